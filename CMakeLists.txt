@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(polykern VERSION 0.1.0 LANGUAGES C CXX)
+
+option(POLYKERN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(POLYKERN_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+find_package(fmt REQUIRED)
+
+add_subdirectory(ir)
+add_subdirectory(core)
+add_subdirectory(backends/common)
+add_subdirectory(backends/cpu)
+add_subdirectory(backends/vulkan)
+add_subdirectory(tools)
+
+if(POLYKERN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,10 @@
+# What a backend links to become a plugin.
+add_library(polykern_plugin STATIC adapter.cpp)
+polykern_target(polykern_plugin)
+target_include_directories(polykern_plugin PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>)
+target_link_libraries(polykern_plugin PUBLIC polykern_ir)
+# Nothing in a backend calls the entry point, so the linker is told to keep it. Unresolved symbols fail the build, and a
+# plugin stays mapped because the threads of its libraries outlive it.
+target_link_options(
+  polykern_plugin INTERFACE LINKER:--undefined=polykern_plugin LINKER:-z,defs LINKER:-z,nodelete
+  $<BUILD_INTERFACE:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin.map>)

@@ -1,0 +1,92 @@
+// A backend as C++ classes. polykern/plugin.h gives the contract of each call; adapter.cpp makes its table from these.
+#pragma once
+
+#include <polykern/plugin.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::backend {
+
+/// Becomes a call's status and message. `std::bad_alloc` becomes out of memory, and any other exception unsupported.
+class Error : public std::runtime_error {
+ public:
+  Error(polykern_status code, const std::string& message) : std::runtime_error(message), status(code) {}
+
+  polykern_status status;
+};
+
+/// The error for a kernel that ran into an `ir::Op::fail`.
+Error error_for(ir::Failure failure);
+
+/// The base of objects that are used through pointers.
+class Object {
+ public:
+  Object() = default;
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+  virtual ~Object() = default;
+};
+
+class Buffer : public Object {
+ public:
+  virtual void upload(const void* data) = 0;
+  virtual void download(void* data) = 0;
+  virtual void* host_address() { return nullptr; }
+};
+
+/// One launch's values. Its buffers come from the same device as the program.
+class Launch {
+ public:
+  explicit Launch(const polykern_launch& launch) : launch_(launch) {}
+
+  [[nodiscard]] std::array<std::int32_t, 3> grid() const { return std::to_array(launch_.grid); }
+  [[nodiscard]] Buffer& input(std::size_t index) const { return unwrap(launch_.inputs[index].buffer); }
+  [[nodiscard]] const std::int64_t* shape(std::size_t input) const { return launch_.inputs[input].shape; }
+  [[nodiscard]] std::uint64_t scalar(std::size_t index) const { return launch_.scalars[index]; }
+  [[nodiscard]] Buffer& output(std::size_t index) const { return unwrap(launch_.outputs[index]); }
+
+ private:
+  static Buffer& unwrap(polykern_buffer* buffer) { return *reinterpret_cast<Buffer*>(buffer); }
+
+  const polykern_launch& launch_;
+};
+
+class Program : public Object {
+ public:
+  virtual polykern_ticket launch(const Launch& launch) = 0;
+  /// Lives as long as the program.
+  virtual const char* generated_code() { return ""; }
+};
+
+/// Names and values.
+using Properties = std::vector<std::pair<std::string, std::string>>;
+
+class Device : public Object {
+ public:
+  virtual Properties capabilities() = 0;
+  virtual std::unique_ptr<Buffer> allocate(ir::Element element, std::uint64_t count) = 0;
+  /// The kernel is verified, in `ir::Form::structured`.
+  virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
+  virtual void wait(std::uint64_t ticket) = 0;
+};
+
+struct DeviceInfo {
+  polykern_device_kind kind = POLYKERN_SOFTWARE_GPU;
+  std::string name{};
+  std::string driver{};
+};
+
+/// Each backend defines these two.
+std::vector<DeviceInfo> list_devices();
+std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options);
+
+}  // namespace polykern::backend

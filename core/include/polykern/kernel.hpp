@@ -1,0 +1,84 @@
+// A function for one cell, ready to run over all cells.
+#pragma once
+
+#include <polykern/argument.hpp>
+#include <polykern/error.hpp>
+#include <polykern/export.hpp>
+#include <polykern/tensor.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace polykern {
+
+/// All that one call computed.
+struct Results {
+  Tensor result;
+  /// The outputs that `Settings::map` names.
+  std::map<std::string, Tensor> map{};
+};
+
+/// A place in a result: x counts along its innermost axis of cells.
+struct Cell {
+  std::int32_t x = 0;
+  std::int32_t y = 0;
+  std::int32_t z = 0;
+};
+
+/// One number of a result, from the reference interpreter.
+struct Sample {
+  double value = 0;
+  /// What rounding error should be measured against: for a sum of 64 terms or more, the sum of their magnitudes, and
+  /// otherwise the value's own.
+  double magnitude = 0;
+};
+
+/// A cheap, reference-counted handle, safe to use from several threads. `Device::kernel` makes one.
+///
+/// A call compiles on the first use of each signature, and on a GPU returns without waiting. It throws `InvalidError`
+/// for a mistake in the kernel or its arguments, and `DeclinedError` if no allowed backend can run it.
+class POLYKERN_API Kernel {
+ public:
+  /// Runs over all cells, and gives the result as a new tensor.
+  template <std::convertible_to<Argument>... Arguments>
+  Tensor operator()(Arguments&&... arguments) const {
+    return call(std::array<Argument, sizeof...(Arguments)>{Argument(std::forward<Arguments>(arguments))...});
+  }
+
+  /// As a call, but gives a kernel map's outputs too.
+  template <std::convertible_to<Argument>... Arguments>
+  [[nodiscard]] Results results(Arguments&&... arguments) const {
+    return apply(std::array<Argument, sizeof...(Arguments)>{Argument(std::forward<Arguments>(arguments))...});
+  }
+
+  /// As `results`, for a list of arguments that is made at run time.
+  [[nodiscard]] Results apply(std::span<const Argument> arguments) const;
+
+  /// Computes only these cells, with the reference interpreter, to check a large result. Gives each cell's components
+  /// in turn.
+  [[nodiscard]] std::vector<Sample> sample(std::span<const Argument> arguments, std::span<const Cell> cells) const;
+
+  /// The names of the parameters.
+  [[nodiscard]] std::vector<std::string> parameters() const;
+  /// The backend that ran the latest call; empty before the first.
+  [[nodiscard]] std::string backend() const;
+  /// The better-ranked backends that did not run the latest call, and why.
+  [[nodiscard]] std::vector<Fallback> fallbacks() const;
+
+ private:
+  friend struct detail::Access;
+  struct State;
+  explicit Kernel(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  [[nodiscard]] Tensor call(std::span<const Argument> arguments) const;
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace polykern

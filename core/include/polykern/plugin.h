@@ -1,0 +1,138 @@
+/* The interface between polykern and a backend: libpolykern_<name>.so exports `polykern_plugin` and nothing else.
+ * C++ authors implement the classes of backends/common/backend.hpp, and its adapter makes this table.
+ *
+ * Any function may be called from any thread, and beside any other. On one device, calls that have returned take effect
+ * in the order in which they were made, whether or not the work has finished: a buffer may be overwritten or freed, and
+ * a program released, right after a launch that uses it. */
+#ifndef POLYKERN_PLUGIN_H
+#define POLYKERN_PLUGIN_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming,performance-enum-size): this header is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Changes only if an existing entry does. New entries go at the end of a struct, whose `size` then tells. */
+#define POLYKERN_PLUGIN_VERSION 1
+
+typedef enum polykern_status {
+  POLYKERN_OK = 0,
+  POLYKERN_UNSUPPORTED = 1, /**< This device cannot do it; another may. */
+  POLYKERN_INVALID = 2,     /**< No device could: the kernel or its arguments are at fault. */
+  POLYKERN_OUT_OF_MEMORY = 3,
+  POLYKERN_DEVICE_LOST = 4
+} polykern_status;
+
+/** Filled, with a terminating zero, by a call that does not return POLYKERN_OK. */
+typedef struct polykern_message {
+  char text[1024];
+} polykern_message;
+
+typedef enum polykern_element {
+  POLYKERN_U8 = 0,
+  POLYKERN_I8 = 1,
+  POLYKERN_U16 = 2,
+  POLYKERN_I16 = 3,
+  POLYKERN_I32 = 4,
+  POLYKERN_U32 = 5,
+  POLYKERN_F32 = 6,
+  POLYKERN_F64 = 7
+} polykern_element;
+
+typedef enum polykern_device_kind {
+  POLYKERN_DISCRETE_GPU = 0,
+  POLYKERN_INTEGRATED_GPU = 1,
+  POLYKERN_HOST_CPU = 2,
+  POLYKERN_SOFTWARE_GPU = 3 /**< A GPU driver that runs on the CPU. */
+} polykern_device_kind;
+
+typedef struct polykern_device polykern_device;
+typedef struct polykern_buffer polykern_buffer;
+typedef struct polykern_program polykern_program;
+
+typedef struct polykern_device_info {
+  size_t size;
+  polykern_device_kind kind;
+  const char* name;
+  const char* driver; /**< Its name and version. */
+} polykern_device_info;
+
+typedef struct polykern_option {
+  const char* name;
+  const char* value;
+} polykern_option;
+
+typedef struct polykern_input {
+  polykern_buffer* buffer;
+  const int64_t* shape; /**< Outermost first; the kernel gives the rank. */
+} polykern_input;
+
+/** Each array has as many entries as the kernel declares, and each value is within the kernel's bounds for it. */
+typedef struct polykern_launch {
+  size_t size;
+  int32_t grid[3]; /**< x, y, z; none is 0. */
+  const polykern_input* inputs;
+  const uint64_t* scalars; /**< The bits of each, zero-extended. */
+  polykern_buffer* const* outputs;
+} polykern_launch;
+
+typedef struct polykern_ticket {
+  uint64_t id;
+  /** Not 0 if the kernel itself may fail, as by a loop that is cut short. The caller then waits for this ticket, once,
+   * before it uses the outputs. */
+  int32_t must_wait;
+} polykern_ticket;
+
+typedef struct polykern_plugin_table {
+  size_t size;
+  uint32_t version;
+
+  /** Calls `found` for each device, in the order of the indices that `open` takes. With none, it fails and says why. */
+  polykern_status (*list_devices)(void (*found)(void* context, const polykern_device_info*), void* context,
+                                  polykern_message*);
+  /** `options` are those that the user gave to this backend; one that it does not know is POLYKERN_INVALID. */
+  polykern_status (*open)(uint32_t index, const polykern_option* options, size_t option_count, polykern_device**,
+                          polykern_message*);
+  /** Waits for work in flight. Every buffer and program has been given back by then. */
+  void (*close)(polykern_device*);
+  /** Calls `found` for each limit or ability, for people to read. */
+  polykern_status (*capabilities)(polykern_device*, void (*found)(void* context, const polykern_option*), void* context,
+                                  polykern_message*);
+
+  /** Room for `count` elements, which may be 0. The contents are undefined. */
+  polykern_status (*allocate)(polykern_device*, polykern_element, uint64_t count, polykern_buffer**, polykern_message*);
+  void (*free)(polykern_device*, polykern_buffer*);
+  /** Fills the whole buffer. `data` is not used after the call. */
+  polykern_status (*upload)(polykern_device*, polykern_buffer*, const void* data, polykern_message*);
+  /** Reads the whole buffer, after the work that writes it. */
+  polykern_status (*download)(polykern_device*, polykern_buffer*, void* data, polykern_message*);
+
+  /** `ir` is a structured cell kernel in the IR's byte format. */
+  polykern_status (*compile)(polykern_device*, const uint8_t* ir, size_t ir_size, polykern_program**,
+                             polykern_message*);
+  void (*release)(polykern_device*, polykern_program*);
+  /** Starts the work, and need not wait for it. Tickets' ids rise. */
+  polykern_status (*launch)(polykern_device*, polykern_program*, const polykern_launch*, polykern_ticket*,
+                            polykern_message*);
+  /** Returns when that launch and all before it have finished, with how that launch went. */
+  polykern_status (*wait)(polykern_device*, uint64_t ticket, polykern_message*);
+
+  /* Optional from here on: an entry may be null, or lie beyond `size`. */
+
+  /** The buffer's memory if the host can use it directly, else null. Such a device finishes a launch in the call. */
+  void* (*host_address)(polykern_device*, polykern_buffer*);
+  /** The code that the backend generated, for logs. It lives as long as the program. */
+  const char* (*generated_code)(polykern_device*, polykern_program*);
+} polykern_plugin_table;
+
+__attribute__((visibility("default"))) const polykern_plugin_table* polykern_plugin(void);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,readability-identifier-naming,performance-enum-size) */
+
+#endif

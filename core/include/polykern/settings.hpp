@@ -1,0 +1,53 @@
+// A kernel's settings. They keep gpu.js's names, in snake_case.
+#pragma once
+
+#include <polykern/argument.hpp>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace polykern {
+
+/// The number of cells on each axis. The axes that are given make the result's rank: `{.x = 4, .y = 3}` has shape
+/// `{3, 4}`. A size must be at least 1.
+struct Output {
+  std::optional<std::int64_t> x{};
+  std::optional<std::int64_t> y{};
+  std::optional<std::int64_t> z{};
+};
+
+enum class Tactic : std::uint8_t {
+  speed,      ///< The same as `balanced`.
+  balanced,   ///< A multiply may fuse with an add, and the terms of a sum over a loop may be reordered.
+  precision,  ///< Keeps the written order and rounding.
+};
+
+struct Settings {
+  /// Left empty, it is the size of the first array argument of each call; for an image, its width and height.
+  Output output{};
+  /// `this.constants`. Numbers and booleans are compiled in.
+  std::map<std::string, Argument> constants{};
+  /// Helper functions, each as source text.
+  std::vector<std::string> functions{};
+  /// A kernel map: an output's name, and the source of the helper whose last returned value in a cell it holds.
+  std::map<std::string, std::string> map{};
+  /// The result is an image, drawn with `this.color`.
+  bool graphical = false;
+  /// "Number" or "Float", "Integer", "Boolean", "Array(2)" to "Array(4)", "Matrix(2)" to "Matrix(4)", or the name of a
+  /// `DType`. Left empty, the result is f32, of the shape that the kernel returns.
+  std::string return_type{};
+  /// If set, a loop that would make more turns fails the call.
+  std::optional<std::uint32_t> loop_max_iterations{};
+  Tactic tactic = Tactic::balanced;
+  /// Compile once for every output size, in place of once for each.
+  bool dynamic_output = false;
+  /// Compile once for every size of the arguments, in place of once for each.
+  bool dynamic_arguments = false;
+  /// On `reference`, the first access out of range throws a `SourceError` with its line and cell.
+  bool debug = false;
+};
+
+}  // namespace polykern

@@ -1,0 +1,56 @@
+// The shape and the element type of a tensor.
+#pragma once
+
+#include <polykern/export.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace polykern {
+
+/// The type of a tensor's elements.
+enum class DType : std::uint8_t { u8, i8, u16, i16, i32, u32, f32, f64 };
+
+/// "u8", "f32" and so on.
+POLYKERN_API std::string_view to_string(DType type);
+/// The bytes in one element.
+POLYKERN_API std::size_t size_of(DType type);
+
+/// Sizes, outermost first as in NumPy. There are at most five, each from 0 to 2^31 - 1.
+class POLYKERN_API Shape {
+ public:
+  static constexpr std::size_t kMaxRank = 5;
+
+  /// Rank 0: a single element.
+  Shape() = default;
+  /// Throws `InvalidError` for sizes beyond the limits.
+  explicit Shape(std::span<const std::int64_t> sizes);
+  /// `{3, 4}`, from any integer types.
+  template <std::integral... Sizes>
+  Shape(Sizes... sizes)
+      : Shape(std::span<const std::int64_t>(
+            std::array<std::int64_t, sizeof...(Sizes)>{static_cast<std::int64_t>(sizes)...})) {}
+
+  [[nodiscard]] std::size_t rank() const { return rank_; }
+  /// The number of elements.
+  [[nodiscard]] std::size_t count() const;
+  [[nodiscard]] std::int64_t operator[](std::size_t axis) const { return sizes_.at(axis); }
+  [[nodiscard]] const std::int64_t* begin() const { return sizes_.data(); }
+  [[nodiscard]] const std::int64_t* end() const { return sizes_.data() + rank_; }
+
+  bool operator==(const Shape&) const = default;
+
+ private:
+  std::array<std::int64_t, kMaxRank> sizes_{};
+  std::size_t rank_ = 0;
+};
+
+/// "[3, 4]".
+POLYKERN_API std::string to_string(const Shape& shape);
+
+}  // namespace polykern

@@ -1,0 +1,19 @@
+// What a kernel asks of a device, so that a backend can decline before it emits anything.
+#pragma once
+
+#include <cstdint>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::ir {
+
+struct Features {
+  bool i64 = false;
+  bool f64 = false;
+  bool may_fail = false;          ///< It holds an `Op::fail`.
+  std::uint64_t local_bytes = 0;  ///< Of the arrays that a cell stores to.
+};
+
+Features features_of(const Kernel& kernel);
+
+}  // namespace polykern::ir

@@ -1,0 +1,55 @@
+// The reference interpreter: the oracle that passes and backends are held against.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::ir {
+
+using Coordinates = std::array<std::int32_t, 3>;  ///< x, y, z.
+
+struct HostInput {
+  const void* data = nullptr;
+  std::vector<std::int64_t> shape{};
+};
+
+/// One launch's values, each within what the kernel declares.
+struct HostArguments {
+  Coordinates grid{1, 1, 1};
+  std::vector<HostInput> inputs{};
+  std::vector<std::uint64_t> scalars{};  ///< As `Constant::bits`.
+};
+
+/// An `Op::fail`, or an access out of range under `Kernel::report_out_of_range`. `what()` says which.
+class CellFailure : public std::runtime_error {
+ public:
+  CellFailure(const std::string& message, Position where, Coordinates which)
+      : std::runtime_error(message), position(where), cell(which) {}
+
+  Position position;
+  Coordinates cell;
+};
+
+/// Runs every cell. `outputs` has room for each of the kernel's outputs. Throws `CellFailure`.
+void interpret(const Kernel& kernel, const HostArguments& arguments, const std::vector<void*>& outputs);
+
+struct Sample {
+  double value = 0;
+  /// What rounding error is measured against: for a sum of 64 terms or more, the sum of their magnitudes, and
+  /// otherwise the value's own.
+  double magnitude = 0;
+};
+
+/// Runs only these cells, and gives the components of output 0 for each in turn. Throws `CellFailure`.
+std::vector<Sample> interpret_cells(const Kernel& kernel, const HostArguments& arguments,
+                                    const std::vector<Coordinates>& cells);
+
+/// What to tell the user about a failure.
+std::string describe(Failure failure);
+
+}  // namespace polykern::ir

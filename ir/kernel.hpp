@@ -1,0 +1,150 @@
+// A kernel in the IR: structured SSA without phis. Mutable state lives in slots, control flow in nested regions.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "ir/opcode.hpp"
+#include "ir/type.hpp"
+
+namespace polykern::ir {
+
+/// IR that breaks the rules, or bytes that are not IR.
+class InvalidKernel : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The result of an instruction. It is visible from there to the end of the region, nested regions included.
+struct Value {
+  std::uint32_t id = 0;
+  Type type = Type::none;
+
+  explicit operator bool() const { return type != Type::none; }
+  bool operator==(const Value&) const = default;
+};
+
+/// A place in the user's text. Lines and columns count from 1; line 0 is no place.
+struct Position {
+  std::uint32_t source = 0;  ///< 0 for the kernel's own text, then its separately given functions in order.
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+
+  bool operator==(const Position&) const = default;
+};
+
+/// Why `Op::fail` fails a call.
+enum class Failure : std::uint8_t {
+  loop_limit = 1,      ///< A loop would pass the user's `loop_max_iterations`. Any backend would say the same.
+  loop_cut_short = 2,  ///< The driver ended a loop early. Another backend may do better.
+};
+
+struct Instruction;
+using Region = std::vector<Instruction>;
+
+/// opcodes.def says what `target` and `immediate` hold for each operation.
+struct Instruction {
+  Op op = Op::constant;
+  Value result{};
+  std::vector<Value> operands{};
+  std::uint32_t target = 0;
+  std::uint64_t immediate = 0;
+  std::vector<Region> regions{};
+  Position position{};
+
+  /// The value of an `Op::constant`.
+  [[nodiscard]] Constant constant() const { return {result.type, immediate}; }
+  /// The step of an `Op::for_`.
+  [[nodiscard]] std::int64_t step() const { return static_cast<std::int64_t>(immediate); }
+  /// Whether an index of a `load`, `store` or `read` is known to be in range.
+  [[nodiscard]] bool in_range(std::size_t index) const { return ((immediate >> index) & 1U) != 0; }
+
+  bool operator==(const Instruction&) const = default;
+};
+
+/// What is known of a size or a whole scalar when the kernel is compiled; both ends are included.
+struct Bounds {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+
+  static constexpr Bounds exactly(std::int64_t value) { return {value, value}; }
+  [[nodiscard]] constexpr bool fixed() const { return low == high; }
+  bool operator==(const Bounds&) const = default;
+};
+
+inline constexpr std::size_t kMaxRank = 5;
+inline constexpr std::int64_t kMaxAxis = INT32_MAX;
+
+/// A row-major tensor that the kernel reads. No input overlaps an output.
+struct Input {
+  Element element = Element::f32;
+  std::vector<Bounds> shape{};  ///< Outermost first.
+
+  bool operator==(const Input&) const = default;
+};
+
+/// A number or boolean given at each launch.
+struct Scalar {
+  Type type = Type::f32;
+  Bounds bounds{};  ///< For integer types only.
+
+  bool operator==(const Scalar&) const = default;
+};
+
+/// A tensor that the kernel fills, laid out as [z][y][x][component].
+struct Output {
+  Element element = Element::f32;
+  std::vector<std::uint32_t> cell_shape{};  ///< Empty for a number, {3} for a vector, {2, 2} for a matrix.
+
+  [[nodiscard]] std::uint32_t components() const;
+  bool operator==(const Output&) const = default;
+};
+
+/// A variable or an array that is private to a cell. It starts as zeros.
+struct Slot {
+  Type type = Type::f32;
+  std::uint32_t length = 0;            ///< 0 for a variable.
+  std::vector<std::uint64_t> table{};  ///< If not empty, the bits of each element of an array that is never stored to.
+
+  bool operator==(const Slot&) const = default;
+};
+
+/// What one cell is. It holds no text of the user's, so none can reach generated code.
+struct Kernel {
+  std::array<Bounds, 3> grid{Bounds::exactly(1), Bounds::exactly(1), Bounds::exactly(1)};  ///< x, y, z.
+  std::vector<Input> inputs{};
+  std::vector<Scalar> scalars{};
+  std::vector<Output> outputs{};
+  std::vector<Slot> slots{};
+  /// Emits every component of every output exactly once, outside any nested region.
+  Region body{};
+  std::uint32_t value_count = 0;  ///< Every value's id is below it.
+  std::uint32_t label_count = 0;  ///< Every label is below it.
+  /// Allows fusing an f32 multiply with an add, reordering an f32 sum over a loop, and `rsqrt` for `1 / sqrt`.
+  /// Arithmetic in f64 is never fused or reordered, and no value is ever assumed to be finite.
+  bool relaxed = true;
+  /// Makes the interpreter fail on the first access out of range. Other backends ignore it.
+  bool report_out_of_range = false;
+
+  bool operator==(const Kernel&) const = default;
+};
+
+/// Calls `visit` on every instruction in program order, each before those nested in it.
+template <typename AnyRegion, typename Visit>
+void walk(AnyRegion& region, Visit&& visit) {
+  for (auto& instruction : region) {
+    visit(instruction);
+    for (auto& nested : instruction.regions) walk(nested, visit);
+  }
+}
+
+/// Whether control can reach the end of a region, going by its structure alone.
+bool falls_through(const Region& region);
+
+/// The instruction that defines each value, by id; null for an unused id. The pointers are into `kernel`.
+std::vector<const Instruction*> definitions(const Kernel& kernel);
+
+}  // namespace polykern::ir

@@ -1,0 +1,15 @@
+// The one home of the bounds policy. Afterwards no access needs a check of the backend's: `read` and `emit` have become
+// `fetch` and `put`, and the index of every `load` and `store` that runs is in range.
+//
+//                                   %3 = lt (convert u32 %x), 640
+//   %2 = read in0[%y!, %x]    =>    %4 = add (mul %y, 640), %x
+//                                   %2 = fetch in0, %4, %3
+#pragma once
+
+#include "ir/kernel.hpp"
+
+namespace polykern::ir {
+
+Kernel flatten_accesses(const Kernel& kernel);
+
+}  // namespace polykern::ir

@@ -1,0 +1,47 @@
+// The frame of a pass: rebuild a kernel through a Builder, changing the instructions of interest.
+#pragma once
+
+#include <vector>
+
+#include "ir/builder.hpp"
+#include "ir/kernel.hpp"
+
+namespace polykern::ir {
+
+/// Without an override it copies the kernel, which folds constants, shares values and prunes constant branches.
+class Rewriter {
+ public:
+  /// `source` must outlive the rewriter.
+  explicit Rewriter(const Kernel& source);
+  Rewriter(const Rewriter&) = delete;
+  Rewriter& operator=(const Rewriter&) = delete;
+  virtual ~Rewriter() = default;
+
+  Kernel run();
+
+ protected:
+  /// Called on each reachable instruction in order. An override either calls `copy`, or builds something else and
+  /// gives the result, if there is one, to `replace`.
+  virtual void rewrite(const Instruction& instruction) { copy(instruction); }
+  /// Calls `rewrite` on each instruction. A region may be rewritten more than once, as unrolling does.
+  virtual void rewrite_region(const Region& region);
+
+  void copy(const Instruction& instruction);
+  void replace(Value old_value, Value new_value) { values_[old_value.id] = new_value; }
+  void replace_label(Label old_label, Label new_label) { labels_[old_label] = new_label; }
+
+  [[nodiscard]] Value mapped(Value old_value) const { return values_[old_value.id]; }
+  [[nodiscard]] Label mapped_label(Label old_label) const { return labels_[old_label]; }
+  [[nodiscard]] std::vector<Value> mapped_operands(const Instruction& instruction) const;
+
+  [[nodiscard]] const Kernel& source() const { return source_; }
+  Builder& builder() { return builder_; }
+
+ private:
+  const Kernel& source_;
+  Builder builder_;
+  std::vector<Value> values_;
+  std::vector<Label> labels_;
+};
+
+}  // namespace polykern::ir

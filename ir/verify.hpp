@@ -1,0 +1,19 @@
+// The rules that every kernel keeps. Backends and passes rely on them and check nothing themselves.
+#pragma once
+
+#include <cstdint>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::ir {
+
+enum class Form : std::uint8_t {
+  draft,       ///< Inside a front end: `Type::number` may appear, as an index too.
+  general,     ///< What a front end makes.
+  structured,  ///< What `simplify` makes and backends get: no blocks, and jumps name the innermost loop.
+};
+
+/// Throws `InvalidKernel`, naming the first rule that is broken.
+void verify(const Kernel& kernel, Form form = Form::general);
+
+}  // namespace polykern::ir
