@@ -18,6 +18,10 @@
 
 namespace polykern {
 
+namespace core {
+class Dispatcher;
+}
+
 /// All that one call computed.
 struct Results {
   Tensor result;
@@ -74,11 +78,10 @@ class POLYKERN_API Kernel {
 
  private:
   friend struct detail::Access;
-  struct State;
-  explicit Kernel(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  explicit Kernel(std::shared_ptr<core::Dispatcher> dispatcher) : dispatcher_(std::move(dispatcher)) {}
   [[nodiscard]] Tensor call(std::span<const Argument> arguments) const;
 
-  std::shared_ptr<State> state_;
+  std::shared_ptr<core::Dispatcher> dispatcher_;
 };
 
 }  // namespace polykern

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace polykern {
@@ -19,12 +20,26 @@ struct Output {
   std::optional<std::int64_t> z{};
 };
 
+/// How much rounding may differ from the written order, for speed.
 enum class Tactic : std::uint8_t {
   speed,      ///< The same as `balanced`.
   balanced,   ///< A multiply may fuse with an add, and the terms of a sum over a loop may be reordered.
   precision,  ///< Keeps the written order and rounding.
 };
 
+/// A type that is declared for a parameter: `"Integer"` for the one at this position, or `{"n", "Integer"}` by name.
+struct ArgumentType {
+  ArgumentType(const char* type_name) : type(type_name) {}
+  ArgumentType(std::string type_name) : type(std::move(type_name)) {}
+  ArgumentType(std::string parameter, std::string type_name) : name(std::move(parameter)), type(std::move(type_name)) {}
+
+  /// Empty for a type that goes by position.
+  std::string name{};
+  /// One of gpu.js's type names.
+  std::string type;
+};
+
+/// All that makes a kernel, besides its text.
 struct Settings {
   /// Left empty, it is the size of the first array argument of each call; for an image, its width and height.
   Output output{};
@@ -39,6 +54,13 @@ struct Settings {
   /// "Number" or "Float", "Integer", "Boolean", "Array(2)" to "Array(4)", "Matrix(2)" to "Matrix(4)", or the name of a
   /// `DType`. Left empty, the result is f32, of the shape that the kernel returns.
   std::string return_type{};
+  /// A value's own rank and type win over a declared one, so few declarations change anything: "Integer" passes a
+  /// `float` or `double` that is whole as a whole number. An unknown type or parameter is an error.
+  std::vector<ArgumentType> argument_types{};
+  /// The same for constants, by name. They are compiled in with their exact values, so these are only checked.
+  std::map<std::string, std::string> constant_types{};
+  /// Passes every `float` or `double` that is whole as a whole number.
+  bool strict_integers = false;
   /// If set, a loop that would make more turns fails the call.
   std::optional<std::uint32_t> loop_max_iterations{};
   Tactic tactic = Tactic::balanced;

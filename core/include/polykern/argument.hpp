@@ -1,0 +1,69 @@
+// A value given to a kernel, as an argument or as a constant.
+#pragma once
+
+#include <polykern/export.hpp>
+#include <polykern/host_array.hpp>
+#include <polykern/tensor.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+namespace polykern {
+
+/// A tensor, a boolean, a number or a host range, each converted implicitly. It owns its value.
+///
+/// A value that no kernel can take, such as a ragged range, still converts. The call that gets it throws
+/// `InvalidError`, with the name of the parameter or constant.
+class POLYKERN_API Argument {
+ public:
+  /// Shares the tensor; nothing is copied.
+  Argument(Tensor tensor) : value_(std::move(tensor)) {}
+
+  /// `true` or `false`.
+  template <std::same_as<bool> T>
+  Argument(T boolean) : value_(boolean) {}
+
+  /// An integer is a whole number, and stays exact. It must be within 2^53 of zero, as in JavaScript.
+  /// A `float` or a `double` is a fraction, held in float32. A `double` that is whole and between 2^24 and 2^53 in
+  /// size, which float32 might round, is a whole number.
+  template <Number T>
+  Argument(T number) : Argument(from_number(static_cast<Widened<T>>(number))) {}
+
+  /// Copies the range. `double` becomes f32, `bool` u8, and 64-bit integers i32 or else u32, which they must all fit.
+  /// Other elements keep their type.
+  template <HostRange Range>
+  Argument(const Range& range) : Argument(detail::with_host_array(range, from_array)) {}
+
+  /// An f32 array whose depth is known only at run time, such as one from JSON. `items` are all numbers or booleans, or
+  /// all arrays of one shape.
+  static Argument array(std::span<const Argument> items);
+
+ private:
+  friend struct detail::Access;
+
+  /// What is wrong, as the rest of a sentence that starts with the argument's name.
+  struct Fault {
+    std::string problem;
+  };
+  using Value = std::variant<bool, std::int64_t, double, Tensor, Fault>;
+
+  template <typename T>
+  using Widened = std::conditional_t<std::floating_point<T>, T,
+                                     std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
+
+  Argument(std::in_place_t /*tag*/, Value value) : value_(std::move(value)) {}
+  static Argument from_number(std::int64_t number);
+  static Argument from_number(std::uint64_t number);
+  static Argument from_number(float number);
+  static Argument from_number(double number);
+  static Argument from_array(const detail::HostArray& array);
+
+  Value value_;
+};
+
+}  // namespace polykern

@@ -1,0 +1,128 @@
+// The machine's backends, from which kernels and tensors are made.
+#pragma once
+
+#include <polykern/export.hpp>
+#include <polykern/host_array.hpp>
+#include <polykern/kernel.hpp>
+#include <polykern/settings.hpp>
+#include <polykern/shape.hpp>
+#include <polykern/tensor.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace polykern {
+
+namespace core {
+class Candidates;
+}
+
+/// Which backends a `Device` may use, and how they are set up.
+struct DeviceOptions {
+  /// A name ("cpu"), one device of a backend ("vulkan:1"), or a list in order of preference ("vulkan,cpu"). Nothing
+  /// outside it is used. Left empty, it is `POLYKERN_BACKEND`, and without that every backend, best first.
+  std::string backend{};
+  /// Searched for plugins before `POLYKERN_PLUGIN_PATH`, and before `polykern/` beside the library.
+  std::vector<std::string> plugin_directories{};
+  /// By a backend's name, the names and values of its options. One that it does not know is an `InvalidError`.
+  std::map<std::string, std::map<std::string, std::string>> backend_options{};
+};
+
+/// What a backend's device is, from the best ranked to the worst.
+enum class DeviceKind : std::uint8_t {
+  discrete_gpu,
+  integrated_gpu,
+  cpu,
+  software_gpu,  ///< A GPU driver that runs on the CPU.
+  interpreter,   ///< The `reference` backend.
+};
+
+/// "discrete GPU", "CPU" and so on.
+POLYKERN_API std::string_view to_string(DeviceKind kind);
+
+/// One device of a backend.
+struct DeviceInfo {
+  std::string name{};
+  /// The driver's name and version.
+  std::string driver{};
+  DeviceKind kind = DeviceKind::interpreter;
+  bool usable = false;
+  /// Why it is not usable.
+  std::string reason{};
+  /// Its limits and abilities as names and values, for people to read.
+  std::vector<std::pair<std::string, std::string>> capabilities{};
+};
+
+/// A backend, whether or not it works here.
+struct BackendInfo {
+  std::string name{};
+  /// Whether one of its devices is.
+  bool usable = false;
+  /// Why it is not usable.
+  std::string reason{};
+  /// In the order of the indices that "name:index" takes.
+  std::vector<DeviceInfo> devices{};
+};
+
+/// What the machine has, and what a `Device` chose.
+struct Info {
+  /// The backend that a kernel tries first; empty if no allowed one is usable.
+  std::string selected{};
+  /// Which of that backend's devices.
+  std::size_t selected_device = 0;
+  /// All of them, allowed or not, best first.
+  std::vector<BackendInfo> backends{};
+};
+
+/// A cheap, reference-counted handle to the allowed backends, safe to use from several threads. Each is loaded when it
+/// is first needed. Kernels and tensors keep alive what they need of it.
+class POLYKERN_API Device {
+ public:
+  /// With the default options.
+  Device();
+  /// Throws `InvalidError` if the options or `POLYKERN_BACKEND` name an unknown backend.
+  explicit Device(const DeviceOptions& options);
+
+  /// A kernel from JavaScript text. Throws `SourceError` for a mistake in the text that shows without the arguments,
+  /// and `InvalidError` for one in the settings.
+  [[nodiscard]] Kernel kernel(std::string_view source, const Settings& settings = {}) const;
+
+  /// A copy of a range, with the range's own shape. Elements keep their type, `double` too; `bool` becomes u8, and
+  /// 64-bit integers i32 or else u32. Throws `InvalidError` if they fit neither, or if the range is ragged.
+  template <HostRange Range>
+  [[nodiscard]] Tensor tensor(const Range& range) const {
+    return detail::with_host_array(range, [&](const detail::HostArray& array) { return copy(array, nullptr); });
+  }
+
+  /// The same, with another shape of as many elements.
+  template <HostRange Range>
+  [[nodiscard]] Tensor tensor(const Range& range, const Shape& shape) const {
+    return detail::with_host_array(range, [&](const detail::HostArray& array) { return copy(array, &shape); });
+  }
+
+  /// A copy of row-major elements in the host's byte order. They need not be aligned.
+  [[nodiscard]] Tensor tensor(std::span<const std::byte> bytes, DType dtype, const Shape& shape) const;
+
+  /// A copy of RGBA pixels, top row first. The shape is `{rows, columns, 4}` or `{images, rows, columns, 4}`.
+  [[nodiscard]] Tensor image(std::span<const std::uint8_t> rgba, const Shape& shape) const;
+
+  /// Returns when every call made so far has finished. Throws `Error` if that shows a failure.
+  void wait() const;
+
+  /// Loads and opens every backend, and says how that went.
+  [[nodiscard]] Info info() const;
+
+ private:
+  [[nodiscard]] Tensor copy(const detail::HostArray& array, const Shape* shape) const;
+
+  std::shared_ptr<core::Candidates> candidates_;
+};
+
+}  // namespace polykern

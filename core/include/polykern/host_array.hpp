@@ -1,0 +1,102 @@
+// Numbers in the program's own memory: which C++ types count, and how the templates hand them to the library.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <ranges>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace polykern {
+
+/// `float`, `double`, or an integer of up to 64 bits other than `bool`.
+template <typename T>
+concept Number = std::same_as<T, float> || std::same_as<T, double> ||
+                 (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= sizeof(std::int64_t));
+
+namespace detail {
+
+/// Lets the library reach the insides of its own handles.
+struct Access;
+
+/// How a `Number` lies in memory. It starts with the values of `DType`.
+enum class Format : std::uint8_t { u8, i8, u16, i16, i32, u32, f32, f64, i64, u64 };
+
+template <Number T>
+constexpr Format format_of() {
+  constexpr bool kSigned = std::is_signed_v<T>;
+  if (std::floating_point<T>) return std::same_as<T, float> ? Format::f32 : Format::f64;
+  if (sizeof(T) == 1) return kSigned ? Format::i8 : Format::u8;
+  if (sizeof(T) == 2) return kSigned ? Format::i16 : Format::u16;
+  if (sizeof(T) == 4) return kSigned ? Format::i32 : Format::u32;
+  return kSigned ? Format::i64 : Format::u64;
+}
+
+/// How deeply ranges are nested in `T`, and what the innermost hold.
+template <typename T>
+struct Nesting {
+  using Leaf = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+  static constexpr std::size_t kDepth = 0;
+};
+
+template <typename T>
+  requires std::ranges::forward_range<const T> && (!std::same_as<std::ranges::range_value_t<const T>, T>)
+struct Nesting<T> {
+  using Inner = Nesting<std::ranges::range_value_t<const T>>;
+  using Leaf = typename Inner::Leaf;
+  static constexpr std::size_t kDepth = Inner::kDepth + 1;
+};
+
+/// A view of numbers in row-major order.
+struct HostArray {
+  const void* data = nullptr;
+  Format format = Format::f32;
+  std::vector<std::int64_t> sizes{};
+  /// The lengths of two rows that should be alike and are not. `data` is then of no use.
+  std::optional<std::array<std::int64_t, 2>> ragged{};
+};
+
+template <typename Range, typename Leaf>
+void gather(const Range& range, std::size_t axis, HostArray& array, std::vector<Leaf>& numbers) {
+  const auto length = static_cast<std::int64_t>(std::ranges::distance(range));
+  if (axis == array.sizes.size()) array.sizes.push_back(length);
+  if (length != array.sizes[axis] && !array.ragged) array.ragged = {array.sizes[axis], length};
+  for (const auto& item : range) {
+    if constexpr (Nesting<Range>::kDepth > 1) {
+      gather(item, axis + 1, array, numbers);
+    } else {
+      numbers.push_back(static_cast<Leaf>(item));
+    }
+  }
+}
+
+/// Gives `use` a view of a range's numbers. They are copied only if they do not lie in one piece.
+template <typename Range, typename Use>
+auto with_host_array(const Range& range, Use use) {
+  using Leaf = typename Nesting<Range>::Leaf;
+  HostArray array{.format = format_of<Leaf>()};
+  std::vector<Leaf> numbers;
+  if constexpr (std::ranges::contiguous_range<const Range> && Number<std::ranges::range_value_t<const Range>>) {
+    array.data = std::ranges::data(range);
+    array.sizes.push_back(static_cast<std::int64_t>(std::ranges::distance(range)));
+  } else {
+    gather(range, 0, array, numbers);
+    array.data = numbers.data();
+    array.sizes.resize(Nesting<Range>::kDepth);
+  }
+  return use(array);
+}
+
+}  // namespace detail
+
+/// A range of numbers or of `bool`, or of such ranges: `std::vector`, `std::span`, `std::array` and the like. Text is
+/// not one.
+template <typename T>
+concept HostRange = (detail::Nesting<T>::kDepth > 0) && Number<typename detail::Nesting<T>::Leaf> &&
+                    (!std::convertible_to<const T&, std::string_view>);
+
+}  // namespace polykern

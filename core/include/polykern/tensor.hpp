@@ -1,0 +1,73 @@
+// An array of numbers that lives wherever it is needed.
+#pragma once
+
+#include <polykern/export.hpp>
+#include <polykern/host_array.hpp>
+#include <polykern/shape.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace polykern {
+
+namespace core {
+class Storage;
+}
+
+/// A cheap, reference-counted handle to row-major numbers, safe to use from several threads. `Device::tensor` and
+/// kernel calls make one. It may be given to a kernel of any `Device`, and may outlive them all.
+///
+/// Reading waits for the work that computes the tensor, and throws `Error` if that failed. It converts to the type
+/// asked for. Between `float` and `double` that rounds; any other conversion that would change a value, such as 2.5 or
+/// 300 to `std::uint8_t` or the integer 2^24 + 1 to `float`, throws `InvalidError`.
+class POLYKERN_API Tensor {
+ public:
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] DType dtype() const { return dtype_; }
+  /// Whether it holds pixels: u8 of shape `{rows, columns, 4}` or `{images, rows, columns, 4}`, RGBA, top row first.
+  /// A kernel sees their components in 0..1, with row 0 at the bottom.
+  [[nodiscard]] bool is_image() const { return image_; }
+
+  /// Reads all elements.
+  template <Number T>
+  [[nodiscard]] std::vector<T> to_vector() const {
+    std::vector<T> numbers(shape_.count());
+    read(numbers);
+    return numbers;
+  }
+
+  /// Reads the element of a tensor that has exactly one.
+  template <Number T>
+  [[nodiscard]] T item() const {
+    T number{};
+    read(std::span(&number, 1));
+    return number;
+  }
+
+  /// Reads all elements into the caller's memory, which must have room for exactly that many.
+  template <std::ranges::contiguous_range Range>
+    requires Number<std::ranges::range_value_t<Range>>
+  void read(Range&& into) const {
+    read_as(detail::format_of<std::ranges::range_value_t<Range>>(), std::ranges::data(into), std::ranges::size(into));
+  }
+
+  /// Reads all elements as they are stored. `into` must have exactly `shape().count() * size_of(dtype())` bytes.
+  void read_bytes(std::span<std::byte> into) const;
+
+ private:
+  friend struct detail::Access;
+  Tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype, bool image)
+      : storage_(std::move(storage)), shape_(shape), dtype_(dtype), image_(image) {}
+  void read_as(detail::Format format, void* into, std::size_t count) const;
+
+  std::shared_ptr<core::Storage> storage_;
+  Shape shape_;
+  DType dtype_;
+  bool image_;
+};
+
+}  // namespace polykern
