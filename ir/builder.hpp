@@ -1,9 +1,9 @@
 // Builds a kernel's body in program order.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -71,7 +71,7 @@ class Builder {
   [[nodiscard]] bool reachable() const { return open_.back().reachable; }
   [[nodiscard]] std::optional<Constant> constant_of(Value value) const;
   /// The instruction that made a value, without its regions.
-  [[nodiscard]] const Instruction& definition(Value value) const { return *definitions_[value.id]; }
+  [[nodiscard]] const Instruction& definition(Value value) const { return definitions_[value.id]; }
 
  private:
   using Key = std::tuple<Op, Type, std::uint32_t, std::uint64_t, std::vector<std::uint32_t>>;
@@ -91,7 +91,7 @@ class Builder {
   Position position_;
   Region constants_;
   std::vector<OpenRegion> open_;
-  std::vector<std::unique_ptr<Instruction>> definitions_;
+  std::deque<Instruction> definitions_;  ///< A deque, so that references to them last.
   std::vector<bool> left_by_break_;
   std::map<Key, Value> in_sight_;
 };

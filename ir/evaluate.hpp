@@ -8,6 +8,9 @@
 
 namespace polykern::ir {
 
+/// Whether a value is a whole number, no further from 0 than `kMaxWhole`.
+bool is_whole(double value);
+
 /// The result of any operation whose typing is not `Typing::special`, on well-typed operands.
 Constant evaluate(Op op, Type result, std::span<const Constant> operands);
 

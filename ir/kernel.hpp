@@ -65,18 +65,11 @@ struct Instruction {
   bool operator==(const Instruction&) const = default;
 };
 
-/// What is known of a size or a whole scalar when the kernel is compiled; both ends are included.
-struct Bounds {
-  std::int64_t low = 0;
-  std::int64_t high = 0;
-
-  static constexpr Bounds exactly(std::int64_t value) { return {value, value}; }
-  [[nodiscard]] constexpr bool fixed() const { return low == high; }
-  bool operator==(const Bounds&) const = default;
-};
-
 inline constexpr std::size_t kMaxRank = 5;
 inline constexpr std::int64_t kMaxAxis = INT32_MAX;
+inline constexpr std::size_t kMaxNesting = 2000;        ///< Regions within regions.
+inline constexpr std::uint32_t kMaxValues = 1U << 24U;  ///< Labels too.
+inline constexpr std::uint32_t kMaxComponents = 1U << 16U;
 
 /// A row-major tensor that the kernel reads. No input overlaps an output.
 struct Input {
@@ -140,6 +133,12 @@ void walk(AnyRegion& region, Visit&& visit) {
     for (auto& nested : instruction.regions) walk(nested, visit);
   }
 }
+
+/// Whether a region holds, at any depth, a `break_` or `continue_` (as `jump` says) that names this label.
+bool jumps_to(const Region& region, Op jump, std::uint32_t label);
+
+/// Nested instructions count too.
+std::size_t instruction_count(const Region& region);
 
 /// Whether control can reach the end of a region, going by its structure alone.
 bool falls_through(const Region& region);

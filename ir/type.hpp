@@ -32,6 +32,23 @@ std::size_t size_of(Element element);
 /// The type that an element is read as and written from. The 8- and 16-bit ones widen to i32 and narrow by wrapping.
 Type value_type(Element element);
 
+/// What is known of a whole number when the kernel is compiled; both ends are included.
+struct Bounds {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+
+  static constexpr Bounds exactly(std::int64_t value) { return {value, value}; }
+  [[nodiscard]] constexpr bool fixed() const { return low == high; }
+  [[nodiscard]] constexpr bool contains(Bounds other) const { return low <= other.low && other.high <= high; }
+  bool operator==(const Bounds&) const = default;
+};
+
+/// Every value of an integer type; 0 and 1 for a boolean.
+Bounds bounds_of(Type type);
+
+/// Up to here a double, and so a JavaScript number, holds every whole number.
+inline constexpr double kMaxWhole = 0x1p53;
+
 /// A value known at compile time. `bits` is the type's own representation, zero-extended.
 struct Constant {
   Type type = Type::none;

@@ -67,8 +67,8 @@ polykern_status capabilities(polykern_device* device, void (*found)(void*, const
 polykern_status allocate(polykern_device* device, polykern_element element, std::uint64_t count,
                          polykern_buffer** buffer, polykern_message* message) {
   return guarded(message, [&] {
-    *buffer =
-        reinterpret_cast<polykern_buffer*>(unwrap(device)->allocate(static_cast<ir::Element>(element), count).release());
+    *buffer = reinterpret_cast<polykern_buffer*>(
+        unwrap(device)->allocate(static_cast<ir::Element>(element), count).release());
   });
 }
 

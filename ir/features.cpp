@@ -1,0 +1,23 @@
+#include "ir/features.hpp"
+
+namespace polykern::ir {
+
+Features features_of(const Kernel& kernel) {
+  Features features;
+  const auto note = [&](Type type) {
+    features.i64 = features.i64 || type == Type::i64;
+    features.f64 = features.f64 || type == Type::f64;
+  };
+  for (const Slot& slot : kernel.slots) {
+    note(slot.type);
+    const std::uint64_t size = slot.type == Type::i64 || slot.type == Type::f64 ? 8 : 4;
+    if (slot.table.empty()) features.local_bytes += size * slot.length;
+  }
+  walk(kernel.body, [&](const Instruction& instruction) {
+    note(instruction.result.type);
+    features.may_fail = features.may_fail || instruction.op == Op::fail;
+  });
+  return features;
+}
+
+}  // namespace polykern::ir

@@ -1,0 +1,158 @@
+#include "ir/identities.hpp"
+
+#include <cmath>
+
+namespace polykern::ir {
+namespace {
+
+/// The operand of the instruction that made `value`, if that is an `op`.
+Value operand_of(const Builder& builder, Value value, Op op) {
+  const Instruction& maker = builder.definition(value);
+  return maker.op == op ? maker.operands[0] : Value{};
+}
+
+Value with_integer_constant(Builder& builder, Op op, Value left, Value right, Constant constant) {
+  const bool zero = constant.bits == 0;
+  const bool one = constant.bits == 1;
+  const bool all_ones = constant == Constant::of_integer(constant.type, -1);
+  const Instruction& maker = builder.definition(left);
+  switch (op) {
+    case Op::sub: return builder.apply(Op::add, {left, builder.apply(Op::neg, {right})});
+    case Op::add:
+      if (maker.op == Op::add && builder.constant_of(maker.operands[1])) {
+        return builder.apply(Op::add, {maker.operands[0], builder.apply(Op::add, {maker.operands[1], right})});
+      }
+      [[fallthrough]];
+    case Op::bit_xor:
+    case Op::shl:
+    case Op::shr: return zero ? left : Value{};
+    case Op::mul:
+    case Op::div:
+      if (zero) return right;
+      return one ? left : Value{};
+    case Op::rem: return zero || one ? builder.constant(constant.type, 0) : Value{};
+    case Op::bit_and:
+      if (zero) return right;
+      return all_ones ? left : Value{};
+    case Op::bit_or:
+      if (zero) return left;
+      return all_ones ? right : Value{};
+    default: return {};
+  }
+}
+
+Value with_float_constant(Builder& builder, Op op, Value left, Constant constant) {
+  const double value = constant.real();
+  if ((op == Op::mul || op == Op::div) && value == 1) return left;
+  if (value == 0 && op == (std::signbit(value) ? Op::add : Op::sub)) return left;
+  // A number's quotient stays one, so that flooring it can be exact.
+  int exponent = 0;
+  if (op == Op::div && constant.type != Type::number && std::abs(std::frexp(value, &exponent)) == 0.5 &&
+      std::abs(exponent) < 126) {
+    return builder.apply(Op::mul, {left, builder.constant(constant.type, 1 / value)});
+  }
+  return {};
+}
+
+Value with_itself(Builder& builder, Op op, Value operand) {
+  if (op == Op::min || op == Op::max || op == Op::bit_and || op == Op::bit_or) return operand;
+  if (op == Op::lt) return builder.boolean(false);
+  if (is_float(operand.type)) return {};
+  if (op == Op::sub || op == Op::bit_xor) return builder.constant(operand.type, 0);
+  return info(op).typing == Typing::compare ? builder.boolean(op != Op::ne) : Value{};
+}
+
+Value negation(Builder& builder, Value operand) {
+  const Instruction& maker = builder.definition(operand);
+  if (maker.op == Op::bit_not) return maker.operands[0];
+  if (maker.op == Op::eq || maker.op == Op::ne)
+    return builder.apply(maker.op == Op::eq ? Op::ne : Op::eq, maker.operands);
+  if ((maker.op == Op::lt || maker.op == Op::le) && is_integer(maker.operands[0].type)) {
+    return builder.apply(maker.op == Op::lt ? Op::le : Op::lt, {maker.operands[1], maker.operands[0]});
+  }
+  return {};
+}
+
+Value selection(Builder& builder, Value condition, Value if_true, Value if_false) {
+  if (const auto known = builder.constant_of(condition)) return known->bits != 0 ? if_true : if_false;
+  if (if_true == if_false) return if_true;
+  if (const Value opposite = operand_of(builder, condition, Op::bit_not)) {
+    return builder.select(opposite, if_false, if_true);  // NOLINT(readability-suspicious-call-argument)
+  }
+  if (if_true.type != Type::boolean) return {};
+  const auto is = [&](Value value, bool truth) {
+    return builder.constant_of(value) == Constant{Type::boolean, truth ? 1U : 0U};
+  };
+  if (if_false == condition || is(if_false, false)) return builder.apply(Op::bit_and, {condition, if_true});
+  if (if_true == condition || is(if_true, true)) return builder.apply(Op::bit_or, {condition, if_false});
+  if (is(if_true, false)) return builder.apply(Op::bit_and, {builder.apply(Op::bit_not, {condition}), if_false});
+  if (is(if_false, true)) return builder.apply(Op::bit_or, {builder.apply(Op::bit_not, {condition}), if_true});
+  return {};
+}
+
+Value conversion(Builder& builder, Op op, Type type, Value operand) {
+  if (op == Op::convert && operand.type == type) return operand;
+  if (op == Op::bitcast) {
+    const Value original = operand_of(builder, operand, Op::bitcast);
+    return original.type == type ? original : Value{};
+  }
+  // An integer's low 32 bits survive every type but f32.
+  const Value original = operand_of(builder, operand, Op::convert);
+  const bool keeps_low_bits = op == Op::wrap ? operand.type != Type::f32 && original.type != Type::i64
+                                             : is_integer(operand.type) && (type == Type::i32 || type == Type::u32);
+  return is_integer(original.type) && keeps_low_bits ? builder.convert(type, original) : Value{};
+}
+
+bool is_rounded(const Builder& builder, Value value) {
+  const Instruction& maker = builder.definition(value);
+  return maker.op == Op::floor || maker.op == Op::ceil || maker.op == Op::trunc || maker.op == Op::round ||
+         (maker.op == Op::convert && is_integer(maker.operands[0].type));
+}
+
+/// `(c ? 1 : 0) != 0` is `c`, and a cast of it is a choice between two constants.
+Value through_constant_choice(Builder& builder, const Instruction& instruction) {
+  const Instruction& choice = builder.definition(instruction.operands[0]);
+  if (choice.op != Op::select || !builder.constant_of(choice.operands[1]) || !builder.constant_of(choice.operands[2]) ||
+      (instruction.operands.size() == 2 && !builder.constant_of(instruction.operands[1]))) {
+    return {};
+  }
+  const auto on = [&](Value arm) {
+    Instruction folded = instruction;
+    folded.operands[0] = arm;
+    return builder.append(std::move(folded));
+  };
+  const Value if_true = on(choice.operands[1]);
+  return builder.select(choice.operands[0], if_true, on(choice.operands[2]));
+}
+
+}  // namespace
+
+Value apply_identities(Builder& builder, const Instruction& instruction) {
+  const Op op = instruction.op;
+  const std::vector<Value>& operands = instruction.operands;
+  const Typing typing = info(op).typing;
+  if (typing == Typing::select) return selection(builder, operands[0], operands[1], operands[2]);
+  if (typing == Typing::cast || typing == Typing::compare) {
+    if (const Value choice = through_constant_choice(builder, instruction)) return choice;
+  }
+  if (typing == Typing::cast) return conversion(builder, op, instruction.result.type, operands[0]);
+  if (operands.size() == 2) {
+    if (operands[0] == operands[1]) return with_itself(builder, op, operands[0]);
+    const auto constant = builder.constant_of(operands[1]);
+    if (!constant) return {};
+    return is_float(constant->type) ? with_float_constant(builder, op, operands[0], *constant)
+                                    : with_integer_constant(builder, op, operands[0], operands[1], *constant);
+  }
+  switch (op) {
+    case Op::bit_not: return negation(builder, operands[0]);
+    case Op::neg: return operand_of(builder, operands[0], Op::neg);
+    case Op::fround: return operands[0].type == Type::f32 ? operands[0] : Value{};
+    case Op::floor:
+    case Op::ceil:
+    case Op::trunc:
+    case Op::round: return is_rounded(builder, operands[0]) ? operands[0] : Value{};
+    default: return {};
+  }
+}
+
+}  // namespace polykern::ir

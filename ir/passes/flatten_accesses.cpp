@@ -1,0 +1,93 @@
+#include "ir/passes/flatten_accesses.hpp"
+
+#include <span>
+
+#include "ir/passes/remove_dead.hpp"
+#include "ir/rewriter.hpp"
+
+namespace polykern::ir {
+namespace {
+
+Type offset_type(std::span<const Bounds> shape, std::uint32_t components) {
+  double count = components;
+  for (const Bounds axis : shape) count *= static_cast<double>(axis.high);
+  return count <= INT32_MAX ? Type::i32 : Type::i64;
+}
+
+class Flattener : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    const bool on_slot = instruction.op == Op::load || instruction.op == Op::store;
+    if (instruction.op == Op::read) {
+      flatten_read(instruction);
+    } else if (instruction.op == Op::emit) {
+      flatten_emit(instruction);
+    } else if (on_slot && source().slots[instruction.target].length > 0 && !instruction.in_range(0)) {
+      guard_slot_access(instruction);
+    } else {
+      copy(instruction);
+    }
+  }
+
+ private:
+  /// One unsigned comparison serves both ends.
+  Value is_below(Value index, Value size) {
+    return builder().apply(Op::lt, {builder().convert(Type::u32, index), builder().convert(Type::u32, size)});
+  }
+
+  Value scale_and_add(Value offset, Value size, Value index) {
+    const Value scaled = builder().apply(Op::mul, {offset, builder().convert(offset.type, size)});
+    return builder().apply(Op::add, {scaled, builder().convert(offset.type, index)});
+  }
+
+  void flatten_read(const Instruction& read) {
+    Value offset = builder().constant(offset_type(source().inputs[read.target].shape, 1), 0);
+    Value valid = builder().boolean(true);
+    for (std::size_t axis = 0; axis < read.operands.size(); ++axis) {
+      const Value index = mapped(read.operands[axis]);
+      const Value size = builder().length(read.target, axis);
+      offset = scale_and_add(offset, size, index);
+      if (!read.in_range(axis)) valid = builder().apply(Op::bit_and, {valid, is_below(index, size)});
+    }
+    replace(
+        read.result,
+        builder().append({.op = Op::fetch, .result = read.result, .operands = {offset, valid}, .target = read.target}));
+  }
+
+  void flatten_emit(const Instruction& emit) {
+    const std::uint32_t components = source().outputs[emit.target].components();
+    Value offset = builder().constant(offset_type(source().grid, components), 0);
+    for (const std::uint32_t axis : {2U, 1U, 0U}) {
+      const Value size = builder().grid(axis);
+      offset = scale_and_add(offset, size, builder().cell(axis));
+    }
+    const Value size = builder().constant(Type::i32, components);
+    offset = scale_and_add(offset, size, builder().constant(Constant{Type::i32, emit.immediate}));
+    builder().append({.op = Op::put, .operands = {offset, mapped(emit.operands[0])}, .target = emit.target});
+  }
+
+  void guard_slot_access(const Instruction& access) {
+    Instruction guarded = access;
+    guarded.operands = mapped_operands(access);
+    guarded.immediate = 1;
+    const Value valid =
+        is_below(guarded.operands[0], builder().constant(Type::i32, source().slots[access.target].length));
+    if (access.op == Op::store) {
+      if (builder().constant_of(valid) == Constant{Type::boolean, 0}) return;
+      builder().if_(valid, [&] { builder().append(guarded); });
+      return;
+    }
+    guarded.operands[0] = builder().select(valid, guarded.operands[0], builder().i32(0));
+    const Value loaded = builder().append(guarded);
+    replace(access.result, builder().select(valid, loaded, builder().constant(loaded.type, 0)));
+  }
+};
+
+}  // namespace
+
+Kernel flatten_accesses(const Kernel& kernel) { return remove_dead(Flattener(kernel).run()); }
+
+}  // namespace polykern::ir

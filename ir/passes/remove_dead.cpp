@@ -1,0 +1,97 @@
+#include "ir/passes/remove_dead.hpp"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/rewriter.hpp"
+
+namespace polykern::ir {
+namespace {
+
+/// Marks from the outputs backward, so that a cycle which feeds only itself is dead.
+class Liveness {
+ public:
+  explicit Liveness(const Kernel& kernel)
+      : kernel_(kernel), definitions_(definitions(kernel)), stores_(kernel.slots.size()), jumps_(kernel.label_count) {
+    survey(kernel.body, nullptr);
+    while (!pending_.empty()) {
+      const Instruction& instruction = *pending_.back();
+      pending_.pop_back();
+      for (const Value operand : instruction.operands) mark(definitions_[operand.id]);
+      mark(parents_.at(&instruction));
+      if (instruction.op == Op::load) mark_all(stores_[instruction.target]);
+      if (instruction.op != Op::if_ && !instruction.regions.empty()) mark_all(jumps_[instruction.target]);
+    }
+  }
+
+  [[nodiscard]] bool is_live(const Instruction& instruction) const { return live_.contains(&instruction); }
+
+ private:
+  void survey(const Region& region, const Instruction* parent) {
+    for (const Instruction& instruction : region) {
+      parents_[&instruction] = parent;
+      switch (instruction.op) {
+        case Op::store: stores_[instruction.target].push_back(&instruction); break;
+        case Op::break_:
+        case Op::continue_: jumps_[instruction.target].push_back(&instruction); break;
+        // A general loop stays, since it may never end.
+        case Op::loop:
+        case Op::emit:
+        case Op::put:
+        case Op::fail: mark(&instruction); break;
+        default: break;
+      }
+      const bool accesses = instruction.op == Op::read || instruction.op == Op::load || instruction.op == Op::store;
+      if (kernel_.report_out_of_range && accesses && !instruction.operands.empty()) mark(&instruction);
+      for (const Region& nested : instruction.regions) survey(nested, &instruction);
+    }
+  }
+
+  void mark(const Instruction* instruction) {
+    if (instruction != nullptr && live_.insert(instruction).second) pending_.push_back(instruction);
+  }
+
+  void mark_all(std::vector<const Instruction*>& instructions) {
+    for (const Instruction* instruction : instructions) mark(instruction);
+    instructions.clear();
+  }
+
+  const Kernel& kernel_;
+  std::vector<const Instruction*> definitions_;
+  std::unordered_map<const Instruction*, const Instruction*> parents_;
+  std::vector<std::vector<const Instruction*>> stores_;
+  std::vector<std::vector<const Instruction*>> jumps_;
+  std::unordered_set<const Instruction*> live_;
+  std::vector<const Instruction*> pending_;
+};
+
+class Sweeper : public Rewriter {
+ public:
+  explicit Sweeper(const Kernel& kernel) : Rewriter(kernel), liveness_(kernel), slots_(kernel.slots.size()) {
+    builder().outline().slots.clear();
+  }
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    if (!liveness_.is_live(instruction)) return;
+    if (instruction.op != Op::load && instruction.op != Op::store) {
+      copy(instruction);
+      return;
+    }
+    std::optional<std::uint32_t>& slot = slots_[instruction.target];
+    if (!slot) slot = builder().add_slot(source().slots[instruction.target]);
+    Instruction renumbered = instruction;
+    renumbered.target = *slot;
+    copy(renumbered);
+  }
+
+ private:
+  Liveness liveness_;
+  std::vector<std::optional<std::uint32_t>> slots_;
+};
+
+}  // namespace
+
+Kernel remove_dead(const Kernel& kernel) { return Sweeper(kernel).run(); }
+
+}  // namespace polykern::ir

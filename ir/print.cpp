@@ -1,0 +1,130 @@
+#include "ir/print.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+
+namespace polykern::ir {
+namespace {
+
+std::string text_of(Bounds bounds) {
+  return bounds.fixed() ? fmt::to_string(bounds.low) : fmt::format("{}..{}", bounds.low, bounds.high);
+}
+
+std::string text_of(Constant constant) {
+  if (constant.type == Type::boolean) return constant.bits != 0 ? "true" : "false";
+  if (constant.type == Type::f32) return fmt::format("{:#}f", static_cast<float>(constant.real()));
+  if (is_float(constant.type)) return fmt::format("{:#}", constant.real());
+  return fmt::format("{}{}", constant.integer(), constant.type == Type::u32 ? "u" : "");
+}
+
+template <typename Range, typename Text>
+std::string listed(const Range& range, Text text) {
+  std::string list;
+  for (const auto& entry : range) list += (list.empty() ? "" : ", ") + text(entry);
+  return list;
+}
+
+class Printer {
+ public:
+  explicit Printer(const Kernel& kernel) : kernel_(kernel), definitions_(definitions(kernel)) {}
+
+  std::string run() && {
+    print_interface();
+    print_region(kernel_.body, 0);
+    return std::move(text_);
+  }
+
+ private:
+  void print_interface() {
+    const auto sizes = [](const auto& shape) { return listed(shape, [](Bounds axis) { return text_of(axis); }); };
+    text_ += fmt::format("grid [{}]{}\n", sizes(kernel_.grid), kernel_.relaxed ? " relaxed" : "");
+    for (std::size_t index = 0; const Input& input : kernel_.inputs) {
+      text_ += fmt::format("in{}: {}[{}]\n", index++, name_of(input.element), sizes(input.shape));
+    }
+    for (std::size_t index = 0; const Scalar& scalar : kernel_.scalars) {
+      text_ += fmt::format("scalar{}: {}{}\n", index++, name_of(scalar.type),
+                           is_integer(scalar.type) ? " " + text_of(scalar.bounds) : "");
+    }
+    for (std::size_t index = 0; const Output& output : kernel_.outputs) {
+      text_ += fmt::format("out{}: {}[{}]\n", index++, name_of(output.element), fmt::join(output.cell_shape, ", "));
+    }
+    for (std::size_t index = 0; const Slot& slot : kernel_.slots) {
+      text_ += fmt::format("${}: {}", index++, name_of(slot.type));
+      if (slot.length > 0) text_ += fmt::format("[{}]", slot.length);
+      if (!slot.table.empty()) {
+        text_ += " = " + listed(slot.table, [&](std::uint64_t bits) { return text_of(Constant{slot.type, bits}); });
+      }
+      text_ += '\n';
+    }
+  }
+
+  void print_region(const Region& region, std::size_t depth) {
+    const std::string indent(2 * depth, ' ');
+    for (const Instruction& instruction : region) {
+      if (instruction.op == Op::constant) continue;
+      text_ += indent;
+      if (instruction.result)
+        text_ += fmt::format("%{}: {} = ", instruction.result.id, name_of(instruction.result.type));
+      text_ += fmt::format("{} {}", info(instruction.op).name, details(instruction));
+      for (const Region& nested : instruction.regions) {
+        const bool first = &nested == instruction.regions.data();
+        if (!first && nested.empty()) continue;
+        text_ += first ? " {\n" : " else {\n";
+        print_region(nested, depth + 1);
+        text_ += indent + "}";
+      }
+      text_ += '\n';
+    }
+  }
+
+  [[nodiscard]] std::string name(Value value) const {
+    const Instruction* maker = definitions_[value.id];
+    return maker != nullptr && maker->op == Op::constant ? text_of(maker->constant()) : fmt::format("%{}", value.id);
+  }
+
+  /// An index that is known to be in range has a `!`.
+  [[nodiscard]] std::string indices(const Instruction& instruction, std::size_t count) const {
+    std::size_t index = 0;
+    const std::string list = listed(std::span(instruction.operands).first(count), [&](Value value) {
+      return name(value) + (instruction.in_range(index++) ? "!" : "");
+    });
+    return count == 0 ? "" : "[" + list + "]";
+  }
+
+  [[nodiscard]] std::string details(const Instruction& instruction) const {
+    const std::uint32_t target = instruction.target;
+    const std::size_t count = instruction.operands.size();
+    std::string operands = listed(instruction.operands, [&](Value value) { return name(value); });
+    switch (instruction.op) {
+      case Op::cell:
+      case Op::grid: return {static_cast<char>('x' + target)};
+      case Op::length: return fmt::format("in{}.{}", target, instruction.immediate);
+      case Op::scalar:
+      case Op::fail: return fmt::to_string(target);
+      case Op::load: return fmt::format("${}{}", target, indices(instruction, count));
+      case Op::store:
+        return fmt::format("${}{}, {}", target, indices(instruction, count - 1), name(instruction.operands.back()));
+      case Op::read: return fmt::format("in{}{}", target, indices(instruction, count));
+      case Op::fetch: return fmt::format("in{}, {}", target, operands);
+      case Op::emit: return fmt::format("out{}.{}, {}", target, instruction.immediate, operands);
+      case Op::put: return fmt::format("out{}, {}", target, operands);
+      case Op::for_: return fmt::format("@{} {} step {}", target, operands, instruction.step());
+      case Op::loop:
+      case Op::block:
+      case Op::break_:
+      case Op::continue_: return fmt::format("@{}", target);
+      default: return operands;
+    }
+  }
+
+  const Kernel& kernel_;
+  std::vector<const Instruction*> definitions_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string print(const Kernel& kernel) { return Printer(kernel).run(); }
+
+}  // namespace polykern::ir

@@ -1,0 +1,65 @@
+#include "ir/rewriter.hpp"
+
+#include <utility>
+
+namespace polykern::ir {
+
+Rewriter::Rewriter(const Kernel& source)
+    : source_(source), builder_(source), values_(source.value_count), labels_(source.label_count) {}
+
+Kernel Rewriter::run() {
+  rewrite_region(source_.body);
+  return std::move(builder_).finish();
+}
+
+void Rewriter::rewrite_region(const Region& region) {
+  for (const Instruction& instruction : region) {
+    if (!builder_.reachable()) return;
+    builder_.set_position(instruction.position);
+    rewrite(instruction);
+  }
+}
+
+void Rewriter::copy(const Instruction& instruction) {
+  std::vector<Value> operands = mapped_operands(instruction);
+  const auto labelled_body = [&](Label label) {
+    replace_label(instruction.target, label);
+    rewrite_region(instruction.regions[0]);
+  };
+  switch (instruction.op) {
+    case Op::if_:
+      if (const auto known = builder_.constant_of(operands[0])) {
+        rewrite_region(instruction.regions[known->bits != 0 ? 0 : 1]);
+      } else {
+        builder_.if_(
+            operands[0], [&] { rewrite_region(instruction.regions[0]); },
+            [&] { rewrite_region(instruction.regions[1]); });
+      }
+      break;
+    case Op::for_:
+      builder_.for_(operands[0], operands[1], instruction.step(), [&](Value counter, Label label) {
+        replace(instruction.result, counter);
+        labelled_body(label);
+      });
+      break;
+    case Op::loop: builder_.loop(labelled_body); break;
+    case Op::block: builder_.block(labelled_body); break;
+    case Op::break_: builder_.break_(mapped_label(instruction.target)); break;
+    case Op::continue_: builder_.continue_(mapped_label(instruction.target)); break;
+    default: {
+      Instruction twin = instruction;
+      twin.operands = std::move(operands);
+      const Value result = builder_.append(std::move(twin));
+      if (result) replace(instruction.result, result);
+    }
+  }
+}
+
+std::vector<Value> Rewriter::mapped_operands(const Instruction& instruction) const {
+  std::vector<Value> operands;
+  operands.reserve(instruction.operands.size());
+  for (const Value operand : instruction.operands) operands.push_back(mapped(operand));
+  return operands;
+}
+
+}  // namespace polykern::ir

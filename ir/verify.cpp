@@ -1,0 +1,256 @@
+#include "ir/verify.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace polykern::ir {
+namespace {
+
+bool fits(Constant constant) {
+  const bool wide = constant.type == Type::i64 || constant.type == Type::f64 || constant.type == Type::number;
+  return wide || constant.bits <= (constant.type == Type::boolean ? 1U : UINT32_MAX);
+}
+
+bool ordered_within(Bounds bounds, Bounds limits) { return bounds.low <= bounds.high && limits.contains(bounds); }
+
+class Verifier {
+ public:
+  Verifier(const Kernel& kernel, Form form)
+      : kernel_(kernel), form_(form), values_(kernel.value_count), label_used_(kernel.label_count) {}
+
+  void run() {
+    check_interface();
+    check_region(kernel_.body);
+    current_ = nullptr;
+    std::size_t components = 0;
+    for (const Output& output : kernel_.outputs) components += output.components();
+    require(emitted_.size() == components || flattened_ || !falls_through(kernel_.body), "an output is not emitted");
+  }
+
+ private:
+  struct Defined {
+    Type type = Type::none;
+    bool visible = false;
+  };
+
+  void require(bool holds, std::string_view rule) const {
+    if (holds) return;
+    if (current_ == nullptr) throw InvalidKernel(fmt::format("invalid IR: {}", rule));
+    throw InvalidKernel(
+        fmt::format("invalid IR: {}, in `{}` from line {}", rule, info(current_->op).name, current_->position.line));
+  }
+
+  void check_type(Type type) const {
+    require(type != Type::none && (type != Type::number || form_ == Form::draft), "a value has no usable type");
+  }
+
+  void check_interface() const {
+    for (const Bounds axis : kernel_.grid) require(ordered_within(axis, {1, kMaxAxis}), "the grid is out of range");
+    for (const Input& input : kernel_.inputs) {
+      require(input.shape.size() <= kMaxRank, "an input has too many axes");
+      for (const Bounds axis : input.shape) require(ordered_within(axis, {0, kMaxAxis}), "a size is out of range");
+    }
+    for (const Scalar& scalar : kernel_.scalars) {
+      check_type(scalar.type);
+      require(!is_integer(scalar.type) || ordered_within(scalar.bounds, bounds_of(scalar.type)),
+              "a scalar's bounds do not fit its type");
+    }
+    require(!kernel_.outputs.empty(), "there is no output");
+    for (const Output& output : kernel_.outputs) {
+      std::uint64_t components = 1;
+      for (const std::uint32_t size : output.cell_shape) {
+        components *= size;
+        require(components > 0 && components <= kMaxComponents, "an output has no components, or too many");
+      }
+    }
+    for (const Slot& slot : kernel_.slots) {
+      check_type(slot.type);
+      require(slot.length <= kMaxAxis, "a slot is too long");
+      require(slot.table.empty() || slot.table.size() == slot.length, "a table is not as long as its slot");
+      for (const std::uint64_t bits : slot.table)
+        require(fits({slot.type, bits}), "a table entry does not fit its type");
+    }
+  }
+
+  void check_region(const Region& region) {
+    for (const Instruction& instruction : region) {
+      check_instruction(instruction);
+      const bool jumps = instruction.op == Op::break_ || instruction.op == Op::continue_;
+      require(!jumps || &instruction == &region.back(), "instructions follow a jump");
+    }
+    for (const Instruction& instruction : region) {
+      if (instruction.result) values_[instruction.result.id].visible = false;
+    }
+  }
+
+  void check_instruction(const Instruction& instruction) {
+    current_ = &instruction;
+    const OpInfo& op = info(instruction.op);
+    require(op.operands < 0 || std::cmp_equal(instruction.operands.size(), op.operands), "wrong number of operands");
+    for (const Value operand : instruction.operands) {
+      require(operand.id < values_.size() && values_[operand.id].visible, "an operand is not defined here");
+      require(values_[operand.id].type == operand.type, "an operand's type is not its definition's");
+    }
+    const bool labelled = instruction.op == Op::for_ || instruction.op == Op::loop || instruction.op == Op::block;
+    require(instruction.regions.size() == (instruction.op == Op::if_ ? 2U : static_cast<unsigned>(labelled)),
+            "wrong number of regions");
+    require(instruction.result.type == result_type(instruction), "the result has the wrong type");
+
+    if (instruction.result) {
+      check_type(instruction.result.type);
+      const std::uint32_t id = instruction.result.id;
+      require(id < values_.size() && values_[id].type == Type::none, "a value is defined twice, or is not counted");
+      values_[id] = {instruction.result.type, true};
+    }
+    if (labelled) {
+      require(instruction.target < label_used_.size() && !label_used_[instruction.target],
+              "a label is defined twice, or is not counted");
+      label_used_[instruction.target] = true;
+    }
+    around_.push_back(&instruction);
+    for (const Region& region : instruction.regions) check_region(region);
+    around_.pop_back();
+    if (instruction.op == Op::for_) values_[instruction.result.id].visible = false;
+  }
+
+  /// Checks the operands and the target on the way.
+  Type result_type(const Instruction& instruction) {
+    const OpInfo& op = info(instruction.op);
+    if (op.effect == Effect::control) return control_type(instruction);
+    if (op.typing == Typing::special)
+      return instruction.operands.empty() ? leaf_type(instruction) : access_type(instruction);
+
+    std::span operands = instruction.operands;
+    if (op.typing == Typing::select) {
+      require(operands[0].type == Type::boolean, "the condition is not a boolean");
+      operands = operands.subspan(1);
+    }
+    const Type type = operands[0].type;
+    require(op.accepts(type), "the operation does not take this type");
+    for (const Value operand : operands) require(operand.type == type, "the operands differ in type");
+    if (op.typing == Typing::cast) return cast_type(instruction.op, type, instruction.result.type);
+    return op.typing == Typing::compare ? Type::boolean : type;
+  }
+
+  [[nodiscard]] Type cast_type(Op op, Type from, Type to) const {
+    if (op == Op::wrap) return Type::i32;
+    const auto same_size = [](Type real, Type integer) {
+      return is_integer(integer) && real == (integer == Type::i64 ? Type::f64 : Type::f32);
+    };
+    require(op == Op::convert ? info(op).accepts(to) : same_size(from, to) || same_size(to, from), "no such cast");
+    return to;
+  }
+
+  Type leaf_type(const Instruction& instruction) {
+    const std::uint32_t target = instruction.target;
+    switch (instruction.op) {
+      case Op::constant:
+        require(instruction.result && fits(instruction.constant()), "a constant does not fit its type");
+        return instruction.result.type;
+      case Op::cell:
+      case Op::grid: require(target < 3, "no such axis"); return Type::i32;
+      case Op::length: require(instruction.immediate < input(target).shape.size(), "no such axis"); return Type::i32;
+      case Op::scalar: require(target < kernel_.scalars.size(), "no such scalar"); return kernel_.scalars[target].type;
+      case Op::fail:
+        require(target == static_cast<unsigned>(Failure::loop_limit) ||
+                    target == static_cast<unsigned>(Failure::loop_cut_short),
+                "no such failure");
+        return Type::none;
+      default: return access_type(instruction);
+    }
+  }
+
+  Type access_type(const Instruction& instruction) {
+    const std::span operands = instruction.operands;
+    const std::uint32_t target = instruction.target;
+    const auto is_offset = [](Value value) { return value.type == Type::i32 || value.type == Type::i64; };
+    switch (instruction.op) {
+      case Op::load: check_indices(operands, slot(target).length > 0 ? 1 : 0); return slot(target).type;
+      case Op::store:
+        require(!operands.empty() && operands.back().type == slot(target).type, "the value does not fit the slot");
+        require(slot(target).table.empty(), "a table is stored to");
+        check_indices(operands.first(operands.size() - 1), slot(target).length > 0 ? 1 : 0);
+        return Type::none;
+      case Op::read: check_indices(operands, input(target).shape.size()); return value_type(input(target).element);
+      case Op::fetch:
+        require(is_offset(operands[0]) && operands[1].type == Type::boolean, "wrong operand types");
+        return value_type(input(target).element);
+      case Op::emit:
+        require(instruction.immediate < output(target).components(), "no such component");
+        require(around_.empty(), "an output is emitted in a nested region");
+        require(emitted_.emplace(target, instruction.immediate).second, "a component is emitted twice");
+        break;
+      default: require(is_offset(operands[0]), "the offset is not i32 or i64"); flattened_ = true;
+    }
+    require(operands.back().type == value_type(output(target).element), "the value does not fit the output");
+    return Type::none;
+  }
+
+  [[nodiscard]] Type control_type(const Instruction& instruction) const {
+    const std::span operands = instruction.operands;
+    switch (instruction.op) {
+      case Op::if_: require(operands[0].type == Type::boolean, "the condition is not a boolean"); break;
+      case Op::for_:
+        for (const Value operand : operands) require(operand.type == Type::i32, "a bound is not i32");
+        require(instruction.step() != 0 && bounds_of(Type::i32).contains(Bounds::exactly(instruction.step())),
+                "the step is 0 or too large");
+        return Type::i32;
+      case Op::block: require(form_ != Form::structured, "a structured kernel has a block"); break;
+      case Op::loop: break;
+      default: check_jump(instruction);
+    }
+    return Type::none;
+  }
+
+  void check_jump(const Instruction& jump) const {
+    for (auto around = around_.rbegin(); around != around_.rend(); ++around) {
+      if ((*around)->op == Op::if_) continue;
+      if ((*around)->target == jump.target) {
+        require(jump.op == Op::break_ || (*around)->op != Op::block, "a block is continued");
+        return;
+      }
+      require(form_ != Form::structured, "a jump leaves more than the innermost loop");
+    }
+    require(false, "a jump's label is not around it");
+  }
+
+  void check_indices(std::span<const Value> indices, std::size_t rank) const {
+    require(indices.size() == rank, "wrong number of indices");
+    for (const Value index : indices)
+      require(index.type == Type::i32 || index.type == Type::number, "an index is not i32");
+  }
+
+  template <typename Entry>
+  const Entry& entry(const std::vector<Entry>& entries, std::uint32_t index, std::string_view rule) const {
+    require(index < entries.size(), rule);
+    return entries[index];
+  }
+  [[nodiscard]] const Input& input(std::uint32_t index) const { return entry(kernel_.inputs, index, "no such input"); }
+  [[nodiscard]] const Output& output(std::uint32_t index) const {
+    return entry(kernel_.outputs, index, "no such output");
+  }
+  [[nodiscard]] const Slot& slot(std::uint32_t index) const { return entry(kernel_.slots, index, "no such slot"); }
+
+  const Kernel& kernel_;
+  Form form_;
+  const Instruction* current_ = nullptr;
+  std::vector<Defined> values_;
+  std::vector<bool> label_used_;
+  std::vector<const Instruction*> around_;
+  std::set<std::pair<std::uint32_t, std::uint64_t>> emitted_;
+  bool flattened_ = false;
+};
+
+}  // namespace
+
+void verify(const Kernel& kernel, Form form) {
+  if (std::max(kernel.value_count, kernel.label_count) > kMaxValues) throw InvalidKernel("invalid IR: too many values");
+  Verifier(kernel, form).run();
+}
+
+}  // namespace polykern::ir
