@@ -59,6 +59,11 @@ struct Instruction {
   [[nodiscard]] Constant constant() const { return {result.type, immediate}; }
   /// The step of an `Op::for_`.
   [[nodiscard]] std::int64_t step() const { return static_cast<std::int64_t>(immediate); }
+  /// How many operands, from the first, are the indices of a `load`, `store` or `read`.
+  [[nodiscard]] std::size_t index_count() const {
+    if (op == Op::store) return operands.size() - 1;
+    return op == Op::load || op == Op::read ? operands.size() : 0;
+  }
   /// Whether an index of a `load`, `store` or `read` is known to be in range.
   [[nodiscard]] bool in_range(std::size_t index) const { return ((immediate >> index) & 1U) != 0; }
 

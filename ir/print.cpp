@@ -84,7 +84,8 @@ class Printer {
   }
 
   /// An index that is known to be in range has a `!`.
-  [[nodiscard]] std::string indices(const Instruction& instruction, std::size_t count) const {
+  [[nodiscard]] std::string indices(const Instruction& instruction) const {
+    const std::size_t count = instruction.index_count();
     std::size_t index = 0;
     const std::string list = listed(std::span(instruction.operands).first(count), [&](Value value) {
       return name(value) + (instruction.in_range(index++) ? "!" : "");
@@ -94,7 +95,6 @@ class Printer {
 
   [[nodiscard]] std::string details(const Instruction& instruction) const {
     const std::uint32_t target = instruction.target;
-    const std::size_t count = instruction.operands.size();
     std::string operands = listed(instruction.operands, [&](Value value) { return name(value); });
     switch (instruction.op) {
       case Op::cell:
@@ -102,10 +102,9 @@ class Printer {
       case Op::length: return fmt::format("in{}.{}", target, instruction.immediate);
       case Op::scalar:
       case Op::fail: return fmt::to_string(target);
-      case Op::load: return fmt::format("${}{}", target, indices(instruction, count));
-      case Op::store:
-        return fmt::format("${}{}, {}", target, indices(instruction, count - 1), name(instruction.operands.back()));
-      case Op::read: return fmt::format("in{}{}", target, indices(instruction, count));
+      case Op::load: return fmt::format("${}{}", target, indices(instruction));
+      case Op::store: return fmt::format("${}{}, {}", target, indices(instruction), name(instruction.operands.back()));
+      case Op::read: return fmt::format("in{}{}", target, indices(instruction));
       case Op::fetch: return fmt::format("in{}, {}", target, operands);
       case Op::emit: return fmt::format("out{}.{}, {}", target, instruction.immediate, operands);
       case Op::put: return fmt::format("out{}, {}", target, operands);

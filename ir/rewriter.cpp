@@ -22,10 +22,6 @@ void Rewriter::rewrite_region(const Region& region) {
 
 void Rewriter::copy(const Instruction& instruction) {
   std::vector<Value> operands = mapped_operands(instruction);
-  const auto labelled_body = [&](Label label) {
-    replace_label(instruction.target, label);
-    rewrite_region(instruction.regions[0]);
-  };
   switch (instruction.op) {
     case Op::if_:
       if (const auto known = builder_.constant_of(operands[0])) {
@@ -37,13 +33,8 @@ void Rewriter::copy(const Instruction& instruction) {
       }
       break;
     case Op::for_:
-      builder_.for_(operands[0], operands[1], instruction.step(), [&](Value counter, Label label) {
-        replace(instruction.result, counter);
-        labelled_body(label);
-      });
-      break;
-    case Op::loop: builder_.loop(labelled_body); break;
-    case Op::block: builder_.block(labelled_body); break;
+    case Op::loop:
+    case Op::block: copy_around(instruction, [&] { rewrite_region(instruction.regions[0]); }); break;
     case Op::break_: builder_.break_(mapped_label(instruction.target)); break;
     case Op::continue_: builder_.continue_(mapped_label(instruction.target)); break;
     default: {
@@ -52,6 +43,24 @@ void Rewriter::copy(const Instruction& instruction) {
       const Value result = builder_.append(std::move(twin));
       if (result) replace(instruction.result, result);
     }
+  }
+}
+
+void Rewriter::copy_around(const Instruction& instruction, const std::function<void()>& body) {
+  const auto labelled_body = [&](Label label) {
+    replace_label(instruction.target, label);
+    body();
+  };
+  if (instruction.op == Op::loop) {
+    builder_.loop(labelled_body);
+  } else if (instruction.op == Op::block) {
+    builder_.block(labelled_body);
+  } else {
+    builder_.for_(mapped(instruction.operands[0]), mapped(instruction.operands[1]), instruction.step(),
+                  [&](Value counter, Label label) {
+                    replace(instruction.result, counter);
+                    labelled_body(label);
+                  });
   }
 }
 

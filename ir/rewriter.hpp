@@ -1,6 +1,7 @@
 // The frame of a pass: rebuild a kernel through a Builder, changing the instructions of interest.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "ir/builder.hpp"
@@ -27,6 +28,8 @@ class Rewriter {
   virtual void rewrite_region(const Region& region);
 
   void copy(const Instruction& instruction);
+  /// Copies a loop or a block, but lets `body` build what is inside it.
+  void copy_around(const Instruction& instruction, const std::function<void()>& body);
   void replace(Value old_value, Value new_value) { values_[old_value.id] = new_value; }
   void replace_label(Label old_label, Label new_label) { labels_[old_label] = new_label; }
 

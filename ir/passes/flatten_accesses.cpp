@@ -20,12 +20,11 @@ class Flattener : public Rewriter {
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    const bool on_slot = instruction.op == Op::load || instruction.op == Op::store;
     if (instruction.op == Op::read) {
       flatten_read(instruction);
     } else if (instruction.op == Op::emit) {
       flatten_emit(instruction);
-    } else if (on_slot && source().slots[instruction.target].length > 0 && !instruction.in_range(0)) {
+    } else if (instruction.index_count() > 0 && !instruction.in_range(0)) {
       guard_slot_access(instruction);
     } else {
       copy(instruction);

@@ -41,8 +41,7 @@ class Liveness {
         case Op::fail: mark(&instruction); break;
         default: break;
       }
-      const bool accesses = instruction.op == Op::read || instruction.op == Op::load || instruction.op == Op::store;
-      if (kernel_.report_out_of_range && accesses && !instruction.operands.empty()) mark(&instruction);
+      if (kernel_.report_out_of_range && instruction.index_count() > 0) mark(&instruction);
       for (const Region& nested : instruction.regions) survey(nested, &instruction);
     }
   }

@@ -1,0 +1,45 @@
+#include "ir/passes/simplify.hpp"
+
+#include <array>
+
+#include "ir/passes/branches_to_selects.hpp"
+#include "ir/passes/count_loops.hpp"
+#include "ir/passes/hoist.hpp"
+#include "ir/passes/promote_slots.hpp"
+#include "ir/passes/remove_dead.hpp"
+#include "ir/passes/split_arrays.hpp"
+#include "ir/passes/structure_exits.hpp"
+#include "ir/passes/unroll.hpp"
+#include "ir/passes/use_ranges.hpp"
+
+namespace polykern::ir {
+
+std::span<const Pass> simplifying_passes() {
+  // Most passes leave loads and stores behind, and `promote_slots` clears them away along with dead code.
+  static constexpr std::array<Pass, 16> kPasses{{
+      {"promote_slots", promote_slots},
+      {"structure_exits", structure_exits},
+      {"promote_slots", promote_slots},
+      {"hoist", hoist},
+      {"count_loops", count_loops},
+      {"promote_slots", promote_slots},
+      {"unroll", unroll},
+      {"promote_slots", promote_slots},
+      {"split_arrays", split_arrays},
+      {"promote_slots", promote_slots},
+      {"hoist", hoist},
+      {"use_ranges", use_ranges},
+      {"branches_to_selects", branches_to_selects},
+      {"promote_slots", promote_slots},
+      {"use_ranges", use_ranges},
+      {"remove_dead", remove_dead},
+  }};
+  return kPasses;
+}
+
+Kernel simplify(Kernel kernel) {
+  for (const Pass& pass : simplifying_passes()) kernel = pass.run(kernel);
+  return kernel;
+}
+
+}  // namespace polykern::ir
