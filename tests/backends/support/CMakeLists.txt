@@ -1,0 +1,7 @@
+# The tests that every backend must pass. A test program links this and defines `polykern::test::subjects()`.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(polykern_backend_suite OBJECT ${sources})
+polykern_target(polykern_backend_suite)
+target_compile_options(polykern_backend_suite PRIVATE -O0)
+target_include_directories(polykern_backend_suite PUBLIC ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(polykern_backend_suite PUBLIC polykern_ir GTest::gtest ${CMAKE_DL_LIBS})
