@@ -1,0 +1,13 @@
+if(NOT TARGET polykern_js)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(polykern SHARED ${sources})
+add_library(polykern::polykern ALIAS polykern)
+polykern_target(polykern)
+target_include_directories(polykern PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(polykern PRIVATE polykern_js polykern_ir ${CMAKE_DL_LIBS})
+target_link_options(polykern PRIVATE LINKER:-z,defs)
+set_target_properties(polykern PROPERTIES VERSION ${PROJECT_VERSION}
+                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

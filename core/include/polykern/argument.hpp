@@ -46,7 +46,7 @@ class POLYKERN_API Argument {
  private:
   friend struct detail::Access;
 
-  /// What is wrong, as the rest of a sentence that starts with the argument's name.
+  /// What is wrong with the value.
   struct Fault {
     std::string problem;
   };

@@ -77,7 +77,7 @@ struct Info {
   std::string selected{};
   /// Which of that backend's devices.
   std::size_t selected_device = 0;
-  /// All of them, allowed or not, best first.
+  /// All of them, allowed or not: the usable ones, best first, and then the others.
   std::vector<BackendInfo> backends{};
 };
 
@@ -113,7 +113,7 @@ class POLYKERN_API Device {
   /// A copy of RGBA pixels, top row first. The shape is `{rows, columns, 4}` or `{images, rows, columns, 4}`.
   [[nodiscard]] Tensor image(std::span<const std::uint8_t> rgba, const Shape& shape) const;
 
-  /// Returns when every call made so far has finished. Throws `Error` if that shows a failure.
+  /// Returns when every call made so far has finished. Throws `Error`, once, if one failed after it had returned.
   void wait() const;
 
   /// Loads and opens every backend, and says how that went.

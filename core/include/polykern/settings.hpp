@@ -52,7 +52,8 @@ struct Settings {
   /// The result is an image, drawn with `this.color`.
   bool graphical = false;
   /// "Number" or "Float", "Integer", "Boolean", "Array(2)" to "Array(4)", "Matrix(2)" to "Matrix(4)", or the name of a
-  /// `DType`. Left empty, the result is f32, of the shape that the kernel returns.
+  /// `DType`. Left empty, the result is f32, of the shape that the kernel returns. "Integer" gives i32, and
+  /// gpu.js's other names f32. `graphical` overrides it.
   std::string return_type{};
   /// A value's own rank and type win over a declared one, so few declarations change anything: "Integer" passes a
   /// `float` or `double` that is whole as a whole number. An unknown type or parameter is an error.

@@ -26,7 +26,9 @@ class Storage;
 /// 300 to `std::uint8_t` or the integer 2^24 + 1 to `float`, throws `InvalidError`.
 class POLYKERN_API Tensor {
  public:
+  /// The sizes, outermost first.
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// The type of the elements.
   [[nodiscard]] DType dtype() const { return dtype_; }
   /// Whether it holds pixels: u8 of shape `{rows, columns, 4}` or `{images, rows, columns, 4}`, RGBA, top row first.
   /// A kernel sees their components in 0..1, with row 0 at the bottom.
@@ -58,16 +60,24 @@ class POLYKERN_API Tensor {
   /// Reads all elements as they are stored. `into` must have exactly `shape().count() * size_of(dtype())` bytes.
   void read_bytes(std::span<std::byte> into) const;
 
+  /// Replaces all elements with a range's, of which there must be as many. They are converted as in reading. Calls made
+  /// before this see the old numbers; later ones, and every handle to this tensor, see the new.
+  template <HostRange Range>
+  void write(const Range& range) const {
+    detail::with_host_array(range, [&](const detail::HostArray& array) { write_array(array); });
+  }
+
  private:
   friend struct detail::Access;
-  Tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype, bool image)
-      : storage_(std::move(storage)), shape_(shape), dtype_(dtype), image_(image) {}
+  Tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype)
+      : storage_(std::move(storage)), shape_(shape), dtype_(dtype) {}
   void read_as(detail::Format format, void* into, std::size_t count) const;
+  void write_array(const detail::HostArray& array) const;
 
   std::shared_ptr<core::Storage> storage_;
   Shape shape_;
   DType dtype_;
-  bool image_;
+  bool image_ = false;
 };
 
 }  // namespace polykern

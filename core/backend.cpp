@@ -1,0 +1,86 @@
+#include "core/backend.hpp"
+
+#include "core/log.hpp"
+#include "core/reference.hpp"
+
+namespace polykern::core {
+
+Backend::Backend(std::string name, std::unique_ptr<Driver> driver, std::size_t max_idle_blocks)
+    : name_(std::move(name)), driver_(std::move(driver)), pool_(*driver_, max_idle_blocks), timeline_(*driver_) {}
+
+template <typename Call>
+auto Backend::guarded(Call call) {
+  for (bool first = true;; first = false) {
+    try {
+      return call();
+    } catch (const BackendError& error) {
+      if (error.status == POLYKERN_DEVICE_LOST) retire(error.what());
+      if (!first || error.status != POLYKERN_OUT_OF_MEMORY || !pool_.clear()) throw;
+    }
+  }
+}
+
+Refusal Backend::retired() const { return retired_ ? reason_ : nullptr; }
+
+void Backend::retire(const std::string& reason) {
+  std::call_once(retiring_, [&] {
+    reason_ = std::make_shared<const std::string>(reason);
+    retired_ = true;
+    log_info("{} is no longer used: {}", name_, reason);
+  });
+  pool_.clear();
+}
+
+Capabilities Backend::capabilities() {
+  return guarded([&] { return driver_->capabilities(); });
+}
+
+Block Backend::take(DType dtype, std::size_t count) {
+  return guarded([&] { return pool_.take(dtype, count); });
+}
+
+void Backend::give_back(const Block& block) noexcept {
+  pool_.give_back(block);
+  if (retired_) pool_.clear();
+}
+
+void Backend::upload(const Block& block, const void* data) {
+  if (block.count > 0) guarded([&] { driver_->upload(block.buffer, data); });
+}
+
+void Backend::download(const Block& block, void* data) {
+  if (block.count > 0) guarded([&] { driver_->download(block.buffer, data); });
+}
+
+std::unique_ptr<Program> Backend::compile(Code& code) {
+  return guarded([&] { return driver_->compile(code); });
+}
+
+Moment Backend::launch(const Program& program, const polykern_launch& launch, bool immediate) {
+  if (!immediate) {
+    if (const Moment moment = latest(); moment >= kMaxInFlight) settle(moment + 1 - kMaxInFlight);
+  }
+  return guarded([&]() -> Moment {
+    const polykern_ticket ticket = program.launch(launch);
+    if (ticket.must_wait == 0) return immediate ? 0 : timeline_.add(ticket.id);
+    driver_->wait(ticket.id);
+    return latest();  // Its inputs may come from any of those.
+  });
+}
+
+void Backend::settle(Moment moment) {
+  if (const std::optional<std::string> failure = timeline_.settle(moment)) {
+    const std::string reason = "a call failed after it had returned: " + *failure;
+    retire(reason);
+    throw BackendError(POLYKERN_DEVICE_LOST, reason);
+  }
+}
+
+const std::shared_ptr<Backend>& host() {
+  // Never destroyed, since the destructors of a program's statics may use it. It pools nothing: malloc does that.
+  static const auto* const kHost =
+      new std::shared_ptr<Backend>(std::make_shared<Backend>("reference", make_reference_driver(), 0));
+  return *kHost;
+}
+
+}  // namespace polykern::core

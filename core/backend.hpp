@@ -1,0 +1,63 @@
+// An open device as the rest of the library uses it: a driver, with its pool and its launches in flight.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "core/driver.hpp"
+#include "core/pool.hpp"
+#include "core/timeline.hpp"
+
+namespace polykern::core {
+
+/// Why a backend does not run something; null if it does. It is shared, so that a call that passes a backend by copies
+/// no text.
+using Refusal = std::shared_ptr<const std::string>;
+
+/// Safe to use from several threads. A call that runs out of memory is tried again with the pool emptied. One that
+/// loses the device retires the backend. Failures are thrown as `BackendError`.
+class Backend {
+ public:
+  static constexpr std::size_t kMaxIdleBlocks = 256;
+  /// A caller that is this many launches ahead of the device waits.
+  static constexpr Moment kMaxInFlight = 4096;
+
+  Backend(std::string name, std::unique_ptr<Driver> driver, std::size_t max_idle_blocks = kMaxIdleBlocks);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Why it takes no more work.
+  [[nodiscard]] Refusal retired() const;
+  Capabilities capabilities();
+
+  Block take(DType dtype, std::size_t count);
+  void give_back(const Block& block) noexcept;
+  void upload(const Block& block, const void* data);
+  void download(const Block& block, void* data);
+
+  std::unique_ptr<Program> compile(Code& code);
+  /// Waits only if the kernel itself may fail. `immediate` says that this device finishes a launch in the call.
+  Moment launch(const Program& program, const polykern_launch& launch, bool immediate);
+  [[nodiscard]] Moment latest() const { return timeline_.latest(); }
+  /// Waits for the launches up to a moment. If one failed, the backend retires and this throws.
+  void settle(Moment moment);
+
+ private:
+  template <typename Call>
+  auto guarded(Call call);
+  void retire(const std::string& reason);
+
+  std::string name_;
+  std::unique_ptr<Driver> driver_;
+  Pool pool_;
+  Timeline timeline_;
+  std::once_flag retiring_;
+  Refusal reason_;  ///< Set once, before `retired_`.
+  std::atomic<bool> retired_ = false;
+};
+
+/// The `reference` backend, whose memory also holds tensors that no other backend has needed yet.
+const std::shared_ptr<Backend>& host();
+
+}  // namespace polykern::core

@@ -1,0 +1,113 @@
+#include "core/call.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/access.hpp"
+#include "core/buckets.hpp"
+
+namespace polykern::core {
+namespace {
+
+using detail::Access;
+
+[[noreturn]] void refuse_count(const Definition& definition, std::size_t given) {
+  std::vector<std::string_view> names;
+  names.reserve(definition.parameters.size());
+  for (const Parameter& parameter : definition.parameters) names.emplace_back(parameter.name);
+  const std::string problem = given < definition.required_arguments
+                                  ? fmt::format("argument '{}' is missing", names[given])
+                                  : "there are too many arguments";
+  throw InvalidError(
+      fmt::format("{}: the kernel takes ({}), and was given {}", problem, fmt::join(names, ", "), given));
+}
+
+/// The size of the first array, or an image's height and width.
+Shape output_from(std::span<const Tensor* const> arguments) {
+  for (const Tensor* tensor : arguments) {
+    const Shape& shape = tensor->shape();
+    if (tensor->is_image()) return {shape[shape.rank() - 3], shape[shape.rank() - 2]};
+    if (shape.rank() > Call::kGridAxes) {
+      throw InvalidError(fmt::format("no output size is set, and the first array argument's, {}, has more than 3 axes",
+                                     to_string(shape)));
+    }
+    if (shape.rank() > 0) return shape;
+  }
+  throw InvalidError("no output size is set, and there is no array argument to take it from");
+}
+
+}  // namespace
+
+Call::Call(const Definition& definition, std::span<const Argument> arguments)
+    : cells(definition.output),
+      kinds(list<Kind>(arguments.size())),
+      sizes(list<std::int64_t>(kGridAxes + (Shape::kMaxRank * arguments.size()))),
+      inputs(list<const Tensor*>(arguments.size() + definition.tensor_constants.size())),
+      scalars(list<std::uint64_t>(arguments.size())) {
+  if (arguments.size() < definition.required_arguments || arguments.size() > definition.parameters.size()) {
+    refuse_count(definition, arguments.size());
+  }
+  sizes.assign(kGridAxes, 1);
+  for (std::size_t index = 0; index < arguments.size(); ++index) add(arguments[index], definition.parameters[index]);
+
+  if (cells.rank() == 0) cells = output_from(inputs);
+  if (definition.common.graphical) require_picture(cells);
+  for (std::size_t axis = 0; axis < cells.rank(); ++axis) {
+    sizes[axis] = std::max<std::int64_t>(cells[cells.rank() - 1 - axis], 1);
+  }
+  for (const Tensor& constant : definition.tensor_constants) inputs.push_back(&constant);
+}
+
+void Call::add(const Argument& argument, const Parameter& parameter) {
+  require_usable(argument, "argument", parameter.name);
+  const auto& value = Access::value(argument);
+  if (const auto* tensor = std::get_if<Tensor>(&value)) {
+    add_tensor(*tensor);
+  } else if (const auto* whole = std::get_if<std::int64_t>(&value)) {
+    add_whole(*whole);
+  } else if (const auto* boolean = std::get_if<bool>(&value)) {
+    add_scalar({ir::Type::boolean}, ir::Constant::of_integer(ir::Type::boolean, *boolean ? 1 : 0));
+  } else if (const double number = std::get<double>(value); parameter.prefers_whole && is_whole(number)) {
+    add_whole(static_cast<std::int64_t>(number));
+  } else {
+    add_scalar({ir::Type::f32}, ir::Constant::of(ir::Type::f32, number));
+  }
+}
+
+void Call::add_tensor(const Tensor& tensor) {
+  kinds.push_back({.dtype = tensor.dtype(), .rank = tensor.shape().rank(), .image = tensor.is_image()});
+  for (const std::int64_t size : tensor.shape()) sizes.push_back(size);
+  inputs.push_back(&tensor);
+}
+
+void Call::add_whole(std::int64_t number) {
+  const ir::Scalar& bucket = bucket_of(number);
+  add_scalar(bucket, ir::Constant::of_integer(bucket.type, number));
+}
+
+void Call::add_scalar(const ir::Scalar& type, ir::Constant value) {
+  kinds.push_back({.scalar = type});
+  scalars.push_back(value.bits);
+}
+
+BoundInputs::BoundInputs(Call& call, const std::shared_ptr<Backend>& backend)
+    : call_(call),
+      buffers_(call.list<SharedBuffer>(call.inputs.size())),
+      inputs_(call.list<polykern_input>(call.inputs.size())) {
+  for (const Tensor* tensor : call.inputs) {
+    buffers_.push_back(Access::storage(*tensor).on(backend));
+    inputs_.push_back({buffers_.back()->block().buffer, tensor->shape().begin()});
+  }
+}
+
+polykern_launch BoundInputs::launch(polykern_buffer* const* outputs) const {
+  const auto grid = [&](std::size_t axis) { return static_cast<std::int32_t>(call_.sizes[axis]); };
+  return {.size = sizeof(polykern_launch),
+          .grid = {grid(0), grid(1), grid(2)},
+          .inputs = inputs_.data(),
+          .scalars = call_.scalars.data(),
+          .outputs = outputs};
+}
+
+}  // namespace polykern::core

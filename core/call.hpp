@@ -1,0 +1,76 @@
+// One call's arguments, sorted into what chooses a variant and what a launch takes.
+#pragma once
+
+#include <polykern/argument.hpp>
+
+#include <array>
+#include <cstdint>
+#include <memory_resource>
+#include <span>
+#include <vector>
+
+#include "core/definition.hpp"
+#include "core/storage.hpp"
+
+namespace polykern::core {
+
+/// All that a variant depends on in one argument, besides its sizes.
+struct Kind {
+  ir::Scalar scalar{ir::Type::none};  ///< Of type none for a tensor.
+  DType dtype = DType::f32;
+  std::size_t rank = 0;
+  bool image = false;
+
+  bool operator==(const Kind&) const = default;
+};
+
+/// Lives on the stack, and with a usual number of arguments allocates nothing. It points into its arguments.
+class Call {
+  std::array<std::byte, 2048> space_;
+  std::pmr::monotonic_buffer_resource memory_{space_.data(), space_.size()};
+
+ public:
+  /// Where the arguments' sizes start in `sizes`, after the grid's.
+  static constexpr std::size_t kGridAxes = 3;
+
+  /// Throws `InvalidError`.
+  Call(const Definition& definition, std::span<const Argument> arguments);
+
+  /// An empty list that lives no longer than the call.
+  template <typename T>
+  std::pmr::vector<T> list(std::size_t capacity) {
+    std::pmr::vector<T> items(&memory_);
+    items.reserve(capacity);
+    return items;
+  }
+
+  /// The output's sizes, outermost first.
+  Shape cells;
+  std::pmr::vector<Kind> kinds;
+  /// The grid's x, y and z, each at least 1, and then the axes of each tensor argument.
+  std::pmr::vector<std::int64_t> sizes;
+  /// The tensor arguments, and then the tensor constants.
+  std::pmr::vector<const Tensor*> inputs;
+  std::pmr::vector<std::uint64_t> scalars;
+
+ private:
+  void add(const Argument& argument, const Parameter& parameter);
+  void add_tensor(const Tensor& tensor);
+  void add_whole(std::int64_t number);
+  void add_scalar(const ir::Scalar& type, ir::Constant value);
+};
+
+/// A call's inputs on one backend, held there for a launch.
+class BoundInputs {
+ public:
+  BoundInputs(Call& call, const std::shared_ptr<Backend>& backend);
+
+  [[nodiscard]] polykern_launch launch(polykern_buffer* const* outputs) const;
+
+ private:
+  const Call& call_;
+  std::pmr::vector<SharedBuffer> buffers_;
+  std::pmr::vector<polykern_input> inputs_;
+};
+
+}  // namespace polykern::core

@@ -1,0 +1,54 @@
+// The devices that a `Device` may use, best first.
+#pragma once
+
+#include <polykern/device.hpp>
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/provider.hpp"
+
+namespace polykern::core {
+
+/// The ranking is worked out only as far as it is asked for, so a plugin behind a working GPU is never loaded.
+/// Safe to use from several threads.
+class Candidates {
+ public:
+  /// Loads nothing. Throws `InvalidError` for an unknown name.
+  explicit Candidates(const DeviceOptions& options);
+
+  /// Null past the last.
+  Candidate* at(std::size_t rank);
+  /// Null if none is usable.
+  Candidate* first_usable();
+  void wait();
+  Info info();
+
+ private:
+  /// Within a tier, the order of the backends comes before the kind of device.
+  enum class Tier : std::uint8_t { hardware, cpu, software, interpreter };
+
+  /// Adds some of a provider's devices to the ranking: one, those of a tier, or all.
+  struct Step {
+    Provider* provider = nullptr;
+    std::optional<std::size_t> index{};
+    std::optional<Tier> tier{};
+  };
+
+  static Tier tier_of(const Candidate& candidate);
+  void find_providers(const DeviceOptions& options);
+  Provider& provider_named(std::string_view name);
+  Step parse_step(std::string_view text);
+  void take(const Step& step);
+
+  std::mutex mutex_;
+  std::deque<Provider> providers_;  ///< In their order within a tier.
+  std::deque<Step> steps_;          ///< Those not yet taken.
+  std::vector<Candidate*> ranked_;
+};
+
+}  // namespace polykern::core

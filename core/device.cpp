@@ -1,0 +1,75 @@
+#include <polykern/device.hpp>
+
+#include <fmt/core.h>
+
+#include "core/access.hpp"
+#include "core/candidates.hpp"
+#include "core/convert.hpp"
+#include "core/dispatcher.hpp"
+#include "core/host_data.hpp"
+
+namespace polykern {
+namespace {
+
+using detail::Access;
+
+/// Where a new tensor goes. A backend on the CPU gets it at once, which saves a copy. For a GPU it stays on the host
+/// too, so that it outlives a lost device.
+const std::shared_ptr<core::Backend>& home(core::Candidates& candidates) {
+  const core::Candidate* first = candidates.first_usable();
+  return first != nullptr && first->device()->kind == DeviceKind::cpu ? first->backend() : core::host();
+}
+
+}  // namespace
+
+std::string_view to_string(DeviceKind kind) {
+  switch (kind) {
+    case DeviceKind::discrete_gpu: return "discrete GPU";
+    case DeviceKind::integrated_gpu: return "integrated GPU";
+    case DeviceKind::cpu: return "CPU";
+    case DeviceKind::software_gpu: return "software GPU";
+    default: return "interpreter";
+  }
+}
+
+Device::Device() : Device(DeviceOptions()) {}
+
+Device::Device(const DeviceOptions& options) : candidates_(std::make_shared<core::Candidates>(options)) {}
+
+Kernel Device::kernel(std::string_view source, const Settings& settings) const {
+  return Access::kernel(std::make_shared<core::Dispatcher>(candidates_, source, settings));
+}
+
+Tensor Device::copy(const detail::HostArray& array, const Shape* shape) const {
+  const Shape own = core::shape_of(array);
+  if (shape != nullptr) core::require_count(*shape, own.count());
+  const DType dtype = core::dtype_for(array, own.count());
+  return Access::tensor(std::make_shared<core::Storage>(core::place(home(*candidates_), dtype, array)),
+                        shape != nullptr ? *shape : own, dtype);
+}
+
+Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape& shape) const {
+  if (const std::size_t needed = shape.count() * size_of(dtype); bytes.size() != needed) {
+    throw InvalidError(
+        fmt::format("{} of shape {} takes {} bytes, not {}", to_string(dtype), to_string(shape), needed, bytes.size()));
+  }
+  return Access::tensor(
+      std::make_shared<core::Storage>(core::place(home(*candidates_), dtype, shape.count(), bytes.data())), shape,
+      dtype);
+}
+
+Tensor Device::image(std::span<const std::uint8_t> rgba, const Shape& shape) const {
+  if ((shape.rank() != 3 && shape.rank() != 4) || shape[shape.rank() - 1] != 4) {
+    throw InvalidError(
+        fmt::format("an image's shape is [rows, columns, 4] or [images, rows, columns, 4], not {}", to_string(shape)));
+  }
+  Tensor pixels = tensor(std::as_bytes(rgba), DType::u8, shape);
+  Access::mark_as_image(pixels);
+  return pixels;
+}
+
+void Device::wait() const { candidates_->wait(); }
+
+Info Device::info() const { return candidates_->info(); }
+
+}  // namespace polykern

@@ -1,0 +1,53 @@
+// An open device, whether a plugin's or the interpreter. polykern/plugin.h gives the contract of each call.
+#pragma once
+
+#include <polykern/plugin.h>
+#include <polykern/error.hpp>
+#include <polykern/shape.hpp>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/code.hpp"
+
+namespace polykern::core {
+
+/// A call to a backend that did not go well. Unless the status is `POLYKERN_INVALID`, another backend may do better.
+class BackendError : public Error {
+ public:
+  BackendError(polykern_status code, const std::string& message) : Error(message), status(code) {}
+
+  polykern_status status;
+};
+
+using Options = std::map<std::string, std::string>;
+using Capabilities = std::vector<std::pair<std::string, std::string>>;
+
+/// Compiled code. It dies before its driver.
+class Program {
+ public:
+  virtual ~Program() = default;
+  virtual polykern_ticket launch(const polykern_launch& launch) const = 0;
+};
+
+/// Failures are thrown as `BackendError`.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  virtual Capabilities capabilities() = 0;
+  virtual polykern_buffer* allocate(DType dtype, std::size_t count) = 0;
+  virtual void free(polykern_buffer* buffer) noexcept = 0;
+  virtual void* host_address(polykern_buffer* buffer) noexcept = 0;
+  virtual void upload(polykern_buffer* buffer, const void* data) = 0;
+  virtual void download(polykern_buffer* buffer, void* data) = 0;
+  /// `code` outlives the program.
+  virtual std::unique_ptr<Program> compile(Code& code) = 0;
+  virtual void wait(std::uint64_t ticket) = 0;
+};
+
+}  // namespace polykern::core

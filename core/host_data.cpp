@@ -1,0 +1,42 @@
+#include "core/host_data.hpp"
+
+#include "core/convert.hpp"
+#include "core/log.hpp"
+
+namespace polykern::core {
+
+std::string ragged_rows(std::int64_t one, std::int64_t another) {
+  return fmt::format("the array is ragged: one row has length {} and another {}", one, another);
+}
+
+Shape shape_of(const detail::HostArray& array) {
+  if (array.ragged) throw InvalidError(ragged_rows(array.ragged->front(), array.ragged->back()));
+  return Shape(array.sizes);
+}
+
+void require_count(const Shape& shape, std::size_t count) {
+  if (count == shape.count()) return;
+  throw InvalidError(fmt::format("the shape {} has {} elements, not {}", to_string(shape), shape.count(), count));
+}
+
+SharedBuffer place(const std::shared_ptr<Backend>& backend, DType dtype, std::size_t count, const void* data) {
+  try {
+    auto buffer = std::make_shared<const Buffer>(backend, dtype, count);
+    backend->upload(buffer->block(), data);
+    return buffer;
+  } catch (const BackendError& error) {
+    if (backend == host()) throw;
+    log_info("a tensor is not on {}: {}", backend->name(), error.what());
+    return place(host(), dtype, count, data);
+  }
+}
+
+SharedBuffer place(const std::shared_ptr<Backend>& backend, DType dtype, const detail::HostArray& array) {
+  const std::size_t count = shape_of(array).count();
+  if (array.format == format_of(dtype)) return place(backend, dtype, count, array.data);
+  auto converted = std::make_shared<const Buffer>(host(), dtype, count);
+  convert(array.format, array.data, format_of(dtype), converted->block().address, count);
+  return backend == host() ? converted : place(backend, dtype, count, converted->block().address);
+}
+
+}  // namespace polykern::core

@@ -1,0 +1,51 @@
+#include "core/launch.hpp"
+
+#include <algorithm>
+
+#include "core/access.hpp"
+
+namespace polykern::core {
+namespace {
+
+using detail::Access;
+
+Shape shape_of(const ir::Output& output, Call& call) {
+  if (output.cell_shape.empty()) return call.cells;
+  auto sizes = call.list<std::int64_t>(call.cells.rank() + output.cell_shape.size());
+  sizes.assign(call.cells.begin(), call.cells.end());
+  sizes.insert(sizes.end(), output.cell_shape.begin(), output.cell_shape.end());
+  return Shape(sizes);
+}
+
+}  // namespace
+
+Results launch(const Definition& definition, const ir::Kernel& kernel, const Program& program,
+               const std::shared_ptr<Backend>& backend, Call& call) {
+  const BoundInputs inputs(call, backend);
+  auto shapes = call.list<Shape>(kernel.outputs.size());
+  auto buffers = call.list<SharedBuffer>(kernel.outputs.size());
+  auto outputs = call.list<polykern_buffer*>(kernel.outputs.size());
+  for (const ir::Output& output : kernel.outputs) {
+    shapes.push_back(shape_of(output, call));
+    buffers.push_back(
+        std::make_shared<const Buffer>(backend, static_cast<DType>(output.element), shapes.back().count()));
+    outputs.push_back(buffers.back()->block().buffer);
+  }
+
+  const bool immediate =
+      std::ranges::any_of(buffers, [](const SharedBuffer& buffer) { return buffer->block().address != nullptr; });
+  const Moment moment = call.cells.count() > 0 ? backend->launch(program, inputs.launch(outputs.data()), immediate) : 0;
+
+  const auto tensor = [&](std::size_t index) {
+    return Access::tensor(std::make_shared<Storage>(std::move(buffers[index]), moment), shapes[index],
+                          static_cast<DType>(kernel.outputs[index].element));
+  };
+  Results results{tensor(0)};
+  if (definition.common.graphical) Access::mark_as_image(results.result);
+  for (std::size_t index = 0; index < definition.map_names.size(); ++index) {
+    results.map.emplace(definition.map_names[index], tensor(index + 1));
+  }
+  return results;
+}
+
+}  // namespace polykern::core

@@ -1,0 +1,119 @@
+#include "core/plugin_driver.hpp"
+
+#include <cstring>
+
+#include "core/log.hpp"
+
+namespace polykern::core {
+namespace {
+
+/// Calls an entry whose last parameter is the message.
+template <typename Entry, typename... Values>
+void call(Entry entry, Values... values) {
+  polykern_message message;
+  message.text[0] = '\0';
+  const polykern_status status = entry(values..., &message);
+  if (status == POLYKERN_OK) return;
+  throw BackendError(status, std::string(message.text, strnlen(message.text, sizeof message.text)));
+}
+
+std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+
+DeviceKind kind_of(polykern_device_kind kind) {
+  switch (kind) {
+    case POLYKERN_DISCRETE_GPU: return DeviceKind::discrete_gpu;
+    case POLYKERN_INTEGRATED_GPU: return DeviceKind::integrated_gpu;
+    case POLYKERN_HOST_CPU: return DeviceKind::cpu;
+    default: return DeviceKind::software_gpu;
+  }
+}
+
+class PluginProgram final : public Program {
+ public:
+  PluginProgram(const polykern_plugin_table& table, polykern_device* device, std::span<const std::uint8_t> bytes)
+      : table_(table), device_(device) {
+    call(table_.compile, device_, bytes.data(), bytes.size(), &program_);
+    if (logs(Level::debug) && table_.generated_code != nullptr) {
+      write_log("generated code:\n" + text_of(table_.generated_code(device_, program_)));
+    }
+  }
+  PluginProgram(const PluginProgram&) = delete;
+  PluginProgram& operator=(const PluginProgram&) = delete;
+  ~PluginProgram() override { table_.release(device_, program_); }
+
+  [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
+    polykern_ticket ticket{};
+    call(table_.launch, device_, program_, &launch, &ticket);
+    return ticket;
+  }
+
+ private:
+  const polykern_plugin_table& table_;
+  polykern_device* device_;
+  polykern_program* program_ = nullptr;
+};
+
+class PluginDriver final : public Driver {
+ public:
+  PluginDriver(const polykern_plugin_table& table, std::uint32_t index, const Options& options) : table_(table) {
+    std::vector<polykern_option> named;
+    for (const auto& [name, value] : options) named.push_back({name.c_str(), value.c_str()});
+    call(table_.open, index, named.data(), named.size(), &device_);
+  }
+  PluginDriver(const PluginDriver&) = delete;
+  PluginDriver& operator=(const PluginDriver&) = delete;
+  ~PluginDriver() override { table_.close(device_); }
+
+  Capabilities capabilities() override {
+    const auto found = [](void* context, const polykern_option* option) {
+      static_cast<Capabilities*>(context)->emplace_back(text_of(option->name), text_of(option->value));
+    };
+    Capabilities all;
+    call(table_.capabilities, device_, +found, &all);
+    return all;
+  }
+
+  polykern_buffer* allocate(DType dtype, std::size_t count) override {
+    polykern_buffer* buffer = nullptr;
+    call(table_.allocate, device_, static_cast<polykern_element>(dtype), count, &buffer);
+    return buffer;
+  }
+
+  void free(polykern_buffer* buffer) noexcept override { table_.free(device_, buffer); }
+
+  void* host_address(polykern_buffer* buffer) noexcept override {
+    return table_.host_address != nullptr ? table_.host_address(device_, buffer) : nullptr;
+  }
+
+  void upload(polykern_buffer* buffer, const void* data) override { call(table_.upload, device_, buffer, data); }
+  void download(polykern_buffer* buffer, void* data) override { call(table_.download, device_, buffer, data); }
+
+  std::unique_ptr<Program> compile(Code& code) override {
+    return std::make_unique<PluginProgram>(table_, device_, code.simplified());
+  }
+
+  void wait(std::uint64_t ticket) override { call(table_.wait, device_, ticket); }
+
+ private:
+  polykern_plugin_table table_;
+  polykern_device* device_ = nullptr;
+};
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices(const polykern_plugin_table& table) {
+  const auto found = [](void* context, const polykern_device_info* device) {
+    static_cast<std::vector<DeviceInfo>*>(context)->push_back(
+        {.name = text_of(device->name), .driver = text_of(device->driver), .kind = kind_of(device->kind)});
+  };
+  std::vector<DeviceInfo> devices;
+  call(table.list_devices, +found, &devices);
+  if (devices.empty()) throw BackendError(POLYKERN_UNSUPPORTED, "it has no devices");
+  return devices;
+}
+
+std::unique_ptr<Driver> open_driver(const polykern_plugin_table& table, std::uint32_t index, const Options& options) {
+  return std::make_unique<PluginDriver>(table, index, options);
+}
+
+}  // namespace polykern::core

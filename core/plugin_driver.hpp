@@ -1,0 +1,20 @@
+// A plugin's C table as a `Driver`.
+#pragma once
+
+#include <polykern/device.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/driver.hpp"
+
+namespace polykern::core {
+
+/// Each device's name, driver and kind; there is at least one. Throws `BackendError`.
+std::vector<DeviceInfo> list_devices(const polykern_plugin_table& table);
+
+/// Throws `BackendError`.
+std::unique_ptr<Driver> open_driver(const polykern_plugin_table& table, std::uint32_t index, const Options& options);
+
+}  // namespace polykern::core

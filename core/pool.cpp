@@ -1,0 +1,55 @@
+#include "core/pool.hpp"
+
+#include <algorithm>
+
+namespace polykern::core {
+
+Pool::Pool(Driver& driver, std::size_t max_idle_blocks) : driver_(driver), max_idle_blocks_(max_idle_blocks) {
+  idle_.reserve(max_idle_blocks + 1);  // So that giving back cannot fail.
+}
+
+Block Pool::take(DType dtype, std::size_t count) {
+  const std::scoped_lock lock(mutex_);
+  Block block{.dtype = dtype, .count = count};
+  const std::size_t bytes = block.bytes();
+  const std::size_t peak = std::max(peak_bytes_, used_bytes_ + bytes);
+  // The newest is the likeliest to be in a cache.
+  const auto found = std::find_if(idle_.rbegin(), idle_.rend(),
+                                  [&](const Block& idle) { return idle.count == count && idle.dtype == dtype; });
+  if (found != idle_.rend()) {
+    block = *found;
+    idle_.erase(std::next(found).base());
+    idle_bytes_ -= bytes;
+  } else {
+    while (used_bytes_ + bytes + idle_bytes_ > peak + kSlackBytes) free_oldest();
+    block.buffer = driver_.allocate(dtype, count);
+    block.address = driver_.host_address(block.buffer);
+  }
+  used_bytes_ += bytes;
+  peak_bytes_ = peak;
+  return block;
+}
+
+void Pool::give_back(const Block& block) noexcept {
+  const std::size_t bytes = block.bytes();
+  const std::scoped_lock lock(mutex_);
+  used_bytes_ -= bytes;
+  idle_bytes_ += bytes;
+  idle_.push_back(block);
+  if (idle_.size() > max_idle_blocks_) free_oldest();
+}
+
+bool Pool::clear() noexcept {
+  const std::scoped_lock lock(mutex_);
+  const bool any = !idle_.empty();
+  while (!idle_.empty()) free_oldest();
+  return any;
+}
+
+void Pool::free_oldest() noexcept {
+  driver_.free(idle_.front().buffer);
+  idle_bytes_ -= idle_.front().bytes();
+  idle_.erase(idle_.begin());
+}
+
+}  // namespace polykern::core

@@ -1,0 +1,50 @@
+// Keeps a driver's buffers for reuse, since allocating costs more than a small kernel does.
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <vector>
+
+#include "core/driver.hpp"
+
+namespace polykern::core {
+
+/// A driver's buffer and what it has room for.
+struct Block {
+  polykern_buffer* buffer = nullptr;
+  void* address = nullptr;  ///< Null unless the host can use the memory directly.
+  DType dtype = DType::f32;
+  std::size_t count = 0;
+
+  [[nodiscard]] std::size_t bytes() const { return count * size_of(dtype); }
+};
+
+/// Calls take effect in order on a device, so a block may be reused while work on it is in flight.
+/// The blocks in use and the idle ones together stay within `kSlackBytes` of the most that was ever in use at once.
+class Pool {
+ public:
+  static constexpr std::size_t kSlackBytes = std::size_t{64} << 20;
+
+  Pool(Driver& driver, std::size_t max_idle_blocks);
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() { clear(); }
+
+  Block take(DType dtype, std::size_t count);
+  void give_back(const Block& block) noexcept;
+  /// Frees the idle blocks, and says whether there were any.
+  bool clear() noexcept;
+
+ private:
+  void free_oldest() noexcept;
+
+  Driver& driver_;
+  std::size_t max_idle_blocks_;
+  std::mutex mutex_;
+  std::vector<Block> idle_;  ///< Oldest first.
+  std::size_t idle_bytes_ = 0;
+  std::size_t used_bytes_ = 0;
+  std::size_t peak_bytes_ = 0;
+};
+
+}  // namespace polykern::core

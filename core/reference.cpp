@@ -1,0 +1,81 @@
+#include "core/reference.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <new>
+
+namespace polykern::core {
+namespace {
+
+struct HostMemory {
+  std::unique_ptr<std::byte[]> bytes;  // NOLINT(modernize-avoid-c-arrays): a vector would write every page twice.
+  std::size_t size = 0;
+};
+
+HostMemory& unwrap(polykern_buffer* buffer) { return *reinterpret_cast<HostMemory*>(buffer); }
+
+class InterpretedProgram final : public Program {
+ public:
+  explicit InterpretedProgram(const ir::Kernel& kernel) : kernel_(kernel) {}
+
+  [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
+    std::vector<void*> outputs;
+    for (polykern_buffer* output : std::span(launch.outputs, kernel_.outputs.size())) {
+      outputs.push_back(unwrap(output).bytes.get());
+    }
+    ir::interpret(kernel_, host_arguments(kernel_, launch), outputs);
+    return {};
+  }
+
+ private:
+  const ir::Kernel& kernel_;
+};
+
+class ReferenceDriver final : public Driver {
+ public:
+  Capabilities capabilities() override { return {{"threads", "1"}, {"64-bit numbers", "yes"}}; }
+
+  polykern_buffer* allocate(DType dtype, std::size_t count) override {
+    auto memory = std::make_unique<HostMemory>();
+    memory->size = count * size_of(dtype);
+    memory->bytes.reset(new (std::nothrow) std::byte[memory->size]);
+    if (!memory->bytes) {
+      throw BackendError(POLYKERN_OUT_OF_MEMORY, fmt::format("out of host memory for {} bytes", memory->size));
+    }
+    return reinterpret_cast<polykern_buffer*>(memory.release());
+  }
+
+  void free(polykern_buffer* buffer) noexcept override { delete &unwrap(buffer); }
+  void* host_address(polykern_buffer* buffer) noexcept override { return unwrap(buffer).bytes.get(); }
+
+  void upload(polykern_buffer* buffer, const void* data) override {
+    std::copy_n(static_cast<const std::byte*>(data), unwrap(buffer).size, unwrap(buffer).bytes.get());
+  }
+
+  void download(polykern_buffer* buffer, void* data) override {
+    std::copy_n(unwrap(buffer).bytes.get(), unwrap(buffer).size, static_cast<std::byte*>(data));
+  }
+
+  std::unique_ptr<Program> compile(Code& code) override { return std::make_unique<InterpretedProgram>(code.written()); }
+
+  // A launch finishes in the call.
+  void wait(std::uint64_t /*ticket*/) override {}
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> make_reference_driver() { return std::make_unique<ReferenceDriver>(); }
+
+ir::HostArguments host_arguments(const ir::Kernel& kernel, const polykern_launch& launch) {
+  ir::HostArguments arguments{.grid = std::to_array(launch.grid),
+                              .scalars = {launch.scalars, launch.scalars + kernel.scalars.size()}};
+  for (std::size_t index = 0; index < kernel.inputs.size(); ++index) {
+    const polykern_input& input = launch.inputs[index];
+    arguments.inputs.push_back(
+        {unwrap(input.buffer).bytes.get(), {input.shape, input.shape + kernel.inputs[index].shape.size()}});
+  }
+  return arguments;
+}
+
+}  // namespace polykern::core

@@ -1,0 +1,47 @@
+#include <polykern/error.hpp>
+#include <polykern/shape.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "ir/kernel.hpp"
+
+namespace polykern {
+namespace {
+
+// Keeps a count of bytes within 64 bits.
+constexpr std::int64_t kMaxElements = std::int64_t{1} << 59;
+
+static_assert(Shape::kMaxRank == ir::kMaxRank);
+
+}  // namespace
+
+std::string_view to_string(DType type) { return ir::name_of(static_cast<ir::Element>(type)); }
+
+std::size_t size_of(DType type) { return ir::size_of(static_cast<ir::Element>(type)); }
+
+Shape::Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
+  if (rank_ > kMaxRank) throw InvalidError(fmt::format("a tensor has at most {} axes, not {}", kMaxRank, rank_));
+  std::int64_t elements = 1;
+  for (const std::int64_t size : sizes) {
+    if (size < 0 || size > ir::kMaxAxis) {
+      throw InvalidError(
+          fmt::format("the shape [{}] has a size that is not from 0 to {}", fmt::join(sizes, ", "), ir::kMaxAxis));
+    }
+    if (__builtin_mul_overflow(elements, size, &elements) || elements > kMaxElements) {
+      throw InvalidError(fmt::format("the shape [{}] has too many elements", fmt::join(sizes, ", ")));
+    }
+  }
+  std::ranges::copy(sizes, sizes_.begin());
+}
+
+std::size_t Shape::count() const {
+  return static_cast<std::size_t>(std::accumulate(begin(), end(), std::int64_t{1}, std::multiplies()));
+}
+
+std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+}  // namespace polykern

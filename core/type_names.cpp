@@ -1,0 +1,56 @@
+#include "core/type_names.hpp"
+
+#include <polykern/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace polykern::core {
+namespace {
+
+using ir::Element;
+using CellShape = std::vector<std::uint32_t>;
+
+constexpr auto kPlainNames = std::to_array<std::string_view>(
+    {"Number", "Float", "Integer", "Boolean", "Array", "Array2D", "Array3D", "Input", "NumberTexture",
+     "MemoryOptimizedNumberTexture", "ArrayTexture(1)", "HTMLCanvas", "OffscreenCanvas", "HTMLImage", "HTMLImageArray",
+     "HTMLVideo", "ImageBitmap", "ImageData"});
+constexpr auto kSizedNames =
+    std::to_array<std::string_view>({"Array", "Array1D", "Array2D", "Array3D", "Matrix", "ArrayTexture"});
+
+/// The n of "stem(n)", from 2 to 4; 0 for any other name.
+std::uint32_t size_in(std::string_view name, std::string_view stem) {
+  for (std::uint32_t size = 2; size <= 4; ++size) {
+    if (name == fmt::format("{}({})", stem, size)) return size;
+  }
+  return 0;
+}
+
+}  // namespace
+
+ResultType result_type_named(std::string_view name) {
+  if (name.empty()) return {};
+  if (name == "Number" || name == "Float" || name == "Boolean") return {Element::f32, CellShape()};
+  if (name == "Integer") return {Element::i32, CellShape()};
+  if (const std::uint32_t size = size_in(name, "Array"); size > 0) return {Element::f32, CellShape{size}};
+  if (const std::uint32_t size = size_in(name, "Matrix"); size > 0) return {Element::f32, CellShape{size, size}};
+  for (const Element element :
+       {Element::u8, Element::i8, Element::u16, Element::i16, Element::i32, Element::u32, Element::f32}) {
+    if (name == ir::name_of(element)) return {element};
+  }
+  throw InvalidError(
+      fmt::format("the return type '{}' is not one of Number, Float, Integer, Boolean, Array(2) to Array(4), Matrix(2) "
+                  "to Matrix(4), u8, i8, u16, i16, i32, u32 and f32",
+                  name));
+}
+
+void require_known_type(std::string_view type, std::string_view owner) {
+  if (std::ranges::find(kPlainNames, type) != kPlainNames.end()) return;
+  if (std::ranges::any_of(kSizedNames, [&](std::string_view stem) { return size_in(type, stem) > 0; })) return;
+  throw InvalidError(fmt::format("the type '{}' declared for '{}' is not one of {}, {}(n) with n from 2 to 4", type,
+                                 owner, fmt::join(kPlainNames, ", "), fmt::join(kSizedNames, "(n), ")));
+}
+
+}  // namespace polykern::core

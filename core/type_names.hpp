@@ -1,0 +1,25 @@
+// The names that gpu.js has for types.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "ir/type.hpp"
+
+namespace polykern::core {
+
+struct ResultType {
+  ir::Element element = ir::Element::f32;
+  /// Empty if the kernel may return any shape.
+  std::optional<std::vector<std::uint32_t>> cell_shape{};
+};
+
+/// What `Settings::return_type` means. Throws `InvalidError`.
+ResultType result_type_named(std::string_view name);
+
+/// Refuses an unknown name for the type of a parameter or a constant.
+void require_known_type(std::string_view type, std::string_view owner);
+
+}  // namespace polykern::core
