@@ -1,0 +1,23 @@
+if(NOT TARGET polykern)
+  return()
+endif()
+
+add_library(mock_plugin MODULE mock_plugin.cpp)
+polykern_target(mock_plugin)
+target_include_directories(mock_plugin PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+set_target_properties(mock_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+polykern_test(core_test arguments_test.cpp fallback_test.cpp fixture.cpp kernel_test.cpp selection_test.cpp
+              storage_test.cpp tensor_test.cpp variants_test.cpp)
+target_link_libraries(core_test PRIVATE polykern ${CMAKE_DL_LIBS})
+target_compile_definitions(core_test PRIVATE MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
+                                             LIBPOLYKERN="$<TARGET_FILE:polykern>")
+add_dependencies(core_test mock_plugin)
+
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+
+# The test above builds these against the installed package. This target is never built: it gives clang-tidy their flags.
+add_library(installed_sources OBJECT EXCLUDE_FROM_ALL installed/backend.cpp installed/program.cpp)
+polykern_target(installed_sources)
+target_link_libraries(installed_sources PRIVATE polykern polykern_plugin)

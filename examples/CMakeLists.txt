@@ -1,0 +1,12 @@
+if(NOT TARGET polykern)
+  return()
+endif()
+
+# Each example checks its own result, so each is a test too.
+foreach(name text_kernel)
+  add_executable(${name} ${name}.cpp)
+  polykern_target(${name})
+  target_link_libraries(${name} PRIVATE polykern::polykern)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  add_test(NAME example_${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,128 @@
+// Where a tensor's numbers are, and for how long.
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <thread>
+
+#include "fixture.hpp"
+
+namespace {
+
+using Storage = MockMachine;
+using Pool = MockMachine;
+
+const Floats kData{1, 2, 3};
+
+TEST_F(Storage, AChainOfCallsNeitherWaitsNorLeavesTheDevice) {
+  const pk::Device machine = device();
+  const pk::Kernel copy = machine.kernel(kCopy);
+  pk::Tensor state = machine.tensor(kData);
+  for (int step = 0; step < 10; ++step) state = copy(state);
+  EXPECT_EQ(gpu().calls["upload"], 1);
+  EXPECT_EQ(gpu().calls["download"] + gpu().calls["wait"], 0);
+  machine.wait();
+  EXPECT_EQ(gpu().calls["wait"], 10);
+  EXPECT_EQ(floats(state), kData);
+}
+
+TEST_F(Storage, ATensorMovesToEachBackendOnce) {
+  MockState& other = add_plugin("other", {POLYKERN_INTEGRATED_GPU});
+  const pk::Tensor result = device("vulkan").kernel(kCopy)(kData);
+  for (const char* backend : {"other", "cpu", "reference", "other", "cpu", "vulkan"}) {
+    EXPECT_EQ(floats(device(backend).kernel(kCopy)(result)), kData);
+  }
+  EXPECT_EQ(other.calls["upload"], 1);
+  EXPECT_EQ(cpu().calls["upload"], 1);
+  EXPECT_EQ(gpu().calls["upload"], 1);
+}
+
+TEST_F(Storage, ATensorThatItsBackendHasNoRoomForIsKeptOnTheHost) {
+  cpu().memory_limit = 0;
+  EXPECT_EQ(floats(device("cpu").tensor(kData)), kData);
+}
+
+TEST_F(Storage, AWriteTakesItsPlaceInCallOrderAndDropsEveryCopy) {
+  const pk::Kernel on_gpu = device("vulkan").kernel(kCopy);
+  const pk::Kernel on_cpu = device("cpu").kernel(kCopy);
+  const pk::Tensor tensor = on_gpu(kData);
+  const pk::Argument another_handle = tensor;
+  const pk::Tensor earlier = on_cpu(tensor);
+
+  tensor.write(std::vector<int>{4, 5, 6});
+  EXPECT_EQ(floats(earlier), kData);
+  EXPECT_EQ(floats(on_cpu(another_handle)), (Floats{4, 5, 6}));
+  EXPECT_EQ(floats(on_gpu(another_handle)), (Floats{4, 5, 6}));
+}
+
+TEST_F(Storage, HandlesDieInAnyOrder) {
+  std::array order{0, 1, 2};
+  do {
+    std::optional<pk::Device> machine = device();
+    std::optional<pk::Kernel> copy = machine->kernel(kCopy);
+    std::optional<pk::Tensor> result = (*copy)(kData);
+    for (const int handle : order) {
+      if (handle == 0) machine.reset();
+      if (handle == 1) copy.reset();
+      if (handle == 2) result.reset();
+      EXPECT_TRUE(!copy || floats((*copy)(kData)) == kData);
+      EXPECT_TRUE(!result || floats(*result) == kData);
+    }
+    EXPECT_EQ(gpu().live, 0);
+  } while (std::ranges::next_permutation(order).found);
+}
+
+TEST_F(Storage, ThreadsShareADeviceItsKernelsAndItsTensors) {
+  const pk::Device machine = device();
+  const std::array kernels{machine.kernel(kCopy), device("cpu").kernel(kCopy), reference().kernel(kCopy)};
+  const pk::Tensor shared = machine.tensor(Floats(5, 0));
+  const auto work = [&](std::size_t thread) {
+    for (std::size_t turn = 0; turn < 200; ++turn) {
+      const pk::Kernel& first = kernels.at((thread + turn) % 3);
+      const Floats own(1 + (turn % 9), static_cast<float>(thread));
+      EXPECT_EQ(floats(kernels.at(turn % 3)(first(own))), own);
+      if (turn % 16 == thread) shared.write(Floats(5, static_cast<float>(turn)));
+      const Floats seen = floats(first(shared));
+      EXPECT_EQ(seen, Floats(5, seen[0]));
+      machine.wait();
+    }
+  };
+  std::array<std::jthread, 8> threads;
+  for (std::size_t thread = 0; thread < threads.size(); ++thread) threads.at(thread) = std::jthread(work, thread);
+  threads = {};
+  EXPECT_EQ(gpu().calls["open"], 1);
+}
+
+TEST_F(Pool, ALoopOfStepsReusesTwoBuffers) {
+  const pk::Kernel copy = device().kernel(kCopy);
+  pk::Tensor state = copy(kData);
+  for (int step = 0; step < 100; ++step) state = copy(state);
+  EXPECT_EQ(floats(state), kData);
+  EXPECT_EQ(gpu().calls["allocate"], 2);
+}
+
+TEST_F(Pool, IsEmptiedBeforeABackendIsGivenUp) {
+  gpu().memory_limit = 1000;
+  const pk::Kernel copy = device().kernel(kCopy);
+  copy(Floats(100));
+  copy(Floats(101));
+  EXPECT_EQ(copy.backend(), "vulkan");
+  copy(Floats(200));
+  EXPECT_EQ(copy.backend(), "cpu");
+}
+
+TEST_F(Pool, KeepsABoundedNumberOfBuffers) {
+  const pk::Kernel copy = device().kernel(kCopy, {.output = {.x = 1}});
+  for (std::size_t size = 1; size <= 1000; ++size) copy(Floats(size));
+  EXPECT_LT(gpu().live, 300);
+}
+
+TEST_F(Pool, KeepsLittleMoreMemoryThanWasEverInUse) {
+  constexpr std::size_t kMebibyte = 1 << 20;
+  const pk::Device machine = device();
+  for (std::int64_t extra = 0; extra < 6; ++extra) {
+    machine.kernel(kCopy, {.output = {.x = (8 << 20) + extra}})(kData);  // 32 MiB
+  }
+  EXPECT_LE(gpu().bytes, (33 + 64) * kMebibyte);
+}
+
+}  // namespace

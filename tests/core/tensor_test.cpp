@@ -1,0 +1,118 @@
+// Making and reading tensors.
+#include <array>
+#include <cmath>
+#include <limits>
+#include <list>
+
+#include "fixture.hpp"
+
+namespace {
+
+template <typename T>
+void expect_round_trip(pk::DType dtype) {
+  const std::vector<T> numbers{std::numeric_limits<T>::lowest(), 0, 1, std::numeric_limits<T>::max()};
+  const pk::Tensor tensor = reference().tensor(numbers, {2, 2});
+  EXPECT_EQ(tensor.dtype(), dtype);
+  EXPECT_EQ(tensor.shape(), (pk::Shape{2, 2}));
+  EXPECT_TRUE(tensor.to_vector<T>() == numbers);
+  EXPECT_EQ(tensor.to_vector<double>(), std::vector<double>(numbers.begin(), numbers.end()));
+}
+
+template <typename To, typename From>
+To read_as(From number) {
+  return reference().tensor(std::array{number}).template item<To>();
+}
+
+TEST(Tensor, KeepsTheExtremesOfEveryType) {
+  expect_round_trip<std::uint8_t>(pk::DType::u8);
+  expect_round_trip<std::int8_t>(pk::DType::i8);
+  expect_round_trip<std::uint16_t>(pk::DType::u16);
+  expect_round_trip<std::int16_t>(pk::DType::i16);
+  expect_round_trip<std::int32_t>(pk::DType::i32);
+  expect_round_trip<std::uint32_t>(pk::DType::u32);
+  expect_round_trip<float>(pk::DType::f32);
+  expect_round_trip<double>(pk::DType::f64);
+}
+
+TEST(Tensor, TakesTheShapeOfANestedRange) {
+  const pk::Tensor nested = reference().tensor(std::list<std::array<float, 3>>{{1, 2, 3}, {4, 5, 6}});
+  EXPECT_EQ(nested.shape(), (pk::Shape{2, 3}));
+  EXPECT_EQ(floats(nested), (Floats{1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(reference().tensor(std::vector<Floats>()).shape(), (pk::Shape{0, 0}));
+  EXPECT_EQ(floats(reference().tensor(std::vector<Floats>(2))), Floats());
+  EXPECT_ERROR(InvalidError, "ragged", reference().tensor(std::vector<Floats>{{}, {1}}));
+}
+
+TEST(Tensor, HoldsBooleansAsBytesAndWideIntegersInTheFirstTypeThatFits) {
+  const pk::Tensor flags = reference().tensor(std::vector<bool>{true, false});
+  EXPECT_EQ(flags.dtype(), pk::DType::u8);
+  EXPECT_EQ(floats(flags), (Floats{1, 0}));
+  EXPECT_EQ(reference().tensor(std::vector<std::int64_t>{INT32_MIN, INT32_MAX}).dtype(), pk::DType::i32);
+  EXPECT_EQ(reference().tensor(std::vector<std::uint64_t>{0, UINT32_MAX}).dtype(), pk::DType::u32);
+  EXPECT_ERROR(InvalidError, "element 0 is -1", reference().tensor(std::vector<std::int64_t>{-1, UINT32_MAX}));
+  EXPECT_ERROR(InvalidError, "4294967296", reference().tensor(std::vector<std::uint64_t>{1ULL << 32}));
+}
+
+TEST(Tensor, IsReadAsAnyTypeThatHoldsItsValues) {
+  EXPECT_EQ(read_as<int>(-3.0F), -3);
+  EXPECT_EQ(read_as<int>(-2147483648.0F), INT32_MIN);
+  EXPECT_EQ(read_as<float>(1 << 30), 1073741824.0F);
+  EXPECT_EQ(read_as<std::int64_t>(UINT32_MAX), 4294967295);
+  EXPECT_EQ(read_as<float>(0.1), 0.1F);
+}
+
+TEST(Tensor, IsNotReadAsATypeThatWouldChangeAValue) {
+  EXPECT_ERROR(InvalidError, "2.5, which i32 cannot hold", read_as<int>(2.5F));
+  EXPECT_ERROR(InvalidError, "nan", read_as<int>(NAN));
+  EXPECT_ERROR(InvalidError, "i32", read_as<int>(2147483648.0F));
+  EXPECT_ERROR(InvalidError, "300, which u8", read_as<std::uint8_t>(300));
+  EXPECT_ERROR(InvalidError, "-1, which u64", read_as<std::uint64_t>(-1));
+  EXPECT_ERROR(InvalidError, "16777217, which f32", read_as<float>(16777217));
+  EXPECT_ERROR(InvalidError, "f32", read_as<float>(INT32_MAX));
+}
+
+TEST(Tensor, GoesInAndOutAsBytes) {
+  const std::array<std::int16_t, 2> numbers{-2, 300};
+  const pk::Tensor tensor = reference().tensor(std::as_bytes(std::span(numbers)), pk::DType::i16, {2});
+  EXPECT_EQ(floats(tensor), (Floats{-2, 300}));
+  std::array<std::int16_t, 2> back{};
+  tensor.read_bytes(std::as_writable_bytes(std::span(back)));
+  EXPECT_EQ(back, numbers);
+}
+
+TEST(Tensor, RefusesMemoryOfTheWrongSize) {
+  const pk::Tensor tensor = reference().tensor(Floats{1, 2, 3});
+  std::vector<std::byte> bytes(11);
+  EXPECT_ERROR(InvalidError, "[2, 2] has 4 elements, not 3", reference().tensor(Floats{1, 2, 3}, {2, 2}));
+  EXPECT_ERROR(InvalidError, "12 bytes, not 11", reference().tensor(bytes, pk::DType::f32, {3}));
+  EXPECT_ERROR(InvalidError, "12 bytes, not 11", tensor.read_bytes(bytes));
+  EXPECT_ERROR(InvalidError, "3 elements, not 4", tensor.read(Floats(4)));
+  EXPECT_ERROR(InvalidError, "3 elements, not 1", tensor.item<float>());
+  EXPECT_ERROR(InvalidError, "3 elements, not 2", tensor.write(Floats(2)));
+}
+
+TEST(Tensor, IsUnchangedByAWriteThatIsRefused) {
+  const pk::Tensor tensor = reference().tensor(std::vector<int>{1, 2});
+  EXPECT_ERROR(InvalidError, "0.5", tensor.write(Floats{7, 0.5F}));
+  EXPECT_EQ(floats(tensor), (Floats{1, 2}));
+}
+
+TEST(Tensor, IsAnImageOnlyIfItWasMadeAsOne) {
+  const std::vector<std::uint8_t> bytes(8);
+  EXPECT_TRUE(reference().image(bytes, {1, 2, 4}).is_image());
+  EXPECT_TRUE(reference().image(bytes, {2, 1, 1, 4}).is_image());
+  EXPECT_FALSE(reference().tensor(bytes, {1, 2, 4}).is_image());
+  EXPECT_ERROR(InvalidError, "not [2, 4]", reference().image(bytes, {2, 4}));
+  EXPECT_ERROR(InvalidError, "not [2, 2, 2]", reference().image(bytes, {2, 2, 2}));
+}
+
+TEST(Shape, HasLimits) {
+  EXPECT_EQ(pk::Shape().count(), 1U);
+  EXPECT_EQ(pk::Shape(INT32_MAX, 2).count(), 4294967294U);
+  EXPECT_ERROR(InvalidError, "at most 5 axes", pk::Shape(1, 1, 1, 1, 1, 1));
+  EXPECT_ERROR(InvalidError, "[2, -1]", pk::Shape(2, -1));
+  EXPECT_ERROR(InvalidError, "[2147483648]", pk::Shape(1LL << 31));
+  EXPECT_ERROR(InvalidError, "too many elements", pk::Shape(1 << 30, 1 << 30, 1 << 30));
+}
+
+}  // namespace
