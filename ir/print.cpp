@@ -44,7 +44,7 @@ class Printer {
     }
     for (std::size_t index = 0; const Scalar& scalar : kernel_.scalars) {
       text_ += fmt::format("scalar{}: {}{}\n", index++, name_of(scalar.type),
-                           is_integer(scalar.type) ? " " + text_of(scalar.bounds) : "");
+                           is_integer(scalar.type) ? fmt::format(" {}", text_of(scalar.bounds)) : "");
     }
     for (std::size_t index = 0; const Output& output : kernel_.outputs) {
       text_ += fmt::format("out{}: {}[{}]\n", index++, name_of(output.element), fmt::join(output.cell_shape, ", "));

@@ -8,3 +8,4 @@ target_link_libraries(polykern_plugin PUBLIC polykern_ir)
 target_link_options(
   polykern_plugin INTERFACE LINKER:--undefined=polykern_plugin LINKER:-z,defs LINKER:-z,nodelete
   $<BUILD_INTERFACE:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin.map>)
+add_subdirectory(egl)

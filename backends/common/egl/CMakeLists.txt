@@ -1,0 +1,22 @@
+# What the GL backends share. libEGL is opened at run time, so only its headers are needed.
+find_path(EGL_HEADERS EGL/eglext.h REQUIRED)
+find_program(GLAD glad REQUIRED)
+
+# "--reproducible" takes the specification that came with glad in place of a download, and "--mx" gives each context a
+# function table of its own. Only extensions with functions or constants that a backend uses need be named.
+set(glad ${CMAKE_CURRENT_BINARY_DIR}/glad)
+set(extensions GL_EXT_draw_buffers GL_KHR_robustness)
+list(JOIN extensions "," extensions)
+add_custom_command(
+  OUTPUT ${glad}/src/gles2.c ${glad}/include/glad/gles2.h
+  COMMAND ${GLAD} --quiet --reproducible --api gles2=3.1 --extensions ${extensions} --out-path ${glad} c --mx
+  VERBATIM)
+add_library(polykern_glad STATIC ${glad}/src/gles2.c)
+set_target_properties(polykern_glad PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(polykern_glad SYSTEM PUBLIC ${glad}/include)
+
+add_library(polykern_egl STATIC canvas.cpp context.cpp display.cpp fold.cpp limits.cpp objects.cpp)
+polykern_target(polykern_egl)
+target_include_directories(polykern_egl SYSTEM PUBLIC ${EGL_HEADERS})
+target_include_directories(polykern_egl PUBLIC ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(polykern_egl PUBLIC polykern_ir polykern_glad ${CMAKE_DL_LIBS})

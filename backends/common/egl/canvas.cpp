@@ -1,0 +1,54 @@
+#include "backends/common/egl/canvas.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace polykern::egl {
+
+Canvas::Canvas(const Current& gl, std::uint64_t tile_texels)
+    : framebuffer_(make_framebuffer(gl)), triangle_(make_buffer(gl)), tile_texels_(tile_texels) {
+  // One triangle that covers the viewport has no seam, along which two would shade some texels twice.
+  constexpr std::array<float, 6> kCorners{-1, -1, 3, -1, -1, 3};
+  gl->BindFramebuffer(GL_FRAMEBUFFER, framebuffer_.get());
+  gl->BindBuffer(GL_ARRAY_BUFFER, triangle_.get());
+  gl->BufferData(GL_ARRAY_BUFFER, sizeof kCorners, kCorners.data(), GL_STATIC_DRAW);
+  gl->VertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, nullptr);
+  gl->EnableVertexAttribArray(0);
+  gl.check("setting up a framebuffer");
+}
+
+void Canvas::attach(const Current& gl, std::span<const GLuint> textures) {
+  std::vector<GLenum> buffers;
+  for (std::size_t index = 0; index < std::max(textures.size(), attached_); ++index) {
+    const GLenum attachment = GL_COLOR_ATTACHMENT0 + static_cast<GLenum>(index);
+    const bool used = index < textures.size();
+    gl->FramebufferTexture2D(GL_FRAMEBUFFER, attachment, GL_TEXTURE_2D, used ? textures[index] : 0, 0);
+    if (used) buffers.push_back(attachment);
+  }
+  attached_ = textures.size();
+  if (textures.empty()) return;
+
+  const PFNGLDRAWBUFFERSPROC draw_buffers = gl->DrawBuffers != nullptr ? gl->DrawBuffers : gl->DrawBuffersEXT;
+  if (draw_buffers != nullptr) draw_buffers(static_cast<GLsizei>(buffers.size()), buffers.data());
+  if (const GLenum status = gl->CheckFramebufferStatus(GL_FRAMEBUFFER); status != GL_FRAMEBUFFER_COMPLETE) {
+    gl.check("attaching a texture");
+    throw backend::Error(POLYKERN_UNSUPPORTED,
+                         fmt::format("the driver cannot draw to these textures (framebuffer status {:#x})", status));
+  }
+}
+
+void Canvas::draw(const Current& gl, Extent extent) const {
+  const std::vector<Tile> tiles = tiles_of(extent, tile_texels_);
+  for (const Tile& tile : tiles) {
+    // gl_FragCoord counts from the texture's corner, wherever the viewport is.
+    gl->Viewport(tile.x, tile.y, tile.extent.width, tile.extent.height);
+    gl->DrawArrays(GL_TRIANGLES, 0, 3);
+    // A watchdog times what is submitted together.
+    if (tiles.size() > 1) gl->Flush();
+  }
+}
+
+}  // namespace polykern::egl

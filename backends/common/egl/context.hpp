@@ -1,0 +1,74 @@
+// A headless OpenGL ES context that any thread may use, beside the host program's own.
+#pragma once
+
+#include <glad/gles2.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "backends/common/backend.hpp"
+
+namespace polykern::egl {
+
+/// A context's function table: `gl->BindTexture(...)`. Functions beyond the context's version are null.
+using Functions = GladGLES2Context;
+
+/// The devices that give a context of this major version or later, hardware first. With none, it throws and says why.
+std::vector<backend::DeviceInfo> list_devices(int major_version);
+
+/// It has no config and no surface. Dithering is off, and rows of pixels are packed without padding.
+class Context : public backend::Object {
+ public:
+  /// `index` counts in `list_devices(major_version)`.
+  Context(int major_version, std::uint32_t index);
+  /// On an EGLDisplay.
+  Context(void* display, int major_version);
+
+  [[nodiscard]] const backend::DeviceInfo& info() const { return info_; }
+  /// What the driver gave, which may be more than was asked for: 31 for ES 3.1.
+  [[nodiscard]] int version() const { return version_; }
+
+ private:
+  friend class Current;
+
+  void* display_;
+  std::shared_ptr<void> handle_;
+  Functions functions_{};
+  backend::DeviceInfo info_;
+  int version_ = 0;
+  std::recursive_mutex mutex_;
+};
+
+/// Locks a context and makes it current on this thread. At the end it lets the context go, which flushes it, and puts
+/// back the context and the API that were there. Scopes nest, and an inner one on the same context costs little.
+class Current {
+ public:
+  explicit Current(Context& context);
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current();
+
+  const Functions* operator->() const { return &context_.functions_; }
+  [[nodiscard]] Context& context() const { return context_; }
+
+  /// Throws a `backend::Error` with the fitting status if GL has recorded an error. `doing` is like "drawing".
+  void check(std::string_view doing) const;
+  [[nodiscard]] GLint integer(GLenum name) const;
+  [[nodiscard]] std::string_view text(GLenum name) const;
+
+ private:
+  Context& context_;
+  std::scoped_lock<std::recursive_mutex> lock_;
+  struct {
+    unsigned api;
+    void* display;
+    void* draw;
+    void* read;
+    void* context;
+  } before_{};
+};
+
+}  // namespace polykern::egl

@@ -1,0 +1,42 @@
+// libEGL, and the displays that it offers without a window system.
+#pragma once
+
+#define EGL_NO_PLATFORM_SPECIFIC_TYPES
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+
+#include <string_view>
+#include <vector>
+
+namespace polykern::egl {
+
+/// glad's loader is not used for these: it would open the default display, which may be a window system's.
+struct Library {
+  PFNEGLBINDAPIPROC bind_api;
+  PFNEGLCREATECONTEXTPROC create_context;
+  PFNEGLDESTROYCONTEXTPROC destroy_context;
+  PFNEGLGETCURRENTCONTEXTPROC current_context;
+  PFNEGLGETCURRENTDISPLAYPROC current_display;
+  PFNEGLGETCURRENTSURFACEPROC current_surface;
+  PFNEGLGETERRORPROC error;
+  PFNEGLGETPROCADDRESSPROC address_of;
+  PFNEGLINITIALIZEPROC initialize;
+  PFNEGLMAKECURRENTPROC make_current;
+  PFNEGLQUERYAPIPROC bound_api;
+  PFNEGLQUERYSTRINGPROC query_string;
+};
+
+/// Opened on first use, and never closed. Throws if the machine has none.
+const Library& library();
+
+/// Throws a `backend::Error` for the thread's latest EGL error.
+[[noreturn]] void fail(std::string_view call);
+
+/// Whether a list of names, as EGL gives them, holds this one. The list may be null.
+bool has_extension(const char* list, std::string_view name);
+
+/// One for each EGL device, or else the surfaceless one. They are not initialised yet. Nothing may ever terminate them:
+/// the host program gets the same handles, and `eglTerminate` would destroy its contexts too.
+std::vector<EGLDisplay> headless_displays();
+
+}  // namespace polykern::egl

@@ -1,0 +1,38 @@
+// How a row of texels lies in a 2-D texture, and how a draw over it is cut up. No GL call is made here.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace polykern::egl {
+
+struct Extent {
+  std::int32_t width = 1;
+  std::int32_t height = 1;
+
+  [[nodiscard]] std::uint64_t texels() const {
+    return static_cast<std::uint64_t>(width) * static_cast<std::uint64_t>(height);
+  }
+  bool operator==(const Extent&) const = default;
+};
+
+/// The most texels that `fold` takes.
+std::uint64_t fold_capacity(std::uint64_t max_texture_size);
+
+/// A nearly square texture in which texel n is at (n % width, n / width). The width is a power of two, so that shifts
+/// or exact float arithmetic find the place. Only the last row is partly used, and no texels still get one. Too many
+/// are thrown as unsupported.
+Extent fold(std::uint64_t texels, std::uint64_t max_texture_size);
+
+struct Tile {
+  std::int32_t x = 0;
+  std::int32_t y = 0;
+  Extent extent{};
+
+  bool operator==(const Tile&) const = default;
+};
+
+/// Covers an extent with tiles of at most `tile_texels` each: bands of whole rows where a row fits.
+std::vector<Tile> tiles_of(Extent extent, std::uint64_t tile_texels);
+
+}  // namespace polykern::egl

@@ -1,0 +1,96 @@
+#include "backends/common/egl/limits.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <vector>
+
+namespace polykern::egl {
+namespace {
+
+std::set<std::string, std::less<>> names_in(std::string_view list) {
+  std::set<std::string, std::less<>> names;
+  while (!list.empty()) {
+    const std::size_t length = std::min(list.find_first_of(" ,"), list.size());
+    if (length > 0) names.emplace(list.substr(0, length));
+    list.remove_prefix(std::min(length + 1, list.size()));
+  }
+  return names;
+}
+
+std::vector<Option> numbers_of(Limits& limits, std::span<const Option> more) {
+  std::vector<Option> numbers{{"max_texture_size", &limits.max_texture_size, 4},
+                              {"texture_units", &limits.texture_units, 1},
+                              {"draw_buffers", &limits.draw_buffers, 1},
+                              {"tile_texels", &limits.tile_texels, 1}};
+  for (const Option& option : more) numbers.push_back(option);
+  return numbers;
+}
+
+[[noreturn]] void refuse(const std::string& message) { throw backend::Error(POLYKERN_INVALID, message); }
+
+void keep_extensions(std::string_view backend_name, std::string_view list, Limits& limits) {
+  const auto allowed = names_in(list == "none" ? "" : list);
+  for (const std::string& name : allowed) {
+    if (name.starts_with("GL_")) continue;
+    refuse(fmt::format("{}'s option 'extensions' takes 'none' or names that begin with GL_, not '{}'", backend_name,
+                       name));
+  }
+  std::erase_if(limits.extensions, [&](const std::string& name) { return !allowed.contains(name); });
+}
+
+void lower_number(std::string_view backend_name, const Option& option, std::string_view text) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end() || value < option.least) {
+    refuse(fmt::format("{}'s option '{}' takes a whole number from {} up, not '{}'", backend_name, option.name,
+                       option.least, text));
+  }
+  *option.limit = std::min(*option.limit, value);
+}
+
+}  // namespace
+
+Limits query_limits(const Current& gl) {
+  Limits limits{.extensions = names_in(gl.text(GL_EXTENSIONS))};
+  std::array<GLint, 2> viewport{};
+  gl->GetIntegerv(GL_MAX_VIEWPORT_DIMS, viewport.data());
+  const GLint side = std::min({gl.integer(GL_MAX_TEXTURE_SIZE), viewport[0], viewport[1]});
+  GLint draw_buffers = 1;
+  if (gl.context().version() >= 30 || limits.extensions.contains("GL_EXT_draw_buffers")) {
+    draw_buffers = std::min(gl.integer(GL_MAX_DRAW_BUFFERS), gl.integer(GL_MAX_COLOR_ATTACHMENTS));
+  }
+  limits.max_texture_size = static_cast<std::uint64_t>(side);
+  limits.texture_units = static_cast<std::uint64_t>(gl.integer(GL_MAX_TEXTURE_IMAGE_UNITS));
+  limits.draw_buffers = static_cast<std::uint64_t>(draw_buffers);
+  gl.check("asking for limits");
+  return limits;
+}
+
+void lower(std::string_view backend_name, const backend::Properties& options, Limits& limits,
+           std::span<const Option> more) {
+  const std::vector<Option> numbers = numbers_of(limits, more);
+  for (const auto& [name, text] : options) {
+    if (name == "extensions") {
+      keep_extensions(backend_name, text, limits);
+    } else if (const auto option = std::ranges::find(numbers, name, &Option::name); option != numbers.end()) {
+      lower_number(backend_name, *option, text);
+    } else {
+      std::string known = "extensions";
+      for (const Option& number : numbers) known += fmt::format(", {}", number.name);
+      refuse(fmt::format("{} has no option '{}'; it has {}", backend_name, name, known));
+    }
+  }
+}
+
+backend::Properties describe(Limits limits, std::span<const Option> more) {
+  backend::Properties properties;
+  for (const Option& option : numbers_of(limits, more)) {
+    properties.emplace_back(option.name, std::to_string(*option.limit));
+  }
+  return properties;
+}
+
+}  // namespace polykern::egl

@@ -1,0 +1,42 @@
+// What a context can do, and the options that lower it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "backends/common/egl/context.hpp"
+
+namespace polykern::egl {
+
+/// Each member is also an option of that name, which can only lower it.
+struct Limits {
+  std::uint64_t max_texture_size = 0;  ///< Of a side that can be both sampled and drawn to.
+  std::uint64_t texture_units = 0;     ///< Of a fragment shader.
+  std::uint64_t draw_buffers = 0;
+  /// Of one draw. A driver resets a GPU that a single draw keeps busy for seconds.
+  std::uint64_t tile_texels = 1 << 22;
+  /// The option lists those that may be used, with commas between, or is "none".
+  std::set<std::string, std::less<>> extensions{};
+};
+
+Limits query_limits(const Current& gl);
+
+/// One more number that a backend's user may lower. A flag is 1 or 0.
+struct Option {
+  std::string_view name;
+  std::uint64_t* limit;
+  std::uint64_t least;
+};
+
+/// Applies options to `limits` and `more`. Throws for one that is unknown, malformed, or too low to work with.
+void lower(std::string_view backend_name, const backend::Properties& options, Limits& limits,
+           std::span<const Option> more = {});
+
+/// The numbers, without the extensions.
+backend::Properties describe(Limits limits, std::span<const Option> more = {});
+
+}  // namespace polykern::egl
