@@ -4,4 +4,10 @@ add_library(polykern_backend_suite OBJECT ${sources})
 polykern_target(polykern_backend_suite)
 target_compile_options(polykern_backend_suite PRIVATE -O0)
 target_include_directories(polykern_backend_suite PUBLIC ${PROJECT_SOURCE_DIR}/core/include)
-target_link_libraries(polykern_backend_suite PUBLIC polykern_ir GTest::gtest ${CMAKE_DL_LIBS})
+target_link_libraries(polykern_backend_suite PUBLIC polykern_ir GTest::gmock ${CMAKE_DL_LIBS})
+
+# More of them, for the backends that run on the expansions of ir/passes/legalize.
+add_library(polykern_maths_suite OBJECT expansions/maths_test.cpp)
+polykern_target(polykern_maths_suite)
+target_compile_options(polykern_maths_suite PRIVATE -O0)
+target_link_libraries(polykern_maths_suite PUBLIC polykern_backend_suite)

@@ -74,7 +74,7 @@ TEST_P(Backend, ABranchThatNoCellTakesTouchesNoMemory) {
 
 TEST_P(Backend, RandomKernelsMatchTheInterpreter) {
   for (unsigned seed = 0; seed < 60; ++seed) {
-    Trial trial = random_trial(seed);
+    Trial trial = random_trial(seed, owes(Type::i64) ? Type::i64 : Type::u32);
     if (seed % 2 == 1) trial.kernel = ir::simplify(trial.kernel);
     ASSERT_TRUE(agrees(trial)) << "seed " << seed;
   }

@@ -34,6 +34,7 @@ std::vector<Value> index_patterns(ir::Builder& b, std::int32_t length) {
 TEST_P(Backend, ReadsEveryElementTypeInEveryPatternAndZeroOutOfRange) {
   constexpr std::int32_t kLength = 301;
   for (const Element element : kElements) {
+    if (!owes(ir::value_type(element))) continue;
     const Call call{.grid = {kLength + 10, 3, 1}, .inputs = {Array::mixed(element, {2, kLength})}};
     ir::Builder b(outline_for(call, {}));
     const std::vector<Value> indices = index_patterns(b, kLength);
@@ -48,6 +49,7 @@ TEST_P(Backend, ReadsEveryElementTypeInEveryPatternAndZeroOutOfRange) {
 TEST_P(Backend, WritesSeveralOutputsOfEveryElementTypeWithComponents) {
   const Call call{.grid = {77, 3, 2}};
   for (const Element element : kElements) {
+    if (!owes(ir::value_type(element))) continue;
     for (const std::uint32_t count : {2U, 3U, 9U}) {
       ir::Builder b(outline_for(call, {{element}, {element, {count}}, {Element::u8, {2, 2}}}));
       const Value seed = b.apply(Op::add, {times(b, b.cell(0), -1777), b.apply(Op::shl, {b.cell(1), b.cell(2)})});
@@ -108,20 +110,24 @@ TEST_P(Backend, ReadsInputsOfRankZeroAndFive) {
 
 TEST_P(Backend, PassesScalarsOfEveryType) {
   Call call{.grid = {5, 1, 1}};
-  ir::Kernel outline = outline_for(call, {{Element::f64, {6}}});
+  ir::Kernel outline = outline_for(call, {});
   for (const auto& [type, value] : {std::pair{Type::boolean, 1.0},
                                     {Type::i32, -7},
                                     {Type::u32, 4e9},
                                     {Type::i64, -1e15},
                                     {Type::f32, 0.1},
                                     {Type::f64, 0.1}}) {
+    if (!owes(type)) continue;
     const auto whole = static_cast<std::int64_t>(value);
     outline.scalars.push_back({type, ir::is_integer(type) ? ir::Bounds{whole - 1, whole + 1} : ir::Bounds{}});
     call.scalars.push_back(ir::Constant::of(type, value).bits);
   }
+  const auto count = static_cast<std::uint32_t>(call.scalars.size());
+  outline.outputs = {{owes(Type::f64) ? Element::f64 : Element::f32, {count}}};
+  const Type widest = ir::value_type(outline.outputs[0].element);
   ir::Builder b(outline);
-  b.emit(0, 0, b.select(b.scalar(0), b.constant(Type::f64, 3), b.constant(Type::f64, 4)));
-  for (std::uint32_t index = 1; index < 6; ++index) b.emit(0, index, b.convert(Type::f64, b.scalar(index)));
+  b.emit(0, 0, b.select(b.scalar(0), b.constant(widest, 3), b.constant(widest, 4)));
+  for (std::uint32_t index = 1; index < count; ++index) b.emit(0, index, b.convert(widest, b.scalar(index)));
   EXPECT_TRUE(agrees(std::move(b).finish(), call));
 }
 
@@ -155,6 +161,7 @@ ir::Kernel scattering(const Call& call, Type type, std::int32_t length) {
 TEST_P(Backend, EachCellHasItsOwnLocalArrayThatStartsAsZeros) {
   const Call call{.grid = {150, 2, 1}};
   for (const Type type : {Type::boolean, Type::i32, Type::u32, Type::i64, Type::f32, Type::f64}) {
+    if (!owes(type)) continue;
     EXPECT_TRUE(agrees(scattering(call, type, 9), call));
   }
   EXPECT_TRUE(agrees(scattering(call, Type::f32, 1000), call));
@@ -163,6 +170,7 @@ TEST_P(Backend, EachCellHasItsOwnLocalArrayThatStartsAsZeros) {
 TEST_P(Backend, LooksUpTablesOfEveryType) {
   const Call call{.grid = {70, 7, 1}};
   for (const Type type : {Type::boolean, Type::i32, Type::u32, Type::i64, Type::f32, Type::f64}) {
+    if (!owes(type)) continue;
     ir::Slot table{type, 5};
     for (const double value : {1, 0, 7, 100, 0}) table.table.push_back(ir::Constant::of(type, value).bits);
     ir::Builder b(outline_for(call, {{Element::i32, {2}}}));

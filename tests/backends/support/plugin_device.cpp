@@ -14,13 +14,6 @@ const polykern_plugin_table* load(const std::string& path) {
   return reinterpret_cast<decltype(&polykern_plugin)>(entry)();
 }
 
-template <typename Entry, typename... Arguments>
-void checked(Entry entry, Arguments... arguments) {
-  polykern_message message{};
-  const polykern_status status = entry(arguments..., &message);
-  if (status != POLYKERN_OK) throw PluginError(status, message.text);
-}
-
 }  // namespace
 
 std::vector<Array> blank_outputs(const ir::Kernel& kernel, const Call& call) {

@@ -22,6 +22,14 @@ class PluginError : public std::runtime_error {
   polykern_status status;
 };
 
+/// Calls an entry of the table that takes a message last. Throws `PluginError`.
+template <typename Entry, typename... Arguments>
+void checked(Entry entry, Arguments... arguments) {
+  polykern_message message{};
+  const polykern_status status = entry(arguments..., &message);
+  if (status != POLYKERN_OK) throw PluginError(status, message.text);
+}
+
 /// One launch's values.
 struct Call {
   ir::Coordinates grid{1, 1, 1};

@@ -16,8 +16,8 @@ constexpr std::uint32_t kResults = 3;
 
 class Generator {
  public:
-  Generator(const ir::Kernel& outline, unsigned seed)
-      : b_(outline), random_(seed), array_(b_.add_slot({Type::i32, 5})) {}
+  Generator(const ir::Kernel& outline, unsigned seed, Type widest)
+      : b_(outline), random_(seed), widest_(widest), array_(b_.add_slot({Type::i32, 5})) {}
 
   ir::Kernel run() && {
     values_ = {b_.cell(0), b_.cell(0), b_.cell(1)};
@@ -57,7 +57,7 @@ class Generator {
 
   Value condition(int depth) {
     if (below(6) == 0) return b_.apply(one_of<Op>({Op::bit_and, Op::bit_or}), {condition(0), condition(0)});
-    const Type type = one_of<Type>({Type::i32, Type::i32, Type::u32, Type::i64});
+    const Type type = one_of<Type>({Type::i32, Type::i32, Type::u32, widest_});
     return b_.apply(one_of<Op>({Op::lt, Op::lt, Op::le, Op::eq, Op::ne}),
                     {b_.convert(type, number(depth)), b_.convert(type, number(depth))});
   }
@@ -138,6 +138,7 @@ class Generator {
 
   ir::Builder b_;
   std::mt19937 random_;
+  Type widest_;
   std::uint32_t array_;
   std::vector<std::uint32_t> variables_;
   std::vector<Value> values_;
@@ -145,11 +146,11 @@ class Generator {
 
 }  // namespace
 
-Trial random_trial(unsigned seed) {
+Trial random_trial(unsigned seed, Type widest) {
   const Call call{.grid = {seed % 5 == 0 ? 45 : 601, 2, 1},
                   .inputs = {Array::mixed(seed % 4 < 2 ? ir::Element::i32 : ir::Element::i8, {2, 599})}};
   const ir::Kernel outline = outline_for(call, {{ir::Element::i32, {kResults}}});
-  return {Generator(seed % 3 == 0 ? with_any_shape(outline) : outline, seed).run(), call};
+  return {Generator(seed % 3 == 0 ? with_any_shape(outline) : outline, seed, widest).run(), call};
 }
 
 }  // namespace polykern::test

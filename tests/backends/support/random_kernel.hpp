@@ -6,6 +6,6 @@
 namespace polykern::test {
 
 /// A structured kernel over integers, whose loops are all short, and a call for it.
-Trial random_trial(unsigned seed);
+Trial random_trial(unsigned seed, ir::Type widest = ir::Type::i64);
 
 }  // namespace polykern::test

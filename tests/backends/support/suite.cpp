@@ -79,6 +79,14 @@ ir::Kernel with_any_shape(ir::Kernel outline) {
 
 const PluginDevice& Backend::device() { return kDevices->of(GetParam()); }
 
+bool Backend::owes(ir::Type type) { return GetParam().wide_types || (type != ir::Type::i64 && type != ir::Type::f64); }
+
+bool Backend::owes(ir::Op op, ir::Type type) {
+  if (!owes(type) || (op == ir::Op::fma && !GetParam().wide_types)) return false;
+  const bool function = op == ir::Op::fma || (op >= ir::Op::cbrt && op <= ir::Op::pow);
+  return GetParam().f64_functions || type != ir::Type::f64 || !function;
+}
+
 testing::AssertionResult Backend::agrees(const PluginDevice::Program& program, const ir::Kernel& kernel,
                                          const Call& call, Tolerance tolerance) {
   const std::vector<Array> expected = interpreted(kernel, call);

@@ -12,11 +12,13 @@
 
 namespace polykern::test {
 
-/// A device to run the suite on. It must take every type, i64 and f64 included.
+/// A device to run the suite on.
 struct Subject {
   std::string name{};  ///< Letters, digits and underscores: it ends each test's name.
   std::string plugin{};
   std::vector<polykern_option> options{};
+  bool f64_functions = true;  ///< Otherwise it may decline `fma`, and those from `cbrt` to `pow`, in f64.
+  bool wide_types = true;     ///< Otherwise it may decline i64 and f64, and `fma` too: a driver's may round twice.
 
   friend std::ostream& operator<<(std::ostream& out, const Subject& subject) { return out << subject.name; }
 };
@@ -46,6 +48,9 @@ class Backend : public testing::TestWithParam<Subject> {
  protected:
   /// Opened once for all tests.
   static const PluginDevice& device();
+  /// Whether the subject must run this type, or this operation.
+  static bool owes(ir::Type type);
+  static bool owes(ir::Op op, ir::Type type);
 
   static testing::AssertionResult agrees(const Trial& trial, Tolerance tolerance = {}) {
     return agrees(trial.kernel, trial.call, tolerance);
