@@ -1,0 +1,47 @@
+#include "ir/passes/legalize/expand_float_choices.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "ir/passes/legalize/formulas.hpp"
+
+namespace polykern::ir {
+namespace {
+
+Term extreme(Op op, Term a, Term b) {
+  const bool least = op == Op::min;
+  const auto beats = [&](Op comparison, Term x, Term y) {
+    return least ? binary(comparison, x, y) : binary(comparison, y, x);
+  };
+  if (a.known()) std::swap(a, b);
+  if (const std::optional<double> bound = b.known(); bound && !std::isnan(*bound)) {
+    const bool wins_ties = *bound == 0 && std::signbit(*bound) == least;
+    return select(beats(wins_ties ? Op::le : Op::lt, b, a), b, a);
+  }
+  // Joining the bits of equal or unordered operands keeps a NaN, and prefers -0.
+  const Term tie = least ? from_bits(bits_of(a) | bits_of(b)) : -from_bits(bits_of(-a) | bits_of(-b));
+  return select(beats(Op::lt, a, b), a, select(beats(Op::lt, b, a), b, tie));
+}
+
+Term rounded(Term x) {
+  const Term below = x.apply(Op::floor);
+  return signed_like(abs(select(x - below >= 0.5, below + 1, below)), x);
+}
+
+std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
+  if (!is_float(instruction.result.type)) return std::nullopt;
+  switch (instruction.op) {
+    case Op::min:
+    case Op::max: return extreme(instruction.op, x[0], x[1]);
+    case Op::round: return rounded(x[0]);
+    case Op::sign: return select(x[0] > 0, 1, select(x[0] < 0, -1, x[0]));
+    case Op::fround: return x[0].to(Type::f32).to(x[0].type());
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Kernel expand_float_choices(const Kernel& kernel) { return expand(kernel, Fma::absent, rule); }
+
+}  // namespace polykern::ir

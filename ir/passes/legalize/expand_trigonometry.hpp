@@ -1,0 +1,14 @@
+// Writes out the f32 trigonometric functions and their inverses, as a reduction of the argument and a Taylor series.
+// Vulkan promises `sin` only to 2^-11, and only between -pi and pi.
+//
+//                            %2 = %0 - nearest (%0 * 2/pi) * pi/2
+//   %1 = sin %0      =>      %1 = by quadrant, plus or minus (%2 - %2^3/6 ...) or (1 - %2^2/2 ...)
+#pragma once
+
+#include "ir/passes/legalize/term.hpp"
+
+namespace polykern::ir {
+
+Kernel expand_trigonometry(const Kernel& kernel, Fma fma);
+
+}  // namespace polykern::ir

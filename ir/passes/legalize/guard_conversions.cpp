@@ -1,0 +1,34 @@
+#include "ir/passes/legalize/guard_conversions.hpp"
+
+#include "ir/passes/legalize/formulas.hpp"
+
+namespace polykern::ir {
+namespace {
+
+Term saturated(Term x, Type type) {
+  if (type == Type::u32) return select(x >= 0x1p32, kInfinity, select(x > 0, x, 0).to(type));
+  const double end = type == Type::i64 ? 0x1p63 : 0x1p31;
+  const Term within = select(abs(x) < end, x, 0).to(type);
+  return select(x >= end, kInfinity, select(x <= -end, -kInfinity, within));
+}
+
+Term wrapped(Term x) {
+  const Term size = abs(x);
+  // Exact, since it only drops high bits. An infinity turns into NaN here.
+  const Term low = size - (size * 0x1p-32).apply(Op::floor) * 0x1p32;
+  const Term bits = select(low > 0, low, 0).to(Type::u32).to(Type::i32);
+  return select(x < 0, -bits, bits);
+}
+
+std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
+  const Type type = instruction.result.type;
+  if (instruction.op == Op::wrap) return wrapped(x[0]).to(type);
+  if (instruction.op == Op::convert && is_float(x[0].type()) && is_integer(type)) return saturated(x[0], type);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Kernel guard_conversions(const Kernel& kernel) { return expand(kernel, Fma::absent, rule); }
+
+}  // namespace polykern::ir

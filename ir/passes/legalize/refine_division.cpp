@@ -1,0 +1,72 @@
+#include "ir/passes/legalize/refine_division.hpp"
+
+#include <cmath>
+
+#include "ir/passes/legalize/formulas.hpp"
+
+namespace polykern::ir {
+namespace {
+
+/// Multiplying any number by this lifts its last place, and so a residual, clear of the subnormals.
+double lift_for(Type type) { return type == Type::f32 ? 0x1p32 : 0x1p128; }
+
+bool is_within(std::optional<double> value, double low, double high) {
+  return value && std::abs(*value) >= low && std::abs(*value) <= high;
+}
+
+Term refined_quotient(Term a, Term b) {
+  const Term inverse = 1 / b;
+  // Drivers without `fma` run on processors that divide properly, and keep tiny quotients that a split would lose.
+  const Term first = a.fma == Fma::fused ? a * inverse : a / b;
+  const Term second = multiply_add(residual(a, first, b), inverse, first);
+  // With a zero or an infinity in play, the first is right and the second is NaN or has lost its sign.
+  return select(abs(second) > 0, second, first);
+}
+
+/// Multiplies by the inverse, held in two parts of one sign so that zeros and infinities pass.
+Term quotient_by_constant(Term a, double divisor) {
+  const double inverse = 1 / divisor;
+  auto high = static_cast<float>(inverse);
+  if (std::abs(high) > std::abs(inverse)) high = std::nextafter(high, 0.0F);
+  const auto times_inverse = [&](Term x) { return multiply_add(x, x.like(high), x * (inverse - high)); };
+
+  const Instruction& source = a.builder->definition(a.value);
+  if (source.op == Op::convert && is_integer(source.operands[0].type)) return times_inverse(a);
+  const Term small = abs(a) < 1;
+  return times_inverse(a * select(small, a.like(0x1p80), 1)) * select(small, a.like(0x1p-80), 1);
+}
+
+Term quotient(Term a, Term b) {
+  if (const std::optional<double> divisor = b.known(); divisor && is_within(divisor, 0x1p-40, 0x1p40)) {
+    int exponent = 0;
+    if (std::abs(std::frexp(*divisor, &exponent)) == 0.5) return a * (1 / *divisor);
+    if (a.type() == Type::f32 && a.fma == Fma::fused) return quotient_by_constant(a, *divisor);
+  }
+  if (is_within(a.known(), 0x1p-64, 1)) return refined_quotient(a, b);
+  // Shrinking keeps the inverse of a huge divisor normal. It flushes an operand only if the quotient is out of range.
+  const Term scale = select(abs(a) + abs(b) < 0x1p64, a.like(lift_for(a.type())), 0.25);
+  return refined_quotient(a * scale, b * scale);
+}
+
+Term root(Term x) {
+  const double lift = lift_for(x.type());
+  const Term small = x < 1;
+  const Term scaled = x * select(small, x.like(lift), 1 / lift);
+  const Term inverse = scaled.apply(Op::rsqrt);
+  const Term first = scaled * inverse;
+  const Term second = multiply_add(residual(scaled, first, first), inverse * 0.5, first);
+  const Term unscaled = second * select(small, x.like(1 / std::sqrt(lift)), std::sqrt(lift));
+  return select(equal(scaled, 0) | equal(scaled, kInfinity), scaled, unscaled);
+}
+
+std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
+  if (instruction.op == Op::div && is_float(instruction.result.type)) return quotient(x[0], x[1]);
+  if (instruction.op == Op::sqrt) return root(x[0]);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Kernel refine_division(const Kernel& kernel, Fma fma) { return expand(kernel, fma, rule); }
+
+}  // namespace polykern::ir

@@ -1,0 +1,42 @@
+#include "ir/passes/legalize/term.hpp"
+
+#include "ir/rewriter.hpp"
+
+namespace polykern::ir {
+namespace {
+
+class Expander : public Rewriter {
+ public:
+  Expander(const Kernel& kernel, Fma fma, const Rule& rule) : Rewriter(kernel), fma_(fma), rule_(rule) {}
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    if (const std::optional<Term> result = expansion(instruction)) {
+      replace(instruction.result, result->value);
+    } else {
+      copy(instruction);
+    }
+  }
+
+ private:
+  std::optional<Term> expansion(const Instruction& instruction) {
+    if (info(instruction.op).effect != Effect::pure || instruction.operands.empty()) return std::nullopt;
+    std::vector<Term> operands;
+    for (const Value operand : mapped_operands(instruction)) operands.push_back({&builder(), fma_, operand});
+    return rule_(instruction, operands);
+  }
+
+  Fma fma_;
+  const Rule& rule_;
+};
+
+}  // namespace
+
+std::optional<double> Term::known() const {
+  const std::optional<Constant> constant = builder->constant_of(value);
+  return constant ? std::optional(constant->real()) : std::nullopt;
+}
+
+Kernel expand(const Kernel& kernel, Fma fma, const Rule& rule) { return Expander(kernel, fma, rule).run(); }
+
+}  // namespace polykern::ir

@@ -1,0 +1,115 @@
+// A plugin that interprets legalised kernels as badly as `ir::legalize` allows a driver to: its few float functions are
+// off by an ulp or two, and whatever a GPU leaves undefined gives nonsense. Its one option, `fma`, is "fused" or not.
+#include <algorithm>
+
+#include "backends/common/backend.hpp"
+#include "ir/interpret.hpp"
+#include "ir/passes/legalize/formulas.hpp"
+#include "ir/passes/legalize/legalize.hpp"
+#include "ir/verify.hpp"
+
+namespace polykern::backend {
+namespace {
+
+using ir::Op;
+using ir::Term;
+
+/// Moves a normal result by up to `most` places, unless it is a power of two: hardware gets those right.
+Term blurred(Term exact, int most) {
+  const Term bits = bits_of(exact);
+  const Term drift = select(equal(bits & 1, 0), bits.like(most), -most);
+  return select(is_positive_normal(abs(exact) * 2) & unequal(bits & 0xFFFF, 0), from_bits(bits + drift), exact);
+}
+
+std::optional<Term> spoil_integer(Op op, const std::vector<Term>& x) {
+  const auto unless = [&](Term undefined) { return select(undefined, 12345, binary(op, x[0], x[1])); };
+  switch (op) {
+    case Op::div: return unless(equal(x[1], 0) | ((x[1] < 0) & equal(x[1], -1)));
+    case Op::rem: return unless((x[0] < 0) | (x[1] <= 0));
+    case Op::shl:
+    case Op::shr: return unless((x[1] < 0) | (x[1] >= (x[0].type() == ir::Type::i64 ? 64 : 32)));
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Term> spoil(const ir::Instruction& instruction, const std::vector<Term>& x) {
+  const Op op = instruction.op;
+  const ir::Type type = instruction.result.type;
+  if (op == Op::convert && is_float(x[0].type()) && is_integer(type)) {
+    const Term whole = x[0].to(type);
+    return select(equal(whole.to(x[0].type()), x[0].apply(Op::trunc)), whole, 12345);
+  }
+  if (!is_float(type)) return is_integer(type) ? spoil_integer(op, x) : std::nullopt;
+  const bool fused = x[0].fma == ir::Fma::fused;
+  if (op == Op::div && fused) return blurred(x[0] / x[1], 2);
+  if (op == Op::rsqrt) return blurred(x[0].apply(op), 1);
+  if (type == ir::Type::f32 && (op == Op::exp || op == Op::log)) return blurred(x[0].apply(op), 2);
+  const bool missing = op == Op::rem || op == Op::min || op == Op::max || op == Op::round || op == Op::sign ||
+                       op == Op::sqrt || (op >= Op::cbrt && op <= Op::pow) || (op == Op::fma && !fused);
+  if (missing) throw Error(POLYKERN_UNSUPPORTED, "no " + std::string(info(op).name));
+  return std::nullopt;
+}
+
+struct Memory : Buffer {
+  explicit Memory(std::size_t size) : bytes(size) {}
+  void upload(const void* data) override {
+    std::copy_n(static_cast<const std::byte*>(data), bytes.size(), bytes.data());
+  }
+  void download(void* data) override { std::ranges::copy(bytes, static_cast<std::byte*>(data)); }
+  void* host_address() override { return bytes.data(); }
+
+  std::vector<std::byte> bytes;
+};
+
+struct Interpreted : Program {
+  explicit Interpreted(ir::Kernel legal) : kernel(std::move(legal)) {}
+
+  polykern_ticket launch(const Launch& launch) override {
+    ir::HostArguments arguments{.grid = launch.grid()};
+    for (std::size_t index = 0; index < kernel.inputs.size(); ++index) {
+      const std::int64_t* shape = launch.shape(index);
+      arguments.inputs.push_back(
+          {launch.input(index).host_address(), {shape, shape + kernel.inputs[index].shape.size()}});
+    }
+    for (std::size_t index = 0; index < kernel.scalars.size(); ++index)
+      arguments.scalars.push_back(launch.scalar(index));
+    std::vector<void*> outputs(kernel.outputs.size());
+    for (std::size_t index = 0; index < outputs.size(); ++index) outputs[index] = launch.output(index).host_address();
+    try {
+      interpret(kernel, arguments, outputs);
+    } catch (const ir::CellFailure& failure) {
+      const bool limit = failure.what() == describe(ir::Failure::loop_limit);
+      throw error_for(limit ? ir::Failure::loop_limit : ir::Failure::loop_cut_short);
+    }
+    return {};
+  }
+
+  ir::Kernel kernel;
+};
+
+struct SimulatedGpu : Device {
+  explicit SimulatedGpu(ir::Fma kind) : fma(kind) {}
+
+  Properties capabilities() override { return {}; }
+  std::unique_ptr<Buffer> allocate(ir::Element element, std::uint64_t count) override {
+    return std::make_unique<Memory>(count * size_of(element));
+  }
+  std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    const ir::Kernel legal = legalize(kernel, fma);
+    verify(legal, ir::Form::structured);
+    return std::make_unique<Interpreted>(expand(legal, fma, spoil));
+  }
+  void wait(std::uint64_t) override {}
+
+  ir::Fma fma;
+};
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() { return {{.name = "simulated GPU"}}; }
+
+std::unique_ptr<Device> open_device(std::uint32_t, const Properties& options) {
+  return std::make_unique<SimulatedGpu>(options.at(0).second == "fused" ? ir::Fma::fused : ir::Fma::absent);
+}
+
+}  // namespace polykern::backend
