@@ -3,3 +3,5 @@ add_library(polykern_ir STATIC ${sources})
 polykern_target(polykern_ir)
 target_include_directories(polykern_ir PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(polykern_ir PUBLIC fmt::fmt)
+
+add_subdirectory(js)

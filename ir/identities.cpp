@@ -77,7 +77,7 @@ Value selection(Builder& builder, Value condition, Value if_true, Value if_false
   if (const auto known = builder.constant_of(condition)) return known->bits != 0 ? if_true : if_false;
   if (if_true == if_false) return if_true;
   if (const Value opposite = operand_of(builder, condition, Op::bit_not)) {
-    return builder.select(opposite, if_false, if_true);  // NOLINT(readability-suspicious-call-argument)
+    return builder.select(opposite, if_false, if_true);
   }
   if (if_true.type != Type::boolean) return {};
   const auto is = [&](Value value, bool truth) {

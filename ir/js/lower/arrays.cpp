@@ -1,0 +1,168 @@
+#include "ir/js/lower/arrays.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/js/problem.hpp"
+
+namespace polykern::ir::js {
+namespace {
+
+/// An image's rows come before its columns and its channels.
+constexpr std::size_t kImageRowAxisFromEnd = 3;
+
+}  // namespace
+
+Term Arrays::add_tensor(const Input& input, TensorSource source) {
+  builder_.outline().inputs.push_back(input);
+  sources_.push_back(std::move(source));
+  return tensor_term({.input = static_cast<std::uint32_t>(sources_.size() - 1)});
+}
+
+Value Arrays::is_option(Value selector, std::size_t option) {
+  return builder_.apply(Op::eq, {selector, operators_.literal(static_cast<double>(option))});
+}
+
+Value Arrays::length(const Term& array) {
+  if (const auto* tensor = array.as<TensorView>()) {
+    return builder_.convert(Type::number, builder_.length(tensor->input, tensor->indices.size()));
+  }
+  if (const auto* local = array.as<LocalView>()) return operators_.literal(local->array->layout.sizes[local->depth]);
+  if (const auto* tuple = array.as<Tuple>()) return operators_.literal(static_cast<double>(tuple->elements.size()));
+  const Choice& choice = *array.as<Choice>();
+  Value chosen = length(choice.options.front());
+  for (std::size_t option = 1; option < choice.options.size(); ++option) {
+    chosen = builder_.select(is_option(choice.selector, option), length(choice.options[option]), chosen);
+  }
+  return chosen;
+}
+
+std::uint32_t Arrays::fixed_length(const Term& array) {
+  const auto known = operators_.known(length(array));
+  if (!known) {
+    throw Problem(builder_.position(), "the length of this array must be known at compile time, and here it varies",
+                  "give each variable arrays of one length");
+  }
+  if (*known > kMaxComponents) {
+    throw Problem(builder_.position(),
+                  fmt::format("an array of more than {} elements cannot be taken whole", kMaxComponents),
+                  "let each cell take one element");
+  }
+  return static_cast<std::uint32_t>(*known);
+}
+
+Term Arrays::element(const Term& array, Value index) {
+  // This also marks a quotient as one that must be exact.
+  index = builder_.apply(Op::trunc, {index});
+  if (const auto* tensor = array.as<TensorView>()) return tensor_element(*tensor, index);
+  if (const auto* local = array.as<LocalView>()) return locals_.element(*local, index);
+  if (const auto* tuple = array.as<Tuple>()) return choose(index, tuple->elements);
+  const Choice& choice = *array.as<Choice>();
+  std::vector<Term> candidates;
+  for (const Term& option : choice.options) {
+    // Under `debug`, an option that was not picked must not be seen to read out of range.
+    const Value own_index =
+        builder_.outline().report_out_of_range
+            ? builder_.select(is_option(choice.selector, candidates.size()), index, operators_.literal(0))
+            : index;
+    candidates.push_back(element(option, own_index));
+  }
+  return choose(choice.selector, std::move(candidates));
+}
+
+Term Arrays::choose(Value selector, std::vector<Term> options) {
+  Primitive chosen = operators_.of(operators_.literal(0));
+  if (const auto known = operators_.known(selector)) {
+    if (*known >= 0 && *known < static_cast<double>(options.size())) return options[static_cast<std::size_t>(*known)];
+    if (!std::ranges::all_of(options, &Term::is_array)) return {chosen};
+  }
+  if (std::ranges::all_of(options, &Term::is_array)) return {Choice{selector, std::move(options)}};
+  for (std::size_t option = 0; option < options.size(); ++option) {
+    const auto* primitive = options[option].as<Primitive>();
+    if (primitive == nullptr) {
+      throw Problem(builder_.position(),
+                    "this may be a number or " + kind_of(options[option]) + ", depending on the data",
+                    "keep values of different kinds in separate variables");
+    }
+    chosen = operators_.select(is_option(selector, option), *primitive, chosen);
+  }
+  return {chosen};
+}
+
+Term Arrays::tensor_element(TensorView view, Value index) {
+  const std::size_t rank = builder_.outline().inputs[view.input].shape.size();
+  if (sources_[view.input].image && view.indices.size() + kImageRowAxisFromEnd == rank) {
+    index = builder_.apply(Op::sub, {builder_.apply(Op::sub, {length({view}), operators_.literal(1)}), index});
+  }
+  view.indices.push_back(index);
+  return tensor_term(std::move(view));
+}
+
+Term Arrays::tensor_term(TensorView view) {
+  if (view.indices.size() < builder_.outline().inputs[view.input].shape.size()) return {std::move(view)};
+  const Primitive value = operators_.of(builder_.read(view.input, view.indices));
+  return {sources_[view.input].image ? operators_.binary("/", value, operators_.of(operators_.literal(255))) : value};
+}
+
+std::vector<Term> Arrays::elements(const Term& array) {
+  std::vector<Term> all(fixed_length(array));
+  for (double index = 0; Term & entry : all) entry = pin(element(array, operators_.literal(index++)));
+  return all;
+}
+
+void Arrays::assign(const Term& array, Value index, const Term& value) {
+  if (const auto* local = array.as<LocalView>())
+    return locals_.assign(*local, builder_.apply(Op::trunc, {index}), value);
+  if (const auto* tensor = array.as<TensorView>()) {
+    throw Problem(builder_.position(), "this writes to " + sources_[tensor->input].description + ", which is read-only",
+                  "a kernel gives its result with `return`; to work on a copy, make a local array");
+  }
+  const auto* choice = array.as<Choice>();
+  if (choice == nullptr) {
+    throw Problem(builder_.position(), "an array whose elements differ in kind or length cannot be written to",
+                  "keep them in separate variables");
+  }
+  for (std::size_t option = 0; option < choice->options.size(); ++option) {
+    builder_.if_(is_option(choice->selector, option), [&] { assign(choice->options[option], index, value); });
+  }
+}
+
+Term Arrays::pin(Term term) {
+  if (const auto* local = term.as<LocalView>()) {
+    term.form = locals_.pin(*local);
+  } else if (auto* choice = std::get_if<Choice>(&term.form)) {
+    for (Term& option : choice->options) option = pin(std::move(option));
+  } else if (auto* tuple = std::get_if<Tuple>(&term.form)) {
+    for (Term& entry : tuple->elements) entry = pin(std::move(entry));
+  }
+  return term;
+}
+
+std::vector<std::uint32_t> Arrays::flatten(const Term& term, std::vector<Primitive>& numbers) {
+  if (const auto* primitive = term.as<Primitive>()) {
+    if (numbers.size() == kMaxComponents) {
+      throw Problem(builder_.position(), fmt::format("a cell may return {} numbers at most", kMaxComponents),
+                    "add an axis to the output");
+    }
+    numbers.push_back(*primitive);
+    return {};
+  }
+  const std::uint32_t count = term.is_array() ? fixed_length(term) : 0;
+  if (count == 0) {
+    throw Problem(builder_.position(), "cannot return " + (term.is_array() ? "an empty array" : kind_of(term)),
+                  "return a number, or an array of numbers");
+  }
+  std::vector<std::uint32_t> shape = flatten(element(term, operators_.literal(0)), numbers);
+  for (std::uint32_t index = 1; index < count; ++index) {
+    if (flatten(element(term, operators_.literal(index)), numbers) != shape) {
+      throw Problem(builder_.position(), "cannot return an array whose elements differ in shape",
+                    "give every row one length");
+    }
+  }
+  shape.insert(shape.begin(), count);
+  return shape;
+}
+
+}  // namespace polykern::ir::js

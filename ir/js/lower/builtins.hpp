@@ -1,0 +1,23 @@
+// `Math`, `Number`, the array constructors and the other names that JavaScript itself gives a kernel.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/js/lower/term.hpp"
+
+namespace polykern::ir::js {
+
+struct Workshop;
+
+/// Whether a name is a global one of these.
+bool is_builtin_name(std::string_view name);
+
+/// The value of a global name, or of a full name such as "Math.PI". Throws `Problem` if there is none.
+Term builtin_value(Workshop& shop, const std::string& name);
+
+/// Calls a built-in function or constructor. Throws `Problem` if it is none, or the arguments do not suit it.
+Term call_builtin(Workshop& shop, const std::string& name, std::vector<Term> arguments);
+
+}  // namespace polykern::ir::js

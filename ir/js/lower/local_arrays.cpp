@@ -1,0 +1,263 @@
+#include "ir/js/lower/local_arrays.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "ir/js/problem.hpp"
+
+namespace polykern::ir::js {
+namespace {
+
+/// Up to here an array is handled element by element, so that it can live in registers.
+constexpr std::uint32_t kMaxUnrolled = 32;
+
+/// How many rows at depth `to` lie under one at depth `from`.
+std::uint32_t rows_between(const Layout& layout, std::size_t from, std::size_t to) {
+  const std::span sizes = std::span(layout.sizes).subspan(from, to - from);
+  return std::accumulate(sizes.begin(), sizes.end(), 1U, std::multiplies{});
+}
+
+std::string described(const Layout& layout) {
+  return layout.sizes.empty() ? "a number" : fmt::format("an array of {}", fmt::join(layout.sizes, " x "));
+}
+
+}  // namespace
+
+LocalArrays::LocalArrays(Builder& builder, Operators& operators, Knowledge& knowledge)
+    : builder_(builder),
+      operators_(operators),
+      knowledge_(knowledge),
+      last_identity_(builder.add_slot({.type = Type::i32})) {}
+
+Layout LocalArrays::layout_of(const LocalView& view) {
+  const Layout& whole = view.array->layout;
+  const std::span sizes = std::span(whole.sizes).subspan(view.depth);
+  return {{sizes.begin(), sizes.end()}, whole.storage};
+}
+
+LocalView LocalArrays::reserve(const Layout& layout, Family& family) {
+  if (std::accumulate(layout.sizes.begin(), layout.sizes.end(), 1.0, std::multiplies{}) > kMaxLocalElements) {
+    throw Problem(builder_.position(), fmt::format("a local array may have {} elements at most", kMaxLocalElements),
+                  "every cell has its own; pass large data as an argument");
+  }
+  const std::size_t rank = layout.sizes.size();
+  const auto add_slot = [&](Type type, std::size_t depth) {
+    return builder_.add_slot({.type = type, .length = std::max(rows_between(layout, 0, depth), 1U)});
+  };
+  auto array = std::make_shared<LocalArray>(
+      LocalArray{.layout = layout, .family = &family, .numbers = add_slot(Type::number, rank)});
+  array->makers.resize(rank);
+  if (Knowledge::has(family, Family::kTagged)) array->tags = add_slot(Type::i32, rank);
+  if (Knowledge::has(family, Family::kShared | Family::kWritten)) {
+    for (std::size_t depth = 0; depth < rank; ++depth) array->identities.push_back(add_slot(Type::i32, depth));
+    std::erase_if(with_identities_, [](const auto& other) { return other.expired(); });
+    with_identities_.push_back(array);
+  }
+  return {.array = std::move(array), .place = operators_.literal(0)};
+}
+
+LocalView LocalArrays::make(std::uint32_t length, Storage storage) {
+  const auto [family, place] = knowledge_.next_family();
+  Layout layout = storage == Storage::any ? knowledge_.rows_of(place) : Layout{.storage = storage};
+  layout.sizes.insert(layout.sizes.begin(), length);
+  LocalView view = reserve(layout, family);
+  if (storage == Storage::any) view.array->makers[0] = place;
+  give_identities(view, layout.sizes.size());
+  repeat(rows_between(layout, 0, layout.sizes.size()),
+         [&](Value index) { put({view.array, layout.sizes.size(), index}, {operators_.of(operators_.literal(0))}); });
+  return view;
+}
+
+Term LocalArrays::gather(std::vector<Term> elements, Storage storage) {
+  Family& family = knowledge_.next_family().first;
+  const auto* first = elements.empty() ? nullptr : elements.front().as<LocalView>();
+  Layout layout = first != nullptr ? layout_of(*first) : Layout{.storage = storage};
+  const bool alike = std::ranges::all_of(elements, [&](const Term& element) {
+    const auto* view = element.as<LocalView>();
+    return first != nullptr ? view != nullptr && layout_of(*view) == layout : element.as<Primitive>() != nullptr;
+  });
+  if (!alike) return {Tuple{std::move(elements)}};
+
+  layout.sizes.insert(layout.sizes.begin(), static_cast<std::uint32_t>(elements.size()));
+  const LocalView view = reserve(layout, family);
+  give_identities(view, 1);
+  for (double index = 0; const Term& element : elements) put(row(view, operators_.literal(index++)), element);
+  return {view};
+}
+
+void LocalArrays::give_identities(const LocalView& view, std::size_t depths) {
+  const LocalArray& array = *view.array;
+  for (std::size_t depth = 0; depth < std::min(depths, array.identities.size()); ++depth) {
+    repeat(rows_between(array.layout, 0, depth), [&](Value index) {
+      const Value identity = builder_.apply(Op::add, {builder_.load(last_identity_), builder_.i32(1)});
+      builder_.store(last_identity_, identity);
+      builder_.store(array.identities[depth], index, identity);
+    });
+  }
+}
+
+void LocalArrays::copy(const LocalView& to, const LocalView& from) {
+  const LocalArray& source = *from.array;
+  LocalArray& target = *to.array;
+  knowledge_.merge(*target.family, *source.family);
+  // An array that only this view still points to is moved, not shared.
+  if (from.array.use_count() > 1) knowledge_.add(*target.family, Family::kShared);
+
+  const auto copy_slot = [&](std::uint32_t to_slot, std::uint32_t from_slot, std::size_t below) {
+    const std::uint32_t count = rows_between(target.layout, to.depth, to.depth + below);
+    repeat(count, [&](Value index) {
+      const Value value = builder_.load(from_slot, offset(from.place, count, index));
+      builder_.store(to_slot, offset(to.place, count, index), value);
+    });
+  };
+  const std::size_t rank = target.layout.sizes.size() - to.depth;
+  copy_slot(target.numbers, source.numbers, rank);
+  // Where the two differ in what they carry, this round's code is thrown away.
+  if (target.tags && source.tags) copy_slot(*target.tags, *source.tags, rank);
+  for (std::size_t below = 0; below < rank; ++below) {
+    target.makers[to.depth + below] = source.makers[from.depth + below];
+    if (target.identities.empty() || source.identities.empty()) continue;
+    copy_slot(target.identities[to.depth + below], source.identities[from.depth + below], below);
+  }
+}
+
+LocalView LocalArrays::pin(const LocalView& view) {
+  if (!view.shifting) return view;
+  LocalView pinned = reserve(layout_of(view), *view.array->family);
+  copy(pinned, view);
+  return pinned;
+}
+
+Value LocalArrays::offset(Value place, std::uint32_t stride, Value index) {
+  return builder_.apply(Op::add, {builder_.apply(Op::mul, {place, operators_.literal(stride)}), index});
+}
+
+LocalView LocalArrays::row(const LocalView& view, Value index) {
+  const std::uint32_t size = view.array->layout.sizes[view.depth];
+  // An outermost index that is out of range stays so by itself. An inner one would land in the next row.
+  const Value place = view.depth == 0 ? index
+                                      : builder_.select(operators_.is_between(index, 0, size),
+                                                        offset(view.place, size, index), operators_.literal(-1));
+  return {view.array, view.depth + 1, place,
+          view.shifting || Knowledge::has(*view.array->family, Family::kRowsReplaced)};
+}
+
+Term LocalArrays::element(const LocalView& view, Value index) {
+  const LocalView found = row(view, index);
+  const LocalArray& array = *view.array;
+  if (found.depth < array.layout.sizes.size()) return {found};
+  return {Primitive{builder_.load(array.numbers, found.place),
+                    array.tags ? builder_.load(*array.tags, found.place) : operators_.tag(Tag::number)}};
+}
+
+void LocalArrays::assign(const LocalView& view, Value index, const Term& value) {
+  check_fits(view, value);
+  knowledge_.add(*view.array->family, Family::kWritten | (value.is_array() ? unsigned{Family::kRowsReplaced} : 0U));
+  if (view.array->identities.empty()) {
+    put(row(view, index), value);
+  } else {
+    put_in_copies(view, index, value);
+  }
+}
+
+void LocalArrays::check_fits(const LocalView& view, const Term& value) {
+  Layout rows = layout_of(view);
+  if (rows.sizes.front() == 0) {
+    throw Problem(builder_.position(), "this array is empty, and an array in a kernel cannot grow",
+                  "make it with `new Array(size)`");
+  }
+  rows.sizes.erase(rows.sizes.begin());
+  const auto* local = value.as<LocalView>();
+  if (local == nullptr && value.as<Primitive>() == nullptr) {
+    throw Problem(builder_.position(), "an element of a local array can only be given a number or another local array",
+                  "copy the values, as in `[row[0], row[1]]`");
+  }
+  const Layout given = local != nullptr ? layout_of(*local) : Layout{.storage = rows.storage};
+  if (given == rows) return;
+  const std::size_t maker = view.array->makers[view.depth];
+  if (maker != 0 && given.sizes.size() > std::max(rows.sizes.size(), knowledge_.rows_of(maker).sizes.size())) {
+    knowledge_.learn_rows(maker, given);
+  }
+  // `new Array(n).fill(0)` may come before the rows do.
+  if (maker != 0 && local == nullptr && operators_.known(value.as<Primitive>()->value) == 0.0) return;
+  throw Problem(builder_.position(),
+                fmt::format("each element of this array is {}, and cannot become {}{}", described(rows),
+                            described(given), given.sizes == rows.sizes ? " of another type" : ""),
+                "keep values of different shapes in separate variables");
+}
+
+void LocalArrays::put_in_copies(const LocalView& view, Value index, const Term& value) {
+  // The first store could change what a row view shows.
+  const Term fixed = value.is_array() ? Term{pin(*value.as<LocalView>())} : value;
+  const Layout layout = layout_of(view);
+  const Value identity = builder_.load(view.array->identities[view.depth], view.place);
+  const Value exists = builder_.apply(Op::ne, {identity, builder_.i32(0)});
+  for (const std::weak_ptr<LocalArray>& weak : std::vector(with_identities_)) {
+    LocalView other{.array = weak.lock()};
+    if (!other.array || &Knowledge::root(*other.array->family) != &Knowledge::root(*view.array->family)) continue;
+    if (other.array->layout.sizes.size() < layout.sizes.size()) continue;
+    other.depth = other.array->layout.sizes.size() - layout.sizes.size();
+    if (layout_of(other) != layout) continue;
+    repeat(rows_between(other.array->layout, 0, other.depth), [&](Value place) {
+      other.place = place;
+      const Value same = builder_.apply(Op::eq, {builder_.load(other.array->identities[other.depth], place), identity});
+      const bool itself = other.array == view.array && other.depth == 0;
+      builder_.if_(itself ? builder_.boolean(true) : builder_.apply(Op::bit_and, {exists, same}),
+                   [&] { put(row(other, index), fixed); });
+    });
+  }
+}
+
+void LocalArrays::put(const LocalView& element, const Term& value) {
+  if (const auto* local = value.as<LocalView>()) return copy(element, *local);
+  const LocalArray& array = *element.array;
+  const Primitive& primitive = *value.as<Primitive>();
+  const bool keeps_type = array.layout.storage == Storage::any;
+  if (keeps_type && primitive.tag != operators_.tag(Tag::number)) knowledge_.add(*array.family, Family::kTagged);
+  const std::uint32_t count = rows_between(array.layout, element.depth, array.layout.sizes.size());
+  const Value number = converted(operators_.number(primitive), array.layout.storage);
+  repeat(count, [&](Value index) {
+    const Value place = count == 1 ? element.place : offset(element.place, count, index);
+    builder_.store(array.numbers, place, number);
+    if (array.tags) builder_.store(*array.tags, place, keeps_type ? primitive.tag : operators_.tag(Tag::number));
+  });
+}
+
+Value LocalArrays::converted(Value number, Storage storage) {
+  const auto low_bits = [&](std::int32_t count, Type type) {
+    const Value unused = builder_.constant(type, 32 - count);
+    const Value raised = builder_.apply(Op::shl, {builder_.convert(type, operators_.int32(number)), unused});
+    return builder_.convert(Type::number, builder_.apply(Op::shr, {raised, unused}));
+  };
+  switch (storage) {
+    case Storage::f32: return builder_.apply(Op::fround, {number});
+    case Storage::i32: return low_bits(32, Type::i32);
+    case Storage::u32: return low_bits(32, Type::u32);
+    case Storage::i16: return low_bits(16, Type::i32);
+    case Storage::u16: return low_bits(16, Type::u32);
+    case Storage::i8: return low_bits(8, Type::i32);
+    case Storage::u8: return low_bits(8, Type::u32);
+    case Storage::u8_clamped: break;
+    default: return number;
+  }
+  // Halves go to the even neighbour.
+  const Value clamped =
+      builder_.apply(Op::min, {builder_.apply(Op::max, {number, operators_.literal(0)}), operators_.literal(255)});
+  const Value rounded = builder_.apply(Op::round, {clamped});
+  const Value half = builder_.apply(Op::eq, {builder_.apply(Op::sub, {rounded, clamped}), operators_.literal(0.5)});
+  const Value mask = builder_.select(half, builder_.i32(254), builder_.i32(255));
+  return builder_.convert(Type::number, builder_.apply(Op::bit_and, {operators_.int32(rounded), mask}));
+}
+
+void LocalArrays::repeat(std::uint32_t count, const std::function<void(Value)>& body) {
+  if (count <= kMaxUnrolled) {
+    for (std::uint32_t index = 0; index < count; ++index) body(operators_.literal(index));
+    return;
+  }
+  builder_.for_(builder_.i32(0), builder_.constant(Type::i32, count), 1,
+                [&](Value counter, Label) { body(builder_.convert(Type::number, counter)); });
+}
+
+}  // namespace polykern::ir::js

@@ -1,0 +1,74 @@
+// Local arrays, with JavaScript's meaning: they are references, and each evaluation of a literal makes a new one.
+//
+// A cell has no heap, and a pointer would keep small arrays out of registers. So every variable or row that holds an
+// array has its own copy, and reads are direct. Where copies of one array exist and one is written to, each carries an
+// identity, and the write goes to every live copy that has the same.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ir/builder.hpp"
+#include "ir/js/lower/knowledge.hpp"
+#include "ir/js/lower/operators.hpp"
+#include "ir/js/lower/term.hpp"
+
+namespace polykern::ir::js {
+
+/// The memory of one copy. It is live for as long as a term or a variable points to it.
+struct LocalArray {
+  Layout layout{};
+  Family* family = nullptr;
+  std::uint32_t numbers = 0;
+  std::optional<std::uint32_t> tags{};
+  std::vector<std::uint32_t> identities{};  ///< A slot for each depth, with an entry for each row; or none at all.
+  std::vector<std::size_t> makers{};        ///< For each depth, the place of the `new Array(n)` that made it, or 0.
+};
+
+class LocalArrays {
+ public:
+  LocalArrays(Builder& builder, Operators& operators, Knowledge& knowledge);
+
+  /// `new Array(length)` or a typed array: zeros.
+  LocalView make(std::uint32_t length, Storage storage);
+  /// An array of these elements, or a tuple if they are not all alike.
+  Term gather(std::vector<Term> elements, Storage storage = Storage::any);
+  /// Memory for a variable. It holds nothing until `copy` fills it.
+  LocalView reserve(const Layout& layout, Family& family);
+
+  /// Makes `to` the same array as `from`, which has its layout.
+  void copy(const LocalView& to, const LocalView& from);
+  /// A view of the same array that no assignment moves.
+  LocalView pin(const LocalView& view);
+
+  Term element(const LocalView& view, Value index);
+  void assign(const LocalView& view, Value index, const Term& value);
+
+  static Layout layout_of(const LocalView& view);
+
+  /// Calls `body` for the numbers from 0 to below `count`: directly if they are few, else in a loop.
+  void repeat(std::uint32_t count, const std::function<void(Value)>& body);
+
+ private:
+  LocalView row(const LocalView& view, Value index);
+  Value offset(Value place, std::uint32_t stride, Value index);
+  Value converted(Value number, Storage storage);
+  void give_identities(const LocalView& view, std::size_t depths);
+  void put(const LocalView& element, const Term& value);
+  void check_fits(const LocalView& view, const Term& value);
+  void put_in_copies(const LocalView& view, Value index, const Term& value);
+
+  Builder& builder_;
+  Operators& operators_;
+  Knowledge& knowledge_;
+  std::uint32_t last_identity_;
+  std::vector<std::weak_ptr<LocalArray>> with_identities_;
+};
+
+/// The most elements that one local array may have.
+inline constexpr std::uint32_t kMaxLocalElements = 1U << 20U;
+
+}  // namespace polykern::ir::js

@@ -1,0 +1,163 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "ir/js/lower/builtins.hpp"
+#include "ir/js/lower/lowering.hpp"
+#include "ir/js/problem.hpp"
+
+namespace polykern::ir::js {
+namespace {
+
+bool is_return(const Node& node) { return node.syntax == Syntax::return_; }
+
+/// The value of a function's only `return`, if that is its last statement.
+const Node* sole_result(const Node& function) {
+  const std::vector<Node*>& body = function.children.back()->children;
+  const auto returns = [](const Node* statement) {
+    return statement->syntax != Syntax::function && any_node(*statement, is_return);
+  };
+  if (body.empty() || !is_return(*body.back()) || std::any_of(body.begin(), body.end() - 1, returns)) return nullptr;
+  return body.back()->children[0];
+}
+
+/// A variable that no helper assigns to.
+bool is_callers_own(const Node& node) {
+  return node.syntax == Syntax::name && node.binding != nullptr && node.binding->varies &&
+         !node.binding->assigned_by_helper;
+}
+
+}  // namespace
+
+std::vector<Term> Lowering::list(std::span<Node* const> nodes, bool for_call) {
+  std::vector<Term> terms;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const Node* node = nodes[index];
+    if (node == nullptr) {
+      terms.emplace_back().form = operators_.of(operators_.literal(0));
+    } else if (node->syntax == Syntax::spread) {
+      const Term array = expression((*node)[0]);
+      require_array(array, (*node)[0]);
+      std::ranges::move(arrays_.elements(array), std::back_inserter(terms));
+    } else {
+      // A helper can use such a variable's array where it lies, which spares a copy at every call.
+      const bool stays = for_call && is_callers_own(*node) &&
+                         std::ranges::none_of(nodes.subspan(index + 1),
+                                              [&](const Node* later) { return may_move_arrays(*later, *node); });
+      terms.push_back(stays ? expression(*node) : pinned(*node));
+    }
+  }
+  return terms;
+}
+
+Term Lowering::call(const Node& node, Use use) {
+  const Node& callee = node[0];
+  const bool fills = callee.syntax == Syntax::member && callee.text == "fill";
+  const Term target = fills ? pinned(callee[0]) : expression(callee);
+  std::vector<Term> arguments = list(std::span(node.children).subspan(1), true);
+  at(node);
+  if (fills) {
+    require_array(target, callee[0]);
+    return fill(target, arguments);
+  }
+  const auto* builtin = target.as<Builtin>();
+  if (node.text == "new" && (builtin == nullptr || !builtin->name.ends_with("Array"))) {
+    throw Problem(node.position, "a kernel cannot make an object", "`new` works on `Array` and the typed arrays");
+  }
+  if (const auto* function = target.as<Function>())
+    return inline_call(*function->node, std::move(arguments), node, use);
+  if (builtin == nullptr) {
+    throw Problem(node.position, fmt::format("{} is {}, not a function", name_for(callee), kind_of(target)),
+                  "index an array with square brackets");
+  }
+  if (builtin->name != "this.color") return call_builtin(shop_, builtin->name, std::move(arguments));
+  if (!signature_.graphical)
+    throw Problem(node.position, "`this.color` needs a graphical kernel", "turn on the `graphical` setting");
+  result_.give_colour(arguments);
+  return {operators_.undefined()};
+}
+
+Term Lowering::fill(const Term& array, const std::vector<Term>& arguments) {
+  if (arguments.empty()) throw Problem(builder_.position(), "`fill` needs a value", "write `fill(0)`");
+  const Value length = arrays_.length(array);
+  // As in JavaScript, a negative end counts from the back.
+  const auto end_at = [&](std::size_t index, Value otherwise) {
+    const auto* given = index < arguments.size() ? arguments[index].as<Primitive>() : nullptr;
+    if (index < arguments.size() && given == nullptr)
+      throw Problem(builder_.position(), "the ends of `fill` must be numbers");
+    if (given == nullptr) return otherwise;
+    const Value end = builder_.select(operators_.truth(*given), builder_.apply(Op::trunc, {operators_.number(*given)}),
+                                      operators_.literal(0));
+    const Value placed = builder_.select(builder_.apply(Op::lt, {end, operators_.literal(0)}),
+                                         builder_.apply(Op::add, {length, end}), end);
+    return builder_.select(operators_.has_tag(*given, Tag::undefined), otherwise, placed);
+  };
+  const Value begin = end_at(1, operators_.literal(0));
+  const Value end = end_at(2, length);
+  // Every element shares the one array that it is filled with.
+  const Term value = arguments[0];
+  const auto size = operators_.known(length);
+  arrays_.locals().repeat(size ? static_cast<std::uint32_t>(*size) : arrays_.fixed_length(array), [&](Value index) {
+    const Value inside =
+        builder_.apply(Op::bit_and, {builder_.apply(Op::le, {begin, index}), builder_.apply(Op::lt, {index, end})});
+    builder_.if_(arguments.size() == 1 ? builder_.boolean(true) : inside, [&] { arrays_.assign(array, index, value); });
+  });
+  return array;
+}
+
+Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, const Node& call, Use use) {
+  const std::string_view name = function.text.empty() ? call[0].text : function.text;
+  if (std::ranges::find(entered_, &function) != entered_.end()) throw recursion_problem(call.position, name);
+  const auto mapped = std::ranges::find(mapped_, &function, &std::pair<const Node*, Result>::first);
+  if (mapped != mapped_.end()) use = Use::value;
+  if (use == Use::value && may_return_nothing(function)) {
+    throw Problem(call.position,
+                  fmt::format("the value of {} is used, but it can end without returning one", quoted(name)),
+                  "end every path through it with `return` and a value");
+  }
+
+  entered_.push_back(&function);
+  Term result;
+  if (const Node* value = sole_result(function)) {
+    in_scope(function.declared, [&] {
+      bind_parameters(function, std::move(arguments));
+      const std::span body = function.children.back()->children;
+      statements(body.first(body.size() - 1));
+      result = expression(*value, use);
+    });
+  } else {
+    Variable returned = new_variable(fmt::format("what {} returns", quoted(name)));
+    in_scope(function.declared, [&] {
+      bind_parameters(function, std::move(arguments));
+      run_body(function, {.use = use, .give = [&](const Term& given) { returned.assign(given); }});
+    });
+    result = std::move(returned).take();
+  }
+  entered_.pop_back();
+  at(call);
+  if (result.as<Function>() != nullptr) {
+    throw Problem(call.position, quoted(name) + " returns a function, and a kernel cannot keep one",
+                  "call it there, and return its value");
+  }
+  if (mapped != mapped_.end()) mapped->second.give(result);
+  return result;
+}
+
+void Lowering::bind_parameters(const Node& function, std::vector<Term> arguments) {
+  arguments.resize(function.children.size() - 1, {operators_.undefined()});
+  for (std::size_t index = 0; index < arguments.size(); ++index)
+    bind(function[index], std::move(arguments[index]), true);
+}
+
+void Lowering::run_body(const Node& function, Frame frame) {
+  builder_.block([&](Label end) {
+    frame.end = end;
+    frames_.push_back(frame);
+    statements(function.children.back()->children);
+    frames_.pop_back();
+  });
+}
+
+}  // namespace polykern::ir::js

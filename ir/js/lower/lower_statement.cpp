@@ -1,0 +1,146 @@
+#include "ir/js/lower/lowering.hpp"
+
+namespace polykern::ir::js {
+
+void Lowering::statements(std::span<Node* const> nodes) {
+  for (const Node* node : nodes) {
+    if (node != nullptr) statement(*node);
+  }
+}
+
+void Lowering::statement(const Node& node) {
+  const Level level(depth_, node.position);
+  const std::span children = node.children;
+  at(node);
+  switch (node.syntax) {
+    case Syntax::expression: expression(node[0], Use::effects); break;
+    case Syntax::declaration: declaration(node); break;
+    case Syntax::block: in_scope(node.declared, [&] { statements(children); }); break;
+    case Syntax::if_:
+      builder_.if_(truth(expression(node[0])), [&] { statement(node[1]); }, [&] { statements(children.last(1)); });
+      break;
+    case Syntax::for_: in_scope(node.declared, [&] { for_statement(node); }); break;
+    case Syntax::for_of: in_scope(node.declared, [&] { for_of(node); }); break;
+    case Syntax::do_while:
+      loop(node, node[0], {}, {},
+           [&] { builder_.if_(truth(expression(node[1])), {}, [&] { builder_.break_(labels_.at(&node).end); }); });
+      break;
+    case Syntax::switch_: switch_statement(node); break;
+    case Syntax::labelled:
+      builder_.block([&](Label label) {
+        labels_[&node].end = label;
+        statement(node[0]);
+      });
+      break;
+    case Syntax::break_: builder_.break_(labels_.at(node.target).end); break;
+    case Syntax::continue_: builder_.break_(labels_.at(node.target).next_turn); break;
+    case Syntax::return_: return_statement(node); break;
+    default: break;  // A function's declaration is bound when its scope opens.
+  }
+}
+
+void Lowering::declaration(const Node& node) {
+  for (const Node* declarator : node.children) {
+    const Node* value = declarator->children[1];
+    if (value != nullptr) {
+      bind((*declarator)[0], expression(*value), true);
+    } else if (node.text != "var") {
+      bind((*declarator)[0], {operators_.undefined()}, true);
+    }
+  }
+}
+
+void Lowering::loop(const Node& node, const Node& body, const std::function<Value()>& test,
+                    const std::function<void()>& begin_turn, const std::function<void()>& end_turn) {
+  const std::optional<std::uint32_t> limit = signature_.loop_max_iterations;
+  const std::uint32_t turns = builder_.add_slot({.type = Type::number});
+  if (limit) builder_.store(turns, operators_.literal(0));
+  builder_.loop([&](Label end) {
+    labels_[&node].end = end;
+    const Value goes_on = test ? test() : builder_.boolean(true);
+    builder_.if_(goes_on, {}, [&] { builder_.break_(end); });
+    if (limit) {
+      at(node);
+      const Value made = builder_.load(turns);
+      builder_.if_(builder_.apply(Op::le, {operators_.literal(*limit), made}), [&] {
+        builder_.fail(Failure::loop_limit);
+        builder_.break_(end);
+      });
+      builder_.store(turns, builder_.apply(Op::add, {made, operators_.literal(1)}));
+    }
+    if (begin_turn) begin_turn();
+    builder_.block([&](Label next_turn) {
+      labels_[&node].next_turn = next_turn;
+      statement(body);
+    });
+    end_turn();
+  });
+}
+
+void Lowering::for_statement(const Node& node) {
+  statements(std::span(node.children).first(1));
+  const auto test = [&] { return node.children[1] != nullptr ? truth(expression(node[1])) : builder_.boolean(true); };
+  loop(node, node[3], test, {}, [&] {
+    if (node.children[2] != nullptr) expression(node[2], Use::effects);
+  });
+}
+
+void Lowering::for_of(const Node& node) {
+  const Term array = pinned(node[1]);
+  require_array(array, node[1]);
+  const Value length = arrays_.length(array);
+  const std::uint32_t counter = builder_.add_slot({.type = Type::number});
+  builder_.store(counter, operators_.literal(0));
+  const bool declares = node[0].syntax == Syntax::declaration;
+  loop(
+      node, node[2], [&] { return builder_.apply(Op::lt, {builder_.load(counter), length}); },
+      [&] { bind(declares ? node[0][0][0] : node[0], arrays_.element(array, builder_.load(counter)), declares); },
+      [&] { builder_.store(counter, builder_.apply(Op::add, {builder_.load(counter), operators_.literal(1)})); });
+}
+
+// Each case's statements follow the end of a block, and the blocks are nested with the first case innermost. So one
+// break goes to any case, and each falls through to the next.
+void Lowering::switch_statement(const Node& node) {
+  const Term value = expression(node[0]);
+  const std::span cases = std::span(node.children).subspan(1);
+  std::vector<Label> entries(cases.size());
+  const auto jump = [&] {
+    Label otherwise = labels_.at(&node).end;
+    for (std::size_t index = 0; index < cases.size(); ++index) {
+      if (cases[index]->children[0] == nullptr) {
+        otherwise = entries[index];
+      } else {
+        const Node& wanted = (*cases[index])[0];
+        builder_.if_(truth(binary("===", value, expression(wanted), wanted)), [&] { builder_.break_(entries[index]); });
+      }
+    }
+    builder_.break_(otherwise);
+  };
+  const std::function<void(std::size_t)> first_cases = [&](std::size_t count) {
+    if (count == 0) return jump();
+    const Level level(depth_, cases[count - 1]->position);
+    builder_.block([&](Label entry) {
+      entries[count - 1] = entry;
+      first_cases(count - 1);
+    });
+    statements(std::span(cases[count - 1]->children).subspan(1));
+  };
+  in_scope(node.declared, [&] {
+    builder_.block([&](Label end) {
+      labels_[&node].end = end;
+      first_cases(cases.size());
+    });
+  });
+}
+
+void Lowering::return_statement(const Node& node) {
+  const Frame frame = frames_.back();
+  if (node.children[0] != nullptr) {
+    const Term value = expression(node[0], frame.use);
+    at(node);
+    if (frame.use == Use::value) frame.give(value);
+  }
+  builder_.break_(frame.end);
+}
+
+}  // namespace polykern::ir::js

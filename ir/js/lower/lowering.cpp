@@ -1,0 +1,208 @@
+#include "ir/js/lower/lowering.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "ir/js/lower/builtins.hpp"
+#include "ir/js/problem.hpp"
+
+namespace polykern::ir::js {
+
+Kernel lower(const Module& module, const Signature& signature) {
+  Knowledge knowledge;
+  Kernel draft;
+  while (knowledge.start_round()) {
+    try {
+      draft = Lowering(module, signature, knowledge).run();
+    } catch (const Knowledge::Restart&) {
+      continue;
+    }
+  }
+  return draft;
+}
+
+std::string name_for(const Node& node) {
+  if (node.syntax == Syntax::name || node.syntax == Syntax::member) return quoted(node.text);
+  if (node.syntax == Syntax::call) return "the result of " + name_for(node[0]);
+  if (node.syntax != Syntax::index) return "this";
+  return node[0].syntax == Syntax::index ? name_for(node[0]) : "an element of " + name_for(node[0]);
+}
+
+bool may_move_arrays(const Node& later, const Node& array) {
+  const bool only_by_name =
+      array.syntax == Syntax::name && array.binding != nullptr && !array.binding->assigned_by_helper;
+  return any_node(later, [&](const Node& inner) {
+    if (inner.syntax != Syntax::call) return inner.syntax == Syntax::assignment;
+    const bool built_in = inner[0].syntax == Syntax::member && inner[0].text != "fill";
+    return !only_by_name && !built_in;
+  });
+}
+
+Lowering::Lowering(const Module& module, const Signature& signature, Knowledge& knowledge)
+    : module_(module),
+      signature_(signature),
+      shop_(
+          {.grid = signature.grid, .relaxed = signature.relaxed, .report_out_of_range = signature.report_out_of_range},
+          knowledge),
+      result_(shop_, "the kernel") {
+  for (std::size_t index = module.texts.size() - module.map_names.size(); index < module.texts.size(); ++index) {
+    const Node* function = module.texts[index].function;
+    mapped_.emplace_back(function, Result(shop_, quoted(function->text)));
+  }
+}
+
+Kernel Lowering::run() && {
+  const Node& kernel = module_.kernel();
+  at(kernel);
+  std::vector<Term> arguments = kernel_arguments();
+  in_scope(module_.helpers, [&] {
+    in_scope(kernel.declared, [&] {
+      bind_parameters(kernel, std::move(arguments));
+      run_body(kernel, {.use = signature_.graphical ? Use::effects : Use::value,
+                        .give = [&](const Term& value) { result_.give(value); }});
+    });
+  });
+  if (signature_.graphical) {
+    result_.finish_colour();
+  } else {
+    result_.finish(signature_.result, signature_.cell_shape);
+  }
+  for (auto& [function, result] : mapped_) result.finish(Element::f32, std::nullopt);
+  return std::move(builder_).finish();
+}
+
+std::vector<Term> Lowering::kernel_arguments() {
+  const std::span parameters = std::span(module_.kernel().children).first(module_.kernel().children.size() - 1);
+  if (signature_.arguments.size() > parameters.size()) {
+    throw Problem(builder_.position(), fmt::format("the kernel is given {} arguments, and takes {}",
+                                                   signature_.arguments.size(), parameters.size()));
+  }
+  std::vector<Term> arguments;
+  for (const ArgumentType& type : signature_.arguments) {
+    if (const auto* tensor = std::get_if<TensorType>(&type)) {
+      const Node* parameter = parameters[arguments.size()];
+      if (parameter->syntax == Syntax::assignment) parameter = parameter->children[0];
+      const std::string name =
+          parameter->syntax == Syntax::name ? "the argument " + quoted(parameter->text) : "an argument";
+      arguments.push_back(arrays_.add_tensor(tensor->input, {name, tensor->image}));
+    } else {
+      std::vector<Scalar>& scalars = builder_.outline().scalars;
+      scalars.push_back(std::get<Scalar>(type));
+      arguments.push_back({operators_.of(builder_.scalar(static_cast<std::uint32_t>(scalars.size() - 1)))});
+    }
+  }
+  for (const auto& [name, value] : signature_.constants) {
+    if (const auto* tensor = std::get_if<TensorType>(&value)) {
+      constants_[name] = arrays_.add_tensor(tensor->input, {"the constant " + quoted(name), tensor->image});
+    } else {
+      const bool* truth = std::get_if<bool>(&value);
+      constants_[name] = {
+          operators_.of(truth != nullptr ? builder_.boolean(*truth) : operators_.literal(std::get<double>(value)))};
+    }
+  }
+  return arguments;
+}
+
+Term Lowering::member_of_this(const std::string& owner, std::string_view name) {
+  const std::string full = fmt::format("{}.{}", owner, name);
+  if (owner == "this.constants") {
+    if (const auto found = constants_.find(name); found != constants_.end()) return found->second;
+    std::vector<std::string_view> names;
+    for (const auto& [known, value] : constants_) names.push_back(known);
+    throw Problem(builder_.position(), "there is no constant " + quoted(name),
+                  suggestion(name, names, "add it to the `constants` setting"));
+  }
+  if (full == "this.thread" || full == "this.output" || full == "this.constants" || full == "this.color")
+    return {Builtin{full}};
+  if ((owner != "this.thread" && owner != "this.output") || (name != "x" && name != "y" && name != "z")) {
+    throw Problem(builder_.position(), quoted(full) + " is not part of the kernel language",
+                  "`this` has `thread` and `output` (each with x, y and z), `constants` and `color`");
+  }
+  const auto axis = static_cast<std::uint32_t>(name[0] - 'x');
+  if (owner == "this.output") return {operators_.of(builder_.grid(axis))};
+  if (!signature_.graphical || axis != 1) return {operators_.of(builder_.cell(axis))};
+  // An image is stored top row first, and its y counts from the bottom.
+  const Value last_row = builder_.apply(Op::sub, {builder_.grid(axis), builder_.i32(1)});
+  const Value row = builder_.apply(Op::sub, {last_row, builder_.cell(axis)});
+  return {operators_.of(signature_.grid[1].fixed() ? row : builder_.apply(Op::max, {row, builder_.i32(0)}))};
+}
+
+void Lowering::in_scope(std::span<Binding* const> bindings, const std::function<void()>& body) {
+  for (const Binding* binding : bindings) {
+    Named& named = names_[binding];
+    named.declared = binding->kind == Binding::Kind::var || binding->kind == Binding::Kind::function;
+    if (binding->function != nullptr) named.value.emplace().form = Function{binding->function};
+    if (binding->varies) named.variable = new_variable(quoted(binding->name));
+  }
+  body();
+  for (const Binding* binding : bindings) names_.erase(binding);
+}
+
+Variable Lowering::new_variable(std::string description) {
+  return {shop_, shop_.knowledge.next_holdings(), std::move(description)};
+}
+
+Term Lowering::read(const Node& name) {
+  if (name.binding == nullptr) return builtin_value(shop_, std::string(name.text));
+  const auto found = names_.find(name.binding);
+  if (found == names_.end()) {
+    throw Problem(name.position, quoted(name.text) + " is gone by the time that this function is called",
+                  "a function cannot outlive the variables around it: pass them as arguments");
+  }
+  const Named& named = found->second;
+  if (!named.declared)
+    throw Problem(name.position, quoted(name.text) + " is used before its declaration", "move the declaration up");
+  return named.variable ? named.variable->read() : named.value.value_or(Term{operators_.undefined()});
+}
+
+void Lowering::bind(const Node& pattern, Term value, bool declares) {
+  const Level level(depth_, pattern.position);
+  at(pattern);
+  if (pattern.syntax == Syntax::assignment) {
+    const Term given =
+        choose(is_undefined(value), [&] { return expression(pattern[1]); }, [&] { return value; }, Use::value);
+    bind(pattern[0], given, declares);
+  } else if (pattern.syntax == Syntax::array) {
+    require_array(value, pattern);
+    bind_elements(pattern, arrays_.pin(std::move(value)), declares);
+  } else if (pattern.syntax == Syntax::object) {
+    for (const Node* property : pattern.children) {
+      // A default value may stand in for a constant that is not given.
+      const auto* owner = value.as<Builtin>();
+      const bool defaulted = owner != nullptr && owner->name == "this.constants" &&
+                             !constants_.contains(property->text) && (*property)[0].syntax == Syntax::assignment;
+      bind((*property)[0], defaulted ? Term{operators_.undefined()} : member(value, *property, pattern), declares);
+    }
+  } else if (declares) {
+    Named& named = names_.at(pattern.binding);
+    named.declared = true;
+    if (named.variable) {
+      named.variable->assign(value);
+    } else {
+      // The caller has pinned what a parameter needs pinned.
+      named.value =
+          pattern.binding->kind == Binding::Kind::parameter ? std::move(value) : arrays_.pin(std::move(value));
+    }
+  } else {
+    write(place_of(pattern, false), value);
+  }
+}
+
+void Lowering::bind_elements(const Node& pattern, const Term& array, bool declares) {
+  for (std::size_t position = 0; position < pattern.children.size(); ++position) {
+    const Node* target = pattern.children[position];
+    if (target == nullptr) continue;
+    at(*target);
+    const Value index = operators_.literal(static_cast<double>(position));
+    const auto element = [&] { return arrays_.pin(arrays_.element(array, index)); };
+    if (target->syntax != Syntax::assignment) {
+      bind(*target, element(), declares);
+      continue;
+    }
+    const Value present = builder_.apply(Op::lt, {index, arrays_.length(array)});
+    bind(*target, choose(present, element, [&] { return Term{operators_.undefined()}; }, Use::value), declares);
+  }
+}
+
+}  // namespace polykern::ir::js

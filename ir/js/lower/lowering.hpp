@@ -1,0 +1,132 @@
+// Turns a kernel's tree into a draft in the IR, for one signature. Helpers are inlined for the values that they are
+// given.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/js/lower/results.hpp"
+#include "ir/js/lower/variable.hpp"
+#include "ir/js/program.hpp"
+#include "ir/js/syntax/tree.hpp"
+
+namespace polykern::ir::js {
+
+/// Gives a kernel in `Form::draft`, or throws `Problem`.
+Kernel lower(const Module& module, const Signature& signature);
+
+/// One round of it. Code that can never run is lowered too, so that its mistakes are found.
+class Lowering {
+ public:
+  Lowering(const Module& module, const Signature& signature, Knowledge& knowledge);
+  Kernel run() &&;
+
+ private:
+  /// Whether anything uses an expression's value.
+  enum class Use : std::uint8_t { value, effects };
+
+  /// A name that is in scope. No function is entered twice at once, so a binding never has two.
+  struct Named {
+    std::optional<Term> value{};  ///< If it never varies, from its declaration on.
+    std::optional<Variable> variable{};
+    bool declared = false;
+  };
+
+  /// A function that is being inlined.
+  struct Frame {
+    Use use = Use::value;
+    Label end = 0;
+    /// Takes each value that it returns.
+    std::function<void(const Term&)> give{};
+  };
+
+  struct JumpLabels {
+    Label end = 0;
+    Label next_turn = 0;
+  };
+
+  /// What an assignment writes to: a name, or an element of an array.
+  struct Place {
+    const Node* node = nullptr;
+    Term array{};
+    Value index{};
+  };
+
+  // lowering.cpp: the kernel's interface, names and patterns.
+  std::vector<Term> kernel_arguments();
+  Term member_of_this(const std::string& owner, std::string_view name);
+  void in_scope(std::span<Binding* const> bindings, const std::function<void()>& body);
+  Variable new_variable(std::string description);
+  Term read(const Node& name);
+  /// Gives a pattern's targets their values: by declaring them, or else by assignment.
+  void bind(const Node& pattern, Term value, bool declares);
+  void bind_elements(const Node& pattern, const Term& array, bool declares);
+  void at(const Node& node) { builder_.set_position(node.position); }
+
+  // lower_statement.cpp
+  void statement(const Node& node);
+  void statements(std::span<Node* const> nodes);
+  void declaration(const Node& node);
+  void loop(const Node& node, const Node& body, const std::function<Value()>& test,
+            const std::function<void()>& begin_turn, const std::function<void()>& end_turn);
+  void for_statement(const Node& node);
+  void for_of(const Node& node);
+  void switch_statement(const Node& node);
+  void return_statement(const Node& node);
+
+  // lower_expression.cpp
+  Term expression(const Node& node, Use use = Use::value);
+  Term dispatch(const Node& node, Use use);
+  Term pinned(const Node& node) { return arrays_.pin(expression(node)); }
+  Primitive primitive(const Term& term, const Node& node);
+  Value truth(const Term& term);
+  Value is_undefined(const Term& term);
+  Term unary(const Node& node);
+  Term binary(std::string_view symbol, const Term& left, const Term& right, const Node& node);
+  Term choose(Value condition, const std::function<Term()>& if_true, const std::function<Term()>& if_false, Use use);
+  Term logical(std::string_view symbol, const Term& left, const std::function<Term()>& right, Use use);
+  Term member(const Term& owner, const Node& node, const Node& source);
+  void require_array(const Term& term, const Node& node);
+  Place place_of(const Node& target, bool pins);
+  Term read(const Place& place);
+  void write(const Place& place, const Term& value);
+  Term assignment(const Node& node, Use use);
+  Term update(const Node& node);
+
+  // lower_call.cpp
+  std::vector<Term> list(std::span<Node* const> nodes, bool for_call);
+  Term call(const Node& node, Use use);
+  Term fill(const Term& array, const std::vector<Term>& arguments);
+  Term inline_call(const Node& function, std::vector<Term> arguments, const Node& call, Use use);
+  void bind_parameters(const Node& function, std::vector<Term> arguments);
+  void run_body(const Node& function, Frame frame);
+
+  const Module& module_;
+  const Signature& signature_;
+  Workshop shop_;
+  Builder& builder_ = shop_.builder;
+  Operators& operators_ = shop_.operators;
+  Arrays& arrays_ = shop_.arrays;
+  std::map<std::string, Term, std::less<>> constants_;
+  Result result_;
+  std::vector<std::pair<const Node*, Result>> mapped_;
+  std::unordered_map<const Binding*, Named> names_;
+  std::unordered_map<const Node*, JumpLabels> labels_;
+  std::vector<const Node*> entered_;
+  std::vector<Frame> frames_;
+  int depth_ = 0;
+  std::size_t steps_ = 0;
+};
+
+/// An expression's name for messages: "`a`", or "this" if it has none.
+std::string name_for(const Node& node);
+
+/// Whether evaluating `later` may put another array where the expression `array` found its own.
+bool may_move_arrays(const Node& later, const Node& array);
+
+}  // namespace polykern::ir::js

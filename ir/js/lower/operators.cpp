@@ -1,0 +1,107 @@
+#include "ir/js/lower/operators.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "ir/evaluate.hpp"
+
+namespace polykern::ir::js {
+namespace {
+
+/// Up to here a whole power is multiplied out, which keeps whole numbers whole and loses a few ulp at most.
+constexpr double kMaxMultipliedPower = 8;
+
+}  // namespace
+
+Value Operators::literal(double value) {
+  return builder_.constant(Type::number, is_whole(value) ? value : Constant::of(Type::f32, value).real());
+}
+
+Primitive Operators::of(Value value) {
+  if (value.type == Type::boolean) return {value, tag(Tag::boolean)};
+  return {builder_.convert(Type::number, value), tag(Tag::number)};
+}
+
+Primitive Operators::undefined() { return {literal(std::nan("")), tag(Tag::undefined)}; }
+
+Value Operators::number(const Primitive& primitive) {
+  return primitive.value.type == Type::boolean ? builder_.select(primitive.value, literal(1), literal(0))
+                                               : primitive.value;
+}
+
+Value Operators::truth(const Primitive& primitive) {
+  if (primitive.truth) return primitive.truth;
+  const Value value = primitive.value;
+  if (value.type == Type::boolean) return value;
+  const Value nonzero = builder_.apply(Op::ne, {value, literal(0)});
+  return builder_.apply(Op::bit_and, {nonzero, builder_.apply(Op::eq, {value, value})});
+}
+
+std::optional<double> Operators::known(Value value) const {
+  const auto constant = builder_.constant_of(value);
+  return constant ? std::optional(constant->real()) : std::nullopt;
+}
+
+bool Operators::is_undefined(const Primitive& primitive) const {
+  return known(primitive.tag) == static_cast<double>(Tag::undefined);
+}
+
+// The `trunc` changes nothing, but it marks a quotient under it as one that must be exact.
+Value Operators::int32(Value number) { return builder_.cast(Op::wrap, Type::i32, builder_.apply(Op::trunc, {number})); }
+
+Value Operators::is_between(Value number, double low, double end) {
+  const Value above = builder_.apply(Op::le, {literal(low), number});
+  return builder_.apply(Op::bit_and, {above, builder_.apply(Op::lt, {number, literal(end)})});
+}
+
+Primitive Operators::unary(std::string_view symbol, const Primitive& operand) {
+  if (symbol == "-") return of(builder_.apply(Op::neg, {number(operand)}));
+  if (symbol == "~") return of(builder_.apply(Op::bit_not, {int32(number(operand))}));
+  return of(number(operand));
+}
+
+Primitive Operators::binary(std::string_view symbol, const Primitive& left, const Primitive& right) {
+  static const std::map<std::string_view, Op> kOnNumbers{{"+", Op::add}, {"-", Op::sub}, {"*", Op::mul},
+                                                         {"/", Op::div}, {"%", Op::rem}, {"<", Op::lt},
+                                                         {"<=", Op::le}, {">", Op::lt},  {">=", Op::le}};
+  static const std::map<std::string_view, Op> kOnBits{{"&", Op::bit_and}, {"|", Op::bit_or}, {"^", Op::bit_xor},
+                                                      {"<<", Op::shl},    {">>", Op::shr},   {">>>", Op::shr}};
+  const Value a = number(left);
+  const Value b = number(right);
+  if (const auto op = kOnNumbers.find(symbol); op != kOnNumbers.end()) {
+    return of(symbol[0] == '>' ? builder_.apply(op->second, {b, a}) : builder_.apply(op->second, {a, b}));
+  }
+  if (const auto op = kOnBits.find(symbol); op != kOnBits.end()) {
+    const Type type = symbol == ">>>" ? Type::u32 : Type::i32;
+    return of(builder_.apply(op->second, {builder_.convert(type, int32(a)), builder_.convert(type, int32(b))}));
+  }
+  if (symbol == "**") return of(power(a, b));
+  const Value same = equal(left, right, symbol.size() == 3);
+  return of(symbol[0] == '!' ? builder_.apply(Op::bit_not, {same}) : same);
+}
+
+Value Operators::equal(const Primitive& left, const Primitive& right, bool strict) {
+  Value same = builder_.apply(Op::eq, {number(left), number(right)});
+  if (strict) same = builder_.apply(Op::bit_and, {same, builder_.apply(Op::eq, {left.tag, right.tag})});
+  const Value both_undefined =
+      builder_.apply(Op::bit_and, {has_tag(left, Tag::undefined), has_tag(right, Tag::undefined)});
+  return builder_.apply(Op::bit_or, {same, both_undefined});
+}
+
+Value Operators::power(Value base, Value exponent) {
+  const double count = known(exponent).value_or(-1);
+  if (!is_whole(count) || count < 0 || count > kMaxMultipliedPower) return builder_.apply(Op::pow, {base, exponent});
+  Value product = literal(1);
+  for (auto bits = static_cast<unsigned>(count); bits != 0; bits >>= 1U) {
+    if ((bits & 1U) != 0) product = builder_.apply(Op::mul, {product, base});
+    base = builder_.apply(Op::mul, {base, base});
+  }
+  return product;
+}
+
+Primitive Operators::select(Value condition, const Primitive& if_true, const Primitive& if_false) {
+  return {builder_.select(condition, number(if_true), number(if_false)),
+          builder_.select(condition, if_true.tag, if_false.tag)};
+}
+
+}  // namespace polykern::ir::js

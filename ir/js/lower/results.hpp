@@ -1,0 +1,48 @@
+// One output of a kernel: the values that are given to it along the way, and the last of them as the cell's result.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/js/lower/variable.hpp"
+
+namespace polykern::ir::js {
+
+class Result {
+ public:
+  using Shape = std::vector<std::uint32_t>;
+
+  /// `giver` is who returns the values, for messages.
+  Result(Workshop& shop, std::string giver) : shop_(&shop), giver_(std::move(giver)) {}
+
+  /// Undefined, or an array that is, gives zeros.
+  void give(const Term& value);
+  /// The arguments of `this.color`.
+  void give_colour(std::span<const Term> arguments);
+
+  /// Adds the output to the kernel and emits it. Throws `Problem` if the shapes given differ, or are not `declared`.
+  void finish(Element element, const std::optional<Shape>& declared);
+  /// The same for RGBA bytes.
+  void finish_colour();
+
+ private:
+  struct Given {
+    std::uint32_t slot = 0;
+    std::vector<Position> places{};
+  };
+
+  void store(const Shape& shape, std::span<const Value> numbers);
+  [[nodiscard]] Shape agreed_shape(const std::optional<Shape>& declared) const;
+  /// Calls `convert` on each component, and emits what it gives.
+  void emit(Output output, const std::function<Value(Value)>& convert);
+
+  Workshop* shop_;
+  std::string giver_;
+  std::vector<std::pair<Shape, Given>> given_;
+};
+
+}  // namespace polykern::ir::js

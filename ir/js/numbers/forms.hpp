@@ -1,0 +1,70 @@
+// A JavaScript number in machine types, and the operations on it.
+//
+// A whole number that may pass 32 bits is followed in two forms at once: its low 32 bits, which are exact, and a
+// float32, which is close. Bit operations and indices take the first, fractions the second, and together they decide a
+// comparison exactly. Both are always written, and the one that nothing uses is dead code.
+#pragma once
+
+#include "ir/builder.hpp"
+#include "ir/js/numbers/kinds.hpp"
+
+namespace polykern::ir::js {
+
+struct Forms {
+  Value low{};    ///< i32. Of a whole number, its low bits if it is finite; of a fraction, its ToInt32.
+  Value rough{};  ///< f32.
+  /// `rough` is the nearest float32, with no error left over from earlier steps.
+  bool nearest = true;
+  Value wide{};             ///< i64 or f64, if it is held so.
+  bool guarded = false;     ///< `low` is already 0 where the number is not finite.
+  bool only_float = false;  ///< `low` comes from `rough`, and knows no more than it.
+};
+
+/// A number where it is used.
+struct Number : Kind {
+  Forms forms{};
+};
+
+class FormBuilder {
+ public:
+  explicit FormBuilder(Builder& builder) : builder_(builder) {}
+
+  Forms from_float(Value real);
+  /// From i32, u32, i64 or f64.
+  Forms from_exact(Value value);
+
+  /// As close a float32 as can be had.
+  Value real(const Number& number);
+  /// A float32 that costs nothing more, for further whole arithmetic.
+  Value rough(const Number& number);
+  Value to_int32(const Number& number);
+  /// An i32 that is out of range if the number is no index. `size` bounds the length that it indexes.
+  Value index(const Number& number, std::int64_t size);
+  Value wide(const Number& number, Type type);
+  /// The low bits as the i32 or u32 that holds a narrow number.
+  Value narrow(const Number& number) { return builder_.convert(number.narrow_type(), number.forms.low); }
+  Value is_finite(const Number& number);
+  /// Of a narrow number.
+  Value is_negative(const Number& number);
+
+  Value compare(Op op, const Number& a, const Number& b);
+  /// `add`, `sub`, `mul`, `neg`, `abs`, `min` or `max` of whole numbers. An operation of one operand ignores `b`.
+  Forms whole_arithmetic(Op op, const Number& a, const Number& b, const Kind& result);
+  Forms wide_arithmetic(Op op, const Number& a, const Number& b, const Kind& result);
+  Forms whole_power(const Number& base, const Number& exponent, const Kind& result);
+  Forms select(Value condition, const Number& a, const Number& b, const Kind& result, bool is_wide);
+
+  Builder& builder() { return builder_; }
+
+ private:
+  Value compare_narrow(Op op, const Number& a, const Number& b);
+  Value low_extremum(Op op, const Number& a, const Number& b);
+  [[nodiscard]] bool is_small_constant(const Number& number) const;
+
+  Builder& builder_;
+};
+
+/// The type in which wide numbers of these kinds can all be held.
+Type common_wide_type(std::initializer_list<Kind> kinds);
+
+}  // namespace polykern::ir::js

@@ -1,0 +1,13 @@
+// Bounds the variables that grow from turn to turn of a loop, which intervals alone would leave unbounded.
+#pragma once
+
+#include "ir/kernel.hpp"
+#include "ir/passes/ranges.hpp"
+
+namespace polykern::ir::js {
+
+/// The ranges of a promoted draft, with two more facts. A sum over a loop whose turns are bounded is bounded too. And a
+/// counter, which moves by small constant steps for as long as the data says, is taken to stay within 32 bits.
+Ranges ranges_with_growth(const Kernel& draft);
+
+}  // namespace polykern::ir::js

@@ -1,0 +1,102 @@
+#include "ir/js/program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "ir/js/lower/lowering.hpp"
+#include "ir/js/numbers/choose_forms.hpp"
+#include "ir/js/problem.hpp"
+#include "ir/js/syntax/parser.hpp"
+#include "ir/js/syntax/resolve.hpp"
+#include "ir/verify.hpp"
+
+namespace polykern::ir::js {
+namespace {
+
+constexpr std::size_t kMaxTextBytes = std::size_t{1} << 22U;
+
+SourceError error_in(const Module& module, const Problem& problem) {
+  const Module::Text& text = module.texts.at(problem.position.source);
+  return {explain(problem, text.content, text.owner), problem.position};
+}
+
+/// `name` is for a function that has none of its own.
+void add_text(Module& module, std::string content, std::string owner, std::string_view name = {}) {
+  const auto source = static_cast<std::uint32_t>(module.texts.size());
+  // An editor shows no column for a byte-order mark.
+  constexpr std::string_view kMark = "\uFEFF";
+  if (content.starts_with(kMark)) content.erase(0, kMark.size());
+  Module::Text& text = module.texts.emplace_back(Module::Text{std::move(content), std::move(owner)});
+  if (text.content.size() > kMaxTextBytes) {
+    throw Problem({source, 1, 1}, fmt::format("the text is longer than {} bytes", kMaxTextBytes),
+                  "pass tables as constants");
+  }
+  text.function = Parser(module, source).whole_function();
+  if (text.function->text.empty()) text.function->text = name;
+  if (source > 0 && !text.function->text.empty()) text.owner = "function " + quoted(text.function->text);
+}
+
+std::span<Node* const> parameters_of(const Module& module) {
+  const std::span children = module.kernel().children;
+  return children.first(children.size() - 1);
+}
+
+std::string pattern_text(const Node* pattern) {
+  if (pattern == nullptr) return {};
+  if (pattern->syntax == Syntax::assignment) return pattern_text(pattern->children[0]);
+  if (pattern->syntax != Syntax::array && pattern->syntax != Syntax::object) return std::string(pattern->text);
+  std::string text(pattern->text);
+  for (const Node* child : pattern->children) text += (text.size() > 1 ? ", " : "") + pattern_text(child);
+  return text + (pattern->syntax == Syntax::array ? "]" : "}");
+}
+
+}  // namespace
+
+Program::Program(Sources sources) {
+  const auto module = std::make_shared<Module>();
+  try {
+    add_text(*module, std::move(sources.kernel), "");
+    for (std::string& function : sources.functions)
+      add_text(*module, std::move(function), fmt::format("helper {}", module->texts.size()));
+    for (auto& [name, function] : sources.map) {
+      add_text(*module, std::move(function), "the helper for " + quoted(name), module->map_names.emplace_back(name));
+    }
+    resolve(*module);
+  } catch (const Problem& problem) {
+    throw error_in(*module, problem);
+  }
+  module_ = module;
+}
+
+std::vector<std::string> Program::parameters() const {
+  std::vector<std::string> names;
+  for (const Node* parameter : parameters_of(*module_)) names.push_back(pattern_text(parameter));
+  return names;
+}
+
+std::size_t Program::required_arguments() const {
+  std::span parameters = parameters_of(*module_);
+  while (!parameters.empty() && parameters.back()->syntax == Syntax::assignment)
+    parameters = parameters.first(parameters.size() - 1);
+  return parameters.size();
+}
+
+Kernel Program::compile(const Signature& signature) const {
+  try {
+    const Kernel draft = lower(*module_, signature);
+    verify(draft, Form::draft);
+    Kernel kernel = choose_forms(draft);
+    verify(kernel);
+    return kernel;
+  } catch (const Problem& problem) {
+    throw error_in(*module_, problem);
+  }
+}
+
+SourceError Program::error_at(Position position, const std::string& problem) const {
+  return error_in(*module_, Problem(position, problem));
+}
+
+}  // namespace polykern::ir::js

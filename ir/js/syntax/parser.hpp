@@ -1,0 +1,69 @@
+// Parses the JavaScript that a kernel may contain, and refuses the rest by name.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "ir/js/syntax/lexer.hpp"
+#include "ir/js/syntax/tree.hpp"
+
+namespace polykern::ir::js {
+
+/// Throws `Problem`. parser.cpp has the tokens and functions, beside parse_statement.cpp and parse_expression.cpp.
+class Parser {
+ public:
+  /// Reads `module.texts[source]`, and keeps its nodes in the module.
+  Parser(Module& module, std::uint32_t source);
+
+  /// The whole text as one function, in any of the ways that a program or a file may hold one.
+  Node* whole_function();
+
+ private:
+  [[nodiscard]] const Token& peek(std::size_t ahead = 0) const;
+  [[nodiscard]] bool at(std::string_view text, std::size_t ahead = 0) const { return peek(ahead).text == text; }
+  [[nodiscard]] bool at_name() const;
+  const Token& next();
+  bool accept(std::string_view text);
+  void expect(std::string_view text);
+  [[noreturn]] void expected(std::string_view what) const;
+  /// Throws if the next token begins a part of JavaScript that kernels lack.
+  void refuse_unsupported() const;
+  std::string_view name();
+  Node* make(Syntax syntax, const Token& token, std::vector<Node*> children = {});
+
+  Node* function();
+  [[nodiscard]] bool at_arrow() const;
+  Node* arrow();
+  Node* function_rest(Node* function);
+  void parameters(Node& function);
+
+  Node* statement();
+  Node* simple_statement();
+  Node* block();
+  Node* declaration();
+  Node* for_statement();
+  Node* switch_statement();
+  Node* jump();
+  Node* condition();
+  [[nodiscard]] bool at_declaration() const { return at("var") || at("let") || at("const"); }
+  [[nodiscard]] bool at_statement_end() const;
+  void end_statement();
+
+  Node* expression();
+  Node* assignment();
+  Node* binary(int least_precedence);
+  Node* unary();
+  Node* suffixed(Node* operand, bool calls);
+  Node* primary();
+  Node* object();
+  /// Appends the entries of a comma-separated list, up to and past `closer`.
+  void list(Node& owner, std::string_view closer);
+
+  Module& module_;
+  std::vector<Token> tokens_;
+  std::size_t next_ = 0;
+  int depth_ = 0;
+};
+
+}  // namespace polykern::ir::js

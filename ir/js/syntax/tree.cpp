@@ -1,0 +1,69 @@
+#include "ir/js/syntax/tree.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "ir/js/problem.hpp"
+
+namespace polykern::ir::js {
+namespace {
+
+bool is_always_true(const Node* condition) {
+  if (condition == nullptr) return true;
+  if (condition->syntax == Syntax::unary && condition->text == "!") {
+    return (*condition)[0].syntax == Syntax::number && (*condition)[0].number == 0;
+  }
+  return (condition->syntax == Syntax::number || condition->syntax == Syntax::boolean) && condition->number != 0;
+}
+
+bool is_jumped_to(const Node& statement, Syntax jump) {
+  return any_node(statement, [&](const Node& node) { return node.syntax == jump && node.target == &statement; });
+}
+
+bool may_complete(const Node* statement);
+
+bool all_may_complete(std::span<Node* const> statements) { return std::ranges::all_of(statements, may_complete); }
+
+bool may_complete(const Node* statement) {
+  if (statement == nullptr) return true;
+  const std::span children = statement->children;
+  switch (statement->syntax) {
+    case Syntax::return_:
+    case Syntax::break_:
+    case Syntax::continue_: return false;
+    case Syntax::block: return all_may_complete(children);
+    case Syntax::if_: return may_complete(children[1]) || may_complete(children[2]);
+    case Syntax::labelled: return may_complete(children[0]) || is_jumped_to(*statement, Syntax::break_);
+    case Syntax::for_: return !is_always_true(children[1]) || is_jumped_to(*statement, Syntax::break_);
+    case Syntax::do_while:
+      return is_jumped_to(*statement, Syntax::break_) ||
+             (!is_always_true(children[1]) &&
+              (may_complete(children[0]) || is_jumped_to(*statement, Syntax::continue_)));
+    case Syntax::switch_:
+      return std::ranges::none_of(children.subspan(1),
+                                  [](const Node* entry) { return entry->children[0] == nullptr; }) ||
+             all_may_complete(std::span(children.back()->children).subspan(1)) ||
+             is_jumped_to(*statement, Syntax::break_);
+    default: return true;
+  }
+}
+
+}  // namespace
+
+Level::Level(int& depth, Position position) : depth_(depth) {
+  if (depth >= kMaxDepth) {
+    throw Problem(position, fmt::format("the kernel is nested more than {} levels deep", kMaxDepth),
+                  "keep parts of long expressions in variables");
+  }
+  ++depth;
+}
+
+bool may_return_nothing(const Node& function) {
+  const Node& body = *function.children.back();
+  return may_complete(&body) ||
+         any_node(body, [](const Node& node) { return node.syntax == Syntax::return_ && node.children[0] == nullptr; });
+}
+
+}  // namespace polykern::ir::js

@@ -1,0 +1,130 @@
+// The syntax tree of a kernel and its helpers, with every name tied to its declaration.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::ir::js {
+
+/// Each comment lists the node's children, after its `text` if it has one. A `?` marks a child that may be null.
+enum class Syntax : std::uint8_t {
+  number,
+  boolean,
+  name,  ///< text
+  this_,
+  array,        ///< elements?...; also a pattern
+  object,       ///< properties...; only ever a pattern
+  property,     ///< text; pattern
+  spread,       ///< array
+  function,     ///< text: its name, if any; parameters..., body (a block)
+  member,       ///< text; object
+  index,        ///< array, index
+  call,         ///< callee, arguments...; with `new` as its text if it has one
+  unary,        ///< text; operand
+  prefix,       ///< text: `++` or `--`; target
+  postfix,      ///< as prefix
+  binary,       ///< text; left, right
+  logical,      ///< as binary
+  assignment,   ///< text: the operator before the `=`, if any; target, value. In a pattern, a default value
+  conditional,  ///< condition, if true, if false
+  sequence,     ///< expressions...
+
+  block,        ///< statements...
+  expression,   ///< expression
+  declaration,  ///< text: `var`, `let` or `const`; declarators...
+  declarator,   ///< pattern, value?
+  if_,          ///< condition, then, else?
+  for_,         ///< start?, condition?, update?, body; a `while` too
+  for_of,       ///< declaration or target, array, body
+  do_while,     ///< body, condition
+  switch_,      ///< value, cases...
+  case_,        ///< value?, statements...
+  labelled,     ///< text; statement
+  break_,       ///< text: the label, if any
+  continue_,    ///< as break_
+  return_,      ///< value?
+};
+
+struct Node;
+
+/// A declared name.
+struct Binding {
+  enum class Kind : std::uint8_t { var, let, constant, parameter, function };
+
+  std::string_view name{};
+  Kind kind = Kind::let;
+  const Node* function = nullptr;  ///< What a function declaration gives it.
+  const Node* owner = nullptr;     ///< The function that it belongs to.
+  /// It needs memory: it is assigned to, or used where its declaration may not have run. Otherwise it just names a
+  /// value.
+  bool varies = false;
+  /// A function inside its owner assigns to it, so any call may change it.
+  bool assigned_by_helper = false;
+};
+
+struct Node {
+  Syntax syntax = Syntax::block;
+  Position position{};
+  std::string_view text{};
+  double number = 0;  ///< Of a number or a boolean.
+  std::vector<Node*> children{};
+
+  Binding* binding = nullptr;        ///< Of a name; null for a built-in one.
+  std::vector<Binding*> declared{};  ///< In the scope that the node opens.
+  const Node* target = nullptr;      ///< The statement that a `break` or `continue` applies to.
+
+  [[nodiscard]] const Node& operator[](std::size_t index) const { return *children[index]; }
+};
+
+/// Deeper nesting than this, of syntax or of calls, is refused before it can exhaust the stack.
+inline constexpr int kMaxDepth = 1000;
+
+/// Counts one level of a recursion over the tree for as long as it lives. Throws `Problem` past `kMaxDepth`.
+class Level {
+ public:
+  Level(int& depth, Position position);
+  Level(const Level&) = delete;
+  Level& operator=(const Level&) = delete;
+  ~Level() { --depth_; }
+
+ private:
+  int& depth_;
+};
+
+/// Nodes point into its texts and at one another, so it never moves.
+struct Module {
+  struct Text {
+    std::string content{};
+    std::string owner{};  ///< What messages call it; empty for the kernel.
+    Node* function = nullptr;
+  };
+
+  /// The kernel, the helpers, then those of the kernel map.
+  std::deque<Text> texts{};
+  std::deque<std::string> map_names{};
+  std::vector<Binding*> helpers{};
+  std::deque<Node> nodes{};
+  std::deque<Binding> bindings{};
+
+  [[nodiscard]] const Node& kernel() const { return *texts.front().function; }
+};
+
+/// Whether a function may end without a value, going by its structure alone.
+bool may_return_nothing(const Node& function);
+
+/// Whether `test` holds for a node under `root`, or for `root` itself. Functions inside it are passed over.
+template <typename Test>
+bool any_node(const Node& root, const Test& test) {
+  if (test(root)) return true;
+  for (const Node* child : root.children) {  // NOLINT(readability-use-anyofallof)
+    if (child != nullptr && child->syntax != Syntax::function && any_node(*child, test)) return true;
+  }
+  return false;
+}
+
+}  // namespace polykern::ir::js
