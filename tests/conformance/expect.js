@@ -1,0 +1,100 @@
+// Gives each case that has neither `expect` nor `error` the result of running its kernel as plain JavaScript.
+// usage: node expect.js FILE...
+'use strict';
+
+const fs = require('node:fs');
+const vm = require('node:vm');
+
+const range = (length, item) => Array.from({ length }, (_, index) => item(index));
+
+/** The numbers of a flat, row-major list as nested arrays. */
+function unflatten(data, shape, offset = 0) {
+  if (shape.length === 0) return data[offset];
+  const [size, ...inner] = shape;
+  return range(size, index => unflatten(data, inner, offset * size + index));
+}
+
+/** Rows of bytes, top first, as a kernel sees them. */
+function toImage(rows) {
+  const toPixel = bytes => {
+    const [r, g, b, a] = bytes.map(byte => byte / 255);
+    return Object.assign([r, g, b, a], { r, g, b, a });
+  };
+  return rows.map(row => row.map(toPixel)).reverse();
+}
+
+const toFloats = value => (Array.isArray(value) ? value.map(toFloats) : Math.fround(value));
+
+function toArgument(value) {
+  if (typeof value === 'boolean' || Number.isSafeInteger(value)) return value;
+  if (!value.dtype) return toFloats(value);
+  const nested = unflatten(value.data, value.shape);
+  if (value.image) return value.shape.length === 4 ? nested.map(toImage) : toImage(nested);
+  return value.dtype === 'f32' ? toFloats(nested) : nested;
+}
+
+/** JSON has no NaN and no infinities. A cell that returns nothing holds 0. */
+function toExpectation(value = 0) {
+  if (typeof value === 'object') return range(value.length, index => toExpectation(value[index]));
+  return Number.isFinite(Number(value)) ? Number(value) : `${value}`;
+}
+
+/** Evaluates a function, an arrow or a method. */
+function define(source, world) {
+  try {
+    return vm.runInContext(`(${source}\n)`, world);
+  } catch {
+    return vm.runInContext(`Object.values({${source}\n})[0]`, world);
+  }
+}
+
+/** Gives a function from a cell's place to all its outputs, by name. */
+function prepare({ source, functions = [], map = {}, settings, args }) {
+  let cell;
+  const [x, y = 1, z = 1] = settings.output;
+  const constants = Object.entries(settings.constants ?? {}).map(([name, value]) => [name, toArgument(value)]);
+  // These are the context's globals, so they are `this` in every function that is called plainly.
+  const world = vm.createContext({
+    output: { x, y, z },
+    constants: Object.fromEntries(constants),
+    color(...values) {
+      const [r, g, b, a = 1] = values.flat();
+      cell.color = [...new Uint8ClampedArray([r, g, b, a].map(component => component * 255))];
+    },
+  });
+  // Bundlers call an imported helper as `(0, _module.helper)(x)`.
+  for (const [, alias] of source.matchAll(/\(0,\s*([\w$]+)\./g)) world[alias] = world;
+  for (const text of functions) {
+    const helper = define(text, world);
+    world[helper.name] = helper;
+  }
+  for (const [output, text] of Object.entries(map)) {
+    const helper = define(text, world);
+    world[helper.name] = (...values) => (cell[output] = structuredClone(helper(...values)));
+  }
+  const kernel = define(source, world);
+  return thread => {
+    cell = { color: [0, 0, 0, 0] };
+    world.thread = thread;
+    cell.result = kernel.apply(world, args.map(toArgument));
+    return cell;
+  };
+}
+
+function expectation(test) {
+  const run = prepare(test);
+  const [width, height = 1, depth = 1] = test.settings.output;
+  const cells = range(depth, z => range(height, y => range(width, x => run({ x, y, z })))).flat(2);
+  const gather = (name, shape) => unflatten(cells.map(cell => toExpectation(cell[name])), shape);
+  if (test.settings.graphical) return gather('color', [height, width]).reverse();
+  const shape = [...test.settings.output].reverse();
+  if (!test.map) return gather('result', shape);
+  return Object.fromEntries(['result', ...Object.keys(test.map)].map(name => [name, gather(name, shape)]));
+}
+
+for (const path of process.argv.slice(2)) {
+  const lines = JSON.parse(fs.readFileSync(path, 'utf8')).map(test =>
+    JSON.stringify('expect' in test || 'error' in test ? test : { ...test, expect: expectation(test) }),
+  );
+  fs.writeFileSync(path, `[\n${lines.join(',\n')}\n]\n`);
+}
