@@ -1,0 +1,49 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET libturbojpeg)
+
+add_library(polykern_tools STATIC
+  conformance/case_file.cpp
+  conformance/judge.cpp
+  formats/files.cpp
+  formats/jpeg.cpp
+  formats/json_reader.cpp
+  formats/json_writer.cpp
+  formats/npy.cpp
+  formats/png.cpp
+  formats/values.cpp
+  measure/check.cpp
+  measure/suite.cpp
+  measure/timing.cpp
+  backends.cpp
+  progress.cpp)
+polykern_target(polykern_tools)
+target_include_directories(polykern_tools PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(polykern_tools PUBLIC polykern fmt::fmt
+                      PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::turbojpeg Threads::Threads)
+
+add_executable(polykern_command main.cpp commands/bench.cpp commands/conformance.cpp commands/info.cpp commands/run.cpp)
+polykern_target(polykern_command)
+target_link_libraries(polykern_command PRIVATE polykern_tools CLI11::CLI11)
+
+# The command finds the cases by one relative path, both installed and in the build tree.
+file(RELATIVE_PATH cases ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/polykern/conformance)
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+cmake_path(ABSOLUTE_PATH cases BASE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} NORMALIZE OUTPUT_VARIABLE link)
+cmake_path(GET link PARENT_PATH link_directory)
+file(MAKE_DIRECTORY ${link_directory})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tests/conformance ${link} SYMBOLIC)
+target_compile_definitions(polykern_command PRIVATE POLYKERN_CASES="${cases}" POLYKERN_RELEASE="${PROJECT_VERSION}")
+set_target_properties(polykern_command PROPERTIES OUTPUT_NAME polykern INSTALL_RPATH "$ORIGIN/${libraries}")
+install(TARGETS polykern_command)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/tests/conformance DESTINATION ${CMAKE_INSTALL_DATADIR}/polykern
+        FILES_MATCHING PATTERN "*.json")
+
+add_executable(polykern-demo demo.cpp)
+polykern_target(polykern-demo)
+target_link_libraries(polykern-demo PRIVATE polykern_tools)
+
+add_subdirectory(bench)

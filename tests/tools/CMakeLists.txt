@@ -1,0 +1,17 @@
+polykern_test(tools_test check_test.cpp)
+target_link_libraries(tools_test PRIVATE polykern_tools)
+
+# NumPy and Pillow write the command's inputs and read its outputs, so the formats are held to others' code.
+function(require_numpy_and_pillow accepted python)
+  execute_process(COMMAND ${python} -c "import numpy, PIL" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${accepted} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED)
+
+foreach(topic formats run conformance reports)
+  add_test(NAME command_${topic} COMMAND ${POLYKERN_PYTHON} -B -m unittest ${topic}_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(command_${topic} PROPERTIES ENVIRONMENT POLYKERN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()

@@ -1,0 +1,36 @@
+#include "tools/backends.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "tools/text.hpp"
+
+namespace polykern::tools {
+
+std::vector<std::string> each_backend(std::string list) {
+  const char* const variable = std::getenv("POLYKERN_BACKEND");
+  if (list.empty() && variable != nullptr) list = variable;
+  std::erase(list, ' ');
+  std::vector<std::string> entries = split(list, ',');
+  std::erase(entries, "");
+  if (!entries.empty()) return entries;
+  for (const BackendInfo& backend : Device().info().backends) {
+    if (backend.usable) entries.push_back(backend.name);
+  }
+  return entries;
+}
+
+std::string backend_name(const std::string& entry) { return entry.substr(0, entry.find(':')); }
+
+DeviceInfo selected_device(const Device& device) {
+  const Info info = device.info();
+  const auto backend = std::ranges::find(info.backends, info.selected, &BackendInfo::name);
+  if (backend == info.backends.end()) throw Error("no allowed backend is usable here; `polykern info` says why");
+  return backend->devices.at(info.selected_device);
+}
+
+bool is_hardware_gpu(const DeviceInfo& device) {
+  return device.kind == DeviceKind::discrete_gpu || device.kind == DeviceKind::integrated_gpu;
+}
+
+}  // namespace polykern::tools

@@ -1,0 +1,37 @@
+// The subcommands. Each says whether all went well, and throws for bad input.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace polykern::tools {
+
+struct CommonOptions {
+  std::string backend{};
+  bool json = false;
+};
+
+struct RunOptions {
+  std::string kernel{};
+  /// x, y and z, as far as they are given.
+  std::vector<std::int64_t> sizes{};
+  std::vector<std::string> arguments{};
+  std::map<std::string, std::string> constants{};
+  bool graphical = false;
+  std::string result_file{};
+};
+
+struct BenchOptions {
+  std::string suite{};
+  std::string size{};
+  std::vector<std::string> only{};
+};
+
+bool info(const CommonOptions& common);
+bool run(const CommonOptions& common, const RunOptions& options);
+bool conformance(const CommonOptions& common, const std::vector<std::string>& files);
+bool bench(const CommonOptions& common, const BenchOptions& options);
+
+}  // namespace polykern::tools

@@ -1,0 +1,140 @@
+#include "tools/conformance/case_file.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <limits>
+#include <span>
+#include <stdexcept>
+
+#include "tools/formats/files.hpp"
+#include "tools/formats/json_reader.hpp"
+
+namespace polykern::tools {
+namespace {
+
+using Strings = std::vector<std::string>;
+using StringsByName = std::map<std::string, std::string>;
+
+constexpr std::int64_t kLargest = std::numeric_limits<std::int32_t>::max();
+
+void flatten(const Json& value, std::span<const std::int64_t> sizes, std::vector<double>& numbers) {
+  if (sizes.empty()) {
+    numbers.push_back(to_number(value));
+    return;
+  }
+  if (std::ssize(as_list(value)) != sizes.front()) throw std::runtime_error("the array is ragged");
+  for (const Json& item : value) flatten(item, sizes.subspan(1), numbers);
+}
+
+Expected to_expected(const Json& nested) {
+  std::vector<std::int64_t> sizes;
+  for (const Json* level = &nested; level->is_array(); level = &level->front()) {
+    sizes.push_back(std::ssize(*level));
+    if (level->empty()) break;
+  }
+  Expected expected{.shape = Shape(sizes)};
+  flatten(nested, sizes, expected.numbers);
+  return expected;
+}
+
+std::map<std::string, Expected> to_outputs(const Json& expect, const StringsByName& map) {
+  if (map.empty()) return {{"result", to_expected(expect)}};
+  std::map<std::string, Expected> outputs{{"result", to_expected(expect.at("result"))}};
+  for (const auto& [name, source] : map) outputs.emplace(name, to_expected(expect.at(name)));
+  if (outputs.size() != expect.size()) throw std::runtime_error("it names an output that the map does not");
+  return outputs;
+}
+
+Refusal to_refusal(const Json& error) {
+  require_known_keys(error, {"mentions", "line"});
+  Refusal refusal{.mentions = error.value("mentions", Strings())};
+  if (error.contains("line")) refusal.line = static_cast<int>(to_whole(error["line"], 1, kLargest));
+  return refusal;
+}
+
+Tactic to_tactic(const std::string& name) {
+  if (name == "speed") return Tactic::speed;
+  if (name == "balanced") return Tactic::balanced;
+  if (name == "precision") return Tactic::precision;
+  throw std::runtime_error("the tactic '" + name + "' is none of speed, balanced and precision");
+}
+
+std::vector<ArgumentType> to_argument_types(const Json& types) {
+  std::vector<ArgumentType> result;
+  if (types.is_object()) {
+    for (const auto& [name, type] : types.get<StringsByName>()) result.emplace_back(name, type);
+  } else {
+    for (const std::string& type : types.get<Strings>()) result.emplace_back(type);
+  }
+  return result;
+}
+
+Settings to_settings(const Json& json, const Device& device) {
+  require_known_keys(
+      json, {"output", "constants", "argumentTypes", "constantTypes", "returnType", "graphical", "loopMaxIterations",
+             "strictIntegers", "precision", "optimizeFloatMemory", "tactic", "dynamicOutput", "dynamicArguments"});
+  const std::string precision = json.value("precision", "single");
+  if (precision != "single" && precision != "unsigned") {
+    throw std::runtime_error("the precision '" + precision + "' is neither single nor unsigned");
+  }
+  Settings settings{.graphical = json.value("graphical", false),
+                    .return_type = json.value("returnType", ""),
+                    .constant_types = json.value("constantTypes", StringsByName()),
+                    .strict_integers = json.value("strictIntegers", false),
+                    .tactic = to_tactic(json.value("tactic", "balanced")),
+                    .dynamic_output = json.value("dynamicOutput", false),
+                    .dynamic_arguments = json.value("dynamicArguments", false)};
+  if (json.contains("output")) {
+    std::vector<std::int64_t> sizes;
+    for (const Json& size : as_list(json["output"])) sizes.push_back(to_whole(size, -kLargest, kLargest));
+    settings.output = to_output(sizes);
+  }
+  if (json.contains("constants")) {
+    for (const auto& [name, value] : json["constants"].get_ref<const Json::object_t&>()) {
+      settings.constants.emplace(name, to_argument(value, device));
+    }
+  }
+  if (json.contains("argumentTypes")) settings.argument_types = to_argument_types(json["argumentTypes"]);
+  if (json.contains("loopMaxIterations")) {
+    settings.loop_max_iterations = static_cast<std::uint32_t>(to_whole(json["loopMaxIterations"], 0, kLargest));
+  }
+  return settings;
+}
+
+Case to_case(const Json& json, const Device& device) {
+  require_known_keys(
+      json, {"name", "source", "functions", "map", "settings", "args", "expect", "tolerance", "error", "mayDecline"});
+  Case test;
+  json.at("name").get_to(test.name);
+  json.at("source").get_to(test.source);
+  test.settings = about("settings", [&] { return to_settings(json.at("settings"), device); });
+  test.settings.functions = json.value("functions", Strings());
+  test.settings.map = json.value("map", StringsByName());
+  test.may_decline = json.value("mayDecline", Strings());
+  if (json.contains("args")) {
+    for (const Json& value : as_list(json["args"])) test.arguments.push_back(to_argument(value, device));
+  }
+  if (json.contains("tolerance")) test.tolerance = json["tolerance"].get<double>();
+  if (json.contains("expect") == json.contains("error")) {
+    throw std::runtime_error("a case needs either 'expect' or 'error'");
+  }
+  if (json.contains("error")) {
+    test.refusal = about("error", [&] { return to_refusal(json["error"]); });
+  } else {
+    test.outputs = about("expect", [&] { return to_outputs(json["expect"], test.settings.map); });
+  }
+  return test;
+}
+
+}  // namespace
+
+std::vector<Case> read_cases(const std::filesystem::path& path, const Device& device) {
+  std::vector<Case> cases;
+  read_entries(path, [&](const Json& entry) {
+    cases.push_back(to_case(entry, device));
+    cases.back().file = path.filename().string();
+  });
+  return cases;
+}
+
+}  // namespace polykern::tools

@@ -1,0 +1,40 @@
+// Conformance cases, as tests/conformance/README.md describes them.
+#pragma once
+
+#include <polykern/polykern.hpp>
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace polykern::tools {
+
+struct Expected {
+  Shape shape{};
+  std::vector<double> numbers{};
+};
+
+struct Refusal {
+  std::vector<std::string> mentions{};
+  std::optional<int> line{};
+};
+
+struct Case {
+  std::string file{};
+  std::string name{};
+  std::string source{};
+  Settings settings{};
+  std::vector<Argument> arguments{};
+  /// "result", and each output of a kernel map. Empty if the case must be refused.
+  std::map<std::string, Expected> outputs{};
+  std::optional<double> tolerance{};
+  std::optional<Refusal> refusal{};
+  std::vector<std::string> may_decline{};
+};
+
+/// Throws for any fault in the file, an unknown key included.
+std::vector<Case> read_cases(const std::filesystem::path& path, const Device& device);
+
+}  // namespace polykern::tools

@@ -1,0 +1,97 @@
+#include "tools/conformance/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "tools/text.hpp"
+
+namespace polykern::tools {
+namespace {
+
+Verdict failure(std::string detail) { return {Outcome::failed, std::move(detail)}; }
+
+bool matches(const Case& test, const Tensor& output, double got, double want) {
+  if (output.is_image()) return std::abs(got - want) <= 1;
+  if (std::isnan(want)) return std::isnan(got);
+  if (test.tolerance && std::isfinite(want)) {
+    return std::abs(got - want) <= *test.tolerance * std::max(1.0, std::abs(want));
+  }
+  return got == (output.dtype() == DType::f32 ? static_cast<float>(want) : want);
+}
+
+/// "[1][0]", as the element is indexed in `expect`.
+std::string place_of(const Shape& shape, std::size_t index) {
+  std::string place;
+  for (std::size_t axis = shape.rank(); axis-- > 0;) {
+    const auto size = static_cast<std::size_t>(shape[axis]);
+    place.insert(0, fmt::format("[{}]", index % size));
+    index /= size;
+  }
+  return place;
+}
+
+Verdict judge_results(const Case& test, const Results& results) {
+  for (const auto& [name, expected] : test.outputs) {
+    const Tensor& output = name == "result" ? results.result : results.map.at(name);
+    if (output.shape() != expected.shape) {
+      return failure(
+          fmt::format("{} has shape {}, expected {}", name, to_string(output.shape()), to_string(expected.shape)));
+    }
+    const std::vector<double> numbers = output.to_vector<double>();
+    const auto [got, want] = std::ranges::mismatch(
+        numbers, expected.numbers, [&](double left, double right) { return matches(test, output, left, right); });
+    if (got == numbers.end()) continue;
+    const std::string place = place_of(output.shape(), static_cast<std::size_t>(got - numbers.begin()));
+    return failure(fmt::format("{}{} is {}, expected {}", name, place, *got, *want));
+  }
+  return {};
+}
+
+/// The quoted line holds the very names that a case asks for, so with it any message about that line would pass.
+std::string without_quoted_source(const std::string& message) {
+  const auto is_caret = [](const std::string& line) {
+    return line.find('^') != std::string::npos && line.find_first_not_of(" \t|^~") == std::string::npos;
+  };
+  const std::vector<std::string> lines = split(message, '\n');
+  std::string rest;
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    if (index + 1 == lines.size() || !is_caret(lines[index + 1])) rest += lines[index] + '\n';
+  }
+  return rest;
+}
+
+Verdict judge_refusal(const Refusal& refusal, const InvalidError& error) {
+  const std::string message = lower_case(without_quoted_source(error.what()));
+  for (const std::string& word : refusal.mentions) {
+    if (message.find(lower_case(word)) != std::string::npos) continue;
+    return failure(fmt::format("the error does not mention '{}': {}", word, error.what()));
+  }
+  const auto* const placed = dynamic_cast<const SourceError*>(&error);
+  if (refusal.line && (placed == nullptr || placed->line() != *refusal.line)) {
+    return failure(fmt::format("the error does not point at line {}: {}", *refusal.line, error.what()));
+  }
+  return {};
+}
+
+}  // namespace
+
+Verdict judge(const Case& test, const Device& device, const std::string& backend) {
+  try {
+    const Results results = device.kernel(test.source, test.settings).apply(test.arguments);
+    if (!test.refusal) return judge_results(test, results);
+    device.wait();
+    return failure("it ran, but must be refused");
+  } catch (const InvalidError& error) {
+    return test.refusal ? judge_refusal(*test.refusal, error) : failure(fmt::format("refused: {}", error.what()));
+  } catch (const DeclinedError& error) {
+    if (std::ranges::count(test.may_decline, backend) > 0) return {Outcome::declined, error.what()};
+    return failure(fmt::format("declined, which the case does not allow: {}", error.what()));
+  } catch (const std::exception& error) {
+    return failure(error.what());
+  }
+}
+
+}  // namespace polykern::tools

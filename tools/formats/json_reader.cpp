@@ -1,0 +1,147 @@
+#include "tools/formats/json_reader.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <vector>
+
+#include "tools/formats/files.hpp"
+
+namespace polykern::tools {
+namespace {
+
+/// Gives `work()`, with the JSON library's errors made like any other.
+template <typename Work>
+auto plainly(const Work& work) {
+  try {
+    return work();
+  } catch (const Json::exception& error) {
+    // The message starts with a code in brackets, and may end by quoting a token of any length.
+    const std::string_view message = error.what();
+    throw std::runtime_error(fmt::format("{:.300}", message.substr(message.find(' ') + 1)));
+  }
+}
+
+std::string describe(const Json& value) {
+  return value.is_structured() ? fmt::format("an {}", value.type_name()) : fmt::format("{:.40}", value.dump());
+}
+
+template <typename T>
+std::vector<T> to_elements(const std::vector<Json>& data) {
+  std::vector<T> elements;
+  elements.reserve(data.size());
+  for (const Json& item : data) {
+    if constexpr (std::floating_point<T>) {
+      elements.push_back(static_cast<T>(to_number(item)));
+    } else {
+      elements.push_back(static_cast<T>(to_whole(item, std::numeric_limits<T>::min(), std::numeric_limits<T>::max())));
+    }
+  }
+  return elements;
+}
+
+Tensor to_typed_tensor(const Json& object, const Device& device) {
+  require_known_keys(object, {"dtype", "shape", "data", "image"});
+  const auto dtype = object.at("dtype").get<std::string>();
+  const Shape shape(to_elements<std::int64_t>(as_list(object.at("shape"))));
+  const std::vector<Json>& data = as_list(object.at("data"));
+  if (object.value("image", false)) {
+    if (dtype != "u8") throw std::runtime_error("an image must have the dtype u8");
+    return device.image(to_elements<std::uint8_t>(data), shape);
+  }
+  if (dtype == "u8") return device.tensor(to_elements<std::uint8_t>(data), shape);
+  if (dtype == "i8") return device.tensor(to_elements<std::int8_t>(data), shape);
+  if (dtype == "u16") return device.tensor(to_elements<std::uint16_t>(data), shape);
+  if (dtype == "i16") return device.tensor(to_elements<std::int16_t>(data), shape);
+  if (dtype == "u32") return device.tensor(to_elements<std::uint32_t>(data), shape);
+  if (dtype == "i32") return device.tensor(to_elements<std::int32_t>(data), shape);
+  if (dtype == "f32") return device.tensor(to_elements<float>(data), shape);
+  if (dtype == "f64") return device.tensor(to_elements<double>(data), shape);
+  throw std::runtime_error(fmt::format("the dtype '{}' is none of u8, i8, u16, i16, i32, u32, f32 and f64", dtype));
+}
+
+/// A ragged array is left for the call to refuse, because only that knows the parameter's name.
+Argument to_nested(const Json& value, std::size_t depth) {
+  if (value.is_boolean()) return value.get<bool>();
+  if (!value.is_array()) return static_cast<float>(to_number(value));
+  if (depth == Shape::kMaxRank) throw std::runtime_error(fmt::format("arrays nest more than {} deep", depth));
+  std::vector<Argument> items;
+  items.reserve(value.size());
+  for (const Json& item : value) items.push_back(to_nested(item, depth + 1));
+  return Argument::array(items);
+}
+
+}  // namespace
+
+void read_entries(const std::filesystem::path& path, const std::function<void(const Json&)>& read) {
+  const std::string text = read_file(path);
+  about(path.string(), [&] {
+    const Json entries = plainly([&] { return Json::parse(text); });
+    if (as_list(entries).empty()) throw std::runtime_error("it has no entries");
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      about(fmt::format("entry {}", index + 1), [&] { plainly([&] { read(entries[index]); }); });
+    }
+  });
+}
+
+void require_known_keys(const Json& object, std::initializer_list<std::string_view> known) {
+  if (!object.is_object()) throw std::runtime_error("expected an object, found " + describe(object));
+  for (const auto& item : object.items()) {
+    if (std::ranges::find(known, item.key()) != known.end()) continue;
+    throw std::runtime_error(fmt::format("unknown key '{}'; the keys are {}", item.key(), fmt::join(known, ", ")));
+  }
+}
+
+const std::vector<Json>& as_list(const Json& value) {
+  if (!value.is_array()) throw std::runtime_error("expected an array, found " + describe(value));
+  return value.get_ref<const Json::array_t&>();
+}
+
+double to_number(const Json& value) {
+  if (value.is_number()) return value.get<double>();
+  if (value == "NaN") return std::numeric_limits<double>::quiet_NaN();
+  if (value == "Infinity") return std::numeric_limits<double>::infinity();
+  if (value == "-Infinity") return -std::numeric_limits<double>::infinity();
+  throw std::runtime_error("expected a number, found " + describe(value));
+}
+
+std::optional<std::int64_t> as_whole(const Json& value) {
+  const double number = to_number(value);
+  if (number != std::trunc(number) || std::abs(number) >= 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(number);
+}
+
+std::int64_t to_whole(const Json& value, std::int64_t least, std::int64_t most) {
+  const std::optional<std::int64_t> whole = as_whole(value);
+  if (whole && *whole >= least && *whole <= most) return *whole;
+  throw std::runtime_error(
+      fmt::format("expected a whole number from {} to {}, found {}", least, most, describe(value)));
+}
+
+Output to_output(std::span<const std::int64_t> sizes) {
+  if (sizes.empty() || sizes.size() > 3) throw std::runtime_error("an output has one, two or three sizes");
+  const auto axis = [&](std::size_t index) {
+    return index < sizes.size() ? std::optional(sizes[index]) : std::nullopt;
+  };
+  return {.x = axis(0), .y = axis(1), .z = axis(2)};
+}
+
+Argument to_argument(const Json& value, const Device& device) {
+  if (value.is_object()) return to_typed_tensor(value, device);
+  if (value.is_number()) {
+    const std::optional<std::int64_t> whole = as_whole(value);
+    const bool negative_zero = whole == 0 && std::signbit(to_number(value));
+    if (whole && !negative_zero) return *whole;
+  }
+  return to_nested(value, 0);
+}
+
+Argument decode_json(std::string_view text, const Device& device) {
+  return plainly([&] { return to_argument(Json::parse(text), device); });
+}
+
+}  // namespace polykern::tools

@@ -1,0 +1,47 @@
+// Kernels' values, and the parts of case and suite files, from JSON.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <polykern/polykern.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace polykern::tools {
+
+using Json = nlohmann::json;
+
+/// Calls `read` for each entry of a file that is a JSON array. An error gets the file's name and the entry's number.
+void read_entries(const std::filesystem::path& path, const std::function<void(const Json&)>& read);
+
+/// Throws unless `object` is an object with no other keys than these.
+void require_known_keys(const Json& object, std::initializer_list<std::string_view> known);
+
+/// An array's items. Throws for any other value.
+const std::vector<Json>& as_list(const Json& value);
+
+/// A number, or one of the strings "NaN", "Infinity" and "-Infinity".
+double to_number(const Json& value);
+
+/// The same, if it is a whole number that JavaScript holds exactly.
+std::optional<std::int64_t> as_whole(const Json& value);
+
+/// A whole number from `least` to `most`.
+std::int64_t to_whole(const Json& value, std::int64_t least, std::int64_t most);
+
+/// From `[x]`, `[x, y]` or `[x, y, z]`.
+Output to_output(std::span<const std::int64_t> sizes);
+
+/// A boolean, a number, nested arrays, or an object with `dtype`, `shape`, `data` and perhaps `image`.
+Argument to_argument(const Json& value, const Device& device);
+
+/// The same, from text.
+Argument decode_json(std::string_view text, const Device& device);
+
+}  // namespace polykern::tools

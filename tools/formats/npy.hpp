@@ -1,0 +1,16 @@
+// NumPy's .npy files, versions 1 to 3.
+#pragma once
+
+#include <polykern/polykern.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace polykern::tools {
+
+/// Floats of every width become f32, booleans u8, and 64-bit integers i32 or else u32. Rank 0 gives a scalar.
+Argument decode_npy(std::string_view bytes, const Device& device);
+
+std::string encode_npy(const Tensor& tensor);
+
+}  // namespace polykern::tools

@@ -1,0 +1,50 @@
+#include "tools/measure/suite.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <limits>
+#include <stdexcept>
+
+#include "tools/formats/files.hpp"
+#include "tools/formats/json_reader.hpp"
+
+namespace polykern::tools {
+namespace {
+
+std::int64_t to_count(const Json& value) { return to_whole(value, 1, std::numeric_limits<std::int32_t>::max()); }
+
+std::vector<std::int64_t> to_sizes(const Json& list, std::int64_t n) {
+  std::vector<std::int64_t> sizes;
+  for (const Json& size : as_list(list)) sizes.push_back(size == "n" ? n : to_count(size));
+  return sizes;
+}
+
+std::variant<Shape, float, Argument> to_recipe(const Json& value, std::int64_t n, const Device& device) {
+  if (value == "n") return Argument(n);
+  if (value.is_number() && !as_whole(value)) return value.get<float>();
+  if (!value.contains("random")) return to_argument(value, device);
+  require_known_keys(value, {"random"});
+  return Shape(to_sizes(value["random"], n));
+}
+
+}  // namespace
+
+std::vector<Benchmark> read_suite(const std::filesystem::path& path, const std::string& size, const Device& device) {
+  std::vector<Benchmark> suite;
+  read_entries(path, [&](const Json& entry) {
+    require_known_keys(entry, {"kernel", "n", "output", "args", "steps"});
+    Benchmark& benchmark = suite.emplace_back();
+    entry.at("kernel").get_to(benchmark.name);
+    benchmark.source = read_file(path.parent_path() / benchmark.name);
+    benchmark.n = to_count(entry.at("n").at(size));
+    benchmark.output = to_output(to_sizes(entry.at("output"), benchmark.n));
+    for (const Json& value : as_list(entry.at("args"))) {
+      benchmark.arguments.push_back(to_recipe(value, benchmark.n, device));
+    }
+    if (entry.contains("steps")) benchmark.steps = to_count(entry["steps"]);
+    if (benchmark.steps > 1 && benchmark.arguments.empty()) throw std::runtime_error("'steps' needs an argument");
+  });
+  return suite;
+}
+
+}  // namespace polykern::tools

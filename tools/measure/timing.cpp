@@ -1,0 +1,37 @@
+#include "tools/measure/timing.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <random>
+#include <vector>
+
+namespace polykern::tools {
+
+double time_ms(const Device& device, int calls, const std::function<void()>& call) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int made = 0; made < calls; ++made) call();
+  device.wait();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / calls;
+}
+
+double median_ms(const Device& device, int calls, double patience_ms, const std::function<void()>& call) {
+  constexpr std::size_t kFewestTimes = 7;
+  constexpr double kShortestMs = 300;
+  double spent_ms = calls * time_ms(device, calls, call);
+  std::vector<double> times;
+  do {
+    times.push_back(time_ms(device, calls, call));
+    spent_ms += calls * times.back();
+  } while (spent_ms < (times.size() < kFewestTimes ? patience_ms : kShortestMs));
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+Tensor random_tensor(const Device& device, const Shape& shape, std::uint32_t seed) {
+  std::mt19937 generator(seed);
+  std::vector<float> numbers(shape.count());
+  for (float& number : numbers) number = static_cast<float>(generator() >> 8) * 0x1p-24F;
+  return device.tensor(numbers, shape);
+}
+
+}  // namespace polykern::tools
