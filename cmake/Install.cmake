@@ -12,7 +12,7 @@ install(EXPORT polykern-targets NAMESPACE polykern:: DESTINATION ${package_direc
 # their own, which only that target puts on the include path.
 set(plugin_root ${CMAKE_INSTALL_INCLUDEDIR}/polykern-plugin)
 install(DIRECTORY ir DESTINATION ${plugin_root} FILES_MATCHING PATTERN js EXCLUDE PATTERN *.hpp PATTERN *.def)
-install(FILES backends/common/backend.hpp DESTINATION ${plugin_root}/backends/common)
+install(FILES backends/common/backend.hpp backends/common/cache.hpp DESTINATION ${plugin_root}/backends/common)
 install(FILES backends/common/plugin.map DESTINATION ${package_directory})
 target_link_options(polykern_plugin INTERFACE
                     $<INSTALL_INTERFACE:LINKER:--version-script=$<INSTALL_PREFIX>/${package_directory}/plugin.map>)

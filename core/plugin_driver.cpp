@@ -33,6 +33,10 @@ class PluginProgram final : public Program {
   PluginProgram(const polykern_plugin_table& table, polykern_device* device, std::span<const std::uint8_t> bytes)
       : table_(table), device_(device) {
     call(table_.compile, device_, bytes.data(), bytes.size(), &program_);
+    if (logs(Level::info) && table_.summary != nullptr) {
+      const std::string summary = text_of(table_.summary(device_, program_));
+      if (!summary.empty()) write_log(summary);
+    }
     if (logs(Level::debug) && table_.generated_code != nullptr) {
       write_log("generated code:\n" + text_of(table_.generated_code(device_, program_)));
     }

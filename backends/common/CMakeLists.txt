@@ -1,8 +1,8 @@
 # What a backend links to become a plugin.
-add_library(polykern_plugin STATIC adapter.cpp)
+add_library(polykern_plugin STATIC adapter.cpp cache.cpp)
 polykern_target(polykern_plugin)
 target_include_directories(polykern_plugin PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>)
-target_link_libraries(polykern_plugin PUBLIC polykern_ir)
+target_link_libraries(polykern_plugin PUBLIC polykern_ir PRIVATE ${CMAKE_DL_LIBS})
 # Nothing in a backend calls the entry point, so the linker is told to keep it. Unresolved symbols fail the build, and a
 # plugin stays mapped because the threads of its libraries outlive it.
 target_link_options(

@@ -1,12 +1,26 @@
 // Makes the plugin's C table from a backend's classes. No exception passes it.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <new>
 #include <string_view>
 
 #include "backends/common/backend.hpp"
+#include "backends/common/cache.hpp"
 #include "ir/bytes.hpp"
 #include "ir/interpret.hpp"
 #include "ir/verify.hpp"
+
+struct polykern_device {
+  std::unique_ptr<polykern::backend::Device> device;
+  /// What the keys of its programs in the disk cache start with; empty if it saves none.
+  std::string cache_prefix;
+};
+
+struct polykern_program {
+  std::unique_ptr<polykern::backend::Program> program;
+  std::string summary;
+};
 
 namespace polykern::backend {
 namespace {
@@ -32,9 +46,9 @@ polykern_status guarded(polykern_message* message, Call call) noexcept {
   }
 }
 
-Device* unwrap(polykern_device* device) { return reinterpret_cast<Device*>(device); }
+Device* unwrap(polykern_device* device) { return device->device.get(); }
 Buffer* unwrap(polykern_buffer* buffer) { return reinterpret_cast<Buffer*>(buffer); }
-Program* unwrap(polykern_program* program) { return reinterpret_cast<Program*>(program); }
+Program* unwrap(polykern_program* program) { return program->program.get(); }
 
 polykern_status list(void (*found)(void*, const polykern_device_info*), void* context, polykern_message* message) {
   return guarded(message, [&] {
@@ -50,7 +64,10 @@ polykern_status open(std::uint32_t index, const polykern_option* options, std::s
   return guarded(message, [&] {
     Properties named;
     for (const polykern_option& option : std::span(options, count)) named.emplace_back(option.name, option.value);
-    *device = reinterpret_cast<polykern_device*>(open_device(index, named).release());
+    std::unique_ptr<Device> opened = open_device(index, named);
+    std::string prefix = opened->identity();
+    if (!prefix.empty()) prefix = fmt::format("program {} {}", prefix, named);
+    *device = new polykern_device{std::move(opened), std::move(prefix)};
   });
 }
 
@@ -72,12 +89,29 @@ polykern_status allocate(polykern_device* device, polykern_element element, std:
   });
 }
 
+std::unique_ptr<Program> from_cache(Device& device, const ir::Kernel& kernel, std::string_view key) {
+  const std::optional<std::string> saved = cached(key);
+  try {
+    return saved ? device.load(kernel, *saved) : nullptr;
+  } catch (const std::exception&) {
+    return nullptr;  // A driver may refuse its own earlier output.
+  }
+}
+
 polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std::size_t size,
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
     const ir::Kernel kernel = ir::from_bytes({bytes, size});
     ir::verify(kernel, ir::Form::structured);
-    *program = reinterpret_cast<polykern_program*>(unwrap(device)->compile(kernel).release());
+    const bool caches = !device->cache_prefix.empty();
+    const std::string key = device->cache_prefix + std::string(bytes, bytes + size);
+    std::unique_ptr<Program> made = caches ? from_cache(*unwrap(device), kernel, key) : nullptr;
+    const bool loaded = made != nullptr;
+    if (!loaded) made = unwrap(device)->compile(kernel);
+    if (const std::string saved = caches && !loaded ? made->save() : ""; !saved.empty()) remember(key, saved);
+    std::string summary = made->schedule();
+    if (loaded) summary += summary.empty() ? "from the disk cache" : "; from the disk cache";
+    *program = new polykern_program{std::move(made), std::move(summary)};
   });
 }
 
@@ -86,7 +120,7 @@ constexpr polykern_plugin_table kTable{
     .version = POLYKERN_PLUGIN_VERSION,
     .list_devices = list,
     .open = open,
-    .close = [](polykern_device* device) { delete unwrap(device); },
+    .close = [](polykern_device* device) { delete device; },
     .capabilities = capabilities,
     .allocate = allocate,
     .free = [](polykern_device*, polykern_buffer* buffer) { delete unwrap(buffer); },
@@ -95,7 +129,7 @@ constexpr polykern_plugin_table kTable{
     .download = [](polykern_device*, polykern_buffer* buffer, void* data,
                    polykern_message* message) { return guarded(message, [&] { unwrap(buffer)->download(data); }); },
     .compile = compile,
-    .release = [](polykern_device*, polykern_program* program) { delete unwrap(program); },
+    .release = [](polykern_device*, polykern_program* program) { delete program; },
     .launch =
         [](polykern_device*, polykern_program* program, const polykern_launch* launch, polykern_ticket* ticket,
            polykern_message* message) {
@@ -105,6 +139,7 @@ constexpr polykern_plugin_table kTable{
                polykern_message* message) { return guarded(message, [&] { unwrap(device)->wait(ticket); }); },
     .host_address = [](polykern_device*, polykern_buffer* buffer) { return unwrap(buffer)->host_address(); },
     .generated_code = [](polykern_device*, polykern_program* program) { return unwrap(program)->generated_code(); },
+    .summary = [](polykern_device*, polykern_program* program) { return program->summary.c_str(); },
 };
 
 }  // namespace

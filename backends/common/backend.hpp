@@ -9,6 +9,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -65,6 +66,10 @@ class Program : public Object {
   virtual polykern_ticket launch(const Launch& launch) = 0;
   /// Lives as long as the program.
   virtual const char* generated_code() { return ""; }
+  /// What was done to make the kernel fast, or what prevented it, in a line for the log.
+  virtual std::string schedule() { return {}; }
+  /// Bytes from which `Device::load` makes this program again, for the disk cache; empty to leave it out.
+  virtual std::string save() { return {}; }
 };
 
 /// Names and values.
@@ -77,6 +82,12 @@ class Device : public Object {
   /// The kernel is verified, in `ir::Form::structured`.
   virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
   virtual void wait(std::uint64_t ticket) = 0;
+
+  /// All that saved programs depend on besides the plugin's build and its options: the device, the driver's version
+  /// and the limits. While it is empty, no program is saved.
+  virtual std::string identity() { return {}; }
+  /// From what `Program::save` gave for this kernel. Null, or an exception, has the kernel compiled afresh.
+  virtual std::unique_ptr<Program> load(const ir::Kernel& /*kernel*/, std::string_view /*saved*/) { return nullptr; }
 };
 
 struct DeviceInfo {

@@ -126,6 +126,8 @@ typedef struct polykern_plugin_table {
   void* (*host_address)(polykern_device*, polykern_buffer*);
   /** The code that the backend generated, for logs. It lives as long as the program. */
   const char* (*generated_code)(polykern_device*, polykern_program*);
+  /** A line for logs on how the program was scheduled and whether a cache had it. It lives as long as the program. */
+  const char* (*summary)(polykern_device*, polykern_program*);
 } polykern_plugin_table;
 
 __attribute__((visibility("default"))) const polykern_plugin_table* polykern_plugin(void);
