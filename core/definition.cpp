@@ -64,6 +64,11 @@ ir::js::ConstantValue constant_value(const Argument& constant) {
   return type;
 }
 
+ir::FloatStorage float_storage_for(Precision precision) {
+  if (precision == Precision::automatic) return ir::FloatStorage::automatic;
+  return precision == Precision::unsigned_ ? ir::FloatStorage::bytes : ir::FloatStorage::floats;
+}
+
 ir::js::Signature common_signature(const Settings& settings) {
   const ResultType declared = result_type_named(settings.return_type);
   const ResultType result = settings.graphical ? ResultType{ir::Element::u8} : declared;
@@ -72,7 +77,9 @@ ir::js::Signature common_signature(const Settings& settings) {
                               .graphical = settings.graphical,
                               .loop_max_iterations = settings.loop_max_iterations,
                               .relaxed = settings.tactic != Tactic::precision,
-                              .report_out_of_range = settings.debug};
+                              .report_out_of_range = settings.debug,
+                              .float_storage = float_storage_for(settings.precision),
+                              .dense_textures = settings.optimize_float_memory};
   for (const auto& [name, type] : settings.constant_types) require_known_type(type, name);
   for (const auto& [name, constant] : settings.constants) {
     require_usable(constant, "constant", name);

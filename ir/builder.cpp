@@ -59,7 +59,9 @@ Builder::Builder(const Kernel& outline)
               .outputs = outline.outputs,
               .slots = outline.slots,
               .relaxed = outline.relaxed,
-              .report_out_of_range = outline.report_out_of_range},
+              .report_out_of_range = outline.report_out_of_range,
+              .float_storage = outline.float_storage,
+              .dense_textures = outline.dense_textures},
       open_(1) {}
 
 Kernel Builder::finish() && {

@@ -34,7 +34,7 @@ void fields(auto& io, Is<Instruction> auto& it) {
 }
 void fields(auto& io, Is<Kernel> auto& it) {
   io(it.grid[0], it.grid[1], it.grid[2], it.inputs, it.scalars, it.outputs, it.slots, it.value_count, it.label_count,
-     it.relaxed, it.report_out_of_range, it.body);
+     it.relaxed, it.report_out_of_range, it.float_storage, it.dense_textures, it.body);
 }
 
 class Writer {
@@ -84,6 +84,9 @@ class Reader {
 
   void read(Type& type) { type = static_cast<Type>(number(static_cast<unsigned>(Type::f64))); }
   void read(Element& element) { element = static_cast<Element>(number(static_cast<unsigned>(Element::f64))); }
+  void read(FloatStorage& storage) {
+    storage = static_cast<FloatStorage>(number(static_cast<unsigned>(FloatStorage::floats)));
+  }
   void read(std::int64_t& value) { value = static_cast<std::int64_t>(number(UINT64_MAX)); }
 
   void read(Op& op) {

@@ -110,6 +110,13 @@ struct Slot {
   bool operator==(const Slot&) const = default;
 };
 
+/// How a backend that keeps tensors in textures should hold this kernel's floats. It changes no result.
+enum class FloatStorage : std::uint8_t {
+  automatic,
+  bytes,   ///< Packed in RGBA8, where the backend can do that: gpu.js's `precision: "unsigned"`.
+  floats,  ///< In float textures, where the device has them: `precision: "single"`.
+};
+
 /// What one cell is. It holds no text of the user's, so none can reach generated code.
 struct Kernel {
   std::array<Bounds, 3> grid{Bounds::exactly(1), Bounds::exactly(1), Bounds::exactly(1)};  ///< x, y, z.
@@ -126,6 +133,9 @@ struct Kernel {
   bool relaxed = true;
   /// Makes the interpreter fail on the first access out of range. Other backends ignore it.
   bool report_out_of_range = false;
+  FloatStorage float_storage = FloatStorage::automatic;
+  /// Asks for four floats a texel: gpu.js's `optimizeFloatMemory`.
+  bool dense_textures = false;
 
   bool operator==(const Kernel&) const = default;
 };

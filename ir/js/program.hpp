@@ -57,8 +57,11 @@ struct Signature {
   /// Output 0 is RGBA bytes from `this.color`, top row first.
   bool graphical = false;
   std::optional<std::uint32_t> loop_max_iterations{};
-  bool relaxed = true;               ///< As in `Kernel`.
-  bool report_out_of_range = false;  ///< As in `Kernel`.
+  // These go into the `Kernel` as they are.
+  bool relaxed = true;
+  bool report_out_of_range = false;
+  FloatStorage float_storage = FloatStorage::automatic;
+  bool dense_textures = false;
 
   bool operator==(const Signature&) const = default;
 };

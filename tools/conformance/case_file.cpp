@@ -59,6 +59,12 @@ Tactic to_tactic(const std::string& name) {
   throw std::runtime_error("the tactic '" + name + "' is none of speed, balanced and precision");
 }
 
+Precision to_precision(const std::string& name) {
+  if (name == "single") return Precision::single;
+  if (name == "unsigned") return Precision::unsigned_;
+  throw std::runtime_error("the precision '" + name + "' is neither single nor unsigned");
+}
+
 std::vector<ArgumentType> to_argument_types(const Json& types) {
   std::vector<ArgumentType> result;
   if (types.is_object()) {
@@ -73,15 +79,14 @@ Settings to_settings(const Json& json, const Device& device) {
   require_known_keys(
       json, {"output", "constants", "argumentTypes", "constantTypes", "returnType", "graphical", "loopMaxIterations",
              "strictIntegers", "precision", "optimizeFloatMemory", "tactic", "dynamicOutput", "dynamicArguments"});
-  const std::string precision = json.value("precision", "single");
-  if (precision != "single" && precision != "unsigned") {
-    throw std::runtime_error("the precision '" + precision + "' is neither single nor unsigned");
-  }
+
   Settings settings{.graphical = json.value("graphical", false),
                     .return_type = json.value("returnType", ""),
                     .constant_types = json.value("constantTypes", StringsByName()),
                     .strict_integers = json.value("strictIntegers", false),
                     .tactic = to_tactic(json.value("tactic", "balanced")),
+                    .precision = json.contains("precision") ? to_precision(json["precision"]) : Precision::automatic,
+                    .optimize_float_memory = json.value("optimizeFloatMemory", false),
                     .dynamic_output = json.value("dynamicOutput", false),
                     .dynamic_arguments = json.value("dynamicArguments", false)};
   if (json.contains("output")) {

@@ -27,6 +27,13 @@ enum class Tactic : std::uint8_t {
   precision,  ///< Keeps the written order and rounding.
 };
 
+/// How `gles2` holds a kernel's float32 results. The numbers are the same either way.
+enum class Precision : std::uint8_t {
+  automatic,
+  single,     ///< In float textures, where the device has them.
+  unsigned_,  ///< Packed in RGBA8.
+};
+
 /// A type that is declared for a parameter: `"Integer"` for the one at this position, or `{"n", "Integer"}` by name.
 struct ArgumentType {
   ArgumentType(const char* type_name) : type(type_name) {}
@@ -65,6 +72,9 @@ struct Settings {
   /// If set, a loop that would make more turns fails the call.
   std::optional<std::uint32_t> loop_max_iterations{};
   Tactic tactic = Tactic::balanced;
+  Precision precision = Precision::automatic;
+  /// On `gl`'s fragment path, keeps four numbers in a texel in place of one.
+  bool optimize_float_memory = false;
   /// Compile once for every output size, in place of once for each.
   bool dynamic_output = false;
   /// Compile once for every size of the arguments, in place of once for each.

@@ -42,9 +42,12 @@ bool may_move_arrays(const Node& later, const Node& array) {
 Lowering::Lowering(const Module& module, const Signature& signature, Knowledge& knowledge)
     : module_(module),
       signature_(signature),
-      shop_(
-          {.grid = signature.grid, .relaxed = signature.relaxed, .report_out_of_range = signature.report_out_of_range},
-          knowledge),
+      shop_({.grid = signature.grid,
+             .relaxed = signature.relaxed,
+             .report_out_of_range = signature.report_out_of_range,
+             .float_storage = signature.float_storage,
+             .dense_textures = signature.dense_textures},
+            knowledge),
       result_(shop_, "the kernel") {
   for (std::size_t index = module.texts.size() - module.map_names.size(); index < module.texts.size(); ++index) {
     const Node* function = module.texts[index].function;
@@ -89,7 +92,7 @@ std::vector<Term> Lowering::kernel_arguments() {
     } else {
       std::vector<Scalar>& scalars = builder_.outline().scalars;
       scalars.push_back(std::get<Scalar>(type));
-      arguments.push_back({operators_.of(builder_.scalar(static_cast<std::uint32_t>(scalars.size() - 1)))});
+      arguments.emplace_back().form = operators_.of(builder_.scalar(static_cast<std::uint32_t>(scalars.size() - 1)));
     }
   }
   for (const auto& [name, value] : signature_.constants) {
