@@ -1,0 +1,10 @@
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_package(TBB REQUIRED)
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+polykern_backend(cpu ${sources})
+target_include_directories(polykern_cpu SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+# Generated code names SLEEF's functions and the plugin's own code does not, so the linker is told to keep it.
+target_link_libraries(polykern_cpu PRIVATE LLVM TBB::tbb ${CMAKE_DL_LIBS} -Wl,--push-state,--no-as-needed
+                                           ${SLEEF_LIBRARY} -Wl,--pop-state)

@@ -16,13 +16,13 @@ Type offset_type(std::span<const Bounds> shape, std::uint32_t components) {
 
 class Flattener : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  Flattener(const Kernel& kernel, bool emits_too) : Rewriter(kernel), emits_too_(emits_too) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::read) {
       flatten_read(instruction);
-    } else if (instruction.op == Op::emit) {
+    } else if (instruction.op == Op::emit && emits_too_) {
       flatten_emit(instruction);
     } else if (instruction.index_count() > 0 && !instruction.in_range(0)) {
       guard_slot_access(instruction);
@@ -83,10 +83,14 @@ class Flattener : public Rewriter {
     const Value loaded = builder().append(guarded);
     replace(access.result, builder().select(valid, loaded, builder().constant(loaded.type, 0)));
   }
+
+  bool emits_too_;
 };
 
 }  // namespace
 
-Kernel flatten_accesses(const Kernel& kernel) { return remove_dead(Flattener(kernel).run()); }
+Kernel flatten_accesses(const Kernel& kernel) { return remove_dead(Flattener(kernel, true).run()); }
+
+Kernel flatten_reads(const Kernel& kernel) { return remove_dead(Flattener(kernel, false).run()); }
 
 }  // namespace polykern::ir

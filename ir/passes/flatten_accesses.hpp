@@ -12,4 +12,7 @@ namespace polykern::ir {
 
 Kernel flatten_accesses(const Kernel& kernel);
 
+/// The same, but `emit` stays, for a backend that writes whole cells at once.
+Kernel flatten_reads(const Kernel& kernel);
+
 }  // namespace polykern::ir

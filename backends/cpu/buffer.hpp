@@ -1,0 +1,32 @@
+// Memory for tensors and for scratch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "backends/common/backend.hpp"
+
+namespace polykern::cpu {
+
+using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// Aligned to `kAlignment`, on huge pages if large, and never empty: a lane that is off may read the first element.
+/// Throws `std::bad_alloc`.
+Memory allocate_memory(std::size_t bytes);
+
+class Buffer : public backend::Buffer {
+ public:
+  Buffer(ir::Element element, std::uint64_t count);
+
+  void upload(const void* data) override;
+  void download(void* data) override;
+  void* host_address() override { return memory_.get(); }
+
+ private:
+  std::size_t bytes_;
+  Memory memory_;
+};
+
+}  // namespace polykern::cpu

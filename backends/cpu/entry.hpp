@@ -1,0 +1,51 @@
+// What generated code and the host agree on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::cpu {
+
+/// Buffers and scratch memory start at a multiple of this.
+inline constexpr std::size_t kAlignment = 64;
+
+/// Runs a rectangle of cells, where a row is `z * grid y + y`. `x_begin` is a multiple of the plan's step.
+/// The result has bit n set if a cell ran into the `ir::Failure` n.
+using Entry = std::uint32_t (*)(const std::uint64_t* arguments, std::byte* scratch, std::int32_t x_begin,
+                                std::int32_t x_end, std::int64_t row_begin, std::int64_t row_end);
+
+/// The symbols of a program's routines: each one's `Entry`, and a 64-bit count of the scratch bytes that it needs.
+inline std::string entry_name(std::size_t routine) { return "polykern_cells" + std::to_string(routine); }
+inline std::string scratch_name(std::size_t routine) { return "polykern_scratch" + std::to_string(routine); }
+
+/// The place of each of a launch's values among the words of `arguments`.
+class ArgumentLayout {
+ public:
+  explicit ArgumentLayout(const ir::Kernel& kernel)
+      : outputs_(input_address(kernel.inputs.size())),
+        scalars_(outputs_ + kernel.outputs.size()),
+        size_(scalars_ + kernel.scalars.size()) {}
+
+  static std::size_t grid(std::size_t axis) { return axis; }
+  static std::size_t input_address(std::size_t input) { return 3 + (input * (2 + ir::kMaxRank)); }
+  static std::size_t input_count(std::size_t input) { return input_address(input) + 1; }
+  static std::size_t input_length(std::size_t input, std::size_t axis) { return input_address(input) + 2 + axis; }
+  [[nodiscard]] std::size_t output_address(std::size_t output) const { return outputs_ + output; }
+  [[nodiscard]] std::size_t scalar(std::size_t index) const { return scalars_ + index; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+ private:
+  std::size_t outputs_;
+  std::size_t scalars_;
+  std::size_t size_;
+};
+
+/// What generated code calls for the rare operands that its own formula does not cover. `values` holds a vector of
+/// `lanes` floats for each operand. In each lane that `chosen` has a bit for, the first one is replaced by the result.
+void evaluate_lanes(std::uint32_t op, std::uint32_t type, std::uint32_t lanes, std::uint32_t chosen, std::byte* values);
+inline constexpr const char* kEvaluateName = "polykern_evaluate_lanes";
+
+}  // namespace polykern::cpu

@@ -1,0 +1,124 @@
+// LLVM's C interface is used here because the C++ headers of ORC and the pass builder are very slow to compile.
+#include "backends/cpu/jit.hpp"
+
+#include <dlfcn.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <bit>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "backends/cpu/generate.hpp"
+
+namespace polykern::cpu {
+namespace {
+
+/// The generator has already chosen the vectors, and what is left is cleaning up. InstCombine is slow, and would
+/// narrow the masks that are kept wide on purpose.
+constexpr const char* kPasses =
+    "function(sroa,early-cse<memssa>,instsimplify,simplifycfg,loop-mssa(licm),early-cse,adce,simplifycfg)";
+
+template <typename Object>
+auto owned(Object* object, void (*dispose)(Object*)) {
+  return std::unique_ptr<Object, void (*)(Object*)>(object, dispose);
+}
+
+void check(LLVMErrorRef error) {
+  if (error != nullptr) throw std::runtime_error(owned(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+}
+
+/// For calls that return true on failure, and write a message through their argument.
+template <typename Call>
+void check_call(Call call) {
+  char* text = nullptr;
+  const bool failed = call(&text) != 0;
+  const auto message = owned(text, LLVMDisposeMessage);
+  if (failed) throw std::runtime_error(message.get());
+}
+
+auto machine_for(const Target& target) {
+  const auto triple = owned(LLVMGetDefaultTargetTriple(), LLVMDisposeMessage);
+  LLVMTargetRef architecture = nullptr;
+  check_call([&](char** message) { return LLVMGetTargetFromTriple(triple.get(), &architecture, message); });
+  return owned(LLVMCreateTargetMachine(architecture, triple.get(), target.cpu.c_str(), target.features.c_str(),
+                                       LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall),
+               LLVMDisposeTargetMachine);
+}
+
+void initialize_llvm() {
+  static const bool kReady = LLVMInitializeNativeTarget() == 0 && LLVMInitializeNativeAsmPrinter() == 0;
+  if (!kReady) throw std::runtime_error("LLVM cannot generate code for this processor");
+}
+
+std::string translate(const Plan& plan, const Target& target, LLVMCodeGenFileType kind) {
+  initialize_llvm();
+  const auto machine = machine_for(target);
+  const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
+  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("polykern", context.get());
+  LLVMSetTarget(module, owned(LLVMGetTargetMachineTriple(machine.get()), LLVMDisposeMessage).get());
+  LLVMSetModuleDataLayout(module, owned(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
+  generate(plan, target, module);
+
+  // LLVM ends the process on code that is not valid, where an exception lets another backend take the kernel.
+  check_call([&](char** message) { return LLVMVerifyModule(module, LLVMReturnStatusAction, message); });
+  const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  check(LLVMRunPasses(module, kPasses, machine.get(), options.get()));
+  LLVMMemoryBufferRef buffer = nullptr;
+  check_call([&](char** message) {
+    return LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, kind, message, &buffer);
+  });
+  const auto file = owned(buffer, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
+/// Gives ORC the addresses of what generated code calls. ORC's own search would miss SLEEF, which only a `dlsym` from
+/// within the plugin can see.
+LLVMErrorRef define_functions(LLVMOrcDefinitionGeneratorRef /*generator*/, void* /*context*/,
+                              LLVMOrcLookupStateRef* /*state*/, LLVMOrcLookupKind /*kind*/, LLVMOrcJITDylibRef library,
+                              LLVMOrcJITDylibLookupFlags /*flags*/, LLVMOrcCLookupSet wanted, std::size_t count) {
+  std::vector<LLVMOrcCSymbolMapPair> found;
+  for (const LLVMOrcCLookupSetElement& symbol : std::span(wanted, count)) {
+    const char* name = LLVMOrcSymbolStringPoolEntryStr(symbol.Name);
+    void* address =
+        name == std::string_view(kEvaluateName) ? reinterpret_cast<void*>(&evaluate_lanes) : dlsym(RTLD_DEFAULT, name);
+    if (address == nullptr) continue;
+    LLVMOrcRetainSymbolStringPoolEntry(symbol.Name);
+    found.push_back({symbol.Name, {reinterpret_cast<std::uintptr_t>(address), {LLVMJITSymbolGenericFlagsExported, 0}}});
+  }
+  return found.empty() ? nullptr : LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(found.data(), found.size()));
+}
+
+}  // namespace
+
+std::string compile(const Plan& plan, const Target& target) { return translate(plan, target, LLVMObjectFile); }
+
+std::string listing(const Plan& plan, const Target& target) { return translate(plan, target, LLVMAssemblyFile); }
+
+MachineCode::MachineCode(std::string_view object) {
+  initialize_llvm();
+  LLVMOrcLLJITRef jit = nullptr;
+  check(LLVMOrcCreateLLJIT(&jit, nullptr));
+  jit_.reset(jit, [](LLVMOrcLLJITRef done) { LLVMConsumeError(LLVMOrcDisposeLLJIT(done)); });
+  LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit);
+  LLVMOrcJITDylibAddGenerator(library, LLVMOrcCreateCustomCAPIDefinitionGenerator(define_functions, nullptr, nullptr));
+  check(LLVMOrcLLJITAddObjectFile(jit, library,
+                                  LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "")));
+}
+
+void* MachineCode::address_of(const std::string& symbol) const {
+  LLVMOrcExecutorAddress address = 0;
+  check(LLVMOrcLLJITLookup(jit_.get(), &address, symbol.c_str()));
+  return std::bit_cast<void*>(address);
+}
+
+Routine MachineCode::routine(std::size_t index) const {
+  return {reinterpret_cast<Entry>(address_of(entry_name(index))),
+          *static_cast<const std::uint64_t*>(address_of(scratch_name(index)))};
+}
+
+}  // namespace polykern::cpu

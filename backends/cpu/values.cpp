@@ -1,0 +1,82 @@
+#include "backends/cpu/values.hpp"
+
+namespace polykern::cpu {
+
+Mask::Mask(Code& code, const Vectors& conditions) : code_(&code) {
+  llvm::Type* type = code.vector_of(code.getIntNTy(code.target().mask_registers ? 1 : 32));
+  for (llvm::Value* condition : conditions) vectors_.push_back(code.CreateSExt(condition, type));
+}
+
+Mask Mask::operator~() const {
+  Mask result = *this;
+  for (llvm::Value*& vector : result.vectors_) vector = code_->CreateNot(vector);
+  return result;
+}
+
+llvm::Value* Mask::any() const { return code_->any(code_->CreateIsNeg(code_->CreateOr(vectors_))); }
+
+Mask Mask::combined(llvm::Instruction::BinaryOps operation, const Mask& other) const {
+  Mask result = *this;
+  for (auto [mine, theirs] : llvm::zip(result.vectors_, other.vectors_))
+    mine = code_->CreateBinOp(operation, mine, theirs);
+  return result;
+}
+
+MaskVariable::MaskVariable(const Mask& initial) : code_(initial.code_) {
+  for (llvm::Value* vector : initial.vectors_) vectors_.push_back(code_->variable(vector));
+}
+
+Mask MaskVariable::get() const {
+  Mask mask(*code_, {});
+  for (llvm::AllocaInst* vector : vectors_) mask.vectors_.push_back(code_->load(vector));
+  return mask;
+}
+
+void MaskVariable::set(const Mask& mask) {
+  for (auto [variable, vector] : llvm::zip(vectors_, mask.vectors_)) code_->CreateStore(vector, variable);
+}
+
+Values::Values(Code& code, const ir::Kernel& kernel, const ir::Lanes& lanes, const Step& step)
+    : code_(code),
+      lanes_(lanes),
+      vectors_(step.vectors),
+      held_(kernel.value_count),
+      running_(step.count == nullptr
+                   ? everywhere(true)
+                   : Mask(code, {code.CreateICmpSLT(code.ramp(code.getInt32(0), 1), code.splat(step.count))})),
+      divergences_(step.count == nullptr ? 0 : 1) {}
+
+Vectors Values::each(llvm::function_ref<llvm::Value*(unsigned)> make) const {
+  Vectors made;
+  for (unsigned vector = 0; vector < vectors_; ++vector) made.push_back(make(vector));
+  return made;
+}
+
+llvm::Value* Values::lane(ir::Value value, unsigned index) const {
+  const ir::Pattern pattern = lanes_.of(value);
+  const unsigned width = code_.target().lanes();
+  if (!pattern.linear()) return code_.CreateExtractElement(held(value)[index / width], index % width);
+  llvm::Value* first = held(value).front();
+  return pattern.stride == 0 || index == 0 ? first
+                                           : code_.CreateAdd(first, Code::integer(first, index * pattern.stride));
+}
+
+llvm::Value* Values::vector(ir::Value value, unsigned index) const {
+  const ir::Pattern pattern = lanes_.of(value);
+  if (!pattern.linear()) return held(value)[index];
+  llvm::Value* first = code_.ramp(lane(value), pattern.stride);
+  const std::int64_t distance = pattern.stride * index * code_.target().lanes();
+  return distance == 0 ? first : code_.CreateAdd(first, Code::integer(first, distance));
+}
+
+Mask Values::where(ir::Value condition) const {
+  return {code_, each([&](unsigned index) { return vector(condition, index); })};
+}
+
+Mask Values::everywhere(bool on) const { return {code_, Vectors(vectors_, code_.splat(code_.getInt1(on)))}; }
+
+llvm::Value* Values::running_in(unsigned vector) const {
+  return all_running() ? code_.splat(code_.getTrue()) : running_.get().condition(vector);
+}
+
+}  // namespace polykern::cpu

@@ -1,0 +1,143 @@
+// Runs the backend suite at every vector width that this processor has, and tests what only the cpu backend does.
+#include <gmock/gmock.h>
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <thread>
+
+#include "ir/builder.hpp"
+#include "ir/passes/simplify.hpp"
+#include "tests/backends/support/random_kernel.hpp"
+#include "tests/backends/support/row_device.hpp"
+#include "tests/backends/support/suite.hpp"
+
+namespace polykern::test {
+
+std::vector<Subject> subjects() {
+  std::vector<Subject> found;
+  const auto add = [&](const char* isa) { found.push_back({isa, POLYKERN_CPU_PLUGIN, {{"isa", isa}}}); };
+#ifdef __x86_64__
+  add("sse2");
+  if (__builtin_cpu_supports("x86-64-v3")) add("avx2");
+  if (__builtin_cpu_supports("x86-64-v4")) add("avx512");
+#else
+  add("native");
+#endif
+  return found;
+}
+
+namespace {
+
+using ir::Element;
+using ir::Op;
+using ir::Type;
+using ir::Value;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(Cpu, RefusesOptionsThatItDoesNotKnow) {
+  const auto opening = [](polykern_option option) { return [=] { PluginDevice(POLYKERN_CPU_PLUGIN, {option}); }; };
+  EXPECT_THAT(opening({"speed", "high"}), fails_with(POLYKERN_INVALID, "isa and threads"));
+  EXPECT_THAT(opening({"isa", "mmx"}), fails_with(POLYKERN_INVALID, "mmx"));
+  for (const char* count : {"0", "-1", "2x", "", "99999999999"}) {
+    EXPECT_THAT(opening({"threads", count}), fails_with(POLYKERN_INVALID, "not a number from 1"));
+  }
+}
+
+TEST_P(Backend, BuffersAreAlignedHostMemoryAndTooMuchIsOutOfMemory) {
+  for (const std::uint64_t count : {0U, 3U, 5'000'000U}) {
+    const void* address = device().table().host_address(device().handle(), device().allocate(Element::u8, count).get());
+    EXPECT_NE(address, nullptr);
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(address) % 64, 0);
+  }
+  for (const std::uint64_t count : {std::uint64_t{1} << 55U, std::uint64_t{1} << 62U}) {
+    EXPECT_THAT([&] { return device().allocate(Element::f64, count); }, fails_with(POLYKERN_OUT_OF_MEMORY, "memory"));
+  }
+}
+
+ir::Kernel with_local_array(const Call& call, std::uint32_t length) {
+  ir::Builder b(outline_for(call, {{Element::i32}}));
+  const std::uint32_t array = b.add_slot({Type::i32, length});
+  b.store(array, b.apply(Op::mul, {b.cell(0), b.i32(4001)}), b.cell(0));
+  b.for_(b.i32(0), b.i32(10'000), 1, [&](Value index, ir::Label) {
+    b.store(array, b.i32(0),
+            b.apply(Op::add, {b.load(array, b.i32(0)), b.load(array, b.apply(Op::mul, {index, b.i32(4001)}))}));
+  });
+  b.emit(0, 0, b.load(array, b.i32(0)));
+  return std::move(b).finish();
+}
+
+TEST_P(Backend, ALocalArrayMayBeLargerThanAnyStack) {
+  const Call call{.grid = {70, 1, 1}};
+  EXPECT_TRUE(agrees(with_local_array(call, 1'000'000), call));
+  EXPECT_THAT([&] { return device().compile(with_local_array(call, 100'000'000)); },
+              fails_with(POLYKERN_UNSUPPORTED, "local array"));
+}
+
+TEST_P(Backend, AnOutputLargerThanTheCacheIsWrittenWhole) {
+  const Call call{.grid = {1'400'003, 1, 1}};
+  ir::Builder b(outline_for(call, {{Element::i32, {3}}, {Element::u8}}));
+  for (std::uint32_t component = 0; component < 3; ++component) {
+    b.emit(0, component, b.apply(Op::shl, {b.cell(0), b.constant(Type::i32, component)}));
+  }
+  b.emit(1, 0, b.cell(0));
+  EXPECT_TRUE(agrees(std::move(b).finish(), call));
+}
+
+TEST_P(Backend, ReadsAndWritesMoreThanTwoToTheThirtyOneCells) {
+  constexpr std::int32_t kWidth = 65'537;
+  constexpr std::int32_t kHeight = 32'770;
+  constexpr std::uint64_t kCells = std::uint64_t{kWidth} * kHeight;
+  ir::Kernel outline = outline_for({.grid = {kWidth, kHeight, 1}}, {{Element::u8}});
+  outline.inputs = {{Element::u8, {ir::Bounds::exactly(kHeight), ir::Bounds::exactly(kWidth)}}};
+  ir::Builder b(outline);
+  b.emit(0, 0, b.apply(Op::add, {b.read(0, {b.i32(kHeight - 1), b.cell(0)}), b.cell(1)}));
+
+  // Only the input's last row is ever touched, so the rest takes no memory.
+  const auto bytes_of = [](const PluginDevice::Buffer& buffer) {
+    return std::span(static_cast<std::uint8_t*>(device().table().host_address(device().handle(), buffer.get())),
+                     kCells);
+  };
+  const PluginDevice::Buffer input = device().allocate(Element::u8, kCells);
+  const PluginDevice::Buffer output = device().allocate(Element::u8, kCells);
+  for (std::size_t x = 0; x < kWidth; ++x) bytes_of(input).last(kWidth)[x] = static_cast<std::uint8_t>(x * 7);
+  const std::vector<std::int64_t> shape{kHeight, kWidth};
+  const polykern_input argument{input.get(), shape.data()};
+  polykern_buffer* result = output.get();
+  device().launch(device().compile(std::move(b).finish()),
+                  {sizeof(polykern_launch), {kWidth, kHeight, 1}, &argument, nullptr, &result});
+
+  for (std::uint64_t cell = (kCells - 1) % 9973; cell < kCells; cell += 9973) {
+    ASSERT_EQ(bytes_of(output)[cell], static_cast<std::uint8_t>((cell % kWidth * 7) + (cell / kWidth))) << cell;
+  }
+}
+
+TEST_P(Backend, ThreadsCompileAndLaunchSideBySide) {
+  std::vector<std::jthread> threads;
+  static_cast<void>(device());
+  for (unsigned seed = 100; seed < 104; ++seed) {
+    threads.emplace_back([seed] {
+      EXPECT_TRUE(agrees(random_trial(seed)));
+      const Call call{.grid = {40, 1, 1}};
+      EXPECT_TRUE(agrees(with_local_array(call, 50'000), call));
+    });
+  }
+}
+
+#ifdef __x86_64__
+TEST_P(Backend, ConsecutiveReadsAreVectorLoads) {
+  const Call call{.grid = {4096, 1, 1}, .inputs = {Array::mixed(Element::f32, {4096})}};
+  ir::Builder b(outline_for(call, {{Element::f32}}));
+  b.emit(0, 0, b.apply(Op::sqrt, {b.read(0, {b.cell(0)})}));
+  const PluginDevice::Program program = device().compile(ir::simplify(std::move(b).finish()));
+  const std::map<std::string, std::string> registers{{"avx512", "%zmm"}, {"avx2", "%ymm"}, {"sse2", "%xmm"}};
+  const std::string& widest = registers.at(GetParam().name);
+  EXPECT_THAT(device().table().generated_code(device().handle(), program.get()),
+              AllOf(HasSubstr("sqrtps"), HasSubstr(widest), Not(HasSubstr("gather")), Not(HasSubstr("movss"))));
+}
+#endif
+
+}  // namespace
+}  // namespace polykern::test
