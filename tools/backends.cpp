@@ -25,8 +25,10 @@ std::string backend_name(const std::string& entry) { return entry.substr(0, entr
 DeviceInfo selected_device(const Device& device) {
   const Info info = device.info();
   const auto backend = std::ranges::find(info.backends, info.selected, &BackendInfo::name);
-  if (backend == info.backends.end()) throw Error("no allowed backend is usable here; `polykern info` says why");
-  return backend->devices.at(info.selected_device);
+  if (backend != info.backends.end()) return backend->devices.at(info.selected_device);
+  // A call is refused with each allowed backend's reason.
+  device.kernel("() => 0", {.output = {.x = 1}})();
+  throw Error("no allowed backend is usable here");
 }
 
 bool is_hardware_gpu(const DeviceInfo& device) {

@@ -32,18 +32,26 @@ std::vector<std::int64_t> parse_sizes(const std::string& text) {
   return sizes;
 }
 
-std::map<std::string, std::string> parse_constants(const std::vector<std::string>& texts) {
-  std::map<std::string, std::string> constants;
+std::map<std::string, std::string> parse_assignments(const std::string& flag, const std::vector<std::string>& texts) {
+  std::map<std::string, std::string> values;
   for (const std::string& text : texts) {
     const std::size_t equals = text.find('=');
     if (equals == 0 || equals == std::string::npos) {
-      throw CLI::ValidationError("--const", "'" + text + "' is not NAME=VALUE");
+      throw CLI::ValidationError(flag, "'" + text + "' is not NAME=VALUE");
     }
-    if (!constants.emplace(text.substr(0, equals), text.substr(equals + 1)).second) {
-      throw CLI::ValidationError("--const", "'" + text.substr(0, equals) + "' is given twice");
+    if (!values.emplace(text.substr(0, equals), text.substr(equals + 1)).second) {
+      throw CLI::ValidationError(flag, "'" + text.substr(0, equals) + "' is given twice");
     }
   }
-  return constants;
+  return values;
+}
+
+void add_backend_options(const std::vector<std::string>& texts, DeviceOptions& device) {
+  for (const auto& [name, value] : parse_assignments("--option", texts)) {
+    const std::size_t dot = name.find('.');
+    if (dot == std::string::npos) throw CLI::ValidationError("--option", "'" + name + "' is not BACKEND.NAME");
+    device.backend_options[name.substr(0, dot)][name.substr(dot + 1)] = value;
+  }
 }
 
 void add_run_options(CLI::App& command, RunOptions& options) {
@@ -59,7 +67,8 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       ->type_name("VALUE");
   command
       .add_option_function<std::vector<std::string>>(
-          "--const", [&](const std::vector<std::string>& texts) { options.constants = parse_constants(texts); },
+          "--const",
+          [&](const std::vector<std::string>& texts) { options.constants = parse_assignments("--const", texts); },
           "A constant, with a value as for --arg")
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
@@ -83,11 +92,17 @@ int dispatch(int argc, char** argv) {
   CommonOptions common;
   app.set_version_flag("--version", "polykern " POLYKERN_RELEASE);
   app.require_subcommand(0, 1);
-  const auto add_backend_option = [&](CLI::App& command) {
-    command.add_option("--backend", common.backend, "The allowed backends, such as cpu, vulkan:1 or vulkan,cpu")
+  const auto add_device_options = [&](CLI::App& command) {
+    command.add_option("--backend", common.device.backend, "The allowed backends, such as cpu, vulkan:1 or vulkan,cpu")
         ->type_name("LIST");
+    command
+        .add_option_function<std::vector<std::string>>(
+            "--option", [&](const std::vector<std::string>& texts) { add_backend_options(texts, common.device); },
+            "A backend's own option, such as gles2.max_texture_size=64")
+        ->allow_extra_args(false)
+        ->type_name("BACKEND.NAME=VALUE");
   };
-  add_backend_option(app);
+  add_device_options(app);
 
   CLI::App* const info_command = app.add_subcommand("info", "List the backends and their devices");
   CLI::App* const run_command = app.add_subcommand("run", "Run a kernel once");
@@ -100,7 +115,7 @@ int dispatch(int argc, char** argv) {
   BenchOptions bench_options;
   add_bench_options(*bench_command, bench_options);
   for (CLI::App* const command : {info_command, run_command, conformance_command, bench_command}) {
-    add_backend_option(*command);
+    add_device_options(*command);
     if (command != run_command) command->add_flag("--json", common.json, "Print JSON");
   }
 

@@ -22,7 +22,7 @@ class Conformance(CommandTest):
         return ["conformance", "cases.json"]
 
     def assert_passes(self, case: Any) -> None:
-        self.assertEqual(self.succeed(*self.cases(case)), "reference: 1 passed, 0 failed, 0 declined\n")
+        self.assertEqual(self.succeed(*self.cases(case)).splitlines()[-1], "reference: 1 passed, 0 failed, 0 declined")
 
     def assert_fails(self, case: Any, detail: str, backend: str = "reference") -> None:
         process = self.start(*self.cases(case), "--backend", backend)
@@ -35,6 +35,17 @@ class Conformance(CommandTest):
         del os.environ["POLYKERN_BACKEND"]
         lines = self.succeed(*self.cases(COUNT, MISSPELT)).splitlines()
         self.assertLessEqual({f"{backend}: 2 passed, 0 failed, 0 declined" for backend in BACKENDS}, set(lines))
+
+    def test_the_table_has_a_row_for_each_file_and_a_column_for_each_backend(self) -> None:
+        Path("more.json").write_text(json.dumps([COUNT, single("return 1", [2])]))
+        process = self.start(*self.cases(COUNT), "more.json", "--backend", "reference,cpu")
+        self.assertEqual(process.stdout.splitlines()[:3], ["passed       reference       cpu",
+                                                           "cases.json   1/1             1/1",
+                                                           "more.json    1/2, 1 FAILED   1/2, 1 FAILED"])
+
+    def test_a_backend_gets_its_options(self) -> None:
+        self.refuse([*self.cases(COUNT), "--option", "reference.colour=red"], "unknown option 'colour'")
+        self.refuse([*self.cases(COUNT), "--option", "colour=red"], "BACKEND.NAME", status=2)
 
     def test_the_first_wrong_cell_is_shown(self) -> None:
         self.assert_fails({**COUNT, "expect": [[0, 1], [5, 6]]}, "result[1][0] is 1, expected 5")
@@ -75,12 +86,14 @@ class Conformance(CommandTest):
         case = {**COUNT, "source": "n => { let left = n[0], turns = 0; for (; left > 0; left -= 1 + turns % 2) turns++;"
                 " return turns; }", "settings": {"output": [1]}, "args": [[300000]], "expect": [200000]}
         self.assert_fails({**case, "mayDecline": ["gl"]}, "does not allow", lavapipe)
-        self.assertEqual(self.succeed(*self.cases({**case, "mayDecline": ["vulkan"]}), "--backend", lavapipe),
-                         f"{lavapipe}: 0 passed, 0 failed, 1 declined\n")
+        lines = self.succeed(*self.cases({**case, "mayDecline": ["vulkan"]}), "--backend", lavapipe).splitlines()
+        self.assertEqual(lines[1], "cases.json   0/1, 1 declined")
+        self.assertEqual(lines[-1], f"{lavapipe}: 0 passed, 0 failed, 1 declined")
 
     def test_a_backend_that_is_named_but_unusable_is_an_error(self) -> None:
         no_driver = {**os.environ, "VK_ICD_FILENAMES": "absent.json", "VK_DRIVER_FILES": "absent.json"}
-        self.refuse([*self.cases({**COUNT, "mayDecline": ["vulkan"]}), "--backend", "vulkan"], "usable", env=no_driver)
+        self.refuse([*self.cases({**COUNT, "mayDecline": ["vulkan"]}), "--backend", "vulkan"],
+                    "no allowed backend", env=no_driver)
 
     def test_a_fault_in_the_file_is_an_error_of_the_file(self) -> None:
         self.refuse(self.cases(), "no entries")

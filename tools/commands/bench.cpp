@@ -118,7 +118,7 @@ void keep_only(std::vector<Benchmark>& suite, const std::vector<std::string>& na
 
 bool bench(const CommonOptions& common, const BenchOptions& options) {
   turn_caches_off();
-  const Device device({.backend = common.backend});
+  const Device device(common.device);
   const bool gpu = is_hardware_gpu(selected_device(device));
   const std::string natural_size = gpu ? "gpu" : "cpu";
   std::vector<Benchmark> suite = read_suite(options.suite, options.size.empty() ? natural_size : options.size, device);

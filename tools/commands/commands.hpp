@@ -1,6 +1,8 @@
 // The subcommands. Each says whether all went well, and throws for bad input.
 #pragma once
 
+#include <polykern/device.hpp>
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -9,7 +11,7 @@
 namespace polykern::tools {
 
 struct CommonOptions {
-  std::string backend{};
+  DeviceOptions device{};
   bool json = false;
 };
 

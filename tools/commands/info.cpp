@@ -46,7 +46,7 @@ void print_text(const Info& info) {
 }  // namespace
 
 bool info(const CommonOptions& common) {
-  const Info found = Device({.backend = common.backend}).info();
+  const Info found = Device(common.device).info();
   (common.json ? print_json : print_text)(found);
   return true;
 }

@@ -32,7 +32,7 @@ Tensor compute(const Device& device, const RunOptions& options) {
 }  // namespace
 
 bool run(const CommonOptions& common, const RunOptions& options) {
-  const Device device({.backend = common.backend});
+  const Device device(common.device);
   if (options.result_file.empty()) {
     fmt::print("{}", encode_json(compute(device, options)));
     return true;
