@@ -90,9 +90,15 @@ class FormChooser : public Rewriter {
         case Op::trunc:
         case Op::round: return a.forms;
         case Op::pow: return numbers_.whole_power(a, b, result);
-        case Op::sign: break;
-        default:
+        case Op::add:
+        case Op::sub:
+        case Op::mul:
+        case Op::neg:
+        case Op::abs:
+        case Op::min:
+        case Op::max:
           return is_wide ? numbers_.wide_arithmetic(op, a, b, result) : numbers_.whole_arithmetic(op, a, b, result);
+        default: break;  // In code that never runs, not even a sine is a fraction.
       }
     }
     std::vector<Value> reals{numbers_.real(a)};
