@@ -1,5 +1,7 @@
 #include "ir/passes/simplify.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "ir/passes/branches_to_selects.hpp"
@@ -11,6 +13,7 @@
 #include "ir/passes/structure_exits.hpp"
 #include "ir/passes/unroll.hpp"
 #include "ir/passes/use_ranges.hpp"
+#include "ir/verify.hpp"
 
 namespace polykern::ir {
 
@@ -38,7 +41,14 @@ std::span<const Pass> simplifying_passes() {
 }
 
 Kernel simplify(Kernel kernel) {
-  for (const Pass& pass : simplifying_passes()) kernel = pass.run(kernel);
+  for (const Pass& pass : simplifying_passes()) {
+    kernel = pass.run(kernel);
+    try {
+      verify(kernel);
+    } catch (const InvalidKernel& error) {
+      throw InvalidKernel(fmt::format("{}, after {}", error.what(), pass.name));
+    }
+  }
   return kernel;
 }
 

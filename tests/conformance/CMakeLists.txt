@@ -1,4 +1,26 @@
-# The command fails for a backend that is named but not usable, so none can be skipped unseen.
-foreach(backend reference cpu vulkan)
-  add_test(NAME conformance_${backend} COMMAND polykern_command conformance --backend ${backend})
-endforeach()
+# Random kernels, with Node's results. They run beside the written cases.
+find_program(POLYKERN_NODE NAMES node nodejs REQUIRED)
+set(generator ${PROJECT_SOURCE_DIR}/tests/random)
+add_custom_command(OUTPUT random.json COMMAND ${POLYKERN_NODE} ${generator}/generate.js 1 150 random.json
+                   DEPENDS ${generator}/generate.js ${generator}/program.js)
+add_custom_target(random_cases ALL DEPENDS random.json)
+file(GLOB cases CONFIGURE_DEPENDS *.json)
+
+# polykern_conformance(name backend options...) adds the test conformance_<name>. The command fails for a backend that
+# is named but not usable, so none can be skipped unseen.
+function(polykern_conformance name backend)
+  add_test(NAME conformance_${name} COMMAND polykern_command conformance ${cases} random.json --backend ${backend} ${ARGN})
+  set_tests_properties(conformance_${name} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
+endfunction()
+
+# `reference` interprets the IR as the front end wrote it. This backend interprets it after the simplifying passes.
+add_library(polykern_simplified MODULE ../core/installed/backend.cpp)
+polykern_target(polykern_simplified)
+target_link_libraries(polykern_simplified PRIVATE polykern_plugin)
+set_target_properties(polykern_simplified PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+polykern_conformance(simplified simplified)
+set_tests_properties(conformance_simplified PROPERTIES ENVIRONMENT POLYKERN_PLUGIN_PATH=${CMAKE_CURRENT_BINARY_DIR})
+
+polykern_conformance(reference reference)
+polykern_conformance(cpu cpu)
+polykern_conformance(vulkan vulkan)

@@ -37,7 +37,11 @@ class Interpreted final : public Program {
       arguments.scalars.push_back(launch.scalar(index));
     std::vector<void*> outputs(kernel_.outputs.size());
     for (std::size_t index = 0; index < outputs.size(); ++index) outputs[index] = launch.output(index).host_address();
-    ir::interpret(kernel_, arguments, outputs);
+    try {
+      ir::interpret(kernel_, arguments, outputs);
+    } catch (const ir::CellFailure& failure) {
+      throw Error(POLYKERN_INVALID, failure.what());
+    }
     return {};
   }
 
