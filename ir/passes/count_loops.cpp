@@ -1,7 +1,9 @@
 #include "ir/passes/count_loops.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "ir/passes/ranges.hpp"
@@ -27,6 +29,10 @@ class LoopCounter : public Rewriter {
     const auto counted = instruction.op == Op::loop ? recognise(instruction) : std::nullopt;
     if (counted) {
       rebuild(instruction, *counted);
+    } else if ((instruction.op == Op::load || instruction.op == Op::store) && merged_.contains(instruction.target)) {
+      Instruction moved = instruction;
+      moved.target = merged_.at(instruction.target);
+      copy(moved);
     } else {
       copy(instruction);
     }
@@ -86,6 +92,30 @@ class LoopCounter : public Rewriter {
     return step.op == Op::constant ? step.constant().integer() : 0;
   }
 
+  /// After `promote_slots`, the loop's exits copy its variables to slots that nothing else stores to. Such a copy can
+  /// be the variable itself, and a value from outside can be stored before the loop. Gives what is left of the exit.
+  Region settle_early(std::span<const Instruction> header, std::span<const Instruction> exit) {
+    const auto made_in = [](std::span<const Instruction> instructions, Value value) {
+      return std::ranges::find(instructions, value, &Instruction::result) != instructions.end();
+    };
+    Region left;
+    std::set<std::uint32_t> taken;
+    const bool only_stores = std::ranges::all_of(
+        exit, [](const Instruction& entry) { return entry.op == Op::store && entry.index_count() == 0; });
+    for (const Instruction& store : exit) {
+      const Instruction* maker = only_stores ? makers_[store.operands[0].id] : nullptr;
+      if (maker != nullptr && !made_in(header, maker->result)) {
+        copy(store);
+      } else if (maker != nullptr && maker->op == Op::load && maker->operands.empty() &&
+                 taken.insert(maker->target).second) {
+        merged_[store.target] = maker->target;
+      } else {
+        left.push_back(store);
+      }
+    }
+    return left;
+  }
+
   void rebuild(const Instruction& loop, const CountedLoop& counted) {
     const std::span body = loop.regions[0];
     const std::span exit = body[counted.test].regions[0];
@@ -109,6 +139,7 @@ class LoopCounter : public Rewriter {
                return jumps_to(region, Op::break_, loop.target);
              });
     });
+    const Region last = settle_early(body.first(counted.test), exit.first(exit.size() - 1));
     builder().store(finished, builder().boolean(true));
     const Value end = builder().apply(Op::add, {mapped(counted.end), builder().i32(counted.past_end)});
     builder().for_(builder().load(counted.counter->target), end, counted.step, [&](Value counter, Label label) {
@@ -120,12 +151,13 @@ class LoopCounter : public Rewriter {
     });
     builder().if_(breaks ? builder().load(finished) : builder().boolean(true), [&] {
       rewrite_all(body.first(counted.test), {});
-      rewrite_all(exit.first(exit.size() - 1), {});
+      rewrite_all(last, {});
     });
   }
 
   std::vector<const Instruction*> makers_;
   Ranges ranges_;
+  std::map<std::uint32_t, std::uint32_t> merged_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 
 namespace polykern::ir {
 
+/// The kernel is as `promote_slots` leaves it.
 Kernel count_loops(const Kernel& kernel);
 
 }  // namespace polykern::ir

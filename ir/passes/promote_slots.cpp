@@ -97,7 +97,10 @@ class Promoter : public Rewriter {
   }
 
   void arrive(const Meeting& meeting) {
-    for (const auto& [variable, carrier] : meeting) builder().store(carrier, held(variable));
+    for (const auto& [variable, carrier] : meeting) {
+      const Instruction& maker = builder().definition(held(variable));
+      if (maker.op != Op::load || maker.target != carrier) builder().store(carrier, held(variable));
+    }
   }
 
   void depart(const Meeting& meeting) {

@@ -45,12 +45,28 @@ class RangeUser : public Rewriter {
     }
     if (a.low < 0) return {};
     if (op == Op::abs || (op == Op::rem && a.high < b.low)) return first;
+    if (op == Op::rem && b.fixed() && b.low > 0 && (a.high / b.low) - (a.low / b.low) <= 1) {
+      return wrapped_once(first, a, b.low);
+    }
     if ((op == Op::div || op == Op::rem) && b.fixed() && b.low > 0 && (b.low & (b.low - 1)) == 0) {
       const int shift = std::countr_zero(static_cast<std::uint64_t>(b.low));
       const Constant operand = Constant::of_integer(type, op == Op::div ? shift : b.low - 1);
       return builder().apply(op == Op::div ? Op::shr : Op::bit_and, {first, builder().constant(operand)});
     }
     return {};
+  }
+
+  /// A remainder whose quotient has two values at most, as `(x + 1) % width` has. As a comparison it is a border test
+  /// like any other, which a scheduler can take out of the interior.
+  Value wrapped_once(Value dividend, Bounds bounds, std::int64_t divisor) {
+    const auto constant = [&](std::int64_t value) {
+      return builder().constant(Constant::of_integer(dividend.type, value));
+    };
+    const std::int64_t below = bounds.low / divisor * divisor;
+    const std::int64_t above = bounds.high / divisor * divisor;
+    const Value early = builder().apply(Op::sub, {dividend, constant(below)});
+    const Value late = builder().apply(Op::sub, {dividend, constant(above)});
+    return builder().select(builder().apply(Op::lt, {dividend, constant(above)}), early, late);
   }
 
   void mark_indices(const Instruction& access) {
