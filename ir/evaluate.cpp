@@ -137,8 +137,9 @@ Constant evaluate_real(Op op, Type result, std::span<const Constant> operands) {
 
   // A number is exact while it is whole, and float32 once it meets a fraction. A quotient of whole numbers reaches
   // floor, ceil and trunc unrounded.
-  const bool fractional = operands[0].type == Type::number && op != Op::floor && op != Op::ceil && op != Op::trunc &&
-                          !std::ranges::all_of(values, is_whole);
+  const bool fractional =
+      operands[0].type == Type::number && op != Op::floor && op != Op::ceil && op != Op::trunc &&
+      std::ranges::any_of(values, [](double value) { return std::isfinite(value) && !is_whole(value); });
   if (fractional) std::ranges::transform(values, values.begin(), to_float32);
 
   const auto [a, b, c] = values;

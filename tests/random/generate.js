@@ -36,7 +36,7 @@ function demand(holds, value) {
 
 const isNormal = value => value === 0 || Math.abs(value) > 1e-30;
 const exact = value => demand(Number.isNaN(value) || (Math.fround(value) === value && isNormal(value)), value);
-const whole = value => demand(Number.isSafeInteger(value), value);
+const whole = value => demand(Number.isSafeInteger(value) || !Number.isFinite(value), value);
 
 // An index whose arithmetic overflows may reach any cell.
 const index = value => demand(!Number.isFinite(value) || Math.abs(value) < 2 ** 31, Math.trunc(value));

@@ -1,7 +1,9 @@
 // Writes one random kernel, in a notation from which both its real text and a checking twin are made:
 //
-//   «e»   e, which float32 must hold exactly        a⟦i⟧  an element; 0 if it is out of range
-//   ⟨e⟩   e, which must be whole and below 2^53     ‹s›   text that only the twin has
+//   «e»   e, which float32 must hold exactly
+//   ⟨e⟩   e, which must be whole and below 2^53 if it is finite
+//   a⟦i⟧  an element; 0 if it is out of range
+//   ‹s›   text that only the twin has
 //
 // Numbers are of two sorts. A "whole" is built from integers alone and may pass 32 bits. A "real" is anything.
 'use strict';
@@ -49,6 +51,7 @@ class Program {
     if (depth <= 0) {
       return this.any(() => `${this.pick(WHOLES)}`, () => `(-${this.pick(WHOLES.slice(1))})`, () => this.small(),
         () => this.named('whole', 'k'), () => this.named('whole', 'k'),
+        () => (this.chance(0.2) ? this.pick(['Infinity', '(-Infinity)']) : this.named('whole', 'n')),
         () => `${this.pick(['bytes', 'ints', 'words'])}⟦${this.small()}⟧`);
     }
     const operand = () => this.whole(depth - 1 - this.below(2));
