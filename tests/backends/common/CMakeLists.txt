@@ -1,0 +1,2 @@
+polykern_test(cache_test cache_test.cpp)
+target_link_libraries(cache_test PRIVATE polykern_plugin)

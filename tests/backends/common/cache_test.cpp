@@ -1,0 +1,171 @@
+// The disk cache, and the adapter's use of it, through a backend that counts what it is asked to do.
+#include "backends/common/cache.hpp"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "backends/common/backend.hpp"
+#include "ir/builder.hpp"
+#include "ir/bytes.hpp"
+
+namespace polykern::backend {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Driver {
+  std::string version = "1";
+  bool refuses_saved_code = false;
+  int compiled = 0;
+} driver;
+
+class SavedProgram final : public Program {
+ public:
+  polykern_ticket launch(const Launch&) override { return {}; }
+  std::string schedule() override { return "as written"; }
+  std::string save() override { return "code"; }
+};
+
+class SavingDevice final : public Device {
+ public:
+  Properties capabilities() override { return {}; }
+  std::unique_ptr<Buffer> allocate(ir::Element, std::uint64_t) override { return nullptr; }
+  void wait(std::uint64_t) override {}
+  std::string identity() override { return driver.version; }
+
+  std::unique_ptr<Program> compile(const ir::Kernel&) override {
+    ++driver.compiled;
+    return std::make_unique<SavedProgram>();
+  }
+
+  std::unique_ptr<Program> load(const ir::Kernel&, std::string_view saved) override {
+    if (driver.refuses_saved_code || saved != "code") throw std::runtime_error("not mine");
+    return std::make_unique<SavedProgram>();
+  }
+};
+
+/// Opens the device anew, compiles a kernel that gives `result`, and returns the program's line for the log.
+std::string compile(float result, const std::vector<polykern_option>& options = {}) {
+  ir::Builder builder({.outputs = {{}}});
+  builder.emit(0, 0, builder.f32(result));
+  const std::vector<std::uint8_t> bytes = ir::to_bytes(std::move(builder).finish());
+  const polykern_plugin_table& table = *polykern_plugin();
+  polykern_message message{};
+  polykern_device* device = nullptr;
+  polykern_program* program = nullptr;
+  table.open(0, options.data(), options.size(), &device, &message);
+  if (table.compile(device, bytes.data(), bytes.size(), &program, &message) != POLYKERN_OK) return message.text;
+  std::string summary = table.summary(device, program);
+  table.release(device, program);
+  table.close(device);
+  return summary;
+}
+
+class Cache : public testing::Test {
+ protected:
+  void SetUp() override {
+    driver = {};
+    setenv("POLYKERN_CACHE_DIR", directory_.c_str(), 1);
+  }
+  void TearDown() override { fs::remove_all(directory_); }
+
+  [[nodiscard]] std::vector<fs::path> files() const {
+    std::vector<fs::path> found;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory_)) {
+      if (entry.is_regular_file()) found.push_back(entry);
+    }
+    return found;
+  }
+
+  const fs::path directory_ = fs::temp_directory_path() / std::to_string(getpid()).insert(0, "polykern-cache-");
+};
+
+TEST_F(Cache, GivesBackAnyBytesUnderTheirOwnKey) {
+  const std::string value("\0\r\n\xFF", 4);
+  remember("key", value);
+  remember("empty", "");
+  EXPECT_EQ(cached("key"), value);
+  EXPECT_EQ(cached("empty"), "");
+  EXPECT_EQ(cached("other"), std::nullopt);
+}
+
+TEST_F(Cache, PassesOverAnEntryThatIsDamagedOrCutShort) {
+  remember("key", "value");
+  const fs::path file = files().at(0);
+  std::fstream(file).seekp(-1, std::ios::end).put('!');
+  EXPECT_EQ(cached("key"), std::nullopt);
+  fs::resize_file(file, 5);
+  EXPECT_EQ(cached("key"), std::nullopt);
+  remember("key", "mended");
+  EXPECT_EQ(cached("key"), "mended");
+}
+
+TEST_F(Cache, IsOffWithAnEmptyDirectoryNameOrOneThatCannotBeMade) {
+  for (const char* name : {"", "/dev/null/cache"}) {
+    setenv("POLYKERN_CACHE_DIR", name, 1);
+    remember("key", "value");
+    EXPECT_EQ(cached("key"), std::nullopt);
+  }
+}
+
+TEST_F(Cache, IsPrivateAndNotTrustedOnceOthersMayWriteToIt) {
+  remember("key", "value");
+  EXPECT_EQ(fs::status(directory_ / "v1").permissions(), fs::perms::owner_all);
+  fs::permissions(directory_ / "v1", fs::perms::all);
+  EXPECT_EQ(cached("key"), std::nullopt);
+}
+
+TEST_F(Cache, StaysWithin128MiBAndKeepsWhatIsInUse) {
+  remember("favourite", "value");
+  const std::string large(std::size_t{3} << 20U, 'x');
+  for (int key = 0; key < 60; ++key) {
+    remember(std::to_string(key), large);
+    ASSERT_EQ(cached("favourite"), "value");
+  }
+  std::uintmax_t total = 0;
+  for (const fs::path& file : files()) total += fs::file_size(file);
+  EXPECT_LE(total, std::uintmax_t{128} << 20U);
+}
+
+TEST_F(Cache, AlwaysHasAWholeValueWhileWritersRace) {
+  const std::array<std::string, 2> values{std::string(50'000, 'a'), std::string(90'000, 'b')};
+  remember("key", values[0]);
+  const auto race = [&](const std::string& value) {
+    for (int turn = 0; turn < 50; ++turn) {
+      remember("key", value);
+      const std::optional<std::string> found = cached("key");
+      EXPECT_TRUE(found == values[0] || found == values[1]);
+    }
+  };
+  const std::jthread first(race, values[0]);
+  const std::jthread second(race, values[1]);
+}
+
+TEST_F(Cache, SparesCompilingTheSameKernelForTheSameDriverAndOptions) {
+  EXPECT_EQ(compile(1), "as written");
+  EXPECT_EQ(compile(1), "as written; from the disk cache");
+  EXPECT_EQ(driver.compiled, 1);
+  EXPECT_EQ(compile(2), "as written");
+  EXPECT_EQ(compile(1, {{"lanes", "4"}}), "as written");
+  driver.version = "2";
+  EXPECT_EQ(compile(1), "as written");
+}
+
+TEST_F(Cache, GivesWayToCompilingWhenTheDriverRefusesSavedCode) {
+  compile(1);
+  driver.refuses_saved_code = true;
+  EXPECT_EQ(compile(1), "as written");
+  EXPECT_EQ(driver.compiled, 2);
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() { return {{}}; }
+std::unique_ptr<Device> open_device(std::uint32_t, const Properties&) { return std::make_unique<SavingDevice>(); }
+
+}  // namespace polykern::backend
