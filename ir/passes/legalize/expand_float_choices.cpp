@@ -35,6 +35,10 @@ std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>
     case Op::max: return extreme(instruction.op, x[0], x[1]);
     case Op::round: return rounded(x[0]);
     case Op::sign: return select(x[0] > 0, 1, select(x[0] < 0, -1, x[0]));
+    case Op::trunc:
+      // Mesa leaves an f64 above 2^24 as it is.
+      if (x[0].type() == Type::f32) return std::nullopt;
+      return select(x[0] < 0, x[0].apply(Op::ceil), x[0].apply(Op::floor));
     case Op::fround: return x[0].to(Type::f32).to(x[0].type());
     default: return std::nullopt;
   }

@@ -13,13 +13,12 @@
 #include "ir/passes/legalize/guard_integers.hpp"
 #include "ir/passes/legalize/narrow_offsets.hpp"
 #include "ir/passes/legalize/pack_outputs.hpp"
-#include "ir/passes/legalize/refine_division.hpp"
 #include "ir/passes/remove_dead.hpp"
 
 namespace polykern::ir {
 
 // An expansion may use any operation that a later pass expands.
-Kernel legalize(Kernel kernel, Fma fma) {
+Kernel legalize(Kernel kernel, Fma fma, Division division) {
   kernel = guard_integers(kernel);
   kernel = pack_outputs(kernel);
   kernel = flatten_accesses(kernel);
@@ -30,7 +29,7 @@ Kernel legalize(Kernel kernel, Fma fma) {
   kernel = expand_hyperbolics(kernel, fma);
   kernel = expand_powers(kernel, fma);
   kernel = expand_remainder(kernel, fma);
-  kernel = refine_division(remove_dead(kernel), fma);
+  kernel = refine_division(remove_dead(kernel), fma, division);
   kernel = expand_float_choices(kernel);
   kernel = guard_conversions(kernel);
   return clear_arrays(remove_dead(kernel));

@@ -67,6 +67,11 @@ std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>
 
 }  // namespace
 
-Kernel refine_division(const Kernel& kernel, Fma fma) { return expand(kernel, fma, rule); }
+Kernel refine_division(const Kernel& kernel, Fma fma, Division division) {
+  return expand(kernel, fma, [&](const Instruction& instruction, const std::vector<Term>& x) {
+    const bool fine = division == Division::exact && instruction.op == Op::div && instruction.result.type == Type::f32;
+    return fine ? std::nullopt : rule(instruction, x);
+  });
+}
 
 }  // namespace polykern::ir

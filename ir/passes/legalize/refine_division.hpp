@@ -10,6 +10,9 @@
 
 namespace polykern::ir {
 
-Kernel refine_division(const Kernel& kernel, Fma fma);
+/// Whether the target rounds f32 quotients correctly, so that they need no refining.
+enum class Division : std::uint8_t { approximate, exact };
+
+Kernel refine_division(const Kernel& kernel, Fma fma, Division division = Division::approximate);
 
 }  // namespace polykern::ir

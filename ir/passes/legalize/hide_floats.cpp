@@ -1,0 +1,93 @@
+#include "ir/passes/legalize/hide_floats.hpp"
+
+#include <array>
+
+#include "ir/passes/legalize/formulas.hpp"
+#include "ir/passes/remove_dead.hpp"
+#include "ir/rewriter.hpp"
+
+namespace polykern::ir {
+namespace {
+
+class Hider : public Rewriter {
+ public:
+  explicit Hider(const Kernel& kernel) : Rewriter(kernel) {
+    std::vector<Scalar>& scalars = builder().outline().scalars;
+    for (Value& zero : zeros_) {
+      scalars.push_back({Type::i32, bounds_of(Type::i32)});
+      zero = builder().scalar(static_cast<std::uint32_t>(scalars.size() - 1));
+    }
+  }
+
+ protected:
+  Value hidden(Value value, std::size_t which_zero = 0) {
+    const Term term{.builder = &builder(), .value = value};
+    const Term zero = term.with(zeros_[which_zero]);
+    if (value.type == Type::boolean) return unequal(select(term, zero.like(1), 0), zero).value;
+    const Term bits = bits_of(term);
+    return from_bits(binary(Op::bit_xor, bits, zero.to(bits.type()))).value;
+  }
+
+ private:
+  std::array<Value, kHiddenZeros> zeros_{};
+};
+
+/// Hides each float where it first appears.
+class ValueHider : public Hider {
+ public:
+  explicit ValueHider(const Kernel& kernel) : Hider(kernel) {
+    for (std::uint32_t index = 0; index < kernel.slots.size(); ++index) {
+      const Slot& slot = kernel.slots[index];
+      if (is_float(slot.type) && slot.length == 0) builder().store(index, hidden(builder().constant(slot.type, 0)));
+    }
+  }
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    copy(instruction);
+    const Value result = instruction.result;
+    if (is_float(result.type) && may_be_known(instruction)) replace(result, hidden(mapped(result)));
+  }
+
+ private:
+  bool may_be_known(const Instruction& instruction) {
+    const std::vector<Value>& operands = instruction.operands;
+    switch (instruction.op) {
+      case Op::constant: return true;
+      case Op::convert:
+      case Op::bitcast: return is_integer(operands[0].type);
+      case Op::load: return !operands.empty();
+      case Op::fetch: return builder().constant_of(mapped(operands[1])) != Constant{Type::boolean, 1};
+      default: return false;
+    }
+  }
+};
+
+/// Hides each float where it is used. Two operands get different zeros, so that `x - x` is not seen for what it is.
+class OperandHider : public Hider {
+ public:
+  using Hider::Hider;
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    if (info(instruction.op).typing == Typing::special || instruction.op == Op::bitcast ||
+        !is_float(instruction.operands[0].type)) {
+      return copy(instruction);
+    }
+    Instruction twin = instruction;
+    for (std::size_t index = 0; Value & operand : twin.operands)
+      operand = hidden(mapped(operand), index++ % kHiddenZeros);
+    const Value result = builder().append(std::move(twin));
+    // An optimiser turns `!(a < b)` into `a >= b`.
+    replace(instruction.result, result.type == Type::boolean ? hidden(result) : result);
+  }
+};
+
+}  // namespace
+
+Kernel hide_floats(const Kernel& kernel, Hiding hiding) {
+  if (hiding == Hiding::nothing) return kernel;
+  return remove_dead(hiding == Hiding::values ? ValueHider(kernel).run() : OperandHider(kernel).run());
+}
+
+}  // namespace polykern::ir

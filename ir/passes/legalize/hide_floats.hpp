@@ -1,0 +1,27 @@
+// Keeps a driver's optimiser from changing what float arithmetic gives, by mixing values with a zero that it cannot
+// know. Mesa folds `x * 0.0` and takes `x / 0.0` as undefined even under `precise`, and ESSL 3.00 has no `precise`.
+//
+//   %1 = mul %0, 0.0      =>      %1 = mul %0, (bitcast (bit_xor 0, %zero))
+#pragma once
+
+#include <cstdint>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::ir {
+
+enum class Hiding : std::uint8_t {
+  nothing,
+  /// The driver knows the value of no float, even after it has unrolled a loop.
+  values,
+  /// Nor does it see where an operand comes from, so it can fuse, reorder or cancel nothing.
+  operations,
+};
+
+/// The i32 scalars that `hide_floats` adds after the kernel's own. Each must be given 0.
+inline constexpr std::size_t kHiddenZeros = 2;
+
+/// No pass that looks for constants or patterns should follow.
+Kernel hide_floats(const Kernel& kernel, Hiding hiding);
+
+}  // namespace polykern::ir
