@@ -9,3 +9,5 @@ target_link_options(
   polykern_plugin INTERFACE LINKER:--undefined=polykern_plugin LINKER:-z,defs LINKER:-z,nodelete
   $<BUILD_INTERFACE:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin.map>)
 add_subdirectory(egl)
+
+add_subdirectory(glsl)

@@ -1,0 +1,20 @@
+# Debian's shared shaderc has unresolved symbols, and its "combined" archive holds neither glslang nor SPIRV-Tools.
+foreach(name shaderc_combined glslang SPIRV SPIRV-Tools-opt SPIRV-Tools)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  list(APPEND shaderc ${${name}_LIBRARY})
+endforeach()
+# Later releases of glslang merge these into the main library, one after another.
+foreach(name MachineIndependent GenericCodeGen OSDependent OGLCompiler)
+  find_library(${name}_LIBRARY ${name})
+  if(${name}_LIBRARY)
+    list(APPEND shaderc ${${name}_LIBRARY})
+  endif()
+endforeach()
+
+add_library(polykern_glsl STATIC behaviour.cpp body.cpp compute.cpp expressions.cpp spirv.cpp)
+polykern_target(polykern_glsl)
+target_link_libraries(polykern_glsl PUBLIC polykern_ir PRIVATE "$<LINK_GROUP:RESCAN,${shaderc}>")
+
+add_library(polykern_glsl_probe STATIC probe.cpp)
+polykern_target(polykern_glsl_probe)
+target_link_libraries(polykern_glsl_probe PUBLIC polykern_glsl polykern_plugin)

@@ -1,0 +1,141 @@
+#include "backends/common/glsl/body.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdlib>
+#include <iterator>
+#include <utility>
+
+#include "backends/common/glsl/expressions.hpp"
+
+namespace polykern::glsl {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+
+std::string declared(ir::Type type) { return fmt::format("{}{}", is_float(type) ? "precise " : "", type_name(type)); }
+
+class BodyWriter {
+ public:
+  BodyWriter(const ir::Kernel& kernel, Flavour& flavour)
+      : flavour_(flavour), definitions_(definitions(kernel)), names_(kernel.value_count) {
+    for (std::size_t index = 0; index < kernel.slots.size(); ++index) declare(index, kernel.slots[index]);
+    write(kernel.body);
+  }
+
+  std::string text() && { return std::move(text_); }
+
+ private:
+  template <typename... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    text_.append(2 * depth_, ' ');
+    fmt::format_to(std::back_inserter(text_), format, std::forward<Arguments>(arguments)...);
+    text_ += '\n';
+  }
+
+  void declare(std::size_t index, const ir::Slot& slot) {
+    if (slot.length == 0) {
+      line("{} s{} = {};", declared(slot.type), index, literal({slot.type, 0}));
+    } else if (slot.table.empty()) {
+      line("{} s{}[{}];", declared(slot.type), index, slot.length);
+    } else {
+      std::vector<std::string> elements;
+      elements.reserve(slot.table.size());
+      for (const std::uint64_t bits : slot.table) elements.push_back(literal({slot.type, bits}));
+      line("{0} s{1}[{2}] = {0}[]({3});", type_name(slot.type), index, slot.length, fmt::join(elements, ", "));
+    }
+  }
+
+  void write(const ir::Region& region) {
+    for (const Instruction& instruction : region) {
+      std::vector<std::string> operands;
+      operands.reserve(instruction.operands.size());
+      for (const ir::Value operand : instruction.operands) operands.push_back(names_[operand.id]);
+      if (instruction.result) names_[instruction.result.id] = fmt::format("v{}", instruction.result.id);
+      write(instruction, operands);
+    }
+  }
+
+  void write(const Instruction& instruction, const std::vector<std::string>& operands) {
+    const ir::Value result = instruction.result;
+    switch (instruction.op) {
+      case Op::constant: names_[result.id] = literal(instruction.constant()); break;
+      case Op::cell:
+      case Op::grid:
+      case Op::length:
+      case Op::scalar: define(result, flavour_.parameter(instruction)); break;
+      case Op::load: define(result, place(instruction, operands, 0)); break;
+      case Op::store: line("{} = {};", place(instruction, operands, 1), operands.back()); break;
+      case Op::fetch: define(result, fetch(instruction, operands)); break;
+      case Op::put: line("{}", flavour_.put(instruction.target, operands[0], operands[1])); break;
+      case Op::fail: line("{}", flavour_.fail(static_cast<ir::Failure>(instruction.target))); break;
+      case Op::if_: write_branch(instruction, operands[0]); break;
+      case Op::for_: write_counted_loop(instruction, operands[0], operands[1]); break;
+      case Op::loop: write_nested("for (;;)", instruction.regions[0]); break;
+      case Op::break_: line("break;"); break;
+      case Op::continue_: line("continue;"); break;
+      default: define(result, expression(instruction, operands));
+    }
+  }
+
+  void define(ir::Value value, const std::string& text) {
+    line("{} {} = {};", declared(value.type), names_[value.id], text);
+  }
+
+  static std::string place(const Instruction& access, const std::vector<std::string>& operands, std::size_t values) {
+    if (operands.size() == values) return fmt::format("s{}", access.target);
+    return fmt::format("s{}[{}]", access.target, operands[0]);
+  }
+
+  std::string fetch(const Instruction& instruction, const std::vector<std::string>& operands) {
+    std::string element = flavour_.fetch(instruction.target, operands[0]);
+    if (operands[1] == "true") return element;
+    return fmt::format("{} ? {} : {}", operands[1], element, literal({instruction.result.type, 0}));
+  }
+
+  void write_nested(const std::string& head, const ir::Region& region) {
+    line("{} {{", head);
+    ++depth_;
+    write(region);
+    --depth_;
+    line("}}");
+  }
+
+  void write_branch(const Instruction& branch, const std::string& condition) {
+    write_nested(fmt::format("if ({})", condition), branch.regions[0]);
+    if (!branch.regions[1].empty()) write_nested("else", branch.regions[1]);
+  }
+
+  void write_counted_loop(const Instruction& loop, const std::string& begin, const std::string& end) {
+    const std::string counter = names_[loop.result.id];
+    const bool rising = loop.step() > 0;
+    std::string next = fmt::format("{} + {}", counter, literal(ir::Constant::of_integer(ir::Type::i32, loop.step())));
+    if (last_step_may_overflow(loop)) {
+      next = fmt::format("uint({} - {}) > {}u ? {} : {}", rising ? end : counter, rising ? counter : end,
+                         std::abs(loop.step()), next, end);
+    }
+    write_nested(
+        fmt::format("for (int {0} = {1}; {0} {2} {3}; {0} = {4})", counter, begin, rising ? '<' : '>', end, next),
+        loop.regions[0]);
+  }
+
+  [[nodiscard]] bool last_step_may_overflow(const Instruction& loop) const {
+    if (std::abs(loop.step()) == 1) return false;
+    const Instruction& end = *definitions_[loop.operands[1].id];
+    return end.op != Op::constant || !std::in_range<std::int32_t>(end.constant().integer() + loop.step());
+  }
+
+  Flavour& flavour_;
+  std::vector<const Instruction*> definitions_;
+  std::vector<std::string> names_;
+  std::string text_;
+  std::size_t depth_ = 1;
+};
+
+}  // namespace
+
+std::string write_body(const ir::Kernel& kernel, Flavour& flavour) { return BodyWriter(kernel, flavour).text(); }
+
+}  // namespace polykern::glsl

@@ -1,0 +1,31 @@
+// Writes a legalised kernel as GLSL statements, one for each instruction.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::glsl {
+
+/// How one kind of shader reaches what lies outside the cell.
+class Flavour {
+ public:
+  Flavour() = default;
+  Flavour(const Flavour&) = delete;
+  Flavour& operator=(const Flavour&) = delete;
+  virtual ~Flavour() = default;
+
+  /// An expression for a `cell`, `grid`, `length` or `scalar`.
+  virtual std::string parameter(const ir::Instruction& instruction) = 0;
+  /// An expression for an element that exists.
+  virtual std::string fetch(std::uint32_t input, const std::string& offset) = 0;
+  /// Statements.
+  virtual std::string put(std::uint32_t output, const std::string& offset, const std::string& value) = 0;
+  virtual std::string fail(ir::Failure failure) = 0;
+};
+
+/// The inside of `main`. Every float is `precise`, which forbids the driver to fuse, reorder or assume finite values.
+std::string write_body(const ir::Kernel& kernel, Flavour& flavour);
+
+}  // namespace polykern::glsl

@@ -1,0 +1,53 @@
+// A legalised kernel as a Vulkan compute shader, with one invocation for each cell.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::glsl {
+
+struct ComputeOptions {
+  std::array<std::uint32_t, 3> group{1, 1, 1};
+  std::array<bool, 3> split{};  ///< The axes that may take several dispatches.
+  std::uint32_t push_words = 32;
+  std::vector<int> preserving_widths{};  ///< The float widths to ask `SignedZeroInfNanPreserve` for.
+};
+
+/// One 32-bit word that the shader needs for each dispatch.
+struct Parameter {
+  enum class Kind : std::uint8_t {
+    origin,  ///< The first cell of the dispatch on axis `index`.
+    grid,    ///< The number of cells on axis `index`.
+    length,  ///< The size of input `index` on axis `part`.
+    scalar,  ///< Word `part` of scalar `index`, the low one first.
+  };
+  Kind kind = Kind::origin;
+  std::uint32_t index = 0;
+  std::uint32_t part = 0;
+
+  bool operator==(const Parameter&) const = default;
+};
+
+/// The control buffer starts with this many words. A cell that fails sets the one whose index is its `ir::Failure`.
+inline constexpr std::uint32_t kStatusWords = 4;
+
+/// Its storage buffers are bound in order: `inputs`, every output, then the control buffer if there is one.
+struct ComputeShader {
+  std::string source{};
+  std::vector<std::uint32_t> inputs{};  ///< Those that it reads.
+  /// The first `pushed` are push constants, any origin among them. The rest follow the control buffer's status words.
+  std::vector<Parameter> parameters{};
+  std::uint32_t pushed = 0;
+  bool may_fail = false;
+
+  [[nodiscard]] bool has_control_buffer() const { return may_fail || parameters.size() > pushed; }
+};
+
+/// Throws `Unsupported`. `options.push_words` is at least 3.
+ComputeShader emit_compute(const ir::Kernel& kernel, const ComputeOptions& options);
+
+}  // namespace polykern::glsl
