@@ -42,3 +42,12 @@ function(polykern_test name)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
 endfunction()
+
+# polykern_validate_vulkan(test) runs a test on lavapipe under the validation layers, and fails it on any message.
+function(polykern_validate_vulkan test)
+  set(environment "VK_LOADER_DRIVERS_SELECT=*lvp*" VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+                  VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT ${environment})
+  set_tests_properties(${test} PROPERTIES FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)|VUID-|SYNC-HAZARD"
+                                          FIXTURES_REQUIRED vulkan_validation)
+endfunction()

@@ -24,3 +24,4 @@ set_tests_properties(conformance_simplified PROPERTIES ENVIRONMENT POLYKERN_PLUG
 polykern_conformance(reference reference)
 polykern_conformance(cpu cpu)
 polykern_conformance(vulkan vulkan)
+polykern_validate_vulkan(conformance_vulkan)

@@ -225,8 +225,9 @@ Exact exact_cases(Op op, double largest) {
     if (op == Op::cbrt && std::abs(base * base * base) < largest) cases.add(base * base * base, 0, base);
     if (op != Op::pow) continue;
     double power = 1;
-    for (int exponent = 0; std::abs(power) < largest && exponent < 60; ++exponent, power *= base) {
+    for (int exponent = 0; std::abs(power) < largest && exponent < 60; ++exponent) {
       cases.add(base, exponent, power);
+      power *= base;
     }
   }
   return cases;

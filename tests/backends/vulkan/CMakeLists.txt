@@ -1,0 +1,17 @@
+# The validation layers say nothing when they are missing, so every test that relies on them needs this one to pass.
+add_executable(planted_hazard planted_hazard.cpp)
+polykern_target(planted_hazard)
+target_link_libraries(planted_hazard PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(planted_hazard PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(planted_hazard SYSTEM PRIVATE ${VULKAN_HEADERS})
+set_target_properties(planted_hazard PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME vulkan_validation_is_on COMMAND planted_hazard)
+polykern_validate_vulkan(vulkan_validation_is_on)
+set_tests_properties(vulkan_validation_is_on PROPERTIES FIXTURES_REQUIRED "" FIXTURES_SETUP vulkan_validation
+                                                        WILL_FAIL ON)
+
+polykern_test(vulkan_test limits_test.cpp loops_test.cpp queue_test.cpp)
+target_link_libraries(vulkan_test PRIVATE polykern_backend_suite polykern_maths_suite)
+target_compile_definitions(vulkan_test PRIVATE VULKAN_PLUGIN="$<TARGET_FILE:polykern_vulkan>")
+add_dependencies(vulkan_test polykern_vulkan)
+polykern_validate_vulkan(vulkan_test)

@@ -55,6 +55,7 @@ Trial sweep(Op op, const std::vector<Numbers>& operands, Element element = Eleme
   for (const Numbers& operand : operands) call.inputs.push_back(Array::of(element, operand));
   ir::Builder b(outline_for(call, {{element}}));
   std::vector<ir::Value> values;
+  values.reserve(operands.size());
   for (std::uint32_t index = 0; index < operands.size(); ++index) {
     values.push_back(operands[index].size() == 1 ? b.constant(value_type(element), operands[index][0])
                                                  : b.read(index, {b.cell(0)}));

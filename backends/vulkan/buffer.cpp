@@ -1,0 +1,58 @@
+#include "backends/vulkan/buffer.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <deque>
+
+namespace polykern::vulkan {
+namespace {
+
+std::uint64_t checked_bytes(ir::Element element, std::uint64_t count, const Limits& limits) {
+  // Shaders see whole words.
+  if (count > limits.buffer_bytes / 4 * 4 / size_of(element)) {
+    throw backend::Error(POLYKERN_UNSUPPORTED,
+                         fmt::format("a tensor of {} {} elements is beyond the device's {} bytes to a buffer", count,
+                                     name_of(element), limits.buffer_bytes));
+  }
+  return count * size_of(element);
+}
+
+}  // namespace
+
+Buffer::Buffer(Queue& queue, const Limits& limits, ir::Element element, std::uint64_t count)
+    : queue_(queue),
+      chunk_bytes_(limits.staging_bytes),
+      bytes_(checked_bytes(element, count, limits)),
+      span_(queue.allocate(Heap::Side::device, bytes_)) {}
+
+// The queue's bound on batches in flight also bounds the chunks that exist at one time.
+void Buffer::upload(const void* data) {
+  translating([&] {
+    for (std::uint64_t offset = 0; offset < bytes_; offset += chunk_bytes_) {
+      const std::shared_ptr<Span> chunk = queue_.allocate(Heap::Side::host, chunk_at(offset));
+      std::memcpy(chunk->mapped, static_cast<const std::byte*>(data) + offset, chunk_at(offset));
+      queue_.copy(chunk, span_, {.dstOffset = offset, .size = chunk_at(offset)});
+    }
+  });
+}
+
+void Buffer::download(void* data) {
+  translating([&] {
+    std::deque<std::pair<std::shared_ptr<Span>, Ticket>> coming;
+    std::uint64_t requested = 0;
+    for (std::uint64_t offset = 0; offset < bytes_; offset += chunk_bytes_) {
+      // The device fills the next chunk while the host empties this one.
+      for (; coming.size() < 2 && requested < bytes_; requested += chunk_bytes_) {
+        const std::shared_ptr<Span> chunk = queue_.allocate(Heap::Side::host, chunk_at(requested));
+        coming.emplace_back(chunk, queue_.copy(span_, chunk, {.srcOffset = requested, .size = chunk_at(requested)}));
+      }
+      const auto& [chunk, ticket] = coming.front();
+      queue_.wait(ticket);
+      std::memcpy(static_cast<std::byte*>(data) + offset, chunk->mapped, chunk_at(offset));
+      coming.pop_front();
+    }
+  });
+}
+
+}  // namespace polykern::vulkan

@@ -1,0 +1,159 @@
+#include "backends/vulkan/context.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+
+namespace polykern::vulkan {
+namespace {
+
+using Physical = vk::raii::PhysicalDevice;
+
+struct Instance {
+  static constexpr vk::ApplicationInfo kApplication{.pEngineName = "polykern", .apiVersion = VK_API_VERSION_1_1};
+
+  vk::raii::Context loader;
+  vk::raii::Instance handle{loader, {.pApplicationInfo = &kApplication}};
+};
+
+/// It is never destroyed: a device may be closed by a static destructor of the program's, after any of ours.
+const vk::raii::Instance& instance() {
+  static const auto* const kShared = new Instance;
+  return kShared->handle;
+}
+
+std::optional<std::uint32_t> compute_family(const Physical& physical) {
+  const std::vector<vk::QueueFamilyProperties> families = physical.getQueueFamilyProperties();
+  for (std::uint32_t family = 0; family < families.size(); ++family) {
+    if (families[family].queueFlags & vk::QueueFlagBits::eCompute) return family;
+  }
+  return std::nullopt;
+}
+
+std::vector<Physical> usable_devices() {
+  std::vector<Physical> usable;
+  for (Physical& physical : instance().enumeratePhysicalDevices()) {
+    if (physical.getProperties().apiVersion >= VK_API_VERSION_1_1 && compute_family(physical)) {
+      usable.push_back(std::move(physical));
+    }
+  }
+  if (usable.empty()) throw backend::Error(POLYKERN_UNSUPPORTED, "no device has Vulkan 1.1 and a compute queue");
+  return usable;
+}
+
+Physical device_at(std::uint32_t index) {
+  std::vector<Physical> devices = usable_devices();
+  if (index >= devices.size()) {
+    throw backend::Error(POLYKERN_INVALID, fmt::format("vulkan has no device {}; it has {}", index, devices.size()));
+  }
+  return std::move(devices[index]);
+}
+
+bool has_extension(const Physical& physical, std::string_view name) {
+  return std::ranges::any_of(physical.enumerateDeviceExtensionProperties(),
+                             [&](const vk::ExtensionProperties& found) { return name == found.extensionName.data(); });
+}
+
+template <typename Properties>
+Properties properties_of(const Physical& physical) {
+  return physical.getProperties2<vk::PhysicalDeviceProperties2, Properties>().template get<Properties>();
+}
+
+std::vector<int> preserving_widths(const Physical& physical) {
+  std::vector<int> widths;
+  if (!has_extension(physical, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME)) return widths;
+  const auto controls = properties_of<vk::PhysicalDeviceFloatControlsProperties>(physical);
+  if (controls.shaderSignedZeroInfNanPreserveFloat32 != 0) widths.push_back(32);
+  if (controls.shaderSignedZeroInfNanPreserveFloat64 != 0) widths.push_back(64);
+  return widths;
+}
+
+std::uint64_t device_memory(const Physical& physical) {
+  const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
+  std::uint64_t largest = 0;
+  for (std::uint32_t index = 0; index < memory.memoryHeapCount; ++index) {
+    const vk::MemoryHeap& heap = memory.memoryHeaps[index];
+    if (heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal) largest = std::max(largest, heap.size);
+  }
+  return largest;
+}
+
+Limits limits_of(const Physical& physical) {
+  const vk::PhysicalDeviceLimits limits = physical.getProperties().limits;
+  const vk::PhysicalDeviceFeatures features = physical.getFeatures();
+  const std::uint64_t allocation =
+      properties_of<vk::PhysicalDeviceMaintenance3Properties>(physical).maxMemoryAllocationSize;
+  return {
+      .buffer_bytes = std::min<std::uint64_t>(limits.maxStorageBufferRange, allocation),
+      .bindings = std::min({limits.maxPerStageDescriptorStorageBuffers, limits.maxDescriptorSetStorageBuffers,
+                            limits.maxPerStageResources, kMaxBindings}),
+      .push_constant_bytes = limits.maxPushConstantsSize,
+      .groups_per_axis = std::ranges::min(limits.maxComputeWorkGroupCount),
+      .group_size = std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0],
+                              limits.maxComputeWorkGroupSize[1]}),
+      .memory_bytes = device_memory(physical),
+      .i64 = features.shaderInt64,
+      .f64 = features.shaderFloat64,
+      .preserving_widths = preserving_widths(physical),
+  };
+}
+
+vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint32_t family) {
+  const float priority = 1;
+  const vk::DeviceQueueCreateInfo queue{.queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority};
+  const vk::PhysicalDeviceFeatures features{.shaderFloat64 = static_cast<vk::Bool32>(limits.f64),
+                                            .shaderInt64 = static_cast<vk::Bool32>(limits.i64)};
+  const char* const float_controls = VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME;
+  return physical.createDevice({.queueCreateInfoCount = 1,
+                                .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = limits.preserving_widths.empty() ? 0U : 1U,
+                                .ppEnabledExtensionNames = &float_controls,
+                                .pEnabledFeatures = &features});
+}
+
+polykern_device_kind kind_of(vk::PhysicalDeviceType type) {
+  if (type == vk::PhysicalDeviceType::eDiscreteGpu) return POLYKERN_DISCRETE_GPU;
+  return type == vk::PhysicalDeviceType::eCpu ? POLYKERN_SOFTWARE_GPU : POLYKERN_INTEGRATED_GPU;
+}
+
+std::string driver_of(const Physical& physical) {
+  if (!has_extension(physical, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) {
+    return fmt::format("version {:#x}", physical.getProperties().driverVersion);
+  }
+  const auto driver = properties_of<vk::PhysicalDeviceDriverProperties>(physical);
+  return fmt::format("{} {}", driver.driverName.data(), driver.driverInfo.data());
+}
+
+}  // namespace
+
+Context::Context(std::uint32_t index, const backend::Properties& options)
+    : physical(device_at(index)),
+      limits(lowered(limits_of(physical), options)),
+      queue_family(compute_family(physical).value_or(0)),
+      device(open(physical, limits, queue_family)) {}
+
+backend::Error translate(const vk::SystemError& error) {
+  switch (static_cast<vk::Result>(error.code().value())) {
+    case vk::Result::eErrorOutOfHostMemory:
+    case vk::Result::eErrorOutOfDeviceMemory: return {POLYKERN_OUT_OF_MEMORY, error.what()};
+    case vk::Result::eErrorDeviceLost: return {POLYKERN_DEVICE_LOST, error.what()};
+    case vk::Result::eErrorIncompatibleDriver: return {POLYKERN_UNSUPPORTED, "no Vulkan driver is installed"};
+    default: return {POLYKERN_UNSUPPORTED, error.what()};
+  }
+}
+
+}  // namespace polykern::vulkan
+
+std::vector<polykern::backend::DeviceInfo> polykern::backend::list_devices() {
+  return vulkan::translating([] {
+    std::vector<DeviceInfo> devices;
+    for (const vulkan::Physical& physical : vulkan::usable_devices()) {
+      const vk::PhysicalDeviceProperties properties = physical.getProperties();
+      devices.push_back(
+          {vulkan::kind_of(properties.deviceType), properties.deviceName.data(), vulkan::driver_of(physical)});
+    }
+    return devices;
+  });
+}

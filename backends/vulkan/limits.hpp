@@ -1,0 +1,34 @@
+// What a device can do, and the options that lower it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backends/common/backend.hpp"
+
+namespace polykern::vulkan {
+
+/// Each of the plain numbers is also an option of that name, which can only lower it. A flag is 1 or 0.
+struct Limits {
+  std::uint64_t buffer_bytes = 0;
+  std::uint64_t bindings = 0;
+  std::uint64_t push_constant_bytes = 0;
+  std::uint64_t groups_per_axis = 0;
+  std::uint64_t group_size = 0;
+  std::uint64_t memory_bytes = 0;
+  /// Of a cell's arrays. A driver reserves this much for every thread that the chip can hold.
+  std::uint64_t local_bytes = 32 << 10;
+  std::uint64_t staging_bytes = 4 << 20;  ///< Of one chunk of a transfer.
+  std::uint64_t i64 = 0;
+  std::uint64_t f64 = 0;
+
+  /// The float widths for which the driver can promise to keep NaN, the infinities and the sign of zero.
+  std::vector<int> preserving_widths{};
+};
+
+/// Throws for an option that is unknown, not a whole number, or too low to work with.
+Limits lowered(Limits limits, const backend::Properties& options);
+
+backend::Properties describe(const Limits& limits);
+
+}  // namespace polykern::vulkan

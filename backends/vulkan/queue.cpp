@@ -1,0 +1,185 @@
+#include "backends/vulkan/queue.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace polykern::vulkan {
+namespace {
+
+constexpr std::uint32_t kCommandsPerBatch = 64;
+constexpr std::size_t kBatchesInFlight = 4;
+
+using Access = vk::AccessFlagBits;
+using Stage = vk::PipelineStageFlagBits;
+constexpr vk::PipelineStageFlags kWork = Stage::eComputeShader | Stage::eTransfer;
+constexpr vk::AccessFlags kWrites = Access::eShaderWrite | Access::eTransferWrite;
+
+void barrier(const vk::raii::CommandBuffer& commands, vk::PipelineStageFlags stages, vk::AccessFlags accesses) {
+  commands.pipelineBarrier(kWork, stages, {}, vk::MemoryBarrier{.srcAccessMask = kWrites, .dstAccessMask = accesses},
+                           {}, {});
+}
+
+vk::raii::DescriptorPool descriptor_pool(const vk::raii::Device& device) {
+  // A batch is full at `kMaxBindings`, and its last dispatch may add as many.
+  const vk::DescriptorPoolSize size{.type = vk::DescriptorType::eStorageBuffer, .descriptorCount = 2 * kMaxBindings};
+  return {device, {.maxSets = kCommandsPerBatch, .poolSizeCount = 1, .pPoolSizes = &size}};
+}
+
+}  // namespace
+
+struct Queue::Batch {
+  Batch(const vk::raii::Device& device, vk::CommandPool pool)
+      : commands(std::move(device.allocateCommandBuffers({.commandPool = pool, .commandBufferCount = 1}).front())),
+        descriptors(descriptor_pool(device)),
+        fence(device, vk::FenceCreateInfo{}) {}
+
+  vk::raii::CommandBuffer commands;
+  vk::raii::DescriptorPool descriptors;
+  vk::raii::Fence fence;
+  std::vector<std::shared_ptr<const void>> owned;
+  Ticket first = 0;
+  std::uint64_t staged_bytes = 0;
+};
+
+Queue::Queue(const Context& context)
+    : context_(context),
+      queue_(context.device, context.queue_family, 0),
+      commands_(context.device, {.flags = vk::CommandPoolCreateFlagBits::eResetCommandBuffer,
+                                 .queueFamilyIndex = context.queue_family}),
+      device_heap_(context, Heap::Side::device),
+      host_heap_(context, Heap::Side::host) {}
+
+// The C call throws nothing, and a lost device has nothing to wait for.
+Queue::~Queue() { queue_.getDispatcher()->vkQueueWaitIdle(static_cast<VkQueue>(*queue_)); }
+
+std::shared_ptr<Span> Queue::allocate(Heap::Side side, std::uint64_t bytes) {
+  Heap& heap = side == Heap::Side::device ? device_heap_ : host_heap_;
+  if (std::shared_ptr<Span> span = heap.allocate(bytes)) return span;
+  std::unique_lock lock(mutex_);
+  wait(last_ticket_, lock);
+  if (std::shared_ptr<Span> span = heap.allocate(bytes)) return span;
+  throw backend::Error(POLYKERN_OUT_OF_MEMORY, fmt::format("the device has no room for {} more bytes", bytes));
+}
+
+template <typename Record>
+Ticket Queue::record(std::span<const Use> uses, Record write_command) {
+  std::unique_lock lock(mutex_);
+  while (in_flight_.size() >= kBatchesInFlight) wait(in_flight_.front()->first, lock);
+  retire_finished();
+  if (!open_) begin_batch();
+  order_after_hazards(uses);
+  for (const Use& use : uses) open_->owned.push_back(use.span);
+  write_command(*open_);
+
+  // An idle device starts at once. While it is busy, commands gather and share the cost of a submission.
+  const Ticket ticket = ++last_ticket_;
+  const bool full = ticket + 1 - open_->first >= kCommandsPerBatch || open_->owned.size() >= kMaxBindings ||
+                    open_->staged_bytes >= context_.limits.staging_bytes;
+  if (full || in_flight_.empty()) submit();
+  return ticket;
+}
+
+Ticket Queue::copy(const std::shared_ptr<Span>& from, const std::shared_ptr<Span>& to, vk::BufferCopy region) {
+  region.srcOffset += from->place.offset;
+  region.dstOffset += to->place.offset;
+  return record(std::array{Use{from, false}, Use{to, true}}, [&](Batch& batch) {
+    batch.commands.copyBuffer(from->place.buffer, to->place.buffer, region);
+    batch.staged_bytes += region.size;
+  });
+}
+
+Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const Use> bindings,
+                       std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups) {
+  std::vector<vk::DescriptorBufferInfo> places;
+  for (const Use& use : bindings) places.push_back(use.span->place);
+  return record(bindings, [&](Batch& batch) {
+    batch.owned.push_back(pipeline);
+    // The set goes when its pool is reset.
+    const vk::DescriptorSet set =
+        context_.device
+            .allocateDescriptorSets(
+                {.descriptorPool = *batch.descriptors, .descriptorSetCount = 1, .pSetLayouts = &*pipeline->bindings})
+            .front()
+            .release();
+    context_.device.updateDescriptorSets(
+        vk::WriteDescriptorSet{.dstSet = set,
+                               .descriptorCount = static_cast<std::uint32_t>(places.size()),
+                               .descriptorType = vk::DescriptorType::eStorageBuffer,
+                               .pBufferInfo = places.data()},
+        {});
+    batch.commands.bindPipeline(vk::PipelineBindPoint::eCompute, *pipeline->handle);
+    batch.commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, *pipeline->layout, 0, set, {});
+    if (!pushed.empty()) {
+      batch.commands.pushConstants<std::uint32_t>(*pipeline->layout, vk::ShaderStageFlagBits::eCompute, 0,
+                                                  {static_cast<std::uint32_t>(pushed.size()), pushed.data()});
+    }
+    batch.commands.dispatch(groups[0], groups[1], groups[2]);
+  });
+}
+
+void Queue::order_after_hazards(std::span<const Use> uses) {
+  const bool hazard = std::ranges::any_of(uses, [&](const Use& use) {
+    return use.span->last_written == stretch_ || (use.writes && use.span->last_read == stretch_);
+  });
+  if (hazard) {
+    // A barrier orders the commands of earlier batches too.
+    barrier(open_->commands, kWork, kWrites | Access::eShaderRead | Access::eTransferRead);
+    ++stretch_;
+  }
+  for (const Use& use : uses) (use.writes ? use.span->last_written : use.span->last_read) = stretch_;
+}
+
+void Queue::begin_batch() {
+  // Another thread may still be inside a wait for a finished batch's fence.
+  if (idle_.empty() || idle_.front().use_count() > 1) {
+    idle_.push_front(std::make_shared<Batch>(context_.device, *commands_));
+  }
+  Batch& batch = *idle_.front();
+  context_.device.resetFences(*batch.fence);
+  batch.descriptors.reset();
+  batch.commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+  batch.first = last_ticket_ + 1;
+  batch.staged_bytes = 0;
+  open_ = std::move(idle_.front());
+  idle_.pop_front();
+}
+
+void Queue::submit() {
+  // If this fails, work that earlier calls were told had started is gone, and no later result could be trusted.
+  lost_ = true;
+  barrier(open_->commands, Stage::eHost, Access::eHostRead);
+  open_->commands.end();
+  queue_.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*open_->commands}, *open_->fence);
+  in_flight_.push_back(std::move(open_));
+  lost_ = false;
+}
+
+void Queue::retire_finished() {
+  if (lost_) throw backend::Error(POLYKERN_DEVICE_LOST, "the device refused earlier work");
+  while (!in_flight_.empty() && in_flight_.front()->fence.getStatus() == vk::Result::eSuccess) {
+    in_flight_.front()->owned.clear();
+    idle_.push_back(std::move(in_flight_.front()));
+    in_flight_.pop_front();
+  }
+}
+
+void Queue::wait(Ticket ticket) {
+  std::unique_lock lock(mutex_);
+  wait(ticket, lock);
+}
+
+void Queue::wait(Ticket ticket, std::unique_lock<std::mutex>& lock) {
+  retire_finished();
+  if (open_ && open_->first <= ticket) submit();
+  while (!in_flight_.empty() && in_flight_.front()->first <= ticket) {
+    const std::shared_ptr<Batch> oldest = in_flight_.front();
+    lock.unlock();
+    std::ignore = context_.device.waitForFences(*oldest->fence, VK_TRUE, UINT64_MAX);
+    lock.lock();
+    retire_finished();
+  }
+}
+
+}  // namespace polykern::vulkan

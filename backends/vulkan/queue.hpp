@@ -1,0 +1,75 @@
+// Records work in call order, and submits it in batches without waiting.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "backends/vulkan/context.hpp"
+#include "backends/vulkan/heap.hpp"
+
+namespace polykern::vulkan {
+
+struct Pipeline {
+  vk::raii::DescriptorSetLayout bindings;
+  vk::raii::PipelineLayout layout;
+  vk::raii::Pipeline handle;
+};
+
+struct Use {
+  std::shared_ptr<Span> span;
+  bool writes = false;
+};
+
+/// Counts commands, from 1.
+using Ticket = std::uint64_t;
+
+/// Safe to use from several threads. It owns what a command uses until the command has finished.
+class Queue {
+ public:
+  explicit Queue(const Context& context);
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  ~Queue();
+
+  /// Waits for work in flight to give memory back, if need be.
+  std::shared_ptr<Span> allocate(Heap::Side side, std::uint64_t bytes);
+
+  /// The region's offsets are within the spans.
+  Ticket copy(const std::shared_ptr<Span>& from, const std::shared_ptr<Span>& to, vk::BufferCopy region);
+  Ticket dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const Use> bindings,
+                  std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups);
+  /// Afterwards the host sees what that command and those before it wrote.
+  void wait(Ticket ticket);
+
+ private:
+  struct Batch;
+
+  template <typename Record>
+  Ticket record(std::span<const Use> uses, Record write_command);
+  void order_after_hazards(std::span<const Use> uses);
+  void begin_batch();
+  void submit();
+  void retire_finished();
+  void wait(Ticket ticket, std::unique_lock<std::mutex>& lock);
+
+  const Context& context_;
+  vk::raii::Queue queue_;
+  vk::raii::CommandPool commands_;
+  Heap device_heap_;
+  Heap host_heap_;
+
+  std::mutex mutex_;
+  std::shared_ptr<Batch> open_;
+  std::deque<std::shared_ptr<Batch>> in_flight_;
+  std::deque<std::shared_ptr<Batch>> idle_;
+  Ticket last_ticket_ = 0;
+  std::uint64_t stretch_ = 1;  ///< Counts barriers.
+  bool lost_ = false;
+};
+
+}  // namespace polykern::vulkan
