@@ -16,7 +16,7 @@ namespace {
 /// The project's own backends are known even if their files are missing. Others' rank in the middle, by name, and so
 /// `cpu` is loaded only if no hardware takes a kernel.
 std::vector<std::string> backend_names(const std::map<std::string, std::filesystem::path>& files) {
-  std::vector<std::string> names{"vulkan", "cpu", std::string(Provider::kReference)};
+  std::vector<std::string> names{"vulkan", "gl", "gles2", "cpu", std::string(Provider::kReference)};
   for (const auto& [name, file] : files) {
     if (std::ranges::find(names, name) == names.end()) names.insert(std::ranges::find(names, "cpu"), name);
   }

@@ -31,7 +31,7 @@ using Capabilities = std::vector<std::pair<std::string, std::string>>;
 class Program {
  public:
   virtual ~Program() = default;
-  virtual polykern_ticket launch(const polykern_launch& launch) const = 0;
+  [[nodiscard]] virtual polykern_ticket launch(const polykern_launch& launch) const = 0;
 };
 
 /// Failures are thrown as `BackendError`.

@@ -32,6 +32,8 @@ MockMachine::MockMachine() {
   directory_ = mkdtemp(pattern.data());
   add_plugin("vulkan", {POLYKERN_DISCRETE_GPU});
   add_plugin("cpu", {POLYKERN_HOST_CPU});
+  add_plugin("gl", {POLYKERN_SOFTWARE_GPU});
+  add_plugin("gles2", {POLYKERN_SOFTWARE_GPU});
 }
 
 MockMachine::~MockMachine() {

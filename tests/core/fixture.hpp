@@ -28,7 +28,8 @@ Names described(const std::vector<pk::Fallback>& fallbacks);
 void expect_error(const std::type_info& type, const std::string& words, const std::function<void()>& work);
 #define EXPECT_ERROR(Type, words, ...) expect_error(typeid(pk::Type), words, [&] { static_cast<void>(__VA_ARGS__); })
 
-/// A machine of mock plugins. "vulkan" has one discrete GPU and "cpu" one CPU; both hide the real ones.
+/// A machine of mock plugins, which hide the real ones. "vulkan" has a discrete GPU, "cpu" a CPU, and "gl" and "gles2"
+/// a software driver each.
 class MockMachine : public testing::Test {
  protected:
   MockMachine();
@@ -42,6 +43,8 @@ class MockMachine : public testing::Test {
 
   MockState& gpu() { return *plugins_[0]; }
   MockState& cpu() { return *plugins_[1]; }
+  MockState& gl() { return *plugins_[2]; }
+  MockState& gles2() { return *plugins_[3]; }
   [[nodiscard]] const std::filesystem::path& directory() const { return directory_; }
 
  private:

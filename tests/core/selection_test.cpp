@@ -22,13 +22,15 @@ std::string chosen_by(const pk::Device& device) {
 TEST_F(Selection, HardwareComesBeforeTheCpuAndSoftwareDriversAfterIt) {
   gpu().devices = {POLYKERN_SOFTWARE_GPU, POLYKERN_INTEGRATED_GPU, POLYKERN_DISCRETE_GPU};
   MockState& other = add_plugin("another", {POLYKERN_DISCRETE_GPU});
-  for (MockState* plugin : {&gpu(), &cpu(), &other}) plugin->faults["compile"] = {POLYKERN_UNSUPPORTED};
+  gl().devices = gles2().devices = {POLYKERN_SOFTWARE_GPU, POLYKERN_DISCRETE_GPU};
+  for (MockState* plugin : {&gpu(), &cpu(), &gl(), &gles2(), &other})
+    plugin->faults["compile"] = {POLYKERN_UNSUPPORTED};
   const pk::Kernel copy = device().kernel(kCopy);
   copy(Floats{1});
 
   Names order;
   for (const pk::Fallback& fallback : copy.fallbacks()) order.push_back(fallback.backend);
-  EXPECT_EQ(order, (Names{"vulkan", "vulkan", "another", "cpu", "vulkan"}));
+  EXPECT_EQ(order, (Names{"vulkan", "vulkan", "gl", "gles2", "another", "cpu", "vulkan", "gl", "gles2"}));
   EXPECT_EQ(gpu().opened, (Indices{2, 1, 0}));
   EXPECT_EQ(copy.backend(), "reference");
 }
@@ -66,7 +68,7 @@ TEST_F(Selection, AnIndexPicksOneDevice) {
 
 TEST_F(Selection, AnUnknownNameIsAnErrorThatListsTheKnownOnes) {
   add_plugin("metal", {POLYKERN_DISCRETE_GPU});
-  EXPECT_ERROR(InvalidError, "'cuda'; the known ones are vulkan, metal, cpu, reference", device("cpu,cuda"));
+  EXPECT_ERROR(InvalidError, "'cuda'; the known ones are vulkan, gl, gles2, metal, cpu, reference", device("cpu,cuda"));
   EXPECT_ERROR(InvalidError, "'cuda'", pk::Device({.backend_options = {{"cuda", {}}}}));
   for (const char* name : {"vulkan:", "vulkan:x", "vulkan:-1", "vulkan:1x"}) {
     EXPECT_ERROR(InvalidError, "index", device(name));
@@ -104,7 +106,7 @@ TEST_F(Selection, InfoListsEveryBackendAndTheChoiceAmongTheAllowed) {
   for (const pk::BackendInfo& backend : info.backends) {
     lines.push_back(backend.name + (backend.usable ? "" : " is unusable: ") + backend.reason);
   }
-  ASSERT_EQ(lines, (Names{"cpu", "vulkan", "reference", "empty is unusable: it has no devices"}));
+  ASSERT_EQ(lines, (Names{"cpu", "vulkan", "gl", "gles2", "reference", "empty is unusable: it has no devices"}));
   const pk::DeviceInfo& software = info.backends[1].devices.at(0);
   EXPECT_EQ(software.name + ", " + software.driver, "mock device, mock driver");
   EXPECT_EQ(to_string(software.kind), "software GPU");
