@@ -61,7 +61,8 @@ Builder::Builder(const Kernel& outline)
               .relaxed = outline.relaxed,
               .report_out_of_range = outline.report_out_of_range,
               .float_storage = outline.float_storage,
-              .dense_textures = outline.dense_textures},
+              .dense_textures = outline.dense_textures,
+              .group = outline.group},
       open_(1) {}
 
 Kernel Builder::finish() && {

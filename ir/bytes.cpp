@@ -121,6 +121,7 @@ class Reader {
 }  // namespace
 
 std::vector<std::uint8_t> to_bytes(const Kernel& kernel) {
+  if (kernel.scheduled()) throw InvalidKernel("only a cell kernel can be saved");
   Writer writer;
   writer(kFormatVersion, kernel);
   return std::move(writer.bytes);

@@ -11,7 +11,7 @@ Features features_of(const Kernel& kernel) {
   for (const Slot& slot : kernel.slots) {
     note(slot.type);
     const std::uint64_t size = slot.type == Type::i64 || slot.type == Type::f64 ? 8 : 4;
-    if (slot.table.empty()) features.local_bytes += size * slot.length;
+    if (slot.table.empty()) (slot.shared ? features.shared_bytes : features.local_bytes) += size * slot.length;
   }
   walk(kernel.body, [&](const Instruction& instruction) {
     note(instruction.result.type);

@@ -12,6 +12,7 @@ struct Features {
   bool f64 = false;
   bool may_fail = false;          ///< It holds an `Op::fail`.
   std::uint64_t local_bytes = 0;  ///< Of the arrays that a cell stores to.
+  std::uint64_t shared_bytes = 0;
 };
 
 Features features_of(const Kernel& kernel);

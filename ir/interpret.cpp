@@ -9,8 +9,11 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "ir/evaluate.hpp"
+#include "ir/shared_memory.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -42,26 +45,35 @@ class Interpreter {
   Interpreter(const Kernel& kernel, const HostArguments& arguments, Sink sink)
       : kernel_(kernel), arguments_(arguments), sink_(std::move(sink)), registers_(kernel.value_count) {
     for (const Slot& slot : kernel.slots) {
-      std::vector<Register>& memory = slots_.emplace_back(std::max(slot.length, 1U));
+      std::vector<Register>& memory = slots_.emplace_back(slot.shared ? 0 : std::max(slot.length, 1U));
       for (std::size_t index = 0; index < slot.table.size(); ++index) memory[index].bits = slot.table[index];
     }
   }
 
   void run_cell(Coordinates cell) {
-    cell_ = cell;
-    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
-      if (kernel_.slots[slot].table.empty()) std::ranges::fill(slots_[slot], Register{});
-    }
+    start(cell);
     run(kernel_.body);
   }
 
  private:
+  friend class GroupInterpreter;
+
+  void start(Coordinates cell) {
+    cell_ = cell;
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      if (kernel_.slots[slot].table.empty()) std::ranges::fill(slots_[slot], Register{});
+    }
+  }
+
   /// Gives the jump that left the region, or null if it ran to its end.
-  const Instruction* run(const Region& region) {
+  const Instruction* run(std::span<const Instruction> region) {
     for (const Instruction& instruction : region) {
       const OpInfo& op = info(instruction.op);
       if (op.effect == Effect::control) {
-        if (const Instruction* jump = control(instruction)) return jump;
+        if (const Instruction* jump = control(instruction, [&](const Region& nested) { return run(nested); }))
+          return jump;
+      } else if (instruction.op >= Op::group) {
+        run_scheduled(instruction);
       } else if (op.effect == Effect::writes) {
         write(instruction);
       } else {
@@ -71,7 +83,8 @@ class Interpreter {
     return nullptr;
   }
 
-  const Instruction* control(const Instruction& instruction) {
+  template <typename Run>
+  const Instruction* control(const Instruction& instruction, Run run) {
     if (instruction.regions.empty()) return &instruction;
     if (instruction.op == Op::if_) return run(instruction.regions[operand(instruction, 0).bits != 0 ? 0 : 1]);
 
@@ -85,6 +98,35 @@ class Interpreter {
       const Instruction* jump = run(instruction.regions[0]);
       if (jump != nullptr && jump->target != instruction.target) return jump;
       if (instruction.op == Op::block || (jump != nullptr && jump->op == Op::break_)) return nullptr;
+    }
+  }
+
+  void run_scheduled(const Instruction& instruction) {
+    const std::uint32_t result = instruction.result.id;
+    switch (instruction.op) {
+      case Op::group: registers_[result] = {static_cast<std::uint64_t>(cell_.at(instruction.target))}; break;
+      case Op::invocation: registers_[result] = {invocation_}; break;
+      case Op::part: registers_[result] = {wide_[instruction.operands[0].id].at(instruction.immediate)}; break;
+      default: move_wide(instruction);
+    }
+  }
+
+  void move_wide(const Instruction& access) {
+    const std::uint32_t target = access.target;
+    const std::size_t width = access.result ? access.immediate : access.operands.size() - 1;
+    const std::int64_t first = operand(access, 0).integer();
+    if (access.op == Op::fetch_wide && operand(access, 1).bits == 0) return wide_[access.result.id].fill(0);
+    if (first % static_cast<std::int64_t>(width) != 0) throw InvalidKernel("invalid IR: a wide access is not aligned");
+    for (std::size_t part = 0; part < width; ++part) {
+      const std::int64_t offset = first + static_cast<std::int64_t>(part);
+      if (access.op == Op::put_wide) {
+        sink_(target, offset, registers_[access.operands[part + 1].id]);
+      } else if (access.op == Op::store_wide) {
+        shared_->store(target, offset, invocation_, operand(access, part + 1).bits);
+      } else {
+        wide_[access.result.id].at(part) =
+            access.op == Op::load_wide ? shared_->load(target, offset, invocation_) : element(target, offset).bits;
+      }
     }
   }
 
@@ -116,12 +158,15 @@ class Interpreter {
       case Op::scalar: return {arguments_.scalars[target]};
       case Op::load: {
         const auto index = slot_index(instruction);
-        return index ? slots_[target][*index] : Register{};
+        if (!index) return {};
+        if (!kernel_.slots[target].shared) return slots_[target][*index];
+        return {shared_->load(target, static_cast<std::int64_t>(*index), invocation_)};
       }
+      case Op::fetch:
+        return operand(instruction, 1).bits != 0 ? element(target, operand(instruction, 0).integer()) : Register{};
       default: {
-        const auto offset = instruction.op == Op::read ? read_offset(instruction) : fetch_offset(instruction);
-        if (!offset) return {};
-        return {load_element(kernel_.inputs[target].element, arguments_.inputs[target].data, *offset).bits};
+        const auto offset = read_offset(instruction);
+        return offset ? element(target, *offset) : Register{};
       }
     }
   }
@@ -133,7 +178,12 @@ class Interpreter {
     }
     const Register& value = registers_[instruction.operands.back().id];
     if (instruction.op == Op::store) {
-      if (const auto index = slot_index(instruction)) slots_[target][*index] = value;
+      const auto index = slot_index(instruction);
+      if (index && kernel_.slots[target].shared) {
+        shared_->store(target, static_cast<std::int64_t>(*index), invocation_, value.bits);
+      } else if (index) {
+        slots_[target][*index] = value;
+      }
     } else if (instruction.op == Op::put) {
       sink_(target, operand(instruction, 0).integer(), value);
     } else {
@@ -171,13 +221,11 @@ class Interpreter {
     return offset;
   }
 
-  [[nodiscard]] std::optional<std::int64_t> fetch_offset(const Instruction& instruction) const {
-    if (operand(instruction, 1).bits == 0) return std::nullopt;
+  [[nodiscard]] Register element(std::uint32_t input, std::int64_t offset) const {
     std::int64_t count = 1;
-    for (const std::int64_t size : arguments_.inputs[instruction.target].shape) count *= size;
-    const std::int64_t offset = operand(instruction, 0).integer();
+    for (const std::int64_t size : arguments_.inputs[input].shape) count *= size;
     if (offset < 0 || offset >= count) throw InvalidKernel("invalid IR: a valid fetch lies outside its input");
-    return offset;
+    return {load_element(kernel_.inputs[input].element, arguments_.inputs[input].data, offset).bits};
   }
 
   [[nodiscard]] Constant operand(const Instruction& instruction, std::size_t index) const {
@@ -190,22 +238,127 @@ class Interpreter {
   Sink sink_;
   std::vector<Register> registers_;
   std::vector<std::vector<Register>> slots_;
-  Coordinates cell_{};
+  Coordinates cell_{};  ///< In a scheduled kernel, the group's.
+  std::uint32_t invocation_ = 0;
+  SharedMemory* shared_ = nullptr;
+  std::unordered_map<std::uint32_t, std::array<std::uint64_t, 4>> wide_;  ///< What each wide read gave.
 };
+
+/// Runs the invocations one after another from barrier to barrier, and in step through the flow around barriers.
+class GroupInterpreter {
+ public:
+  GroupInterpreter(const Kernel& kernel, const HostArguments& arguments, const Interpreter::Sink& sink)
+      : kernel_(kernel), shared_(kernel) {
+    for (std::uint32_t invocation = 0; invocation < kernel.group.invocations; ++invocation) {
+      Interpreter& member = members_.emplace_back(kernel, arguments, sink);
+      member.invocation_ = invocation;
+      member.shared_ = &shared_;
+    }
+    find_waiting(kernel.body);
+  }
+
+  void run_group(Coordinates group) {
+    shared_ = SharedMemory(kernel_);
+    for (Interpreter& member : members_) member.start(group);
+    run(kernel_.body);
+  }
+
+ private:
+  bool find_waiting(const Region& region) {
+    const std::size_t before = waiting_.size();
+    for (const Instruction& instruction : region) {
+      bool waits = instruction.op == Op::barrier;
+      for (const Region& nested : instruction.regions) waits = find_waiting(nested) || waits;
+      if (waits) waiting_.insert(&instruction);
+    }
+    return waiting_.size() > before;
+  }
+
+  template <typename Ask>
+  auto agreed(Ask ask) {
+    const auto answer = ask(members_.front());
+    for (Interpreter& member : std::span(members_).subspan(1)) {
+      if (ask(member) != answer) throw InvalidKernel("invalid IR: a barrier lies in divergent flow");
+    }
+    return answer;
+  }
+
+  const Instruction* run(const Region& region) {
+    for (auto next = region.begin();; ++next) {
+      const auto first = next;
+      next = std::find_if(first, region.end(), [&](const Instruction& one) { return waiting_.contains(&one); });
+      const Instruction* jump = agreed([&](Interpreter& member) { return member.run({first, next}); });
+      if (jump == nullptr && next != region.end()) jump = run_together(*next);
+      if (jump != nullptr || next == region.end()) return jump;
+    }
+  }
+
+  const Instruction* run_together(const Instruction& instruction) {
+    if (instruction.op == Op::barrier) {
+      shared_.barrier();
+      return nullptr;
+    }
+    for (const Value operand : instruction.operands) {
+      agreed([&](Interpreter& member) { return member.registers_[operand.id].bits; });
+    }
+    return members_.front().control(instruction, [&](const Region& nested) {
+      if (const Value counter = instruction.result) {
+        for (Interpreter& member : members_) member.registers_[counter.id] = members_.front().registers_[counter.id];
+      }
+      return run(nested);
+    });
+  }
+
+  const Kernel& kernel_;
+  SharedMemory shared_;
+  std::vector<Interpreter> members_;
+  std::unordered_set<const Instruction*> waiting_;  ///< The barriers, and the branches and loops around them.
+};
+
+/// Calls `visit` with the coordinates of each tile of the grid.
+template <typename Visit>
+void for_each_tile(Coordinates grid, std::array<std::uint32_t, 3> tile, Visit visit) {
+  const auto within = [&](std::size_t axis, std::int32_t index) {
+    return std::int64_t{index} * tile[axis] < grid[axis];
+  };
+  for (std::int32_t z = 0; within(2, z); ++z) {
+    for (std::int32_t y = 0; within(1, y); ++y) {
+      for (std::int32_t x = 0; within(0, x); ++x) visit(Coordinates{x, y, z});
+    }
+  }
+}
+
+void interpret_groups(const Kernel& kernel, const HostArguments& arguments, const Interpreter::Sink& write) {
+  std::size_t cells = 1;
+  for (const std::int32_t size : arguments.grid) cells *= static_cast<std::size_t>(size);
+  std::vector<std::vector<bool>> missing;
+  missing.reserve(kernel.outputs.size());
+  for (const Output& output : kernel.outputs) missing.emplace_back(cells * output.components(), true);
+  GroupInterpreter interpreter(kernel, arguments,
+                               [&](std::uint32_t output, std::int64_t offset, const Register& value) {
+                                 const auto place = static_cast<std::size_t>(offset);
+                                 if (place >= missing[output].size() || !missing[output][place]) {
+                                   throw InvalidKernel("invalid IR: a result is put twice, or outside its output");
+                                 }
+                                 missing[output][place] = false;
+                                 write(output, offset, value);
+                               });
+  for_each_tile(arguments.grid, kernel.group.tile, [&](Coordinates group) { interpreter.run_group(group); });
+  for (const std::vector<bool>& flags : missing) {
+    if (std::ranges::count(flags, true) > 0) throw InvalidKernel("invalid IR: a result is never put");
+  }
+}
 
 }  // namespace
 
 void interpret(const Kernel& kernel, const HostArguments& arguments, const std::vector<void*>& outputs) {
-  Interpreter interpreter(kernel, arguments, [&](std::uint32_t output, std::int64_t offset, const Register& value) {
+  const auto write = [&](std::uint32_t output, std::int64_t offset, const Register& value) {
     const std::size_t size = size_of(kernel.outputs[output].element);
     std::memcpy(static_cast<char*>(outputs[output]) + (static_cast<std::size_t>(offset) * size), &value.bits, size);
-  });
-  const auto [width, height, depth] = arguments.grid;
-  for (std::int32_t z = 0; z < depth; ++z) {
-    for (std::int32_t y = 0; y < height; ++y) {
-      for (std::int32_t x = 0; x < width; ++x) interpreter.run_cell({x, y, z});
-    }
-  }
+  };
+  if (kernel.scheduled()) return interpret_groups(kernel, arguments, write);
+  Interpreter interpreter(kernel, arguments, write);
+  for_each_tile(arguments.grid, {1, 1, 1}, [&](Coordinates cell) { interpreter.run_cell(cell); });
 }
 
 std::vector<Sample> interpret_cells(const Kernel& kernel, const HostArguments& arguments,

@@ -106,8 +106,18 @@ struct Slot {
   Type type = Type::f32;
   std::uint32_t length = 0;            ///< 0 for a variable.
   std::vector<std::uint64_t> table{};  ///< If not empty, the bits of each element of an array that is never stored to.
+  bool shared = false;                 ///< In a scheduled kernel: one array for the whole group, undefined at first.
 
   bool operator==(const Slot&) const = default;
+};
+
+/// How a scheduled kernel runs. The grid is cut into tiles, and for each tile a group of invocations runs the body.
+/// Between them they `put` each result of the tile's cells once.
+struct Group {
+  std::uint32_t invocations = 0;  ///< 0 in a cell kernel.
+  std::array<std::uint32_t, 3> tile{1, 1, 1};
+
+  bool operator==(const Group&) const = default;
 };
 
 /// How a backend that keeps tensors in textures should hold this kernel's floats. It changes no result.
@@ -136,7 +146,9 @@ struct Kernel {
   FloatStorage float_storage = FloatStorage::automatic;
   /// Asks for four floats a texel: gpu.js's `optimizeFloatMemory`.
   bool dense_textures = false;
+  Group group{};
 
+  [[nodiscard]] bool scheduled() const { return group.invocations > 0; }
   bool operator==(const Kernel&) const = default;
 };
 

@@ -39,6 +39,10 @@ class Printer {
   void print_interface() {
     const auto sizes = [](const auto& shape) { return listed(shape, [](Bounds axis) { return text_of(axis); }); };
     text_ += fmt::format("grid [{}]{}\n", sizes(kernel_.grid), kernel_.relaxed ? " relaxed" : "");
+    if (kernel_.scheduled()) {
+      text_ += fmt::format("{} invocations a tile of [{}]\n", kernel_.group.invocations,
+                           fmt::join(kernel_.group.tile, ", "));
+    }
     for (std::size_t index = 0; const Input& input : kernel_.inputs) {
       text_ += fmt::format("in{}: {}[{}]\n", index++, name_of(input.element), sizes(input.shape));
     }
@@ -50,7 +54,7 @@ class Printer {
       text_ += fmt::format("out{}: {}[{}]\n", index++, name_of(output.element), fmt::join(output.cell_shape, ", "));
     }
     for (std::size_t index = 0; const Slot& slot : kernel_.slots) {
-      text_ += fmt::format("${}: {}", index++, name_of(slot.type));
+      text_ += fmt::format("${}: {}{}", index++, slot.shared ? "shared " : "", name_of(slot.type));
       if (slot.length > 0) text_ += fmt::format("[{}]", slot.length);
       if (!slot.table.empty()) {
         text_ += " = " + listed(slot.table, [&](std::uint64_t bits) { return text_of(Constant{slot.type, bits}); });
@@ -98,6 +102,7 @@ class Printer {
     std::string operands = listed(instruction.operands, [&](Value value) { return name(value); });
     switch (instruction.op) {
       case Op::cell:
+      case Op::group:
       case Op::grid: return {static_cast<char>('x' + target)};
       case Op::length: return fmt::format("in{}.{}", target, instruction.immediate);
       case Op::scalar:
@@ -107,6 +112,11 @@ class Printer {
       case Op::read: return fmt::format("in{}{}", target, indices(instruction));
       case Op::fetch: return fmt::format("in{}, {}", target, operands);
       case Op::emit: return fmt::format("out{}.{}, {}", target, instruction.immediate, operands);
+      case Op::fetch_wide: return fmt::format("{} in{}, {}", instruction.immediate, target, operands);
+      case Op::load_wide: return fmt::format("{} ${}, {}", instruction.immediate, target, operands);
+      case Op::store_wide: return fmt::format("${}, {}", target, operands);
+      case Op::part: return fmt::format("{}.{}", operands, instruction.immediate);
+      case Op::put_wide:
       case Op::put: return fmt::format("out{}, {}", target, operands);
       case Op::for_: return fmt::format("@{} {} step {}", target, operands, instruction.step());
       case Op::loop:

@@ -36,6 +36,7 @@ class Verifier {
   struct Defined {
     Type type = Type::none;
     bool visible = false;
+    std::uint64_t width = 0;  ///< Of a wide read.
   };
 
   void require(bool holds, std::string_view rule) const {
@@ -60,6 +61,8 @@ class Verifier {
       require(!is_integer(scalar.type) || ordered_within(scalar.bounds, bounds_of(scalar.type)),
               "a scalar's bounds do not fit its type");
     }
+    require(kernel_.scheduled() == (form_ == Form::scheduled), "only a scheduled kernel has groups, and it must");
+    require(std::ranges::min(kernel_.group.tile) > 0, "a tile is empty");
     require(!kernel_.outputs.empty(), "there is no output");
     for (const Output& output : kernel_.outputs) {
       std::uint64_t components = 1;
@@ -71,6 +74,8 @@ class Verifier {
     for (const Slot& slot : kernel_.slots) {
       check_type(slot.type);
       require(slot.length <= kMaxAxis, "a slot is too long");
+      require(!slot.shared || (kernel_.scheduled() && slot.length > 0 && slot.table.empty()),
+              "a slot cannot be shared");
       require(slot.table.empty() || slot.table.size() == slot.length, "a table is not as long as its slot");
       for (const std::uint64_t bits : slot.table)
         require(fits({slot.type, bits}), "a table entry does not fit its type");
@@ -95,6 +100,7 @@ class Verifier {
     for (const Value operand : instruction.operands) {
       require(operand.id < values_.size() && values_[operand.id].visible, "an operand is not defined here");
       require(values_[operand.id].type == operand.type, "an operand's type is not its definition's");
+      require((values_[operand.id].width > 0) == (instruction.op == Op::part), "only `part` takes a wide read");
     }
     const bool labelled = instruction.op == Op::for_ || instruction.op == Op::loop || instruction.op == Op::block;
     require(instruction.regions.size() == (instruction.op == Op::if_ ? 2U : static_cast<unsigned>(labelled)),
@@ -105,7 +111,8 @@ class Verifier {
       check_type(instruction.result.type);
       const std::uint32_t id = instruction.result.id;
       require(id < values_.size() && values_[id].type == Type::none, "a value is defined twice, or is not counted");
-      values_[id] = {instruction.result.type, true};
+      const bool wide = instruction.op == Op::fetch_wide || instruction.op == Op::load_wide;
+      values_[id] = {instruction.result.type, true, wide ? instruction.immediate : 0};
     }
     if (labelled) {
       require(instruction.target < label_used_.size() && !label_used_[instruction.target],
@@ -122,6 +129,9 @@ class Verifier {
   Type result_type(const Instruction& instruction) {
     const OpInfo& op = info(instruction.op);
     if (op.effect == Effect::control) return control_type(instruction);
+    if (instruction.op >= Op::group) return scheduled_type(instruction);
+    require(!kernel_.scheduled() || (instruction.op != Op::cell && instruction.op != Op::emit),
+            "a scheduled kernel has no cell of its own");
     if (op.typing == Typing::special)
       return instruction.operands.empty() ? leaf_type(instruction) : access_type(instruction);
 
@@ -191,6 +201,37 @@ class Verifier {
     return Type::none;
   }
 
+  Type scheduled_type(const Instruction& instruction) {
+    require(kernel_.scheduled(), "a cell kernel has a scheduled operation");
+    const std::span operands = instruction.operands;
+    switch (instruction.op) {
+      case Op::group: require(instruction.target < 3, "no such axis"); return Type::u32;
+      case Op::invocation: return Type::u32;
+      case Op::barrier: return Type::none;
+      case Op::part:
+        require(instruction.immediate < values_[operands[0].id].width, "no such part");
+        return operands[0].type;
+      case Op::fetch_wide: require(operands[1].type == Type::boolean, "wrong operand types"); [[fallthrough]];
+      case Op::load_wide: return wide_type(instruction, instruction.immediate);
+      default: {
+        const Type type = wide_type(instruction, operands.size() - 1);
+        for (const Value value : operands.subspan(1)) require(value.type == type, "a value does not fit its place");
+        flattened_ = flattened_ || instruction.op == Op::put_wide;
+        return Type::none;
+      }
+    }
+  }
+
+  /// The type of the elements that a wide access moves.
+  [[nodiscard]] Type wide_type(const Instruction& access, std::uint64_t width) const {
+    require(width == 2 || width == 4, "no such width");
+    require(access.operands[0].type == Type::i32, "the offset is not i32");
+    if (access.op == Op::fetch_wide) return value_type(input(access.target).element);
+    if (access.op == Op::put_wide) return value_type(output(access.target).element);
+    require(slot(access.target).shared, "the slot is not shared");
+    return slot(access.target).type;
+  }
+
   [[nodiscard]] Type control_type(const Instruction& instruction) const {
     const std::span operands = instruction.operands;
     switch (instruction.op) {
@@ -200,7 +241,7 @@ class Verifier {
         require(instruction.step() != 0 && bounds_of(Type::i32).contains(Bounds::exactly(instruction.step())),
                 "the step is 0 or too large");
         return Type::i32;
-      case Op::block: require(form_ != Form::structured, "a structured kernel has a block"); break;
+      case Op::block: require(form_ < Form::structured, "a structured kernel has a block"); break;
       case Op::loop: break;
       default: check_jump(instruction);
     }
@@ -214,7 +255,7 @@ class Verifier {
         require(jump.op == Op::break_ || (*around)->op != Op::block, "a block is continued");
         return;
       }
-      require(form_ != Form::structured, "a jump leaves more than the innermost loop");
+      require(form_ < Form::structured, "a jump leaves more than the innermost loop");
     }
     require(false, "a jump's label is not around it");
   }

@@ -11,6 +11,7 @@ enum class Form : std::uint8_t {
   draft,       ///< Inside a front end: `Type::number` may appear, as an index too.
   general,     ///< What a front end makes.
   structured,  ///< What `simplify` makes and backends get: no blocks, and jumps name the innermost loop.
+  scheduled,   ///< Structured, and run by groups of invocations. It is never saved, and never crosses to a plugin.
 };
 
 /// Throws `InvalidKernel`, naming the first rule that is broken.

@@ -14,6 +14,11 @@ Type offset_type(std::span<const Bounds> shape, std::uint32_t components) {
   return count <= INT32_MAX ? Type::i32 : Type::i64;
 }
 
+Value scale_and_add(Builder& builder, Value offset, Value size, Value index) {
+  const Value scaled = builder.apply(Op::mul, {offset, builder.convert(offset.type, size)});
+  return builder.apply(Op::add, {scaled, builder.convert(offset.type, index)});
+}
+
 class Flattener : public Rewriter {
  public:
   Flattener(const Kernel& kernel, bool emits_too) : Rewriter(kernel), emits_too_(emits_too) {}
@@ -37,18 +42,13 @@ class Flattener : public Rewriter {
     return builder().apply(Op::lt, {builder().convert(Type::u32, index), builder().convert(Type::u32, size)});
   }
 
-  Value scale_and_add(Value offset, Value size, Value index) {
-    const Value scaled = builder().apply(Op::mul, {offset, builder().convert(offset.type, size)});
-    return builder().apply(Op::add, {scaled, builder().convert(offset.type, index)});
-  }
-
   void flatten_read(const Instruction& read) {
     Value offset = builder().constant(offset_type(source().inputs[read.target].shape, 1), 0);
     Value valid = builder().boolean(true);
     for (std::size_t axis = 0; axis < read.operands.size(); ++axis) {
       const Value index = mapped(read.operands[axis]);
       const Value size = builder().length(read.target, axis);
-      offset = scale_and_add(offset, size, index);
+      offset = scale_and_add(builder(), offset, size, index);
       if (!read.in_range(axis)) valid = builder().apply(Op::bit_and, {valid, is_below(index, size)});
     }
     replace(
@@ -57,14 +57,8 @@ class Flattener : public Rewriter {
   }
 
   void flatten_emit(const Instruction& emit) {
-    const std::uint32_t components = source().outputs[emit.target].components();
-    Value offset = builder().constant(offset_type(source().grid, components), 0);
-    for (const std::uint32_t axis : {2U, 1U, 0U}) {
-      const Value size = builder().grid(axis);
-      offset = scale_and_add(offset, size, builder().cell(axis));
-    }
-    const Value size = builder().constant(Type::i32, components);
-    offset = scale_and_add(offset, size, builder().constant(Constant{Type::i32, emit.immediate}));
+    const std::array cell{builder().cell(0), builder().cell(1), builder().cell(2)};
+    const Value offset = output_offset(builder(), emit.target, cell, static_cast<std::uint32_t>(emit.immediate));
     builder().append({.op = Op::put, .operands = {offset, mapped(emit.operands[0])}, .target = emit.target});
   }
 
@@ -88,6 +82,14 @@ class Flattener : public Rewriter {
 };
 
 }  // namespace
+
+Value output_offset(Builder& builder, std::uint32_t output, const std::array<Value, 3>& cell, std::uint32_t component) {
+  const std::uint32_t components = builder.outline().outputs[output].components();
+  Value offset = builder.constant(offset_type(builder.outline().grid, components), 0);
+  for (const std::uint32_t axis : {2U, 1U, 0U}) offset = scale_and_add(builder, offset, builder.grid(axis), cell[axis]);
+  const Value size = builder.constant(Type::i32, components);
+  return scale_and_add(builder, offset, size, builder.constant(Type::i32, component));
+}
 
 Kernel flatten_accesses(const Kernel& kernel) { return remove_dead(Flattener(kernel, true).run()); }
 

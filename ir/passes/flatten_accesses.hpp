@@ -6,9 +6,12 @@
 //                                   %2 = fetch in0, %4, %3
 #pragma once
 
-#include "ir/kernel.hpp"
+#include "ir/builder.hpp"
 
 namespace polykern::ir {
+
+/// Where a component of the cell at x, y, z lies in an output.
+Value output_offset(Builder& builder, std::uint32_t output, const std::array<Value, 3>& cell, std::uint32_t component);
 
 Kernel flatten_accesses(const Kernel& kernel);
 

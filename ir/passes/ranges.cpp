@@ -108,6 +108,7 @@ class Ranges::Analysis {
     for (const Slot& slot : kernel_.slots) {
       // An array gives 0 out of range, whatever it holds.
       Interval interval = promoted_ && slot.length == 0 ? Interval{} : Interval::of(Constant{slot.type, 0});
+      if (slot.shared) interval = Interval::any(slot.type);
       for (const std::uint64_t bits : slot.table) interval = hull(interval, Interval::of(Constant{slot.type, bits}));
       slots.push_back(interval);
     }
@@ -195,6 +196,12 @@ class Ranges::Analysis {
     switch (instruction.op) {
       case Op::constant: return Interval::of(instruction.constant());
       case Op::cell: return Interval::of(Bounds{0, kernel_.grid.at(target).high - 1});
+      case Op::group:
+        return Interval::of(Bounds{0, (kernel_.grid.at(target).high - 1) / kernel_.group.tile.at(target)});
+      case Op::invocation: return Interval::of(Bounds{0, kernel_.group.invocations - 1});
+      case Op::fetch_wide:
+      case Op::load_wide:
+      case Op::part: return Interval::any(instruction.result.type);
       case Op::grid: return Interval::of(kernel_.grid.at(target));
       case Op::length: return Interval::of(kernel_.inputs[target].shape[instruction.immediate]);
       case Op::scalar:

@@ -8,6 +8,8 @@
 namespace polykern::ir {
 namespace {
 
+bool loads(Op op) { return op == Op::load || op == Op::load_wide; }
+
 /// Marks from the outputs backward, so that a cycle which feeds only itself is dead.
 class Liveness {
  public:
@@ -19,7 +21,7 @@ class Liveness {
       pending_.pop_back();
       for (const Value operand : instruction.operands) mark(definitions_[operand.id]);
       mark(parents_.at(&instruction));
-      if (instruction.op == Op::load) mark_all(stores_[instruction.target]);
+      if (loads(instruction.op)) mark_all(stores_[instruction.target]);
       if (instruction.op != Op::if_ && !instruction.regions.empty()) mark_all(jumps_[instruction.target]);
     }
   }
@@ -31,6 +33,7 @@ class Liveness {
     for (const Instruction& instruction : region) {
       parents_[&instruction] = parent;
       switch (instruction.op) {
+        case Op::store_wide:
         case Op::store: stores_[instruction.target].push_back(&instruction); break;
         case Op::break_:
         case Op::continue_: jumps_[instruction.target].push_back(&instruction); break;
@@ -38,6 +41,8 @@ class Liveness {
         case Op::loop:
         case Op::emit:
         case Op::put:
+        case Op::put_wide:
+        case Op::barrier:
         case Op::fail: mark(&instruction); break;
         default: break;
       }
@@ -73,7 +78,7 @@ class Sweeper : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     if (!liveness_.is_live(instruction)) return;
-    if (instruction.op != Op::load && instruction.op != Op::store) {
+    if (!loads(instruction.op) && instruction.op != Op::store && instruction.op != Op::store_wide) {
       copy(instruction);
       return;
     }
