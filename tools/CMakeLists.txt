@@ -16,6 +16,7 @@ add_library(polykern_tools STATIC
   formats/png.cpp
   formats/values.cpp
   measure/check.cpp
+  measure/run.cpp
   measure/suite.cpp
   measure/timing.cpp
   backends.cpp
@@ -45,5 +46,9 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/tests/conformance DESTINATION ${CMAKE_IN
 add_executable(polykern-demo demo.cpp)
 polykern_target(polykern-demo)
 target_link_libraries(polykern-demo PRIVATE polykern_tools)
+
+add_executable(polykern-overheads bench/overheads.cpp)
+polykern_target(polykern-overheads)
+target_link_libraries(polykern-overheads PRIVATE polykern_tools)
 
 add_subdirectory(bench)

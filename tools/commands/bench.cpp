@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <stdexcept>
 
 #include "tools/backends.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/formats/json_writer.hpp"
 #include "tools/measure/check.hpp"
-#include "tools/measure/suite.hpp"
+#include "tools/measure/run.hpp"
 #include "tools/measure/timing.hpp"
 #include "tools/progress.hpp"
 
@@ -25,41 +24,6 @@ struct Measurement {
   Check check{};
 };
 
-/// A first call must really compile, so polykern's disk cache and those of Mesa and NVIDIA are turned off.
-void turn_caches_off() {
-  setenv("POLYKERN_CACHE_DIR", "", 1);
-  setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-  setenv("__GL_SHADER_DISK_CACHE", "0", 1);
-}
-
-/// A tensor moves to a device when a kernel first reads it there, which is not to be timed.
-Tensor resident(const Device& device, Tensor tensor) {
-  std::string indices;
-  for (std::size_t axis = 0; axis < tensor.shape().rank(); ++axis) indices += "[0]";
-  device.kernel("a => a" + indices, {.output = {.x = 1}})(tensor);
-  device.wait();
-  return tensor;
-}
-
-std::vector<Operand> make_operands(const Device& device, const Benchmark& benchmark) {
-  std::vector<Operand> operands;
-  for (std::uint32_t seed = 1; const auto& recipe : benchmark.arguments) {
-    if (const auto* const shape = std::get_if<Shape>(&recipe)) {
-      operands.emplace_back(resident(device, random_tensor(device, *shape, seed++)));
-    } else if (const auto* const fraction = std::get_if<float>(&recipe)) {
-      operands.emplace_back(*fraction);
-    } else {
-      operands.emplace_back(std::get<Argument>(recipe));
-    }
-  }
-  return operands;
-}
-
-Tensor run_steps(const Kernel& kernel, std::vector<Argument> arguments, std::int64_t steps) {
-  for (std::int64_t step = 1; step < steps; ++step) arguments.front() = kernel.apply(arguments).result;
-  return kernel.apply(arguments).result;
-}
-
 Measurement measure(const Device& device, const Benchmark& benchmark, int calls_to_a_wait) {
   Progress progress(benchmark.name + ": making inputs");
   std::vector<Operand> operands = make_operands(device, benchmark);
@@ -70,7 +34,7 @@ Measurement measure(const Device& device, const Benchmark& benchmark, int calls_
   const auto call = [&] { run_steps(*kernel, arguments, benchmark.steps); };
   Measurement measurement;
   measurement.first_ms = time_ms(device, 1, [&] {
-    kernel = device.kernel(benchmark.source, {.output = benchmark.output, .constants = {{"n", benchmark.n}}});
+    kernel = make_kernel(device, benchmark);
     call();
   });
   measurement.ms = median_ms(device, calls_to_a_wait, kPatienceMs, call);
