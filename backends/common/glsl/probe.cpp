@@ -54,6 +54,16 @@ Question rounding_error_of_a_square() {
   });
 }
 
+/// A zero that an optimiser finds only by unrolling a loop.
+Term worked_out_zero(Term like) {
+  ir::Builder& builder = *like.builder;
+  const std::uint32_t slot = builder.add_slot({.type = Type::f32});
+  builder.store(slot, builder.f32(2));
+  builder.for_(builder.i32(0), builder.i32(2), 1,
+               [&](ir::Value, ir::Label) { builder.store(slot, (like.with(builder.load(slot)) - 1).value); });
+  return like.with(builder.load(slot));
+}
+
 /// What optimisers like to rewrite, on the operands for which that is wrong.
 Question tempting_identities() {
   return ask({ir::kInfinity, ir::kNaN, -0.0, kFactor, kRoundedSquare}, [](const Terms& x) {
@@ -65,6 +75,8 @@ Question tempting_identities() {
                  minus_zero + 0,
                  0 - abs(minus_zero),
                  factor / 0,
+                 infinity * worked_out_zero(factor),
+                 factor / worked_out_zero(factor),
                  factor * factor - square,
                  factor + 0x1p23 - 0x1p23,
                  factor + infinity - infinity,
@@ -154,7 +166,8 @@ class Examiner {
   }
 
   void find_hiding() {
-    for (const ir::Hiding hiding : {ir::Hiding::nothing, ir::Hiding::values, ir::Hiding::operations}) {
+    for (const ir::Hiding hiding :
+         {ir::Hiding::nothing, ir::Hiding::zeros, ir::Hiding::values, ir::Hiding::operations}) {
       found_.hiding = hiding;
       if (is_right(tempting_identities())) return;
     }
@@ -202,7 +215,7 @@ Behaviour probe(backend::Device& device, const Compiler& compile, std::string_vi
 }
 
 backend::Properties describe(const Behaviour& behaviour) {
-  constexpr std::array kHidden{"nothing", "values", "operations"};
+  constexpr std::array kHidden{"nothing", "zeros", "values", "operations"};
   return {{"fused_fma", behaviour.fused_fma ? "1" : "0"},
           {"exact_division", behaviour.exact_division ? "1" : "0"},
           {"hidden_from_driver", kHidden[static_cast<std::size_t>(behaviour.hiding)]},

@@ -1,6 +1,6 @@
 #include "ir/passes/legalize/guard_integers.hpp"
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/passes/legalize/formulas.hpp"
 #include "ir/passes/ranges.hpp"
 
 namespace polykern::ir {
@@ -28,6 +28,12 @@ Kernel guard_integers(const Kernel& kernel) {
                   if (!is_integer(instruction.result.type)) return std::nullopt;
                   if (op == Op::div || op == Op::rem) {
                     return guarded_division(op, x[0], ranges.at(instruction, 0), x[1], ranges.at(instruction, 1));
+                  }
+                  if (op == Op::abs && x[0].type() != Type::u32) {
+                    // NVIDIA takes it that `abs` gives no negative number, and converts its result accordingly.
+                    const std::int64_t least = bounds_of(x[0].type()).low;
+                    if (ranges.at(instruction, 0).low == least)
+                      return select(equal(x[0], -kInfinity), -kInfinity, abs(x[0]));
                   }
                   if (op == Op::shl || op == Op::shr) {
                     const int longest = x[0].type() == Type::i64 ? 63 : 31;

@@ -35,7 +35,7 @@ class Hider : public Rewriter {
 /// Hides each float where it first appears.
 class ValueHider : public Hider {
  public:
-  explicit ValueHider(const Kernel& kernel) : Hider(kernel) {
+  ValueHider(const Kernel& kernel, bool only_zeros) : Hider(kernel), only_zeros_(only_zeros) {
     for (std::uint32_t index = 0; index < kernel.slots.size(); ++index) {
       const Slot& slot = kernel.slots[index];
       if (is_float(slot.type) && slot.length == 0) builder().store(index, hidden(builder().constant(slot.type, 0)));
@@ -51,6 +51,7 @@ class ValueHider : public Hider {
 
  private:
   bool may_be_known(const Instruction& instruction) {
+    if (only_zeros_) return instruction.op == Op::constant && instruction.constant().real() == 0;
     const std::vector<Value>& operands = instruction.operands;
     switch (instruction.op) {
       case Op::constant: return true;
@@ -61,6 +62,8 @@ class ValueHider : public Hider {
       default: return false;
     }
   }
+
+  bool only_zeros_;
 };
 
 /// Hides each float where it is used. Two operands get different zeros, so that `x - x` is not seen for what it is.
@@ -87,7 +90,8 @@ class OperandHider : public Hider {
 
 Kernel hide_floats(const Kernel& kernel, Hiding hiding) {
   if (hiding == Hiding::nothing) return kernel;
-  return remove_dead(hiding == Hiding::values ? ValueHider(kernel).run() : OperandHider(kernel).run());
+  if (hiding == Hiding::operations) return remove_dead(OperandHider(kernel).run());
+  return remove_dead(ValueHider(kernel, hiding == Hiding::zeros).run());
 }
 
 }  // namespace polykern::ir
