@@ -80,6 +80,17 @@ std::uint64_t device_memory(const Physical& physical) {
   return largest;
 }
 
+std::uint32_t cores_of(const Physical& physical) {
+  if (has_extension(physical, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) {
+    return properties_of<vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV>(physical).shaderSMCount;
+  }
+  if (has_extension(physical, VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME)) {
+    const auto chip = properties_of<vk::PhysicalDeviceShaderCorePropertiesAMD>(physical);
+    return std::max(1U, chip.shaderEngineCount * chip.shaderArraysPerEngineCount * chip.computeUnitsPerShaderArray);
+  }
+  return physical.getProperties().deviceType == vk::PhysicalDeviceType::eDiscreteGpu ? 32 : 8;
+}
+
 Limits limits_of(const Physical& physical) {
   const vk::PhysicalDeviceLimits limits = physical.getProperties().limits;
   const vk::PhysicalDeviceFeatures features = physical.getFeatures();
@@ -90,12 +101,14 @@ Limits limits_of(const Physical& physical) {
       .bindings = std::min({limits.maxPerStageDescriptorStorageBuffers, limits.maxDescriptorSetStorageBuffers,
                             limits.maxPerStageResources, kMaxBindings}),
       .push_constant_bytes = limits.maxPushConstantsSize,
-      .groups_per_axis = std::ranges::min(limits.maxComputeWorkGroupCount),
-      .group_size = std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0],
-                              limits.maxComputeWorkGroupSize[1]}),
+      .groups_per_axis = std::ranges::max(limits.maxComputeWorkGroupCount),
+      .group_size = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
+      .shared_bytes = limits.maxComputeSharedMemorySize,
+      .cores = cores_of(physical),
       .memory_bytes = device_memory(physical),
       .i64 = features.shaderInt64,
       .f64 = features.shaderFloat64,
+      .groups = limits.maxComputeWorkGroupCount,
       .preserving_widths = preserving_widths(physical),
   };
 }

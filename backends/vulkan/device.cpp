@@ -3,24 +3,31 @@
 
 #include "backends/common/backend.hpp"
 #include "backends/common/glsl/probe.hpp"
+#include "backends/common/glsl/scheduler.hpp"
 #include "backends/vulkan/buffer.hpp"
+#include "backends/vulkan/plan.hpp"
 #include "backends/vulkan/program.hpp"
+#include "ir/passes/schedule/choose.hpp"
 
 namespace polykern::vulkan {
 namespace {
 
 class Device final : public backend::Device {
  public:
-  Device(std::uint32_t index, const backend::Properties& options) : context_(index, options), queue_(context_) {
+  Device(std::uint32_t index, backend::Properties options)
+      : scheduler_(options), context_(index, options), queue_(context_) {
     const backend::DeviceInfo info = backend::list_devices()[index];
-    behaviour_ = glsl::probe(
-        *this, [&](const ir::Kernel& kernel, const glsl::Behaviour& assumed) { return compile_as(kernel, assumed); },
-        fmt::format("{} {} {}", info.name, info.driver, options));
+    identity_ = fmt::format("{} {} {}", info.name, info.driver, options);
+    const auto compile_plainly = [&](const ir::Kernel& kernel, const glsl::Behaviour& assumed) {
+      const glsl::ComputeTarget target = target_of(context_.limits, assumed);
+      return build(plan_compute(kernel, plain_schedule(kernel, target.machine), target));
+    };
+    target_ = target_of(context_.limits, glsl::probe(*this, compile_plainly, identity_));
   }
 
   backend::Properties capabilities() override {
     backend::Properties properties = describe(context_.limits);
-    for (auto& finding : describe(behaviour_)) properties.push_back(std::move(finding));
+    for (auto& finding : describe(target_.behaviour)) properties.push_back(std::move(finding));
     return properties;
   }
 
@@ -29,7 +36,16 @@ class Device final : public backend::Device {
   }
 
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
-    return compile_as(kernel, behaviour_);
+    return scheduler_.compile(
+        kernel, target_, [this](glsl::ComputePlan plan) { return build(std::move(plan)); }, *this);
+  }
+
+  std::string identity() override { return identity_; }
+
+  std::unique_ptr<backend::Program> load(const ir::Kernel& /*kernel*/, std::string_view saved) override {
+    std::vector<std::string> binaries;
+    glsl::ComputePlan plan = glsl::restore(saved, binaries);
+    return build(std::move(plan), std::move(binaries));
   }
 
   void wait(std::uint64_t ticket) override {
@@ -38,16 +54,18 @@ class Device final : public backend::Device {
   }
 
  private:
-  std::unique_ptr<backend::Program> compile_as(const ir::Kernel& kernel, const glsl::Behaviour& behaviour) {
-    return translating([&] {
-      return std::make_unique<Program>(context_, queue_, outcomes_, make_plan(kernel, context_.limits, behaviour));
-    });
+  std::unique_ptr<backend::Program> build(glsl::ComputePlan plan, std::vector<std::string> binaries = {}) {
+    require_room(plan, context_.limits);
+    return translating(
+        [&] { return std::make_unique<Program>(context_, queue_, outcomes_, std::move(plan), std::move(binaries)); });
   }
 
+  glsl::Scheduler scheduler_;
   Context context_;
   Queue queue_;
   Outcomes outcomes_;
-  glsl::Behaviour behaviour_;
+  std::string identity_;
+  glsl::ComputeTarget target_;
 };
 
 }  // namespace

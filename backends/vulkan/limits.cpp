@@ -22,6 +22,8 @@ constexpr std::array kOptions{
     Option{"push_constant_bytes", &Limits::push_constant_bytes, 12},
     Option{"groups_per_axis", &Limits::groups_per_axis, 1},
     Option{"group_size", &Limits::group_size, 1},
+    Option{"shared_bytes", &Limits::shared_bytes, 0},
+    Option{"cores", &Limits::cores, 1},
     Option{"memory_bytes", &Limits::memory_bytes, 1 << 20},
     Option{"local_bytes", &Limits::local_bytes, 0},
     Option{"staging_bytes", &Limits::staging_bytes, 4},
@@ -30,10 +32,10 @@ constexpr std::array kOptions{
 };
 
 const Option& option_named(const std::string& name) {
-  std::string known;
+  std::string known = "optimize, schedule, tune";
   for (const Option& option : kOptions) {
     if (option.name == name) return option;
-    known += fmt::format("{}{}", known.empty() ? "" : ", ", option.name);
+    known += fmt::format(", {}", option.name);
   }
   throw backend::Error(POLYKERN_INVALID, fmt::format("vulkan has no option '{}'; it has {}", name, known));
 }

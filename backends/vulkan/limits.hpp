@@ -1,6 +1,7 @@
 // What a device can do, and the options that lower it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Limits {
   std::uint64_t push_constant_bytes = 0;
   std::uint64_t groups_per_axis = 0;
   std::uint64_t group_size = 0;
+  std::uint64_t shared_bytes = 0;  ///< Of a group.
+  std::uint64_t cores = 0;         ///< The multiprocessors; a guess, where the driver does not say.
   std::uint64_t memory_bytes = 0;
   /// Of a cell's arrays. A driver reserves this much for every thread that the chip can hold.
   std::uint64_t local_bytes = 32 << 10;
@@ -22,6 +25,7 @@ struct Limits {
   std::uint64_t i64 = 0;
   std::uint64_t f64 = 0;
 
+  std::array<std::uint32_t, 3> groups{};  ///< On each axis, before `groups_per_axis` lowers them.
   /// The float widths for which the driver can promise to keep NaN, the infinities and the sign of zero.
   std::vector<int> preserving_widths{};
 };

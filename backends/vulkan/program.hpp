@@ -1,4 +1,4 @@
-// A plan as a compute pipeline, and its launches.
+// A plan as compute pipelines, and its launches.
 #pragma once
 
 #include <map>
@@ -6,8 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "backends/common/backend.hpp"
-#include "backends/vulkan/plan.hpp"
+#include "backends/common/glsl/compute_plan.hpp"
 #include "backends/vulkan/queue.hpp"
 
 namespace polykern::vulkan {
@@ -15,34 +14,40 @@ namespace polykern::vulkan {
 /// The control buffers of the launches that may fail, until their callers have waited.
 class Outcomes {
  public:
-  void expect(Ticket ticket, std::shared_ptr<Span> control);
+  void expect(Ticket ticket, std::vector<std::shared_ptr<Span>> controls);
   /// For a finished launch. Throws if a cell failed.
   void check(Ticket ticket);
 
  private:
   std::mutex mutex_;
-  std::map<Ticket, std::shared_ptr<Span>> controls_;
+  std::map<Ticket, std::vector<std::shared_ptr<Span>>> controls_;
 };
 
 class Program : public backend::Program {
  public:
-  Program(const Context& context, Queue& queue, Outcomes& outcomes, Plan plan);
+  /// `binaries` is empty, or what `save` kept: each step's SPIR-V, then the driver's pipeline cache.
+  Program(const Context& context, Queue& queue, Outcomes& outcomes, glsl::ComputePlan plan,
+          std::vector<std::string> binaries = {});
 
   polykern_ticket launch(const backend::Launch& launch) override;
-  const char* generated_code() override { return plan_.shader.source.c_str(); }
+  const char* generated_code() override { return source_.c_str(); }
+  std::string schedule() override { return plan_.summary; }
+  std::string save() override;
 
  private:
-  using Sizes = std::array<std::uint32_t, 3>;
+  using Spans = std::vector<std::shared_ptr<Span>>;
 
-  [[nodiscard]] std::vector<std::uint32_t> parameter_words(const backend::Launch& launch, Sizes origin) const;
-  [[nodiscard]] std::vector<Use> bind(const backend::Launch& launch) const;
-  Ticket cover_grid(const backend::Launch& launch, const std::vector<Use>& bindings);
+  /// Adds to `scratch` the buffers that the step fills for later ones.
+  std::vector<Use> bind(const glsl::ComputeStep& step, const backend::Launch& launch, Spans& scratch) const;
 
-  std::uint64_t groups_per_axis_;
   Queue& queue_;
   Outcomes& outcomes_;
-  Plan plan_;
-  std::shared_ptr<const Pipeline> pipeline_;
+  std::uint64_t buffer_bytes_;
+  glsl::ComputePlan plan_;
+  std::string source_;
+  std::vector<std::string> spirv_;
+  vk::raii::PipelineCache cache_;
+  std::vector<std::shared_ptr<const Pipeline>> pipelines_;
 };
 
 }  // namespace polykern::vulkan

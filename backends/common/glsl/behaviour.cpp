@@ -1,13 +1,20 @@
 #include "backends/common/glsl/behaviour.hpp"
 
 #include "ir/passes/legalize/detect_cut_loops.hpp"
-#include "ir/passes/legalize/legalize.hpp"
 
 namespace polykern::glsl {
 
+ir::Arithmetic arithmetic_of(const Behaviour& behaviour) {
+  return {behaviour.fused_fma ? ir::Fma::fused : ir::Fma::absent,
+          behaviour.exact_division ? ir::Division::exact : ir::Division::approximate, behaviour.ordered_zeros};
+}
+
 LegalKernel legalize_for(const ir::Kernel& kernel, const Behaviour& behaviour) {
-  LegalKernel legal{legalize(kernel, behaviour.fused_fma ? ir::Fma::fused : ir::Fma::absent,
-                             behaviour.exact_division ? ir::Division::exact : ir::Division::approximate)};
+  return guard_for(legalize_accesses(legalize_arithmetic(kernel, arithmetic_of(behaviour))), behaviour);
+}
+
+LegalKernel guard_for(const ir::Kernel& kernel, const Behaviour& behaviour) {
+  LegalKernel legal{kernel};
   if (behaviour.loop_budget && most_loop_passes(legal.kernel) > *behaviour.loop_budget) {
     legal.kernel = detect_cut_loops(legal.kernel);
     legal.added_scalars.push_back(ir::kWitnessPasses);

@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "ir/passes/legalize/hide_floats.hpp"
+#include "ir/passes/legalize/legalize.hpp"
 
 namespace polykern::glsl {
 
 struct Behaviour {
   bool fused_fma = true;
   bool exact_division = false;                 ///< It rounds every quotient correctly.
+  bool ordered_zeros = false;                  ///< Its `min` and `max` put -0 below 0.
   ir::Hiding hiding = ir::Hiding::nothing;     ///< The least that keeps its optimiser from changing results.
   std::optional<std::uint32_t> loop_budget{};  ///< The passes after which it cuts loops, if it does.
 };
@@ -21,7 +23,10 @@ struct LegalKernel {
   std::vector<std::uint64_t> added_scalars{};  ///< The values of the scalars that follow the launch's own.
 };
 
-/// `ir::legalize`, and the guards that this driver needs.
+ir::Arithmetic arithmetic_of(const Behaviour& behaviour);
+/// Adds to a legalised kernel the guards that this driver needs.
+LegalKernel guard_for(const ir::Kernel& kernel, const Behaviour& behaviour);
+/// `ir::legalize`, then `guard_for`.
 LegalKernel legalize_for(const ir::Kernel& kernel, const Behaviour& behaviour);
 
 }  // namespace polykern::glsl

@@ -20,7 +20,7 @@ std::string declared(ir::Type type) { return fmt::format("{}{}", is_float(type) 
 class BodyWriter {
  public:
   BodyWriter(const ir::Kernel& kernel, Flavour& flavour)
-      : flavour_(flavour), definitions_(definitions(kernel)), names_(kernel.value_count) {
+      : kernel_(kernel), flavour_(flavour), definitions_(definitions(kernel)), names_(kernel.value_count) {
     for (std::size_t index = 0; index < kernel.slots.size(); ++index) declare(index, kernel.slots[index]);
     write(kernel.body);
   }
@@ -36,6 +36,7 @@ class BodyWriter {
   }
 
   void declare(std::size_t index, const ir::Slot& slot) {
+    if (slot.shared) return;
     if (slot.length == 0) {
       line("{} s{} = {};", declared(slot.type), index, literal({slot.type, 0}));
     } else if (slot.table.empty()) {
@@ -60,6 +61,10 @@ class BodyWriter {
 
   void write(const Instruction& instruction, const std::vector<std::string>& operands) {
     const ir::Value result = instruction.result;
+    const bool in_slot = instruction.op == Op::load || instruction.op == Op::store;
+    if (in_slot ? kernel_.slots[instruction.target].shared : instruction.op >= Op::group) {
+      return write_scheduled(instruction, flavour_.scheduled(instruction, operands));
+    }
     switch (instruction.op) {
       case Op::constant: names_[result.id] = literal(instruction.constant()); break;
       case Op::cell:
@@ -77,6 +82,19 @@ class BodyWriter {
       case Op::break_: line("break;"); break;
       case Op::continue_: line("continue;"); break;
       default: define(result, expression(instruction, operands));
+    }
+  }
+
+  void write_scheduled(const Instruction& instruction, const std::string& text) {
+    const ir::Value result = instruction.result;
+    if (instruction.op == Op::fetch_wide || instruction.op == Op::load_wide) {
+      line("{} {} = {};", vector_name(result.type, instruction.immediate), names_[result.id], text);
+    } else if (instruction.op == Op::part) {
+      names_[result.id] = text;
+    } else if (result) {
+      define(result, text);
+    } else {
+      line("{}", text);
     }
   }
 
@@ -127,6 +145,7 @@ class BodyWriter {
     return end.op != Op::constant || !std::in_range<std::int32_t>(end.constant().integer() + loop.step());
   }
 
+  const ir::Kernel& kernel_;
   Flavour& flavour_;
   std::vector<const Instruction*> definitions_;
   std::vector<std::string> names_;
@@ -135,6 +154,10 @@ class BodyWriter {
 };
 
 }  // namespace
+
+std::string Flavour::scheduled(const ir::Instruction& instruction, const std::vector<std::string>& /*operands*/) {
+  throw Unsupported(fmt::format("this kind of shader has no {}", info(instruction.op).name));
+}
 
 std::string write_body(const ir::Kernel& kernel, Flavour& flavour) { return BodyWriter(kernel, flavour).text(); }
 

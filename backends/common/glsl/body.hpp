@@ -23,6 +23,9 @@ class Flavour {
   /// Statements.
   virtual std::string put(std::uint32_t output, const std::string& offset, const std::string& value) = 0;
   virtual std::string fail(ir::Failure failure) = 0;
+  /// For an operation that only scheduled kernels have, or an access to a shared slot: an expression if it has a
+  /// result, and otherwise a statement. By default it throws `Unsupported`.
+  virtual std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands);
 };
 
 /// The inside of `main`. Every float is `precise`, which forbids the driver to fuse, reorder or assume finite values.

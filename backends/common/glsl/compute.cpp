@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <span>
 
 #include "backends/common/glsl/body.hpp"
 #include "backends/common/glsl/expressions.hpp"
@@ -44,12 +46,18 @@ std::size_t find_or_add(std::vector<Item>& items, const Item& item) {
 
 class ComputeFlavour : public Flavour {
  public:
-  ComputeFlavour(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {}
+  ComputeFlavour(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {
+    ir::walk(kernel.body, [&](const ir::Instruction& access) {
+      if (access.op == ir::Op::load_wide || access.op == ir::Op::store_wide) vector_slots_.insert(access.target);
+    });
+  }
 
   ComputeShader emit() {
     // Writing the code finds out what must be declared, and the origins come first.
-    std::string code = find_cell();
-    code += write_body(kernel_, *this);
+    for (std::uint32_t axis = 0; axis < 3; ++axis) {
+      if (options_.split[axis]) word({Kind::origin, axis});
+    }
+    const std::string code = write_body(kernel_, *this);
     shader_.pushed = std::min(static_cast<std::uint32_t>(shader_.parameters.size()), options_.push_words);
     shader_.source = fmt::format("{}{}void main() {{\n{}}}\n", preamble(), declarations(), code);
     return shader_;
@@ -58,7 +66,6 @@ class ComputeFlavour : public Flavour {
   std::string parameter(const ir::Instruction& instruction) override {
     const std::uint32_t target = instruction.target;
     switch (instruction.op) {
-      case ir::Op::cell: return fmt::format("int(cell.{})", kAxes[target]);
       case ir::Op::grid: return fmt::format("int({})", word({Kind::grid, target}));
       case ir::Op::length:
         return fmt::format("int({})", word({Kind::length, target, static_cast<std::uint32_t>(instruction.immediate)}));
@@ -69,28 +76,107 @@ class ComputeFlavour : public Flavour {
   std::string fetch(std::uint32_t input, const std::string& offset) override {
     find_or_add(shader_.inputs, input);
     const Element element = kernel_.inputs[input].element;
-    if (!is_narrow(element)) return fmt::format("in{}[{}]", input, index(offset));
+    if (!is_narrow(element)) return element_of(fmt::format("in{}", input), 1, offset);
     const Field field(element, offset);
-    return fmt::format("int(bitfieldExtract(in{}[{}], {}, {}))", input, field.word, field.first_bit, field.bits);
+    return fmt::format("int(bitfieldExtract({}, {}, {}))", entry(fmt::format("in{}", input), 1, field.word),
+                       field.first_bit, field.bits);
   }
 
   std::string put(std::uint32_t output, const std::string& offset, const std::string& value) override {
     const Element element = kernel_.outputs[output].element;
-    if (!is_narrow(element)) return fmt::format("out{}[{}] = {};", output, index(offset), value);
+    if (!is_narrow(element)) return fmt::format("{} = {};", element_of(fmt::format("out{}", output), 1, offset), value);
     // Other cells write the rest of the word at the same time.
     const Field field(element, offset);
     return fmt::format(
-        "atomicAnd(out{0}[{1}], {5}(bitfieldInsert(-1, 0, {2}, {3}))); "
-        "atomicOr(out{0}[{1}], {5}(bitfieldInsert(0, {4}, {2}, {3})));",
-        output, field.word, field.first_bit, field.bits, value, stored_type(element));
+        "atomicAnd({0}, {4}(bitfieldInsert(-1, 0, {1}, {2}))); atomicOr({0}, {4}(bitfieldInsert(0, {3}, {1}, {2})));",
+        entry(fmt::format("out{}", output), 1, field.word), field.first_bit, field.bits, value, stored_type(element));
   }
 
   std::string fail(ir::Failure failure) override {
     shader_.may_fail = true;
-    return fmt::format("control[{}] = 1u;", static_cast<int>(failure));
+    return entry("control", 1, fmt::to_string(static_cast<int>(failure))) + " = 1u;";
+  }
+
+  std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
+    const std::uint32_t target = instruction.target;
+    switch (instruction.op) {
+      case ir::Op::group:
+        return fmt::format("gl_WorkGroupID.{}{}", kAxes[target],
+                           options_.split[target] ? " + " + word({Kind::origin, target}) : "");
+      case ir::Op::invocation: return "gl_LocalInvocationID.x";
+      case ir::Op::barrier: return "barrier();";
+      case ir::Op::part: return fmt::format("{}.{}", operands[0], "xyzw"[instruction.immediate]);
+      case ir::Op::load: return shared(target, operands[0]);
+      case ir::Op::store: return fmt::format("{} = {};", shared(target, operands[0]), operands[1]);
+      case ir::Op::load_wide: return fmt::format("s{}[{} >> 2]", target, operands[0]);
+      case ir::Op::store_wide:
+        return fmt::format("s{}[{} >> 2] = {};", target, operands[0],
+                           vector(kernel_.slots[target].type, std::span(operands).subspan(1)));
+      case ir::Op::put_wide: return put_wide(target, operands[0], std::span(operands).subspan(1));
+      default: {
+        std::string elements = fetch_wide(target, instruction.immediate, operands[0]);
+        if (operands[1] == "true") return elements;
+        return fmt::format("{} ? {} : {}(0)", operands[1], elements,
+                           vector_name(instruction.result.type, instruction.immediate));
+      }
+    }
   }
 
  private:
+  static std::string vector(Type type, std::span<const std::string> parts) {
+    return fmt::format("{}({})", vector_name(type, parts.size()), fmt::join(parts, ", "));
+  }
+
+  [[nodiscard]] std::string shared(std::uint32_t slot, const std::string& index) const {
+    return vector_slots_.contains(slot) ? fmt::format("s{0}[{1} >> 2][{1} & 3]", slot, index)
+                                        : fmt::format("s{}[{}]", slot, index);
+  }
+
+  /// A buffer has a view for each width that it is accessed by.
+  std::string entry(const std::string& buffer, std::uint64_t width, const std::string& index) {
+    views_.emplace(buffer, width);
+    return fmt::format("{}[{}]", view_name(buffer, width), index);
+  }
+
+  static std::string view_name(const std::string& buffer, std::uint64_t width) {
+    return width == 1 ? buffer : fmt::format("{}_by{}", buffer, width);
+  }
+
+  std::string element_of(const std::string& buffer, std::uint64_t width, const std::string& offset) {
+    // GLSL rejects a negative constant index even in code that never runs.
+    if (offset.starts_with("0x")) return entry(buffer, width, "0");
+    return entry(buffer, width, width == 1 ? offset : fmt::format("uint({}) / {}u", offset, width));
+  }
+
+  std::string fetch_wide(std::uint32_t input, std::uint64_t width, const std::string& offset) {
+    find_or_add(shader_.inputs, input);
+    const Element element = kernel_.inputs[input].element;
+    const std::string buffer = fmt::format("in{}", input);
+    if (!is_narrow(element)) return element_of(buffer, width, offset);
+    const Field field(element, offset);
+    std::vector<std::string> parts;
+    parts.reserve(width);
+    for (std::uint64_t part = 0; part < width; ++part) {
+      parts.push_back(
+          fmt::format("bitfieldExtract({}, {}, {})", entry(buffer, 1, field.word), part * field.bits, field.bits));
+    }
+    return vector(Type::i32, parts);
+  }
+
+  std::string put_wide(std::uint32_t output, const std::string& offset, std::span<const std::string> values) {
+    const Element element = kernel_.outputs[output].element;
+    const std::string buffer = fmt::format("out{}", output);
+    if (!is_narrow(element)) {
+      return fmt::format("{} = {};", element_of(buffer, values.size(), offset), vector(value_type(element), values));
+    }
+    const Field field(element, offset);
+    std::string packed = values[0];
+    for (std::size_t part = 1; part < values.size(); ++part) {
+      packed = fmt::format("bitfieldInsert({}, {}, {}, {})", packed, values[part], part * field.bits, field.bits);
+    }
+    return fmt::format("{} = {}({});", entry(buffer, 1, field.word), stored_type(element), packed);
+  }
+
   std::string scalar(std::uint32_t index, Type type) {
     const std::string low = word({Kind::scalar, index, 0});
     if (type == Type::f32) return fmt::format("uintBitsToFloat({})", low);
@@ -103,24 +189,7 @@ class ComputeFlavour : public Flavour {
   std::string word(Parameter parameter) {
     const std::size_t index = find_or_add(shader_.parameters, parameter);
     if (index < options_.push_words) return fmt::format("pushed[{}]", index);
-    return fmt::format("control[{}]", kStatusWords + index - options_.push_words);
-  }
-
-  /// GLSL rejects a negative constant index even in code that never runs.
-  static std::string index(const std::string& offset) { return offset.starts_with("0x") ? "0" : offset; }
-
-  std::string find_cell() {
-    std::string code = "  uvec3 cell = gl_GlobalInvocationID;\n";
-    for (std::uint32_t axis = 0; axis < 3; ++axis) {
-      if (options_.split[axis]) code += fmt::format("  cell.{} += {};\n", kAxes[axis], word({Kind::origin, axis}));
-    }
-    for (std::uint32_t axis = 0; axis < 3; ++axis) {
-      const ir::Bounds cells = kernel_.grid[axis];
-      if (options_.group[axis] == 1 || (cells.fixed() && cells.low % options_.group[axis] == 0)) continue;
-      const std::string end = cells.fixed() ? fmt::format("{}u", cells.low) : word({Kind::grid, axis});
-      code += fmt::format("  if (cell.{} >= {}) return;\n", kAxes[axis], end);
-    }
-    return code;
+    return entry("control", 1, fmt::to_string(kStatusWords + index - options_.push_words));
   }
 
   [[nodiscard]] std::string preamble() const {
@@ -131,8 +200,7 @@ class ComputeFlavour : public Flavour {
       text += fmt::format(
           "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [4466], 4461, {});\n", width);
     }
-    const auto [x, y, z] = options_.group;
-    return text + fmt::format("layout(local_size_x = {}, local_size_y = {}, local_size_z = {}) in;\n", x, y, z);
+    return text + fmt::format("layout(local_size_x = {}) in;\n", kernel_.group.invocations);
   }
 
   [[nodiscard]] std::string declarations() const {
@@ -140,23 +208,37 @@ class ComputeFlavour : public Flavour {
     if (shader_.pushed > 0)
       text += fmt::format("layout(push_constant) uniform Pushed {{ uint pushed[{}]; }};\n", shader_.pushed);
     int binding = 0;
-    const auto buffer = [&](std::string_view access, std::string_view type, const std::string& name) {
-      text += fmt::format("layout(std430, binding = {0}) restrict {1}buffer Buffer{0} {{ {2} {3}[]; }};\n", binding++,
-                          access, type, name);
+    const auto buffer = [&](std::string_view access, Element element, const std::string& name) {
+      for (const std::uint64_t width : {1U, 2U, 4U}) {
+        if (!views_.contains({name, width})) continue;
+        text += fmt::format("layout(std430, binding = {0}) restrict {1}buffer Buffer_{3} {{ {2} {3}[]; }};\n", binding,
+                            access,
+                            width == 1 ? std::string(stored_type(element)) : vector_name(value_type(element), width),
+                            view_name(name, width));
+      }
+      ++binding;
     };
-    for (const std::uint32_t input : shader_.inputs) {
-      buffer("readonly ", stored_type(kernel_.inputs[input].element), fmt::format("in{}", input));
-    }
+    for (const std::uint32_t input : shader_.inputs)
+      buffer("readonly ", kernel_.inputs[input].element, fmt::format("in{}", input));
     for (std::size_t output = 0; output < kernel_.outputs.size(); ++output) {
-      buffer("", stored_type(kernel_.outputs[output].element), fmt::format("out{}", output));
+      buffer("", kernel_.outputs[output].element, fmt::format("out{}", output));
     }
-    if (shader_.has_control_buffer()) buffer(shader_.may_fail ? "" : "readonly ", "uint", "control");
+    buffer(shader_.may_fail ? "" : "readonly ", Element::u32, "control");
+    for (std::uint32_t index = 0; index < kernel_.slots.size(); ++index) {
+      const ir::Slot& slot = kernel_.slots[index];
+      if (!slot.shared) continue;
+      text += vector_slots_.contains(index)
+                  ? fmt::format("shared {} s{}[{}];\n", vector_name(slot.type, 4), index, (slot.length + 3) / 4)
+                  : fmt::format("shared {} s{}[{}];\n", type_name(slot.type), index, slot.length);
+    }
     return text;
   }
 
   const ir::Kernel& kernel_;
   const ComputeOptions& options_;
   ComputeShader shader_;
+  std::set<std::uint32_t> vector_slots_;  ///< The shared slots that have wide accesses.
+  std::set<std::pair<std::string, std::uint64_t>> views_;
 };
 
 }  // namespace

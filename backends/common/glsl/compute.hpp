@@ -1,4 +1,4 @@
-// A legalised kernel as a Vulkan compute shader, with one invocation for each cell.
+// A scheduled and legalised kernel as a Vulkan compute shader.
 #pragma once
 
 #include <array>
@@ -11,7 +11,6 @@
 namespace polykern::glsl {
 
 struct ComputeOptions {
-  std::array<std::uint32_t, 3> group{1, 1, 1};
   std::array<bool, 3> split{};  ///< The axes that may take several dispatches.
   std::uint32_t push_words = 32;
   std::vector<int> preserving_widths{};  ///< The float widths to ask `SignedZeroInfNanPreserve` for.
@@ -20,7 +19,7 @@ struct ComputeOptions {
 /// One 32-bit word that the shader needs for each dispatch.
 struct Parameter {
   enum class Kind : std::uint8_t {
-    origin,  ///< The first cell of the dispatch on axis `index`.
+    origin,  ///< The first group of the dispatch on axis `index`.
     grid,    ///< The number of cells on axis `index`.
     length,  ///< The size of input `index` on axis `part`.
     scalar,  ///< Word `part` of scalar `index`, the low one first.

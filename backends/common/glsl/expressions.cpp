@@ -42,8 +42,8 @@ std::string_view pattern(Op op, Type type, Type result) {
     case Op::rem: return whole ? "{0} % {1}" : "";
     case Op::neg: return "-{0}";
     case Op::abs: return type == Type::u32 ? "{0}" : "abs({0})";
-    case Op::min: return whole ? "min({0}, {1})" : "";
-    case Op::max: return whole ? "max({0}, {1})" : "";
+    case Op::min: return "min({0}, {1})";
+    case Op::max: return "max({0}, {1})";
     case Op::bit_and: return logical ? "{0} && {1}" : "{0} & {1}";
     case Op::bit_or: return logical ? "{0} || {1}" : "{0} | {1}";
     case Op::bit_xor: return logical ? "{0} != {1}" : "{0} ^ {1}";
@@ -80,6 +80,10 @@ std::string_view type_name(Type type) {
     case Type::f64: return "double";
     default: return "float";
   }
+}
+
+std::string vector_name(Type type, std::uint64_t width) {
+  return fmt::format("{}vec{}", type == Type::f32 ? "" : type_name(type).substr(0, 1), width);
 }
 
 std::string literal(ir::Constant constant) {

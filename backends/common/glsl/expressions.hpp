@@ -17,6 +17,8 @@ class Unsupported : public std::runtime_error {
 };
 
 std::string_view type_name(ir::Type type);
+/// As in `ivec4`, for a type that a tensor's elements are read as.
+std::string vector_name(ir::Type type, std::uint64_t width);
 
 /// Exact, and safe to use as an operand.
 std::string literal(ir::Constant constant);

@@ -101,6 +101,13 @@ Question quotients() {
   });
 }
 
+Question extremes() {
+  return ask({0.0, -0.0, ir::kNaN}, [](const Terms& x) {
+    return Terms{lesser(x[0], x[1]),  lesser(x[1], x[0]), greater(x[0], x[1]),
+                 greater(x[1], x[0]), lesser(x[0], x[2]), greater(x[2], x[0])};
+  });
+}
+
 /// Steps a generator, which no optimiser can skip ahead, and gives both halves of its state.
 Question long_loop() {
   return ask({kLongLoop}, [](const Terms& x) {
@@ -131,6 +138,8 @@ class Examiner {
     found_.fused_fma = unless_declined(false, [&] { return is_right(rounding_error_of_a_square()); });
     find_hiding();
     found_.exact_division = is_right(quotients());
+    found_.ordered_zeros = true;
+    found_.ordered_zeros = is_right(extremes());
     find_loop_budget();
     return found_;
   }
@@ -190,15 +199,16 @@ class Examiner {
 };
 
 std::string saved(const Behaviour& found) {
-  return fmt::format("{:d} {:d} {} {}", found.fused_fma, found.exact_division, static_cast<int>(found.hiding),
-                     found.loop_budget.value_or(kLongLoop));
+  return fmt::format("{:d} {:d} {:d} {} {}", found.fused_fma, found.exact_division, found.ordered_zeros,
+                     static_cast<int>(found.hiding), found.loop_budget.value_or(kLongLoop));
 }
 
 std::optional<Behaviour> restored(const std::string& text) {
   Behaviour found;
   int hiding = 0;
   std::uint32_t turns = 0;
-  if (!(std::istringstream(text) >> found.fused_fma >> found.exact_division >> hiding >> turns)) return std::nullopt;
+  if (!(std::istringstream(text) >> found.fused_fma >> found.exact_division >> found.ordered_zeros >> hiding >> turns))
+    return std::nullopt;
   found.hiding = static_cast<ir::Hiding>(hiding);
   if (turns != kLongLoop) found.loop_budget = turns;
   return found;
@@ -218,6 +228,7 @@ backend::Properties describe(const Behaviour& behaviour) {
   constexpr std::array kHidden{"nothing", "zeros", "values", "operations"};
   return {{"fused_fma", behaviour.fused_fma ? "1" : "0"},
           {"exact_division", behaviour.exact_division ? "1" : "0"},
+          {"ordered_zeros", behaviour.ordered_zeros ? "1" : "0"},
           {"hidden_from_driver", kHidden[static_cast<std::size_t>(behaviour.hiding)]},
           {"loop_budget", behaviour.loop_budget ? std::to_string(*behaviour.loop_budget) : "none"}};
 }

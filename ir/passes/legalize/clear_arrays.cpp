@@ -10,7 +10,7 @@ class Clearer : public Rewriter {
   explicit Clearer(const Kernel& kernel) : Rewriter(kernel) {
     for (std::uint32_t index = 0; index < kernel.slots.size(); ++index) {
       const Slot& slot = kernel.slots[index];
-      if (slot.length == 0 || !slot.table.empty()) continue;
+      if (slot.length == 0 || !slot.table.empty() || slot.shared) continue;
       builder().for_(builder().i32(0), builder().constant(Type::i32, slot.length), 1, [&](Value element, Label) {
         builder().append({.op = Op::store,
                           .operands = {element, builder().constant(slot.type, 0)},

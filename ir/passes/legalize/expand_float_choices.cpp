@@ -23,16 +23,26 @@ Term extreme(Op op, Term a, Term b) {
   return select(beats(Op::lt, a, b), a, select(beats(Op::lt, b, a), b, tie));
 }
 
+Term native_extreme(Op op, Term a, Term b) {
+  const Value bare =
+      a.builder->append({.op = op, .result = a.value, .operands = {a.value, b.value}, .immediate = kAnyForNaN});
+  return select(unequal(a, a) | unequal(b, b), kNaN, a.with(bare));
+}
+
 Term rounded(Term x) {
   const Term below = x.apply(Op::floor);
   return signed_like(abs(select(x - below >= 0.5, below + 1, below)), x);
 }
 
-std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
+std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x, bool ordered_zeros) {
   if (!is_float(instruction.result.type)) return std::nullopt;
   switch (instruction.op) {
     case Op::min:
-    case Op::max: return extreme(instruction.op, x[0], x[1]);
+    case Op::max:
+      if (instruction.immediate == kAnyForNaN) return std::nullopt;
+      if (ordered_zeros && x[0].type() == Type::f32 && !x[0].known() && !x[1].known())
+        return native_extreme(instruction.op, x[0], x[1]);
+      return extreme(instruction.op, x[0], x[1]);
     case Op::round: return rounded(x[0]);
     case Op::sign: return select(x[0] > 0, 1, select(x[0] < 0, -1, x[0]));
     case Op::trunc:
@@ -46,6 +56,10 @@ std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>
 
 }  // namespace
 
-Kernel expand_float_choices(const Kernel& kernel) { return expand(kernel, Fma::absent, rule); }
+Kernel expand_float_choices(const Kernel& kernel, bool ordered_zeros) {
+  return expand(kernel, Fma::absent, [&](const Instruction& instruction, const std::vector<Term>& x) {
+    return rule(instruction, x, ordered_zeros);
+  });
+}
 
 }  // namespace polykern::ir

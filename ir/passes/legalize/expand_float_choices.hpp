@@ -8,6 +8,10 @@
 
 namespace polykern::ir {
 
-Kernel expand_float_choices(const Kernel& kernel);
+/// As the `immediate` of an f32 `min` or `max`, says that any result will do if an operand is NaN. Such a one stays.
+inline constexpr std::uint64_t kAnyForNaN = 1;
+
+/// With `ordered_zeros`, the target's own f32 `min` and `max` put -0 below 0, and are used for all but NaN.
+Kernel expand_float_choices(const Kernel& kernel, bool ordered_zeros = false);
 
 }  // namespace polykern::ir

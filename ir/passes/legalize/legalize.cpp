@@ -2,6 +2,7 @@
 
 #include "ir/passes/flatten_accesses.hpp"
 #include "ir/passes/legalize/clear_arrays.hpp"
+#include "ir/passes/legalize/defer_nans.hpp"
 #include "ir/passes/legalize/expand_float_choices.hpp"
 #include "ir/passes/legalize/expand_fma.hpp"
 #include "ir/passes/legalize/expand_hyperbolics.hpp"
@@ -17,12 +18,15 @@
 
 namespace polykern::ir {
 
-// An expansion may use any operation that a later pass expands.
 Kernel legalize(Kernel kernel, Fma fma, Division division) {
+  return legalize_accesses(legalize_arithmetic(std::move(kernel), {fma, division}));
+}
+
+// An expansion may use any operation that a later pass expands.
+Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic) {
+  const auto [fma, division, ordered_zeros] = arithmetic;
   kernel = guard_integers(kernel);
   kernel = pack_outputs(kernel);
-  kernel = flatten_accesses(kernel);
-  kernel = narrow_offsets(kernel);
   if (fma == Fma::absent) kernel = expand_fma(kernel);
   kernel = fuse_operations(kernel, fma);
   kernel = expand_trigonometry(kernel, fma);
@@ -30,9 +34,14 @@ Kernel legalize(Kernel kernel, Fma fma, Division division) {
   kernel = expand_powers(kernel, fma);
   kernel = expand_remainder(kernel, fma);
   kernel = refine_division(remove_dead(kernel), fma, division);
-  kernel = expand_float_choices(kernel);
+  if (ordered_zeros) kernel = defer_nans(kernel);
+  kernel = expand_float_choices(kernel, ordered_zeros);
   kernel = guard_conversions(kernel);
-  return clear_arrays(remove_dead(kernel));
+  return remove_dead(kernel);
+}
+
+Kernel legalize_accesses(const Kernel& kernel) {
+  return clear_arrays(remove_dead(narrow_offsets(flatten_accesses(kernel))));
 }
 
 }  // namespace polykern::ir

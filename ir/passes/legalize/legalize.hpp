@@ -10,4 +10,14 @@ namespace polykern::ir {
 /// The target must round every operation as written, and keep NaN, the infinities and the sign of zero.
 Kernel legalize(Kernel kernel, Fma fma, Division division = Division::approximate);
 
+struct Arithmetic {
+  Fma fma = Fma::absent;
+  Division division = Division::approximate;
+  bool ordered_zeros = false;  ///< The target's f32 `min` and `max` put -0 below 0.
+};
+
+/// The two halves of `legalize`, between which a kernel is scheduled.
+Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic);
+Kernel legalize_accesses(const Kernel& kernel);
+
 }  // namespace polykern::ir

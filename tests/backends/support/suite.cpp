@@ -89,8 +89,13 @@ bool Backend::owes(ir::Op op, ir::Type type) {
 
 testing::AssertionResult Backend::agrees(const PluginDevice::Program& program, const ir::Kernel& kernel,
                                          const Call& call, Tolerance tolerance) {
+  return agrees_on(device(), program, kernel, call, tolerance);
+}
+
+testing::AssertionResult agrees_on(const PluginDevice& device, const PluginDevice::Program& program,
+                                   const ir::Kernel& kernel, const Call& call, Tolerance tolerance) {
   const std::vector<Array> expected = interpreted(kernel, call);
-  const std::vector<Array> actual = device().run(program, kernel, call);
+  const std::vector<Array> actual = device.run(program, kernel, call);
   for (std::size_t output = 0; output < expected.size(); ++output) {
     const std::string lines = differences(actual[output], expected[output], tolerance);
     if (lines.empty()) continue;

@@ -44,6 +44,10 @@ struct Trial {
   Call call;
 };
 
+/// Whether a program that was compiled from `kernel` gives what the interpreter gives.
+testing::AssertionResult agrees_on(const PluginDevice& device, const PluginDevice::Program& program,
+                                   const ir::Kernel& kernel, const Call& call, Tolerance tolerance = {});
+
 class Backend : public testing::TestWithParam<Subject> {
  protected:
   /// Opened once for all tests.

@@ -1,0 +1,105 @@
+#include "backends/common/glsl/compute_plan.hpp"
+
+#include <algorithm>
+
+#include "backends/common/glsl/expressions.hpp"
+#include "ir/passes/legalize/detect_cut_loops.hpp"
+#include "ir/passes/schedule/plan.hpp"
+
+namespace polykern::glsl {
+namespace {
+
+void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarget& target) {
+  const ir::Features features = features_of(scheduled);
+  plan.needs.i64 = plan.needs.i64 || features.i64;
+  plan.needs.f64 = plan.needs.f64 || features.f64;
+  plan.needs.local_bytes = std::max(plan.needs.local_bytes, features.local_bytes);
+  if (target.behaviour.loop_budget) plan.loop_passes = std::max(plan.loop_passes, most_loop_passes(scheduled));
+  ir::walk(scheduled.body, [&](const ir::Instruction& instruction) {
+    if (instruction.op != ir::Op::fma || target.behaviour.fused_fma) return;
+    throw Unsupported("the kernel needs an f64 fma that rounds once, which the driver lacks");
+  });
+
+  ComputeStep& step = plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile});
+  ComputeOptions options{.push_words = target.push_words};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const ir::Bounds cells = scheduled.grid[axis];
+    if (cells.fixed()) step.fixed_grid[axis] = static_cast<std::uint32_t>(cells.low);
+    options.split[axis] = cells.high > std::int64_t{target.groups[axis]} * step.tile[axis];
+  }
+  for (const int width : target.preserving_widths) {
+    if (width == 32 || features.f64) options.preserving_widths.push_back(width);
+  }
+  for (const ir::Output& output : scheduled.outputs) step.outputs.push_back(output.element);
+  LegalKernel guarded = guard_for(scheduled, target.behaviour);
+  step.added_scalars = std::move(guarded.added_scalars);
+  step.shader = emit_compute(guarded.kernel, options);
+}
+
+}  // namespace
+
+ComputePlan plan_compute(const ir::Kernel& kernel, const ir::Schedule& schedule, const ComputeTarget& target) {
+  const ir::Plan scheduled = make_plan(kernel, schedule, target.machine, arithmetic_of(target.behaviour));
+  ComputePlan plan{.inputs = static_cast<std::uint32_t>(kernel.inputs.size()),
+                   .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
+                   .groups = target.groups,
+                   .summary = scheduled.summary};
+  for (const ir::Kernel& launch : scheduled.launches) add_step(plan, launch, target);
+  return plan;
+}
+
+std::uint64_t Dispatches::cells() const { return std::uint64_t{grid(step_, 0)} * grid(step_, 1) * grid(step_, 2); }
+
+std::vector<std::uint32_t> Dispatches::control_words() const {
+  std::vector<std::uint32_t> words(kStatusWords);
+  for (const Parameter& parameter : std::span(step_.shader.parameters).subspan(step_.shader.pushed)) {
+    words.push_back(word(parameter, {}));
+  }
+  return words;
+}
+
+void Dispatches::for_each(const std::function<void(std::span<const std::uint32_t>, ir::Extent)>& dispatch) const {
+  std::vector<std::uint32_t> pushed(step_.shader.pushed);
+  ir::Extent all{};
+  for (std::size_t axis = 0; axis < 3; ++axis) all[axis] = (grid(step_, axis) - 1) / step_.tile[axis] + 1;
+  for (ir::Extent origin{};;) {
+    ir::Extent groups{};
+    for (std::size_t axis = 0; axis < 3; ++axis) groups[axis] = std::min(all[axis] - origin[axis], plan_.groups[axis]);
+    for (std::size_t index = 0; index < pushed.size(); ++index)
+      pushed[index] = word(step_.shader.parameters[index], origin);
+    dispatch(pushed, groups);
+
+    // On to the next box, as an odometer goes.
+    std::size_t axis = 0;
+    for (; axis < 3 && origin[axis] + groups[axis] == all[axis]; ++axis) origin[axis] = 0;
+    if (axis == 3) return;
+    origin[axis] += groups[axis];
+  }
+}
+
+std::uint32_t Dispatches::grid(const ComputeStep& step, std::size_t axis) const {
+  return step.fixed_grid[axis] != 0 ? step.fixed_grid[axis] : static_cast<std::uint32_t>(launch_.grid()[axis]);
+}
+
+std::uint32_t Dispatches::length(std::uint32_t input, std::uint32_t axis) const {
+  if (input < plan_.inputs) return static_cast<std::uint32_t>(launch_.shape(input)[axis]);
+  auto writer = plan_.steps.begin();
+  for (std::size_t end = plan_.inputs + writer->outputs.size(); end <= input; end += writer->outputs.size()) ++writer;
+  return grid(*writer, 2 - axis);
+}
+
+std::uint32_t Dispatches::word(const Parameter& parameter, ir::Extent origin) const {
+  const auto [kind, index, part] = parameter;
+  switch (kind) {
+    case Parameter::Kind::origin: return origin[index];
+    case Parameter::Kind::grid: return grid(step_, index);
+    case Parameter::Kind::length: return length(index, part);
+    default: {
+      const std::uint64_t bits =
+          index < plan_.scalars ? launch_.scalar(index) : step_.added_scalars[index - plan_.scalars];
+      return static_cast<std::uint32_t>(bits >> (32 * part));
+    }
+  }
+}
+
+}  // namespace polykern::glsl

@@ -1,0 +1,83 @@
+// A cell kernel as the compute shaders that one device runs for it, and the dispatches that a call takes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/common/backend.hpp"
+#include "backends/common/glsl/behaviour.hpp"
+#include "backends/common/glsl/compute.hpp"
+#include "ir/features.hpp"
+#include "ir/passes/schedule/schedule.hpp"
+
+namespace polykern::glsl {
+
+struct ComputeTarget {
+  ir::Machine machine{};
+  ir::Extent groups{65535, 65535, 65535};  ///< The most in one dispatch.
+  std::uint32_t push_words = 32;
+  std::vector<int> preserving_widths{};  ///< The float widths for which the driver has `SignedZeroInfNanPreserve`.
+  Behaviour behaviour{};
+};
+
+/// One shader. The outputs of the last are the call's. Those of the others are scratch buffers with an element for each
+/// cell of their grid, which later shaders know as further inputs.
+struct ComputeStep {
+  ComputeShader shader{};
+  ir::Extent tile{};        ///< The cells of a group.
+  ir::Extent fixed_grid{};  ///< 0 where it is the call's.
+  std::vector<ir::Element> outputs{};
+  std::vector<std::uint64_t> added_scalars{};  ///< They follow the call's.
+
+  [[nodiscard]] std::size_t bindings() const {
+    return shader.inputs.size() + outputs.size() + (shader.has_control_buffer() ? 1 : 0);
+  }
+};
+
+struct ComputePlan {
+  std::vector<ComputeStep> steps{};
+  std::uint32_t inputs = 0;  ///< The call's, as are the scalars.
+  std::uint32_t scalars = 0;
+  ir::Extent groups{};
+  std::string summary{};
+  // For declining the kernel. They are not saved.
+  ir::Features needs{};
+  double loop_passes = 0;  ///< The most in any step, where the driver has a budget of them.
+};
+
+/// Throws `Unsupported`.
+ComputePlan plan_compute(const ir::Kernel& kernel, const ir::Schedule& schedule, const ComputeTarget& target);
+
+/// For the disk cache. A backend's own bytes, such as a driver's binaries, travel in `extras`.
+std::string save(const ComputePlan& plan, std::vector<std::string> extras);
+/// Throws `Unsupported` if the bytes end too soon.
+ComputePlan restore(std::string_view saved, std::vector<std::string>& extras);
+
+/// The numbers of one step in one call.
+class Dispatches {
+ public:
+  Dispatches(const ComputePlan& plan, const ComputeStep& step, const backend::Launch& launch)
+      : plan_(plan), step_(step), launch_(launch) {}
+
+  [[nodiscard]] std::uint64_t cells() const;
+  /// What the control buffer starts as.
+  [[nodiscard]] std::vector<std::uint32_t> control_words() const;
+  /// Cuts the grid into boxes that the device can dispatch.
+  void for_each(const std::function<void(std::span<const std::uint32_t> pushed, ir::Extent groups)>& dispatch) const;
+
+ private:
+  [[nodiscard]] std::uint32_t grid(const ComputeStep& step, std::size_t axis) const;
+  [[nodiscard]] std::uint32_t length(std::uint32_t input, std::uint32_t axis) const;
+  [[nodiscard]] std::uint32_t word(const Parameter& parameter, ir::Extent origin) const;
+
+  const ComputePlan& plan_;
+  const ComputeStep& step_;
+  const backend::Launch& launch_;
+};
+
+}  // namespace polykern::glsl

@@ -1,0 +1,212 @@
+#include "ir/passes/schedule/choose.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "ir/passes/schedule/choose_tiles.hpp"
+#include "ir/passes/schedule/profile.hpp"
+
+namespace polykern::ir {
+namespace {
+
+constexpr std::uint32_t kGroup = 256;
+/// The invocations that a core needs to hide the latency of memory.
+constexpr double kBusyCore = 1024;
+/// Below this many instructions in all, a launch takes longer than the work.
+constexpr double kTrifle = 20'000;
+/// Longer code compiles slowly and gains little.
+constexpr double kLongestBlock = 2000;
+
+/// The greatest power of two up to a number, within limits.
+std::uint32_t power_below(double number, std::uint32_t least, std::uint32_t most) {
+  return std::bit_floor(static_cast<std::uint32_t>(std::max<double>(std::min<double>(number, most), least)));
+}
+
+/// Makes the group this large if the grid allows. Rows of 32 read whole cache lines, and several rows share theirs.
+void shape_group(Schedule& schedule, const std::array<double, 3>& grid, std::uint32_t invocations,
+                 std::uint32_t row = 32) {
+  const auto grow = [&](std::size_t axis, std::uint32_t most) {
+    while (schedule.invocations() < invocations && schedule.threads[axis] < most &&
+           schedule.tile()[axis] < grid[axis]) {
+      schedule.threads[axis] *= 2;
+    }
+  };
+  schedule.threads = {1, 1, 1};
+  grow(0, row);
+  grow(1, kGroup / row);
+  for (std::size_t axis = 0; axis < 3; ++axis) grow(axis, invocations);
+}
+
+/// A small grid gets small groups, so that it still spreads over the chip.
+std::uint32_t group_for(double invocations, const Machine& machine) {
+  return std::min(power_below(invocations / (8.0 * machine.cores), 32, kGroup), std::bit_floor(machine.invocations));
+}
+
+class Chooser {
+ public:
+  Chooser(const Kernel& kernel, const Machine& machine)
+      : kernel_(kernel),
+        machine_(machine),
+        profile_(profile_of(kernel)),
+        loop_(profile_.loop),
+        busy_(kBusyCore * machine.cores) {}
+
+  Choice run() && {
+    const bool long_loop = loop_.turns >= 16;
+    if (profile_.cells() * profile_.work < kTrifle * machine_.cores && profile_.work < 1000) {
+      choice_.obstacle = "there is too little work";
+    } else if (const std::vector<Schedule> tiles = choose_tiles(profile_, machine_); !tiles.empty()) {
+      choice_.schedules = tiles;
+    } else if (long_loop && loop_.spreadable && loop_.row_width > 0) {
+      spread_rows();
+    } else if (long_loop && loop_.spreadable && profile_.cells() < 4 * busy_) {
+      spread_columns();
+    } else if (profile_.has_arrays || profile_.diverges) {
+      keep_cells_apart();
+    } else if (profile_.transposed > 0 && profile_.transposed <= 2 &&
+               std::min(profile_.grid[0], profile_.grid[1]) >= 16) {
+      transpose();
+    } else {
+      if (long_loop && !loop_.spreadable && (loop_.row_width > 0 || profile_.cells() < busy_)) {
+        choice_.obstacle = "the turns of its loop must keep their order";
+      }
+      coarsen();
+    }
+    offer(plain_schedule(kernel_, machine_));
+    return std::move(choice_);
+  }
+
+ private:
+  void offer(const Schedule& schedule) {
+    if (std::ranges::count(choice_.schedules, schedule) == 0) choice_.schedules.push_back(schedule);
+  }
+
+  [[nodiscard]] std::uint32_t unroll_for(const Schedule& schedule, double instructions) const {
+    return power_below(instructions / (loop_.work * volume(schedule.block) * std::max(schedule.stretch, 1U)), 1, 8);
+  }
+
+  /// Splits the loop until the device is busy, as long as each lane keeps enough turns.
+  void split_if_idle(Schedule& schedule) const {
+    const double invocations = profile_.cells() / volume(schedule.block) * schedule.lanes;
+    const double turns = loop_.turns / schedule.lanes / std::max(schedule.stretch, 1U);
+    if (!loop_.splittable || 2 * invocations > busy_ || turns < 32) return;
+    schedule.parts = power_below(std::min(2 * busy_ / invocations, turns / 4), 1, 1024);
+  }
+
+  /// Lanes that are neighbours read along the cell's row.
+  void spread_rows() {
+    const double stretches = loop_.turns / loop_.row_width;
+    const double wanted = std::min(std::max(stretches / 8, 2 * busy_ / profile_.cells()), stretches);
+    const std::uint32_t lanes =
+        power_below(wanted, 8 / loop_.row_width * 2, loop_.turns_known || profile_.cells() < 64 ? kGroup : 32);
+    for (const std::uint32_t count : {lanes, std::max(lanes / 4, 4U), std::min(lanes * 2, kGroup)}) {
+      Schedule schedule{.lanes = count, .stretch = loop_.row_width};
+      shape_group(schedule, profile_.grid, kGroup);
+      schedule.unroll = unroll_for(schedule, 128);
+      split_if_idle(schedule);
+      offer(schedule);
+    }
+  }
+
+  /// Cells that are neighbours read together, and lanes only make up their number.
+  void spread_columns() {
+    const std::uint32_t first = profile_.first_axis;
+    const bool blocks = !profile_.has_arrays && !profile_.diverges && (loop_.streams || profile_.shares[first]);
+    const std::uint32_t cells =
+        blocks ? power_below(std::min(profile_.grid[first] / 8, kLongestBlock / profile_.length), 1, 4) : 1;
+    for (const std::uint32_t block : {cells, std::max(cells / 2, 1U)}) {
+      for (const double crowd : {2.0, 8.0}) {
+        Schedule schedule;
+        schedule.block[first] = block;
+        schedule.run[0] = profile_.width;
+        schedule.lanes =
+            power_below(std::min(crowd * busy_ * block / profile_.cells(), loop_.turns / 8), 1, kGroup / 8);
+        shape_group(schedule, profile_.grid, kGroup);
+        while (schedule.invocations() < kGroup && 16 * schedule.lanes <= loop_.turns) schedule.lanes *= 2;
+        schedule.unroll = unroll_for(schedule, 256);
+        split_if_idle(schedule);
+        offer(schedule);
+      }
+    }
+  }
+
+  /// Cells that lie close together tend to take the same turns, so a group's rows are short.
+  void keep_cells_apart() {
+    choice_.obstacle =
+        profile_.has_arrays ? "each cell has arrays of its own" : "its cells take different turns of a loop";
+    for (const std::uint32_t invocations : {128U, 64U}) {
+      Schedule schedule;
+      shape_group(schedule, profile_.grid, std::min(invocations, group_for(profile_.cells(), machine_)),
+                  profile_.diverges ? 8 : 32);
+      offer(schedule);
+    }
+  }
+
+  void transpose() {
+    const Schedule in_registers{.threads = {16, 16, 1}, .block = {4, 4, 1}, .run = {4, 4, 1}, .interior = true};
+    if (profile_.width == 4 && profile_.transposed_width == 4 && machine_.wide_accesses &&
+        16 * profile_.length <= kLongestBlock) {
+      offer(in_registers);
+    }
+    const bool roomy =
+        profile_.transposed * 64 * 65 * 8 <= machine_.shared_bytes && 16 * profile_.length <= kLongestBlock;
+    if (roomy) offer({.threads = {32, 8, 1}, .block = {2, 8, 1}, .transpose = true});
+    offer({.threads = {32, 8, 1}, .block = {1, 4, 1}, .transpose = true});
+  }
+
+  void coarsen() {
+    // A loop keeps a core busy with fewer invocations than a few reads do.
+    const double fewest = loop_.turns >= 16 ? busy_ / 3 : busy_;
+    const std::uint32_t most = power_below(std::min(profile_.cells() / fewest, kLongestBlock / profile_.length), 1, 16);
+    for (const std::uint32_t cells : {most, std::max(most / 2, 1U)}) {
+      for (const std::uint32_t row : {32U, 8U}) {
+        Schedule schedule = block_of(cells);
+        shape_group(schedule, profile_.grid, group_for(profile_.cells() / volume(schedule.block), machine_), row);
+        if (loop_.turns > 0) schedule.unroll = unroll_for(schedule, 256);
+        schedule.interior = profile_.has_borders || (loop_.turns < 16 && volume(schedule.block) > 1);
+        offer(schedule);
+      }
+    }
+  }
+
+  /// A run along x for wide accesses, then more cells along the axes where that saves reads.
+  [[nodiscard]] Schedule block_of(std::uint32_t most) const {
+    Schedule schedule;
+    const auto grow = [&](std::size_t axis, std::uint32_t limit, bool neighbours) {
+      Extent& block = schedule.block;
+      while (block[axis] < limit && volume(block) < most && 4.0 * block[axis] <= profile_.grid[axis]) block[axis] *= 2;
+      if (neighbours) schedule.run[axis] = block[axis];
+    };
+    grow(0, machine_.wide_accesses ? profile_.width : 1, true);
+    for (const std::uint32_t limit : {2U, 4U, 8U}) {
+      for (const std::size_t axis : {1U, 2U}) grow(axis, profile_.shares[axis] ? limit : 1, true);
+    }
+    // However they lie, a few cells keep more reads in flight.
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (volume(schedule.block) < 4) grow(axis, 4 * schedule.block[axis] / volume(schedule.block), false);
+    }
+    return schedule;
+  }
+
+  const Kernel& kernel_;
+  const Machine& machine_;
+  Profile profile_;
+  const LoopProfile& loop_;
+  double busy_;  ///< The invocations that keep the whole device busy.
+  Choice choice_;
+};
+
+}  // namespace
+
+Choice choose(const Kernel& kernel, const Machine& machine) { return Chooser(kernel, machine).run(); }
+
+Schedule plain_schedule(const Kernel& kernel, const Machine& machine) {
+  std::array<double, 3> grid{};
+  std::ranges::transform(kernel.grid, grid.begin(), [](Bounds axis) { return static_cast<double>(axis.high); });
+  Schedule schedule;
+  shape_group(schedule, grid, group_for(grid[0] * grid[1] * grid[2], machine));
+  return schedule;
+}
+
+}  // namespace polykern::ir

@@ -1,0 +1,118 @@
+#include "ir/passes/schedule/plan.hpp"
+
+#include <fmt/format.h>
+
+#include "ir/passes/promote_slots.hpp"
+#include "ir/passes/schedule/choose.hpp"
+#include "ir/passes/schedule/fit.hpp"
+#include "ir/passes/schedule/interior.hpp"
+#include "ir/passes/schedule/split_reduction.hpp"
+#include "ir/passes/schedule/spread.hpp"
+#include "ir/passes/schedule/stage.hpp"
+#include "ir/passes/schedule/unroll_partly.hpp"
+#include "ir/passes/schedule/widen.hpp"
+
+namespace polykern::ir {
+namespace {
+
+/// Schedules one launch, and notes what it did.
+class Launch {
+ public:
+  Launch(const Kernel& kernel, const Schedule& schedule, const Machine& machine, Arithmetic arithmetic)
+      : schedule_(fit(schedule, kernel, machine)), machine_(machine), arithmetic_(arithmetic) {
+    const Extent tile = schedule_.tile();
+    notes_.push_back(
+        fmt::format("tiled {} x {} x {}, {} cells an invocation", tile[0], tile[1], tile[2], volume(schedule_.block)));
+    kernel_ = schedule_.interior ? coarsen_with_interior(kernel) : coarsen_and_stage(kernel);
+    if (volume(schedule_.block) > 1) kernel_ = promote_slots(kernel_);
+    kernel_ = legalize_accesses(kernel_);
+    kernel_ = widen(kernel_, machine.wide_accesses);
+  }
+
+  void add_to(Plan& plan) && {
+    bool wide = false;
+    walk(kernel_.body,
+         [&](const Instruction& any) { wide = wide || any.op == Op::fetch_wide || any.op == Op::put_wide; });
+    plan.summary += fmt::format("{}{}{} [{}]", plan.launches.empty() ? "" : "; then ", fmt::join(notes_, ", "),
+                                wide ? ", wide accesses" : "", to_text(schedule_));
+    plan.launches.push_back(std::move(kernel_));
+  }
+
+ private:
+  /// Arithmetic is legalised while the kernel is still one cell long.
+  [[nodiscard]] Kernel prepared(const Kernel& kernel, std::uint32_t unroll) const {
+    return legalize_arithmetic(unroll_partly(kernel, unroll), arithmetic_);
+  }
+
+  [[nodiscard]] Builder builder_for(Kernel outline) const {
+    outline.slots.clear();
+    outline.group = {schedule_.invocations(), schedule_.tile()};
+    return Builder(outline);
+  }
+
+  Kernel coarsen_and_stage(Kernel kernel) {
+    if (schedule_.lanes > 1) {
+      kernel = spread(kernel, schedule_);
+      notes_.push_back(fmt::format("reductions spread over {} lanes", schedule_.lanes));
+    }
+    kernel = prepared(kernel, schedule_.depth > 1 ? 1 : schedule_.unroll);
+    Builder builder = builder_for(kernel);
+    const std::vector<std::uint32_t> staged =
+        stage(kernel, builder, Tiling(builder, schedule_), schedule_, machine_.shared_bytes);
+    if (!staged.empty())
+      notes_.push_back(fmt::format("staged input{} {}", staged.size() > 1 ? "s" : "", fmt::join(staged, " and ")));
+    return std::move(builder).finish();
+  }
+
+  Kernel coarsen_with_interior(const Kernel& kernel) {
+    const Interior interior(kernel);
+    const Kernel inner = prepared(interior.kernel(), schedule_.unroll);
+    Builder builder = builder_for(inner);
+    const Tiling tiling(builder, schedule_);
+    if (interior.is_everywhere() && tiling.has_whole_runs()) return coarsen_and_stage(kernel);
+
+    notes_.emplace_back("separate code for the interior");
+    const Kernel outer = prepared(kernel, 1);
+    const auto run = [&](const Kernel& code, std::vector<Cell> cells) {
+      Coarsener coarsener(code, builder, std::move(cells));
+      coarsener.clear_slots();
+      coarsener.put(coarsener.compute());
+    };
+    // A border's cells go one by one, which keeps the code short, unless their loops would keep the group waiting.
+    const auto run_border = [&] {
+      if (has_loops(outer.body)) return run(outer, tiling.cells());
+      repeat(term(builder, builder.u32(volume(schedule_.block))), [&](Term index, Label) {
+        const Cell cell = tiling.unchecked_cell(index);
+        builder.if_(cell.wanted, [&] { run(outer, {{.at = cell.at}}); });
+      });
+    };
+    const std::vector<Cell> cells = tiling.unchecked_cells();
+    const Term inside = tiling.block_fits() & term(builder, interior.holds(builder, cells.front().at, cells.back().at));
+    builder.if_(inside.value, [&] { run(inner, cells); }, run_border);
+    return std::move(builder).finish();
+  }
+
+  Schedule schedule_;
+  Machine machine_;
+  Arithmetic arithmetic_;
+  Kernel kernel_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+Plan make_plan(const Kernel& kernel, const Schedule& schedule, const Machine& machine, Arithmetic arithmetic) {
+  Plan plan;
+  const Instruction* loop = schedule.parts > 1 ? splittable_loop(kernel) : nullptr;
+  if (loop == nullptr) {
+    Launch(kernel, schedule, machine, arithmetic).add_to(plan);
+    return plan;
+  }
+  plan.summary = fmt::format("a reduction split into {} parts, ", schedule.parts);
+  const auto [parts, whole] = split_reduction(kernel, *loop, schedule.parts);
+  Launch(parts, schedule, machine, arithmetic).add_to(plan);
+  Launch(whole, choose(whole, machine).schedules.front(), machine, arithmetic).add_to(plan);
+  return plan;
+}
+
+}  // namespace polykern::ir
