@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp passes/*.cpp passes/legalize/*.cpp passes/schedule/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp passes/*.cpp passes/*/*.cpp)
 add_library(polykern_ir STATIC ${sources})
 polykern_target(polykern_ir)
 target_include_directories(polykern_ir PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

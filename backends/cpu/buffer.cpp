@@ -3,14 +3,13 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <new>
 
 #include "backends/cpu/entry.hpp"
 
 namespace polykern::cpu {
 namespace {
-
-constexpr std::size_t kHugePage = std::size_t{2} << 20U;
 
 std::size_t bytes_in(ir::Element element, std::uint64_t count) {
   if (count > PTRDIFF_MAX / ir::size_of(element)) throw std::bad_alloc();
@@ -20,11 +19,17 @@ std::size_t bytes_in(ir::Element element, std::uint64_t count) {
 }  // namespace
 
 Memory allocate_memory(std::size_t bytes) {
-  const std::align_val_t alignment{bytes < kHugePage ? kAlignment : kHugePage};
-  void* memory = ::operator new(std::max(bytes, kAlignment), alignment);
+  // Large buffers would all start alike within a page. Their elements would then compete for the same sets of the
+  // cache, and loads from one would wait for stores to another.
+  static std::atomic<std::size_t> large_ones = 0;
+  const bool large = bytes >= kHugePage;
+  const std::size_t before = kPadding + (large ? ++large_ones % 4 * (1024 + kAlignment) : 0);
+  const std::size_t total = before + bytes + kPadding;
+  const std::align_val_t alignment{large ? kHugePage : kAlignment};
+  auto* memory = static_cast<std::byte*>(::operator new(total, alignment));
   // Only advice: without huge pages the memory works all the same.
-  if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(memory), [alignment](std::byte* done) { ::operator delete(done, alignment); }};
+  if (large) madvise(memory, total, MADV_HUGEPAGE);
+  return {memory + before, [=](std::byte* /*start*/) { ::operator delete(memory, alignment); }};
 }
 
 Buffer::Buffer(ir::Element element, std::uint64_t count)

@@ -12,8 +12,9 @@ namespace polykern::cpu {
 
 using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
-/// Aligned to `kAlignment`, on huge pages if large, and never empty: a lane that is off may read the first element.
-/// Throws `std::bad_alloc`.
+inline constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+
+/// Aligned to `kAlignment`, with `kPadding` around it, and on huge pages if it fills one. Throws `std::bad_alloc`.
 Memory allocate_memory(std::size_t bytes);
 
 class Buffer : public backend::Buffer {

@@ -16,7 +16,8 @@ Code::Code(llvm::Module& module, const Target& target, const std::string& name)
       target_(target),
       function_(llvm::Function::Create(
           llvm::FunctionType::get(
-              getInt32Ty(), {getPtrTy(), getPtrTy(), getInt32Ty(), getInt32Ty(), getInt64Ty(), getInt64Ty()}, false),
+              getInt32Ty(),
+              {getPtrTy(), getPtrTy(), getInt32Ty(), getInt32Ty(), getInt32Ty(), getInt32Ty(), getInt32Ty()}, false),
           llvm::Function::ExternalLinkage, name, module)) {
   function_->setDoesNotThrow();
   function_->addFnAttr("tune-cpu", host_processor());
@@ -70,6 +71,10 @@ llvm::Value* Code::ramp(llvm::Value* first, std::int64_t stride) {
   llvm::SmallVector<llvm::Constant*, 16> steps;
   for (unsigned lane = 0; lane < target_.lanes(); ++lane) steps.push_back(integer(first, lane * stride));
   return CreateAdd(splat(first), llvm::ConstantVector::get(steps));
+}
+
+llvm::Value* Code::as_mask(llvm::Value* condition) {
+  return target_.mask_registers ? condition : CreateSExt(condition, condition->getType()->getWithNewBitWidth(32));
 }
 
 llvm::Value* Code::bits_of(llvm::Value* condition) {
@@ -153,15 +158,27 @@ llvm::Value* Code::choose(llvm::Value* condition, llvm::function_ref<llvm::Value
   return load(result);
 }
 
-void Code::repeat(llvm::Value* begin, llvm::Value* end, llvm::function_ref<void(llvm::Value*)> body) {
+void Code::branch(llvm::Value* condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise) {
+  if (llvm::isa<llvm::ConstantInt>(condition)) return condition == getTrue() ? then() : otherwise();
+  llvm::BasicBlock* second = new_block();
+  llvm::BasicBlock* after = new_block();
+  require(condition, second);
+  then();
+  CreateBr(after);
+  SetInsertPoint(second);
+  otherwise();
+  fall_into(after);
+}
+
+void Code::repeat(llvm::Value* begin, llvm::Value* end, llvm::function_ref<void(llvm::Value*)> body,
+                  std::int64_t step) {
   llvm::AllocaInst* counter = variable(begin);
   llvm::BasicBlock* top = new_block();
   fall_into(top);
   llvm::Value* current = load(counter);
   body(current);
-  llvm::Value* next = CreateNSWAdd(current, integer(current, 1));
-  CreateStore(next, counter);
-  require(CreateICmpSGE(next, end), top);
+  CreateStore(CreateNSWAdd(current, integer(current, step)), counter);
+  require(CreateICmpSGE(current, CreateSub(end, integer(end, step))), top);
 }
 
 }  // namespace polykern::cpu

@@ -13,7 +13,7 @@
 namespace polykern::cpu {
 
 /// Those of `Entry`.
-enum class Parameter : std::uint8_t { arguments, scratch, x_begin, x_end, row_begin, row_end };
+enum class Parameter : std::uint8_t { arguments, scratch, x_begin, x_end, y_begin, y_end, z };
 
 /// One LLVM value for each vector of a step.
 using Vectors = llvm::SmallVector<llvm::Value*, 4>;
@@ -42,6 +42,9 @@ class Code : public llvm::IRBuilder<> {
   llvm::Value* splat(llvm::Value* scalar) { return CreateVectorSplat(target_.lanes(), scalar); }
   /// The vector that starts at `first` and rises by `stride` in each lane.
   llvm::Value* ramp(llvm::Value* first, std::int64_t stride);
+  /// Without mask registers a boolean is held as 32 equal bits, as comparisons give it: LLVM would pack a vector of
+  /// single bits at the end of each block, and unpack it at the start of the next. One in that form stays as it is.
+  llvm::Value* as_mask(llvm::Value* condition);
   /// Whether a boolean, or any lane of one, is true.
   llvm::Value* any(llvm::Value* condition);
   /// A boolean or a vector of them as an integer with a bit for each.
@@ -67,8 +70,10 @@ class Code : public llvm::IRBuilder<> {
   /// `usual()` where the condition holds, and otherwise `rare()`.
   llvm::Value* choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> usual,
                       llvm::function_ref<llvm::Value*()> rare);
+  /// Emits only one arm if the condition is a constant.
+  void branch(llvm::Value* condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise);
   /// A loop from `begin` up to `end`, which is greater.
-  void repeat(llvm::Value* begin, llvm::Value* end, llvm::function_ref<void(llvm::Value*)> body);
+  void repeat(llvm::Value* begin, llvm::Value* end, llvm::function_ref<void(llvm::Value*)> body, std::int64_t step = 1);
 
  private:
   llvm::AllocaInst* allocate(llvm::Type* type);

@@ -23,6 +23,15 @@ bool has_jump(const ir::Region& region, Op jump) {
 
 bool has_jump(const ir::Region& region) { return has_jump(region, Op::break_) || has_jump(region, Op::continue_); }
 
+/// Whether an arm only sets a few variables, and perhaps jumps. That costs less than a test of the mask, and is
+/// harmless with no lane on.
+bool is_brief(const ir::Region& arm) {
+  constexpr std::size_t kMostInstructions = 4;
+  return arm.size() <= kMostInstructions && std::ranges::all_of(arm, [](const ir::Instruction& instruction) {
+           return is_jump(instruction) || (instruction.op == Op::store && instruction.index_count() == 0);
+         });
+}
+
 }  // namespace
 
 void Control::emit(const ir::Region& region, Context context) {
@@ -42,14 +51,9 @@ void Control::emit(const ir::Region& region, Context context) {
 }
 
 void Control::emit_uniform_branch(const ir::Instruction& branch, Context context) {
-  llvm::BasicBlock* otherwise = code_.new_block();
-  llvm::BasicBlock* after = code_.new_block();
-  code_.require(values_.lane(branch.operands[0]), otherwise);
-  emit(branch.regions[0], context);
-  code_.CreateBr(after);
-  code_.SetInsertPoint(otherwise);
-  emit(branch.regions[1], context);
-  code_.fall_into(after);
+  code_.branch(
+      values_.lane(branch.operands[0]), [&] { emit(branch.regions[0], context); },
+      [&] { emit(branch.regions[1], context); });
 }
 
 void Control::emit_divergent_branch(const ir::Instruction& branch, Context context) {
@@ -70,8 +74,13 @@ void Control::emit_divergent_branch(const ir::Instruction& branch, Context conte
 
 Mask Control::emit_arm(const ir::Region& arm, const Mask& entering, Context context) {
   if (arm.empty()) return entering;
-  if (is_jump(arm.front())) {
-    park(arm.front(), entering, *context.loop);
+  if (is_brief(arm)) {
+    values_.running().set(entering);
+    for (const ir::Instruction& instruction : arm) {
+      if (!is_jump(instruction)) emit_plain_(instruction);
+    }
+    if (!is_jump(arm.back())) return entering;
+    park(arm.back(), entering, *context.loop);
     return values_.everywhere(false);
   }
   context.when_none_run = code_.new_block();
@@ -165,12 +174,18 @@ void Control::start_counter(const ir::Instruction& instruction, const Loop& loop
 void Control::advance_counter(const ir::Instruction& instruction, const Loop& loop,
                               llvm::ArrayRef<llvm::AllocaInst*> counter) {
   const std::int64_t step = instruction.step();
+  // A value that overflows is never used then, and LLVM may count in 64 bits, as addresses do.
+  const bool is_exact =
+      !loop.masked && values_.lanes().of(instruction.result).uniform() && instruction.result.type != ir::Type::u32;
+  const auto next = [&](llvm::Value* current) {
+    return code_.CreateAdd(current, Code::integer(current, step), "", false, is_exact);
+  };
   for (auto [variable, current] : llvm::zip(counter, values_.held(instruction.result))) {
-    code_.CreateStore(code_.CreateAdd(current, Code::integer(current, step)), variable);
+    code_.CreateStore(next(current), variable);
   }
   // The next value may have wrapped, but the distance to the end, which is unsigned, cannot have.
   keep_counting(instruction, loop, [&](llvm::Value* current, llvm::Value* end) {
-    if (step == 1 || step == -1) return code_.CreateICmpNE(code_.CreateAdd(current, Code::integer(current, step)), end);
+    if (step == 1 || step == -1) return code_.CreateICmpNE(next(current), end);
     llvm::Value* distance = step > 0 ? code_.CreateSub(end, current) : code_.CreateSub(current, end);
     llvm::Value* stride = Code::integer(current, step);
     return code_.CreateICmpUGT(distance, step > 0 ? stride : code_.CreateNeg(stride));

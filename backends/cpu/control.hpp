@@ -8,7 +8,8 @@
 
 namespace polykern::cpu {
 
-/// Code never runs with no lane on, so whatever holds where an instruction runs holds for its uniform operands.
+/// But for stores to variables, code never runs with no lane on. So whatever holds where an instruction runs holds for
+/// its uniform operands.
 class Control {
  public:
   /// `emit_plain` is given each instruction that is not control flow, and each `for_` before it starts.

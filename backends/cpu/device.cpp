@@ -9,29 +9,25 @@
 #include "backends/common/backend.hpp"
 #include "backends/cpu/buffer.hpp"
 #include "backends/cpu/jit.hpp"
-#include "backends/cpu/workers.hpp"
+#include "backends/cpu/runner.hpp"
 
 namespace polykern::cpu {
 namespace {
 
 constexpr int kMaxThreads = 1024;
 
-std::uint64_t address_of(backend::Buffer& buffer) { return reinterpret_cast<std::uintptr_t>(buffer.host_address()); }
-
 class Program : public backend::Program {
  public:
   /// Compiles the plan, unless there is an `object` from an earlier time.
   Program(Plan plan, const Target& target, Workers& workers, std::string_view object = {})
       : target_(target),
-        workers_(workers),
         plan_(std::move(plan)),
         object_(object.empty() ? compile(plan_, target) : object),
         code_(object_),
-        routine_(code_.routine(0)) {}
+        runner_(plan_, code_, workers) {}
 
   polykern_ticket launch(const backend::Launch& launch) override {
-    const ir::Coordinates grid = plan_.merged(launch.grid());
-    const std::uint32_t failures = workers_.run(plan_, routine_, grid, arguments(launch, grid).data());
+    const std::uint32_t failures = runner_.run(launch);
     for (const ir::Failure failure : {ir::Failure::loop_limit, ir::Failure::loop_cut_short}) {
       if (((failures >> static_cast<unsigned>(failure)) & 1U) != 0) throw backend::error_for(failure);
     }
@@ -43,48 +39,23 @@ class Program : public backend::Program {
     std::call_once(listed_, [&] { listing_ = listing(plan_, target_); });
     return listing_.c_str();
   }
-  std::string schedule() override { return fmt::format("{} lanes a step", plan_.step); }
+  std::string schedule() override { return plan_.summary; }
   std::string save() override { return object_; }
 
  private:
-  [[nodiscard]] std::vector<std::uint64_t> arguments(const backend::Launch& launch, ir::Coordinates grid) const {
-    const ir::Kernel& kernel = plan_.kernel;
-    const ArgumentLayout layout(kernel);
-    std::vector<std::uint64_t> words(layout.size());
-    for (std::size_t axis = 0; axis < grid.size(); ++axis) {
-      words[ArgumentLayout::grid(axis)] = static_cast<std::uint64_t>(grid.at(axis));
-    }
-    for (std::size_t input = 0; input < kernel.inputs.size(); ++input) {
-      words[ArgumentLayout::input_address(input)] = address_of(launch.input(input));
-      std::uint64_t count = 1;
-      for (std::size_t axis = 0; axis < kernel.inputs[input].shape.size(); ++axis) {
-        const auto length = static_cast<std::uint64_t>(launch.shape(input)[axis]);
-        words[ArgumentLayout::input_length(input, axis)] = length;
-        count *= length;
-      }
-      words[ArgumentLayout::input_count(input)] = count;
-    }
-    for (std::size_t output = 0; output < kernel.outputs.size(); ++output) {
-      words[layout.output_address(output)] = address_of(launch.output(output));
-    }
-    for (std::size_t index = 0; index < kernel.scalars.size(); ++index)
-      words[layout.scalar(index)] = launch.scalar(index);
-    return words;
-  }
-
   const Target& target_;
-  Workers& workers_;
   Plan plan_;
   std::string object_;
   MachineCode code_;
-  Routine routine_;
+  Runner runner_;
   std::once_flag listed_;
   std::string listing_;
 };
 
 class Device : public backend::Device {
  public:
-  Device(Target target, int threads) : target_(std::move(target)), workers_(threads) {}
+  Device(Target target, int threads, Optimize optimize)
+      : target_(std::move(target)), optimize_(optimize), workers_(threads) {}
 
   backend::Properties capabilities() override {
     return {{"isa", target_.name},
@@ -96,19 +67,20 @@ class Device : public backend::Device {
     return std::make_unique<Buffer>(element, count);
   }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
-    return std::make_unique<Program>(make_plan(kernel, target_), target_, workers_);
+    return std::make_unique<Program>(make_plan(kernel, target_, optimize_), target_, workers_);
   }
   std::string identity() override {
-    return fmt::format("{} {} LLVM " LLVM_VERSION_STRING, host_processor(), target_.name);
+    return fmt::format("{} {} {} LLVM " LLVM_VERSION_STRING, host_processor(), target_.name, core_cache_bytes());
   }
   std::unique_ptr<backend::Program> load(const ir::Kernel& kernel, std::string_view saved) override {
-    return std::make_unique<Program>(make_plan(kernel, target_), target_, workers_, saved);
+    return std::make_unique<Program>(make_plan(kernel, target_, optimize_), target_, workers_, saved);
   }
   /// A launch has finished by the time that it has a ticket.
   void wait(std::uint64_t /*ticket*/) override {}
 
  private:
   Target target_;
+  Optimize optimize_;
   Workers workers_;
 };
 
@@ -120,6 +92,13 @@ Target target_named(const std::string& name) {
   }
   throw backend::Error(POLYKERN_INVALID, fmt::format("the cpu option isa is \"{}\", but this processor has only {}",
                                                      name, fmt::join(names, ", ")));
+}
+
+Optimize optimize_named(const std::string& name) {
+  if (name == "off") return Optimize::off;
+  if (name == "on") return Optimize::on;
+  if (name == "always") return Optimize::always;
+  throw backend::Error(POLYKERN_INVALID, fmt::format("the cpu option optimize is \"{}\", not on, off or always", name));
 }
 
 int thread_count(const std::string& text) {
@@ -146,16 +125,20 @@ std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& optio
   if (index != 0) throw Error(POLYKERN_UNSUPPORTED, fmt::format("there is no cpu device {}, only device 0", index));
   cpu::Target target = cpu::host_targets().front();
   int threads = 0;
+  cpu::Optimize optimize = cpu::Optimize::on;
   for (const auto& [name, value] : options) {
     if (name == "isa") {
       target = cpu::target_named(value);
     } else if (name == "threads") {
       threads = cpu::thread_count(value);
+    } else if (name == "optimize") {
+      optimize = cpu::optimize_named(value);
     } else {
-      throw Error(POLYKERN_INVALID, fmt::format("cpu has no option \"{}\"; its options are isa and threads", name));
+      throw Error(POLYKERN_INVALID,
+                  fmt::format("cpu has no option \"{}\"; its options are isa, optimize and threads", name));
     }
   }
-  return std::make_unique<cpu::Device>(std::move(target), threads);
+  return std::make_unique<cpu::Device>(std::move(target), threads, optimize);
 }
 
 }  // namespace polykern::backend

@@ -12,10 +12,13 @@ namespace polykern::cpu {
 /// Buffers and scratch memory start at a multiple of this.
 inline constexpr std::size_t kAlignment = 64;
 
-/// Runs a rectangle of cells, where a row is `z * grid y + y`. `x_begin` is a multiple of the plan's step.
-/// The result has bit n set if a cell ran into the `ir::Failure` n.
+/// This many bytes before and after an input can be read, so that a load of a whole vector needs no mask.
+inline constexpr std::size_t kPadding = 1024;
+
+/// Runs a rectangle of cells, which is not empty. `y_begin` is a multiple of the sweep's rows, and unless it is ragged,
+/// `x_begin` is one of its step. The result has bit n set if a cell ran into the `ir::Failure` n.
 using Entry = std::uint32_t (*)(const std::uint64_t* arguments, std::byte* scratch, std::int32_t x_begin,
-                                std::int32_t x_end, std::int64_t row_begin, std::int64_t row_end);
+                                std::int32_t x_end, std::int32_t y_begin, std::int32_t y_end, std::int32_t z);
 
 /// The symbols of a program's routines: each one's `Entry`, and a 64-bit count of the scratch bytes that it needs.
 inline std::string entry_name(std::size_t routine) { return "polykern_cells" + std::to_string(routine); }
@@ -25,12 +28,14 @@ inline std::string scratch_name(std::size_t routine) { return "polykern_scratch"
 class ArgumentLayout {
  public:
   explicit ArgumentLayout(const ir::Kernel& kernel)
-      : outputs_(input_address(kernel.inputs.size())),
-        scalars_(outputs_ + kernel.outputs.size()),
-        size_(scalars_ + kernel.scalars.size()) {}
+      : scalars_(input_address(kernel.inputs.size())),
+        outputs_(scalars_ + kernel.scalars.size()),
+        size_(outputs_ + kernel.outputs.size()) {}
 
   static std::size_t grid(std::size_t axis) { return axis; }
-  static std::size_t input_address(std::size_t input) { return 3 + (input * (2 + ir::kMaxRank)); }
+  /// 1 if the outputs are to bypass the cache.
+  static std::size_t streams() { return 3; }
+  static std::size_t input_address(std::size_t input) { return 4 + (input * (2 + ir::kMaxRank)); }
   static std::size_t input_count(std::size_t input) { return input_address(input) + 1; }
   static std::size_t input_length(std::size_t input, std::size_t axis) { return input_address(input) + 2 + axis; }
   [[nodiscard]] std::size_t output_address(std::size_t output) const { return outputs_ + output; }
@@ -38,8 +43,8 @@ class ArgumentLayout {
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  std::size_t outputs_;
   std::size_t scalars_;
+  std::size_t outputs_;
   std::size_t size_;
 };
 

@@ -2,6 +2,9 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdlib>
 #include <numeric>
 
@@ -15,13 +18,9 @@ constexpr std::size_t kMaxShuffledComponents = 4;
 
 llvm::Align alignment_of(llvm::Type* type) { return llvm::Align(Code::bytes_of(type)); }
 
-Value* advanced(Code& code, llvm::Type* element, Value* address, std::int64_t count) {
-  return code.CreateGEP(element, address, llvm::ConstantInt::getSigned(code.getInt64Ty(), count));
-}
-
-/// No input overlaps an output, so nothing changes one.
+/// Nothing changes what a cell reads before the cell is done with it.
 Value* load_input(Code& code, llvm::Type* type, Value* address) {
-  llvm::LoadInst* load = code.CreateAlignedLoad(type, address, alignment_of(type));
+  llvm::LoadInst* load = code.CreateAlignedLoad(type, address, llvm::Align());
   load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(code.getContext(), {}));
   return load;
 }
@@ -30,29 +29,20 @@ Value* load_input(Code& code, llvm::Type* type, Value* address) {
 Value* address_or_zeros(Code& code, const Array& array, Value* offset, Value* valid, std::int64_t reach) {
   Value* address = code.CreateGEP(array.element, array.address, offset);
   if (valid == code.getTrue()) return address;
+  const auto bytes = static_cast<std::uint64_t>(reach + 1) * Code::bytes_of(array.element);
   Value* zeros =
-      code.global(Code::zero(llvm::ArrayType::get(array.element, static_cast<std::uint64_t>((2 * reach) + 1))));
-  return code.CreateSelect(valid, address, advanced(code, array.element, zeros, reach));
+      code.global(Code::zero(llvm::ArrayType::get(code.getInt8Ty(), 2 * bytes)), "zeros" + std::to_string(bytes));
+  return code.CreateSelect(valid, address, code.CreateConstGEP1_64(code.getInt8Ty(), zeros, bytes));
 }
 
-/// Reads nothing before the lowest lane's element or after the highest's.
-Value* load_strided(Code& code, llvm::Type* element, Value* address, std::int64_t stride) {
-  const std::int64_t lanes = code.target().lanes();
-  if (stride < 0) {
-    return code.CreateVectorReverse(
-        load_strided(code, element, advanced(code, element, address, (lanes - 1) * stride), -stride));
+/// The same shuffle of two vectors within each group of four lanes, where 4 to 7 name the second vector's.
+Value* shuffle_quads(Code& code, Value* first, Value* second, std::array<int, 4> picks) {
+  const auto lanes = static_cast<int>(code.target().lanes());
+  llvm::SmallVector<int, 16> mask;
+  for (int quad = 0; quad < lanes; quad += 4) {
+    for (const int pick : picks) mask.push_back(quad + (pick < 4 ? pick : lanes + pick - 4));
   }
-  if (stride == 1) return load_input(code, code.vector_of(element), address);
-  // Two windows that overlap a little, one from each end.
-  const std::int64_t window = lanes * stride / 2;
-  llvm::Type* type = llvm::FixedVectorType::get(element, static_cast<unsigned>(window));
-  llvm::SmallVector<int, 16> picks;
-  for (std::int64_t lane = 0; lane < lanes; ++lane) {
-    picks.push_back(static_cast<int>((lane * stride) + (lane < lanes / 2 ? 0 : stride - 1)));
-  }
-  Value* low = load_input(code, type, address);
-  return code.CreateShuffleVector(low, load_input(code, type, advanced(code, element, address, window - stride + 1)),
-                                  picks);
+  return code.CreateShuffleVector(first, second, mask);
 }
 
 void store_by_loop(Code& code, Value* address, llvm::ArrayRef<Value*> components, Value* count) {
@@ -88,55 +78,80 @@ void store_by_shuffle(Code& code, Value* address, llvm::ArrayRef<Value*> compone
 
 }  // namespace
 
+Value* advanced(Code& code, llvm::Type* element, Value* address, std::int64_t count) {
+  return code.CreateGEP(element, address, llvm::ConstantInt::getSigned(code.getInt64Ty(), count));
+}
+
+Value* nearby(Code& code, const Array& array, Value* offset, std::int64_t reach) {
+  Value* limit = code.CreateAdd(array.count, Code::integer(array.count, reach));
+  limit = code.CreateTrunc(limit, offset->getType()->getScalarType());
+  Value* moved = code.CreateAdd(offset, Code::integer(offset, reach));
+  Value* near = code.CreateICmpULT(moved, offset->getType()->isVectorTy() ? code.splat(limit) : limit);
+  return code.CreateSelect(near, offset, Code::zero(offset->getType()));
+}
+
 Value* load_one(Code& code, const Array& array, Value* offset, Value* valid) {
   return load_input(code, array.element, address_or_zeros(code, array, offset, valid, 0));
 }
 
+Value* load_strided(Code& code, llvm::Type* element, Value* lowest, std::int64_t stride) {
+  const unsigned lanes = code.target().lanes();
+  const auto distance = static_cast<unsigned>(std::abs(stride));
+  Value* window = load_input(code, llvm::FixedVectorType::get(element, lanes * std::bit_ceil(distance)), lowest);
+  if (distance > 1) window = code.CreateShuffleVector(window, llvm::createStrideMask(0, distance, lanes));
+  return stride < 0 ? code.CreateVectorReverse(window) : window;
+}
+
 Vectors load_run(Code& code, const Array& array, Value* first, std::int64_t stride, Value* valid, unsigned vectors) {
   const std::int64_t distance = stride * code.target().lanes();
-  Value* address = address_or_zeros(code, array, first, valid, std::abs(distance) * vectors);
+  Value* address = address_or_zeros(code, array, first, valid, std::abs(distance) * (vectors + 1));
   Vectors loaded;
   for (unsigned vector = 0; vector < vectors; ++vector) {
-    loaded.push_back(
-        load_strided(code, array.element, advanced(code, array.element, address, vector * distance), stride));
+    const std::int64_t lowest = (vector * distance) + std::min<std::int64_t>(distance - stride, 0);
+    loaded.push_back(load_strided(code, array.element, advanced(code, array.element, address, lowest), stride));
   }
   return loaded;
 }
 
-Value* gather(Code& code, const Array& array, Value* offsets, Value* valid) {
-  llvm::Type* type = code.vector_of(array.element);
-  if (code.target().gathers && Code::bytes_of(type) >= 4) {
-    return code.CreateMaskedGather(type, code.CreateGEP(array.element, array.address, offsets), alignment_of(type),
-                                   valid, Code::zero(type));
+Vectors load_transposed(Code& code, llvm::Type* element, llvm::ArrayRef<Value*> addresses) {
+  // Row n holds the quads of lanes n, n + 4 and so on, so that no shuffle has to leave its group of four lanes.
+  std::array<Value*, 4> rows{};
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    Vectors quads;
+    for (std::size_t lane = row; lane < addresses.size(); lane += 4) {
+      quads.push_back(load_input(code, llvm::FixedVectorType::get(element, 4), addresses[lane]));
+    }
+    rows.at(row) = quads.size() == 1 ? quads[0] : llvm::concatenateVectors(code, quads);
   }
-  // A mask would become a branch for each lane, so a lane that is not valid reads the first element.
-  Value* safe = code.CreateSelect(valid, offsets, Code::zero(offsets->getType()));
-  Value* loaded = Code::zero(type);
-  for (std::uint64_t lane = 0; lane < code.target().lanes(); ++lane) {
-    Value* address = code.CreateGEP(array.element, array.address, code.CreateExtractElement(safe, lane));
-    loaded = code.CreateInsertElement(loaded, code.CreateLoad(array.element, address), lane);
+  Vectors columns;
+  for (const int half : {0, 2}) {
+    Value* upper = shuffle_quads(code, rows[0], rows[1], {half, half + 4, half + 1, half + 5});
+    Value* lower = shuffle_quads(code, rows[2], rows[3], {half, half + 4, half + 1, half + 5});
+    columns.push_back(shuffle_quads(code, upper, lower, {0, 1, 4, 5}));
+    columns.push_back(shuffle_quads(code, upper, lower, {2, 3, 6, 7}));
   }
-  return code.CreateSelect(valid, loaded, Code::zero(type));
+  return columns;
 }
 
-Value* load_lanes(Code& code, const Array& array, Value* first, Value* offsets, ir::Pattern pattern, Value* valid) {
-  if (!is_dense(pattern.stride)) return gather(code, array, offsets, valid);
-  llvm::Type* type = code.vector_of(array.element);
-  const auto address = [&] { return code.CreateGEP(array.element, array.address, first); };
-  if (pattern.linear() && pattern.stride == 1 && Code::bytes_of(type) >= code.target().masked_load_bytes) {
-    return code.CreateMaskedLoad(type, address(), alignment_of(type), valid, Code::zero(type));
+Value* gather(Code& code, const Array& array, Value* offsets, llvm::Type* type) {
+  if (type == nullptr) type = array.element;
+  llvm::Type* vector = code.vector_of(type);
+  if (code.target().gathers) {
+    return code.CreateMaskedGather(vector, code.CreateGEP(array.element, array.address, offsets), llvm::Align());
   }
-  Value* start = code.CreateSExt(first, code.getInt64Ty());
-  Value* end = code.CreateAdd(start, Code::integer(start, pattern.stride * (code.target().lanes() - 1)));
-  Value* plain = code.CreateAnd(code.CreateICmpULT(start, array.count), code.CreateICmpULT(end, array.count));
-  if (!pattern.linear()) {
-    plain =
-        code.CreateAnd(plain, code.CreateNot(code.any(code.CreateICmpNE(offsets, code.ramp(first, pattern.stride)))));
+  Value* loaded = Code::zero(vector);
+  for (std::uint64_t lane = 0; lane < code.target().lanes(); ++lane) {
+    Value* address = code.CreateGEP(array.element, array.address, code.CreateExtractElement(offsets, lane));
+    loaded = code.CreateInsertElement(loaded, code.CreateAlignedLoad(type, address, llvm::Align()), lane);
   }
-  const auto load = [&] {
-    return code.CreateSelect(valid, load_strided(code, array.element, address(), pattern.stride), Code::zero(type));
-  };
-  return code.choose(plain, load, [&] { return gather(code, array, offsets, valid); });
+  return loaded;
+}
+
+Value* permute(Code& code, Value* vector, Value* places) {
+  llvm::Type* bits = code.vector_of(code.getIntNTy(vector->getType()->getScalarSizeInBits()));
+  Value* words = code.CreateZExt(code.CreateBitCast(vector, bits), places->getType());
+  Value* moved = code.call(code.target().permute, places->getType(), {words, places});
+  return code.CreateBitCast(code.CreateTrunc(moved, bits), vector->getType());
 }
 
 void store_cells(Code& code, Value* address, llvm::ArrayRef<Value*> components, Value* count, bool streams) {
@@ -146,14 +161,16 @@ void store_cells(Code& code, Value* address, llvm::ArrayRef<Value*> components, 
   } else if (count == nullptr) {
     store_by_shuffle(code, address, components, streams);
   } else {
-    llvm::BasicBlock* partial = code.new_block();
-    llvm::BasicBlock* after = code.new_block();
-    code.require(code.CreateICmpEQ(count, lanes), partial);
-    store_by_shuffle(code, address, components, streams);
-    code.CreateBr(after);
-    code.SetInsertPoint(partial);
-    store_by_loop(code, address, components, count);
-    code.fall_into(after);
+    const auto store_some = [&] {
+      llvm::Type* type = components[0]->getType();
+      if (components.size() > 1 || Code::bytes_of(type) < code.target().masked_store_bytes) {
+        return store_by_loop(code, address, components, count);
+      }
+      code.CreateMaskedStore(components[0], address, alignment_of(type),
+                             code.CreateICmpSLT(code.ramp(code.getInt32(0), 1), code.splat(count)));
+    };
+    code.branch(
+        code.CreateICmpEQ(count, lanes), [&] { store_by_shuffle(code, address, components, false); }, store_some);
   }
 }
 

@@ -1,36 +1,41 @@
-// Loads and stores of whole vectors. None touches memory outside its array.
+// Loads and stores of whole vectors. A load may run into the `kPadding` around its array, and a store never does.
 #pragma once
 
 #include <cstdint>
 
 #include "backends/cpu/code.hpp"
-#include "ir/passes/lanes.hpp"
 
 namespace polykern::cpu {
 
-/// An array with room for at least one element, even if its count is 0.
 struct Array {
   llvm::Value* address = nullptr;
   llvm::Type* element = nullptr;
-  llvm::Value* count = nullptr;  ///< An i64. Only `load_lanes` needs it.
+  llvm::Value* count = nullptr;  ///< An i64. Only `nearby` needs it.
 };
 
-/// Whether loads and shuffles beat a gather.
-constexpr bool is_dense(std::int64_t stride) { return stride != 0 && stride >= -4 && stride <= 4; }
+llvm::Value* advanced(Code& code, llvm::Type* element, llvm::Value* address, std::int64_t count);
+
+/// An offset, or a vector of them, with 0 for each that is past the array's end or more than `reach` before its start.
+llvm::Value* nearby(Code& code, const Array& array, llvm::Value* offset, std::int64_t reach);
 
 /// The element at a scalar offset, or 0 if `valid`, a scalar, is false.
 llvm::Value* load_one(Code& code, const Array& array, llvm::Value* offset, llvm::Value* valid);
 
-/// `vectors` vectors, from `first` on at a dense stride, or zeros if `valid`, a scalar, is false.
+/// A vector of elements that are a small stride apart, the lowest of them at `lowest`.
+llvm::Value* load_strided(Code& code, llvm::Type* element, llvm::Value* lowest, std::int64_t stride);
+
+/// `vectors` vectors, from the offset `first` on at a small stride, or zeros if `valid`, a scalar, is false.
 Vectors load_run(Code& code, const Array& array, llvm::Value* first, std::int64_t stride, llvm::Value* valid,
                  unsigned vectors);
 
-/// The element at each offset, or 0 where `valid` is false.
-llvm::Value* gather(Code& code, const Array& array, llvm::Value* offsets, llvm::Value* valid);
+/// Four elements from an address for each lane, as a vector of the first ones, one of the second, and so on.
+Vectors load_transposed(Code& code, llvm::Type* element, llvm::ArrayRef<llvm::Value*> addresses);
 
-/// As `gather`, by a faster way where the pattern of the offsets, the first of which is `first`, allows one.
-llvm::Value* load_lanes(Code& code, const Array& array, llvm::Value* first, llvm::Value* offsets, ir::Pattern pattern,
-                        llvm::Value* valid);
+/// What is at each offset: an element, or else one of this type.
+llvm::Value* gather(Code& code, const Array& array, llvm::Value* offsets, llvm::Type* type = nullptr);
+
+/// The lane of `vector` that each of `places` names. The target must have a `permute`.
+llvm::Value* permute(Code& code, llvm::Value* vector, llvm::Value* places);
 
 /// Writes one vector of cells, given as a vector for each component. With a `count`, only that many cells.
 /// `streams` promises that the address is a whole number of vectors of cells into a buffer.

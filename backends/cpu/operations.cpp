@@ -69,6 +69,25 @@ Value* round_half_up(Code& code, Value* x) {
   return code.CreateCopySign(code.CreateSelect(rises, code.CreateFAdd(below, Code::real(x, 1)), below), x);
 }
 
+/// x86's own minimum gives its second operand for a NaN or two zeros. Taking it both ways round, and merging the bits,
+/// is half as long as what LLVM does about that.
+Value* extreme(Code& code, Op op, Value* a, Value* b) {
+  if (!code.target().ordered_minimum || llvm::isa<llvm::Constant>(b)) {
+    return op == Op::min ? code.CreateMinimum(a, b) : code.CreateMaximum(a, b);
+  }
+  llvm::Type* bits = a->getType()->getWithNewType(code.getIntNTy(a->getType()->getScalarSizeInBits()));
+  const auto pick = [&](Value* first, Value* second) {
+    Value* wins = op == Op::min ? code.CreateFCmpOLT(first, second) : code.CreateFCmpOGT(first, second);
+    return code.CreateBitCast(code.CreateSelect(wins, first, second), bits);
+  };
+  Value* one = pick(a, b);
+  Value* other = pick(b, a);
+  Value* merged = code.CreateBitCast(code.CreateOr(one, other), a->getType());
+  if (op == Op::min) return merged;
+  // Only zeros of both signs differ, and -0 less -0 is 0.
+  return code.CreateFSub(merged, code.CreateBitCast(code.CreateXor(one, other), a->getType()));
+}
+
 Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Value*> operands) {
   Value* a = operands.front();
   Value* b = operands.back();
@@ -84,8 +103,8 @@ Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Valu
     case Op::div: return code.CreateFDiv(a, b);
     case Op::neg: return code.CreateFNeg(a);
     case Op::abs: return code.CreateUnaryIntrinsic(intrinsic::fabs, a);
-    case Op::min: return code.CreateMinimum(a, b);
-    case Op::max: return code.CreateMaximum(a, b);
+    case Op::min:
+    case Op::max: return extreme(code, operation.op, a, b);
     case Op::eq: return code.CreateFCmpOEQ(a, b);
     case Op::ne: return code.CreateFCmpUNE(a, b);
     case Op::lt: return code.CreateFCmpOLT(a, b);

@@ -57,8 +57,9 @@ Vectors Slots::load(const ir::Instruction& load) {
       return code_.CreateAlignedLoad(storage.row, row_address(load, vector), llvm::Align(Code::bytes_of(storage.row)));
     }
     llvm::Value* indices = values_.vector(load.operands[0], vector);
+    indices = code_.CreateSelect(values_.running_in(vector), indices, Code::zero(indices->getType()));
     return gather(code_, {storage.addresses[shared ? 0 : vector], storage.element},
-                  shared ? indices : interleaved(indices), values_.running_in(vector));
+                  shared ? indices : interleaved(indices));
   };
   Vectors loaded = values_.lanes().of(load.result).linear() ? Vectors{load_vector(0)} : values_.each(load_vector);
   if (load.result.type == ir::Type::boolean) {

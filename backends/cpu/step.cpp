@@ -1,8 +1,10 @@
 #include "backends/cpu/step.hpp"
 
 #include <array>
+#include <span>
 
 #include "backends/cpu/control.hpp"
+#include "backends/cpu/fetches.hpp"
 #include "backends/cpu/memory.hpp"
 #include "backends/cpu/operations.hpp"
 #include "backends/cpu/slots.hpp"
@@ -15,21 +17,29 @@ using llvm::Value;
 
 class StepEmitter {
  public:
-  StepEmitter(Code& code, const Plan& plan, const ir::Lanes& lanes, const Step& step)
+  StepEmitter(Code& code, const Sweep& sweep, const ir::Lanes& lanes, const Step& step)
       : code_(code),
-        plan_(plan),
-        kernel_(plan.kernel),
+        sweep_(sweep),
+        kernel_(sweep.kernel),
         lanes_(lanes),
         step_(step),
         layout_(kernel_),
         values_(code, kernel_, lanes, step),
-        slots_(code, kernel_, values_) {
+        slots_(code, kernel_, values_),
+        fetches_(code, kernel_, values_) {
     for (const ir::Output& output : kernel_.outputs) results_.emplace_back(output.components());
   }
 
   void run() {
     Control(code_, values_, [this](const ir::Instruction& instruction) { emit(instruction); }).emit(kernel_.body);
-    for (std::size_t output = 0; output < results_.size(); ++output) write(output);
+    if (sweep_.rows > 1) {
+      write_stack();
+    } else if (step_.streams != nullptr) {
+      code_.branch(
+          step_.streams, [&] { write_row(0, step_.cells.y, true); }, [&] { write_row(0, step_.cells.y, false); });
+    } else {
+      write_row(0, step_.cells.y, false);
+    }
   }
 
  private:
@@ -59,15 +69,19 @@ class StepEmitter {
                            ArgumentLayout::input_length(target, instruction.immediate))};
       case Op::scalar: return {code_.argument(layout_.scalar(target), code_.type_of(instruction.result.type))};
       case Op::load: return slots_.load(instruction);
-      case Op::fetch: return widened(fetch(instruction), kernel_.inputs[target].element);
+      case Op::fetch: return fetches_.fetch(instruction);
       case Op::read:
       case Op::put: throw std::runtime_error("the kernel's accesses are not in the form that the cpu backend takes");
       default: break;
     }
     if (lanes_.assumes(instruction)) return {assumed(instruction)};
     if (lanes_.of(instruction.result).linear()) return {in_lane(instruction, 0)};
+    const bool joins_masks =
+        instruction.result.type == ir::Type::boolean && ir::info(instruction.op).typing == ir::Typing::same;
     return values_.each([&](unsigned vector) {
-      return apply(instruction, [&](ir::Value operand) { return values_.vector(operand, vector); });
+      return apply(instruction, [&](ir::Value operand) {
+        return joins_masks ? values_.mask(operand, vector) : values_.vector(operand, vector);
+      });
     });
   }
 
@@ -97,18 +111,23 @@ class StepEmitter {
     }
   }
 
+  /// An `eq` or `ne`, given that the difference of its operands does not reach 0 within the step.
+  Value* assumed_apart(const ir::Instruction& test) {
+    const std::int64_t closing = lanes_.of(test.operands[0]).stride - lanes_.of(test.operands[1]).stride;
+    if (closing == 0) return in_lane(test, 0);
+    Value* distance = code_.CreateSub(values_.lane(test.operands[closing > 0 ? 1 : 0]),
+                                      values_.lane(test.operands[closing > 0 ? 0 : 1]));
+    code_.expect(code_.CreateICmpUGT(distance, Code::integer(distance, std::abs(closing) * last_lane())),
+                 step_.at_border);
+    return code_.getInt1(test.op == Op::ne);
+  }
+
   /// The first lane of an instruction whose pattern is an assumption, once that has been checked.
   Value* assumed(const ir::Instruction& instruction) {
-    check_no_wrap(instruction);
     const Op op = instruction.op;
-    const std::vector<ir::Value>& operands = instruction.operands;
+    if (op == Op::eq || op == Op::ne) return assumed_apart(instruction);
+    check_no_wrap(instruction);
     if (op == Op::convert) return in_lane(instruction, 0);
-    if (op == Op::eq || op == Op::ne) {
-      for (const auto& [one, other] : {std::pair{operands[0], operands[1]}, {operands[1], operands[0]}}) {
-        check_equal(less(one, 0, other, 0), less(one, last_lane(), other, last_lane()));
-      }
-      return in_lane(instruction, 0);
-    }
     const ir::Pattern pattern = lanes_.of(instruction.result);
     Value* first = in_lane(instruction, 0);
     check_equal(in_lane(instruction, last_lane()),
@@ -116,64 +135,58 @@ class StepEmitter {
     return first;
   }
 
-  Vectors fetch(const ir::Instruction& instruction) {
-    const std::uint32_t input = instruction.target;
-    const Array array{code_.argument(ArgumentLayout::input_address(input), code_.getPtrTy()),
-                      code_.type_of(kernel_.inputs[input].element),
-                      code_.argument(ArgumentLayout::input_count(input), code_.getInt64Ty())};
-    const ir::Value offset = instruction.operands[0];
-    const ir::Value valid = instruction.operands[1];
-    const ir::Pattern pattern = lanes_.of(offset);
-    if (lanes_.of(instruction.result).uniform())
-      return {load_one(code_, array, values_.lane(offset), values_.lane(valid))};
-    if (pattern.linear() && is_dense(pattern.stride) && lanes_.of(valid).uniform() && values_.all_running()) {
-      return load_run(code_, array, values_.lane(offset), pattern.stride, values_.lane(valid), step_.vectors);
+  void write_stack() {
+    for (std::size_t row = 0; const ir::Value y : results_.back()) {
+      Value* wanted = lanes_.ranges().of(y).low >= 0 ? code_.getTrue() : code_.CreateIsNotNeg(values_.lane(y));
+      code_.branch(wanted, [&] { write_row(row, values_.lane(y), false); }, [] {});
+      ++row;
     }
-    return values_.each([&](unsigned vector) {
-      return load_lanes(code_, array, values_.lane(offset, vector * code_.target().lanes()),
-                        values_.vector(offset, vector), pattern,
-                        code_.CreateAnd(values_.vector(valid, vector), values_.running_in(vector)));
-    });
   }
 
-  Vectors widened(Vectors loaded, ir::Element element) {
-    if (ir::size_of(element) >= 4) return loaded;
-    const bool is_signed = element == ir::Element::i8 || element == ir::Element::i16;
-    for (Value*& value : loaded)
-      value = code_.CreateIntCast(value, value->getType()->getWithNewBitWidth(32), is_signed);
-    return loaded;
-  }
-
-  void write(std::size_t output) {
-    llvm::Type* element = code_.type_of(kernel_.outputs[output].element);
-    llvm::Type* cell = llvm::ArrayType::get(element, results_[output].size());
-    Value* index = code_.CreateAdd(step_.cells.row_start, code_.CreateSExt(step_.cells.x, code_.getInt64Ty()));
-    Value* address = code_.CreateGEP(cell, code_.argument(layout_.output_address(output), code_.getPtrTy()), index);
-    for (unsigned vector = 0; vector < step_.vectors; ++vector) {
-      Vectors components;
-      for (const ir::Value result : results_[output]) {
-        components.push_back(code_.CreateTrunc(values_.vector(result, vector), code_.vector_of(element)));
+  void write_row(std::size_t row, Value* y, bool streams) {
+    // As a distance from the first row, which LLVM sees to be a constant where it is one.
+    Value* width = code_.CreateSExt(code_.size(kernel_.grid[0], ArgumentLayout::grid(0)), code_.getInt64Ty());
+    Value* below = code_.CreateMul(code_.CreateSExt(code_.CreateSub(y, step_.cells.y), code_.getInt64Ty()), width);
+    Value* index = code_.CreateAdd(cell_index(code_, kernel_, step_.cells), below);
+    for (std::size_t output = 0; output < sweep_.own_outputs(); ++output) {
+      const std::size_t count = results_[output].size() / static_cast<std::size_t>(sweep_.rows);
+      llvm::Type* element = code_.type_of(kernel_.outputs[output].element);
+      llvm::Type* cell = llvm::ArrayType::get(element, count);
+      Value* address = code_.CreateGEP(cell, code_.argument(layout_.output_address(output), code_.getPtrTy()), index);
+      for (unsigned vector = 0; vector < step_.vectors; ++vector) {
+        Vectors components;
+        for (const ir::Value result : std::span(results_[output]).subspan(row * count, count)) {
+          components.push_back(code_.CreateTrunc(values_.vector(result, vector), code_.vector_of(element)));
+        }
+        store_cells(code_, code_.CreateConstGEP1_32(cell, address, vector * code_.target().lanes()), components,
+                    step_.count, streams);
       }
-      store_cells(code_, code_.CreateConstGEP1_32(cell, address, vector * code_.target().lanes()), components,
-                  step_.count, plan_.streams);
     }
   }
 
   Code& code_;
-  const Plan& plan_;
+  const Sweep& sweep_;
   const ir::Kernel& kernel_;
   const ir::Lanes& lanes_;
   const Step& step_;
   ArgumentLayout layout_;
   Values values_;
   Slots slots_;
+  Fetches fetches_;
   std::vector<std::vector<ir::Value>> results_;  ///< By output and component.
 };
 
 }  // namespace
 
-void emit_step(Code& code, const Plan& plan, const ir::Lanes& lanes, const Step& step) {
-  StepEmitter(code, plan, lanes, step).run();
+Value* cell_index(Code& code, const ir::Kernel& kernel, const Cells& cells) {
+  const auto wide = [&](Value* value) { return code.CreateSExt(value, code.getInt64Ty()); };
+  const auto size = [&](std::size_t axis) { return wide(code.size(kernel.grid.at(axis), ArgumentLayout::grid(axis))); };
+  Value* row = code.CreateAdd(code.CreateMul(wide(cells.z), size(1)), wide(cells.y));
+  return code.CreateAdd(code.CreateMul(row, size(0)), wide(cells.x));
+}
+
+void emit_step(Code& code, const Sweep& sweep, const ir::Lanes& lanes, const Step& step) {
+  StepEmitter(code, sweep, lanes, step).run();
 }
 
 }  // namespace polykern::cpu

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backends/cpu/code.hpp"
-#include "backends/cpu/plan.hpp"
-#include "ir/passes/lanes.hpp"
+#include "backends/cpu/sweep.hpp"
+#include "ir/passes/lanes/lanes.hpp"
 
 namespace polykern::cpu {
 
@@ -12,7 +12,6 @@ struct Cells {
   llvm::Value* x = nullptr;  ///< Of the first lane.
   llvm::Value* y = nullptr;
   llvm::Value* z = nullptr;
-  llvm::Value* row_start = nullptr;      ///< The cells in all rows before this one, as an i64.
   llvm::AllocaInst* failures = nullptr;  ///< The result of `Entry`.
 };
 
@@ -21,8 +20,12 @@ struct Step {
   unsigned vectors = 1;
   llvm::Value* count = nullptr;           ///< How many lanes of a single vector hold cells; null for all.
   llvm::BasicBlock* at_border = nullptr;  ///< Where to go if an assumption of `lanes` fails.
+  llvm::Value* streams = nullptr;         ///< Whether stores bypass the cache; null for no. If so, they are aligned.
 };
 
-void emit_step(Code& code, const Plan& plan, const ir::Lanes& lanes, const Step& step);
+/// The cells before this one in the grid, as an i64.
+llvm::Value* cell_index(Code& code, const ir::Kernel& kernel, const Cells& cells);
+
+void emit_step(Code& code, const Sweep& sweep, const ir::Lanes& lanes, const Step& step);
 
 }  // namespace polykern::cpu

@@ -2,6 +2,9 @@
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/TargetParser/Host.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 namespace polykern::cpu {
 
@@ -15,8 +18,10 @@ std::vector<Target> host_targets() {
                        .vector_bytes = 64,
                        .registers = 32,
                        .mask_registers = true,
-                       .masked_load_bytes = 1,
-                       .gathers = true});
+                       .masked_store_bytes = 1,
+                       .gathers = true,
+                       .fma = true,
+                       .permute = "llvm.x86.avx512.permvar.si.512"});
   }
   if (__builtin_cpu_supports("x86-64-v3")) {
     // Where it thinks gathers slow, LLVM puts a branch for each lane in their place, which is slower still.
@@ -25,16 +30,29 @@ std::vector<Target> host_targets() {
                        .features = "+fast-gather",
                        .sleef_suffix = "avx2",
                        .vector_bytes = 32,
-                       .masked_load_bytes = 4,
-                       .gathers = true});
+                       .masked_store_bytes = 4,
+                       .gathers = true,
+                       .fma = true,
+                       .permute = "llvm.x86.avx2.permd"});
   }
   targets.push_back({.name = "sse2", .cpu = "x86-64", .sleef_suffix = "sse2"});
 #else
-  targets.push_back({.name = "native", .cpu = host_processor(), .registers = 32});
+  targets.push_back({.name = "native", .cpu = host_processor(), .registers = 32, .ordered_minimum = false});
 #endif
   return targets;
 }
 
 std::string host_processor() { return llvm::sys::getHostCPUName().str(); }
+
+std::int64_t core_cache_bytes() {
+  constexpr std::int64_t kLeast = 256 << 10;
+  constexpr std::int64_t kMost = 1 << 20;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const std::int64_t kBytes = std::clamp<std::int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), kLeast, kMost);
+  return kBytes;
+#else
+  return kLeast;
+#endif
+}
 
 }  // namespace polykern::cpu

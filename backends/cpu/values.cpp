@@ -3,8 +3,7 @@
 namespace polykern::cpu {
 
 Mask::Mask(Code& code, const Vectors& conditions) : code_(&code) {
-  llvm::Type* type = code.vector_of(code.getIntNTy(code.target().mask_registers ? 1 : 32));
-  for (llvm::Value* condition : conditions) vectors_.push_back(code.CreateSExt(condition, type));
+  for (llvm::Value* condition : conditions) vectors_.push_back(code.as_mask(condition));
 }
 
 Mask Mask::operator~() const {
@@ -44,7 +43,7 @@ Values::Values(Code& code, const ir::Kernel& kernel, const ir::Lanes& lanes, con
       running_(step.count == nullptr
                    ? everywhere(true)
                    : Mask(code, {code.CreateICmpSLT(code.ramp(code.getInt32(0), 1), code.splat(step.count))})),
-      divergences_(step.count == nullptr ? 0 : 1) {}
+      whole_(step.count == nullptr) {}
 
 Vectors Values::each(llvm::function_ref<llvm::Value*(unsigned)> make) const {
   Vectors made;
@@ -52,16 +51,24 @@ Vectors Values::each(llvm::function_ref<llvm::Value*(unsigned)> make) const {
   return made;
 }
 
+void Values::define(ir::Value value, Vectors held) {
+  if (value.type == ir::Type::boolean && !lanes_.of(value).linear()) {
+    for (llvm::Value*& vector : held) vector = code_.as_mask(vector);
+  }
+  held_[value.id] = std::move(held);
+}
+
 llvm::Value* Values::lane(ir::Value value, unsigned index) const {
   const ir::Pattern pattern = lanes_.of(value);
   const unsigned width = code_.target().lanes();
-  if (!pattern.linear()) return code_.CreateExtractElement(held(value)[index / width], index % width);
+  if (!pattern.linear()) return code_.CreateExtractElement(vector(value, index / width), index % width);
   llvm::Value* first = held(value).front();
   return pattern.stride == 0 || index == 0 ? first
                                            : code_.CreateAdd(first, Code::integer(first, index * pattern.stride));
 }
 
 llvm::Value* Values::vector(ir::Value value, unsigned index) const {
+  if (value.type == ir::Type::boolean) return code_.CreateIsNeg(mask(value, index));
   const ir::Pattern pattern = lanes_.of(value);
   if (!pattern.linear()) return held(value)[index];
   llvm::Value* first = code_.ramp(lane(value), pattern.stride);
@@ -69,8 +76,12 @@ llvm::Value* Values::vector(ir::Value value, unsigned index) const {
   return distance == 0 ? first : code_.CreateAdd(first, Code::integer(first, distance));
 }
 
+llvm::Value* Values::mask(ir::Value condition, unsigned index) const {
+  return lanes_.of(condition).linear() ? code_.splat(code_.as_mask(lane(condition))) : held(condition)[index];
+}
+
 Mask Values::where(ir::Value condition) const {
-  return {code_, each([&](unsigned index) { return vector(condition, index); })};
+  return {code_, each([&](unsigned index) { return mask(condition, index); })};
 }
 
 Mask Values::everywhere(bool on) const { return {code_, Vectors(vectors_, code_.splat(code_.getInt1(on)))}; }

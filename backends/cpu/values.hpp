@@ -7,8 +7,7 @@
 
 namespace polykern::cpu {
 
-/// A set of lanes. Without mask registers a lane is 32 equal bits, as comparisons give them: LLVM would pack a vector
-/// of booleans at the end of each block, and unpack it at the start of the next.
+/// A set of lanes.
 class Mask {
  public:
   /// From vectors of booleans.
@@ -51,19 +50,22 @@ class Values {
   [[nodiscard]] Vectors each(llvm::function_ref<llvm::Value*(unsigned)> make) const;
 
   /// Gives a value its first lane if it is linear, and otherwise its vectors.
-  void define(ir::Value value, Vectors held) { held_[value.id] = std::move(held); }
+  void define(ir::Value value, Vectors held);
   /// The value as `define` takes it.
   [[nodiscard]] const Vectors& held(ir::Value value) const { return held_[value.id]; }
   /// One lane of a value, counted over the whole step.
   [[nodiscard]] llvm::Value* lane(ir::Value value, unsigned index = 0) const;
   [[nodiscard]] llvm::Value* vector(ir::Value value, unsigned index) const;
+  /// One vector of a boolean, as `Code::as_mask` gives it.
+  [[nodiscard]] llvm::Value* mask(ir::Value condition, unsigned index) const;
   [[nodiscard]] Mask where(ir::Value condition) const;
   [[nodiscard]] Mask everywhere(bool on) const;
 
   /// The lanes that are running. There is always at least one.
   MaskVariable& running() { return running_; }
   /// Whether all lanes are known to be running, which spares the mask.
-  [[nodiscard]] bool all_running() const { return divergences_ == 0; }
+  [[nodiscard]] bool all_running() const { return whole_ && first_running(); }
+  [[nodiscard]] bool first_running() const { return divergences_ == 0; }
   /// One vector of `running`, as booleans.
   [[nodiscard]] llvm::Value* running_in(unsigned vector) const;
   void diverge() { ++divergences_; }
@@ -75,7 +77,8 @@ class Values {
   unsigned vectors_;
   std::vector<Vectors> held_;
   MaskVariable running_;
-  int divergences_;
+  bool whole_;  ///< Whether every lane holds a cell.
+  int divergences_ = 0;
 };
 
 }  // namespace polykern::cpu

@@ -1,13 +1,23 @@
-// Spreads a launch over the cores.
+// The threads that share a launch.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
-#include "backends/cpu/jit.hpp"
-#include "backends/cpu/plan.hpp"
-
 namespace polykern::cpu {
+
+/// From `begin` up to `end`.
+struct Span {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
+/// So many items, which are not worth dividing into fewer than `grain`.
+struct Items {
+  std::int64_t count = 0;
+  std::int64_t grain = 1;
+};
 
 class Workers {
  public:
@@ -17,13 +27,14 @@ class Workers {
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
-  [[nodiscard]] int threads() const;
-  /// Runs every cell of a grid, and gives the failures as `Entry` does. A short launch stays on the caller's thread.
-  std::uint32_t run(const Plan& plan, const Routine& code, ir::Coordinates grid, const std::uint64_t* arguments);
+  [[nodiscard]] int threads() const { return threads_; }
+  /// Calls `work`, from several threads, on rectangles that cover the rows and columns.
+  void share(Items rows, Items columns, const std::function<void(Span rows, Span columns)>& work);
 
  private:
   struct Arena;
   std::unique_ptr<Arena> arena_;
+  int threads_;
 };
 
 }  // namespace polykern::cpu

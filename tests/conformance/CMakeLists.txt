@@ -23,6 +23,8 @@ set_tests_properties(conformance_simplified PROPERTIES ENVIRONMENT POLYKERN_PLUG
 
 polykern_conformance(reference reference)
 polykern_conformance(cpu cpu)
+polykern_conformance(cpu_unoptimized cpu --option cpu.optimize=off)
+polykern_conformance(cpu_forced cpu --option cpu.optimize=always)
 polykern_conformance(vulkan vulkan)
 polykern_validate_vulkan(conformance_vulkan)
 

@@ -53,21 +53,15 @@ Constant identity_of(Op op, Type type) {
 class Finder {
  public:
   Finder(const Kernel& kernel, const Instruction& loop)
-      : kernel_(kernel), body_(loop.regions[0]), definitions_(definitions(kernel)) {
+      : kernel_(kernel),
+        body_(loop.regions[0]),
+        definitions_(definitions(kernel)),
+        carried_(carried_slots(kernel, loop)) {
     walk(body_, [&](const Instruction& instruction) {
       if (instruction.op == Op::load) loads_[instruction.target].push_back(&instruction);
       if (instruction.op == Op::store) stores_[instruction.target].push_back(&instruction);
       for (const Value operand : instruction.operands) users_[operand.id].push_back(&instruction);
     });
-    std::optional<Slots> at_break;
-    find_early_loads(body_, {}, carried_, at_break);
-    std::map<std::uint32_t, std::size_t> all_loads;
-    walk(kernel.body, [&](const Instruction& instruction) {
-      if (instruction.op == Op::load && ++all_loads[instruction.target] > loads_[instruction.target].size()) {
-        carried_.insert(instruction.target);
-      }
-    });
-    std::erase_if(carried_, [&](std::uint32_t slot) { return !stores_.contains(slot); });
   }
 
   std::optional<LoopReductions> run() {
@@ -189,10 +183,30 @@ class Finder {
   Instructions loads_;
   Instructions stores_;
   Instructions users_;
-  Slots carried_;  ///< Stored to in the loop, and seen by a later turn or after the loop.
+  Slots carried_;
 };
 
 }  // namespace
+
+std::set<std::uint32_t> carried_slots(const Kernel& kernel, const Instruction& loop) {
+  Slots carried;
+  Slots stored;
+  std::map<std::uint32_t, std::size_t> loads_within;
+  walk(loop.regions[0], [&](const Instruction& instruction) {
+    if (instruction.op == Op::load) ++loads_within[instruction.target];
+    if (instruction.op == Op::store) stored.insert(instruction.target);
+  });
+  std::optional<Slots> at_break;
+  find_early_loads(loop.regions[0], {}, carried, at_break);
+  std::map<std::uint32_t, std::size_t> all_loads;
+  walk(kernel.body, [&](const Instruction& instruction) {
+    if (instruction.op == Op::load && ++all_loads[instruction.target] > loads_within[instruction.target]) {
+      carried.insert(instruction.target);
+    }
+  });
+  std::erase_if(carried, [&](std::uint32_t slot) { return !stored.contains(slot); });
+  return carried;
+}
 
 std::optional<LoopReductions> reductions_of(const Kernel& kernel, const Instruction& loop) {
   if (jumps_to(loop.regions[0], Op::break_, loop.target)) return std::nullopt;

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "ir/kernel.hpp"
@@ -37,6 +38,9 @@ struct LoopReductions {
   std::vector<Reduction> reductions{};
   std::vector<Search> searches{};
 };
+
+/// The slots that a loop stores to, and that a later turn or the code after the loop may see.
+std::set<std::uint32_t> carried_slots(const Kernel& kernel, const Instruction& loop);
 
 /// For a `for_` of a structured kernel. Nothing, if its turns are tied together in any other way. A float sum counts
 /// only if it is f32 and the kernel is `relaxed`. Every other slot that the loop stores to is a variable that lives

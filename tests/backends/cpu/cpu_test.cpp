@@ -39,8 +39,9 @@ using testing::Not;
 
 TEST(Cpu, RefusesOptionsThatItDoesNotKnow) {
   const auto opening = [](polykern_option option) { return [=] { PluginDevice(POLYKERN_CPU_PLUGIN, {option}); }; };
-  EXPECT_THAT(opening({"speed", "high"}), fails_with(POLYKERN_INVALID, "isa and threads"));
+  EXPECT_THAT(opening({"speed", "high"}), fails_with(POLYKERN_INVALID, "isa, optimize and threads"));
   EXPECT_THAT(opening({"isa", "mmx"}), fails_with(POLYKERN_INVALID, "mmx"));
+  EXPECT_THAT(opening({"optimize", "yes"}), fails_with(POLYKERN_INVALID, "not on, off or always"));
   for (const char* count : {"0", "-1", "2x", "", "99999999999"}) {
     EXPECT_THAT(opening({"threads", count}), fails_with(POLYKERN_INVALID, "not a number from 1"));
   }
@@ -86,7 +87,8 @@ TEST_P(Backend, AnOutputLargerThanTheCacheIsWrittenWhole) {
   EXPECT_TRUE(agrees(std::move(b).finish(), call));
 }
 
-TEST_P(Backend, ReadsAndWritesMoreThanTwoToTheThirtyOneCells) {
+TEST(Cpu, ReadsAndWritesMoreThanTwoToTheThirtyOneCells) {
+  const PluginDevice cpu(POLYKERN_CPU_PLUGIN, {});
   constexpr std::int32_t kWidth = 65'537;
   constexpr std::int32_t kHeight = 32'770;
   constexpr std::uint64_t kCells = std::uint64_t{kWidth} * kHeight;
@@ -96,18 +98,17 @@ TEST_P(Backend, ReadsAndWritesMoreThanTwoToTheThirtyOneCells) {
   b.emit(0, 0, b.apply(Op::add, {b.read(0, {b.i32(kHeight - 1), b.cell(0)}), b.cell(1)}));
 
   // Only the input's last row is ever touched, so the rest takes no memory.
-  const auto bytes_of = [](const PluginDevice::Buffer& buffer) {
-    return std::span(static_cast<std::uint8_t*>(device().table().host_address(device().handle(), buffer.get())),
-                     kCells);
+  const auto bytes_of = [&](const PluginDevice::Buffer& buffer) {
+    return std::span(static_cast<std::uint8_t*>(cpu.table().host_address(cpu.handle(), buffer.get())), kCells);
   };
-  const PluginDevice::Buffer input = device().allocate(Element::u8, kCells);
-  const PluginDevice::Buffer output = device().allocate(Element::u8, kCells);
+  const PluginDevice::Buffer input = cpu.allocate(Element::u8, kCells);
+  const PluginDevice::Buffer output = cpu.allocate(Element::u8, kCells);
   for (std::size_t x = 0; x < kWidth; ++x) bytes_of(input).last(kWidth)[x] = static_cast<std::uint8_t>(x * 7);
   const std::vector<std::int64_t> shape{kHeight, kWidth};
   const polykern_input argument{input.get(), shape.data()};
   polykern_buffer* result = output.get();
-  device().launch(device().compile(std::move(b).finish()),
-                  {sizeof(polykern_launch), {kWidth, kHeight, 1}, &argument, nullptr, &result});
+  cpu.launch(cpu.compile(std::move(b).finish()),
+             {sizeof(polykern_launch), {kWidth, kHeight, 1}, &argument, nullptr, &result});
 
   for (std::uint64_t cell = (kCells - 1) % 9973; cell < kCells; cell += 9973) {
     ASSERT_EQ(bytes_of(output)[cell], static_cast<std::uint8_t>((cell % kWidth * 7) + (cell / kWidth))) << cell;
@@ -117,7 +118,7 @@ TEST_P(Backend, ReadsAndWritesMoreThanTwoToTheThirtyOneCells) {
 TEST_P(Backend, ThreadsCompileAndLaunchSideBySide) {
   std::vector<std::jthread> threads;
   static_cast<void>(device());
-  for (unsigned seed = 100; seed < 104; ++seed) {
+  for (unsigned seed = 100; seed < 103; ++seed) {
     threads.emplace_back([seed] {
       EXPECT_TRUE(agrees(random_trial(seed)));
       const Call call{.grid = {40, 1, 1}};

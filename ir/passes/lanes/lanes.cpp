@@ -1,10 +1,10 @@
-#include "ir/passes/lanes.hpp"
+#include "ir/passes/lanes/lanes.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 
-#include "ir/passes/borders.hpp"
+#include "ir/passes/lanes/borders.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -13,7 +13,7 @@ using Kind = Pattern::Kind;
 
 constexpr Pattern kVarying{Kind::varying};
 /// Keeps a whole group within half of a 32-bit type, so that it wraps at most once.
-constexpr std::int64_t kMaxStride = std::int64_t{1} << 24;
+constexpr std::int64_t kMaxStride = std::int64_t{1} << 23;
 
 Pattern strided(Kind kind, std::int64_t stride) {
   return kind == Kind::varying || std::abs(stride) > kMaxStride ? kVarying : Pattern{kind, stride};

@@ -1,4 +1,4 @@
-#include "ir/passes/slot_scopes.hpp"
+#include "ir/passes/lanes/slot_scopes.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "ir/kernel.hpp"
+#include "ir/passes/lanes/slot_scopes.hpp"
 #include "ir/passes/ranges.hpp"
-#include "ir/passes/slot_scopes.hpp"
 
 namespace polykern::ir {
 
@@ -34,7 +34,7 @@ struct Pattern {
 };
 
 struct LaneGroup {
-  std::int64_t lanes = 1;  ///< At most 64.
+  std::int64_t lanes = 1;  ///< At most 128.
   /// Assumes that the group straddles no border: that a clamp does not bite, an index does not wrap, and a test of x
   /// comes out the same in all lanes. Whoever runs the kernel checks each assumption, and needs another way to run
   /// a group where one fails.
@@ -47,6 +47,9 @@ class Lanes {
  public:
   Lanes(const Kernel& kernel, const Ranges& ranges, LaneGroup group);
 
+  [[nodiscard]] const Ranges& ranges() const { return ranges_; }
+  [[nodiscard]] const Instruction& definition(Value value) const { return *definitions_[value.id]; }
+
   [[nodiscard]] Pattern of(Value value) const { return values_[value.id]; }
   /// An array is never linear with a stride.
   [[nodiscard]] Pattern of_slot(std::uint32_t slot) const { return slots_[slot].value_or(Pattern{}); }
@@ -54,7 +57,7 @@ class Lanes {
   [[nodiscard]] bool may_wrap(Value value) const;
 
   /// Whether the instruction's pattern is an assumption. It holds if no operand wraps and, but for a `for_`, the
-  /// results in the first and last lanes fit it. For `eq` and `ne`, the operands' order must be the same in both too.
+  /// results in the first and last lanes fit it. For `eq` and `ne`, the operands must not meet in between either.
   [[nodiscard]] bool assumes(const Instruction& instruction) const { return assumed_.contains(&instruction); }
   [[nodiscard]] bool assumes_anything() const { return !assumed_.empty(); }
 

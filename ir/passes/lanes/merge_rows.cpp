@@ -1,4 +1,4 @@
-#include "ir/passes/merge_rows.hpp"
+#include "ir/passes/lanes/merge_rows.hpp"
 
 #include "ir/rewriter.hpp"
 

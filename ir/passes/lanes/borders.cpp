@@ -1,4 +1,4 @@
-#include "ir/passes/borders.hpp"
+#include "ir/passes/lanes/borders.hpp"
 
 #include <algorithm>
 #include <cmath>
