@@ -42,7 +42,28 @@ Term long_division(Term a, Term b) {
   return fraction * from_bits(divisor.exponent << fraction_bits);
 }
 
+/// For an f32 `a >= 0` and a whole divisor of up to 15 bits. `a` is a number below 2^24 times a power of two, and the
+/// remainders of the two multiply.
+Term by_short_constant(Term a, std::uint32_t divisor) {
+  const Term doublings = greater((bits_of(a) >> 23) - 150, 0);
+  const Term scaled = a * power_of_two(-doublings);
+  const Term whole = scaled.apply(Op::floor);
+  Term power = doublings.like(1);
+  std::uint32_t known_power = 1;
+  for (int sixteens = 1; sixteens <= 6; ++sixteens) {
+    known_power = (known_power << 16U) % divisor;
+    power = select(doublings >= 16 * sixteens, known_power, power);
+  }
+  const auto reduced = [&](Term x) { return (x.to(Type::u32) % divisor).to(Type::i32); };
+  const Term rest = reduced(reduced(reduced(whole) << (doublings & 15)) * power);
+  return select(a < kInfinity, rest.to(Type::f32) + (scaled - whole), kNaN);
+}
+
 Term remainder(Term dividend, Term divisor) {
+  if (const double size = std::abs(divisor.known().value_or(0));
+      divisor.type() == Type::f32 && size >= 1 && size <= 0x1p15 && size == std::floor(size)) {
+    return signed_like(by_short_constant(abs(dividend), static_cast<std::uint32_t>(size)), dividend);
+  }
   Builder& builder = *dividend.builder;
   const Term a = abs(dividend);
   const Term b = abs(divisor);

@@ -1,6 +1,8 @@
 #include "ir/passes/legalize/hide_floats.hpp"
 
 #include <array>
+#include <set>
+#include <utility>
 
 #include "ir/passes/legalize/formulas.hpp"
 #include "ir/passes/remove_dead.hpp"
@@ -35,7 +37,7 @@ class Hider : public Rewriter {
 /// Hides each float where it first appears.
 class ValueHider : public Hider {
  public:
-  ValueHider(const Kernel& kernel, bool only_zeros) : Hider(kernel), only_zeros_(only_zeros) {
+  ValueHider(const Kernel& kernel, Hiding hiding) : Hider(kernel), hiding_(hiding) {
     for (std::uint32_t index = 0; index < kernel.slots.size(); ++index) {
       const Slot& slot = kernel.slots[index];
       if (is_float(slot.type) && slot.length == 0) builder().store(index, hidden(builder().constant(slot.type, 0)));
@@ -44,14 +46,39 @@ class ValueHider : public Hider {
 
  protected:
   void rewrite(const Instruction& instruction) override {
+    if (hiding_ == Hiding::comparisons && hides_pattern(instruction)) return;
     copy(instruction);
     const Value result = instruction.result;
     if (is_float(result.type) && may_be_known(instruction)) replace(result, hidden(mapped(result)));
   }
 
  private:
+  /// Whether it has rewritten the instruction.
+  bool hides_pattern(const Instruction& instruction) {
+    const Op op = instruction.op;
+    const bool compares = info(op).typing == Typing::compare;
+    if ((!compares && op != Op::sub && op != Op::neg) || !is_float(instruction.operands[0].type)) return false;
+    std::vector<Value> operands = mapped_operands(instruction);
+    if (is_tempting(op, operands)) operands.back() = hidden(operands.back(), 1);
+    const Value result = builder().apply(op, operands);
+    replace(instruction.result, compares ? hidden(result) : result);
+    return true;
+  }
+
+  /// An optimiser takes `x != x` for false, and `b - a` for `-(a - b)`, which differs if they are equal.
+  bool is_tempting(Op op, const std::vector<Value>& operands) {
+    if (op == Op::neg) {
+      const Op source = builder().definition(operands[0]).op;
+      return source == Op::sub || source == Op::add || source == Op::fma;
+    }
+    if (op != Op::sub)
+      return op != Op::lt && !builder().constant_of(operands[0]) && !builder().constant_of(operands[1]);
+    differences_.emplace(operands[0].id, operands[1].id);
+    return differences_.contains({operands[1].id, operands[0].id});
+  }
+
   bool may_be_known(const Instruction& instruction) {
-    if (only_zeros_) return instruction.op == Op::constant && instruction.constant().real() == 0;
+    if (hiding_ != Hiding::values) return instruction.op == Op::constant && instruction.constant().real() == 0;
     const std::vector<Value>& operands = instruction.operands;
     switch (instruction.op) {
       case Op::constant: return true;
@@ -64,7 +91,8 @@ class ValueHider : public Hider {
     }
   }
 
-  bool only_zeros_;
+  Hiding hiding_;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> differences_;
 };
 
 /// Hides each float where it is used. Two operands get different zeros, so that `x - x` is not seen for what it is.
@@ -92,7 +120,7 @@ class OperandHider : public Hider {
 Kernel hide_floats(const Kernel& kernel, Hiding hiding) {
   if (hiding == Hiding::nothing) return kernel;
   if (hiding == Hiding::operations) return remove_dead(OperandHider(kernel).run());
-  return remove_dead(ValueHider(kernel, hiding == Hiding::zeros).run());
+  return remove_dead(ValueHider(kernel, hiding).run());
 }
 
 }  // namespace polykern::ir

@@ -14,6 +14,8 @@ enum class Hiding : std::uint8_t {
   nothing,
   /// The driver sees no zero written out, so it drops no `+ 0.0`. One that it works out may still lose its sign.
   zeros,
+  /// Zeros, what comparisons give, and which differences are opposites: it makes no `a >= b` of `!(a < b)`.
+  comparisons,
   /// The driver knows the value of no float, even after it has unrolled a loop.
   values,
   /// Nor does it see where an operand comes from, so it can fuse, reorder or cancel nothing.

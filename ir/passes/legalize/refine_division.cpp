@@ -16,7 +16,7 @@ bool is_within(std::optional<double> value, double low, double high) {
 
 Term refined_quotient(Term a, Term b) {
   const Term inverse = 1 / b;
-  // Drivers without `fma` run on processors that divide properly, and keep tiny quotients that a split would lose.
+  // Only processors that divide properly do f64 without `fma`, and they keep tiny quotients that a split would lose.
   const Term first = a.fma == Fma::fused ? a * inverse : a / b;
   const Term second = multiply_add(residual(a, first, b), inverse, first);
   // With a zero or an infinity in play, the first is right and the second is NaN or has lost its sign.
@@ -36,15 +36,26 @@ Term quotient_by_constant(Term a, double divisor) {
   return times_inverse(a * select(small, a.like(0x1p80), 1)) * select(small, a.like(0x1p-80), 1);
 }
 
+/// Without `fma`, the low halves of both operands and of the quotient must all stay clear of the subnormals, which a
+/// GPU flushes. So each operand is brought within 2^44 of 1 by itself.
+Term quotient_in_mid_range(Term a, Term b) {
+  const auto by_size = [](Term x, double if_tiny) {
+    return select(abs(x) < 0x1p-42, if_tiny, select(abs(x) > 0x1p42, x.like(1 / if_tiny), 1));
+  };
+  const Term root_of_scale = by_size(a, 0x1p-42) * by_size(b, 0x1p42);
+  return refined_quotient(a * by_size(a, 0x1p84), b * by_size(b, 0x1p84)) * root_of_scale * root_of_scale;
+}
+
 Term quotient(Term a, Term b) {
   if (const std::optional<double> divisor = b.known(); divisor && is_within(divisor, 0x1p-40, 0x1p40)) {
     int exponent = 0;
     if (std::abs(std::frexp(*divisor, &exponent)) == 0.5) return a * (1 / *divisor);
     if (a.type() == Type::f32 && a.fma == Fma::fused) return quotient_by_constant(a, *divisor);
   }
+  if (a.type() == Type::f32 && a.fma == Fma::absent) return quotient_in_mid_range(a, b);
   if (is_within(a.known(), 0x1p-64, 1)) return refined_quotient(a, b);
   // Shrinking keeps the inverse of a huge divisor normal. It flushes an operand only if the quotient is out of range.
-  const Term scale = select(abs(a) + abs(b) < 0x1p64, a.like(lift_for(a.type())), 0.25);
+  const Term scale = select(abs(a) + abs(b) < 0x1p64, a.like(lift_for(a.type())), 0.125);
   return refined_quotient(a * scale, b * scale);
 }
 

@@ -1,5 +1,6 @@
 // A plugin that interprets legalised kernels as badly as `ir::legalize` allows a driver to: its few float functions are
-// off by an ulp or two, and whatever a GPU leaves undefined gives nonsense. Its one option, `fma`, is "fused" or not.
+// off by an ulp or two, subnormal results are flushed, and whatever a GPU leaves undefined gives nonsense. Its one
+// option, `fma`, is "fused" or not.
 #include <algorithm>
 
 #include "backends/common/backend.hpp"
@@ -21,6 +22,8 @@ Term blurred(Term exact, int most) {
   return select(is_positive_normal(abs(exact) * 2) & unequal(bits & 0xFFFF, 0), from_bits(bits + drift), exact);
 }
 
+Term flushed(Term x) { return select(abs(x) < 0x1p-126, x * 0, x); }
+
 std::optional<Term> spoil_integer(Op op, const std::vector<Term>& x) {
   const auto unless = [&](Term undefined) { return select(undefined, 12345, binary(op, x[0], x[1])); };
   switch (op) {
@@ -41,9 +44,13 @@ std::optional<Term> spoil(const ir::Instruction& instruction, const std::vector<
   }
   if (!is_float(type)) return is_integer(type) ? spoil_integer(op, x) : std::nullopt;
   const bool fused = x[0].fma == ir::Fma::fused;
+  const bool single = type == ir::Type::f32;
+  if (op == Op::div && single) return flushed(blurred(x[0] / x[1], 2));
   if (op == Op::div && fused) return blurred(x[0] / x[1], 2);
+  if (single && (op == Op::add || op == Op::sub || op == Op::mul)) return flushed(binary(op, x[0], x[1]));
+  if (single && op == Op::fma && fused) return flushed(multiply_add(x[0], x[1], x[2]));
   if (op == Op::rsqrt) return blurred(x[0].apply(op), 1);
-  if (type == ir::Type::f32 && (op == Op::exp || op == Op::log)) return blurred(x[0].apply(op), 2);
+  if (single && (op == Op::exp || op == Op::log)) return blurred(x[0].apply(op), 2);
   const bool missing = op == Op::rem || op == Op::min || op == Op::max || op == Op::round || op == Op::sign ||
                        op == Op::sqrt || (op >= Op::cbrt && op <= Op::pow) || (op == Op::fma && !fused);
   if (missing) throw Error(POLYKERN_UNSUPPORTED, "no " + std::string(info(op).name));

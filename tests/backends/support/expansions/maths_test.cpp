@@ -166,6 +166,14 @@ TEST_P(Backend, RemaindersAreExactWhateverTheQuotient) {
   }
 }
 
+TEST_P(Backend, RemaindersByConstantsAreExact) {
+  for (const double divisor : {1.0, -3.0, 360.0, 32749.0, 32768.0, 2.5}) {
+    Numbers dividends = magnitudes(-126, 128);
+    std::ranges::copy_n(magnitudes(-3, 30).begin(), kCount / 2, dividends.begin());
+    EXPECT_TRUE(agrees(sweep(Op::rem, {dividends, {divisor}})));
+  }
+}
+
 TEST_P(Backend, AFusedProductRoundsOnceEvenBesideATie) {
   if (!owes(Op::fma, ir::Type::f32)) return;
   const Numbers factors =
