@@ -220,9 +220,10 @@ Trial trial_of(const Sample& sample, bool dynamic_shapes) {
   return trial;
 }
 
-void expect_suitable_schedules_to_agree(const std::string& plugin) {
+void expect_suitable_schedules_to_agree(const std::string& plugin, bool with_f64) {
   std::map<std::string, PluginDevice> devices;
   for (const Sample& sample : samples()) {
+    if (sample.input == Element::f64 && !with_f64) continue;
     const std::vector<polykern_option> forced{{"schedule", sample.schedule.c_str()}};
     const PluginDevice& device = devices.try_emplace(sample.schedule, plugin, forced).first->second;
     for (const bool dynamic_shapes : {false, true}) {

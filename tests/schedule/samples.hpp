@@ -29,6 +29,6 @@ Trial trial_of(const Sample& sample, bool dynamic_shapes = false);
 ir::Kernel kernel_of(const Sample& sample, bool dynamic_shapes = false);
 
 /// Runs each sample with its schedule forced on a plugin, with fixed and with dynamic shapes.
-void expect_suitable_schedules_to_agree(const std::string& plugin);
+void expect_suitable_schedules_to_agree(const std::string& plugin, bool with_f64 = true);
 
 }  // namespace polykern::test

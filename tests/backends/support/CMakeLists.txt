@@ -11,3 +11,9 @@ add_library(polykern_maths_suite OBJECT expansions/maths_test.cpp)
 polykern_target(polykern_maths_suite)
 target_compile_options(polykern_maths_suite PRIVATE -O0)
 target_link_libraries(polykern_maths_suite PUBLIC polykern_backend_suite)
+
+# Those for the backends that hand work to a GPU's driver, and report its `loop_budget`.
+add_library(polykern_driver_suite OBJECT drivers/loops_test.cpp drivers/order_test.cpp)
+polykern_target(polykern_driver_suite)
+target_compile_options(polykern_driver_suite PRIVATE -O0)
+target_link_libraries(polykern_driver_suite PUBLIC polykern_backend_suite)

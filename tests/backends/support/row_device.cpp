@@ -1,6 +1,10 @@
 #include "tests/backends/support/row_device.hpp"
 
 #include <map>
+#include <numeric>
+
+#include "ir/builder.hpp"
+#include "tests/backends/support/suite.hpp"
 
 namespace polykern::test {
 
@@ -39,6 +43,28 @@ polykern_ticket RowDevice::start(const Program& program, const Buffer& input, co
   polykern_ticket ticket{};
   checked(table().launch, handle(), program.get(), &launch, &ticket);
   return ticket;
+}
+
+Row counting(std::int32_t first, std::size_t count) {
+  Row row(count);
+  std::iota(row.begin(), row.end(), first);
+  return row;
+}
+
+ir::Kernel add_one() {
+  ir::Builder b(with_any_shape(outline_for({.inputs = {Array::mixed(ir::Element::i32, {1})}}, {{ir::Element::i32}})));
+  b.emit(0, 0, b.apply(ir::Op::add, {b.read(0, {b.cell(0)}), b.i32(1)}));
+  return std::move(b).finish();
+}
+
+Row RowDevice::chain(const Program& program, const Row& first, int steps) const {
+  Buffer current = filled(first);
+  for (int step = 0; step < steps; ++step) {
+    const Buffer next = allocate(ir::Element::i32, first.size());
+    start(program, current, next, static_cast<std::int32_t>(first.size()));
+    current = next;
+  }
+  return read(current, first.size());
 }
 
 }  // namespace polykern::test

@@ -12,6 +12,12 @@ namespace polykern::test {
 
 using Options = std::vector<polykern_option>;
 
+using Row = std::vector<std::int32_t>;
+
+Row counting(std::int32_t first, std::size_t count);
+/// A kernel from a row of any length to another.
+ir::Kernel add_one();
+
 class RowDevice : public PluginDevice {
  public:
   using PluginDevice::PluginDevice;
@@ -24,6 +30,8 @@ class RowDevice : public PluginDevice {
   /// Launches a kernel from one row to another of the same length, and does not wait.
   // NOLINTNEXTLINE(modernize-use-nodiscard): most callers have no use for the ticket.
   polykern_ticket start(const Program& program, const Buffer& input, const Buffer& output, std::int32_t count) const;
+  /// Feeds such a kernel its own result. Each step gets a new buffer and frees its input at once.
+  [[nodiscard]] Row chain(const Program& program, const Row& first, int steps) const;
 };
 
 /// Matches a call that fails with this status, and these words in its message.

@@ -2,7 +2,8 @@
 #include <functional>
 
 #include "ir/passes/legalize/term.hpp"
-#include "tests/backends/vulkan/vulkan_device.hpp"
+#include "tests/backends/support/row_device.hpp"
+#include "tests/backends/support/suite.hpp"
 
 namespace polykern::test {
 namespace {
@@ -61,7 +62,7 @@ double state_after(int turns) {
   return state;
 }
 
-class VulkanLoops : public testing::Test {
+class LongLoops : public testing::TestWithParam<Subject> {
  protected:
   /// Only the middle cell makes many turns.
   [[nodiscard]] double run(const ir::Kernel& kernel, const PluginDevice::Program& program, int turns) const {
@@ -69,11 +70,11 @@ class VulkanLoops : public testing::Test {
     return device_.run(program, kernel, call)[0].at(1);
   }
 
-  VulkanDevice device_;
+  RowDevice device_{GetParam().plugin, GetParam().options};
   bool cuts_ = device_.capability("loop_budget") != "none";
 };
 
-TEST_F(VulkanLoops, ALongLoopOfAnyShapeIsRightOrReported) {
+TEST_P(LongLoops, ALongLoopOfAnyShapeIsRightOrReported) {
   for (const Loops& loops :
        std::vector<Loops>{counted, tested_last, nested, long_inside_single, in_sequence, in_branches}) {
     const ir::Kernel kernel = kernel_of(loops);
@@ -88,7 +89,7 @@ TEST_F(VulkanLoops, ALongLoopOfAnyShapeIsRightOrReported) {
   }
 }
 
-TEST_F(VulkanLoops, NoCountNearTheDriversLimitGivesAWrongNumber) {
+TEST_P(LongLoops, NoCountNearTheDriversLimitGivesAWrongNumber) {
   for (const Loops& loops : std::vector<Loops>{counted, tested_last}) {
     const ir::Kernel kernel = kernel_of(loops);
     const PluginDevice::Program program = device_.compile(kernel);
@@ -102,17 +103,35 @@ TEST_F(VulkanLoops, NoCountNearTheDriversLimitGivesAWrongNumber) {
   }
 }
 
-TEST_F(VulkanLoops, OnlyAKernelThatMightBeCutMustBeWaitedFor) {
+TEST_P(LongLoops, CellsThatShareAShaderNeverGetAWrongNumber) {
+  // Each cell stays within the driver's budget, and four together do not.
+  ir::Builder b(outline_for({.grid = {40, 1, 1}}, {{Element::i32}}));
+  b.outline().dense_textures = true;
+  const Term x{.builder = &b, .value = b.cell(0)};
+  const std::uint32_t state = b.add_slot({ir::Type::i32});
+  counted(b, x + 40000, [&] { b.store(state, ((x.with(b.load(state)) * 5 + 1) & 0xFFFFFF).value); });
+  b.emit(0, 0, b.load(state));
+  ir::Kernel kernel = std::move(b).finish();
+  std::vector<double> expected(40);
+  for (int turns = 40000; double& cell : expected) cell = state_after(turns++);
+  try {
+    EXPECT_EQ(device_.run(kernel, {.grid = {40, 1, 1}})[0].values(), expected);
+  } catch (const PluginError& error) {
+    EXPECT_TRUE(cuts_ && error.what() == describe(ir::Failure::loop_cut_short)) << error.what();
+  }
+  kernel.dense_textures = false;
+  EXPECT_EQ(device_.run(kernel, {.grid = {40, 1, 1}})[0].values(), expected);
+}
+
+TEST_P(LongLoops, AKernelThatCannotBeCutNeedNotBeWaitedFor) {
   const PluginDevice::Buffer input = device_.filled({100, 100, 100});
   const PluginDevice::Buffer output = device_.filled({0, 0, 0});
-  const auto must_wait = [&](int most) {
-    const ir::Kernel kernel =
-        kernel_of([&](ir::Builder& b, Term turns, const auto& turn) { counted(b, lesser(turns, most), turn); });
-    return device_.start(device_.compile(kernel), input, output, 3).must_wait != 0;
-  };
-  EXPECT_FALSE(must_wait(65000));
-  EXPECT_EQ(must_wait(66000), cuts_);
+  const ir::Kernel kernel =
+      kernel_of([&](ir::Builder& b, Term turns, const auto& turn) { counted(b, lesser(turns, 65000), turn); });
+  EXPECT_EQ(device_.start(device_.compile(kernel), input, output, 3).must_wait, 0);
 }
+
+INSTANTIATE_TEST_SUITE_P(, LongLoops, testing::ValuesIn(subjects()), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace polykern::test

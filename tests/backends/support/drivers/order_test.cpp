@@ -1,0 +1,52 @@
+// Calls take effect in order although none waits.
+#include <thread>
+
+#include "tests/backends/support/row_device.hpp"
+#include "tests/backends/support/suite.hpp"
+
+namespace polykern::test {
+namespace {
+
+using ir::Element;
+
+class CallOrder : public testing::TestWithParam<Subject> {
+ protected:
+  RowDevice device_{GetParam().plugin, GetParam().options};
+};
+
+TEST_P(CallOrder, EachStepOfAChainSeesTheOneBefore) {
+  EXPECT_EQ(device_.chain(device_.compile(add_one()), counting(0, 5000), 300), counting(300, 5000));
+}
+
+TEST_P(CallOrder, AnInputMayBeOverwrittenAndAProgramReleasedRightAfterALaunch) {
+  const PluginDevice::Buffer input = device_.allocate(Element::i32, 50000);
+  std::vector<PluginDevice::Buffer> outputs;
+  PluginDevice::Program program = device_.compile(add_one());
+  for (std::int32_t round = 0; round < 20; ++round) {
+    device_.write(input, counting(round, 50000));
+    device_.start(program, input, outputs.emplace_back(device_.allocate(Element::i32, 50000)), 50000);
+  }
+  program.reset();
+  std::int32_t first = 0;
+  for (const PluginDevice::Buffer& output : outputs) EXPECT_EQ(device_.read(output, 50000), counting(++first, 50000));
+}
+
+TEST_P(CallOrder, ThreadsShareADeviceAndAProgram) {
+  const PluginDevice::Program shared = device_.compile(add_one());
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (std::int32_t thread = 0; thread < 4; ++thread) {
+    threads.emplace_back([&, first = 1000 * thread] {
+      const PluginDevice::Program own = device_.compile(add_one());
+      for (int steps = 1; steps < 30; ++steps) {
+        EXPECT_EQ(device_.chain(steps % 2 == 0 ? own : shared, counting(first, 777), steps),
+                  counting(first + steps, 777));
+      }
+    });
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, CallOrder, testing::ValuesIn(subjects()), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace polykern::test
