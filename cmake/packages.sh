@@ -9,7 +9,7 @@ build_packages=(
   # The vulkan backend, with Mesa's drivers, of which one needs no GPU.
   libvulkan-dev libshaderc-dev glslang-dev spirv-tools mesa-vulkan-drivers
   # The gl and gles2 backends, with Mesa's drivers.
-  libegl-dev python3-glad libegl-mesa0 libgl1-mesa-dri
+  libegl-dev python3-glad libspirv-cross-c-shared-dev libegl-mesa0 libgl1-mesa-dri
   # The command.
   libcli11-dev nlohmann-json3-dev libpng-dev libturbojpeg0-dev
 )

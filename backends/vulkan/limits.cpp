@@ -17,7 +17,7 @@ struct Option {
 };
 
 constexpr std::array kOptions{
-    Option{"buffer_bytes", &Limits::buffer_bytes, 64},
+    Option{"buffer_bytes", &Limits::buffer_bytes, 128},
     Option{"bindings", &Limits::bindings, 2},
     Option{"push_constant_bytes", &Limits::push_constant_bytes, 12},
     Option{"groups_per_axis", &Limits::groups_per_axis, 1},

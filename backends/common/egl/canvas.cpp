@@ -20,12 +20,16 @@ Canvas::Canvas(const Current& gl, std::uint64_t tile_texels)
   gl.check("setting up a framebuffer");
 }
 
-void Canvas::attach(const Current& gl, std::span<const GLuint> textures) {
+void Canvas::attach(const Current& gl, std::span<const GLuint> textures, std::span<const GLint> layers) {
   std::vector<GLenum> buffers;
   for (std::size_t index = 0; index < std::max(textures.size(), attached_); ++index) {
     const GLenum attachment = GL_COLOR_ATTACHMENT0 + static_cast<GLenum>(index);
     const bool used = index < textures.size();
-    gl->FramebufferTexture2D(GL_FRAMEBUFFER, attachment, GL_TEXTURE_2D, used ? textures[index] : 0, 0);
+    if (index < layers.size()) {
+      gl->FramebufferTextureLayer(GL_FRAMEBUFFER, attachment, textures[index], 0, layers[index]);
+    } else {
+      gl->FramebufferTexture2D(GL_FRAMEBUFFER, attachment, GL_TEXTURE_2D, used ? textures[index] : 0, 0);
+    }
     if (used) buffers.push_back(attachment);
   }
   attached_ = textures.size();

@@ -22,8 +22,8 @@ class Canvas {
 
   /// Makes these 2-D textures, all of one size, the colour attachments and draw buffers. Throws if the driver cannot
   /// draw to them. `glReadPixels` then reads the first. With none, it only lets go of the earlier ones, whose memory a
-  /// driver may keep for as long as they are attached.
-  void attach(const Current& gl, std::span<const GLuint> textures);
+  /// driver may keep for as long as they are attached. With `layers`, they are array textures.
+  void attach(const Current& gl, std::span<const GLuint> textures, std::span<const GLint> layers = {});
 
   /// Runs the program in use on the texels from (0, 0) up to `extent`, a tile at a time.
   void draw(const Current& gl, Extent extent) const;

@@ -85,11 +85,11 @@ class ComputeFlavour : public Flavour {
   std::string put(std::uint32_t output, const std::string& offset, const std::string& value) override {
     const Element element = kernel_.outputs[output].element;
     if (!is_narrow(element)) return fmt::format("{} = {};", element_of(fmt::format("out{}", output), 1, offset), value);
-    // Other cells write the rest of the word at the same time.
+    // Other cells write the rest of the word at the same time. Mesa's GL gets this wrong with `bitfieldInsert`.
     const Field field(element, offset);
-    return fmt::format(
-        "atomicAnd({0}, {4}(bitfieldInsert(-1, 0, {1}, {2}))); atomicOr({0}, {4}(bitfieldInsert(0, {3}, {1}, {2})));",
-        entry(fmt::format("out{}", output), 1, field.word), field.first_bit, field.bits, value, stored_type(element));
+    return fmt::format("atomicAnd({0}, {4}(~({2} << ({1})))); atomicOr({0}, {4}(({3} & {2}) << ({1})));",
+                       entry(fmt::format("out{}", output), 1, field.word), field.first_bit, (1 << field.bits) - 1,
+                       value, stored_type(element));
   }
 
   std::string fail(ir::Failure failure) override {
@@ -170,9 +170,9 @@ class ComputeFlavour : public Flavour {
       return fmt::format("{} = {};", element_of(buffer, values.size(), offset), vector(value_type(element), values));
     }
     const Field field(element, offset);
-    std::string packed = values[0];
-    for (std::size_t part = 1; part < values.size(); ++part) {
-      packed = fmt::format("bitfieldInsert({}, {}, {}, {})", packed, values[part], part * field.bits, field.bits);
+    std::string packed = "0";
+    for (std::size_t part = 0; part < values.size(); ++part) {
+      packed += fmt::format(" | ({} & {}) << {}", values[part], (1 << field.bits) - 1, part * field.bits);
     }
     return fmt::format("{} = {}({});", entry(buffer, 1, field.word), stored_type(element), packed);
   }

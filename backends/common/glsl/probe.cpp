@@ -22,10 +22,16 @@ using ir::Type;
 constexpr std::uint32_t kLongLoop = 1 << 17;
 constexpr std::uint32_t kMultiplier = 1664525;
 
-/// A kernel of one cell, and the scalars that keep its operands from the driver's optimiser.
+/// A kernel of a few cells, and the scalars that keep its operands from the driver's optimiser.
 struct Question {
   ir::Kernel kernel;
   std::vector<std::uint64_t> scalars;
+  std::vector<float> input{};
+
+  [[nodiscard]] std::int32_t cells() const { return static_cast<std::int32_t>(kernel.grid[0].low); }
+  [[nodiscard]] std::size_t answers() const {
+    return std::size_t{kernel.outputs[0].components()} * static_cast<std::size_t>(cells());
+  }
 };
 
 using Terms = std::vector<Term>;
@@ -77,6 +83,8 @@ Question tempting_identities() {
                  factor / 0,
                  infinity * worked_out_zero(factor),
                  factor / worked_out_zero(factor),
+                 factor - abs(factor),
+                 abs(factor) - factor,
                  factor * factor - square,
                  factor + 0x1p23 - 0x1p23,
                  factor + infinity - infinity,
@@ -86,6 +94,33 @@ Question tempting_identities() {
                  number(abs(nan) >= 0),
                  select(nan < factor, factor, nan),
                  select(factor < nan, factor, nan)};
+  });
+}
+
+/// What a compiler may treat apart because it is the same in all cells: whole scalars, and reads at constant places.
+Question shared_numbers() {
+  const ir::Scalar whole{Type::i32, bounds_of(Type::i32)};
+  const ir::Scalar without_sign{Type::u32, bounds_of(Type::u32)};
+  const std::vector<float> input{2, 3, 5, 7, 11, 13, 17};
+  ir::Builder builder({.inputs = {{ir::Element::f32, {ir::Bounds::exactly(std::ssize(input))}}},
+                       .scalars = {whole, without_sign, whole, without_sign},
+                       .outputs = {{ir::Element::f32, {8}}}});
+  for (std::uint32_t index = 0; index < 4; ++index) {
+    builder.emit(0, index, builder.convert(Type::f32, builder.scalar(index)));
+    builder.emit(0, 4 + index, builder.read(0, {builder.constant(Type::i32, 1 + index)}));
+  }
+  return {std::move(builder).finish(), std::vector<std::uint64_t>(4, 0xF0000000), input};
+}
+
+/// Neighbouring cells, which may run in lockstep, store at different places.
+Question local_arrays() {
+  return ask({7}, [](const Terms& x) {
+    ir::Builder& builder = *x[0].builder;
+    builder.outline().grid[0] = ir::Bounds::exactly(8);
+    const std::uint32_t array = builder.add_slot({.type = Type::f32, .length = 8});
+    const Term cell = x[0].with(builder.cell(0));
+    builder.store(array, cell.value, x[0].value);
+    return Terms{cell.with(builder.load(array, (cell & 5).value))};
   });
 }
 
@@ -132,11 +167,16 @@ std::uint32_t turns_to_reach(const std::vector<float>& halves) {
 
 class Examiner {
  public:
-  Examiner(backend::Device& device, const Compiler& compile) : device_(device), compile_(compile) {}
+  Examiner(backend::Device& device, const Compiler& compile, const Behaviour& at_best)
+      : device_(device), compile_(compile), found_(at_best) {}
 
   Behaviour examine() && {
-    found_.fused_fma = unless_declined(false, [&] { return is_right(rounding_error_of_a_square()); });
+    found_.exact_division = true;
+    found_.fused_fma =
+        found_.fused_fma && unless_declined(false, [&] { return is_right(rounding_error_of_a_square()); });
     find_hiding();
+    require(shared_numbers(), "the driver gets whole scalars or reads at constant places wrong");
+    require(local_arrays(), "the driver mixes up the local arrays of neighbouring cells");
     found_.exact_division = is_right(quotients());
     found_.ordered_zeros = true;
     found_.ordered_zeros = is_right(extremes());
@@ -146,19 +186,25 @@ class Examiner {
 
  private:
   [[nodiscard]] std::vector<float> answer(const Question& question) const {
-    std::vector<float> answers(question.kernel.outputs[0].components());
+    std::vector<float> answers(question.answers());
     const std::unique_ptr<backend::Program> program = compile_(question.kernel, found_);
     const std::unique_ptr<backend::Buffer> output = device_.allocate(ir::Element::f32, answers.size());
     auto* const handle = reinterpret_cast<polykern_buffer*>(output.get());
-    const polykern_launch launch{sizeof launch, {1, 1, 1}, nullptr, question.scalars.data(), &handle};
+    const std::unique_ptr<backend::Buffer> source = device_.allocate(ir::Element::f32, question.input.size());
+    source->upload(question.input.data());
+    const std::int64_t length = std::ssize(question.input);
+    const polykern_input input{reinterpret_cast<polykern_buffer*>(source.get()), &length};
+    const polykern_launch launch{sizeof launch, {question.cells(), 1, 1}, &input, question.scalars.data(), &handle};
     device_.wait(program->launch(backend::Launch(launch)).id);
     output->download(answers.data());
     return answers;
   }
 
   [[nodiscard]] bool is_right(const Question& question) const {
-    std::vector<float> expected(question.kernel.outputs[0].components());
-    interpret(question.kernel, {.grid = {1, 1, 1}, .scalars = question.scalars}, {expected.data()});
+    std::vector<float> expected(question.answers());
+    ir::HostArguments arguments{.grid = {question.cells(), 1, 1}, .scalars = question.scalars};
+    if (!question.input.empty()) arguments.inputs = {{question.input.data(), {std::ssize(question.input)}}};
+    interpret(question.kernel, arguments, {expected.data()});
     return std::ranges::equal(answer(question), expected, [](float got, float wanted) {
       return std::isnan(wanted) ? std::isnan(got) : got == wanted && std::signbit(got) == std::signbit(wanted);
     });
@@ -174,9 +220,16 @@ class Examiner {
     }
   }
 
+  /// What the device declines cannot go wrong.
+  void require(const Question& question, const std::string& otherwise) const {
+    if (!unless_declined(true, [&] { return is_right(question); }))
+      throw backend::Error(POLYKERN_UNSUPPORTED, otherwise);
+  }
+
   void find_hiding() {
-    for (const ir::Hiding hiding :
-         {ir::Hiding::nothing, ir::Hiding::zeros, ir::Hiding::values, ir::Hiding::operations}) {
+    for (const ir::Hiding hiding : {ir::Hiding::nothing, ir::Hiding::zeros, ir::Hiding::comparisons, ir::Hiding::values,
+                                    ir::Hiding::operations}) {
+      if (hiding < found_.hiding) continue;
       found_.hiding = hiding;
       if (is_right(tempting_identities())) return;
     }
@@ -195,7 +248,7 @@ class Examiner {
 
   backend::Device& device_;
   const Compiler& compile_;
-  Behaviour found_{.exact_division = true};
+  Behaviour found_;
 };
 
 std::string saved(const Behaviour& found) {
@@ -216,16 +269,16 @@ std::optional<Behaviour> restored(const std::string& text) {
 
 }  // namespace
 
-Behaviour probe(backend::Device& device, const Compiler& compile, std::string_view identity) {
+Behaviour probe(backend::Device& device, const Compiler& compile, std::string_view identity, const Behaviour& at_best) {
   const std::string key = fmt::format("probe {}", identity);
   if (const std::optional<Behaviour> known = restored(backend::cached(key).value_or(""))) return *known;
-  const Behaviour found = Examiner(device, compile).examine();
+  const Behaviour found = Examiner(device, compile, at_best).examine();
   backend::remember(key, saved(found));
   return found;
 }
 
 backend::Properties describe(const Behaviour& behaviour) {
-  constexpr std::array kHidden{"nothing", "zeros", "values", "operations"};
+  constexpr std::array kHidden{"nothing", "zeros", "comparisons", "values", "operations"};
   return {{"fused_fma", behaviour.fused_fma ? "1" : "0"},
           {"exact_division", behaviour.exact_division ? "1" : "0"},
           {"ordered_zeros", behaviour.ordered_zeros ? "1" : "0"},

@@ -14,8 +14,9 @@ namespace polykern::glsl {
 using Compiler = std::function<std::unique_ptr<backend::Program>(const ir::Kernel&, const Behaviour&)>;
 
 /// Throws if the driver has a fault that nothing makes up for. The findings are cached on disk under `identity`, which
-/// must name the device, its driver and whatever else `compile` depends on.
-Behaviour probe(backend::Device& device, const Compiler& compile, std::string_view identity);
+/// must name the device, its driver and whatever else `compile` depends on. No finding is better than `at_best`.
+Behaviour probe(backend::Device& device, const Compiler& compile, std::string_view identity,
+                const Behaviour& at_best = {});
 
 backend::Properties describe(const Behaviour& behaviour);
 
