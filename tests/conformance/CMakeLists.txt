@@ -34,3 +34,12 @@ foreach(schedule threads:2+block:4x2+run:4x2+unroll:2+interior threads:2x2+block
   polykern_conformance(${name} scheduled --option scheduled.schedule=${schedule})
   set_tests_properties(conformance_${name} PROPERTIES ENVIRONMENT POLYKERN_PLUGIN_PATH=$<TARGET_FILE_DIR:polykern_scheduled>)
 endforeach()
+
+polykern_conformance(gl_compute gl)
+polykern_conformance(gl_fragment gl --option gl.version=30 --option gl.max_texture_size=2048 --option gl.texture_layers=256
+                     --option gl.texture_units=16 --option gl.draw_buffers=4)
+
+# Mesa's other software driver gives wrong numbers, and the probe must find that out.
+add_test(NAME gl_refuses_softpipe COMMAND polykern_command info --backend gl)
+set_tests_properties(gl_refuses_softpipe PROPERTIES ENVIRONMENT "GALLIUM_DRIVER=softpipe;POLYKERN_CACHE_DIR="
+                                                    PASS_REGULAR_EXPRESSION "mixes up the local arrays")

@@ -1,0 +1,41 @@
+// A compute plan as GL programs, and its dispatches.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/common/glsl/compute_plan.hpp"
+#include "backends/gl/shader.hpp"
+#include "backends/gl/storage_buffer.hpp"
+
+namespace polykern::gl {
+
+glsl::ComputeTarget compute_target(Gpu& gpu, const glsl::Behaviour& behaviour);
+
+class ComputeProgram : public backend::Program {
+ public:
+  /// Throws, with the reason, if the device cannot run the plan.
+  ComputeProgram(Gpu& gpu, glsl::ComputePlan plan);
+
+  polykern_ticket launch(const backend::Launch& launch) override;
+  const char* generated_code() override { return code_.c_str(); }
+  std::string schedule() override;
+
+ private:
+  using Kept = std::unique_ptr<StorageBuffer>;
+
+  StorageBuffer& sized(Kept& kept, ir::Element element, std::uint64_t count);
+  void bind(const egl::Current& gl, std::size_t step_index, const backend::Launch& launch, std::size_t& scratch_used);
+  void check_status(std::size_t step_index);
+
+  Gpu& gpu_;
+  glsl::ComputePlan plan_;
+  std::vector<Shader> shaders_;
+  std::string code_;
+  // Launches run in order, so they can share these. The context's lock guards them.
+  std::vector<Kept> scratch_;
+  std::vector<Kept> controls_;
+};
+
+}  // namespace polykern::gl

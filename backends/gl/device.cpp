@@ -1,0 +1,106 @@
+// The gl backend's devices: one that runs compute shaders on buffers, and one that runs fragment shaders on textures.
+#include "backends/common/glsl/probe.hpp"
+#include "backends/common/glsl/scheduler.hpp"
+#include "backends/gl/compute_program.hpp"
+#include "backends/gl/fragment_program.hpp"
+#include "ir/passes/schedule/choose.hpp"
+
+namespace polykern::gl {
+namespace {
+
+/// All that can be hoped of ESSL before 3.20, which has neither `fma` nor `precise`.
+constexpr glsl::Behaviour kWithoutPrecise{.fused_fma = false, .hiding = ir::Hiding::operations};
+
+class Device : public backend::Device {
+ public:
+  explicit Device(std::unique_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
+
+  backend::Properties capabilities() override {
+    backend::Properties properties = describe(gpu_->limits);
+    for (auto& finding : describe(behaviour_)) properties.push_back(std::move(finding));
+    return properties;
+  }
+
+  std::string identity() override { return gpu_->identity; }
+  void wait(std::uint64_t ticket) override { gpu_->wait(ticket); }
+
+ protected:
+  std::unique_ptr<Gpu> gpu_;
+  glsl::Behaviour behaviour_;
+};
+
+class ComputeDevice final : public Device {
+ public:
+  ComputeDevice(std::unique_ptr<Gpu> gpu, const glsl::Scheduler& scheduler)
+      : Device(std::move(gpu)), scheduler_(scheduler) {
+    const auto compile_plainly = [&](const ir::Kernel& kernel, const glsl::Behaviour& assumed) {
+      const glsl::ComputeTarget target = compute_target(*gpu_, assumed);
+      return build(plan_compute(kernel, plain_schedule(kernel, target.machine), target));
+    };
+    behaviour_ = glsl::probe(*this, compile_plainly, gpu_->identity,
+                             gpu_->limits.version >= 32 ? glsl::Behaviour{} : kWithoutPrecise);
+    target_ = compute_target(*gpu_, behaviour_);
+  }
+
+  std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
+    return std::make_unique<StorageBuffer>(*gpu_, element, count);
+  }
+
+  std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
+    return scheduler_.compile(
+        kernel, target_, [this](glsl::ComputePlan plan) { return build(std::move(plan)); }, *this);
+  }
+
+ private:
+  std::unique_ptr<backend::Program> build(glsl::ComputePlan plan) {
+    return std::make_unique<ComputeProgram>(*gpu_, std::move(plan));
+  }
+
+  glsl::Scheduler scheduler_;
+  glsl::ComputeTarget target_;
+};
+
+class FragmentDevice final : public Device {
+ public:
+  explicit FragmentDevice(std::unique_ptr<Gpu> gpu)
+      : Device(std::move(gpu)), canvas_(egl::Current(gpu_->context), gpu_->limits.drawing.tile_texels) {
+    // ES 3.2 took the extension in.
+    if (gpu_->limits.version < 32 && !gpu_->limits.drawing.extensions.contains("GL_EXT_color_buffer_float")) {
+      throw backend::Error(POLYKERN_UNSUPPORTED, "the driver has no float render targets (GL_EXT_color_buffer_float)");
+    }
+    const auto compile_assuming = [&](const ir::Kernel& kernel, const glsl::Behaviour& assumed) {
+      return build(kernel, assumed);
+    };
+    behaviour_ = glsl::probe(*this, compile_assuming, gpu_->identity, kWithoutPrecise);
+  }
+
+  std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
+    return std::make_unique<Texture>(*gpu_, canvas_, element, count);
+  }
+
+  std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override { return build(kernel, behaviour_); }
+
+ private:
+  std::unique_ptr<backend::Program> build(const ir::Kernel& kernel, const glsl::Behaviour& behaviour) {
+    return std::make_unique<FragmentProgram>(*gpu_, canvas_, plan_fragments(kernel, gpu_->limits, behaviour));
+  }
+
+  egl::Canvas canvas_;
+};
+
+}  // namespace
+}  // namespace polykern::gl
+
+namespace polykern::backend {
+
+std::vector<DeviceInfo> list_devices() { return egl::list_devices(3); }
+
+std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {
+  Properties limits = options;
+  const glsl::Scheduler scheduler(limits);
+  auto gpu = std::make_unique<gl::Gpu>(index, limits);
+  if (gpu->limits.compute != 0) return std::make_unique<gl::ComputeDevice>(std::move(gpu), scheduler);
+  return std::make_unique<gl::FragmentDevice>(std::move(gpu));
+}
+
+}  // namespace polykern::backend

@@ -1,0 +1,34 @@
+// From a cell kernel to the draws that compute it: which results go to which render target, and in which pass.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backends/common/glsl/behaviour.hpp"
+#include "backends/common/glsl/fragment.hpp"
+#include "backends/gl/limits.hpp"
+
+namespace polykern::gl {
+
+/// A render target: one plane of one of the call's outputs.
+struct Plane {
+  std::uint32_t output = 0;
+  std::uint32_t index = 0;
+};
+
+struct Pass {
+  ir::Kernel kernel{};  ///< Without the work that only other passes need.
+  std::vector<Plane> planes{};
+  glsl::FragmentOptions options{};  ///< But for the inputs' runs, which a launch tells.
+};
+
+struct FragmentPlan {
+  std::vector<Pass> passes{};
+  std::vector<std::uint32_t> output_runs{};  ///< A run holds the results of one fragment.
+  std::vector<std::uint64_t> added_scalars{};
+};
+
+/// Throws, with the reason, if the device cannot run the kernel.
+FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl::Behaviour behaviour);
+
+}  // namespace polykern::gl

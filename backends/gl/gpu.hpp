@@ -1,0 +1,31 @@
+// An open context, and what both paths do with it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "backends/common/egl/context.hpp"
+#include "backends/gl/limits.hpp"
+
+namespace polykern::gl {
+
+class Gpu {
+ public:
+  Gpu(std::uint32_t index, const backend::Properties& options);
+
+  /// The ticket for the work that was just issued. Launches that can fail have checked for that already.
+  polykern_ticket issued(const egl::Current& gl);
+  void wait(std::uint64_t ticket);
+
+  egl::Context context;
+  const Limits limits;
+  /// The device, its driver and the options, for keys in the disk cache.
+  const std::string identity;
+
+ private:
+  // The context's lock guards these.
+  std::uint64_t last_issued_ = 0;
+  std::uint64_t last_finished_ = 0;
+};
+
+}  // namespace polykern::gl

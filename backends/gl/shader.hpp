@@ -1,0 +1,22 @@
+// An emitter's GLSL as a linked GL program. The driver's binary is kept in the disk cache.
+#pragma once
+
+#include <string>
+
+#include "backends/common/egl/objects.hpp"
+#include "backends/common/glsl/spirv.hpp"
+#include "backends/gl/gpu.hpp"
+
+namespace polykern::gl {
+
+struct Shader {
+  egl::Name program{};
+  GLint pushed = -1;  ///< The location of its push constants, if it has any.
+  std::string essl{};
+  bool from_cache = false;
+};
+
+/// Throws if the driver refuses it.
+Shader build_shader(Gpu& gpu, const std::string& source, glsl::Stage stage);
+
+}  // namespace polykern::gl

@@ -1,0 +1,28 @@
+// A tensor's storage on the compute path.
+#pragma once
+
+#include <cstdint>
+
+#include "backends/common/egl/objects.hpp"
+#include "backends/gl/gpu.hpp"
+
+namespace polykern::gl {
+
+class StorageBuffer : public backend::Buffer {
+ public:
+  /// Declines a size that no shader could bind.
+  StorageBuffer(Gpu& gpu, ir::Element element, std::uint64_t count);
+
+  void upload(const void* data) override;
+  void download(void* data) override;
+
+  [[nodiscard]] GLuint name() const { return name_.get(); }
+  [[nodiscard]] std::uint64_t bytes() const { return static_cast<std::uint64_t>(bytes_); }
+
+ private:
+  Gpu& gpu_;
+  GLsizeiptr bytes_ = 0;
+  egl::Name name_;
+};
+
+}  // namespace polykern::gl

@@ -1,0 +1,88 @@
+// Drivers accept more than their version allows, so the reference compiler checks the generated shaders.
+#include <cstdio>
+
+#include "tests/backends/gl/gl_device.hpp"
+#include "tests/backends/support/random_kernel.hpp"
+#include "tests/schedule/samples.hpp"
+
+namespace polykern::test {
+namespace {
+
+using ir::Element;
+using ir::Op;
+using ir::Type;
+
+/// The validator's own messages go to the test's output.
+bool is_valid(const std::string& shader, const std::string& stage) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed.
+  FILE* validator = popen(("'" GLSLANG_VALIDATOR "' --stdin --quiet -S " + stage).c_str(), "w");
+  if (validator == nullptr) return false;
+  std::fputs(shader.c_str(), validator);
+  return pclose(validator) == 0;
+}
+
+/// Every computing operation on every type that the backend takes, and a way to fail.
+ir::Kernel every_operation() {
+  ir::Builder b(with_any_shape(outline_for({}, {{Element::u32}})));
+  b.outline().scalars = {
+      {Type::boolean}, {Type::i32, bounds_of(Type::i32)}, {Type::u32, bounds_of(Type::u32)}, {Type::f32}};
+  ir::Term digest{.builder = &b, .value = b.convert(Type::u32, b.cell(0))};
+  b.if_(b.scalar(0), [&] { b.fail(ir::Failure::loop_limit); });
+  for (auto code = static_cast<int>(Op::add); code <= static_cast<int>(Op::pow); ++code) {
+    const auto op = static_cast<Op>(code);
+    if (op == Op::fma || op == Op::select || info(op).typing == ir::Typing::cast) continue;
+    for (std::uint32_t index = 0; index < 4; ++index) {
+      const ir::Value first = b.scalar(index);
+      if (!info(op).accepts(first.type)) continue;
+      std::vector operands{first, index == 0 ? (digest < 5).value : digest.to(first.type).value};
+      operands.resize(static_cast<std::size_t>(info(op).operands));
+      const ir::Term result = digest.with(b.apply(op, operands));
+      digest =
+          digest + (index == 0 || result.type() == Type::boolean ? select(result, digest, 1) : result.to(Type::u32));
+    }
+  }
+  b.emit(0, 0, digest.value);
+  return std::move(b).finish();
+}
+
+/// Two elements a cell, from input to output.
+ir::Kernel copying(Element element, bool dense) {
+  ir::Builder b(outline_for({.grid = {512, 1, 1}, .inputs = {Array::mixed(element, {2, 512})}}, {{element, {2}}}));
+  b.outline().dense_textures = dense;
+  for (const std::uint32_t row : {0U, 1U}) b.emit(0, row, b.read(0, {b.constant(Type::i32, row), b.cell(0)}));
+  return std::move(b).finish();
+}
+
+TEST(GlShaders, AreValidInTheVersionThatTheyClaim) {
+  const std::vector kernels{
+      every_operation(),           copying(Element::i8, false),       copying(Element::u16, true),
+      copying(Element::f32, true), random_trial(1, Type::u32).kernel, random_trial(6, Type::u32).kernel};
+  for (const auto& [options, version, stage] : {std::tuple{kWeakestEs30, "#version 300 es\n", "frag"},
+                                                {kWeakestEs31, "#version 310 es\n", "comp"},
+                                                {kCompute, "#version 320 es\n", "comp"}}) {
+    const GlDevice device(options);
+    for (const ir::Kernel& kernel : kernels) {
+      const std::string code = device.code_of(kernel);
+      EXPECT_THAT(code, testing::StartsWith(version));
+      EXPECT_THAT(code, testing::Not(testing::HasSubstr("#extension")));
+      EXPECT_TRUE(is_valid(code, stage)) << version;
+    }
+  }
+}
+
+TEST(GlShaders, WithSharedMemoryAreValidInTheFirstVersionThatHasIt) {
+  const ir::Kernel sums = kernel_of({.source = "let s = 0; for (let k = 0; k < 2000; k++) s += a[x][k]; return s;",
+                                     .grid = {50, 1, 1},
+                                     .shapes = {{50, 2000}}});
+  const std::string code = GlDevice(kWeakestEs31).code_of(sums);
+  EXPECT_THAT(code, testing::HasSubstr("barrier()"));
+  EXPECT_TRUE(is_valid(code, "comp"));
+  EXPECT_THAT(GlDevice(Options{{"optimize", "off"}}).code_of(sums), testing::Not(testing::HasSubstr("barrier()")));
+}
+
+TEST(GlShaders, TheValidatorRefusesWhatAVersionLacks) {
+  EXPECT_FALSE(is_valid("#version 300 es\nout highp int bit;\nvoid main() { bit = findMSB(5); }\n", "frag"));
+}
+
+}  // namespace
+}  // namespace polykern::test
