@@ -118,8 +118,8 @@ Candidates::Tier Candidates::tier_of(const Candidate& candidate) {
 void Candidates::take(const Step& step) {
   std::vector<Candidate*> found =
       step.index ? std::vector{&step.provider->candidate(*step.index)} : step.provider->candidates();
-  std::ranges::stable_sort(found, {}, [](const Candidate* candidate) {
-    return candidate->device() ? candidate->device()->kind : DeviceKind::interpreter;
+  std::ranges::sort(found, {}, [](const Candidate* candidate) {
+    return std::pair(candidate->device() ? candidate->device()->kind : DeviceKind::interpreter, candidate->index());
   });
   for (Candidate* candidate : found) {
     const bool wanted = !step.tier || tier_of(*candidate) == step.tier;

@@ -14,8 +14,8 @@ Block Pool::take(DType dtype, std::size_t count) {
   const std::size_t bytes = block.bytes();
   const std::size_t peak = std::max(peak_bytes_, used_bytes_ + bytes);
   // The newest is the likeliest to be in a cache.
-  const auto found = std::find_if(idle_.rbegin(), idle_.rend(),
-                                  [&](const Block& idle) { return idle.count == count && idle.dtype == dtype; });
+  const auto found = std::ranges::find_if(
+      idle_.rbegin(), idle_.rend(), [&](const Block& idle) { return idle.count == count && idle.dtype == dtype; });
   if (found != idle_.rend()) {
     block = *found;
     idle_.erase(std::next(found).base());

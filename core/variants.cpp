@@ -106,7 +106,7 @@ std::shared_ptr<Variant> Variants::make(const Call& call) const {
   const std::vector<ir::Bounds> varying = with_varying_axes(call, exact);
   // A kernel may need a size when it is compiled, as `new Array(a.length)` does, so narrower bounds are tried in turn.
   std::vector<std::vector<ir::Bounds>> choices{with_declared_axes(call, varying), varying, exact};
-  choices.erase(std::unique(choices.begin(), choices.end()), choices.end());
+  choices.erase(std::ranges::unique(choices).begin(), choices.end());
   for (auto choice = choices.begin();; ++choice) {
     try {
       return std::make_shared<Variant>(definition_, call, *choice);

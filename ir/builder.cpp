@@ -43,7 +43,8 @@ std::optional<Constant> look_up(const Builder& builder, const Kernel& kernel, co
     case Op::load: {
       const Slot& slot = kernel.slots[target];
       const auto index = slot.table.empty() ? std::nullopt : builder.constant_of(instruction.operands[0]);
-      if (!index || !(index->real() >= 0 && index->real() < slot.length)) return std::nullopt;
+      const bool inside = index && index->real() >= 0 && index->real() < slot.length;
+      if (!inside) return std::nullopt;
       return Constant{slot.type, slot.table[static_cast<std::size_t>(index->real())]};
     }
     default: return std::nullopt;

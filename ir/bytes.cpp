@@ -44,6 +44,8 @@ class Writer {
   std::vector<std::uint8_t> bytes{kMagic.begin(), kMagic.end()};
 
  private:
+  void write(char character) { write(static_cast<unsigned char>(character)); }
+
   template <typename Object>
   void write(const Object& object) {
     if constexpr (std::is_same_v<Object, Op>) {
@@ -87,6 +89,7 @@ class Reader {
   void read(FloatStorage& storage) {
     storage = static_cast<FloatStorage>(number(static_cast<unsigned>(FloatStorage::floats)));
   }
+  void read(char& character) { character = static_cast<char>(number(UINT8_MAX)); }
   void read(std::int64_t& value) { value = static_cast<std::int64_t>(number(UINT64_MAX)); }
 
   void read(Op& op) {

@@ -249,10 +249,11 @@ class Verifier {
   }
 
   void check_jump(const Instruction& jump) const {
-    for (auto around = around_.rbegin(); around != around_.rend(); ++around) {
-      if ((*around)->op == Op::if_) continue;
-      if ((*around)->target == jump.target) {
-        require(jump.op == Op::break_ || (*around)->op != Op::block, "a block is continued");
+    for (std::size_t depth = around_.size(); depth-- > 0;) {
+      const Instruction& around = *around_[depth];
+      if (around.op == Op::if_) continue;
+      if (around.target == jump.target) {
+        require(jump.op == Op::break_ || around.op != Op::block, "a block is continued");
         return;
       }
       require(form_ < Form::structured, "a jump leaves more than the innermost loop");
@@ -267,7 +268,8 @@ class Verifier {
   }
 
   template <typename Entry>
-  const Entry& entry(const std::vector<Entry>& entries, std::uint32_t index, std::string_view rule) const {
+  [[nodiscard]] const Entry& entry(const std::vector<Entry>& entries, std::uint32_t index,
+                                   std::string_view rule) const {
     require(index < entries.size(), rule);
     return entries[index];
   }

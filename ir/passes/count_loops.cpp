@@ -20,6 +20,10 @@ struct CountedLoop {
   std::int64_t step = 0;
 };
 
+bool made_in(std::span<const Instruction> instructions, Value value) {
+  return std::ranges::find(instructions, value, &Instruction::result) != instructions.end();
+}
+
 class LoopCounter : public Rewriter {
  public:
   explicit LoopCounter(const Kernel& kernel) : Rewriter(kernel), makers_(definitions(kernel)), ranges_(kernel) {}
@@ -55,26 +59,27 @@ class LoopCounter : public Rewriter {
     if ((comparison.op != Op::lt && comparison.op != Op::le) || comparison.operands[0].type != Type::i32)
       return std::nullopt;
 
-    const auto in_header = [&](Value value) {
-      return std::ranges::find(body.begin(), test, value, &Instruction::result) != test;
-    };
-    // The loop is left when `end <= counter` if it rises, and when `counter <= end` if it falls.
-    for (const bool rising : {true, false}) {
-      const Value counter = comparison.operands[rising ? 1 : 0];
-      CountedLoop counted{.test = static_cast<std::size_t>(test - body.begin()),
-                          .counter = makers_[counter.id],
-                          .end = comparison.operands[rising ? 0 : 1]};
-      if (!in_header(counter) || in_header(counted.end) || counted.counter->op != Op::load ||
-          !counted.counter->operands.empty())
-        continue;
-      counted.step = step_of(body, *counted.counter);
-      if (comparison.op == Op::lt) counted.past_end = rising ? 1 : -1;
-      const Bounds end = ranges_.of(counted.end);
-      const std::int64_t furthest = (rising ? end.high - 1 : end.low + 1) + counted.past_end + counted.step;
-      if (counted.step != 0 && (counted.step > 0) == rising && bounds_of(Type::i32).contains(Bounds::exactly(furthest)))
-        return counted;
-    }
-    return std::nullopt;
+    const auto place = static_cast<std::size_t>(test - body.begin());
+    const auto rising = as_counted(body, place, comparison, true);
+    return rising ? rising : as_counted(body, place, comparison, false);
+  }
+
+  /// The loop is left when `end <= counter` if it rises, and when `counter <= end` if it falls.
+  [[nodiscard]] std::optional<CountedLoop> as_counted(const Region& body, std::size_t test,
+                                                      const Instruction& comparison, bool rising) const {
+    const std::span header = std::span(body).first(test);
+    const Value counter = comparison.operands[rising ? 1 : 0];
+    CountedLoop counted{.test = test, .counter = makers_[counter.id], .end = comparison.operands[rising ? 0 : 1]};
+    if (!made_in(header, counter) || made_in(header, counted.end) || counted.counter->op != Op::load ||
+        !counted.counter->operands.empty())
+      return std::nullopt;
+    counted.step = step_of(body, *counted.counter);
+    if (comparison.op == Op::lt) counted.past_end = rising ? 1 : -1;
+    const Bounds end = ranges_.of(counted.end);
+    const std::int64_t furthest = (rising ? end.high - 1 : end.low + 1) + counted.past_end + counted.step;
+    const bool counts =
+        counted.step != 0 && (counted.step > 0) == rising && bounds_of(Type::i32).contains(Bounds::exactly(furthest));
+    return counts ? std::optional(counted) : std::nullopt;
   }
 
   /// What every turn adds to the counter, or 0 if that is not one constant.
@@ -95,9 +100,6 @@ class LoopCounter : public Rewriter {
   /// After `promote_slots`, the loop's exits copy its variables to slots that nothing else stores to. Such a copy can
   /// be the variable itself, and a value from outside can be stored before the loop. Gives what is left of the exit.
   Region settle_early(std::span<const Instruction> header, std::span<const Instruction> exit) {
-    const auto made_in = [](std::span<const Instruction> instructions, Value value) {
-      return std::ranges::find(instructions, value, &Instruction::result) != instructions.end();
-    };
     Region left;
     std::set<std::uint32_t> taken;
     const bool only_stores = std::ranges::all_of(

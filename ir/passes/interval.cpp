@@ -141,6 +141,22 @@ Interval arithmetic(Op op, Type type, const Interval& a, const Interval& b) {
   }
 }
 
+/// A side that may be NaN or infinite, if only by overflowing, says nothing about the other.
+Interval narrow(Op op, bool outcome, Interval side, const Interval& other, bool is_left) {
+  if (other.non_finite || side.fraction) return side;
+  if (side.non_finite && other.magnitude() > 0x1p127) return side;
+  const double gap = op == Op::lt ? 1 : 0;
+  if (op != Op::eq)
+    return is_left ? clip(side, -kUnbounded, other.high - gap) : clip(side, other.low + gap, kUnbounded);
+  if (outcome) {
+    side.non_finite = false;
+    return clip(other.zero ? side : without_zero(side), other.low, other.high);
+  }
+  if (other.low != other.high || other.magnitude() >= kMaxWhole) return side;
+  if (other.low == 0) return without_zero(side);
+  return clip(side, side.low + (side.low == other.low ? 1 : 0), side.high - (side.high == other.low ? 1 : 0));
+}
+
 }  // namespace
 
 Interval Interval::between(double low, double high) {
@@ -249,23 +265,8 @@ Interval rounded_quotient(Op rounding, const Interval& dividend, const Interval&
 void assume_comparison(Op op, bool outcome, Interval& left, Interval& right) {
   if (op == Op::ne) return assume_comparison(Op::eq, !outcome, left, right);
   if (op != Op::eq && !outcome) return assume_comparison(op == Op::lt ? Op::le : Op::lt, true, right, left);
-  // A side that may be NaN or infinite, if only by overflowing, says nothing about the other.
-  const auto narrow = [&](Interval side, const Interval& other, bool is_left) {
-    if (other.non_finite || side.fraction) return side;
-    if (side.non_finite && other.magnitude() > 0x1p127) return side;
-    const double gap = op == Op::lt ? 1 : 0;
-    if (op != Op::eq)
-      return is_left ? clip(side, -kUnbounded, other.high - gap) : clip(side, other.low + gap, kUnbounded);
-    if (outcome) {
-      side.non_finite = false;
-      return clip(other.zero ? side : without_zero(side), other.low, other.high);
-    }
-    if (other.low != other.high || other.magnitude() >= kMaxWhole) return side;
-    if (other.low == 0) return without_zero(side);
-    return clip(side, side.low + (side.low == other.low ? 1 : 0), side.high - (side.high == other.low ? 1 : 0));
-  };
-  const Interval narrowed = narrow(left, right, true);
-  right = narrow(right, left, false);
+  const Interval narrowed = narrow(op, outcome, left, right, true);
+  right = narrow(op, outcome, right, left, false);
   left = narrowed;
 }
 

@@ -61,8 +61,8 @@ class Splitter : public Rewriter {
   [[nodiscard]] std::optional<std::uint32_t> constant_index(const Instruction& access) const {
     const Instruction& maker = *makers_[access.operands[0].id];
     const double index = maker.op == Op::constant ? std::trunc(maker.constant().real()) : -1;
-    if (!(index >= 0 && index < source().slots[access.target].length)) return std::nullopt;
-    return static_cast<std::uint32_t>(index);
+    const bool inside = index >= 0 && index < source().slots[access.target].length;
+    return inside ? std::optional(static_cast<std::uint32_t>(index)) : std::nullopt;
   }
 
   void survey(const Region& region) {

@@ -76,7 +76,7 @@ class BlockOpener {
     } else {
       const bool then_ends = falls_through(exiting.regions[0]);
       const bool otherwise_ends = falls_through(exiting.regions[1]);
-      if (then_ends != otherwise_ends) append(exiting.regions[then_ends ? 0 : 1], std::move(rest));
+      if (then_ends != otherwise_ends) append(exiting.regions[then_ends ? 0 : 1], std::exchange(rest, {}));
       if (!then_ends || !otherwise_ends) rest = {};
       for (Region& arm : exiting.regions) seal(arm, last && rest.empty());
     }

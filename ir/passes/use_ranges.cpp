@@ -39,9 +39,8 @@ class RangeUser : public Rewriter {
     const Bounds b = ranges_.at(instruction, instruction.operands.size() - 1);
     const Value first = mapped(instruction.operands.front());
     const Value second = mapped(instruction.operands.back());
-    if (op == Op::min || op == Op::max) {
-      if (a.high <= b.low) return op == Op::min ? first : second;
-      if (b.high <= a.low) return op == Op::min ? second : first;
+    if ((op == Op::min || op == Op::max) && (a.high <= b.low || b.high <= a.low)) {
+      return (a.high <= b.low) == (op == Op::min) ? first : second;
     }
     if (a.low < 0) return {};
     if (op == Op::abs || (op == Op::rem && a.high < b.low)) return first;

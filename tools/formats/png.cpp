@@ -51,6 +51,7 @@ class Reader {
   /// libpng reports an error by `longjmp`, so `calls` must hold nothing that has a destructor.
   template <typename Calls>
   void guarded(const Calls& calls) {
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
     if (setjmp(png_jmpbuf(png_)) != 0) throw std::runtime_error("bad PNG: " + problem_);
     calls();
   }

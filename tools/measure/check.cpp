@@ -49,7 +49,7 @@ bool agrees(double got, const Sample& want) {
 
 /// Moves each fraction by a few units in its last place, up or down at random.
 std::vector<Argument> nudged(const Device& device, std::span<const Operand> operands, float direction) {
-  std::mt19937 generator;
+  std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): a check must repeat.
   const auto nudge = [&](float& number) { number *= 1 + (generator() % 2 == 0 ? direction : -direction) * 0x1p-21F; };
   std::vector<Operand> moved(operands.begin(), operands.end());
   for (Operand& operand : moved) {
@@ -96,7 +96,7 @@ Check check_result(const Device& device, const Kernel& kernel, const Output& out
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
 
   Check check;
-  std::mt19937 generator;
+  std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): a check must repeat.
   std::vector<Cell> wrong_cells;
   do {
     std::array<Cell, kBatch> cells{};

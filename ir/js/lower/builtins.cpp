@@ -58,6 +58,7 @@ struct Call {
   std::span<const Primitive> arguments;
 
   [[nodiscard]] Value operator[](std::size_t index) const { return operators.number(arguments[index]); }
+  [[nodiscard]] Value apply(Op op) const { return builder.apply(op, {(*this)[0]}); }
   /// `Number.isNaN` and its kin do not convert their argument.
   [[nodiscard]] Value of_a_number(Value holds) const {
     return builder.apply(Op::bit_and, {operators.has_tag(arguments[0], Tag::number), holds});
@@ -70,7 +71,7 @@ struct NumberFunction {
 };
 
 template <Op kOp>
-constexpr NumberFunction kUnary{1, [](const Call& call) { return call.builder.apply(kOp, {call[0]}); }};
+constexpr NumberFunction kUnary{1, [](const Call& call) { return call.apply(kOp); }};
 
 Value fold_arguments(const Call& call, Op op, double of_none) {
   if (call.arguments.empty()) return call.operators.literal(of_none);

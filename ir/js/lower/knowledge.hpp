@@ -25,12 +25,10 @@ struct Layout {
 
 /// A set of local arrays that are copied into one another.
 struct Family {
-  enum Trait : std::uint8_t {
-    kShared = 1,        ///< One array may be in two places at once.
-    kWritten = 2,       ///< An element is assigned to.
-    kTagged = 4,        ///< An element may be a boolean or undefined.
-    kRowsReplaced = 8,  ///< A row is assigned to.
-  };
+  static constexpr unsigned kShared = 1;        ///< One array may be in two places at once.
+  static constexpr unsigned kWritten = 2;       ///< An element is assigned to.
+  static constexpr unsigned kTagged = 4;        ///< An element may be a boolean or undefined.
+  static constexpr unsigned kRowsReplaced = 8;  ///< A row is assigned to.
 
   Family* merged_into = nullptr;
   unsigned traits = 0;

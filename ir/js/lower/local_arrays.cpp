@@ -154,7 +154,7 @@ Term LocalArrays::element(const LocalView& view, Value index) {
 
 void LocalArrays::assign(const LocalView& view, Value index, const Term& value) {
   check_fits(view, value);
-  knowledge_.add(*view.array->family, Family::kWritten | (value.is_array() ? unsigned{Family::kRowsReplaced} : 0U));
+  knowledge_.add(*view.array->family, Family::kWritten | (value.is_array() ? Family::kRowsReplaced : 0U));
   if (view.array->identities.empty()) {
     put(row(view, index), value);
   } else {

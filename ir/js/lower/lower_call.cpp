@@ -97,7 +97,7 @@ Term Lowering::fill(const Term& array, const std::vector<Term>& arguments) {
   const Value begin = end_at(1, operators_.literal(0));
   const Value end = end_at(2, length);
   // Every element shares the one array that it is filled with.
-  const Term value = arguments[0];
+  const Term value = arguments[0];  // NOLINT(performance-unnecessary-copy-initialization)
   const auto size = operators_.known(length);
   arrays_.locals().repeat(size ? static_cast<std::uint32_t>(*size) : arrays_.fixed_length(array), [&](Value index) {
     const Value inside =

@@ -83,7 +83,7 @@ class Lowering {
   Term expression(const Node& node, Use use = Use::value);
   Term dispatch(const Node& node, Use use);
   Term pinned(const Node& node) { return arrays_.pin(expression(node)); }
-  Primitive primitive(const Term& term, const Node& node);
+  static Primitive primitive(const Term& term, const Node& node);
   Value truth(const Term& term);
   Value is_undefined(const Term& term);
   Term unary(const Node& node);
@@ -91,7 +91,7 @@ class Lowering {
   Term choose(Value condition, const std::function<Term()>& if_true, const std::function<Term()>& if_false, Use use);
   Term logical(std::string_view symbol, const Term& left, const std::function<Term()>& right, Use use);
   Term member(const Term& owner, const Node& node, const Node& source);
-  void require_array(const Term& term, const Node& node);
+  static void require_array(const Term& term, const Node& node);
   Place place_of(const Node& target, bool pins);
   Term read(const Place& place);
   void write(const Place& place, const Term& value);

@@ -41,13 +41,13 @@ struct Term;
 
 /// An array whose elements are not all alike, such as `[position, hit]`. It cannot be written to.
 struct Tuple {
-  std::vector<Term> elements{};
+  std::vector<Term> elements;
 };
 
 /// One of several arrays, picked while the kernel runs.
 struct Choice {
   Value selector{};  ///< A number.
-  std::vector<Term> options{};
+  std::vector<Term> options;
 };
 
 struct Function {

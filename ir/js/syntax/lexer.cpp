@@ -129,7 +129,7 @@ class Lexer {
     const bool decimal = radix_of(rest_) == 10;
     for (bool may_have_point = decimal; !rest_.empty();) {
       const bool exponent = decimal && (rest_[0] | 0x20) == 'e';
-      if (!is_name_part(peek()) && !(rest_[0] == '.' && may_have_point)) break;
+      if (!is_name_part(peek()) && (rest_[0] != '.' || !may_have_point)) break;
       may_have_point = may_have_point && !exponent && rest_[0] != '.';
       advance();
       if (exponent && (rest_.starts_with('+') || rest_.starts_with('-'))) advance();

@@ -191,22 +191,25 @@ class Resolver {
     jump_targets_.push_back(&node);
     in_scope(node, [&] {
       if (node.syntax == Syntax::switch_) return visit_switch(node);
-      if (node.syntax == Syntax::for_ || node.syntax == Syntax::for_of) {
-        const bool declares = children[0] != nullptr && children[0]->syntax == Syntax::declaration;
-        if (declares) declare_lexical(children.first(1));
-        if (node.syntax == Syntax::for_of) visit(children[1]);
-        if (node.syntax == Syntax::for_of && !declares) {
-          assign_pattern(children[0]);
-        } else {
-          visit(children[0]);
-        }
-      }
-      if (node.syntax == Syntax::for_) visit(children[1]);
+      if (node.syntax == Syntax::for_ || node.syntax == Syntax::for_of) visit_loop_head(node);
       visit_branch(node.syntax == Syntax::do_while ? children.front() : children.back());
       if (node.syntax == Syntax::for_ || node.syntax == Syntax::do_while)
         visit(children[node.syntax == Syntax::for_ ? 2 : 1]);
     });
     jump_targets_.pop_back();
+  }
+
+  void visit_loop_head(Node& loop) {
+    const std::span children = loop.children;
+    const bool declares = children[0] != nullptr && children[0]->syntax == Syntax::declaration;
+    if (declares) declare_lexical(children.first(1));
+    if (loop.syntax == Syntax::for_of) visit(children[1]);
+    if (loop.syntax == Syntax::for_of && !declares) {
+      assign_pattern(children[0]);
+    } else {
+      visit(children[0]);
+    }
+    if (loop.syntax == Syntax::for_) visit(children[1]);
   }
 
   void visit_switch(Node& node) {
@@ -263,10 +266,9 @@ class Resolver {
   }
 
   [[nodiscard]] Binding* find(std::string_view name) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const auto found = scope->names.find(name); found != scope->names.end()) return found->second;
-    }
-    return nullptr;
+    const auto scope = std::ranges::find_if(scopes_.rbegin(), scopes_.rend(),
+                                            [&](const Scope& around) { return around.names.contains(name); });
+    return scope != scopes_.rend() ? scope->names.at(name) : nullptr;
   }
 
   void use(Node& name) {
@@ -312,7 +314,7 @@ class Resolver {
 
   void aim(Node& jump) const {
     const bool continues = jump.syntax == Syntax::continue_;
-    const auto found = std::find_if(jump_targets_.rbegin(), jump_targets_.rend(), [&](const Node* around) {
+    const auto found = std::ranges::find_if(jump_targets_.rbegin(), jump_targets_.rend(), [&](const Node* around) {
       if (!jump.text.empty()) return around->syntax == Syntax::labelled && around->text == jump.text;
       return is_loop(*around) || (around->syntax == Syntax::switch_ && !continues);
     });
