@@ -27,6 +27,7 @@ function(polykern_backend name)
   polykern_target(${target})
   target_link_libraries(${target} PRIVATE polykern_plugin)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/polykern)
+  set_property(GLOBAL APPEND PROPERTY POLYKERN_BACKENDS ${name})
   install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/polykern)
 endfunction()
 

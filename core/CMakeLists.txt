@@ -1,8 +1,4 @@
-if(NOT TARGET polykern_js)
-  return()
-endif()
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(polykern SHARED ${sources})
 add_library(polykern::polykern ALIAS polykern)
 polykern_target(polykern)

@@ -14,9 +14,9 @@ using detail::Access;
 
 [[noreturn]] void refuse_count(const Definition& definition, std::size_t given) {
   std::vector<std::string_view> names;
-  names.reserve(definition.parameters.size());
-  for (const Parameter& parameter : definition.parameters) names.emplace_back(parameter.name);
-  const std::string problem = given < definition.required_arguments
+  names.reserve(definition.source->parameters.size());
+  for (const Parameter& parameter : definition.source->parameters) names.emplace_back(parameter.name);
+  const std::string problem = given < definition.source->required_arguments
                                   ? fmt::format("argument '{}' is missing", names[given])
                                   : "there are too many arguments";
   throw InvalidError(
@@ -44,15 +44,17 @@ Call::Call(const Definition& definition, std::span<const Argument> arguments)
       kinds(list<Kind>(arguments.size())),
       sizes(list<std::int64_t>(kGridAxes + (Shape::kMaxRank * arguments.size()))),
       inputs(list<const Tensor*>(arguments.size() + definition.tensor_constants.size())),
-      scalars(list<std::uint64_t>(arguments.size())) {
-  if (arguments.size() < definition.required_arguments || arguments.size() > definition.parameters.size()) {
+      scalars(list<std::uint64_t>(arguments.size() + definition.live_values.size() + 2)) {
+  if (arguments.size() < definition.source->required_arguments ||
+      arguments.size() > definition.source->parameters.size()) {
     refuse_count(definition, arguments.size());
   }
   sizes.assign(kGridAxes, 1);
-  for (std::size_t index = 0; index < arguments.size(); ++index) add(arguments[index], definition.parameters[index]);
+  for (std::size_t index = 0; index < arguments.size(); ++index)
+    add(arguments[index], definition.source->parameters[index]);
 
   if (cells.rank() == 0) cells = output_from(inputs);
-  if (definition.common.graphical) require_picture(cells);
+  if (definition.source->graphical) require_picture(cells);
   for (std::size_t axis = 0; axis < cells.rank(); ++axis) {
     sizes[axis] = std::max<std::int64_t>(cells[cells.rank() - 1 - axis], 1);
   }
@@ -64,6 +66,8 @@ void Call::add(const Argument& argument, const Parameter& parameter) {
   const auto& value = Access::value(argument);
   if (const auto* tensor = std::get_if<Tensor>(&value)) {
     add_tensor(*tensor);
+  } else if (parameter.scalar != ir::Type::none) {
+    add_converted(argument, parameter);
   } else if (const auto* whole = std::get_if<std::int64_t>(&value)) {
     add_whole(*whole);
   } else if (const auto* boolean = std::get_if<bool>(&value)) {
@@ -73,6 +77,24 @@ void Call::add(const Argument& argument, const Parameter& parameter) {
   } else {
     add_scalar({ir::Type::f32}, ir::Constant::of(ir::Type::f32, number));
   }
+}
+
+void Call::add_converted(const Argument& argument, const Parameter& parameter) {
+  const auto& value = Access::value(argument);
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  const auto* boolean = std::get_if<bool>(&value);
+  double number = boolean != nullptr && *boolean ? 1 : 0;
+  if (boolean == nullptr) number = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(value);
+
+  const ir::Type type = parameter.scalar;
+  const ir::Constant converted = ir::Constant::of(type, number);
+  const bool may_round = type == ir::Type::f32 && whole == nullptr;
+  if ((type == ir::Type::boolean) != (boolean != nullptr) || (!may_round && converted.real() != number)) {
+    throw InvalidError(fmt::format("argument '{}': the kernel takes {}, which cannot hold {}", parameter.name,
+                                   ir::name_of(type),
+                                   boolean != nullptr ? fmt::to_string(*boolean) : fmt::to_string(number)));
+  }
+  add_scalar({type, ir::is_integer(type) ? bucket_of(converted.integer()).bounds : ir::Bounds()}, converted);
 }
 
 void Call::add_tensor(const Tensor& tensor) {

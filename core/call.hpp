@@ -55,6 +55,7 @@ class Call {
 
  private:
   void add(const Argument& argument, const Parameter& parameter);
+  void add_converted(const Argument& argument, const Parameter& parameter);
   void add_tensor(const Tensor& tensor);
   void add_whole(std::int64_t number);
   void add_scalar(const ir::Scalar& type, ir::Constant value);

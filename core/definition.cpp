@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <random>
 
 #include "core/access.hpp"
 #include "core/type_names.hpp"
@@ -11,31 +13,6 @@ namespace polykern::core {
 namespace {
 
 using detail::Access;
-
-ir::js::Program parse(std::string_view source, const Settings& settings) {
-  try {
-    return ir::js::Program({std::string(source), settings.functions, {settings.map.begin(), settings.map.end()}});
-  } catch (const ir::js::SourceError& error) {
-    throw_source_error(error);
-  }
-}
-
-std::vector<Parameter> declare_parameters(const ir::js::Program& program, const Settings& settings) {
-  std::vector<Parameter> parameters;
-  for (const std::string& name : program.parameters()) parameters.push_back({name, settings.strict_integers});
-  for (std::size_t position = 0; position < settings.argument_types.size(); ++position) {
-    const auto& [name, type] = settings.argument_types[position];
-    const auto named = std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
-    const std::size_t index = name.empty() ? position : static_cast<std::size_t>(named);
-    if (index >= parameters.size()) {
-      const std::string which = name.empty() ? std::to_string(position + 1) : "'" + name + "'";
-      throw InvalidError(fmt::format("a type is declared for parameter {}, which the kernel does not have", which));
-    }
-    require_known_type(type, parameters[index].name);
-    parameters[index].prefers_whole = type == "Integer" || (settings.strict_integers && type != "Float");
-  }
-  return parameters;
-}
 
 Shape sizes_of(const Output& output) {
   if ((output.y && !output.x) || (output.z && !output.y)) {
@@ -53,13 +30,13 @@ Shape sizes_of(const Output& output) {
   return Shape(sizes);
 }
 
-ir::js::ConstantValue constant_value(const Argument& constant) {
+ir::ConstantValue constant_value(const Argument& constant) {
   const auto& value = Access::value(constant);
   if (const auto* boolean = std::get_if<bool>(&value)) return *boolean;
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
   if (const auto* fraction = std::get_if<double>(&value)) return *fraction;
   const auto& tensor = std::get<Tensor>(value);
-  ir::js::TensorType type{.input = {.element = static_cast<ir::Element>(tensor.dtype())}, .image = tensor.is_image()};
+  ir::TensorType type{.input = {.element = static_cast<ir::Element>(tensor.dtype())}, .image = tensor.is_image()};
   for (const std::int64_t size : tensor.shape()) type.input.shape.push_back(ir::Bounds::exactly(size));
   return type;
 }
@@ -69,17 +46,24 @@ ir::FloatStorage float_storage_for(Precision precision) {
   return precision == Precision::unsigned_ ? ir::FloatStorage::bytes : ir::FloatStorage::floats;
 }
 
-ir::js::Signature common_signature(const Settings& settings) {
+std::uint64_t any_seed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>()(entropy);
+}
+
+}  // namespace
+
+ir::Signature signature_for(const Settings& settings) {
   const ResultType declared = result_type_named(settings.return_type);
   const ResultType result = settings.graphical ? ResultType{ir::Element::u8} : declared;
-  ir::js::Signature signature{.result = result.element,
-                              .cell_shape = result.cell_shape,
-                              .graphical = settings.graphical,
-                              .loop_max_iterations = settings.loop_max_iterations,
-                              .relaxed = settings.tactic != Tactic::precision,
-                              .report_out_of_range = settings.debug,
-                              .float_storage = float_storage_for(settings.precision),
-                              .dense_textures = settings.optimize_float_memory};
+  ir::Signature signature{.result = result.element,
+                          .cell_shape = result.cell_shape,
+                          .graphical = settings.graphical,
+                          .loop_max_iterations = settings.loop_max_iterations,
+                          .relaxed = settings.tactic != Tactic::precision,
+                          .report_out_of_range = settings.debug,
+                          .float_storage = float_storage_for(settings.precision),
+                          .dense_textures = settings.optimize_float_memory};
   for (const auto& [name, type] : settings.constant_types) require_known_type(type, name);
   for (const auto& [name, constant] : settings.constants) {
     require_usable(constant, "constant", name);
@@ -88,25 +72,32 @@ ir::js::Signature common_signature(const Settings& settings) {
   return signature;
 }
 
-}  // namespace
-
-Definition::Definition(std::string_view source, const Settings& settings)
-    : program(parse(source, settings)),
-      parameters(declare_parameters(program, settings)),
-      required_arguments(program.required_arguments()),
+Definition::Definition(std::shared_ptr<const Source> from, Settings given)
+    : source(std::move(from)),
+      settings(std::move(given)),
       output(sizes_of(settings.output)),
-      common(common_signature(settings)),
-      dynamic_output(settings.dynamic_output),
-      dynamic_arguments(settings.dynamic_arguments) {
-  if (settings.graphical && output.rank() > 0) require_picture(output);
+      common(signature_for(settings)),
+      seed(settings.random_seed ? *settings.random_seed : any_seed()) {
+  if (source->graphical && output.rank() > 0) require_picture(output);
   for (const auto& [name, constant] : settings.constants) {
     if (const auto* tensor = std::get_if<Tensor>(&Access::value(constant))) tensor_constants.push_back(*tensor);
   }
-  for (const auto& [name, helper] : settings.map) map_names.push_back(name);
+  for (const std::string& name : source->live_values) {
+    const auto found = settings.live_values.find(name);
+    if (found == settings.live_values.end() || !found->second) {
+      throw InvalidError(fmt::format("the kernel calls the live value '{}', and no function is given for it", name));
+    }
+    live_values.push_back(found->second);
+  }
 }
 
-void throw_source_error(const ir::js::SourceError& error) {
-  throw SourceError(error.what(), static_cast<int>(error.position.line), static_cast<int>(error.position.column));
+bool Definition::compiles_like(const Definition& other) const {
+  // 0 equals -0, and a kernel can tell them apart.
+  const auto same_sign = [](const auto& one, const auto& another) {
+    const double* number = std::get_if<double>(&one.second);
+    return number == nullptr || std::signbit(*number) == std::signbit(std::get<double>(another.second));
+  };
+  return common == other.common && std::ranges::equal(common.constants, other.common.constants, same_sign);
 }
 
 void require_usable(const Argument& value, std::string_view role, std::string_view name) {

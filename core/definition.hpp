@@ -1,4 +1,4 @@
-// A kernel's text and settings, checked: all that stays the same from call to call.
+// A kernel's source and settings, checked: all that stays the same from call to call.
 #pragma once
 
 #include <polykern/error.hpp>
@@ -8,37 +8,32 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/js/program.hpp"
+#include "core/source.hpp"
 
 namespace polykern::core {
 
-struct Parameter {
-  std::string name;
-  /// A `float` or `double` that is whole is passed as a whole number.
-  bool prefers_whole = false;
-};
-
 struct Definition {
   /// Throws `InvalidError`.
-  Definition(std::string_view source, const Settings& settings);
+  Definition(std::shared_ptr<const Source> from, Settings given);
 
-  ir::js::Program program;
-  std::vector<Parameter> parameters;
-  std::size_t required_arguments;
+  /// Whether one's variants serve the other, given that they share their source.
+  [[nodiscard]] bool compiles_like(const Definition& other) const;
+
+  std::shared_ptr<const Source> source;
+  Settings settings;
   /// The output's sizes, outermost first; of rank 0 if each call's arguments give them.
   Shape output;
   /// Every call's signature, but for the grid and the arguments.
-  ir::js::Signature common;
+  ir::Signature common;
+  std::uint64_t seed;
   /// In the order of `common.constants`.
   std::vector<Tensor> tensor_constants;
-  /// In the order of the outputs that follow the result.
-  std::vector<std::string> map_names;
-  bool dynamic_output;
-  bool dynamic_arguments;
+  /// In the order of the source's.
+  std::vector<std::function<float()>> live_values;
 };
 
-/// The front end's error as the user gets it.
-[[noreturn]] void throw_source_error(const ir::js::SourceError& error);
+/// A signature without a grid or arguments. Throws `InvalidError`.
+ir::Signature signature_for(const Settings& settings);
 
 /// Refuses a value that no kernel can take. `role` is "argument" or "constant".
 void require_usable(const Argument& value, std::string_view role, std::string_view name);

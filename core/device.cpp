@@ -7,6 +7,9 @@
 #include "core/convert.hpp"
 #include "core/dispatcher.hpp"
 #include "core/host_data.hpp"
+#include "core/lambda/tracer.hpp"
+#include "core/saved_kernel.hpp"
+#include "core/text_source.hpp"
 
 namespace polykern {
 namespace {
@@ -34,10 +37,32 @@ std::string_view to_string(DeviceKind kind) {
 
 Device::Device() : Device(DeviceOptions()) {}
 
-Device::Device(const DeviceOptions& options) : candidates_(std::make_shared<core::Candidates>(options)) {}
+Device::Device(const DeviceOptions& options)
+    : options_(std::make_shared<const DeviceOptions>(options)),
+      candidates_(std::make_shared<core::Candidates>(options)) {}
 
 Kernel Device::kernel(std::string_view source, const Settings& settings) const {
-  return Access::kernel(std::make_shared<core::Dispatcher>(candidates_, source, settings));
+  Settings all = settings;
+  all.live_values.insert(options_->live_values.begin(), options_->live_values.end());
+  for (const NativeFunction& native : options_->native_functions) {
+    if (std::ranges::count(settings.native_functions, native.name, &NativeFunction::name) == 0)
+      all.native_functions.push_back(native);
+  }
+  auto text = core::text_source(source, all, options_->functions);
+  return Access::kernel(std::make_shared<core::Dispatcher>(candidates_, std::move(text), std::move(all)));
+}
+
+Kernel Device::traced_kernel(const std::function<void()>& trace, const Settings& settings) const {
+  return Access::kernel(
+      std::make_shared<core::Dispatcher>(candidates_, core::traced_source(trace, settings), settings));
+}
+
+Kernel Device::load(std::span<const std::byte> saved, const LiveValues& live_values) const {
+  core::Loaded loaded = core::load_kernel(saved, *this);
+  loaded.settings.live_values = live_values;
+  loaded.settings.live_values.insert(options_->live_values.begin(), options_->live_values.end());
+  return Access::kernel(
+      std::make_shared<core::Dispatcher>(candidates_, std::move(loaded.source), std::move(loaded.settings)));
 }
 
 Tensor Device::copy(const detail::HostArray& array, const Shape* shape) const {

@@ -1,10 +1,12 @@
 #include "core/dispatcher.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/launch.hpp"
 #include "core/log.hpp"
 #include "core/reference.hpp"
+#include "ir/random.hpp"
 
 namespace polykern::core {
 namespace {
@@ -20,35 +22,85 @@ ir::Coordinates coordinates_of(const Cell& cell, const Call& call) {
   return coordinates;
 }
 
-}  // namespace
-
-Dispatcher::Dispatcher(std::shared_ptr<Candidates> candidates, std::string_view source, const Settings& settings)
-    : candidates_(std::move(candidates)), definition_(source, settings) {}
-
+/// Gives errors from the IR their public types.
 template <typename Work>
-auto Dispatcher::translating(Work work) const {
+auto translating(const Definition& definition, Work work) {
   try {
     return work();
   } catch (const ir::CellFailure& failure) {
     const auto [x, y, z] = failure.cell;
     const std::string problem = fmt::format("{}, in the cell x = {}, y = {}, z = {}", failure.what(), x, y, z);
-    if (failure.position.line == 0) throw InvalidError(problem);
-    throw_source_error(definition_.program.error_at(failure.position, problem));
+    if (failure.position.line > 0) definition.source->refuse(failure.position, problem);
+    throw InvalidError(problem);
   } catch (const ir::InvalidKernel& error) {
     throw Error(fmt::format("a bug in polykern's compiler: {}", error.what()));
   }
 }
 
-Results Dispatcher::run(std::span<const Argument> arguments) {
-  Call call(definition_, arguments);
-  return translating([&] { return run_on_best(call, *variants_.for_call(call)); });
+/// Adds the scalars that follow the arguments'.
+void supply_scalars(const Definition& definition, const Variant& variant, std::uint64_t number, Call& call) {
+  for (const std::function<float()>& value : definition.live_values) {
+    call.scalars.push_back(std::bit_cast<std::uint32_t>(value()));
+  }
+  if (call.scalars.size() == variant.scalar_count()) return;
+  for (const std::uint32_t word : ir::random_key(definition.seed, number)) call.scalars.push_back(word);
 }
 
-Results Dispatcher::run_on_best(Call& call, Variant& variant) {
+/// Gives the results, or else sets `refusal`.
+std::optional<Results> attempt(const Definition& definition, Candidate& candidate, Call& call, Variant& variant,
+                               Refusal& refusal) {
+  refusal = candidate.refusal();
+  if (candidate.misconfigured()) throw InvalidError(fmt::format("{}: {}", candidate.name(), *refusal));
+  if (refusal) return std::nullopt;
+  try {
+    const Variant::Compiled& compiled = variant.compiled_on(*candidate.backend());
+    if (compiled.program) return launch(definition, variant.kernel(), *compiled.program, candidate.backend(), call);
+    refusal = compiled.refusal;
+  } catch (const BackendError& error) {
+    if (error.status == POLYKERN_INVALID) throw InvalidError(error.what());
+    // This is not remembered: with other values, or more memory free, the next call may do better.
+    refusal = std::make_shared<const std::string>(error.what());
+    log_info("a call does not run on {}: {}", candidate.name(), error.what());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(std::shared_ptr<Candidates> candidates, std::shared_ptr<const Source> source, Settings settings)
+    : candidates_(std::move(candidates)),
+      setup_(std::make_shared<const Setup>(
+          Setup{{std::move(source), std::move(settings)}, std::make_shared<Variants>()})) {}
+
+std::shared_ptr<const Setup> Dispatcher::setup() const {
+  const std::scoped_lock lock(mutex_);
+  return setup_;
+}
+
+void Dispatcher::change(const std::function<void(Settings&)>& edit) {
+  const std::scoped_lock lock(mutex_);
+  Settings settings = setup_->definition.settings;
+  edit(settings);
+  Setup changed{{setup_->definition.source, std::move(settings)}, setup_->variants};
+  if (!changed.definition.compiles_like(setup_->definition)) changed.variants = std::make_shared<Variants>();
+  setup_ = std::make_shared<const Setup>(std::move(changed));
+}
+
+Results Dispatcher::run(const Setup& setup, std::span<const Argument> arguments) {
+  const Definition& definition = setup.definition;
+  Call call(definition, arguments);
+  return translating(definition, [&] {
+    const std::shared_ptr<Variant> variant = setup.variants->for_call(definition, call);
+    supply_scalars(definition, *variant, calls_++, call);
+    return run_on_best(definition, call, *variant);
+  });
+}
+
+Results Dispatcher::run_on_best(const Definition& definition, Call& call, Variant& variant) {
   auto refusals = call.list<Refusal>(0);
   while (Candidate* candidate = candidates_->at(refusals.size())) {
     Refusal refusal;
-    if (std::optional<Results> results = attempt(*candidate, call, variant, refusal)) {
+    if (std::optional<Results> results = attempt(definition, *candidate, call, variant, refusal)) {
       record(candidate, refusals);
       return std::move(*results);
     }
@@ -61,29 +113,15 @@ Results Dispatcher::run_on_best(Call& call, Variant& variant) {
   throw DeclinedError(message, reasons);
 }
 
-std::optional<Results> Dispatcher::attempt(Candidate& candidate, Call& call, Variant& variant, Refusal& refusal) const {
-  refusal = candidate.refusal();
-  if (candidate.misconfigured()) throw InvalidError(fmt::format("{}: {}", candidate.name(), *refusal));
-  if (refusal) return std::nullopt;
-  try {
-    const Variant::Compiled& compiled = variant.compiled_on(*candidate.backend());
-    if (compiled.program) return launch(definition_, variant.kernel(), *compiled.program, candidate.backend(), call);
-    refusal = compiled.refusal;
-  } catch (const BackendError& error) {
-    if (error.status == POLYKERN_INVALID) throw InvalidError(error.what());
-    // This is not remembered: with other values, or more memory free, the next call may do better.
-    refusal = std::make_shared<const std::string>(error.what());
-    log_info("a call does not run on {}: {}", candidate.name(), error.what());
-  }
-  return std::nullopt;
-}
-
-std::vector<Sample> Dispatcher::sample(std::span<const Argument> arguments, std::span<const Cell> cells) {
-  Call call(definition_, arguments);
+std::vector<Sample> Dispatcher::sample(std::span<const Argument> arguments, std::span<const Cell> cells) const {
+  const std::shared_ptr<const Setup> now = setup();
+  Call call(now->definition, arguments);
   std::vector<ir::Coordinates> coordinates;
   for (const Cell& cell : cells) coordinates.push_back(coordinates_of(cell, call));
-  return translating([&] {
-    const std::shared_ptr<Variant> variant = variants_.for_call(call);
+  return translating(now->definition, [&] {
+    const std::shared_ptr<Variant> variant = now->variants->for_call(now->definition, call);
+    if (!variant->kernel().native_source.empty()) throw InvalidError("the interpreter cannot run a native function");
+    supply_scalars(now->definition, *variant, std::max<std::uint64_t>(calls_, 1) - 1, call);
     const BoundInputs inputs(call, host());
     const ir::HostArguments values = host_arguments(variant->kernel(), inputs.launch(nullptr));
     std::vector<Sample> samples;

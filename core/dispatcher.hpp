@@ -3,10 +3,11 @@
 
 #include <polykern/kernel.hpp>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <span>
-#include <string_view>
+
 #include <vector>
 
 #include "core/candidates.hpp"
@@ -15,32 +16,41 @@
 
 namespace polykern::core {
 
+/// A kernel as it stands between two changes of its settings.
+struct Setup {
+  Definition definition;
+  std::shared_ptr<Variants> variants;
+};
+
 /// Safe to use from several threads.
 class Dispatcher {
  public:
-  Dispatcher(std::shared_ptr<Candidates> candidates, std::string_view source, const Settings& settings);
+  Dispatcher(std::shared_ptr<Candidates> candidates, std::shared_ptr<const Source> source, Settings settings);
 
-  [[nodiscard]] const Definition& definition() const { return definition_; }
-  Results run(std::span<const Argument> arguments);
-  std::vector<Sample> sample(std::span<const Argument> arguments, std::span<const Cell> cells);
+  [[nodiscard]] const std::shared_ptr<Candidates>& candidates() const { return candidates_; }
+  [[nodiscard]] std::shared_ptr<const Setup> setup() const;
+  /// If the new settings are refused, nothing changes.
+  void change(const std::function<void(Settings&)>& edit);
+  /// The next call draws the random numbers of a first one.
+  void restart_count() { calls_ = 0; }
+
+  /// `setup` is one that this has had.
+  Results run(const Setup& setup, std::span<const Argument> arguments);
+  /// With the random numbers of the latest call.
+  [[nodiscard]] std::vector<Sample> sample(std::span<const Argument> arguments, std::span<const Cell> cells) const;
   [[nodiscard]] std::string latest_backend() const;
   [[nodiscard]] std::vector<Fallback> latest_fallbacks() const;
 
  private:
-  /// Gives errors from the IR their public types.
-  template <typename Work>
-  auto translating(Work work) const;
-  Results run_on_best(Call& call, Variant& variant);
-  /// Gives the results, or else sets `refusal`.
-  std::optional<Results> attempt(Candidate& candidate, Call& call, Variant& variant, Refusal& refusal) const;
+  Results run_on_best(const Definition& definition, Call& call, Variant& variant);
   /// `refusals` has one for each rank before `ran`.
   void record(const Candidate* ran, std::span<const Refusal> refusals);
   [[nodiscard]] std::vector<Fallback> fallbacks_from(std::span<const Refusal> refusals) const;
 
   std::shared_ptr<Candidates> candidates_;
-  Definition definition_;
-  Variants variants_{definition_};
+  std::atomic<std::uint64_t> calls_ = 0;
   mutable std::mutex mutex_;  ///< Guards what follows.
+  std::shared_ptr<const Setup> setup_;
   const Candidate* latest_ = nullptr;
   std::vector<Refusal> latest_refusals_;
 };

@@ -1,18 +1,70 @@
 #include <polykern/kernel.hpp>
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/access.hpp"
 #include "core/dispatcher.hpp"
+#include "core/pipeline/recorder.hpp"
+#include "core/saved_kernel.hpp"
 
 namespace polykern {
 
-Tensor Kernel::call(std::span<const Argument> arguments) const { return dispatcher_->run(arguments).result; }
+using detail::Access;
 
-Results Kernel::apply(std::span<const Argument> arguments) const { return dispatcher_->run(arguments); }
+Tensor Kernel::call(std::span<const Argument> arguments) const { return apply(arguments).result; }
+
+Results Kernel::apply(std::span<const Argument> arguments) const {
+  if (core::Recorder* recorder = core::Recorder::current()) return recorder->add_call(dispatcher_, arguments);
+  return dispatcher_->run(*dispatcher_->setup(), arguments);
+}
+
+void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments) const {
+  core::Recorder::refuse("write to a tensor");
+  const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+  const auto is_output = [&](const Tensor* input) { return &Access::storage(*input) == &Access::storage(output); };
+  if (std::ranges::any_of(core::Call(setup->definition, arguments).inputs, is_output)) {
+    throw InvalidError("the tensor to write into is also an input of the call; write into a clone, or call plainly");
+  }
+  const Tensor result = dispatcher_->run(*setup, arguments).result;
+  if (result.shape() != output.shape() || result.dtype() != output.dtype()) {
+    throw InvalidError(fmt::format("the result is {} of shape {}, and the tensor to write into is {} of shape {}",
+                                   to_string(result.dtype()), to_string(result.shape()), to_string(output.dtype()),
+                                   to_string(output.shape())));
+  }
+  Access::storage(output).write(Access::storage(result));
+}
 
 std::vector<Sample> Kernel::sample(std::span<const Argument> arguments, std::span<const Cell> cells) const {
   return dispatcher_->sample(arguments, cells);
 }
 
-std::vector<std::string> Kernel::parameters() const { return dispatcher_->definition().program.parameters(); }
+void Kernel::set_output(const Output& output) const {
+  dispatcher_->change([&](Settings& settings) { settings.output = output; });
+}
+
+void Kernel::set_constants(const std::map<std::string, Argument>& constants) const {
+  dispatcher_->change([&](Settings& settings) {
+    for (const auto& [name, value] : constants) settings.constants.insert_or_assign(name, value);
+  });
+}
+
+void Kernel::set_random_seed(std::uint64_t seed) const {
+  dispatcher_->change([&](Settings& settings) { settings.random_seed = seed; });
+  dispatcher_->restart_count();
+}
+
+std::vector<std::byte> Kernel::save(const std::vector<Argument>& arguments) const {
+  return core::save_kernel(dispatcher_->setup()->definition, arguments);
+}
+
+std::vector<std::string> Kernel::parameters() const {
+  const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+  std::vector<std::string> names;
+  for (const core::Parameter& parameter : setup->definition.source->parameters) names.push_back(parameter.name);
+  return names;
+}
 
 std::string Kernel::backend() const { return dispatcher_->latest_backend(); }
 

@@ -5,8 +5,6 @@
 #include "core/access.hpp"
 
 namespace polykern::core {
-namespace {
-
 using detail::Access;
 
 Shape shape_of(const ir::Output& output, Call& call) {
@@ -16,8 +14,6 @@ Shape shape_of(const ir::Output& output, Call& call) {
   sizes.insert(sizes.end(), output.cell_shape.begin(), output.cell_shape.end());
   return Shape(sizes);
 }
-
-}  // namespace
 
 Results launch(const Definition& definition, const ir::Kernel& kernel, const Program& program,
                const std::shared_ptr<Backend>& backend, Call& call) {
@@ -36,16 +32,10 @@ Results launch(const Definition& definition, const ir::Kernel& kernel, const Pro
       std::ranges::any_of(buffers, [](const SharedBuffer& buffer) { return buffer->block().address != nullptr; });
   const Moment moment = call.cells.count() > 0 ? backend->launch(program, inputs.launch(outputs.data()), immediate) : 0;
 
-  const auto tensor = [&](std::size_t index) {
+  return results_of(*definition.source, [&](std::size_t index) {
     return Access::tensor(std::make_shared<Storage>(std::move(buffers[index]), moment), shapes[index],
                           static_cast<DType>(kernel.outputs[index].element));
-  };
-  Results results{tensor(0)};
-  if (definition.common.graphical) Access::mark_as_image(results.result);
-  for (std::size_t index = 0; index < definition.map_names.size(); ++index) {
-    results.map.emplace(definition.map_names[index], tensor(index + 1));
-  }
-  return results;
+  });
 }
 
 }  // namespace polykern::core

@@ -5,9 +5,22 @@
 
 #include <memory>
 
+#include "core/access.hpp"
 #include "core/call.hpp"
 
 namespace polykern::core {
+
+/// The shape of one of a call's outputs.
+Shape shape_of(const ir::Output& output, Call& call);
+
+/// Names the tensors that `make` gives for the outputs' indices.
+template <typename Make>
+Results results_of(const Source& source, Make make) {
+  Results results{make(0)};
+  if (source.graphical) detail::Access::mark_as_image(results.result);
+  for (std::size_t index = 0; const std::string& name : source.map_names) results.map.emplace(name, make(++index));
+  return results;
+}
 
 /// Moves the inputs to the backend, and gives new tensors for the kernel's outputs. Throws `BackendError`.
 Results launch(const Definition& definition, const ir::Kernel& kernel, const Program& program,

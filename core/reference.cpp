@@ -57,7 +57,11 @@ class ReferenceDriver final : public Driver {
     std::copy_n(unwrap(buffer).bytes.get(), unwrap(buffer).size, static_cast<std::byte*>(data));
   }
 
-  std::unique_ptr<Program> compile(Code& code) override { return std::make_unique<InterpretedProgram>(code.written()); }
+  std::unique_ptr<Program> compile(Code& code) override {
+    if (!code.written().native_source.empty())
+      throw BackendError(POLYKERN_UNSUPPORTED, "it cannot run a native function, which is GLSL");
+    return std::make_unique<InterpretedProgram>(code.written());
+  }
 
   // A launch finishes in the call.
   void wait(std::uint64_t /*ticket*/) override {}

@@ -19,6 +19,7 @@ void download(const Buffer& buffer, Moment moment, void* into) {
 
 SharedBuffer Storage::on(const std::shared_ptr<Backend>& backend) {
   const std::scoped_lock lock(mutex_);
+  require_numbers();
   if (version_.origin->backend() == backend) return version_.origin;
   for (const SharedBuffer& copy : version_.copies) {
     if (copy->backend() == backend) return copy;
@@ -50,6 +51,7 @@ SharedBuffer Storage::copy_to(const std::shared_ptr<Backend>& backend) {
 void Storage::read(void* into) const {
   // The lock is not held while the device works, so that other threads can go on making calls with this tensor.
   std::unique_lock lock(mutex_);
+  require_numbers();
   const SharedBuffer near = addressable();
   const SharedBuffer source = near ? near : version_.origin;
   const Moment moment = near ? 0 : version_.moment;
@@ -60,6 +62,26 @@ void Storage::read(void* into) const {
 void Storage::write(SharedBuffer origin) {
   const std::scoped_lock lock(mutex_);
   version_ = {std::move(origin)};
+}
+
+void Storage::write(const Storage& other) {
+  std::unique_lock others(other.mutex_);
+  other.require_numbers();
+  Version version = other.version_;
+  others.unlock();
+  const std::scoped_lock lock(mutex_);
+  version_ = std::move(version);
+}
+
+bool Storage::has_numbers() const {
+  const std::scoped_lock lock(mutex_);
+  return version_.origin != nullptr;
+}
+
+void Storage::require_numbers() const {
+  if (version_.origin) return;
+  throw InvalidError(
+      "a tensor has no numbers: it was released, or it only stands for a value in a pipeline's recording");
 }
 
 }  // namespace polykern::core

@@ -36,14 +36,17 @@ using SharedBuffer = std::shared_ptr<const Buffer>;
 /// better. `BackendError` is for the backend that they are going to.
 class Storage {
  public:
-  /// `origin` is filled by the launches up to `moment` on its backend.
+  /// `origin` is filled by the launches up to `moment` on its backend. Without one, there are no numbers.
   explicit Storage(SharedBuffer origin, Moment moment = 0) : version_{std::move(origin), moment} {}
 
   /// The copy on a backend, which is made if there is none.
   SharedBuffer on(const std::shared_ptr<Backend>& backend);
   void read(void* into) const;
+  [[nodiscard]] bool has_numbers() const;
   /// Starts a new version, without the old one's copies.
   void write(SharedBuffer origin);
+  /// Starts a new version with the numbers that another has now.
+  void write(const Storage& other);
 
  private:
   struct Version {
@@ -52,6 +55,7 @@ class Storage {
     std::vector<SharedBuffer> copies{};
   };
 
+  void require_numbers() const;
   /// A copy that the host can read directly, if there is one.
   [[nodiscard]] SharedBuffer addressable() const;
   SharedBuffer copy_to(const std::shared_ptr<Backend>& backend);

@@ -13,10 +13,12 @@ namespace {
 using ir::Element;
 using CellShape = std::vector<std::uint32_t>;
 
+/// The first of these are a single number.
+constexpr std::ptrdiff_t kScalarNames = 8;
 constexpr auto kPlainNames = std::to_array<std::string_view>(
-    {"Number", "Float", "Integer", "Boolean", "Array", "Array2D", "Array3D", "Input", "NumberTexture",
-     "MemoryOptimizedNumberTexture", "ArrayTexture(1)", "HTMLCanvas", "OffscreenCanvas", "HTMLImage", "HTMLImageArray",
-     "HTMLVideo", "ImageBitmap", "ImageData"});
+    {"Number", "Float", "Integer", "LiteralInteger", "Boolean", "NumberTexture", "MemoryOptimizedNumberTexture",
+     "ArrayTexture(1)", "Array", "Array2D", "Array3D", "Input", "HTMLCanvas", "OffscreenCanvas", "HTMLImage",
+     "HTMLImageArray", "HTMLVideo", "ImageBitmap", "ImageData"});
 constexpr auto kSizedNames =
     std::to_array<std::string_view>({"Array", "Array1D", "Array2D", "Array3D", "Matrix", "ArrayTexture"});
 
@@ -32,10 +34,14 @@ std::uint32_t size_in(std::string_view name, std::string_view stem) {
 
 ResultType result_type_named(std::string_view name) {
   if (name.empty()) return {};
-  if (name == "Number" || name == "Float" || name == "Boolean") return {Element::f32, CellShape()};
   if (name == "Integer") return {Element::i32, CellShape()};
-  if (const std::uint32_t size = size_in(name, "Array"); size > 0) return {Element::f32, CellShape{size}};
-  if (const std::uint32_t size = size_in(name, "Matrix"); size > 0) return {Element::f32, CellShape{size, size}};
+  if (const auto* plain = std::ranges::find(kPlainNames, name); plain != kPlainNames.end()) {
+    return plain - kPlainNames.begin() < kScalarNames ? ResultType{Element::f32, CellShape()} : ResultType{};
+  }
+  for (const std::string_view stem : kSizedNames) {
+    if (const std::uint32_t size = size_in(name, stem))
+      return {Element::f32, CellShape(stem == "Matrix" ? 2 : 1, size)};
+  }
   for (const Element element :
        {Element::u8, Element::i8, Element::u16, Element::i16, Element::i32, Element::u32, Element::f32}) {
     if (name == ir::name_of(element)) return {element};

@@ -8,10 +8,9 @@
 #include "ir/print.hpp"
 
 namespace polykern::core {
-namespace {
 
-ir::js::Signature signature_of(const Definition& definition, const Call& call, std::span<const ir::Bounds> bounds) {
-  ir::js::Signature signature = definition.common;
+ir::Signature signature_of(const Definition& definition, const Call& call, std::span<const ir::Bounds> bounds) {
+  ir::Signature signature = definition.common;
   std::ranges::copy(bounds.first(Call::kGridAxes), signature.grid.begin());
   bounds = bounds.subspan(Call::kGridAxes);
   for (const Kind& kind : call.kinds) {
@@ -21,18 +20,37 @@ ir::js::Signature signature_of(const Definition& definition, const Call& call, s
     }
     const auto shape = bounds.first(kind.rank);
     const ir::Input input{static_cast<ir::Element>(kind.dtype), {shape.begin(), shape.end()}};
-    signature.arguments.emplace_back(ir::js::TensorType{input, kind.image});
+    signature.arguments.emplace_back(ir::TensorType{input, kind.image});
     bounds = bounds.subspan(kind.rank);
   }
   return signature;
 }
 
-}  // namespace
+std::vector<ir::Bounds> exact_bounds(const Call& call) {
+  std::vector<ir::Bounds> exact(call.sizes.size());
+  std::ranges::transform(call.sizes, exact.begin(), ir::Bounds::exactly);
+  return exact;
+}
+
+std::vector<ir::Bounds> with_dynamic_axes(const Settings& settings, const Call& call, std::vector<ir::Bounds> bounds,
+                                          ir::Bounds (*widen)(std::int64_t)) {
+  const auto widen_axes = [&](std::size_t first, std::size_t count) {
+    for (std::size_t axis = first; axis < first + count; ++axis) bounds[axis] = widen(call.sizes[axis]);
+  };
+  if (settings.dynamic_output) widen_axes(0, call.cells.rank());
+  if (!settings.dynamic_arguments) return bounds;
+  std::size_t first = Call::kGridAxes;
+  for (const Kind& kind : call.kinds) {
+    widen_axes(first, kind.image ? kind.rank - 1 : kind.rank);  // A pixel always has four components.
+    first += kind.rank;
+  }
+  return bounds;
+}
 
 Variant::Variant(const Definition& definition, const Call& call, std::vector<ir::Bounds> bounds)
-    : kinds_(call.kinds.begin(), call.kinds.end()),
-      bounds_(std::move(bounds)),
-      code_(definition.program.compile(signature_of(definition, call, bounds_))) {
+    : kinds_(call.kinds.begin(), call.kinds.end()), bounds_(std::move(bounds)) {
+  for (ir::Kernel& form : definition.source->forms(signature_of(definition, call, bounds_)))
+    forms_.emplace_back(std::move(form));
   if (logs(Level::debug)) write_log("IR, as written:\n" + ir::print(kernel()));
 }
 
@@ -49,26 +67,27 @@ bool Variant::serves(const Call& call) const {
 const Variant::Compiled& Variant::compiled_on(Backend& backend) {
   const std::scoped_lock lock(mutex_);
   Compiled& compiled = compiled_[&backend];
-  if (compiled.program || compiled.refusal) return compiled;
-  try {
-    const auto start = std::chrono::steady_clock::now();
-    compiled.program = backend.compile(code_);
-    const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-    log_info("compiled a variant on {} in {:.1f} ms", backend.name(), elapsed.count());
-  } catch (const BackendError& error) {
-    if (error.status != POLYKERN_UNSUPPORTED) throw;
-    compiled.refusal = std::make_shared<const std::string>(error.what());
-    log_info("{} declined a variant: {}", backend.name(), error.what());
+  for (auto form = forms_.begin(); !compiled.program && !compiled.refusal; ++form) {
+    try {
+      const auto start = std::chrono::steady_clock::now();
+      compiled.program = backend.compile(*form);
+      const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
+      log_info("compiled a variant on {} in {:.1f} ms", backend.name(), elapsed.count());
+    } catch (const BackendError& error) {
+      if (error.status != POLYKERN_UNSUPPORTED) throw;
+      if (form + 1 == forms_.end()) compiled.refusal = std::make_shared<const std::string>(error.what());
+      log_info("{} declined a variant: {}", backend.name(), error.what());
+    }
   }
   return compiled;
 }
 
-std::shared_ptr<Variant> Variants::for_call(const Call& call) {
+std::shared_ptr<Variant> Variants::for_call(const Definition& definition, const Call& call) {
   const std::scoped_lock lock(mutex_);
   for (const std::shared_ptr<Variant>& variant : variants_) {
     if (variant->serves(call)) return variant;
   }
-  std::shared_ptr<Variant> made = make(call);
+  std::shared_ptr<Variant> made = make(definition, call);
   if (variants_.size() == kCapacity) variants_.erase(variants_.begin());
   return variants_.emplace_back(std::move(made));
 }
@@ -86,32 +105,19 @@ std::vector<ir::Bounds> Variants::with_varying_axes(const Call& call, std::vecto
   return bounds;
 }
 
-std::vector<ir::Bounds> Variants::with_declared_axes(const Call& call, std::vector<ir::Bounds> bounds) const {
-  const auto widen = [&](std::size_t first, std::size_t count) {
-    for (std::size_t axis = first; axis < first + count; ++axis) bounds[axis] = bucket_of(call.sizes[axis]).bounds;
-  };
-  if (definition_.dynamic_output) widen(0, call.cells.rank());
-  if (!definition_.dynamic_arguments) return bounds;
-  std::size_t first = Call::kGridAxes;
-  for (const Kind& kind : call.kinds) {
-    widen(first, kind.image ? kind.rank - 1 : kind.rank);  // A pixel always has four components.
-    first += kind.rank;
-  }
-  return bounds;
-}
-
-std::shared_ptr<Variant> Variants::make(const Call& call) const {
-  std::vector<ir::Bounds> exact(call.sizes.size());
-  std::ranges::transform(call.sizes, exact.begin(), ir::Bounds::exactly);
+std::shared_ptr<Variant> Variants::make(const Definition& definition, const Call& call) const {
+  const std::vector<ir::Bounds> exact = exact_bounds(call);
+  const auto bucket = [](std::int64_t size) { return bucket_of(size).bounds; };
   const std::vector<ir::Bounds> varying = with_varying_axes(call, exact);
   // A kernel may need a size when it is compiled, as `new Array(a.length)` does, so narrower bounds are tried in turn.
-  std::vector<std::vector<ir::Bounds>> choices{with_declared_axes(call, varying), varying, exact};
+  std::vector<std::vector<ir::Bounds>> choices{with_dynamic_axes(definition.settings, call, varying, bucket), varying,
+                                               exact};
   choices.erase(std::ranges::unique(choices).begin(), choices.end());
   for (auto choice = choices.begin();; ++choice) {
     try {
-      return std::make_shared<Variant>(definition_, call, *choice);
-    } catch (const ir::js::SourceError& error) {
-      if (*choice == exact) throw_source_error(error);
+      return std::make_shared<Variant>(definition, call, *choice);
+    } catch (const InvalidError& error) {
+      if (*choice == exact) throw;
       log_info("one variant cannot serve all sizes: {}", error.what());
     }
   }

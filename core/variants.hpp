@@ -1,6 +1,7 @@
 // A kernel's compiled forms, one for each signature that it has been called with.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -14,6 +15,16 @@
 
 namespace polykern::core {
 
+/// A call's signature, with `bounds` in place of its sizes.
+ir::Signature signature_of(const Definition& definition, const Call& call, std::span<const ir::Bounds> bounds);
+
+/// The call's sizes as bounds.
+std::vector<ir::Bounds> exact_bounds(const Call& call);
+
+/// The bounds of a call's sizes, with `widen` of the size for each axis that the settings declare dynamic.
+std::vector<ir::Bounds> with_dynamic_axes(const Settings& settings, const Call& call, std::vector<ir::Bounds> bounds,
+                                          ir::Bounds (*widen)(std::int64_t));
+
 /// Safe to use from several threads. It dies before the backends that compiled it.
 class Variant {
  public:
@@ -23,10 +34,16 @@ class Variant {
     Refusal refusal{};
   };
 
-  /// `bounds` has an entry for each of the call's sizes. Throws `ir::js::SourceError`.
+  /// `bounds` has an entry for each of the call's sizes. Throws `InvalidError`.
   Variant(const Definition& definition, const Call& call, std::vector<ir::Bounds> bounds);
 
-  [[nodiscard]] const ir::Kernel& kernel() const { return code_.written(); }
+  /// Without native functions, if it can do without.
+  [[nodiscard]] const ir::Kernel& kernel() const { return forms_.back().written(); }
+  [[nodiscard]] bool has_natives() const { return !forms_.front().written().native_source.empty(); }
+  /// The most that one of its forms takes.
+  [[nodiscard]] std::size_t scalar_count() const {
+    return std::max(forms_.front().written().scalars.size(), kernel().scalars.size());
+  }
   [[nodiscard]] const std::vector<ir::Bounds>& bounds() const { return bounds_; }
   /// Whether the call differs in sizes at most.
   [[nodiscard]] bool has_kinds_of(const Call& call) const;
@@ -38,7 +55,7 @@ class Variant {
  private:
   std::vector<Kind> kinds_;
   std::vector<ir::Bounds> bounds_;
-  Code code_;
+  std::vector<Code> forms_;  ///< A backend gets the first that it takes.
   std::mutex mutex_;
   std::map<const Backend*, Compiled> compiled_;
 };
@@ -51,17 +68,14 @@ class Variants {
   /// Beyond this many, the oldest is dropped.
   static constexpr std::size_t kCapacity = 256;
 
-  explicit Variants(const Definition& definition) : definition_(definition) {}
-
-  /// Runs the front end if no variant serves the call. Throws `SourceError`.
-  std::shared_ptr<Variant> for_call(const Call& call);
+  /// Runs the front end if no variant serves the call. Throws `InvalidError`.
+  std::shared_ptr<Variant> for_call(const Definition& definition, const Call& call);
 
  private:
   [[nodiscard]] std::vector<ir::Bounds> with_varying_axes(const Call& call, std::vector<ir::Bounds> bounds) const;
-  [[nodiscard]] std::vector<ir::Bounds> with_declared_axes(const Call& call, std::vector<ir::Bounds> bounds) const;
-  [[nodiscard]] std::shared_ptr<Variant> make(const Call& call) const;
 
-  const Definition& definition_;
+  [[nodiscard]] std::shared_ptr<Variant> make(const Definition& definition, const Call& call) const;
+
   std::mutex mutex_;
   std::vector<std::shared_ptr<Variant>> variants_;  ///< Oldest first.
 };

@@ -1,9 +1,5 @@
-if(NOT TARGET polykern)
-  return()
-endif()
-
 # Each example checks its own result, so each is a test too.
-foreach(name text_kernel)
+foreach(name text_kernel lambda_kernel)
   add_executable(${name} ${name}.cpp)
   polykern_target(${name})
   target_link_libraries(${name} PRIVATE polykern::polykern)

@@ -63,7 +63,8 @@ Builder::Builder(const Kernel& outline)
               .report_out_of_range = outline.report_out_of_range,
               .float_storage = outline.float_storage,
               .dense_textures = outline.dense_textures,
-              .group = outline.group},
+              .group = outline.group,
+              .native_source = outline.native_source},
       open_(1) {}
 
 Kernel Builder::finish() && {

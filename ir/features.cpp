@@ -15,6 +15,7 @@ Features features_of(const Kernel& kernel) {
   }
   walk(kernel.body, [&](const Instruction& instruction) {
     note(instruction.result.type);
+    features.native = features.native || instruction.op == Op::native;
     features.may_fail = features.may_fail || instruction.op == Op::fail;
   });
   return features;

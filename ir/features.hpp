@@ -10,6 +10,7 @@ namespace polykern::ir {
 struct Features {
   bool i64 = false;
   bool f64 = false;
+  bool native = false;            ///< It holds an `Op::native`.
   bool may_fail = false;          ///< It holds an `Op::fail`.
   std::uint64_t local_bytes = 0;  ///< Of the arrays that a cell stores to.
   std::uint64_t shared_bytes = 0;

@@ -41,8 +41,23 @@ Value with_integer_constant(Builder& builder, Op op, Value left, Value right, Co
   }
 }
 
+/// Up to here a whole power is multiplied out, which keeps whole numbers whole and loses a few ulp at most.
+constexpr double kMaxMultipliedPower = 8;
+
+Value multiplied_out(Builder& builder, Value base, unsigned exponent) {
+  Value product = builder.constant(base.type, 1);
+  for (; exponent != 0; exponent >>= 1U) {
+    if ((exponent & 1U) != 0) product = builder.apply(Op::mul, {product, base});
+    if (exponent > 1) base = builder.apply(Op::mul, {base, base});
+  }
+  return product;
+}
+
 Value with_float_constant(Builder& builder, Op op, Value left, Constant constant) {
   const double value = constant.real();
+  if (op == Op::pow && value >= 0 && value <= kMaxMultipliedPower && value == std::trunc(value)) {
+    return multiplied_out(builder, left, static_cast<unsigned>(value));
+  }
   if ((op == Op::mul || op == Op::div) && value == 1) return left;
   if (value == 0 && op == (std::signbit(value) ? Op::add : Op::sub)) return left;
   // A number's quotient stays one, so that flooring it can be exact.

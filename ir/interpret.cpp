@@ -156,6 +156,7 @@ class Interpreter {
       case Op::grid: return {static_cast<std::uint64_t>(arguments_.grid.at(target))};
       case Op::length: return {static_cast<std::uint64_t>(arguments_.inputs[target].shape[instruction.immediate])};
       case Op::scalar: return {arguments_.scalars[target]};
+      case Op::native: throw InvalidKernel("the interpreter cannot run GLSL");
       case Op::load: {
         const auto index = slot_index(instruction);
         if (!index) return {};

@@ -127,7 +127,7 @@ enum class FloatStorage : std::uint8_t {
   floats,  ///< In float textures, where the device has them: `precision: "single"`.
 };
 
-/// What one cell is. It holds no text of the user's, so none can reach generated code.
+/// What one cell is. But for `native_source`, it holds no text of the user's, so none can reach generated code.
 struct Kernel {
   std::array<Bounds, 3> grid{Bounds::exactly(1), Bounds::exactly(1), Bounds::exactly(1)};  ///< x, y, z.
   std::vector<Input> inputs{};
@@ -147,6 +147,8 @@ struct Kernel {
   /// Asks for four floats a texel: gpu.js's `optimizeFloatMemory`.
   bool dense_textures = false;
   Group group{};
+  /// GLSL that the user wrote, and the functions through which `Op::native` calls it.
+  std::string native_source{};
 
   [[nodiscard]] bool scheduled() const { return group.invocations > 0; }
   bool operator==(const Kernel&) const = default;

@@ -110,6 +110,7 @@ class Printer {
       case Op::load: return fmt::format("${}{}", target, indices(instruction));
       case Op::store: return fmt::format("${}{}, {}", target, indices(instruction), name(instruction.operands.back()));
       case Op::read: return fmt::format("in{}{}", target, indices(instruction));
+      case Op::native: return fmt::format("{}, {}", target, operands);
       case Op::fetch: return fmt::format("in{}, {}", target, operands);
       case Op::emit: return fmt::format("out{}.{}, {}", target, instruction.immediate, operands);
       case Op::fetch_wide: return fmt::format("{} in{}, {}", instruction.immediate, target, operands);

@@ -186,6 +186,10 @@ class Verifier {
         require(slot(target).table.empty(), "a table is stored to");
         check_indices(operands.first(operands.size() - 1), slot(target).length > 0 ? 1 : 0);
         return Type::none;
+      case Op::native:
+        require(!operands.empty() && !kernel_.native_source.empty(), "a native call lacks operands or a source");
+        for (const Value operand : operands) require(operand.type == Type::f32, "wrong operand types");
+        return Type::f32;
       case Op::read: check_indices(operands, input(target).shape.size()); return value_type(input(target).element);
       case Op::fetch:
         require(is_offset(operands[0]) && operands[1].type == Type::boolean, "wrong operand types");

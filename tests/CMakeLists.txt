@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 add_subdirectory(ir)
 add_subdirectory(core)
+add_subdirectory(features)
 add_subdirectory(backends/common)
 add_subdirectory(backends/support)
 add_subdirectory(backends/legalize)

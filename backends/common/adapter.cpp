@@ -8,6 +8,7 @@
 #include "backends/common/backend.hpp"
 #include "backends/common/cache.hpp"
 #include "ir/bytes.hpp"
+#include "ir/features.hpp"
 #include "ir/interpret.hpp"
 #include "ir/verify.hpp"
 
@@ -103,6 +104,9 @@ polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std:
   return guarded(message, [&] {
     const ir::Kernel kernel = ir::from_bytes({bytes, size});
     ir::verify(kernel, ir::Form::structured);
+    if (ir::features_of(kernel).native && !unwrap(device)->runs_glsl()) {
+      throw Error(POLYKERN_UNSUPPORTED, "it cannot run a native function, which is GLSL");
+    }
     const bool caches = !device->cache_prefix.empty();
     const std::string key = device->cache_prefix + std::string(bytes, bytes + size);
     std::unique_ptr<Program> made = caches ? from_cache(*unwrap(device), kernel, key) : nullptr;

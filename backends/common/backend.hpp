@@ -83,6 +83,9 @@ class Device : public Object {
   virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
   virtual void wait(std::uint64_t ticket) = 0;
 
+  /// Whether `compile` may be given `ir::Op::native`.
+  virtual bool runs_glsl() { return false; }
+
   /// All that saved programs depend on besides the plugin's build and its options: the device, the driver's version
   /// and the limits. While it is empty, no program is saved.
   virtual std::string identity() { return {}; }

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
+#include "ir/features.hpp"
 #include "ir/js/lower/lowering.hpp"
 #include "ir/js/numbers/choose_forms.hpp"
 #include "ir/js/problem.hpp"
@@ -38,8 +40,21 @@ void add_text(Module& module, std::string content, std::string owner, std::strin
   if (source > 0 && !text.function->text.empty()) text.owner = "function " + quoted(text.function->text);
 }
 
-std::span<Node* const> parameters_of(const Module& module) {
-  const std::span children = module.kernel().children;
+void add_externals(Module& module, Sources& sources) {
+  NativeLibrary library(std::move(sources.native_prelude));
+  for (NativeSource& source : sources.natives) {
+    External& external = module.externals.emplace_back(External{source.name, library.add(source.name, source.glsl)});
+    if (source.portable.empty()) continue;
+    add_text(module, std::move(source.portable), "the portable body of " + quoted(external.name), external.name);
+    module.texts.back().function->text = external.name;
+    external.portable = module.texts.back().function;
+  }
+  module.native_source = library.source();
+  for (std::string& name : sources.live_values) module.externals.push_back({std::move(name)});
+}
+
+std::span<Node* const> parameters_of(const Node& function) {
+  const std::span children = function.children;
   return children.first(children.size() - 1);
 }
 
@@ -52,6 +67,22 @@ std::string pattern_text(const Node* pattern) {
   return text + (pattern->syntax == Syntax::array ? "]" : "}");
 }
 
+std::vector<std::string> parameter_names(const Node& function) {
+  std::vector<std::string> names;
+  for (const Node* parameter : parameters_of(function)) names.push_back(pattern_text(parameter));
+  return names;
+}
+
+void add_spare_functions(Module& module, Sources& sources) {
+  std::set<std::string, std::less<>> taken(sources.live_values.begin(), sources.live_values.end());
+  for (const NativeSource& native : sources.natives) taken.insert(native.name);
+  for (std::size_t index = 1; index < module.texts.size(); ++index) taken.emplace(module.texts[index].function->text);
+  for (std::size_t number = 1; std::string & function : sources.spare_functions) {
+    add_text(module, std::move(function), fmt::format("the device's helper {}", number++));
+    if (taken.contains(module.texts.back().function->text)) module.texts.pop_back();
+  }
+}
+
 }  // namespace
 
 Program::Program(Sources sources) {
@@ -60,6 +91,8 @@ Program::Program(Sources sources) {
     add_text(*module, std::move(sources.kernel), "");
     for (std::string& function : sources.functions)
       add_text(*module, std::move(function), fmt::format("helper {}", module->texts.size()));
+    add_spare_functions(*module, sources);
+    add_externals(*module, sources);
     for (auto& [name, function] : sources.map) {
       add_text(*module, std::move(function), "the helper for " + quoted(name), module->map_names.emplace_back(name));
     }
@@ -70,14 +103,18 @@ Program::Program(Sources sources) {
   module_ = module;
 }
 
-std::vector<std::string> Program::parameters() const {
-  std::vector<std::string> names;
-  for (const Node* parameter : parameters_of(*module_)) names.push_back(pattern_text(parameter));
-  return names;
+std::vector<std::string> Program::parameters() const { return parameter_names(module_->kernel()); }
+
+std::vector<std::string> Program::helper_parameters(std::size_t index) const {
+  return parameter_names(*module_->texts.at(index + 1).function);
+}
+
+std::vector<std::string> Program::live_values() const {
+  return {module_->live_values.begin(), module_->live_values.end()};
 }
 
 std::size_t Program::required_arguments() const {
-  std::span parameters = parameters_of(*module_);
+  std::span parameters = parameters_of(module_->kernel());
   while (!parameters.empty() && parameters.back()->syntax == Syntax::assignment)
     parameters = parameters.first(parameters.size() - 1);
   return parameters.size();
@@ -88,6 +125,7 @@ Kernel Program::compile(const Signature& signature) const {
     const Kernel draft = lower(*module_, signature);
     verify(draft, Form::draft);
     Kernel kernel = choose_forms(draft);
+    if (!features_of(kernel).native) kernel.native_source.clear();
     verify(kernel);
     return kernel;
   } catch (const Problem& problem) {

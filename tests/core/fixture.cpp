@@ -6,26 +6,6 @@
 
 namespace fs = std::filesystem;
 
-pk::Device reference() { return pk::Device({.backend = "reference"}); }
-
-Floats floats(const pk::Tensor& tensor) { return tensor.to_vector<float>(); }
-
-Names described(const std::vector<pk::Fallback>& fallbacks) {
-  Names lines;
-  for (const pk::Fallback& fallback : fallbacks) lines.push_back(fallback.backend + ": " + fallback.reason);
-  return lines;
-}
-
-void expect_error(const std::type_info& type, const std::string& words, const std::function<void()>& work) {
-  try {
-    work();
-    ADD_FAILURE() << "no error about: " << words;
-  } catch (const pk::Error& error) {
-    EXPECT_STREQ(typeid(error).name(), type.name()) << error.what();
-    EXPECT_THAT(error.what(), testing::HasSubstr(words));
-  }
-}
-
 MockMachine::MockMachine() {
   for (const char* variable : {"POLYKERN_BACKEND", "POLYKERN_PLUGIN_PATH", "POLYKERN_LOG"}) unsetenv(variable);
   std::string pattern = fs::temp_directory_path() / "polykern-XXXXXX";

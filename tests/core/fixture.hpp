@@ -1,4 +1,4 @@
-// What the tests of the library share.
+// A machine whose backends are all the mock plugin.
 #pragma once
 
 #include <polykern/polykern.hpp>
@@ -10,23 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "expect.hpp"
 #include "mock_plugin.hpp"
-
-namespace pk = polykern;
-using Floats = std::vector<float>;
-using Names = std::vector<std::string>;
 
 /// The one kernel that the mock plugin computes rightly.
 inline constexpr auto kCopy = "function (a) { return a[this.thread.x]; }";
-
-pk::Device reference();
-Floats floats(const pk::Tensor& tensor);
-/// Each as "backend: reason".
-Names described(const std::vector<pk::Fallback>& fallbacks);
-
-/// Fails the test unless `work` throws exactly this type of error, with these words in its message.
-void expect_error(const std::type_info& type, const std::string& words, const std::function<void()>& work);
-#define EXPECT_ERROR(Type, words, ...) expect_error(typeid(pk::Type), words, [&] { static_cast<void>(__VA_ARGS__); })
 
 /// A machine of mock plugins, which hide the real ones. "vulkan" has a discrete GPU, "cpu" a CPU, and "gl" and "gles2"
 /// a software driver each.

@@ -18,9 +18,8 @@ using testing::HasSubstr;
 /// For 100 x 100 cells, with `a` a 100 x 100 tensor and `n` a whole number from 1 to 1000.
 Kernel simplified(const std::string& body) {
   const Bounds side = Bounds::exactly(100);
-  const js::Signature signature{
-      .grid = {side, side, Bounds::exactly(1)},
-      .arguments = {js::TensorType{{Element::f32, {side, side}}}, Scalar{Type::i32, {1, 1000}}}};
+  const Signature signature{.grid = {side, side, Bounds::exactly(1)},
+                            .arguments = {TensorType{{Element::f32, {side, side}}}, Scalar{Type::i32, {1, 1000}}}};
   return simplify(js::Program({"function (a, n) { const {x, y} = this.thread; " + body + " }"}).compile(signature));
 }
 

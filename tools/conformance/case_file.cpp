@@ -45,6 +45,13 @@ std::map<std::string, Expected> to_outputs(const Json& expect, const StringsByNa
   return outputs;
 }
 
+StringsByName to_map(const Json& json) {
+  if (json.is_object()) return json.get<StringsByName>();
+  StringsByName by_position;
+  for (const std::string& helper : json.get<Strings>()) by_position.emplace(std::to_string(by_position.size()), helper);
+  return by_position;
+}
+
 Refusal to_refusal(const Json& error) {
   require_known_keys(error, {"mentions", "line"});
   Refusal refusal{.mentions = error.value("mentions", Strings())};
@@ -78,17 +85,21 @@ std::vector<ArgumentType> to_argument_types(const Json& types) {
 Settings to_settings(const Json& json, const Device& device) {
   require_known_keys(
       json, {"output", "constants", "argumentTypes", "constantTypes", "returnType", "graphical", "loopMaxIterations",
-             "strictIntegers", "precision", "optimizeFloatMemory", "tactic", "dynamicOutput", "dynamicArguments"});
+             "strictIntegers", "precision", "optimizeFloatMemory", "tactic", "dynamicOutput", "dynamicArguments",
+             "randomSeed", "fixIntegerDivisionAccuracy", "debug", "nativeFunctions", "injectedNative"});
 
-  Settings settings{.graphical = json.value("graphical", false),
+  Settings settings{.injected_native = json.value("injectedNative", ""),
+                    .graphical = json.value("graphical", false),
                     .return_type = json.value("returnType", ""),
                     .constant_types = json.value("constantTypes", StringsByName()),
                     .strict_integers = json.value("strictIntegers", false),
+                    .fix_integer_division_accuracy = json.value("fixIntegerDivisionAccuracy", true),
                     .tactic = to_tactic(json.value("tactic", "balanced")),
                     .precision = json.contains("precision") ? to_precision(json["precision"]) : Precision::automatic,
                     .optimize_float_memory = json.value("optimizeFloatMemory", false),
                     .dynamic_output = json.value("dynamicOutput", false),
-                    .dynamic_arguments = json.value("dynamicArguments", false)};
+                    .dynamic_arguments = json.value("dynamicArguments", false),
+                    .debug = json.value("debug", false)};
   if (json.contains("output")) {
     std::vector<std::int64_t> sizes;
     for (const Json& size : as_list(json["output"])) sizes.push_back(to_whole(size, -kLargest, kLargest));
@@ -100,6 +111,11 @@ Settings to_settings(const Json& json, const Device& device) {
     }
   }
   if (json.contains("argumentTypes")) settings.argument_types = to_argument_types(json["argumentTypes"]);
+  if (json.contains("randomSeed")) settings.random_seed = to_whole(json["randomSeed"], 0, std::int64_t{1} << 53U);
+  for (const Json& native : json.value("nativeFunctions", Json::array())) {
+    require_known_keys(native, {"name", "source", "portable"});
+    settings.native_functions.push_back({native.at("name"), native.at("source"), native.value("portable", "")});
+  }
   if (json.contains("loopMaxIterations")) {
     settings.loop_max_iterations = static_cast<std::uint32_t>(to_whole(json["loopMaxIterations"], 0, kLargest));
   }
@@ -113,8 +129,9 @@ Case to_case(const Json& json, const Device& device) {
   json.at("name").get_to(test.name);
   json.at("source").get_to(test.source);
   test.settings = about("settings", [&] { return to_settings(json.at("settings"), device); });
-  test.settings.functions = json.value("functions", Strings());
-  test.settings.map = json.value("map", StringsByName());
+  for (const std::string& helper : json.value("functions", Strings())) test.settings.functions.emplace_back(helper);
+  const StringsByName map = to_map(json.value("map", Json::object()));
+  for (const auto& [name, helper] : map) test.settings.map.emplace_back(name, helper);
   test.may_decline = json.value("mayDecline", Strings());
   if (json.contains("args")) {
     for (const Json& value : as_list(json["args"])) test.arguments.push_back(to_argument(value, device));
@@ -126,7 +143,7 @@ Case to_case(const Json& json, const Device& device) {
   if (json.contains("error")) {
     test.refusal = about("error", [&] { return to_refusal(json["error"]); });
   } else {
-    test.outputs = about("expect", [&] { return to_outputs(json["expect"], test.settings.map); });
+    test.outputs = about("expect", [&] { return to_outputs(json["expect"], map); });
   }
   return test;
 }

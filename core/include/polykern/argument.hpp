@@ -5,6 +5,7 @@
 #include <polykern/host_array.hpp>
 #include <polykern/tensor.hpp>
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <span>
@@ -64,6 +65,17 @@ class POLYKERN_API Argument {
   static Argument from_array(const detail::HostArray& array);
 
   Value value_;
+  /// Not 0 in what a pipeline's function is given, so that its uses can be followed.
+  std::uint64_t mark_ = 0;
 };
+
+namespace detail {
+
+template <typename... Values>
+std::array<Argument, sizeof...(Values)> pack(Values&&... values) {
+  return {Argument(std::forward<Values>(values))...};
+}
+
+}  // namespace detail
 
 }  // namespace polykern

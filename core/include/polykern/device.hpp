@@ -24,6 +24,11 @@ namespace core {
 class Candidates;
 }
 
+namespace detail {
+template <typename Lambda>
+struct Traceable;
+}
+
 /// Which backends a `Device` may use, and how they are set up.
 struct DeviceOptions {
   /// A name ("cpu"), one device of a backend ("vulkan:1"), or a list in order of preference ("vulkan,cpu"). Nothing
@@ -33,6 +38,10 @@ struct DeviceOptions {
   std::vector<std::string> plugin_directories{};
   /// By a backend's name, the names and values of its options. One that it does not know is an `InvalidError`.
   std::map<std::string, std::map<std::string, std::string>> backend_options{};
+  /// These three are added to the settings of every kernel from text. A kernel's own of the same name wins.
+  std::vector<Function> functions{};
+  std::vector<NativeFunction> native_functions{};
+  LiveValues live_values{};
 };
 
 /// What a backend's device is, from the best ranked to the worst.
@@ -94,6 +103,17 @@ class POLYKERN_API Device {
   /// and `InvalidError` for one in the settings.
   [[nodiscard]] Kernel kernel(std::string_view source, const Settings& settings = {}) const;
 
+  /// A kernel from a C++ function, which is called once, here, to trace it. polykern/lambda.hpp has the language.
+  template <typename Lambda>
+    requires(!std::convertible_to<const Lambda&, std::string_view>)
+  [[nodiscard]] Kernel kernel(const Lambda& lambda, const Settings& settings = {}) const {
+    return traced_kernel([&] { detail::Traceable<Lambda>::trace(lambda); }, settings);
+  }
+
+  /// A kernel from what `Kernel::save` gave, in this or any earlier release. Throws `InvalidError` if the bytes are
+  /// damaged, or if a live value that the kernel calls is neither given here nor in the options.
+  [[nodiscard]] Kernel load(std::span<const std::byte> saved, const LiveValues& live_values = {}) const;
+
   /// A copy of a range, with the range's own shape. Elements keep their type, `double` too; `bool` becomes u8, and
   /// 64-bit integers i32 or else u32. Throws `InvalidError` if they fit neither, or if the range is ragged.
   template <HostRange Range>
@@ -122,6 +142,9 @@ class POLYKERN_API Device {
  private:
   [[nodiscard]] Tensor copy(const detail::HostArray& array, const Shape* shape) const;
 
+  [[nodiscard]] Kernel traced_kernel(const std::function<void()>& trace, const Settings& settings) const;
+
+  std::shared_ptr<const DeviceOptions> options_;
   std::shared_ptr<core::Candidates> candidates_;
 };
 

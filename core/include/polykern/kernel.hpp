@@ -4,9 +4,9 @@
 #include <polykern/argument.hpp>
 #include <polykern/error.hpp>
 #include <polykern/export.hpp>
+#include <polykern/settings.hpp>
 #include <polykern/tensor.hpp>
 
-#include <array>
 #include <concepts>
 #include <cstdint>
 #include <map>
@@ -25,7 +25,7 @@ class Dispatcher;
 /// All that one call computed.
 struct Results {
   Tensor result;
-  /// The outputs that `Settings::map` names.
+  /// The outputs of `Settings::map`, or of a lambda's `keep`.
   std::map<std::string, Tensor> map{};
 };
 
@@ -53,13 +53,20 @@ class POLYKERN_API Kernel {
   /// Runs over all cells, and gives the result as a new tensor.
   template <std::convertible_to<Argument>... Arguments>
   Tensor operator()(Arguments&&... arguments) const {
-    return call(std::array<Argument, sizeof...(Arguments)>{Argument(std::forward<Arguments>(arguments))...});
+    return call(detail::pack(std::forward<Arguments>(arguments)...));
   }
 
   /// As a call, but gives a kernel map's outputs too.
   template <std::convertible_to<Argument>... Arguments>
   [[nodiscard]] Results results(Arguments&&... arguments) const {
-    return apply(std::array<Argument, sizeof...(Arguments)>{Argument(std::forward<Arguments>(arguments))...});
+    return apply(detail::pack(std::forward<Arguments>(arguments)...));
+  }
+
+  /// As a call, but the result becomes the numbers of `output`, which must have its shape and type, and must not be an
+  /// argument or a constant.
+  template <std::convertible_to<Argument>... Arguments>
+  void into(const Tensor& output, Arguments&&... arguments) const {
+    call_into(output, detail::pack(std::forward<Arguments>(arguments)...));
   }
 
   /// As `results`, for a list of arguments that is made at run time.
@@ -68,6 +75,17 @@ class POLYKERN_API Kernel {
   /// Computes only these cells, with the reference interpreter, to check a large result. Gives each cell's components
   /// in turn.
   [[nodiscard]] std::vector<Sample> sample(std::span<const Argument> arguments, std::span<const Cell> cells) const;
+
+  /// These change a setting for later calls, through every handle. What is compiled is kept where it still applies.
+  void set_output(const Output& output) const;
+  /// Constants that are not named here keep their values.
+  void set_constants(const std::map<std::string, Argument>& constants) const;
+  /// The next call counts as the first again.
+  void set_random_seed(std::uint64_t seed) const;
+
+  /// A file's content, from which `Device::load` makes this kernel again on any machine. It is for arguments of these
+  /// types and shapes; of any shapes under `dynamic_arguments`, and of any output size under `dynamic_output`.
+  [[nodiscard]] std::vector<std::byte> save(const std::vector<Argument>& arguments) const;
 
   /// The names of the parameters.
   [[nodiscard]] std::vector<std::string> parameters() const;
@@ -80,6 +98,7 @@ class POLYKERN_API Kernel {
   friend struct detail::Access;
   explicit Kernel(std::shared_ptr<core::Dispatcher> dispatcher) : dispatcher_(std::move(dispatcher)) {}
   [[nodiscard]] Tensor call(std::span<const Argument> arguments) const;
+  void call_into(const Tensor& output, std::span<const Argument> arguments) const;
 
   std::shared_ptr<core::Dispatcher> dispatcher_;
 };

@@ -5,6 +5,8 @@
 #include <polykern/device.hpp>
 #include <polykern/error.hpp>
 #include <polykern/kernel.hpp>
+#include <polykern/lambda.hpp>
+#include <polykern/pipeline.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/shape.hpp>
 #include <polykern/tensor.hpp>

@@ -4,6 +4,7 @@
 #include <polykern/argument.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -46,21 +47,56 @@ struct ArgumentType {
   std::string type;
 };
 
+/// A helper in JavaScript. Its types are inferred at each call, so those that are declared are only checked.
+struct Function {
+  Function(const char* text) : source(text) {}
+  Function(std::string text, std::vector<ArgumentType> parameters = {}, std::string result = {})
+      : source(std::move(text)), argument_types(std::move(parameters)), return_type(std::move(result)) {}
+
+  std::string source;
+  std::vector<ArgumentType> argument_types{};
+  std::string return_type{};
+};
+
+/// An output of a kernel map: what a helper last returned in each cell, or 0. It is `{"name", source}`, or just the
+/// source, and then its name is its position: "0", "1" and so on.
+struct MapOutput {
+  MapOutput(const char* helper) : source(helper) {}
+  MapOutput(std::string helper) : source(std::move(helper)) {}
+  MapOutput(std::string output, std::string helper) : name(std::move(output)), source(std::move(helper)) {}
+
+  std::string name{};
+  std::string source;
+};
+
+/// A helper in GLSL, over `float`, `int`, `bool`, `vec`, `ivec` and `mat`. Its results are the driver's own.
+struct NativeFunction {
+  std::string name{};
+  std::string glsl{};
+  /// The same helper in JavaScript, for backends that cannot compile the GLSL. Without it, they decline.
+  std::string portable{};
+};
+
+/// Functions that a kernel can call by name, without arguments. Each is asked for its value once before every call, on
+/// the calling thread.
+using LiveValues = std::map<std::string, std::function<float()>>;
+
 /// All that makes a kernel, besides its text.
 struct Settings {
   /// Left empty, it is the size of the first array argument of each call; for an image, its width and height.
   Output output{};
   /// `this.constants`. Numbers and booleans are compiled in.
   std::map<std::string, Argument> constants{};
-  /// Helper functions, each as source text.
-  std::vector<std::string> functions{};
-  /// A kernel map: an output's name, and the source of the helper whose last returned value in a cell it holds.
-  std::map<std::string, std::string> map{};
+  std::vector<Function> functions{};
+  std::vector<MapOutput> map{};
+  std::vector<NativeFunction> native_functions{};
+  /// GLSL that goes before the native functions.
+  std::string injected_native{};
+  LiveValues live_values{};
   /// The result is an image, drawn with `this.color`.
   bool graphical = false;
-  /// "Number" or "Float", "Integer", "Boolean", "Array(2)" to "Array(4)", "Matrix(2)" to "Matrix(4)", or the name of a
-  /// `DType`. Left empty, the result is f32, of the shape that the kernel returns. "Integer" gives i32, and
-  /// gpu.js's other names f32. `graphical` overrides it.
+  /// One of gpu.js's type names, or the name of a `DType`. Left empty, the result is f32, of the shape that the kernel
+  /// returns. "Integer" gives i32, and gpu.js's other names f32. `graphical` overrides it.
   std::string return_type{};
   /// A value's own rank and type win over a declared one, so few declarations change anything: "Integer" passes a
   /// `float` or `double` that is whole as a whole number. An unknown type or parameter is an error.
@@ -71,6 +107,10 @@ struct Settings {
   bool strict_integers = false;
   /// If set, a loop that would make more turns fails the call.
   std::optional<std::uint32_t> loop_max_iterations{};
+  /// With it, the nth call of a kernel always draws the same random numbers, on every backend.
+  std::optional<std::uint64_t> random_seed{};
+  /// Changes nothing: a quotient that float32 can hold is always exact.
+  bool fix_integer_division_accuracy = true;
   Tactic tactic = Tactic::balanced;
   Precision precision = Precision::automatic;
   /// On `gl`'s fragment path, keeps four numbers in a texel in place of one.

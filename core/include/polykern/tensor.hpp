@@ -6,6 +6,8 @@
 #include <polykern/shape.hpp>
 
 #include <cstddef>
+#include <cstdint>
+#include <future>
 #include <memory>
 #include <ranges>
 #include <span>
@@ -17,6 +19,8 @@ namespace polykern {
 namespace core {
 class Storage;
 }
+
+enum class RowOrder : std::uint8_t { top_first, bottom_first };
 
 /// A cheap, reference-counted handle to row-major numbers, safe to use from several threads. `Device::tensor` and
 /// kernel calls make one. It may be given to a kernel of any `Device`, and may outlive them all.
@@ -42,6 +46,15 @@ class POLYKERN_API Tensor {
     return numbers;
   }
 
+  /// Reads all elements, as they are now, on another thread.
+  template <Number T>
+  [[nodiscard]] std::future<std::vector<T>> to_vector_async() const {
+    return std::async(std::launch::async, [now = clone()] { return now.template to_vector<T>(); });
+  }
+
+  /// Reads an image's RGBA bytes.
+  [[nodiscard]] std::vector<std::uint8_t> pixels(RowOrder order = RowOrder::top_first) const;
+
   /// Reads the element of a tensor that has exactly one.
   template <Number T>
   [[nodiscard]] T item() const {
@@ -66,6 +79,13 @@ class POLYKERN_API Tensor {
   void write(const Range& range) const {
     detail::with_host_array(range, [&](const detail::HostArray& array) { write_array(array); });
   }
+
+  /// Writes zeros.
+  void clear() const;
+  /// A tensor with the same numbers, which a write to this one leaves alone. Nothing is copied.
+  [[nodiscard]] Tensor clone() const;
+  /// Gives up the memory now, for every handle. Until it is written to, using the tensor throws `InvalidError`.
+  void release() const;
 
  private:
   friend struct detail::Access;

@@ -55,6 +55,7 @@ const std::map<std::string_view, Storage>& constructors() {
 struct Call {
   Builder& builder;
   Operators& operators;
+  RandomStream& random;
   std::span<const Primitive> arguments;
 
   [[nodiscard]] Value operator[](std::size_t index) const { return operators.number(arguments[index]); }
@@ -126,8 +127,9 @@ const std::map<std::string_view, NumberFunction>& functions() {
       {"Math.tanh", kUnary<Op::tanh>},
       {"Math.trunc", kUnary<Op::trunc>},
       {"Math.atan2", {2, [](const Call& call) { return call.builder.apply(Op::atan2, {call[0], call[1]}); }}},
-      {"Math.pow", {2, [](const Call& call) { return call.operators.power(call[0], call[1]); }}},
+      {"Math.pow", {2, [](const Call& call) { return call.builder.apply(Op::pow, {call[0], call[1]}); }}},
       {"Math.imul", {2, imul}},
+      {"Math.random", {0, [](const Call& call) { return call.random.next(); }}},
       {"Math.clz32",
        {1, [](const Call& call) { return call.builder.apply(Op::clz, {call.operators.int32(call[0])}); }}},
       {"Math.min", {0, [](const Call& call) { return fold_arguments(call, Op::min, Limits::infinity()); }}},
@@ -188,10 +190,6 @@ Term builtin_value(Workshop& shop, const std::string& name) {
   if (const auto found = constants().find(name); found != constants().end())
     return {shop.operators.of(shop.operators.literal(found->second))};
   if (is_builtin_name(name)) return {Builtin{name}};
-  if (name == "Math.random") {
-    throw Problem(shop.builder.position(), "`Math.random` is not available in a kernel",
-                  "pass random numbers, or seeds, as an argument");
-  }
   std::vector<std::string_view> names;
   for (const auto& [known, value] : constants()) names.push_back(known);
   for (const auto& [known, function] : functions()) names.push_back(known);
@@ -213,7 +211,7 @@ Term call_builtin(Workshop& shop, const std::string& name, std::vector<Term> arg
   std::vector<Primitive> primitives;
   primitives.reserve(arguments.size());
   for (const Term& argument : arguments) primitives.push_back(*argument.as<Primitive>());
-  return {shop.operators.of(found->second.lower({shop.builder, shop.operators, primitives}))};
+  return {shop.operators.of(found->second.lower({shop.builder, shop.operators, shop.random, primitives}))};
 }
 
 }  // namespace polykern::ir::js

@@ -6,6 +6,7 @@
 
 #include "ir/js/lower/builtins.hpp"
 #include "ir/js/lower/lowering.hpp"
+#include "ir/js/lower/native_call.hpp"
 #include "ir/js/problem.hpp"
 
 namespace polykern::ir::js {
@@ -72,11 +73,32 @@ Term Lowering::call(const Node& node, Use use) {
     throw Problem(node.position, fmt::format("{} is {}, not a function", name_for(callee), kind_of(target)),
                   "index an array with square brackets");
   }
+  if (const External* external = builtin->external) {
+    if (external->native) return call_native(shop_, *external, arguments);
+    const auto which = std::ranges::find(module_.live_values, external->name) - module_.live_values.begin();
+    return {operators_.of(builder_.scalar(first_live_value_ + static_cast<std::uint32_t>(which)))};
+  }
   if (builtin->name != "this.color") return call_builtin(shop_, builtin->name, std::move(arguments));
   if (!signature_.graphical)
     throw Problem(node.position, "`this.color` needs a graphical kernel", "turn on the `graphical` setting");
+  const auto* whole = arguments.size() == 1 ? arguments[0].as<TensorView>() : nullptr;
+  if (whole != nullptr && builder_.outline().inputs[whole->input].shape.size() == whole->indices.size() + 3) {
+    arguments[0] = own_pixel(arguments[0]);
+  }
   result_.give_colour(arguments);
   return {operators_.undefined()};
+}
+
+/// The pixel under the middle of this cell, when the image is stretched over the output.
+Term Lowering::own_pixel(const Term& image) {
+  Term place = image;
+  for (const std::string_view axis : {"y", "x"}) {
+    const auto of_this = [&](const char* owner) { return member_of_this(owner, axis).as<Primitive>()->value; };
+    const Value middle = builder_.apply(Op::add, {of_this("this.thread"), operators_.literal(0.5)});
+    const Value scale = builder_.apply(Op::div, {arrays_.length(place), of_this("this.output")});
+    place = arrays_.element(place, builder_.apply(Op::mul, {middle, scale}));
+  }
+  return place;
 }
 
 Term Lowering::fill(const Term& array, const std::vector<Term>& arguments) {

@@ -6,6 +6,7 @@
 
 #include "ir/js/lower/builtins.hpp"
 #include "ir/js/problem.hpp"
+#include "ir/pixels.hpp"
 
 namespace polykern::ir::js {
 
@@ -40,15 +41,7 @@ bool may_move_arrays(const Node& later, const Node& array) {
 }
 
 Lowering::Lowering(const Module& module, const Signature& signature, Knowledge& knowledge)
-    : module_(module),
-      signature_(signature),
-      shop_({.grid = signature.grid,
-             .relaxed = signature.relaxed,
-             .report_out_of_range = signature.report_out_of_range,
-             .float_storage = signature.float_storage,
-             .dense_textures = signature.dense_textures},
-            knowledge),
-      result_(shop_, "the kernel") {
+    : module_(module), signature_(signature), shop_(signature.outline(), knowledge), result_(shop_, "the kernel") {
   for (std::size_t index = module.texts.size() - module.map_names.size(); index < module.texts.size(); ++index) {
     const Node* function = module.texts[index].function;
     mapped_.emplace_back(function, Result(shop_, quoted(function->text)));
@@ -59,6 +52,9 @@ Kernel Lowering::run() && {
   const Node& kernel = module_.kernel();
   at(kernel);
   std::vector<Term> arguments = kernel_arguments();
+  builder_.outline().native_source = module_.native_source;
+  first_live_value_ = static_cast<std::uint32_t>(builder_.outline().scalars.size());
+  builder_.outline().scalars.resize(first_live_value_ + module_.live_values.size(), {Type::f32});
   in_scope(module_.helpers, [&] {
     in_scope(kernel.declared, [&] {
       bind_parameters(kernel, std::move(arguments));
@@ -125,10 +121,8 @@ Term Lowering::member_of_this(const std::string& owner, std::string_view name) {
   const auto axis = static_cast<std::uint32_t>(name[0] - 'x');
   if (owner == "this.output") return {operators_.of(builder_.grid(axis))};
   if (!signature_.graphical || axis != 1) return {operators_.of(builder_.cell(axis))};
-  // An image is stored top row first, and its y counts from the bottom.
-  const Value last_row = builder_.apply(Op::sub, {builder_.grid(axis), builder_.i32(1)});
-  const Value row = builder_.apply(Op::sub, {last_row, builder_.cell(axis)});
-  return {operators_.of(signature_.grid[1].fixed() ? row : builder_.apply(Op::max, {row, builder_.i32(0)}))};
+
+  return {operators_.of(row_from_bottom(builder_))};
 }
 
 void Lowering::in_scope(std::span<Binding* const> bindings, const std::function<void()>& body) {
@@ -136,6 +130,9 @@ void Lowering::in_scope(std::span<Binding* const> bindings, const std::function<
     Named& named = names_[binding];
     named.declared = binding->kind == Binding::Kind::var || binding->kind == Binding::Kind::function;
     if (binding->function != nullptr) named.value.emplace().form = Function{binding->function};
+    if (binding->external != nullptr && (binding->function == nullptr || !signature_.portable)) {
+      named.value.emplace().form = Builtin{binding->external->name, binding->external};
+    }
     if (binding->varies) named.variable = new_variable(quoted(binding->name));
   }
   body();

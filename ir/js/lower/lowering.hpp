@@ -101,6 +101,7 @@ class Lowering {
   // lower_call.cpp
   std::vector<Term> list(std::span<Node* const> nodes, bool for_call);
   Term call(const Node& node, Use use);
+  Term own_pixel(const Term& image);
   Term fill(const Term& array, const std::vector<Term>& arguments);
   Term inline_call(const Node& function, std::vector<Term> arguments, const Node& call, Use use);
   void bind_parameters(const Node& function, std::vector<Term> arguments);
@@ -119,6 +120,7 @@ class Lowering {
   std::unordered_map<const Node*, JumpLabels> labels_;
   std::vector<const Node*> entered_;
   std::vector<Frame> frames_;
+  std::uint32_t first_live_value_ = 0;
   int depth_ = 0;
   std::size_t steps_ = 0;
 };

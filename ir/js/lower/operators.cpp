@@ -6,12 +6,6 @@
 #include "ir/evaluate.hpp"
 
 namespace polykern::ir::js {
-namespace {
-
-/// Up to here a whole power is multiplied out, which keeps whole numbers whole and loses a few ulp at most.
-constexpr double kMaxMultipliedPower = 8;
-
-}  // namespace
 
 Value Operators::literal(double value) {
   return builder_.constant(Type::number, is_whole(value) ? value : Constant::of(Type::f32, value).real());
@@ -75,7 +69,7 @@ Primitive Operators::binary(std::string_view symbol, const Primitive& left, cons
     const Type type = symbol == ">>>" ? Type::u32 : Type::i32;
     return of(builder_.apply(op->second, {builder_.convert(type, int32(a)), builder_.convert(type, int32(b))}));
   }
-  if (symbol == "**") return of(power(a, b));
+  if (symbol == "**") return of(builder_.apply(Op::pow, {a, b}));
   const Value same = equal(left, right, symbol.size() == 3);
   return of(symbol[0] == '!' ? builder_.apply(Op::bit_not, {same}) : same);
 }
@@ -86,17 +80,6 @@ Value Operators::equal(const Primitive& left, const Primitive& right, bool stric
   const Value both_undefined =
       builder_.apply(Op::bit_and, {has_tag(left, Tag::undefined), has_tag(right, Tag::undefined)});
   return builder_.apply(Op::bit_or, {same, both_undefined});
-}
-
-Value Operators::power(Value base, Value exponent) {
-  const double count = known(exponent).value_or(-1);
-  if (!is_whole(count) || count < 0 || count > kMaxMultipliedPower) return builder_.apply(Op::pow, {base, exponent});
-  Value product = literal(1);
-  for (auto bits = static_cast<unsigned>(count); bits != 0; bits >>= 1U) {
-    if ((bits & 1U) != 0) product = builder_.apply(Op::mul, {product, base});
-    base = builder_.apply(Op::mul, {base, base});
-  }
-  return product;
 }
 
 Primitive Operators::select(Value condition, const Primitive& if_true, const Primitive& if_false) {

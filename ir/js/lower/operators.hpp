@@ -33,7 +33,7 @@ class Operators {
 
   Primitive unary(std::string_view symbol, const Primitive& operand);
   Primitive binary(std::string_view symbol, const Primitive& left, const Primitive& right);
-  Value power(Value base, Value exponent);
+
   Primitive select(Value condition, const Primitive& if_true, const Primitive& if_false);
 
  private:

@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "ir/js/problem.hpp"
+#include "ir/pixels.hpp"
 
 namespace polykern::ir::js {
 namespace {
-
-constexpr std::uint32_t kChannels = 4;
 
 std::string described(const Result::Shape& shape) {
   return shape.empty() ? "a number" : fmt::format("an array of {}", fmt::join(shape, " x "));
@@ -100,11 +99,8 @@ void Result::finish(Element element, const std::optional<Shape>& declared) {
 
 void Result::finish_colour() {
   Builder& builder = shop_->builder;
-  emit({Element::u8, {kChannels}}, [&](Value number) {
-    const Value scaled = builder.apply(Op::mul, {builder.convert(Type::f32, number), builder.f32(UINT8_MAX)});
-    const Value byte = builder.convert(Type::i32, builder.apply(Op::add, {scaled, builder.f32(0.5F)}));
-    return builder.apply(Op::min, {builder.apply(Op::max, {byte, builder.i32(0)}), builder.i32(UINT8_MAX)});
-  });
+  emit({Element::u8, {kChannels}},
+       [&](Value number) { return channel_byte(builder, builder.convert(Type::f32, number)); });
 }
 
 }  // namespace polykern::ir::js

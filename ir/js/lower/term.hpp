@@ -57,6 +57,7 @@ struct Function {
 /// `this`, `Math`, `Math.sin` and the like, by their full names.
 struct Builtin {
   std::string name{};
+  const External* external = nullptr;
 };
 
 struct Term {

@@ -10,6 +10,7 @@
 #include "ir/js/lower/knowledge.hpp"
 #include "ir/js/lower/operators.hpp"
 #include "ir/js/lower/term.hpp"
+#include "ir/random.hpp"
 
 namespace polykern::ir::js {
 
@@ -22,6 +23,7 @@ struct Workshop {
   Operators operators;
   Arrays arrays;
   Knowledge& knowledge;
+  RandomStream random{builder};
 };
 
 /// It holds numbers or arrays, not both. Either may be undefined.

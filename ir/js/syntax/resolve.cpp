@@ -35,6 +35,10 @@ class Resolver {
         throw Problem(function.position, "a helper needs a name", "write it as in `function twice(x) { ... }`");
       declare_function(function);
     }
+    for (const External& external : module_.externals) {
+      const Node name{.text = external.name};
+      (external.portable != nullptr ? *find(external.name) : declare(name, BindingKind::function)).external = &external;
+    }
     module_.helpers = outermost.declared;
     for (Module::Text& text : module_.texts) visit(text.function);
     for (const Module::Text& text : module_.texts) refuse_recursion(*text.function);
@@ -274,8 +278,11 @@ class Resolver {
   void use(Node& name) {
     if (name.binding == nullptr) name.binding = find(name.text);
     if (name.binding == nullptr && !is_builtin_name(name.text)) throw unknown(name);
-    if (name.binding != nullptr && name.binding->kind == BindingKind::var && !is_initialised_.contains(name.binding)) {
-      name.binding->varies = true;
+    if (name.binding == nullptr) return;
+    if (name.binding->kind == BindingKind::var && !is_initialised_.contains(name.binding)) name.binding->varies = true;
+    const External* external = name.binding->external;
+    if (external != nullptr && !external->native && std::ranges::count(module_.live_values, name.text) == 0) {
+      module_.live_values.push_back(name.text);
     }
   }
 

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ir/js/syntax/native.hpp"
 #include "ir/kernel.hpp"
 
 namespace polykern::ir::js {
@@ -52,6 +54,13 @@ enum class Syntax : std::uint8_t {
 
 struct Node;
 
+/// A function that is not JavaScript: a native one, or a live value.
+struct External {
+  std::string name{};
+  std::optional<NativeFunction> native{};
+  const Node* portable = nullptr;
+};
+
 /// A declared name.
 struct Binding {
   enum class Kind : std::uint8_t { var, let, constant, parameter, function };
@@ -59,7 +68,8 @@ struct Binding {
   std::string_view name{};
   Kind kind = Kind::let;
   const Node* function = nullptr;  ///< What a function declaration gives it.
-  const Node* owner = nullptr;     ///< The function that it belongs to.
+  const External* external = nullptr;
+  const Node* owner = nullptr;  ///< The function that it belongs to.
   /// It needs memory: it is assigned to, or used where its declaration may not have run. Otherwise it just names a
   /// value.
   bool varies = false;
@@ -104,9 +114,12 @@ struct Module {
     Node* function = nullptr;
   };
 
-  /// The kernel, the helpers, then those of the kernel map.
+  /// The kernel, the helpers, the natives' portable bodies, then the helpers of the kernel map.
   std::deque<Text> texts{};
   std::deque<std::string> map_names{};
+  std::deque<External> externals{};
+  std::vector<std::string_view> live_values{};  ///< Those of the externals that a text names.
+  std::string native_source{};
   std::vector<Binding*> helpers{};
   std::deque<Node> nodes{};
   std::deque<Binding> bindings{};

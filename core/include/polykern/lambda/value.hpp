@@ -1,0 +1,250 @@
+// The values and variables of a kernel in C++, and their operators. Types and conversions are C++'s, except that a
+// `double` from the host becomes a `float`, and that signed overflow wraps and a division by zero gives 0.
+#pragma once
+
+#include <polykern/lambda/trace.hpp>
+
+#include <concepts>
+#include <optional>
+#include <type_traits>
+
+namespace polykern {
+
+namespace detail {
+
+template <typename T>
+concept Primitive =
+    std::same_as<T, bool> || std::same_as<T, std::int32_t> || std::same_as<T, std::uint32_t> || std::same_as<T, float>;
+
+template <typename A>
+concept Traced = requires { typename A::TracedType; };
+
+/// A traced value or variable, or a number or boolean of the host's.
+template <typename A>
+concept Operand = Traced<A> || std::is_arithmetic_v<A>;
+
+template <typename A, typename B>
+concept Operands = Operand<A> && Operand<B> && (Traced<A> || Traced<B>);
+
+template <typename A>
+struct Held {
+  using Type = std::conditional_t<Primitive<A>, A, std::conditional_t<std::floating_point<A>, float, std::int32_t>>;
+};
+template <Traced A>
+struct Held<A> {
+  using Type = typename A::TracedType;
+};
+template <typename A>
+using TypeOf = typename Held<A>::Type;
+
+template <typename A, typename B>
+using Common = decltype(TypeOf<A>{} + TypeOf<B>{});
+
+template <typename From, typename To>
+inline constexpr bool kNarrows =
+    (std::same_as<From, float> && !std::same_as<To, float>) || (std::same_as<To, bool> && !std::same_as<From, bool>);
+
+template <typename>
+inline constexpr bool kNever = false;
+
+template <Primitive T>
+constexpr trace::Type traced_type() {
+  if (std::same_as<T, bool>) return trace::Type::boolean;
+  if (std::same_as<T, float>) return trace::Type::f32;
+  return std::is_signed_v<T> ? trace::Type::i32 : trace::Type::u32;
+}
+
+template <Primitive T, Operand A>
+trace::Handle handle_as(const A& operand) {
+  if constexpr (Traced<A>) {
+    return trace::convert(traced_type<T>(), operand.handle());
+  } else {
+    return trace::constant(traced_type<T>(), static_cast<double>(operand));
+  }
+}
+
+template <typename A>
+constexpr bool refuse_branch() {
+  static_assert(kNever<A>,
+                "a traced value is not known until the kernel runs, so C++ cannot branch on it: use "
+                "polykern::if_, while_ or select");
+  return false;
+}
+
+}  // namespace detail
+
+/// A `bool`, `std::int32_t`, `std::uint32_t` or `float` that the kernel computes. It never changes, and is valid until
+/// the end of the body, branch or turn that made it.
+template <detail::Primitive T>
+class Value {
+ public:
+  using TracedType = T;
+
+  /// From a traced value, a variable or a host number. It must be written out where a fraction would be lost.
+  template <detail::Operand A>
+  explicit(detail::kNarrows<detail::TypeOf<A>, T>) Value(const A& operand) : handle_(detail::handle_as<T>(operand)) {}
+  explicit Value(detail::trace::Handle handle) : handle_(handle) {}
+  Value(const Value&) = default;
+
+  Value& operator=(const Value&) { return refuse_change(); }  // NOLINT(bugprone-unhandled-self-assignment)
+  Value& operator+=(const Value&) { return refuse_change(); }
+  Value& operator-=(const Value&) { return refuse_change(); }
+  Value& operator*=(const Value&) { return refuse_change(); }
+  Value& operator/=(const Value&) { return refuse_change(); }
+  explicit operator bool() const { return detail::refuse_branch<T>(); }
+
+  [[nodiscard]] detail::trace::Handle handle() const { return handle_; }
+
+ private:
+  Value& refuse_change() {
+    static_assert(detail::kNever<T>, "a Value never changes, and an argument is read-only: declare a polykern::Var");
+    return *this;
+  }
+
+  detail::trace::Handle handle_;
+};
+
+using Bool = Value<bool>;
+using Int = Value<std::int32_t>;
+using Uint = Value<std::uint32_t>;
+using Float = Value<float>;
+
+namespace detail {
+
+template <typename Result, typename T = Result, typename... As>
+Value<Result> compute(std::string_view operation, const As&... operands) {
+  return Value<Result>(trace::compute(operation, {handle_as<T>(operands)...}));
+}
+
+template <typename T, typename... As>
+Value<T> on_bits(std::string_view operation, const As&... operands) {
+  static_assert((std::integral<TypeOf<As>> && ...), "this operator takes integers: convert with Int(...), or use fmod");
+  return compute<T>(operation, operands...);
+}
+
+/// Two booleans stay a boolean.
+template <typename A, typename B>
+using Joined = std::conditional_t<std::same_as<TypeOf<A>, TypeOf<B>>, TypeOf<A>, Common<A, B>>;
+
+}  // namespace detail
+
+// clang-format off
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator+(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("add", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator-(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("sub", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator*(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("mul", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator/(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("div", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator%(const A& a, const B& b) { return detail::on_bits<detail::Common<A, B>>("rem", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator&(const A& a, const B& b) { return detail::on_bits<detail::Joined<A, B>>("bit_and", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator|(const A& a, const B& b) { return detail::on_bits<detail::Joined<A, B>>("bit_or", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator^(const A& a, const B& b) { return detail::on_bits<detail::Joined<A, B>>("bit_xor", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator<<(const A& a, const B& b) { return detail::on_bits<detail::Common<A, A>>("shl", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto operator>>(const A& a, const B& b) { return detail::on_bits<detail::Common<A, A>>("shr", a, b); }
+
+template <typename A, typename B> requires detail::Operands<A, B>
+Bool operator==(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("eq", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+Bool operator!=(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("ne", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+Bool operator<(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("lt", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+Bool operator<=(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("le", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+Bool operator>(const A& a, const B& b) { return b < a; }
+template <typename A, typename B> requires detail::Operands<A, B>
+Bool operator>=(const A& a, const B& b) { return b <= a; }
+
+/// Both sides are always evaluated, which is safe since a read out of range gives 0.
+template <typename A, typename B> requires detail::Operands<A, B>
+Bool operator&&(const A& a, const B& b) { return detail::compute<bool>("bit_and", a, b); }
+template <typename A, typename B> requires detail::Operands<A, B>
+Bool operator||(const A& a, const B& b) { return detail::compute<bool>("bit_or", a, b); }
+
+template <detail::Traced A> Bool operator!(const A& a) { return detail::compute<bool>("bit_not", a); }
+template <detail::Traced A> auto operator~(const A& a) { return detail::on_bits<detail::Common<A, A>>("bit_not", a); }
+template <detail::Traced A> auto operator-(const A& a) { return detail::compute<detail::Common<A, A>>("neg", a); }
+template <detail::Traced A> auto operator+(const A& a) { return Value<detail::Common<A, A>>(a); }
+// clang-format on
+
+/// Something that can be assigned to: a `Var`, or an element of an `Array`.
+template <detail::Primitive T>
+class Reference {
+ public:
+  using TracedType = T;
+
+  Reference(detail::trace::Handle variable, std::optional<detail::trace::Handle> index)
+      : variable_(variable), index_(index) {}
+  Reference(const Reference&) = default;
+
+  template <detail::Operand A>
+  Reference& operator=(const A& value) {
+    static_assert(!detail::kNarrows<detail::TypeOf<A>, T>,
+                  "this assignment would lose part of the value: convert it first, as with Int(...)");
+    detail::trace::store(variable_, index_ ? &*index_ : nullptr, detail::handle_as<T>(value));
+    return *this;
+  }
+  Reference& operator=(const Reference& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    *this = Value<T>(other);
+    return *this;
+  }
+
+  Reference& operator+=(const detail::Operand auto& value) { return *this = *this + value; }
+  Reference& operator-=(const detail::Operand auto& value) { return *this = *this - value; }
+  Reference& operator*=(const detail::Operand auto& value) { return *this = *this * value; }
+  Reference& operator/=(const detail::Operand auto& value) { return *this = *this / value; }
+  Reference& operator%=(const detail::Operand auto& value) { return *this = *this % value; }
+  Reference& operator&=(const detail::Operand auto& value) { return *this = *this & value; }
+  Reference& operator|=(const detail::Operand auto& value) { return *this = *this | value; }
+  Reference& operator^=(const detail::Operand auto& value) { return *this = *this ^ value; }
+  Reference& operator<<=(const detail::Operand auto& value) { return *this = *this << value; }
+  Reference& operator>>=(const detail::Operand auto& value) { return *this = *this >> value; }
+  Reference& operator++() { return *this += 1; }
+  Reference& operator--() { return *this -= 1; }
+  Value<T> operator++(int) { return add_after(1); }
+  Value<T> operator--(int) { return add_after(-1); }
+  explicit operator bool() const { return detail::refuse_branch<T>(); }
+
+  /// Of what it holds now.
+  [[nodiscard]] detail::trace::Handle handle() const {
+    return detail::trace::load(variable_, index_ ? &*index_ : nullptr);
+  }
+
+ private:
+  Value<T> add_after(int step) {
+    const Value<T> before = *this;
+    *this = before + step;
+    return before;
+  }
+
+  detail::trace::Handle variable_;
+  std::optional<detail::trace::Handle> index_;
+};
+
+/// A variable of one cell. It starts as 0, and a copy is a new variable.
+template <detail::Primitive T>
+class Var : public Reference<T> {
+ public:
+  Var() : Reference<T>(detail::trace::add_variable(detail::traced_type<T>(), 0), std::nullopt) {}
+  template <detail::Operand A>
+  Var(const A& value) : Var() {
+    Reference<T>::operator=(value);
+  }
+  Var(const Var& other) : Var(Value<T>(other)) {}
+
+  Var& operator=(const Var&) = default;
+  using Reference<T>::operator=;
+};
+
+template <detail::Operand A>
+Var(const A&) -> Var<detail::TypeOf<A>>;
+
+}  // namespace polykern

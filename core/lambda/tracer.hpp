@@ -1,0 +1,77 @@
+// Builds IR from the calls that a kernel in C++ makes while it is traced.
+#pragma once
+
+#include <polykern/lambda/trace.hpp>
+#include <polykern/settings.hpp>
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "core/fixed_source.hpp"
+#include "ir/builder.hpp"
+#include "ir/random.hpp"
+
+namespace polykern::core {
+
+/// Calls `trace`, and gives the kernel for any sizes. Throws `InvalidError`.
+std::shared_ptr<const Source> traced_source(const std::function<void()>& trace, const Settings& settings);
+
+/// What the functions of polykern/lambda/trace.hpp share.
+class Tracer {
+ public:
+  using Handle = detail::trace::Handle;
+  using Where = detail::trace::Where;
+
+  /// It is this thread's current one for as long as it lives.
+  explicit Tracer(const Settings& given);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer();
+  /// Throws `InvalidError` if there is none.
+  static Tracer& current();
+
+  [[nodiscard]] Handle handle(std::uint32_t id) const { return {id, open_.back()}; }
+  [[nodiscard]] Handle handle(ir::Value value) const { return handle(value.id); }
+  /// Both throw unless the handle's scope is still open.
+  [[nodiscard]] std::uint32_t id(Handle handle) const;
+  [[nodiscard]] ir::Value value(Handle handle) const { return builder.definition({id(handle)}).result; }
+
+  void in_scope(Where where, const std::function<void()>& body);
+  /// Gives the next instructions this place.
+  void at(Where where);
+  [[noreturn]] static void refuse(Where where, std::string_view problem);
+  /// As C++ converts.
+  ir::Value convert(ir::Type type, ir::Value value);
+
+  /// Stores a cell's components in an output: 0 for the result.
+  void give(std::size_t output, const detail::trace::Components& components, Where where);
+  std::shared_ptr<const Source> finish() &&;
+
+  struct Loop {
+    ir::Label end = 0;
+    ir::Label next_turn = 0;
+  };
+  struct Output {
+    ir::Type type = ir::Type::f32;
+    std::optional<std::vector<std::uint32_t>> shape{};
+    std::vector<std::uint32_t> slots{};
+  };
+
+  const Settings& settings;
+  ir::Builder builder;
+  ir::RandomStream random{builder};
+  std::shared_ptr<FixedSource> source = std::make_shared<FixedSource>();
+  std::vector<Loop> loops;  ///< Those around the current place.
+  std::vector<Output> outputs;
+  ir::Label end = 0;
+
+ private:
+  void emit(const Output& output, bool is_result);
+
+  Tracer* outer_;
+  std::vector<std::uint64_t> open_;
+  std::map<std::uint64_t, Where> scopes_;
+};
+
+}  // namespace polykern::core

@@ -1,0 +1,158 @@
+#include "core/pipeline/fusion.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/access.hpp"
+#include "core/fixed_source.hpp"
+#include "ir/bytes.hpp"
+#include "ir/passes/fuse.hpp"
+#include "ir/passes/simplify.hpp"
+
+namespace polykern::core {
+namespace {
+
+/// What the weakest GL device binds at once.
+constexpr std::size_t kMaxInputs = 8;
+constexpr std::size_t kMaxScalars = 16;
+
+/// A call as simplified IR for its exact shapes, and the plan's values that it takes.
+struct Stage {
+  ir::Kernel kernel{};
+  std::vector<std::size_t> inputs{};
+  std::vector<std::size_t> scalars{};
+  std::size_t rank = 0;  ///< Of its cells.
+  bool joined = false;
+};
+
+/// Makes one input of those that take the same value, and drops those that nothing reads.
+void tidy_inputs(Stage& stage) {
+  const std::vector<std::size_t> values = std::exchange(stage.inputs, {});
+  const std::vector<ir::Input> inputs = std::exchange(stage.kernel.inputs, {});
+  ir::walk(stage.kernel.body, [&](ir::Instruction& read) {
+    if (read.op != ir::Op::read) return;
+    const auto place = std::ranges::find(stage.inputs, values[read.target]) - stage.inputs.begin();
+    if (place == std::ssize(stage.inputs)) {
+      stage.inputs.push_back(values[read.target]);
+      stage.kernel.inputs.push_back(inputs[read.target]);
+    }
+    read.target = static_cast<std::uint32_t>(place);
+  });
+}
+
+class Fusion {
+ public:
+  explicit Fusion(Plan& plan) : plan_(plan), uses_(count_uses(plan)) {}
+
+  void run(std::vector<Step>& steps) {
+    std::vector<std::optional<Stage>> stages(steps.size());
+    std::map<std::size_t, std::size_t> makers;
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+      Step& step = steps[index];
+      run(step.turn);
+      if (step.kernel) stages[index] = stage_of(step);
+      if (!stages[index]) continue;
+      for (const std::size_t value : step.arguments) {
+        const auto maker = makers.find(value);
+        if (maker == makers.end() || std::cmp_not_equal(std::ranges::count(step.arguments, value), uses_[value]))
+          continue;
+        if (steps[maker->second].kernel->candidates() == step.kernel->candidates() &&
+            join(*stages[index], value, *stages[maker->second])) {
+          steps[maker->second].results.clear();
+          makers.erase(maker);
+        }
+      }
+      if (step.results.size() == 1) makers.emplace(step.results.front(), index);
+    }
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+      if (stages[index] && stages[index]->joined && !steps[index].results.empty())
+        rebuild(steps[index], *stages[index]);
+    }
+    std::erase_if(steps, [](const Step& step) { return step.kernel && step.results.empty(); });
+  }
+
+ private:
+  /// Empty for a call that must stay as it is.
+  std::optional<Stage> stage_of(const Step& step) {
+    const Definition& definition = step.setup->definition;
+    std::vector<Argument> arguments;
+    Stage stage;
+    for (const std::size_t value : step.arguments) {
+      const Argument& argument = arguments.emplace_back(plan_.values[value]);
+      (std::holds_alternative<Tensor>(detail::Access::value(argument)) ? stage.inputs : stage.scalars).push_back(value);
+    }
+    const Call call(definition, arguments);
+    const std::shared_ptr<Variant> variant = step.setup->variants->for_call(definition, call);
+    if (variant->has_natives() || variant->scalar_count() != call.scalars.size() || definition.settings.debug ||
+        call.cells.count() == 0) {
+      return std::nullopt;
+    }
+    const auto [known, fresh] = simplified_.try_emplace({variant, {call.sizes.begin(), call.sizes.end()}});
+    if (fresh) {
+      known->second =
+          ir::simplify(definition.source->forms(signature_of(definition, call, exact_bounds(call))).front());
+    }
+    for (const Tensor& constant : definition.tensor_constants) {
+      stage.inputs.push_back(plan_.values.size());
+      plan_.values.emplace_back(constant);
+    }
+    stage.kernel = known->second;
+    stage.rank = call.cells.rank();
+    tidy_inputs(stage);
+    return stage;
+  }
+
+  static bool join(Stage& consumer, std::size_t value, const Stage& producer) {
+    const auto input = static_cast<std::uint32_t>(std::ranges::find(consumer.inputs, value) - consumer.inputs.begin());
+    if (input == consumer.inputs.size() || !ir::fusing_pays(consumer.kernel, input, producer.kernel)) return false;
+    Stage both = consumer;
+    both.kernel = ir::simplify(ir::fuse(consumer.kernel, input, producer.kernel));
+    both.inputs.insert(both.inputs.end(), producer.inputs.begin(), producer.inputs.end());
+    both.scalars.insert(both.scalars.end(), producer.scalars.begin(), producer.scalars.end());
+    both.joined = true;
+    tidy_inputs(both);
+    if (both.inputs.size() > kMaxInputs || both.scalars.size() > kMaxScalars) return false;
+    consumer = std::move(both);
+    return true;
+  }
+
+  void rebuild(Step& step, const Stage& stage) {
+    const bool graphical = step.setup->definition.source->graphical;
+    std::shared_ptr<Dispatcher>& kernel =
+        kernels_[{step.kernel->candidates().get(), ir::to_bytes(stage.kernel), stage.rank, graphical}];
+    if (!kernel) {
+      const auto source = std::make_shared<FixedSource>();
+      source->kernels.push_back(stage.kernel);
+      source->graphical = graphical;
+      for (const ir::Input& input : stage.kernel.inputs) source->add_parameter({}, ir::TensorType{input});
+      for (const ir::Scalar& scalar : stage.kernel.scalars) source->add_parameter({}, scalar);
+      for (std::size_t output = 1; output < step.results.size(); ++output)
+        source->map_names.push_back(std::to_string(output));
+      const auto size = [&](std::size_t axis) {
+        return axis < stage.rank ? std::optional(stage.kernel.grid.at(axis).low) : std::nullopt;
+      };
+      kernel = std::make_shared<Dispatcher>(step.kernel->candidates(), source,
+                                            Settings{.output = {size(0), size(1), size(2)}});
+    }
+    step.kernel = kernel;
+    step.setup = kernel->setup();
+    step.arguments = stage.inputs;
+    step.arguments.insert(step.arguments.end(), stage.scalars.begin(), stage.scalars.end());
+  }
+
+  Plan& plan_;
+  std::vector<std::size_t> uses_;
+  // A recorded loop makes the same call, and the same fused one, many times.
+  std::map<std::pair<std::shared_ptr<Variant>, std::vector<std::int64_t>>, ir::Kernel> simplified_;
+  std::map<std::tuple<const Candidates*, std::vector<std::uint8_t>, std::size_t, bool>, std::shared_ptr<Dispatcher>>
+      kernels_;
+};
+
+}  // namespace
+
+Plan fused(Plan plan) {
+  Fusion(plan).run(plan.steps);
+  return plan;
+}
+
+}  // namespace polykern::core

@@ -1,0 +1,55 @@
+// A pipeline as it was recorded. Values go by their number in one list, and each is made in one place.
+#pragma once
+
+#include <polykern/argument.hpp>
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/dispatcher.hpp"
+
+namespace polykern::core {
+
+/// A kernel's call, or without a kernel a loop.
+struct Step {
+  std::shared_ptr<Dispatcher> kernel{};
+  std::shared_ptr<const Setup> setup{};
+  /// Of a loop, its first state.
+  std::vector<std::size_t> arguments{};
+  /// Of a loop, its state: in a turn, and after the last.
+  std::vector<std::size_t> results{};
+
+  std::vector<Step> turn;
+  /// The state that a turn leaves, and then its condition.
+  std::vector<std::size_t> next{};
+
+  /// The values that nothing needs after this step.
+  std::vector<std::size_t> spent{};
+};
+
+struct Plan {
+  /// The pipeline's arguments come first. What the function captured is here as it is. Any other value has a stand-in
+  /// of its type and shape.
+  std::vector<Argument> values{};
+  std::vector<Step> steps{};
+  std::vector<std::size_t> results{};
+};
+
+/// Calls `visit` on a step and on all inside it.
+void walk(const Step& step, const std::function<void(const Step&)>& visit);
+
+/// How often each value is an operand or a result of the plan.
+std::vector<std::size_t> count_uses(const Plan& plan);
+
+/// Fills in `Step::spent`.
+void mark_spent(Plan& plan);
+
+/// Adds the number of kernels that it runs to `launches`.
+std::vector<Tensor> replay(const Plan& plan, std::span<const Argument> arguments, std::size_t& launches);
+
+/// Reads a loop's condition.
+bool goes_on(const Tensor& condition);
+
+}  // namespace polykern::core

@@ -1,0 +1,41 @@
+// Takes down the kernel calls that a thread makes, in place of running them.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string_view>
+
+#include "core/pipeline/plan.hpp"
+
+namespace polykern::core {
+
+/// It is its thread's current one for as long as it lives.
+class Recorder {
+ public:
+  Recorder();
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder();
+
+  /// Null if the thread is not recording.
+  static Recorder* current();
+  /// Throws `InvalidError` if it is, since a replay would not do this again.
+  static void refuse(std::string_view action);
+
+  /// Gives the stand-in for the pipeline's next argument.
+  Argument add_argument(const Argument& argument);
+  Results add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments);
+  std::vector<Tensor> add_loop(std::vector<Tensor> state, const std::function<Tensor(std::vector<Tensor>&)>& turn);
+  Plan finish(const std::vector<Tensor>& results) &&;
+
+ private:
+  Tensor add_stand_in(const Tensor& like);
+  /// A value that is not yet known was captured.
+  std::size_t number_of(const Argument& value);
+
+  Plan plan_;
+  std::map<const Storage*, std::size_t> tensors_;
+  std::map<std::uint64_t, std::size_t> marks_;
+};
+
+}  // namespace polykern::core

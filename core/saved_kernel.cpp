@@ -1,0 +1,210 @@
+// The file is "PKRN", the version, the `File` below as ir/serial.hpp writes records, and the XXH3 hash of all that as 8
+// bytes, high first. A constant's elements are little-endian.
+#include "core/saved_kernel.hpp"
+
+#include <fmt/core.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "core/access.hpp"
+#include "core/buckets.hpp"
+#include "core/fixed_source.hpp"
+#include "core/variants.hpp"
+#include "ir/bytes.hpp"
+#include "ir/serial.hpp"
+
+namespace polykern::core {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::string_view kMagic = "PKRN";
+constexpr std::uint32_t kVersion = 1;
+
+struct SavedParameter {
+  std::string name{};
+  bool tensor = false;
+  bool image = false;
+};
+
+/// Its type and shape are those of its input.
+struct SavedConstant {
+  std::string name{};
+  bool image = false;
+  std::string elements{};
+};
+
+struct File {
+  std::vector<SavedParameter> parameters{};
+  std::vector<SavedConstant> constants{};
+  std::vector<std::string> map_names{};
+  std::vector<std::string> live_values{};
+  std::vector<std::int64_t> output{};  ///< x, y, z, as far as they are set.
+  std::vector<std::uint64_t> seed{};   ///< One or none.
+  bool graphical = false;
+  bool dynamic_output = false;
+  bool dynamic_arguments = false;
+  std::vector<std::string> forms{};  ///< Each in the IR's own byte format.
+};
+
+void fields(auto& io, ir::Is<SavedParameter> auto& it) { io(it.name, it.tensor, it.image); }
+void fields(auto& io, ir::Is<SavedConstant> auto& it) { io(it.name, it.image, it.elements); }
+void fields(auto& io, ir::Is<File> auto& it) {
+  io(it.parameters, it.constants, it.map_names, it.live_values, it.output, it.seed, it.graphical, it.dynamic_output,
+     it.dynamic_arguments, it.forms);
+}
+
+using Checksum = std::array<std::uint8_t, sizeof(XXH64_canonical_t)>;
+
+Checksum checksum_of(std::span<const std::uint8_t> bytes) {
+  XXH64_canonical_t canonical;
+  XXH64_canonicalFromHash(&canonical, XXH3_64bits(bytes.data(), bytes.size()));
+  return std::bit_cast<Checksum>(canonical);
+}
+
+/// A whole number may take any value of its type, and a dynamic axis any size.
+ir::Signature widest_signature(const Definition& definition, const Call& call) {
+  const auto any_size = [](std::int64_t) { return ir::Bounds{0, ir::kMaxAxis}; };
+  ir::Signature signature =
+      signature_of(definition, call, with_dynamic_axes(definition.settings, call, exact_bounds(call), any_size));
+  for (ir::Bounds& axis : signature.grid) axis.low = std::max<std::int64_t>(axis.low, 1);
+  for (ir::ArgumentType& argument : signature.arguments) {
+    auto* scalar = std::get_if<ir::Scalar>(&argument);
+    if (scalar == nullptr || !ir::is_integer(scalar->type)) continue;
+    scalar->bounds = scalar->type == ir::Type::i64 ? ir::Bounds{-kMaxWhole, kMaxWhole} : ir::bounds_of(scalar->type);
+  }
+  return signature;
+}
+
+void require(bool holds, std::string_view problem) {
+  if (!holds) throw InvalidError(fmt::format("cannot load the kernel: {}", problem));
+}
+
+File read_file(std::span<const std::uint8_t> bytes) {
+  require(std::ranges::equal(bytes.first(std::min(bytes.size(), kMagic.size())), kMagic), "this is not a saved kernel");
+  require(bytes.size() > kMagic.size() + sizeof(Checksum), "the file is cut short");
+  const std::span content = bytes.first(bytes.size() - sizeof(Checksum));
+  ir::Reader reader(content.subspan(kMagic.size()));
+  std::uint32_t version = 0;
+  reader(version);
+  require(version == kVersion, fmt::format("it has version {}, and this polykern reads {}", version, kVersion));
+  require(std::ranges::equal(checksum_of(content), bytes.last(sizeof(Checksum))), "the file is damaged or cut short");
+  File file;
+  reader(file);
+  require(reader.finished() && file.output.size() <= Call::kGridAxes && !file.forms.empty() && file.forms.size() <= 2,
+          "the file is malformed");
+  return file;
+}
+
+/// A file is not trusted to say which accesses need no check.
+ir::Kernel read_form(std::string_view bytes) {
+  ir::Kernel kernel = ir::from_bytes({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+  ir::walk(kernel.body, [](ir::Instruction& instruction) {
+    require(instruction.op != ir::Op::fetch && instruction.op != ir::Op::put, "it has an unchecked access");
+    if (instruction.index_count() > 0) instruction.immediate = 0;
+  });
+  return kernel;
+}
+
+/// The library fills a launch by the file's lists, so they must be what each form declares.
+void require_interface(const File& file, const ir::Kernel& kernel, const ir::Kernel& first) {
+  const auto tensors = static_cast<std::size_t>(std::ranges::count(file.parameters, true, &SavedParameter::tensor));
+  const std::size_t arguments = file.parameters.size() - tensors;
+  std::vector<ir::Scalar> supplied(file.live_values.size(), {ir::Type::f32});
+  if (kernel.scalars.size() > arguments + supplied.size()) {
+    supplied.insert(supplied.end(), 2, {ir::Type::u32, ir::bounds_of(ir::Type::u32)});
+  }
+  const ir::Output picture{ir::Element::u8, {4}};
+  require(kernel.inputs.size() == tensors + file.constants.size() && kernel.inputs == first.inputs &&
+              kernel.outputs.size() == file.map_names.size() + 1 && kernel.outputs == first.outputs &&
+              (!file.graphical || kernel.outputs.front() == picture) && kernel.grid == first.grid &&
+              kernel.scalars.size() == arguments + supplied.size() &&
+              std::ranges::equal(std::span(kernel.scalars).subspan(arguments), supplied) &&
+              std::ranges::equal(std::span(kernel.scalars).first(arguments), std::span(first.scalars).first(arguments)),
+          "its parameters are not those of its code");
+}
+
+Tensor read_constant(const SavedConstant& constant, const ir::Input& input, const Device& device) {
+  std::vector<std::int64_t> sizes(input.shape.size());
+  std::ranges::transform(input.shape, sizes.begin(), &ir::Bounds::low);
+  const std::span bytes(reinterpret_cast<const std::uint8_t*>(constant.elements.data()), constant.elements.size());
+  if (constant.image) return device.image(bytes, Shape(sizes));
+  return device.tensor(std::as_bytes(bytes), static_cast<DType>(input.element), Shape(sizes));
+}
+
+Settings settings_of(const File& file) {
+  Settings settings{.dynamic_output = file.dynamic_output, .dynamic_arguments = file.dynamic_arguments};
+  const std::array axes{&settings.output.x, &settings.output.y, &settings.output.z};
+  for (std::size_t axis = 0; const std::int64_t size : file.output) *axes.at(axis++) = size;
+  if (!file.seed.empty()) settings.random_seed = file.seed.front();
+  return settings;
+}
+
+}  // namespace
+
+std::vector<std::byte> save_kernel(const Definition& definition, std::span<const Argument> arguments) {
+  const Call call(definition, arguments);
+  const Source& source = *definition.source;
+  const Settings& settings = definition.settings;
+  File file{
+      .map_names = source.map_names,
+      .live_values = source.live_values,
+      .output = {std::reverse_iterator(definition.output.end()), std::reverse_iterator(definition.output.begin())},
+      .graphical = source.graphical,
+      .dynamic_output = settings.dynamic_output,
+      .dynamic_arguments = settings.dynamic_arguments};
+  if (settings.random_seed) file.seed.push_back(*settings.random_seed);
+  for (std::size_t index = 0; const Kind& kind : call.kinds) {
+    file.parameters.push_back({source.parameters[index++].name, kind.scalar.type == ir::Type::none, kind.image});
+  }
+  for (const auto& [name, value] : settings.constants) {
+    const auto* tensor = std::get_if<Tensor>(&detail::Access::value(value));
+    if (tensor == nullptr) continue;
+    std::string elements(tensor->shape().count() * size_of(tensor->dtype()), '\0');
+    tensor->read_bytes(std::as_writable_bytes(std::span(elements)));
+    file.constants.push_back({name, tensor->is_image(), std::move(elements)});
+  }
+  for (const ir::Kernel& form : source.forms(widest_signature(definition, call))) {
+    const std::vector<std::uint8_t> bytes = ir::to_bytes(form);
+    file.forms.emplace_back(bytes.begin(), bytes.end());
+  }
+
+  ir::Writer writer{{kMagic.begin(), kMagic.end()}};
+  writer(kVersion, file);
+  for (const std::uint8_t byte : checksum_of(writer.bytes)) writer.bytes.push_back(byte);
+  const std::span bytes = std::as_bytes(std::span(writer.bytes));
+  return {bytes.begin(), bytes.end()};
+}
+
+Loaded load_kernel(std::span<const std::byte> bytes, const Device& device) try {
+  const File file = read_file({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+  const auto source = std::make_shared<FixedSource>();
+  for (const std::string& form : file.forms) {
+    source->kernels.push_back(read_form(form));
+    require_interface(file, source->kernels.back(), source->kernels.front());
+  }
+  source->map_names = file.map_names;
+  source->live_values = file.live_values;
+  source->graphical = file.graphical;
+
+  auto input = source->kernels.front().inputs.begin();
+  auto scalar = source->kernels.front().scalars.begin();
+  for (const auto& [name, tensor, image] : file.parameters) {
+    source->add_parameter(name, tensor ? ir::ArgumentType(ir::TensorType{*input++, image}) : *scalar++);
+  }
+  Settings settings = settings_of(file);
+  for (const SavedConstant& constant : file.constants) {
+    require(source->constants.empty() || source->constants.back().first < constant.name, "the file is malformed");
+    settings.constants.emplace(constant.name, read_constant(constant, *input, device));
+    source->constants.emplace_back(constant.name, ir::TensorType{*input++, constant.image});
+  }
+  return {source, std::move(settings)};
+} catch (const ir::InvalidKernel& error) {
+  throw InvalidError(fmt::format("cannot load the kernel: {}", error.what()));
+}
+
+}  // namespace polykern::core

@@ -1,0 +1,72 @@
+#include "ir/js/lower/native_call.hpp"
+
+#include <fmt/core.h>
+
+#include "ir/js/problem.hpp"
+
+namespace polykern::ir::js {
+namespace {
+
+using Base = NativeType::Base;
+
+void add_floats(Workshop& shop, Base base, const Primitive& component, std::vector<Value>& floats) {
+  Builder& builder = shop.builder;
+  const Value number = shop.operators.number(component);
+  if (base == Base::integer) {
+    const Value whole = shop.operators.int32(number);
+    floats.push_back(builder.convert(Type::f32, builder.apply(Op::shr, {whole, builder.i32(16)})));
+    floats.push_back(builder.convert(Type::f32, builder.apply(Op::bit_and, {whole, builder.i32(UINT16_MAX)})));
+  } else if (base == Base::boolean) {
+    floats.push_back(builder.select(shop.operators.truth(component), builder.f32(1), builder.f32(0)));
+  } else {
+    floats.push_back(builder.convert(Type::f32, number));
+  }
+}
+
+std::vector<Value> floats_of(Workshop& shop, const External& function, std::span<const Term> arguments) {
+  const std::vector<NativeType>& parameters = function.native->parameters;
+  if (arguments.size() != parameters.size()) {
+    throw Problem(shop.builder.position(), fmt::format("the native function {} takes {} arguments, and is given {}",
+                                                       quoted(function.name), parameters.size(), arguments.size()));
+  }
+  std::vector<Value> floats;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    std::vector<Primitive> components;
+    if (shop.arrays.flatten(arguments[index], components) != parameters[index].shape()) {
+      throw Problem(shop.builder.position(), fmt::format("argument {} of {} does not have the shape of a `{}`",
+                                                         index + 1, quoted(function.name), parameters[index].name));
+    }
+    for (const Primitive& component : components) add_floats(shop, parameters[index].base, component, floats);
+  }
+  if (floats.empty()) floats.push_back(shop.builder.f32(0));
+  return floats;
+}
+
+}  // namespace
+
+Term call_native(Workshop& shop, const External& function, std::span<const Term> arguments) {
+  Builder& builder = shop.builder;
+  const NativeType& type = function.native->result;
+  const std::vector<Value> floats = floats_of(shop, function, arguments);
+  std::uint32_t entry = function.native->first_entry;
+  const auto next_float = [&] {
+    return builder.append({.op = Op::native, .result = {.type = Type::f32}, .operands = floats, .target = entry++});
+  };
+  const std::function<Term(std::span<const std::uint32_t>)> result = [&](std::span<const std::uint32_t> shape) {
+    if (!shape.empty()) {
+      std::vector<Term> elements(shape.front());
+      for (Term& element : elements) element = result(shape.subspan(1));
+      return shop.arrays.locals().gather(std::move(elements));
+    }
+    Value value = next_float();
+    if (type.base == Base::boolean) value = builder.apply(Op::ne, {value, builder.f32(0)});
+    if (type.base == Base::integer) {
+      const Value high = builder.apply(Op::shl, {builder.convert(Type::i32, value), builder.i32(16)});
+      value = builder.apply(Op::add, {high, builder.convert(Type::i32, next_float())});
+    }
+    return Term{shop.operators.of(value)};
+  };
+  return result(type.shape());
+}
+
+}  // namespace polykern::ir::js

@@ -1,0 +1,22 @@
+// What the tests of the library share.
+#pragma once
+
+#include <polykern/device.hpp>
+
+#include <functional>
+#include <string>
+#include <typeinfo>
+#include <vector>
+
+namespace pk = polykern;
+using Floats = std::vector<float>;
+using Names = std::vector<std::string>;
+
+pk::Device reference();
+Floats floats(const pk::Tensor& tensor);
+/// Each as "backend: reason".
+Names described(const std::vector<pk::Fallback>& fallbacks);
+
+/// Fails the test unless `work` throws exactly this type of error, with these words in its message.
+void expect_error(const std::type_info& type, const std::string& words, const std::function<void()>& work);
+#define EXPECT_ERROR(Type, words, ...) expect_error(typeid(pk::Type), words, [&] { static_cast<void>(__VA_ARGS__); })

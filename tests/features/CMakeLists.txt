@@ -1,0 +1,12 @@
+# The library's features, each on every backend.
+get_property(backends GLOBAL PROPERTY POLYKERN_BACKENDS)
+list(TRANSFORM backends PREPEND polykern_ OUTPUT_VARIABLE plugins)
+list(JOIN backends "\",\"" names)
+
+polykern_test(features_test every_backend.cpp lambda_test.cpp pipeline_test.cpp saved_test.cpp settings_test.cpp)
+target_link_libraries(features_test PRIVATE polykern polykern_test_expect)
+target_compile_definitions(features_test PRIVATE "BACKENDS=\"reference\",\"${names}\"" FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}")
+add_dependencies(features_test ${plugins})
+
+add_test(NAME lambda_misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse_test.sh ${CMAKE_CXX_COMPILER}
+                                    ${PROJECT_SOURCE_DIR}/core/include)

@@ -1,0 +1,21 @@
+// The fixture of tests that run once on each backend, forced.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <polykern/polykern.hpp>
+
+#include <string>
+#include <vector>
+
+#include "tests/core/expect.hpp"
+
+using Ints = std::vector<std::int32_t>;
+using Bytes = std::vector<std::uint8_t>;
+
+class EveryBackend : public testing::TestWithParam<const char*> {
+ protected:
+  /// Opened once for all tests.
+  static const pk::Device& device();
+};
+
+inline Ints ints(const pk::Tensor& tensor) { return tensor.to_vector<std::int32_t>(); }
