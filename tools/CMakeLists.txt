@@ -47,8 +47,10 @@ add_executable(polykern-demo demo.cpp)
 polykern_target(polykern-demo)
 target_link_libraries(polykern-demo PRIVATE polykern_tools)
 
-add_executable(polykern-overheads bench/overheads.cpp)
-polykern_target(polykern-overheads)
-target_link_libraries(polykern-overheads PRIVATE polykern_tools)
+foreach(name overheads twins)
+  add_executable(polykern-${name} bench/${name}.cpp)
+  polykern_target(polykern-${name})
+  target_link_libraries(polykern-${name} PRIVATE polykern_tools)
+endforeach()
 
 add_subdirectory(bench)

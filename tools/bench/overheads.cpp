@@ -1,4 +1,4 @@
-// Measures what polykern costs besides the kernel: a call, a first call, and memory.
+// Measures what polykern costs besides the kernel: a call, memory, a chain, and a first call.
 // usage: polykern-overheads SUITE.json    (POLYKERN_BACKEND picks the backend)
 #include <fmt/core.h>
 #include <unistd.h>
@@ -59,6 +59,20 @@ void measure_memory(const Device& device) {
              3 * sizeof(float) * kCells >> 20U, status_mib("VmHWM:") - before, before);
 }
 
+void measure_fusion(const Device& device, int calls_to_a_wait) {
+  const Kernel scale = device.kernel("a => 3 * a[this.thread.x]");
+  const Kernel shift = device.kernel("a => a[this.thread.x] - 1");
+  const Kernel rectify = device.kernel("a => Math.max(a[this.thread.x], 0)");
+  const auto chain = [&](const Tensor& a) { return rectify(shift(scale(a))); };
+  const Pipeline pipeline(chain);
+  const Tensor x = scale(random_tensor(device, {1 << 24}, 1));
+  const auto ms = [&](const auto& function) {
+    return median_ms(device, calls_to_a_wait, kPatienceMs, [&] { function(x); });
+  };
+  fmt::print("Element-wise kernels on 2^24 cells: one {:.4g} ms, three {:.4g} ms, three as a pipeline {:.4g} ms.\n",
+             ms(scale), ms(chain), ms(pipeline));
+}
+
 void measure_first_calls(const Device& device, const std::vector<Benchmark>& suite) {
   const std::filesystem::path cache = std::filesystem::temp_directory_path() / fmt::format("polykern-{}", getpid());
   setenv("POLYKERN_CACHE_DIR", cache.c_str(), 1);
@@ -94,9 +108,11 @@ int main(int argc, char** argv) try {
   }
   turn_caches_off();
   const polykern::Device device;
-  const auto suite = read_suite(argv[1], is_hardware_gpu(selected_device(device)) ? "gpu" : "cpu", device);
+  const bool gpu = is_hardware_gpu(selected_device(device));
+  const auto suite = read_suite(argv[1], gpu ? "gpu" : "cpu", device);
   measure_call(device);
   measure_memory(device);
+  measure_fusion(device, gpu ? 10 : 1);
   measure_first_calls(device, suite);
   return 0;
 } catch (const std::exception& error) {
