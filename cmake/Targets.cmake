@@ -52,3 +52,9 @@ function(polykern_validate_vulkan test)
   set_tests_properties(${test} PROPERTIES FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)|VUID-|SYNC-HAZARD"
                                           FIXTURES_REQUIRED vulkan_validation)
 endfunction()
+
+# polykern_hurry_llvmpipe(test) halves the time that Mesa's software driver takes to compile a test's shaders. Its
+# shader optimiser still runs; LLVM's does not.
+function(polykern_hurry_llvmpipe test)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=128)
+endfunction()

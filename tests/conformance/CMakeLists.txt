@@ -38,6 +38,7 @@ endforeach()
 polykern_conformance(gl_compute gl)
 polykern_conformance(gl_fragment gl --option gl.version=30 --option gl.max_texture_size=2048 --option gl.texture_layers=256
                      --option gl.texture_units=16 --option gl.draw_buffers=4)
+polykern_hurry_llvmpipe(conformance_gl_fragment)
 
 # Mesa's other software driver gives wrong numbers, and the probe must find that out.
 add_test(NAME gl_refuses_softpipe COMMAND polykern_command info --backend gl)

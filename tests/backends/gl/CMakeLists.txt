@@ -6,5 +6,4 @@ target_link_libraries(gl_test PRIVATE polykern_backend_suite polykern_driver_sui
 target_compile_definitions(gl_test PRIVATE GL_PLUGIN="$<TARGET_FILE:polykern_gl>"
                                            GLSLANG_VALIDATOR="${GLSLANG_VALIDATOR}")
 add_dependencies(gl_test polykern_gl)
-# Most of the time goes into llvmpipe's compiler. The conformance cases run with its last stage of optimisation on.
-set_tests_properties(gl_test PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt)
+polykern_hurry_llvmpipe(gl_test)
