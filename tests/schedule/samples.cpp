@@ -199,13 +199,13 @@ ir::Kernel kernel_of(const Sample& sample, bool dynamic_shapes) {
   const auto bounds = [&](std::int64_t size) {
     return dynamic_shapes && size > 1 ? ir::Bounds{1, 32767} : ir::Bounds::exactly(size);
   };
-  ir::js::Signature signature{.result = sample.result};
+  ir::Signature signature{.result = sample.result};
   std::ranges::transform(sample.grid, signature.grid.begin(), bounds);
   std::string parameters;
   for (const std::vector<std::int64_t>& shape : sample.shapes) {
     ir::Input input{.element = sample.input};
     std::ranges::transform(shape, std::back_inserter(input.shape), bounds);
-    signature.arguments.emplace_back(ir::js::TensorType{input});
+    signature.arguments.emplace_back(ir::TensorType{input});
     parameters += parameters.empty() ? "a" : ", b";
   }
   const std::string text = "function (" + parameters + ") { const { x, y, z } = this.thread; " + sample.source + " }";
