@@ -11,7 +11,8 @@ install(EXPORT polykern-targets NAMESPACE polykern:: DESTINATION ${package_direc
 # polykern::plugin, for backends. Its headers name each other as "ir/..." and "backends/...", so they get a root of
 # their own, which only that target puts on the include path.
 set(plugin_root ${CMAKE_INSTALL_INCLUDEDIR}/polykern-plugin)
-install(DIRECTORY ir DESTINATION ${plugin_root} FILES_MATCHING PATTERN js EXCLUDE PATTERN *.hpp PATTERN *.def)
+install(DIRECTORY ir DESTINATION ${plugin_root} FILES_MATCHING PATTERN js EXCLUDE PATTERN texels EXCLUDE
+        PATTERN *.hpp PATTERN *.def)
 install(FILES backends/common/backend.hpp backends/common/cache.hpp DESTINATION ${plugin_root}/backends/common)
 install(FILES backends/common/plugin.map DESTINATION ${package_directory})
 target_link_options(polykern_plugin INTERFACE

@@ -5,3 +5,4 @@ target_include_directories(polykern_ir PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE
 target_link_libraries(polykern_ir PUBLIC fmt::fmt)
 
 add_subdirectory(js)
+add_subdirectory(passes/texels)

@@ -1,0 +1,2 @@
+polykern_backend(gles2 abilities.cpp buffer.cpp device.cpp plan.cpp probe.cpp program.cpp shader.cpp)
+target_link_libraries(polykern_gles2 PRIVATE polykern_egl polykern_texels)

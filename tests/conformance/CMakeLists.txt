@@ -44,3 +44,12 @@ polykern_hurry_llvmpipe(conformance_gl_fragment)
 add_test(NAME gl_refuses_softpipe COMMAND polykern_command info --backend gl)
 set_tests_properties(gl_refuses_softpipe PROPERTIES ENVIRONMENT "GALLIUM_DRIVER=softpipe;POLYKERN_CACHE_DIR="
                                                     PASS_REGULAR_EXPRESSION "mixes up the local arrays")
+
+# Mesa's softpipe interprets shaders, so it runs many small ones in a third of the time. gles2_test is on llvmpipe.
+polykern_conformance(gles2 gles2)
+polykern_validate_gles2(conformance_gles2 GALLIUM_DRIVER=softpipe)
+# As the weakest device that ES 2.0 allows.
+set(weakest extensions=none max_texture_size=64 texture_units=8 exact_division=0 exact_exp2=0 accurate_exp_log=0)
+list(TRANSFORM weakest PREPEND --option=gles2.)
+polykern_conformance(gles2_weakest gles2 ${weakest})
+polykern_validate_gles2(conformance_gles2_weakest GALLIUM_DRIVER=softpipe MESA_GLES_VERSION_OVERRIDE=2.0)

@@ -1,0 +1,102 @@
+#include "backends/gles2/buffer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <vector>
+
+namespace polykern::gles2 {
+namespace {
+
+/// Of the host memory that a download passes through.
+constexpr std::size_t kBandBytes = 4 << 20;
+
+std::size_t texel_bytes(Format format) { return format == Format::bytes ? 4 : 16; }
+GLenum channel_type(Format format) { return format == Format::bytes ? GL_UNSIGNED_BYTE : GL_FLOAT; }
+
+}  // namespace
+
+Buffer::Buffer(Gpu& gpu, ir::Element element, std::uint64_t count)
+    : gpu_(gpu), element_(element), count_(count), extent_(extent_for(format_, element, count, gpu.abilities)) {}
+
+void Buffer::prepare(const egl::Current& gl, Format format) {
+  if (texture() != 0 && format == format_) return;
+  const egl::Extent extent = extent_for(format, element_, count_, gpu_.abilities);
+  texture_ = {};
+  egl::Name fresh = egl::make_texture(gl);
+  // From ES 3.0 on, only a float texture that names its size can be drawn to.
+  const GLint internal = format != Format::bytes && gl.context().version() >= 30 ? GL_RGBA32F : GL_RGBA;
+  gl->TexImage2D(GL_TEXTURE_2D, 0, internal, extent.width, extent.height, 0, GL_RGBA, channel_type(format), nullptr);
+  gl.check("allocating a texture");
+  texture_ = std::move(fresh);
+  format_ = format;
+  extent_ = extent;
+}
+
+void Buffer::take_texture(Buffer& other) {
+  texture_ = std::move(other.texture_);
+  format_ = other.format_;
+  extent_ = other.extent_;
+}
+
+void Buffer::upload(const void* data) {
+  const egl::Current gl(gpu_.context);
+  prepare(gl, Format::bytes);
+  gl->BindTexture(GL_TEXTURE_2D, texture());
+  const auto write = [&](std::size_t row, std::size_t rows, const std::byte* bytes) {
+    gl->TexSubImage2D(GL_TEXTURE_2D, 0, 0, static_cast<GLint>(row), extent_.width, static_cast<GLsizei>(rows), GL_RGBA,
+                      GL_UNSIGNED_BYTE, bytes);
+  };
+  const std::span bytes(static_cast<const std::byte*>(data), count_ * size_of(element_));
+  std::vector<std::byte> last_row(4 * static_cast<std::size_t>(extent_.width));
+  const std::size_t full_rows = bytes.size() / last_row.size();
+  if (full_rows > 0) write(0, full_rows, bytes.data());
+  if (const std::span rest = bytes.subspan(full_rows * last_row.size()); !rest.empty()) {
+    std::ranges::copy(rest, last_row.begin());
+    write(full_rows, 1, last_row.data());
+  }
+  gl.check("uploading a tensor");
+}
+
+void Buffer::download(void* data) {
+  if (count_ == 0) return;
+  const egl::Current gl(gpu_.context);
+  std::span room(static_cast<std::byte*>(data), count_ * size_of(element_));
+  read_rows(gl, [&](std::span<const std::byte> band) {
+    const bool sparse = format_ == Format::single_floats;
+    const std::size_t piece = sparse ? sizeof(float) : band.size();
+    for (std::size_t start = 0; start < band.size() && !room.empty(); start += sparse ? 4 * piece : piece) {
+      const std::size_t length = std::min(piece, room.size());
+      std::memcpy(room.data(), &band[start], length);
+      room = room.subspan(length);
+    }
+  });
+}
+
+float Buffer::largest_first_channel(const egl::Current& gl) {
+  float largest = 0;
+  read_rows(gl, [&](std::span<const std::byte> band) {
+    for (std::size_t start = 0; start < band.size(); start += texel_bytes(format_)) {
+      auto value = static_cast<float>(band[start]);
+      if (format_ != Format::bytes) std::memcpy(&value, &band[start], sizeof value);
+      largest = std::max(largest, value);
+    }
+  });
+  return largest;
+}
+
+void Buffer::read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take) {
+  prepare(gl, format_);
+  gpu_.canvas.attach(gl, std::array{texture()});
+  const std::size_t size = texel_bytes(format_);
+  const std::size_t band_texels = std::max(kBandBytes / size, static_cast<std::size_t>(extent_.width));
+  std::vector<std::byte> band;
+  for (const egl::Tile& tile : egl::tiles_of(extent_, band_texels)) {
+    band.resize(tile.extent.texels() * size);
+    gl->ReadPixels(0, tile.y, tile.extent.width, tile.extent.height, GL_RGBA, channel_type(format_), band.data());
+    gl.check("reading a texture");
+    take(band);
+  }
+}
+
+}  // namespace polykern::gles2

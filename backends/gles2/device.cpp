@@ -1,0 +1,91 @@
+// The gles2 backend's device: its parts, put together.
+#include <array>
+
+#include "backends/gles2/probe.hpp"
+#include "backends/gles2/program.hpp"
+
+namespace polykern::gles2 {
+namespace {
+
+constexpr int kMajorVersion = 2;
+
+std::array<egl::Option, 11> options_of(Abilities& abilities) {
+  return {{{"highp", &abilities.highp, 0},
+           {"special_values", &abilities.special_values, 0},
+           {"exact_rounding", &abilities.exact_rounding, 0},
+           {"exact_division", &abilities.exact_division, 0},
+           {"exact_exp2", &abilities.exact_exp2, 0},
+           {"accurate_exp_log", &abilities.accurate_exp_log, 0},
+           {"counter_indices", &abilities.counter_indices, 0},
+           {"loop_bound", &abilities.loop_bound, 2},
+           {"local_bytes", &abilities.local_bytes, 0},
+           {"instructions", &abilities.instructions, 1},
+           {"float_textures", &abilities.float_textures, 0}}};
+}
+
+class Device final : public backend::Device {
+ public:
+  Device(std::uint32_t index, const backend::Properties& options)
+      : context_(kMajorVersion, index), gpu_(set_up(egl::Current(context_), options)) {}
+
+  backend::Properties capabilities() override {
+    Abilities abilities = gpu_.abilities;
+    backend::Properties properties = describe(limits_, options_of(abilities));
+    const std::uint64_t budget = abilities.loop_budget;
+    properties.emplace_back("loop_budget", budget == kNoBudget ? "none" : std::to_string(budget));
+    properties.emplace_back("byte_order", abilities.big_endian != 0 ? "big-endian" : "little-endian");
+    return properties;
+  }
+
+  std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
+    return std::make_unique<Buffer>(gpu_, element, count);
+  }
+
+  std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
+    return std::make_unique<Program>(gpu_, kernel, true);
+  }
+
+  /// ES 2.0 has no fences, so this waits for everything.
+  void wait(std::uint64_t ticket) override {
+    const egl::Current gl(context_);
+    if (ticket <= finished_) return;
+    gl->Finish();
+    gl.check("waiting for a draw");
+    finished_ = gpu_.launches;
+  }
+
+ private:
+  Gpu set_up(const egl::Current& gl, const backend::Properties& options) {
+    limits_ = query_limits(gl);
+    Abilities abilities = probe(context_, limits_);
+    limits_.max_texture_size = abilities.max_texture_size;
+    limits_.draw_buffers = abilities.draw_buffers;
+    lower("gles2", options, limits_, options_of(abilities));
+    if (abilities.highp == 0) {
+      throw backend::Error(POLYKERN_UNSUPPORTED, "the driver's fragment shaders have no highp floats of 32 bits");
+    }
+    abilities.max_texture_size = limits_.max_texture_size;
+    abilities.texture_units = limits_.texture_units;
+    abilities.draw_buffers = limits_.draw_buffers;
+    restrict_to_extensions(abilities, limits_);
+    limits_.draw_buffers = abilities.draw_buffers;
+    return {context_, egl::Canvas(gl, limits_.tile_texels), abilities};
+  }
+
+  egl::Context context_;
+  egl::Limits limits_;
+  Gpu gpu_;
+  std::uint64_t finished_ = 0;
+};
+
+}  // namespace
+}  // namespace polykern::gles2
+
+std::vector<polykern::backend::DeviceInfo> polykern::backend::list_devices() {
+  return egl::list_devices(gles2::kMajorVersion);
+}
+
+std::unique_ptr<polykern::backend::Device> polykern::backend::open_device(std::uint32_t index,
+                                                                          const Properties& options) {
+  return std::make_unique<gles2::Device>(index, options);
+}

@@ -1,0 +1,21 @@
+// What a device's buffers and programs share. Its context's lock guards it.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "backends/common/egl/canvas.hpp"
+#include "backends/gles2/abilities.hpp"
+
+namespace polykern::gles2 {
+
+struct Gpu {
+  egl::Context& context;
+  egl::Canvas canvas;
+  Abilities abilities{};
+  std::uint64_t launches = 0;
+  /// Copy floats from RGBA8 to each float format. They are made on first need.
+  std::map<ir::texels::Format, std::unique_ptr<backend::Program>> decoders{};
+};
+
+}  // namespace polykern::gles2

@@ -1,0 +1,106 @@
+#include "ir/passes/texels/fence_arithmetic.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "ir/passes/texels/machine.hpp"
+#include "ir/rewriter.hpp"
+
+namespace polykern::ir::texels {
+namespace {
+
+class Fencer : public Rewriter {
+ public:
+  Fencer(const Kernel& kernel, Uniforms& uniforms)
+      : Rewriter(kernel),
+        machine_{&builder(), &uniforms},
+        definitions_(definitions(kernel)),
+        uses_(kernel.value_count),
+        bare_sums_(kernel.value_count) {
+    walk(kernel.body, [&](const Instruction& user) {
+      for (const Value operand : user.operands) {
+        Uses& uses = uses_[operand.id];
+        ++uses.count;
+        uses.in_sum = uses.in_sum || user.op == Op::add || user.op == Op::sub;
+      }
+    });
+  }
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    const Type type = instruction.operands.empty() ? instruction.result.type : instruction.operands.back().type;
+    const std::optional<Term> result = type == Type::f32 ? fenced(instruction) : std::nullopt;
+    result ? replace(instruction.result, result->value) : copy(instruction);
+  }
+
+ private:
+  struct Uses {
+    int count = 0;
+    bool in_sum = false;
+  };
+
+  std::optional<Term> fenced(const Instruction& instruction) {
+    const Op op = instruction.op;
+    if (op == Op::constant) return hidden(instruction.constant().real());
+    if (info(op).effect != Effect::pure || instruction.operands.empty()) return std::nullopt;
+    const Term a = machine_.term(mapped(instruction.operands.front()));
+    const Term b = machine_.term(mapped(instruction.operands.back()));
+    switch (op) {
+      case Op::add:
+      case Op::sub: return sum(instruction);
+      case Op::neg: return a * machine_.opaque(-1);
+      case Op::mul: return fuses(instruction.result) ? a * b : machine_.end_product(a * b);
+      // A known divisor would become a factor, and `x / x` would become 1.
+      case Op::div: return machine_.end_product(a / (b.known() || a.value == b.value ? machine_.end_product(b) : b));
+      case Op::sqrt:
+      case Op::rsqrt:
+      case Op::exp:
+      case Op::log: return machine_.end_product(a.apply(op));
+      case Op::eq:
+      case Op::ne:
+        if (a.value != b.value) return binary(op, machine_.end_sum(a), b);
+        return op == Op::eq ? machine_.is_number(a) : !machine_.is_number(a);
+      case Op::lt:
+      case Op::le: return binary(op, a, b) & machine_.ordered(a, b);
+      default: return std::nullopt;
+    }
+  }
+
+  /// The constants that drivers have rules about, or that ESSL cannot spell.
+  std::optional<Term> hidden(double value) {
+    if (std::isnan(value)) return machine_.opaque(std::numeric_limits<double>::quiet_NaN());
+    if (value == 0 || value == -1 || std::isinf(value)) return machine_.opaque(value);
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool fuses(Value value) const {
+    const Uses& uses = uses_[value.id];
+    return source().relaxed && definitions_[value.id]->op == Op::mul && uses.count == 1 && uses.in_sum;
+  }
+
+  /// A further sum takes the bare result, since it fences its own terms.
+  Term sum(const Instruction& instruction) {
+    const auto term = [&](std::size_t side) {
+      const Value operand = instruction.operands[side];
+      Term x = machine_.term(bare_sums_[operand.id] ? bare_sums_[operand.id] : mapped(operand));
+      if (definitions_[operand.id]->op == Op::constant || fuses(operand)) return x;
+      if (side == 0) return machine_.end_sum(x);
+      return machine_.end_other_sum(operand == instruction.operands[0] ? machine_.end_product(x) : x);
+    };
+    const Term first = term(0);
+    const Term bare = binary(instruction.op, first, term(1));
+    bare_sums_[instruction.result.id] = bare.value;
+    return machine_.end_sum(bare);
+  }
+
+  Machine machine_;
+  std::vector<const Instruction*> definitions_;
+  std::vector<Uses> uses_;
+  std::vector<Value> bare_sums_;
+};
+
+}  // namespace
+
+Kernel fence_arithmetic(const Kernel& kernel, Uniforms& uniforms) { return Fencer(kernel, uniforms).run(); }
+
+}  // namespace polykern::ir::texels
