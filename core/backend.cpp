@@ -52,6 +52,14 @@ void Backend::download(const Block& block, void* data) {
   if (block.count > 0) guarded([&] { driver_->download(block.buffer, data); });
 }
 
+void Backend::read_texture(const polykern_texture& texture, const Block& block) {
+  guarded([&] { driver_->read_texture(texture, block.buffer); });
+}
+
+void Backend::write_texture(const Block& block, polykern_texture& texture) {
+  guarded([&] { driver_->write_texture(block.buffer, texture); });
+}
+
 std::unique_ptr<Program> Backend::compile(Code& code) {
   return guarded([&] { return driver_->compile(code); });
 }

@@ -36,6 +36,9 @@ class Backend {
   void upload(const Block& block, const void* data);
   void download(const Block& block, void* data);
 
+  void read_texture(const polykern_texture& texture, const Block& block);
+  void write_texture(const Block& block, polykern_texture& texture);
+
   std::unique_ptr<Program> compile(Code& code);
   /// Waits only if the kernel itself may fail. `immediate` says that this device finishes a launch in the call.
   Moment launch(const Program& program, const polykern_launch& launch, bool immediate);

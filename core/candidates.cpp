@@ -13,6 +13,8 @@
 namespace polykern::core {
 namespace {
 
+constexpr std::array kGlBackends{"gl", "gles2"};
+
 /// The project's own backends are known even if their files are missing. Others' rank in the middle, by name, and so
 /// `cpu` is loaded only if no hardware takes a kernel.
 std::vector<std::string> backend_names(const std::map<std::string, std::filesystem::path>& files) {
@@ -66,6 +68,9 @@ Candidates::Candidates(const DeviceOptions& options) {
   std::istringstream list(allowed);
   for (std::string item; std::getline(list, item, ',');) steps_.push_back(parse_step(item));
   if (!steps_.empty()) return;
+  for (const char* name : kGlBackends) {
+    if (options.egl.context != nullptr) steps_.push_back({.provider = &provider_named(name), .index = 0});
+  }
   for (const Tier tier : {Tier::hardware, Tier::cpu, Tier::software, Tier::interpreter}) {
     for (Provider& provider : providers_) steps_.push_back({.provider = &provider, .tier = tier});
   }
@@ -76,6 +81,13 @@ void Candidates::find_providers(const DeviceOptions& options) {
   const std::vector<std::string> searched(directories.begin(), directories.end());
   auto files = find_plugins(directories);
   auto backend_options = options.backend_options;
+  if (options.egl.context != nullptr) {
+    const auto number = [](void* handle) { return std::to_string(reinterpret_cast<std::uintptr_t>(handle)); };
+    for (const char* name : kGlBackends) {
+      backend_options[name]["egl_display"] = number(options.egl.display);
+      backend_options[name]["egl_context"] = number(options.egl.context);
+    }
+  }
   for (const std::string& name : backend_names(files)) {
     providers_.emplace_back(name, files[name], fmt::to_string(fmt::join(searched, " or ")), backend_options[name]);
   }

@@ -25,6 +25,8 @@ class Candidates {
   Candidate* at(std::size_t rank);
   /// Null if none is usable.
   Candidate* first_usable();
+  /// Allowed or not. Throws `BackendError`.
+  polykern_plugin_table plugin(std::string_view name) { return provider_named(name).plugin(); }
   void wait();
   Info info();
 

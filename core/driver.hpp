@@ -48,6 +48,12 @@ class Driver {
   /// `code` outlives the program.
   virtual std::unique_ptr<Program> compile(Code& code) = 0;
   virtual void wait(std::uint64_t ticket) = 0;
+  virtual void read_texture(const polykern_texture& /*texture*/, polykern_buffer* /*buffer*/) {
+    throw BackendError(POLYKERN_UNSUPPORTED, "it has no textures");
+  }
+  virtual void write_texture(polykern_buffer* /*buffer*/, polykern_texture& /*texture*/) {
+    throw BackendError(POLYKERN_UNSUPPORTED, "it has no textures");
+  }
 };
 
 }  // namespace polykern::core

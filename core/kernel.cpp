@@ -6,6 +6,7 @@
 
 #include "core/access.hpp"
 #include "core/dispatcher.hpp"
+#include "core/export/export.hpp"
 #include "core/pipeline/recorder.hpp"
 #include "core/saved_kernel.hpp"
 
@@ -57,6 +58,10 @@ void Kernel::set_random_seed(std::uint64_t seed) const {
 
 std::vector<std::byte> Kernel::save(const std::vector<Argument>& arguments) const {
   return core::save_kernel(dispatcher_->setup()->definition, arguments);
+}
+
+std::string Kernel::export_code(std::string_view target, const std::vector<Argument>& arguments) const {
+  return core::export_code(*dispatcher_->candidates(), dispatcher_->setup()->definition, target, arguments);
 }
 
 std::vector<std::string> Kernel::parameters() const {

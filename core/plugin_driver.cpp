@@ -10,6 +10,7 @@ namespace {
 /// Calls an entry whose last parameter is the message.
 template <typename Entry, typename... Values>
 void call(Entry entry, Values... values) {
+  if (entry == nullptr) throw BackendError(POLYKERN_UNSUPPORTED, "its plugin cannot do that");
   polykern_message message;
   message.text[0] = '\0';
   const polykern_status status = entry(values..., &message);
@@ -96,6 +97,13 @@ class PluginDriver final : public Driver {
     return std::make_unique<PluginProgram>(table_, device_, code.simplified());
   }
 
+  void read_texture(const polykern_texture& texture, polykern_buffer* buffer) override {
+    call(table_.read_texture, device_, &texture, buffer);
+  }
+  void write_texture(polykern_buffer* buffer, polykern_texture& texture) override {
+    call(table_.write_texture, device_, buffer, &texture);
+  }
+
   void wait(std::uint64_t ticket) override { call(table_.wait, device_, ticket); }
 
  private:
@@ -114,6 +122,16 @@ std::vector<DeviceInfo> list_devices(const polykern_plugin_table& table) {
   call(table.list_devices, +found, &devices);
   if (devices.empty()) throw BackendError(POLYKERN_UNSUPPORTED, "it has no devices");
   return devices;
+}
+
+std::string export_with(const polykern_plugin_table& table, const std::string& target,
+                        std::span<const std::uint8_t> ir) {
+  const auto written = [](void* context, const char* code, std::size_t size) {
+    static_cast<std::string*>(context)->assign(code, size);
+  };
+  std::string code;
+  call(table.export_code, target.c_str(), ir.data(), ir.size(), +written, &code);
+  return code;
 }
 
 std::unique_ptr<Driver> open_driver(const polykern_plugin_table& table, std::uint32_t index, const Options& options) {

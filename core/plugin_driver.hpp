@@ -15,6 +15,10 @@ namespace polykern::core {
 std::vector<DeviceInfo> list_devices(const polykern_plugin_table& table);
 
 /// Throws `BackendError`.
+std::string export_with(const polykern_plugin_table& table, const std::string& target,
+                        std::span<const std::uint8_t> ir);
+
+/// Throws `BackendError`.
 std::unique_ptr<Driver> open_driver(const polykern_plugin_table& table, std::uint32_t index, const Options& options);
 
 }  // namespace polykern::core

@@ -94,11 +94,15 @@ void Provider::add_reference() {
   });
 }
 
-void Provider::add_plugin_devices() {
+polykern_plugin_table Provider::plugin() const {
   if (file_.empty()) {
     throw BackendError(POLYKERN_UNSUPPORTED, fmt::format("libpolykern_{}.so is not in {}", name_, searched_));
   }
-  const polykern_plugin_table table = load_plugin(file_);
+  return load_plugin(file_);
+}
+
+void Provider::add_plugin_devices() {
+  const polykern_plugin_table table = plugin();
   for (const DeviceInfo& device : list_devices(table)) {
     add_device(device, [this, table, index = static_cast<std::uint32_t>(listed_.size())] {
       return open_shared({file_, index, options_},

@@ -64,6 +64,8 @@ class Provider {
   Provider(std::string name, std::filesystem::path file, std::string searched, Options options);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// Throws `BackendError`.
+  [[nodiscard]] polykern_plugin_table plugin() const;
   /// Loads the plugin the first time. Gives its devices in their order, or else one candidate that says what is wrong.
   const std::vector<Candidate*>& candidates();
   /// The device with this index, or else a candidate that says what is wrong.

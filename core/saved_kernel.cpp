@@ -11,7 +11,7 @@
 #include <bit>
 
 #include "core/access.hpp"
-#include "core/buckets.hpp"
+
 #include "core/fixed_source.hpp"
 #include "core/variants.hpp"
 #include "ir/bytes.hpp"
@@ -64,20 +64,6 @@ Checksum checksum_of(std::span<const std::uint8_t> bytes) {
   XXH64_canonical_t canonical;
   XXH64_canonicalFromHash(&canonical, XXH3_64bits(bytes.data(), bytes.size()));
   return std::bit_cast<Checksum>(canonical);
-}
-
-/// A whole number may take any value of its type, and a dynamic axis any size.
-ir::Signature widest_signature(const Definition& definition, const Call& call) {
-  const auto any_size = [](std::int64_t) { return ir::Bounds{0, ir::kMaxAxis}; };
-  ir::Signature signature =
-      signature_of(definition, call, with_dynamic_axes(definition.settings, call, exact_bounds(call), any_size));
-  for (ir::Bounds& axis : signature.grid) axis.low = std::max<std::int64_t>(axis.low, 1);
-  for (ir::ArgumentType& argument : signature.arguments) {
-    auto* scalar = std::get_if<ir::Scalar>(&argument);
-    if (scalar == nullptr || !ir::is_integer(scalar->type)) continue;
-    scalar->bounds = scalar->type == ir::Type::i64 ? ir::Bounds{-kMaxWhole, kMaxWhole} : ir::bounds_of(scalar->type);
-  }
-  return signature;
 }
 
 void require(bool holds, std::string_view problem) {

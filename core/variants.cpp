@@ -9,6 +9,26 @@
 
 namespace polykern::core {
 
+namespace {
+
+/// Puts `widen` of the size in place of the bounds of each axis that the settings declare dynamic.
+std::vector<ir::Bounds> with_dynamic_axes(const Settings& settings, const Call& call, std::vector<ir::Bounds> bounds,
+                                          ir::Bounds (*widen)(std::int64_t)) {
+  const auto widen_axes = [&](std::size_t first, std::size_t count) {
+    for (std::size_t axis = first; axis < first + count; ++axis) bounds[axis] = widen(call.sizes[axis]);
+  };
+  if (settings.dynamic_output) widen_axes(0, call.cells.rank());
+  if (!settings.dynamic_arguments) return bounds;
+  std::size_t first = Call::kGridAxes;
+  for (const Kind& kind : call.kinds) {
+    widen_axes(first, kind.image ? kind.rank - 1 : kind.rank);  // A pixel always has four components.
+    first += kind.rank;
+  }
+  return bounds;
+}
+
+}  // namespace
+
 ir::Signature signature_of(const Definition& definition, const Call& call, std::span<const ir::Bounds> bounds) {
   ir::Signature signature = definition.common;
   std::ranges::copy(bounds.first(Call::kGridAxes), signature.grid.begin());
@@ -32,19 +52,17 @@ std::vector<ir::Bounds> exact_bounds(const Call& call) {
   return exact;
 }
 
-std::vector<ir::Bounds> with_dynamic_axes(const Settings& settings, const Call& call, std::vector<ir::Bounds> bounds,
-                                          ir::Bounds (*widen)(std::int64_t)) {
-  const auto widen_axes = [&](std::size_t first, std::size_t count) {
-    for (std::size_t axis = first; axis < first + count; ++axis) bounds[axis] = widen(call.sizes[axis]);
-  };
-  if (settings.dynamic_output) widen_axes(0, call.cells.rank());
-  if (!settings.dynamic_arguments) return bounds;
-  std::size_t first = Call::kGridAxes;
-  for (const Kind& kind : call.kinds) {
-    widen_axes(first, kind.image ? kind.rank - 1 : kind.rank);  // A pixel always has four components.
-    first += kind.rank;
+ir::Signature widest_signature(const Definition& definition, const Call& call) {
+  const auto any_size = [](std::int64_t) { return ir::Bounds{0, ir::kMaxAxis}; };
+  ir::Signature signature =
+      signature_of(definition, call, with_dynamic_axes(definition.settings, call, exact_bounds(call), any_size));
+  for (ir::Bounds& axis : signature.grid) axis.low = std::max<std::int64_t>(axis.low, 1);
+  for (ir::ArgumentType& argument : signature.arguments) {
+    auto* scalar = std::get_if<ir::Scalar>(&argument);
+    if (scalar == nullptr || !ir::is_integer(scalar->type)) continue;
+    scalar->bounds = scalar->type == ir::Type::i64 ? ir::Bounds{-kMaxWhole, kMaxWhole} : ir::bounds_of(scalar->type);
   }
-  return bounds;
+  return signature;
 }
 
 Variant::Variant(const Definition& definition, const Call& call, std::vector<ir::Bounds> bounds)

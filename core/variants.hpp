@@ -21,9 +21,8 @@ ir::Signature signature_of(const Definition& definition, const Call& call, std::
 /// The call's sizes as bounds.
 std::vector<ir::Bounds> exact_bounds(const Call& call);
 
-/// The bounds of a call's sizes, with `widen` of the size for each axis that the settings declare dynamic.
-std::vector<ir::Bounds> with_dynamic_axes(const Settings& settings, const Call& call, std::vector<ir::Bounds> bounds,
-                                          ir::Bounds (*widen)(std::int64_t));
+/// For code that leaves the process: a whole number may take any value of its type, and a dynamic axis any size.
+ir::Signature widest_signature(const Definition& definition, const Call& call);
 
 /// Safe to use from several threads. It dies before the backends that compiled it.
 class Variant {

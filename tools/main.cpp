@@ -54,7 +54,7 @@ void add_backend_options(const std::vector<std::string>& texts, DeviceOptions& d
   }
 }
 
-void add_run_options(CLI::App& command, RunOptions& options) {
+void add_run_options(CLI::App& command, RunOptions& options, const std::string& result_help) {
   command.add_option("kernel", options.kernel, "The kernel's JavaScript file")->required();
   command
       .add_option_function<std::string>(
@@ -73,8 +73,7 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
   command.add_flag("--graphical", options.graphical, "The kernel draws with this.color");
-  command.add_option("-o", options.result_file, "A .json, .npy or .png file for the result (default: print JSON)")
-      ->type_name("FILE");
+  command.add_option("-o", options.result_file, result_help)->type_name("FILE");
 }
 
 void add_bench_options(CLI::App& command, BenchOptions& options) {
@@ -109,7 +108,13 @@ int dispatch(int argc, char** argv) {
   CLI::App* const conformance_command = app.add_subcommand("conformance", "Run case files on each backend");
   CLI::App* const bench_command = app.add_subcommand("bench", "Time and check a suite of kernels");
   RunOptions run_options;
-  add_run_options(*run_command, run_options);
+  add_run_options(*run_command, run_options, "A .json, .npy or .png file for the result (default: print JSON)");
+  CLI::App* const export_command = app.add_subcommand("export", "Write a kernel as code for somewhere else");
+  add_run_options(*export_command, run_options, "A file for the code (default: print it)");
+  std::string target;
+  export_command
+      ->add_option("--target", target, "ir, cpp, asm, spirv, glsl, essl310, essl300, essl100, msl, hlsl or standalone")
+      ->required();
   std::vector<std::string> case_files;
   conformance_command->add_option("files", case_files, "Case files (default: those installed with polykern)");
   BenchOptions bench_options;
@@ -127,6 +132,7 @@ int dispatch(int argc, char** argv) {
   const auto status = [](bool succeeded) { return succeeded ? 0 : kFailure; };
   if (info_command->parsed()) return status(info(common));
   if (run_command->parsed()) return status(run(common, run_options));
+  if (export_command->parsed()) return status(export_code(run_options, target));
   if (conformance_command->parsed()) return status(conformance(common, case_files));
   if (bench_command->parsed()) return status(bench(common, bench_options));
   std::fputs(app.help().c_str(), stderr);

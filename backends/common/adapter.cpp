@@ -90,6 +90,21 @@ polykern_status allocate(polykern_device* device, polykern_element element, std:
   });
 }
 
+ir::Kernel read_kernel(const std::uint8_t* bytes, std::size_t size) {
+  ir::Kernel kernel = ir::from_bytes({bytes, size});
+  ir::verify(kernel, ir::Form::structured);
+  return kernel;
+}
+
+polykern_status export_code(const char* target, const std::uint8_t* bytes, std::size_t size,
+                            void (*written)(void*, const char*, std::size_t), void* context,
+                            polykern_message* message) {
+  return guarded(message, [&] {
+    const std::string code = export_kernel(read_kernel(bytes, size), target);
+    written(context, code.data(), code.size());
+  });
+}
+
 std::unique_ptr<Program> from_cache(Device& device, const ir::Kernel& kernel, std::string_view key) {
   const std::optional<std::string> saved = cached(key);
   try {
@@ -102,8 +117,7 @@ std::unique_ptr<Program> from_cache(Device& device, const ir::Kernel& kernel, st
 polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std::size_t size,
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
-    const ir::Kernel kernel = ir::from_bytes({bytes, size});
-    ir::verify(kernel, ir::Form::structured);
+    const ir::Kernel kernel = read_kernel(bytes, size);
     if (ir::features_of(kernel).native && !unwrap(device)->runs_glsl()) {
       throw Error(POLYKERN_UNSUPPORTED, "it cannot run a native function, which is GLSL");
     }
@@ -144,9 +158,31 @@ constexpr polykern_plugin_table kTable{
     .host_address = [](polykern_device*, polykern_buffer* buffer) { return unwrap(buffer)->host_address(); },
     .generated_code = [](polykern_device*, polykern_program* program) { return unwrap(program)->generated_code(); },
     .summary = [](polykern_device*, polykern_program* program) { return program->summary.c_str(); },
+    .export_code = export_code,
+    .read_texture =
+        [](polykern_device* device, const polykern_texture* texture, polykern_buffer* buffer,
+           polykern_message* message) {
+          return guarded(message, [&] { unwrap(device)->read_texture(*texture, *unwrap(buffer)); });
+        },
+    .write_texture =
+        [](polykern_device* device, polykern_buffer* buffer, polykern_texture* texture, polykern_message* message) {
+          return guarded(message, [&] { texture->name = unwrap(device)->write_texture(*texture, *unwrap(buffer)); });
+        },
 };
 
 }  // namespace
+
+void Device::read_texture(const polykern_texture& /*texture*/, Buffer& /*into*/) {
+  throw Error(POLYKERN_UNSUPPORTED, "it has no textures");
+}
+
+std::uint32_t Device::write_texture(const polykern_texture& /*texture*/, Buffer& /*from*/) {
+  throw Error(POLYKERN_UNSUPPORTED, "it has no textures");
+}
+
+[[gnu::weak]] std::string export_kernel(const ir::Kernel& /*kernel*/, std::string_view /*target*/) {
+  throw Error(POLYKERN_UNSUPPORTED, "its plugin exports no code");
+}
 
 Error error_for(ir::Failure failure) {
   return {failure == ir::Failure::loop_limit ? POLYKERN_INVALID : POLYKERN_UNSUPPORTED, ir::describe(failure)};

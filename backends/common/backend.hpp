@@ -86,6 +86,10 @@ class Device : public Object {
   /// Whether `compile` may be given `ir::Op::native`.
   virtual bool runs_glsl() { return false; }
 
+  /// For a backend that can share the caller's GL objects. `write_texture` gives the new texture's name.
+  virtual void read_texture(const polykern_texture& texture, Buffer& into);
+  virtual std::uint32_t write_texture(const polykern_texture& texture, Buffer& from);
+
   /// All that saved programs depend on besides the plugin's build and its options: the device, the driver's version
   /// and the limits. While it is empty, no program is saved.
   virtual std::string identity() { return {}; }
@@ -102,5 +106,8 @@ struct DeviceInfo {
 /// Each backend defines these two.
 std::vector<DeviceInfo> list_devices();
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options);
+
+/// A backend may define this too. The kernel is as for `Device::compile`, and the result may be binary.
+std::string export_kernel(const ir::Kernel& kernel, std::string_view target);
 
 }  // namespace polykern::backend

@@ -121,6 +121,11 @@ std::vector<DeviceInfo> list_devices() {
            "LLVM " LLVM_VERSION_STRING}};
 }
 
+std::string export_kernel(const ir::Kernel& kernel, std::string_view /*target*/) {
+  const cpu::Target target = cpu::host_targets().front();
+  return listing(make_plan(kernel, target, cpu::Optimize::on), target);
+}
+
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {
   if (index != 0) throw Error(POLYKERN_UNSUPPORTED, fmt::format("there is no cpu device {}, only device 0", index));
   cpu::Target target = cpu::host_targets().front();

@@ -151,10 +151,26 @@ void* host_address(polykern_device* device, polykern_buffer* buffer) {
 }  // namespace
 
 MockState* mock_state() {
-  static auto* const kState =
-      new MockState{.table = {sizeof(polykern_plugin_table), POLYKERN_PLUGIN_VERSION, list_devices, open, close,
-                              capabilities, allocate, free_buffer, upload, download, compile, release, launch, wait,
-                              host_address, nullptr, nullptr}};
+  static auto* const kState = new MockState{.table = {sizeof(polykern_plugin_table),
+                                                      POLYKERN_PLUGIN_VERSION,
+                                                      list_devices,
+                                                      open,
+                                                      close,
+                                                      capabilities,
+                                                      allocate,
+                                                      free_buffer,
+                                                      upload,
+                                                      download,
+                                                      compile,
+                                                      release,
+                                                      launch,
+                                                      wait,
+                                                      host_address,
+                                                      nullptr,
+                                                      nullptr,
+                                                      nullptr,
+                                                      nullptr,
+                                                      nullptr}};
   return kState;
 }
 

@@ -33,6 +33,7 @@ struct BenchOptions {
 
 bool info(const CommonOptions& common);
 bool run(const CommonOptions& common, const RunOptions& options);
+bool export_code(const RunOptions& options, const std::string& target);
 bool conformance(const CommonOptions& common, const std::vector<std::string>& files);
 bool bench(const CommonOptions& common, const BenchOptions& options);
 

@@ -11,19 +11,26 @@
 namespace polykern::tools {
 namespace {
 
+/// What the command line says of a call.
+struct Request {
+  Request(const Device& device, const RunOptions& options)
+      : source(read_file(options.kernel)), settings{.graphical = options.graphical} {
+    if (!options.sizes.empty()) settings.output = to_output(options.sizes);
+    for (const auto& [name, value] : options.constants) settings.constants.emplace(name, load_value(value, device));
+    for (const std::string& value : options.arguments) arguments.push_back(load_value(value, device));
+  }
+
+  std::string source;
+  Settings settings;
+  std::vector<Argument> arguments;
+};
+
 Tensor compute(const Device& device, const RunOptions& options) {
   Progress progress("reading the inputs");
-  const std::string source = read_file(options.kernel);
-  Settings settings{.graphical = options.graphical};
-  if (!options.sizes.empty()) settings.output = to_output(options.sizes);
-  for (const auto& [name, value] : options.constants) settings.constants.emplace(name, load_value(value, device));
-  std::vector<Argument> arguments;
-  arguments.reserve(options.arguments.size());
-  for (const std::string& value : options.arguments) arguments.push_back(load_value(value, device));
-
+  const Request request(device, options);
   progress.show("running " + options.kernel);
   return about(options.kernel, [&] {
-    Tensor result = device.kernel(source, settings).apply(arguments).result;
+    Tensor result = device.kernel(request.source, request.settings).apply(request.arguments).result;
     device.wait();
     return result;
   });
@@ -41,6 +48,21 @@ bool run(const CommonOptions& common, const RunOptions& options) {
   const Tensor result = compute(device, options);
   const Progress progress("writing " + options.result_file);
   file.write(result);
+  return true;
+}
+
+bool export_code(const RunOptions& options, const std::string& target) {
+  // The arguments only give their types and shapes, so no other device need be opened.
+  const Device device({.backend = "reference"});
+  const Request request(device, options);
+  const std::string code = about(options.kernel, [&] {
+    return device.kernel(request.source, request.settings).export_code(target, request.arguments);
+  });
+  if (options.result_file.empty()) {
+    fmt::print("{}", code);
+  } else {
+    write_file(options.result_file, code);
+  }
   return true;
 }
 

@@ -29,6 +29,12 @@ template <typename Lambda>
 struct Traceable;
 }
 
+/// An `EGLDisplay`, and an `EGLContext` of OpenGL ES on it.
+struct EglContext {
+  void* display = nullptr;
+  void* context = nullptr;
+};
+
 /// Which backends a `Device` may use, and how they are set up.
 struct DeviceOptions {
   /// A name ("cpu"), one device of a backend ("vulkan:1"), or a list in order of preference ("vulkan,cpu"). Nothing
@@ -42,6 +48,9 @@ struct DeviceOptions {
   std::vector<Function> functions{};
   std::vector<NativeFunction> native_functions{};
   LiveValues live_values{};
+  /// If set, `gl` and `gles2` come first, and share their objects with this context. They never change its state. It
+  /// must outlive all that the `Device` makes.
+  EglContext egl{};
 };
 
 /// What a backend's device is, from the best ranked to the worst.
@@ -132,6 +141,14 @@ class POLYKERN_API Device {
 
   /// A copy of RGBA pixels, top row first. The shape is `{rows, columns, 4}` or `{images, rows, columns, 4}`.
   [[nodiscard]] Tensor image(std::span<const std::uint8_t> rgba, const Shape& shape) const;
+
+  /// A copy of a 2-D texture of `DeviceOptions::egl`, after the work of the context that is current. RGBA8 is u8 of
+  /// shape
+  /// `{rows, columns, 4}`, and gives an image. RGBA32F is f32 of that shape, and R32F of `{rows, columns}`. A kernel
+  /// sees the texture's row y as its row y.
+  [[nodiscard]] Tensor from_texture(unsigned texture, DType dtype, const Shape& shape) const;
+  /// The name of a new texture with the numbers of such a tensor. It is the caller's to delete.
+  [[nodiscard]] unsigned to_texture(const Tensor& tensor) const;
 
   /// Returns when every call made so far has finished. Throws `Error`, once, if one failed after it had returned.
   void wait() const;

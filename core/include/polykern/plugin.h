@@ -86,6 +86,17 @@ typedef struct polykern_ticket {
   int32_t must_wait;
 } polykern_ticket;
 
+/** A 2-D texture in the share group of the EGL context that the options `egl_display` and `egl_context` name. */
+typedef struct polykern_texture {
+  size_t size;
+  uint32_t name;
+  polykern_element element; /**< u8 or f32. */
+  int32_t rows;
+  int32_t columns;
+  int32_t channels; /**< 4, or for f32 also 1. */
+  int32_t flipped;  /**< Not 0 if the buffer's first row is the texture's last. */
+} polykern_texture;
+
 typedef struct polykern_plugin_table {
   size_t size;
   uint32_t version;
@@ -128,6 +139,14 @@ typedef struct polykern_plugin_table {
   const char* (*generated_code)(polykern_device*, polykern_program*);
   /** A line for logs on how the program was scheduled and whether a cache had it. It lives as long as the program. */
   const char* (*summary)(polykern_device*, polykern_program*);
+  /** Calls `written` once with the kernel as code for a target of `polykern export`. It needs no device. */
+  polykern_status (*export_code)(const char* target, const uint8_t* ir, size_t ir_size,
+                                 void (*written)(void* context, const char* code, size_t size), void* context,
+                                 polykern_message*);
+  /** Fills the whole buffer. The texture is not used after the call. */
+  polykern_status (*read_texture)(polykern_device*, const polykern_texture*, polykern_buffer*, polykern_message*);
+  /** Makes a texture with the buffer's numbers, ready for use, and sets its `name`. It is the caller's to delete. */
+  polykern_status (*write_texture)(polykern_device*, polykern_buffer*, polykern_texture*, polykern_message*);
 } polykern_plugin_table;
 
 __attribute__((visibility("default"))) const polykern_plugin_table* polykern_plugin(void);

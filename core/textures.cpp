@@ -1,0 +1,75 @@
+// Carries tensors to and from the caller's GL context.
+#include <fmt/core.h>
+#include <polykern/device.hpp>
+
+#include "core/access.hpp"
+#include "core/candidates.hpp"
+#include "core/pipeline/recorder.hpp"
+#include "core/storage.hpp"
+
+namespace polykern {
+namespace {
+
+polykern_texture describe(DType dtype, const Shape& shape, bool image) {
+  const bool rgba = shape.rank() == 3 && shape[2] == 4 && (dtype == DType::u8 || dtype == DType::f32);
+  if ((!rgba && (shape.rank() != 2 || dtype != DType::f32)) || shape.count() == 0) {
+    throw InvalidError(
+        fmt::format("a texture is u8 or f32 of shape [rows, columns, 4], or f32 of [rows, columns], not {} of {}",
+                    to_string(dtype), to_string(shape)));
+  }
+  return {.size = sizeof(polykern_texture),
+          .name = 0,
+          .element = static_cast<polykern_element>(dtype),
+          .rows = static_cast<std::int32_t>(shape[0]),
+          .columns = static_cast<std::int32_t>(shape[1]),
+          .channels = rgba ? 4 : 1,
+          .flipped = image ? 1 : 0};
+}
+
+/// Gives what `work` does on the first backend that has textures.
+template <typename Work>
+auto with_textures(core::Candidates& candidates, const DeviceOptions& options, Work work) {
+  core::Recorder::refuse("use a texture");
+  if (options.egl.context == nullptr) throw InvalidError("textures need a context in DeviceOptions::egl");
+  std::vector<Fallback> reasons;
+  std::string message = "no allowed backend can use this texture";
+  while (core::Candidate* candidate = candidates.at(reasons.size())) {
+    try {
+      if (!candidate->name().starts_with("gl")) throw core::BackendError(POLYKERN_UNSUPPORTED, "it has no textures");
+      if (const core::Refusal refusal = candidate->refusal()) throw core::BackendError(POLYKERN_UNSUPPORTED, *refusal);
+      return work(candidate->backend());
+    } catch (const core::BackendError& error) {
+      if (error.status == POLYKERN_INVALID) throw InvalidError(error.what());
+      reasons.push_back({candidate->name(), error.what()});
+      message += fmt::format("\n  {}: {}", candidate->name(), error.what());
+    }
+  }
+  throw DeclinedError(message, reasons);
+}
+
+}  // namespace
+
+Tensor Device::from_texture(unsigned texture, DType dtype, const Shape& shape) const {
+  polykern_texture described = describe(dtype, shape, dtype == DType::u8);
+  described.name = texture;
+  return with_textures(*candidates_, *options_, [&](const std::shared_ptr<core::Backend>& backend) {
+    const auto buffer = std::make_shared<const core::Buffer>(backend, dtype, shape.count());
+    backend->read_texture(described, buffer->block());
+    Tensor tensor = detail::Access::tensor(std::make_shared<core::Storage>(buffer), shape, dtype);
+    if (dtype == DType::u8) detail::Access::mark_as_image(tensor);
+    return tensor;
+  });
+}
+
+unsigned Device::to_texture(const Tensor& tensor) const {
+  polykern_texture described = describe(tensor.dtype(), tensor.shape(), tensor.is_image());
+  return with_textures(*candidates_, *options_, [&](const std::shared_ptr<core::Backend>& backend) {
+    const core::SharedBuffer buffer = detail::Access::storage(tensor).on(backend);
+    // A texture cannot say later that the work behind it failed.
+    backend->settle(backend->latest());
+    backend->write_texture(buffer->block(), described);
+    return described.name;
+  });
+}
+
+}  // namespace polykern
