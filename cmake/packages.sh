@@ -13,7 +13,9 @@ build_packages=(
   # The command.
   libcli11-dev nlohmann-json3-dev libpng-dev libturbojpeg0-dev
 )
-test_packages=(libgtest-dev libgmock-dev vulkan-validationlayers glslang-tools python3-numpy python3-pil nodejs)
+test_packages=(
+  libgtest-dev libgmock-dev libgles-dev vulkan-validationlayers glslang-tools python3-numpy python3-pil nodejs
+)
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then

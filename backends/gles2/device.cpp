@@ -45,6 +45,8 @@ class Device final : public backend::Device {
     return std::make_unique<Program>(gpu_, kernel, true);
   }
 
+  bool runs_glsl() override { return true; }
+
   /// ES 2.0 has no fences, so this waits for everything.
   void wait(std::uint64_t ticket) override {
     const egl::Current gl(context_);

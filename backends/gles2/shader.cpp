@@ -111,6 +111,7 @@ class Emitter {
       text += fmt::format("uniform sampler2D tensor{};\n", input);
       if (!has_fixed_size(input)) text += fmt::format("uniform vec2 pitch{};\n", input);
     }
+    if (!kernel_.native_source.empty()) text += kernel_.native_source + '\n';
     return text;
   }
 
@@ -138,6 +139,7 @@ class Emitter {
       case Op::scalar: return name(instruction, scalar(instruction.target));
       case Op::convert: return name(instruction, operand(0));
       case Op::read: return name(instruction, channel(instruction));
+      case Op::native: return define(instruction, native_call(instruction));
       case Op::load: return define(instruction, slot(instruction));
       case Op::store: return line("{} = {};", slot(instruction), operand(instruction.operands.size() - 1));
       case Op::emit: return line("result{}.{} = {};", instruction.target, kChannels[instruction.immediate], operand(0));
@@ -186,6 +188,12 @@ class Emitter {
     if (instruction.result.type == Type::boolean) return instruction.immediate != 0 ? "true" : "false";
     if (!std::isfinite(instruction.constant().real())) refuse(instruction);
     return literal(instruction.constant().real());
+  }
+
+  [[nodiscard]] std::string native_call(const Instruction& call) const {
+    std::vector<std::string> operands(call.operands.size());
+    std::ranges::transform(call.operands, operands.begin(), [&](Value operand) { return names_[operand.id]; });
+    return fmt::format("native_{}({})", call.target, fmt::join(operands, ", "));
   }
 
   std::string scalar(std::uint32_t index) {

@@ -49,7 +49,10 @@ Kernel expand_maths(Kernel kernel, const Driver& driver) {
 Kernel restrict_control(Kernel kernel, const Driver& driver, Uniforms& uniforms) {
   if (!falls_through(kernel.body)) throw std::domain_error("the kernel has a loop that never ends");
   kernel = remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), driver.counter_indices));
-  if (!driver.loop_budget || most_loop_passes(kernel) <= static_cast<double>(*driver.loop_budget)) return kernel;
+  if (!driver.loop_budget) return kernel;
+  // A native function may have loops of its own.
+  if (!features_of(kernel).native && most_loop_passes(kernel) <= static_cast<double>(*driver.loop_budget))
+    return kernel;
   kernel = detect_cut_loops(kernel);
   uniforms.push_back({.value = {Type::i32, kWitnessPasses}});
   return bound_loops(kernel, kExactLimit);

@@ -16,12 +16,12 @@ add_test(NAME gles2_shaders_are_webgl1 COMMAND ${script} check ${shaders} ${GLSL
 set_tests_properties(gles2_shaders_cleared PROPERTIES FIXTURES_SETUP gles2_shaders)
 set_tests_properties(gles2_shaders_are_webgl1 PROPERTIES FIXTURES_CLEANUP gles2_shaders)
 
-# polykern_validate_gles2(test variables...) adds a test's shaders to those, and sets more of its environment. Most of
-# these tests' time is LLVM's, inside llvmpipe, so that does not optimise. Mesa's own optimiser still runs.
+# polykern_validate_gles2(test variables...) adds a test's shaders to those, and sets more of its environment.
 function(polykern_validate_gles2 test)
   set(shaders ${PROJECT_BINARY_DIR}/tests/backends/gles2/shaders)
   set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED gles2_shaders
-                                          ENVIRONMENT "MESA_SHADER_DUMP_PATH=${shaders};GALLIVM_PERF=nopt;${ARGN}")
+                                          ENVIRONMENT "MESA_SHADER_DUMP_PATH=${shaders};${ARGN}")
+  polykern_hurry_llvmpipe(${test})
 endfunction()
 # Mesa's softpipe mixes up the array indices of neighbouring fragments, which the probe must find.
 add_test(NAME gles2_softpipe_arrays COMMAND gles2_test --gtest_filter=Gles2.*LongArray*)
