@@ -1,56 +1,17 @@
-// The cpu backend's device and programs.
+// The cpu backend's device and its options.
 #include <fmt/format.h>
 #include <llvm/Config/llvm-config.h>
 
-#include <atomic>
 #include <charconv>
-#include <mutex>
 
 #include "backends/common/backend.hpp"
 #include "backends/cpu/buffer.hpp"
-#include "backends/cpu/jit.hpp"
-#include "backends/cpu/runner.hpp"
+#include "backends/cpu/program.hpp"
 
 namespace polykern::cpu {
 namespace {
 
 constexpr int kMaxThreads = 1024;
-
-class Program : public backend::Program {
- public:
-  /// Compiles the plan, unless there is an `object` from an earlier time.
-  Program(Plan plan, const Target& target, Workers& workers, std::string_view object = {})
-      : target_(target),
-        plan_(std::move(plan)),
-        object_(object.empty() ? compile(plan_, target) : object),
-        code_(object_),
-        runner_(plan_, code_, workers) {}
-
-  polykern_ticket launch(const backend::Launch& launch) override {
-    const std::uint32_t failures = runner_.run(launch);
-    for (const ir::Failure failure : {ir::Failure::loop_limit, ir::Failure::loop_cut_short}) {
-      if (((failures >> static_cast<unsigned>(failure)) & 1U) != 0) throw backend::error_for(failure);
-    }
-    static std::atomic<std::uint64_t> launches = 0;
-    return {.id = ++launches, .must_wait = 0};
-  }
-
-  const char* generated_code() override {
-    std::call_once(listed_, [&] { listing_ = listing(plan_, target_); });
-    return listing_.c_str();
-  }
-  std::string schedule() override { return plan_.summary; }
-  std::string save() override { return object_; }
-
- private:
-  const Target& target_;
-  Plan plan_;
-  std::string object_;
-  MachineCode code_;
-  Runner runner_;
-  std::once_flag listed_;
-  std::string listing_;
-};
 
 class Device : public backend::Device {
  public:
@@ -67,13 +28,13 @@ class Device : public backend::Device {
     return std::make_unique<Buffer>(element, count);
   }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
-    return std::make_unique<Program>(make_plan(kernel, target_, optimize_), target_, workers_);
+    return std::make_unique<Program>(kernel, make_plans(kernel, target_, optimize_), target_, workers_);
   }
   std::string identity() override {
     return fmt::format("{} {} {} LLVM " LLVM_VERSION_STRING, host_processor(), target_.name, core_cache_bytes());
   }
   std::unique_ptr<backend::Program> load(const ir::Kernel& kernel, std::string_view saved) override {
-    return std::make_unique<Program>(make_plan(kernel, target_, optimize_), target_, workers_, saved);
+    return std::make_unique<Program>(kernel, make_plans(kernel, target_, optimize_), target_, workers_, saved);
   }
   /// A launch has finished by the time that it has a ticket.
   void wait(std::uint64_t /*ticket*/) override {}
@@ -123,7 +84,7 @@ std::vector<DeviceInfo> list_devices() {
 
 std::string export_kernel(const ir::Kernel& kernel, std::string_view /*target*/) {
   const cpu::Target target = cpu::host_targets().front();
-  return listing(make_plan(kernel, target, cpu::Optimize::on), target);
+  return listing(make_plans(kernel, target, cpu::Optimize::on), target);
 }
 
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {

@@ -81,9 +81,9 @@ void emit_routine(llvm::Module& module, const Target& target, const Sweep& sweep
 
 }  // namespace
 
-void generate(const Plan& plan, const Target& target, LLVMModuleRef module) {
-  for (std::size_t index = 0; index < plan.sweeps.size(); ++index) {
-    emit_routine(*llvm::unwrap(module), target, plan.sweeps[index], index);
+void generate(const std::vector<Plan>& plans, const Target& target, LLVMModuleRef module) {
+  for (std::size_t index = 0; const Plan& plan : plans) {
+    for (const Sweep& sweep : plan.sweeps) emit_routine(*llvm::unwrap(module), target, sweep, index++);
   }
 }
 

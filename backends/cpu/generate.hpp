@@ -8,7 +8,7 @@
 
 namespace polykern::cpu {
 
-/// Adds the symbols that entry.hpp names to the module.
-void generate(const Plan& plan, const Target& target, LLVMModuleRef module);
+/// Adds the symbols that entry.hpp names to the module, with a routine for each sweep in turn.
+void generate(const std::vector<Plan>& plans, const Target& target, LLVMModuleRef module);
 
 }  // namespace polykern::cpu

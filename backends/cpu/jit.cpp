@@ -55,14 +55,14 @@ void initialize_llvm() {
   if (!kReady) throw std::runtime_error("LLVM cannot generate code for this processor");
 }
 
-std::string translate(const Plan& plan, const Target& target, LLVMCodeGenFileType kind) {
+std::string translate(const std::vector<Plan>& plans, const Target& target, LLVMCodeGenFileType kind) {
   initialize_llvm();
   const auto machine = machine_for(target);
   const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("polykern", context.get());
   LLVMSetTarget(module, owned(LLVMGetTargetMachineTriple(machine.get()), LLVMDisposeMessage).get());
   LLVMSetModuleDataLayout(module, owned(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
-  generate(plan, target, module);
+  generate(plans, target, module);
 
   // LLVM ends the process on code that is not valid, where an exception lets another backend take the kernel.
   check_call([&](char** message) { return LLVMVerifyModule(module, LLVMReturnStatusAction, message); });
@@ -95,9 +95,13 @@ LLVMErrorRef define_functions(LLVMOrcDefinitionGeneratorRef /*generator*/, void*
 
 }  // namespace
 
-std::string compile(const Plan& plan, const Target& target) { return translate(plan, target, LLVMObjectFile); }
+std::string compile(const std::vector<Plan>& plans, const Target& target) {
+  return translate(plans, target, LLVMObjectFile);
+}
 
-std::string listing(const Plan& plan, const Target& target) { return translate(plan, target, LLVMAssemblyFile); }
+std::string listing(const std::vector<Plan>& plans, const Target& target) {
+  return translate(plans, target, LLVMAssemblyFile);
+}
 
 MachineCode::MachineCode(std::string_view object) {
   initialize_llvm();

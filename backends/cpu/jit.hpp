@@ -15,9 +15,9 @@ struct LLVMOrcOpaqueLLJIT;
 namespace polykern::cpu {
 
 /// An object file. It holds no address of this process, so another may load it.
-std::string compile(const Plan& plan, const Target& target);
+std::string compile(const std::vector<Plan>& plans, const Target& target);
 /// The same code as assembly text.
-std::string listing(const Plan& plan, const Target& target);
+std::string listing(const std::vector<Plan>& plans, const Target& target);
 
 struct Routine {
   Entry entry = nullptr;

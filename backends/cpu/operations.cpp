@@ -88,6 +88,20 @@ Value* extreme(Code& code, Op op, Value* a, Value* b) {
   return code.CreateFSub(merged, code.CreateBitCast(code.CreateXor(one, other), a->getType()));
 }
 
+Value* inverse_root(Code& code, Type type, Value* x) {
+  if (code.target().rsqrt.empty() || type != Type::f32 || !x->getType()->isVectorTy()) {
+    return code.CreateFDiv(Code::real(x, 1), code.CreateUnaryIntrinsic(intrinsic::sqrt, x));
+  }
+  const auto fma = [&](Value* a, Value* b, Value* c) {
+    return code.CreateIntrinsic(intrinsic::fma, {x->getType()}, {a, b, c});
+  };
+  Value* guess = code.call(code.target().rsqrt, x->getType(), {x, x, code.getInt16(UINT16_MAX)});
+  // One step of Newton's method. It gives NaN for 0 and infinity, where the guess is right already.
+  Value* error = fma(code.CreateFNeg(code.CreateFMul(x, guess)), guess, Code::real(x, 1));
+  Value* refined = fma(code.CreateFMul(guess, Code::real(x, 0.5)), error, guess);
+  return code.CreateSelect(code.CreateFCmpORD(error, error), refined, guess);
+}
+
 Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Value*> operands) {
   Value* a = operands.front();
   Value* b = operands.back();
@@ -118,7 +132,7 @@ Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Valu
       return code.CreateSelect(code.CreateFCmpONE(a, Code::real(a, 0)), code.CreateCopySign(Code::real(a, 1), a), a);
     case Op::fma: return code.CreateIntrinsic(intrinsic::fma, {a->getType()}, operands);
     case Op::sqrt: return code.CreateUnaryIntrinsic(intrinsic::sqrt, a);
-    case Op::rsqrt: return code.CreateFDiv(Code::real(a, 1), code.CreateUnaryIntrinsic(intrinsic::sqrt, a));
+    case Op::rsqrt: return inverse_root(code, operation.type, a);
     default: return compute_function(code, operation.op, operation.type, operands);
   }
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "backends/common/backend.hpp"
@@ -22,7 +23,7 @@ bool has_short_rows(const ir::Kernel& kernel, const Target& target) {
 Schedule choose(ir::Kernel& kernel, const Machine& machine, unsigned& merges) {
   if (std::optional<Schedule> product = as_product(kernel, machine)) return std::move(*product);
   for (; has_short_rows(kernel, machine.target); ++merges) kernel = ir::merge_rows(kernel);
-  for (const auto attempt : {as_reduction, as_column_walk, as_transpose, as_stencil}) {
+  for (const auto attempt : {as_reduction, as_comparison, as_column_walk, as_transpose, as_stencil}) {
     if (std::optional<Schedule> schedule = attempt(kernel, machine)) return std::move(*schedule);
   }
   Schedule plain{.cells = {.may_stream = true}};
@@ -30,18 +31,9 @@ Schedule choose(ir::Kernel& kernel, const Machine& machine, unsigned& merges) {
   return plain;
 }
 
-}  // namespace
-
-ir::Coordinates Plan::merged(ir::Coordinates grid) const {
-  for (unsigned merge = 0; merge < merges; ++merge) grid = {grid[0] * grid[1], grid[2], 1};
-  return grid;
-}
-
 Plan make_plan(const ir::Kernel& kernel, const Target& target, Optimize optimize) {
-  if (std::ranges::any_of(kernel.slots, [](const ir::Slot& slot) { return slot.length > kMaxLocalLength; })) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("a local array has over {} elements", kMaxLocalLength));
-  }
-  Plan plan{.cycles_a_cell = (1 + cycles_of(kernel.body, ir::Ranges(kernel))) / target.lanes()};
+  Plan plan{.depth = static_cast<std::int32_t>(kernel.grid[2].high),
+            .cycles_a_cell = (1 + cycles_of(kernel.body, ir::Ranges(kernel))) / target.lanes()};
   ir::Kernel merged = kernel;
   Schedule schedule = optimize == Optimize::off
                           ? Schedule{.cells = {.vectors = 1, .inlines = false}, .notes = {"optimize is off"}}
@@ -63,6 +55,26 @@ Plan make_plan(const ir::Kernel& kernel, const Target& target, Optimize optimize
   plan.summary = fmt::format("{} x {} cells a step", cells.rows, cells.step);
   for (const std::string& note : schedule.notes) plan.summary += ", " + note;
   return plan;
+}
+
+}  // namespace
+
+ir::Coordinates Plan::merged(ir::Coordinates grid) const {
+  for (unsigned merge = 0; merge < merges; ++merge) grid = {grid[0] * grid[1], grid[2], 1};
+  return grid;
+}
+
+std::vector<Plan> make_plans(const ir::Kernel& kernel, const Target& target, Optimize optimize) {
+  if (std::ranges::any_of(kernel.slots, [](const ir::Slot& slot) { return slot.length > kMaxLocalLength; })) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("a local array has over {} elements", kMaxLocalLength));
+  }
+  std::vector<Plan> plans;
+  const auto halves =
+      optimize != Optimize::off ? as_two_launches(kernel, {target, optimize == Optimize::always}) : std::nullopt;
+  for (const ir::Kernel& launched : halves ? std::span<const ir::Kernel>(*halves) : std::span(&kernel, 1)) {
+    plans.push_back(make_plan(launched, target, optimize));
+  }
+  return plans;
 }
 
 }  // namespace polykern::cpu

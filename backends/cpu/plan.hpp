@@ -19,8 +19,10 @@ enum class Optimize : std::uint8_t {
   always,  ///< Transforms whatever can be, whether or not it pays, with tiles so small that tests fill many.
 };
 
+/// One launch.
 struct Plan {
-  unsigned merges = 0;  ///< How often x and y were merged into x, because a row was too short for a vector.
+  std::int32_t depth = 1;  ///< The most cells along z.
+  unsigned merges = 0;     ///< How often x and y were merged into x, because a row was too short for a vector.
   std::optional<ir::Tiled> tiled{};
   /// The cells', and then each helper's. A helper's that stacks rows takes only whole steps, and is followed by one
   /// for the edges. All have the same inputs and scalars.
@@ -32,8 +34,9 @@ struct Plan {
   [[nodiscard]] ir::Coordinates merged(ir::Coordinates grid) const;
 };
 
-/// Throws `backend::Error` for a kernel that is beyond the backend's limits.
-Plan make_plan(const ir::Kernel& kernel, const Target& target, Optimize optimize);
+/// One plan, or two as `ir::split_reduction` makes them. Throws `backend::Error` for a kernel beyond the backend's
+/// limits.
+std::vector<Plan> make_plans(const ir::Kernel& kernel, const Target& target, Optimize optimize);
 
 /// A lane's offset into a local array, which is interleaved with its neighbours', must fit 32 bits.
 inline constexpr std::uint32_t kMaxLocalLength = (1U << 26U);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <span>
+#include <numeric>
 
 #include "backends/cpu/buffer.hpp"
 #include "backends/cpu/costs.hpp"
@@ -41,15 +41,9 @@ std::byte* scratch_for(std::size_t bytes, Memory& own) {
 }
 
 /// The bounds of the leading loop's turns in this launch.
-Span turns_of(const ir::Tiled& tiled, const backend::Launch& launch, ir::Coordinates grid) {
+Span turns_of(const ir::Tiled& tiled, const ir::HostArguments& launch, ir::Coordinates grid) {
   if (!tiled.turns) return {};
-  ir::HostArguments arguments;
-  for (std::size_t input = 0; input < tiled.own_inputs; ++input) {
-    const std::int64_t* shape = launch.shape(input);
-    arguments.inputs.push_back(
-        {launch.input(input).host_address(), {shape, shape + tiled.cells.inputs[input].shape.size()}});
-  }
-  for (std::size_t index = 0; index < tiled.first_scalar; ++index) arguments.scalars.push_back(launch.scalar(index));
+  ir::HostArguments arguments{.inputs = launch.inputs, .scalars = launch.scalars};
   arguments.scalars.resize(tiled.cells.scalars.size());
   std::ranges::copy(grid, arguments.scalars.begin() + tiled.index_of(TileScalar::width));
   std::int32_t begin = 0;
@@ -158,9 +152,10 @@ class Runner::Tiles {
   std::vector<std::uint64_t> helper_words_;
 };
 
-Runner::Runner(const Plan& plan, const MachineCode& code, Workers& workers) : plan_(plan), workers_(workers) {
+Runner::Runner(const Plan& plan, const MachineCode& code, std::size_t first_routine, Workers& workers)
+    : plan_(plan), workers_(workers) {
   for (std::size_t index = 0; index < plan.sweeps.size(); ++index) {
-    const Routine routine = code.routine(index);
+    const Routine routine = code.routine(first_routine + index);
     entries_.push_back(routine.entry);
     scratch_bytes_ = std::max(scratch_bytes_, routine.scratch_bytes);
   }
@@ -175,38 +170,30 @@ Runner::Runner(const Plan& plan, const MachineCode& code, Workers& workers) : pl
   }
 }
 
-std::uint32_t Runner::run(const backend::Launch& launch) const {
-  const Call call = prepare(launch);
+std::uint32_t Runner::run(const ir::HostArguments& launch, const std::vector<void*>& outputs) const {
+  const Call call = prepare(launch, outputs);
   return plan_.tiled ? run_tiled(call, turns_of(*plan_.tiled, launch, call.grid)) : run_plain(call);
 }
 
-Runner::Call Runner::prepare(const backend::Launch& launch) const {
+Runner::Call Runner::prepare(const ir::HostArguments& launch, const std::vector<void*>& outputs) const {
   const Sweep& cells = plan_.sweeps.front();
   const ir::Kernel& kernel = cells.kernel;
   const ArgumentLayout layout(kernel);
-  Call call{.grid = plan_.merged(launch.grid()), .words = std::vector<std::uint64_t>(layout.size())};
+  Call call{.grid = plan_.merged(launch.grid), .words = std::vector<std::uint64_t>(layout.size())};
   std::vector<std::uint64_t>& words = call.words;
   const double cell_count = static_cast<double>(call.grid[0]) * call.grid[1] * call.grid[2];
   call.shared = workers_.threads() > 1 && cell_count * plan_.cycles_a_cell >= kSmallestSharedCycles;
 
   std::ranges::copy(call.grid, &words[ArgumentLayout::grid(0)]);
   words[ArgumentLayout::streams()] = cell_count >= cells.streamed_cells ? 1 : 0;
-  for (std::size_t input = 0; input < (plan_.tiled ? plan_.tiled->own_inputs : kernel.inputs.size()); ++input) {
-    words[ArgumentLayout::input_address(input)] = word_for(launch.input(input).host_address());
-    std::uint64_t count = 1;
-    for (std::size_t axis = 0; axis < kernel.inputs[input].shape.size(); ++axis) {
-      const auto length = static_cast<std::uint64_t>(launch.shape(input)[axis]);
-      words[ArgumentLayout::input_length(input, axis)] = length;
-      count *= length;
-    }
-    words[ArgumentLayout::input_count(input)] = count;
+  for (std::size_t input = 0; const auto& [data, shape] : launch.inputs) {
+    words[ArgumentLayout::input_address(input)] = word_for(data);
+    std::ranges::copy(shape, &words[ArgumentLayout::input_length(input, 0)]);
+    words[ArgumentLayout::input_count(input++)] =
+        std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies<>());
   }
-  for (std::size_t index = 0; index < (plan_.tiled ? plan_.tiled->first_scalar : kernel.scalars.size()); ++index) {
-    words[layout.scalar(index)] = launch.scalar(index);
-  }
-  for (std::size_t output = 0; output < cells.own_outputs(); ++output) {
-    words[layout.output_address(output)] = word_for(launch.output(output).host_address());
-  }
+  std::ranges::copy(launch.scalars, words.data() + layout.scalar(0));
+  std::ranges::transform(outputs, words.data() + layout.output_address(0), word_for);
   if (!plan_.tiled) return call;
 
   std::ranges::copy(call.grid, &words[layout.scalar(plan_.tiled->index_of(TileScalar::width))]);

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "backends/common/backend.hpp"
 #include "backends/cpu/jit.hpp"
 #include "backends/cpu/plan.hpp"
 #include "backends/cpu/workers.hpp"
@@ -14,10 +13,11 @@ namespace polykern::cpu {
 /// The plan, the code and the workers must outlive it. Several threads may use it at once.
 class Runner {
  public:
-  Runner(const Plan& plan, const MachineCode& code, Workers& workers);
+  /// The plan's routines are those of `code` from `first_routine` on.
+  Runner(const Plan& plan, const MachineCode& code, std::size_t first_routine, Workers& workers);
 
   /// Gives the failures as `Entry` does. A short launch stays on the caller's thread.
-  [[nodiscard]] std::uint32_t run(const backend::Launch& launch) const;
+  [[nodiscard]] std::uint32_t run(const ir::HostArguments& launch, const std::vector<void*>& outputs) const;
 
  private:
   /// A rectangle of cells.
@@ -29,7 +29,7 @@ class Runner {
   struct Call;
   class Tiles;
 
-  [[nodiscard]] Call prepare(const backend::Launch& launch) const;
+  [[nodiscard]] Call prepare(const ir::HostArguments& launch, const std::vector<void*>& outputs) const;
   std::uint32_t sweep(std::size_t index, const std::uint64_t* words, std::byte* scratch, const Area& area) const;
   [[nodiscard]] std::uint32_t run_plain(const Call& call) const;
   [[nodiscard]] std::uint32_t run_tiled(const Call& call, Span turns) const;

@@ -12,6 +12,7 @@
 #include "ir/features.hpp"
 #include "ir/passes/schedule/access_patterns.hpp"
 #include "ir/passes/schedule/reductions.hpp"
+#include "ir/passes/schedule/split_reduction.hpp"
 #include "ir/passes/tiles/chunk_loop.hpp"
 #include "ir/passes/tiles/spread_loops.hpp"
 #include "ir/passes/tiles/stack_rows.hpp"
@@ -122,7 +123,7 @@ ir::TileShape shape_for_panels(const ir::Kernel& kernel, const Shaping& block, c
   constexpr std::int64_t kBand = 48;
   const std::int64_t step = std::int64_t{*block.vectors} * machine.target.lanes();
   const std::int64_t width = rounded(kernel.grid[0].high, step);
-  const auto panels = std::max<std::int64_t>(std::ssize(ir::shared_in_loop(kernel, 1)), 1);
+  const auto panels = std::max<std::int64_t>(std::ssize(ir::shared_in_loop(kernel, 1).values), 1);
   const std::int64_t room = machine.forced ? 2 * step * kCellsInLine : core_cache_bytes() / 4 / 4 / panels;
   const std::int64_t chunk = machine.forced ? kCellsInLine : std::clamp<std::int64_t>(room / width, 256, 1024);
   const std::int64_t turns =
@@ -133,19 +134,20 @@ ir::TileShape shape_for_panels(const ir::Kernel& kernel, const Shaping& block, c
 }
 
 /// Stages values, and says how their helper is to run: down a few rows of its input at a time, if it turns them round.
-void stage(Schedule& schedule, const Target& target, const std::vector<ir::Value>& values, std::array<Extent, 2> axes,
+void stage(Schedule& schedule, const Target& target, const ir::Staged& staged, std::array<Extent, 2> axes,
            const char* note) {
-  if (values.empty()) return;
-  schedule.tiled = ir::stage_values(std::move(*schedule.tiled), values, axes[0], axes[1]);
+  if (staged.values.empty()) return;
+  schedule.tiled = ir::stage_values(std::move(*schedule.tiled), staged, axes[0], axes[1]);
   const ir::Kernel& helper = schedule.tiled->helpers.back().kernel;
   const ir::AccessPatterns patterns(helper);
   const bool turns_round = any_read(helper.body, [&](const ir::Instruction& read) {
     return leaps(patterns.along_axis(read, 0)) && patterns.along_axis(read, 1).dense();
   });
-  const std::int32_t rows =
-      target.lanes() > kStreams && helper.grid[1].high % kCellsInLine == 0 ? kCellsInLine : kStreams;
-  schedule.helpers.push_back(turns_round ? Shaping{.vectors = 1, .rows = rows, .in_strips = true}
-                                         : Shaping{.vectors = 2, .ragged = true});
+  // A whole loop's turns need not be a multiple of anything.
+  std::int32_t rows = std::max(static_cast<std::int32_t>(target.lanes()), kStreams);
+  while (helper.grid[1].high % rows != 0) rows /= 2;
+  schedule.helpers.push_back(turns_round && rows > 1 ? Shaping{.vectors = 1, .rows = rows, .in_strips = true}
+                                                     : Shaping{.vectors = 2, .ragged = true});
   schedule.notes.emplace_back(note);
 }
 
@@ -230,6 +232,16 @@ std::optional<Schedule> as_reduction(const ir::Kernel& kernel, const Machine& ma
   return schedule;
 }
 
+std::optional<Schedule> as_comparison(const ir::Kernel& kernel, const Machine& machine) {
+  constexpr std::int64_t kMaxTurns = 1024;
+  const ir::Staged reads = ir::reread_rows(kernel, kMaxTurns);
+  if (reads.values.empty() || !is_worth_tiling(kernel, machine)) return std::nullopt;
+  const ir::TileShape shape{.columns = rounded(4 * std::int64_t{machine.target.lanes()}, 1), .rows = 1};
+  Schedule schedule{.tiled = ir::Tiled(kernel, shape)};
+  stage(schedule, machine.target, reads, {Extent::columns, Extent::whole}, "packed each cell's own row");
+  return schedule;
+}
+
 std::optional<Schedule> as_column_walk(const ir::Kernel& kernel, const Machine& machine) {
   constexpr std::int32_t kElementsInChunk = 4096;
   if (!ir::can_chunk_loop(kernel)) return std::nullopt;
@@ -247,11 +259,11 @@ std::optional<Schedule> as_column_walk(const ir::Kernel& kernel, const Machine& 
 std::optional<Schedule> as_transpose(const ir::Kernel& kernel, const Machine& machine) {
   const auto& [x, y, z] = kernel.grid;
   if (y.high < (machine.forced ? 2 : kStreams) || !is_worth_tiling(kernel, machine)) return std::nullopt;
-  const std::vector<ir::Value> reads = ir::transposed_reads(kernel);
-  if (reads.empty()) return std::nullopt;
+  const ir::Staged reads = ir::transposed_reads(kernel);
+  if (reads.values.empty()) return std::nullopt;
   const std::int64_t side = machine.forced ? kCellsInLine : 256;
   const ir::TileShape shape{.columns = rounded(std::min(x.high, side), kCellsInLine),
-                            .rows = rounded(std::min(y.high, side / std::ssize(reads)), kCellsInLine)};
+                            .rows = rounded(std::min(y.high, side / std::ssize(reads.values)), kCellsInLine)};
   Schedule schedule{.tiled = ir::Tiled(kernel, shape), .cells = {.may_stream = true}};
   stage(schedule, machine.target, reads, {Extent::columns, Extent::rows}, "turned a tile round in the cache");
   return schedule;
@@ -277,6 +289,18 @@ std::optional<Schedule> as_stencil(const ir::Kernel& kernel, const Machine& mach
   if (overlap.lag == 0 || (!pays && !machine.forced)) return std::nullopt;
   return Schedule{.cells = {.vectors = kVectors, .rows = kRows, .lag = overlap.lag},
                   .notes = {"shared reads between rows"}};
+}
+
+std::optional<std::array<ir::Kernel, 2>> as_two_launches(const ir::Kernel& kernel, const Machine& machine) {
+  constexpr std::int64_t kElementsInPart = 1 << 15;
+  constexpr std::int64_t kFewestTurns = 1 << 16;
+  const auto& [x, y, z] = kernel.grid;
+  const ir::Instruction* loop = ir::leading_loop(kernel);
+  if (loop == nullptr || x.high > 256 || y.high > 1 || loop != ir::splittable_loop(kernel)) return std::nullopt;
+  const bool has_work_for_all = x.high > kCellsInLine && !reads_down_columns(*loop, ir::AccessPatterns(kernel));
+  if (has_work_for_all || most_turns(kernel) < (machine.forced ? 500 : kFewestTurns)) return std::nullopt;
+  const std::int64_t parts = std::clamp<std::int64_t>(most_turns(kernel) * x.high / kElementsInPart, 3, 256);
+  return ir::split_reduction(kernel, *loop, static_cast<std::uint32_t>(parts));
 }
 
 std::optional<std::string> why_plain(const ir::Kernel& kernel) {

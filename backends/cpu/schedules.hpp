@@ -1,6 +1,7 @@
 // The ways of running a kernel other than row by row. Each gives nothing for a kernel that it does not suit.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ std::optional<Schedule> as_product(const ir::Kernel& kernel, const Machine& mach
 /// A reduction runs along memory, or is the same for a whole row, or has few cells: the lanes share its turns.
 std::optional<Schedule> as_reduction(const ir::Kernel& kernel, const Machine& machine);
 
+/// Each cell holds its own row against many others, as in a search for the nearest: the rows are laid side by side.
+std::optional<Schedule> as_comparison(const ir::Kernel& kernel, const Machine& machine);
+
 /// A loop runs down long rows, as in a column sum: a few of its turns at a time go along them.
 std::optional<Schedule> as_column_walk(const ir::Kernel& kernel, const Machine& machine);
 
@@ -36,6 +40,9 @@ std::optional<Schedule> as_transpose(const ir::Kernel& kernel, const Machine& ma
 
 /// Many reads of a row are made by the next one too: a few rows go together, and read them once.
 std::optional<Schedule> as_stencil(const ir::Kernel& kernel, const Machine& machine);
+
+/// A long reduction has too few cells for the cores: one kernel computes parts of it, and another joins them.
+std::optional<std::array<ir::Kernel, 2>> as_two_launches(const ir::Kernel& kernel, const Machine& machine);
 
 /// What keeps a slow loop from all of these, if anything does.
 std::optional<std::string> why_plain(const ir::Kernel& kernel);

@@ -95,6 +95,7 @@ Sweep make_sweep(const ir::Kernel& kernel, const Target& target, const Shaping& 
   Sweep sweep{.kernel = shaping.rows > 1 ? ir::stack_rows(kernel, shaping.rows, shaping.lag) : kernel,
               .rows = shaping.rows};
   if (shaping.inlines && target.fma) sweep.kernel = ir::inline_functions(sweep.kernel);
+  if (shaping.inlines && !target.rsqrt.empty()) sweep.kernel = ir::fuse_operations(sweep.kernel, ir::Fma::absent);
   sweep.kernel = ir::flatten_reads(sweep.kernel);
 
   const ir::Ranges ranges(sweep.kernel);

@@ -21,6 +21,7 @@ std::vector<Target> host_targets() {
                        .masked_store_bytes = 1,
                        .gathers = true,
                        .fma = true,
+                       .rsqrt = "llvm.x86.avx512.rsqrt14.ps.512",
                        .permute = "llvm.x86.avx512.permvar.si.512"});
   }
   if (__builtin_cpu_supports("x86-64-v3")) {

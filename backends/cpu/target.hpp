@@ -23,6 +23,7 @@ struct Target {
   bool gathers = false;  ///< Whether it gathers elements of 4 bytes or more.
   bool fma = false;
   bool ordered_minimum = true;  ///< Whether its minimum is `a < b ? a : b`, where JavaScript's needs more.
+  std::string rsqrt{};          ///< LLVM's masked intrinsic for 14 bits of 1 / sqrt, if there is one.
   std::string permute{};  ///< LLVM's intrinsic that reorders 32-bit lanes by a vector of indices, if there is one.
 
   /// The cells in one vector.

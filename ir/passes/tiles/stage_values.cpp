@@ -15,9 +15,30 @@ constexpr std::int32_t kLine = 16;
 /// Each panel takes its share of the cache.
 constexpr std::size_t kMaxStaged = 4;
 
-std::int32_t size_along(const TileShape& shape, Extent extent) {
-  if (extent == Extent::turns) return shape.turns;
-  return extent == Extent::columns ? shape.columns : shape.rows;
+std::int64_t constant_bound(const Instruction& loop, std::size_t end, const std::vector<const Instruction*>& defined) {
+  return defined[loop.operands[end].id]->constant().integer();
+}
+
+/// What a panel holds, and where.
+struct Layout {
+  std::array<Extent, 3> extents{};
+  std::array<std::int32_t, 2> size{};
+  const Instruction* loop = nullptr;
+  std::int32_t first_turn = 0;  ///< Of a loop that the panel holds whole.
+};
+
+Layout layout_of(const Tiled& tiled, const Staged& staged, Extent across, Extent down) {
+  Layout layout{.extents = {across, down, Extent::whole}};
+  const std::vector<const Instruction*> defined = definitions(tiled.cells);
+  if (staged.counter) layout.loop = defined[staged.counter.id];
+  std::int32_t all_turns = 0;
+  if (down == Extent::whole) {
+    layout.first_turn = static_cast<std::int32_t>(constant_bound(*layout.loop, 0, defined));
+    all_turns = static_cast<std::int32_t>(constant_bound(*layout.loop, 1, defined) - layout.first_turn);
+  }
+  const std::array sizes{all_turns, tiled.shape.columns, tiled.shape.rows, tiled.shape.turns};
+  layout.size = {sizes.at(static_cast<std::size_t>(across)), sizes.at(static_cast<std::size_t>(down))};
+  return layout;
 }
 
 /// An odd number of lines, so that a walk down the panel visits every set of the cache.
@@ -25,72 +46,85 @@ std::int32_t pitch_for(std::int32_t width) { return (((width + kLine - 1) / kLin
 
 class PanelWriter : public HelperWriter {
  public:
-  PanelWriter(const Tiled& tiled, const std::vector<Value>& values, std::array<Extent, 3> extents)
-      : HelperWriter(tiled, {pitch_for(size_along(tiled.shape, extents[0])), size_along(tiled.shape, extents[1]), 1},
-                     extents),
-        values_(values) {}
+  PanelWriter(const Tiled& tiled, const std::vector<Value>& values, const Layout& layout)
+      : HelperWriter(tiled, {pitch_for(layout.size[0]), layout.size[1], 1}, layout.extents),
+        values_(values),
+        layout_(layout),
+        closed_(closed_values(tiled.cells, layout.loop)) {}
 
  protected:
   void rewrite_region(const Region& body) override {
-    const Instruction* loop = leading_loop(source());
-    const std::vector<bool> closed = closed_values(source(), loop);
-    for (const Instruction& top : body) {
-      if (&top == loop) {
-        replace(loop->result, builder().apply(Op::add, {scalar(TileScalar::first_turn), along(Extent::turns)}));
-        const Region& turn = loop->regions[0];
-        const bool whole = !jumps_to(turn, Op::break_, loop->target) && !jumps_to(turn, Op::continue_, loop->target);
-        for (const Instruction& inner : turn) take(inner, closed, whole);
-      } else {
-        take(top, closed, true);
-      }
-    }
+    take(body, true);
     for (const Value value : values_) give(mapped(value));
   }
 
  private:
   /// An index is known to be in range only where the cells are sure to read it.
-  void take(const Instruction& instruction, const std::vector<bool>& closed, bool surely_runs) {
-    for (const Region& nested : instruction.regions) {
-      for (const Instruction& inner : nested) take(inner, closed, false);
+  void take(const Region& region, bool surely_runs) {
+    for (const Instruction& instruction : region) {
+      if (&instruction == layout_.loop) {
+        replace(instruction.result, counter());
+        const Region& turn = instruction.regions[0];
+        take(turn, surely_runs && !jumps_to(turn, Op::break_, instruction.target) &&
+                       !jumps_to(turn, Op::continue_, instruction.target));
+      } else if (instruction.result && closed_[instruction.result.id]) {
+        Instruction moved = instruction;
+        if (moved.op == Op::read && !surely_runs) moved.immediate = 0;
+        rewrite(moved);
+      } else {
+        for (const Region& nested : instruction.regions) take(nested, false);
+      }
     }
-    if (!instruction.result || !closed[instruction.result.id]) return;
-    Instruction moved = instruction;
-    if (moved.op == Op::read && !surely_runs) moved.immediate = 0;
-    rewrite(moved);
+  }
+
+  Value counter() {
+    Builder& b = builder();
+    if (layout_.extents[1] == Extent::whole) return b.apply(Op::add, {b.cell(1), b.i32(layout_.first_turn)});
+    return b.apply(Op::add, {scalar(TileScalar::first_turn), along(Extent::turns)});
   }
 
   const std::vector<Value>& values_;
+  const Layout& layout_;
+  std::vector<bool> closed_;
 };
 
 class PanelReader : public Rewriter {
  public:
-  PanelReader(const Tiled& tiled, const std::vector<Value>& values)
-      : Rewriter(tiled.cells), tiled_(tiled), values_(values) {}
+  PanelReader(const Tiled& tiled, const std::vector<Value>& values, const Layout& layout)
+      : Rewriter(tiled.cells), tiled_(tiled), values_(values), layout_(layout) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
     const auto found = std::ranges::find(values_, instruction.result);
     if (found == values_.end()) return copy(instruction);
-    const Helper& helper = tiled_.helpers.back();
-    const std::uint32_t panel = helper.first_panel + static_cast<std::uint32_t>(found - values_.begin());
+    const std::uint32_t panel = tiled_.helpers.back().first_panel + static_cast<std::uint32_t>(found - values_.begin());
     replace(instruction.result,
-            read_panel(builder(), panel, {place(helper.extents[0]), place(helper.extents[1]), builder().i32(0)}));
+            read_panel(builder(), panel, {place(layout_.extents[0]), place(layout_.extents[1]), builder().i32(0)}));
   }
 
  private:
   Value place(Extent extent) {
-    if (extent != Extent::turns) return within_band(builder(), tiled_, extent == Extent::columns ? 0 : 1);
-    const Value first = builder().scalar(tiled_.index_of(TileScalar::first_turn));
-    return builder().apply(Op::sub, {mapped(leading_loop(source())->result), first});
+    Builder& b = builder();
+    if (extent == Extent::columns || extent == Extent::rows)
+      return within_band(b, tiled_, extent == Extent::columns ? 0 : 1);
+    const Value first =
+        extent == Extent::whole ? b.i32(layout_.first_turn) : b.scalar(tiled_.index_of(TileScalar::first_turn));
+    return b.apply(Op::sub, {mapped(layout_.loop->result), first});
   }
 
   const Tiled& tiled_;
   const std::vector<Value>& values_;
+  const Layout& layout_;
 };
+
+bool leaps_along_x(const Instruction& read, const AccessPatterns& patterns) {
+  const Stride across = patterns.along_axis(read, 0);
+  return across.kind == Stride::Kind::strided && !across.dense();
+}
 
 }  // namespace
 
-std::vector<Value> shared_in_loop(const Kernel& kernel, std::uint32_t axis) {
+Staged shared_in_loop(const Kernel& kernel, std::uint32_t axis) {
   const Instruction& loop = *leading_loop(kernel);
   const AccessPatterns patterns(kernel);
   const std::vector<bool> closed = closed_values(kernel, &loop);
@@ -113,28 +147,45 @@ std::vector<Value> shared_in_loop(const Kernel& kernel, std::uint32_t axis) {
                size_of(kernel.inputs[maker.target].element) != 4 || !patterns.along_loop(maker, loop).dense();
     }
   });
-  return gains && last.size() <= kMaxStaged ? last : std::vector<Value>{};
+  return gains && last.size() <= kMaxStaged ? Staged{last, loop.result} : Staged{};
 }
 
-std::vector<Value> transposed_reads(const Kernel& kernel) {
+Staged transposed_reads(const Kernel& kernel) {
   const AccessPatterns patterns(kernel);
   const std::vector<bool> closed = closed_values(kernel, nullptr);
-  std::vector<Value> reads;
+  Staged staged;
   walk(kernel.body, [&](const Instruction& read) {
     if (read.op != Op::read || !closed[read.result.id] || !panel_element(read.result.type)) return;
-    const Stride across = patterns.along_axis(read, 0);
-    if (across.kind == Stride::Kind::strided && !across.dense() && patterns.along_axis(read, 1).dense()) {
-      reads.push_back(read.result);
-    }
+    if (leaps_along_x(read, patterns) && patterns.along_axis(read, 1).dense()) staged.values.push_back(read.result);
   });
-  return reads.size() <= kMaxStaged ? reads : std::vector<Value>{};
+  return staged.values.size() <= kMaxStaged ? staged : Staged{};
 }
 
-Tiled stage_values(Tiled tiled, const std::vector<Value>& values, Extent across, Extent down) {
-  if (values.empty()) return tiled;
-  const std::array extents{across, down, Extent::whole};
-  tiled.add(remove_dead(PanelWriter(tiled, values, extents).run()), extents);
-  tiled.cells = remove_dead(PanelReader(tiled, values).run());
+Staged reread_rows(const Kernel& kernel, std::int64_t most_turns) {
+  const AccessPatterns patterns(kernel);
+  const std::vector<const Instruction*> defined = definitions(kernel);
+  const auto is_constant = [&](Value bound) { return defined[bound.id]->op == Op::constant; };
+  Staged staged;
+  walk(kernel.body, [&](const Instruction& loop) {
+    if (!staged.values.empty() || loop.op != Op::for_ || loop.step() != 1 || loop.result.type != Type::i32) return;
+    const Instruction* outer = patterns.parent(loop);
+    if (outer == nullptr || outer->op == Op::if_ || !std::ranges::all_of(loop.operands, is_constant)) return;
+    const std::int64_t turns = constant_bound(loop, 1, defined) - constant_bound(loop, 0, defined);
+    if (turns < 1 || turns > most_turns) return;
+    const std::vector<bool> closed = closed_values(kernel, &loop);
+    staged.counter = loop.result;
+    for (const Instruction& read : loop.regions[0]) {
+      if (read.op != Op::read || !closed[read.result.id] || !panel_element(read.result.type)) continue;
+      if (leaps_along_x(read, patterns) && staged.values.size() < kMaxStaged) staged.values.push_back(read.result);
+    }
+  });
+  return staged;
+}
+
+Tiled stage_values(Tiled tiled, const Staged& staged, Extent across, Extent down) {
+  const Layout layout = layout_of(tiled, staged, across, down);
+  tiled.add(remove_dead(PanelWriter(tiled, staged.values, layout).run()), layout.extents);
+  tiled.cells = remove_dead(PanelReader(tiled, staged.values, layout).run());
   return tiled;
 }
 

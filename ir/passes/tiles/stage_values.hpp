@@ -12,15 +12,25 @@
 
 namespace polykern::ir {
 
+/// Values that follow from the launch, the cell and at most one loop's counter, through no slot.
+struct Staged {
+  std::vector<Value> values{};
+  Value counter{};
+};
+
 /// The values in the leading loop that cells share along `axis` (0 or 1), and that follow the other of the two axes and
 /// the counter. Of a chain, only the last. None, if all are plain reads along the loop, which are best left in place.
-std::vector<Value> shared_in_loop(const Kernel& kernel, std::uint32_t axis);
+Staged shared_in_loop(const Kernel& kernel, std::uint32_t axis);
 
 /// The reads outside loops that run through memory along y, and leap along x.
-std::vector<Value> transposed_reads(const Kernel& kernel);
+Staged transposed_reads(const Kernel& kernel);
 
-/// `values` are closed, and follow only z and what `across` and `down`, the panel's axes, stand for. For `turns`, the
-/// loop has been through `chunk_loop`, and a chunk fits the tile's shape.
-Tiled stage_values(Tiled tiled, const std::vector<Value>& values, Extent across, Extent down);
+/// The reads that leap along x in a short loop with constant bounds, and that each turn of a loop around it repeats.
+Staged reread_rows(const Kernel& kernel, std::int64_t most_turns);
+
+/// `across` and `down` are the panel's axes: the values follow nothing else that changes within a band. For `turns`,
+/// the loop has been through `chunk_loop`, and a chunk fits the tile's shape. `whole` is all the turns between
+/// constants.
+Tiled stage_values(Tiled tiled, const Staged& staged, Extent across, Extent down);
 
 }  // namespace polykern::ir
