@@ -173,10 +173,21 @@ Value* Fetches::address_of(const Access& access, unsigned lane, std::int64_t shi
     return advanced(code_, array.element, code_.CreateGEP(array.element, array.address, widened(access.offset)),
                     (index * pattern.stride) + shift);
   }
-  Value* offset = values_.lane(access.offset, index);
+  Value* offset = lane_of(access.offset, index);
   if (inside) return advanced(code_, array.element, code_.CreateGEP(array.element, array.address, offset), shift);
   offset = nearby(code_, array, code_.CreateAdd(offset, Code::integer(offset, shift)), reach);
   return code_.CreateGEP(array.element, array.address, offset);
+}
+
+Value* Fetches::lane_of(ir::Value offset, unsigned index) {
+  if (offset.type != ir::Type::i32 || lanes_.of(offset).linear()) return values_.lane(offset, index);
+  const ir::Affine& form = forms_.of(offset);
+  Value* sum = code_.getInt32(0);
+  for (const auto& [atom, factor] : form.terms) {
+    sum = code_.CreateAdd(
+        sum, code_.CreateMul(values_.lane(lanes_.definition({.id = atom}).result, index), Code::integer(sum, factor)));
+  }
+  return code_.CreateAdd(sum, Code::integer(sum, form.constant));
 }
 
 Value* Fetches::widened(ir::Value value, unsigned depth) {

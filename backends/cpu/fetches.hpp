@@ -39,6 +39,8 @@ class Fetches {
 
   /// The address `shift` elements from a lane's offset, from which `reach` elements may be loaded whatever it is.
   llvm::Value* address_of(const Access& access, unsigned lane, std::int64_t shift, std::int64_t reach);
+  /// From the same lane of its terms, which many offsets share, so that its vector need not be computed.
+  llvm::Value* lane_of(ir::Value offset, unsigned index);
   /// The first lane of a linear integer as an i64, in a form whose loop-invariant part LLVM can see.
   llvm::Value* widened(ir::Value value, unsigned depth = 0);
   [[nodiscard]] bool creeps(ir::Value value) const;
