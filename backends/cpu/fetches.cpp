@@ -81,6 +81,13 @@ Vectors Fetches::fetch(const ir::Instruction& fetch) {
   });
 }
 
+void Fetches::prefetch_beyond(const ir::Instruction& fetch, Value* distance) {
+  llvm::Type* element = code_.type_of(kernel_.inputs[fetch.target].element);
+  Value* moved =
+      code_.CreateGEP(element, code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()), distance);
+  prefetch(code_, code_.CreateGEP(element, moved, widened(fetch.operands[0])));
+}
+
 Value* Fetches::load(const ir::Instruction& fetch, const Access& access) {
   const ir::Element element = kernel_.inputs[fetch.target].element;
   const ir::Pattern pattern = lanes_.of(access.offset);

@@ -16,6 +16,8 @@ class Fetches {
 
   /// The result, as `Values::define` takes it.
   Vectors fetch(const ir::Instruction& fetch);
+  /// Prefetches what lies a distance, an i64, beyond the element of a uniform fetch.
+  void prefetch_beyond(const ir::Instruction& fetch, llvm::Value* distance);
 
  private:
   /// One vector of a fetch.

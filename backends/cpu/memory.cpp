@@ -154,6 +154,11 @@ Value* permute(Code& code, Value* vector, Value* places) {
   return code.CreateBitCast(code.CreateTrunc(moved, bits), vector->getType());
 }
 
+void prefetch(Code& code, Value* address) {
+  code.CreateIntrinsic(llvm::Intrinsic::prefetch, {code.getPtrTy()},
+                       {address, code.getInt32(0), code.getInt32(2), code.getInt32(1)});
+}
+
 void store_cells(Code& code, Value* address, llvm::ArrayRef<Value*> components, Value* count, bool streams) {
   Value* lanes = code.getInt32(code.target().lanes());
   if (components.size() > kMaxShuffledComponents) {

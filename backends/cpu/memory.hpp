@@ -37,6 +37,9 @@ llvm::Value* gather(Code& code, const Array& array, llvm::Value* offsets, llvm::
 /// The lane of `vector` that each of `places` names. The target must have a `permute`.
 llvm::Value* permute(Code& code, llvm::Value* vector, llvm::Value* places);
 
+/// Asks for the line at any address to be brought into the second-level cache.
+void prefetch(Code& code, llvm::Value* address);
+
 /// Writes one vector of cells, given as a vector for each component. With a `count`, only that many cells.
 /// `streams` promises that the address is a whole number of vectors of cells into a buffer.
 void store_cells(Code& code, llvm::Value* address, llvm::ArrayRef<llvm::Value*> components, llvm::Value* count,

@@ -151,6 +151,21 @@ void stage(Schedule& schedule, const Target& target, const ir::Staged& staged, s
   schedule.notes.emplace_back(note);
 }
 
+/// For the inputs that a product still reads in place.
+Prefetch prefetch_for(const ir::Tiled& tiled, const Shaping& block, const Target& target) {
+  constexpr std::int64_t kMostRowsAStep = 2;
+  if (block.rows == 1) return {};
+  const std::int64_t steps = pieces(tiled.shape.columns, std::int64_t{*block.vectors} * target.lanes());
+  Prefetch prefetch{.rows_a_step = rounded(std::min(pieces(block.rows, steps), kMostRowsAStep), 1)};
+  const ir::AccessPatterns patterns(tiled.cells);
+  for (const ir::Instruction& read : ir::leading_loop(tiled.cells)->regions[0]) {
+    if (read.op != Op::read || read.target >= tiled.own_inputs) continue;
+    if (const std::int64_t stride = patterns.along_axis(read, 1).elements)
+      prefetch = {read.target, stride, prefetch.rows_a_step};
+  }
+  return prefetch;
+}
+
 /// Why a product's operands stay where they are; null if they need not.
 const char* why_no_panels(const ir::Kernel& kernel, const ir::Instruction& loop, const Machine& machine) {
   constexpr std::int64_t kMaxUncutTurns = 2048;
@@ -203,6 +218,7 @@ std::optional<Schedule> as_product(const ir::Kernel& kernel, const Machine& mach
         "packed what rows share");
   stage(schedule, machine.target, ir::shared_in_loop(schedule.tiled->cells, 0), {Extent::turns, Extent::rows},
         "packed what columns share");
+  schedule.cells.prefetch = prefetch_for(*schedule.tiled, schedule.cells, machine.target);
   return schedule;
 }
 

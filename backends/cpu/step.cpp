@@ -2,6 +2,7 @@
 
 #include <array>
 #include <span>
+#include <utility>
 
 #include "backends/cpu/control.hpp"
 #include "backends/cpu/fetches.hpp"
@@ -31,6 +32,7 @@ class StepEmitter {
   }
 
   void run() {
+    if (prefetches()) prefetch_outputs();
     Control(code_, values_, [this](const ir::Instruction& instruction) { emit(instruction); }).emit(kernel_.body);
     if (sweep_.rows > 1) {
       write_stack();
@@ -69,7 +71,9 @@ class StepEmitter {
                            ArgumentLayout::input_length(target, instruction.immediate))};
       case Op::scalar: return {code_.argument(layout_.scalar(target), code_.type_of(instruction.result.type))};
       case Op::load: return slots_.load(instruction);
-      case Op::fetch: return fetches_.fetch(instruction);
+      case Op::fetch:
+        if (prefetches()) prefetch_rows(instruction);
+        return fetches_.fetch(instruction);
       case Op::read:
       case Op::put: throw std::runtime_error("the kernel's accesses are not in the form that the cpu backend takes");
       default: break;
@@ -135,6 +139,45 @@ class StepEmitter {
     return first;
   }
 
+  [[nodiscard]] bool prefetches() const { return sweep_.prefetch.rows_a_step > 0 && step_.count == nullptr; }
+
+  void prefetch_outputs() {
+    const ir::Output& output = kernel_.outputs.front();
+    const std::size_t cell_bytes =
+        output.components() / static_cast<unsigned>(sweep_.rows) * ir::size_of(output.element);
+    llvm::Type* cell = llvm::ArrayType::get(code_.getInt8Ty(), cell_bytes);
+    for (std::int32_t row = sweep_.rows; row < 2 * sweep_.rows; ++row) {
+      Value* first = code_.CreateGEP(cell, code_.argument(layout_.output_address(0), code_.getPtrTy()),
+                                     index_below(code_.getInt32(static_cast<std::uint32_t>(row))));
+      for (std::size_t byte = 0; byte < cell_bytes * (last_lane() + 1); byte += kAlignment) {
+        prefetch(code_, code_.CreateConstGEP1_64(code_.getInt8Ty(), first, byte));
+      }
+    }
+  }
+
+  /// Beside the first row's fetch from an input, which comes first.
+  void prefetch_rows(const ir::Instruction& fetch) {
+    if (sweep_.prefetch.stride == 0 || fetch.target != sweep_.prefetch.input || !lanes_.of(fetch.result).uniform() ||
+        std::exchange(prefetched_, true))
+      return;
+    const std::int32_t count = sweep_.prefetch.rows_a_step;
+    Value* x = code_.CreateZExt(step_.cells.x, code_.getInt64Ty());
+    Value* steps = code_.CreateUDiv(x, Code::integer(x, sweep_.step));
+    for (std::int32_t next = 0; next < count; ++next) {
+      Value* turn = code_.CreateAdd(code_.CreateMul(steps, Code::integer(x, count)), Code::integer(x, next));
+      Value* row =
+          code_.CreateAdd(code_.CreateURem(turn, Code::integer(x, sweep_.rows)), Code::integer(x, sweep_.rows));
+      fetches_.prefetch_beyond(fetch, code_.CreateMul(row, Code::integer(x, sweep_.prefetch.stride)));
+    }
+  }
+
+  /// The index of the cell so many rows below the step's first, in a form whose constant part LLVM can see.
+  Value* index_below(Value* rows) {
+    Value* width = code_.CreateSExt(code_.size(kernel_.grid[0], ArgumentLayout::grid(0)), code_.getInt64Ty());
+    Value* below = code_.CreateMul(code_.CreateSExt(rows, code_.getInt64Ty()), width);
+    return code_.CreateAdd(cell_index(code_, kernel_, step_.cells), below);
+  }
+
   void write_stack() {
     for (std::size_t row = 0; const ir::Value y : results_.back()) {
       Value* wanted = lanes_.ranges().of(y).low >= 0 ? code_.getTrue() : code_.CreateIsNotNeg(values_.lane(y));
@@ -144,10 +187,7 @@ class StepEmitter {
   }
 
   void write_row(std::size_t row, Value* y, bool streams) {
-    // As a distance from the first row, which LLVM sees to be a constant where it is one.
-    Value* width = code_.CreateSExt(code_.size(kernel_.grid[0], ArgumentLayout::grid(0)), code_.getInt64Ty());
-    Value* below = code_.CreateMul(code_.CreateSExt(code_.CreateSub(y, step_.cells.y), code_.getInt64Ty()), width);
-    Value* index = code_.CreateAdd(cell_index(code_, kernel_, step_.cells), below);
+    Value* index = index_below(code_.CreateSub(y, step_.cells.y));
     for (std::size_t output = 0; output < sweep_.own_outputs(); ++output) {
       const std::size_t count = results_[output].size() / static_cast<std::size_t>(sweep_.rows);
       llvm::Type* element = code_.type_of(kernel_.outputs[output].element);
@@ -173,6 +213,7 @@ class StepEmitter {
   Values values_;
   Slots slots_;
   Fetches fetches_;
+  bool prefetched_ = false;
   std::vector<std::vector<ir::Value>> results_;  ///< By output and component.
 };
 

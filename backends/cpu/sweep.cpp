@@ -93,7 +93,8 @@ double bytes_of_cell(const ir::Kernel& kernel) {
 
 Sweep make_sweep(const ir::Kernel& kernel, const Target& target, const Shaping& shaping) {
   Sweep sweep{.kernel = shaping.rows > 1 ? ir::stack_rows(kernel, shaping.rows, shaping.lag) : kernel,
-              .rows = shaping.rows};
+              .rows = shaping.rows,
+              .prefetch = shaping.prefetch};
   if (shaping.inlines && target.fma) sweep.kernel = ir::inline_functions(sweep.kernel);
   if (shaping.inlines && !target.rsqrt.empty()) sweep.kernel = ir::fuse_operations(sweep.kernel, ir::Fma::absent);
   sweep.kernel = ir::flatten_reads(sweep.kernel);

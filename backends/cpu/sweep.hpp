@@ -10,6 +10,14 @@
 
 namespace polykern::cpu {
 
+/// While a stack of rows runs a long loop, the next stack's outputs and rows of an input are brought into the cache.
+/// Their stretches are too short for the processor to notice in time.
+struct Prefetch {
+  std::uint32_t input = 0;
+  std::int64_t stride = 0;       ///< From one of its rows to the next, in elements; 0 if no input is read in place.
+  std::int32_t rows_a_step = 0;  ///< Of the input, so that a tile's steps share the stack; 0 for no prefetching.
+};
+
 /// A row is covered in steps. A wide step runs several whole vectors of cells at once, with no mask, as the interior.
 /// A narrow step runs one vector, or what is left of one, and assumes nothing.
 struct Sweep {
@@ -19,6 +27,7 @@ struct Sweep {
   std::int32_t rows = 1;   ///< That a step runs at once.
   bool ragged = true;      ///< Whether a rectangle may hold less than a whole number of steps.
   bool in_strips = false;  ///< Whether it goes down all the rows with one step before it takes the next.
+  Prefetch prefetch{};
   /// With this many cells, the outputs are too large for the cache to be of use, and bypass it.
   double streamed_cells = std::numeric_limits<double>::infinity();
   ir::Bounds streams{};  ///< 1 for a launch that has that many.
@@ -34,6 +43,7 @@ struct Shaping {
   std::int32_t lag = 0;  ///< As `ir::stack_rows` takes it.
   bool in_strips = false;
   bool ragged = false;  ///< Even if the step divides the grid.
+  Prefetch prefetch{};
   bool may_stream = false;
   bool inlines = true;  ///< Whether `Math` functions may become formulas.
 };
