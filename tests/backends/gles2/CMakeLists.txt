@@ -27,7 +27,6 @@ endfunction()
 add_test(NAME gles2_softpipe_arrays COMMAND gles2_test --gtest_filter=Gles2.*LongArray*)
 polykern_validate_gles2(gles2_softpipe_arrays GALLIUM_DRIVER=softpipe)
 
-# As the weakest device, CTest has time only for the tests that its options bear on most. The program alone runs all.
-set(both_ways *CoversGrids* *WritesSeveral* *Quotients* *FunctionsOfOne*)
-list(JOIN both_ways ":" both_ways)
-polykern_validate_gles2(gles2_test GTEST_FILTER=Gles2.*:Texels.*:*/gles2:${both_ways})
+# CTest has no time for the suite as the weakest device, nor for its random kernels: the conformance tests have both.
+# The program alone runs everything.
+polykern_validate_gles2(gles2_test GTEST_FILTER=Gles2.*:Texels.*:*/gles2:*BothEnds*-*RandomKernels*)
