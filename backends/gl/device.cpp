@@ -21,6 +21,7 @@ class Device : public backend::Device {
     return properties;
   }
 
+  bool runs_glsl() override { return true; }
   std::string identity() override { return gpu_->identity; }
   void wait(std::uint64_t ticket) override { gpu_->wait(ticket); }
 

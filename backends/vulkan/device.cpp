@@ -40,6 +40,7 @@ class Device final : public backend::Device {
         kernel, target_, [this](glsl::ComputePlan plan) { return build(std::move(plan)); }, *this);
   }
 
+  bool runs_glsl() override { return true; }
   std::string identity() override { return identity_; }
 
   std::unique_ptr<backend::Program> load(const ir::Kernel& /*kernel*/, std::string_view saved) override {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "backends/common/glsl/expressions.hpp"
+#include "ir/features.hpp"
 
 namespace polykern::glsl {
 namespace {
@@ -76,6 +77,9 @@ class BodyWriter {
       case Op::fetch: define(result, fetch(instruction, operands)); break;
       case Op::put: line("{}", flavour_.put(instruction.target, operands[0], operands[1])); break;
       case Op::fail: line("{}", flavour_.fail(static_cast<ir::Failure>(instruction.target))); break;
+      case Op::native:
+        define(result, fmt::format("native_{}({})", instruction.target, fmt::join(operands, ", ")));
+        break;
       case Op::if_: write_branch(instruction, operands[0]); break;
       case Op::for_: write_counted_loop(instruction, operands[0], operands[1]); break;
       case Op::loop: write_nested("for (;;)", instruction.regions[0]); break;
@@ -157,6 +161,10 @@ class BodyWriter {
 
 std::string Flavour::scheduled(const ir::Instruction& instruction, const std::vector<std::string>& /*operands*/) {
   throw Unsupported(fmt::format("this kind of shader has no {}", info(instruction.op).name));
+}
+
+std::string native_functions(const ir::Kernel& kernel) {
+  return features_of(kernel).native ? kernel.native_source + "\n" : "";
 }
 
 std::string write_body(const ir::Kernel& kernel, Flavour& flavour) { return BodyWriter(kernel, flavour).text(); }

@@ -28,6 +28,9 @@ class Flavour {
   virtual std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands);
 };
 
+/// The user's GLSL, if the kernel calls it. It goes before the shader's own declarations, and so cannot reach them.
+std::string native_functions(const ir::Kernel& kernel);
+
 /// The inside of `main`. Every float is `precise`, which forbids the driver to fuse, reorder or assume finite values.
 std::string write_body(const ir::Kernel& kernel, Flavour& flavour);
 

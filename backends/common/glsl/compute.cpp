@@ -59,7 +59,8 @@ class ComputeFlavour : public Flavour {
     }
     const std::string code = write_body(kernel_, *this);
     shader_.pushed = std::min(static_cast<std::uint32_t>(shader_.parameters.size()), options_.push_words);
-    shader_.source = fmt::format("{}{}void main() {{\n{}}}\n", preamble(), declarations(), code);
+    shader_.source =
+        fmt::format("{}{}{}void main() {{\n{}}}\n", preamble(), native_functions(kernel_), declarations(), code);
     return shader_;
   }
 

@@ -62,8 +62,8 @@ class FragmentFlavour : public Flavour {
     // Writing the body finds out what must be declared.
     const std::string body = write_body(kernel_, *this);
     std::string text =
-        fmt::format("#version 450\nlayout(std140, binding = 0) uniform Words {{ uvec4 words[{}]; }};\nuint zero;\n",
-                    words_.vectors());
+        fmt::format("#version 450\n{}layout(std140, binding = 0) uniform Words {{ uvec4 words[{}]; }};\nuint zero;\n",
+                    native_functions(kernel_), words_.vectors());
     for (const std::uint32_t input : inputs_) text += reader(input);
     text += declarations();
     text += fmt::format(

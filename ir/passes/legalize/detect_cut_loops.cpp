@@ -57,7 +57,12 @@ class Witness : public Rewriter {
 
 }  // namespace
 
-double most_loop_passes(const Kernel& kernel) { return most_passes(kernel.body, Ranges(kernel)); }
+double most_loop_passes(const Kernel& kernel) {
+  for (const char* keyword : {"for", "while"}) {
+    if (kernel.native_source.find(keyword) != std::string::npos) return std::numeric_limits<double>::infinity();
+  }
+  return most_passes(kernel.body, Ranges(kernel));
+}
 
 Kernel detect_cut_loops(const Kernel& kernel) { return Witness(kernel).run(); }
 

@@ -18,7 +18,7 @@ namespace polykern::ir {
 inline constexpr std::uint64_t kWitnessPasses = 3;
 
 /// An upper bound on the passes through all loops, for cells that run in lockstep: both sides of a branch count, and so
-/// does the pass that only finds a loop finished. Infinite if there is a `loop`.
+/// does the pass that only finds a loop finished. Infinite if there is a `loop`, or native code that may hold one.
 double most_loop_passes(const Kernel& kernel);
 
 /// Adds an i32 scalar after the kernel's own, and the check.

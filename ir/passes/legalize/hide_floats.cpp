@@ -81,7 +81,8 @@ class ValueHider : public Hider {
     if (hiding_ != Hiding::values) return instruction.op == Op::constant && instruction.constant().real() == 0;
     const std::vector<Value>& operands = instruction.operands;
     switch (instruction.op) {
-      case Op::constant: return true;
+      case Op::constant:
+      case Op::native: return true;
       case Op::convert:
       case Op::bitcast: return is_integer(operands[0].type);
       case Op::load: return !operands.empty();
