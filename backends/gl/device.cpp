@@ -8,9 +8,6 @@
 namespace polykern::gl {
 namespace {
 
-/// All that can be hoped of ESSL before 3.20, which has neither `fma` nor `precise`.
-constexpr glsl::Behaviour kWithoutPrecise{.fused_fma = false, .hiding = ir::Hiding::operations};
-
 class Device : public backend::Device {
  public:
   explicit Device(std::unique_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}

@@ -5,9 +5,13 @@
 #include <string_view>
 
 #include "backends/common/egl/limits.hpp"
+#include "backends/common/glsl/behaviour.hpp"
 #include "ir/features.hpp"
 
 namespace polykern::gl {
+
+/// All that can be hoped of ESSL before 3.20, which has neither `fma` nor `precise`.
+inline constexpr glsl::Behaviour kWithoutPrecise{.fused_fma = false, .hiding = ir::Hiding::operations};
 
 /// Each number is also an option of that name, which can only lower it.
 struct Limits {

@@ -7,7 +7,7 @@
 
 #include "backends/common/cache.hpp"
 #include "backends/common/egl/canvas.hpp"
-#include "backends/common/glsl/essl.hpp"
+#include "backends/common/glsl/cross.hpp"
 #include "backends/common/glsl/expressions.hpp"
 
 namespace polykern::gl {

@@ -15,11 +15,11 @@ add_library(polykern_glsl STATIC behaviour.cpp body.cpp compute.cpp expressions.
 polykern_target(polykern_glsl)
 target_link_libraries(polykern_glsl PUBLIC polykern_ir PRIVATE "$<LINK_GROUP:RESCAN,${shaderc}>")
 
-add_library(polykern_glsl_probe STATIC compute_plan.cpp fragment.cpp probe.cpp saved_plan.cpp scheduler.cpp tuner.cpp)
+add_library(polykern_glsl_probe STATIC compute_plan.cpp fragment.cpp instructions.cpp probe.cpp saved_plan.cpp scheduler.cpp tuner.cpp)
 polykern_target(polykern_glsl_probe)
 target_link_libraries(polykern_glsl_probe PUBLIC polykern_glsl polykern_plugin)
 
 find_package(spirv_cross_c_shared REQUIRED)
-add_library(polykern_essl STATIC essl.cpp)
-polykern_target(polykern_essl)
-target_link_libraries(polykern_essl PUBLIC polykern_glsl PRIVATE spirv-cross-c-shared)
+add_library(polykern_cross STATIC cross.cpp)
+polykern_target(polykern_cross)
+target_link_libraries(polykern_cross PUBLIC polykern_glsl PRIVATE spirv-cross-c-shared)

@@ -46,7 +46,7 @@ struct ComputeShader {
   [[nodiscard]] bool has_control_buffer() const { return may_fail || parameters.size() > pushed; }
 };
 
-/// Throws `Unsupported`. `options.push_words` is at least 3.
+/// Throws `Unsupported`. `options.push_words` is at least the number of split axes.
 ComputeShader emit_compute(const ir::Kernel& kernel, const ComputeOptions& options);
 
 }  // namespace polykern::glsl

@@ -20,7 +20,8 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
     throw Unsupported("the kernel needs an f64 fma that rounds once, which the driver lacks");
   });
 
-  ComputeStep& step = plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile});
+  ComputeStep& step =
+      plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile, .invocations = scheduled.group.invocations});
   ComputeOptions options{.push_words = target.push_words};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const ir::Bounds cells = scheduled.grid[axis];

@@ -29,8 +29,9 @@ struct ComputeTarget {
 /// cell of their grid, which later shaders know as further inputs.
 struct ComputeStep {
   ComputeShader shader{};
-  ir::Extent tile{};        ///< The cells of a group.
-  ir::Extent fixed_grid{};  ///< 0 where it is the call's.
+  ir::Extent tile{};              ///< The cells of a group.
+  std::uint32_t invocations = 0;  ///< Of a group. It is not saved.
+  ir::Extent fixed_grid{};        ///< 0 where it is the call's.
   std::vector<ir::Element> outputs{};
   std::vector<std::uint64_t> added_scalars{};  ///< They follow the call's.
 

@@ -198,4 +198,29 @@ std::vector<std::uint32_t> fragment_words(const ir::Kernel& kernel, const backen
   return words;
 }
 
+std::string describe_words(const ir::Kernel& kernel, std::span<const std::uint64_t> added_scalars) {
+  const Words where(kernel);
+  std::string text = fmt::format("// The uniform block is u32[{}]:\n", 4 * where.vectors());
+  const auto say = [&](std::size_t index, std::string_view meaning) {
+    text += fmt::format("//   {}: {}\n", index, meaning);
+  };
+  say(Words::kFirstPlace, "the first run of the page that is drawn");
+  say(Words::kTargetShift, "s of the outputs");
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    say(Words::grid(axis), fmt::format("the number of cells along {}", "xyz"[axis]));
+  const std::size_t given = kernel.scalars.size() - added_scalars.size();
+  for (std::size_t index = 0; index < kernel.scalars.size(); ++index) {
+    say(Words::scalar(index),
+        index < given ? fmt::format("the bits of scalar {} ({})", index, name_of(kernel.scalars[index].type))
+                      : fmt::to_string(added_scalars[index - given]));
+  }
+  for (std::size_t input = 0; input < kernel.inputs.size(); ++input) {
+    say(where.shift(input), fmt::format("s of input {}", input));
+    for (std::size_t axis = 0; axis < kernel.inputs[input].shape.size(); ++axis) {
+      say(where.length(input, axis), fmt::format("the size of input {} on its axis {}", input, axis));
+    }
+  }
+  return text;
+}
+
 }  // namespace polykern::glsl

@@ -51,4 +51,7 @@ struct Placement {
 std::vector<std::uint32_t> fragment_words(const ir::Kernel& kernel, const backend::Launch& launch,
                                           std::span<const std::uint64_t> added_scalars, const Placement& placement);
 
+/// The same, as comment lines for an exported shader.
+std::string describe_words(const ir::Kernel& kernel, std::span<const std::uint64_t> added_scalars);
+
 }  // namespace polykern::glsl

@@ -1,10 +1,12 @@
-#include "backends/common/glsl/essl.hpp"
+#include "backends/common/glsl/cross.hpp"
 
 #include <spirv_cross_c.h>
 
 #include <algorithm>
+#include <initializer_list>
 #include <memory>
 #include <new>
+#include <utility>
 
 #include "backends/common/glsl/expressions.hpp"
 
@@ -28,31 +30,26 @@ std::string with_precise_variables(std::string_view essl) {
   return text;
 }
 
-}  // namespace
+using Options = std::initializer_list<std::pair<spvc_compiler_option, unsigned>>;
 
-std::string to_essl(const std::string& source, Stage stage, unsigned version) {
+std::string translate(const std::string& source, Stage stage, spvc_backend language, Options chosen) {
   const std::vector<std::uint32_t> spirv = compile_to_spirv(source, stage);
   spvc_context context = nullptr;
   if (spvc_context_create(&context) != SPVC_SUCCESS) throw std::bad_alloc();
   const std::unique_ptr<spvc_context_s, decltype(&spvc_context_destroy)> owner(context, spvc_context_destroy);
   const auto check = [&](spvc_result result) {
     if (result == SPVC_SUCCESS) return;
-    throw Unsupported(std::string("the shader has no ESSL form: ") + spvc_context_get_last_error_string(context));
+    throw Unsupported(std::string("the shader cannot be translated: ") + spvc_context_get_last_error_string(context));
   };
 
   spvc_parsed_ir parsed = nullptr;
   check(spvc_context_parse_spirv(context, spirv.data(), spirv.size(), &parsed));
   spvc_compiler compiler = nullptr;
-  check(spvc_context_create_compiler(context, SPVC_BACKEND_GLSL, parsed, SPVC_CAPTURE_MODE_TAKE_OWNERSHIP, &compiler));
+  check(spvc_context_create_compiler(context, language, parsed, SPVC_CAPTURE_MODE_TAKE_OWNERSHIP, &compiler));
 
   spvc_compiler_options options = nullptr;
   check(spvc_compiler_create_compiler_options(compiler, &options));
-  check(spvc_compiler_options_set_uint(options, SPVC_COMPILER_OPTION_GLSL_VERSION, version));
-  for (const spvc_compiler_option flag :
-       {SPVC_COMPILER_OPTION_GLSL_ES, SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_FLOAT_PRECISION_HIGHP,
-        SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_INT_PRECISION_HIGHP}) {
-    check(spvc_compiler_options_set_bool(options, flag, SPVC_TRUE));
-  }
+  for (const auto& [option, value] : chosen) check(spvc_compiler_options_set_uint(options, option, value));
   check(spvc_compiler_install_compiler_options(compiler, options));
 
   spvc_resources resources = nullptr;
@@ -64,7 +61,28 @@ std::string to_essl(const std::string& source, Stage stage, unsigned version) {
 
   const char* text = nullptr;
   check(spvc_compiler_compile(compiler, &text));
+  return text;
+}
+
+}  // namespace
+
+std::string to_essl(const std::string& source, Stage stage, unsigned version) {
+  const std::string text = translate(source, stage, SPVC_BACKEND_GLSL,
+                                     {{SPVC_COMPILER_OPTION_GLSL_VERSION, version},
+                                      {SPVC_COMPILER_OPTION_GLSL_ES, 1},
+                                      {SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_FLOAT_PRECISION_HIGHP, 1},
+                                      {SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_INT_PRECISION_HIGHP, 1}});
   return version >= 320 ? with_precise_variables(text) : text;
+}
+
+std::string to_msl(const std::string& source) {
+  return translate(source, Stage::compute, SPVC_BACKEND_MSL,
+                   {{SPVC_COMPILER_OPTION_MSL_VERSION, SPVC_MAKE_MSL_VERSION(2, 0, 0)},
+                    {SPVC_COMPILER_OPTION_MSL_ENABLE_DECORATION_BINDING, 1}});
+}
+
+std::string to_hlsl(const std::string& source) {
+  return translate(source, Stage::compute, SPVC_BACKEND_HLSL, {{SPVC_COMPILER_OPTION_HLSL_SHADER_MODEL, 50}});
 }
 
 }  // namespace polykern::glsl

@@ -1,0 +1,66 @@
+// The targets of `polykern export` that SPIRV-Cross writes.
+#include <fmt/format.h>
+
+#include "backends/common/glsl/cross.hpp"
+#include "backends/common/glsl/instructions.hpp"
+#include "backends/gl/fragment_plan.hpp"
+#include "backends/gl/texture.hpp"
+
+namespace polykern::gl {
+namespace {
+
+std::string describe_textures(const ir::Kernel& kernel, const FragmentPlan& plan, const glsl::FragmentShader& shader) {
+  const Pass& pass = plan.passes.front();
+  std::string text = fmt::format(
+      "// A polykern kernel. Its inputs are the array arguments in order, and its scalars the others.\n"
+      "// A tensor is an array texture, R32F or RGBA32F for f32 and else the unsigned integer format of its width. "
+      "Its\n"
+      "// row-major elements are cut into runs. With a width of 2^s, run r lies at x = r % 2^s and row r / 2^s; y is "
+      "the\n"
+      "// row % {0}, and the page is the row / {0}. A page has a layer for every four elements of a run.\n",
+      pass.options.page_side);
+  for (const std::uint32_t input : shader.inputs) {
+    text += fmt::format("//   sampler in{}: {}, in runs of {}\n", input, glsl::describe_input(kernel, input),
+                        uploaded_run(kernel.inputs[input].element));
+  }
+  for (std::size_t target = 0; const Plane plane : pass.planes) {
+    text += fmt::format("//   draw buffer {}: {}, in runs of {}; layer {} of the page\n", target++,
+                        glsl::describe_output(kernel, plane.output), plan.output_runs[plane.output], plane.index);
+  }
+  if (shader.may_fail) {
+    text += fmt::format("//   draw buffer {}: R8UI, not 0 where a loop passed its limit\n", pass.planes.size());
+  }
+  return text + glsl::describe_words(pass.kernel, plan.added_scalars) +
+         "// Draw over the whole of each page of the outputs.\n";
+}
+
+std::string as_fragment_shader(const ir::Kernel& kernel) {
+  const Limits limits{.drawing = {.max_texture_size = 2048, .draw_buffers = 8}, .texture_layers = 256};
+  const FragmentPlan plan = plan_fragments(kernel, limits, kWithoutPrecise);
+  if (plan.passes.size() > 1) throw backend::Error(POLYKERN_UNSUPPORTED, "the results take more than 8 draw buffers");
+  glsl::FragmentOptions options = plan.passes.front().options;
+  for (const ir::Input& input : kernel.inputs) options.input_runs.push_back(uploaded_run(input.element));
+  const glsl::FragmentShader shader = emit_fragment(plan.passes.front().kernel, options);
+  return glsl::with_comment(to_essl(shader.source, glsl::Stage::fragment, 300),
+                            describe_textures(kernel, plan, shader));
+}
+
+std::string as_compute_shader(const ir::Kernel& kernel, std::string_view target) {
+  // Metal and Direct3D can neither bind a buffer under two types nor lay out the push constants.
+  const bool essl = target == "essl310";
+  const glsl::ComputePlan plan = portable_plan(kernel, kWithoutPrecise, essl ? 32 : 0, essl);
+  if (plan.needs.i64 || plan.needs.f64) throw backend::Error(POLYKERN_UNSUPPORTED, "the kernel needs 64-bit numbers");
+  const std::string& source = plan.steps.front().shader.source;
+  const std::string comment = instructions_for(kernel, plan);
+  if (essl) return glsl::with_comment(to_essl(source, glsl::Stage::compute, 310), comment);
+  return comment + (target == "msl" ? glsl::to_msl(source) : glsl::to_hlsl(source));
+}
+
+}  // namespace
+}  // namespace polykern::gl
+
+std::string polykern::backend::export_kernel(const ir::Kernel& kernel, std::string_view target) {
+  if (target == "essl300") return gl::as_fragment_shader(kernel);
+  if (target == "essl310" || target == "msl" || target == "hlsl") return gl::as_compute_shader(kernel, target);
+  throw Error(POLYKERN_UNSUPPORTED, "gl exports only essl300, essl310, msl and hlsl");
+}
