@@ -59,7 +59,7 @@ polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
       gl->Uniform1uiv(shaders_[index].pushed, static_cast<GLsizei>(pushed.size()), pushed.data());
       gl->DispatchCompute(groups[0], groups[1], groups[2]);
     });
-    gl->MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
+    gl->MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT);
     if (step.shader.may_fail) check_status(index);
   }
   return gpu_.issued(gl);

@@ -1,4 +1,5 @@
 // The gl backend's devices: one that runs compute shaders on buffers, and one that runs fragment shaders on textures.
+#include "backends/common/egl/exchange.hpp"
 #include "backends/common/glsl/probe.hpp"
 #include "backends/common/glsl/scheduler.hpp"
 #include "backends/gl/compute_program.hpp"
@@ -7,6 +8,11 @@
 
 namespace polykern::gl {
 namespace {
+
+egl::TensorBytes bytes_of(backend::Buffer& buffer) {
+  const auto* storage = dynamic_cast<const StorageBuffer*>(&buffer);
+  return {buffer, storage != nullptr ? storage->name() : 0};
+}
 
 class Device : public backend::Device {
  public:
@@ -21,6 +27,13 @@ class Device : public backend::Device {
   bool runs_glsl() override { return true; }
   std::string identity() override { return gpu_->identity; }
   void wait(std::uint64_t ticket) override { gpu_->wait(ticket); }
+
+  void read_texture(const polykern_texture& texture, backend::Buffer& into) override {
+    egl::read_texture(gpu_->context, texture, bytes_of(into));
+  }
+  std::uint32_t write_texture(const polykern_texture& texture, backend::Buffer& from) override {
+    return egl::write_texture(gpu_->context, texture, bytes_of(from));
+  }
 
  protected:
   std::unique_ptr<Gpu> gpu_;
@@ -96,7 +109,8 @@ std::vector<DeviceInfo> list_devices() { return egl::list_devices(3); }
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {
   Properties limits = options;
   const glsl::Scheduler scheduler(limits);
-  auto gpu = std::make_unique<gl::Gpu>(index, limits);
+  const egl::Sharing sharing = egl::take_sharing(limits);
+  auto gpu = std::make_unique<gl::Gpu>(index, sharing, limits);
   if (gpu->limits.compute != 0) return std::make_unique<gl::ComputeDevice>(std::move(gpu), scheduler);
   return std::make_unique<gl::FragmentDevice>(std::move(gpu));
 }

@@ -5,8 +5,8 @@
 
 namespace polykern::gl {
 
-Gpu::Gpu(std::uint32_t index, const backend::Properties& options)
-    : context(3, index),
+Gpu::Gpu(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options)
+    : context(3, index, sharing),
       limits(limits_of(context, options)),
       identity(fmt::format("{} {} {}", context.info().name, context.info().driver, options)) {}
 

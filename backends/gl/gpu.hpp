@@ -11,7 +11,7 @@ namespace polykern::gl {
 
 class Gpu {
  public:
-  Gpu(std::uint32_t index, const backend::Properties& options);
+  Gpu(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options);
 
   /// The ticket for the work that was just issued. Launches that can fail have checked for that already.
   polykern_ticket issued(const egl::Current& gl);

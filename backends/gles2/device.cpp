@@ -1,6 +1,7 @@
 // The gles2 backend's device: its parts, put together.
 #include <array>
 
+#include "backends/common/egl/exchange.hpp"
 #include "backends/gles2/probe.hpp"
 #include "backends/gles2/program.hpp"
 
@@ -25,8 +26,8 @@ std::array<egl::Option, 11> options_of(Abilities& abilities) {
 
 class Device final : public backend::Device {
  public:
-  Device(std::uint32_t index, const backend::Properties& options)
-      : context_(kMajorVersion, index), gpu_(set_up(egl::Current(context_), options)) {}
+  Device(std::uint32_t index, backend::Properties options)
+      : context_(kMajorVersion, index, egl::take_sharing(options)), gpu_(set_up(egl::Current(context_), options)) {}
 
   backend::Properties capabilities() override {
     Abilities abilities = gpu_.abilities;
@@ -54,6 +55,13 @@ class Device final : public backend::Device {
     gl->Finish();
     gl.check("waiting for a draw");
     finished_ = gpu_.launches;
+  }
+
+  void read_texture(const polykern_texture& texture, backend::Buffer& into) override {
+    egl::read_texture(context_, texture, {into});
+  }
+  std::uint32_t write_texture(const polykern_texture& texture, backend::Buffer& from) override {
+    return egl::write_texture(context_, texture, {from});
   }
 
  private:

@@ -15,7 +15,7 @@ add_library(polykern_glad STATIC ${glad}/src/gles2.c)
 set_target_properties(polykern_glad PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(polykern_glad SYSTEM PUBLIC ${glad}/include)
 
-add_library(polykern_egl STATIC canvas.cpp context.cpp display.cpp fold.cpp limits.cpp objects.cpp)
+add_library(polykern_egl STATIC canvas.cpp context.cpp display.cpp exchange.cpp fold.cpp limits.cpp objects.cpp)
 polykern_target(polykern_egl)
 target_include_directories(polykern_egl SYSTEM PUBLIC ${EGL_HEADERS})
 target_include_directories(polykern_egl PUBLIC ${PROJECT_SOURCE_DIR}/core/include)

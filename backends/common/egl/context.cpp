@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <charconv>
 #include <map>
 #include <string>
 
@@ -59,7 +61,7 @@ EGLDisplay display_at(int major_version, std::uint32_t index) {
   return found[index].display;
 }
 
-std::shared_ptr<void> create_context(EGLDisplay display, int major_version) {
+std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLContext shared) {
   const Library& egl = library();
   if (egl.initialize(display, nullptr, nullptr) != EGL_TRUE) fail("eglInitialize");
   const char* extensions = egl.query_string(display, EGL_EXTENSIONS);
@@ -79,7 +81,12 @@ std::shared_ptr<void> create_context(EGLDisplay display, int major_version) {
 
   const EGLenum api = egl.bound_api();
   egl.bind_api(EGL_OPENGL_ES_API);
-  EGLContext context = egl.create_context(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes.data());
+  EGLContext context = egl.create_context(display, EGL_NO_CONFIG_KHR, shared, attributes.data());
+  if (context == EGL_NO_CONTEXT && shared != EGL_NO_CONTEXT) {
+    // The contexts of a share group must all learn of a reset, or none.
+    attributes = {EGL_CONTEXT_CLIENT_VERSION, major_version, EGL_NONE};
+    context = egl.create_context(display, EGL_NO_CONFIG_KHR, shared, attributes.data());
+  }
   const EGLint error = egl.error();
   egl.bind_api(api);
   if (context == EGL_NO_CONTEXT) {
@@ -96,10 +103,32 @@ std::vector<backend::DeviceInfo> list_devices(int major_version) {
   return infos;
 }
 
-Context::Context(int major_version, std::uint32_t index) : Context(display_at(major_version, index), major_version) {}
+Sharing take_sharing(backend::Properties& options) {
+  Sharing sharing;
+  for (const auto& [name, text] : options) {
+    if (name != "egl_display" && name != "egl_context") continue;
+    std::uintptr_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc{} || end != text.data() + text.size()) {
+      throw backend::Error(POLYKERN_INVALID,
+                           fmt::format("the option '{}' takes a handle in decimal, not '{}'", name, text));
+    }
+    (name == "egl_display" ? sharing.display : sharing.context) = std::bit_cast<void*>(number);
+  }
+  if ((sharing.display == nullptr) != (sharing.context == nullptr)) {
+    throw backend::Error(POLYKERN_INVALID, "the options egl_display and egl_context go together");
+  }
+  std::erase_if(options,
+                [](const auto& option) { return option.first == "egl_display" || option.first == "egl_context"; });
+  return sharing;
+}
 
-Context::Context(void* display, int major_version)
-    : display_(display), handle_(create_context(display, major_version)) {
+Context::Context(int major_version, std::uint32_t index, Sharing sharing)
+    : Context(sharing.display != nullptr ? sharing.display : display_at(major_version, index), major_version,
+              sharing.context) {}
+
+Context::Context(void* display, int major_version, void* shared)
+    : display_(display), shares_(shared != nullptr), handle_(create_context(display, major_version, shared)) {
   const Current gl(*this);
   const int loaded = gladLoadGLES2Context(&functions_, library().address_of);
   if (GLAD_VERSION_MAJOR(loaded) < major_version) {

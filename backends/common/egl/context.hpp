@@ -19,22 +19,33 @@ using Functions = GladGLES2Context;
 /// The devices that give a context of this major version or later, hardware first. With none, it throws and says why.
 std::vector<backend::DeviceInfo> list_devices(int major_version);
 
+/// The host program's EGLDisplay and EGLContext, or null for both.
+struct Sharing {
+  void* display = nullptr;
+  void* context = nullptr;
+};
+
+/// Takes the options `egl_display` and `egl_context` out: both or neither, as decimal numbers. Throws for a bad value.
+Sharing take_sharing(backend::Properties& options);
+
 /// It has no config and no surface. Dithering is off, and rows of pixels are packed without padding.
 class Context : public backend::Object {
  public:
-  /// `index` counts in `list_devices(major_version)`.
-  Context(int major_version, std::uint32_t index);
-  /// On an EGLDisplay.
-  Context(void* display, int major_version);
+  /// `index` counts in `list_devices(major_version)`. With `sharing`, the host's display takes its place.
+  Context(int major_version, std::uint32_t index, Sharing sharing = {});
+  /// On an EGLDisplay, in the share group of an EGLContext if one is given.
+  Context(void* display, int major_version, void* shared = nullptr);
 
   [[nodiscard]] const backend::DeviceInfo& info() const { return info_; }
   /// What the driver gave, which may be more than was asked for: 31 for ES 3.1.
   [[nodiscard]] int version() const { return version_; }
+  [[nodiscard]] bool shares() const { return shares_; }
 
  private:
   friend class Current;
 
   void* display_;
+  bool shares_;
   std::shared_ptr<void> handle_;
   Functions functions_{};
   backend::DeviceInfo info_;

@@ -30,6 +30,7 @@ Library open_library() {
   find(egl.make_current, "eglMakeCurrent");
   find(egl.bound_api, "eglQueryAPI");
   find(egl.query_string, "eglQueryString");
+  find(egl.wait_client, "eglWaitClient");
   return egl;
 }
 

@@ -24,6 +24,7 @@ struct Library {
   PFNEGLMAKECURRENTPROC make_current;
   PFNEGLQUERYAPIPROC bound_api;
   PFNEGLQUERYSTRINGPROC query_string;
+  PFNEGLWAITCLIENTPROC wait_client;
 };
 
 /// Opened on first use, and never closed. Throws if the machine has none.

@@ -23,6 +23,8 @@ class Name {
 
   /// 0 if it holds nothing.
   [[nodiscard]] GLuint get() const { return name_; }
+  /// The object is then the caller's to delete.
+  [[nodiscard]] GLuint release() { return std::exchange(name_, 0); }
 
  private:
   Context* context_ = nullptr;
