@@ -106,9 +106,15 @@ class BodyWriter {
     line("{} {} = {};", declared(value.type), names_[value.id], text);
   }
 
-  static std::string place(const Instruction& access, const std::vector<std::string>& operands, std::size_t values) {
+  /// An index is in range wherever the access runs. But a driver that unrolls a loop also meets the turns that never
+  /// do, and NVIDIA's GL compiler crashes on an index beyond the array.
+  [[nodiscard]] std::string place(const Instruction& access, const std::vector<std::string>& operands,
+                                  std::size_t values) const {
     if (operands.size() == values) return fmt::format("s{}", access.target);
-    return fmt::format("s{}[{}]", access.target, operands[0]);
+    const std::uint32_t last = kernel_.slots[access.target].length - 1;
+    const Instruction& index = *definitions_[access.operands[0].id];
+    if (index.op == Op::constant && index.immediate <= last) return fmt::format("s{}[{}]", access.target, operands[0]);
+    return fmt::format("s{}[min(uint({}), {}u)]", access.target, operands[0], last);
   }
 
   std::string fetch(const Instruction& instruction, const std::vector<std::string>& operands) {
