@@ -2,7 +2,6 @@
 import json
 import re
 import subprocess
-from pathlib import Path
 
 from command import CommandTest
 
