@@ -59,7 +59,6 @@ struct Call {
   std::span<const Primitive> arguments;
 
   [[nodiscard]] Value operator[](std::size_t index) const { return operators.number(arguments[index]); }
-  [[nodiscard]] Value apply(Op op) const { return builder.apply(op, {(*this)[0]}); }
   /// `Number.isNaN` and its kin do not convert their argument.
   [[nodiscard]] Value of_a_number(Value holds) const {
     return builder.apply(Op::bit_and, {operators.has_tag(arguments[0], Tag::number), holds});
@@ -68,11 +67,12 @@ struct Call {
 
 struct NumberFunction {
   std::size_t arguments;
-  Value (*lower)(const Call&);
+  std::function<Value(const Call&)> lower;
 };
 
-template <Op kOp>
-constexpr NumberFunction kUnary{1, [](const Call& call) { return call.apply(kOp); }};
+NumberFunction unary(Op op) {
+  return {1, [op](const Call& call) { return call.builder.apply(op, {call[0]}); }};
+}
 
 Value fold_arguments(const Call& call, Op op, double of_none) {
   if (call.arguments.empty()) return call.operators.literal(of_none);
@@ -99,33 +99,33 @@ Value imul(const Call& call) {
 
 const std::map<std::string_view, NumberFunction>& functions() {
   static const std::map<std::string_view, NumberFunction> kFunctions{
-      {"Math.abs", kUnary<Op::abs>},
-      {"Math.acos", kUnary<Op::acos>},
-      {"Math.acosh", kUnary<Op::acosh>},
-      {"Math.asin", kUnary<Op::asin>},
-      {"Math.asinh", kUnary<Op::asinh>},
-      {"Math.atan", kUnary<Op::atan>},
-      {"Math.atanh", kUnary<Op::atanh>},
-      {"Math.cbrt", kUnary<Op::cbrt>},
-      {"Math.ceil", kUnary<Op::ceil>},
-      {"Math.cos", kUnary<Op::cos>},
-      {"Math.cosh", kUnary<Op::cosh>},
-      {"Math.exp", kUnary<Op::exp>},
-      {"Math.expm1", kUnary<Op::expm1>},
-      {"Math.floor", kUnary<Op::floor>},
-      {"Math.fround", kUnary<Op::fround>},
-      {"Math.log", kUnary<Op::log>},
-      {"Math.log10", kUnary<Op::log10>},
-      {"Math.log1p", kUnary<Op::log1p>},
-      {"Math.log2", kUnary<Op::log2>},
-      {"Math.round", kUnary<Op::round>},
-      {"Math.sign", kUnary<Op::sign>},
-      {"Math.sin", kUnary<Op::sin>},
-      {"Math.sinh", kUnary<Op::sinh>},
-      {"Math.sqrt", kUnary<Op::sqrt>},
-      {"Math.tan", kUnary<Op::tan>},
-      {"Math.tanh", kUnary<Op::tanh>},
-      {"Math.trunc", kUnary<Op::trunc>},
+      {"Math.abs", unary(Op::abs)},
+      {"Math.acos", unary(Op::acos)},
+      {"Math.acosh", unary(Op::acosh)},
+      {"Math.asin", unary(Op::asin)},
+      {"Math.asinh", unary(Op::asinh)},
+      {"Math.atan", unary(Op::atan)},
+      {"Math.atanh", unary(Op::atanh)},
+      {"Math.cbrt", unary(Op::cbrt)},
+      {"Math.ceil", unary(Op::ceil)},
+      {"Math.cos", unary(Op::cos)},
+      {"Math.cosh", unary(Op::cosh)},
+      {"Math.exp", unary(Op::exp)},
+      {"Math.expm1", unary(Op::expm1)},
+      {"Math.floor", unary(Op::floor)},
+      {"Math.fround", unary(Op::fround)},
+      {"Math.log", unary(Op::log)},
+      {"Math.log10", unary(Op::log10)},
+      {"Math.log1p", unary(Op::log1p)},
+      {"Math.log2", unary(Op::log2)},
+      {"Math.round", unary(Op::round)},
+      {"Math.sign", unary(Op::sign)},
+      {"Math.sin", unary(Op::sin)},
+      {"Math.sinh", unary(Op::sinh)},
+      {"Math.sqrt", unary(Op::sqrt)},
+      {"Math.tan", unary(Op::tan)},
+      {"Math.tanh", unary(Op::tanh)},
+      {"Math.trunc", unary(Op::trunc)},
       {"Math.atan2", {2, [](const Call& call) { return call.builder.apply(Op::atan2, {call[0], call[1]}); }}},
       {"Math.pow", {2, [](const Call& call) { return call.builder.apply(Op::pow, {call[0], call[1]}); }}},
       {"Math.imul", {2, imul}},

@@ -108,6 +108,7 @@ Term Lowering::member_of_this(const std::string& owner, std::string_view name) {
   if (owner == "this.constants") {
     if (const auto found = constants_.find(name); found != constants_.end()) return found->second;
     std::vector<std::string_view> names;
+    names.reserve(constants_.size());
     for (const auto& [known, value] : constants_) names.push_back(known);
     throw Problem(builder_.position(), "there is no constant " + quoted(name),
                   suggestion(name, names, "add it to the `constants` setting"));

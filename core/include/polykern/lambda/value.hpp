@@ -86,7 +86,8 @@ class Value {
   explicit Value(detail::trace::Handle handle) : handle_(handle) {}
   Value(const Value&) = default;
 
-  Value& operator=(const Value&) { return refuse_change(); }  // NOLINT(bugprone-unhandled-self-assignment)
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,misc-unconventional-assign-operator)
+  Value& operator=(const Value&) { return refuse_change(); }
   Value& operator+=(const Value&) { return refuse_change(); }
   Value& operator-=(const Value&) { return refuse_change(); }
   Value& operator*=(const Value&) { return refuse_change(); }
