@@ -37,7 +37,8 @@ void emit_row(Code& code, const Sweep& sweep, const ir::Ranges& ranges, Cells ce
   llvm::Value* remaining = code.CreateNSWSub(code.parameter(Parameter::x_end), cells.x);
   bool needs_narrow = true;
   if (sweep.vectors != 0) {
-    const ir::Lanes interior(kernel, ranges, {.lanes = sweep.step, .interior = true});
+    // A row of one step has no interior: each of its borders would send the step back to the start.
+    const ir::Lanes interior(kernel, ranges, {.lanes = sweep.step, .interior = kernel.grid[0].high > sweep.step});
     needs_narrow = sweep.ragged || interior.assumes_anything();
     llvm::Value* step = code.getInt32(static_cast<std::uint32_t>(sweep.step));
     if (needs_narrow) {
