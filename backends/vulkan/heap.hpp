@@ -1,6 +1,7 @@
 // Hands out parts of a few large Vulkan buffers. A driver may allow only 4,096 allocations, and makes each slowly.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -19,6 +20,8 @@ struct Span {
   /// The stretches between barriers in which it was last read and written. The queue keeps them, under its lock.
   std::uint64_t last_read = 0;
   std::uint64_t last_written = 0;
+  /// Whether a dispatch last filled it from start to end, so that its end is what the cache is likeliest to hold.
+  std::atomic<bool> filled_forward = false;
 };
 
 class Heap {

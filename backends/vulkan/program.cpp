@@ -49,6 +49,16 @@ vk::raii::PipelineCache make_cache(const vk::raii::Device& device, std::string_v
 
 const std::shared_ptr<Span>& span_of(backend::Buffer& buffer) { return dynamic_cast<Buffer&>(buffer).span(); }
 
+/// Whether to run backward, against the way in which the largest input was filled. Notes it on the outputs.
+bool choose_direction(const glsl::ComputeStep& step, std::span<const Use> bindings) {
+  const bool can_turn = step.turns != std::array<bool, 3>{};
+  const std::span inputs = bindings.first(step.shader.inputs.size());
+  const auto largest = std::ranges::max_element(inputs, {}, [](const Use& use) { return use.span->place.range; });
+  const bool backward = can_turn && largest != inputs.end() && largest->span->filled_forward;
+  for (const Use& output : bindings.subspan(inputs.size())) output.span->filled_forward = can_turn && !backward;
+  return backward;
+}
+
 }  // namespace
 
 void Outcomes::expect(Ticket ticket, std::vector<std::shared_ptr<Span>> controls) {
@@ -95,14 +105,17 @@ std::string Program::save() {
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
   return translating([&] {
-    Spans scratch;
+    const std::scoped_lock lock(mutex_);
+    std::size_t scratch = 0;
     Spans controls;
     Ticket ticket = 0;
     for (auto pipeline = pipelines_.begin(); const glsl::ComputeStep& step : plan_.steps) {
       const std::vector<Use> bindings = bind(step, launch, scratch);
-      glsl::Dispatches(plan_, step, launch).for_each([&](std::span<const std::uint32_t> pushed, ir::Extent groups) {
+      const bool backward = choose_direction(step, bindings);
+      const auto dispatch = [&](std::span<const std::uint32_t> pushed, ir::Extent groups) {
         ticket = queue_.dispatch(*pipeline, bindings, pushed, groups);
-      });
+      };
+      glsl::Dispatches(plan_, step, launch).for_each(dispatch, backward);
       if (step.shader.may_fail) controls.push_back(bindings.back().span);
       ++pipeline;
     }
@@ -112,22 +125,17 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
   });
 }
 
-std::vector<Use> Program::bind(const glsl::ComputeStep& step, const backend::Launch& launch, Spans& scratch) const {
+std::vector<Use> Program::bind(const glsl::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch) {
   const glsl::Dispatches numbers(plan_, step, launch);
   std::vector<Use> bindings;
   bindings.reserve(step.bindings());
   for (const std::uint32_t input : step.shader.inputs) {
-    bindings.push_back({input < plan_.inputs ? span_of(launch.input(input)) : scratch[input - plan_.inputs], false});
+    bindings.push_back({input < plan_.inputs ? span_of(launch.input(input)) : scratch_[input - plan_.inputs], false});
   }
   for (std::size_t output = 0; output < step.outputs.size(); ++output) {
-    if (&step == &plan_.steps.back()) {
-      bindings.push_back({span_of(launch.output(output)), true});
-      continue;
-    }
     const std::uint64_t bytes = numbers.cells() * size_of(step.outputs[output]);
-    if (bytes > buffer_bytes_)
-      throw backend::Error(POLYKERN_OUT_OF_MEMORY, "a scratch buffer would pass the device's limit");
-    bindings.push_back({scratch.emplace_back(queue_.allocate(Heap::Side::device, bytes)), true});
+    bindings.push_back(
+        {&step == &plan_.steps.back() ? span_of(launch.output(output)) : scratch_buffer(scratch++, bytes), true});
   }
   if (step.shader.has_control_buffer()) {
     const std::vector<std::uint32_t> words = numbers.control_words();
@@ -135,6 +143,15 @@ std::vector<Use> Program::bind(const glsl::ComputeStep& step, const backend::Lau
     std::memcpy(bindings.back().span->mapped, words.data(), 4 * words.size());
   }
   return bindings;
+}
+
+const std::shared_ptr<Span>& Program::scratch_buffer(std::size_t index, std::uint64_t bytes) {
+  if (bytes > buffer_bytes_)
+    throw backend::Error(POLYKERN_OUT_OF_MEMORY, "a scratch buffer would pass the device's limit");
+  if (index == scratch_.size()) scratch_.emplace_back();
+  if (!scratch_[index] || scratch_[index]->place.range < bytes)
+    scratch_[index] = queue_.allocate(Heap::Side::device, bytes);
+  return scratch_[index];
 }
 
 }  // namespace polykern::vulkan

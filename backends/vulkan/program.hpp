@@ -37,8 +37,9 @@ class Program : public backend::Program {
  private:
   using Spans = std::vector<std::shared_ptr<Span>>;
 
-  /// Adds to `scratch` the buffers that the step fills for later ones.
-  std::vector<Use> bind(const glsl::ComputeStep& step, const backend::Launch& launch, Spans& scratch) const;
+  /// Counts in `scratch` the buffers that the step fills for later ones.
+  std::vector<Use> bind(const glsl::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch);
+  const std::shared_ptr<Span>& scratch_buffer(std::size_t index, std::uint64_t bytes);
 
   Queue& queue_;
   Outcomes& outcomes_;
@@ -48,6 +49,8 @@ class Program : public backend::Program {
   std::vector<std::string> spirv_;
   vk::raii::PipelineCache cache_;
   std::vector<std::shared_ptr<const Pipeline>> pipelines_;
+  std::mutex mutex_;  ///< Keeps the steps of one launch together, since all launches use the same scratch buffers.
+  Spans scratch_;
 };
 
 }  // namespace polykern::vulkan

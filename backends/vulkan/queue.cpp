@@ -11,6 +11,11 @@ namespace {
 constexpr std::uint32_t kCommandsPerBatch = 64;
 constexpr std::size_t kBatchesInFlight = 4;
 
+/// A thread that sleeps on a fence wakes a tenth of a millisecond late, which is longer than many kernels run. A device
+/// that shares the processor's cores or its power is better left to work.
+constexpr std::chrono::milliseconds kPolling{20};
+
+using Clock = std::chrono::steady_clock;
 using Access = vk::AccessFlagBits;
 using Stage = vk::PipelineStageFlagBits;
 constexpr vk::PipelineStageFlags kWork = Stage::eComputeShader | Stage::eTransfer;
@@ -49,7 +54,9 @@ Queue::Queue(const Context& context)
       commands_(context.device, {.flags = vk::CommandPoolCreateFlagBits::eResetCommandBuffer,
                                  .queueFamilyIndex = context.queue_family}),
       device_heap_(context, Heap::Side::device),
-      host_heap_(context, Heap::Side::host) {}
+      host_heap_(context, Heap::Side::host),
+      polling_(context.physical.getProperties().deviceType == vk::PhysicalDeviceType::eDiscreteGpu ? kPolling.count()
+                                                                                                   : 0) {}
 
 // The C call throws nothing, and a lost device has nothing to wait for.
 Queue::~Queue() { queue_.getDispatcher()->vkQueueWaitIdle(static_cast<VkQueue>(*queue_)); }
@@ -176,7 +183,10 @@ void Queue::wait(Ticket ticket, std::unique_lock<std::mutex>& lock) {
   while (!in_flight_.empty() && in_flight_.front()->first <= ticket) {
     const std::shared_ptr<Batch> oldest = in_flight_.front();
     lock.unlock();
-    std::ignore = context_.device.waitForFences(*oldest->fence, VK_TRUE, UINT64_MAX);
+    const auto patience = Clock::now() + polling_;
+    while (oldest->fence.getStatus() != vk::Result::eSuccess) {
+      if (Clock::now() >= patience) std::ignore = context_.device.waitForFences(*oldest->fence, VK_TRUE, UINT64_MAX);
+    }
     lock.lock();
     retire_finished();
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -62,6 +63,7 @@ class Queue {
   vk::raii::CommandPool commands_;
   Heap device_heap_;
   Heap host_heap_;
+  std::chrono::milliseconds polling_;  ///< How long a wait asks before it sleeps.
 
   std::mutex mutex_;
   std::shared_ptr<Batch> open_;

@@ -29,7 +29,7 @@ polykern_conformance(vulkan vulkan)
 polykern_validate_vulkan(conformance_vulkan)
 
 # This backend interprets the IR after the scheduling passes.
-foreach(schedule threads:2+block:4x2+run:4x2+unroll:2+interior threads:2x2+block:2+depth:2+transpose lanes:4+stretch:2+parts:2)
+foreach(schedule threads:2+block:4x2+run:4x2+unroll:2+interior threads:2x2+block:2+depth:2+transpose+share lanes:4+stretch:2+parts:2)
   string(MAKE_C_IDENTIFIER ${schedule} name)
   polykern_conformance(${name} scheduled --option scheduled.schedule=${schedule})
   set_tests_properties(conformance_${name} PROPERTIES ENVIRONMENT POLYKERN_PLUGIN_PATH=$<TARGET_FILE_DIR:polykern_scheduled>)

@@ -49,6 +49,11 @@ TEST(Choose, SpreadsReductionsOfRowsAndOfColumns) {
   EXPECT_THAT(of_square("s = 0.5 * s + a[x][k]"), HasSubstr("must keep their order"));
 }
 
+TEST(Choose, RunsALoopOnceForTheRowThatSharesIt) {
+  EXPECT_THAT(summary_of(over_k("s += a[y][k]"), {3000, 3000, 1}, {{3000, 3000}}),
+              testing::AllOf(HasSubstr("run once"), HasSubstr("lanes")));
+}
+
 TEST(Choose, GivesAStencilAnInterior) {
   const std::string source = "return a[y - 1][x] + a[y][Math.max(x - 1, 0)] + a[y + 1][x];";
   EXPECT_THAT(summary_of(source, {4000, 4000, 1}, {{4000, 4000}}), HasSubstr("interior, wide"));

@@ -10,8 +10,8 @@ std::vector<Subject> subjects() {
   const auto forced = [](const char* name, const char* schedule) {
     return Subject{name, SCHEDULED_PLUGIN, {{"schedule", schedule}}};
   };
-  return {forced("interior", "threads:2x2 block:4x2x2 run:4x2 unroll:4 interior"),
-          forced("staged", "threads:2x4 block:4x2 run:2x2 depth:4 unroll:4 transpose"),
+  return {forced("interior", "threads:2x2 block:2x1x2 run:2 unroll:4 interior"),
+          forced("staged", "threads:2x4 block:1x2 run:1x2 depth:4 unroll:2 transpose"),
           forced("spread", "threads:2 block:2 lanes:2 stretch:2 parts:2")};
 }
 
@@ -32,6 +32,10 @@ TEST(Schedules, ThatSuitASampleAreCarriedOut) {
 }
 
 TEST(Schedules, ThatSuitASampleKeepItsMeaning) { expect_suitable_schedules_to_agree(SCHEDULED_PLUGIN); }
+
+TEST(Schedules, ThatSuitASampleKeepItsMeaningForAnyShape) {
+  expect_suitable_schedules_to_agree(SCHEDULED_PLUGIN, true, true);
+}
 
 TEST(Schedules, LeaveASumItsOrderUnlessTheKernelIsRelaxed) {
   ir::Kernel kernel =

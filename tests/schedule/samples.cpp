@@ -32,7 +32,7 @@ std::string loop(const std::string& first, const std::string& turns, const std::
 }
 
 std::vector<Sample> products() {
-  const std::string tiles = "threads:8x4 block:4x4 run:4x4 depth:8 unroll:2";
+  const std::string tiles = "threads:8x4 block:4x2 run:4x2 depth:8";
   const std::string both = "staged inputs 0 and 1";
   const std::string product = loop("0", "b.length", "s += a[y][k] * b[k][x];");
   return {
@@ -122,6 +122,14 @@ std::vector<Sample> reductions() {
        {{36, 4}},
        columns,
        spread},
+      {"normalised_rows",
+       "let m = 0; for (let j = 0; j < 20; j++) m = Math.max(m, a[y][j]); " +
+           loop("0", "20", "s += a[y][k] - m;", "[a[y][x] - s, m]"),
+       {20, 3, 1},
+       {{3, 20}},
+       "share",
+       "run once"},
+      {"centred", loop("0", "a.length", "s += a[k];", "a[x] * a.length - s"), {33, 2, 1}, {{33}}, "share", "run once"},
       special("row_minima", loop("5", "103", "s = Math.min(s, a[x][k]);")),
       special("row_maxima", loop("-0", "103", "s = Math.max(-Math.abs(a[x][k]), s);")),
       special("first_greatest", search(">")),
@@ -174,6 +182,12 @@ std::vector<Sample> stencils() {
        blocks,
        "8 cells"},
       {"escape", loop("a[y][x]", "22", "if (s > 90) return k; s += 7;"), {12, 4, 1}, {{4, 12}}, blocks, "8 cells"},
+      {"capped",
+       "let s = a[y][x], n = 0; while (s < 70 && n < 22) { s += 7; n++; } return [s, n];",
+       {12, 4, 1},
+       {{4, 12}},
+       blocks,
+       "8 cells"},
       {"histogram",
        "const h = [0, 0, 0, 0]; h[a[y][x] & 3]++; h[a[y][x + 1] & 3]++; return h[x & 3];",
        {18, 5, 1},
@@ -220,17 +234,14 @@ Trial trial_of(const Sample& sample, bool dynamic_shapes) {
   return trial;
 }
 
-void expect_suitable_schedules_to_agree(const std::string& plugin, bool with_f64) {
+void expect_suitable_schedules_to_agree(const std::string& plugin, bool with_f64, bool dynamic_shapes) {
   std::map<std::string, PluginDevice> devices;
   for (const Sample& sample : samples()) {
     if (sample.input == Element::f64 && !with_f64) continue;
     const std::vector<polykern_option> forced{{"schedule", sample.schedule.c_str()}};
     const PluginDevice& device = devices.try_emplace(sample.schedule, plugin, forced).first->second;
-    for (const bool dynamic_shapes : {false, true}) {
-      const auto [kernel, call] = trial_of(sample, dynamic_shapes);
-      EXPECT_TRUE(agrees_on(device, device.compile(kernel), kernel, call))
-          << sample.name << (dynamic_shapes ? ", dynamic" : "");
-    }
+    const auto [kernel, call] = trial_of(sample, dynamic_shapes);
+    EXPECT_TRUE(agrees_on(device, device.compile(kernel), kernel, call)) << sample.name;
   }
 }
 

@@ -28,7 +28,7 @@ Trial trial_of(const Sample& sample, bool dynamic_shapes = false);
 /// A simplified kernel for these sizes, without any data.
 ir::Kernel kernel_of(const Sample& sample, bool dynamic_shapes = false);
 
-/// Runs each sample with its schedule forced on a plugin, with fixed and with dynamic shapes.
-void expect_suitable_schedules_to_agree(const std::string& plugin, bool with_f64 = true);
+/// Runs each sample with its schedule forced on a plugin.
+void expect_suitable_schedules_to_agree(const std::string& plugin, bool with_f64 = true, bool dynamic_shapes = false);
 
 }  // namespace polykern::test

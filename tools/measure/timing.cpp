@@ -5,6 +5,8 @@
 #include <random>
 #include <vector>
 
+#include "tools/backends.hpp"
+
 namespace polykern::tools {
 
 double time_ms(const Device& device, int calls, const std::function<void()>& call) {
@@ -18,6 +20,9 @@ double median_ms(const Device& device, int calls, double patience_ms, const std:
   constexpr std::size_t kFewestTimes = 7;
   constexpr double kShortestMs = 300;
   double spent_ms = calls * time_ms(device, calls, call);
+  // A GPU that was idle for a few seconds takes 0.3 s of steady work to raise its clock again, to five times the rate.
+  const double warm_ms = is_hardware_gpu(selected_device(device)) ? 600 : 0;
+  for (double warming_ms = spent_ms; warming_ms < warm_ms;) warming_ms += calls * time_ms(device, calls, call);
   std::vector<double> times;
   do {
     times.push_back(time_ms(device, calls, call));

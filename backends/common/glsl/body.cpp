@@ -144,9 +144,23 @@ class BodyWriter {
       next = fmt::format("uint({} - {}) > {}u ? {} : {}", rising ? end : counter, rising ? counter : end,
                          std::abs(loop.step()), next, end);
     }
-    write_nested(
-        fmt::format("for (int {0} = {1}; {0} {2} {3}; {0} = {4})", counter, begin, rising ? '<' : '>', end, next),
-        loop.regions[0]);
+    write_nested(fmt::format("{5}for (int {0} = {1}; {0} {2} {3}; {0} = {4})", counter, begin, rising ? '<' : '>', end,
+                             next, runs_over_tile(loop) ? "[[unroll]] " : ""),
+                 loop.regions[0]);
+  }
+
+  /// A short loop over a tile in shared memory. Unrolled, its loads move ahead of the arithmetic.
+  [[nodiscard]] bool runs_over_tile(const Instruction& loop) const {
+    constexpr std::int64_t kMostInstructions = 2500;
+    const Instruction& end = *definitions_[loop.operands[1].id];
+    bool loads = false;
+    std::int64_t computing = 0;
+    for (const Instruction& instruction : loop.regions[0]) {
+      if (instruction.op == Op::barrier || !instruction.regions.empty()) return false;
+      loads = loads || instruction.op == Op::load_wide;
+      computing += info(instruction.op).typing == ir::Typing::special ? 0 : 1;
+    }
+    return loads && end.op == Op::constant && end.constant().integer() * computing <= kMostInstructions;
   }
 
   [[nodiscard]] bool last_step_may_overflow(const Instruction& loop) const {

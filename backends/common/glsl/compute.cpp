@@ -55,7 +55,7 @@ class ComputeFlavour : public Flavour {
   ComputeShader emit() {
     // Writing the code finds out what must be declared, and the origins come first.
     for (std::uint32_t axis = 0; axis < 3; ++axis) {
-      if (options_.split[axis]) word({Kind::origin, axis});
+      group(axis);
     }
     const std::string code = write_body(kernel_, *this);
     shader_.pushed = std::min(static_cast<std::uint32_t>(shader_.parameters.size()), options_.push_words);
@@ -101,9 +101,7 @@ class ComputeFlavour : public Flavour {
   std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
     const std::uint32_t target = instruction.target;
     switch (instruction.op) {
-      case ir::Op::group:
-        return fmt::format("gl_WorkGroupID.{}{}", kAxes[target],
-                           options_.split[target] ? " + " + word({Kind::origin, target}) : "");
+      case ir::Op::group: return group(target);
       case ir::Op::invocation: return "gl_LocalInvocationID.x";
       case ir::Op::barrier: return "barrier();";
       case ir::Op::part: return fmt::format("{}.{}", operands[0], "xyzw"[instruction.immediate]);
@@ -124,6 +122,12 @@ class ComputeFlavour : public Flavour {
   }
 
  private:
+  std::string group(std::uint32_t axis) {
+    std::string text = fmt::format("gl_WorkGroupID.{}", kAxes[axis]);
+    if (options_.turns[axis]) text += " * " + word({Kind::step, axis});
+    return options_.split[axis] ? text + " + " + word({Kind::origin, axis}) : text;
+  }
+
   static std::string vector(Type type, std::span<const std::string> parts) {
     return fmt::format("{}({})", vector_name(type, parts.size()), fmt::join(parts, ", "));
   }
@@ -195,7 +199,8 @@ class ComputeFlavour : public Flavour {
 
   [[nodiscard]] std::string preamble() const {
     std::string text =
-        "#version 450\n#extension GL_ARB_gpu_shader_int64 : enable\n#extension GL_EXT_spirv_intrinsics : enable\n";
+        "#version 450\n#extension GL_ARB_gpu_shader_int64 : enable\n#extension GL_EXT_spirv_intrinsics : enable\n"
+        "#extension GL_EXT_control_flow_attributes : enable\n";
     for (const int width : options_.preserving_widths) {
       // 4466 is the capability SignedZeroInfNanPreserve, and 4461 the execution mode.
       text += fmt::format(

@@ -12,6 +12,7 @@ namespace polykern::glsl {
 
 struct ComputeOptions {
   std::array<bool, 3> split{};  ///< The axes that may take several dispatches.
+  std::array<bool, 3> turns{};  ///< Those of them along which the groups may run backward.
   std::uint32_t push_words = 32;
   std::vector<int> preserving_widths{};  ///< The float widths to ask `SignedZeroInfNanPreserve` for.
 };
@@ -20,6 +21,7 @@ struct ComputeOptions {
 struct Parameter {
   enum class Kind : std::uint8_t {
     origin,  ///< The first group of the dispatch on axis `index`.
+    step,    ///< From one group to the next on axis `index`: 1 or -1.
     grid,    ///< The number of cells on axis `index`.
     length,  ///< The size of input `index` on axis `part`.
     scalar,  ///< Word `part` of scalar `index`, the low one first.
@@ -38,7 +40,8 @@ inline constexpr std::uint32_t kStatusWords = 4;
 struct ComputeShader {
   std::string source{};
   std::vector<std::uint32_t> inputs{};  ///< Those that it reads.
-  /// The first `pushed` are push constants, any origin among them. The rest follow the control buffer's status words.
+  /// The first `pushed` are push constants, any origin or step among them. The rest follow the control buffer's status
+  /// words.
   std::vector<Parameter> parameters{};
   std::uint32_t pushed = 0;
   bool may_fail = false;
@@ -46,7 +49,7 @@ struct ComputeShader {
   [[nodiscard]] bool has_control_buffer() const { return may_fail || parameters.size() > pushed; }
 };
 
-/// Throws `Unsupported`. `options.push_words` is at least the number of split axes.
+/// Throws `Unsupported`. `options.push_words` is at least the number of split axes and of those that turn.
 ComputeShader emit_compute(const ir::Kernel& kernel, const ComputeOptions& options);
 
 }  // namespace polykern::glsl

@@ -1,6 +1,7 @@
 #include "backends/common/glsl/compute_plan.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/common/glsl/expressions.hpp"
 #include "ir/passes/legalize/detect_cut_loops.hpp"
@@ -8,6 +9,20 @@
 
 namespace polykern::glsl {
 namespace {
+
+/// The outermost axis, if the results may be too many to stay in the cache anyway.
+std::array<bool, 3> axis_to_turn(const ir::Kernel& scheduled) {
+  constexpr double kManyCells = 1 << 20;
+  double cells = 1;
+  std::size_t outermost = 0;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    cells *= static_cast<double>(scheduled.grid[axis].high);
+    if (std::cmp_greater(scheduled.grid[axis].high, scheduled.group.tile[axis])) outermost = axis;
+  }
+  std::array<bool, 3> turns{};
+  turns[outermost] = cells >= kManyCells;
+  return turns;
+}
 
 void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarget& target) {
   const ir::Features features = features_of(scheduled);
@@ -28,6 +43,8 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
     if (cells.fixed()) step.fixed_grid[axis] = static_cast<std::uint32_t>(cells.low);
     options.split[axis] = cells.high > std::int64_t{target.groups[axis]} * step.tile[axis];
   }
+  if (target.push_words >= 4) options.turns = step.turns = axis_to_turn(scheduled);
+  for (std::size_t axis = 0; axis < 3; ++axis) options.split[axis] = options.split[axis] || options.turns[axis];
   for (const int width : target.preserving_widths) {
     if (width == 32 || features.f64) options.preserving_widths.push_back(width);
   }
@@ -54,27 +71,27 @@ std::uint64_t Dispatches::cells() const { return std::uint64_t{grid(step_, 0)} *
 std::vector<std::uint32_t> Dispatches::control_words() const {
   std::vector<std::uint32_t> words(kStatusWords);
   for (const Parameter& parameter : std::span(step_.shader.parameters).subspan(step_.shader.pushed)) {
-    words.push_back(word(parameter, {}));
+    words.push_back(word(parameter, {}, false));
   }
   return words;
 }
 
-void Dispatches::for_each(const std::function<void(std::span<const std::uint32_t>, ir::Extent)>& dispatch) const {
+void Dispatches::for_each(const std::function<void(std::span<const std::uint32_t>, ir::Extent)>& dispatch,
+                          bool backward) const {
   std::vector<std::uint32_t> pushed(step_.shader.pushed);
-  ir::Extent all{};
-  for (std::size_t axis = 0; axis < 3; ++axis) all[axis] = (grid(step_, axis) - 1) / step_.tile[axis] + 1;
+  const ir::Extent all{groups(0), groups(1), groups(2)};
   for (ir::Extent origin{};;) {
-    ir::Extent groups{};
-    for (std::size_t axis = 0; axis < 3; ++axis) groups[axis] = std::min(all[axis] - origin[axis], plan_.groups[axis]);
+    ir::Extent box{};
+    for (std::size_t axis = 0; axis < 3; ++axis) box[axis] = std::min(all[axis] - origin[axis], plan_.groups[axis]);
     for (std::size_t index = 0; index < pushed.size(); ++index)
-      pushed[index] = word(step_.shader.parameters[index], origin);
-    dispatch(pushed, groups);
+      pushed[index] = word(step_.shader.parameters[index], origin, backward);
+    dispatch(pushed, box);
 
     // On to the next box, as an odometer goes.
     std::size_t axis = 0;
-    for (; axis < 3 && origin[axis] + groups[axis] == all[axis]; ++axis) origin[axis] = 0;
+    for (; axis < 3 && origin[axis] + box[axis] == all[axis]; ++axis) origin[axis] = 0;
     if (axis == 3) return;
-    origin[axis] += groups[axis];
+    origin[axis] += box[axis];
   }
 }
 
@@ -89,10 +106,12 @@ std::uint32_t Dispatches::length(std::uint32_t input, std::uint32_t axis) const 
   return grid(*writer, 2 - axis);
 }
 
-std::uint32_t Dispatches::word(const Parameter& parameter, ir::Extent origin) const {
+std::uint32_t Dispatches::word(const Parameter& parameter, ir::Extent origin, bool backward) const {
   const auto [kind, index, part] = parameter;
   switch (kind) {
-    case Parameter::Kind::origin: return origin[index];
+    case Parameter::Kind::origin:
+      return backward && step_.turns[index] ? groups(index) - 1 - origin[index] : origin[index];
+    case Parameter::Kind::step: return backward ? UINT32_MAX : 1;
     case Parameter::Kind::grid: return grid(step_, index);
     case Parameter::Kind::length: return length(index, part);
     default: {

@@ -32,6 +32,7 @@ struct ComputeStep {
   ir::Extent tile{};              ///< The cells of a group.
   std::uint32_t invocations = 0;  ///< Of a group. It is not saved.
   ir::Extent fixed_grid{};        ///< 0 where it is the call's.
+  std::array<bool, 3> turns{};    ///< The axis, if any, along which the groups can run backward.
   std::vector<ir::Element> outputs{};
   std::vector<std::uint64_t> added_scalars{};  ///< They follow the call's.
 
@@ -68,13 +69,16 @@ class Dispatches {
   [[nodiscard]] std::uint64_t cells() const;
   /// What the control buffer starts as.
   [[nodiscard]] std::vector<std::uint32_t> control_words() const;
-  /// Cuts the grid into boxes that the device can dispatch.
-  void for_each(const std::function<void(std::span<const std::uint32_t> pushed, ir::Extent groups)>& dispatch) const;
+  /// Cuts the grid into boxes that the device can dispatch. A step that runs `backward` starts where one that ran
+  /// forward has just ended, and so finds some of that one's results still in the cache.
+  void for_each(const std::function<void(std::span<const std::uint32_t> pushed, ir::Extent groups)>& dispatch,
+                bool backward = false) const;
 
  private:
   [[nodiscard]] std::uint32_t grid(const ComputeStep& step, std::size_t axis) const;
+  [[nodiscard]] std::uint32_t groups(std::size_t axis) const { return (grid(step_, axis) - 1) / step_.tile[axis] + 1; }
   [[nodiscard]] std::uint32_t length(std::uint32_t input, std::uint32_t axis) const;
-  [[nodiscard]] std::uint32_t word(const Parameter& parameter, ir::Extent origin) const;
+  [[nodiscard]] std::uint32_t word(const Parameter& parameter, ir::Extent origin, bool backward) const;
 
   const ComputePlan& plan_;
   const ComputeStep& step_;

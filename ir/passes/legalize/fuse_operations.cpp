@@ -1,5 +1,7 @@
 #include "ir/passes/legalize/fuse_operations.hpp"
 
+#include <algorithm>
+
 #include "ir/passes/legalize/formulas.hpp"
 
 namespace polykern::ir {
@@ -14,12 +16,32 @@ std::vector<Term> operands_if(Op op, Term term) {
   return operands;
 }
 
-/// A product with a second use stays rounded in both, so that `p - p` is 0.
-std::optional<Term> fused_sum(const Instruction& sum, const std::vector<Term>& x, const std::vector<unsigned>& uses) {
+/// The products to fuse: those that only sums use, and never beside another of them, so that `p - p` is still 0.
+std::vector<bool> products_to_fuse(const Kernel& kernel) {
+  std::vector<std::vector<const Instruction*>> users(kernel.value_count);
+  std::vector<Value> products;
+  walk(kernel.body, [&](const Instruction& instruction) {
+    for (const Value operand : instruction.operands) users[operand.id].push_back(&instruction);
+    if (instruction.op == Op::mul) products.push_back(instruction.result);
+  });
+  std::vector<bool> fused(kernel.value_count);
+  // The later of two is fused, so that a running sum of products is one chain of `fma`.
+  for (std::size_t left = products.size(); left-- > 0;) {
+    const Value product = products[left];
+    fused[product.id] = std::ranges::all_of(users[product.id], [&](const Instruction* sum) {
+      if (sum->op != Op::add && sum->op != Op::sub) return false;
+      const Value other = sum->operands[sum->operands[0] == product ? 1 : 0];
+      return other != product && !fused[other.id];
+    });
+  }
+  return fused;
+}
+
+std::optional<Term> fused_sum(const Instruction& sum, const std::vector<Term>& x, const std::vector<bool>& fused) {
   const bool subtracts = sum.op == Op::sub;
   for (const std::size_t side : {1U, 0U}) {
     const std::vector<Term> factors = operands_if(Op::mul, x[side]);
-    if (factors.empty() || uses[sum.operands[side].id] != 1) continue;
+    if (factors.empty() || !fused[sum.operands[side].id]) continue;
     const Term other = x[1 - side];
     return multiply_add(subtracts && side == 1 ? -factors[0] : factors[0], factors[1],
                         subtracts && side == 0 ? -other : other);
@@ -31,14 +53,11 @@ std::optional<Term> fused_sum(const Instruction& sum, const std::vector<Term>& x
 
 Kernel fuse_operations(const Kernel& kernel, Fma fma) {
   if (!kernel.relaxed) return kernel;
-  std::vector<unsigned> uses(kernel.value_count);
-  walk(kernel.body, [&](const Instruction& instruction) {
-    for (const Value operand : instruction.operands) ++uses[operand.id];
-  });
+  const std::vector<bool> fused = products_to_fuse(kernel);
   return expand(kernel, fma, [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
     const Op op = instruction.op;
     if (instruction.result.type != Type::f32) return std::nullopt;
-    if (fma == Fma::fused && (op == Op::add || op == Op::sub)) return fused_sum(instruction, x, uses);
+    if (fma == Fma::fused && (op == Op::add || op == Op::sub)) return fused_sum(instruction, x, fused);
     if (op == Op::div && x[0].known() == 1) {
       if (const std::vector<Term> square = operands_if(Op::sqrt, x[1]); !square.empty())
         return square[0].apply(Op::rsqrt);

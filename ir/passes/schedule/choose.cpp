@@ -6,6 +6,7 @@
 
 #include "ir/passes/schedule/choose_tiles.hpp"
 #include "ir/passes/schedule/profile.hpp"
+#include "ir/passes/schedule/share_loops.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -15,6 +16,8 @@ constexpr std::uint32_t kGroup = 256;
 constexpr double kBusyCore = 1024;
 /// Below this many instructions in all, a launch takes longer than the work.
 constexpr double kTrifle = 20'000;
+/// What a core runs in the time of one more launch.
+constexpr double kWorthALaunch = 1e6;
 /// Longer code compiles slowly and gains little.
 constexpr double kLongestBlock = 2000;
 
@@ -45,12 +48,8 @@ std::uint32_t group_for(double invocations, const Machine& machine) {
 
 class Chooser {
  public:
-  Chooser(const Kernel& kernel, const Machine& machine)
-      : kernel_(kernel),
-        machine_(machine),
-        profile_(profile_of(kernel)),
-        loop_(profile_.loop),
-        busy_(kBusyCore * machine.cores) {}
+  Chooser(const Kernel& kernel, const Profile& profile, const Machine& machine)
+      : kernel_(kernel), machine_(machine), profile_(profile), loop_(profile_.loop), busy_(kBusyCore * machine.cores) {}
 
   Choice run() && {
     const bool long_loop = loop_.turns >= 16;
@@ -83,7 +82,9 @@ class Chooser {
   }
 
   [[nodiscard]] std::uint32_t unroll_for(const Schedule& schedule, double instructions) const {
-    return power_below(instructions / (loop_.work * volume(schedule.block) * std::max(schedule.stretch, 1U)), 1, 8);
+    if (profile_.innermost == 0) return 1;
+    return power_below(instructions / (profile_.innermost * volume(schedule.block) * std::max(schedule.stretch, 1U)), 1,
+                       8);
   }
 
   /// Splits the loop until the device is busy, as long as each lane keeps enough turns.
@@ -115,13 +116,15 @@ class Chooser {
     const bool blocks = !profile_.has_arrays && !profile_.diverges && (loop_.streams || profile_.shares[first]);
     const std::uint32_t cells =
         blocks ? power_below(std::min(profile_.grid[first] / 8, kLongestBlock / profile_.length), 1, 4) : 1;
+    // Memory likes long rows, which leave the splitting to parts. Arithmetic likes many small groups, which share out
+    // evenly.
+    const std::uint32_t most_lanes = loop_.streams && loop_.splittable ? kGroup / 32 : kGroup / 8;
     for (const std::uint32_t block : {cells, std::max(cells / 2, 1U)}) {
-      for (const double crowd : {2.0, 8.0}) {
+      for (const std::uint32_t most : {most_lanes, most_lanes == 8 ? 32U : 8U}) {
         Schedule schedule;
         schedule.block[first] = block;
         schedule.run[0] = profile_.width;
-        schedule.lanes =
-            power_below(std::min(crowd * busy_ * block / profile_.cells(), loop_.turns / 8), 1, kGroup / 8);
+        schedule.lanes = power_below(std::min(8 * busy_ * block / profile_.cells(), loop_.turns / 8), 1, most);
         shape_group(schedule, profile_.grid, kGroup);
         while (schedule.invocations() < kGroup && 16 * schedule.lanes <= loop_.turns) schedule.lanes *= 2;
         schedule.unroll = unroll_for(schedule, 256);
@@ -131,43 +134,61 @@ class Chooser {
     }
   }
 
-  /// Cells that lie close together tend to take the same turns, so a group's rows are short.
+  /// Cells that lie close together tend to take the same turns, so a group's rows are short unless they read.
   void keep_cells_apart() {
     choice_.obstacle =
         profile_.has_arrays ? "each cell has arrays of its own" : "its cells take different turns of a loop";
-    for (const std::uint32_t invocations : {128U, 64U}) {
-      Schedule schedule;
-      shape_group(schedule, profile_.grid, std::min(invocations, group_for(profile_.cells(), machine_)),
-                  profile_.diverges ? 8 : 32);
+    // Two cells, one after the other, halve the groups to start and even out their lengths.
+    const bool pairs = !profile_.has_arrays && !profile_.reads_in_loops && profile_.cells() > 64 * busy_ &&
+                       profile_.grid[1] >= 64 && profile_.length < 200;
+    for (const std::uint32_t cells : {pairs ? 2U : 1U, 1U}) {
+      Schedule schedule{.block = {1, cells, 1}};
+      shape_group(schedule, profile_.grid, group_for(profile_.cells(), machine_) / cells,
+                  profile_.diverges && !profile_.reads_in_loops ? 8 : 32);
+      if (profile_.diverges) schedule.unroll = unroll_for(schedule, 128.0 * cells);
       offer(schedule);
     }
   }
 
   void transpose() {
-    const Schedule in_registers{.threads = {16, 16, 1}, .block = {4, 4, 1}, .run = {4, 4, 1}, .interior = true};
-    if (profile_.width == 4 && profile_.transposed_width == 4 && machine_.wide_accesses &&
-        16 * profile_.length <= kLongestBlock) {
-      offer(in_registers);
+    if (profile_.transposed * 32 * 65 * 8 <= machine_.shared_bytes && 8 * profile_.length <= kLongestBlock &&
+        profile_.cells() > 8 * busy_) {
+      offer({.threads = {64, 4, 1}, .block = {1, 8, 1}, .transpose = true});
     }
-    const bool roomy =
-        profile_.transposed * 64 * 65 * 8 <= machine_.shared_bytes && 16 * profile_.length <= kLongestBlock;
-    if (roomy) offer({.threads = {32, 8, 1}, .block = {2, 8, 1}, .transpose = true});
     offer({.threads = {32, 8, 1}, .block = {1, 4, 1}, .transpose = true});
+    // With wide accesses on both sides, a block can turn over in registers.
+    if (profile_.width == 4 && machine_.wide_accesses)
+      offer({.threads = {8, 32, 1}, .block = {4, 4, 1}, .run = {4, 4, 1}, .interior = true});
   }
 
   void coarsen() {
     // A loop keeps a core busy with fewer invocations than a few reads do.
     const double fewest = loop_.turns >= 16 ? busy_ / 3 : busy_;
-    const std::uint32_t most = power_below(std::min(profile_.cells() / fewest, kLongestBlock / profile_.length), 1, 16);
-    for (const std::uint32_t cells : {most, std::max(most / 2, 1U)}) {
-      for (const std::uint32_t row : {32U, 8U}) {
+    const std::uint32_t most =
+        power_below(std::min(profile_.cells() / fewest, kLongestBlock / profile_.length), 1, most_cells());
+    // One invocation at a border holds up its 32 neighbours, which matters most where the cells run loops.
+    const std::uint32_t best_row = profile_.has_borders && loop_.turns > 0 ? 8 : 32;
+    for (const std::uint32_t cells : {most, std::max(most / 2, 1U), std::min(most * 2, 16U)}) {
+      for (const std::uint32_t row : {best_row, 16U}) {
         Schedule schedule = block_of(cells);
-        shape_group(schedule, profile_.grid, group_for(profile_.cells() / volume(schedule.block), machine_), row);
-        if (loop_.turns > 0) schedule.unroll = unroll_for(schedule, 256);
+        shape_group(schedule, profile_.grid,
+                    std::min(group_for(profile_.cells() / volume(schedule.block), machine_), 128U), row);
+        schedule.unroll = unroll_for(schedule, 256);
         schedule.interior = profile_.has_borders || (loop_.turns < 16 && volume(schedule.block) > 1);
         offer(schedule);
       }
     }
+  }
+
+  /// A short row has a border in most of its groups of 32 runs, so its runs are single cells.
+  [[nodiscard]] std::uint32_t width() const {
+    return !machine_.wide_accesses || (profile_.has_borders && profile_.grid[0] < 512) ? 1 : profile_.width;
+  }
+
+  /// A block at a border goes cell by cell, so a stencil's is small.
+  [[nodiscard]] std::uint32_t most_cells() const {
+    if (!profile_.has_borders) return 16;
+    return width() > 1 || (profile_.length > 100 && !profile_.vector_cells) ? 8 : 4;
   }
 
   /// A run along x for wide accesses, then more cells along the axes where that saves reads.
@@ -178,7 +199,7 @@ class Chooser {
       while (block[axis] < limit && volume(block) < most && 4.0 * block[axis] <= profile_.grid[axis]) block[axis] *= 2;
       if (neighbours) schedule.run[axis] = block[axis];
     };
-    grow(0, machine_.wide_accesses ? profile_.width : 1, true);
+    grow(0, width(), true);
     for (const std::uint32_t limit : {2U, 4U, 8U}) {
       for (const std::size_t axis : {1U, 2U}) grow(axis, profile_.shares[axis] ? limit : 1, true);
     }
@@ -191,7 +212,7 @@ class Chooser {
 
   const Kernel& kernel_;
   const Machine& machine_;
-  Profile profile_;
+  const Profile& profile_;
   const LoopProfile& loop_;
   double busy_;  ///< The invocations that keep the whole device busy.
   Choice choice_;
@@ -199,7 +220,21 @@ class Chooser {
 
 }  // namespace
 
-Choice choose(const Kernel& kernel, const Machine& machine) { return Chooser(kernel, machine).run(); }
+Choice choose(const Kernel& kernel, const Machine& machine) {
+  const Profile profile = profile_of(kernel);
+  Choice choice = Chooser(kernel, profile, machine).run();
+  if (const auto steps = profile.loop.turns > 0 ? share_loops(kernel) : std::nullopt) {
+    const double saved = (profile.work - profile_of(steps->back()).work) * profile.cells();
+    if (saved > kWorthALaunch * machine.cores) choice = {.schedules = {{.share = true}, choice.schedules.front()}};
+  }
+  return choice;
+}
+
+Schedule choose_for_one_launch(const Kernel& kernel, const Machine& machine) {
+  Profile profile = profile_of(kernel);
+  profile.loop.splittable = false;
+  return Chooser(kernel, profile, machine).run().schedules.front();
+}
 
 Schedule plain_schedule(const Kernel& kernel, const Machine& machine) {
   std::array<double, 3> grid{};

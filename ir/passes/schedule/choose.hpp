@@ -16,6 +16,9 @@ struct Choice {
 
 Choice choose(const Kernel& kernel, const Machine& machine);
 
+/// The best that needs no scratch buffer.
+Schedule choose_for_one_launch(const Kernel& kernel, const Machine& machine);
+
 /// One cell an invocation, as the kernel is written.
 Schedule plain_schedule(const Kernel& kernel, const Machine& machine);
 

@@ -7,16 +7,22 @@
 namespace polykern::ir {
 namespace {
 
-// A core, after NVIDIA's: others differ by small factors.
+// A core, fitted to NVIDIA's Hopper. Others differ by small factors.
 constexpr double kWarp = 32;
 constexpr double kWarpInstructionsACycle = 4;
 constexpr double kRegisters = 65536;
-constexpr double kCacheWordsACycle = 6;
-constexpr double kMemoryLatency = 700;
-constexpr double kLaunchCycles = 8000;
+constexpr double kCacheWordsACycle = 2;
+constexpr double kStallARound = 400;   ///< For the next tile and the barrier. The groups on a core stall together.
+constexpr double kStallAGroup = 5000;  ///< For the first tile, and to write the results.
+constexpr double kLaunchCycles = 12000;
 
-constexpr double kMostRegisters = 160;
-constexpr double kLongestRound = 1400;  ///< Instructions that are written out.
+constexpr double kMostRegisters = 216;
+constexpr double kMostFetched = 16;
+// In instructions.
+constexpr double kLongestWritten = 1000;
+constexpr double kLongestRound = 1400;
+constexpr double kLongestBlock = 5000;
+
 constexpr std::size_t kOffers = 6;
 
 /// The staged values that a block, or a tile, needs for one turn.
@@ -24,10 +30,16 @@ double words_for(const LoopProfile& loop, Extent cells) {
   return loop.stageable[0] * cells[0] + loop.stageable[1] * cells[1];
 }
 
+/// What an invocation holds of the next tile.
+double fetched_by(const LoopProfile& loop, const Schedule& schedule) {
+  return words_for(loop, schedule.tile()) * schedule.depth / schedule.invocations();
+}
+
 double registers_for(const LoopProfile& loop, const Schedule& schedule) {
-  const double fetched = words_for(loop, schedule.tile()) * schedule.depth / schedule.invocations();
-  return 24 + (loop.variables * volume(schedule.block) + 2 * words_for(loop, schedule.block) + fetched) *
-                  loop.element_bytes / 4;
+  const double words = loop.variables * volume(schedule.block) + 2 * words_for(loop, schedule.block);
+  // Each read that is not wide holds an address.
+  return 24 + (words + fetched_by(loop, schedule)) * loop.element_bytes / 4 +
+         (loop.stages_wide ? 0 : 2 * fetched_by(loop, schedule));
 }
 
 double cycles_for(const Profile& profile, const Schedule& schedule, const Machine& machine) {
@@ -43,37 +55,52 @@ double cycles_for(const Profile& profile, const Schedule& schedule, const Machin
   // Of one invocation in one turn. A wide load from shared memory holds up as much as eight instructions.
   double loads = 0;
   for (std::size_t axis = 0; axis < 2; ++axis) loads += loop.stageable[axis] * std::ceil(schedule.block[axis] / 4.0);
-  const double filling = 3 * words_for(loop, tile) / invocations + 16.0 / schedule.depth;
+  const double filling = 7 * words_for(loop, tile) / invocations + 16.0 / schedule.depth;
   const double issued = std::max(loop.pair_work * volume(schedule.block) + loads, 8 * loads) + filling;
 
-  const double warps = invocations / kWarp;
-  const double turn = std::max({issued * warps / kWarpInstructionsACycle * (1 + 2 / (warps * resident)),
-                                words_for(loop, tile) / kCacheWordsACycle, kMemoryLatency / schedule.depth / resident});
+  const double issuing = issued * std::max(invocations / kWarp / kWarpInstructionsACycle, 1 / resident);
+  const double turn =
+      std::max(issuing, words_for(loop, tile) / kCacheWordsACycle) + kStallARound / schedule.depth / resident;
   const double turns = loop.turns / schedule.parts;
-  // The turns that fill no round read the inputs directly, and the first round waits for its tile.
-  const double cycles = groups_a_core * turn * (turns + 2 * std::fmod(turns, schedule.depth) + schedule.depth + 8);
+  // The turns that fill no round read the inputs directly.
+  const double cycles =
+      groups_a_core * (turn * (turns + 2 * std::fmod(turns, schedule.depth) + 8) + kStallAGroup / resident);
   if (schedule.parts == 1) return cycles;
   return cycles + kLaunchCycles +
          2 * profile.cells() * schedule.parts * loop.variables / kCacheWordsACycle / machine.cores;
 }
 
+double round_length(const LoopProfile& loop, const Schedule& schedule) {
+  return schedule.depth * volume(schedule.block) * loop.pair_work;
+}
+
 bool fits(const Profile& profile, const Schedule& schedule, const Machine& machine) {
   const LoopProfile& loop = profile.loop;
   const double words = words_for(loop, schedule.tile()) + 4 * (loop.stageable[0] + loop.stageable[1]);
-  return schedule.invocations() >= 64 && schedule.invocations() <= std::min(machine.invocations, 256U) &&
-         2 * schedule.depth * words * loop.element_bytes <= machine.shared_bytes && schedule.depth <= loop.turns &&
-         registers_for(loop, schedule) <= kMostRegisters &&
-         volume(schedule.block) * profile.length <= 4 * kLongestRound;
+  const double registers = registers_for(loop, schedule);
+  const std::uint32_t invocations = schedule.invocations();
+  const std::uint32_t cells = volume(schedule.block);
+  const bool has_room = invocations >= 64 && invocations <= machine.invocations && schedule.depth <= loop.turns &&
+                        2 * schedule.depth * words * loop.element_bytes <= machine.shared_bytes;
+  // A second group must fit beside the first, to work while that one waits.
+  const bool has_registers = fetched_by(loop, schedule) <= kMostFetched && registers <= kMostRegisters &&
+                             2 * registers * invocations <= kRegisters;
+  const bool is_short =
+      cells * profile.length <= kLongestBlock && (cells <= 16 || round_length(loop, schedule) <= kLongestRound);
+  // The largest blocks gain a few percent, and take twice as long to compile.
+  const bool pays = cells <= 64 || loop.turns / schedule.parts >= 1024;
+  return has_room && has_registers && is_short && pays;
 }
 
 std::vector<Schedule> shapes() {
-  constexpr std::array<Extent, 8> kBlocks{
-      {{8, 8, 1}, {8, 4, 1}, {4, 8, 1}, {4, 4, 1}, {4, 2, 1}, {2, 4, 1}, {2, 2, 1}, {1, 1, 1}}};
+  constexpr std::array<Extent, 9> kBlocks{
+      {{8, 16, 1}, {8, 8, 1}, {8, 4, 1}, {4, 8, 1}, {4, 4, 1}, {4, 2, 1}, {2, 4, 1}, {2, 2, 1}, {1, 1, 1}}};
   std::vector<Schedule> all;
   for (const Extent block : kBlocks) {
     for (std::uint32_t across = 64; across > 0; across /= 2) {
       for (std::uint32_t down = 1; across * down <= 256; down *= 2) {
-        for (const std::uint32_t depth : {8U, 16U, 32U}) {
+        for (const std::uint32_t depth : {8U, 16U}) {
+          if (depth > 8 && volume(block) > 16) continue;
           all.push_back({.threads = {across, down, 1}, .block = block, .run = {4, 4, 1}, .depth = depth});
         }
       }
@@ -92,12 +119,10 @@ std::vector<Schedule> choose_tiles(const Profile& profile, const Machine& machin
   }
   std::multimap<double, Schedule> ranked;
   for (Schedule schedule : shapes()) {
-    if (!fits(profile, schedule, machine)) continue;
-    schedule.unroll = schedule.depth;
-    while (schedule.unroll > 1 && schedule.unroll * volume(schedule.block) * loop.pair_work > kLongestRound)
-      schedule.unroll /= 2;
+    // A longer round is left as a loop, which the driver unrolls to better code than it makes of the same written out.
+    if (round_length(loop, schedule) <= kLongestWritten) schedule.unroll = schedule.depth;
     do {
-      ranked.emplace(cycles_for(profile, schedule, machine), schedule);
+      if (fits(profile, schedule, machine)) ranked.emplace(cycles_for(profile, schedule, machine), schedule);
       schedule.parts *= 2;
     } while (loop.splittable && loop.turns_known && schedule.parts <= 1024 && loop.turns / schedule.parts >= 128);
   }

@@ -70,6 +70,7 @@ void fit_staging(Schedule& schedule, const Kernel& kernel) {
 
 Schedule fit(Schedule schedule, const Kernel& kernel, const Machine& machine) {
   schedule.parts = 1;
+  schedule.share = false;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const auto most = std::bit_ceil(static_cast<std::uint32_t>(kernel.grid[axis].high));
     schedule.block[axis] = std::min(schedule.block[axis], most);

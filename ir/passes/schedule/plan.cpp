@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "ir/passes/count_loops.hpp"
 #include "ir/passes/promote_slots.hpp"
 #include "ir/passes/schedule/choose.hpp"
 #include "ir/passes/schedule/fit.hpp"
 #include "ir/passes/schedule/interior.hpp"
+#include "ir/passes/schedule/share_loops.hpp"
+#include "ir/passes/schedule/split_exits.hpp"
 #include "ir/passes/schedule/split_reduction.hpp"
 #include "ir/passes/schedule/spread.hpp"
 #include "ir/passes/schedule/stage.hpp"
@@ -21,10 +24,11 @@ class Launch {
   Launch(const Kernel& kernel, const Schedule& schedule, const Machine& machine, Arithmetic arithmetic)
       : schedule_(fit(schedule, kernel, machine)), machine_(machine), arithmetic_(arithmetic) {
     const Extent tile = schedule_.tile();
-    notes_.push_back(
-        fmt::format("tiled {} x {} x {}, {} cells an invocation", tile[0], tile[1], tile[2], volume(schedule_.block)));
+    const std::uint32_t cells = volume(schedule_.block);
+    notes_.push_back(fmt::format("tiled {} x {} x {}, {} cell{} an invocation", tile[0], tile[1], tile[2], cells,
+                                 cells > 1 ? "s" : ""));
     kernel_ = schedule_.interior ? coarsen_with_interior(kernel) : coarsen_and_stage(kernel);
-    if (volume(schedule_.block) > 1) kernel_ = promote_slots(kernel_);
+    if (cells > 1) kernel_ = promote_slots(kernel_);
     kernel_ = legalize_accesses(kernel_);
     kernel_ = widen(kernel_, machine.wide_accesses);
   }
@@ -41,7 +45,8 @@ class Launch {
  private:
   /// Arithmetic is legalised while the kernel is still one cell long.
   [[nodiscard]] Kernel prepared(const Kernel& kernel, std::uint32_t unroll) const {
-    return legalize_arithmetic(unroll_partly(kernel, unroll), arithmetic_);
+    if (unroll == 1) return legalize_arithmetic(kernel, arithmetic_);
+    return legalize_arithmetic(unroll_partly(count_loops(split_exits(kernel)), unroll), arithmetic_);
   }
 
   [[nodiscard]] Builder builder_for(Kernel outline) const {
@@ -103,15 +108,21 @@ class Launch {
 
 Plan make_plan(const Kernel& kernel, const Schedule& schedule, const Machine& machine, Arithmetic arithmetic) {
   Plan plan;
-  const Instruction* loop = schedule.parts > 1 ? splittable_loop(kernel) : nullptr;
-  if (loop == nullptr) {
-    Launch(kernel, schedule, machine, arithmetic).add_to(plan);
-    return plan;
+  const auto add = [&](const Kernel& step, const Schedule& how) {
+    Launch(step, how, machine, arithmetic).add_to(plan);
+  };
+  const auto add_chosen = [&](const Kernel& step) { add(step, choose_for_one_launch(step, machine)); };
+  if (const auto steps = schedule.share ? share_loops(kernel) : std::nullopt) {
+    plan.summary = "loops run once for the cells that share them, ";
+    for (const Kernel& step : *steps) add_chosen(step);
+  } else if (const Instruction* loop = schedule.parts > 1 ? splittable_loop(kernel) : nullptr) {
+    plan.summary = fmt::format("a reduction split into {} parts, ", schedule.parts);
+    const auto [parts, whole] = split_reduction(kernel, *loop, schedule.parts);
+    add(parts, schedule);
+    add_chosen(whole);
+  } else {
+    add(kernel, schedule);
   }
-  plan.summary = fmt::format("a reduction split into {} parts, ", schedule.parts);
-  const auto [parts, whole] = split_reduction(kernel, *loop, schedule.parts);
-  Launch(parts, schedule, machine, arithmetic).add_to(plan);
-  Launch(whole, choose(whole, machine).schedules.front(), machine, arithmetic).add_to(plan);
   return plan;
 }
 

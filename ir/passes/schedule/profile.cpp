@@ -18,9 +18,9 @@ namespace {
 constexpr double kUnknownTurns = 32;
 
 /// A size that is given at launch is taken to be large, since that is when the schedule matters.
-double typical(Bounds size, double usual = 2048) {
+double typical(Bounds size, double usual = 2048, double large = 0x1p20) {
   constexpr std::int64_t kSmall = 1 << 15;
-  return std::clamp(size.high > kSmall ? 0x1p20 : usual, static_cast<double>(size.low), static_cast<double>(size.high));
+  return std::clamp(size.high > kSmall ? large : usual, static_cast<double>(size.low), static_cast<double>(size.high));
 }
 
 double cost_of(const Instruction& instruction) {
@@ -32,7 +32,7 @@ double cost_of(const Instruction& instruction) {
   if (!is_float(instruction.result.type)) return 1;
   // Most products fuse with a sum.
   if (op == Op::mul) return 0.25;
-  return op == Op::min || op == Op::max ? 5 : 1;
+  return op == Op::min || op == Op::max ? 2 : 1;
 }
 
 class Profiler {
@@ -45,23 +45,30 @@ class Profiler {
     walk(kernel_.body, [&](const Instruction& instruction) {
       profile_.length += cost_of(instruction);
       if (instruction.op == Op::read) reads.push_back(&instruction);
-      if (instruction.op == Op::for_ || instruction.op == Op::loop) {
-        profile_.diverges = profile_.diverges || (patterns_.flow(instruction) & axis_bit(profile_.first_axis)) != 0;
-      }
+      if (instruction.regions.size() == 1) note_flow(instruction);
     });
-    profile_.reads = static_cast<std::uint32_t>(reads.size());
     profile_.width = width_along_x(reads);
     for (std::uint32_t axis = 0; axis < 3; ++axis)
       profile_.shares[axis] = profile_.grid[axis] > 1 && shares(reads, axis);
-    profile_.transposed_width = 4;
-    for (const Instruction* read : transposed_reads(kernel_, patterns_)) {
-      ++profile_.transposed;
-      profile_.transposed_width = std::min(profile_.transposed_width, patterns_.width_along_axis(*read, 1));
-    }
+    profile_.transposed = static_cast<std::uint32_t>(transposed_reads(kernel_, patterns_).size());
+    profile_.vector_cells = std::ranges::any_of(reads, [&](const Instruction* read) {
+      const Stride stride = patterns_.along_axis(*read, 0);
+      return stride.dense() && stride.elements > 1;
+    });
     if (heaviest_ != nullptr) describe_loop(*heaviest_, profile_.loop);
   }
 
  private:
+  void note_flow(const Instruction& loop) {
+    const Axes first = axis_bit(profile_.first_axis);
+    for (const Instruction* around = &loop; around != nullptr; around = patterns_.parent(*around)) {
+      profile_.diverges = profile_.diverges || (patterns_.flow(*around) & first) != 0;
+    }
+    walk(loop.regions[0], [&](const Instruction& read) {
+      if (read.op == Op::read && (patterns_.axes(read.result) & first) != 0) profile_.reads_in_loops = true;
+    });
+  }
+
   /// Notes the heaviest loop on the way. One around it takes its place unless only the inner one can be staged.
   double work_in(const Region& region, double times) {
     double total = 0;
@@ -70,6 +77,8 @@ class Profiler {
       double work = cost_of(instruction);
       for (const Region& nested : instruction.regions) work += turns * work_in(nested, times * turns);
       total += work;
+      if (instruction.regions.size() == 1 && !has_loops(instruction.regions[0]))
+        profile_.innermost = std::max(profile_.innermost, work / turns);
       if (instruction.op != Op::for_ || work * times <= most_work_) continue;
       if (heaviest_ != nullptr && patterns_.encloses(instruction, *heaviest_) &&
           !stageable_reads(patterns_, *heaviest_).empty())
@@ -77,7 +86,6 @@ class Profiler {
       heaviest_ = &instruction;
       most_work_ = work * times;
       profile_.loop.turns = turns;
-      profile_.loop.work = work / turns;
     }
     return total;
   }
@@ -121,24 +129,35 @@ class Profiler {
     profile.splittable = profile.spreadable && splittable_loop(kernel_) == &loop;
     const std::vector<const Instruction*> staged = stageable_reads(patterns_, loop);
     for (const Instruction* read : staged) {
-      ++profile.stageable[(patterns_.axes(read->result) & kAlongX) != 0 ? 0 : 1];
+      const std::uint32_t axis = (patterns_.axes(read->result) & kAlongX) != 0 ? 0 : 1;
+      ++profile.stageable[axis];
+      // With borders, a read may be free of checks only in the interior, which a staged loop does not have.
+      const std::uint32_t width =
+          std::max(patterns_.width_along_axis(*read, axis), patterns_.width_along_loop(*read, loop));
+      profile.stages_wide = profile.stages_wide && width == 4 && !profile_.has_borders;
       if (read->result.type == Type::f64) profile.element_bytes = 8;
     }
     std::set<std::uint32_t> variables;
+    bool extremes = false;
     walk(loop.regions[0], [&](const Instruction& instruction) {
       if (instruction.op == Op::store && patterns_.parent(instruction) == &loop) variables.insert(instruction.target);
       if (instruction.result && (~patterns_.axes(instruction.result) & (kAlongX | kAlongY)) == 0) {
         profile.pair_work += cost_of(instruction);
       }
+      // A running minimum keeps a second variable for NaN.
+      if ((instruction.op == Op::min || instruction.op == Op::max) && is_float(instruction.result.type))
+        extremes = true;
       if (instruction.op == Op::read && patterns_.varies_in(loop, instruction.result))
         describe_read(instruction, loop, profile);
     });
-    profile.variables = static_cast<std::uint32_t>(variables.size());
+    profile.variables = static_cast<std::uint32_t>(variables.size()) + (extremes ? 1 : 0);
   }
 
   void describe_read(const Instruction& read, const Instruction& loop, LoopProfile& profile) const {
     const Axes axes = patterns_.axes(read.result);
-    const std::uint32_t first = profile_.first_axis;
+    // Where rows of cells are very short, 32 neighbours span several.
+    const bool spans_rows = profile_.grid[0] < 8 && (axes & kAlongX) == 0;
+    const std::uint32_t first = std::max(profile_.first_axis, spans_rows ? 1U : 0U);
     const bool alone = profile_.cells() == 1;
     bool own = true;
     for (std::uint32_t axis = 0; axis < 3; ++axis)
@@ -155,7 +174,10 @@ class Profiler {
     std::int64_t width = 4;
     if (profile_.cells() > profile_.grid[0]) width = kernel_.grid[0].fixed() ? std::gcd(width, kernel_.grid[0].low) : 1;
     for (const Instruction* read : reads) {
-      if (!patterns_.along_axis(*read, 0).dense()) continue;
+      const Stride stride = patterns_.along_axis(*read, 0);
+      if (!stride.dense()) continue;
+      // A cell that is a vector already makes part of a wide access.
+      width = std::min(width, 4 / std::gcd(stride.elements, 4));
       std::optional<Affine> offset = patterns_.offset(*read);
       if (!offset) return 1;
       // Unrolling aligns a counter that moves along the row.
@@ -204,8 +226,8 @@ class Profiler {
 Profile profile_of(const Kernel& kernel) {
   Profile profile;
   const bool is_line = kernel.grid[1].high == 1 && kernel.grid[2].high == 1;
-  profile.grid = {typical(kernel.grid[0], is_line ? 16384 : 2048), typical(kernel.grid[1]),
-                  typical(kernel.grid[2], 16)};
+  profile.grid = {typical(kernel.grid[0], is_line ? 16384 : 2048, has_loops(kernel.body) ? 0x1p17 : 0x1p22),
+                  typical(kernel.grid[1]), typical(kernel.grid[2], 16)};
   while (profile.first_axis < 2 && profile.grid[profile.first_axis] == 1) ++profile.first_axis;
   profile.has_arrays = features_of(kernel).local_bytes > 0;
   const Interior interior(kernel);

@@ -25,6 +25,7 @@ struct Schedule {
   std::uint32_t stretch = 0;
   std::uint32_t parts = 1;   ///< The groups that share a cell's reductions, through a scratch buffer.
   std::uint32_t unroll = 1;  ///< The turns of an innermost loop that are written out together.
+  bool share = false;        ///< Loops that a row of cells would run alike run once, and the rest is scheduled afresh.
   bool transpose = false;    ///< Stages the reads that run along y in memory.
   bool interior = false;     ///< Blocks that meet no border get code without the tests.
 

@@ -5,6 +5,7 @@
 #include "ir/features.hpp"
 #include "ir/passes/promote_slots.hpp"
 #include "ir/passes/schedule/reductions.hpp"
+#include "ir/passes/schedule/scratch.hpp"
 #include "ir/passes/schedule/spread.hpp"
 #include "ir/passes/schedule/turns.hpp"
 #include "ir/rewriter.hpp"
@@ -24,13 +25,6 @@ std::vector<std::uint32_t> variables_of(const LoopReductions& found) {
     variables.insert(variables.end(), search.companions.begin(), search.companions.end());
   }
   return variables;
-}
-
-std::optional<Element> element_for(Type type) {
-  for (const Element element : {Element::i32, Element::u32, Element::f32, Element::f64}) {
-    if (value_type(element) == type) return element;
-  }
-  return std::nullopt;
 }
 
 /// Runs the kernel up to the end of one part of the loop.
@@ -70,10 +64,7 @@ class Parts : public Rewriter {
       replace(loop_.result, turns.counter(first + turn));
       rewrite_region(loop_.regions[0]);
     });
-    for (std::uint32_t output = 0; const std::uint32_t slot : variables_of(found)) {
-      builder().outline().outputs.push_back({.element = *element_for(source().slots[slot].type)});
-      builder().emit(output++, 0, builder().load(slot));
-    }
+    for (const std::uint32_t slot : variables_of(found)) emit_scratch(builder(), builder().load(slot));
     done_ = true;
   }
 
@@ -87,9 +78,7 @@ class Whole : public Rewriter {
  public:
   Whole(const Kernel& kernel, const Instruction& loop, const Kernel& parts)
       : Rewriter(kernel), loop_(loop), parts_(parts) {
-    for (const Output& output : parts.outputs) {
-      builder().outline().inputs.push_back({output.element, {parts.grid[2], parts.grid[1], parts.grid[0]}});
-    }
+    add_scratch_inputs(builder(), parts);
   }
 
  protected:
@@ -105,13 +94,7 @@ class Whole : public Rewriter {
  private:
   void take_part(const LoopReductions& found, Value part) {
     auto input = static_cast<std::uint32_t>(source().inputs.size());
-    const auto next = [&] {
-      return builder().append({.op = Op::read,
-                               .result = {.type = value_type(builder().outline().inputs[input].element)},
-                               .operands = {part, builder().cell(1), builder().cell(0)},
-                               .target = input++,
-                               .immediate = 0b111});
-    };
+    const auto next = [&] { return read_scratch(builder(), input++, {builder().cell(0), builder().cell(1), part}); };
     for (const auto& [slot, op, identity] : found.reductions)
       builder().store(slot, builder().apply(op, {builder().load(slot), next()}));
     for (const Search& search : found.searches) {
@@ -137,7 +120,7 @@ const Instruction* splittable_loop(const Kernel& kernel) {
   if (loops.size() != 1 || kernel.grid[2] != Bounds::exactly(1) || features_of(kernel).may_fail) return nullptr;
   const LoopReductions found = *reductions_of(kernel, *loops.front());
   const std::vector<std::uint32_t> variables = variables_of(found);
-  const auto fits = [&](std::uint32_t slot) { return element_for(kernel.slots[slot].type).has_value(); };
+  const auto fits = [&](std::uint32_t slot) { return scratch_element(kernel.slots[slot].type).has_value(); };
   // Where the last of equals wins, a part that found nothing would pass for one that found the first value again.
   const auto keeps_first = [](const Search& search) { return search.comparison == Op::lt; };
   const bool can =

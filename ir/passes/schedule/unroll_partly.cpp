@@ -1,5 +1,6 @@
 #include "ir/passes/schedule/unroll_partly.hpp"
 
+#include "ir/passes/promote_slots.hpp"
 #include "ir/passes/schedule/turns.hpp"
 #include "ir/rewriter.hpp"
 
@@ -14,7 +15,8 @@ class PartialUnroller : public Rewriter {
 
  protected:
   void rewrite(const Instruction& loop) override {
-    if (loop.op != Op::for_ || has_loops(loop.regions[0]) || !runs_straight(loop)) return copy(loop);
+    if (loop.op != Op::for_ || has_loops(loop.regions[0]) || jumps_to(loop.regions[0], Op::continue_, loop.target))
+      return copy(loop);
     std::uint32_t factor = factor_;
     while (factor > 1 && factor * instruction_count(loop.regions[0]) > kMaxUnrolled) factor /= 2;
     if (factor == 1) return copy(loop);
@@ -24,11 +26,28 @@ class PartialUnroller : public Rewriter {
       replace(loop.result, counter);
       rewrite_region(loop.regions[0]);
     };
+    const bool breaks = jumps_to(loop.regions[0], Op::break_, loop.target);
+    const std::uint32_t left_early = builder().add_slot({.type = Type::boolean});
+    builder().store(left_early, builder().boolean(false));
     const Term rounds = turns.count() / factor;
-    repeat(rounds, [&](Term round, Label) {
+    repeat(rounds, [&](Term round, Label label) {
+      replace_label(loop.target, label);
+      builder().store(left_early, builder().boolean(true));
       for (std::uint32_t later = 0; later < factor; ++later) write_turn(turns.counter(round * factor, later));
+      builder().store(left_early, builder().boolean(false));
     });
-    repeat(turns.count() % factor, [&](Term turn, Label) { write_turn(turns.counter(rounds * factor + turn)); });
+
+    const Term rest = turns.count() % factor;
+    if (rest.known() && !breaks) {
+      for (std::uint32_t later = 0; later < *rest.known(); ++later) write_turn(turns.counter(rounds * factor, later));
+      return;
+    }
+    const Term unless_left =
+        breaks && rest.known() != 0 ? select(rest.with(builder().load(left_early)), 0, rest) : rest;
+    repeat(unless_left, [&](Term turn, Label label) {
+      replace_label(loop.target, label);
+      write_turn(turns.counter(rounds * factor + turn));
+    });
   }
 
  private:
@@ -38,7 +57,7 @@ class PartialUnroller : public Rewriter {
 }  // namespace
 
 Kernel unroll_partly(const Kernel& kernel, std::uint32_t factor) {
-  return factor > 1 ? PartialUnroller(kernel, factor).run() : kernel;
+  return factor > 1 ? promote_slots(PartialUnroller(kernel, factor).run()) : kernel;
 }
 
 }  // namespace polykern::ir

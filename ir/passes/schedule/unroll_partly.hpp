@@ -1,7 +1,7 @@
 // Writes out several turns of each innermost counted loop together, so that their reads overlap and can be joined.
 //
 //   for %k = 0, 9 { A(%k) }      =>      for %t = 0, 4 { A(2 %t); A(2 %t + 1) }
-//                                        for %t = 0, 1 { A(8 + %t) }
+//                                        A(8)
 #pragma once
 
 #include <cstdint>
