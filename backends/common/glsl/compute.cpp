@@ -49,6 +49,7 @@ class ComputeFlavour : public Flavour {
   ComputeFlavour(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {
     ir::walk(kernel.body, [&](const ir::Instruction& access) {
       if (access.op == ir::Op::load_wide || access.op == ir::Op::store_wide) vector_slots_.insert(access.target);
+      if (access.op == ir::Op::load && access.operands.empty()) variables_.insert(access.result.id);
     });
   }
 
@@ -111,7 +112,8 @@ class ComputeFlavour : public Flavour {
       case ir::Op::store_wide:
         return fmt::format("s{}[{} >> 2] = {};", target, operands[0],
                            vector(kernel_.slots[target].type, std::span(operands).subspan(1)));
-      case ir::Op::put_wide: return put_wide(target, operands[0], std::span(operands).subspan(1));
+      case ir::Op::put_wide:
+        return put_wide(target, operands[0], std::span(operands).subspan(1), factor_for(instruction));
       default: {
         std::string elements = fetch_wide(target, instruction.immediate, operands[0]);
         if (operands[1] == "true") return elements;
@@ -168,11 +170,22 @@ class ComputeFlavour : public Flavour {
     return vector(Type::i32, parts);
   }
 
-  std::string put_wide(std::uint32_t output, const std::string& offset, std::span<const std::string> values) {
+  /// A wide store takes four registers in a row, as a wide load does. Sums that go straight into one would lie in the
+  /// same register banks as their terms from shared memory, which costs a product a tenth of its speed on NVIDIA. A
+  /// multiplication by 1 between them leaves the driver free to place the sums.
+  std::string factor_for(const ir::Instruction& put) {
+    const ir::Value first = put.operands[1];
+    if (first.type != Type::f32 || vector_slots_.empty() || !variables_.contains(first.id)) return {};
+    return fmt::format(" * uintBitsToFloat({})", word({Kind::one}));
+  }
+
+  std::string put_wide(std::uint32_t output, const std::string& offset, std::span<const std::string> values,
+                       const std::string& factor) {
     const Element element = kernel_.outputs[output].element;
     const std::string buffer = fmt::format("out{}", output);
     if (!is_narrow(element)) {
-      return fmt::format("{} = {};", element_of(buffer, values.size(), offset), vector(value_type(element), values));
+      return fmt::format("{} = {}{};", element_of(buffer, values.size(), offset), vector(value_type(element), values),
+                         factor);
     }
     const Field field(element, offset);
     std::string packed = "0";
@@ -244,6 +257,7 @@ class ComputeFlavour : public Flavour {
   const ComputeOptions& options_;
   ComputeShader shader_;
   std::set<std::uint32_t> vector_slots_;  ///< The shared slots that have wide accesses.
+  std::set<std::uint32_t> variables_;     ///< The values that are loads of variables.
   std::set<std::pair<std::string, std::uint64_t>> views_;
 };
 

@@ -22,6 +22,7 @@ struct Parameter {
   enum class Kind : std::uint8_t {
     origin,  ///< The first group of the dispatch on axis `index`.
     step,    ///< From one group to the next on axis `index`: 1 or -1.
+    one,     ///< The f32 1, which the driver cannot know.
     grid,    ///< The number of cells on axis `index`.
     length,  ///< The size of input `index` on axis `part`.
     scalar,  ///< Word `part` of scalar `index`, the low one first.

@@ -1,6 +1,7 @@
 #include "backends/common/glsl/compute_plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "backends/common/glsl/expressions.hpp"
@@ -112,6 +113,7 @@ std::uint32_t Dispatches::word(const Parameter& parameter, ir::Extent origin, bo
     case Parameter::Kind::origin:
       return backward && step_.turns[index] ? groups(index) - 1 - origin[index] : origin[index];
     case Parameter::Kind::step: return backward ? UINT32_MAX : 1;
+    case Parameter::Kind::one: return std::bit_cast<std::uint32_t>(1.0F);
     case Parameter::Kind::grid: return grid(step_, index);
     case Parameter::Kind::length: return length(index, part);
     default: {

@@ -22,6 +22,8 @@ std::string meaning_of(const Parameter& parameter, const ir::Kernel& kernel, con
   const auto [kind, index, part] = parameter;
   switch (kind) {
     case Parameter::Kind::origin: return "0";
+    case Parameter::Kind::step: return "1";
+    case Parameter::Kind::one: return "0x3f800000";
     case Parameter::Kind::grid: return fmt::format("the number of cells along {}", kAxes[index]);
     case Parameter::Kind::length: return fmt::format("the size of input {} on its axis {}", index, part);
     default:

@@ -16,7 +16,7 @@ constexpr double kStallARound = 400;   ///< For the next tile and the barrier. T
 constexpr double kStallAGroup = 5000;  ///< For the first tile, and to write the results.
 constexpr double kLaunchCycles = 12000;
 
-constexpr double kMostRegisters = 216;
+constexpr double kMostRegisters = 168;
 constexpr double kMostFetched = 16;
 // In instructions.
 constexpr double kLongestWritten = 1000;
@@ -87,14 +87,12 @@ bool fits(const Profile& profile, const Schedule& schedule, const Machine& machi
                              2 * registers * invocations <= kRegisters;
   const bool is_short =
       cells * profile.length <= kLongestBlock && (cells <= 16 || round_length(loop, schedule) <= kLongestRound);
-  // The largest blocks gain a few percent, and take twice as long to compile.
-  const bool pays = cells <= 64 || loop.turns / schedule.parts >= 1024;
-  return has_room && has_registers && is_short && pays;
+  return has_room && has_registers && is_short;
 }
 
 std::vector<Schedule> shapes() {
-  constexpr std::array<Extent, 9> kBlocks{
-      {{8, 16, 1}, {8, 8, 1}, {8, 4, 1}, {4, 8, 1}, {4, 4, 1}, {4, 2, 1}, {2, 4, 1}, {2, 2, 1}, {1, 1, 1}}};
+  constexpr std::array<Extent, 8> kBlocks{
+      {{8, 8, 1}, {8, 4, 1}, {4, 8, 1}, {4, 4, 1}, {4, 2, 1}, {2, 4, 1}, {2, 2, 1}, {1, 1, 1}}};
   std::vector<Schedule> all;
   for (const Extent block : kBlocks) {
     for (std::uint32_t across = 64; across > 0; across /= 2) {
@@ -119,10 +117,11 @@ std::vector<Schedule> choose_tiles(const Profile& profile, const Machine& machin
   }
   std::multimap<double, Schedule> ranked;
   for (Schedule schedule : shapes()) {
-    // A longer round is left as a loop, which the driver unrolls to better code than it makes of the same written out.
+    if (!fits(profile, schedule, machine)) continue;
+    // A longer round is left as a loop for the driver to unroll, which keeps the shader's text short.
     if (round_length(loop, schedule) <= kLongestWritten) schedule.unroll = schedule.depth;
     do {
-      if (fits(profile, schedule, machine)) ranked.emplace(cycles_for(profile, schedule, machine), schedule);
+      ranked.emplace(cycles_for(profile, schedule, machine), schedule);
       schedule.parts *= 2;
     } while (loop.splittable && loop.turns_known && schedule.parts <= 1024 && loop.turns / schedule.parts >= 128);
   }

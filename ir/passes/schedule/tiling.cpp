@@ -103,6 +103,9 @@ Term Tiling::block_fits() const {
 }
 
 Spot Tiling::spot(std::uint32_t axis, std::size_t cell) const {
+  // In a staged loop every other row goes backward, so that each product has an operand of the one before at hand.
+  const std::size_t width = schedule_.block[0];
+  if (schedule_.depth > 1 && cell / width % 2 == 1) cell ^= width - 1;
   for (std::uint32_t faster = 0; faster < axis; ++faster) cell /= schedule_.block[faster];
   const auto nth = static_cast<std::uint32_t>(cell % schedule_.block[axis]);
   const std::uint32_t run = schedule_.run[axis];

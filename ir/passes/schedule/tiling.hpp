@@ -35,7 +35,7 @@ class Tiling {
  public:
   Tiling(Builder& builder, const Schedule& schedule);
 
-  /// The invocation's cells, x fastest. One that lies beyond the grid stands in for a cell at the edge, unwanted.
+  /// The invocation's cells, row by row. One that lies beyond the grid stands in for a cell at the edge, unwanted.
   [[nodiscard]] std::vector<Cell> cells() const;
   /// The same as they are, for a block that is known to lie within the grid.
   [[nodiscard]] std::vector<Cell> unchecked_cells() const;
