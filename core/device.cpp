@@ -43,6 +43,7 @@ Device::Device(const DeviceOptions& options)
 
 Kernel Device::kernel(std::string_view source, const Settings& settings) const {
   Settings all = settings;
+  all.injected_native = fmt::format("{}\n{}", options_->injected_native, settings.injected_native);
   all.live_values.insert(options_->live_values.begin(), options_->live_values.end());
   for (const NativeFunction& native : options_->native_functions) {
     if (std::ranges::count(settings.native_functions, native.name, &NativeFunction::name) == 0)

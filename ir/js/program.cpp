@@ -47,7 +47,6 @@ void add_externals(Module& module, Sources& sources) {
     if (source.portable.empty()) continue;
     add_text(module, std::move(source.portable), "the portable body of " + quoted(external.name), external.name);
     module.texts.back().function->text = external.name;
-    external.portable = module.texts.back().function;
   }
   module.native_source = library.source();
   for (std::string& name : sources.live_values) module.externals.push_back({std::move(name)});
@@ -75,7 +74,9 @@ std::vector<std::string> parameter_names(const Node& function) {
 
 void add_spare_functions(Module& module, Sources& sources) {
   std::set<std::string, std::less<>> taken(sources.live_values.begin(), sources.live_values.end());
-  for (const NativeSource& native : sources.natives) taken.insert(native.name);
+  for (const NativeSource& native : sources.natives) {
+    if (!native.portable.empty()) taken.insert(native.name);
+  }
   for (std::size_t index = 1; index < module.texts.size(); ++index) taken.emplace(module.texts[index].function->text);
   for (std::size_t number = 1; std::string & function : sources.spare_functions) {
     add_text(module, std::move(function), fmt::format("the device's helper {}", number++));

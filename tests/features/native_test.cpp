@@ -35,6 +35,14 @@ TEST_P(EveryBackend, ANativeFunctionTakesAndGivesEveryKindOfValue) {
   }
 }
 
+TEST_P(EveryBackend, AHelperOfANativeFunctionsNameIsItsPortableBody) {
+  const pk::Device with({.backend = GetParam(),
+                         .functions = {"const offset = v => v + 100"},
+                         .native_functions = {{"offset", "float offset(float v) { return v + base(); }"}},
+                         .injected_native = "float base() { return 1.0; }"});
+  EXPECT_EQ(floats(with.kernel("a => offset(a[0])")(Floats{2})), Floats{compiles_glsl(GetParam()) ? 3.0F : 102.0F});
+}
+
 TEST_P(EveryBackend, GlslThatDoesNotCompileGivesWayToThePortableBody) {
   const auto with = [](const char* portable) {
     return device().kernel("a => f(a[0])",

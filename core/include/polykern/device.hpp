@@ -44,9 +44,10 @@ struct DeviceOptions {
   std::vector<std::string> plugin_directories{};
   /// By a backend's name, the names and values of its options. One that it does not know is an `InvalidError`.
   std::map<std::string, std::map<std::string, std::string>> backend_options{};
-  /// These three are added to the settings of every kernel from text. A kernel's own of the same name wins.
+  /// These four are added to the settings of every kernel from text. A kernel's own of the same name wins.
   std::vector<Function> functions{};
   std::vector<NativeFunction> native_functions{};
+  std::string injected_native{};
   LiveValues live_values{};
   /// If set, `gl` and `gles2` come first, and share their objects with this context. They never change its state. It
   /// must outlive all that the `Device` makes.

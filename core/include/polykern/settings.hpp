@@ -73,7 +73,8 @@ struct MapOutput {
 struct NativeFunction {
   std::string name{};
   std::string glsl{};
-  /// The same helper in JavaScript, for backends that cannot compile the GLSL. Without it, they decline.
+  /// The same helper in JavaScript, for backends that cannot compile the GLSL. A helper of its name among the
+  /// `functions` serves too. Without either, they decline.
   std::string portable{};
 };
 

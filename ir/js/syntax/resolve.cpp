@@ -36,8 +36,10 @@ class Resolver {
       declare_function(function);
     }
     for (const External& external : module_.externals) {
-      const Node name{.text = external.name};
-      (external.portable != nullptr ? *find(external.name) : declare(name, BindingKind::function)).external = &external;
+      // A helper of a native function's name is its portable body.
+      Binding* helper = find(external.name);
+      const bool portable = helper != nullptr && helper->external == nullptr && external.native;
+      (portable ? *helper : declare({.text = external.name}, BindingKind::function)).external = &external;
     }
     module_.helpers = outermost.declared;
     for (Module::Text& text : module_.texts) visit(text.function);

@@ -58,7 +58,6 @@ struct Node;
 struct External {
   std::string name{};
   std::optional<NativeFunction> native{};
-  const Node* portable = nullptr;
 };
 
 /// A declared name.
