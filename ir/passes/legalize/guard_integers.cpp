@@ -18,6 +18,14 @@ Term guarded_division(Op op, Term a, Bounds a_bounds, Term b, Bounds b_bounds) {
   return a - a / divisor * divisor;
 }
 
+/// NVIDIA takes it that `abs` gives no negative number, and converts its result accordingly. It also finds `abs` in a
+/// plain choice between the two, so the least integer is raised by one, and that one is added afterwards.
+Term wrapping_abs(Term x, std::int64_t least) {
+  const Term second_least = x.with(x.builder->constant(Constant::of_integer(x.type(), least + 1)));
+  const Term raised = binary(Op::max, x, second_least);
+  return abs(raised) + (raised - x);
+}
+
 }  // namespace
 
 Kernel guard_integers(const Kernel& kernel) {
@@ -30,10 +38,8 @@ Kernel guard_integers(const Kernel& kernel) {
                     return guarded_division(op, x[0], ranges.at(instruction, 0), x[1], ranges.at(instruction, 1));
                   }
                   if (op == Op::abs && x[0].type() != Type::u32) {
-                    // NVIDIA takes it that `abs` gives no negative number, and converts its result accordingly.
                     const std::int64_t least = bounds_of(x[0].type()).low;
-                    if (ranges.at(instruction, 0).low == least)
-                      return select(equal(x[0], -kInfinity), -kInfinity, abs(x[0]));
+                    if (ranges.at(instruction, 0).low == least) return wrapping_abs(x[0], least);
                   }
                   if (op == Op::shl || op == Op::shr) {
                     const int longest = x[0].type() == Type::i64 ? 63 : 31;
