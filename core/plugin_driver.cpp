@@ -1,5 +1,7 @@
 #include "core/plugin_driver.hpp"
 
+#include <atomic>
+#include <cstdlib>
 #include <cstring>
 
 #include "core/log.hpp"
@@ -16,6 +18,15 @@ void call(Entry entry, Values... values) {
   const polykern_status status = entry(values..., &message);
   if (status == POLYKERN_OK) return;
   throw BackendError(status, std::string(message.text, strnlen(message.text, sizeof message.text)));
+}
+
+/// A static handle that was made before its driver was loaded dies after that driver has torn itself down, and NVIDIA's
+/// then crashes. So from that moment nothing is given back; the end of the process does that.
+std::atomic<bool> exiting = false;
+
+/// Exit handlers run last to first, so this one comes before those that a driver has registered so far.
+void watch_for_exit() {
+  std::atexit([] { exiting = true; });
 }
 
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
@@ -44,7 +55,9 @@ class PluginProgram final : public Program {
   }
   PluginProgram(const PluginProgram&) = delete;
   PluginProgram& operator=(const PluginProgram&) = delete;
-  ~PluginProgram() override { table_.release(device_, program_); }
+  ~PluginProgram() override {
+    if (!exiting) table_.release(device_, program_);
+  }
 
   [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
     polykern_ticket ticket{};
@@ -64,10 +77,13 @@ class PluginDriver final : public Driver {
     std::vector<polykern_option> named;
     for (const auto& [name, value] : options) named.push_back({name.c_str(), value.c_str()});
     call(table_.open, index, named.data(), named.size(), &device_);
+    watch_for_exit();
   }
   PluginDriver(const PluginDriver&) = delete;
   PluginDriver& operator=(const PluginDriver&) = delete;
-  ~PluginDriver() override { table_.close(device_); }
+  ~PluginDriver() override {
+    if (!exiting) table_.close(device_);
+  }
 
   Capabilities capabilities() override {
     const auto found = [](void* context, const polykern_option* option) {
@@ -84,7 +100,9 @@ class PluginDriver final : public Driver {
     return buffer;
   }
 
-  void free(polykern_buffer* buffer) noexcept override { table_.free(device_, buffer); }
+  void free(polykern_buffer* buffer) noexcept override {
+    if (!exiting) table_.free(device_, buffer);
+  }
 
   void* host_address(polykern_buffer* buffer) noexcept override {
     return table_.host_address != nullptr ? table_.host_address(device_, buffer) : nullptr;

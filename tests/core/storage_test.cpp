@@ -71,6 +71,17 @@ TEST_F(Storage, HandlesDieInAnyOrder) {
   } while (std::ranges::next_permutation(order).found);
 }
 
+TEST_F(Storage, AStaticHandleFromBeforeItsDriverWasLoadedDoesNotCloseItAtExit) {
+  const auto program = [&] {
+    static std::optional<pk::Tensor> result;
+    gpu().table.close = [](polykern_device*) { std::abort(); };
+    result = device().kernel(kCopy)(kData);
+    std::exit(0);
+    std::exit(0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0), "");
+}
+
 TEST_F(Storage, ThreadsShareADeviceItsKernelsAndItsTensors) {
   const pk::Device machine = device();
   const std::array kernels{machine.kernel(kCopy), device("cpu").kernel(kCopy), reference().kernel(kCopy)};
