@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <numeric>
 
 #include "tools/backends.hpp"
 #include "tools/measure/run.hpp"
@@ -120,12 +121,17 @@ bool compare(const Device& device, const Benchmark& benchmark, int calls_to_a_wa
     const auto call = [&] { run_steps(kernels.at(turn % 2), arguments, benchmark.steps); };
     ms.at(turn % 2) = std::min(ms.at(turn % 2), median_ms(device, calls_to_a_wait, 1000, call));
   }
-  const bool agree = std::ranges::equal(
-      kernels[0].apply(arguments).result.to_vector<float>(), kernels[1].apply(arguments).result.to_vector<float>(),
-      [](float text, float lambda) { return std::abs(text - lambda) <= 1e-4F * std::max(1.0F, std::abs(text)); });
-  fmt::print("{:<16} {:>14.4f} {:>10.4f} {:>7.3f}  {}\n", benchmark.name, ms[0], ms[1], ms[1] / ms[0],
-             agree ? "yes" : "NO");
-  return agree;
+  const std::vector<float> text = kernels[0].apply(arguments).result.to_vector<float>();
+  const std::vector<float> lambda = kernels[1].apply(arguments).result.to_vector<float>();
+  const auto alike = [](float one, float another) {
+    return std::abs(one - another) <= 1e-4F * std::max(1.0F, std::abs(one)) ? 1.0 : 0.0;
+  };
+  const double share = std::inner_product(text.begin(), text.end(), lambda.begin(), 0.0, std::plus{}, alike) /
+                       static_cast<double>(text.size());
+  fmt::print("{:<16} {:>14.4f} {:>10.4f} {:>7.3f}  {:.3f}%\n", benchmark.name, ms[0], ms[1], ms[1] / ms[0],
+             100 * share);
+  // As in `polykern bench`, since the two may fuse different products, and rounding can flip a branch.
+  return share >= 0.99;
 }
 
 }  // namespace
