@@ -13,6 +13,6 @@ cmake -S "$work/source" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/moved"
 cmake --build "$work/build"
 cp "$work/build/libpolykern_outside.so" "$work/moved/$2/polykern/"
 
-"$work/build/program" reference cpu vulkan outside
+"$work/build/program" reference cpu vulkan gl gles2 outside
 "$work/moved/bin/polykern" info | grep outside
 test "$(nm --dynamic --defined-only --format=just-symbols "$work/build/libpolykern_outside.so")" = polykern_plugin

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 BIN = Path(os.environ["POLYKERN_BIN"]).resolve()
-BACKENDS = ["reference", "cpu", "vulkan"]
+BACKENDS = ["reference", "cpu", "vulkan", "gl", "gles2"]
 
 
 class CommandTest(unittest.TestCase):
