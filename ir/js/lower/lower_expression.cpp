@@ -209,7 +209,7 @@ Term Lowering::read(const Place& place) {
 void Lowering::write(const Place& place, const Term& value) {
   at(*place.node);
   if (place.node->syntax != Syntax::name) return arrays_.assign(place.array, place.index, value);
-  read(*place.node);                                       // It must be declared by now.
+  read(*place.node);  // It must be declared by now.
   names_.at(place.node->binding).variable->assign(value);
 }
 

@@ -12,8 +12,12 @@ using ir::Element;
 using ir::Op;
 using ir::Type;
 
-/// The validator's own messages go to the test's output.
+/// A program of several launches has their shaders one after another. The validator's own messages go to the test's
+/// output.
 bool is_valid(const std::string& shader, const std::string& stage) {
+  if (const std::size_t next = shader.find("#version", 1); next != std::string::npos) {
+    return is_valid(shader.substr(0, next), stage) && is_valid(shader.substr(next), stage);
+  }
   // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed.
   FILE* validator = popen(("'" GLSLANG_VALIDATOR "' --stdin --quiet -S " + stage).c_str(), "w");
   if (validator == nullptr) return false;
