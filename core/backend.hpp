@@ -42,6 +42,7 @@ class Backend {
   std::unique_ptr<Program> compile(Code& code);
   /// Waits only if the kernel itself may fail. `immediate` says that this device finishes a launch in the call.
   Moment launch(const Program& program, const polykern_launch& launch, bool immediate);
+  void gather(bool on) noexcept { driver_->gather(on); }
   [[nodiscard]] Moment latest() const { return timeline_.latest(); }
   /// Waits for the launches up to a moment. If one failed, the backend retires and this throws.
   void settle(Moment moment);

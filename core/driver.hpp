@@ -48,6 +48,7 @@ class Driver {
   /// `code` outlives the program.
   virtual std::unique_ptr<Program> compile(Code& code) = 0;
   virtual void wait(std::uint64_t ticket) = 0;
+  virtual void gather(bool /*on*/) noexcept {}
   virtual void read_texture(const polykern_texture& /*texture*/, polykern_buffer* /*buffer*/) {
     throw BackendError(POLYKERN_UNSUPPORTED, "it has no textures");
   }

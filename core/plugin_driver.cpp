@@ -122,6 +122,10 @@ class PluginDriver final : public Driver {
     call(table_.write_texture, device_, buffer, &texture);
   }
 
+  void gather(bool on) noexcept override {
+    if (table_.gather != nullptr) table_.gather(device_, on ? 1 : 0);
+  }
+
   void wait(std::uint64_t ticket) override { call(table_.wait, device_, ticket); }
 
  private:

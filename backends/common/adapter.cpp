@@ -168,6 +168,7 @@ constexpr polykern_plugin_table kTable{
         [](polykern_device* device, polykern_buffer* buffer, polykern_texture* texture, polykern_message* message) {
           return guarded(message, [&] { texture->name = unwrap(device)->write_texture(*texture, *unwrap(buffer)); });
         },
+    .gather = [](polykern_device* device, std::int32_t on) { unwrap(device)->gather(on != 0); },
 };
 
 }  // namespace

@@ -83,6 +83,9 @@ class Device : public Object {
   virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
   virtual void wait(std::uint64_t ticket) = 0;
 
+  /// Brackets the launches of a pipeline.
+  virtual void gather(bool /*on*/) noexcept {}
+
   /// Whether `compile` may be given `ir::Op::native`.
   virtual bool runs_glsl() { return false; }
 

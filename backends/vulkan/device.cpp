@@ -41,6 +41,7 @@ class Device final : public backend::Device {
   }
 
   bool runs_glsl() override { return true; }
+  void gather(bool on) noexcept override { queue_.gather(on); }
   std::string identity() override { return identity_; }
 
   std::unique_ptr<backend::Program> load(const ir::Kernel& /*kernel*/, std::string_view saved) override {

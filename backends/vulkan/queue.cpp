@@ -84,7 +84,7 @@ Ticket Queue::record(std::span<const Use> uses, Record write_command) {
   const Ticket ticket = ++last_ticket_;
   const bool full = ticket + 1 - open_->first >= kCommandsPerBatch || open_->owned.size() >= kMaxBindings ||
                     open_->staged_bytes >= context_.limits.staging_bytes;
-  if (full || in_flight_.empty()) submit();
+  if (full || (in_flight_.empty() && gathering_ == 0)) submit();
   return ticket;
 }
 
@@ -169,6 +169,16 @@ void Queue::retire_finished() {
     in_flight_.front()->owned.clear();
     idle_.push_back(std::move(in_flight_.front()));
     in_flight_.pop_front();
+  }
+}
+
+void Queue::gather(bool on) noexcept {
+  const std::scoped_lock lock(mutex_);
+  gathering_ += on ? 1 : -1;
+  try {
+    if (!on && open_ && !lost_) submit();
+  } catch (const std::exception&) {
+    lost_ = true;
   }
 }
 

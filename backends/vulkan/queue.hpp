@@ -44,6 +44,8 @@ class Queue {
   Ticket copy(const std::shared_ptr<Span>& from, const std::shared_ptr<Span>& to, vk::BufferCopy region);
   Ticket dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const Use> bindings,
                   std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups);
+  /// While more calls have said `on` than not, only a wait or a full batch submits.
+  void gather(bool on) noexcept;
   /// Afterwards the host sees what that command and those before it wrote.
   void wait(Ticket ticket);
 
@@ -71,6 +73,7 @@ class Queue {
   std::deque<std::shared_ptr<Batch>> idle_;
   Ticket last_ticket_ = 0;
   std::uint64_t stretch_ = 1;  ///< Counts barriers.
+  int gathering_ = 0;
   bool lost_ = false;
 };
 

@@ -38,6 +38,23 @@ std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
   return key;
 }
 
+/// Lets the device that a kernel tries first submit all that is launched meanwhile at once.
+class Gathering {
+ public:
+  explicit Gathering(const Dispatcher* kernel) {
+    const Candidate* first = kernel != nullptr ? kernel->candidates()->first_usable() : nullptr;
+    if (first != nullptr) (backend_ = first->backend())->gather(true);
+  }
+  Gathering(const Gathering&) = delete;
+  Gathering& operator=(const Gathering&) = delete;
+  ~Gathering() {
+    if (backend_) backend_->gather(false);
+  }
+
+ private:
+  std::shared_ptr<Backend> backend_;
+};
+
 struct Recording {
   explicit Recording(Plan plan) : plain(std::move(plan)), fast(fused(plain)) {
     mark_spent(plain);
@@ -77,6 +94,7 @@ class Recordings {
     // Inside another pipeline, it is part of that one.
     if (Recorder::current() != nullptr) return function_(arguments);
     const std::shared_ptr<const Recording> recording = recording_for(arguments);
+    const Gathering gathering(recording->setups.empty() ? nullptr : recording->setups.begin()->first.get());
     std::size_t count = 0;
     std::vector<Tensor> results;
     try {

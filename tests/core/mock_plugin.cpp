@@ -170,6 +170,7 @@ MockState* mock_state() {
                                                       nullptr,
                                                       nullptr,
                                                       nullptr,
+                                                      nullptr,
                                                       nullptr}};
   return kState;
 }

@@ -25,6 +25,25 @@ TEST_F(Storage, AChainOfCallsNeitherWaitsNorLeavesTheDevice) {
   EXPECT_EQ(floats(state), kData);
 }
 
+TEST_F(Storage, APipelinesLaunchesAreGatheredAndItsIntermediatesReused) {
+  static MockState* plugin = nullptr;
+  static std::vector<std::pair<int, int>> brackets;
+  plugin = &gpu();
+  gpu().table.gather = [](polykern_device*, std::int32_t on) { brackets.emplace_back(on, plugin->calls["launch"]); };
+  // Its loop keeps the calls from fusing.
+  const pk::Kernel copy = device().kernel(
+      "a => { let v; for (let i = 0; i < 99; i++) v = a[this.thread.x + i - 98] + Math.min(v | 0, 0); return v; }");
+  const pk::Pipeline chain([&](pk::Tensor a) {
+    for (int step = 0; step < 10; ++step) a = copy(a);
+    return a;
+  });
+  const pk::Tensor result = chain(kData);
+  EXPECT_EQ(brackets, (std::vector<std::pair<int, int>>{{1, 0}, {0, 10}}));
+  EXPECT_EQ(gpu().calls["allocate"], 3);
+  EXPECT_EQ(gpu().calls["wait"], 0);
+  EXPECT_EQ(floats(result), kData);
+}
+
 TEST_F(Storage, ATensorMovesToEachBackendOnce) {
   MockState& other = add_plugin("other", {POLYKERN_INTEGRATED_GPU});
   const pk::Tensor result = device("vulkan").kernel(kCopy)(kData);

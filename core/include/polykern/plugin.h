@@ -147,6 +147,9 @@ typedef struct polykern_plugin_table {
   polykern_status (*read_texture)(polykern_device*, const polykern_texture*, polykern_buffer*, polykern_message*);
   /** Makes a texture with the buffer's numbers, ready for use, and sets its `name`. It is the caller's to delete. */
   polykern_status (*write_texture)(polykern_device*, polykern_buffer*, polykern_texture*, polykern_message*);
+  /** From a call with `on` not 0 to its match with 0, launches may be kept back to be submitted together. Such pairs
+   * may overlap, and a wait still waits. A failure shows in a later call. */
+  void (*gather)(polykern_device*, int32_t on);
 } polykern_plugin_table;
 
 __attribute__((visibility("default"))) const polykern_plugin_table* polykern_plugin(void);
