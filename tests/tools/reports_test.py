@@ -73,7 +73,7 @@ class Bench(CommandTest):
 
 class Demo(CommandTest):
     def test_it_draws_a_picture_and_checks_a_product_on_each_backend(self) -> None:
-        os.environ["POLYKERN_BACKEND"] = ",".join(BACKENDS)
+        del os.environ["POLYKERN_BACKEND"]
         output = subprocess.run([BIN / "polykern-demo"], check=True, stdout=subprocess.PIPE, text=True).stdout
         self.assertIn(str(Path("polykern-demo.png").resolve()), output)
         with Image.open("polykern-demo.png") as picture:
