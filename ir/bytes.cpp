@@ -17,20 +17,22 @@ constexpr std::string_view kMagic = "PKIR";
 }  // namespace
 
 // These are found by their records' namespace, so they cannot be in the unnamed one.
-static void fields(auto& io, Is<Bounds> auto& it) { io(it.low, it.high); }
-static void fields(auto& io, Is<Value> auto& it) { io(it.id, it.type); }
-static void fields(auto& io, Is<Position> auto& it) { io(it.source, it.line, it.column); }
-static void fields(auto& io, Is<Input> auto& it) { io(it.element, it.shape); }
-static void fields(auto& io, Is<Scalar> auto& it) { io(it.type, it.bounds); }
-static void fields(auto& io, Is<Output> auto& it) { io(it.element, it.cell_shape); }
-static void fields(auto& io, Is<Slot> auto& it) { io(it.type, it.length, it.table); }
-static void fields(auto& io, Is<Instruction> auto& it) {
+// NOLINTBEGIN(misc-use-internal-linkage)
+void fields(auto& io, Is<Bounds> auto& it) { io(it.low, it.high); }
+void fields(auto& io, Is<Value> auto& it) { io(it.id, it.type); }
+void fields(auto& io, Is<Position> auto& it) { io(it.source, it.line, it.column); }
+void fields(auto& io, Is<Input> auto& it) { io(it.element, it.shape); }
+void fields(auto& io, Is<Scalar> auto& it) { io(it.type, it.bounds); }
+void fields(auto& io, Is<Output> auto& it) { io(it.element, it.cell_shape); }
+void fields(auto& io, Is<Slot> auto& it) { io(it.type, it.length, it.table); }
+void fields(auto& io, Is<Instruction> auto& it) {
   io(it.op, it.result, it.operands, it.target, it.immediate, it.position, it.regions);
 }
-static void fields(auto& io, Is<Kernel> auto& it) {
+void fields(auto& io, Is<Kernel> auto& it) {
   io(it.grid[0], it.grid[1], it.grid[2], it.inputs, it.scalars, it.outputs, it.slots, it.value_count, it.label_count,
      it.relaxed, it.report_out_of_range, it.float_storage, it.dense_textures, it.native_source, it.body);
 }
+// NOLINTEND(misc-use-internal-linkage)
 
 std::vector<std::uint8_t> to_bytes(const Kernel& kernel) {
   if (kernel.scheduled()) throw InvalidKernel("only a cell kernel can be saved");

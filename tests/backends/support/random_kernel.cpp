@@ -77,7 +77,7 @@ class Generator {
 
   void counted_loop(int depth) {
     const Value base = b_.apply(Op::min, {number(1), b_.i32(1000)});
-    const Value begin = one_of<Value>({b_.i32(1), b_.cell(0), b_.apply(Op::max, {base, b_.i32(-1000)})});
+    const auto begin = one_of<Value>({b_.i32(1), b_.cell(0), b_.apply(Op::max, {base, b_.i32(-1000)})});
     const Value turns = below(2) == 0 ? b_.i32(3) : b_.apply(Op::bit_and, {number(1), b_.i32(3)});
     const int step = one_of<int>({1, 1, 2, -1});
     b_.for_(begin, b_.apply(step > 0 ? Op::add : Op::sub, {begin, turns}), step, [&](Value counter, ir::Label label) {
