@@ -132,6 +132,16 @@ Value Builder::read(std::uint32_t input, std::vector<Value> indices) {
   return append({.op = Op::read, .result = {.type = type}, .operands = std::move(indices), .target = input});
 }
 
+Value Builder::atomic(Atomic what, std::uint32_t input, std::vector<Value> indices,
+                      const std::vector<Value>& arguments) {
+  indices.insert(indices.end(), arguments.begin(), arguments.end());
+  return append({.op = Op::atomic,
+                 .result = {.type = what == Atomic::store ? Type::none : value_type(kernel_.inputs[input].element)},
+                 .operands = std::move(indices),
+                 .target = input,
+                 .immediate = static_cast<std::uint64_t>(what)});
+}
+
 void Builder::emit(std::uint32_t output, std::uint32_t component, Value value) {
   append({.op = Op::emit, .operands = {value}, .target = output, .immediate = component});
 }

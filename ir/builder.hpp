@@ -54,6 +54,8 @@ class Builder {
   void store(std::uint32_t slot, Value value) { store(slot, {}, value); }
   void store(std::uint32_t slot, Value index, Value value);
   Value read(std::uint32_t input, std::vector<Value> indices);
+  /// Gives the element's old value, or none for `Atomic::store`.
+  Value atomic(Atomic what, std::uint32_t input, std::vector<Value> indices, const std::vector<Value>& arguments = {});
   void emit(std::uint32_t output, std::uint32_t component, Value value);
   void fail(Failure failure);
 

@@ -42,6 +42,21 @@ enum class Failure : std::uint8_t {
   loop_cut_short = 2,  ///< The driver ended a loop early. Another backend may do better.
 };
 
+/// What `Op::atomic` does to an element, in one step. All but `store` give the value that it had, and all but `load`
+/// take a value of its `value_type`, which an 8- or 16-bit element first wraps. Saved kernels hold these numbers.
+enum class Atomic : std::uint8_t {
+  load,
+  store,
+  exchange,
+  compare_exchange,  ///< Takes the expected value first, and stores the second if the element has the same bits.
+  add,               ///< This and the rest combine the element with the value, as the `Op` of that name does.
+  min,
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+};
+
 struct Instruction;
 using Region = std::vector<Instruction>;
 
@@ -59,6 +74,8 @@ struct Instruction {
   [[nodiscard]] Constant constant() const { return {result.type, immediate}; }
   /// The step of an `Op::for_`.
   [[nodiscard]] std::int64_t step() const { return static_cast<std::int64_t>(immediate); }
+  /// What an `Op::atomic` or `Op::atomic_at` does.
+  [[nodiscard]] Atomic atomic() const { return static_cast<Atomic>(immediate); }
   /// How many operands, from the first, are the indices of a `load`, `store` or `read`.
   [[nodiscard]] std::size_t index_count() const {
     if (op == Op::store) return operands.size() - 1;
@@ -76,7 +93,8 @@ inline constexpr std::size_t kMaxNesting = 2000;        ///< Regions within regi
 inline constexpr std::uint32_t kMaxValues = 1U << 24U;  ///< Labels too.
 inline constexpr std::uint32_t kMaxComponents = 1U << 16U;
 
-/// A row-major tensor that the kernel reads. No input overlaps an output.
+/// A row-major tensor that the kernel reads, or changes with `Op::atomic`. No input overlaps an output, and one that is
+/// changed overlaps no other input.
 struct Input {
   Element element = Element::f32;
   std::vector<Bounds> shape{};  ///< Outermost first.
@@ -132,7 +150,7 @@ struct Kernel {
   std::array<Bounds, 3> grid{Bounds::exactly(1), Bounds::exactly(1), Bounds::exactly(1)};  ///< x, y, z.
   std::vector<Input> inputs{};
   std::vector<Scalar> scalars{};
-  std::vector<Output> outputs{};
+  std::vector<Output> outputs{};  ///< None, if the kernel only changes its inputs.
   std::vector<Slot> slots{};
   /// Emits every component of every output exactly once, outside any nested region.
   Region body{};

@@ -18,6 +18,7 @@ struct TensorType {
   /// u8 of shape [rows, columns, 4] or [images, rows, columns, 4], top row first. The kernel sees components in 0..1,
   /// and row 0 at the bottom.
   bool image = false;
+  bool writable = false;
 
   bool operator==(const TensorType&) const = default;
 };
@@ -40,6 +41,8 @@ struct Signature {
   std::optional<std::uint32_t> loop_max_iterations{};
   /// A native function that has a portable body is replaced by that.
   bool portable = false;
+  /// Fractions are f64, in place of f32.
+  bool doubles = false;
   // These go into the `Kernel` as they are.
   bool relaxed = true;
   bool report_out_of_range = false;

@@ -169,6 +169,9 @@ constexpr polykern_plugin_table kTable{
           return guarded(message, [&] { texture->name = unwrap(device)->write_texture(*texture, *unwrap(buffer)); });
         },
     .gather = [](polykern_device* device, std::int32_t on) { unwrap(device)->gather(on != 0); },
+    .copy = [](polykern_device*, polykern_buffer* from, polykern_buffer* to,
+               polykern_message* message) { return guarded(message, [&] { unwrap(to)->copy_from(*unwrap(from)); }); },
+    .may_fail = [](polykern_device*, polykern_program* program) { return unwrap(program)->may_fail() ? 1 : 0; },
 };
 
 }  // namespace

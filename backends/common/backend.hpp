@@ -42,6 +42,8 @@ class Buffer : public Object {
   virtual void upload(const void* data) = 0;
   virtual void download(void* data) = 0;
   virtual void* host_address() { return nullptr; }
+  /// From a buffer of the same device, element and count. By default it is unsupported.
+  virtual void copy_from(Buffer& /*other*/) { throw Error(POLYKERN_UNSUPPORTED, "it cannot copy a buffer"); }
 };
 
 /// One launch's values. Its buffers come from the same device as the program.
@@ -64,6 +66,8 @@ class Launch {
 class Program : public Object {
  public:
   virtual polykern_ticket launch(const Launch& launch) = 0;
+  /// Whether a launch may fail once it has begun, as by a loop that is cut short.
+  virtual bool may_fail() { return true; }
   /// Lives as long as the program.
   virtual const char* generated_code() { return ""; }
   /// What was done to make the kernel fast, or what prevented it, in a line for the log.
@@ -88,6 +92,8 @@ class Device : public Object {
 
   /// Whether `compile` may be given `ir::Op::native`.
   virtual bool runs_glsl() { return false; }
+  /// Whether `compile` may be given `ir::Op::atomic`, and with it a kernel that has no outputs.
+  virtual bool changes_inputs() { return false; }
 
   /// For a backend that can share the caller's GL objects. `write_texture` gives the new texture's name.
   virtual void read_texture(const polykern_texture& texture, Buffer& into);

@@ -171,6 +171,8 @@ MockState* mock_state() {
                                                       nullptr,
                                                       nullptr,
                                                       nullptr,
+                                                      nullptr,
+                                                      nullptr,
                                                       nullptr}};
   return kState;
 }

@@ -66,8 +66,8 @@ typedef struct polykern_option {
 } polykern_option;
 
 typedef struct polykern_input {
-  polykern_buffer* buffer;
-  const int64_t* shape; /**< Outermost first; the kernel gives the rank. */
+  polykern_buffer* buffer; /**< If the kernel changes it, the launch holds it nowhere else. */
+  const int64_t* shape;    /**< Outermost first; the kernel gives the rank. */
 } polykern_input;
 
 /** Each array has as many entries as the kernel declares, and each value is within the kernel's bounds for it. */
@@ -150,6 +150,11 @@ typedef struct polykern_plugin_table {
   /** From a call with `on` not 0 to its match with 0, launches may be kept back to be submitted together. Such pairs
    * may overlap, and a wait still waits. A failure shows in a later call. */
   void (*gather)(polykern_device*, int32_t on);
+  /** Fills a buffer from another of the same element and count. Without it, the numbers go through the host. */
+  polykern_status (*copy)(polykern_device*, polykern_buffer* from, polykern_buffer* to, polykern_message*);
+  /** 0 if no ticket of this program has `must_wait`, and none of its cells can fail. Only then is a kernel that changes
+   * its inputs given a tensor's own buffer; otherwise it gets a copy, which is dropped if the launch fails. */
+  int32_t (*may_fail)(polykern_device*, polykern_program*);
 } polykern_plugin_table;
 
 __attribute__((visibility("default"))) const polykern_plugin_table* polykern_plugin(void);

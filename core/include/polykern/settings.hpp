@@ -28,11 +28,12 @@ enum class Tactic : std::uint8_t {
   precision,  ///< Keeps the written order and rounding.
 };
 
-/// How `gles2` holds a kernel's float32 results. The numbers are the same either way.
+/// How fractions are held. `single` and `unsigned_` are float32, and choose only how `gles2` keeps its results.
 enum class Precision : std::uint8_t {
   automatic,
   single,     ///< In float textures, where the device has them.
   unsigned_,  ///< Packed in RGBA8.
+  double_,    ///< In float64. A backend without it declines.
 };
 
 /// A type that is declared for a parameter: `"Integer"` for the one at this position, or `{"n", "Integer"}` by name.
@@ -122,6 +123,9 @@ struct Settings {
   bool dynamic_arguments = false;
   /// On `reference`, the first access out of range throws a `SourceError` with its line and cell.
   bool debug = false;
+  /// The parameters whose tensors the kernel may change, by `a[i] = v` and `Atomics`. Earlier calls see the old
+  /// numbers, and later ones the new, through every handle.
+  std::vector<std::string> writable{};
 };
 
 }  // namespace polykern
