@@ -29,7 +29,24 @@ struct Access {
     return tensor;
   }
 
+  /// The same storage, as plain numbers of another shape.
+  static Tensor reshaped(Tensor tensor, const Shape& shape) {
+    tensor.shape_ = shape;
+    tensor.image_ = false;
+    return tensor;
+  }
+
   static void mark_as_image(Tensor& tensor) { tensor.image_ = true; }
+
+  /// Null in a tensor that was made from a host range for one call.
+  static const std::shared_ptr<core::Candidates>& candidates(const Tensor& tensor) { return tensor.candidates_; }
+  static std::shared_ptr<core::Candidates>& candidates(Tensor& tensor) { return tensor.candidates_; }
+  static Tensor belonging_to(std::shared_ptr<core::Candidates> candidates, Tensor tensor) {
+    tensor.candidates_ = std::move(candidates);
+    return tensor;
+  }
+
+  static const std::shared_ptr<core::Dispatcher>& dispatcher(const Kernel& kernel) { return kernel.dispatcher_; }
 
   static Kernel kernel(std::shared_ptr<core::Dispatcher> dispatcher) { return Kernel(std::move(dispatcher)); }
 };

@@ -6,6 +6,7 @@
 #include <polykern/error.hpp>
 #include <polykern/kernel.hpp>
 #include <polykern/lambda.hpp>
+#include <polykern/operations.hpp>
 #include <polykern/pipeline.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/shape.hpp>

@@ -17,8 +17,9 @@
 namespace polykern {
 
 namespace core {
+class Candidates;
 class Storage;
-}
+}  // namespace core
 
 enum class RowOrder : std::uint8_t { top_first, bottom_first };
 
@@ -94,7 +95,10 @@ class POLYKERN_API Tensor {
   void read_as(detail::Format format, void* into, std::size_t count) const;
   void write_array(const detail::HostArray& array) const;
 
+  /// Those of the `Device` that it came from, where operations on it run.
+  std::shared_ptr<core::Candidates> candidates_;
   std::shared_ptr<core::Storage> storage_;
+
   Shape shape_;
   DType dtype_;
   bool image_ = false;
