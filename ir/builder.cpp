@@ -64,7 +64,8 @@ Builder::Builder(const Kernel& outline)
               .float_storage = outline.float_storage,
               .dense_textures = outline.dense_textures,
               .group = outline.group,
-              .native_source = outline.native_source},
+              .native_source = outline.native_source,
+              .doubles = outline.doubles},
       open_(1) {}
 
 Kernel Builder::finish() && {

@@ -167,6 +167,8 @@ struct Kernel {
   Group group{};
   /// GLSL that the user wrote, and the functions through which `Op::native` calls it.
   std::string native_source{};
+  /// In a draft: a `number` is a double even once it meets a fraction. It is not saved.
+  bool doubles = false;
 
   [[nodiscard]] bool scheduled() const { return group.invocations > 0; }
   bool operator==(const Kernel&) const = default;

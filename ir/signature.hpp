@@ -55,7 +55,8 @@ struct Signature {
             .relaxed = relaxed,
             .report_out_of_range = report_out_of_range,
             .float_storage = float_storage,
-            .dense_textures = dense_textures};
+            .dense_textures = dense_textures,
+            .doubles = doubles};
   }
 
   bool operator==(const Signature&) const = default;

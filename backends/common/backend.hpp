@@ -94,6 +94,8 @@ class Device : public Object {
   virtual bool runs_glsl() { return false; }
   /// Whether `compile` may be given `ir::Op::atomic`, and with it a kernel that has no outputs.
   virtual bool changes_inputs() { return false; }
+  /// Whether `compile` may be given a scheduled kernel, as scan and sort make.
+  virtual bool runs_groups() { return false; }
 
   /// For a backend that can share the caller's GL objects. `write_texture` gives the new texture's name.
   virtual void read_texture(const polykern_texture& texture, Buffer& into);

@@ -121,7 +121,8 @@ typedef struct polykern_plugin_table {
   /** Reads the whole buffer, after the work that writes it. */
   polykern_status (*download)(polykern_device*, polykern_buffer*, void* data, polykern_message*);
 
-  /** `ir` is a structured cell kernel in the IR's byte format. */
+  /** `ir` is a structured cell kernel in the IR's byte format, or from scan and sort a scheduled one, which may be
+   * declined. */
   polykern_status (*compile)(polykern_device*, const uint8_t* ir, size_t ir_size, polykern_program**,
                              polykern_message*);
   void (*release)(polykern_device*, polykern_program*);
