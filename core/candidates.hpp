@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/ops/shelf.hpp"
 #include "core/provider.hpp"
 
 namespace polykern::core {
@@ -29,6 +30,7 @@ class Candidates {
   polykern_plugin_table plugin(std::string_view name) { return provider_named(name).plugin(); }
   void wait();
   Info info();
+  ops::Shelf& shelf() { return shelf_; }
 
  private:
   /// Within a tier, the order of the backends comes before the kind of device.
@@ -51,6 +53,7 @@ class Candidates {
   std::deque<Provider> providers_;  ///< In their order within a tier.
   std::deque<Step> steps_;          ///< Those not yet taken.
   std::vector<Candidate*> ranked_;
+  ops::Shelf shelf_;
 };
 
 }  // namespace polykern::core

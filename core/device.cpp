@@ -70,8 +70,8 @@ Tensor Device::copy(const detail::HostArray& array, const Shape* shape) const {
   const Shape own = core::shape_of(array);
   if (shape != nullptr) core::require_count(*shape, own.count());
   const DType dtype = core::dtype_for(array, own.count());
-  return Access::tensor(std::make_shared<core::Storage>(core::place(home(*candidates_), dtype, array)),
-                        shape != nullptr ? *shape : own, dtype);
+  auto storage = std::make_shared<core::Storage>(core::place(home(*candidates_), dtype, array));
+  return Access::belonging_to(candidates_, Access::tensor(std::move(storage), shape != nullptr ? *shape : own, dtype));
 }
 
 Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape& shape) const {
@@ -79,9 +79,8 @@ Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape
     throw InvalidError(
         fmt::format("{} of shape {} takes {} bytes, not {}", to_string(dtype), to_string(shape), needed, bytes.size()));
   }
-  return Access::tensor(
-      std::make_shared<core::Storage>(core::place(home(*candidates_), dtype, shape.count(), bytes.data())), shape,
-      dtype);
+  auto storage = std::make_shared<core::Storage>(core::place(home(*candidates_), dtype, shape.count(), bytes.data()));
+  return Access::belonging_to(candidates_, Access::tensor(std::move(storage), shape, dtype));
 }
 
 Tensor Device::image(std::span<const std::uint8_t> rgba, const Shape& shape) const {

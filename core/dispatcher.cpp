@@ -65,12 +65,26 @@ std::optional<Results> attempt(const Definition& definition, Candidate& candidat
   return std::nullopt;
 }
 
+Results run_on(Candidate& candidate, const Definition& definition, Call& call, Variant& variant) {
+  Refusal refusal;
+  if (std::optional<Results> results = attempt(definition, candidate, call, variant, refusal))
+    return std::move(*results);
+  decline({{candidate.name(), *refusal}});
+}
+
 }  // namespace
 
+void decline(const std::vector<Fallback>& reasons) {
+  std::string message = "no allowed backend can run this kernel";
+  for (const Fallback& fallback : reasons) message += fmt::format("\n  {}: {}", fallback.backend, fallback.reason);
+  throw DeclinedError(message, reasons);
+}
+
 Dispatcher::Dispatcher(std::shared_ptr<Candidates> candidates, std::shared_ptr<const Source> source, Settings settings)
-    : candidates_(std::move(candidates)),
-      setup_(std::make_shared<const Setup>(
-          Setup{{std::move(source), std::move(settings)}, std::make_shared<Variants>()})) {}
+    : Dispatcher(std::move(candidates), {{std::move(source), std::move(settings)}, std::make_shared<Variants>()}) {}
+
+Dispatcher::Dispatcher(std::shared_ptr<Candidates> candidates, Setup setup)
+    : candidates_(std::move(candidates)), setup_(std::make_shared<const Setup>(std::move(setup))) {}
 
 std::shared_ptr<const Setup> Dispatcher::setup() const {
   const std::scoped_lock lock(mutex_);
@@ -86,14 +100,20 @@ void Dispatcher::change(const std::function<void(Settings&)>& edit) {
   setup_ = std::make_shared<const Setup>(std::move(changed));
 }
 
-Results Dispatcher::run(const Setup& setup, std::span<const Argument> arguments) {
+Results Dispatcher::run(const Setup& setup, std::span<const Argument> arguments, Candidate* only) {
   const Definition& definition = setup.definition;
   Call call(definition, arguments);
   return translating(definition, [&] {
     const std::shared_ptr<Variant> variant = setup.variants->for_call(definition, call);
     supply_scalars(definition, *variant, calls_++, call);
-    return run_on_best(definition, call, *variant);
+    return adopt(only != nullptr ? run_on(*only, definition, call, *variant) : run_on_best(definition, call, *variant));
   });
+}
+
+Results Dispatcher::adopt(Results results) const {
+  detail::Access::candidates(results.result) = candidates_;
+  for (auto& [name, tensor] : results.map) detail::Access::candidates(tensor) = candidates_;
+  return results;
 }
 
 Results Dispatcher::run_on_best(const Definition& definition, Call& call, Variant& variant) {
@@ -107,10 +127,7 @@ Results Dispatcher::run_on_best(const Definition& definition, Call& call, Varian
     refusals.push_back(std::move(refusal));
   }
   record(nullptr, refusals);
-  const std::vector<Fallback> reasons = fallbacks_from(refusals);
-  std::string message = "no allowed backend can run this kernel";
-  for (const Fallback& fallback : reasons) message += fmt::format("\n  {}: {}", fallback.backend, fallback.reason);
-  throw DeclinedError(message, reasons);
+  decline(fallbacks_from(refusals));
 }
 
 std::vector<Sample> Dispatcher::sample(std::span<const Argument> arguments, std::span<const Cell> cells) const {

@@ -26,6 +26,7 @@ struct Setup {
 class Dispatcher {
  public:
   Dispatcher(std::shared_ptr<Candidates> candidates, std::shared_ptr<const Source> source, Settings settings);
+  Dispatcher(std::shared_ptr<Candidates> candidates, Setup setup);
 
   [[nodiscard]] const std::shared_ptr<Candidates>& candidates() const { return candidates_; }
   [[nodiscard]] std::shared_ptr<const Setup> setup() const;
@@ -34,8 +35,10 @@ class Dispatcher {
   /// The next call draws the random numbers of a first one.
   void restart_count() { calls_ = 0; }
 
-  /// `setup` is one that this has had.
-  Results run(const Setup& setup, std::span<const Argument> arguments);
+  /// `setup` is one that this has had. If `only` is given, no other candidate is tried.
+  Results run(const Setup& setup, std::span<const Argument> arguments, Candidate* only = nullptr);
+  /// Makes the results those of this kernel's `Device`.
+  [[nodiscard]] Results adopt(Results results) const;
   /// With the random numbers of the latest call.
   [[nodiscard]] std::vector<Sample> sample(std::span<const Argument> arguments, std::span<const Cell> cells) const;
   [[nodiscard]] std::string latest_backend() const;
@@ -54,5 +57,8 @@ class Dispatcher {
   const Candidate* latest_ = nullptr;
   std::vector<Refusal> latest_refusals_;
 };
+
+/// Throws `DeclinedError`, with a line for each reason.
+[[noreturn]] void decline(const std::vector<Fallback>& reasons);
 
 }  // namespace polykern::core

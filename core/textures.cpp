@@ -57,7 +57,7 @@ Tensor Device::from_texture(unsigned texture, DType dtype, const Shape& shape) c
     backend->read_texture(described, buffer->block());
     Tensor tensor = detail::Access::tensor(std::make_shared<core::Storage>(buffer), shape, dtype);
     if (dtype == DType::u8) detail::Access::mark_as_image(tensor);
-    return tensor;
+    return detail::Access::belonging_to(candidates_, std::move(tensor));
   });
 }
 

@@ -13,6 +13,7 @@ namespace polykern::ir {
 namespace {
 
 constexpr std::string_view kMagic = "PKIR";
+constexpr std::string_view kScheduledMagic = "PKGR";
 
 }  // namespace
 
@@ -34,18 +35,22 @@ void fields(auto& io, Is<Kernel> auto& it) {
 }
 // NOLINTEND(misc-use-internal-linkage)
 
-std::vector<std::uint8_t> to_bytes(const Kernel& kernel) {
-  if (kernel.scheduled()) throw InvalidKernel("only a cell kernel can be saved");
-  Writer writer{{kMagic.begin(), kMagic.end()}};
-  writer(kFormatVersion, kernel);
-  return std::move(writer.bytes);
+namespace {
+
+/// What a scheduled kernel has besides.
+void schedule_fields(auto& io, Is<Kernel> auto& it) {
+  io(it.group.invocations, it.group.tile[0], it.group.tile[1], it.group.tile[2]);
+  for (auto& slot : it.slots) io(slot.shared);
 }
 
-Kernel from_bytes(std::span<const std::uint8_t> bytes) {
-  if (bytes.size() < kMagic.size() || !std::ranges::equal(bytes.first(kMagic.size()), kMagic)) {
-    throw InvalidKernel("these bytes are not polykern IR");
-  }
-  Reader reader(bytes.subspan(kMagic.size()));
+bool begins_with(std::span<const std::uint8_t> bytes, std::string_view magic) {
+  return bytes.size() >= magic.size() && std::ranges::equal(bytes.first(magic.size()), magic);
+}
+
+Kernel read_kernel(std::span<const std::uint8_t> bytes, Form form) {
+  const std::string_view magic = form == Form::scheduled ? kScheduledMagic : kMagic;
+  if (!begins_with(bytes, magic)) throw InvalidKernel("these bytes are not polykern IR");
+  Reader reader(bytes.subspan(magic.size()));
   std::uint32_t version = 0;
   reader(version);
   if (version != kFormatVersion) {
@@ -53,9 +58,26 @@ Kernel from_bytes(std::span<const std::uint8_t> bytes) {
   }
   Kernel kernel;
   reader(kernel);
+  if (form == Form::scheduled) schedule_fields(reader, kernel);
   if (!reader.finished()) throw InvalidKernel("bytes follow the end of the IR");
-  verify(kernel);
+  verify(kernel, form);
   return kernel;
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> to_bytes(const Kernel& kernel) {
+  const std::string_view magic = kernel.scheduled() ? kScheduledMagic : kMagic;
+  Writer writer{{magic.begin(), magic.end()}};
+  writer(kFormatVersion, kernel);
+  if (kernel.scheduled()) schedule_fields(writer, kernel);
+  return std::move(writer.bytes);
+}
+
+Kernel from_bytes(std::span<const std::uint8_t> bytes) { return read_kernel(bytes, Form::general); }
+
+Kernel from_plugin_bytes(std::span<const std::uint8_t> bytes) {
+  return read_kernel(bytes, begins_with(bytes, kScheduledMagic) ? Form::scheduled : Form::structured);
 }
 
 }  // namespace polykern::ir

@@ -11,7 +11,7 @@ enum class Form : std::uint8_t {
   draft,       ///< Inside a front end: `Type::number` may appear, as an index too.
   general,     ///< What a front end makes.
   structured,  ///< What `simplify` makes and backends get: no blocks, and jumps name the innermost loop.
-  scheduled,   ///< Structured, and run by groups of invocations. It is never saved, and never crosses to a plugin.
+  scheduled,   ///< Structured, and run by groups of invocations.  It is never saved.
 };
 
 /// Throws `InvalidKernel`, naming the first rule that is broken.

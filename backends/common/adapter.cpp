@@ -10,7 +10,6 @@
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
 #include "ir/interpret.hpp"
-#include "ir/verify.hpp"
 
 struct polykern_device {
   std::unique_ptr<polykern::backend::Device> device;
@@ -75,7 +74,9 @@ polykern_status open(std::uint32_t index, const polykern_option* options, std::s
 polykern_status capabilities(polykern_device* device, void (*found)(void*, const polykern_option*), void* context,
                              polykern_message* message) {
   return guarded(message, [&] {
-    for (const auto& [name, value] : unwrap(device)->capabilities()) {
+    Properties properties = unwrap(device)->capabilities();
+    properties.emplace_back("groups", unwrap(device)->runs_groups() ? "yes" : "no");
+    for (const auto& [name, value] : properties) {
       const polykern_option option{name.c_str(), value.c_str()};
       found(context, &option);
     }
@@ -90,17 +91,11 @@ polykern_status allocate(polykern_device* device, polykern_element element, std:
   });
 }
 
-ir::Kernel read_kernel(const std::uint8_t* bytes, std::size_t size) {
-  ir::Kernel kernel = ir::from_bytes({bytes, size});
-  ir::verify(kernel, ir::Form::structured);
-  return kernel;
-}
-
 polykern_status export_code(const char* target, const std::uint8_t* bytes, std::size_t size,
                             void (*written)(void*, const char*, std::size_t), void* context,
                             polykern_message* message) {
   return guarded(message, [&] {
-    const std::string code = export_kernel(read_kernel(bytes, size), target);
+    const std::string code = export_kernel(ir::from_plugin_bytes({bytes, size}), target);
     written(context, code.data(), code.size());
   });
 }
@@ -117,7 +112,10 @@ std::unique_ptr<Program> from_cache(Device& device, const ir::Kernel& kernel, st
 polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std::size_t size,
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
-    const ir::Kernel kernel = read_kernel(bytes, size);
+    const ir::Kernel kernel = ir::from_plugin_bytes({bytes, size});
+    if (kernel.scheduled() && !unwrap(device)->runs_groups()) {
+      throw Error(POLYKERN_UNSUPPORTED, "it cannot run groups of invocations");
+    }
     if (ir::features_of(kernel).native && !unwrap(device)->runs_glsl()) {
       throw Error(POLYKERN_UNSUPPORTED, "it cannot run a native function, which is GLSL");
     }

@@ -57,6 +57,14 @@ Plan make_plan(const ir::Kernel& kernel, const Target& target, Optimize optimize
   return plan;
 }
 
+/// A group is run as one cell, in which every value is the same for all lanes, and so a scalar.
+Plan plan_of_groups(const ir::Kernel& kernel, const Target& target) {
+  if (kernel.group.invocations > 1 || kernel.grid[2].high > 1) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, "it runs only groups of one invocation, on a grid of two axes");
+  }
+  return {.sweeps = {make_sweep(kernel, target, {.vectors = 0})}, .summary = "one group at a time on each core"};
+}
+
 }  // namespace
 
 ir::Coordinates Plan::merged(ir::Coordinates grid) const {
@@ -68,7 +76,9 @@ std::vector<Plan> make_plans(const ir::Kernel& kernel, const Target& target, Opt
   if (std::ranges::any_of(kernel.slots, [](const ir::Slot& slot) { return slot.length > kMaxLocalLength; })) {
     throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("a local array has over {} elements", kMaxLocalLength));
   }
+  if (kernel.scheduled()) return {plan_of_groups(kernel, target)};
   std::vector<Plan> plans;
+
   const auto halves =
       optimize != Optimize::off ? as_two_launches(kernel, {target, optimize == Optimize::always}) : std::nullopt;
   for (const ir::Kernel& launched : halves ? std::span<const ir::Kernel>(*halves) : std::span(&kernel, 1)) {

@@ -19,6 +19,8 @@ constexpr double kSmallestTaskCycles = 10'000;
 /// Enough to even out cores of different speeds, and few enough that a panel serves many rows.
 constexpr std::int64_t kTilesForEachThread = 4;
 constexpr std::int64_t kFewestStacksInTile = 8;
+/// Whoever writes a scheduled kernel gives each group thousands of elements.
+constexpr std::int64_t kFewestSharedGroups = 4;
 
 std::int64_t rounded_up(std::int64_t value, std::int64_t unit) { return pieces(value, unit) * unit; }
 std::int64_t grain_for(double cycles) { return static_cast<std::int64_t>(std::max(kSmallestTaskCycles / cycles, 1.0)); }
@@ -172,6 +174,7 @@ Runner::Runner(const Plan& plan, const MachineCode& code, std::size_t first_rout
 
 std::uint32_t Runner::run(const ir::HostArguments& launch, const std::vector<void*>& outputs) const {
   const Call call = prepare(launch, outputs);
+  if (plan_.sweeps.front().kernel.scheduled()) return run_groups(call);
   return plan_.tiled ? run_tiled(call, turns_of(*plan_.tiled, launch, call.grid)) : run_plain(call);
 }
 
@@ -247,6 +250,26 @@ std::uint32_t Runner::run_plain(const Call& call) const {
   const bool cuts_rows = cells.in_strips || stacks * call.grid[2] < 4 * kTilesForEachThread * workers_.threads();
   workers_.share({stacks * call.grid[2], std::max<std::int64_t>(grain / steps, 1)}, {steps, cuts_rows ? grain : steps},
                  work);
+  return failures;
+}
+
+/// A group's x and y are the y and z of a cell.
+std::uint32_t Runner::run_groups(const Call& call) const {
+  const auto& tile = plan_.sweeps.front().kernel.group.tile;
+  const Items rows{pieces(call.grid[1], tile[1])};
+  const Items columns{pieces(call.grid[0], tile[0])};
+  std::atomic<std::uint32_t> failures = 0;
+  const auto work = [&](Span down, Span across) {
+    Memory own;
+    std::byte* scratch = scratch_for(scratch_bytes_, own);
+    for (std::int64_t y = down.begin; y < down.end; ++y)
+      failures |= sweep(0, call.words.data(), scratch, {{0, 1}, across, y});
+  };
+  if (rows.count * columns.count >= kFewestSharedGroups && workers_.threads() > 1) {
+    workers_.share(rows, columns, work);
+  } else {
+    work({0, rows.count}, {0, columns.count});
+  }
   return failures;
 }
 

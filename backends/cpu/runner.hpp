@@ -32,6 +32,7 @@ class Runner {
   [[nodiscard]] Call prepare(const ir::HostArguments& launch, const std::vector<void*>& outputs) const;
   std::uint32_t sweep(std::size_t index, const std::uint64_t* words, std::byte* scratch, const Area& area) const;
   [[nodiscard]] std::uint32_t run_plain(const Call& call) const;
+  [[nodiscard]] std::uint32_t run_groups(const Call& call) const;
   [[nodiscard]] std::uint32_t run_tiled(const Call& call, Span turns) const;
 
   const Plan& plan_;

@@ -34,6 +34,7 @@ class StepEmitter {
   void run() {
     if (prefetches()) prefetch_outputs();
     Control(code_, values_, [this](const ir::Instruction& instruction) { emit(instruction); }).emit(kernel_.body);
+    if (kernel_.scheduled()) return;
     if (sweep_.rows > 1) {
       write_stack();
     } else if (step_.streams != nullptr) {
@@ -52,7 +53,9 @@ class StepEmitter {
         break;
       case Op::store: slots_.store(instruction); break;
       case Op::emit: results_[instruction.target][instruction.immediate] = instruction.operands[0]; break;
+      case Op::put: put(instruction); break;
       case Op::fail:
+
         code_.CreateStore(code_.CreateOr(code_.load(step_.cells.failures), 1U << instruction.target),
                           step_.cells.failures);
         break;
@@ -65,6 +68,7 @@ class StepEmitter {
     switch (instruction.op) {
       case Op::constant: return {code_.constant(instruction.constant())};
       case Op::cell: return {std::array{step_.cells.x, step_.cells.y, step_.cells.z}.at(target)};
+      case Op::group: return {std::array<Value*, 3>{step_.cells.y, step_.cells.z, code_.getInt32(0)}.at(target)};
       case Op::grid: return {code_.size(kernel_.grid.at(target), ArgumentLayout::grid(target))};
       case Op::length:
         return {code_.size(kernel_.inputs[target].shape[instruction.immediate],
@@ -74,10 +78,11 @@ class StepEmitter {
       case Op::fetch:
         if (prefetches()) prefetch_rows(instruction);
         return fetches_.fetch(instruction);
-      case Op::read:
-      case Op::put: throw std::runtime_error("the kernel's accesses are not in the form that the cpu backend takes");
-      default: break;
+      default:
+        if (ir::info(instruction.op).typing != ir::Typing::special) break;
+        throw std::runtime_error("the kernel's accesses are not in the form that the cpu backend takes");
     }
+
     if (lanes_.assumes(instruction)) return {assumed(instruction)};
     if (lanes_.of(instruction.result).linear()) return {in_lane(instruction, 0)};
     const bool joins_masks =
@@ -87,6 +92,14 @@ class StepEmitter {
         return joins_masks ? values_.mask(operand, vector) : values_.vector(operand, vector);
       });
     });
+  }
+
+  void put(const ir::Instruction& put) {
+    if (!kernel_.scheduled()) throw std::runtime_error("a cell kernel puts a result");
+    llvm::Type* element = code_.type_of(kernel_.outputs[put.target].element);
+    Value* output = code_.argument(layout_.output_address(put.target), code_.getPtrTy());
+    code_.CreateStore(code_.CreateTrunc(values_.lane(put.operands[1]), element),
+                      code_.CreateGEP(element, output, values_.lane(put.operands[0])));
   }
 
   Value* apply(const ir::Instruction& instruction, llvm::function_ref<Value*(ir::Value)> form) {

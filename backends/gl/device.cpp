@@ -57,6 +57,8 @@ class ComputeDevice final : public Device {
     return std::make_unique<StorageBuffer>(*gpu_, element, count);
   }
 
+  bool runs_groups() override { return true; }
+
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
     return scheduler_.compile(
         kernel, target_, [this](glsl::ComputePlan plan) { return build(std::move(plan)); }, *this);

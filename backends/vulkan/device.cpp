@@ -41,6 +41,8 @@ class Device final : public backend::Device {
   }
 
   bool runs_glsl() override { return true; }
+  bool runs_groups() override { return true; }
+
   void gather(bool on) noexcept override { queue_.gather(on); }
   std::string identity() override { return identity_; }
 

@@ -39,6 +39,11 @@ class Replay {
     for (const Step& step : steps) {
       if (step.kernel) {
         call(step);
+      } else if (step.operation) {
+        values_[step.results.front()] =
+            step.operation(std::get<Tensor>(detail::Access::value(gather(step.arguments).front())));
+        ++launches;
+
       } else {
         repeat(step);
       }

@@ -12,10 +12,15 @@
 
 namespace polykern::core {
 
-/// A kernel's call, or without a kernel a loop.
+/// Work on one tensor that is replayed as a whole, since the backend or the numbers decide which kernels it runs.
+using Operation = std::function<Tensor(const Tensor&)>;
+
+/// A kernel's call, an operation, or without either a loop.
 struct Step {
   std::shared_ptr<Dispatcher> kernel{};
   std::shared_ptr<const Setup> setup{};
+  Operation operation{};
+
   /// Of a loop, its first state.
   std::vector<std::size_t> arguments{};
   /// Of a loop, its state: in a turn, and after the last.
@@ -46,7 +51,7 @@ std::vector<std::size_t> count_uses(const Plan& plan);
 /// Fills in `Step::spent`.
 void mark_spent(Plan& plan);
 
-/// Adds the number of kernels that it runs to `launches`.
+/// Adds the number of kernels and operations that it runs to `launches`.
 std::vector<Tensor> replay(const Plan& plan, std::span<const Argument> arguments, std::size_t& launches);
 
 /// Reads a loop's condition.

@@ -41,8 +41,10 @@ Tensor Recorder::add_stand_in(const Tensor& like) {
 std::size_t Recorder::number_of(const Argument& value) {
   if (const auto marked = marks_.find(Access::mark(value)); marked != marks_.end()) return marked->second;
   if (const auto* tensor = std::get_if<Tensor>(&Access::value(value))) {
-    const auto [known, fresh] = tensors_.try_emplace(&Access::storage(*tensor), plan_.values.size());
-    if (!fresh) return known->second;
+    for (auto [known, end] = tensors_.equal_range(&Access::storage(*tensor)); known != end; ++known) {
+      if (alike(*tensor, std::get<Tensor>(Access::value(plan_.values[known->second])))) return known->second;
+    }
+    tensors_.emplace(&Access::storage(*tensor), plan_.values.size());
   }
   plan_.values.push_back(value);
   return plan_.values.size() - 1;
@@ -67,15 +69,24 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   }
   const std::shared_ptr<Variant> variant = step.setup->variants->for_call(definition, call);
   for (const Argument& argument : arguments) step.arguments.push_back(number_of(argument));
-  Results results = results_of(*definition.source, [&](std::size_t index) {
+  Results results = kernel->adopt(results_of(*definition.source, [&](std::size_t index) {
     const ir::Output& output = variant->kernel().outputs[index];
     return Access::tensor(std::make_shared<Storage>(nullptr), shape_of(output, call),
                           static_cast<DType>(output.element));
-  });
+  }));
   step.results.push_back(number_of(results.result));
   for (const std::string& name : definition.source->map_names) step.results.push_back(number_of(results.map.at(name)));
   plan_.steps.push_back(std::move(step));
   return results;
+}
+
+Tensor Recorder::add_operation(const Tensor& argument, const Shape& shape, DType dtype, Operation operation) {
+  Tensor result = add_stand_in(Access::belonging_to(Access::candidates(argument), Access::tensor({}, shape, dtype)));
+  plan_.steps.push_back({.operation = std::move(operation),
+                         .arguments = {number_of(argument)},
+                         .results = {number_of(result)},
+                         .turn = {}});
+  return result;
 }
 
 std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,

@@ -25,6 +25,8 @@ class Recorder {
   /// Gives the stand-in for the pipeline's next argument.
   Argument add_argument(const Argument& argument);
   Results add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments);
+  /// Its result has this shape and type.
+  Tensor add_operation(const Tensor& argument, const Shape& shape, DType dtype, Operation operation);
   std::vector<Tensor> add_loop(std::vector<Tensor> state, const std::function<Tensor(std::vector<Tensor>&)>& turn);
   Plan finish(const std::vector<Tensor>& results) &&;
 
@@ -34,7 +36,7 @@ class Recorder {
   std::size_t number_of(const Argument& value);
 
   Plan plan_;
-  std::map<const Storage*, std::size_t> tensors_;
+  std::multimap<const Storage*, std::size_t> tensors_;  ///< One storage may be seen in several shapes.
   std::map<std::uint64_t, std::size_t> marks_;
 };
 

@@ -81,6 +81,7 @@ class Scheduling final : public Device {
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
     return std::make_unique<Scheduled>(kernel, schedule_);
   }
+  bool runs_groups() override { return true; }
   void wait(std::uint64_t /*ticket*/) override {}
 
  private:

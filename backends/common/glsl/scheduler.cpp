@@ -68,6 +68,7 @@ Scheduler::Scheduler(backend::Properties& options) {
 
 std::unique_ptr<backend::Program> Scheduler::compile(const ir::Kernel& kernel, const ComputeTarget& target,
                                                      const Build& build, backend::Device& device) const {
+  if (kernel.scheduled()) return build(plan_compute(kernel, {}, target));
   if (forced_) return build(plan_compute(kernel, *forced_, target));
   if (!optimize_)
     return build(noted(plan_compute(kernel, plain_schedule(kernel, target.machine), target), "optimize is off"));

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <stdexcept>
+
+#include "ir/features.hpp"
 #include "ir/passes/count_loops.hpp"
 #include "ir/passes/promote_slots.hpp"
 #include "ir/passes/schedule/choose.hpp"
@@ -104,9 +107,21 @@ class Launch {
   std::vector<std::string> notes_;
 };
 
+Plan as_written(const Kernel& kernel, const Machine& machine, Arithmetic arithmetic) {
+  const std::uint64_t shared_bytes = features_of(kernel).shared_bytes;
+  const std::string groups =
+      fmt::format("groups of {} invocations that share {} bytes", kernel.group.invocations, shared_bytes);
+  if (kernel.group.invocations > machine.invocations || shared_bytes > machine.shared_bytes) {
+    throw std::length_error("the device does not allow " + groups);
+  }
+  return {{widen(legalize_accesses(legalize_arithmetic(kernel, arithmetic)), machine.wide_accesses)}, groups};
+}
+
 }  // namespace
 
 Plan make_plan(const Kernel& kernel, const Schedule& schedule, const Machine& machine, Arithmetic arithmetic) {
+  if (kernel.scheduled()) return as_written(kernel, machine, arithmetic);
+
   Plan plan;
   const auto add = [&](const Kernel& step, const Schedule& how) {
     Launch(step, how, machine, arithmetic).add_to(plan);

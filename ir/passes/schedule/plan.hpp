@@ -17,7 +17,8 @@ struct Plan {
   std::string summary{};  ///< What was done, for the log.
 };
 
-/// Any schedule will do: it is cut down to what the kernel and the machine allow.
+/// Any schedule will do: it is cut down to what the kernel and the machine allow. A kernel that is scheduled already is
+/// only legalised, and throws `std::length_error` if its groups are too large.
 Plan make_plan(const Kernel& kernel, const Schedule& schedule, const Machine& machine, Arithmetic arithmetic);
 
 }  // namespace polykern::ir
