@@ -8,14 +8,14 @@ namespace polykern::ir {
 namespace {
 
 Term exp_minus_one(Term x) {
-  const Term series = x * polynomial(x, {1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320});
-  return select(abs(x) < 0.5, series, x.apply(Op::exp) - 1);
+  const Term near_zero = x * series(x, by_width(x, 8, 15), [](int k) { return inverse_factorial(k + 1); });
+  return select(abs(x) < 0.5, near_zero, x.apply(Op::exp) - 1);
 }
 
 Term log_of_one_plus(Term x) {
   const Term ratio = x / (2 + x);
-  const Term series = ratio * polynomial(ratio * ratio, {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11});
-  return select(abs(x) < 0.4, series, (1 + x).apply(Op::log));
+  const Term near_zero = ratio * series(ratio * ratio, by_width(x, 6, 13), [](int k) { return 2. / (2 * k + 1); });
+  return select(abs(x) < 0.4, near_zero, (1 + x).apply(Op::log));
 }
 
 /// Half of e^|x|, which is finite a little further than e^|x| is.
@@ -26,8 +26,8 @@ Term half_exp(Term x) {
 
 Term hyperbolic_sine(Term x) {
   const Term half = half_exp(x);
-  const Term series = x * polynomial(x * x, {1, 1. / 6, 1. / 120, 1. / 5040, 1. / 362880});
-  return select(abs(x) < 1, series, signed_like(half - 0.25 / half, x));
+  const Term near_zero = x * series(x * x, by_width(x, 5, 9), [](int k) { return inverse_factorial(2 * k + 1); });
+  return select(abs(x) < 1, near_zero, signed_like(half - 0.25 / half, x));
 }
 
 Term hyperbolic_cosine(Term x) {
@@ -37,11 +37,13 @@ Term hyperbolic_cosine(Term x) {
 
 Term hyperbolic_tangent(Term x) {
   const Term grown = exp_minus_one(2 * abs(x));
-  return signed_like(select(abs(x) > 10, 1, grown / (grown + 2)), x);
+  return signed_like(select(abs(x) > by_width(x, 10, 20), 1, grown / (grown + 2)), x);
 }
 
 /// Both inverses tend to log(2x), which stands in for `near` before a square could overflow.
-Term or_log_of_double(Term x, Term near) { return select(x > 0x1p24, x.apply(Op::log) + std::numbers::ln2, near); }
+Term or_log_of_double(Term x, Term near) {
+  return select(x > by_width(x, 0x1p24, 0x1p53), x.apply(Op::log) + std::numbers::ln2, near);
+}
 
 Term inverse_sine(Term x) {
   const Term size = abs(x);
@@ -57,7 +59,6 @@ Term inverse_cosine(Term x) {
 Term inverse_tangent(Term x) { return signed_like(0.5 * log_of_one_plus(2 * (abs(x) / (1 - abs(x)))), x); }
 
 std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
-  if (instruction.result.type != Type::f32) return std::nullopt;
   switch (instruction.op) {
     case Op::expm1: return exp_minus_one(x[0]);
     case Op::log1p: return log_of_one_plus(x[0]);
@@ -73,6 +74,6 @@ std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>
 
 }  // namespace
 
-Kernel expand_hyperbolics(const Kernel& kernel, Fma fma) { return expand(kernel, fma, rule); }
+Kernel expand_hyperbolics(const Kernel& kernel, Fma fma, Type type) { return expand(kernel, fma, only(type, rule)); }
 
 }  // namespace polykern::ir

@@ -1,4 +1,4 @@
-// Writes the f32 hyperbolic functions, their inverses, `expm1` and `log1p` in terms of `exp` and `log`, without
+// Writes the hyperbolic functions, their inverses, `expm1` and `log1p` in terms of `exp` and `log`, without
 // overflowing early or cancelling near zero.
 //
 //   %1 = tanh %0      =>      %2 = expm1 (2 * %0)
@@ -9,6 +9,7 @@
 
 namespace polykern::ir {
 
-Kernel expand_hyperbolics(const Kernel& kernel, Fma fma);
+/// Only the operations of one `type` are expanded.
+Kernel expand_hyperbolics(const Kernel& kernel, Fma fma, Type type = Type::f32);
 
 }  // namespace polykern::ir

@@ -1,17 +1,14 @@
 #include "ir/passes/legalize/expand_trigonometry.hpp"
 
-#include <array>
 #include <numbers>
 
 #include "ir/passes/legalize/formulas.hpp"
+#include "ir/passes/legalize/reduce_angle.hpp"
 
 namespace polykern::ir {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
-
-/// They sum to pi/2. All but the last have 11 bits, so their products with a count of up to 2^13 are exact.
-constexpr std::array kQuarterTurn{0x1.92p0, 0x1.fb4p-12, 0x1.444p-24, 0x1.68c234p-39};
 
 /// An angle as a number of quarter turns, and the sine and cosine of what is left.
 struct Reduced {
@@ -21,14 +18,12 @@ struct Reduced {
 };
 
 Reduced reduce(Term angle) {
-  const Rounded quarters = nearest_whole(angle * (2 / kPi));
-  Term rest = angle;
-  for (const double part : kQuarterTurn) rest = multiply_add(quarters.whole, angle.like(-part), rest);
-  // Far beyond the promised range the reduction fails, and the series must still stay between -1 and 1.
-  rest = select(abs(rest) > 1, 0, rest);
+  const auto [quarters, rest] = reduce_angle(angle);
   const Term square = rest * rest;
-  return {quarters.integer, rest * polynomial(square, {1, -1. / 6, 1. / 120, -1. / 5040, 1. / 362880}),
-          polynomial(square, {1, -1. / 2, 1. / 24, -1. / 720, 1. / 40320, -1. / 3628800})};
+  const auto of_sine = [](int k) { return alternating(k) * inverse_factorial(2 * k + 1); };
+  const auto of_cosine = [](int k) { return alternating(k) * inverse_factorial(2 * k); };
+  return {quarters, rest * series(square, by_width(angle, 5, 9), of_sine),
+          series(square, by_width(angle, 6, 9), of_cosine)};
 }
 
 Term sine(Term angle, int quarters_ahead) {
@@ -48,9 +43,8 @@ Term tangent(Term angle) {
 Term arctangent_of_fraction(Term ratio) {
   const Term upper = ratio > std::numbers::sqrt2 - 1;
   const Term near = select(upper, (ratio - 1) / (ratio + 1), ratio);
-  const Term series =
-      polynomial(near * near, {1, -1. / 3, 1. / 5, -1. / 7, 1. / 9, -1. / 11, 1. / 13, -1. / 15, 1. / 17});
-  return multiply_add(near, series, select(upper, ratio.like(kPi / 4), 0));
+  const Term factor = series(near * near, by_width(ratio, 9, 20), [](int k) { return alternating(k) / (2 * k + 1); });
+  return multiply_add(near, factor, select(upper, ratio.like(kPi / 4), 0));
 }
 
 Term arctangent(Term y, Term x) {
@@ -68,7 +62,6 @@ Term arctangent(Term y, Term x) {
 Term other_leg(Term x) { return ((1 - x) * (1 + x)).apply(Op::sqrt); }
 
 std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
-  if (instruction.result.type != Type::f32) return std::nullopt;
   switch (instruction.op) {
     case Op::sin: return sine(x[0], 0);
     case Op::cos: return sine(x[0], 1);
@@ -83,6 +76,6 @@ std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>
 
 }  // namespace
 
-Kernel expand_trigonometry(const Kernel& kernel, Fma fma) { return expand(kernel, fma, rule); }
+Kernel expand_trigonometry(const Kernel& kernel, Fma fma, Type type) { return expand(kernel, fma, only(type, rule)); }
 
 }  // namespace polykern::ir

@@ -1,5 +1,5 @@
-// Writes out the f32 trigonometric functions and their inverses, as a reduction of the argument and a Taylor series.
-// Vulkan promises `sin` only to 2^-11, and only between -pi and pi.
+// Writes out the trigonometric functions and their inverses, as a reduction of the argument and a Taylor series.
+// Vulkan promises `sin` only to 2^-11, and only between -pi and pi, and has none for f64.
 //
 //                            %2 = %0 - nearest (%0 * 2/pi) * pi/2
 //   %1 = sin %0      =>      %1 = by quadrant, plus or minus (%2 - %2^3/6 ...) or (1 - %2^2/2 ...)
@@ -9,6 +9,7 @@
 
 namespace polykern::ir {
 
-Kernel expand_trigonometry(const Kernel& kernel, Fma fma);
+/// Only the operations of one `type` are expanded.
+Kernel expand_trigonometry(const Kernel& kernel, Fma fma, Type type = Type::f32);
 
 }  // namespace polykern::ir

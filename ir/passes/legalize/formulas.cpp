@@ -48,6 +48,18 @@ Term polynomial(Term x, std::initializer_list<double> coefficients) {
   return sum;
 }
 
+Term series(Term x, int terms, double (*coefficient)(int k)) {
+  Term sum = x.like(coefficient(terms - 1));
+  for (int k = terms - 2; k >= 0; --k) sum = multiply_add(sum, x, x.like(coefficient(k)));
+  return sum;
+}
+
+double inverse_factorial(int n) {
+  double factorial = 1;
+  for (; n > 1; --n) factorial *= n;
+  return 1 / factorial;
+}
+
 Term residual(Term a, Term b, Term c) {
   if (a.fma == Fma::fused) return multiply_add(-b, c, a);
   const auto [b_high, b_low] = halves(b);
@@ -57,9 +69,15 @@ Term residual(Term a, Term b, Term c) {
 
 Rounded nearest_whole(Term x) {
   // At this size neighbouring floats are 1 apart, so the addition rounds and leaves the integer in the low bits.
-  const Term shift = x.like(0x1.8p23);
+  const Term shift = x.like(by_width(x, 0x1.8p23, 0x1.8p52));
   const Term shifted = x + shift;
   return {shifted - shift, bits_of(shifted) - bits_of(shift)};
+}
+
+Rule only(Type type, Rule rule) {
+  return [type, rule = std::move(rule)](const Instruction& instruction, const std::vector<Term>& x) {
+    return instruction.result.type == type ? rule(instruction, x) : std::nullopt;
+  };
 }
 
 }  // namespace polykern::ir

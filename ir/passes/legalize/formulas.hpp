@@ -14,6 +14,12 @@ inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 /// The bits of a float's significand, the hidden one included.
 int precision_of(Type type);
 
+/// `single` for an f32 term, and `wide` for an f64 one.
+template <typename Number>
+Number by_width(Term x, Number single, Number wide) {
+  return x.type() == Type::f32 ? single : wide;
+}
+
 /// A float's representation, as a signed integer.
 Term bits_of(Term x);
 Term from_bits(Term bits);
@@ -30,6 +36,12 @@ Term is_positive_normal(Term x);
 Term multiply_add(Term a, Term b, Term c);
 /// Coefficients come lowest first.
 Term polynomial(Term x, std::initializer_list<double> coefficients);
+/// The first terms of the power series whose coefficient of x^k is `coefficient(k)`.
+Term series(Term x, int terms, double (*coefficient)(int k));
+/// 1 / n!
+double inverse_factorial(int n);
+/// (-1)^k
+inline double alternating(int k) { return k % 2 == 0 ? 1 : -1; }
 /// `a - b * c` for a product that is close to `a`, without the error of rounding the product.
 Term residual(Term a, Term b, Term c);
 
@@ -37,7 +49,10 @@ struct Rounded {
   Term whole;
   Term integer;
 };
-/// The whole number nearest to an f32 below 2^22 in magnitude, as a float and as an i32.
+/// The whole number nearest to a float below 2^22 in magnitude, as a float and as an integer of the same width.
 Rounded nearest_whole(Term x);
+
+/// `rule`, for the instructions that give this type.
+Rule only(Type type, Rule rule);
 
 }  // namespace polykern::ir

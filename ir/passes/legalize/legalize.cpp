@@ -1,5 +1,6 @@
 #include "ir/passes/legalize/legalize.hpp"
 
+#include "ir/features.hpp"
 #include "ir/passes/flatten_accesses.hpp"
 #include "ir/passes/legalize/clear_arrays.hpp"
 #include "ir/passes/legalize/defer_nans.hpp"
@@ -29,9 +30,12 @@ Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic) {
   kernel = pack_outputs(kernel);
   if (fma == Fma::absent) kernel = expand_fma(kernel);
   kernel = fuse_operations(kernel, fma);
-  kernel = expand_trigonometry(kernel, fma);
-  kernel = expand_hyperbolics(kernel, fma);
-  kernel = expand_powers(kernel, fma);
+  for (const Type type : {Type::f32, Type::f64}) {
+    if (type == Type::f64 && !features_of(kernel).f64) continue;
+    kernel = expand_trigonometry(kernel, fma, type);
+    kernel = expand_hyperbolics(kernel, fma, type);
+    kernel = expand_powers(kernel, fma, type);
+  }
   kernel = expand_remainder(kernel, fma);
   kernel = refine_division(remove_dead(kernel), fma, division);
   if (ordered_zeros) kernel = defer_nans(kernel);

@@ -6,7 +6,8 @@
 namespace polykern::ir {
 
 /// Gives a structured kernel with the same meaning and flat accesses. Of the f32 functions it uses only `div`, `rsqrt`,
-/// `exp` and `log`, which may be off by a few units in the last place; those of f64 stay, but for `sqrt` and `rem`.
+/// `exp` and `log`, which may be off by a few units in the last place. In f64 it uses only `div` and `rsqrt`, and with
+/// `Fma::fused` asks no more of them than a float32's precision, which is all that Vulkan promises.
 /// The target must round every operation as written, and keep NaN, the infinities and the sign of zero.
 Kernel legalize(Kernel kernel, Fma fma, Division division = Division::approximate);
 

@@ -18,7 +18,12 @@ Term refined_quotient(Term a, Term b) {
   const Term inverse = 1 / b;
   // Only processors that divide properly do f64 without `fma`, and they keep tiny quotients that a split would lose.
   const Term first = a.fma == Fma::fused ? a * inverse : a / b;
-  const Term second = multiply_add(residual(a, first, b), inverse, first);
+  Term second = multiply_add(residual(a, first, b), inverse, first);
+  if (a.type() == Type::f64 && a.fma == Fma::fused) {
+    // The inverse may have only a float32's digits.
+    second =
+        multiply_add(residual(a, second, b), multiply_add(residual(a.like(1), b, inverse), inverse, inverse), second);
+  }
   // With a zero or an infinity in play, the first is right and the second is NaN or has lost its sign.
   return select(abs(second) > 0, second, first);
 }
@@ -63,7 +68,9 @@ Term root(Term x) {
   const double lift = lift_for(x.type());
   const Term small = x < 1;
   const Term scaled = x * select(small, x.like(lift), 1 / lift);
-  const Term inverse = scaled.apply(Op::rsqrt);
+  Term inverse = scaled.apply(Op::rsqrt);
+  // It may have only a float32's digits.
+  if (x.type() == Type::f64) inverse = inverse * (1.5 - scaled * inverse * inverse * 0.5);
   const Term first = scaled * inverse;
   const Term second = multiply_add(residual(scaled, first, first), inverse * 0.5, first);
   const Term unscaled = second * select(small, x.like(1 / std::sqrt(lift)), std::sqrt(lift));
@@ -73,6 +80,7 @@ Term root(Term x) {
 std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
   if (instruction.op == Op::div && is_float(instruction.result.type)) return quotient(x[0], x[1]);
   if (instruction.op == Op::sqrt) return root(x[0]);
+  if (instruction.op == Op::rsqrt && x[0].type() == Type::f64) return quotient(x[0].like(1), root(x[0]));
   return std::nullopt;
 }
 

@@ -1,6 +1,6 @@
 // A plugin that interprets legalised kernels as badly as `ir::legalize` allows a driver to: its few float functions are
-// off by an ulp or two, subnormal results are flushed, and whatever a GPU leaves undefined gives nonsense. Its one
-// option, `fma`, is "fused" or not.
+// off by an ulp or two of a float32, subnormal results are flushed, and whatever a GPU leaves undefined gives nonsense.
+// Its one option, `fma`, is "fused" or not.
 #include <algorithm>
 
 #include "backends/common/backend.hpp"
@@ -21,6 +21,9 @@ Term blurred(Term exact, int most) {
   const Term drift = select(equal(bits & 1, 0), bits.like(most), -most);
   return select(is_positive_normal(abs(exact) * 2) & unequal(bits & 0xFFFF, 0), from_bits(bits + drift), exact);
 }
+
+/// An f64 with only a float32's digits, which is all that Vulkan promises.
+Term coarse(Term exact) { return select(is_positive_normal(abs(exact)), from_bits(bits_of(exact) & -0x1p30), exact); }
 
 Term flushed(Term x) { return select(abs(x) < 0x1p-126, x * 0, x); }
 
@@ -46,10 +49,10 @@ std::optional<Term> spoil(const ir::Instruction& instruction, const std::vector<
   const bool fused = x[0].fma == ir::Fma::fused;
   const bool single = type == ir::Type::f32;
   if (op == Op::div && single) return flushed(blurred(x[0] / x[1], 2));
-  if (op == Op::div && fused) return blurred(x[0] / x[1], 2);
+  if (op == Op::div && fused) return coarse(x[0] / x[1]);
   if (single && (op == Op::add || op == Op::sub || op == Op::mul)) return flushed(binary(op, x[0], x[1]));
   if (single && op == Op::fma && fused) return flushed(multiply_add(x[0], x[1], x[2]));
-  if (op == Op::rsqrt) return blurred(x[0].apply(op), 1);
+  if (op == Op::rsqrt) return single ? blurred(x[0].apply(op), 1) : coarse(x[0].apply(op));
   if (single && (op == Op::exp || op == Op::log)) return blurred(x[0].apply(op), 2);
   const bool missing = op == Op::rem || op == Op::min || op == Op::max || op == Op::round || op == Op::sign ||
                        op == Op::sqrt || (op >= Op::cbrt && op <= Op::pow) || (op == Op::fma && !fused);

@@ -185,19 +185,18 @@ TEST_P(Backend, BitcastsKeepTheBits) {
   EXPECT_TRUE(agrees(every_pair(Op::bitcast, Type::f64, Type::i64)));
 }
 
-/// The promised accuracy of a function in `Math`.
-constexpr Tolerance kMathTolerance{.relative = 1e-5, .floor = 1};
-
 TEST_P(Backend, MathFunctionsKeepJavaScriptsSpecialCases) {
   for (const Type type : kFloatTypes) {
-    if (!owes(Op::exp, type)) continue;
+    if (!owes(type)) continue;
+    const bool single = type == Type::f32;
+    const Tolerance promised{.relative = single ? 1e-5 : 1e-12, .floor = single ? 1.0 : 0.0};
     for (const Op op :
          {Op::cbrt, Op::exp, Op::expm1, Op::log, Op::log1p, Op::log2, Op::log10, Op::asin, Op::acos, Op::atan, Op::sinh,
           Op::cosh, Op::tanh, Op::asinh, Op::acosh, Op::atanh, Op::atan2, Op::hypot, Op::pow}) {
-      EXPECT_TRUE(agrees(every_pair(op, type), kMathTolerance));
+      EXPECT_TRUE(agrees(every_pair(op, type), promised));
     }
     for (const Op op : {Op::sin, Op::cos, Op::tan})
-      EXPECT_TRUE(agrees(every_pair(op, type, Type::none, 1e4), kMathTolerance));
+      EXPECT_TRUE(agrees(every_pair(op, type, Type::none, single ? 1e4 : DBL_MAX), promised));
   }
 }
 

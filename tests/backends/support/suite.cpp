@@ -83,8 +83,7 @@ bool Backend::owes(ir::Type type) { return GetParam().wide_types || (type != ir:
 
 bool Backend::owes(ir::Op op, ir::Type type) {
   if (!owes(type) || (op == ir::Op::fma && !GetParam().wide_types)) return false;
-  const bool function = op == ir::Op::fma || (op >= ir::Op::cbrt && op <= ir::Op::pow);
-  return GetParam().f64_functions || type != ir::Type::f64 || !function;
+  return GetParam().f64_fma || type != ir::Type::f64 || op != ir::Op::fma;
 }
 
 testing::AssertionResult Backend::agrees(const PluginDevice::Program& program, const ir::Kernel& kernel,

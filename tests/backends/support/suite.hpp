@@ -17,8 +17,8 @@ struct Subject {
   std::string name{};  ///< Letters, digits and underscores: it ends each test's name.
   std::string plugin{};
   std::vector<polykern_option> options{};
-  bool f64_functions = true;  ///< Otherwise it may decline `fma`, and those from `cbrt` to `pow`, in f64.
-  bool wide_types = true;     ///< Otherwise it may decline i64 and f64, and `fma` too: a driver's may round twice.
+  bool f64_fma = true;     ///< Otherwise it may decline `fma` in f64.
+  bool wide_types = true;  ///< Otherwise it may decline i64 and f64, and `fma` too: a driver's may round twice.
 
   friend std::ostream& operator<<(std::ostream& out, const Subject& subject) { return out << subject.name; }
 };

@@ -90,12 +90,6 @@ TEST(VulkanLimits, DeclinesWhatTheDeviceLacksAndSaysWhat) {
   EXPECT_THAT([&] { return device.allocate(Element::f64, UINT64_MAX / 4); }, declined("1000 bytes"));
 }
 
-TEST(VulkanLimits, DeclinesFunctionsInF64ByName) {
-  const ir::Kernel kernel = with_three_inputs([](Term a, Term, Term) { return a.to(Type::f64).apply(Op::sin); });
-  const VulkanDevice device;
-  EXPECT_THAT([&] { return device.compile(kernel); }, fails_with(POLYKERN_UNSUPPORTED, "sin for f64"));
-}
-
 TEST(VulkanOptions, OnlyLowerALimit) {
   EXPECT_EQ(VulkanDevice(Options{{"bindings", "3"}}).capability("bindings"), "3");
   EXPECT_EQ(VulkanDevice(Options{{"bindings", "99999999"}}).capability("bindings"),

@@ -115,6 +115,54 @@ TEST_P(Backend, PowersHoldUpToOverflow) {
   EXPECT_TRUE(agrees(sweep(Op::pow, {{-2}, floored(between(-126, 140))})));
 }
 
+/// Relative to the result itself, which is more than is promised.
+constexpr Tolerance kPromisedInF64{.relative = 1e-13};
+
+/// An equal share of each list.
+Numbers mixed(const std::vector<Numbers>& lists) {
+  Numbers numbers(kCount);
+  for (std::size_t index = 0; index < kCount; ++index) numbers[index] = lists[index % lists.size()][index];
+  return numbers;
+}
+
+TEST_P(Backend, FunctionsOfOneF64KeepTheirDigitsOverTheWholeRange) {
+  if (!owes(ir::Type::f64)) return;
+  const Numbers operands = mixed({between(-1.01, 1.01), between(0.999, 1.001), between(-25, 25), between(-750, 750),
+                                  magnitudes(-60, 60), magnitudes(-1022, 1024)});
+  for (const Op op : {Op::cbrt, Op::exp, Op::expm1, Op::log, Op::log1p, Op::log2, Op::log10, Op::asin, Op::acos,
+                      Op::atan, Op::sinh, Op::cosh, Op::tanh, Op::asinh, Op::acosh, Op::atanh}) {
+    EXPECT_TRUE(agrees(sweep(op, {operands}, Element::f64), kPromisedInF64));
+  }
+}
+
+TEST_P(Backend, TrigonometryInF64HoldsForEveryAngleAndBesideEveryPole) {
+  if (!owes(ir::Type::f64)) return;
+  const Numbers quarter_turns =
+      combined(floored(magnitudes(0, 40)), Numbers(kCount, std::numbers::pi / 2), std::multiplies());
+  Numbers angles = mixed({between(-7, 7), magnitudes(15, 25), magnitudes(-1022, 1024), quarter_turns});
+  // Of all doubles, this is the nearest to a multiple of pi/2.
+  angles.front() = 6381956970095103 * 0x1p797;
+  for (const Op op : {Op::sin, Op::cos, Op::tan})
+    EXPECT_TRUE(agrees(sweep(op, {angles}, Element::f64), kPromisedInF64));
+}
+
+TEST_P(Backend, FunctionsOfTwoF64KeepTheirDigitsOverTheWholeRange) {
+  if (!owes(ir::Type::f64)) return;
+  const auto legs = [](unsigned seed) {
+    return mixed({magnitudes(-1022, 1024, seed), magnitudes(-1022, -1016, seed), magnitudes(-3, 3, seed),
+                  magnitudes(1016, 1024, seed)});
+  };
+  for (const Op op : {Op::atan2, Op::hypot})
+    EXPECT_TRUE(agrees(sweep(op, {legs(1), legs(2)}, Element::f64), kPromisedInF64));
+
+  const Numbers bases = mixed({magnitudes(-1022, 1024), between(0.5, 2), between(1 - 1e-9, 1 + 1e-9)});
+  const auto to_reach = [](double base, double log) { return log / std::log2(std::abs(base)); };
+  EXPECT_TRUE(agrees(sweep(Op::pow, {bases, combined(bases, between(-1100, 1100, 2), to_reach)}, Element::f64),
+                     kPromisedInF64));
+  EXPECT_TRUE(
+      agrees(sweep(Op::pow, {magnitudes(-20, 20), floored(between(-80, 80, 2))}, Element::f64), kPromisedInF64));
+}
+
 TEST_P(Backend, TheLogarithmOfAPowerOfTenIsWhole) {
   const Numbers exponents = floored(between(0, 11));
   const Trial trial =
