@@ -14,6 +14,16 @@ struct Access {
   using Fault = Argument::Fault;
 
   static const Argument::Value& value(const Argument& argument) { return argument.value_; }
+  /// Null but for a range of `double`.
+  static const Tensor* unrounded(const Argument& argument) { return argument.unrounded_.get(); }
+  static Argument with_unrounded(Argument rounded, Tensor unrounded) {
+    rounded.unrounded_ = std::make_shared<const Tensor>(std::move(unrounded));
+    return rounded;
+  }
+  /// The tensor that a call in this precision gets; null for a number or a boolean.
+  static const Tensor* tensor_in(const Argument& argument, bool doubles) {
+    return doubles && argument.unrounded_ ? argument.unrounded_.get() : std::get_if<Tensor>(&argument.value_);
+  }
   static std::uint64_t mark(const Argument& argument) { return argument.mark_; }
   static void set_mark(Argument& argument, std::uint64_t mark) { argument.mark_ = mark; }
   static core::Storage& storage(const Tensor& tensor) { return *tensor.storage_; }

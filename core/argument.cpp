@@ -35,27 +35,18 @@ Shape common_shape(std::span<const Argument> items) {
   return common;
 }
 
-void read_item(const Argument& item, std::span<float> into) {
+void read_item(const Argument& item, std::span<double> into) {
+  if (const Tensor* tensor = Access::tensor_in(item, true)) return tensor->read(into);
   std::visit(
       [&]<typename T>(const T& value) {
-        if constexpr (std::same_as<T, Tensor>) value.read(into);
-        if constexpr (std::is_arithmetic_v<T>) into.front() = static_cast<float>(value);
+        if constexpr (std::is_arithmetic_v<T>) into.front() = static_cast<double>(value);
       },
       Access::value(item));
 }
 
-Tensor stack(std::span<const Argument> items) {
-  const Shape row = common_shape(items);
-  std::vector<std::int64_t> sizes(row.begin(), row.end());
-  sizes.insert(sizes.begin(), std::ssize(items));
-  const Shape shape(sizes);
-  const auto buffer = std::make_shared<const core::Buffer>(core::host(), DType::f32, shape.count());
-  auto* next = static_cast<float*>(buffer->block().address);
-  for (const Argument& item : items) {
-    read_item(item, {next, row.count()});
-    next += row.count();
-  }
-  return Access::tensor(std::make_shared<core::Storage>(buffer), shape, DType::f32);
+Tensor host_tensor(const detail::HostArray& array, DType dtype) {
+  return Access::tensor(std::make_shared<core::Storage>(core::place(core::host(), dtype, array)), core::shape_of(array),
+                        dtype);
 }
 
 }  // namespace
@@ -80,9 +71,8 @@ Argument Argument::from_number(double number) {
 
 Argument Argument::from_array(const detail::HostArray& array) {
   try {
-    const Shape shape = core::shape_of(array);
-    const DType dtype = array.format == detail::Format::f64 ? DType::f32 : core::dtype_for(array, shape.count());
-    return Access::tensor(std::make_shared<core::Storage>(core::place(core::host(), dtype, array)), shape, dtype);
+    const Tensor exact = host_tensor(array, core::dtype_for(array, core::shape_of(array).count()));
+    return exact.dtype() == DType::f64 ? Access::with_unrounded(host_tensor(array, DType::f32), exact) : exact;
   } catch (const InvalidError& error) {
     return {std::in_place, Fault{error.what()}};
   }
@@ -90,7 +80,13 @@ Argument Argument::from_array(const detail::HostArray& array) {
 
 Argument Argument::array(std::span<const Argument> items) {
   try {
-    return stack(items);
+    const Shape row = common_shape(items);
+    std::vector<double> numbers(items.size() * row.count());
+    for (std::size_t index = 0; index < items.size(); ++index)
+      read_item(items[index], std::span(numbers).subspan(index * row.count(), row.count()));
+    detail::HostArray array{.data = numbers.data(), .format = detail::Format::f64, .sizes = {row.begin(), row.end()}};
+    array.sizes.insert(array.sizes.begin(), std::ssize(items));
+    return from_array(array);
   } catch (const InvalidError& error) {
     return {std::in_place, Fault{error.what()}};
   }

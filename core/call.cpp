@@ -43,12 +43,13 @@ Call::Call(const Definition& definition, std::span<const Argument> arguments)
     : cells(definition.output),
       kinds(list<Kind>(arguments.size())),
       sizes(list<std::int64_t>(kGridAxes + (Shape::kMaxRank * arguments.size()))),
-      inputs(list<const Tensor*>(arguments.size() + definition.tensor_constants.size())),
+      inputs(list<const Tensor*>(arguments.size() + definition.common(false).tensor_constants.size())),
       scalars(list<std::uint64_t>(arguments.size() + definition.live_values.size() + 2)) {
   if (arguments.size() < definition.source->required_arguments ||
       arguments.size() > definition.source->parameters.size()) {
     refuse_count(definition, arguments.size());
   }
+  doubles = definition.doubles_for(arguments);
   sizes.assign(kGridAxes, 1);
   for (std::size_t index = 0; index < arguments.size(); ++index)
     add(arguments[index], definition.source->parameters[index]);
@@ -58,13 +59,13 @@ Call::Call(const Definition& definition, std::span<const Argument> arguments)
   for (std::size_t axis = 0; axis < cells.rank(); ++axis) {
     sizes[axis] = std::max<std::int64_t>(cells[cells.rank() - 1 - axis], 1);
   }
-  for (const Tensor& constant : definition.tensor_constants) inputs.push_back(&constant);
+  for (const Tensor& constant : definition.common(doubles).tensor_constants) inputs.push_back(&constant);
 }
 
 void Call::add(const Argument& argument, const Parameter& parameter) {
   require_usable(argument, "argument", parameter.name);
   const auto& value = Access::value(argument);
-  if (const auto* tensor = std::get_if<Tensor>(&value)) {
+  if (const Tensor* tensor = Access::tensor_in(argument, doubles)) {
     add_tensor(*tensor);
   } else if (parameter.scalar != ir::Type::none) {
     add_converted(argument, parameter);
@@ -75,7 +76,8 @@ void Call::add(const Argument& argument, const Parameter& parameter) {
   } else if (const double number = std::get<double>(value); parameter.prefers_whole && is_whole(number)) {
     add_whole(static_cast<std::int64_t>(number));
   } else {
-    add_scalar({ir::Type::f32}, ir::Constant::of(ir::Type::f32, number));
+    const ir::Type type = doubles ? ir::Type::f64 : ir::Type::f32;
+    add_scalar({type}, ir::Constant::of(type, number));
   }
 }
 
@@ -88,7 +90,7 @@ void Call::add_converted(const Argument& argument, const Parameter& parameter) {
 
   const ir::Type type = parameter.scalar;
   const ir::Constant converted = ir::Constant::of(type, number);
-  const bool may_round = type == ir::Type::f32 && whole == nullptr;
+  const bool may_round = ir::is_float(type) && whole == nullptr;
   if ((type == ir::Type::boolean) != (boolean != nullptr) || (!may_round && converted.real() != number)) {
     throw InvalidError(fmt::format("argument '{}': the kernel takes {}, which cannot hold {}", parameter.name,
                                    ir::name_of(type),

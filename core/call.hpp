@@ -46,6 +46,8 @@ class Call {
 
   /// The output's sizes, outermost first.
   Shape cells;
+  /// Whether its precision is double. For one definition, that follows from `kinds`.
+  bool doubles = false;
   std::pmr::vector<Kind> kinds;
   /// The grid's x, y and z, each at least 1, and then the axes of each tensor argument.
   std::pmr::vector<std::int64_t> sizes;

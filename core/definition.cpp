@@ -30,20 +30,41 @@ Shape sizes_of(const Output& output) {
   return Shape(sizes);
 }
 
-ir::ConstantValue constant_value(const Argument& constant) {
+ir::ConstantValue constant_value(const Argument& constant, bool doubles) {
   const auto& value = Access::value(constant);
   if (const auto* boolean = std::get_if<bool>(&value)) return *boolean;
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
   if (const auto* fraction = std::get_if<double>(&value)) return *fraction;
-  const auto& tensor = std::get<Tensor>(value);
+  const Tensor& tensor = *Access::tensor_in(constant, doubles);
   ir::TensorType type{.input = {.element = static_cast<ir::Element>(tensor.dtype())}, .image = tensor.is_image()};
   for (const std::int64_t size : tensor.shape()) type.input.shape.push_back(ir::Bounds::exactly(size));
   return type;
 }
 
 ir::FloatStorage float_storage_for(Precision precision) {
-  if (precision == Precision::automatic) return ir::FloatStorage::automatic;
-  return precision == Precision::unsigned_ ? ir::FloatStorage::bytes : ir::FloatStorage::floats;
+  if (precision == Precision::single) return ir::FloatStorage::floats;
+  return precision == Precision::unsigned_ ? ir::FloatStorage::bytes : ir::FloatStorage::automatic;
+}
+
+bool is_f64(const Argument& value) {
+  const Tensor* tensor = Access::tensor_in(value, false);
+  return tensor != nullptr && tensor->dtype() == DType::f64;
+}
+
+/// Refuses a precision that would round something that is f64.
+void allow_doubles(const Settings& settings, std::string_view role, std::string_view name) {
+  if (settings.precision == Precision::automatic || settings.precision == Precision::double_) return;
+  throw InvalidError(
+      fmt::format("{} '{}': the kernel's precision is {}, which would round f64; make it double, or use f32", role,
+                  name, settings.precision == Precision::single ? "single" : "unsigned"));
+}
+
+Definition::Common common_for(const Settings& settings, bool doubles) {
+  Definition::Common common{signature_for(settings, doubles)};
+  for (const auto& [name, constant] : settings.constants) {
+    if (const Tensor* tensor = Access::tensor_in(constant, doubles)) common.tensor_constants.push_back(*tensor);
+  }
+  return common;
 }
 
 std::uint64_t any_seed() {
@@ -53,13 +74,24 @@ std::uint64_t any_seed() {
 
 }  // namespace
 
-ir::Signature signature_for(const Settings& settings) {
-  const ResultType declared = result_type_named(settings.return_type);
+bool asks_for_doubles(const Settings& settings) {
+  const bool returns_f64 = settings.return_type == to_string(DType::f64);
+  if (returns_f64) allow_doubles(settings, "return type", settings.return_type);
+  const auto constant =
+      std::ranges::find_if(settings.constants, [](const auto& entry) { return is_f64(entry.second); });
+  if (constant != settings.constants.end()) allow_doubles(settings, "constant", constant->first);
+  return settings.precision == Precision::double_ || returns_f64 || constant != settings.constants.end();
+}
+
+ir::Signature signature_for(const Settings& settings, bool doubles) {
+  const ResultType declared = result_type_named(settings.return_type, doubles);
   const ResultType result = settings.graphical ? ResultType{ir::Element::u8} : declared;
   ir::Signature signature{.result = result.element,
                           .cell_shape = result.cell_shape,
                           .graphical = settings.graphical,
                           .loop_max_iterations = settings.loop_max_iterations,
+                          .portable = doubles,  // A native function's GLSL is float32.
+                          .doubles = doubles,
                           .relaxed = settings.tactic != Tactic::precision,
                           .report_out_of_range = settings.debug,
                           .float_storage = float_storage_for(settings.precision),
@@ -67,7 +99,7 @@ ir::Signature signature_for(const Settings& settings) {
   for (const auto& [name, type] : settings.constant_types) require_known_type(type, name);
   for (const auto& [name, constant] : settings.constants) {
     require_usable(constant, "constant", name);
-    signature.constants.emplace_back(name, constant_value(constant));
+    signature.constants.emplace_back(name, constant_value(constant, doubles));
   }
   return signature;
 }
@@ -76,12 +108,12 @@ Definition::Definition(std::shared_ptr<const Source> from, Settings given)
     : source(std::move(from)),
       settings(std::move(given)),
       output(sizes_of(settings.output)),
-      common(signature_for(settings)),
-      seed(settings.random_seed ? *settings.random_seed : any_seed()) {
+      seed(settings.random_seed ? *settings.random_seed : any_seed()),
+      always_doubles_(asks_for_doubles(settings) || source->has_doubles()),
+      in_singles_(common_for(settings, false)),
+      in_doubles_(common_for(settings, true)) {
   if (source->graphical && output.rank() > 0) require_picture(output);
-  for (const auto& [name, constant] : settings.constants) {
-    if (const auto* tensor = std::get_if<Tensor>(&Access::value(constant))) tensor_constants.push_back(*tensor);
-  }
+  tensor_constants = in_singles_.tensor_constants;
   for (const std::string& name : source->live_values) {
     const auto found = settings.live_values.find(name);
     if (found == settings.live_values.end() || !found->second) {
@@ -97,16 +129,22 @@ bool Definition::compiles_like(const Definition& other) const {
     const double* number = std::get_if<double>(&one.second);
     return number == nullptr || std::signbit(*number) == std::signbit(std::get<double>(another.second));
   };
-  return common == other.common && std::ranges::equal(common.constants, other.common.constants, same_sign);
+  const ir::Signature& mine = in_doubles_.signature;
+  const ir::Signature& theirs = other.in_doubles_.signature;
+  return always_doubles_ == other.always_doubles_ && mine == theirs &&
+         std::ranges::equal(mine.constants, theirs.constants, same_sign);
+}
+
+bool Definition::doubles_for(std::span<const Argument> arguments) const {
+  const auto wide = std::ranges::find_if(arguments, is_f64);
+  if (wide == arguments.end()) return always_doubles_;
+  allow_doubles(settings, "argument", source->parameters[static_cast<std::size_t>(wide - arguments.begin())].name);
+  return true;
 }
 
 void require_usable(const Argument& value, std::string_view role, std::string_view name) {
   if (const auto* fault = std::get_if<Access::Fault>(&Access::value(value))) {
     throw InvalidError(fmt::format("{} '{}': {}", role, name, fault->problem));
-  }
-  const auto* tensor = std::get_if<Tensor>(&Access::value(value));
-  if (tensor != nullptr && tensor->dtype() == DType::f64) {
-    throw InvalidError(fmt::format("{} '{}': kernels do not take f64 tensors; convert it to f32", role, name));
   }
 }
 

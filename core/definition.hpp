@@ -4,6 +4,7 @@
 #include <polykern/error.hpp>
 #include <polykern/settings.hpp>
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,27 +14,45 @@
 namespace polykern::core {
 
 struct Definition {
+  /// What all calls in one precision share.
+  struct Common {
+    /// But for the grid and the arguments.
+    ir::Signature signature;
+    /// In the order of the signature's constants.
+    std::vector<Tensor> tensor_constants{};
+  };
+
   /// Throws `InvalidError`.
   Definition(std::shared_ptr<const Source> from, Settings given);
 
   /// Whether one's variants serve the other, given that they share their source.
   [[nodiscard]] bool compiles_like(const Definition& other) const;
 
+  /// Whether a call with these arguments has double precision. Throws `InvalidError`.
+  [[nodiscard]] bool doubles_for(std::span<const Argument> arguments) const;
+  [[nodiscard]] const Common& common(bool doubles) const { return doubles ? in_doubles_ : in_singles_; }
+
   std::shared_ptr<const Source> source;
   Settings settings;
   /// The output's sizes, outermost first; of rank 0 if each call's arguments give them.
   Shape output;
-  /// Every call's signature, but for the grid and the arguments.
-  ir::Signature common;
   std::uint64_t seed;
-  /// In the order of `common.constants`.
-  std::vector<Tensor> tensor_constants;
   /// In the order of the source's.
   std::vector<std::function<float()>> live_values;
+  /// As a call in float32 gets them.
+  std::vector<Tensor> tensor_constants;
+
+ private:
+  bool always_doubles_;
+  Common in_singles_;
+  Common in_doubles_;
 };
 
+/// Whether the settings alone make the precision double. Throws `InvalidError`.
+bool asks_for_doubles(const Settings& settings);
+
 /// A signature without a grid or arguments. Throws `InvalidError`.
-ir::Signature signature_for(const Settings& settings);
+ir::Signature signature_for(const Settings& settings, bool doubles);
 
 /// Refuses a value that no kernel can take. `role` is "argument" or "constant".
 void require_usable(const Argument& value, std::string_view role, std::string_view name);

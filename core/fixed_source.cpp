@@ -79,6 +79,13 @@ std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const
   return specialised;
 }
 
+bool FixedSource::has_doubles() const {
+  const ir::Kernel& kernel = kernels.front();
+  return std::ranges::count(kernel.inputs, ir::Element::f64, &ir::Input::element) > 0 ||
+         std::ranges::count(kernel.scalars, ir::Type::f64, &ir::Scalar::type) > 0 ||
+         std::ranges::count(kernel.outputs, ir::Element::f64, &ir::Output::element) > 0;
+}
+
 void FixedSource::refuse(ir::Position position, const std::string& problem) const {
   if (position.source >= files.size()) return;
   throw SourceError(fmt::format("{}:{}: {}", files[position.source], position.line, problem),

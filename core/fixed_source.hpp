@@ -16,6 +16,7 @@ class FixedSource final : public Source {
   /// Throws `InvalidError` unless the signature is within what the kernels declare.
   [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& signature) const override;
   void refuse(ir::Position position, const std::string& problem) const override;
+  [[nodiscard]] bool has_doubles() const override;
 
   /// As `forms` gives them, for the widest signature.
   std::vector<ir::Kernel> kernels;

@@ -100,7 +100,8 @@ ir::Kernel read_form(std::string_view bytes) {
 void require_interface(const File& file, const ir::Kernel& kernel, const ir::Kernel& first) {
   const auto tensors = static_cast<std::size_t>(std::ranges::count(file.parameters, true, &SavedParameter::tensor));
   const std::size_t arguments = file.parameters.size() - tensors;
-  std::vector<ir::Scalar> supplied(file.live_values.size(), {ir::Type::f32});
+  const bool doubles = arguments < first.scalars.size() && first.scalars[arguments].type == ir::Type::f64;
+  std::vector<ir::Scalar> supplied(file.live_values.size(), {doubles ? ir::Type::f64 : ir::Type::f32});
   if (kernel.scalars.size() > arguments + supplied.size()) {
     supplied.insert(supplied.end(), 2, {ir::Type::u32, ir::bounds_of(ir::Type::u32)});
   }
@@ -148,7 +149,7 @@ std::vector<std::byte> save_kernel(const Definition& definition, std::span<const
     file.parameters.push_back({source.parameters[index++].name, kind.scalar.type == ir::Type::none, kind.image});
   }
   for (const auto& [name, value] : settings.constants) {
-    const auto* tensor = std::get_if<Tensor>(&detail::Access::value(value));
+    const Tensor* tensor = detail::Access::tensor_in(value, call.doubles);
     if (tensor == nullptr) continue;
     std::string elements(tensor->shape().count() * size_of(tensor->dtype()), '\0');
     tensor->read_bytes(std::as_writable_bytes(std::span(elements)));

@@ -26,6 +26,8 @@ class Source {
   [[nodiscard]] virtual std::vector<ir::Kernel> forms(const ir::Signature& signature) const = 0;
   /// Throws the error for a problem at a place, if the place can be shown.
   virtual void refuse(ir::Position position, const std::string& problem) const = 0;
+  /// Whether its own types are f64, so that every call has double precision.
+  [[nodiscard]] virtual bool has_doubles() const { return false; }
 
   std::vector<Parameter> parameters;
   std::size_t required_arguments = 0;

@@ -17,7 +17,7 @@ struct ResultType {
 };
 
 /// What `Settings::return_type` means. Throws `InvalidError`.
-ResultType result_type_named(std::string_view name);
+ResultType result_type_named(std::string_view name, bool doubles = false);
 
 /// Refuses an unknown name for the type of a parameter or a constant.
 void require_known_type(std::string_view type, std::string_view owner);

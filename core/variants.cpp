@@ -30,7 +30,7 @@ std::vector<ir::Bounds> with_dynamic_axes(const Settings& settings, const Call& 
 }  // namespace
 
 ir::Signature signature_of(const Definition& definition, const Call& call, std::span<const ir::Bounds> bounds) {
-  ir::Signature signature = definition.common;
+  ir::Signature signature = definition.common(call.doubles).signature;
   std::ranges::copy(bounds.first(Call::kGridAxes), signature.grid.begin());
   bounds = bounds.subspan(Call::kGridAxes);
   for (const Kind& kind : call.kinds) {

@@ -16,12 +16,16 @@ bool commutes(Op op) {
   return std::ranges::find(kOps, op) != kOps.end();
 }
 
-std::optional<Constant> fold(const Builder& builder, const Instruction& instruction) {
+std::optional<Constant> fold(const Builder& builder, const Kernel& kernel, const Instruction& instruction) {
   std::vector<Constant> operands;
   for (const Value operand : instruction.operands) {
     const auto constant = builder.constant_of(operand);
     if (!constant) return std::nullopt;
     operands.push_back(*constant);
+  }
+  if (kernel.doubles && operands.front().type == Type::number) {
+    for (Constant& operand : operands) operand.type = Type::f64;
+    return evaluate(instruction.op, instruction.result.type, operands);
   }
   const Constant result = evaluate(instruction.op, instruction.result.type, operands);
   // A product of whole numbers may yet be wanted for its low bits, which a double would lose.
@@ -191,7 +195,7 @@ Value Builder::append(Instruction instruction) {
   const OpInfo& op = info(instruction.op);
   if (instruction.op == Op::constant) return constant(instruction.constant());
   if (const auto known =
-          op.typing == Typing::special ? look_up(*this, kernel_, instruction) : fold(*this, instruction)) {
+          op.typing == Typing::special ? look_up(*this, kernel_, instruction) : fold(*this, kernel_, instruction)) {
     return constant(*known);
   }
   if (commutes(instruction.op) && constant_of(instruction.operands[0])) {

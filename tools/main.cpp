@@ -73,6 +73,8 @@ void add_run_options(CLI::App& command, RunOptions& options, const std::string& 
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
   command.add_flag("--graphical", options.graphical, "The kernel draws with this.color");
+  command.add_option("--precision", options.precision, "With double, numbers are read, computed and written in f64")
+      ->check(CLI::IsMember({"single", "unsigned", "double"}));
   command.add_option("-o", options.result_file, result_help)->type_name("FILE");
 }
 

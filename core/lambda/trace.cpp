@@ -21,7 +21,8 @@ constexpr std::size_t kMaxElements = std::size_t{1} << 20U;
 constexpr std::size_t kMaxUnrolled = 32;
 
 ir::Type in_ir(Type type) {
-  constexpr std::array kTypes{ir::Type::boolean, ir::Type::i32, ir::Type::u32, ir::Type::f32};
+  constexpr std::array kTypes{ir::Type::boolean, ir::Type::i32, ir::Type::u32, ir::Type::f32, ir::Type::f64};
+  if (type == Type::f32 && Tracer::current().builder.outline().doubles) return ir::Type::f64;
   return kTypes.at(static_cast<std::size_t>(type));
 }
 
@@ -48,7 +49,7 @@ void count_turn(Tracer& tracer, std::uint32_t turns, ir::Label end) {
 Handle constant(Type type, double value) {
   Tracer& tracer = Tracer::current();
   if (type == Type::boolean) return tracer.handle(tracer.builder.boolean(value != 0));
-  if (type == Type::f32) return tracer.handle(tracer.builder.constant(ir::Type::f32, value));
+  if (ir::is_float(in_ir(type))) return tracer.handle(tracer.builder.constant(in_ir(type), value));
   if (std::isnan(value) || value < INT32_MIN || value > UINT32_MAX) {
     throw InvalidError(fmt::format("the number {} does not fit a kernel's 32-bit integers", value));
   }
@@ -69,8 +70,10 @@ Handle convert(Type type, Handle value) {
 Handle reinterpret(Type type, Handle value) {
   Tracer& tracer = Tracer::current();
   const ir::Value bits = tracer.value(value);
-  if ((type == Type::f32) == (bits.type == ir::Type::f32)) return convert(type, value);
-  return tracer.handle(tracer.builder.cast(Op::bitcast, in_ir(type), bits));
+  if ((type == Type::f32) == ir::is_float(bits.type)) return convert(type, value);
+  // The bits are a float32's, even where a `Float` is held in f64.
+  if (type == Type::f32) return convert(type, tracer.handle(tracer.builder.cast(Op::bitcast, ir::Type::f32, bits)));
+  return tracer.handle(tracer.builder.cast(Op::bitcast, in_ir(type), tracer.builder.convert(ir::Type::f32, bits)));
 }
 
 Handle random() {

@@ -29,7 +29,7 @@ ir::Kernel outline_for(const Settings& settings) {
         "constants, functions, map, native_functions, live_values and argument_types are for a kernel "
         "in JavaScript; one in C++ has captures, C++ functions, keep and typed parameters");
   }
-  ir::Kernel outline = signature_for(settings).outline();
+  ir::Kernel outline = signature_for(settings, asks_for_doubles(settings)).outline();
   outline.grid.fill({1, ir::kMaxAxis});
   return outline;
 }
@@ -50,7 +50,7 @@ void join_branches(ir::Region& region) {
 
 ir::Element element_for(ir::Type type) {
   if (type == ir::Type::boolean) return ir::Element::u8;
-  if (type == ir::Type::f32) return ir::Element::f32;
+  if (ir::is_float(type)) return type == ir::Type::f32 ? ir::Element::f32 : ir::Element::f64;
   return type == ir::Type::i32 ? ir::Element::i32 : ir::Element::u32;
 }
 
@@ -128,7 +128,8 @@ void Tracer::emit(const Output& output, bool is_result) {
   const bool draws = is_result && source->graphical;
   ir::Element element = draws ? ir::Element::u8 : element_for(output.type);
   if (is_result && !draws && !settings.return_type.empty()) {
-    const ResultType declared = result_type_named(settings.return_type);
+    const ResultType declared =
+        result_type_named(settings.return_type, output.type == ir::Type::f64 || builder.outline().doubles);
     if (declared.cell_shape.value_or(*output.shape) != output.shape) {
       throw InvalidError(fmt::format("the kernel does not return the shape of '{}'", settings.return_type));
     }
@@ -138,7 +139,9 @@ void Tracer::emit(const Output& output, bool is_result) {
   builder.outline().outputs.push_back({element, *output.shape});
   for (std::uint32_t component = 0; const std::uint32_t slot : output.slots) {
     const ir::Value held = builder.load(slot);
-    builder.emit(index, component++, draws ? ir::channel_byte(builder, held) : convert(ir::value_type(element), held));
+    builder.emit(
+        index, component++,
+        draws ? ir::channel_byte(builder, convert(ir::Type::f32, held)) : convert(ir::value_type(element), held));
   }
 }
 
@@ -146,6 +149,7 @@ std::shared_ptr<const Source> Tracer::finish() && {
   if (settings.graphical && !source->graphical) throw InvalidError("a graphical kernel in C++ returns a Color");
   for (const Output& output : outputs) emit(output, &output == outputs.data());
   ir::Kernel& kernel = source->kernels.emplace_back(std::move(builder).finish());
+  kernel.doubles = false;
   join_branches(kernel.body);
   try {
     ir::verify(kernel);

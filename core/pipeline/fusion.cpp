@@ -6,6 +6,7 @@
 #include "core/access.hpp"
 #include "core/fixed_source.hpp"
 #include "ir/bytes.hpp"
+#include "ir/features.hpp"
 #include "ir/passes/fuse.hpp"
 #include "ir/passes/simplify.hpp"
 
@@ -92,7 +93,7 @@ class Fusion {
       known->second =
           ir::simplify(definition.source->forms(signature_of(definition, call, exact_bounds(call))).front());
     }
-    for (const Tensor& constant : definition.tensor_constants) {
+    for (const Tensor& constant : definition.common(call.doubles).tensor_constants) {
       stage.inputs.push_back(plan_.values.size());
       plan_.values.emplace_back(constant);
     }
@@ -102,7 +103,7 @@ class Fusion {
     return stage;
   }
 
-  static bool join(Stage& consumer, std::size_t value, const Stage& producer) {
+  bool join(Stage& consumer, std::size_t value, const Stage& producer) const {
     const auto input = static_cast<std::uint32_t>(std::ranges::find(consumer.inputs, value) - consumer.inputs.begin());
     if (input == consumer.inputs.size() || !ir::fusing_pays(consumer.kernel, input, producer.kernel)) return false;
     Stage both = consumer;
@@ -112,6 +113,9 @@ class Fusion {
     both.joined = true;
     tidy_inputs(both);
     if (both.inputs.size() > kMaxInputs || both.scalars.size() > kMaxScalars) return false;
+    // A range of `double` is f64 to one kernel and f32 to another, and a joined one could take it only one way.
+    const auto is_range = [&](std::size_t taken) { return detail::Access::unrounded(plan_.values[taken]) != nullptr; };
+    if (ir::features_of(both.kernel).f64 && std::ranges::any_of(both.inputs, is_range)) return false;
     consumer = std::move(both);
     return true;
   }

@@ -27,7 +27,8 @@ std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
     key.push_back(-1 - static_cast<std::int64_t>(value.index()));
     const auto* fraction = std::get_if<double>(&value);
     if (const auto* tensor = std::get_if<Tensor>(&value)) {
-      key.insert(key.end(), {static_cast<std::int64_t>(tensor->dtype()), tensor->is_image() ? 1 : 0});
+      key.insert(key.end(), {static_cast<std::int64_t>(tensor->dtype()), tensor->is_image() ? 1 : 0,
+                             Access::unrounded(argument) != nullptr ? 1 : 0});
       key.insert(key.end(), tensor->shape().begin(), tensor->shape().end());
     } else if (const auto* whole = std::get_if<std::int64_t>(&value)) {
       key.push_back(&bucket_of(*whole) - kBuckets.data());

@@ -9,9 +9,13 @@
 #include "ir/features.hpp"
 #include "ir/js/lower/lowering.hpp"
 #include "ir/js/numbers/choose_forms.hpp"
+#include "ir/js/numbers/hold_in_doubles.hpp"
 #include "ir/js/problem.hpp"
 #include "ir/js/syntax/parser.hpp"
 #include "ir/js/syntax/resolve.hpp"
+#include "ir/passes/promote_slots.hpp"
+#include "ir/passes/remove_dead.hpp"
+#include "ir/passes/split_arrays.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::ir::js {
@@ -125,7 +129,10 @@ Kernel Program::compile(const Signature& signature) const {
   try {
     const Kernel draft = lower(*module_, signature);
     verify(draft, Form::draft);
-    Kernel kernel = choose_forms(draft);
+    // Each element of a small array gets a form of its own, so that a hash can sit beside a fraction. Indices become
+    // constant, and the tags of types vanish, only once variables are forwarded.
+    const Kernel promoted = promote_slots(promote_slots(split_arrays(promote_slots(draft))));
+    Kernel kernel = remove_dead(draft.doubles ? hold_in_doubles(promoted) : choose_forms(promoted));
     if (!features_of(kernel).native) kernel.native_source.clear();
     verify(kernel);
     return kernel;

@@ -23,14 +23,14 @@ function toImage(rows) {
   return rows.map(row => row.map(toPixel)).reverse();
 }
 
-const toFloats = value => (Array.isArray(value) ? value.map(toFloats) : Math.fround(value));
+const toNumbers = (value, round) => (Array.isArray(value) ? value.map(item => toNumbers(item, round)) : round(value));
 
-function toArgument(value) {
+function toValue(value, doubles) {
   if (typeof value === 'boolean' || Number.isSafeInteger(value)) return value;
-  if (!value.dtype) return toFloats(value);
+  if (!value.dtype) return toNumbers(value, doubles ? Number : Math.fround);
   const nested = unflatten(value.data, value.shape);
   if (value.image) return value.shape.length === 4 ? nested.map(toImage) : toImage(nested);
-  return value.dtype === 'f32' ? toFloats(nested) : nested;
+  return toNumbers(nested, value.dtype === 'f32' ? Math.fround : Number);
 }
 
 /** JSON has no NaN and no infinities. A cell that returns nothing holds 0. */
@@ -52,6 +52,9 @@ function define(source, world) {
 function prepare({ source, functions = [], map = {}, settings, args }) {
   let cell;
   const [x, y = 1, z = 1] = settings.output;
+  const types = [...args, ...Object.values(settings.constants ?? {})].map(value => value.dtype);
+  const doubles = settings.precision === 'double' || [settings.returnType, ...types].includes('f64');
+  const toArgument = value => toValue(value, doubles);
   const constants = Object.entries(settings.constants ?? {}).map(([name, value]) => [name, toArgument(value)]);
   // These are the context's globals, so they are `this` in every function that is called plainly.
   const world = vm.createContext({

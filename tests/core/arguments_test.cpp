@@ -86,7 +86,6 @@ TEST(Arguments, AFaultyArrayIsReportedWithItsName) {
   EXPECT_ERROR(InvalidError, "argument 'n': " + ragged, evaluate("0", array({array({array({1, 2}), array({3})})})));
   EXPECT_ERROR(InvalidError, "a number and an array", evaluate("0", array({1, array({2})})));
   EXPECT_ERROR(InvalidError, "'n': element 0 is -4294967296", evaluate("0", std::vector<std::int64_t>{-(1LL << 32)}));
-  EXPECT_ERROR(InvalidError, "'n': kernels do not take f64", evaluate("0", reference().tensor(std::vector<double>{1})));
 
   pk::Argument deep = 1;
   for (int depth = 0; depth < 6; ++depth) deep = array({deep});

@@ -42,7 +42,7 @@ TEST(Kernel, ReturnsTheDeclaredType) {
   EXPECT_EQ(floats(returning("[1, 2, 3]", "Array(3)")), (Floats{1, 2, 3}));
   EXPECT_EQ(floats(returning("[[1, 2], [3, 4]]", "Matrix(2)")), (Floats{1, 2, 3, 4}));
   EXPECT_THROW(returning("[1, 2, 3]", "Array(2)"), pk::SourceError);
-  EXPECT_ERROR(InvalidError, "return type 'f64'", returning("1", "f64"));
+  EXPECT_ERROR(InvalidError, "return type 'f16'", returning("1", "f16"));
 }
 
 TEST(Kernel, AMapGivesEachOutputByName) {

@@ -1,5 +1,6 @@
 """Files that NumPy and Pillow write are read as they read them, and the other way round."""
 import itertools
+import json
 import struct
 import zlib
 from pathlib import Path
@@ -76,6 +77,17 @@ class Npy(CommandTest):
     def test_every_float16_and_rounded_float64_keeps_its_value(self) -> None:
         for array in [np.arange(65536, dtype=np.uint16).view(np.float16), np.array([0.1, 1e-30, np.pi, -np.inf])]:
             assert_array_equal(self.read(array, COPY_LIST).astype(np.float32), array.astype(np.float32))
+
+    def test_double_precision_keeps_every_digit_in_and_out(self) -> None:
+        numbers = np.array([0.1, np.pi, 1e300, 5e-324, 2.0**53 + 2])
+        np.save("a.npy", numbers.astype(">f8"))
+        np.save("k.npy", 1 / 3)
+        for value in ["a.npy", str(numbers.tolist())]:
+            run = [*self.kernel("(a, k) => a[this.thread.x] * k + this.constants.c"), "--precision", "double",
+                   "--arg", value, "--arg", "k.npy", "--const", "c=1e-60"]
+            self.assertEqual(json.loads(self.succeed(*run)), (numbers * (1 / 3) + 1e-60).tolist())
+            self.succeed(*run, "-o", "out.npy")
+            assert_array_equal(np.load("out.npy"), numbers * (1 / 3) + 1e-60, strict=True)
 
     def test_large_integers_stay_exact_or_are_refused(self) -> None:
         assert_array_equal(self.read(np.array([2**31 - 1, -2**31]), "a => a[this.thread.x] % 10"), [7, -8])

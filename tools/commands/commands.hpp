@@ -22,6 +22,7 @@ struct RunOptions {
   std::vector<std::string> arguments{};
   std::map<std::string, std::string> constants{};
   bool graphical = false;
+  std::string precision{};
   std::string result_file{};
 };
 

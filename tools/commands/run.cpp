@@ -16,8 +16,10 @@ struct Request {
   Request(const Device& device, const RunOptions& options)
       : source(read_file(options.kernel)), settings{.graphical = options.graphical} {
     if (!options.sizes.empty()) settings.output = to_output(options.sizes);
-    for (const auto& [name, value] : options.constants) settings.constants.emplace(name, load_value(value, device));
-    for (const std::string& value : options.arguments) arguments.push_back(load_value(value, device));
+    if (!options.precision.empty()) settings.precision = to_precision(options.precision);
+    const auto load = [&](const std::string& value) { return load_value(value, device, settings.precision); };
+    for (const auto& [name, value] : options.constants) settings.constants.emplace(name, load(value));
+    for (const std::string& value : options.arguments) arguments.push_back(load(value));
   }
 
   std::string source;

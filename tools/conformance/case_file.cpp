@@ -66,12 +66,6 @@ Tactic to_tactic(const std::string& name) {
   throw std::runtime_error("the tactic '" + name + "' is none of speed, balanced and precision");
 }
 
-Precision to_precision(const std::string& name) {
-  if (name == "single") return Precision::single;
-  if (name == "unsigned") return Precision::unsigned_;
-  throw std::runtime_error("the precision '" + name + "' is neither single nor unsigned");
-}
-
 std::vector<ArgumentType> to_argument_types(const Json& types) {
   std::vector<ArgumentType> result;
   if (types.is_object()) {
@@ -88,18 +82,19 @@ Settings to_settings(const Json& json, const Device& device) {
              "strictIntegers", "precision", "optimizeFloatMemory", "tactic", "dynamicOutput", "dynamicArguments",
              "randomSeed", "fixIntegerDivisionAccuracy", "debug", "nativeFunctions", "injectedNative"});
 
-  Settings settings{.injected_native = json.value("injectedNative", ""),
-                    .graphical = json.value("graphical", false),
-                    .return_type = json.value("returnType", ""),
-                    .constant_types = json.value("constantTypes", StringsByName()),
-                    .strict_integers = json.value("strictIntegers", false),
-                    .fix_integer_division_accuracy = json.value("fixIntegerDivisionAccuracy", true),
-                    .tactic = to_tactic(json.value("tactic", "balanced")),
-                    .precision = json.contains("precision") ? to_precision(json["precision"]) : Precision::automatic,
-                    .optimize_float_memory = json.value("optimizeFloatMemory", false),
-                    .dynamic_output = json.value("dynamicOutput", false),
-                    .dynamic_arguments = json.value("dynamicArguments", false),
-                    .debug = json.value("debug", false)};
+  Settings settings{
+      .injected_native = json.value("injectedNative", ""),
+      .graphical = json.value("graphical", false),
+      .return_type = json.value("returnType", ""),
+      .constant_types = json.value("constantTypes", StringsByName()),
+      .strict_integers = json.value("strictIntegers", false),
+      .fix_integer_division_accuracy = json.value("fixIntegerDivisionAccuracy", true),
+      .tactic = to_tactic(json.value("tactic", "balanced")),
+      .precision = json.contains("precision") ? to_precision(json.value("precision", "")) : Precision::automatic,
+      .optimize_float_memory = json.value("optimizeFloatMemory", false),
+      .dynamic_output = json.value("dynamicOutput", false),
+      .dynamic_arguments = json.value("dynamicArguments", false),
+      .debug = json.value("debug", false)};
   if (json.contains("output")) {
     std::vector<std::int64_t> sizes;
     for (const Json& size : as_list(json["output"])) sizes.push_back(to_whole(size, -kLargest, kLargest));

@@ -67,7 +67,7 @@ Tensor to_typed_tensor(const Json& object, const Device& device) {
 /// A ragged array is left for the call to refuse, because only that knows the parameter's name.
 Argument to_nested(const Json& value, std::size_t depth) {
   if (value.is_boolean()) return value.get<bool>();
-  if (!value.is_array()) return static_cast<float>(to_number(value));
+  if (!value.is_array()) return to_number(value);
   if (depth == Shape::kMaxRank) throw std::runtime_error(fmt::format("arrays nest more than {} deep", depth));
   std::vector<Argument> items;
   items.reserve(value.size());
@@ -128,6 +128,13 @@ Output to_output(std::span<const std::int64_t> sizes) {
     return index < sizes.size() ? std::optional(sizes[index]) : std::nullopt;
   };
   return {.x = axis(0), .y = axis(1), .z = axis(2)};
+}
+
+Precision to_precision(std::string_view name) {
+  if (name == "single") return Precision::single;
+  if (name == "unsigned") return Precision::unsigned_;
+  if (name == "double") return Precision::double_;
+  throw std::runtime_error(fmt::format("the precision '{}' is none of single, unsigned and double", name));
 }
 
 Argument to_argument(const Json& value, const Device& device) {

@@ -38,6 +38,9 @@ std::int64_t to_whole(const Json& value, std::int64_t least, std::int64_t most);
 /// From `[x]`, `[x, y]` or `[x, y, z]`.
 Output to_output(std::span<const std::int64_t> sizes);
 
+/// From "single", "unsigned" or "double".
+Precision to_precision(std::string_view name);
+
 /// A boolean, a number, nested arrays, or an object with `dtype`, `shape`, `data` and perhaps `image`.
 Argument to_argument(const Json& value, const Device& device);
 

@@ -141,7 +141,7 @@ std::string type_code(DType dtype) { return fmt::format("{}{}", to_string(dtype)
 
 }  // namespace
 
-Argument decode_npy(std::string_view bytes, const Device& device) {
+Argument decode_npy(std::string_view bytes, const Device& device, Precision precision) {
   const Stored stored = parse(bytes);
   const bool scalar = stored.shape.rank() == 0;
   const auto argument = [&](const auto& values) {
@@ -158,6 +158,7 @@ Argument decode_npy(std::string_view bytes, const Device& device) {
   if (stored.type == "i8") return argument(elements<std::int64_t>(stored));
   if (stored.type == "f2") return argument(floats<std::uint16_t>(stored));
   if (stored.type == "f4") return argument(elements<float>(stored));
+  if (stored.type == "f8" && (scalar || precision == Precision::double_)) return argument(elements<double>(stored));
   if (stored.type == "f8") return argument(floats<double>(stored));
   throw std::runtime_error(fmt::format(
       "the NumPy type '{:.20}' is not supported; save booleans, integers, or floats of up to 64 bits", stored.type));

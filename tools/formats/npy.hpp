@@ -8,8 +8,9 @@
 
 namespace polykern::tools {
 
-/// Floats of every width become f32, booleans u8, and 64-bit integers i32 or else u32. Rank 0 gives a scalar.
-Argument decode_npy(std::string_view bytes, const Device& device);
+/// Floats become f32, but float64 stays in double precision. Booleans become u8, and 64-bit integers i32 or else u32.
+/// Rank 0 gives a scalar.
+Argument decode_npy(std::string_view bytes, const Device& device, Precision precision = Precision::automatic);
 
 std::string encode_npy(const Tensor& tensor);
 

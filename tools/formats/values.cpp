@@ -33,14 +33,14 @@ auto encoder_for(const std::filesystem::path& path) {
 
 }  // namespace
 
-Argument load_value(const std::string& text, const Device& device) {
-  const auto load = [&](auto decode) -> Argument {
+Argument load_value(const std::string& text, const Device& device, Precision precision) {
+  const auto load = [&](auto decode, auto... options) -> Argument {
     const std::string bytes = read_file(text);
-    return about(text, [&] { return decode(bytes, device); });
+    return about(text, [&] { return decode(bytes, device, options...); });
   };
   const std::string extension = extension_of(text);
   if (extension == ".json") return load(decode_json);
-  if (extension == ".npy") return load(decode_npy);
+  if (extension == ".npy") return load(decode_npy, precision);
   if (extension == ".png") return load(decode_png);
   if (extension == ".jpg" || extension == ".jpeg") return load(decode_jpeg);
   return load_literal(text, device);

@@ -8,6 +8,7 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -30,18 +31,18 @@ class POLYKERN_API Argument {
   Argument(T boolean) : value_(boolean) {}
 
   /// An integer is a whole number, and stays exact. It must be within 2^53 of zero, as in JavaScript.
-  /// A `float` or a `double` is a fraction, held in float32. A `double` that is whole and between 2^24 and 2^53 in
-  /// size, which float32 might round, is a whole number.
+  /// A `float` or a `double` is a fraction, held in the kernel's precision. A `double` that is whole and between 2^24
+  /// and 2^53 in size, which float32 might round, is a whole number.
   template <Number T>
   Argument(T number) : Argument(from_number(static_cast<Widened<T>>(number))) {}
 
-  /// Copies the range. `double` becomes f32, `bool` u8, and 64-bit integers i32 or else u32, which they must all fit.
-  /// Other elements keep their type.
+  /// Copies the range. `double` becomes f64 in a call that has double precision, and f32 in any other. `bool` becomes
+  /// u8, and 64-bit integers i32 or else u32, which they must all fit. Other elements keep their type.
   template <HostRange Range>
   Argument(const Range& range) : Argument(detail::with_host_array(range, from_array)) {}
 
-  /// An f32 array whose depth is known only at run time, such as one from JSON. `items` are all numbers or booleans, or
-  /// all arrays of one shape.
+  /// A range of `double` whose depth is known only at run time, such as one from JSON. `items` are all numbers or
+  /// booleans, or all arrays of one shape.
   static Argument array(std::span<const Argument> items);
 
  private:
@@ -65,6 +66,8 @@ class POLYKERN_API Argument {
   static Argument from_array(const detail::HostArray& array);
 
   Value value_;
+  /// For a range of `double`, its f64 numbers. `value_` has them in f32.
+  std::shared_ptr<const Tensor> unrounded_;
   /// Not 0 in what a pipeline's function is given, so that its uses can be followed.
   std::uint64_t mark_ = 0;
 };

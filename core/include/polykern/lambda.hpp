@@ -40,7 +40,8 @@ template <Operand R>
 struct CellOf<R> {
   using Element = TypeOf<R>;
   static void add(const R& value, std::size_t /*depth*/, trace::Components& into) {
-    into.values.push_back(handle_as<Element>(value));
+    // A host number is rounded only to the type of the output that it goes to.
+    into.values.push_back(handle_as<std::conditional_t<std::floating_point<R>, double, Element>>(value));
   }
 };
 
@@ -80,7 +81,7 @@ trace::Components components_of(const R& result) {
 template <typename P>
 P parameter(std::type_identity<P>) {
   static_assert(kNever<P>,
-                "a kernel's parameters are Thread, In<T, Rank>, Image, ImageArray, Float, Int, Uint or Bool");
+                "a kernel's parameters are Thread, In<T, Rank>, Image, ImageArray, Float, Double, Int, Uint or Bool");
 }
 
 inline Thread parameter(std::type_identity<Thread>) {

@@ -28,9 +28,10 @@ enum class Tactic : std::uint8_t {
   precision,  ///< Keeps the written order and rounding.
 };
 
-/// How fractions are held. `single` and `unsigned_` are float32, and choose only how `gles2` keeps its results.
+/// How fractions are held. `single` and `unsigned_` are float32: they refuse an f64 tensor, and choose how the GL
+/// backends keep results.
 enum class Precision : std::uint8_t {
-  automatic,
+  automatic,  ///< As `double_` in a call that has an f64 tensor or returns "f64", and otherwise in float32.
   single,     ///< In float textures, where the device has them.
   unsigned_,  ///< Packed in RGBA8.
   double_,    ///< In float64. A backend without it declines.
@@ -81,7 +82,7 @@ struct NativeFunction {
 
 /// Functions that a kernel can call by name, without arguments. Each is asked for its value once before every call, on
 /// the calling thread.
-using LiveValues = std::map<std::string, std::function<float()>>;
+using LiveValues = std::map<std::string, std::function<double()>>;
 
 /// All that makes a kernel, besides its text.
 struct Settings {
@@ -97,8 +98,8 @@ struct Settings {
   LiveValues live_values{};
   /// The result is an image, drawn with `this.color`.
   bool graphical = false;
-  /// One of gpu.js's type names, or the name of a `DType`. Left empty, the result is f32, of the shape that the kernel
-  /// returns. "Integer" gives i32, and gpu.js's other names f32. `graphical` overrides it.
+  /// One of gpu.js's type names, or the name of a `DType`. Left empty, the result is f32, or f64 in double precision,
+  /// of the shape that the kernel returns. So it is for gpu.js's names, but "Integer" gives i32. `graphical` wins.
   std::string return_type{};
   /// A value's own rank and type win over a declared one, so few declarations change anything: "Integer" passes a
   /// `float` or `double` that is whole as a whole number. An unknown type or parameter is an error.

@@ -54,6 +54,7 @@ Kernel Lowering::run() && {
   std::vector<Term> arguments = kernel_arguments();
   builder_.outline().native_source = module_.native_source;
   first_live_value_ = static_cast<std::uint32_t>(builder_.outline().scalars.size());
+  const Element fraction = signature_.doubles ? Element::f64 : Element::f32;
   builder_.outline().scalars.resize(first_live_value_ + module_.live_values.size(), {Type::f32});
   in_scope(module_.helpers, [&] {
     in_scope(kernel.declared, [&] {
@@ -67,7 +68,7 @@ Kernel Lowering::run() && {
   } else {
     result_.finish(signature_.result, signature_.cell_shape);
   }
-  for (auto& [function, result] : mapped_) result.finish(Element::f32, std::nullopt);
+  for (auto& [function, result] : mapped_) result.finish(fraction, std::nullopt);
   return std::move(builder_).finish();
 }
 

@@ -8,7 +8,8 @@
 namespace polykern::ir::js {
 
 Value Operators::literal(double value) {
-  return builder_.constant(Type::number, is_whole(value) ? value : Constant::of(Type::f32, value).real());
+  const bool exact = builder_.outline().doubles || is_whole(value);
+  return builder_.constant(Type::number, exact ? value : Constant::of(Type::f32, value).real());
 }
 
 Primitive Operators::of(Value value) {

@@ -13,7 +13,7 @@ class Operators {
  public:
   explicit Operators(Builder& builder) : builder_(builder) {}
 
-  /// A number, rounded to float32 unless it is whole.
+  /// A number, rounded to float32 unless it is whole or the kernel has doubles.
   Value literal(double value);
   /// From a value of any type.
   Primitive of(Value value);

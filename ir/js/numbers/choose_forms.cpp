@@ -7,9 +7,6 @@
 #include "ir/js/numbers/division.hpp"
 #include "ir/js/numbers/forms.hpp"
 #include "ir/js/numbers/kinds.hpp"
-#include "ir/passes/promote_slots.hpp"
-#include "ir/passes/remove_dead.hpp"
-#include "ir/passes/split_arrays.hpp"
 #include "ir/rewriter.hpp"
 
 namespace polykern::ir::js {
@@ -184,11 +181,6 @@ class FormChooser : public Rewriter {
 
 }  // namespace
 
-Kernel choose_forms(const Kernel& draft) {
-  // Each element of a small array gets a form of its own, so that a hash can sit beside a fraction. Indices become
-  // constant, and the tags of types vanish, only once variables are forwarded.
-  const Kernel promoted = promote_slots(promote_slots(split_arrays(promote_slots(draft))));
-  return remove_dead(FormChooser(promoted).run());
-}
+Kernel choose_forms(const Kernel& draft) { return FormChooser(draft).run(); }
 
 }  // namespace polykern::ir::js

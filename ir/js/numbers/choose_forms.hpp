@@ -8,7 +8,7 @@
 
 namespace polykern::ir::js {
 
-/// Takes a kernel in `Form::draft`, and gives one in `Form::general`.
+/// Takes a kernel in `Form::draft` whose slots are promoted. The forms that nothing uses are left as dead code.
 Kernel choose_forms(const Kernel& draft);
 
 }  // namespace polykern::ir::js

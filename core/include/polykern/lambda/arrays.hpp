@@ -42,7 +42,7 @@ struct Row {
 
 /// A tensor argument of this element type and rank, or a row of one. Elements of 8 and 16 bits are read as `Int`.
 template <Number T, std::size_t Rank>
-  requires(sizeof(T) <= sizeof(float) && Rank <= Shape::kMaxRank)
+  requires((sizeof(T) <= sizeof(float) || std::floating_point<T>) && Rank <= Shape::kMaxRank)
 class In {
  public:
   explicit In(detail::Row row) : row_(std::move(row)) {}
@@ -62,7 +62,8 @@ class In {
   auto operator*() const
     requires(Rank == 0)
   {
-    return Value<detail::TypeOf<T>>(detail::trace::read(row_.input, row_.indices, where_));
+    return Value<std::conditional_t<std::same_as<T, double>, double, detail::TypeOf<T>>>(
+        detail::trace::read(row_.input, row_.indices, where_));
   }
 
   /// Axis 0 is the outermost.
@@ -72,7 +73,7 @@ class In {
 
  private:
   template <Number U, std::size_t Other>
-    requires(sizeof(U) <= sizeof(float) && Other <= Shape::kMaxRank)
+    requires((sizeof(U) <= sizeof(float) || std::floating_point<U>) && Other <= Shape::kMaxRank)
   friend class In;
   In(detail::Row row, detail::trace::Where where) : row_(std::move(row)), where_(where) {}
 

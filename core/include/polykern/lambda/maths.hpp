@@ -8,36 +8,55 @@
 
 namespace polykern {
 
-inline Float ceil(const Float& x) { return detail::compute<float>("ceil", x); }
-inline Float floor(const Float& x) { return detail::compute<float>("floor", x); }
-inline Float trunc(const Float& x) { return detail::compute<float>("trunc", x); }
-inline Float sqrt(const Float& x) { return detail::compute<float>("sqrt", x); }
-inline Float cbrt(const Float& x) { return detail::compute<float>("cbrt", x); }
-inline Float exp(const Float& x) { return detail::compute<float>("exp", x); }
-inline Float expm1(const Float& x) { return detail::compute<float>("expm1", x); }
-inline Float log(const Float& x) { return detail::compute<float>("log", x); }
-inline Float log1p(const Float& x) { return detail::compute<float>("log1p", x); }
-inline Float log2(const Float& x) { return detail::compute<float>("log2", x); }
-inline Float log10(const Float& x) { return detail::compute<float>("log10", x); }
-inline Float sin(const Float& x) { return detail::compute<float>("sin", x); }
-inline Float cos(const Float& x) { return detail::compute<float>("cos", x); }
-inline Float tan(const Float& x) { return detail::compute<float>("tan", x); }
-inline Float asin(const Float& x) { return detail::compute<float>("asin", x); }
-inline Float acos(const Float& x) { return detail::compute<float>("acos", x); }
-inline Float atan(const Float& x) { return detail::compute<float>("atan", x); }
-inline Float sinh(const Float& x) { return detail::compute<float>("sinh", x); }
-inline Float cosh(const Float& x) { return detail::compute<float>("cosh", x); }
-inline Float tanh(const Float& x) { return detail::compute<float>("tanh", x); }
-inline Float asinh(const Float& x) { return detail::compute<float>("asinh", x); }
-inline Float acosh(const Float& x) { return detail::compute<float>("acosh", x); }
-inline Float atanh(const Float& x) { return detail::compute<float>("atanh", x); }
-inline Float atan2(const Float& y, const Float& x) { return detail::compute<float>("atan2", y, x); }
-inline Float hypot(const Float& x, const Float& y) { return detail::compute<float>("hypot", x, y); }
-inline Float pow(const Float& base, const Float& exponent) { return detail::compute<float>("pow", base, exponent); }
-inline Float fmod(const Float& x, const Float& y) { return detail::compute<float>("rem", x, y); }
+namespace detail {
+
+/// What a function of these operands computes in: `double` if one is a `Double`, and otherwise `float`.
+template <typename... As>
+using Real = decltype((0.0F + ... + TypeOf<As>{}));
+
+template <typename... As>
+Value<Real<As...>> on_reals(std::string_view operation, const As&... operands) {
+  return compute<Real<As...>>(operation, operands...);
+}
+
+}  // namespace detail
+
+// clang-format off
+template <detail::Traced A> auto ceil(const A& x) { return detail::on_reals("ceil", x); }
+template <detail::Traced A> auto floor(const A& x) { return detail::on_reals("floor", x); }
+template <detail::Traced A> auto trunc(const A& x) { return detail::on_reals("trunc", x); }
+template <detail::Traced A> auto sqrt(const A& x) { return detail::on_reals("sqrt", x); }
+template <detail::Traced A> auto cbrt(const A& x) { return detail::on_reals("cbrt", x); }
+template <detail::Traced A> auto exp(const A& x) { return detail::on_reals("exp", x); }
+template <detail::Traced A> auto expm1(const A& x) { return detail::on_reals("expm1", x); }
+template <detail::Traced A> auto log(const A& x) { return detail::on_reals("log", x); }
+template <detail::Traced A> auto log1p(const A& x) { return detail::on_reals("log1p", x); }
+template <detail::Traced A> auto log2(const A& x) { return detail::on_reals("log2", x); }
+template <detail::Traced A> auto log10(const A& x) { return detail::on_reals("log10", x); }
+template <detail::Traced A> auto sin(const A& x) { return detail::on_reals("sin", x); }
+template <detail::Traced A> auto cos(const A& x) { return detail::on_reals("cos", x); }
+template <detail::Traced A> auto tan(const A& x) { return detail::on_reals("tan", x); }
+template <detail::Traced A> auto asin(const A& x) { return detail::on_reals("asin", x); }
+template <detail::Traced A> auto acos(const A& x) { return detail::on_reals("acos", x); }
+template <detail::Traced A> auto atan(const A& x) { return detail::on_reals("atan", x); }
+template <detail::Traced A> auto sinh(const A& x) { return detail::on_reals("sinh", x); }
+template <detail::Traced A> auto cosh(const A& x) { return detail::on_reals("cosh", x); }
+template <detail::Traced A> auto tanh(const A& x) { return detail::on_reals("tanh", x); }
+template <detail::Traced A> auto asinh(const A& x) { return detail::on_reals("asinh", x); }
+template <detail::Traced A> auto acosh(const A& x) { return detail::on_reals("acosh", x); }
+template <detail::Traced A> auto atanh(const A& x) { return detail::on_reals("atanh", x); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto atan2(const A& y, const B& x) { return detail::on_reals("atan2", y, x); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto hypot(const A& x, const B& y) { return detail::on_reals("hypot", x, y); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto pow(const A& base, const B& exponent) { return detail::on_reals("pow", base, exponent); }
+template <typename A, typename B> requires detail::Operands<A, B>
+auto fmod(const A& x, const B& y) { return detail::on_reals("rem", x, y); }
 
 /// -1 or 1; a zero or NaN gives itself.
-inline Float sign(const Float& x) { return detail::compute<float>("sign", x); }
+template <detail::Traced A> auto sign(const A& x) { return detail::on_reals("sign", x); }
+// clang-format on
 
 template <detail::Traced A>
 auto abs(const A& x) {
@@ -45,7 +64,10 @@ auto abs(const A& x) {
 }
 
 /// Halves go away from zero, as in C++.
-inline Float round(const Float& x) { return sign(x) * detail::compute<float>("round", abs(x)); }
+template <detail::Traced A>
+auto round(const A& x) {
+  return sign(x) * detail::on_reals("round", detail::on_reals("abs", x));
+}
 
 /// NaN if either is.
 template <typename A, typename B>
@@ -66,13 +88,21 @@ auto clamp(const A& x, const detail::Operand auto& low, const detail::Operand au
   return polykern::min(polykern::max(x, low), high);
 }
 
-inline Bool isnan(const Float& x) { return detail::compute<bool, float>("ne", x, x); }
-inline Bool isfinite(const Float& x) { return abs(x) < std::numeric_limits<float>::infinity(); }
+template <detail::Traced A>
+Bool isnan(const A& x) {
+  return detail::compute<bool, detail::Real<A>>("ne", x, x);
+}
+
+template <detail::Traced A>
+Bool isfinite(const A& x) {
+  return detail::on_reals("abs", x) < std::numeric_limits<float>::infinity();
+}
+
 inline Int countl_zero(const Uint& bits) { return detail::compute<std::uint32_t>("clz", bits); }
 
 /// The same 32 bits as another type.
 template <detail::Primitive T, detail::Traced A>
-  requires(sizeof(T) == sizeof(detail::TypeOf<A>))
+  requires(sizeof(T) == sizeof(float) && sizeof(detail::TypeOf<A>) == sizeof(float))
 Value<T> bit_cast(const A& x) {
   return Value<T>(detail::trace::reinterpret(detail::traced_type<T>(), x.handle()));
 }

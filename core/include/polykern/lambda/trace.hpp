@@ -16,7 +16,7 @@ namespace polykern::detail::trace {
 
 using Where = std::source_location;
 
-enum class Type : std::uint8_t { boolean, i32, u32, f32 };
+enum class Type : std::uint8_t { boolean, i32, u32, f32, f64 };
 
 /// A value, a variable, an input or a loop, with the scope in which it is valid.
 struct Handle {

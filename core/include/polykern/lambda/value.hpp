@@ -1,5 +1,6 @@
 // The values and variables of a kernel in C++, and their operators. Types and conversions are C++'s, except that a
-// `double` from the host becomes a `float`, and that signed overflow wraps and a division by zero gives 0.
+// `double` from the host becomes a `float` unless it meets a `Double`, and that signed overflow wraps and a division by
+// zero gives 0.
 #pragma once
 
 #include <polykern/lambda/trace.hpp>
@@ -13,8 +14,8 @@ namespace polykern {
 namespace detail {
 
 template <typename T>
-concept Primitive =
-    std::same_as<T, bool> || std::same_as<T, std::int32_t> || std::same_as<T, std::uint32_t> || std::same_as<T, float>;
+concept Primitive = std::same_as<T, bool> || std::same_as<T, std::int32_t> || std::same_as<T, std::uint32_t> ||
+                    std::same_as<T, float> || std::same_as<T, double>;
 
 template <typename A>
 concept Traced = requires { typename A::TracedType; };
@@ -28,7 +29,7 @@ concept Operands = Operand<A> && Operand<B> && (Traced<A> || Traced<B>);
 
 template <typename A>
 struct Held {
-  using Type = std::conditional_t<Primitive<A>, A, std::conditional_t<std::floating_point<A>, float, std::int32_t>>;
+  using Type = std::conditional_t<std::floating_point<A>, float, std::conditional_t<Primitive<A>, A, std::int32_t>>;
 };
 template <Traced A>
 struct Held<A> {
@@ -41,8 +42,8 @@ template <typename A, typename B>
 using Common = decltype(TypeOf<A>{} + TypeOf<B>{});
 
 template <typename From, typename To>
-inline constexpr bool kNarrows =
-    (std::same_as<From, float> && !std::same_as<To, float>) || (std::same_as<To, bool> && !std::same_as<From, bool>);
+inline constexpr bool kNarrows = (std::floating_point<From> && !std::same_as<To, From> && !std::same_as<To, double>) ||
+                                 (std::same_as<To, bool> && !std::same_as<From, bool>);
 
 template <typename>
 inline constexpr bool kNever = false;
@@ -50,7 +51,7 @@ inline constexpr bool kNever = false;
 template <Primitive T>
 constexpr trace::Type traced_type() {
   if (std::same_as<T, bool>) return trace::Type::boolean;
-  if (std::same_as<T, float>) return trace::Type::f32;
+  if (std::floating_point<T>) return std::same_as<T, float> ? trace::Type::f32 : trace::Type::f64;
   return std::is_signed_v<T> ? trace::Type::i32 : trace::Type::u32;
 }
 
@@ -73,14 +74,15 @@ constexpr bool refuse_branch() {
 
 }  // namespace detail
 
-/// A `bool`, `std::int32_t`, `std::uint32_t` or `float` that the kernel computes. It never changes, and is valid until
-/// the end of the body, branch or turn that made it.
+/// A `bool`, `std::int32_t`, `std::uint32_t`, `float` or `double` that the kernel computes. It never changes, and is
+/// valid until the end of the body, branch or turn that made it. Under `Precision::double_`, a `float` is held in f64
+/// too.
 template <detail::Primitive T>
 class Value {
  public:
   using TracedType = T;
 
-  /// From a traced value, a variable or a host number. It must be written out where a fraction would be lost.
+  /// From a traced value, a variable or a host number. It must be written out where digits would be lost.
   template <detail::Operand A>
   explicit(detail::kNarrows<detail::TypeOf<A>, T>) Value(const A& operand) : handle_(detail::handle_as<T>(operand)) {}
   explicit Value(detail::trace::Handle handle) : handle_(handle) {}
@@ -109,6 +111,7 @@ using Bool = Value<bool>;
 using Int = Value<std::int32_t>;
 using Uint = Value<std::uint32_t>;
 using Float = Value<float>;
+using Double = Value<double>;
 
 namespace detail {
 

@@ -1,0 +1,196 @@
+#include "ir/js/numbers/hold_in_doubles.hpp"
+
+#include <optional>
+
+#include "ir/evaluate.hpp"
+#include "ir/passes/ranges.hpp"
+#include "ir/rewriter.hpp"
+
+namespace polykern::ir::js {
+namespace {
+
+struct Held {
+  Value real{};  ///< f64.
+  Value low{};   ///< i32: its ToInt32.
+};
+
+/// A number where it is used.
+struct Number : Held {
+  Interval range{};
+};
+
+/// Finite, whole, and within the type: for i64, that is below 2^53, where a double has not rounded.
+bool is_always(Type integer, const Interval& range) { return range.fits(integer) && !range.non_finite; }
+
+/// i32 or u32 if that holds every value, else none.
+Type narrow_type(const Interval& range) {
+  if (is_always(Type::i32, range)) return Type::i32;
+  return is_always(Type::u32, range) ? Type::u32 : Type::none;
+}
+
+class DoubleHolder : public Rewriter {
+ public:
+  explicit DoubleHolder(const Kernel& draft)
+      : Rewriter(draft),
+        makers_(definitions(draft)),
+        ranges_(draft, {.promoted = true}),
+        held_(draft.value_count),
+        slots_(draft.slots.size()) {
+    builder().outline().doubles = false;
+    for (std::uint32_t slot = 0; slot < draft.slots.size(); ++slot) {
+      if (draft.slots[slot].type != Type::number) continue;
+      slots_[slot].real = add_slot(slot, Op::convert, Type::f64);
+      if (is_always(Type::i64, ranges_.interval_of_slot(slot))) slots_[slot].low = add_slot(slot, Op::wrap, Type::i32);
+    }
+  }
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    const Op op = instruction.op;
+    const Value result = instruction.result;
+    const bool on_numbers = !instruction.operands.empty() && instruction.operands.back().type == Type::number;
+    if (op == Op::read || op == Op::load || op == Op::store || op == Op::atomic) {
+      access(instruction);
+    } else if (result.type == Type::number) {
+      held_[result.id] = compute(instruction);
+    } else if (!on_numbers) {
+      copy(instruction);
+    } else if (op == Op::wrap) {
+      replace(result, operand(instruction, 0).low);
+    } else if (op == Op::convert) {
+      replace(result, builder().convert(result.type, operand(instruction, 0).real));
+    } else {
+      const Number a = operand(instruction, 0);
+      const Number b = operand(instruction, 1);
+      const Value in_integers = narrow(op, a, b);
+      replace(result, in_integers ? in_integers : builder().apply(op, {a.real, b.real}));
+    }
+  }
+
+ private:
+  struct SlotForms {
+    std::uint32_t real = 0;
+    std::optional<std::uint32_t> low{};
+  };
+
+  std::uint32_t add_slot(std::uint32_t numbers, Op cast, Type type) {
+    Slot form = source().slots[numbers];
+    form.type = type;
+    for (std::uint64_t& bits : form.table) {
+      const Constant entry{Type::f64, bits};
+      bits = evaluate(cast, type, {&entry, 1}).bits;
+    }
+    return builder().add_slot(std::move(form));
+  }
+
+  Number operand(const Instruction& instruction, std::size_t index) {
+    Number number{held_[instruction.operands[index].id], ranges_.interval_at(instruction, index)};
+    const Type type = narrow_type(number.range);
+    if (type != Type::none && !number.range.negative_zero && !is_wrapped(number.low))
+      number.real = builder().convert(Type::f64, builder().convert(type, number.low));
+    return number;
+  }
+
+  /// Whether low bits only come from a float, which then serves better.
+  bool is_wrapped(Value low) { return builder().definition(low).op == Op::wrap; }
+
+  /// From the low bits if they are known apart, and otherwise from the float.
+  Held with_low(Value real, Value low = {}) {
+    return {real, low ? builder().convert(Type::i32, low) : builder().cast(Op::wrap, Type::i32, real)};
+  }
+
+  /// An operation in the 32-bit type that holds both operands; none if neither does.
+  Value narrow(Op op, const Number& a, const Number& b) {
+    const Type type = narrow_type(hull(a.range, b.range));
+    if (type == Type::none) return {};
+    return builder().apply(op, {builder().convert(type, a.low), builder().convert(type, b.low)});
+  }
+
+  Held compute(const Instruction& instruction) {
+    const Op op = instruction.op;
+    if (op == Op::constant) return with_low(builder().constant({Type::f64, instruction.immediate}));
+    if (op == Op::convert) {
+      const Value value = mapped(instruction.operands[0]);
+      return with_low(builder().convert(Type::f64, value), is_integer(value.type) ? value : Value{});
+    }
+    const Number a = operand(instruction, op == Op::select ? 1 : 0);
+    const Number b = operand(instruction, instruction.operands.size() - 1);
+    if (op == Op::select) {
+      const Value condition = mapped(instruction.operands[0]);
+      const bool whole = is_always(Type::i64, hull(a.range, b.range));
+      return with_low(builder().select(condition, a.real, b.real),
+                      whole ? builder().select(condition, a.low, b.low) : Value{});
+    }
+    const bool rounds = op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::round;
+    if (rounds && !a.range.fraction) return a;
+    const Value real =
+        instruction.operands.size() == 1 ? builder().apply(op, {a.real}) : builder().apply(op, {a.real, b.real});
+    if (const Instruction* division = rounded_division(instruction, makers_)) {
+      const Number dividend = operand(*division, 0);
+      const Number divisor = operand(*division, 1);
+      const bool cuts = op == Op::trunc || (op == Op::floor && dividend.range.low >= 0);
+      return with_low(real, cuts && divisor.range.low >= 1 ? narrow(Op::div, dividend, divisor) : Value{});
+    }
+    const bool exact = is_always(Type::i64, hull(hull(a.range, b.range), ranges_.interval_of(instruction.result)));
+    return with_low(real, exact ? low_bits(op, a, b) : Value{});
+  }
+
+  /// Of an operation on whole numbers that no double rounds; none if the operands' do not give them.
+  Value low_bits(Op op, const Number& a, const Number& b) {
+    switch (op) {
+      case Op::add:
+      case Op::sub:
+      case Op::mul: return builder().apply(op, {a.low, b.low});
+      case Op::neg: return builder().apply(op, {a.low});
+      case Op::abs: return is_always(Type::i32, a.range) ? builder().apply(op, {a.low}) : Value{};
+      case Op::min:
+      case Op::max:
+      case Op::rem: return narrow(op, a, b);
+      default: return {};
+    }
+  }
+
+  /// An i32 that is out of range if the number is no index. One whose arithmetic overflows may wrap, unless it must.
+  Value index(const Number& number) {
+    if (number.range.low > static_cast<double>(kMaxAxis) || number.range.high < 0) return builder().i32(-1);
+    if (is_always(is_wrapped(number.low) ? Type::i32 : Type::i64, number.range)) return number.low;
+    const Value inside = builder().apply(Op::lt, {builder().constant(Type::f64, -1), number.real});
+    return builder().select(inside, builder().convert(Type::i32, number.real), builder().i32(-1));
+  }
+
+  void access(const Instruction& instruction) {
+    const bool in_slot = instruction.op == Op::load || instruction.op == Op::store;
+    const bool of_numbers = in_slot && source().slots[instruction.target].type == Type::number;
+    const std::size_t stored = of_numbers && instruction.op == Op::store ? 1 : 0;
+    Instruction typed = instruction;
+    typed.operands = mapped_operands(instruction);
+    // Any other number among the operands is an index.
+    for (std::size_t axis = 0; axis + stored < instruction.operands.size(); ++axis) {
+      if (instruction.operands[axis].type == Type::number) typed.operands[axis] = index(operand(instruction, axis));
+    }
+    if (!of_numbers) {
+      if (const Value result = builder().append(std::move(typed))) replace(instruction.result, result);
+      return;
+    }
+    const auto [real, low] = slots_[instruction.target];
+    const Value place = instruction.index_count() > 0 ? typed.operands[0] : Value{};
+    if (instruction.op == Op::load) {
+      held_[instruction.result.id] = with_low(builder().load(real, place), low ? builder().load(*low, place) : Value{});
+      return;
+    }
+    const Number number = operand(instruction, instruction.operands.size() - 1);
+    builder().store(real, place, number.real);
+    if (low) builder().store(*low, place, number.low);
+  }
+
+  std::vector<const Instruction*> makers_;
+  Ranges ranges_;
+  std::vector<Held> held_;
+  std::vector<SlotForms> slots_;
+};
+
+}  // namespace
+
+Kernel hold_in_doubles(const Kernel& draft) { return DoubleHolder(draft).run(); }
+
+}  // namespace polykern::ir::js

@@ -1,0 +1,97 @@
+// Double precision through the library. What the kernel language means by it is in tests/conformance/doubles.json.
+#include <bit>
+#include <cmath>
+
+#include "every_backend.hpp"
+
+namespace {
+
+using Doubles = std::vector<double>;
+using testing::HasSubstr;
+
+const pk::Settings kDouble{.precision = pk::Precision::double_};
+constexpr auto kScale = "(a, k) => a[this.thread.x] * k";
+
+/// Empty unless the tensor is f64.
+Doubles doubles(const pk::Tensor& tensor) {
+  return tensor.dtype() == pk::DType::f64 ? tensor.to_vector<double>() : Doubles();
+}
+
+/// The GL backends leave doubles to the interpreter.
+class InDoubles : public testing::TestWithParam<const char*> {
+ protected:
+  pk::Device device{{.backend = std::string(GetParam()).append(",reference")}};
+};
+
+INSTANTIATE_TEST_SUITE_P(, InDoubles, testing::Values(BACKENDS), [](const auto& test) { return test.param; });
+
+TEST_P(InDoubles, ABackendComputesInF64OrSaysThatItCannot) {
+  const pk::Kernel scale = device.kernel(kScale);
+  EXPECT_EQ(doubles(scale(scale(device.tensor(Doubles{0.1, 1e300}), 0.7), 3)),
+            (Doubles{0.1 * 0.7 * 3, 1e300 * 0.7 * 3}));
+  const bool lacks_f64 = std::string_view(GetParam()).starts_with("gl");
+  EXPECT_EQ(scale.backend(), lacks_f64 ? "reference" : GetParam());
+  EXPECT_THAT(described(scale.fallbacks()),
+              testing::Conditional(lacks_f64, testing::Contains(HasSubstr("f64")), testing::IsEmpty()));
+}
+
+TEST_P(InDoubles, ARangeOfDoubleFollowsEachCallsPrecision) {
+  const pk::Kernel sum = device.kernel("(a, b) => a[0] + b[0] + this.constants.c[0]",
+                                       {.constants = {{"c", Doubles{0.7}}}, .tactic = pk::Tactic::precision});
+  const pk::Argument range = Doubles{0.1};
+  EXPECT_EQ(doubles(sum(device.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + 0.7});
+  const pk::Tensor single = sum(Floats{0.2F}, range);
+  EXPECT_EQ(single.dtype(), pk::DType::f32);
+  EXPECT_EQ(floats(single), Floats{0.2F + 0.1F + 0.7F});
+  sum.set_constants({{"c", Floats{0.7F}}});
+  EXPECT_EQ(doubles(sum(device.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + double{0.7F}});
+}
+
+TEST_P(InDoubles, ALambdaComputesInDoubleWhereItsTypesSaySo) {
+  const pk::Kernel kernel = device.kernel([](pk::Thread thread, pk::In<double, 1> a, pk::Double k) {
+    pk::Var<double> sum = 0.1;
+    pk::Array<double, 2> parts{0.3, k};
+    pk::for_(0, 2, [&](pk::Int index) { sum += parts[index] * a[thread.x]; });
+    pk::if_(thread.x == 1, [] { pk::return_(0.7); });
+    pk::keep("narrow", pk::Float(sum) * 0.1);
+    pk::keep("root", pk::exp(pk::log(a[thread.x]) / 2) + pk::pow(k, 0.1));
+    return pk::select(sum > 0, sum, 0.9);
+  });
+  const pk::Results results = kernel.results(Doubles{1e100, 1, -1}, 1.1);
+  EXPECT_EQ(doubles(results.result), (Doubles{0.1 + 0.3 * 1e100 + 1.1 * 1e100, 0.7, 0.9}));
+  EXPECT_EQ(results.map.at("narrow").dtype(), pk::DType::f32);
+  EXPECT_NEAR(doubles(results.map.at("root")).at(0), 1e50, 1e38);
+}
+
+TEST_P(InDoubles, DoublePrecisionHoldsALambdasFloatsInF64) {
+  const auto lambda = [](pk::Thread thread, pk::In<float, 1> a, pk::Float k) {
+    pk::keep("bits", pk::bit_cast<std::uint32_t>(k));
+    return a[thread.x] * k + (thread.x + 1) * 0.1;
+  };
+  const pk::Kernel kernel = device.kernel(lambda, kDouble);
+  const pk::Results results = kernel.results(Floats{3}, 0.7);
+  EXPECT_EQ(doubles(results.result), Doubles{3 * 0.7 + 0.1});
+  EXPECT_EQ(results.map.at("bits").item<std::uint32_t>(), std::bit_cast<std::uint32_t>(0.7F));
+  EXPECT_ERROR(InvalidError, "takes f32", kernel(Doubles{3}, 0.7));
+}
+
+TEST(Doubles, IndicesAndCountersStayIntegers) {
+  const pk::Kernel kernel = reference().kernel(R"((a, width) => {
+    let largest = a[0];
+    for (let i = 1; i < a.length; i++) largest = Math.max(largest, a[Math.floor(i / width) * width + (i + this.thread.x) % width]);
+    return largest;
+  })",
+                                               kDouble);
+  const std::string code = kernel.export_code("ir", {Doubles(1000), 10});
+  EXPECT_THAT(code, HasSubstr("f64 = max"));
+  EXPECT_THAT(code, testing::Not(HasSubstr("f64 = convert")));
+}
+
+TEST(Doubles, TargetsWithoutF64DeclineToExport) {
+  const pk::Kernel kernel = reference().kernel("a => Math.sin(a[this.thread.x])", kDouble);
+  for (const char* target : {"glsl", "cpp"}) EXPECT_THAT(kernel.export_code(target, {Doubles{1}}), HasSubstr("double"));
+  for (const char* target : {"essl100", "essl300", "essl310", "msl", "hlsl", "standalone"})
+    EXPECT_ERROR(DeclinedError, "64", kernel.export_code(target, {Doubles{1}}));
+}
+
+}  // namespace
