@@ -2,6 +2,7 @@
 
 #include "core/log.hpp"
 #include "core/reference.hpp"
+#include "ir/atomics.hpp"
 
 namespace polykern::core {
 
@@ -9,13 +10,13 @@ Backend::Backend(std::string name, std::unique_ptr<Driver> driver, std::size_t m
     : name_(std::move(name)), driver_(std::move(driver)), pool_(*driver_, max_idle_blocks), timeline_(*driver_) {}
 
 template <typename Call>
-auto Backend::guarded(Call call) {
+auto Backend::guarded(Call call, bool repeatable) {
   for (bool first = true;; first = false) {
     try {
       return call();
     } catch (const BackendError& error) {
       if (error.status == POLYKERN_DEVICE_LOST) retire(error.what());
-      if (!first || error.status != POLYKERN_OUT_OF_MEMORY || !pool_.clear()) throw;
+      if (!first || error.status != POLYKERN_OUT_OF_MEMORY || !pool_.clear() || !repeatable) throw;
     }
   }
 }
@@ -52,6 +53,10 @@ void Backend::download(const Block& block, void* data) {
   if (block.count > 0) guarded([&] { driver_->download(block.buffer, data); });
 }
 
+bool Backend::copy(const Block& from, const Block& to) {
+  return from.count == 0 || guarded([&] { return driver_->copy(from.buffer, to.buffer); });
+}
+
 void Backend::read_texture(const polykern_texture& texture, const Block& block) {
   guarded([&] { driver_->read_texture(texture, block.buffer); });
 }
@@ -61,19 +66,22 @@ void Backend::write_texture(const Block& block, polykern_texture& texture) {
 }
 
 std::unique_ptr<Program> Backend::compile(Code& code) {
-  return guarded([&] { return driver_->compile(code); });
+  std::unique_ptr<Program> program = guarded([&] { return driver_->compile(code); });
+  program->changed_inputs = ir::changed_inputs(code.written());
+  return program;
 }
 
 Moment Backend::launch(const Program& program, const polykern_launch& launch, bool immediate) {
   if (!immediate) {
     if (const Moment moment = latest(); moment >= kMaxInFlight) settle(moment + 1 - kMaxInFlight);
   }
-  return guarded([&]() -> Moment {
+  const auto start = [&]() -> Moment {
     const polykern_ticket ticket = program.launch(launch);
     if (ticket.must_wait == 0) return immediate ? 0 : timeline_.add(ticket.id);
     driver_->wait(ticket.id);
     return latest();  // Its inputs may come from any of those.
-  });
+  };
+  return guarded(start, program.changed_inputs.empty());
 }
 
 void Backend::settle(Moment moment) {

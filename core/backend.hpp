@@ -16,8 +16,8 @@ namespace polykern::core {
 /// no text.
 using Refusal = std::shared_ptr<const std::string>;
 
-/// Safe to use from several threads. A call that runs out of memory is tried again with the pool emptied. One that
-/// loses the device retires the backend. Failures are thrown as `BackendError`.
+/// Safe to use from several threads. A call that runs out of memory is tried again with the pool emptied, unless it
+/// changes an input. One that loses the device retires the backend. Failures are thrown as `BackendError`.
 class Backend {
  public:
   static constexpr std::size_t kMaxIdleBlocks = 256;
@@ -35,6 +35,8 @@ class Backend {
   void give_back(const Block& block) noexcept;
   void upload(const Block& block, const void* data);
   void download(const Block& block, void* data);
+  /// Without the host, and says whether it can.
+  bool copy(const Block& from, const Block& to);
 
   void read_texture(const polykern_texture& texture, const Block& block);
   void write_texture(const Block& block, polykern_texture& texture);
@@ -49,7 +51,7 @@ class Backend {
 
  private:
   template <typename Call>
-  auto guarded(Call call);
+  auto guarded(Call call, bool repeatable = true);
   void retire(const std::string& reason);
 
   std::string name_;

@@ -32,6 +32,10 @@ class Program {
  public:
   virtual ~Program() = default;
   [[nodiscard]] virtual polykern_ticket launch(const polykern_launch& launch) const = 0;
+
+  std::vector<std::uint32_t> changed_inputs;
+  /// Whether a launch may fail once it has begun, on a device that is sound.
+  bool may_fail = true;
 };
 
 /// Failures are thrown as `BackendError`.
@@ -45,6 +49,8 @@ class Driver {
   virtual void* host_address(polykern_buffer* buffer) noexcept = 0;
   virtual void upload(polykern_buffer* buffer, const void* data) = 0;
   virtual void download(polykern_buffer* buffer, void* data) = 0;
+  /// Says whether it can.
+  virtual bool copy(polykern_buffer* /*from*/, polykern_buffer* /*to*/) { return false; }
   /// `code` outlives the program.
   virtual std::unique_ptr<Program> compile(Code& code) = 0;
   virtual void wait(std::uint64_t ticket) = 0;

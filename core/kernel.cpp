@@ -7,6 +7,7 @@
 #include "core/access.hpp"
 #include "core/dispatcher.hpp"
 #include "core/export/export.hpp"
+#include "core/launch.hpp"
 #include "core/pipeline/recorder.hpp"
 #include "core/saved_kernel.hpp"
 
@@ -25,16 +26,20 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
   core::Recorder::refuse("write to a tensor");
   const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
   const auto is_output = [&](const Tensor* input) { return &Access::storage(*input) == &Access::storage(output); };
-  if (std::ranges::any_of(core::Call(setup->definition, arguments).inputs, is_output)) {
+  core::Call call(setup->definition, arguments);
+  if (std::ranges::any_of(call.inputs, is_output)) {
     throw InvalidError("the tensor to write into is also an input of the call; write into a clone, or call plainly");
   }
-  const Tensor result = dispatcher_->run(*setup, arguments).result;
-  if (result.shape() != output.shape() || result.dtype() != output.dtype()) {
+  // A call that is refused must not have changed an argument.
+  const ir::Output result = core::Dispatcher::result_of(*setup, call);
+  const Shape shape = core::shape_of(result, call);
+  const auto dtype = static_cast<DType>(result.element);
+  if (shape != output.shape() || dtype != output.dtype()) {
     throw InvalidError(fmt::format("the result is {} of shape {}, and the tensor to write into is {} of shape {}",
-                                   to_string(result.dtype()), to_string(result.shape()), to_string(output.dtype()),
+                                   to_string(dtype), to_string(shape), to_string(output.dtype()),
                                    to_string(output.shape())));
   }
-  Access::storage(output).write(Access::storage(result));
+  Access::storage(output).write(Access::storage(dispatcher_->run(*setup, arguments).result));
 }
 
 std::vector<Sample> Kernel::sample(std::span<const Argument> arguments, std::span<const Cell> cells) const {

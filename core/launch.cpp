@@ -3,9 +3,15 @@
 #include <algorithm>
 
 #include "core/access.hpp"
+#include "core/changes.hpp"
 
 namespace polykern::core {
 using detail::Access;
+
+const ir::Output& output_of(const ir::Kernel& kernel, std::size_t index) {
+  static const auto* const kZeros = new ir::Output;
+  return kernel.outputs.empty() ? *kZeros : kernel.outputs[index];
+}
 
 Shape shape_of(const ir::Output& output, Call& call) {
   if (output.cell_shape.empty()) return call.cells;
@@ -17,7 +23,7 @@ Shape shape_of(const ir::Output& output, Call& call) {
 
 Results launch(const Definition& definition, const ir::Kernel& kernel, const Program& program,
                const std::shared_ptr<Backend>& backend, Call& call) {
-  const BoundInputs inputs(call, backend);
+  BoundInputs inputs(call, backend, program.changed_inputs);
   auto shapes = call.list<Shape>(kernel.outputs.size());
   auto buffers = call.list<SharedBuffer>(kernel.outputs.size());
   auto outputs = call.list<polykern_buffer*>(kernel.outputs.size());
@@ -30,8 +36,21 @@ Results launch(const Definition& definition, const ir::Kernel& kernel, const Pro
 
   const bool immediate =
       std::ranges::any_of(buffers, [](const SharedBuffer& buffer) { return buffer->block().address != nullptr; });
-  const Moment moment = call.cells.count() > 0 ? backend->launch(program, inputs.launch(outputs.data()), immediate) : 0;
+  Moment moment = 0;
+  if (call.cells.count() > 0) {
+    Changes changes(definition, call, program, backend, inputs);
+    try {
+      moment = backend->launch(program, inputs.launch(outputs.data()), immediate || changes.addressable());
+    } catch (const std::exception& error) {
+      changes.abandon(error.what());
+      throw;
+    }
+    changes.commit(moment);
+  }
 
+  if (kernel.outputs.empty()) {
+    return {Access::tensor(std::make_shared<Storage>(DType::f32, call.cells.count()), call.cells, DType::f32)};
+  }
   return results_of(*definition.source, [&](std::size_t index) {
     return Access::tensor(std::make_shared<Storage>(std::move(buffers[index]), moment), shapes[index],
                           static_cast<DType>(kernel.outputs[index].element));

@@ -10,6 +10,9 @@
 
 namespace polykern::core {
 
+/// One of a call's outputs. A kernel that has none gives f32 zeros.
+const ir::Output& output_of(const ir::Kernel& kernel, std::size_t index);
+
 /// The shape of one of a call's outputs.
 Shape shape_of(const ir::Output& output, Call& call);
 
@@ -23,6 +26,7 @@ Results results_of(const Source& source, Make make) {
 }
 
 /// Moves the inputs to the backend, and gives new tensors for the kernel's outputs. Throws `BackendError`.
+/// If it throws, each tensor that the kernel changes is as it was, or is lost.
 Results launch(const Definition& definition, const ir::Kernel& kernel, const Program& program,
                const std::shared_ptr<Backend>& backend, Call& call);
 

@@ -45,6 +45,7 @@ class PluginProgram final : public Program {
   PluginProgram(const polykern_plugin_table& table, polykern_device* device, std::span<const std::uint8_t> bytes)
       : table_(table), device_(device) {
     call(table_.compile, device_, bytes.data(), bytes.size(), &program_);
+    may_fail = table_.may_fail == nullptr || table_.may_fail(device_, program_) != 0;
     if (logs(Level::info) && table_.summary != nullptr) {
       const std::string summary = text_of(table_.summary(device_, program_));
       if (!summary.empty()) write_log(summary);
@@ -110,6 +111,16 @@ class PluginDriver final : public Driver {
 
   void upload(polykern_buffer* buffer, const void* data) override { call(table_.upload, device_, buffer, data); }
   void download(polykern_buffer* buffer, void* data) override { call(table_.download, device_, buffer, data); }
+
+  bool copy(polykern_buffer* from, polykern_buffer* to) override {
+    try {
+      call(table_.copy, device_, from, to);
+      return true;
+    } catch (const BackendError& error) {
+      if (error.status != POLYKERN_UNSUPPORTED) throw;
+      return false;
+    }
+  }
 
   std::unique_ptr<Program> compile(Code& code) override {
     return std::make_unique<PluginProgram>(table_, device_, code.simplified());

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <new>
 
+#include "ir/features.hpp"
+
 namespace polykern::core {
 namespace {
 
@@ -17,7 +19,9 @@ HostMemory& unwrap(polykern_buffer* buffer) { return *reinterpret_cast<HostMemor
 
 class InterpretedProgram final : public Program {
  public:
-  explicit InterpretedProgram(const ir::Kernel& kernel) : kernel_(kernel) {}
+  explicit InterpretedProgram(const ir::Kernel& kernel) : kernel_(kernel) {
+    may_fail = kernel.report_out_of_range || ir::features_of(kernel).may_fail;
+  }
 
   [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
     std::vector<void*> outputs;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace polykern::core {
 namespace {
 
@@ -19,6 +21,10 @@ void download(const Buffer& buffer, Moment moment, void* into) {
 
 SharedBuffer Storage::on(const std::shared_ptr<Backend>& backend) {
   const std::scoped_lock lock(mutex_);
+  return find_or_copy(backend);
+}
+
+const SharedBuffer& Storage::find_or_copy(const std::shared_ptr<Backend>& backend) {
   require_numbers();
   if (version_.origin->backend() == backend) return version_.origin;
   for (const SharedBuffer& copy : version_.copies) {
@@ -35,7 +41,7 @@ SharedBuffer Storage::addressable() const {
   return nullptr;
 }
 
-SharedBuffer Storage::copy_to(const std::shared_ptr<Backend>& backend) {
+const SharedBuffer& Storage::copy_to(const std::shared_ptr<Backend>& backend) {
   const Block& origin = version_.origin->block();
   const auto copy = std::make_shared<const Buffer>(backend, origin.dtype, origin.count);
   if (const SharedBuffer source = addressable()) {
@@ -46,6 +52,16 @@ SharedBuffer Storage::copy_to(const std::shared_ptr<Backend>& backend) {
     backend->upload(copy->block(), copy_to(host())->block().address);
   }
   return version_.copies.emplace_back(copy);
+}
+
+SharedBuffer Storage::duplicate(const Buffer& source) {
+  Backend& backend = *source.backend();
+  auto twin = std::make_shared<const Buffer>(source.backend(), source.block().dtype, source.block().count);
+  if (!backend.copy(source.block(), twin->block())) {
+    const SharedBuffer near = addressable();
+    backend.upload(twin->block(), (near ? near : copy_to(host()))->block().address);
+  }
+  return twin;
 }
 
 void Storage::read(void* into) const {
@@ -75,13 +91,44 @@ void Storage::write(const Storage& other) {
 
 bool Storage::has_numbers() const {
   const std::scoped_lock lock(mutex_);
-  return version_.origin != nullptr;
+  return version_.origin != nullptr || version_.zeros;
 }
 
 void Storage::require_numbers() const {
   if (version_.origin) return;
+  if (version_.lost) throw Error(*version_.lost);
+  if (const std::optional<Block> zeros = version_.zeros) {
+    version_ = {std::make_shared<const Buffer>(host(), zeros->dtype, zeros->count)};
+    std::fill_n(static_cast<std::byte*>(version_.origin->block().address), zeros->bytes(), std::byte{});
+    return;
+  }
   throw InvalidError(
       "a tensor has no numbers: it was released, or it only stands for a value in a pipeline's recording");
+}
+
+Storage::Change::Change(Storage& storage, const std::shared_ptr<Backend>& backend, bool may_fail)
+    : storage_(&storage), lock_(storage.mutex_) {
+  const SharedBuffer& held = storage.find_or_copy(backend);
+  const bool in_place = held.use_count() == 1 && (!may_fail || !storage.version_.copies.empty());
+  // Unlike the count, this copy of the pointer orders what follows after the reads of those who have let go.
+  buffer_ = held;
+  if (!in_place) buffer_ = storage.duplicate(*buffer_);
+}
+
+void Storage::Change::commit(Moment moment) { storage_->version_ = {buffer_, moment}; }
+
+void Storage::Change::abandon(const std::string& reason) {
+  Version& version = storage_->version_;
+  std::erase(version.copies, buffer_);
+  if (version.origin != buffer_) return;
+  if (version.copies.empty()) {
+    version = {.lost = std::make_shared<const std::string>("a tensor was lost, as a call failed while changing it: " +
+                                                           reason)};
+    return;
+  }
+  version.origin = std::move(version.copies.back());
+  version.copies.pop_back();
+  version.moment = 0;
 }
 
 }  // namespace polykern::core

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -10,7 +12,7 @@
 
 namespace polykern::core {
 
-/// A block on loan from a backend. Once it is filled, it never changes.
+/// A block on loan from a backend. Once it is filled, only a `Storage::Change` changes it, when no one else holds it.
 class Buffer {
  public:
   Buffer(std::shared_ptr<Backend> backend, DType dtype, std::size_t count)
@@ -29,13 +31,17 @@ class Buffer {
 
 using SharedBuffer = std::shared_ptr<const Buffer>;
 
-/// Safe to use from several threads. A write starts a new version in a new buffer, so whoever holds a buffer of the old
-/// one goes on seeing that.
+/// Safe to use from several threads. A write starts a new version, and whoever holds a buffer of the old one goes on
+/// seeing that.
 ///
 /// If the numbers are lost, or were never computed, that is thrown as a plain `Error`, since no backend could do
 /// better. `BackendError` is for the backend that they are going to.
 class Storage {
  public:
+  class Change;
+
+  /// Zeros, which take no memory until they are needed.
+  Storage(DType dtype, std::size_t count) : version_{.zeros = Block{.dtype = dtype, .count = count}} {}
   /// `origin` is filled by the launches up to `moment` on its backend. Without one, there are no numbers.
   explicit Storage(SharedBuffer origin, Moment moment = 0) : version_{std::move(origin), moment} {}
 
@@ -48,20 +54,48 @@ class Storage {
   /// Starts a new version with the numbers that another has now.
   void write(const Storage& other);
 
+  /// It was made for one argument, so no handle could show a change. Set before it is shared.
+  bool copies_a_range = false;
+
  private:
   struct Version {
-    SharedBuffer origin;
+    SharedBuffer origin{};
     Moment moment = 0;
     std::vector<SharedBuffer> copies{};
+    // Without an origin:
+    std::optional<Block> zeros{};
+    Refusal lost{};
   };
 
+  /// Afterwards there is an origin.
   void require_numbers() const;
+  const SharedBuffer& find_or_copy(const std::shared_ptr<Backend>& backend);
+  /// A buffer of its own for the numbers, which the version does not keep.
+  SharedBuffer duplicate(const Buffer& source);
   /// A copy that the host can read directly, if there is one.
   [[nodiscard]] SharedBuffer addressable() const;
-  SharedBuffer copy_to(const std::shared_ptr<Backend>& backend);
+  const SharedBuffer& copy_to(const std::shared_ptr<Backend>& backend);
 
   mutable std::mutex mutex_;
-  Version version_;
+  mutable Version version_;
+};
+
+/// A buffer with a storage's numbers, for a launch to change. Nothing else can use the storage meanwhile. The buffer is
+/// the storage's own, unless someone else holds that, or a launch that `may_fail` would spoil the only copy.
+class Storage::Change {
+ public:
+  Change(Storage& storage, const std::shared_ptr<Backend>& backend, bool may_fail);
+
+  [[nodiscard]] const Block& block() const { return buffer_->block(); }
+  /// Starts a new version with the buffer.
+  void commit(Moment moment);
+  /// Drops the buffer, which the launch may have spoiled. If it was the only copy, the numbers are lost.
+  void abandon(const std::string& reason);
+
+ private:
+  Storage* storage_;
+  std::unique_lock<std::mutex> lock_;
+  SharedBuffer buffer_;
 };
 
 }  // namespace polykern::core

@@ -51,9 +51,7 @@ std::vector<std::uint8_t> Tensor::pixels(RowOrder order) const {
 
 void Tensor::clear() const {
   core::Recorder::refuse("clear a tensor");
-  const auto zeros = std::make_shared<const core::Buffer>(core::host(), dtype_, shape_.count());
-  std::fill_n(static_cast<std::byte*>(zeros->block().address), zeros->block().bytes(), std::byte{});
-  storage_->write(zeros);
+  storage_->write(core::Storage(dtype_, shape_.count()));
 }
 
 Tensor Tensor::clone() const {

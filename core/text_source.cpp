@@ -1,6 +1,6 @@
 #include "core/text_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/error.hpp>
 
 #include <algorithm>
@@ -46,6 +46,14 @@ class TextSource final : public Source {
       declared_types(program_.helper_parameters(index++), helper.argument_types, "its helper");
       result_type_named(helper.return_type);
     }
+    for (const std::string& name : settings.writable) {
+      const auto found = std::ranges::find(names, name);
+      if (found == names.end()) {
+        throw InvalidError(
+            fmt::format("`writable` names '{}', and the kernel takes ({})", name, fmt::join(names, ", ")));
+      }
+      writable_.push_back(static_cast<std::size_t>(found - names.begin()));
+    }
     required_arguments = program_.required_arguments();
     for (const auto& [name, helper] : sources.map) {
       if (std::ranges::count(map_names, name) > 0) throw InvalidError(fmt::format("the map has '{}' twice", name));
@@ -55,7 +63,8 @@ class TextSource final : public Source {
     graphical = settings.graphical;
   }
 
-  [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& signature) const override try {
+  [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& given) const override try {
+    const ir::Signature signature = with_writable(given);
     std::vector<ir::Kernel> kernels;
     if (kernels.emplace_back(program_.compile(signature)).native_source.empty()) return kernels;
     ir::Signature portable = signature;
@@ -74,7 +83,22 @@ class TextSource final : public Source {
   }
 
  private:
+  [[nodiscard]] ir::Signature with_writable(ir::Signature signature) const {
+    for (const std::size_t index : writable_) {
+      if (index >= signature.arguments.size()) continue;  // It has its default value.
+      auto* tensor = std::get_if<ir::TensorType>(&signature.arguments[index]);
+      if (tensor == nullptr || tensor->input.shape.empty()) {
+        throw InvalidError(
+            fmt::format("argument '{}' is writable, so it takes a tensor with at least one axis, not a single value",
+                        parameters[index].name));
+      }
+      tensor->writable = true;
+    }
+    return signature;
+  }
+
   ir::js::Program program_;
+  std::vector<std::size_t> writable_;  ///< The parameters' places.
 };
 
 }  // namespace

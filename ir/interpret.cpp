@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/atomics.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/shared_memory.hpp"
 
@@ -35,6 +36,11 @@ Constant load_element(Element element, const void* data, std::int64_t offset) {
   if (element == Element::i8) return Constant::of_integer(Type::i32, static_cast<std::int8_t>(bits));
   if (element == Element::i16) return Constant::of_integer(Type::i32, static_cast<std::int16_t>(bits));
   return {value_type(element), bits};
+}
+
+void store_element(Element element, void* data, std::int64_t offset, std::uint64_t bits) {
+  std::memcpy(static_cast<char*>(data) + (static_cast<std::size_t>(offset) * size_of(element)), &bits,
+              size_of(element));
 }
 
 class Interpreter {
@@ -74,6 +80,9 @@ class Interpreter {
           return jump;
       } else if (instruction.op >= Op::group) {
         run_scheduled(instruction);
+      } else if (is_atomic(instruction.op)) {
+        const Register old = change(instruction);
+        if (instruction.result) registers_[instruction.result.id] = old;
       } else if (op.effect == Effect::writes) {
         write(instruction);
       } else {
@@ -163,13 +172,27 @@ class Interpreter {
         if (!kernel_.slots[target].shared) return slots_[target][*index];
         return {shared_->load(target, static_cast<std::int64_t>(*index), invocation_)};
       }
-      case Op::fetch:
-        return operand(instruction, 1).bits != 0 ? element(target, operand(instruction, 0).integer()) : Register{};
       default: {
-        const auto offset = read_offset(instruction);
+        const auto offset = input_offset(instruction);
         return offset ? element(target, *offset) : Register{};
       }
     }
+  }
+
+  /// Gives what the element was.
+  [[nodiscard]] Register change(const Instruction& atomic) const {
+    const auto offset = input_offset(atomic);
+    if (!offset) return {};
+    const Register old = element(atomic.target, *offset);
+    const Element type = kernel_.inputs[atomic.target].element;
+    std::array<Constant, 2> given;
+    for (std::size_t index = 0; const Value value : arguments_of(atomic)) {
+      given.at(index++) = {value.type, registers_[value.id].bits};
+    }
+    const Constant now = after(atomic.atomic(), type, {value_type(type), old.bits},
+                               std::span(given).first(argument_count(atomic.atomic())));
+    store_element(type, const_cast<void*>(arguments_.inputs[atomic.target].data), *offset, now.bits);
+    return old;
   }
 
   void write(const Instruction& instruction) {
@@ -199,7 +222,9 @@ class Interpreter {
                                                           std::int64_t size) const {
     const double index = std::trunc(operand(instruction, which).real());
     if (index >= 0 && index < static_cast<double>(size)) return static_cast<std::int64_t>(index);
-    if (instruction.in_range(which)) throw InvalidKernel("invalid IR: an index that is marked as in range is not");
+    if (which < instruction.index_count() && instruction.in_range(which)) {
+      throw InvalidKernel("invalid IR: an index that is marked as in range is not");
+    }
     if (!kernel_.report_out_of_range) return std::nullopt;
     throw CellFailure(fmt::format("index {} is out of range for a length of {}", index, size), instruction.position,
                       cell_);
@@ -211,7 +236,10 @@ class Interpreter {
     return checked_index(instruction, 0, length);
   }
 
-  [[nodiscard]] std::optional<std::int64_t> read_offset(const Instruction& instruction) const {
+  [[nodiscard]] std::optional<std::int64_t> input_offset(const Instruction& instruction) const {
+    if (instruction.op == Op::fetch || instruction.op == Op::atomic_at) {
+      return operand(instruction, 1).bits != 0 ? std::optional(operand(instruction, 0).integer()) : std::nullopt;
+    }
     const std::vector<std::int64_t>& shape = arguments_.inputs[instruction.target].shape;
     std::int64_t offset = 0;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -354,8 +382,7 @@ void interpret_groups(const Kernel& kernel, const HostArguments& arguments, cons
 
 void interpret(const Kernel& kernel, const HostArguments& arguments, const std::vector<void*>& outputs) {
   const auto write = [&](std::uint32_t output, std::int64_t offset, const Register& value) {
-    const std::size_t size = size_of(kernel.outputs[output].element);
-    std::memcpy(static_cast<char*>(outputs[output]) + (static_cast<std::size_t>(offset) * size), &value.bits, size);
+    store_element(kernel.outputs[output].element, outputs[output], offset, value.bits);
   };
   if (kernel.scheduled()) return interpret_groups(kernel, arguments, write);
   Interpreter interpreter(kernel, arguments, write);

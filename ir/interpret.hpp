@@ -14,7 +14,7 @@ namespace polykern::ir {
 using Coordinates = std::array<std::int32_t, 3>;  ///< x, y, z.
 
 struct HostInput {
-  const void* data = nullptr;
+  const void* data = nullptr;  ///< Written to, if the kernel changes this input.
   std::vector<std::int64_t> shape{};
 };
 
@@ -47,7 +47,8 @@ struct Sample {
   double magnitude = 0;
 };
 
-/// Runs only these cells, and gives the components of output 0 for each in turn. Throws `CellFailure`.
+/// Runs only these cells of a kernel that changes no input, and gives the components of output 0 for each in turn.
+/// Throws `CellFailure`.
 std::vector<Sample> interpret_cells(const Kernel& kernel, const HostArguments& arguments,
                                     const std::vector<Coordinates>& cells);
 

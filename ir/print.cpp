@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "ir/atomics.hpp"
+
 namespace polykern::ir {
 namespace {
 
@@ -110,6 +112,8 @@ class Printer {
       case Op::load: return fmt::format("${}{}", target, indices(instruction));
       case Op::store: return fmt::format("${}{}, {}", target, indices(instruction), name(instruction.operands.back()));
       case Op::read: return fmt::format("in{}{}", target, indices(instruction));
+      case Op::atomic:
+      case Op::atomic_at: return fmt::format("{} in{}, {}", name_of(instruction.atomic()), target, operands);
       case Op::native: return fmt::format("{}, {}", target, operands);
       case Op::fetch: return fmt::format("in{}, {}", target, operands);
       case Op::emit: return fmt::format("out{}.{}, {}", target, instruction.immediate, operands);

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "ir/atomics.hpp"
+
 namespace polykern::ir {
 namespace {
 
@@ -15,6 +17,8 @@ bool fits(Constant constant) {
   const bool wide = constant.type == Type::i64 || constant.type == Type::f64 || constant.type == Type::number;
   return wide || constant.bits <= (constant.type == Type::boolean ? 1U : UINT32_MAX);
 }
+
+bool is_offset(Value value) { return value.type == Type::i32 || value.type == Type::i64; }
 
 bool ordered_within(Bounds bounds, Bounds limits) { return bounds.low <= bounds.high && limits.contains(bounds); }
 
@@ -27,6 +31,7 @@ class Verifier {
     check_interface();
     check_region(kernel_.body);
     current_ = nullptr;
+    for (const std::uint32_t input : changed_) require(!read_.contains(input), "an input is both read and changed");
     std::size_t components = 0;
     for (const Output& output : kernel_.outputs) components += output.components();
     require(emitted_.size() == components || flattened_ || !falls_through(kernel_.body), "an output is not emitted");
@@ -63,7 +68,6 @@ class Verifier {
     }
     require(kernel_.scheduled() == (form_ == Form::scheduled), "only a scheduled kernel has groups, and it must");
     require(std::ranges::min(kernel_.group.tile) > 0, "a tile is empty");
-    require(!kernel_.outputs.empty(), "there is no output");
     for (const Output& output : kernel_.outputs) {
       std::uint64_t components = 1;
       for (const std::uint32_t size : output.cell_shape) {
@@ -129,6 +133,10 @@ class Verifier {
   Type result_type(const Instruction& instruction) {
     const OpInfo& op = info(instruction.op);
     if (op.effect == Effect::control) return control_type(instruction);
+    if (is_atomic(instruction.op)) return atomic_type(instruction);
+    if (instruction.op == Op::read || instruction.op == Op::fetch || instruction.op == Op::fetch_wide) {
+      read_.insert(instruction.target);
+    }
     if (instruction.op >= Op::group) return scheduled_type(instruction);
     require(!kernel_.scheduled() || (instruction.op != Op::cell && instruction.op != Op::emit),
             "a scheduled kernel has no cell of its own");
@@ -178,7 +186,6 @@ class Verifier {
   Type access_type(const Instruction& instruction) {
     const std::span operands = instruction.operands;
     const std::uint32_t target = instruction.target;
-    const auto is_offset = [](Value value) { return value.type == Type::i32 || value.type == Type::i64; };
     switch (instruction.op) {
       case Op::load: check_indices(operands, slot(target).length > 0 ? 1 : 0); return slot(target).type;
       case Op::store:
@@ -203,6 +210,24 @@ class Verifier {
     }
     require(operands.back().type == value_type(output(target).element), "the value does not fit the output");
     return Type::none;
+  }
+
+  Type atomic_type(const Instruction& atomic) {
+    const Input& changed = input(atomic.target);
+    require(atomic.immediate <= static_cast<unsigned>(kLastAtomic) && applies_to(atomic.atomic(), changed.element),
+            "no such atomic for this element");
+    const std::size_t finding = atomic.op == Op::atomic ? changed.shape.size() : 2;
+    require(atomic.operands.size() == finding + argument_count(atomic.atomic()), "wrong number of operands");
+    if (atomic.op == Op::atomic) {
+      check_indices(place_of(atomic), finding);
+    } else {
+      require(is_offset(atomic.operands[0]) && atomic.operands[1].type == Type::boolean, "wrong operand types");
+    }
+    const Type type = value_type(changed.element);
+    for (const Value argument : arguments_of(atomic))
+      require(argument.type == type, "the value does not fit the input");
+    changed_.insert(atomic.target);
+    return atomic.atomic() == Atomic::store ? Type::none : type;
   }
 
   Type scheduled_type(const Instruction& instruction) {
@@ -290,6 +315,8 @@ class Verifier {
   std::vector<bool> label_used_;
   std::vector<const Instruction*> around_;
   std::set<std::pair<std::uint32_t, std::uint64_t>> emitted_;
+  std::set<std::uint32_t> read_;
+  std::set<std::uint32_t> changed_;
   bool flattened_ = false;
 };
 

@@ -37,6 +37,8 @@ double cycles_of(const ir::Region& region, const ir::Ranges& ranges) {
       cycles += 40;
     } else if (op == Op::div || op == Op::rem || op == Op::sqrt || op == Op::rsqrt) {
       cycles += 6;
+    } else if (op == Op::atomic) {
+      cycles += instruction.atomic() == ir::Atomic::load || instruction.atomic() == ir::Atomic::store ? 8 : 100;
     } else if (op == Op::read) {
       cycles += 3;
     } else if (op != Op::constant) {

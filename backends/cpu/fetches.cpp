@@ -14,12 +14,6 @@ bool is_dense(std::int64_t stride, ir::Element element) {
   return stride != 0 && std::abs(stride) <= (ir::size_of(element) == 1 ? 3 : 2);
 }
 
-Value* extended(Code& code, Value* loaded, ir::Element element) {
-  if (ir::size_of(element) >= 4) return loaded;
-  const bool is_signed = element == ir::Element::i8 || element == ir::Element::i16;
-  return code.CreateIntCast(loaded, loaded->getType()->getWithNewBitWidth(32), is_signed);
-}
-
 /// One of the narrow elements in each lane's 32 bits.
 Value* unpacked(Code& code, Value* words, ir::Element element, std::int64_t place) {
   const std::size_t bits = 8 * ir::size_of(element);

@@ -11,7 +11,7 @@ namespace polykern::cpu {
 namespace {
 
 /// Covers the row from `x_begin` to `x_end`. A wide step that meets a border starts again as a narrow one, which is
-/// sound because a cell has no effect but to write its own outputs.
+/// sound because only a kernel that changes no input has borders.
 void emit_row(Code& code, const Sweep& sweep, const ir::Ranges& ranges, Cells cells) {
   const ir::Kernel& kernel = sweep.kernel;
   const unsigned lanes = code.target().lanes();

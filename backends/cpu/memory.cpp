@@ -82,6 +82,12 @@ Value* advanced(Code& code, llvm::Type* element, Value* address, std::int64_t co
   return code.CreateGEP(element, address, llvm::ConstantInt::getSigned(code.getInt64Ty(), count));
 }
 
+Value* extended(Code& code, Value* loaded, ir::Element element) {
+  if (ir::size_of(element) >= 4) return loaded;
+  const bool is_signed = element == ir::Element::i8 || element == ir::Element::i16;
+  return code.CreateIntCast(loaded, loaded->getType()->getWithNewBitWidth(32), is_signed);
+}
+
 Value* nearby(Code& code, const Array& array, Value* offset, std::int64_t reach) {
   Value* limit = code.CreateAdd(array.count, Code::integer(array.count, reach));
   limit = code.CreateTrunc(limit, offset->getType()->getScalarType());

@@ -15,6 +15,9 @@ struct Array {
 
 llvm::Value* advanced(Code& code, llvm::Type* element, llvm::Value* address, std::int64_t count);
 
+/// Elements as they were loaded, in their `ir::value_type`.
+llvm::Value* extended(Code& code, llvm::Value* loaded, ir::Element element);
+
 /// An offset, or a vector of them, with 0 for each that is past the array's end or more than `reach` before its start.
 llvm::Value* nearby(Code& code, const Array& array, llvm::Value* offset, std::int64_t reach);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backends/cpu/buffer.hpp"
+#include "ir/features.hpp"
 
 namespace polykern::cpu {
 namespace {
@@ -39,6 +40,7 @@ std::vector<Memory> compute_parts(const Plan& plan, const Runner& runner, ir::Ho
 Program::Program(const ir::Kernel& kernel, std::vector<Plan> plans, const Target& target, Workers& workers,
                  std::string_view object)
     : interface_{.inputs = kernel.inputs, .scalars = kernel.scalars, .outputs = kernel.outputs},
+      may_fail_(ir::features_of(kernel).may_fail),
       target_(target),
       plans_(std::move(plans)),
       object_(object.empty() ? compile(plans_, target) : object),

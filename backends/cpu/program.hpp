@@ -18,12 +18,14 @@ class Program : public backend::Program {
           std::string_view object = {});
 
   polykern_ticket launch(const backend::Launch& launch) override;
+  bool may_fail() override { return may_fail_; }
   const char* generated_code() override;
   std::string schedule() override;
   std::string save() override { return object_; }
 
  private:
   ir::Kernel interface_;  ///< The kernel's inputs, scalars and outputs.
+  bool may_fail_;
   const Target& target_;
   std::vector<Plan> plans_;
   std::string object_;

@@ -48,7 +48,8 @@ std::size_t vector_instructions(const ir::Kernel& kernel, const Target& target, 
   std::size_t count = 0;
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
     if (instruction.result && lanes.of(instruction.result).linear()) return;
-    const bool scattered = instruction.op == Op::fetch && std::abs(lanes.of(instruction.operands[0]).stride) != 1;
+    const bool accesses = instruction.op == Op::fetch || instruction.op == Op::atomic_at;
+    const bool scattered = accesses && std::abs(lanes.of(instruction.operands[0]).stride) != 1;
     count += scattered ? target.lanes() : 1;
   });
   return count;
@@ -107,7 +108,7 @@ Sweep make_sweep(const ir::Kernel& kernel, const Target& target, const Shaping& 
   sweep.step = static_cast<std::int32_t>(std::max(sweep.vectors, 1U) * target.lanes());
   sweep.ragged = shaping.ragged || sweep.vectors == 0 || !width.fixed() || width.low % sweep.step != 0;
   sweep.in_strips = shaping.in_strips || (!shaping.vectors && reads_columns(sweep.kernel, lanes));
-  if (shaping.may_stream && sweep.rows == 1 && !sweep.in_strips) {
+  if (shaping.may_stream && !kernel.outputs.empty() && sweep.rows == 1 && !sweep.in_strips) {
     sweep.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);
     sweep.streams = {cell_count(kernel, &ir::Bounds::low) >= sweep.streamed_cells ? 1 : 0,
                      cell_count(kernel, &ir::Bounds::high) >= sweep.streamed_cells ? 1 : 0};

@@ -19,6 +19,7 @@ class ComputeProgram : public backend::Program {
   ComputeProgram(Gpu& gpu, glsl::ComputePlan plan);
 
   polykern_ticket launch(const backend::Launch& launch) override;
+  bool may_fail() override { return plan_.may_fail(); }
   const char* generated_code() override { return code_.c_str(); }
   std::string schedule() override;
 

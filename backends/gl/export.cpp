@@ -5,6 +5,7 @@
 #include "backends/common/glsl/instructions.hpp"
 #include "backends/gl/fragment_plan.hpp"
 #include "backends/gl/texture.hpp"
+#include "ir/atomics.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -35,6 +36,9 @@ std::string describe_textures(const ir::Kernel& kernel, const FragmentPlan& plan
 }
 
 std::string as_fragment_shader(const ir::Kernel& kernel) {
+  if (kernel.outputs.empty() || ir::changes_inputs(kernel)) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, "a fragment shader cannot change an argument");
+  }
   const Limits limits{.drawing = {.max_texture_size = 2048, .draw_buffers = 8}, .texture_layers = 256};
   const FragmentPlan plan = plan_fragments(kernel, limits, kWithoutPrecise);
   if (plan.passes.size() > 1) throw backend::Error(POLYKERN_UNSUPPORTED, "the results take more than 8 draw buffers");

@@ -29,6 +29,14 @@ void StorageBuffer::upload(const void* data) {
   gl.check("uploading a tensor");
 }
 
+void StorageBuffer::copy_from(backend::Buffer& other) {
+  const egl::Current gl(gpu_.context);
+  gl->BindBuffer(GL_COPY_READ_BUFFER, dynamic_cast<StorageBuffer&>(other).name());
+  gl->BindBuffer(GL_COPY_WRITE_BUFFER, name());
+  gl->CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, bytes_);
+  gl.check("copying a tensor");
+}
+
 // A driver may move a buffer that is mapped to the host's memory for good, so a copy is mapped in its place.
 void StorageBuffer::download(void* data) {
   if (bytes_ == 0) return;

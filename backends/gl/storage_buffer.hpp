@@ -15,6 +15,7 @@ class StorageBuffer : public backend::Buffer {
 
   void upload(const void* data) override;
   void download(void* data) override;
+  void copy_from(backend::Buffer& other) override;
 
   [[nodiscard]] GLuint name() const { return name_.get(); }
   [[nodiscard]] std::uint64_t bytes() const { return static_cast<std::uint64_t>(bytes_); }

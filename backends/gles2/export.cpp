@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "backends/common/backend.hpp"
+#include "ir/atomics.hpp"
 
 namespace polykern::gles2 {
 namespace {
@@ -91,6 +92,9 @@ std::string to_essl100(const ir::Kernel& kernel) {
 }  // namespace polykern::gles2
 
 std::string polykern::backend::export_kernel(const ir::Kernel& kernel, std::string_view target) {
+  if (kernel.outputs.empty() || ir::changes_inputs(kernel)) {
+    throw Error(POLYKERN_UNSUPPORTED, "a fragment shader cannot change an argument");
+  }
   if (target == "essl100") return gles2::to_essl100(kernel);
   if (target == "standalone") return gles2::to_standalone(kernel);
   throw Error(POLYKERN_UNSUPPORTED, fmt::format("gles2 does not export '{}'", target));

@@ -37,6 +37,10 @@ void Buffer::upload(const void* data) {
   });
 }
 
+void Buffer::copy_from(backend::Buffer& other) {
+  if (bytes_ > 0) translating([&] { queue_.copy(dynamic_cast<Buffer&>(other).span_, span_, {.size = bytes_}); });
+}
+
 void Buffer::download(void* data) {
   translating([&] {
     std::deque<std::pair<std::shared_ptr<Span>, Ticket>> coming;

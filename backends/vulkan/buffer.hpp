@@ -17,6 +17,7 @@ class Buffer : public backend::Buffer {
 
   void upload(const void* data) override;
   void download(void* data) override;
+  void copy_from(backend::Buffer& other) override;
 
   [[nodiscard]] const std::shared_ptr<Span>& span() const { return span_; }
 

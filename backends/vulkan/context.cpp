@@ -70,6 +70,12 @@ std::vector<int> preserving_widths(const Physical& physical) {
   return widths;
 }
 
+vk::Bool32 adds_floats(const Physical& physical) {
+  using Atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT;
+  if (!has_extension(physical, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) return VK_FALSE;
+  return physical.getFeatures2<vk::PhysicalDeviceFeatures2, Atomics>().get<Atomics>().shaderBufferFloat32AtomicAdd;
+}
+
 std::uint64_t device_memory(const Physical& physical) {
   const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
   std::uint64_t largest = 0;
@@ -108,6 +114,7 @@ Limits limits_of(const Physical& physical) {
       .memory_bytes = device_memory(physical),
       .i64 = features.shaderInt64,
       .f64 = features.shaderFloat64,
+      .float_atomics = adds_floats(physical),
       .groups = limits.maxComputeWorkGroupCount,
       .preserving_widths = preserving_widths(physical),
   };
@@ -118,11 +125,15 @@ vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint3
   const vk::DeviceQueueCreateInfo queue{.queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority};
   const vk::PhysicalDeviceFeatures features{.shaderFloat64 = static_cast<vk::Bool32>(limits.f64),
                                             .shaderInt64 = static_cast<vk::Bool32>(limits.i64)};
-  const char* const float_controls = VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME;
-  return physical.createDevice({.queueCreateInfoCount = 1,
+  const vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics{.shaderBufferFloat32AtomicAdd = VK_TRUE};
+  std::vector<const char*> extensions;
+  if (!limits.preserving_widths.empty()) extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
+  if (limits.float_atomics != 0) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  return physical.createDevice({.pNext = limits.float_atomics != 0 ? &atomics : nullptr,
+                                .queueCreateInfoCount = 1,
                                 .pQueueCreateInfos = &queue,
-                                .enabledExtensionCount = limits.preserving_widths.empty() ? 0U : 1U,
-                                .ppEnabledExtensionNames = &float_controls,
+                                .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+                                .ppEnabledExtensionNames = extensions.data(),
                                 .pEnabledFeatures = &features});
 }
 

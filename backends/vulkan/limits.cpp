@@ -29,6 +29,7 @@ constexpr std::array kOptions{
     Option{"staging_bytes", &Limits::staging_bytes, 4},
     Option{"i64", &Limits::i64, 0},
     Option{"f64", &Limits::f64, 0},
+    Option{"float_atomics", &Limits::float_atomics, 0},
 };
 
 const Option& option_named(const std::string& name) {

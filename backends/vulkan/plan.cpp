@@ -24,7 +24,8 @@ glsl::ComputeTarget target_of(const Limits& limits, const glsl::Behaviour& behav
                              .groups = limits.groups,
                              .push_words = static_cast<std::uint32_t>(limits.push_constant_bytes / 4),
                              .preserving_widths = limits.preserving_widths,
-                             .behaviour = behaviour};
+                             .behaviour = behaviour,
+                             .float_atomics = limits.float_atomics != 0};
   for (std::uint32_t& groups : target.groups)
     groups = std::min(groups, static_cast<std::uint32_t>(limits.groups_per_axis));
   return target;

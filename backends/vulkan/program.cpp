@@ -130,7 +130,8 @@ std::vector<Use> Program::bind(const glsl::ComputeStep& step, const backend::Lau
   std::vector<Use> bindings;
   bindings.reserve(step.bindings());
   for (const std::uint32_t input : step.shader.inputs) {
-    bindings.push_back({input < plan_.inputs ? span_of(launch.input(input)) : scratch_[input - plan_.inputs], false});
+    bindings.push_back({input < plan_.inputs ? span_of(launch.input(input)) : scratch_[input - plan_.inputs],
+                        step.shader.changes(input)});
   }
   for (std::size_t output = 0; output < step.outputs.size(); ++output) {
     const std::uint64_t bytes = numbers.cells() * size_of(step.outputs[output]);

@@ -110,12 +110,11 @@ Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::spa
                 {.descriptorPool = *batch.descriptors, .descriptorSetCount = 1, .pSetLayouts = &*pipeline->bindings})
             .front()
             .release();
-    context_.device.updateDescriptorSets(
-        vk::WriteDescriptorSet{.dstSet = set,
-                               .descriptorCount = static_cast<std::uint32_t>(places.size()),
-                               .descriptorType = vk::DescriptorType::eStorageBuffer,
-                               .pBufferInfo = places.data()},
-        {});
+    const vk::WriteDescriptorSet buffers{.dstSet = set,
+                                         .descriptorCount = static_cast<std::uint32_t>(places.size()),
+                                         .descriptorType = vk::DescriptorType::eStorageBuffer,
+                                         .pBufferInfo = places.data()};
+    if (!places.empty()) context_.device.updateDescriptorSets(buffers, {});
     batch.commands.bindPipeline(vk::PipelineBindPoint::eCompute, *pipeline->handle);
     batch.commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, *pipeline->layout, 0, set, {});
     if (!pushed.empty()) {

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iterator>
 
+#include "ir/atomics.hpp"
 #include "ir/passes/flatten_accesses.hpp"
 
 namespace polykern::core {
@@ -49,6 +51,7 @@ template <typename T, typename F> T convert(F a) {
 }
 template <typename T> T wrap(double a) { return std::isfinite(a) ? T(std::int64_t(std::fmod(a, 4294967296.0))) : 0; }
 template <typename T, typename F> T bitcast(F a) { T b; std::memcpy(&b, &a, sizeof b); return b; }
+template <typename T> bool same_bits(T a, T b) { return std::memcmp(&a, &b, sizeof a) == 0; }
 inline double round(double a) { return std::copysign(std::floor(a) + (a - std::floor(a) >= 0.5), a); }
 inline double fround(double a) { return float(a); }
 inline double sign(double a) { return a == 0 || a != a ? a : std::copysign(1.0, a); }
@@ -157,6 +160,7 @@ class Writer {
   }
 
   [[nodiscard]] std::string declare_parameters() const {
+    const std::vector<std::uint32_t> changed = ir::changed_inputs(kernel_);
     std::vector<std::string> list;
     for (std::size_t index = 0; index < kernel_.inputs.size(); ++index) {
       const ir::Input& input = kernel_.inputs[index];
@@ -167,7 +171,8 @@ class Writer {
         if (!size.fixed()) list.push_back(fmt::format("std::int32_t {}", sizes.back()));
       }
       list.insert(list.begin() + static_cast<std::ptrdiff_t>(place),
-                  fmt::format("const {}* in{} /* [{}] */", type_name(input.element), index, fmt::join(sizes, "][")));
+                  fmt::format("{}{}* in{} /* [{}] */", std::ranges::count(changed, index) > 0 ? "" : "const ",
+                              type_name(input.element), index, fmt::join(sizes, "][")));
     }
     for (std::size_t index = 0; const ir::Scalar& scalar : kernel_.scalars) {
       list.push_back(fmt::format("{} scalar{}", type_name(scalar.type), index++));
@@ -203,12 +208,31 @@ class Writer {
       if (result)
         names_[result.id] =
             instruction.op == Op::constant ? literal(instruction.constant()) : fmt::format("v{}", result.id);
-      if (!result || instruction.op == Op::for_) {
+      if (instruction.op == Op::atomic_at) {
+        change(instruction, operands);
+      } else if (!result || instruction.op == Op::for_) {
         statement(instruction, operands);
       } else if (instruction.op != Op::constant) {
         line("const {} v{} = {};", type_name(result.type), result.id, expression(instruction, operands));
       }
     }
+  }
+
+  /// The cells run one after another, so an atomic is a plain read and write.
+  void change(const Instruction& atomic, const std::vector<std::string>& operands) {
+    const std::string_view stored = type_name(kernel_.inputs[atomic.target].element);
+    const std::string place = fmt::format("in{}[{}]", atomic.target, operands[0]);
+    const ir::Value old = atomic.result;
+    if (old) line("[[maybe_unused]] const {} v{} = {} ? {} : 0;", type_name(old.type), old.id, operands[1], place);
+    if (atomic.atomic() == ir::Atomic::load) return;
+    std::string condition = operands[1];
+    std::string next = fmt::format("{}({})", stored, operands.back());
+    if (atomic.atomic() == ir::Atomic::compare_exchange) {
+      condition += fmt::format(" && op::same_bits({}, {}({}))", place, stored, operands[2]);
+    } else if (const std::optional<Op> op = combining_op(atomic.atomic())) {
+      next = fmt::format("{}({})", stored, computed({.op = *op}, {place, next}));
+    }
+    line("if ({}) {} = {};", condition, place, next);
   }
 
   static std::string slot_of(const Instruction& access, const std::vector<std::string>& operands) {

@@ -52,6 +52,12 @@ class Tracer {
     ir::Label end = 0;
     ir::Label next_turn = 0;
   };
+  /// An element of an input that the kernel changes.
+  struct Element {
+    std::uint32_t input = 0;
+    std::vector<ir::Value> indices{};
+    Where where{};
+  };
   struct Output {
     ir::Type type = ir::Type::f32;
     std::optional<std::vector<std::uint32_t>> shape{};
@@ -63,6 +69,7 @@ class Tracer {
   ir::RandomStream random{builder};
   std::shared_ptr<FixedSource> source = std::make_shared<FixedSource>();
   std::vector<Loop> loops;  ///< Those around the current place.
+  std::vector<Element> elements;
   std::vector<Output> outputs;
   ir::Label end = 0;
 

@@ -1,6 +1,9 @@
 #include "ir/passes/flatten_accesses.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <span>
+#include <utility>
 
 #include "ir/passes/remove_dead.hpp"
 #include "ir/rewriter.hpp"
@@ -19,6 +22,11 @@ Value scale_and_add(Builder& builder, Value offset, Value size, Value index) {
   return builder.apply(Op::add, {scaled, builder.convert(offset.type, index)});
 }
 
+/// One unsigned comparison serves both ends.
+Value is_below(Builder& builder, Value index, Value size) {
+  return builder.apply(Op::lt, {builder.convert(Type::u32, index), builder.convert(Type::u32, size)});
+}
+
 class Flattener : public Rewriter {
  public:
   Flattener(const Kernel& kernel, bool emits_too) : Rewriter(kernel), emits_too_(emits_too) {}
@@ -27,6 +35,8 @@ class Flattener : public Rewriter {
   void rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::read) {
       flatten_read(instruction);
+    } else if (instruction.op == Op::atomic) {
+      flatten_atomic(instruction);
     } else if (instruction.op == Op::emit && emits_too_) {
       flatten_emit(instruction);
     } else if (instruction.index_count() > 0 && !instruction.in_range(0)) {
@@ -37,20 +47,19 @@ class Flattener : public Rewriter {
   }
 
  private:
-  /// One unsigned comparison serves both ends.
-  Value is_below(Value index, Value size) {
-    return builder().apply(Op::lt, {builder().convert(Type::u32, index), builder().convert(Type::u32, size)});
+  void flatten_atomic(const Instruction& atomic) {
+    const std::vector<Bounds>& shape = source().inputs[atomic.target].shape;
+    const std::vector<Value> operands = mapped_operands(atomic);
+    const Place place =
+        place_in(builder(), atomic.target, std::span(operands).first(shape.size()), offset_type(shape, 1));
+    const Value old =
+        atomic_at(builder(), atomic.atomic(), atomic.target, place, std::span(operands).subspan(shape.size()));
+    if (old) replace(atomic.result, old);
   }
 
   void flatten_read(const Instruction& read) {
-    Value offset = builder().constant(offset_type(source().inputs[read.target].shape, 1), 0);
-    Value valid = builder().boolean(true);
-    for (std::size_t axis = 0; axis < read.operands.size(); ++axis) {
-      const Value index = mapped(read.operands[axis]);
-      const Value size = builder().length(read.target, axis);
-      offset = scale_and_add(builder(), offset, size, index);
-      if (!read.in_range(axis)) valid = builder().apply(Op::bit_and, {valid, is_below(index, size)});
-    }
+    const auto [offset, valid] = place_in(builder(), read.target, mapped_operands(read),
+                                          offset_type(source().inputs[read.target].shape, 1), read.immediate);
     replace(
         read.result,
         builder().append({.op = Op::fetch, .result = read.result, .operands = {offset, valid}, .target = read.target}));
@@ -67,7 +76,7 @@ class Flattener : public Rewriter {
     guarded.operands = mapped_operands(access);
     guarded.immediate = 1;
     const Value valid =
-        is_below(guarded.operands[0], builder().constant(Type::i32, source().slots[access.target].length));
+        is_below(builder(), guarded.operands[0], builder().constant(Type::i32, source().slots[access.target].length));
     if (access.op == Op::store) {
       if (builder().constant_of(valid) == Constant{Type::boolean, 0}) return;
       builder().if_(valid, [&] { builder().append(guarded); });
@@ -82,6 +91,29 @@ class Flattener : public Rewriter {
 };
 
 }  // namespace
+
+Place place_in(Builder& builder, std::uint32_t input, std::span<const Value> indices, Type type,
+               std::uint64_t in_range) {
+  Place place{builder.constant(type, 0), builder.boolean(true)};
+  for (std::size_t axis = 0; axis < indices.size(); ++axis) {
+    const Value size = builder.length(input, axis);
+    place.offset = scale_and_add(builder, place.offset, size, indices[axis]);
+    if (((in_range >> axis) & 1U) != 0) continue;
+    place.valid = builder.apply(Op::bit_and, {place.valid, is_below(builder, indices[axis], size)});
+  }
+  return place;
+}
+
+Value atomic_at(Builder& builder, Atomic what, std::uint32_t input, Place place, std::span<const Value> arguments) {
+  const Type type = what == Atomic::store ? Type::none : value_type(builder.outline().inputs[input].element);
+  std::vector<Value> operands{place.offset, place.valid};
+  std::ranges::copy(arguments, std::back_inserter(operands));
+  return builder.append({.op = Op::atomic_at,
+                         .result = {.type = type},
+                         .operands = std::move(operands),
+                         .target = input,
+                         .immediate = static_cast<std::uint64_t>(what)});
+}
 
 Value output_offset(Builder& builder, std::uint32_t output, const std::array<Value, 3>& cell, std::uint32_t component) {
   const std::uint32_t components = builder.outline().outputs[output].components();

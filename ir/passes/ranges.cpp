@@ -208,6 +208,8 @@ class Ranges::Analysis {
         return is_integer(instruction.result.type) ? Interval::of(kernel_.scalars[target].bounds)
                                                    : Interval::any(instruction.result.type);
       case Op::load: return narrowing_ && !usage_[target].carried ? stored_[target] : result_.slots_[target];
+      case Op::atomic:
+      case Op::atomic_at:
       case Op::read:
       case Op::fetch: return element_interval(kernel_.inputs[target].element);
       case Op::select: return hull(operands_[1], operands_[2]);

@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/atomics.hpp"
 #include "ir/rewriter.hpp"
 
 namespace polykern::ir {
@@ -46,7 +47,9 @@ class Liveness {
         case Op::fail: mark(&instruction); break;
         default: break;
       }
-      if (kernel_.report_out_of_range && instruction.index_count() > 0) mark(&instruction);
+      const bool atomic = is_atomic(instruction.op);
+      if (atomic && instruction.atomic() != Atomic::load) mark(&instruction);
+      if (kernel_.report_out_of_range && (atomic || instruction.index_count() > 0)) mark(&instruction);
       for (const Region& nested : instruction.regions) survey(nested, &instruction);
     }
   }

@@ -15,7 +15,8 @@ class RangeUser : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     const Type type = instruction.result.type;
-    if ((type == Type::boolean || is_integer(type)) && instruction.op != Op::for_ && instruction.index_count() == 0) {
+    const bool only_a_value = info(instruction.op).effect == Effect::pure || instruction.op == Op::load;
+    if ((type == Type::boolean || is_integer(type)) && only_a_value && instruction.index_count() == 0) {
       if (const Value simpler = decided(instruction)) return replace(instruction.result, simpler);
     }
     if (instruction.op == Op::if_ && ranges_.at(instruction, 0).fixed()) {

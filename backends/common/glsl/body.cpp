@@ -76,6 +76,7 @@ class BodyWriter {
       case Op::store: line("{} = {};", place(instruction, operands, 1), operands.back()); break;
       case Op::fetch: define(result, fetch(instruction, operands)); break;
       case Op::put: line("{}", flavour_.put(instruction.target, operands[0], operands[1])); break;
+      case Op::atomic_at: write_atomic(instruction, operands); break;
       case Op::fail: line("{}", flavour_.fail(static_cast<ir::Failure>(instruction.target))); break;
       case Op::native:
         define(result, fmt::format("native_{}({})", instruction.target, fmt::join(operands, ", ")));
@@ -100,6 +101,12 @@ class BodyWriter {
     } else {
       line("{}", text);
     }
+  }
+
+  void write_atomic(const Instruction& atomic, const std::vector<std::string>& operands) {
+    const ir::Value old = atomic.result;
+    if (old) define(old, literal({old.type, 0}));
+    line("if ({}) {}{};", operands[1], old ? names_[old.id] + " = " : "", flavour_.atomic(atomic, operands));
   }
 
   void define(ir::Value value, const std::string& text) {
@@ -178,6 +185,10 @@ class BodyWriter {
 };
 
 }  // namespace
+
+std::string Flavour::atomic(const ir::Instruction& /*instruction*/, const std::vector<std::string>& /*operands*/) {
+  throw Unsupported("a fragment shader cannot change an argument");
+}
 
 std::string Flavour::scheduled(const ir::Instruction& instruction, const std::vector<std::string>& /*operands*/) {
   throw Unsupported(fmt::format("this kind of shader has no {}", info(instruction.op).name));

@@ -23,6 +23,8 @@ class Flavour {
   /// Statements.
   virtual std::string put(std::uint32_t output, const std::string& offset, const std::string& value) = 0;
   virtual std::string fail(ir::Failure failure) = 0;
+  /// For an `atomic_at` whose element exists: an expression, with the effect. By default it throws `Unsupported`.
+  virtual std::string atomic(const ir::Instruction& instruction, const std::vector<std::string>& operands);
   /// For an operation that only scheduled kernels have, or an access to a shared slot: an expression if it has a
   /// result, and otherwise a statement. By default it throws `Unsupported`.
   virtual std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands);

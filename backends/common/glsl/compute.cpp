@@ -37,6 +37,19 @@ struct Field {
   std::string first_bit;
 };
 
+std::string_view function_for(ir::Atomic what) {
+  switch (what) {
+    case ir::Atomic::exchange: return "atomicExchange";
+    case ir::Atomic::compare_exchange: return "atomicCompSwap";
+    case ir::Atomic::add: return "atomicAdd";
+    case ir::Atomic::min: return "atomicMin";
+    case ir::Atomic::max: return "atomicMax";
+    case ir::Atomic::bit_and: return "atomicAnd";
+    case ir::Atomic::bit_or: return "atomicOr";
+    default: return "atomicXor";
+  }
+}
+
 template <typename Item>
 std::size_t find_or_add(std::vector<Item>& items, const Item& item) {
   const auto index = static_cast<std::size_t>(std::ranges::find(items, item) - items.begin());
@@ -92,6 +105,22 @@ class ComputeFlavour : public Flavour {
     return fmt::format("atomicAnd({0}, {4}(~({2} << ({1})))); atomicOr({0}, {4}(({3} & {2}) << ({1})));",
                        entry(fmt::format("out{}", output), 1, field.word), field.first_bit, (1 << field.bits) - 1,
                        value, stored_type(element));
+  }
+
+  /// After `ir::expand_atomics`.
+  std::string atomic(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
+    const std::uint32_t input = instruction.target;
+    find_or_add(shader_.inputs, input);
+    find_or_add(shader_.changed, input);
+    std::string place = element_of(fmt::format("in{}", input), 1, operands[0]);
+    if (instruction.atomic() == ir::Atomic::store) return fmt::format("{} = {}", place, operands[2]);
+    if (instruction.atomic() == ir::Atomic::load) return place;
+    const Element element = kernel_.inputs[input].element;
+    if (element == Element::f64) throw Unsupported("it has no atomics on f64, only plain reads and writes");
+    adds_floats_ = adds_floats_ || element == Element::f32;
+    contended_.insert(input);
+    return fmt::format("{}({}, {})", function_for(instruction.atomic()), place,
+                       fmt::join(std::span(operands).subspan(2), ", "));
   }
 
   std::string fail(ir::Failure failure) override {
@@ -214,6 +243,7 @@ class ComputeFlavour : public Flavour {
     std::string text =
         "#version 450\n#extension GL_ARB_gpu_shader_int64 : enable\n#extension GL_EXT_spirv_intrinsics : enable\n"
         "#extension GL_EXT_control_flow_attributes : enable\n";
+    if (adds_floats_) text += "#extension GL_EXT_shader_atomic_float : require\n";
     for (const int width : options_.preserving_widths) {
       // 4466 is the capability SignedZeroInfNanPreserve, and 4461 the execution mode.
       text += fmt::format(
@@ -237,8 +267,12 @@ class ComputeFlavour : public Flavour {
       }
       ++binding;
     };
-    for (const std::uint32_t input : shader_.inputs)
-      buffer("readonly ", kernel_.inputs[input].element, fmt::format("in{}", input));
+    for (const std::uint32_t input : shader_.inputs) {
+      // A read before an atomic must see what other cells did, or a loop that tries again might never end.
+      const std::string_view changing = contended_.contains(input) ? "coherent volatile " : "";
+      buffer(shader_.changes(input) ? changing : "readonly ", kernel_.inputs[input].element,
+             fmt::format("in{}", input));
+    }
     for (std::size_t output = 0; output < kernel_.outputs.size(); ++output) {
       buffer("", kernel_.outputs[output].element, fmt::format("out{}", output));
     }
@@ -258,6 +292,8 @@ class ComputeFlavour : public Flavour {
   ComputeShader shader_;
   std::set<std::uint32_t> vector_slots_;  ///< The shared slots that have wide accesses.
   std::set<std::uint32_t> variables_;     ///< The values that are loads of variables.
+  std::set<std::uint32_t> contended_;     ///< The inputs with atomics other than loads and stores.
+  bool adds_floats_ = false;
   std::set<std::pair<std::string, std::uint64_t>> views_;
 };
 

@@ -1,6 +1,7 @@
 // A scheduled and legalised kernel as a Vulkan compute shader.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -40,13 +41,15 @@ inline constexpr std::uint32_t kStatusWords = 4;
 /// Its storage buffers are bound in order: `inputs`, every output, then the control buffer if there is one.
 struct ComputeShader {
   std::string source{};
-  std::vector<std::uint32_t> inputs{};  ///< Those that it reads.
+  std::vector<std::uint32_t> inputs{};  ///< Those that it reads or changes.
+  std::vector<std::uint32_t> changed{};
   /// The first `pushed` are push constants, any origin or step among them. The rest follow the control buffer's status
   /// words.
   std::vector<Parameter> parameters{};
   std::uint32_t pushed = 0;
   bool may_fail = false;
 
+  [[nodiscard]] bool changes(std::uint32_t input) const { return std::ranges::count(changed, input) > 0; }
   [[nodiscard]] bool has_control_buffer() const { return may_fail || parameters.size() > pushed; }
 };
 

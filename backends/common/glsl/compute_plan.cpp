@@ -6,6 +6,7 @@
 
 #include "backends/common/glsl/expressions.hpp"
 #include "ir/passes/legalize/detect_cut_loops.hpp"
+#include "ir/passes/legalize/expand_atomics.hpp"
 #include "ir/passes/schedule/plan.hpp"
 
 namespace polykern::glsl {
@@ -58,7 +59,8 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
 }  // namespace
 
 ComputePlan plan_compute(const ir::Kernel& kernel, const ir::Schedule& schedule, const ComputeTarget& target) {
-  const ir::Plan scheduled = make_plan(kernel, schedule, target.machine, arithmetic_of(target.behaviour));
+  const ir::Plan scheduled = make_plan(expand_atomics(kernel, target.float_atomics), schedule, target.machine,
+                                       arithmetic_of(target.behaviour));
   ComputePlan plan{.inputs = static_cast<std::uint32_t>(kernel.inputs.size()),
                    .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
                    .groups = target.groups,

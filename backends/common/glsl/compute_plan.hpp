@@ -1,6 +1,7 @@
 // A cell kernel as the compute shaders that one device runs for it, and the dispatches that a call takes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -23,6 +24,7 @@ struct ComputeTarget {
   std::uint32_t push_words = 32;
   std::vector<int> preserving_widths{};  ///< The float widths for which the driver has `SignedZeroInfNanPreserve`.
   Behaviour behaviour{};
+  bool float_atomics = false;  ///< It adds to an f32 in one step.
 };
 
 /// One shader. The outputs of the last are the call's. Those of the others are scratch buffers with an element for each
@@ -50,6 +52,10 @@ struct ComputePlan {
   // For declining the kernel. They are not saved.
   ir::Features needs{};
   double loop_passes = 0;  ///< The most in any step, where the driver has a budget of them.
+
+  [[nodiscard]] bool may_fail() const {
+    return std::ranges::any_of(steps, [](const ComputeStep& step) { return step.shader.may_fail; });
+  }
 };
 
 /// Throws `Unsupported`.

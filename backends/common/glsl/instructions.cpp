@@ -69,7 +69,8 @@ std::string instructions_for(const ir::Kernel& kernel, const ComputePlan& plan) 
       "// Bind these storage buffers. Each is row-major, and padded to whole 32-bit words.\n";
   std::size_t binding = 0;
   for (const std::uint32_t input : shader.inputs)
-    text += fmt::format("//   {}: {}\n", binding++, describe_input(kernel, input));
+    text += fmt::format("//   {}: {}\n", binding++,
+                        describe_input(kernel, input) + (shader.changes(input) ? ", which it changes" : ""));
   for (std::uint32_t output = 0; output < kernel.outputs.size(); ++output) {
     text += fmt::format("//   {}: {}\n", binding++, describe_output(kernel, output));
   }

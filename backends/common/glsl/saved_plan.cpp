@@ -20,7 +20,7 @@ class Archive {
 
  private:
   void transfer(Parameter& it) { (*this)(it.kind, it.index, it.part); }
-  void transfer(ComputeShader& it) { (*this)(it.source, it.inputs, it.parameters, it.pushed, it.may_fail); }
+  void transfer(ComputeShader& it) { (*this)(it.source, it.inputs, it.changed, it.parameters, it.pushed, it.may_fail); }
   void transfer(ComputeStep& it) { (*this)(it.shader, it.tile, it.fixed_grid, it.turns, it.outputs, it.added_scalars); }
   void transfer(ComputePlan& it) { (*this)(it.steps, it.inputs, it.scalars, it.groups, it.summary); }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/js/problem.hpp"
+#include "ir/pixels.hpp"
 
 namespace polykern::ir::js {
 namespace {
@@ -102,7 +103,9 @@ Term Arrays::tensor_element(TensorView view, Value index) {
 
 Term Arrays::tensor_term(TensorView view) {
   if (view.indices.size() < builder_.outline().inputs[view.input].shape.size()) return {std::move(view)};
-  const Primitive value = operators_.of(builder_.read(view.input, view.indices));
+  const Primitive value =
+      operators_.of(source_of(view).writable ? builder_.atomic(Atomic::load, view.input, view.indices)
+                                             : builder_.read(view.input, view.indices));
   return {sources_[view.input].image ? operators_.binary("/", value, operators_.of(operators_.literal(255))) : value};
 }
 
@@ -116,8 +119,15 @@ void Arrays::assign(const Term& array, Value index, const Term& value) {
   if (const auto* local = array.as<LocalView>())
     return locals_.assign(*local, builder_.apply(Op::trunc, {index}), value);
   if (const auto* tensor = array.as<TensorView>()) {
-    throw Problem(builder_.position(), "this writes to " + sources_[tensor->input].description + ", which is read-only",
-                  "a kernel gives its result with `return`; to work on a copy, make a local array");
+    const auto* primitive = value.as<Primitive>();
+    if (primitive == nullptr && source_of(*tensor).writable) {
+      throw Problem(builder_.position(),
+                    fmt::format("this puts {} into {}", kind_of(value), source_of(*tensor).description),
+                    "assign its numbers one by one");
+    }
+    const Value number = primitive != nullptr ? operators_.number(*primitive) : Value{};
+    change(Atomic::store, *tensor, index, {&number, 1});
+    return;
   }
   const auto* choice = array.as<Choice>();
   if (choice == nullptr) {
@@ -127,6 +137,32 @@ void Arrays::assign(const Term& array, Value index, const Term& value) {
   for (std::size_t option = 0; option < choice->options.size(); ++option) {
     builder_.if_(is_option(choice->selector, option), [&] { assign(choice->options[option], index, value); });
   }
+}
+
+Value Arrays::change(Atomic what, const TensorView& row, Value index, std::span<const Value> numbers) {
+  const TensorSource& source = source_of(row);
+  if (!source.writable) {
+    throw Problem(builder_.position(),
+                  what == Atomic::load ? source.description + " is read-only, and needs no `Atomics`"
+                                       : "this writes to " + source.description + ", which is read-only",
+                  "name an argument in the `writable` setting to change it, or give the result with `return`");
+  }
+  const Input input = builder_.outline().inputs[row.input];
+  if (row.indices.size() + 1 != input.shape.size()) {
+    throw Problem(builder_.position(),
+                  fmt::format("{} has {} axes, and only its numbers can be changed, not its rows", source.description,
+                              input.shape.size()),
+                  "give an index for each axis");
+  }
+  const Type type = value_type(input.element);
+  std::vector<Value> values;
+  for (const Value number : numbers) {
+    values.push_back(source.image ? channel_byte(builder_, builder_.convert(Type::f32, number))
+                                  : builder_.convert(type, is_integer(type) ? operators_.int32(number) : number));
+  }
+  std::vector<Value> indices = row.indices;
+  indices.push_back(builder_.apply(Op::trunc, {index}));
+  return builder_.atomic(what, row.input, std::move(indices), values);
 }
 
 Term Arrays::pin(Term term) {

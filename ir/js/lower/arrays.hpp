@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace polykern::ir::js {
 struct TensorSource {
   std::string description{};  ///< "the argument `a`".
   bool image = false;
+  bool writable = false;
 };
 
 /// Each function throws `Problem`, at the builder's position, for what a kernel cannot do.
@@ -33,12 +35,16 @@ class Arrays {
   Term element(const Term& array, Value index);
   std::vector<Term> elements(const Term& array);
   void assign(const Term& array, Value index, const Term& value);
+  /// Does an atomic to an element of a writable tensor's row, with numbers that it converts to the element's type.
+  /// Gives what `Builder::atomic` does.
+  Value change(Atomic what, const TensorView& row, Value index, std::span<const Value> numbers);
   /// The same value, out of the reach of later assignments.
   Term pin(Term term);
 
   /// Appends a result's numbers to `numbers` in row-major order, and gives its shape.
   std::vector<std::uint32_t> flatten(const Term& term, std::vector<Primitive>& numbers);
 
+  [[nodiscard]] const TensorSource& source_of(const TensorView& view) const { return sources_[view.input]; }
   LocalArrays& locals() { return locals_; }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -9,6 +10,7 @@
 #include <span>
 
 #include "ir/evaluate.hpp"
+#include "ir/js/lower/atomics.hpp"
 #include "ir/js/lower/variable.hpp"
 #include "ir/js/problem.hpp"
 
@@ -147,6 +149,10 @@ const std::map<std::string_view, NumberFunction>& functions() {
   return kFunctions;
 }
 
+bool is_atomics_name(std::string_view name) {
+  return name.starts_with("Atomics.") && std::ranges::count(atomics_names(), name) > 0;
+}
+
 void require_numbers(const Workshop& shop, const std::string& name, std::span<const Term> arguments) {
   for (const Term& argument : arguments) {
     if (argument.as<Primitive>() != nullptr) continue;
@@ -181,8 +187,8 @@ Term construct(Workshop& shop, const std::string& name, Storage storage, std::ve
 }  // namespace
 
 bool is_builtin_name(std::string_view name) {
-  return name == "undefined" || name == "Math" || constants().contains(name) || constructors().contains(name) ||
-         functions().contains(name);
+  return name == "undefined" || name == "Math" || name == "Atomics" || is_atomics_name(name) ||
+         constants().contains(name) || constructors().contains(name) || functions().contains(name);
 }
 
 Term builtin_value(Workshop& shop, const std::string& name) {
@@ -190,7 +196,7 @@ Term builtin_value(Workshop& shop, const std::string& name) {
   if (const auto found = constants().find(name); found != constants().end())
     return {shop.operators.of(shop.operators.literal(found->second))};
   if (is_builtin_name(name)) return {Builtin{name}};
-  std::vector<std::string_view> names;
+  std::vector<std::string_view> names = atomics_names();
   for (const auto& [known, value] : constants()) names.push_back(known);
   for (const auto& [known, function] : functions()) names.push_back(known);
   throw Problem(shop.builder.position(), quoted(name) + " is not part of the kernel language",
@@ -200,6 +206,7 @@ Term builtin_value(Workshop& shop, const std::string& name) {
 Term call_builtin(Workshop& shop, const std::string& name, std::vector<Term> arguments) {
   if (const auto found = constructors().find(name); found != constructors().end())
     return construct(shop, name, found->second, std::move(arguments));
+  if (is_atomics_name(name)) return call_atomics(shop, name, arguments);
   const auto found = functions().find(name);
   if (found == functions().end())
     throw Problem(shop.builder.position(), quoted(name) + " is not a function", "name one of its members");

@@ -24,6 +24,8 @@ class Result {
   /// The arguments of `this.color`.
   void give_colour(std::span<const Term> arguments);
 
+  [[nodiscard]] bool is_given() const { return !given_.empty(); }
+
   /// Adds the output to the kernel and emits it. Throws `Problem` if the shapes given differ, or are not `declared`.
   void finish(Element element, const std::optional<Shape>& declared);
   /// The same for RGBA bytes.

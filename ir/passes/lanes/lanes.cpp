@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "ir/atomics.hpp"
 #include "ir/passes/lanes/borders.hpp"
 
 namespace polykern::ir {
@@ -33,10 +34,10 @@ Pattern either(Pattern first, Pattern second) {
 Lanes::Lanes(const Kernel& kernel, const Ranges& ranges, LaneGroup group)
     : kernel_(kernel),
       ranges_(ranges),
-      group_(group),
+      group_{group.lanes, group.interior && !changes_inputs(kernel)},
       definitions_(definitions(kernel)),
       scopes_(kernel),
-      worth_assuming_(group.interior ? rare_borders(kernel, ranges) : std::vector<bool>(kernel.value_count)),
+      worth_assuming_(group_.interior ? rare_borders(kernel, ranges) : std::vector<bool>(kernel.value_count)),
       values_(kernel.value_count),
       slots_(kernel.slots.size()) {
   for (std::uint32_t slot = 0; slot < slots_.size(); ++slot) {
@@ -118,6 +119,7 @@ void Lanes::visit_store(const Instruction& store) {
 
 Pattern Lanes::pattern_of(const Instruction& instruction) {
   if (instruction.op == Op::cell) return {Kind::linear, instruction.target == 0 ? 1 : 0};
+  if (is_atomic(instruction.op)) return kVarying;
   const auto uniform = [&](Value operand) { return of(operand).uniform(); };
   if (std::ranges::all_of(instruction.operands, uniform)) {
     return instruction.op == Op::load ? of_slot(instruction.target) : Pattern{};

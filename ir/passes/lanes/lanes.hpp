@@ -37,7 +37,7 @@ struct LaneGroup {
   std::int64_t lanes = 1;  ///< At most 128.
   /// Assumes that the group straddles no border: that a clamp does not bite, an index does not wrap, and a test of x
   /// comes out the same in all lanes. Whoever runs the kernel checks each assumption, and needs another way to run
-  /// a group where one fails.
+  /// a group where one fails. A kernel that changes its inputs cannot start again, so nothing is assumed of it.
   bool interior = false;
 };
 

@@ -87,6 +87,7 @@ class ValueHider : public Hider {
       case Op::bitcast: return is_integer(operands[0].type);
       case Op::load: return !operands.empty();
       case Op::part: return builder().definition(mapped(operands[0])).op == Op::fetch_wide;
+      case Op::atomic_at:
       case Op::fetch: return builder().constant_of(mapped(operands[1])) != Constant{Type::boolean, 1};
       default: return false;
     }

@@ -11,9 +11,10 @@ class Narrower : public Rewriter {
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (instruction.op == Op::fetch || instruction.op == Op::put) {
+    if (instruction.op == Op::fetch || instruction.op == Op::put || instruction.op == Op::atomic_at) {
       Instruction access = instruction;
-      access.operands = {low_half(instruction.operands[0]), mapped(instruction.operands[1])};
+      access.operands = mapped_operands(instruction);
+      access.operands[0] = low_half(instruction.operands[0]);
       const Value result = builder().append(std::move(access));
       if (result) replace(instruction.result, result);
       return;

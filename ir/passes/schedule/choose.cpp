@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "ir/atomics.hpp"
 #include "ir/passes/schedule/choose_tiles.hpp"
 #include "ir/passes/schedule/profile.hpp"
 #include "ir/passes/schedule/share_loops.hpp"
@@ -221,6 +222,8 @@ class Chooser {
 }  // namespace
 
 Choice choose(const Kernel& kernel, const Machine& machine) {
+  // With one schedule there is nothing to time, which would run the call again.
+  if (changes_inputs(kernel)) return {{plain_schedule(kernel, machine)}, "it changes an argument"};
   const Profile profile = profile_of(kernel);
   Choice choice = Chooser(kernel, profile, machine).run();
   if (const auto steps = profile.loop.turns > 0 ? share_loops(kernel) : std::nullopt) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/atomics.hpp"
 #include "ir/features.hpp"
 #include "ir/passes/schedule/spread.hpp"
 #include "ir/passes/schedule/stage.hpp"
@@ -69,6 +70,7 @@ void fit_staging(Schedule& schedule, const Kernel& kernel) {
 }  // namespace
 
 Schedule fit(Schedule schedule, const Kernel& kernel, const Machine& machine) {
+  if (changes_inputs(kernel)) schedule = {.threads = schedule.threads};
   schedule.parts = 1;
   schedule.share = false;
   for (std::size_t axis = 0; axis < 3; ++axis) {

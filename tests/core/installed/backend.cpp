@@ -56,6 +56,7 @@ class HostDevice final : public Device {
     return std::make_unique<HostBuffer>(count * ir::size_of(element));
   }
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override { return std::make_unique<Interpreted>(kernel); }
+  bool changes_inputs() override { return true; }
   void wait(std::uint64_t /*ticket*/) override {}
 };
 

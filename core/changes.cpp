@@ -1,0 +1,57 @@
+#include "core/changes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/access.hpp"
+
+namespace polykern::core {
+namespace {
+
+/// The name of the parameter whose argument is this input.
+const std::string& parameter_for(const Definition& definition, const Call& call, std::size_t input) {
+  std::size_t index = 0;
+  while (call.kinds[index].scalar.type != ir::Type::none || input-- > 0) ++index;
+  return definition.source->parameters[index].name;
+}
+
+}  // namespace
+
+Changes::Changes(const Definition& definition, const Call& call, const Program& program,
+                 const std::shared_ptr<Backend>& backend, BoundInputs& inputs) {
+  // All threads lock in the order of the addresses, so none can wait for another that waits for it.
+  std::map<Storage*, std::uint32_t> storages;
+  for (const std::uint32_t input : program.changed_inputs) {
+    Storage& storage = detail::Access::storage(*call.inputs[input]);
+    if (storage.copies_a_range) {
+      throw InvalidError(fmt::format(
+          "argument '{}' is writable, and a range is copied, so nothing would show the change; pass a Tensor",
+          parameter_for(definition, call, input)));
+    }
+    if (const auto [other, fresh] = storages.try_emplace(&storage, input); !fresh) {
+      throw InvalidError(fmt::format("arguments '{}' and '{}' are both writable, and are one tensor; pass it once",
+                                     parameter_for(definition, call, other->second),
+                                     parameter_for(definition, call, input)));
+    }
+  }
+  changes_.reserve(storages.size());
+  for (const auto& [storage, input] : storages) {
+    inputs.set(input, changes_.emplace_back(*storage, backend, program.may_fail).block().buffer);
+  }
+}
+
+bool Changes::addressable() const {
+  return std::ranges::any_of(changes_, [](const Storage::Change& change) { return change.block().address != nullptr; });
+}
+
+void Changes::commit(Moment moment) {
+  for (Storage::Change& change : changes_) change.commit(moment);
+}
+
+void Changes::abandon(const std::string& reason) {
+  for (Storage::Change& change : changes_) change.abandon(reason);
+}
+
+}  // namespace polykern::core

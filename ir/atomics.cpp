@@ -1,0 +1,76 @@
+#include "ir/atomics.hpp"
+
+#include <array>
+#include <set>
+
+#include "ir/evaluate.hpp"
+
+namespace polykern::ir {
+namespace {
+
+Constant wrapped(Element element, Constant value) {
+  switch (element) {
+    case Element::u8: return Constant::of_integer(Type::i32, static_cast<std::uint8_t>(value.bits));
+    case Element::i8: return Constant::of_integer(Type::i32, static_cast<std::int8_t>(value.bits));
+    case Element::u16: return Constant::of_integer(Type::i32, static_cast<std::uint16_t>(value.bits));
+    case Element::i16: return Constant::of_integer(Type::i32, static_cast<std::int16_t>(value.bits));
+    default: return value;
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(Atomic what) {
+  constexpr auto kNames = std::to_array<std::string_view>({"load", "store", "exchange", "compare_exchange"});
+  const std::optional<Op> op = combining_op(what);
+  return op ? info(*op).name : kNames.at(static_cast<std::size_t>(what));
+}
+
+std::optional<Atomic> atomic_named(std::string_view name) {
+  for (unsigned number = 0; number <= static_cast<unsigned>(kLastAtomic); ++number) {
+    if (name_of(static_cast<Atomic>(number)) == name) return static_cast<Atomic>(number);
+  }
+  return std::nullopt;
+}
+
+std::optional<Op> combining_op(Atomic what) {
+  switch (what) {
+    case Atomic::add: return Op::add;
+    case Atomic::min: return Op::min;
+    case Atomic::max: return Op::max;
+    case Atomic::bit_and: return Op::bit_and;
+    case Atomic::bit_or: return Op::bit_or;
+    case Atomic::bit_xor: return Op::bit_xor;
+    default: return std::nullopt;
+  }
+}
+
+bool applies_to(Atomic what, Element element) {
+  const std::optional<Op> op = combining_op(what);
+  return !op || info(*op).accepts(value_type(element));
+}
+
+std::span<const Value> place_of(const Instruction& atomic) {
+  return std::span(atomic.operands).first(atomic.operands.size() - argument_count(atomic.atomic()));
+}
+
+std::span<const Value> arguments_of(const Instruction& atomic) {
+  return std::span(atomic.operands).last(argument_count(atomic.atomic()));
+}
+
+Constant after(Atomic what, Element element, Constant old, std::span<const Constant> arguments) {
+  if (what == Atomic::load || (what == Atomic::compare_exchange && wrapped(element, arguments[0]) != old)) return old;
+  const Constant given = wrapped(element, arguments.back());
+  const std::optional<Op> op = combining_op(what);
+  return op ? wrapped(element, evaluate(*op, old.type, std::array{old, given})) : given;
+}
+
+std::vector<std::uint32_t> changed_inputs(const Kernel& kernel) {
+  std::set<std::uint32_t> inputs;
+  walk(kernel.body, [&](const Instruction& instruction) {
+    if (is_atomic(instruction.op)) inputs.insert(instruction.target);
+  });
+  return {inputs.begin(), inputs.end()};
+}
+
+}  // namespace polykern::ir
