@@ -8,6 +8,11 @@ target_link_libraries(polykern_plugin PUBLIC polykern_ir PRIVATE ${CMAKE_DL_LIBS
 target_link_options(
   polykern_plugin INTERFACE LINKER:--undefined=polykern_plugin LINKER:-z,defs LINKER:-z,nodelete
   $<BUILD_INTERFACE:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin.map>)
-add_subdirectory(egl)
 
+# What the GPU backends share.
+add_library(polykern_pacer STATIC pacer.cpp)
+polykern_target(polykern_pacer)
+target_include_directories(polykern_pacer PUBLIC ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(polykern_pacer PUBLIC polykern_ir)
+add_subdirectory(egl)
 add_subdirectory(glsl)

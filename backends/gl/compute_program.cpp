@@ -1,7 +1,8 @@
 #include "backends/gl/compute_program.hpp"
 
 #include <algorithm>
-#include <thread>
+
+#include "backends/common/egl/canvas.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -11,28 +12,17 @@ constexpr std::uint32_t kPushWords = 128;
 
 GLuint name_of(backend::Buffer& buffer) { return dynamic_cast<StorageBuffer&>(buffer).name(); }
 
-std::uint32_t cores_of(Gpu& gpu) {
-  constexpr GLenum kSmCount = 0x933B;
-  if (gpu.limits.drawing.extensions.contains("GL_NV_shader_thread_group")) {
-    return static_cast<std::uint32_t>(egl::Current(gpu.context).integer(kSmCount));
-  }
-  switch (gpu.context.info().kind) {
-    case POLYKERN_DISCRETE_GPU: return 64;
-    case POLYKERN_INTEGRATED_GPU: return 16;
-    default: return std::max(std::thread::hardware_concurrency(), 1U);
-  }
-}
-
 }  // namespace
 
 glsl::ComputeTarget compute_target(Gpu& gpu, const glsl::Behaviour& behaviour) {
   const auto groups = static_cast<std::uint32_t>(gpu.limits.groups_per_axis);
   return {.machine = {.invocations = static_cast<std::uint32_t>(gpu.limits.group_size),
                       .shared_bytes = static_cast<std::uint32_t>(gpu.limits.shared_bytes),
-                      .cores = cores_of(gpu)},
+                      .cores = gpu.cores},
           .groups = {groups, groups, groups},
           .push_words = kPushWords,
-          .behaviour = behaviour};
+          .behaviour = behaviour,
+          .sure_instructions = backend::sure_instructions(gpu.cores, gpu.limits.drawing.submission_ms)};
 }
 
 ComputeProgram::ComputeProgram(Gpu& gpu, glsl::ComputePlan plan)
@@ -55,10 +45,12 @@ polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
     const glsl::ComputeStep& step = plan_.steps[index];
     bind(gl, index, launch, scratch_used);
     gl->UseProgram(shaders_[index].program.get());
-    glsl::Dispatches(plan_, step, launch).for_each([&](std::span<const std::uint32_t> pushed, ir::Extent groups) {
+    const auto dispatch = [&](std::span<const std::uint32_t> pushed, ir::Extent groups) {
       gl->Uniform1uiv(shaders_[index].pushed, static_cast<GLsizei>(pushed.size()), pushed.data());
       gl->DispatchCompute(groups[0], groups[1], groups[2]);
-    });
+    };
+    egl::Commands commands(gl);
+    glsl::Dispatches(plan_, step, launch).for_each(gpu_.pacer, timings_[index], commands, dispatch);
     gl->MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT);
     if (step.shader.may_fail) check_status(index);
   }

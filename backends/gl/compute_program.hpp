@@ -37,6 +37,7 @@ class ComputeProgram : public backend::Program {
   // Launches run in order, so they can share these. The context's lock guards them.
   std::vector<Kept> scratch_;
   std::vector<Kept> controls_;
+  std::vector<backend::Timings> timings_ = std::vector<backend::Timings>(plan_.steps.size());
 };
 
 }  // namespace polykern::gl

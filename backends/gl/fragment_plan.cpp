@@ -41,7 +41,7 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl
   const std::uint64_t for_status = features.may_fail ? 1 : 0;
   require_at_most(1 + for_status, limits.drawing.draw_buffers, "draw buffers");
 
-  FragmentPlan plan{.added_scalars = added_scalars};
+  FragmentPlan plan{.added_scalars = added_scalars, .workload = backend::Workload::of(kernel)};
   std::uint32_t first_component = 0;
   for (std::uint32_t output = 0; output < kernel.outputs.size(); ++output) {
     const std::uint32_t components = kernel.outputs[output].components();

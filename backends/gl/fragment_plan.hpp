@@ -6,6 +6,7 @@
 
 #include "backends/common/glsl/behaviour.hpp"
 #include "backends/common/glsl/fragment.hpp"
+#include "backends/common/pacer.hpp"
 #include "backends/gl/limits.hpp"
 
 namespace polykern::gl {
@@ -26,6 +27,7 @@ struct FragmentPlan {
   std::vector<Pass> passes{};
   std::vector<std::uint32_t> output_runs{};  ///< A run holds the results of one fragment.
   std::vector<std::uint64_t> added_scalars{};
+  backend::Workload workload{};
 };
 
 /// Throws, with the reason, if the device cannot run the kernel.

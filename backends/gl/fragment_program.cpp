@@ -106,7 +106,7 @@ void FragmentProgram::draw(const egl::Current& gl, const backend::Launch& launch
     const std::vector<std::uint32_t> words = fragment_words(pass.kernel, launch, plan_.added_scalars, placement);
     gl->BindBufferBase(GL_UNIFORM_BUFFER, 0, words_.get());
     gl->BufferData(GL_UNIFORM_BUFFER, 4 * std::ssize(words), words.data(), GL_STREAM_DRAW);
-    canvas_.draw(gl, model.used_extent(page));
+    canvas_.draw(gl, model.used_extent(page), plan_.workload, launch, linked.timings);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backends/common/egl/context.hpp"
+#include "backends/common/pacer.hpp"
 #include "backends/gl/limits.hpp"
 
 namespace polykern::gl {
@@ -21,6 +22,8 @@ class Gpu {
   const Limits limits;
   /// The device, its driver and the options, for keys in the disk cache.
   const std::string identity;
+  const std::uint32_t cores;  ///< The multiprocessors; a guess, where the driver does not say.
+  backend::Pacer pacer;       ///< Of dispatches. A canvas has its own.
 
  private:
   // The context's lock guards these.

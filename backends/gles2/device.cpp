@@ -79,7 +79,7 @@ class Device final : public backend::Device {
     abilities.draw_buffers = limits_.draw_buffers;
     restrict_to_extensions(abilities, limits_);
     limits_.draw_buffers = abilities.draw_buffers;
-    return {context_, egl::Canvas(gl, limits_.tile_texels), abilities};
+    return {context_, egl::Canvas(gl, limits_.tile_texels, limits_.submission_ms), abilities};
   }
 
   egl::Context context_;

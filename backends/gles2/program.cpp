@@ -114,7 +114,7 @@ void Program::run(const egl::Current& gl, const Linked& linked, const backend::L
                            [&](std::uint32_t scalar) { return value_of(pass.uniforms[scalar], call); });
     gl->Uniform4fv(linked.scalars, static_cast<GLsizei>(values.size() / 4), values.data());
     gpu_.canvas.attach(gl, targets);
-    gpu_.canvas.draw(gl, first.extent());
+    gpu_.canvas.draw(gl, first.extent(), workload_, launch, linked.timings);
   };
 
   if (pass.may_fail) {

@@ -24,6 +24,7 @@ class Program final : public backend::Program {
     egl::Name program;
     GLint scalars = -1;
     std::vector<GLint> pitches{};  ///< Of each input that the shader reads.
+    mutable backend::Timings timings{};
   };
   struct Variant {
     Layout layout;
@@ -37,6 +38,7 @@ class Program final : public backend::Program {
 
   Gpu& gpu_;
   ir::Kernel kernel_;
+  backend::Workload workload_ = backend::Workload::of(kernel_);
   std::vector<Format> input_formats_;
   std::deque<Variant> variants_;
   std::string code_;

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string_view>
 
+#include "backends/common/pacer.hpp"
+
 namespace polykern::vulkan {
 namespace {
 
@@ -112,6 +114,8 @@ Limits limits_of(const Physical& physical) {
       .shared_bytes = limits.maxComputeSharedMemorySize,
       .cores = cores_of(physical),
       .memory_bytes = device_memory(physical),
+      .submission_ms = physical.getProperties().deviceType == vk::PhysicalDeviceType::eCpu ? backend::kUnwatchedMs
+                                                                                           : backend::kSubmissionMs,
       .i64 = features.shaderInt64,
       .f64 = features.shaderFloat64,
       .float_atomics = adds_floats(physical),

@@ -27,6 +27,7 @@ constexpr std::array kOptions{
     Option{"memory_bytes", &Limits::memory_bytes, 1 << 20},
     Option{"local_bytes", &Limits::local_bytes, 0},
     Option{"staging_bytes", &Limits::staging_bytes, 4},
+    Option{"submission_ms", &Limits::submission_ms, 1},
     Option{"i64", &Limits::i64, 0},
     Option{"f64", &Limits::f64, 0},
     Option{"float_atomics", &Limits::float_atomics, 0},

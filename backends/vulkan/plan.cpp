@@ -25,7 +25,8 @@ glsl::ComputeTarget target_of(const Limits& limits, const glsl::Behaviour& behav
                              .push_words = static_cast<std::uint32_t>(limits.push_constant_bytes / 4),
                              .preserving_widths = limits.preserving_widths,
                              .behaviour = behaviour,
-                             .float_atomics = limits.float_atomics != 0};
+                             .float_atomics = limits.float_atomics != 0,
+                             .sure_instructions = backend::sure_instructions(limits.cores, limits.submission_ms)};
   for (std::uint32_t& groups : target.groups)
     groups = std::min(groups, static_cast<std::uint32_t>(limits.groups_per_axis));
   return target;

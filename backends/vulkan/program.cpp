@@ -109,15 +109,15 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     std::size_t scratch = 0;
     Spans controls;
     Ticket ticket = 0;
-    for (auto pipeline = pipelines_.begin(); const glsl::ComputeStep& step : plan_.steps) {
+    for (std::size_t index = 0; const glsl::ComputeStep& step : plan_.steps) {
       const std::vector<Use> bindings = bind(step, launch, scratch);
       const bool backward = choose_direction(step, bindings);
       const auto dispatch = [&](std::span<const std::uint32_t> pushed, ir::Extent groups) {
-        ticket = queue_.dispatch(*pipeline, bindings, pushed, groups);
+        ticket = queue_.dispatch(pipelines_[index], bindings, pushed, groups);
       };
-      glsl::Dispatches(plan_, step, launch).for_each(dispatch, backward);
+      glsl::Dispatches(plan_, step, launch).for_each(queue_.pacer(), timings_[index], queue_, dispatch, backward);
       if (step.shader.may_fail) controls.push_back(bindings.back().span);
-      ++pipeline;
+      ++index;
     }
     if (controls.empty()) return polykern_ticket{ticket, 0};
     outcomes_.expect(ticket, std::move(controls));

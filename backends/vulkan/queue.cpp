@@ -56,7 +56,8 @@ Queue::Queue(const Context& context)
       device_heap_(context, Heap::Side::device),
       host_heap_(context, Heap::Side::host),
       polling_(context.physical.getProperties().deviceType == vk::PhysicalDeviceType::eDiscreteGpu ? kPolling.count()
-                                                                                                   : 0) {}
+                                                                                                   : 0),
+      pacer_(context.limits.cores, context.limits.submission_ms) {}
 
 // The C call throws nothing, and a lost device has nothing to wait for.
 Queue::~Queue() { queue_.getDispatcher()->vkQueueWaitIdle(static_cast<VkQueue>(*queue_)); }
@@ -84,7 +85,7 @@ Ticket Queue::record(std::span<const Use> uses, Record write_command) {
   const Ticket ticket = ++last_ticket_;
   const bool full = ticket + 1 - open_->first >= kCommandsPerBatch || open_->owned.size() >= kMaxBindings ||
                     open_->staged_bytes >= context_.limits.staging_bytes;
-  if (full || (in_flight_.empty() && gathering_ == 0)) submit();
+  if (full || (in_flight_.empty() && gathering_ == 0)) submit_batch();
   return ticket;
 }
 
@@ -152,7 +153,7 @@ void Queue::begin_batch() {
   idle_.pop_front();
 }
 
-void Queue::submit() {
+void Queue::submit_batch() {
   // If this fails, work that earlier calls were told had started is gone, and no later result could be trusted.
   lost_ = true;
   barrier(open_->commands, Stage::eHost, Access::eHostRead);
@@ -175,10 +176,21 @@ void Queue::gather(bool on) noexcept {
   const std::scoped_lock lock(mutex_);
   gathering_ += on ? 1 : -1;
   try {
-    if (!on && open_ && !lost_) submit();
+    if (!on && open_ && !lost_) submit_batch();
   } catch (const std::exception&) {
     lost_ = true;
   }
+}
+
+void Queue::submit() {
+  const std::scoped_lock lock(mutex_);
+  retire_finished();
+  if (open_) submit_batch();
+}
+
+void Queue::finish() {
+  std::unique_lock lock(mutex_);
+  wait(last_ticket_, lock);
 }
 
 void Queue::wait(Ticket ticket) {
@@ -188,7 +200,7 @@ void Queue::wait(Ticket ticket) {
 
 void Queue::wait(Ticket ticket, std::unique_lock<std::mutex>& lock) {
   retire_finished();
-  if (open_ && open_->first <= ticket) submit();
+  if (open_ && open_->first <= ticket) submit_batch();
   while (!in_flight_.empty() && in_flight_.front()->first <= ticket) {
     const std::shared_ptr<Batch> oldest = in_flight_.front();
     lock.unlock();

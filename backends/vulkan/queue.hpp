@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/common/pacer.hpp"
 #include "backends/vulkan/context.hpp"
 #include "backends/vulkan/heap.hpp"
 
@@ -30,12 +31,10 @@ struct Use {
 using Ticket = std::uint64_t;
 
 /// Safe to use from several threads. It owns what a command uses until the command has finished.
-class Queue {
+class Queue : public backend::Submitter {
  public:
   explicit Queue(const Context& context);
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
-  ~Queue();
+  ~Queue() override;
 
   /// Waits for work in flight to give memory back, if need be.
   std::shared_ptr<Span> allocate(Heap::Side side, std::uint64_t bytes);
@@ -49,6 +48,10 @@ class Queue {
   /// Afterwards the host sees what that command and those before it wrote.
   void wait(Ticket ticket);
 
+  void submit() override;
+  void finish() override;
+  backend::Pacer& pacer() { return pacer_; }
+
  private:
   struct Batch;
 
@@ -56,7 +59,7 @@ class Queue {
   Ticket record(std::span<const Use> uses, Record write_command);
   void order_after_hazards(std::span<const Use> uses);
   void begin_batch();
-  void submit();
+  void submit_batch();
   void retire_finished();
   void wait(Ticket ticket, std::unique_lock<std::mutex>& lock);
 
@@ -66,6 +69,7 @@ class Queue {
   Heap device_heap_;
   Heap host_heap_;
   std::chrono::milliseconds polling_;  ///< How long a wait asks before it sleeps.
+  backend::Pacer pacer_;
 
   std::mutex mutex_;
   std::shared_ptr<Batch> open_;

@@ -8,8 +8,24 @@
 
 namespace polykern::egl {
 
-Canvas::Canvas(const Current& gl, std::uint64_t tile_texels)
-    : framebuffer_(make_framebuffer(gl)), triangle_(make_buffer(gl)), tile_texels_(tile_texels) {
+namespace {
+
+/// A device that has only fragment shaders is a small one, and does not say how small.
+constexpr std::uint64_t kCores = 2;
+constexpr double kMostCellsInTexel = 4;
+
+}  // namespace
+
+void Commands::finish() {
+  gl_->Finish();
+  gl_.check("running a kernel");
+}
+
+Canvas::Canvas(const Current& gl, std::uint64_t tile_texels, std::uint64_t submission_ms)
+    : framebuffer_(make_framebuffer(gl)),
+      triangle_(make_buffer(gl)),
+      tile_texels_(tile_texels),
+      pacer_(kCores, submission_ms) {
   // One triangle that covers the viewport has no seam, along which two would shade some texels twice.
   constexpr std::array<float, 6> kCorners{-1, -1, 3, -1, -1, 3};
   gl->BindFramebuffer(GL_FRAMEBUFFER, framebuffer_.get());
@@ -44,11 +60,25 @@ void Canvas::attach(const Current& gl, std::span<const GLuint> textures, std::sp
   }
 }
 
-void Canvas::draw(const Current& gl, Extent extent) const {
+void Canvas::draw(const Current& gl, Extent extent, const backend::Workload& workload, const backend::Launch& launch,
+                  backend::Timings& timings) {
+  Commands commands(gl);
+  const backend::Job job{workload,
+                         launch,
+                         timings,
+                         kMostCellsInTexel * static_cast<double>(extent.texels()),
+                         static_cast<std::uint64_t>(extent.height),
+                         static_cast<double>(extent.width)};
+  pacer_.run(job, commands, [&](std::uint64_t begin, std::uint64_t end) {
+    draw_rows(gl, {extent.width, static_cast<std::int32_t>(end - begin)}, static_cast<std::int32_t>(begin));
+  });
+}
+
+void Canvas::draw_rows(const Current& gl, Extent extent, std::int32_t first_row) const {
   const std::vector<Tile> tiles = tiles_of(extent, tile_texels_);
   for (const Tile& tile : tiles) {
     // gl_FragCoord counts from the texture's corner, wherever the viewport is.
-    gl->Viewport(tile.x, tile.y, tile.extent.width, tile.extent.height);
+    gl->Viewport(tile.x, first_row + tile.y, tile.extent.width, tile.extent.height);
     gl->DrawArrays(GL_TRIANGLES, 0, 3);
     // A watchdog times what is submitted together.
     if (tiles.size() > 1) gl->Flush();

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <vector>
 
+#include "backends/common/pacer.hpp"
+
 namespace polykern::egl {
 namespace {
 
@@ -24,7 +26,8 @@ std::vector<Option> numbers_of(Limits& limits, std::span<const Option> more) {
   std::vector<Option> numbers{{"max_texture_size", &limits.max_texture_size, 4},
                               {"texture_units", &limits.texture_units, 1},
                               {"draw_buffers", &limits.draw_buffers, 1},
-                              {"tile_texels", &limits.tile_texels, 1}};
+                              {"tile_texels", &limits.tile_texels, 1},
+                              {"submission_ms", &limits.submission_ms, 1}};
   for (const Option& option : more) numbers.push_back(option);
   return numbers;
 }
@@ -65,6 +68,8 @@ Limits query_limits(const Current& gl) {
   limits.max_texture_size = static_cast<std::uint64_t>(side);
   limits.texture_units = static_cast<std::uint64_t>(gl.integer(GL_MAX_TEXTURE_IMAGE_UNITS));
   limits.draw_buffers = static_cast<std::uint64_t>(draw_buffers);
+  limits.submission_ms =
+      gl.context().info().kind == POLYKERN_SOFTWARE_GPU ? backend::kUnwatchedMs : backend::kSubmissionMs;
   gl.check("asking for limits");
   return limits;
 }

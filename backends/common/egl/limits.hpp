@@ -17,8 +17,8 @@ struct Limits {
   std::uint64_t max_texture_size = 0;  ///< Of a side that can be both sampled and drawn to.
   std::uint64_t texture_units = 0;     ///< Of a fragment shader.
   std::uint64_t draw_buffers = 0;
-  /// Of one draw. A driver resets a GPU that a single draw keeps busy for seconds.
-  std::uint64_t tile_texels = 1 << 22;
+  std::uint64_t tile_texels = 1 << 22;  ///< Of one draw.
+  std::uint64_t submission_ms = 0;
   /// The option lists those that may be used, with commas between, or is "none".
   std::set<std::string, std::less<>> extensions{};
 };

@@ -17,7 +17,7 @@ target_link_libraries(polykern_glsl PUBLIC polykern_ir PRIVATE "$<LINK_GROUP:RES
 
 add_library(polykern_glsl_probe STATIC compute_plan.cpp fragment.cpp instructions.cpp probe.cpp saved_plan.cpp scheduler.cpp tuner.cpp)
 polykern_target(polykern_glsl_probe)
-target_link_libraries(polykern_glsl_probe PUBLIC polykern_glsl polykern_plugin)
+target_link_libraries(polykern_glsl_probe PUBLIC polykern_glsl polykern_pacer polykern_plugin)
 
 find_package(spirv_cross_c_shared REQUIRED)
 add_library(polykern_cross STATIC cross.cpp)

@@ -1,6 +1,7 @@
 #include "backends/common/glsl/behaviour.hpp"
 
 #include "ir/passes/legalize/detect_cut_loops.hpp"
+#include "ir/passes/most_work.hpp"
 
 namespace polykern::glsl {
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "backends/common/glsl/expressions.hpp"
-#include "ir/passes/legalize/detect_cut_loops.hpp"
 #include "ir/passes/legalize/expand_atomics.hpp"
+#include "ir/passes/most_work.hpp"
 #include "ir/passes/schedule/plan.hpp"
 
 namespace polykern::glsl {
@@ -26,7 +27,8 @@ std::array<bool, 3> axis_to_turn(const ir::Kernel& scheduled) {
   return turns;
 }
 
-void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarget& target) {
+/// `instructions` is the most that the whole launch may run.
+void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarget& target, double instructions) {
   const ir::Features features = features_of(scheduled);
   plan.needs.i64 = plan.needs.i64 || features.i64;
   plan.needs.f64 = plan.needs.f64 || features.f64;
@@ -44,6 +46,13 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
     const ir::Bounds cells = scheduled.grid[axis];
     if (cells.fixed()) step.fixed_grid[axis] = static_cast<std::uint32_t>(cells.low);
     options.split[axis] = cells.high > std::int64_t{target.groups[axis]} * step.tile[axis];
+  }
+  // A shader has the origin only of those axes that may be cut.
+  while (step.whole_axes > 0 && instructions > target.sure_instructions) {
+    const std::size_t axis = --step.whole_axes;
+    const double groups = std::ceil(static_cast<double>(scheduled.grid[axis].high) / step.tile[axis]);
+    options.split[axis] = options.split[axis] || groups > 1;
+    instructions /= groups;
   }
   if (target.push_words >= 4) options.turns = step.turns = axis_to_turn(scheduled);
   for (std::size_t axis = 0; axis < 3; ++axis) options.split[axis] = options.split[axis] || options.turns[axis];
@@ -64,8 +73,11 @@ ComputePlan plan_compute(const ir::Kernel& kernel, const ir::Schedule& schedule,
   ComputePlan plan{.inputs = static_cast<std::uint32_t>(kernel.inputs.size()),
                    .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
                    .groups = target.groups,
-                   .summary = scheduled.summary};
-  for (const ir::Kernel& launch : scheduled.launches) add_step(plan, launch, target);
+                   .summary = scheduled.summary,
+                   .workload = backend::Workload::of(kernel)};
+  double instructions = plan.workload.instructions;
+  for (const ir::Bounds cells : kernel.grid) instructions *= static_cast<double>(cells.high);
+  for (const ir::Kernel& launch : scheduled.launches) add_step(plan, launch, target, instructions);
   return plan;
 }
 
@@ -79,20 +91,48 @@ std::vector<std::uint32_t> Dispatches::control_words() const {
   return words;
 }
 
-void Dispatches::for_each(const std::function<void(std::span<const std::uint32_t>, ir::Extent)>& dispatch,
-                          bool backward) const {
-  std::vector<std::uint32_t> pushed(step_.shader.pushed);
+void Dispatches::for_each(backend::Pacer& pacer, backend::Timings& timings, backend::Submitter& device,
+                          const Dispatch& dispatch, bool backward) const {
   const ir::Extent all{groups(0), groups(1), groups(2)};
-  for (ir::Extent origin{};;) {
+  // How many groups come before the second along each axis, and then the count of all.
+  const std::array<std::uint64_t, 4> strides{1, all[0], std::uint64_t{all[0]} * all[1],
+                                             std::uint64_t{all[0]} * all[1] * all[2]};
+  const std::uint64_t unit = strides[step_.whole_axes];
+  const auto [x, y, z] = launch_.grid();
+  const backend::Job job{plan_.workload,    launch_,
+                         timings,           static_cast<double>(x) * y * z,
+                         strides[3] / unit, static_cast<double>(unit) * step_.invocations};
+  pacer.run(job, device, [&](std::uint64_t begin, std::uint64_t end) {
+    for (std::uint64_t next = begin * unit, last = end * unit; next < last;) {
+      // The largest box from here: whole planes, or whole rows, or part of one.
+      std::size_t along = 2;
+      while (next % strides[along] != 0 || last - next < strides[along]) --along;
+      ir::Extent first{};
+      ir::Extent beyond = all;
+      for (std::size_t axis = along; axis < 3; ++axis) {
+        first[axis] = static_cast<std::uint32_t>(next / strides[axis] % all[axis]);
+        beyond[axis] = first[axis] + 1;
+      }
+      beyond[along] = static_cast<std::uint32_t>(
+          std::min<std::uint64_t>(first[along] + (last - next) / strides[along], all[along]));
+      cover(first, beyond, dispatch, backward);
+      next += (beyond[along] - first[along]) * strides[along];
+    }
+  });
+}
+
+void Dispatches::cover(ir::Extent first, ir::Extent end, const Dispatch& dispatch, bool backward) const {
+  std::vector<std::uint32_t> pushed(step_.shader.pushed);
+  for (ir::Extent origin = first;;) {
     ir::Extent box{};
-    for (std::size_t axis = 0; axis < 3; ++axis) box[axis] = std::min(all[axis] - origin[axis], plan_.groups[axis]);
+    for (std::size_t axis = 0; axis < 3; ++axis) box[axis] = std::min(end[axis] - origin[axis], plan_.groups[axis]);
     for (std::size_t index = 0; index < pushed.size(); ++index)
       pushed[index] = word(step_.shader.parameters[index], origin, backward);
     dispatch(pushed, box);
 
     // On to the next box, as an odometer goes.
     std::size_t axis = 0;
-    for (; axis < 3 && origin[axis] + box[axis] == all[axis]; ++axis) origin[axis] = 0;
+    for (; axis < 3 && origin[axis] + box[axis] == end[axis]; ++axis) origin[axis] = first[axis];
     if (axis == 3) return;
     origin[axis] += box[axis];
   }

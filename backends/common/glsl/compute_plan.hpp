@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include "backends/common/backend.hpp"
 #include "backends/common/glsl/behaviour.hpp"
 #include "backends/common/glsl/compute.hpp"
+#include "backends/common/pacer.hpp"
 #include "ir/features.hpp"
 #include "ir/passes/schedule/schedule.hpp"
 
@@ -24,7 +26,8 @@ struct ComputeTarget {
   std::uint32_t push_words = 32;
   std::vector<int> preserving_widths{};  ///< The float widths for which the driver has `SignedZeroInfNanPreserve`.
   Behaviour behaviour{};
-  bool float_atomics = false;  ///< It adds to an f32 in one step.
+  bool float_atomics = false;                                          ///< It adds to an f32 in one step.
+  double sure_instructions = std::numeric_limits<double>::infinity();  ///< A launch of more may be cut into pieces.
 };
 
 /// One shader. The outputs of the last are the call's. Those of the others are scratch buffers with an element for each
@@ -32,7 +35,8 @@ struct ComputeTarget {
 struct ComputeStep {
   ComputeShader shader{};
   ir::Extent tile{};              ///< The cells of a group.
-  std::uint32_t invocations = 0;  ///< Of a group. It is not saved.
+  std::uint32_t invocations = 0;  ///< Of a group.
+  std::uint32_t whole_axes = 3;   ///< From x on, the axes along which a long launch need not be cut.
   ir::Extent fixed_grid{};        ///< 0 where it is the call's.
   std::array<bool, 3> turns{};    ///< The axis, if any, along which the groups can run backward.
   std::vector<ir::Element> outputs{};
@@ -49,6 +53,7 @@ struct ComputePlan {
   std::uint32_t scalars = 0;
   ir::Extent groups{};
   std::string summary{};
+  backend::Workload workload{};
   // For declining the kernel. They are not saved.
   ir::Features needs{};
   double loop_passes = 0;  ///< The most in any step, where the driver has a budget of them.
@@ -69,18 +74,22 @@ ComputePlan restore(std::string_view saved, std::vector<std::string>& extras);
 /// The numbers of one step in one call.
 class Dispatches {
  public:
+  using Dispatch = std::function<void(std::span<const std::uint32_t> pushed, ir::Extent groups)>;
+
   Dispatches(const ComputePlan& plan, const ComputeStep& step, const backend::Launch& launch)
       : plan_(plan), step_(step), launch_(launch) {}
 
   [[nodiscard]] std::uint64_t cells() const;
   /// What the control buffer starts as.
   [[nodiscard]] std::vector<std::uint32_t> control_words() const;
-  /// Cuts the grid into boxes that the device can dispatch. A step that runs `backward` starts where one that ran
-  /// forward has just ended, and so finds some of that one's results still in the cache.
-  void for_each(const std::function<void(std::span<const std::uint32_t> pushed, ir::Extent groups)>& dispatch,
+  /// Cuts the grid into boxes that the device can dispatch, and finish in time. A step that runs `backward` starts
+  /// where one that ran forward has just ended, and so finds some of that one's results still in the cache.
+  void for_each(backend::Pacer& pacer, backend::Timings& timings, backend::Submitter& device, const Dispatch& dispatch,
                 bool backward = false) const;
 
  private:
+  /// The groups from `first` up to `end`.
+  void cover(ir::Extent first, ir::Extent end, const Dispatch& dispatch, bool backward) const;
   [[nodiscard]] std::uint32_t grid(const ComputeStep& step, std::size_t axis) const;
   [[nodiscard]] std::uint32_t groups(std::size_t axis) const { return (grid(step_, axis) - 1) / step_.tile[axis] + 1; }
   [[nodiscard]] std::uint32_t length(std::uint32_t input, std::uint32_t axis) const;

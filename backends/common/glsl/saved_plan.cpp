@@ -21,8 +21,11 @@ class Archive {
  private:
   void transfer(Parameter& it) { (*this)(it.kind, it.index, it.part); }
   void transfer(ComputeShader& it) { (*this)(it.source, it.inputs, it.changed, it.parameters, it.pushed, it.may_fail); }
-  void transfer(ComputeStep& it) { (*this)(it.shader, it.tile, it.fixed_grid, it.turns, it.outputs, it.added_scalars); }
-  void transfer(ComputePlan& it) { (*this)(it.steps, it.inputs, it.scalars, it.groups, it.summary); }
+  void transfer(ComputeStep& it) {
+    (*this)(it.shader, it.tile, it.invocations, it.whole_axes, it.fixed_grid, it.turns, it.outputs, it.added_scalars);
+  }
+  void transfer(ComputePlan& it) { (*this)(it.steps, it.inputs, it.scalars, it.groups, it.summary, it.workload); }
+  void transfer(backend::Workload& it) { (*this)(it.instructions, it.ranks, it.scalars); }
 
   template <typename Field>
   void transfer(Field& field) {

@@ -1,33 +1,9 @@
 #include "ir/passes/legalize/detect_cut_loops.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
-#include "ir/passes/ranges.hpp"
 #include "ir/rewriter.hpp"
 
 namespace polykern::ir {
 namespace {
-
-double most_turns(const Instruction& loop, const Ranges& ranges) {
-  if (loop.op == Op::loop) return std::numeric_limits<double>::infinity();
-  const bool rising = loop.step() > 0;
-  const auto top = static_cast<double>(ranges.of(loop.operands[rising ? 1 : 0]).high);
-  const auto bottom = static_cast<double>(ranges.of(loop.operands[rising ? 0 : 1]).low);
-  return std::max(0.0, std::ceil((top - bottom) / std::abs(static_cast<double>(loop.step()))));
-}
-
-double most_passes(const Region& region, const Ranges& ranges) {
-  double total = 0;
-  for (const Instruction& instruction : region) {
-    double inner = 0;
-    for (const Region& nested : instruction.regions) inner += most_passes(nested, ranges);
-    const bool loops = instruction.op == Op::for_ || instruction.op == Op::loop;
-    total += loops ? (most_turns(instruction, ranges) + 1) * (inner + 1) : inner;
-  }
-  return total;
-}
 
 class Witness : public Rewriter {
  public:
@@ -56,13 +32,6 @@ class Witness : public Rewriter {
 };
 
 }  // namespace
-
-double most_loop_passes(const Kernel& kernel) {
-  for (const char* keyword : {"for", "while"}) {
-    if (kernel.native_source.find(keyword) != std::string::npos) return std::numeric_limits<double>::infinity();
-  }
-  return most_passes(kernel.body, Ranges(kernel));
-}
 
 Kernel detect_cut_loops(const Kernel& kernel) { return Witness(kernel).run(); }
 

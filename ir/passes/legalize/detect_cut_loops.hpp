@@ -17,10 +17,6 @@ namespace polykern::ir {
 /// Two would not do: Mesa moves the addition to the end of the pass before, so that one pass already counts to two.
 inline constexpr std::uint64_t kWitnessPasses = 3;
 
-/// An upper bound on the passes through all loops, for cells that run in lockstep: both sides of a branch count, and so
-/// does the pass that only finds a loop finished. Infinite if there is a `loop`, or native code that may hold one.
-double most_loop_passes(const Kernel& kernel);
-
 /// Adds an i32 scalar after the kernel's own, and the check.
 Kernel detect_cut_loops(const Kernel& kernel);
 

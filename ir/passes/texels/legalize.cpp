@@ -13,6 +13,7 @@
 #include "ir/passes/legalize/expand_trigonometry.hpp"
 #include "ir/passes/legalize/fuse_operations.hpp"
 #include "ir/passes/legalize/refine_division.hpp"
+#include "ir/passes/most_work.hpp"
 #include "ir/passes/remove_dead.hpp"
 #include "ir/passes/texels/bound_loops.hpp"
 #include "ir/passes/texels/divide_short_integers.hpp"

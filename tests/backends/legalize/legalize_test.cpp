@@ -2,7 +2,7 @@
 #include "ir/passes/legalize/legalize.hpp"
 
 #include "ir/features.hpp"
-#include "ir/passes/legalize/detect_cut_loops.hpp"
+#include "ir/passes/most_work.hpp"
 #include "tests/backends/support/suite.hpp"
 
 namespace polykern::test {
