@@ -45,8 +45,9 @@ void read_item(const Argument& item, std::span<double> into) {
 }
 
 Tensor host_tensor(const detail::HostArray& array, DType dtype) {
-  return Access::tensor(std::make_shared<core::Storage>(core::place(core::host(), dtype, array)), core::shape_of(array),
-                        dtype);
+  const auto storage = std::make_shared<core::Storage>(core::place(core::host(), dtype, array));
+  storage->copies_a_range = true;
+  return Access::tensor(storage, core::shape_of(array), dtype);
 }
 
 }  // namespace

@@ -115,13 +115,14 @@ void Call::add_scalar(const ir::Scalar& type, ir::Constant value) {
   scalars.push_back(value.bits);
 }
 
-BoundInputs::BoundInputs(Call& call, const std::shared_ptr<Backend>& backend)
+BoundInputs::BoundInputs(Call& call, const std::shared_ptr<Backend>& backend, std::span<const std::uint32_t> left_out)
     : call_(call),
       buffers_(call.list<SharedBuffer>(call.inputs.size())),
       inputs_(call.list<polykern_input>(call.inputs.size())) {
   for (const Tensor* tensor : call.inputs) {
-    buffers_.push_back(Access::storage(*tensor).on(backend));
-    inputs_.push_back({buffers_.back()->block().buffer, tensor->shape().begin()});
+    const bool bound = std::ranges::count(left_out, inputs_.size()) == 0;
+    if (bound) buffers_.push_back(Access::storage(*tensor).on(backend));
+    inputs_.push_back({bound ? buffers_.back()->block().buffer : nullptr, tensor->shape().begin()});
   }
 }
 

@@ -66,8 +66,10 @@ class Call {
 /// A call's inputs on one backend, held there for a launch.
 class BoundInputs {
  public:
-  BoundInputs(Call& call, const std::shared_ptr<Backend>& backend);
+  /// Those that are `left_out` are for `set`.
+  BoundInputs(Call& call, const std::shared_ptr<Backend>& backend, std::span<const std::uint32_t> left_out = {});
 
+  void set(std::size_t input, polykern_buffer* buffer) { inputs_[input].buffer = buffer; }
   [[nodiscard]] polykern_launch launch(polykern_buffer* const* outputs) const;
 
  private:

@@ -6,6 +6,7 @@
 #include "core/launch.hpp"
 #include "core/log.hpp"
 #include "core/reference.hpp"
+#include "ir/atomics.hpp"
 #include "ir/random.hpp"
 
 namespace polykern::core {
@@ -116,6 +117,11 @@ Results Dispatcher::adopt(Results results) const {
   return results;
 }
 
+ir::Output Dispatcher::result_of(const Setup& setup, const Call& call) {
+  return translating(setup.definition,
+                     [&] { return output_of(setup.variants->for_call(setup.definition, call)->kernel(), 0); });
+}
+
 Results Dispatcher::run_on_best(const Definition& definition, Call& call, Variant& variant) {
   auto refusals = call.list<Refusal>(0);
   while (Candidate* candidate = candidates_->at(refusals.size())) {
@@ -137,6 +143,9 @@ std::vector<Sample> Dispatcher::sample(std::span<const Argument> arguments, std:
   for (const Cell& cell : cells) coordinates.push_back(coordinates_of(cell, call));
   return translating(now->definition, [&] {
     const std::shared_ptr<Variant> variant = now->variants->for_call(now->definition, call);
+    if (variant->kernel().outputs.empty() || ir::changes_inputs(variant->kernel())) {
+      throw InvalidError("a kernel that changes an argument cannot be sampled: its cells depend on each other");
+    }
     if (!variant->kernel().native_source.empty()) throw InvalidError("the interpreter cannot run a native function");
     supply_scalars(now->definition, *variant, std::max<std::uint64_t>(calls_, 1) - 1, call);
     const BoundInputs inputs(call, host());

@@ -39,6 +39,8 @@ class Dispatcher {
   Results run(const Setup& setup, std::span<const Argument> arguments, Candidate* only = nullptr);
   /// Makes the results those of this kernel's `Device`.
   [[nodiscard]] Results adopt(Results results) const;
+  /// What a call's result would be.
+  static ir::Output result_of(const Setup& setup, const Call& call);
   /// With the random numbers of the latest call.
   [[nodiscard]] std::vector<Sample> sample(std::span<const Argument> arguments, std::span<const Cell> cells) const;
   [[nodiscard]] std::string latest_backend() const;

@@ -13,7 +13,9 @@
 #include "core/access.hpp"
 
 #include "core/fixed_source.hpp"
+#include "core/launch.hpp"
 #include "core/variants.hpp"
+#include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
 #include "ir/serial.hpp"
 
@@ -90,7 +92,8 @@ File read_file(std::span<const std::uint8_t> bytes) {
 ir::Kernel read_form(std::string_view bytes) {
   ir::Kernel kernel = ir::from_bytes({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
   ir::walk(kernel.body, [](ir::Instruction& instruction) {
-    require(instruction.op != ir::Op::fetch && instruction.op != ir::Op::put, "it has an unchecked access");
+    require(instruction.op != ir::Op::fetch && instruction.op != ir::Op::put && instruction.op != ir::Op::atomic_at,
+            "it has an unchecked access");
     if (instruction.index_count() > 0) instruction.immediate = 0;
   });
   return kernel;
@@ -107,12 +110,13 @@ void require_interface(const File& file, const ir::Kernel& kernel, const ir::Ker
   }
   const ir::Output picture{ir::Element::u8, {4}};
   require(kernel.inputs.size() == tensors + file.constants.size() && kernel.inputs == first.inputs &&
-              kernel.outputs.size() == file.map_names.size() + 1 && kernel.outputs == first.outputs &&
-              (!file.graphical || kernel.outputs.front() == picture) && kernel.grid == first.grid &&
-              kernel.scalars.size() == arguments + supplied.size() &&
+              std::max<std::size_t>(kernel.outputs.size(), 1) == file.map_names.size() + 1 &&
+              kernel.outputs == first.outputs && (!file.graphical || output_of(kernel, 0) == picture) &&
+              kernel.grid == first.grid && kernel.scalars.size() == arguments + supplied.size() &&
               std::ranges::equal(std::span(kernel.scalars).subspan(arguments), supplied) &&
               std::ranges::equal(std::span(kernel.scalars).first(arguments), std::span(first.scalars).first(arguments)),
           "its parameters are not those of its code");
+  for (const std::uint32_t input : ir::changed_inputs(kernel)) require(input < tensors, "it changes a constant");
 }
 
 Tensor read_constant(const SavedConstant& constant, const ir::Input& input, const Device& device) {

@@ -72,6 +72,16 @@ void add_run_options(CLI::App& command, RunOptions& options, const std::string& 
           "A constant, with a value as for --arg")
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--writable",
+          [&](std::vector<std::string> texts) {
+            for (std::string& text : texts) text += text.find('=') == std::string::npos ? "=" : "";
+            options.writable = parse_assignments("--writable", texts);
+          },
+          "A parameter that the kernel changes, and where it goes afterwards (default: printed as JSON)")
+      ->allow_extra_args(false)
+      ->type_name("NAME[=FILE]");
   command.add_flag("--graphical", options.graphical, "The kernel draws with this.color");
   command.add_option("--precision", options.precision, "With double, numbers are read, computed and written in f64")
       ->check(CLI::IsMember({"single", "unsigned", "double"}));

@@ -7,6 +7,7 @@
 
 #include "backends/common/backend.hpp"
 #include "backends/common/cache.hpp"
+#include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
 #include "ir/interpret.hpp"
@@ -118,6 +119,9 @@ polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std:
     }
     if (ir::features_of(kernel).native && !unwrap(device)->runs_glsl()) {
       throw Error(POLYKERN_UNSUPPORTED, "it cannot run a native function, which is GLSL");
+    }
+    if ((kernel.outputs.empty() || ir::changes_inputs(kernel)) && !unwrap(device)->changes_inputs()) {
+      throw Error(POLYKERN_UNSUPPORTED, "it cannot change an argument: its cells write only their own results");
     }
     const bool caches = !device->cache_prefix.empty();
     const std::string key = device->cache_prefix + std::string(bytes, bytes + size);

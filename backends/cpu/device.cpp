@@ -31,6 +31,7 @@ class Device : public backend::Device {
     return std::make_unique<Program>(kernel, make_plans(kernel, target_, optimize_), target_, workers_);
   }
   bool runs_groups() override { return true; }
+  bool changes_inputs() override { return true; }
   std::string identity() override {
     return fmt::format("{} {} {} LLVM " LLVM_VERSION_STRING, host_processor(), target_.name, core_cache_bytes());
   }

@@ -9,6 +9,7 @@
 #include "backends/common/backend.hpp"
 #include "backends/cpu/costs.hpp"
 #include "backends/cpu/schedules.hpp"
+#include "ir/atomics.hpp"
 #include "ir/passes/lanes/merge_rows.hpp"
 
 namespace polykern::cpu {
@@ -19,10 +20,15 @@ bool has_short_rows(const ir::Kernel& kernel, const Target& target) {
   return x.high * 2 <= std::int64_t{target.lanes()} && (y.high > 1 || z.high > 1) && ir::can_merge_rows(kernel);
 }
 
+/// Schedules run a cell's code out of its order, in parts, or again at an edge, and count on there being an output.
+bool takes_schedules(const ir::Kernel& kernel) { return !kernel.outputs.empty() && !ir::changes_inputs(kernel); }
+
 /// The first that suits the kernel. Rows that are short, and share nothing, are merged on the way.
 Schedule choose(ir::Kernel& kernel, const Machine& machine, unsigned& merges) {
-  if (std::optional<Schedule> product = as_product(kernel, machine)) return std::move(*product);
+  const bool free = takes_schedules(kernel);
+  if (std::optional<Schedule> product = free ? as_product(kernel, machine) : std::nullopt) return std::move(*product);
   for (; has_short_rows(kernel, machine.target); ++merges) kernel = ir::merge_rows(kernel);
+  if (!free) return {.notes = {"it changes an argument"}};
   for (const auto attempt : {as_reduction, as_comparison, as_column_walk, as_transpose, as_stencil}) {
     if (std::optional<Schedule> schedule = attempt(kernel, machine)) return std::move(*schedule);
   }
@@ -79,8 +85,9 @@ std::vector<Plan> make_plans(const ir::Kernel& kernel, const Target& target, Opt
   if (kernel.scheduled()) return {plan_of_groups(kernel, target)};
   std::vector<Plan> plans;
 
-  const auto halves =
-      optimize != Optimize::off ? as_two_launches(kernel, {target, optimize == Optimize::always}) : std::nullopt;
+  const auto halves = optimize != Optimize::off && takes_schedules(kernel)
+                          ? as_two_launches(kernel, {target, optimize == Optimize::always})
+                          : std::nullopt;
   for (const ir::Kernel& launched : halves ? std::span<const ir::Kernel>(*halves) : std::span(&kernel, 1)) {
     plans.push_back(make_plan(launched, target, optimize));
   }

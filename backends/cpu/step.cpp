@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "backends/cpu/atomics.hpp"
 #include "backends/cpu/control.hpp"
 #include "backends/cpu/fetches.hpp"
 #include "backends/cpu/memory.hpp"
@@ -54,6 +55,11 @@ class StepEmitter {
       case Op::store: slots_.store(instruction); break;
       case Op::emit: results_[instruction.target][instruction.immediate] = instruction.operands[0]; break;
       case Op::put: put(instruction); break;
+      case Op::atomic_at:
+        if (Vectors old = emit_atomic(code_, kernel_, values_, instruction); !old.empty()) {
+          values_.define(instruction.result, std::move(old));
+        }
+        break;
       case Op::fail:
 
         code_.CreateStore(code_.CreateOr(code_.load(step_.cells.failures), 1U << instruction.target),

@@ -64,6 +64,8 @@ class ComputeDevice final : public Device {
         kernel, target_, [this](glsl::ComputePlan plan) { return build(std::move(plan)); }, *this);
   }
 
+  bool changes_inputs() override { return true; }
+
  private:
   std::unique_ptr<backend::Program> build(glsl::ComputePlan plan) {
     return std::make_unique<ComputeProgram>(*gpu_, std::move(plan));
@@ -76,7 +78,8 @@ class ComputeDevice final : public Device {
 class FragmentDevice final : public Device {
  public:
   explicit FragmentDevice(std::unique_ptr<Gpu> gpu)
-      : Device(std::move(gpu)), canvas_(egl::Current(gpu_->context), gpu_->limits.drawing.tile_texels) {
+      : Device(std::move(gpu)),
+        canvas_(egl::Current(gpu_->context), gpu_->limits.drawing.tile_texels, gpu_->limits.drawing.submission_ms) {
     // ES 3.2 took the extension in.
     if (gpu_->limits.version < 32 && !gpu_->limits.drawing.extensions.contains("GL_EXT_color_buffer_float")) {
       throw backend::Error(POLYKERN_UNSUPPORTED, "the driver has no float render targets (GL_EXT_color_buffer_float)");

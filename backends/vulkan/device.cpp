@@ -41,6 +41,7 @@ class Device final : public backend::Device {
   }
 
   bool runs_glsl() override { return true; }
+  bool changes_inputs() override { return true; }
   bool runs_groups() override { return true; }
 
   void gather(bool on) noexcept override { queue_.gather(on); }

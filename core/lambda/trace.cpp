@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/lambda/tracer.hpp"
+#include "ir/atomics.hpp"
 #include "ir/pixels.hpp"
 
 namespace polykern::detail::trace {
@@ -19,6 +20,9 @@ using ir::Op;
 constexpr std::size_t kMaxElements = std::size_t{1} << 20U;
 /// Up to here an array is cleared element by element, so that it can live in registers.
 constexpr std::size_t kMaxUnrolled = 32;
+
+/// The ids of variables from here on are those of the tracer's `elements`.
+constexpr std::uint32_t kFirstElement = 1U << 31U;
 
 ir::Type in_ir(Type type) {
   constexpr std::array kTypes{ir::Type::boolean, ir::Type::i32, ir::Type::u32, ir::Type::f32, ir::Type::f64};
@@ -33,6 +37,17 @@ std::vector<ir::Value> values_of(const Tracer& tracer, std::span<const Handle> h
 }
 
 std::string next_parameter(const Tracer& tracer) { return fmt::format("#{}", tracer.source->parameters.size() + 1); }
+
+/// Gives the old value, but for a store.
+ir::Value change(Tracer& tracer, ir::Atomic what, Handle place, std::span<const Handle> arguments) {
+  const auto& [input, indices, where] = tracer.elements.at(tracer.id(place) - kFirstElement);
+  tracer.at(where);
+  const ir::Type type = ir::value_type(tracer.builder.outline().inputs[input].element);
+  std::vector<ir::Value> values = values_of(tracer, arguments);
+  for (ir::Value& value : values) value = tracer.convert(type, value);
+  const ir::Value old = tracer.builder.atomic(what, input, indices, values);
+  return old.type == ir::Type::f32 ? tracer.convert(in_ir(Type::f32), old) : old;
+}
 
 void count_turn(Tracer& tracer, std::uint32_t turns, ir::Label end) {
   ir::Builder& builder = tracer.builder;
@@ -121,6 +136,17 @@ Handle read(Handle input, std::span<const Handle> indices, Where where) {
   return tracer.handle(tracer.builder.read(tracer.id(input), values_of(tracer, indices)));
 }
 
+Handle element(Handle input, std::span<const Handle> indices, Where where) {
+  Tracer& tracer = Tracer::current();
+  tracer.elements.push_back({tracer.id(input), values_of(tracer, indices), where});
+  return tracer.handle(kFirstElement + static_cast<std::uint32_t>(tracer.elements.size() - 1));
+}
+
+Handle atomic(std::string_view operation, Handle element, std::initializer_list<Handle> values) {
+  Tracer& tracer = Tracer::current();
+  return tracer.handle(change(tracer, ir::atomic_named(operation).value(), element, values));
+}
+
 Handle add_variable(Type type, std::size_t length) {
   Tracer& tracer = Tracer::current();
   ir::Builder& builder = tracer.builder;
@@ -140,12 +166,18 @@ Handle add_variable(Type type, std::size_t length) {
 
 Handle load(Handle variable, const Handle* index) {
   Tracer& tracer = Tracer::current();
+  if (variable.id >= kFirstElement) return tracer.handle(change(tracer, ir::Atomic::load, variable, {}));
   return tracer.handle(tracer.builder.load(tracer.id(variable), index != nullptr ? tracer.value(*index) : ir::Value()));
 }
 
 void store(Handle variable, const Handle* index, Handle value) {
   Tracer& tracer = Tracer::current();
-  tracer.builder.store(tracer.id(variable), index != nullptr ? tracer.value(*index) : ir::Value(), tracer.value(value));
+  if (variable.id >= kFirstElement) {
+    change(tracer, ir::Atomic::store, variable, {&value, 1});
+  } else {
+    tracer.builder.store(tracer.id(variable), index != nullptr ? tracer.value(*index) : ir::Value(),
+                         tracer.value(value));
+  }
 }
 
 void branch(Handle condition, bool when, const std::function<void()>& body, Where where) {
@@ -201,6 +233,11 @@ void kernel(Type result, bool graphical, const std::function<void()>& body) {
 void give_result(const Components& result, Where where) {
   Tracer& tracer = Tracer::current();
   tracer.give(0, result, where);
+  leave();
+}
+
+void leave() {
+  Tracer& tracer = Tracer::current();
   tracer.builder.break_(tracer.end);
 }
 

@@ -24,10 +24,11 @@ std::uint64_t new_scope() {
 
 ir::Kernel outline_for(const Settings& settings) {
   if (!settings.constants.empty() || !settings.functions.empty() || !settings.map.empty() ||
-      !settings.native_functions.empty() || !settings.live_values.empty() || !settings.argument_types.empty()) {
+      !settings.native_functions.empty() || !settings.live_values.empty() || !settings.argument_types.empty() ||
+      !settings.writable.empty()) {
     throw InvalidError(
-        "constants, functions, map, native_functions, live_values and argument_types are for a kernel "
-        "in JavaScript; one in C++ has captures, C++ functions, keep and typed parameters");
+        "constants, functions, map, native_functions, live_values, argument_types and writable are for a kernel "
+        "in JavaScript; one in C++ has captures, C++ functions, keep, typed parameters and InOut");
   }
   ir::Kernel outline = signature_for(settings, asks_for_doubles(settings)).outline();
   outline.grid.fill({1, ir::kMaxAxis});
@@ -147,6 +148,13 @@ void Tracer::emit(const Output& output, bool is_result) {
 
 std::shared_ptr<const Source> Tracer::finish() && {
   if (settings.graphical && !source->graphical) throw InvalidError("a graphical kernel in C++ returns a Color");
+  if (Output& result = outputs.front(); !result.shape) {
+    if (elements.empty() && outputs.size() == 1) throw InvalidError("the kernel returns nothing, and changes no InOut");
+    result.shape.emplace();
+    result.slots.push_back(builder.add_slot({result.type}));
+    // Its result is then taken for f32 zeros.
+    if (outputs.size() == 1 && settings.return_type.empty()) outputs.clear();
+  }
   for (const Output& output : outputs) emit(output, &output == outputs.data());
   ir::Kernel& kernel = source->kernels.emplace_back(std::move(builder).finish());
   kernel.doubles = false;

@@ -155,7 +155,7 @@ class Fusion {
 }  // namespace
 
 Plan fused(Plan plan) {
-  Fusion(plan).run(plan.steps);
+  if (!plan.changes_tensors) Fusion(plan).run(plan.steps);
   return plan;
 }
 

@@ -101,6 +101,7 @@ class Recordings {
     try {
       results = replay(recording->fast, arguments, count);
     } catch (const DeclinedError& error) {
+      if (recording->plain.changes_tensors) throw;
       log_info("a pipeline runs without fusing: {}", error.what());
       results = replay(recording->plain, arguments, count);
     }

@@ -40,6 +40,8 @@ struct Plan {
   std::vector<Argument> values{};
   std::vector<Step> steps{};
   std::vector<std::size_t> results{};
+  /// A call changes an argument, so no call may move, and none may run again.
+  bool changes_tensors = false;
 };
 
 /// Calls `visit` on a step and on all inside it.

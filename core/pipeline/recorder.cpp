@@ -7,6 +7,7 @@
 
 #include "core/access.hpp"
 #include "core/launch.hpp"
+#include "ir/atomics.hpp"
 
 namespace polykern::core {
 namespace {
@@ -68,9 +69,17 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
       throw InvalidError("in a pipeline, pass a tensor that it computes as an argument, not as a constant");
   }
   const std::shared_ptr<Variant> variant = step.setup->variants->for_call(definition, call);
+  for (const std::uint32_t input : ir::changed_inputs(variant->kernel())) {
+    // It may have been made by the function, which a replay would not do again.
+    if (Access::storage(*call.inputs[input]).has_numbers()) {
+      throw InvalidError(
+          "in a pipeline, a writable tensor must be one of its arguments, or the result of one of its calls");
+    }
+    plan_.changes_tensors = true;
+  }
   for (const Argument& argument : arguments) step.arguments.push_back(number_of(argument));
   Results results = kernel->adopt(results_of(*definition.source, [&](std::size_t index) {
-    const ir::Output& output = variant->kernel().outputs[index];
+    const ir::Output& output = output_of(variant->kernel(), index);
     return Access::tensor(std::make_shared<Storage>(nullptr), shape_of(output, call),
                           static_cast<DType>(output.element));
   }));

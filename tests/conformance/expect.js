@@ -33,6 +33,41 @@ function toValue(value, doubles) {
   return toNumbers(nested, value.dtype === 'f32' ? Math.fround : Number);
 }
 
+const typedArrays = {
+  u8: Uint8Array, i8: Int8Array, u16: Uint16Array, i16: Int16Array,
+  i32: Int32Array, u32: Uint32Array, f32: Float32Array, f64: Float64Array,
+};
+
+/** An argument that all cells share, with typed arrays for its last axis. */
+function toWritable(value, precision) {
+  const Row = typedArrays[value.dtype ?? (precision === 'double' ? 'f64' : 'f32')];
+  const typed = rows => (Array.isArray(rows[0]) ? rows.map(typed) : Row.from(rows, Number));
+  return typed(value.dtype ? unflatten(value.data, value.shape) : value);
+}
+
+/** JavaScript's own `Atomics` where it has them: on integers, and but for `min` and `max`. */
+const atomics = Object.fromEntries(
+  Object.entries({
+    load: old => old,
+    store: null,
+    add: (old, value) => old + value,
+    sub: (old, value) => old - value,
+    min: Math.min,
+    max: Math.max,
+    and: null,
+    or: null,
+    xor: null,
+    exchange: (old, value) => value,
+    compareExchange: (old, expected, value) => (Object.is(old, expected) ? value : old),
+  }).map(([name, next]) => [name, (array, index, ...values) => {
+    if (name in Atomics && !array.constructor.name.startsWith('Float')) return Atomics[name](array, index, ...values);
+    if (name === 'store') return (array[index] = values[0]);
+    const old = array[index];
+    array[index] = next(old, ...array.constructor.from(values));
+    return old;
+  }]),
+);
+
 /** JSON has no NaN and no infinities. A cell that returns nothing holds 0. */
 function toExpectation(value = 0) {
   if (typeof value === 'object') return range(value.length, index => toExpectation(value[index]));
@@ -49,7 +84,7 @@ function define(source, world) {
 }
 
 /** Gives a function from a cell's place to all its outputs, by name. */
-function prepare({ source, functions = [], map = {}, settings, args }) {
+function prepare({ source, functions = [], map = {}, settings, args }, changed) {
   let cell;
   const [x, y = 1, z = 1] = settings.output;
   const types = [...args, ...Object.values(settings.constants ?? {})].map(value => value.dtype);
@@ -58,6 +93,7 @@ function prepare({ source, functions = [], map = {}, settings, args }) {
   const constants = Object.entries(settings.constants ?? {}).map(([name, value]) => [name, toArgument(value)]);
   // These are the context's globals, so they are `this` in every function that is called plainly.
   const world = vm.createContext({
+    Atomics: atomics,
     output: { x, y, z },
     constants: Object.fromEntries(constants),
     color(...values) {
@@ -76,23 +112,31 @@ function prepare({ source, functions = [], map = {}, settings, args }) {
     world[helper.name] = (...values) => (cell[output] = structuredClone(helper(...values)));
   }
   const kernel = define(source, world);
+  const parameters = source.match(/\(([^)]*)\)/)?.[1].split(',').map(name => name.trim()) ?? [];
+  for (const name of settings.writable ?? []) {
+    changed[name] = toWritable(args[parameters.indexOf(name)], settings.precision);
+  }
   return thread => {
     cell = { color: [0, 0, 0, 0] };
     world.thread = thread;
-    cell.result = kernel.apply(world, args.map(toArgument));
+    cell.result = kernel.apply(world, args.map((value, index) => changed[parameters[index]] ?? toArgument(value)));
     return cell;
   };
 }
 
 function expectation(test) {
-  const run = prepare(test);
+  const changed = Object.create(null);
+  const run = prepare(test, changed);
   const [width, height = 1, depth = 1] = test.settings.output;
   const cells = range(depth, z => range(height, y => range(width, x => run({ x, y, z })))).flat(2);
   const gather = (name, shape) => unflatten(cells.map(cell => toExpectation(cell[name])), shape);
   if (test.settings.graphical) return gather('color', [height, width]).reverse();
   const shape = [...test.settings.output].reverse();
-  if (!test.map) return gather('result', shape);
-  return Object.fromEntries(['result', ...Object.keys(test.map)].map(name => [name, gather(name, shape)]));
+  if (!test.map && !test.settings.writable) return gather('result', shape);
+  return Object.fromEntries([
+    ...['result', ...Object.keys(test.map ?? {})].map(name => [name, gather(name, shape)]),
+    ...Object.entries(changed).map(([name, array]) => [name, toExpectation(array)]),
+  ]);
 }
 
 for (const path of process.argv.slice(2)) {

@@ -82,6 +82,7 @@ class Scheduling final : public Device {
     return std::make_unique<Scheduled>(kernel, schedule_);
   }
   bool runs_groups() override { return true; }
+  bool changes_inputs() override { return true; }
   void wait(std::uint64_t /*ticket*/) override {}
 
  private:

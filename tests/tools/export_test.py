@@ -47,6 +47,22 @@ class Export(CommandTest):
         self.kernel("() => 1")
         self.refuse([*command, "--target", "cuda"], "the known ones are ir, cpp")
 
+    def test_cpp_changes_a_writable_argument(self) -> None:
+        source = """a => {
+          Atomics.add(a, 0, 100); Atomics.max(a, 1, this.thread.x);
+          Atomics.compareExchange(a, 2, 256 + this.thread.x, 9);
+          a[this.thread.x + 3] = Atomics.xor(a, 9, 1) + 7;
+        }"""
+        text = self.export(source, "cpp", "--output", "3", "--writable", "a",
+                           "--arg", '{"dtype": "u8", "shape": [4], "data": [0, 0, 0, 0]}')
+        Path("main.cpp").write_text(text + """int main() {
+          std::uint8_t a[] = {0, 1, 2, 3, 4};
+          polykern_kernel(a);
+          return !(a[0] == 44 && a[1] == 2 && a[2] == 9 && a[3] == 7 && a[4] == 4);
+        }""")
+        subprocess.run([COMPILER, "-std=c++17", "main.cpp", "-o", "main"], check=True)
+        subprocess.run(["./main"], check=True)
+
     def test_cpp_gives_the_results_of_the_conformance_cases_without_polykern(self) -> None:
         cases = [case for name in ["math", "numbers", "operators", "statements", "out_of_range", "arrays"]
                  for case in json.loads((CASES / f"{name}.json").read_text()) if is_plain(case)]

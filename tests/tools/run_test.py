@@ -24,6 +24,19 @@ COUNT = "() => this.thread.x"
 
 
 class MainJob(CommandTest):
+    def test_a_writable_argument_is_printed_or_written(self) -> None:
+        keys = np.random.default_rng(2).integers(0, 5, 100).astype(np.uint8)
+        np.save("keys.npy", keys)
+        np.save("bins.npy", np.ones(5, np.uint32))
+        count = "(keys, bins) => { Atomics.add(bins, keys[this.thread.x], 1); }"
+        printed = self.compute(count, "--arg", "keys.npy", "--arg", "[0, 0, 0, 0, 0]", "--writable", "bins")
+        self.assertEqual(printed, {"result": [0] * 100, "bins": list(np.bincount(keys))})
+        self.compute(count, "--arg", "keys.npy", "--arg", "bins.npy", "--writable", "bins=bins.npy")
+        self.assertEqual(list(np.load("bins.npy")), list(np.bincount(keys) + 1))
+        arguments = [*self.kernel(count), "--arg", "keys.npy", "--arg", "bins.npy", "--writable"]
+        self.refuse([*arguments, "bins=bins.txt"], "bins.txt")
+        self.refuse([*arguments, "bin"], "'bin'")
+
     def test_matrices_saved_by_numpy_multiply_as_in_numpy(self) -> None:
         random = np.random.default_rng(1)
         a, b = random.normal(size=(67, 45)), random.normal(size=(83, 45)).astype(np.float32).T

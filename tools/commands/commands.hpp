@@ -21,6 +21,8 @@ struct RunOptions {
   std::vector<std::int64_t> sizes{};
   std::vector<std::string> arguments{};
   std::map<std::string, std::string> constants{};
+  /// The writable parameters, each with the file that it goes to afterwards, or with none.
+  std::map<std::string, std::string> writable{};
   bool graphical = false;
   std::string precision{};
   std::string result_file{};

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <limits>
-#include <span>
 #include <stdexcept>
 
 #include "tools/formats/files.hpp"
@@ -17,31 +16,23 @@ using StringsByName = std::map<std::string, std::string>;
 
 constexpr std::int64_t kLargest = std::numeric_limits<std::int32_t>::max();
 
-void flatten(const Json& value, std::span<const std::int64_t> sizes, std::vector<double>& numbers) {
-  if (sizes.empty()) {
-    numbers.push_back(to_number(value));
-    return;
-  }
-  if (std::ssize(as_list(value)) != sizes.front()) throw std::runtime_error("the array is ragged");
-  for (const Json& item : value) flatten(item, sizes.subspan(1), numbers);
-}
-
 Expected to_expected(const Json& nested) {
-  std::vector<std::int64_t> sizes;
-  for (const Json* level = &nested; level->is_array(); level = &level->front()) {
-    sizes.push_back(std::ssize(*level));
-    if (level->empty()) break;
-  }
-  Expected expected{.shape = Shape(sizes)};
-  flatten(nested, sizes, expected.numbers);
+  Expected expected{.shape = shape_of(nested)};
+  expected.numbers = numbers_of(nested, expected.shape);
   return expected;
 }
 
-std::map<std::string, Expected> to_outputs(const Json& expect, const StringsByName& map) {
-  if (map.empty()) return {{"result", to_expected(expect)}};
-  std::map<std::string, Expected> outputs{{"result", to_expected(expect.at("result"))}};
+std::map<std::string, Expected> to_outputs(const Json& expect, const StringsByName& map, const Strings& writable) {
+  if (map.empty() && (writable.empty() || !expect.is_object())) return {{"result", to_expected(expect)}};
+  std::map<std::string, Expected> outputs;
+  if (writable.empty() || expect.contains("result")) outputs.emplace("result", to_expected(expect.at("result")));
   for (const auto& [name, source] : map) outputs.emplace(name, to_expected(expect.at(name)));
-  if (outputs.size() != expect.size()) throw std::runtime_error("it names an output that the map does not");
+  for (const std::string& name : writable) {
+    if (expect.contains(name)) outputs.emplace(name, to_expected(expect[name]));
+  }
+  if (outputs.empty()) throw std::runtime_error("it names no output");
+  if (outputs.size() != expect.size())
+    throw std::runtime_error("it names an output that the map does not, nor `writable`");
   return outputs;
 }
 
@@ -80,7 +71,7 @@ Settings to_settings(const Json& json, const Device& device) {
   require_known_keys(
       json, {"output", "constants", "argumentTypes", "constantTypes", "returnType", "graphical", "loopMaxIterations",
              "strictIntegers", "precision", "optimizeFloatMemory", "tactic", "dynamicOutput", "dynamicArguments",
-             "randomSeed", "fixIntegerDivisionAccuracy", "debug", "nativeFunctions", "injectedNative"});
+             "randomSeed", "fixIntegerDivisionAccuracy", "debug", "nativeFunctions", "injectedNative", "writable"});
 
   Settings settings{
       .injected_native = json.value("injectedNative", ""),
@@ -94,7 +85,8 @@ Settings to_settings(const Json& json, const Device& device) {
       .optimize_float_memory = json.value("optimizeFloatMemory", false),
       .dynamic_output = json.value("dynamicOutput", false),
       .dynamic_arguments = json.value("dynamicArguments", false),
-      .debug = json.value("debug", false)};
+      .debug = json.value("debug", false),
+      .writable = json.value("writable", Strings())};
   if (json.contains("output")) {
     std::vector<std::int64_t> sizes;
     for (const Json& size : as_list(json["output"])) sizes.push_back(to_whole(size, -kLargest, kLargest));
@@ -129,7 +121,12 @@ Case to_case(const Json& json, const Device& device) {
   for (const auto& [name, helper] : map) test.settings.map.emplace_back(name, helper);
   test.may_decline = json.value("mayDecline", Strings());
   if (json.contains("args")) {
-    for (const Json& value : as_list(json["args"])) test.arguments.push_back(to_argument(value, device));
+    for (const Json& value : as_list(json["args"])) {
+      if (!test.settings.writable.empty() && value.is_structured()) {
+        test.tensors.emplace(test.arguments.size(), to_tensor(value, device, test.settings.precision));
+      }
+      test.arguments.push_back(to_argument(value, device));
+    }
   }
   if (json.contains("tolerance")) test.tolerance = json["tolerance"].get<double>();
   if (json.contains("expect") == json.contains("error")) {
@@ -138,7 +135,7 @@ Case to_case(const Json& json, const Device& device) {
   if (json.contains("error")) {
     test.refusal = about("error", [&] { return to_refusal(json["error"]); });
   } else {
-    test.outputs = about("expect", [&] { return to_outputs(json["expect"], map); });
+    test.outputs = about("expect", [&] { return to_outputs(json["expect"], map, test.settings.writable); });
   }
   return test;
 }

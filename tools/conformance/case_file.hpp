@@ -27,7 +27,9 @@ struct Case {
   std::string source{};
   Settings settings{};
   std::vector<Argument> arguments{};
-  /// "result", and each output of a kernel map. Empty if the case must be refused.
+  /// With `writable`, the arguments that are arrays, by their places. Each run changes clones of them.
+  std::map<std::size_t, Tensor> tensors{};
+  /// "result", each output of a kernel map, and writable arguments. Empty if the case must be refused.
   std::map<std::string, Expected> outputs{};
   std::optional<double> tolerance{};
   std::optional<Refusal> refusal{};

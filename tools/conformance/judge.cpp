@@ -76,11 +76,26 @@ Verdict judge_refusal(const Refusal& refusal, const InvalidError& error) {
   return {};
 }
 
+/// The writable arguments are in the map too.
+Results run(const Case& test, const Device& device) {
+  const Kernel kernel = device.kernel(test.source, test.settings);
+  const std::vector<std::string> parameters = kernel.parameters();
+  std::vector<Argument> arguments = test.arguments;
+  std::map<std::string, Tensor> changed;
+  for (const auto& [index, tensor] : test.tensors) {
+    if (index >= parameters.size() || std::ranges::count(test.settings.writable, parameters[index]) == 0) continue;
+    arguments[index] = changed.emplace(parameters[index], tensor.clone()).first->second;
+  }
+  Results results = kernel.apply(arguments);
+  results.map.merge(changed);
+  return results;
+}
+
 }  // namespace
 
 Verdict judge(const Case& test, const Device& device, const std::string& backend) {
   try {
-    const Results results = device.kernel(test.source, test.settings).apply(test.arguments);
+    const Results results = run(test, device);
     if (!test.refusal) return judge_results(test, results);
     device.wait();
     return failure("it ran, but must be refused");

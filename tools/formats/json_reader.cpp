@@ -64,6 +64,15 @@ Tensor to_typed_tensor(const Json& object, const Device& device) {
   throw std::runtime_error(fmt::format("the dtype '{}' is none of u8, i8, u16, i16, i32, u32, f32 and f64", dtype));
 }
 
+void flatten(const Json& value, std::span<const std::int64_t> sizes, std::vector<double>& numbers) {
+  if (sizes.empty()) {
+    numbers.push_back(to_number(value));
+    return;
+  }
+  if (std::ssize(as_list(value)) != sizes.front()) throw std::runtime_error("the array is ragged");
+  for (const Json& item : value) flatten(item, sizes.subspan(1), numbers);
+}
+
 /// A ragged array is left for the call to refuse, because only that knows the parameter's name.
 Argument to_nested(const Json& value, std::size_t depth) {
   if (value.is_boolean()) return value.get<bool>();
@@ -145,6 +154,35 @@ Argument to_argument(const Json& value, const Device& device) {
     if (whole && !negative_zero) return *whole;
   }
   return to_nested(value, 0);
+}
+
+Shape shape_of(const Json& nested) {
+  std::vector<std::int64_t> sizes;
+  for (const Json* level = &nested; level->is_array(); level = &level->front()) {
+    sizes.push_back(std::ssize(*level));
+    if (level->empty()) break;
+  }
+  return Shape(sizes);
+}
+
+std::vector<double> numbers_of(const Json& nested, const Shape& shape) {
+  std::vector<double> numbers;
+  flatten(nested, {shape.begin(), shape.end()}, numbers);
+  return numbers;
+}
+
+Tensor to_tensor(const Json& value, const Device& device, Precision precision) {
+  if (value.is_object()) return to_typed_tensor(value, device);
+  const Shape shape = shape_of(value);
+  const std::vector<double> numbers = numbers_of(value, shape);
+  if (precision == Precision::double_) return device.tensor(numbers, shape);
+  std::vector<float> rounded(numbers.size());
+  std::ranges::transform(numbers, rounded.begin(), [](double number) { return static_cast<float>(number); });
+  return device.tensor(rounded, shape);
+}
+
+Tensor decode_json_tensor(std::string_view text, const Device& device, Precision precision) {
+  return plainly([&] { return to_tensor(Json::parse(text), device, precision); });
 }
 
 Argument decode_json(std::string_view text, const Device& device) {

@@ -44,6 +44,15 @@ Precision to_precision(std::string_view name);
 /// A boolean, a number, nested arrays, or an object with `dtype`, `shape`, `data` and perhaps `image`.
 Argument to_argument(const Json& value, const Device& device);
 
+/// Of nested arrays, going by the first at each depth.
+Shape shape_of(const Json& nested);
+/// In row-major order. Throws unless the arrays have this shape throughout.
+std::vector<double> numbers_of(const Json& nested, const Shape& shape);
+
+/// As `to_argument`, for an argument that is read again after the call.
+Tensor to_tensor(const Json& value, const Device& device, Precision precision);
+Tensor decode_json_tensor(std::string_view text, const Device& device, Precision precision);
+
 /// The same, from text.
 Argument decode_json(std::string_view text, const Device& device);
 

@@ -139,29 +139,37 @@ std::vector<float> floats(const Stored& stored) {
 /// NumPy's name for the type, less the byte order.
 std::string type_code(DType dtype) { return fmt::format("{}{}", to_string(dtype).front(), size_of(dtype)); }
 
+/// Gives what `make` does for a vector of the elements.
+auto with_elements(const Stored& stored, bool keeps_doubles, const auto& make) {
+  if (stored.type == "b1" || stored.type == "u1") return make(elements<std::uint8_t>(stored));
+  if (stored.type == "i1") return make(elements<std::int8_t>(stored));
+  if (stored.type == "u2") return make(elements<std::uint16_t>(stored));
+  if (stored.type == "i2") return make(elements<std::int16_t>(stored));
+  if (stored.type == "u4") return make(elements<std::uint32_t>(stored));
+  if (stored.type == "i4") return make(elements<std::int32_t>(stored));
+  if (stored.type == "u8") return make(elements<std::uint64_t>(stored));
+  if (stored.type == "i8") return make(elements<std::int64_t>(stored));
+  if (stored.type == "f2") return make(floats<std::uint16_t>(stored));
+  if (stored.type == "f4") return make(elements<float>(stored));
+  if (stored.type == "f8" && keeps_doubles) return make(elements<double>(stored));
+  if (stored.type == "f8") return make(floats<double>(stored));
+  throw std::runtime_error(fmt::format(
+      "the NumPy type '{:.20}' is not supported; save booleans, integers, or floats of up to 64 bits", stored.type));
+}
+
 }  // namespace
 
 Argument decode_npy(std::string_view bytes, const Device& device, Precision precision) {
   const Stored stored = parse(bytes);
-  const bool scalar = stored.shape.rank() == 0;
-  const auto argument = [&](const auto& values) {
-    return scalar ? Argument(values.front()) : Argument(device.tensor(values, stored.shape));
-  };
-  if (stored.type == "b1" && scalar) return elements<std::uint8_t>(stored).front() != 0;
-  if (stored.type == "b1" || stored.type == "u1") return argument(elements<std::uint8_t>(stored));
-  if (stored.type == "i1") return argument(elements<std::int8_t>(stored));
-  if (stored.type == "u2") return argument(elements<std::uint16_t>(stored));
-  if (stored.type == "i2") return argument(elements<std::int16_t>(stored));
-  if (stored.type == "u4") return argument(elements<std::uint32_t>(stored));
-  if (stored.type == "i4") return argument(elements<std::int32_t>(stored));
-  if (stored.type == "u8") return argument(elements<std::uint64_t>(stored));
-  if (stored.type == "i8") return argument(elements<std::int64_t>(stored));
-  if (stored.type == "f2") return argument(floats<std::uint16_t>(stored));
-  if (stored.type == "f4") return argument(elements<float>(stored));
-  if (stored.type == "f8" && (scalar || precision == Precision::double_)) return argument(elements<double>(stored));
-  if (stored.type == "f8") return argument(floats<double>(stored));
-  throw std::runtime_error(fmt::format(
-      "the NumPy type '{:.20}' is not supported; save booleans, integers, or floats of up to 64 bits", stored.type));
+  if (stored.shape.rank() > 0) return decode_npy_tensor(bytes, device, precision);
+  if (stored.type == "b1") return elements<std::uint8_t>(stored).front() != 0;
+  return with_elements(stored, true, [](const auto& values) { return Argument(values.front()); });
+}
+
+Tensor decode_npy_tensor(std::string_view bytes, const Device& device, Precision precision) {
+  const Stored stored = parse(bytes);
+  return with_elements(stored, precision == Precision::double_,
+                       [&](const auto& values) { return device.tensor(values, stored.shape); });
 }
 
 std::string encode_npy(const Tensor& tensor) {

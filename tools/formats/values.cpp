@@ -17,10 +17,22 @@ namespace {
 
 std::string extension_of(const std::filesystem::path& path) { return lower_case(path.extension().string()); }
 
-Argument load_literal(const std::string& text, const Device& device) {
-  if (text == "NaN" || text == "Infinity" || text == "-Infinity") return decode_json(json_string(text), device);
+/// `from_json` takes JSON text.
+template <typename Value>
+Value load(const std::string& text, const Device& device, Precision precision, const auto& from_json,
+           const auto& from_npy) {
+  const auto from_file = [&](const auto& decode, const auto&... options) -> Value {
+    const std::string bytes = read_file(text);
+    return about(text, [&] { return decode(bytes, options...); });
+  };
+  const std::string extension = extension_of(text);
+  if (extension == ".json") return from_file(from_json);
+  if (extension == ".npy") return from_file(from_npy, device, precision);
+  if (extension == ".png") return from_file(decode_png, device);
+  if (extension == ".jpg" || extension == ".jpeg") return from_file(decode_jpeg, device);
+  if (text == "NaN" || text == "Infinity" || text == "-Infinity") return from_json(json_string(text));
   return about(fmt::format("'{:.60}' is not a .json, .npy, .png or .jpg file, nor a valid JSON value", text),
-               [&] { return decode_json(text, device); });
+               [&] { return from_json(text); });
 }
 
 auto encoder_for(const std::filesystem::path& path) {
@@ -34,16 +46,14 @@ auto encoder_for(const std::filesystem::path& path) {
 }  // namespace
 
 Argument load_value(const std::string& text, const Device& device, Precision precision) {
-  const auto load = [&](auto decode, auto... options) -> Argument {
-    const std::string bytes = read_file(text);
-    return about(text, [&] { return decode(bytes, device, options...); });
-  };
-  const std::string extension = extension_of(text);
-  if (extension == ".json") return load(decode_json);
-  if (extension == ".npy") return load(decode_npy, precision);
-  if (extension == ".png") return load(decode_png);
-  if (extension == ".jpg" || extension == ".jpeg") return load(decode_jpeg);
-  return load_literal(text, device);
+  return load<Argument>(
+      text, device, precision, [&](std::string_view json) { return decode_json(json, device); }, decode_npy);
+}
+
+Tensor load_tensor(const std::string& text, const Device& device, Precision precision) {
+  return load<Tensor>(
+      text, device, precision, [&](std::string_view json) { return decode_json_tensor(json, device, precision); },
+      decode_npy_tensor);
 }
 
 ResultFile::ResultFile(std::filesystem::path path) : path_(std::move(path)), encode_(encoder_for(path_)) {}

@@ -11,6 +11,9 @@ namespace polykern::tools {
 /// A JSON literal, or the name of a .json, .npy, .png or .jpg file.
 Argument load_value(const std::string& text, const Device& device, Precision precision);
 
+/// The same, for an argument that is read again after the call.
+Tensor load_tensor(const std::string& text, const Device& device, Precision precision);
+
 /// Where a result will go. Making one checks the extension, so that a wrong one is refused before any work is done.
 class ResultFile {
  public:

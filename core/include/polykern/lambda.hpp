@@ -8,6 +8,7 @@
 #include <polykern/lambda/control.hpp>
 #include <polykern/lambda/maths.hpp>
 #include <polykern/lambda/value.hpp>
+#include <polykern/lambda/writable.hpp>
 
 #include <array>
 #include <tuple>
@@ -81,7 +82,8 @@ trace::Components components_of(const R& result) {
 template <typename P>
 P parameter(std::type_identity<P>) {
   static_assert(kNever<P>,
-                "a kernel's parameters are Thread, In<T, Rank>, Image, ImageArray, Float, Double, Int, Uint or Bool");
+                "a kernel's parameters are Thread, In<T, Rank>, InOut<T, Rank>, Image, ImageArray, Float, Double, Int, "
+                "Uint or Bool");
 }
 
 inline Thread parameter(std::type_identity<Thread>) {
@@ -100,6 +102,11 @@ In<T, Rank> parameter(std::type_identity<In<T, Rank>>) {
   return In<T, Rank>({trace::add_input(static_cast<DType>(format_of<T>()), Rank, false)});
 }
 
+template <typename T, std::size_t Rank>
+InOut<T, Rank> parameter(std::type_identity<InOut<T, Rank>>) {
+  return InOut<T, Rank>({trace::add_input(static_cast<DType>(format_of<T>()), Rank, false)});
+}
+
 template <std::size_t Rank>
 Pixels<Rank> parameter(std::type_identity<Pixels<Rank>>) {
   return Pixels<Rank>({trace::add_input(DType::u8, Rank + 1, true)});
@@ -108,11 +115,16 @@ Pixels<Rank> parameter(std::type_identity<Pixels<Rank>>) {
 template <typename R, typename... Parameters>
 void trace_function(const std::function<R(Parameters...)>& function) {
   using Result = std::remove_cvref_t<R>;
-  trace::kernel(traced_type<typename CellOf<Result>::Element>(), std::same_as<Result, Color>, [&] {
+  using Cell = CellOf<std::conditional_t<std::is_void_v<R>, float, Result>>;
+  trace::kernel(traced_type<typename Cell::Element>(), std::same_as<Result, Color>, [&] {
     // In braces, the parameters are declared in their order.
     std::tuple<std::remove_cvref_t<Parameters>...> values{
         parameter(std::type_identity<std::remove_cvref_t<Parameters>>())...};
-    trace::give_result(components_of<Result>(std::apply(function, values)), {});
+    if constexpr (std::is_void_v<R>) {
+      std::apply(function, values);
+    } else {
+      trace::give_result(components_of<Result>(std::apply(function, values)), {});
+    }
   });
 }
 
@@ -132,6 +144,9 @@ template <typename R>
 void return_(const R& result, detail::trace::Where where = detail::trace::Where::current()) {
   detail::trace::give_result(detail::components_of(result), where);
 }
+
+/// Ends the cell without a result, which leaves it 0.
+inline void return_() { detail::trace::leave(); }
 
 /// Makes this the cell's value in another output, which `Kernel::results` gives by name. It is 0 where none is kept.
 template <typename R>

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "ir/js/lower/builtins.hpp"
@@ -9,6 +10,19 @@
 #include "ir/pixels.hpp"
 
 namespace polykern::ir::js {
+
+namespace {
+
+/// Whether a kernel that returns nothing needs no output. Its result is then taken for f32 zeros.
+bool only_changes_arguments(const Signature& signature) {
+  const auto is_writable = [](const ArgumentType& type) {
+    return std::holds_alternative<TensorType>(type) && std::get<TensorType>(type).writable;
+  };
+  return std::ranges::any_of(signature.arguments, is_writable) && signature.result == Element::f32 &&
+         !signature.cell_shape;
+}
+
+}  // namespace
 
 Kernel lower(const Module& module, const Signature& signature) {
   Knowledge knowledge;
@@ -65,7 +79,7 @@ Kernel Lowering::run() && {
   });
   if (signature_.graphical) {
     result_.finish_colour();
-  } else {
+  } else if (result_.is_given() || !mapped_.empty() || !only_changes_arguments(signature_)) {
     result_.finish(signature_.result, signature_.cell_shape);
   }
   for (auto& [function, result] : mapped_) result.finish(fraction, std::nullopt);
@@ -85,7 +99,7 @@ std::vector<Term> Lowering::kernel_arguments() {
       if (parameter->syntax == Syntax::assignment) parameter = parameter->children[0];
       const std::string name =
           parameter->syntax == Syntax::name ? "the argument " + quoted(parameter->text) : "an argument";
-      arguments.push_back(arrays_.add_tensor(tensor->input, {name, tensor->image}));
+      arguments.push_back(arrays_.add_tensor(tensor->input, {name, tensor->image, tensor->writable}));
     } else {
       std::vector<Scalar>& scalars = builder_.outline().scalars;
       scalars.push_back(std::get<Scalar>(type));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "ir/atomics.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/js/numbers/division.hpp"
 #include "ir/js/numbers/forms.hpp"
@@ -32,7 +33,7 @@ class FormChooser : public Rewriter {
   void rewrite(const Instruction& instruction) override {
     const Op op = instruction.op;
     const bool on_numbers = !instruction.operands.empty() && instruction.operands.back().type == Type::number;
-    if (op == Op::read || op == Op::load || op == Op::store) {
+    if (op == Op::read || op == Op::atomic || op == Op::load || op == Op::store) {
       access(instruction);
     } else if (instruction.result.type == Type::number) {
       forms_[instruction.result.id] = compute(instruction);
@@ -133,14 +134,16 @@ class FormChooser : public Rewriter {
   void access(const Instruction& instruction) {
     Instruction typed = instruction;
     typed.operands = mapped_operands(instruction);
-    for (std::size_t axis = 0; axis < instruction.index_count(); ++axis) {
+    const bool of_input = instruction.op == Op::read || instruction.op == Op::atomic;
+    const std::size_t indices = instruction.op == Op::atomic ? place_of(instruction).size() : instruction.index_count();
+    for (std::size_t axis = 0; axis < indices; ++axis) {
       if (instruction.operands[axis].type != Type::number) continue;
-      const std::int64_t size = instruction.op == Op::read ? source().inputs[instruction.target].shape[axis].high
-                                                           : source().slots[instruction.target].length;
+      const std::int64_t size =
+          of_input ? source().inputs[instruction.target].shape[axis].high : source().slots[instruction.target].length;
       typed.operands[axis] = numbers_.index(operand(instruction, axis), size);
     }
     const Value index = instruction.index_count() > 0 ? typed.operands[0] : Value{};
-    if (instruction.op == Op::read || source().slots[instruction.target].type != Type::number) {
+    if (of_input || source().slots[instruction.target].type != Type::number) {
       if (const Value result = builder().append(std::move(typed))) replace(instruction.result, result);
     } else if (instruction.op == Op::load) {
       forms_[instruction.result.id] = load(instruction.target, index);

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "ir/atomics.hpp"
 #include "ir/features.hpp"
 #include "ir/passes/count_loops.hpp"
 #include "ir/passes/promote_slots.hpp"
@@ -30,7 +31,11 @@ class Launch {
     const std::uint32_t cells = volume(schedule_.block);
     notes_.push_back(fmt::format("tiled {} x {} x {}, {} cell{} an invocation", tile[0], tile[1], tile[2], cells,
                                  cells > 1 ? "s" : ""));
-    kernel_ = schedule_.interior ? coarsen_with_interior(kernel) : coarsen_and_stage(kernel);
+    if (changes_inputs(kernel)) {
+      kernel_ = each_cell_once(kernel);
+    } else {
+      kernel_ = schedule_.interior ? coarsen_with_interior(kernel) : coarsen_and_stage(kernel);
+    }
     if (cells > 1) kernel_ = promote_slots(kernel_);
     kernel_ = legalize_accesses(kernel_);
     kernel_ = widen(kernel_, machine.wide_accesses);
@@ -56,6 +61,18 @@ class Launch {
     outline.slots.clear();
     outline.group = {schedule_.invocations(), schedule_.tile()};
     return Builder(outline);
+  }
+
+  /// An invocation beyond the grid does nothing, where otherwise it would repeat the cell at the edge.
+  [[nodiscard]] Kernel each_cell_once(const Kernel& kernel) const {
+    const Kernel code = prepared(kernel, 1);
+    Builder builder = builder_for(code);
+    const Cell cell = Tiling(builder, schedule_).unchecked_cell(term(builder, builder.u32(0)));
+    builder.if_(cell.wanted, [&] {
+      Coarsener coarsener(code, builder, {{.at = cell.at}});
+      coarsener.put(coarsener.compute());
+    });
+    return std::move(builder).finish();
   }
 
   Kernel coarsen_and_stage(Kernel kernel) {
@@ -127,7 +144,9 @@ Plan make_plan(const Kernel& kernel, const Schedule& schedule, const Machine& ma
     Launch(step, how, machine, arithmetic).add_to(plan);
   };
   const auto add_chosen = [&](const Kernel& step) { add(step, choose_for_one_launch(step, machine)); };
-  if (const auto steps = schedule.share ? share_loops(kernel) : std::nullopt) {
+  if (changes_inputs(kernel)) {
+    add(kernel, schedule);
+  } else if (const auto steps = schedule.share ? share_loops(kernel) : std::nullopt) {
     plan.summary = "loops run once for the cells that share them, ";
     for (const Kernel& step : *steps) add_chosen(step);
   } else if (const Instruction* loop = schedule.parts > 1 ? splittable_loop(kernel) : nullptr) {

@@ -45,6 +45,11 @@ POLYKERN_API Handle add_input(DType dtype, std::size_t rank, bool image);
 POLYKERN_API Handle length(Handle input, std::size_t axis, Where where);
 POLYKERN_API Handle read(Handle input, std::span<const Handle> indices, Where where);
 
+/// An element of an input that the kernel changes, as a variable for `load` and `store`.
+POLYKERN_API Handle element(Handle input, std::span<const Handle> indices, Where where);
+/// `operation` is the name of an atomic in the IR.
+POLYKERN_API Handle atomic(std::string_view operation, Handle element, std::initializer_list<Handle> values);
+
 /// A variable has length 0, and takes a null index. It starts as zeros.
 POLYKERN_API Handle add_variable(Type type, std::size_t length);
 POLYKERN_API Handle load(Handle variable, const Handle* index);
@@ -60,6 +65,8 @@ POLYKERN_API void jump(const Handle* loop, bool to_next_turn, Where where);
 /// Comes first, and calls `body` for the rest.
 POLYKERN_API void kernel(Type result, bool graphical, const std::function<void()>& body);
 POLYKERN_API void give_result(const Components& result, Where where);
+/// Ends the cell.
+POLYKERN_API void leave();
 POLYKERN_API void keep(std::string_view name, const Components& output, Where where);
 
 }  // namespace polykern::detail::trace
