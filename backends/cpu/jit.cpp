@@ -23,6 +23,10 @@ namespace {
 constexpr const char* kPasses =
     "function(sroa,early-cse<memssa>,instsimplify,simplifycfg,loop-mssa(licm),early-cse,adce,simplifycfg)";
 
+/// LLVM's better register allocator takes time in the square of a function's length: seconds at this many instructions.
+/// A longer function gets the linear one, and runs slower.
+constexpr std::size_t kLongFunction = 60'000;
+
 template <typename Object>
 auto owned(Object* object, void (*dispose)(Object*)) {
   return std::unique_ptr<Object, void (*)(Object*)>(object, dispose);
@@ -41,13 +45,24 @@ void check_call(Call call) {
   if (failed) throw std::runtime_error(message.get());
 }
 
-auto machine_for(const Target& target) {
+auto machine_for(const Target& target, LLVMCodeGenOptLevel effort) {
   const auto triple = owned(LLVMGetDefaultTargetTriple(), LLVMDisposeMessage);
   LLVMTargetRef architecture = nullptr;
   check_call([&](char** message) { return LLVMGetTargetFromTriple(triple.get(), &architecture, message); });
   return owned(LLVMCreateTargetMachine(architecture, triple.get(), target.cpu.c_str(), target.features.c_str(),
-                                       LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall),
+                                       effort, LLVMRelocPIC, LLVMCodeModelSmall),
                LLVMDisposeTargetMachine);
+}
+
+bool has_long_function(LLVMModuleRef module) {
+  for (auto* function = LLVMGetFirstFunction(module); function != nullptr; function = LLVMGetNextFunction(function)) {
+    std::size_t length = 0;
+    for (auto* block = LLVMGetFirstBasicBlock(function); block != nullptr; block = LLVMGetNextBasicBlock(block)) {
+      for (auto* step = LLVMGetFirstInstruction(block); step != nullptr; step = LLVMGetNextInstruction(step)) ++length;
+    }
+    if (length > kLongFunction) return true;
+  }
+  return false;
 }
 
 void initialize_llvm() {
@@ -57,7 +72,7 @@ void initialize_llvm() {
 
 std::string translate(const std::vector<Plan>& plans, const Target& target, LLVMCodeGenFileType kind) {
   initialize_llvm();
-  const auto machine = machine_for(target);
+  auto machine = machine_for(target, LLVMCodeGenLevelLess);
   const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("polykern", context.get());
   LLVMSetTarget(module, owned(LLVMGetTargetMachineTriple(machine.get()), LLVMDisposeMessage).get());
@@ -68,6 +83,7 @@ std::string translate(const std::vector<Plan>& plans, const Target& target, LLVM
   check_call([&](char** message) { return LLVMVerifyModule(module, LLVMReturnStatusAction, message); });
   const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   check(LLVMRunPasses(module, kPasses, machine.get(), options.get()));
+  if (has_long_function(module)) machine = machine_for(target, LLVMCodeGenLevelNone);
   LLVMMemoryBufferRef buffer = nullptr;
   check_call([&](char** message) {
     return LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, kind, message, &buffer);

@@ -13,6 +13,7 @@
 #include "ir/js/problem.hpp"
 #include "ir/js/syntax/parser.hpp"
 #include "ir/js/syntax/resolve.hpp"
+#include "ir/limits.hpp"
 #include "ir/passes/promote_slots.hpp"
 #include "ir/passes/remove_dead.hpp"
 #include "ir/passes/split_arrays.hpp"
@@ -128,6 +129,7 @@ std::size_t Program::required_arguments() const {
 Kernel Program::compile(const Signature& signature) const {
   try {
     const Kernel draft = lower(*module_, signature);
+    require_within_limits(draft);
     verify(draft, Form::draft);
     // Each element of a small array gets a form of its own, so that a hash can sit beside a fraction. Indices become
     // constant, and the tags of types vanish, only once variables are forwarded.
@@ -138,6 +140,8 @@ Kernel Program::compile(const Signature& signature) const {
     return kernel;
   } catch (const Problem& problem) {
     throw error_in(*module_, problem);
+  } catch (const TooLarge& error) {
+    throw error_at(error.position, error.what());
   }
 }
 

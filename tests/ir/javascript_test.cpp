@@ -171,8 +171,50 @@ TEST(Limits, RefuseHelpersThatDoubleAtEveryLevel) {
   EXPECT_THAT(refusal_of(sources), HasSubstr("too large"));
 }
 
-TEST(Limits, RefuseAHugeLocalArray) {
+/// The pattern for each k below `count`, with {0} for k and {1} for k + 1.
+std::string each(int count, const std::string& pattern) {
+  std::string text;
+  for (int k = 0; k < count; ++k) text += fmt::format(fmt::runtime(pattern), k, k + 1);
+  return text;
+}
+
+std::string refusal_of_body(const std::string& body) {
+  return refusal_of({"() => { let s = Math.random(); " + body + " return s; }"});
+}
+
+TEST(Limits, RefuseWhatGrowsWithoutComputing) {
+  for (const std::string& body :
+       {"function f() {" + repeated("{}", 1000) + "}" + repeated("f();", 1000),
+        "function f() { var " + each(1000, "v{0}, ") + "last; }" + repeated("f();", 1000),
+        "const t0 = [s, [s]];" + each(60, "const t{1} = [t{0}, t{0}, 1];"),
+        "const t0 = [s];" + each(5000, "const t{1} = [t{0}];"), std::string("const m = new Array(1); m[0] = m;")}) {
+    EXPECT_THAT(refusal_of_body(body), HasSubstr("too large")) << body.substr(0, 30);
+  }
+}
+
+TEST(Limits, RefuseALongText) {
+  EXPECT_THAT(refusal_of_body(repeated("s;", 500'000)), HasSubstr("1000000 tokens"));
+  EXPECT_THAT(refusal_of_body(std::string(1 << 22, ' ')), HasSubstr("4194304 bytes"));
+}
+
+TEST(Limits, CountEarlyExitsAsNestingAndAllowWhatThePassesCanTake) {
+  EXPECT_THAT(refusal_of_body(each(1900, "if (s < {0}) return {0};")), HasSubstr("early `return`"));
+  EXPECT_GT(count(simplified(each(1700, "if (a[y][x] < {0}) return {0};")), Op::lt), 1699);
+}
+
+TEST(Limits, RefuseManyVariablesAcrossManyJumps) {
+  const std::string loop = "while (s > 0) {" + each(1000, "v{0} += s; if (v{0} > 9) continue;") + "s--; }";
+  EXPECT_THAT(refusal_of_body(each(1000, "let v{0} = s;") + loop), HasSubstr("carried across"));
+}
+
+TEST(Limits, RefuseHugeLocalArrays) {
   EXPECT_THAT(refusal_of({"() => new Array(1e9)[0]"}), HasSubstr("1048576 elements at most"));
+  EXPECT_THAT(refusal_of_body(repeated("s += new Float32Array(1 << 20)[s];", 17)), HasSubstr("16777216 elements in all"));
+}
+
+TEST(Limits, AllowThousandsOfArraysWhoseRowsComeLater) {
+  const std::string array = "const m{0} = new Array(2); m{0}[0] = [s, {0}]; s += m{0}[0][0];";
+  EXPECT_GT(count(simplified("let s = a[y][x];" + each(1000, array) + "return s;"), Op::add), 999);
 }
 
 }  // namespace

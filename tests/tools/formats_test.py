@@ -20,6 +20,28 @@ CUBE = np.arange(24).reshape(2, 3, 4)
 NOISE = np.random.default_rng(1).integers(0, 256, (21, 37, 4), dtype=np.uint8)
 
 
+class KernelFiles(CommandTest):
+    def test_a_kernel_is_found_however_a_module_holds_it(self) -> None:
+        function = "function (a) {\n  return a[this.thread.x] * 2; // twice\n}"
+        named = function.replace("function ", "function twice")
+        for text in [f"// Doubles.\n/* (c) é */\n{function};\n// The end", f"export default {function}",
+                     f"export default {named};", "export default a => a[this.thread.x] * 2;",
+                     f"'use strict';\nmodule.exports = {function};", f"export const twice = {function};",
+                     f"#!/usr/bin/env node\n({function});", f"{named}\n\nmodule.exports = twice;\n",
+                     f"const twice = {function}\nexport default twice"]:
+            for mark, line_end in [("", "\n"), ("\ufeff", "\r\n")]:
+                with self.subTest(text=text, line_end=line_end):
+                    self.assertEqual(self.compute(mark + text.replace("\n", line_end), "--arg", "[1, 2]"), [2, 4])
+
+    def test_exporting_something_else_is_refused(self) -> None:
+        self.refuse(self.kernel("function one() { return 1; }\nmodule.exports = two;"), "follows the end")
+
+    def test_a_text_in_utf_16_or_without_an_end_is_refused_with_the_cause(self) -> None:
+        Path("wide.js").write_text("() => 1", encoding="utf-16")
+        self.refuse(["run", "wide.js", "--output", "1"], "UTF-8")
+        self.refuse(["run", "/dev/zero", "--output", "1"], "longer than")
+
+
 class Json(CommandTest):
     def test_literals_and_files_give_the_same_values(self) -> None:
         text = '[[1, 2.5], ["NaN", "-Infinity"]]'
@@ -45,7 +67,10 @@ class Json(CommandTest):
             "[1, 2": "parse error",
             "[1, null]": "found null",
             '["one"]': '"one"',
-            "[" * 20000 + "]" * 20000: "deep",
+            "[" * 6 + "]" * 6: "more than 5 deep",
+            '{"data":' * 10000 + "1" + "}" * 10000: "more than 64 deep",
+            "[1, NaN]": 'write "NaN"',
+            '"' + "[" * 100 + '"': "expected a number",
             "data.csv": "data.csv",
             '{"dtype": "u8", "shape": [1], "data": [256]}': "256",
             '{"dtype": "i32", "shape": [1], "data": [1.5]}': "1.5",
@@ -106,6 +131,13 @@ class Npy(CommandTest):
             self.assertEqual((result.shape, result.dtype), (shape, np.float32))
             assert_array_equal(result, np.broadcast_to(np.arange(5) / 2, shape))
 
+    def test_an_extension_in_upper_case_is_written_too(self) -> None:
+        for name in ["out.NPY", "out.JSON", "out.PNG"]:
+            self.succeed(*self.kernel("() => this.thread.x"), "--output", "2x1", "-o", name)
+        with Image.open("out.PNG") as picture:
+            for result in [np.load("out.NPY"), json.loads(Path("out.JSON").read_text()), np.array(picture) / 255]:
+                assert_array_equal(result, [[0, 1]])
+
     def test_a_file_cut_anywhere_is_refused(self) -> None:
         np.save("a.npy", CUBE)
         whole = Path("a.npy").read_bytes()
@@ -151,12 +183,29 @@ class Images(CommandTest):
         write_png((1, 1, 16, 2, 0), struct.pack(">xHHH", 257 * 10, 257 * 128, 65535), (b"gAMA", b"\0\1\x86\xa0"))
         assert_array_equal(self.read("a.png"), [[[10, 128, 255, 255]]])
 
-    def test_an_interlaced_png_is_put_together(self) -> None:
-        write_png((2, 2, 8, 0, 1), bytes([0, 10, 0, 20, 0, 30, 40]))
-        assert_array_equal(self.read("a.png")[..., 0], [[10, 20], [30, 40]])
+    def test_every_depth_of_every_colour_type_is_read_plain_and_interlaced(self) -> None:
+        adam7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
+        palette = NOISE.reshape(-1, 4)[:256]
+        forms = [(0, 1, [1, 2, 4, 8, 16]), (2, 3, [8, 16]), (3, 1, [1, 2, 4, 8]), (4, 2, [8, 16]), (6, 4, [8, 16])]
+        for (colour, channels, depths), interlaced in itertools.product(forms, [0, 1]):
+            for depth in depths:
+                samples = np.random.default_rng(depth).integers(0, 2**depth, (9, 11, channels))
+                bits = (samples[..., None] >> np.arange(depth)[::-1]) & 1
+                passes = adam7 if interlaced else [(0, 0, 1, 1)]
+                rows = b"".join(b"\0" + np.packbits(row).tobytes()
+                                for y, x, down, across in passes for row in bits[y::down, x::across])
+                used = palette[:2**depth]
+                chunks = [(b"PLTE", used[:, :3].tobytes()), (b"tRNS", used[:, 3].tobytes())] if colour == 3 else []
+                write_png((11, 9, depth, colour, interlaced), rows, *chunks)
+                levels = np.rint(samples * 255 / (2**depth - 1))
+                alpha = levels[..., -1:] if channels % 2 == 0 else np.full((9, 11, 1), 255)
+                rgba = np.dstack([levels[..., :3] if channels > 2 else levels[..., [0, 0, 0]], alpha])
+                with self.subTest(colour=colour, depth=depth, interlaced=interlaced):
+                    assert_array_equal(self.read("a.png"), palette[samples[..., 0]] if colour == 3 else rgba)
 
     def test_jpegs_are_read_in_colour_and_grey_and_progressive(self) -> None:
-        for mode, progressive, name in [("RGB", False, "a.jpg"), ("L", False, "a.JPG"), ("RGB", True, "a.jpeg")]:
+        for mode, progressive, name in [("RGB", False, "a.jpg"), ("L", False, "a.JPG"), ("RGB", True, "a.jpeg"),
+                                        ("L", True, "a.JPEG")]:
             Image.fromarray(NOISE).convert(mode).save(name, progressive=progressive)
             with Image.open(name) as saved:
                 assert_allclose(self.read(name), np.array(saved.convert("RGBA")), atol=1)
@@ -169,9 +218,22 @@ class Images(CommandTest):
                 Path(name).write_bytes(whole[:length])
                 self.refuse([*self.kernel(COPY_IMAGE), "--graphical", "--arg", name], name)
 
-    def test_a_png_whose_header_promises_gigabytes_is_refused(self) -> None:
-        write_png((30000, 30000, 8, 6, 0), bytes(100))
-        self.refuse([*self.kernel(COPY_IMAGE), "--graphical", "--arg", "a.png"], "a.png")
+    def test_a_header_that_promises_more_than_the_file_could_hold_is_refused(self) -> None:
+        write_png((16000, 16000, 8, 6, 0), bytes(100))
+        Image.fromarray(NOISE[..., :3]).save("a.jpg", progressive=True)
+        size = struct.pack(">HH", *NOISE.shape[:2])
+        Path("a.jpg").write_bytes(Path("a.jpg").read_bytes().replace(size, struct.pack(">HH", 16000, 16000), 1))
+        for name in ["a.png", "a.jpg"]:
+            self.refuse([*self.kernel(COPY_IMAGE), "--graphical", "--arg", name], "too small to hold 16000 x 16000")
+
+    def test_blank_images_are_read_however_well_they_compress(self) -> None:
+        for mode, name in [("1", "a.png"), ("RGBA", "a.png"), ("L", "a.jpg")]:
+            Image.new(mode, (3000, 2000)).save(name, optimize=True, progressive=True)
+            self.assertEqual(self.compute("i => i[0].length", "--output", "1", "--arg", name), [3000])
+
+    def test_an_image_with_too_many_pixels_is_refused(self) -> None:
+        write_png((16392, 16384, 1, 0, 0), bytes(2050 * 16384))
+        self.refuse([*self.kernel(COPY_IMAGE), "--graphical", "--arg", "a.png"], "268435456 pixels at most")
 
     def test_pillow_reads_what_is_written_the_right_way_up(self) -> None:
         Image.fromarray(NOISE).save("a.png")

@@ -52,7 +52,7 @@ class Draft {
 
 }  // namespace
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, std::size_t most) {
   return about("cannot read " + path.string(), [&] {
     const File file(std::fopen(path.c_str(), "rb"));
     require(file != nullptr);
@@ -60,6 +60,7 @@ std::string read_file(const fs::path& path) {
     std::array<char, 65536> block{};
     while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
       bytes.append(block.data(), size);
+      if (bytes.size() > most) throw std::runtime_error(fmt::format("it is longer than {} bytes", most));
     }
     require(std::ferror(file.get()) == 0);
     return bytes;

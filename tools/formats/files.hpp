@@ -1,6 +1,7 @@
 // Whole files in and out.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <stdexcept>
 #include <string>
@@ -8,7 +9,8 @@
 
 namespace polykern::tools {
 
-std::string read_file(const std::filesystem::path& path);
+/// Throws, without reading on, if it is longer than `most` bytes.
+std::string read_file(const std::filesystem::path& path, std::size_t most = SIZE_MAX);
 
 /// Replaces the file in one step. On any failure, what was there stays as it was.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

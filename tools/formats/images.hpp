@@ -7,16 +7,24 @@
 #include <cstdlib>
 #include <memory>
 #include <new>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace polykern::tools {
 
-/// Room for RGBA pixels. It is not cleared, so a header that claims more than its file holds costs no real memory.
+/// Room for RGBA pixels. It is not cleared, so a file that ends early costs no real memory for what is missing.
 class Pixels {
  public:
-  Pixels(std::size_t width, std::size_t height)
-      : shape_{height, width, 4}, bytes_(static_cast<std::uint8_t*>(std::malloc(shape_.count()))) {
+  static constexpr std::uint64_t kMost = std::uint64_t{1} << 28U;
+
+  /// Refuses more than `kMost` pixels, and more than the `held` that the file has room for at its format's densest.
+  Pixels(std::size_t width, std::size_t height, std::uint64_t held) : shape_{height, width, 4} {
+    const std::uint64_t count = std::uint64_t{width} * height;
+    const std::string size = std::to_string(width) + " x " + std::to_string(height) + " pixels";
+    if (count > held) throw std::runtime_error("the file is cut short: it is too small to hold " + size);
+    if (count > kMost) throw std::runtime_error("an image may have " + std::to_string(kMost) + " pixels at most, and this has " + size);
+    bytes_.reset(static_cast<std::uint8_t*>(std::malloc(shape_.count())));
     if (!bytes_) throw std::bad_alloc();
   }
 

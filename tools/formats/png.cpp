@@ -25,20 +25,22 @@ class Reader {
 
   Pixels read() {
     if (info_ == nullptr) throw std::bad_alloc();
-    int passes = 0;
     guarded([&] {
       png_set_read_fn(png_, this, supply);
+      png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
       png_read_info(png_, info_);
+    });
+    // Deflate packs at most 1032 bits into one.
+    const std::uint64_t bits = std::uint64_t{rest_.size()} * 8 * 1032;
+    const std::size_t height = png_get_image_height(png_, info_);
+    Pixels pixels(png_get_image_width(png_, info_), height, bits / png_get_bit_depth(png_, info_) / png_get_channels(png_, info_));
+    guarded([&] {
       png_set_expand(png_);
       png_set_scale_16(png_);
       png_set_gray_to_rgb(png_);
       png_set_add_alpha(png_, 255, PNG_FILLER_AFTER);
-      passes = png_set_interlace_handling(png_);
+      const int passes = png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
-    });
-    const std::size_t height = png_get_image_height(png_, info_);
-    Pixels pixels(png_get_image_width(png_, info_), height);
-    guarded([&] {
       for (int pass = 0; pass < passes; ++pass) {
         for (std::size_t y = 0; y < height; ++y) png_read_row(png_, pixels.row(y), nullptr);
       }

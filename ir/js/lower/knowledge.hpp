@@ -96,11 +96,16 @@ class Knowledge {
   /// What the elements of the `new Array(n)` at a place are. They are numbers until one is given an array.
   [[nodiscard]] Layout rows_of(std::size_t place) const { return rows_.contains(place) ? rows_.at(place) : Layout{}; }
 
-  [[noreturn]] void learn_rows(std::size_t place, Layout rows) {
-    rows_[place] = std::move(rows);
+  void learn_rows(std::size_t place, const Layout& rows) {
+    rows_[place] = rows;
     stale_ = learned_ = true;
-    throw Restart();
   }
+  /// Whether this round has used a layout that is now known to be wrong. It goes on only to learn more, and what looks
+  /// like a mistake in the kernel may be none.
+  [[nodiscard]] bool is_stale() const { return stale_; }
+
+  /// The steps of all rounds so far.
+  std::size_t steps = 0;
 
  private:
   template <typename Entry>
@@ -115,7 +120,7 @@ class Knowledge {
   std::size_t next_family_ = 0;
   std::size_t next_holdings_ = 0;
   bool learned_ = true;
-  bool stale_ = false;  ///< Variables were seen to hold layouts that have changed since.
+  bool stale_ = false;
 };
 
 }  // namespace polykern::ir::js

@@ -99,6 +99,7 @@ void LocalArrays::give_identities(const LocalView& view, std::size_t depths) {
 }
 
 void LocalArrays::copy(const LocalView& to, const LocalView& from) {
+  if (knowledge_.is_stale() && layout_of(to) != layout_of(from)) throw Knowledge::Restart();
   const LocalArray& source = *from.array;
   LocalArray& target = *to.array;
   knowledge_.merge(*target.family, *source.family);
@@ -179,6 +180,7 @@ void LocalArrays::check_fits(const LocalView& view, const Term& value) {
   const std::size_t maker = view.array->makers[view.depth];
   if (maker != 0 && given.sizes.size() > std::max(rows.sizes.size(), knowledge_.rows_of(maker).sizes.size())) {
     knowledge_.learn_rows(maker, given);
+    return deepen(view, given);
   }
   // `new Array(n).fill(0)` may come before the rows do.
   if (maker != 0 && local == nullptr && operators_.known(value.as<Primitive>()->value) == 0.0) return;
@@ -186,6 +188,16 @@ void LocalArrays::check_fits(const LocalView& view, const Term& value) {
                 fmt::format("each element of this array is {}, and cannot become {}{}", described(rows),
                             described(given), given.sizes == rows.sizes ? " of another type" : ""),
                 "keep values of different shapes in separate variables");
+}
+
+void LocalArrays::deepen(const LocalView& view, const Layout& rows) {
+  LocalArray& array = *view.array;
+  Layout layout = rows;
+  const std::span outer = std::span(array.layout.sizes).first(view.depth + 1);
+  layout.sizes.insert(layout.sizes.begin(), outer.begin(), outer.end());
+  const LocalView deeper = reserve(layout, *array.family);
+  std::ranges::copy(array.makers, deeper.array->makers.begin());
+  array = *deeper.array;
 }
 
 void LocalArrays::put_in_copies(const LocalView& view, Value index, const Term& value) {

@@ -15,6 +15,7 @@
 #include "ir/js/lower/knowledge.hpp"
 #include "ir/js/lower/operators.hpp"
 #include "ir/js/lower/term.hpp"
+#include "ir/limits.hpp"
 
 namespace polykern::ir::js {
 
@@ -59,6 +60,7 @@ class LocalArrays {
   void give_identities(const LocalView& view, std::size_t depths);
   void put(const LocalView& element, const Term& value);
   void check_fits(const LocalView& view, const Term& value);
+  void deepen(const LocalView& view, const Layout& rows);
   void put_in_copies(const LocalView& view, Value index, const Term& value);
 
   Builder& builder_;
@@ -67,8 +69,5 @@ class LocalArrays {
   std::uint32_t last_identity_;
   std::vector<std::weak_ptr<LocalArray>> with_identities_;
 };
-
-/// The most elements that one local array may have.
-inline constexpr std::uint32_t kMaxLocalElements = 1U << 20U;
 
 }  // namespace polykern::ir::js

@@ -140,6 +140,7 @@ Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, co
                   "end every path through it with `return` and a value");
   }
 
+  spend(function.declared.size(), call);
   entered_.push_back(&function);
   Term result;
   if (const Node* value = sole_result(function)) {

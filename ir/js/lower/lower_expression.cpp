@@ -9,8 +9,8 @@
 namespace polykern::ir::js {
 namespace {
 
-/// Expressions lowered plus values made. Helpers that call helpers can make a short text very long.
-constexpr std::size_t kMaxSize = 500'000;
+/// All rounds together may take as many steps as this many kernels of the largest size.
+constexpr std::size_t kFullRounds = 4;
 
 constexpr std::string_view kChannels = "rgba";
 
@@ -22,15 +22,35 @@ std::optional<double> channel_named(std::string_view name) {
 
 bool is_logical(std::string_view symbol) { return symbol == "&&" || symbol == "||" || symbol == "??"; }
 
+/// What it takes to copy a term, beyond a number's.
+std::size_t weight_of(const Term& term) {
+  if (const auto* local = term.as<LocalView>()) return local->array->layout.sizes.size();
+  const auto* tuple = term.as<Tuple>();
+  const auto* choice = term.as<Choice>();
+  if (tuple == nullptr && choice == nullptr) return 0;
+  std::size_t weight = 0;
+  for (const Term& part : tuple != nullptr ? tuple->elements : choice->options) weight += 1 + weight_of(part);
+  return weight;
+}
+
 }  // namespace
+
+void Lowering::spend(std::size_t steps, const Node& node) {
+  steps_ += steps;
+  shop_.knowledge.steps += steps;
+  if (steps_ + builder_.outline().value_count > kMaxSize || shop_.knowledge.steps > kFullRounds * kMaxSize) {
+    throw Problem(node.position,
+                  fmt::format("the kernel is too large: with its helpers inlined, it passes {} expressions and values", kMaxSize),
+                  "repeat code with a loop, and pass tables as constants");
+  }
+}
 
 Term Lowering::expression(const Node& node, Use use) {
   const Level level(depth_, node.position);
-  if (++steps_ + builder_.outline().value_count > kMaxSize) {
-    throw Problem(node.position, "the kernel is too large once its helpers are inlined", "call them in a loop");
-  }
   at(node);
-  return dispatch(node, use);
+  Term term = dispatch(node, use);
+  spend(1 + weight_of(term), node);
+  return term;
 }
 
 Term Lowering::dispatch(const Node& node, Use use) {

@@ -11,6 +11,7 @@ void Lowering::statements(std::span<Node* const> nodes) {
 void Lowering::statement(const Node& node) {
   const Level level(depth_, node.position);
   const std::span children = node.children;
+  spend(1 + node.declared.size(), node);
   at(node);
   switch (node.syntax) {
     case Syntax::expression: expression(node[0], Use::effects); break;

@@ -66,6 +66,8 @@ class Lowering {
   /// Gives a pattern's targets their values: by declaring them, or else by assignment.
   void bind(const Node& pattern, Term value, bool declares);
   void bind_elements(const Node& pattern, const Term& array, bool declares);
+  /// Counts work, and refuses a kernel that takes too much: helpers that call helpers can make a short text very long.
+  void spend(std::size_t steps, const Node& node);
   void at(const Node& node) { builder_.set_position(node.position); }
 
   // lower_statement.cpp

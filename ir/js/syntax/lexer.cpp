@@ -12,6 +12,9 @@
 namespace polykern::ir::js {
 namespace {
 
+/// More than any kernel within the limit on size has, and few enough to parse in a fraction of a second.
+constexpr std::size_t kMaxTokens = 1'000'000;
+
 /// Longest first.
 constexpr auto kSymbols = std::to_array<std::string_view>(
     {">>>=", "===", "!==", "**=", "<<=", ">>=", ">>>", "&&=", "||=", "?\?=", "...", "=>", "==", "!=",
@@ -60,6 +63,9 @@ class Lexer {
     std::vector<std::size_t> open;
     while (tokens.empty() || tokens.back().kind != TokenKind::end) {
       skip_blanks();
+      if (tokens.size() == kMaxTokens) {
+        throw Problem(position_, "the text is longer than " + std::to_string(kMaxTokens) + " tokens", "pass tables as constants");
+      }
       const std::string_view start = rest_;
       Token token{.position = position_, .starts_line = std::exchange(passed_line_break_, false)};
       token.kind = scan();
@@ -93,7 +99,7 @@ class Lexer {
 
   void skip_blanks() {
     while (!rest_.empty()) {
-      if (rest_.starts_with("//")) {
+      if (rest_.starts_with("//") || (rest_.starts_with("#!") && position_.line == 1 && position_.column == 1)) {
         while (!rest_.empty() && !is_line_break(peek())) advance();
       } else if (rest_.starts_with("/*")) {
         if (rest_.find("*/", 2) == std::string_view::npos) throw Problem(position_, "this comment has no closing `*/`");

@@ -45,10 +45,13 @@ Parser::Parser(Module& module, std::uint32_t source)
 Node* Parser::whole_function() {
   while (peek().kind == TokenKind::string || at(";")) next();
   std::string_view given_name;
-  if (accept("export")) accept("default");
-  if (at("module") && at(".", 1) && at("exports", 2) && at("=", 3)) {
-    next_ += 4;
-  } else if (at_declaration()) {
+  const auto accept_export = [&] {
+    if (accept("export")) return accept("default");
+    const bool assigns = at("module") && at(".", 1) && at("exports", 2) && at("=", 3);
+    if (assigns) next_ += 4;
+    return assigns;
+  };
+  if (!accept_export() && at_declaration()) {
     next();
     given_name = name();
     expect("=");
@@ -67,12 +70,16 @@ Node* Parser::whole_function() {
     throw Problem(peek().position, "expected a function", "write it as in `function (a) { return a[this.thread.x]; }`");
   }
   for (; parentheses > 0; --parentheses) expect(")");
+  if (!given_name.empty()) whole->text = given_name;
+  while (at(";")) next();
+  // A module may end by exporting the function that it has named.
+  const auto after = next_;
+  if (!accept_export() || whole->text.empty() || !accept(whole->text)) next_ = after;
   while (at(";")) next();
   if (peek().kind != TokenKind::end) {
     throw Problem(peek().position, quoted(peek().text) + " follows the end of the function",
                   "a text holds one function: put helpers inside it, or in the `functions` setting");
   }
-  if (!given_name.empty()) whole->text = given_name;
   return whole;
 }
 
