@@ -1,5 +1,5 @@
 # Each example checks its own result, so each is a test too.
-foreach(name text_kernel lambda_kernel)
+foreach(name text_kernel lambda_kernel operations network kmeans equalize)
   add_executable(${name} ${name}.cpp)
   polykern_target(${name})
   target_link_libraries(${name} PRIVATE polykern::polykern)

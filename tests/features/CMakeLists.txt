@@ -11,3 +11,5 @@ add_dependencies(features_test ${plugins})
 
 add_test(NAME lambda_misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse_test.sh ${CMAKE_CXX_COMPILER}
                                     ${PROJECT_SOURCE_DIR}/core/include)
+
+add_subdirectory(ops)

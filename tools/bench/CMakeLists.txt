@@ -1,3 +1,7 @@
+add_executable(polykern-operations operations.cpp)
+polykern_target(polykern-operations)
+target_link_libraries(polykern-operations PRIVATE polykern_tools)
+
 # The native peers are built only on request, as compare.py does, and only where OpenBLAS is installed.
 find_package(TBB QUIET)
 pkg_check_modules(openblas QUIET IMPORTED_TARGET openblas)
@@ -5,7 +9,7 @@ if(NOT TBB_FOUND OR NOT openblas_FOUND)
   return()
 endif()
 
-foreach(peer peer_native peer_siblings)
+foreach(peer peer_native peer_siblings peer_operations)
   add_executable(${peer} EXCLUDE_FROM_ALL ${peer}.cpp)
   target_compile_features(${peer} PRIVATE cxx_std_20)
   target_compile_options(${peer} PRIVATE -O3 -march=native -mprefer-vector-width=512 -ffast-math)

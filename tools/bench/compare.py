@@ -18,7 +18,7 @@ from typing import Any
 from chart import chart
 
 HERE = Path(__file__).resolve().parent
-NATIVE_PEERS = {"suite": "peer_native", "siblings": "peer_siblings"}
+NATIVE_PEERS = {"suite": "peer_native", "siblings": "peer_siblings", "operations": "peer_operations"}
 
 Measurement = dict[str, Any]
 Times = dict[str, dict[str, float]]  # By kernel, and then by who ran it.
@@ -49,16 +49,28 @@ def has_gpujs() -> bool:
     return shutil.which("node") is not None and subprocess.run(probe, capture_output=True).returncode == 0
 
 
-def measure_peers(size: str, suite: Path, build: Path) -> list[Measurement]:
-    found = []
+def measure_gpujs(size: str, suite: Path) -> list[Measurement]:
     if has_gpujs():
-        found += measure("node", HERE / "peer_gpujs.js", suite, "webasm" if size == "cpu" else "webgpu", size)
-    else:
-        print("compare.py: gpu.js is not installed, and is left out", file=sys.stderr)
+        return measure("node", HERE / "peer_gpujs.js", suite, "webasm" if size == "cpu" else "webgpu", size)
+    print("compare.py: gpu.js is not installed, and is left out", file=sys.stderr)
+    return []
+
+
+def measure_peers(size: str, name: str, build: Path) -> list[Measurement]:
+    suite = HERE / f"{name}.json"
+    found = [] if name == "operations" else measure_gpujs(size, suite)
     if size == "gpu":
-        return measure(sys.executable, HERE / "peer_cuda.py", suite) + found
-    output_of("cmake", "--build", build, "--target", NATIVE_PEERS[suite.stem])
-    return measure(build / "bin" / NATIVE_PEERS[suite.stem]) + found
+        return measure(sys.executable, HERE / "peer_cuda.py", name if name == "operations" else suite) + found
+    output_of("cmake", "--build", build, "--target", NATIVE_PEERS[name])
+    return measure(build / "bin" / NATIVE_PEERS[name]) + found
+
+
+def measure_polykern(size: str, name: str, build: Path, backend: str) -> list[Measurement]:
+    if name == "operations":
+        return measure(build / "bin" / "polykern-operations", size, backend)
+    return measure(build / "bin" / "polykern", "bench", HERE / f"{name}.json", "--json", "--size", size,
+                   "--backend", backend)
+
 
 
 def label(measurement: Measurement) -> str:
@@ -91,19 +103,19 @@ def table(ours: list[Measurement], theirs: Times, ratios: Times) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("size", choices=["cpu", "gpu"], help="the suite's sizes, and with them the peers")
-    parser.add_argument("--suite", choices=NATIVE_PEERS, default="suite", help="suite.json or siblings.json")
+    parser.add_argument("--suite", choices=NATIVE_PEERS, default="suite",
+                        help="suite.json, siblings.json, or the ready-made operations")
     parser.add_argument("--backend", help="default: cpu for the cpu sizes, vulkan for the gpu ones")
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build", help="the build directory")
     parser.add_argument("--chart", type=Path, help="default: SUITE-BACKEND.svg in the build directory")
     options = parser.parse_args()
-    suite = HERE / f"{options.suite}.json"
+    
     backend = options.backend or ("cpu" if options.size == "cpu" else "vulkan")
 
     theirs: Times = {}
-    for other in measure_peers(options.size, suite, options.build):
+    for other in measure_peers(options.size, options.suite, options.build):
         theirs.setdefault(label(other), {})[other["peer"]] = other["ms"]
-    ours = measure(options.build / "bin" / "polykern", "bench", suite, "--json", "--size", options.size,
-                   "--backend", backend)
+    ours = measure_polykern(options.size, options.suite, options.build, backend)
     ratios = ratios_of({label(own): own["ms"] for own in ours}, theirs)
     print(table(ours, theirs, ratios))
 

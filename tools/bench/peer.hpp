@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <functional>
 #include <random>
 #include <vector>
 
@@ -28,11 +29,14 @@ struct Arrays {
   float* out = memory.data() + 3L * kCells;
 };
 
-/// Prints the median time of a call as a line of JSON.
-void report(const char* kernel, const char* peer, int n, auto call) {
+/// Prints the median time of a call as a line of JSON. `prepare` runs before each, and is not timed.
+void report(const char* kernel, const char* peer, int n, auto call, const std::function<void()>& prepare = [] {}) {
   std::vector<double> times;
+  prepare();
   call();
   for (int i = 0; i < 7; ++i) {
+    prepare();
+
     const auto start = std::chrono::steady_clock::now();
     call();
     times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());

@@ -1,0 +1,65 @@
+// Each kept element is found by bisecting the running count of the mask.
+#include <polykern/operations.hpp>
+
+#include <algorithm>
+
+#include "core/ops/scan.hpp"
+#include "core/ops/shapes.hpp"
+#include "core/pipeline/recorder.hpp"
+
+namespace polykern {
+namespace core::ops {
+namespace {
+
+struct Flags {
+  void operator()(Draft& draft) const {
+    Term value = draft.read(0, {draft.cell(1), draft.cell(0)}, true);
+    draft.emit(Element::i32, select(unequal(value, 0), draft.whole(1), 0));
+  }
+};
+
+struct Places {
+  void operator()(Draft& draft) const {
+    const Term kept = draft.cell(0);
+    // No more can have been dropped before it than are dropped in all.
+    const Term latest = kept + (draft.length(0, 1) - draft.grid(0));
+    draft.emit(Element::i32, draft.bisect(kept, latest, [&](Term place) {
+      return draft.read(0, {draft.whole(0), place}, true) <= kept;
+    }));
+  }
+};
+
+struct Take {
+  void operator()(Draft& draft) const {
+    draft.emit(draft.element(0), draft.read(0, {draft.read(1, {draft.cell(1)}, true), draft.cell(0)}));
+  }
+};
+
+}  // namespace
+}  // namespace core::ops
+
+Tensor compact(const Tensor& tensor, const Tensor& mask) {
+  using namespace core::ops;
+  core::Recorder::refuse("call compact, whose result's size depends on the numbers");
+  const Shape& shape = tensor.shape();
+  const std::size_t masked = mask.shape().rank();
+  if (masked == 0 || masked > shape.rank() || !std::equal(mask.shape().begin(), mask.shape().end(), shape.begin())) {
+    refuse("compact", "a mask of shape {} does not fit {}", to_string(mask.shape()), to_string(shape));
+  }
+  const std::int64_t length = product(shape, 0, masked);
+  require_size("compact", "the number of elements in the mask", length, 0);
+
+  const Runner run({tensor, mask});
+  const Tensor flags = run(Flags{}, {{1, length}, {reshape(mask, {1, length})}});
+  const Tensor counts = run.by_capability([&](const Runner& one) { return scan_rows(one, flags, false); });
+  const std::int64_t kept = length > 0 ? submatrix(counts, {.column = length - 1}).item<std::int32_t>() : 0;
+
+  const std::int64_t inner = product(shape, masked, shape.rank());
+  const Tensor taken =
+      run(Take{}, {{kept, inner}, {reshape(tensor, {length, inner}), run(Places{}, {{kept}, {counts}})}});
+  std::vector<std::int64_t> sizes{kept};
+  sizes.insert(sizes.end(), shape.begin() + masked, shape.end());
+  return reshape(taken, Shape(sizes));
+}
+
+}  // namespace polykern

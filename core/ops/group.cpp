@@ -1,0 +1,52 @@
+#include "core/ops/group.hpp"
+
+#include <utility>
+
+#include "ir/passes/flatten_accesses.hpp"
+
+namespace polykern::core::ops {
+
+Group::Group(Draft& draft, std::int32_t invocations, std::int32_t tile, const std::vector<Element>& outputs)
+    : draft_(draft), invocations_(invocations) {
+  ir::Kernel& outline = draft.builder().outline();
+  outline.group = {static_cast<std::uint32_t>(invocations), {static_cast<std::uint32_t>(tile), 1, 1}};
+  for (const Element element : outputs) outline.outputs.push_back({element});
+  const auto ask = [&](ir::Op op, std::uint32_t axis) {
+    return draft.term(draft.builder().append({.op = op, .result = {.type = Type::u32}, .target = axis})).to(Type::i32);
+  };
+  tile_ = ask(ir::Op::group, 0);
+  row_ = ask(ir::Op::group, 1);
+  invocation_ = invocations > 1 ? ask(ir::Op::invocation, 0) : draft.whole(0);
+}
+
+Array Group::shared(Type type, std::int32_t length) const {
+  return {draft_.builder(), {.type = type, .length = static_cast<std::uint32_t>(length), .shared = true}};
+}
+
+void Group::barrier() const { draft_.builder().append({.op = ir::Op::barrier}); }
+
+Group::Sums Group::add_up(Term value) {
+  if (invocations_ == 1) return {value.like(0), value};
+  while (sums_.size() < 2) sums_.push_back(shared(value.type(), invocations_));
+  // Each round makes a sum reach four times as far back. What lies before the first invocation reads as 0.
+  for (std::int32_t reach = 1;; reach *= 4) {
+    std::swap(sums_[0], sums_[1]);
+    sums_[0].set(invocation_, value);
+    barrier();
+    if (reach >= invocations_) break;
+    for (std::int32_t back = reach; back < 4 * reach && back < invocations_; back += reach) {
+      value = sums_[0].get(invocation_ - back) + value;
+    }
+  }
+  const Sums sums{sums_[0].get(invocation_ - 1), sums_[0].get(draft_.whole(invocations_ - 1))};
+  barrier();
+  return sums;
+}
+
+void Group::put(std::uint32_t output, Term column, Term value) const {
+  ir::Builder& builder = draft_.builder();
+  const ir::Value offset = output_offset(builder, output, {column.value, row_.value, builder.i32(0)}, 0);
+  builder.append({.op = ir::Op::put, .operands = {offset, value.value}, .target = output});
+}
+
+}  // namespace polykern::core::ops

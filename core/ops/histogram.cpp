@@ -1,0 +1,124 @@
+// Counts with atomics where the backend has them, and otherwise by bisecting the sorted elements at each edge.
+#include <polykern/operations.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/ops/fold.hpp"
+#include "core/ops/shapes.hpp"
+
+namespace polykern {
+namespace core::ops {
+namespace {
+
+constexpr std::int64_t kMaxBins = 1 << 24;
+/// Neighbouring stretches of elements count in different copies of the bins, so that they seldom wait for each other.
+constexpr std::int32_t kStretch = 4096;
+constexpr std::int64_t kMostCounters = 1 << 16;
+
+// The places of the arguments.
+constexpr std::size_t kElements = 0;
+constexpr std::size_t kEdges = 1;
+
+/// Besides the elements and the edges, it takes what turns an element into a guess at its bin, and the counters.
+struct Tally {
+  void operator()(Draft& draft) const {
+    const auto edge = [&](Term index) { return draft.read(kEdges, {index}); };
+    const Term value = draft.read(kElements, {draft.cell(0)}, true);
+    const Term bins = draft.length(kEdges, 0) - 1;
+    draft.if_((value >= edge(draft.whole(0))) & (value <= edge(bins)), [&] {
+      const Term scale = draft.number(3);
+      const Term guess = ((value.to(scale.type()) - draft.number(2)) * scale).to(Type::i32);
+      const Variable bin(greater(lesser(guess, bins - 1), 0));
+      const Term first = bin.get();
+      draft.if_((value < edge(first)) | ((first + 1 < bins) & (value >= edge(first + 1))), [&] {
+        bin.set(draft.bisect(draft.whole(1), bins, [&](Term index) { return edge(index) <= value; }) - 1);
+      });
+      draft.add_atomically(4, {draft.cell(0) / kStretch % draft.length(4, 0), bin.get()}, draft.whole(1));
+    });
+  }
+};
+
+struct Zeros {
+  void operator()(Draft& draft) const { draft.emit(Element::i32, draft.whole(0)); }
+};
+
+/// The cells may be more than the bins that have edges.
+struct CountSorted {
+  void operator()(Draft& draft) const {
+    const Term bins = draft.length(kEdges, 0) - 1;
+    const auto below = [&](Term index) {
+      const Term edge = draft.read(kEdges, {lesser(index, bins)});
+      return draft.bisect(draft.whole(0), draft.length(kElements, 0), [&](Term place) {
+        const Term value = draft.read(kElements, {place}, true);
+        return select(index < bins, value < edge, value <= edge);
+      });
+    };
+    const Term before = below(draft.cell(0));
+    draft.emit(Element::i32, below(draft.cell(0) + 1) - before);
+  }
+};
+
+/// The bins' lower edges and the last one's upper edge, as the elements' type holds them: rounded to nearest as in
+/// NumPy, or for integers inward. Bins that begin beyond the type's greatest value are left out.
+std::vector<double> edges_for(DType dtype, std::int64_t bins, double low, double high) {
+  const double step = (high - low) / static_cast<double>(bins);
+  std::vector<double> edges;
+  for (std::int64_t bin = 0; bin < bins; ++bin) edges.push_back(low + (static_cast<double>(bin) * step));
+  if (!is_real(dtype)) {
+    const auto least = static_cast<double>(bounds_of(dtype).low);
+    high = std::min(std::floor(high), static_cast<double>(bounds_of(dtype).high));
+    for (double& edge : edges) edge = std::max(std::ceil(edge), least);
+    std::erase_if(edges, [&](double edge) { return edge > high; });
+    high = std::max(high, least);
+  }
+  edges.push_back(high);
+  return edges;
+}
+
+std::pair<double, double> range_for(const Tensor& elements, const HistogramOptions& options) {
+  const bool empty = elements.shape().count() == 0;
+  const double low = options.low ? *options.low : (empty ? 0 : min(elements).item<double>());
+  const double high = options.high ? *options.high : (empty ? 1 : max(elements).item<double>());
+  if (!std::isfinite(high - low) || low > high) {
+    refuse("histogram", "the range from {} to {} must be finite, and rise", low, high);
+  }
+  return low < high ? std::pair(low, high) : std::pair(low - 0.5, high + 0.5);
+}
+
+Tensor count(const Tensor& elements, const HistogramOptions& options) {
+  const auto [low, high] = range_for(elements, options);
+  const Runner run({elements});
+  const std::vector<double> numbers = edges_for(elements.dtype(), options.bins, low, high);
+  if (numbers.size() == 1) return run(Zeros{}, {{options.bins}});
+  const Tensor edges = run.tensor(numbers, widened(elements.dtype()));
+
+  return run.by_capability([&, low = low, high = high](const Runner& one) {
+    if (one.invocations() == 0) return one(CountSorted{}, {{options.bins}, {sort(elements), edges}});
+    const std::int64_t most = std::max<std::int64_t>(kMostCounters / options.bins, 1);
+    const Tensor counters =
+        one(Zeros{}, {{std::clamp<std::int64_t>(elements.shape()[0] / kStretch, 1, most), options.bins}});
+    const auto scale = static_cast<double>(options.bins) / (high - low);
+    one(Tally{}, {.cells = elements.shape(),
+                  .arguments = {elements, edges, static_cast<float>(low), static_cast<float>(scale), counters},
+                  .outputs = 0,
+                  .numbers = Type::f32});
+    return fold_all(one, Fold::sum, {reshape(counters, {1, counters.shape()[0], options.bins})}).front();
+  });
+}
+
+}  // namespace
+}  // namespace core::ops
+
+Tensor histogram(const Tensor& tensor, const HistogramOptions& options) {
+  using namespace core::ops;
+  if (options.bins < 1 || options.bins > kMaxBins)
+    refuse("histogram", "bins is {}; it must be from 1 to {}", options.bins, kMaxBins);
+  const std::int64_t length = product(tensor.shape(), 0, tensor.shape().rank());
+  require_size("histogram", "the number of elements", length, 0);
+  return as_one_step(reshape(tensor, {length}), {options.bins}, DType::i32,
+                     [options](const Tensor& elements) { return reshape(count(elements, options), {options.bins}); });
+}
+
+}  // namespace polykern

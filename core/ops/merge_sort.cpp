@@ -1,0 +1,52 @@
+#include "core/ops/sort.hpp"
+
+namespace polykern::core::ops {
+namespace {
+
+Term goes_before(Term one, Term other) { return (one < other) | (unequal(other, other) & equal(one, one)); }
+
+/// Of the elements, the length of their sorted runs, and after the first round their places.
+struct Merge {
+  Wanted wanted;
+
+  void operator()(Draft& draft) const {
+    const auto at = [&](Term place) { return draft.read(0, {draft.cell(1), place}); };
+    const Term x = draft.cell(0);
+    const Term length = draft.grid(0);
+    const Term run = draft.number(1);
+    // A run's length is a power of two.
+    const Term rank = x & ((run - 1) | run);
+    const Term left = x - rank;
+    const Term left_count = lesser(run, length - left);
+    const Term right = left + left_count;
+    const Term right_count = lesser(run, length - right);
+
+    // Of the `rank` elements that come before this cell's, so many are from the left run.
+    const Term from_left = draft.bisect(greater(rank - right_count, 0), lesser(rank, left_count), [&](Term taken) {
+      return !goes_before(at(right + (rank - 1 - taken)), at(left + taken));
+    });
+    const Term from_right = rank - from_left;
+    const Term next_left = at(left + from_left);
+    const Term next_right = at(right + from_right);
+    const Term takes_right =
+        (from_left >= left_count) | ((from_right < right_count) & goes_before(next_right, next_left));
+    draft.emit(draft.element(0), select(takes_right, next_right, next_left));
+    if (wanted == Wanted::elements) return;
+    const Term place = select(takes_right, right + from_right, left + from_left);
+    draft.emit(Element::i32, draft.arguments() > 2 ? draft.read(2, {draft.cell(1), place}) : place);
+  }
+};
+
+}  // namespace
+
+Tensor merge_sort(const Runner& run, const Tensor& rows, Wanted wanted) {
+  std::vector<Tensor> sorted{rows};
+  for (std::int64_t length = 1; length == 1 || length < rows.shape()[1]; length *= 2) {
+    Job job{rows.shape(), {sorted.front(), length}, wanted == Wanted::places ? 2U : 1U};
+    if (sorted.size() > 1) job.arguments.emplace_back(sorted.back());
+    sorted = run.all(Merge{wanted}, job);
+  }
+  return sorted.back();
+}
+
+}  // namespace polykern::core::ops

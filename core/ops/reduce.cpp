@@ -1,0 +1,117 @@
+// A reduction with the user's own function, which is inlined into a loop over neighbouring elements.
+#include <polykern/operations.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "core/access.hpp"
+#include "core/dispatcher.hpp"
+#include "core/ops/reductions.hpp"
+#include "core/ops/runner.hpp"
+#include "ir/bytes.hpp"
+#include "ir/passes/schedule/turns.hpp"
+#include "ir/rewriter.hpp"
+
+namespace polykern {
+namespace core::ops {
+namespace {
+
+/// The elements that a cell joins.
+constexpr std::int32_t kRun = 32;
+
+/// Turns a kernel of two scalars into one that joins a run along the middle axis of its input.
+class Repeater final : public ir::Rewriter {
+ public:
+  Repeater(const ir::Kernel& function, const ir::Signature& signature) : Rewriter(function) {
+    ir::Kernel& outline = builder().outline();
+    outline.grid = signature.grid;
+    outline.inputs = {std::get<ir::TensorType>(signature.arguments.front()).input};
+    outline.scalars.clear();
+  }
+
+ protected:
+  void rewrite_region(const ir::Region& region) override {
+    if (&region != &source().body) return Rewriter::rewrite_region(region);
+    ir::Builder& out = builder();
+    const auto element = [&](ir::Value place) { return out.read(0, {out.cell(2), place, out.cell(0)}); };
+    const Term first = term(out, out.cell(1)) * kRun;
+    const Term end = first + lesser(term(out, out.length(0, 1)) - first, kRun);
+    const Variable joined(term(out, element(first.value)));
+    out.for_((first + 1).value, end.value, 1, [&](ir::Value place, ir::Label) {
+      clear_slots();
+      operands_ = {joined.get().value, element(place)};
+      Rewriter::rewrite_region(region);
+      joined.set(term(out, result_));
+    });
+    out.emit(0, 0, joined.get().value);
+  }
+
+  void rewrite(const ir::Instruction& instruction) override {
+    switch (instruction.op) {
+      case ir::Op::scalar: return replace(instruction.result, operands_.at(instruction.target));
+      case ir::Op::emit: result_ = mapped(instruction.operands.front()); return;
+      case ir::Op::cell: return replace(instruction.result, builder().i32(0));
+      default: copy(instruction);
+    }
+  }
+
+ private:
+  /// Each call of the function starts with zeros.
+  void clear_slots() {
+    ir::Builder& out = builder();
+    for (std::uint32_t index = 0; index < source().slots.size(); ++index) {
+      const ir::Slot& slot = source().slots[index];
+      const ir::Value zero = out.constant(slot.type, 0);
+      if (slot.length == 0) out.store(index, zero);
+      if (slot.length == 0 || !slot.table.empty()) continue;
+      out.for_(out.i32(0), out.constant(Type::i32, slot.length), 1,
+               [&](ir::Value place, ir::Label) { out.store(index, place, zero); });
+    }
+  }
+
+  std::array<ir::Value, 2> operands_{};
+  ir::Value result_;
+};
+
+/// The function for two numbers of this type, which it gives too.
+ir::Kernel lowered(const Kernel& function, Element element) {
+  const std::shared_ptr<const Setup> setup = detail::Access::dispatcher(function)->setup();
+  const Source& source = *setup->definition.source;
+  const Type type = value_type(element);
+  const auto takes = [&](const Parameter& parameter) {
+    return parameter.scalar == Type::none || parameter.scalar == type;
+  };
+  const auto wrong = [&] {
+    refuse("reduce", "the function must take two {0}, give one, and use no tensor, live value or random number",
+           name_of(type));
+  };
+  if (source.parameters.size() != 2 || !std::ranges::all_of(source.parameters, takes) || source.graphical) wrong();
+
+  ir::Signature signature = signature_for(setup->definition.settings, element == Element::f64);
+  signature.result = element;
+  signature.arguments.assign(2, ir::Scalar{type, is_integer(type) ? bounds_of(type) : ir::Bounds()});
+  ir::Kernel kernel = source.forms(signature).back();
+  if (!kernel.inputs.empty() || kernel.scalars.size() != 2 || kernel.outputs != std::vector{ir::Output{element}})
+    wrong();
+  return kernel;
+}
+
+}  // namespace
+}  // namespace core::ops
+
+Tensor reduce(const Tensor& tensor, const Kernel& function, std::optional<int> axis) {
+  using namespace core::ops;
+  const Along along = along_elements("reduce", tensor, axis);
+  const ir::Kernel kernel = lowered(function, widened(element_of(tensor.dtype())));
+  const std::vector<std::uint8_t> bytes = ir::to_bytes(kernel);
+  const auto write = [kernel](const ir::Signature& signature) { return Repeater(kernel, signature).run(); };
+  const Runner run({tensor});
+  Tensor parts = reshape(tensor, {along.outer, along.length, along.inner});
+  for (bool first = true; first || parts.shape()[1] > 1; first = false) {
+    const Job job{{along.outer, pieces(parts.shape()[1], kRun), along.inner}, {parts}};
+    parts = run.run({bytes.begin(), bytes.end()}, job, write).front();
+  }
+  return reshape(parts, along.rest);
+}
+
+}  // namespace polykern

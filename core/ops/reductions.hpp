@@ -1,0 +1,23 @@
+// What the reductions and the running sums share.
+#pragma once
+
+#include <polykern/tensor.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "core/ops/shapes.hpp"
+
+namespace polykern::core::ops {
+
+/// Whether a sum of so many integers of this type might not fit 32 bits.
+bool may_overflow(DType dtype, std::int64_t count);
+
+/// Waits for flags that say where a sum of this type overflowed, and throws `InvalidError` if one is set.
+void require_no_overflow(std::string_view operation, const Tensor& flags, DType dtype);
+
+/// Refuses an axis without elements.
+Along along_elements(std::string_view operation, const Tensor& tensor, std::optional<int> axis);
+
+}  // namespace polykern::core::ops

@@ -1,0 +1,124 @@
+#include "core/ops/scan.hpp"
+
+#include <polykern/operations.hpp>
+
+#include "core/ops/fold.hpp"
+#include "core/ops/group.hpp"
+#include "core/ops/layout.hpp"
+#include "core/ops/reductions.hpp"
+
+namespace polykern {
+namespace core::ops {
+namespace {
+
+/// What one level of a sum covers with all its lanes.
+constexpr std::int32_t kGroupTile = kTree * kTrees * kLanes;
+/// The neighbours that an invocation adds up by itself.
+constexpr std::int32_t kRun = 8;
+/// A cell adds up all of its tile that lies before it, so this is short.
+constexpr std::int32_t kCellTile = 2 * kTree;
+/// Shorter rows would leave most of a GPU's group idle.
+constexpr std::int64_t kShortestGroupRow = 64;
+
+/// Of the rows, and the exclusive sums of their tiles if there are several.
+struct ScanByCells {
+  bool exclusive;
+
+  void operator()(Draft& draft) const {
+    draft.builder().outline().relaxed = false;
+    const Term x = draft.cell(0);
+    const Term tile = x / kCellTile;
+    const Variable total(draft.constant(value_type(draft.element(0)), 0));
+    draft.for_(draft.whole(0), (x % kCellTile) + (exclusive ? 0 : 1), [&](Term step) {
+      total.set(total.get() + draft.read(0, {draft.cell(1), (tile * kCellTile) + step}, true));
+    });
+    const Term own = total.get();
+    draft.emit(widened(draft.element(0)),
+               draft.arguments() > 1 ? draft.read(1, {draft.cell(1), tile}, true) + own : own);
+  }
+};
+
+/// The same, but each tile has `kLanes` sums, of which the first says where it starts.
+struct ScanByGroups {
+  std::uint8_t invocations;
+  bool exclusive;
+
+  void operator()(Draft& draft) const {
+    draft.builder().outline().relaxed = false;
+    Group group(draft, invocations, kGroupTile, {widened(draft.element(0))});
+    const Term zero = draft.constant(value_type(draft.element(0)), 0);
+    const Term earlier = draft.arguments() > 1 ? draft.read(1, {group.row(), group.tile() * kLanes}, true) : zero;
+    const Variable within(zero);
+
+    const std::int32_t stretch = invocations * kRun;
+    const Term begin = group.tile() * kGroupTile;
+    const Term count = lesser(draft.grid(0) - begin, kGroupTile);
+    const auto run_stretch = [&](Term turn, bool whole) {
+      const Term first = begin + (turn * stretch) + (group.invocation() * kRun);
+      Terms sums{zero};
+      for (std::int32_t step = 0; step < kRun; ++step) {
+        const Term element = draft.read(0, {group.row(), first + step}, whole);
+        sums.push_back(step > 0 ? sums.back() + element : element);
+      }
+      const auto [before, total] = group.add_up(sums.back());
+      const Term start = earlier + (within.get() + before);
+      within.set(within.get() + total);
+      for (std::int32_t step = 0; step < kRun; ++step) {
+        const Term result = start + sums[static_cast<std::size_t>(step) + (exclusive ? 0 : 1)];
+        const auto put = [&] { group.put(0, first + step, result); };
+        whole ? put() : draft.if_(first + step < draft.grid(0), put);
+      }
+    };
+    draft.for_(draft.whole(0), count / stretch, [&](Term turn) { run_stretch(turn, true); });
+    draft.if_(unequal(count % stretch, 0), [&] { run_stretch(count / stretch, false); });
+  }
+};
+
+/// Whether the step from the running sum before this one wrapped round.
+struct Wrapped {
+  bool exclusive;
+
+  void operator()(Draft& draft) const {
+    const Term sum = draft.read(1, {draft.cell(1), draft.cell(0)});
+    const Term added = draft.read(0, {draft.cell(1), draft.cell(0) - (exclusive ? 1 : 0)});
+    const Term before = sum - added;
+    draft.emit(Element::i32, select(select(added<0, sum> before, sum < before), draft.whole(1), 0));
+  }
+};
+
+}  // namespace
+
+Tensor scan_rows(const Runner& run, const Tensor& rows, bool exclusive) {
+  const Shape& shape = rows.shape();
+  const bool by_groups = run.invocations() > 0 && most_lanes(shape[1], 1) == kLanes &&
+                         (run.invocations() == 1 || shape[1] >= kShortestGroupRow);
+  Job job{shape, {rows}};
+  if (shape[1] > (by_groups ? kGroupTile : kCellTile)) {
+    const std::vector<Tensor> parts{reshape(rows, {shape[0], shape[1], 1})};
+    const Tensor sums = by_groups ? fold_once(run, Fold::sum, parts, kLanes).front()
+                                  : fold_once(run, Fold::sum, parts, 1, kCellTile / kTree).front();
+    job.arguments.emplace_back(scan_rows(run, reshape(sums, {shape[0], sums.shape()[1]}), true));
+  }
+  if (!by_groups) return run(ScanByCells{exclusive}, job);
+  return run(ScanByGroups{static_cast<std::uint8_t>(run.invocations()), exclusive}, job);
+}
+
+}  // namespace core::ops
+
+Tensor scan(const Tensor& tensor, const ScanOptions& options) {
+  using namespace core::ops;
+  const Along along("scan", tensor.shape(), options.axis);
+  require_size("scan", "the number of elements in a row", along.length, 0);
+  const auto checked = [exclusive = options.exclusive](const Tensor& rows) {
+    const Runner run({rows});
+    Tensor sums = run.by_capability([&](const Runner& one) { return scan_rows(one, rows, exclusive); });
+    if (may_overflow(rows.dtype(), rows.shape()[1])) {
+      require_no_overflow("scan", run(Wrapped{exclusive}, {rows.shape(), {rows, sums}}), rows.dtype());
+    }
+    return sums;
+  };
+  return on_rows(tensor, along, options.axis ? tensor.shape() : Shape{along.length},
+                 [&](const Tensor& rows) { return as_one_step(rows, rows.shape(), widened(rows.dtype()), checked); });
+}
+
+}  // namespace polykern

@@ -1,0 +1,54 @@
+// The shapes and types that the operations take and give. Mistakes are thrown as `InvalidError`.
+#pragma once
+
+#include <fmt/core.h>
+#include <polykern/argument.hpp>
+#include <polykern/error.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "ir/type.hpp"
+
+namespace polykern::core::ops {
+
+template <typename... Values>
+[[noreturn]] void refuse(std::string_view operation, fmt::format_string<Values...> problem, Values&&... values) {
+  throw InvalidError(fmt::format("{}: {}", operation, fmt::format(problem, std::forward<Values>(values)...)));
+}
+
+constexpr std::int64_t pieces(std::int64_t count, std::int64_t piece) { return (count + piece - 1) / piece; }
+
+/// Of the sizes from one axis up to another. It stops growing beyond what any tensor holds.
+std::int64_t product(const Shape& shape, std::size_t begin, std::size_t end);
+
+/// A tensor as three axes, of which the middle one is worked along.
+struct Along {
+  /// Without an axis, all elements lie along it.
+  Along(std::string_view operation, const Shape& shape, std::optional<int> axis);
+
+  std::int64_t outer = 1;
+  std::int64_t length = 1;
+  std::int64_t inner = 1;
+  Shape rest;  ///< Without the axis.
+};
+
+void require_matrix(std::string_view operation, const Tensor& tensor);
+/// For a size among the options.
+void require_size(std::string_view operation, std::string_view name, std::int64_t size, std::int64_t least = 1);
+
+/// Null for a number.
+const Tensor* tensor_in(const Argument& argument);
+
+constexpr ir::Element element_of(DType dtype) { return static_cast<ir::Element>(dtype); }
+constexpr bool is_real(DType dtype) { return dtype == DType::f32 || dtype == DType::f64; }
+/// The 8- and 16-bit types become i32.
+constexpr ir::Element widened(ir::Element element) { return element < ir::Element::i32 ? ir::Element::i32 : element; }
+constexpr DType widened(DType dtype) { return static_cast<DType>(widened(element_of(dtype))); }
+/// Every value of an integer type.
+ir::Bounds bounds_of(DType dtype);
+
+}  // namespace polykern::core::ops

@@ -1,0 +1,39 @@
+#include "core/ops/sort.hpp"
+
+#include <polykern/operations.hpp>
+
+#include "core/ops/layout.hpp"
+
+namespace polykern {
+namespace core::ops {
+namespace {
+
+/// In shorter rows, counting the digits would be most of the work.
+constexpr std::int64_t kShortestOnCpu = 128;
+constexpr std::int64_t kShortestOnGpu = 512;
+
+Tensor sorted(std::string_view operation, const Tensor& tensor, int axis, Wanted wanted) {
+  const auto sort_rows = [wanted](const Tensor& rows) {
+    return Runner({rows}).by_capability([&](const Runner& run) {
+      const std::int64_t shortest = run.invocations() == 1 ? kShortestOnCpu : kShortestOnGpu;
+      const bool by_digits = run.invocations() > 0 && rows.shape()[1] >= shortest;
+      return by_digits ? radix_sort(run, rows, wanted) : merge_sort(run, rows, wanted);
+    });
+  };
+  return on_rows(tensor, Along(operation, tensor.shape(), axis), tensor.shape(), [&](const Tensor& rows) {
+    return as_one_step(rows, rows.shape(), wanted == Wanted::places ? DType::i32 : rows.dtype(), sort_rows);
+  });
+}
+
+}  // namespace
+}  // namespace core::ops
+
+Tensor sort(const Tensor& tensor, int axis) {
+  return core::ops::sorted("sort", tensor, axis, core::ops::Wanted::elements);
+}
+
+Tensor argsort(const Tensor& tensor, int axis) {
+  return core::ops::sorted("argsort", tensor, axis, core::ops::Wanted::places);
+}
+
+}  // namespace polykern

@@ -1,0 +1,91 @@
+// Pooling and patches: square windows that slide over an image.
+#include <polykern/operations.hpp>
+
+#include "core/ops/runner.hpp"
+#include "core/ops/shapes.hpp"
+
+namespace polykern {
+namespace core::ops {
+namespace {
+
+struct Pool {
+  std::int32_t size;
+  std::int32_t stride;
+
+  void operator()(Draft& draft) const {
+    const auto at = [&](Term down, Term across) {
+      return draft.read(0, {(draft.cell(2) * stride) + down, (draft.cell(1) * stride) + across, draft.cell(0)}, true);
+    };
+    const Variable greatest(at(draft.whole(0), draft.whole(0)));
+    draft.for_(draft.whole(0), draft.whole(size), [&](Term down) {
+      draft.for_(draft.whole(0), draft.whole(size),
+                 [&](Term across) { greatest.set(greater(greatest.get(), at(down, across))); });
+    });
+    draft.emit(draft.element(0), greatest.get());
+  }
+};
+
+/// It sees an image's rows with their channels interleaved, so that a patch's row is one stretch of memory.
+struct Patches {
+  std::int32_t size;
+  std::int32_t stride;
+  std::int32_t margin;
+  std::int32_t channels;
+
+  void operator()(Draft& draft) const {
+    const Term stretch = draft.whole(size) * channels;
+    const Term row = (draft.cell(2) * stride) - margin + (draft.cell(0) / stretch);
+    const Term column = (((draft.cell(1) * stride) - margin) * channels) + (draft.cell(0) % stretch);
+    draft.emit(draft.element(0), draft.read(0, {row, column}));
+  }
+};
+
+/// With an axis of channels.
+Shape image_shape(std::string_view operation, const Tensor& image, std::int64_t size, std::int64_t margin) {
+  const Shape& shape = image.shape();
+  if (shape.rank() != 2 && shape.rank() != 3) {
+    refuse(operation, "it takes [rows, columns, channels] or [rows, columns], not the shape {}", to_string(shape));
+  }
+  if (size > std::min(shape[0], shape[1]) + (2 * margin)) {
+    refuse(operation, "a window of [{0}, {0}] does not fit the shape {1}", size, to_string(shape));
+  }
+  return {shape[0], shape[1], shape.rank() == 3 ? shape[2] : 1};
+}
+
+std::int32_t narrow(std::int64_t size) { return static_cast<std::int32_t>(size); }
+
+}  // namespace
+}  // namespace core::ops
+
+Tensor max_pool(const Tensor& image, const PoolOptions& options) {
+  using namespace core::ops;
+  const std::int64_t size = options.size;
+  const std::int64_t stride = options.stride.value_or(size);
+  require_size("max_pool", "size", size);
+  require_size("max_pool", "stride", stride);
+  const Shape shape = image_shape("max_pool", image, size, 0);
+  const Shape cells{((shape[0] - size) / stride) + 1, ((shape[1] - size) / stride) + 1, shape[2]};
+  const Tensor pooled = Runner({image})(Pool{narrow(size), narrow(stride)}, {cells, {reshape(image, shape)}});
+  return image.shape().rank() == 3 ? pooled : reshape(pooled, {cells[0], cells[1]});
+}
+
+Tensor im2col(const Tensor& image, const PatchOptions& options) {
+  using namespace core::ops;
+  const auto [size, stride, margin] = options;
+  require_size("im2col", "size", size);
+  require_size("im2col", "stride", stride);
+  require_size("im2col", "margin", margin, 0);
+  const Shape shape = image_shape("im2col", image, size, margin);
+  const std::int64_t channels = shape[2];
+  // Within these limits no index overflows.
+  require_size("im2col", "a side with its margins and a stride", std::max(shape[0], shape[1]) + (2 * margin) + stride);
+  require_size("im2col", "a row with its margins and a stride", (shape[1] + (2 * margin) + stride) * channels, 0);
+
+  const Shape cells{pieces(shape[0] + (2 * margin) - size, stride) + 1,
+                    pieces(shape[1] + (2 * margin) - size, stride) + 1, size * (size * channels)};
+  const Patches patches{narrow(size), narrow(stride), narrow(margin), narrow(channels)};
+  return reshape(Runner({image})(patches, {cells, {reshape(image, {shape[0], shape[1] * channels})}}),
+                 {cells[0] * cells[1], cells[2]});
+}
+
+}  // namespace polykern

@@ -1,0 +1,97 @@
+// Times gemm, sum, scan and sort, checks each result on the host, and prints a line of JSON for each.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string_view>
+
+#include "tools/backends.hpp"
+#include "tools/measure/run.hpp"
+#include "tools/measure/timing.hpp"
+
+namespace polykern::tools {
+namespace {
+
+using Floats = std::vector<float>;
+
+class Bench {
+ public:
+  explicit Bench(const Device& device) : device_(device), gpu_(is_hardware_gpu(selected_device(device))) {}
+
+  void measure(std::string_view name, std::int64_t n, const std::function<Tensor()>& call,
+               const std::function<bool(const Floats&)>& is_right) {
+    const double first_ms = time_ms(device_, 1, call);
+    const double ms = median_ms(device_, gpu_ ? 10 : 1, 5000, call);
+    const bool checked = is_right(call().to_vector<float>());
+    all_right = all_right && checked;
+    fmt::print(R"({{"kernel": "{}", "n": {}, "ms": {:.4f}, "first_ms": {:.1f}, "checked": {}}})"
+               "\n",
+               name, n, ms, first_ms, checked);
+  }
+
+  bool all_right = true;
+
+ private:
+  Device device_;
+  bool gpu_;
+};
+
+/// For sums of terms that are all positive.
+bool is_near(float given, double exact, double tolerance) { return std::abs(given - exact) <= tolerance * exact; }
+
+void measure_gemm(Bench& bench, const Device& device, std::size_t n) {
+  const Tensor a = random_tensor(device, {n, n}, 1);
+  const Tensor b = random_tensor(device, {n, n}, 2);
+  const auto is_right = [&](const Floats& product) {
+    const Floats left = a.to_vector<float>();
+    const Floats right = b.to_vector<float>();
+    // A prime step visits every part of the matrix, from its last cell backward.
+    for (std::size_t back = 0; back < n * n; back += 4099) {
+      const std::size_t cell = (n * n) - 1 - back;
+      double exact = 0;
+      for (std::size_t k = 0; k < n; ++k) exact += double{left[(cell / n * n) + k]} * right[(k * n) + (cell % n)];
+      if (!is_near(product[cell], exact, 1e-4)) return false;
+    }
+    return true;
+  };
+  bench.measure("gemm", static_cast<std::int64_t>(n), [&] { return gemm(1, a, b); }, is_right);
+}
+
+void measure_rows(Bench& bench, const Device& device, std::int64_t n) {
+  const Tensor row = random_tensor(device, {n}, 3);
+  Floats numbers = row.to_vector<float>();
+  const double total = std::accumulate(numbers.begin(), numbers.end(), 0.0);
+  bench.measure(
+      "sum", n, [&] { return sum(row); }, [&](const Floats& given) { return is_near(given[0], total, 1e-6); });
+  bench.measure(
+      "scan", n, [&] { return scan(row); },
+      [&](const Floats& given) {
+        double exact = 0;
+        return std::ranges::equal(given, numbers,
+                                  [&](float one, float term) { return is_near(one, exact += term, 1e-5); });
+      });
+  std::ranges::sort(numbers);
+  bench.measure("sort", n, [&] { return sort(row); }, [&](const Floats& given) { return given == numbers; });
+}
+
+}  // namespace
+}  // namespace polykern::tools
+
+int main(int argc, char** argv) try {
+  using namespace polykern::tools;
+  const std::string_view size = argc == 3 ? argv[1] : "";
+  if (size != "cpu" && size != "gpu") {
+    std::fputs("usage: polykern-operations cpu|gpu BACKEND    (the first chooses the sizes)\n", stderr);
+    return 2;
+  }
+  turn_caches_off();
+  const polykern::Device device({.backend = argv[2]});
+  Bench bench(device);
+  measure_gemm(bench, device, size == "gpu" ? 4096 : 1024);
+  measure_rows(bench, device, size == "gpu" ? 1 << 26 : 1 << 24);
+  return bench.all_right ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "polykern-operations: %s\n", error.what());
+  return 1;
+}
