@@ -1,0 +1,5 @@
+add_executable(random_runner runner.cpp)
+polykern_target(random_runner)
+target_compile_options(random_runner PRIVATE -O0)
+target_link_libraries(random_runner PRIVATE polykern_tools nlohmann_json::nlohmann_json)
+set_target_properties(random_runner PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

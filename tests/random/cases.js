@@ -1,0 +1,77 @@
+// From a seed to a draft, and from a draft to a conformance case.
+'use strict';
+
+const { Dice } = require('./dice.js');
+const { partsOf, replaced, kinOf, simplestFor, plain } = require('./notation.js');
+const { draftShape } = require('./shapes.js');
+const { draftProgram } = require('./statements.js');
+const { Unpromised, evaluate } = require('./twin.js');
+
+const MOST_REPAIRS = 30;
+
+/** The ways to write a kernel down. */
+const STYLES = [
+  (parameters, body) => `function (${parameters}) {\n${body}\n}`,
+  (parameters, body) => `(${parameters}) => {\n${body}\n}`,
+  (parameters, body) => `kernel(${parameters}) {\n"use strict";\n${body}\n}`,
+  (parameters, body) => `\ufefffunction named(${parameters}) {\n${body}\n}`.replaceAll('\n', '\r\n'),
+  (parameters, body) => `function (${parameters}) {\n${body.replace(/(?<=[\w\]]);(?=\n(let|const|if|return|for)\b)/g, '')}\n}`,
+];
+
+/** The case holds only the inputs that the text names. Throws `Unpromised`. */
+function toCase(draft) {
+  const expect = evaluate(draft);
+  const text = plain(draft.tree);
+  const [body, ...helpers] = text.replace(/\n\s*\n/g, '\n').split('§');
+  const named = (where, pattern) => Object.entries(draft.inputs).filter(([name]) => new RegExp(pattern(name)).test(where));
+  const parameters = named(body, name => `(?<![.\\w])${name}\\b(?!:)`);
+  const constants = named(text, name => `constants\\.${name}\\b|{ ${name}:`);
+  const settings = { ...draft.settings };
+  if (constants.length > 0) settings.constants = Object.fromEntries(constants);
+  if (text.includes('Math.random')) settings.randomSeed = draft.seed;
+  const [mapped, functions] = [true, false].map(wanted => helpers.filter(one => one.startsWith('function mapped') === wanted));
+  return {
+    name: `Random kernel ${draft.seed} gives what ${draft.rounds ? 'the interpreter' : 'JavaScript'} gives.`,
+    source: (STYLES[draft.style] ?? STYLES[0])(parameters.map(([name]) => name).join(', '), body.trim()),
+    functions: functions.length > 0 ? functions : undefined,
+    map: mapped.length > 0 ? { mapped: mapped[0] } : undefined,
+    settings,
+    args: parameters.map(([, value]) => value),
+    expect,
+    tolerance: draft.tolerance,
+    // A quotient or a remainder of whole numbers may need 64 bits, and Mesa's drivers cut long loops short.
+    mayDecline: [...(/[%/]/.test(text) || draft.large ? ['gl', 'gles2'] : []), ...(draft.large ? ['vulkan'] : [])],
+  };
+}
+
+/**
+ * A draft, and its case. Each part at which the language promises no one answer has given way to a simpler one.
+ * Gives nothing for the few seeds where that does not help.
+ */
+function generate(seed) {
+  const dice = new Dice(-seed);
+  let draft = { seed, ...(dice.chance(0.2) ? draftShape(seed) : draftProgram(seed, dice.chance(0.3))) };
+  for (let repairs = 0; repairs < MOST_REPAIRS; repairs++) {
+    try {
+      return { draft, test: toCase(draft) };
+    } catch (error) {
+      if (!(error instanceof Unpromised)) throw new Error(`seed ${seed}: ${plain(draft.tree)}`, { cause: error });
+      if (error.part === 0) break;
+      const part = partsOf(draft.tree)[error.part];
+      const simpler = (part.kind !== 's' && dice.pick(kinOf(part))) || simplestFor(part).at(-1);
+      draft = { ...draft, tree: replaced(draft.tree, part, simpler) };
+    }
+  }
+  return undefined;
+}
+
+/** One line of a case file. */
+function toJson(test) {
+  const spell = (_, value) => {
+    if (Object.is(value, -0)) return '-0.0';
+    return typeof value === 'number' && !Number.isFinite(value) ? `${value}` : value;
+  };
+  return JSON.stringify(test, spell).replaceAll('"-0.0"', '-0.0');
+}
+
+module.exports = { generate, toCase, toJson };

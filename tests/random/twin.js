@@ -1,0 +1,118 @@
+// Runs a draft as plain JavaScript, and checks that every number it meets is one that polykern must hold exactly.
+'use strict';
+
+const vm = require('node:vm');
+const { range } = require('./dice.js');
+const { twin } = require('./notation.js');
+
+/** At this part the language promises no one answer. */
+class Unpromised {
+  constructor(part) { this.part = part; }
+}
+
+function demand(holds, part, value) {
+  if (!holds) throw new Unpromised(part);
+  return value;
+}
+
+/** Well clear of the subnormal numbers, which a backend may flush. */
+const isNormal = value => !(Math.abs(value) < 1e-30) || value === 0;
+const fitsFloat = value => (Math.fround(value) === value && isNormal(value)) || Number.isNaN(value);
+// An index whose arithmetic overflows may reach any cell.
+const place = (part, index) => demand(!(Math.abs(index) >= 2 ** 31) || !Number.isFinite(index), part, Math.trunc(index));
+
+const EXACT = {
+  exact: (part, value) => demand(fitsFloat(value), part, value),
+  summand: (part, value) => demand(!Number.isFinite(value) || (Math.abs(value) <= 2 ** 10 && value * 64 % 1 === 0), part, value),
+  whole: (part, value) => demand(Number.isSafeInteger(value) || !Number.isFinite(value), part, value),
+  approximate: (part, value) => demand(!Number.isFinite(value) || Math.abs(value) < 1e38, part, value),
+};
+/** The twin of a kernel that rounds gives only its shape, and keeps it away from subnormal numbers. */
+const ROUNDING = {
+  exact: (part, value) => demand(isNormal(value), part, Math.fround(value)),
+  whole: (part, value) => value,
+};
+
+/** No float32 holds this, so it fails the next check. */
+const INEXACT = 1e39 / 3;
+const isSpecial = value => value === 0 || !Number.isFinite(value);
+
+/** `Math`, but for the results that `promised` turns down. */
+function mathWith(promised) {
+  const math = Object.create(Math);
+  for (const name of ['sqrt', 'cbrt', 'exp', 'expm1', 'log', 'log1p', 'log2', 'log10', 'sin', 'cos', 'tan', 'asin', 'acos',
+    'atan', 'sinh', 'cosh', 'tanh', 'asinh', 'acosh', 'atanh', 'pow', 'atan2', 'hypot']) {
+    math[name] = (...values) => (promised(name, Math[name](...values), ...values) ? Math[name](...values) : INEXACT);
+  }
+  return Object.assign(math, { random: () => 0.3125 });
+}
+
+const EXACT_MATH = mathWith((name, result, first, second = 1) => !Number.isFinite(result) || isSpecial(first)
+  && (name !== 'hypot' || isSpecial(second)) || ['sqrt', 'cbrt', 'log2'].includes(name) && Number.isInteger(result)
+  && first === { sqrt: result ** 2, cbrt: result ** 3, log2: 2 ** result }[name]
+  || name === 'pow' && Number.isInteger(second) && result !== 0);
+const LOOSE_MATH = mathWith((name, result, angle) => !(['sin', 'cos', 'tan'].includes(name) && Math.abs(angle) > 1e4));
+
+const zerosLike = value => (typeof value === 'object' ? Array.from(value, zerosLike) : 0);
+const BOUNDED = {
+  get: (array, index) => (index in array ? array[index] : 0),
+  set: (array, index, value) => !(index in array) || Reflect.set(array, index, value),
+};
+for (const prototype of [Array.prototype, Object.getPrototypeOf(Int8Array.prototype)]) {
+  Object.defineProperties(prototype, {
+    cell: { value(part, index) { return this[place(part, index)] ?? zerosLike(this[0]); } },
+    writable: { get() { return new Proxy(this, BOUNDED); } },
+  });
+}
+for (const [index, name] of [...'rgba'].entries()) Object.defineProperty(Array.prototype, name, { get() { return this[index]; } });
+
+function nest(numbers, [size, ...inner], offset = 0) {
+  return size === undefined ? numbers[offset] : range(size, index => nest(numbers, inner, offset * size + index));
+}
+
+/** An input as the kernel sees it. */
+function seen(input) {
+  if (!input.dtype) return input;
+  return input.image ? nest(input.data.map(byte => byte / 255), input.shape).reverse() : nest(input.data, input.shape);
+}
+
+const STORES = { i32: Int32Array, u32: Uint32Array, i16: Int16Array, u16: Uint16Array, i8: Int8Array, u8: Uint8Array };
+
+/** A cell's result as it is stored. */
+function stored(value, type) {
+  if (typeof value === 'object') return Array.from(value, item => stored(item, type));
+  return STORES[type] ? STORES[type].of(value)[0] : Number(value);
+}
+
+/** What a case file calls `expect`. Throws `Unpromised`, also once the loops have made `turns` turns in all. */
+function evaluate({ tree, settings, inputs, rounds, turns = 20000 }) {
+  const [body, ...helpers] = twin(tree).replace(/\bthis\b/g, 'self').split('§');
+  const names = helpers.map(helper => helper.match(/function (\w+)/)[1]);
+  const maps = names.includes('mapped');
+  const text = `${helpers.join('\n')} ${maps ? 'mapped = (inner => (...all) => self.mapped = inner(...all))(mapped);' : ''}
+    const _module = { ${names} };
+    return (${Object.keys(inputs)}) => { ${body}\n };`;
+  const [x, y = 1, z = 1] = settings.output;
+  const constants = Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, seen(input)]));
+  const self = { output: { x, y, z }, constants };
+  self.color = (r, g, b, a = 1) => { self.pixel = [...Uint8ClampedArray.from([r, g, b, a], value => value * 255)]; };
+  const world = { ...(rounds ? ROUNDING : EXACT), self, place, Math: EXACT_MATH, LooseMath: LOOSE_MATH,
+    turn: part => demand(--turns > 0, part) };
+  const kernel = vm.compileFunction(text, Object.keys(world))(...Object.values(world));
+
+  const values = Object.values(constants);
+  const cells = range(x * y * z, cell => {
+    Object.assign(self, { thread: { x: cell % x, y: Math.floor(cell / x) % y, z: Math.floor(cell / x / y) }, mapped: 0,
+      pixel: [0, 0, 0, 0] });
+    const result = kernel(...values);
+    return { result: settings.graphical ? self.pixel : result, mapped: self.mapped };
+  });
+  const shape = [...settings.output].reverse();
+  // Where no cell returns, the kernel's text alone would have to tell the result's shape.
+  const nothing = zerosLike(demand(cells.some(cell => cell.result !== undefined), 0, cells).find(cell => cell.result !== undefined).result);
+  const result = nest(cells.map(cell => stored(cell.result ?? nothing, settings.returnType)), shape);
+  if (settings.graphical) return result.reverse();
+  return maps ? { result, mapped: nest(cells.map(cell => cell.mapped), shape) } : result;
+}
+
+module.exports = { Unpromised, evaluate };
