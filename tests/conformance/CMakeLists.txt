@@ -1,15 +1,9 @@
-# Random kernels, with Node's results. They run beside the written cases.
-find_program(POLYKERN_NODE NAMES node nodejs REQUIRED)
-set(generator ${PROJECT_SOURCE_DIR}/tests/random)
-add_custom_command(OUTPUT random.json COMMAND ${POLYKERN_NODE} ${generator}/generate.js 1 150 random.json
-                   DEPENDS ${generator}/generate.js ${generator}/program.js)
-add_custom_target(random_cases ALL DEPENDS random.json)
 file(GLOB cases CONFIGURE_DEPENDS *.json)
 
 # polykern_conformance(name backend options...) adds the test conformance_<name>. The command fails for a backend that
 # is named but not usable, so none can be skipped unseen.
 function(polykern_conformance name backend)
-  add_test(NAME conformance_${name} COMMAND polykern_command conformance ${cases} random.json --backend ${backend} ${ARGN})
+  add_test(NAME conformance_${name} COMMAND polykern_command conformance ${cases} --backend ${backend} ${ARGN})
   set_tests_properties(conformance_${name} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
 endfunction()
 

@@ -5,7 +5,7 @@ const { Dice } = require('./dice.js');
 const { partsOf, replaced, kinOf, simplestFor, plain } = require('./notation.js');
 const { draftShape } = require('./shapes.js');
 const { draftProgram } = require('./statements.js');
-const { Unpromised, evaluate } = require('./twin.js');
+const { Unpromised, WRITABLE, evaluate } = require('./twin.js');
 
 const MOST_REPAIRS = 30;
 
@@ -29,9 +29,13 @@ function toCase(draft) {
   const settings = { ...draft.settings };
   if (constants.length > 0) settings.constants = Object.fromEntries(constants);
   if (text.includes('Math.random')) settings.randomSeed = draft.seed;
+  const writable = WRITABLE.filter(name => body.includes(name));
+  if (writable.length > 0) settings.writable = writable;
+  // A quotient or a remainder of whole numbers may need 64 bits, and Mesa's drivers cut long loops short.
+  const needsMore = /[%/]/.test(text) || draft.numbers === 'double' || writable.length > 0;
   const [mapped, functions] = [true, false].map(wanted => helpers.filter(one => one.startsWith('function mapped') === wanted));
   return {
-    name: `Random kernel ${draft.seed} gives what ${draft.rounds ? 'the interpreter' : 'JavaScript'} gives.`,
+    name: `Random kernel ${draft.seed} gives what ${draft.numbers === 'rounded' ? 'the interpreter' : 'JavaScript'} gives.`,
     source: (STYLES[draft.style] ?? STYLES[0])(parameters.map(([name]) => name).join(', '), body.trim()),
     functions: functions.length > 0 ? functions : undefined,
     map: mapped.length > 0 ? { mapped: mapped[0] } : undefined,
@@ -39,8 +43,7 @@ function toCase(draft) {
     args: parameters.map(([, value]) => value),
     expect,
     tolerance: draft.tolerance,
-    // A quotient or a remainder of whole numbers may need 64 bits, and Mesa's drivers cut long loops short.
-    mayDecline: [...(/[%/]/.test(text) || draft.large ? ['gl', 'gles2'] : []), ...(draft.large ? ['vulkan'] : [])],
+    mayDecline: draft.large ? ['vulkan', 'gl', 'gles2'] : (needsMore && ['gl', 'gles2']) || undefined,
   };
 }
 
@@ -50,7 +53,8 @@ function toCase(draft) {
  */
 function generate(seed) {
   const dice = new Dice(-seed);
-  let draft = { seed, ...(dice.chance(0.2) ? draftShape(seed) : draftProgram(seed, dice.chance(0.3))) };
+  const numbers = dice.chance(0.1) ? 'double' : dice.pick(['exact', 'exact', 'rounded']);
+  let draft = { seed, ...(dice.chance(0.2) ? draftShape(seed) : draftProgram(seed, numbers)) };
   for (let repairs = 0; repairs < MOST_REPAIRS; repairs++) {
     try {
       return { draft, test: toCase(draft) };

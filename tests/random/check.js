@@ -16,7 +16,7 @@ const REFERENCE = TARGETS.reference();
 
 /** Holds the interpreter against Node. For a kernel that rounds, the interpreter says what to expect. */
 async function consultInterpreter(runner, draft, test) {
-  const verdict = await runner.run(test, { ...REFERENCE, tell: Boolean(draft.rounds) });
+  const verdict = await runner.run(test, { ...REFERENCE, tell: draft.numbers === 'rounded' });
   test.expect = verdict.expect ?? test.expect;
   return verdict;
 }
@@ -33,7 +33,7 @@ async function report(runner, draft, request, failure) {
     } catch {
       return false; // It lost a declaration, or its numbers are no longer exact.
     }
-    let verdict = request === REFERENCE || candidate.rounds ? await consultInterpreter(runner, candidate, test) : {};
+    let verdict = request === REFERENCE || candidate.numbers === 'rounded' ? await consultInterpreter(runner, candidate, test) : {};
     if (request !== REFERENCE) verdict = await runner.run(test, request);
     if (verdict.outcome !== 'failed' || symptom(verdict) !== symptom(failure)) return false;
     smallest = `${verdict.detail}\n${toJson(test)}`;
@@ -48,8 +48,9 @@ async function check(runner, options, targets) {
   const tallies = Object.fromEntries(['reference', ...targets].map(name => [name, { passed: 0, failed: 0, declined: 0 }]));
   const failures = () => Object.values(tallies).reduce((sum, { failed }) => sum + failed, 0);
   const written = [];
-  let seed = Number(options.seed);
-  for (let kernels = 0; kernels < Number(options.count) && failures() < Number(options.failures); seed++) {
+  let [seed, count] = [Number(options.seed), Number(options.count)];
+  process.once('SIGTERM', () => { count = 0; });
+  for (let kernels = 0; kernels < count && failures() < Number(options.failures); seed++) {
     const { draft, test } = generate(seed) ?? {};
     if (!draft) continue;
     kernels++;
@@ -61,13 +62,14 @@ async function check(runner, options, targets) {
       await report(runner, draft, request, verdict);
       break;
     }
-    if (options.write && !draft.large) written.push(toJson(test));
+    if (options.write) written.push(toJson(test));
   }
   if (options.write) fs.writeFileSync(options.write, `[\n${written.join(',\n')}\n]\n`);
   console.log(`seeds ${options.seed} to ${seed - 1}`);
   for (const [name, { passed, failed, declined }] of Object.entries(tallies)) {
     console.log(`${name}: ${passed} passed, ${failed} failed, ${declined} declined`);
   }
+  // A backend that cannot open declines everything.
   return failures() === 0 && Object.values(tallies).every(({ passed }) => passed > 0);
 }
 

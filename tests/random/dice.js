@@ -1,7 +1,11 @@
 // Seeded choices.
 'use strict';
 
-const range = (length, item) => Array.from({ length }, (_, place) => item(place));
+function range(length, item) {
+  const items = [];
+  for (let place = 0; place < length; place++) items.push(item(place));
+  return items;
+}
 
 class Dice {
   constructor(seed) { this.state = Math.imul(seed, 0x2545f491); }

@@ -16,15 +16,20 @@ const BIT_OPERATORS = ['&', '|', '^', '<<', '>>', '>>>'];
 const FUNCTIONS = ['sqrt', 'cbrt', 'exp', 'expm1', 'log', 'log1p', 'log2', 'log10', 'sin', 'cos', 'tan', 'asin', 'acos',
   'atan', 'sinh', 'cosh', 'tanh', 'asinh', 'acosh', 'atanh'];
 
+/** No other cell touches it. */
+const OWN_CELL = 'own[this.thread.z][this.thread.y][this.thread.x]';
+
 const exact = text => checked('exact', `(${text})`);
 const whole = text => checked('whole', `(${text})`);
 
 class Expressions extends Dice {
-  /** With `rounds`, any rounding is welcome, as long as every backend must round alike. */
-  constructor(seed, rounds) {
+  /** `numbers` is a key of `CHECKS` in twin.js. */
+  constructor(seed, numbers) {
     super(seed);
-    this.rounds = rounds;
-    this.relaxed = !rounds && this.chance(0.8);
+    this.numbers = numbers;
+    // Any rounding is then welcome, as long as every backend must round alike.
+    this.rounds = numbers === 'rounded';
+    this.relaxed = !this.rounds && this.chance(0.8);
     this.scope = [];
     this.loops = 0;
     this.seesArguments = true;
@@ -70,6 +75,7 @@ class Expressions extends Dice {
     return this.any(() => this.input('line'), () => `${this.input('plane')}⟦${along()}⟧`,
       () => this.named('row', this.input('line')),
       depth > 0 && (() => `${this.input('cube')}⟦${this.index(0)}⟧⟦${along()}⟧`),
+      depth > 1 && (() => `${this.input('block')}${range(4, () => `⟦${this.index(0)} & 1⟧`).join('')}`),
       depth > 1 && (() => `(${this.condition(0)} ? ${this.row()} : ${this.chance(0.5) ? this.row() : this.array(0)})`));
   }
 
@@ -124,6 +130,7 @@ class Expressions extends Dice {
   whole(depth) {
     if (depth <= 0) return part('w', this.wholeLeaf());
     const operand = () => this.whole(depth - 1 - this.below(2));
+    const mixed = () => `(${this.condition(0)} ? ${operand()} : ${this.real(0)})`;
     const [first, second] = [this.named('whole', this.x()), this.named('whole', 'this.output.x')];
     return part('w', this.any(
       () => whole(`${operand()} ${this.pick('+-')} ${operand()}`),
@@ -134,7 +141,7 @@ class Expressions extends Dice {
       () => `Math.${this.pick(['min', 'max', 'imul'])}(${operand()}, ${operand()})`,
       () => `Math.${this.pick(['abs', 'abs', 'sign', 'clz32', 'floor', 'round'])}(${operand()})`,
       () => `(${this.condition(depth - 1)} ? ${operand()} : ${operand()})`,
-      () => `(${this.real(depth - 1)} ${this.pick(['|', '|', '>>>'])} 0)`,
+      () => `(${this.chance(0.8) ? this.real(depth - 1) : mixed()} ${this.pick(['|', '|', '>>>'])} 0)`,
       () => this.call('whole', depth) ?? `(+${this.comparison(depth - 1)})`,
       () => this.any(() => this.chain(), () => `(${operand()} ${this.pick(['&&', '||'])} ${operand()})`,
         () => whole(`${first} + (${whole(`${second} - ${first}`)} >> 1)`), () => this.sideEffect('whole', depth),
@@ -146,11 +153,14 @@ class Expressions extends Dice {
     return this.any(literal, () => this.small(), () => this.named('real') ?? this.input('t'),
       () => this.named('real') ?? this.input('t'), () => `${this.row()}⟦${this.x()}⟧`,
       () => `${this.named('array') ?? this.row()}⟦${this.index(0)}⟧`,
-      this.rounds && (() => (this.chance(0.4) ? 'Math.random()' : this.pick(ROUNDED))));
+      this.writes && this.seesArguments && (() => OWN_CELL),
+      this.numbers !== 'exact' && (() => (this.rounds && this.chance(0.4) ? 'Math.random()' : this.pick(ROUNDED))));
   }
 
+  image() { return this.chance(0.8) ? this.input('picture') : `${this.input('film')}⟦${this.index(0)}⟧`; }
+
   channel() {
-    const pixel = this.named('pixel') ?? `${this.input('picture')}⟦${this.y()}⟧⟦${this.index(0)}⟧`;
+    const pixel = this.named('pixel') ?? `${this.image()}⟦${this.y()}⟧⟦${this.index(0)}⟧`;
     return `Math.round(${pixel}${this.chance(0.5) ? `.${this.pick('rgba')}` : `⟦${this.index(0)}⟧`} * 255)`;
   }
 
@@ -162,11 +172,13 @@ class Expressions extends Dice {
 
   /** What backends agree on only where the result is exact. */
   delicate(operand) {
-    return this.any(() => exact(`${operand()} / ${operand()}`), () => exact(`1 / ${operand()}`),
-      () => exact(`${operand()} ** ${this.pick(['0', '2', '2', '3', '-1', this.small()])}`),
-      () => exact(`${this.whole(0)} / ${this.small()}`),
+    const short = text => checked('short', `(${text})`);
+    const first = () => checked('short', operand());
+    return this.any(() => short(`${first()} / ${first()}`), () => short(`1 / ${first()}`),
+      () => short(`${first()} ** ${this.pick(['0', '2', '2', '3', '-1', this.small()])}`),
+      () => short(`${this.whole(0)} / ${this.small()}`),
       // The 1 keeps a root out from under a quotient, where the two may become one step.
-      () => exact(`${exact(this.approximate(operand))} + 1`));
+      () => short(`${short(this.approximate(first))} + 1`));
   }
 
   real(depth) {
@@ -202,8 +214,8 @@ class Expressions extends Dice {
 
   /** Changes a variable or an element. The text has no parentheses. */
   change(sort, target, depth) {
-    const operators = sort === 'real' ? ['=', '+=', '+=', '-=', '*=', '||=', '&&='] : ['=', '=', '+=', '-=', '*='];
-    if (sort === 'whole') operators.push(`${this.pick(BIT_OPERATORS)}=`);
+    const operators = sort === 'real' ? ['=', '+=', '+=', '-=', '*=', '%=', '||=', '&&='] : ['=', '=', '+=', '-=', '*='];
+    if (sort === 'whole') operators.push(`${this.pick(this.dividesAnything ? [...BIT_OPERATORS, '%', '%'] : BIT_OPERATORS)}=`);
     const operator = this.pick(operators);
     const text = this.any(() => `${target} ${operator} ${this[sort](depth)}`, () => `${target} ${operator} ${this[sort](depth)}`,
       () => this.pick([`++${target}`, `--${target}`, `${target} ${sort === 'real' ? '/= 2' : '>>= 1'}`]));
@@ -219,7 +231,11 @@ class Expressions extends Dice {
       () => `(‹${sort === 'real' ? 'exact' : 'whole'}(#, ${name} + 1), ›${name}++)`);
   }
 
+  /** A whole number of 32 bits, which float32 need not hold. */
+  narrow(depth) { return `(${this.whole(depth)} ${this.pick(['|', '|', '>>>'])} 0)`; }
+
   comparison(depth) {
+    if (this.chance(0.1)) return `(${this.narrow(depth)} ${this.pick(COMPARISONS)} ${this.real(depth)})`;
     const side = this.pick([() => this.real(depth), () => this.whole(depth), () => this.whole(depth), () => this.small()]);
     return `(${side()} ${this.pick(COMPARISONS)} ${side()})`;
   }
@@ -229,7 +245,8 @@ class Expressions extends Dice {
       return part('c', this.any(() => this.comparison(0), () => this.comparison(0), () => this.comparison(0),
         () => this.real(0), () => `(${this.x()} & ${this.between(1, 3)})`, () => this.named('anything') ?? this.input('flag')));
     }
-    const tests = ['isNaN', 'isFinite', 'Boolean', 'Number.isNaN', 'Number.isFinite', 'Number.isInteger'];
+    const tests = ['isNaN', 'isFinite', 'Boolean', 'Number.isNaN', 'Number.isFinite', 'Number.isInteger',
+      'Number.isSafeInteger'];
     return part('c', this.any(() => this.comparison(depth), () => this.comparison(depth - 1),
       () => `(!${this.condition(depth - 1)})`,
       () => `(${this.condition(depth - 1)} ${this.pick(['&&', '||'])} ${this.condition(depth - 1)})`,
@@ -238,4 +255,4 @@ class Expressions extends Dice {
   }
 }
 
-module.exports = { Expressions };
+module.exports = { Expressions, OWN_CELL };

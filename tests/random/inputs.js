@@ -18,19 +18,28 @@ const LARGE = [16777215, 16777216, -16777216, 2147483648, -2147483648, 429496729
 const tensor = (dtype, shape, number) => ({ dtype, shape, data: range(shape.reduce((a, b) => a * b), number) });
 
 /** Everything that expressions.js may name. The sizes are near the output's, so that some reads fall outside. */
-function mixedInputs(dice, [width, height = 1], rounds) {
+function mixedInputs(dice, [width, height = 1, depth = 1], numbers) {
   const oddities = dice.pick([[], [], [-0], [-0, ...NOT_FINITE], [-0, ...NOT_FINITE, ...LARGE]]);
   const real = () => {
     if (oddities.length > 0 && dice.chance(0.15)) return dice.pick(oddities);
-    return rounds && dice.chance(0.6) ? Math.fround((dice.random() - 0.3) * dice.pick([1, 10, 1e4])) : dice.pick(NUMBERS.f32);
+    if (numbers === 'exact' || dice.chance(0.4)) return dice.pick(NUMBERS.f32);
+    const fraction = (dice.random() - 0.3) * dice.pick([1, 10, 1e4]);
+    return numbers === 'double' ? fraction : Math.fround(fraction);
   };
+  const reals = shape => tensor(numbers === 'double' ? 'f64' : 'f32', shape, real);
+  const image = shape => ({ ...tensor('u8', [...shape, 4], () => dice.below(256)), image: true });
   const near = size => Math.max(size + dice.pick([0, 0, 0, 1, 2, -1]), 1);
   const integers = dtype => tensor(dtype, [near(width)], () => dice.pick(NUMBERS[dtype]));
   return {
-    line: tensor('f32', [near(width)], real),
-    plane: tensor('f32', [near(height), near(width)], real),
-    cube: tensor('f32', [2, near(height), 3], real),
-    picture: { ...tensor('u8', [near(height), near(width), 4], () => dice.below(256)), image: true },
+    line: reals([near(width)]),
+    plane: reals([near(height), near(width)]),
+    cube: reals([2, near(height), 3]),
+    block: reals([2, 1, 2, 2, 3]),
+    picture: image([near(height), near(width)]),
+    film: image([2, 2, near(width)]),
+    own: reals([depth, height, width]),
+    sums: integers('i32'),
+    peaks: integers('i32'),
     bytes: integers(dice.pick(['u8', 'i8'])),
     shorts: integers(dice.pick(['u16', 'i16'])),
     ints: integers('i32'),

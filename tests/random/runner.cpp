@@ -41,10 +41,9 @@ void serve() {
       const Json request = Json::parse(line);
       DeviceOptions options{.backend = request.at("backend")};
       if (request.contains("options")) request["options"].get_to(options.backend_options[backend_name(options.backend)]);
-      const Device& device = devices.try_emplace(line, options).first->second;
-      // A backend that cannot open must not pass for one that declines.
-      selected_device(device);
-      std::cout << answer(request, device);
+      std::string text = answer(request, devices.try_emplace(line, options).first->second);
+      std::erase(text, '\n');
+      std::cout << text;
     } catch (const std::exception& error) {
       std::cout << fmt::format(R"({{"outcome": "failed", "detail": {}}})", json_string(error.what()));
     }

@@ -15,7 +15,7 @@ const smallerSizes = size => [...new Set([1, size >> 1, Math.floor(size * 0.8)])
 /** Each step gives the drafts that are simpler in one place. */
 function steps(draft) {
   const withSettings = (from, changes) => ({ ...from, settings: { ...from.settings, ...changes } });
-  const optional = ['dynamicOutput', 'dynamicArguments', 'precision', 'optimizeFloatMemory', 'loopMaxIterations'];
+  const optional = ['dynamicOutput', 'dynamicArguments', 'optimizeFloatMemory', 'loopMaxIterations'];
   const inPart = number => now => {
     const part = partsOf(now.tree)[number];
     if (!part) return [];

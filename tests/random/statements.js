@@ -2,7 +2,7 @@
 'use strict';
 
 const { range } = require('./dice.js');
-const { Expressions } = require('./expressions.js');
+const { Expressions, OWN_CELL } = require('./expressions.js');
 const { mixedInputs, storageSettings } = require('./inputs.js');
 const { part, checked, parse } = require('./notation.js');
 
@@ -13,8 +13,8 @@ const INTEGER_TYPES = ['i32', 'i32', 'i32', 'u32', 'u8', 'i8', 'u16', 'i16'];
 const DIGEST = '(trace >>> 16) + (trace & 65535)';
 
 class Statements extends Expressions {
-  constructor(seed, rounds) {
-    super(seed, rounds);
+  constructor(seed, numbers) {
+    super(seed, numbers);
     this.names = 0;
     this.jumps = [];
     this.apart = [];
@@ -49,6 +49,22 @@ class Statements extends Expressions {
     return `${mutable ? 'let' : 'const'} ${this.declare(sort, mutable, name)} = ${value};`;
   }
 
+  /** A matrix that gets its rows once it is made. */
+  rowByRow() {
+    const [name, counter] = [this.fresh(), this.fresh('i')];
+    const rows = this.any(() => `${name}[0] = ${this.array(1)}; ${name}[1] = ${this.array(1)};`,
+      () => `for (let ${counter} = 0; ${counter} < 2; ${counter}++) ${name}[${counter}] = ${this.array(1)};`,
+      () => `${name}.fill(${this.array(1)});`);
+    return `const ${this.declare('matrix', false, name)} = new Array(2); ${rows}`;
+  }
+
+  /** A change to a writable argument, whose outcome does not depend on the order of the cells. */
+  write() {
+    return this.any(() => `${this.change('real', OWN_CELL, this.below(2))};`,
+      () => `Atomics.add(‹#, ›sums, ${this.index(1)}, ${this.narrow(1)});`,
+      () => `Atomics.max(‹#, ›peaks, ${this.index(1)}, ${this.whole(1)} | 0);`);
+  }
+
   declaration() {
     const constant = (sort, value) => `const ${this.declare(sort)} = ${value};`;
     const typed = () => `new ${this.pick(INTEGER_ARRAYS)}Array(${this.pick(['3', '8', '37', this.literal()])})`;
@@ -60,8 +76,9 @@ class Statements extends Expressions {
       () => this.variable(this.pick(['array', 'array', 'row', 'anything'])),
       () => this.any(destructured, () => constant('typed', typed()), () => `let ${this.declare('anything', true)};`,
         () => constant('matrix', `[${this.array(1)}, ${this.array(1)}]`),
+        () => this.rowByRow(),
         () => constant('floats', `new Float${this.pick([32, 64])}Array(${this.pick([2, 5, 70])})`),
-        () => constant('pixel', `${this.input('picture')}⟦${this.index(0)}⟧⟦${this.x()}⟧`),
+        () => constant('pixel', `${this.image()}⟦${this.index(0)}⟧⟦${this.x()}⟧`),
         () => `const { x: ${this.declare('x')}, y: ${this.declare('y')} } = this.thread;`,
         () => `const { n: ${this.declare('counter')} } = this.constants;`));
   }
@@ -192,6 +209,7 @@ class Statements extends Expressions {
 
   statement(depth) {
     const jump = () => `if (${this.condition(1)}) ${this.chance(0.8) && this.pick(this.jumps) || this.leave()};`;
+    if (this.writes && this.seesArguments && this.chance(0.25)) return part('s', this.write());
     if (depth <= 0 || this.chance(0.3)) {
       return part('s', this.any(() => this.assignment(), () => this.assignment(), () => this.assignment(),
         () => this.assignment(), () => this.declaration(), () => this.declaration(), jump, jump, () => this.observe(),
@@ -216,16 +234,18 @@ class Statements extends Expressions {
     };
     const approximate = () => checked('approximate', `‹Loose›${this.approximate(() => this.real(1))}`);
     return this.any(integers, integers, () => returning(digest), () => returning(() => `[${real()}, ${digest()}]`),
-      () => returning(() => `[${real()}, ${real()}, ${digest()}]`),
+      () => returning(() => `[${real()}, ${this.chance(0.3) ? this.narrow(1) : real()}, ${digest()}]`),
       () => returning(() => `(${this.x()} & 1 ? ${real()} : ${digest()})`),
       () => this.any(() => returning(() => `[[${real()}, ${real()}], [!${this.condition(1)}, ${digest()}]]`),
         () => returning(() => `[...${this.array(1)}, ${digest()}]`), () => returning(() => `!(trace & 1)`),
         () => returning(() => `${this.input('cube')}⟦trace & 1⟧⟦${this.index(0)}⟧`),
         () => {
-          settings.graphical = true;
-          return { end: () => `{ this.color((trace & 15) / 16, ${real()}, ${real()}${this.pick(['', ', 0.5'])}); return }` };
+          Object.assign(settings, { graphical: true, output: [...settings.output, 1].slice(0, 2) });
+          const colour = () => (this.chance(0.3) ? `${this.image()}⟦trace & 1⟧⟦${this.x()}⟧`
+            : `(trace & 15) / 16, ${real()}, ${real()}${this.pick(['', ', 0.5'])}`);
+          return { end: () => `return void this.color(${colour()})` };
         },
-        !this.rounds && (() => ({ ...returning(() => `[${part('r', approximate())}, ${digest()}]`), tolerance: 1e-5 }))));
+        !this.rounds && (() => ({ ...returning(() => `[${part('r', approximate())}, ${digest()}]`), tolerance: this.numbers === 'exact' ? 1e-5 : 1e-12 }))));
   }
 
   draft() {
@@ -234,6 +254,7 @@ class Statements extends Expressions {
     const output = this.chance(0.15) ? [Math.min(width, 19), height, 2] : [width, height].slice(0, height > 1 ? 2 : 1);
     const settings = { output, ...storageSettings(this), ...(this.relaxed ? {} : { tactic: 'precision' }) };
     if (this.chance(0.1)) settings.loopMaxIterations = 1000;
+    if (this.numbers === 'double') settings.precision = 'double';
     const { end, tolerance } = this.chooseResult(settings);
     // Under dynamic sizes a row's length is not known, and a result's must be.
     if (end().includes('cube⟦trace')) delete settings.dynamicArguments;
@@ -242,6 +263,7 @@ class Statements extends Expressions {
     if (this.chance(0.15)) this.helperApart(this.fresh('apart'), this.pick(['real', 'whole', 'array']));
     const maps = !settings.graphical && !settings.returnType && this.chance(0.1);
     if (maps) this.helperApart('mapped', 'real');
+    this.writes = !maps && !settings.graphical && !this.rounds && this.chance(0.12);
     if (this.chance(0.3)) this.declare('real', true, 't');
     if (this.chance(0.3)) this.declare('whole', true, 'k');
     const body = ['let trace = 0;', ...range(this.between(1, 3), () => part('s', this.declaration())),
@@ -251,12 +273,12 @@ class Statements extends Expressions {
       if (seen[sort] && (mutable || sort === 'array') && this.chance(0.8)) body.push(this.observe(seen[sort]));
     }
     body.push(`${end()};`);
-    return { tree: parse(`${body.join('\n').replaceAll('return };', 'return }')}${this.apart.join('')}`), settings, tolerance,
-      inputs: mixedInputs(this, output, this.rounds), rounds: this.rounds, style: this.below(8) };
+    return { tree: parse(`${body.join('\n')}${this.apart.join('')}`), settings, tolerance,
+      inputs: mixedInputs(this, settings.output, this.numbers), numbers: this.numbers, style: this.below(8) };
   }
 }
 
 /** A kernel from the whole language. */
-const draftProgram = (seed, rounds) => new Statements(seed, rounds).draft();
+const draftProgram = (seed, numbers) => new Statements(seed, numbers).draft();
 
 module.exports = { draftProgram };

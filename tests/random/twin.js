@@ -21,17 +21,27 @@ const fitsFloat = value => (Math.fround(value) === value && isNormal(value)) || 
 // An index whose arithmetic overflows may reach any cell.
 const place = (part, index) => demand(!(Math.abs(index) >= 2 ** 31) || !Number.isFinite(index), part, Math.trunc(index));
 
+const short = (part, value) => demand(fitsFloat(value), part, value);
+const normal = (part, value) => demand(isNormal(value), part, value);
 const EXACT = {
-  exact: (part, value) => demand(fitsFloat(value), part, value),
+  short,
+  exact: short,
   summand: (part, value) => demand(!Number.isFinite(value) || (Math.abs(value) <= 2 ** 10 && value * 64 % 1 === 0), part, value),
   whole: (part, value) => demand(Number.isSafeInteger(value) || !Number.isFinite(value), part, value),
   approximate: (part, value) => demand(!Number.isFinite(value) || Math.abs(value) < 1e38, part, value),
 };
-/** The twin of a kernel that rounds gives only its shape, and keeps it away from subnormal numbers. */
-const ROUNDING = {
-  exact: (part, value) => demand(isNormal(value), part, Math.fround(value)),
-  whole: (part, value) => value,
+const CHECKS = {
+  exact: EXACT,
+  double: { ...EXACT, exact: normal, summand: normal },
+  // This twin gives only the result's shape, and keeps the kernel away from subnormal numbers.
+  rounded: { exact: (part, value) => Math.fround(normal(part, value)), whole: (part, value) => value },
 };
+
+const atomic = combine => (part, array, index, value) => {
+  array.writable[place(part, index)] = combine(array.cell(part, index), value) | 0;
+};
+const ATOMICS = { add: atomic((a, b) => a + b), max: atomic(Math.max) };
+const WRITABLE = ['own', 'sums', 'peaks'];
 
 /** No float32 holds this, so it fails the next check. */
 const INEXACT = 1e39 / 3;
@@ -53,7 +63,15 @@ const EXACT_MATH = mathWith((name, result, first, second = 1) => !Number.isFinit
   || name === 'pow' && Number.isInteger(second) && result !== 0);
 const LOOSE_MATH = mathWith((name, result, angle) => !(['sin', 'cos', 'tan'].includes(name) && Math.abs(angle) > 1e4));
 
-const zerosLike = value => (typeof value === 'object' ? Array.from(value, zerosLike) : 0);
+const ZEROS = new WeakMap();
+
+/** What is read out of range. It cannot be written to. */
+function zerosLike(value) {
+  if (typeof value !== 'object') return 0;
+  if (!ZEROS.has(value)) ZEROS.set(value, Object.freeze(range(value.length, () => zerosLike(value[0]))));
+  return ZEROS.get(value);
+}
+
 const BOUNDED = {
   get: (array, index) => (index in array ? array[index] : 0),
   set: (array, index, value) => !(index in array) || Reflect.set(array, index, value),
@@ -80,12 +98,13 @@ const STORES = { i32: Int32Array, u32: Uint32Array, i16: Int16Array, u16: Uint16
 
 /** A cell's result as it is stored. */
 function stored(value, type) {
-  if (typeof value === 'object') return Array.from(value, item => stored(item, type));
+  if (typeof value === 'object') return range(value.length, index => stored(value[index], type));
   return STORES[type] ? STORES[type].of(value)[0] : Number(value);
 }
 
-/** What a case file calls `expect`. Throws `Unpromised`, also once the loops have made `turns` turns in all. */
-function evaluate({ tree, settings, inputs, rounds, turns = 20000 }) {
+/** What a case file calls `expect`. Throws `Unpromised`, also for loops that would take the interpreter long. */
+function evaluate({ tree, settings, inputs, numbers = 'exact' }) {
+  let turns = 20000;
   const [body, ...helpers] = twin(tree).replace(/\bthis\b/g, 'self').split('§');
   const names = helpers.map(helper => helper.match(/function (\w+)/)[1]);
   const maps = names.includes('mapped');
@@ -95,15 +114,18 @@ function evaluate({ tree, settings, inputs, rounds, turns = 20000 }) {
   const [x, y = 1, z = 1] = settings.output;
   const constants = Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, seen(input)]));
   const self = { output: { x, y, z }, constants };
-  self.color = (r, g, b, a = 1) => { self.pixel = [...Uint8ClampedArray.from([r, g, b, a], value => value * 255)]; };
-  const world = { ...(rounds ? ROUNDING : EXACT), self, place, Math: EXACT_MATH, LooseMath: LOOSE_MATH,
+  self.color = (...values) => {
+    self.pixel = [...Uint8ClampedArray.from([...values.flat(), 1].slice(0, 4), value => value * 255)];
+  };
+  const world = { ...CHECKS[numbers], self, place, Atomics: ATOMICS, Math: EXACT_MATH, LooseMath: LOOSE_MATH,
     turn: part => demand(--turns > 0, part) };
   const kernel = vm.compileFunction(text, Object.keys(world))(...Object.values(world));
 
   const values = Object.values(constants);
   const cells = range(x * y * z, cell => {
-    Object.assign(self, { thread: { x: cell % x, y: Math.floor(cell / x) % y, z: Math.floor(cell / x / y) }, mapped: 0,
-      pixel: [0, 0, 0, 0] });
+    self.thread = { x: cell % x, y: Math.floor(cell / x) % y, z: Math.floor(cell / x / y) };
+    self.mapped = 0;
+    self.pixel = [0, 0, 0, 0];
     const result = kernel(...values);
     return { result: settings.graphical ? self.pixel : result, mapped: self.mapped };
   });
@@ -112,7 +134,9 @@ function evaluate({ tree, settings, inputs, rounds, turns = 20000 }) {
   const nothing = zerosLike(demand(cells.some(cell => cell.result !== undefined), 0, cells).find(cell => cell.result !== undefined).result);
   const result = nest(cells.map(cell => stored(cell.result ?? nothing, settings.returnType)), shape);
   if (settings.graphical) return result.reverse();
-  return maps ? { result, mapped: nest(cells.map(cell => cell.mapped), shape) } : result;
+  const others = WRITABLE.filter(name => body.includes(name)).map(name => [name, constants[name]]);
+  if (maps) others.push(['mapped', nest(cells.map(cell => cell.mapped), shape)]);
+  return others.length > 0 ? { result, ...Object.fromEntries(others) } : result;
 }
 
-module.exports = { Unpromised, evaluate };
+module.exports = { Unpromised, WRITABLE, evaluate };
