@@ -3,9 +3,12 @@ project(polykern VERSION 0.1.0 LANGUAGES C CXX)
 
 option(POLYKERN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(POLYKERN_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(POLYKERN_PRECOMPILE "Precompile other projects' headers: a cold build is faster, but ccache cannot serve it" OFF)
+set(POLYKERN_SANITIZE "" CACHE STRING "What Clang's -fsanitize= gets for the whole build")
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/Sanitize.cmake)
 
 find_package(fmt REQUIRED)
 
@@ -23,4 +26,8 @@ if(POLYKERN_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
+endif()
+
+if(POLYKERN_PRECOMPILE)
+  include(cmake/Precompile.cmake)
 endif()

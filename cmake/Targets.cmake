@@ -18,6 +18,7 @@ function(polykern_target target)
                                            $<$<BOOL:${POLYKERN_WERROR}>:-Werror>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
+  set_property(GLOBAL APPEND PROPERTY POLYKERN_TARGETS ${target})
 endfunction()
 
 # polykern_backend(name sources...) makes the target polykern_<name>, a plugin beside the library.

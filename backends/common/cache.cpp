@@ -3,7 +3,9 @@
 #include "backends/common/cache.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,10 +13,10 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <sstream>
+#include <utility>
 #include <vector>
 
 namespace polykern::backend {
@@ -46,12 +48,16 @@ std::string build_identity() {
 const std::string kBuild = build_identity();
 
 fs::path chosen_directory() {
-  if (const char* chosen = std::getenv("POLYKERN_CACHE_DIR")) return chosen;
+  if (const char* chosen = secure_getenv("POLYKERN_CACHE_DIR")) return chosen;
   for (const auto& [variable, below] : {std::pair("XDG_CACHE_HOME", "polykern"), {"HOME", ".cache/polykern"}}) {
-    const char* base = std::getenv(variable);
+    const char* base = secure_getenv(variable);
     if (base != nullptr && fs::path(base).is_absolute()) return fs::path(base) / below;
   }
   return {};
+}
+
+bool is_ours_alone(const struct stat& status) {
+  return status.st_uid == geteuid() && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
 }
 
 /// Where an entry belongs; empty if there is no cache. Entries hold machine code, so only their user may reach them.
@@ -63,8 +69,7 @@ fs::path place_of(std::string_view key) {
   fs::create_directories(chosen, ignored);
   mkdir(root.c_str(), S_IRWXU);
   struct stat status{};
-  if (lstat(root.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid()) return {};
-  if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) return {};
+  if (lstat(root.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || !is_ours_alone(status)) return {};
   const std::string name = hash_of(kBuild, key);
   return root / name.substr(0, 1) / name;
 }
@@ -84,32 +89,50 @@ void trim(const fs::path& folder) {
   }
 }
 
+/// Empty unless the entry is this user's. The open file is asked, since whoever may write to the directory above the
+/// cache could put another folder in its place at any moment.
+std::string read_entry(const fs::path& place) {
+  const int file = open(place.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+  if (file < 0) return {};
+  struct stat status{};
+  std::string content;
+  if (fstat(file, &status) == 0 && is_ours_alone(status) && std::cmp_less(status.st_size, kMaxFolderBytes)) {
+    content.resize(static_cast<std::size_t>(status.st_size));
+    if (read(file, content.data(), content.size()) != status.st_size) content.clear();
+  }
+  close(file);
+  return content;
+}
+
+/// Passing the limit on file size would end the process with a signal.
+bool may_write(std::size_t bytes) {
+  rlimit limit{};
+  return bytes <= kMaxFolderBytes / 2 && getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
+}
+
 }  // namespace
 
 std::optional<std::string> cached(std::string_view key) {
   const fs::path place = place_of(key);
-  std::ostringstream stream;
-  stream << std::ifstream(place, std::ios::binary).rdbuf();
-  const std::string_view content = stream.view();
+  const std::string content = read_entry(place);
   if (content.size() < kHashDigits) return std::nullopt;
-  const std::string_view value = content.substr(kHashDigits);
+  std::string value = content.substr(kHashDigits);
   if (!content.starts_with(hash_of(place.filename().native(), value))) return std::nullopt;
   std::error_code ignored;
   fs::last_write_time(place, fs::file_time_type::clock::now(), ignored);
-  return std::string(value);
+  return value;
 }
 
 void remember(std::string_view key, std::string_view value) {
   const fs::path place = place_of(key);
-  if (place.empty() || value.size() > kMaxFolderBytes / 2) return;
+  if (place.empty() || !may_write(kHashDigits + value.size())) return;
   mkdir(place.parent_path().c_str(), S_IRWXU);
-  const fs::path draft = fmt::format("{}.{}", place.native(), gettid());
-  std::ofstream file(draft, std::ios::binary);
-  file << hash_of(place.filename().native(), value) << value;
-  file.close();
-  std::error_code error;
-  if (file) fs::rename(draft, place, error);
-  fs::remove(draft, error);
+  const std::string content = hash_of(place.filename().native(), value).append(value);
+  std::string draft = place.native() + ".XXXXXX";
+  const int file = mkostemp(draft.data(), O_CLOEXEC);
+  if (file < 0) return;
+  const bool written = write(file, content.data(), content.size()) == std::ssize(content);
+  if (close(file) != 0 || !written || std::rename(draft.c_str(), place.c_str()) != 0) unlink(draft.c_str());
   trim(place.parent_path());
 }
 

@@ -10,7 +10,7 @@ function(require_numpy_and_pillow accepted python)
 endfunction()
 find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED)
 
-foreach(topic formats run conformance reports export export_gles2 export_shaders)
+foreach(topic machine formats run conformance reports export export_gles2 export_shaders)
   add_test(NAME command_${topic} COMMAND ${POLYKERN_PYTHON} -B -m unittest ${topic}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(command_${topic} PROPERTIES ENVIRONMENT

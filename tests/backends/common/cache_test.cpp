@@ -2,6 +2,8 @@
 #include "backends/common/cache.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -113,11 +115,45 @@ TEST_F(Cache, IsOffWithAnEmptyDirectoryNameOrOneThatCannotBeMade) {
   }
 }
 
-TEST_F(Cache, IsPrivateAndNotTrustedOnceOthersMayWriteToIt) {
+TEST_F(Cache, IsPrivateAndNotUsedOnceOthersMayReachIt) {
   remember("key", "value");
   EXPECT_EQ(fs::status(directory_ / "v1").permissions(), fs::perms::owner_all);
-  fs::permissions(directory_ / "v1", fs::perms::all);
+  for (const fs::path& path : {directory_ / "v1", files().at(0)}) {
+    for (const fs::perms opening : {fs::perms::group_write, fs::perms::others_read}) {
+      fs::permissions(path, opening, fs::perm_options::add);
+      EXPECT_EQ(cached("key"), std::nullopt) << path;
+      fs::permissions(path, opening, fs::perm_options::remove);
+      EXPECT_EQ(cached("key"), "value");
+    }
+  }
+}
+
+TEST_F(Cache, PassesOverAnEntryThatIsNoFileOrIsHuge) {
+  remember("key", "value");
+  const fs::path file = files().at(0);
+  fs::resize_file(file, std::uintmax_t{1} << 36U);
   EXPECT_EQ(cached("key"), std::nullopt);
+  fs::remove(file);
+  ASSERT_EQ(mkfifo(file.c_str(), S_IRUSR | S_IWUSR), 0);
+  EXPECT_EQ(cached("key"), std::nullopt);
+  fs::remove(file);
+  fs::create_directory(file);
+  remember("key", "value");
+  EXPECT_EQ(cached("key"), std::nullopt);
+  EXPECT_TRUE(files().empty());
+}
+
+TEST_F(Cache, KeepsTheOldEntryWhenThereIsNoRoomForTheNew) {
+  remember("key", "old");
+  const auto program = [] {
+    const rlimit limit{1000, 1000};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    remember("key", std::string(2000, 'x'));
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0), "");
+  EXPECT_EQ(cached("key"), "old");
+  EXPECT_EQ(files().size(), 1);
 }
 
 TEST_F(Cache, StaysWithin128MiBAndKeepsWhatIsInUse) {

@@ -1,0 +1,26 @@
+# The fuzz targets. They are programs only in a build with libFuzzer; elsewhere they just give clang-tidy their flags.
+function(polykern_fuzzer name)
+  if(POLYKERN_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name} ${name}.cpp)
+    set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
+  endif()
+  polykern_target(fuzz_${name})
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+endfunction()
+
+add_library(fuzz_simplified STATIC EXCLUDE_FROM_ALL simplified.cpp)
+polykern_target(fuzz_simplified)
+target_link_libraries(fuzz_simplified PUBLIC polykern_ir)
+
+polykern_fuzzer(javascript fuzz_simplified polykern_js)
+polykern_fuzzer(saved fuzz_simplified polykern)
+polykern_fuzzer(npy polykern_tools)
+polykern_fuzzer(cases polykern_tools)
+
+add_executable(fuzz_seeds EXCLUDE_FROM_ALL seeds.cpp)
+polykern_target(fuzz_seeds)
+target_link_libraries(fuzz_seeds PRIVATE polykern_tools)
+set_target_properties(fuzz_seeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
