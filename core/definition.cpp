@@ -113,7 +113,6 @@ Definition::Definition(std::shared_ptr<const Source> from, Settings given)
       in_singles_(common_for(settings, false)),
       in_doubles_(common_for(settings, true)) {
   if (source->graphical && output.rank() > 0) require_picture(output);
-  tensor_constants = in_singles_.tensor_constants;
   for (const std::string& name : source->live_values) {
     const auto found = settings.live_values.find(name);
     if (found == settings.live_values.end() || !found->second) {

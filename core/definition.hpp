@@ -38,9 +38,7 @@ struct Definition {
   Shape output;
   std::uint64_t seed;
   /// In the order of the source's.
-  std::vector<std::function<float()>> live_values;
-  /// As a call in float32 gets them.
-  std::vector<Tensor> tensor_constants;
+  std::vector<std::function<double()>> live_values;
 
  private:
   bool always_doubles_;

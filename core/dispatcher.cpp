@@ -1,7 +1,6 @@
 #include "core/dispatcher.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/launch.hpp"
 #include "core/log.hpp"
@@ -40,8 +39,8 @@ auto translating(const Definition& definition, Work work) {
 
 /// Adds the scalars that follow the arguments'.
 void supply_scalars(const Definition& definition, const Variant& variant, std::uint64_t number, Call& call) {
-  for (const std::function<float()>& value : definition.live_values) {
-    call.scalars.push_back(std::bit_cast<std::uint32_t>(value()));
+  for (const std::function<double()>& value : definition.live_values) {
+    call.scalars.push_back(ir::Constant::of(variant.kernel().scalars[call.scalars.size()].type, value()).bits);
   }
   if (call.scalars.size() == variant.scalar_count()) return;
   for (const std::uint32_t word : ir::random_key(definition.seed, number)) call.scalars.push_back(word);

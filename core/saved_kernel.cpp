@@ -17,6 +17,7 @@
 #include "core/variants.hpp"
 #include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
+#include "ir/limits.hpp"
 #include "ir/serial.hpp"
 
 namespace polykern::core {
@@ -91,6 +92,7 @@ File read_file(std::span<const std::uint8_t> bytes) {
 /// A file is not trusted to say which accesses need no check.
 ir::Kernel read_form(std::string_view bytes) {
   ir::Kernel kernel = ir::from_bytes({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+  ir::require_within_limits(kernel);
   ir::walk(kernel.body, [](ir::Instruction& instruction) {
     require(instruction.op != ir::Op::fetch && instruction.op != ir::Op::put && instruction.op != ir::Op::atomic_at,
             "it has an unchecked access");

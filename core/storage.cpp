@@ -69,10 +69,13 @@ void Storage::read(void* into) const {
   std::unique_lock lock(mutex_);
   require_numbers();
   const SharedBuffer near = addressable();
-  const SharedBuffer source = near ? near : version_.origin;
-  const Moment moment = near ? 0 : version_.moment;
+  const SharedBuffer origin = version_.origin;
+  const Moment moment = version_.moment;
   lock.unlock();
-  download(*source, moment, into);
+  if (!near) return download(*origin, moment, into);
+  // Host memory can be read even if its backend has failed.
+  std::copy_n(static_cast<const std::byte*>(near->block().address), near->block().bytes(),
+              static_cast<std::byte*>(into));
 }
 
 void Storage::write(SharedBuffer origin) {

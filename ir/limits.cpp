@@ -55,12 +55,14 @@ class Gauge {
     if (inside.levels > kMaxLevels) {
       throw TooLarge(construct.position,
                      fmt::format("the kernel is nested more than {} levels deep, counting one for each early `return`, "
-                                 "`continue` or `case`", kMaxLevels));
+                                 "`continue` or `case`",
+                                 kMaxLevels));
     }
     if (copies_ > kMaxCopies) {
       throw TooLarge(construct.position,
                      fmt::format("the kernel is too large: its variables, times the branches and jumps that they are "
-                                 "carried across, are more than {}", kMaxCopies));
+                                 "carried across, are more than {}",
+                                 kMaxCopies));
     }
     return inside;
   }

@@ -26,6 +26,11 @@ Value* beyond(Code& code, Value* x, double limit) {
   return code.CreateAnd(code.CreateFCmpOGT(magnitude(code, x), Code::real(x, limit)), is_finite(code, x));
 }
 
+/// SLEEF's f64 `exp` and `pow` overflow a little before the largest number.
+Value* overflowed(Code& code, Value* result) {
+  return code.CreateFCmpOEQ(magnitude(code, result), Code::real(result, kInfinity));
+}
+
 /// SLEEF's names give the error in tenths of a unit in the last place.
 const char* accuracy_of(Op op, Type type) {
   switch (op) {
@@ -104,7 +109,9 @@ Value* power(Code& code, Type type, Operands operands) {
   Value* simple = code.CreateFCmpOEQ(truncated(code, quarters), quarters);
   const auto plain = [&] { return call_sleef(code, Op::pow, type, operands); };
   if (type == Type::f64) {
-    return corrected(code, Op::pow, type, operands, plain(), code.CreateOr(simple, code.CreateFCmpUNO(base, exponent)));
+    Value* result = plain();
+    Value* awkward = code.CreateOr({simple, code.CreateFCmpUNO(base, exponent), overflowed(code, result)});
+    return corrected(code, Op::pow, type, operands, result, awkward);
   }
   Value* result = code.choose(code.CreateNot(code.any(simple)), plain, [&] {
     llvm::Type* wide = base->getType()->getWithNewType(code.getDoubleTy());
@@ -134,8 +141,10 @@ Value* compute_function(Code& code, Op op, Type type, Operands operands) {
     case Op::asinh:
     case Op::acosh: return good_up_to(single ? 1e19 : 1e154);
     case Op::log1p: return good_up_to(single ? 1e38 : 1e307);
-    default: return call_sleef(code, op, type, operands);
+    default: break;
   }
+  Value* result = call_sleef(code, op, type, operands);
+  return op == Op::exp && !single ? corrected(code, op, type, operands, result, overflowed(code, result)) : result;
 }
 
 }  // namespace polykern::cpu

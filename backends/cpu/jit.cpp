@@ -49,8 +49,8 @@ auto machine_for(const Target& target, LLVMCodeGenOptLevel effort) {
   const auto triple = owned(LLVMGetDefaultTargetTriple(), LLVMDisposeMessage);
   LLVMTargetRef architecture = nullptr;
   check_call([&](char** message) { return LLVMGetTargetFromTriple(triple.get(), &architecture, message); });
-  return owned(LLVMCreateTargetMachine(architecture, triple.get(), target.cpu.c_str(), target.features.c_str(),
-                                       effort, LLVMRelocPIC, LLVMCodeModelSmall),
+  return owned(LLVMCreateTargetMachine(architecture, triple.get(), target.cpu.c_str(), target.features.c_str(), effort,
+                                       LLVMRelocPIC, LLVMCodeModelSmall),
                LLVMDisposeTargetMachine);
 }
 

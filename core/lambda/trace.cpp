@@ -8,6 +8,7 @@
 
 #include "core/lambda/tracer.hpp"
 #include "ir/atomics.hpp"
+#include "ir/limits.hpp"
 #include "ir/pixels.hpp"
 
 namespace polykern::detail::trace {
@@ -16,8 +17,6 @@ namespace {
 using core::Tracer;
 using ir::Op;
 
-/// As for a kernel in JavaScript.
-constexpr std::size_t kMaxElements = std::size_t{1} << 20U;
 /// Up to here an array is cleared element by element, so that it can live in registers.
 constexpr std::size_t kMaxUnrolled = 32;
 
@@ -150,8 +149,8 @@ Handle atomic(std::string_view operation, Handle element, std::initializer_list<
 Handle add_variable(Type type, std::size_t length) {
   Tracer& tracer = Tracer::current();
   ir::Builder& builder = tracer.builder;
-  if (length > kMaxElements)
-    throw InvalidError(fmt::format("a local array may have {} elements at most", kMaxElements));
+  if (length > ir::kMaxLocalElements)
+    throw InvalidError(fmt::format("a local array may have {} elements at most", ir::kMaxLocalElements));
   const auto count = static_cast<std::int32_t>(length);
   const std::uint32_t slot = builder.add_slot({in_ir(type), static_cast<std::uint32_t>(length)});
   // In a loop, each turn has a new one.

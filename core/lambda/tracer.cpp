@@ -8,6 +8,7 @@
 
 #include "core/definition.hpp"
 #include "core/type_names.hpp"
+#include "ir/limits.hpp"
 #include "ir/pixels.hpp"
 #include "ir/verify.hpp"
 
@@ -70,6 +71,11 @@ Tracer::~Tracer() { current_tracer = outer_; }
 
 Tracer& Tracer::current() {
   if (current_tracer == nullptr) throw InvalidError("a traced value can only be used inside a kernel's function");
+  // A value takes a few calls, and an assignment may make none.
+  if (current_tracer->builder.outline().value_count > ir::kMaxSize || ++current_tracer->calls_ > 8 * ir::kMaxSize) {
+    throw InvalidError(
+        fmt::format("the traced kernel is too large: it passes {} operations; repeat code with for_", ir::kMaxSize));
+  }
   return *current_tracer;
 }
 
@@ -161,6 +167,7 @@ std::shared_ptr<const Source> Tracer::finish() && {
   join_branches(kernel.body);
   try {
     ir::verify(kernel);
+    ir::require_within_limits(kernel);
   } catch (const ir::InvalidKernel& error) {
     throw InvalidError(fmt::format("the traced kernel is beyond polykern's limits: {}", error.what()));
   }

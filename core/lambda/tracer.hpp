@@ -28,7 +28,7 @@ class Tracer {
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
-  /// Throws `InvalidError` if there is none.
+  /// Throws `InvalidError` if there is none, or if its kernel has grown too large.
   static Tracer& current();
 
   [[nodiscard]] Handle handle(std::uint32_t id) const { return {id, open_.back()}; }
@@ -77,6 +77,7 @@ class Tracer {
   void emit(const Output& output, bool is_result);
 
   Tracer* outer_;
+  std::size_t calls_ = 0;
   std::vector<std::uint64_t> open_;
   std::map<std::uint64_t, Where> scopes_;
 };

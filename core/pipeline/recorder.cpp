@@ -52,7 +52,13 @@ std::size_t Recorder::number_of(const Argument& value) {
 }
 
 Argument Recorder::add_argument(const Argument& argument) {
-  if (const auto* tensor = std::get_if<Tensor>(&Access::value(argument))) return add_stand_in(*tensor);
+  if (const auto* tensor = std::get_if<Tensor>(&Access::value(argument))) {
+    const Tensor stand_in = add_stand_in(*tensor);
+    const Tensor* unrounded = Access::unrounded(argument);
+    if (unrounded == nullptr) return stand_in;
+    return plan_.values.back() =
+               Access::with_unrounded(stand_in, Access::tensor_like(*unrounded, std::make_shared<Storage>(nullptr)));
+  }
   static std::atomic<std::uint64_t> last_mark = 0;
   Argument marked = argument;
   Access::set_mark(marked, ++last_mark);
@@ -64,7 +70,7 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   Step step{.kernel = kernel, .setup = kernel->setup(), .turn = {}};
   const Definition& definition = step.setup->definition;
   Call call(definition, arguments);
-  for (const Tensor& constant : definition.tensor_constants) {
+  for (const Tensor& constant : definition.common(call.doubles).tensor_constants) {
     if (!Access::storage(constant).has_numbers())
       throw InvalidError("in a pipeline, pass a tensor that it computes as an argument, not as a constant");
   }

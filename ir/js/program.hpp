@@ -37,7 +37,7 @@ struct Sources {
   std::vector<NativeSource> natives{};
   /// GLSL that comes before the natives'.
   std::string native_prelude{};
-  /// The names of functions without parameters, whose f32 values are given at each launch.
+  /// The names of functions without parameters, whose values are given at each launch.
   std::vector<std::string> live_values{};
 };
 

@@ -30,6 +30,8 @@ foreach(schedule threads:2+block:4x2+run:4x2+unroll:2+interior threads:2x2+block
 endforeach()
 
 polykern_conformance(gl_compute gl)
+# The cases let `gl` decline, for the sake of its fragment path.
+set_tests_properties(conformance_gl_compute PROPERTIES FAIL_REGULAR_EXPRESSION "writable.json +[0-9/]+, [0-9]+ declined")
 polykern_conformance(gl_fragment gl --option gl.version=30 --option gl.max_texture_size=2048 --option gl.texture_layers=256
                      --option gl.texture_units=16 --option gl.draw_buffers=4)
 polykern_hurry_llvmpipe(conformance_gl_fragment)

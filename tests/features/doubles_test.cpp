@@ -47,6 +47,40 @@ TEST_P(InDoubles, ARangeOfDoubleFollowsEachCallsPrecision) {
   EXPECT_EQ(doubles(sum(device.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + double{0.7F}});
 }
 
+TEST_P(InDoubles, ALiveValueKeepsItsDigitsAndANativeFunctionGivesWayToItsPortableBody) {
+  const pk::Kernel kernel = device.kernel(
+      "() => third(now())", {.output = {.x = 1},
+                             .native_functions = {{"third", "float third(float x) { return x / 3.0; }", "x => x / 3"}},
+                             .live_values = {{"now", [] { return 0.1; }}},
+                             .precision = pk::Precision::double_});
+  EXPECT_EQ(doubles(kernel()), Doubles{0.1 / 3});
+}
+
+TEST_P(InDoubles, ASavedKernelKeepsItsPrecision) {
+  const pk::Kernel kernel = device.kernel("(a, k) => a[this.thread.x] * k + this.constants.c[0] - now()",
+                                          {.constants = {{"c", Doubles{0.7}}},
+                                           .live_values = {{"now", [] { return 0.9; }}},
+                                           .precision = pk::Precision::double_});
+  const pk::Device other(
+      {.backend = std::string(GetParam()).append(",reference"), .live_values = {{"now", [] { return 1.1; }}}});
+  const pk::Kernel loaded = other.load(kernel.save({Doubles{1}, 0.5}));
+  EXPECT_EQ(doubles(loaded(Doubles{0.1}, 0.3)), Doubles{0.1 * 0.3 + 0.7 - 1.1});
+  EXPECT_ERROR(InvalidError, "takes f64", loaded(Floats{0.1F}, 0.3));
+}
+
+TEST_P(InDoubles, APipelineFusesCallsOfBothPrecisionsWithoutChangingThem) {
+  const pk::Kernel narrow = device.kernel(kScale);
+  const pk::Kernel wide = device.kernel("(a, b) => a[this.thread.x] + b[this.thread.x]", kDouble);
+  const pk::Pipeline pipeline([&](const pk::Tensor& a, const pk::Tensor& b, const pk::Argument& k) {
+    return narrow(wide(narrow(a, k), b), k);
+  });
+  const Doubles expected{(double{0.1F * 0.7F} + 0.1) * 0.7};
+  EXPECT_EQ(doubles(pipeline(Floats{0.1F}, device.tensor(Doubles{0.1}), 0.7)), expected);
+  EXPECT_EQ(pipeline.launches(), 1U);
+  EXPECT_EQ(doubles(pipeline(Floats{0.1F}, Floats{0.5F}, 0.7)), Doubles{(double{0.1F * 0.7F} + 0.5) * 0.7});
+  EXPECT_EQ(doubles(pipeline(Doubles{0.1}, Doubles{0.1}, 0.7)), expected);
+}
+
 TEST_P(InDoubles, ALambdaComputesInDoubleWhereItsTypesSaySo) {
   const pk::Kernel kernel = device.kernel([](pk::Thread thread, pk::In<double, 1> a, pk::Double k) {
     pk::Var<double> sum = 0.1;
@@ -76,13 +110,14 @@ TEST_P(InDoubles, DoublePrecisionHoldsALambdasFloatsInF64) {
 }
 
 TEST(Doubles, IndicesAndCountersStayIntegers) {
-  const pk::Kernel kernel = reference().kernel(R"((a, width) => {
+  const pk::Kernel kernel = reference().kernel(R"(a => {
+    const {width} = this.constants;
     let largest = a[0];
     for (let i = 1; i < a.length; i++) largest = Math.max(largest, a[Math.floor(i / width) * width + (i + this.thread.x) % width]);
     return largest;
   })",
-                                               kDouble);
-  const std::string code = kernel.export_code("ir", {Doubles(1000), 10});
+                                               {.constants = {{"width", 10}}, .precision = pk::Precision::double_});
+  const std::string code = kernel.export_code("ir", {Doubles(1000)});
   EXPECT_THAT(code, HasSubstr("f64 = max"));
   EXPECT_THAT(code, testing::Not(HasSubstr("f64 = convert")));
 }

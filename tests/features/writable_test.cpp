@@ -99,7 +99,8 @@ TEST_P(Writing, ACallThatFailsChangesNothing) {
   const Tensor counts = device.tensor(Ints{1});
   // The first failure meets a tensor that is still on the host too, and the second one that is not.
   for (const int expected : {1, 11}) {
-    EXPECT_ERROR(InvalidError, "loopMaxIterations", limited(counts, 6));
+    EXPECT_THAT([&] { limited(counts, 6); },
+                testing::ThrowsMessage<pk::InvalidError>(testing::HasSubstr("loopMaxIterations")));
     EXPECT_EQ(counts.item<int>(), expected);
     limited(counts, 5);
   }
@@ -222,7 +223,7 @@ TEST(Writable, RefusesWhatCouldNotShowOrHasNoMeaning) {
   EXPECT_ERROR(InvalidError, "'a' and 'b' are both writable",
                device.kernel("(n, a, b) => { a[0] = b[0] = n; }", {.writable = {"a", "b"}})(1, counts, counts));
   EXPECT_ERROR(InvalidError, "InOut", device.kernel([](pk::Float x) { return x; }, {.writable = {"x"}}));
-  EXPECT_ERROR(InvalidError, "returns nothing", device.kernel([](pk::Float) {}));
+  EXPECT_ERROR(InvalidError, "returns nothing", device.kernel([](pk::InOut<float, 1>) {}));
   EXPECT_ERROR(SourceError, "index 2 is out of range",
                device.kernel("a => { a[this.thread.x + 1] = 7; }", {.debug = true, .writable = {"a"}})(counts));
   EXPECT_EQ(ints(counts), (Ints{0, 0}));

@@ -209,7 +209,8 @@ TEST(Limits, RefuseManyVariablesAcrossManyJumps) {
 
 TEST(Limits, RefuseHugeLocalArrays) {
   EXPECT_THAT(refusal_of({"() => new Array(1e9)[0]"}), HasSubstr("1048576 elements at most"));
-  EXPECT_THAT(refusal_of_body(repeated("s += new Float32Array(1 << 20)[s];", 17)), HasSubstr("16777216 elements in all"));
+  EXPECT_THAT(refusal_of_body(repeated("s += new Float32Array(1 << 20)[s];", 17)),
+              HasSubstr("16777216 elements in all"));
 }
 
 TEST(Limits, AllowThousandsOfArraysWhoseRowsComeLater) {

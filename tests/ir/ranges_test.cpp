@@ -1,5 +1,5 @@
-// Whatever a kernel computes must lie within what the range analysis says. RapidCheck draws a list of choices, from which
-// a kernel is built, and shrinks that list if the interpreter meets a value outside its interval.
+// Whatever a kernel computes must lie within what the range analysis says. RapidCheck draws a list of choices, from
+// which a kernel is built, and shrinks that list if the interpreter meets a value outside its interval.
 #include "ir/passes/ranges.hpp"
 
 #include <gtest/gtest.h>
@@ -241,7 +241,8 @@ void audit(const Kernel& kernel, const Ranges& ranges, std::int32_t elements = k
 /// RC_PARAMS="max_success=10000 seed=7" makes for a longer run.
 bool holds_for_kernels(Type type, const std::function<void(const Kernel&)>& property) {
   constexpr int kFullSize = 100;
-  const auto lists = rc::gen::scale(4, rc::gen::container<Choices>(rc::gen::resize(kFullSize, rc::gen::arbitrary<std::uint8_t>())));
+  const auto lists =
+      rc::gen::scale(4, rc::gen::container<Choices>(rc::gen::resize(kFullSize, rc::gen::arbitrary<std::uint8_t>())));
   return rc::check([&] { property(Author(*lists, type).run()); });
 }
 

@@ -1,4 +1,5 @@
-// The checks of the `load_test` program. Each takes a count, prints what it measured, and throws if a promise is broken.
+// The checks of the `load_test` program. Each takes a count, prints what it measured, and throws if a promise is
+// broken.
 #pragma once
 
 #include <polykern/polykern.hpp>

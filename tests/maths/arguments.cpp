@@ -18,8 +18,9 @@ class Collector {
 
   void add_special_pairs() {
     std::vector<double> values{NAN};
-    for (const double size : std::initializer_list<double>{0, 0.5, 1, 1.5, 2, 2.5, 3, 10, 0x1p23 + 1, 0x1p24, 0x1p31, 0x1p32,
-                                                           0x1p52 + 1, Limits::min(), Limits::max(), Limits::infinity()}) {
+    for (const double size :
+         std::initializer_list<double>{0, 0.5, 1, 1.5, 2, 2.5, 3, 10, 0x1p23 + 1, 0x1p24, 0x1p31, 0x1p32, 0x1p52 + 1,
+                                       Limits::min(), Limits::max(), Limits::infinity()}) {
       values.insert(values.end(), {size, -size});
     }
     for (const double a : values) {
@@ -45,7 +46,8 @@ class Collector {
       add(2, exponent);
     }
     const double overflow = std::log(static_cast<double>(Limits::max()));
-    for (const double edge : {0.5, 1.0, overflow, overflow + std::numbers::ln2, overflow / std::numbers::ln10}) add_around(edge, 64);
+    for (const double edge : {0.5, 1.0, overflow, overflow + std::numbers::ln2, overflow / std::numbers::ln10})
+      add_around(edge, 64);
     for (int quarter = 1; function.promise == Promise::periodic && quarter * std::numbers::pi / 2 < 1e4; ++quarter) {
       add_around(quarter * std::numbers::pi / 2, 1);
     }
@@ -61,7 +63,8 @@ class Collector {
       const double exponent = within(1.1 * Limits::max_exponent) / std::log2(std::abs(a));
       const std::array<double, 4> seconds{exponent, std::round(exponent), a * within(3), any()};
       add(a, seconds.at(step % seconds.size()));
-      add(within(step % 2 == 0 ? reach : std::min(reach, 4.0)), step % 3 == 0 ? std::round(within(reach)) : within(reach));
+      add(within(step % 2 == 0 ? reach : std::min(reach, 4.0)),
+          step % 3 == 0 ? std::round(within(reach)) : within(reach));
       if (step % 8 != 0) continue;
       const auto near_one = static_cast<Real>(1 + (within(1) * std::exp2(-std::abs(within(Limits::digits)))));
       add(near_one, within(Limits::max_exponent) / std::log2(near_one));

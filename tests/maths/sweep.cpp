@@ -34,7 +34,8 @@ class Judge {
     const double as_given = error_at(a, b, got);
     if (!is_subnormal(a) && !is_subnormal(b)) return as_given;
     const double seen = flushed(got);
-    return std::min({as_given, error_at(flushed(a), b, seen), error_at(a, flushed(b), seen), error_at(flushed(a), flushed(b), seen)});
+    return std::min({as_given, error_at(flushed(a), b, seen), error_at(a, flushed(b), seen),
+                     error_at(flushed(a), flushed(b), seen)});
   }
 
  private:
@@ -69,7 +70,8 @@ bool sweep(const Device& device, const Settings& settings, std::size_t count) {
   for (const MathFunction& function : math_functions()) {
     const auto [a, b] = points_for<Real>(function, count);
     const std::string source = fmt::format(
-        "function (first, second) {{ const a = first[this.thread.x], b = second[this.thread.x]; return {}; }}", function.text);
+        "function (first, second) {{ const a = first[this.thread.x], b = second[this.thread.x]; return {}; }}",
+        function.text);
     const Tensor result = device.kernel(source, settings)(device.tensor(a), device.tensor(b));
     const std::vector<Real> got = result.to_vector<Real>();
     const Judge<Real> judge(function);
@@ -83,8 +85,8 @@ bool sweep(const Device& device, const Settings& settings, std::size_t count) {
     }
     fmt::print("{:<22}{:.1e}", function.text, worst);
     if (beyond > 0) {
-      fmt::print("  FAILED at {} of {} points: a = {}, b = {} gives {}, not {}", beyond, a.size(), a[place], b[place], got[place],
-                 function.value(a[place], b[place]));
+      fmt::print("  FAILED at {} of {} points: a = {}, b = {} gives {}, not {}", beyond, a.size(), a[place], b[place],
+                 got[place], function.value(a[place], b[place]));
     }
     fmt::print("\n");
     kept = kept && beyond == 0;
@@ -105,9 +107,10 @@ int run(const std::vector<std::string>& words) {
   const Device device(options);
   const std::size_t count = std::max(std::stoul(words[2]), 1UL);
   fmt::print("{} on {}\n", words[1], tools::selected_device(device).name);
-  const bool kept = words[1] == "f64"
-                        ? sweep<double>(device, {.precision = Precision::double_}, count)
-                        : sweep<float>(device, {.tactic = words[1] == "f32" ? Tactic::balanced : Tactic::precision}, count);
+  const bool kept =
+      words[1] == "f64"
+          ? sweep<double>(device, {.precision = Precision::double_}, count)
+          : sweep<float>(device, {.tactic = words[1] == "f32" ? Tactic::balanced : Tactic::precision}, count);
   return kept ? 0 : 1;
 }
 

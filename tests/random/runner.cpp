@@ -21,13 +21,15 @@ std::string outputs_of(const Case& test, const Device& device) {
   const Results results = device.kernel(test.source, test.settings).apply(test.arguments);
   if (results.map.empty()) return encode_json(results.result);
   std::string text = R"({"result": )" + encode_json(results.result);
-  for (const auto& [name, output] : results.map) text += fmt::format(", {}: {}", json_string(name), encode_json(output));
+  for (const auto& [name, output] : results.map)
+    text += fmt::format(", {}: {}", json_string(name), encode_json(output));
   return text + '}';
 }
 
 std::string answer(const Json& request, const Device& device) {
   const Case test = read_cases(request.at("file").get<std::string>(), device).at(0);
-  if (request.value("tell", false)) return fmt::format(R"({{"outcome": "passed", "expect": {}}})", outputs_of(test, device));
+  if (request.value("tell", false))
+    return fmt::format(R"({{"outcome": "passed", "expect": {}}})", outputs_of(test, device));
   constexpr std::array kOutcomes{"passed", "failed", "declined"};
   const Verdict verdict = judge(test, device, backend_name(request.at("backend")));
   return fmt::format(R"({{"outcome": "{}", "detail": {}}})", kOutcomes.at(static_cast<std::size_t>(verdict.outcome)),
@@ -40,7 +42,8 @@ void serve() {
     try {
       const Json request = Json::parse(line);
       DeviceOptions options{.backend = request.at("backend")};
-      if (request.contains("options")) request["options"].get_to(options.backend_options[backend_name(options.backend)]);
+      if (request.contains("options"))
+        request["options"].get_to(options.backend_options[backend_name(options.backend)]);
       std::string text = answer(request, devices.try_emplace(line, options).first->second);
       std::erase(text, '\n');
       std::cout << text;

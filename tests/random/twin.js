@@ -91,7 +91,9 @@ function nest(numbers, [size, ...inner], offset = 0) {
 /** An input as the kernel sees it. */
 function seen(input) {
   if (!input.dtype) return input;
-  return input.image ? nest(input.data.map(byte => byte / 255), input.shape).reverse() : nest(input.data, input.shape);
+  if (!input.image) return nest(input.data, input.shape);
+  const pixels = nest(input.data.map(byte => byte / 255), input.shape);
+  return input.shape.length === 3 ? pixels.reverse() : pixels.map(image => image.reverse());
 }
 
 const STORES = { i32: Int32Array, u32: Uint32Array, i16: Int16Array, u16: Uint16Array, i8: Int8Array, u8: Uint8Array };

@@ -87,7 +87,8 @@ TEST(Groups, PutEachResultOnceAndAlignWideAccesses) {
 
 TEST(Groups, AreNoPartOfACellKernel) {
   Kernel kernel = exchange(wait);
-  EXPECT_THAT([&] { to_bytes(kernel); }, refusal("only a cell kernel"));
+  EXPECT_EQ(to_bytes(from_plugin_bytes(to_bytes(kernel))), to_bytes(kernel));
+  EXPECT_THAT([&] { from_bytes(to_bytes(kernel)); }, refusal("not polykern IR"));
   EXPECT_THAT([&] { verify(kernel, Form::structured); }, refusal("only a scheduled kernel"));
   kernel.group = {};
   kernel.slots[0].shared = false;

@@ -11,8 +11,11 @@
 namespace polykern::tools {
 namespace {
 
+/// Well past the library's own limit, which has the better message.
+constexpr std::size_t kMaxKernelFile = std::size_t{1} << 26U;
+
 Kernel make_kernel(const Device& device, const RunOptions& options, Precision precision) {
-  const std::string source = read_file(options.kernel);
+  const std::string source = read_file(options.kernel, kMaxKernelFile);
   Settings settings{.graphical = options.graphical, .precision = precision};
   if (!options.sizes.empty()) settings.output = to_output(options.sizes);
   for (const auto& [name, value] : options.constants)

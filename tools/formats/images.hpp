@@ -23,7 +23,8 @@ class Pixels {
     const std::uint64_t count = std::uint64_t{width} * height;
     const std::string size = std::to_string(width) + " x " + std::to_string(height) + " pixels";
     if (count > held) throw std::runtime_error("the file is cut short: it is too small to hold " + size);
-    if (count > kMost) throw std::runtime_error("an image may have " + std::to_string(kMost) + " pixels at most, and this has " + size);
+    if (count > kMost)
+      throw std::runtime_error("an image may have " + std::to_string(kMost) + " pixels at most, and this has " + size);
     bytes_.reset(static_cast<std::uint8_t*>(std::malloc(shape_.count())));
     if (!bytes_) throw std::bad_alloc();
   }

@@ -30,7 +30,8 @@ Tensor decode_jpeg(std::string_view bytes, const Device& device) {
     throw std::runtime_error("a CMYK JPEG is not supported; convert it to RGB");
   }
   // Huffman coding spends at least a bit on each block of 8 x 8.
-  Pixels pixels(static_cast<std::size_t>(width), static_cast<std::size_t>(height), std::uint64_t{bytes.size()} * 8 * 64);
+  Pixels pixels(static_cast<std::size_t>(width), static_cast<std::size_t>(height),
+                std::uint64_t{bytes.size()} * 8 * 64);
   // For a truncated file libjpeg only warns, and makes up the missing pixels.
   require(tjDecompress2(decoder.get(), data, bytes.size(), pixels.row(0), width, 0, height, TJPF_RGBA,
                         TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS));

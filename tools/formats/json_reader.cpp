@@ -26,6 +26,23 @@ auto plainly(const Work& work) {
   }
 }
 
+Json parse(std::string_view text) {
+  // The parser would build all of a deep text, at some hundred bytes a bracket, before anything could refuse it.
+  const auto within_depth = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    constexpr int kMaxDepth = 64;
+    if (depth > kMaxDepth) throw std::runtime_error(fmt::format("the JSON nests more than {} deep", kMaxDepth));
+    return true;
+  };
+  try {
+    return plainly([&] { return Json::parse(text, within_depth); });
+  } catch (const std::runtime_error& error) {
+    // Python writes these bare. The parser's message ends with the letter that it stopped at.
+    const std::string message = error.what();
+    if (!message.ends_with("N'") && !message.ends_with("I'")) throw;
+    throw std::runtime_error(message + R"(; write "NaN", "Infinity" and "-Infinity" in quotes)");
+  }
+}
+
 std::string describe(const Json& value) {
   return value.is_structured() ? fmt::format("an {}", value.type_name()) : fmt::format("{:.40}", value.dump());
 }
@@ -78,6 +95,7 @@ Argument to_nested(const Json& value, std::size_t depth) {
   if (value.is_boolean()) return value.get<bool>();
   if (!value.is_array()) return to_number(value);
   if (depth == Shape::kMaxRank) throw std::runtime_error(fmt::format("arrays nest more than {} deep", depth));
+  if (std::ranges::all_of(as_list(value), &Json::is_number)) return to_elements<double>(as_list(value));
   std::vector<Argument> items;
   items.reserve(value.size());
   for (const Json& item : value) items.push_back(to_nested(item, depth + 1));
@@ -89,7 +107,7 @@ Argument to_nested(const Json& value, std::size_t depth) {
 void read_entries(const std::filesystem::path& path, const std::function<void(const Json&)>& read) {
   const std::string text = read_file(path);
   about(path.string(), [&] {
-    const Json entries = plainly([&] { return Json::parse(text); });
+    const Json entries = parse(text);
     if (as_list(entries).empty()) throw std::runtime_error("it has no entries");
     for (std::size_t index = 0; index < entries.size(); ++index) {
       about(fmt::format("entry {}", index + 1), [&] { plainly([&] { read(entries[index]); }); });
@@ -182,11 +200,11 @@ Tensor to_tensor(const Json& value, const Device& device, Precision precision) {
 }
 
 Tensor decode_json_tensor(std::string_view text, const Device& device, Precision precision) {
-  return plainly([&] { return to_tensor(Json::parse(text), device, precision); });
+  return plainly([&] { return to_tensor(parse(text), device, precision); });
 }
 
 Argument decode_json(std::string_view text, const Device& device) {
-  return plainly([&] { return to_argument(Json::parse(text), device); });
+  return plainly([&] { return to_argument(parse(text), device); });
 }
 
 }  // namespace polykern::tools

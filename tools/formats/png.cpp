@@ -33,7 +33,8 @@ class Reader {
     // Deflate packs at most 1032 bits into one.
     const std::uint64_t bits = std::uint64_t{rest_.size()} * 8 * 1032;
     const std::size_t height = png_get_image_height(png_, info_);
-    Pixels pixels(png_get_image_width(png_, info_), height, bits / png_get_bit_depth(png_, info_) / png_get_channels(png_, info_));
+    Pixels pixels(png_get_image_width(png_, info_), height,
+                  bits / png_get_bit_depth(png_, info_) / png_get_channels(png_, info_));
     guarded([&] {
       png_set_expand(png_);
       png_set_scale_16(png_);

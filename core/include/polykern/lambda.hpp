@@ -112,8 +112,15 @@ Pixels<Rank> parameter(std::type_identity<Pixels<Rank>>) {
   return Pixels<Rank>({trace::add_input(DType::u8, Rank + 1, true)});
 }
 
+template <typename P>
+inline constexpr bool kIsWritable = false;
+template <typename T, std::size_t Rank>
+inline constexpr bool kIsWritable<InOut<T, Rank>> = true;
+
 template <typename R, typename... Parameters>
 void trace_function(const std::function<R(Parameters...)>& function) {
+  static_assert(!std::is_void_v<R> || (kIsWritable<std::remove_cvref_t<Parameters>> || ...),
+                "a kernel returns a value, unless it changes an InOut parameter");
   using Result = std::remove_cvref_t<R>;
   using Cell = CellOf<std::conditional_t<std::is_void_v<R>, float, Result>>;
   trace::kernel(traced_type<typename Cell::Element>(), std::same_as<Result, Color>, [&] {

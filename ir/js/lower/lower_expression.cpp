@@ -39,9 +39,10 @@ void Lowering::spend(std::size_t steps, const Node& node) {
   steps_ += steps;
   shop_.knowledge.steps += steps;
   if (steps_ + builder_.outline().value_count > kMaxSize || shop_.knowledge.steps > kFullRounds * kMaxSize) {
-    throw Problem(node.position,
-                  fmt::format("the kernel is too large: with its helpers inlined, it passes {} expressions and values", kMaxSize),
-                  "repeat code with a loop, and pass tables as constants");
+    throw Problem(
+        node.position,
+        fmt::format("the kernel is too large: with its helpers inlined, it passes {} expressions and values", kMaxSize),
+        "repeat code with a loop, and pass tables as constants");
   }
 }
 

@@ -32,6 +32,8 @@ Kernel lower(const Module& module, const Signature& signature) {
       draft = Lowering(module, signature, knowledge).run();
     } catch (const Knowledge::Restart&) {
       continue;
+    } catch (const Problem&) {
+      if (!knowledge.is_stale()) throw;
     }
   }
   return draft;
@@ -69,7 +71,7 @@ Kernel Lowering::run() && {
   builder_.outline().native_source = module_.native_source;
   first_live_value_ = static_cast<std::uint32_t>(builder_.outline().scalars.size());
   const Element fraction = signature_.doubles ? Element::f64 : Element::f32;
-  builder_.outline().scalars.resize(first_live_value_ + module_.live_values.size(), {Type::f32});
+  builder_.outline().scalars.resize(first_live_value_ + module_.live_values.size(), {value_type(fraction)});
   in_scope(module_.helpers, [&] {
     in_scope(kernel.declared, [&] {
       bind_parameters(kernel, std::move(arguments));
@@ -174,6 +176,7 @@ Term Lowering::read(const Node& name) {
 
 void Lowering::bind(const Node& pattern, Term value, bool declares) {
   const Level level(depth_, pattern.position);
+  spend(1, pattern);
   at(pattern);
   if (pattern.syntax == Syntax::assignment) {
     const Term given =

@@ -64,7 +64,8 @@ class Lexer {
     while (tokens.empty() || tokens.back().kind != TokenKind::end) {
       skip_blanks();
       if (tokens.size() == kMaxTokens) {
-        throw Problem(position_, "the text is longer than " + std::to_string(kMaxTokens) + " tokens", "pass tables as constants");
+        throw Problem(position_, "the text is longer than " + std::to_string(kMaxTokens) + " tokens",
+                      "pass tables as constants");
       }
       const std::string_view start = rest_;
       Token token{.position = position_, .starts_line = std::exchange(passed_line_break_, false)};

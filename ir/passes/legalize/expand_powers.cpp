@@ -43,9 +43,12 @@ Wide times(Wide a, Factor b) {
 /// Whether `wide_log2` takes it.
 Term has_wide_log(Term x) { return x.type() == Type::f32 ? is_positive_normal(x) : (x > 0) & (x < kInfinity); }
 
+/// A driver may take a subnormal number for another one, as lavapipe does, so it gets 0 in its place.
+Term builtin_log(Term x) { return select(abs(x) < 0x1p-126, 0, x).apply(Op::log); }
+
 /// The logarithm of any other number.
 Term edge_log(Term x) {
-  return x.type() == Type::f32 ? x.apply(Op::log) : select(x < 0, kNaN, select(x < 1, -kInfinity, x));
+  return x.type() == Type::f32 ? builtin_log(x) : select(x < 0, kNaN, select(x < 1, -kInfinity, x));
 }
 
 /// It sums the series of 2 atanh((m - 1) / (m + 1)) for the significand m nearest to 1.
@@ -90,7 +93,7 @@ Term natural_exp(Term x) {
   return x.type() == Type::f32 ? x.apply(Op::exp) : wide_exp2(times({x, x.like(0)}, kLog2OfE));
 }
 
-Term natural_log(Term x) { return x.type() == Type::f32 ? x.apply(Op::log) : logarithm(x, kLogOf2); }
+Term natural_log(Term x) { return x.type() == Type::f32 ? builtin_log(x) : logarithm(x, kLogOf2); }
 
 Term is_whole(Term x) { return equal(x.apply(Op::floor), x); }
 
