@@ -1,8 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(polykern VERSION 0.1.0 LANGUAGES C CXX)
 
-option(POLYKERN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(POLYKERN_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+file(STRINGS core/include/polykern/version.hpp version REGEX "VERSION_[A-Z]+ [0-9]+$")
+string(REGEX MATCHALL [0-9]+ version "${version}")
+list(JOIN version . version)
+project(polykern VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "Compiles a function for one cell of an array, tunes it, and runs it on a GPU or all CPU cores")
+
+option(POLYKERN_TOOLS "Build the command, the demo and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(POLYKERN_TESTS "Build the tests and the examples, which need every backend and the tools" OFF)
+option(POLYKERN_WERROR "Treat warnings as errors" OFF)
 option(POLYKERN_PRECOMPILE "Precompile other projects' headers: a cold build is faster, but ccache cannot serve it" OFF)
 set(POLYKERN_SANITIZE "" CACHE STRING "What Clang's -fsanitize= gets for the whole build")
 
@@ -14,13 +20,15 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(ir)
 add_subdirectory(core)
-add_subdirectory(backends/common)
-add_subdirectory(backends/cpu)
-add_subdirectory(backends/gl)
-add_subdirectory(backends/gles2)
-add_subdirectory(backends/vulkan)
-add_subdirectory(tools)
+add_subdirectory(backends)
+if(POLYKERN_TOOLS OR POLYKERN_TESTS)
+  add_subdirectory(tools)
+endif()
 include(cmake/Install.cmake)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()
 
 if(POLYKERN_TESTS)
   enable_testing()

@@ -15,10 +15,11 @@ build_packages=(
 )
 test_packages=(
   libgtest-dev libgmock-dev libgles-dev vulkan-validationlayers glslang-tools python3-numpy python3-pil nodejs
-  librapidcheck-dev
+  librapidcheck-dev dpkg-dev file
 )
 # For .ci/run, which needs Debian 12.
 sanitize_packages=(clang-22 libclang-rt-22-dev)
+fetch_packages=(git clang-19)
 lint_packages=(git clang-format-19 clang-tidy-22 shellcheck flake8 mypy nodejs libopenblas-dev)
 
 install_missing() {

@@ -72,7 +72,7 @@ Argument Argument::from_number(double number) {
 
 Argument Argument::from_array(const detail::HostArray& array) {
   try {
-    const Tensor exact = host_tensor(array, core::dtype_for(array, core::shape_of(array).count()));
+    const Tensor exact = host_tensor(array, core::dtype_for(array, core::shape_of(array)));
     return exact.dtype() == DType::f64 ? Access::with_unrounded(host_tensor(array, DType::f32), exact) : exact;
   } catch (const InvalidError& error) {
     return {std::in_place, Fault{error.what()}};

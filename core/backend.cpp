@@ -40,7 +40,14 @@ Block Backend::take(DType dtype, std::size_t count) {
   return guarded([&] { return pool_.take(dtype, count); });
 }
 
+std::optional<Block> Backend::borrow(Block memory) {
+  memory.buffer = guarded([&] { return driver_->borrow(memory.dtype, memory.count, memory.address); });
+  memory.borrowed = true;
+  return memory.buffer != nullptr ? std::optional(memory) : std::nullopt;
+}
+
 void Backend::give_back(const Block& block) noexcept {
+  if (block.borrowed) return driver_->free(block.buffer);
   pool_.give_back(block);
   if (retired_) pool_.clear();
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "core/driver.hpp"
@@ -32,6 +33,8 @@ class Backend {
   Capabilities capabilities();
 
   Block take(DType dtype, std::size_t count);
+  /// The same memory as a block of this backend, if it can work on that.
+  std::optional<Block> borrow(Block memory);
   void give_back(const Block& block) noexcept;
   void upload(const Block& block, const void* data);
   void download(const Block& block, void* data);

@@ -62,6 +62,14 @@ Call::Call(const Definition& definition, std::span<const Argument> arguments)
   for (const Tensor& constant : definition.common(doubles).tensor_constants) inputs.push_back(&constant);
 }
 
+std::size_t Call::inputs_in(const Block& memory) const {
+  const auto start = [](const Block& block) { return reinterpret_cast<std::uintptr_t>(block.address); };
+  return static_cast<std::size_t>(std::ranges::count_if(inputs, [&](const Tensor* input) {
+    const std::optional<Block> other = Access::storage(*input).borrowed();
+    return other && start(*other) < start(memory) + memory.bytes() && start(memory) < start(*other) + other->bytes();
+  }));
+}
+
 void Call::add(const Argument& argument, const Parameter& parameter) {
   require_usable(argument, "argument", parameter.name);
   const auto& value = Access::value(argument);

@@ -44,6 +44,11 @@ class Call {
     return items;
   }
 
+  /// How many of the inputs are borrowed memory that overlaps this.
+  [[nodiscard]] std::size_t inputs_in(const Block& memory) const;
+
+  /// Borrowed memory that the result will be written to, so a backend may compute it there.
+  std::optional<Block> destination;
   /// The output's sizes, outermost first.
   Shape cells;
   /// Whether its precision is double. For one definition, that follows from `kinds`.

@@ -36,9 +36,14 @@ Changes::Changes(const Definition& definition, const Call& call, const Program& 
                                      parameter_for(definition, call, input)));
     }
   }
+  // This is asked before any storage is locked.
+  const bool may_spoil = program.may_fail || std::ranges::any_of(storages, [&](const auto& entry) {
+                           const std::optional<Block> memory = entry.first->borrowed();
+                           return memory && call.inputs_in(*memory) > 1;
+                         });
   changes_.reserve(storages.size());
   for (const auto& [storage, input] : storages) {
-    inputs.set(input, changes_.emplace_back(*storage, backend, program.may_fail).block().buffer);
+    inputs.set(input, changes_.emplace_back(*storage, backend, may_spoil).block().buffer);
   }
 }
 

@@ -56,30 +56,57 @@ bool fits(From value) {
 }
 
 template <typename T>
-bool exceeds_i32(const void* numbers, std::size_t count) {
-  return std::ranges::any_of(std::span(static_cast<const T*>(numbers), count),
-                             [](T value) { return std::cmp_greater(value, INT32_MAX); });
+bool exceeds_i32(const void* numbers, const Rows& rows) {
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    const std::span values(static_cast<const T*>(numbers) + (row * rows.stride), rows.length);
+    if (std::ranges::any_of(values, [](T value) { return std::cmp_greater(value, INT32_MAX); })) return true;
+  }
+  return false;
 }
 
-}  // namespace
-
-void convert(Format from, const void* source, Format to, void* destination, std::size_t count) {
+/// `rows` describes the source, and `stride` is the destination's.
+void convert(Format from, const void* source, const Rows& rows, Format to, void* destination, std::size_t stride) {
   with_type(from, [&]<typename From>(From) {
     with_type(to, [&]<typename To>(To) {
-      const auto* input = static_cast<const From*>(source);
-      auto* output = static_cast<To*>(destination);
-      for (std::size_t index = 0; index < count; ++index) {
-        if (!fits<To>(input[index])) refuse(fmt::format("{}", input[index]), index, to);
-        output[index] = static_cast<To>(+input[index]);
+      for (std::size_t row = 0; row < rows.count; ++row) {
+        const From* input = static_cast<const From*>(source) + (row * rows.stride);
+        To* output = static_cast<To*>(destination) + (row * stride);
+        for (std::size_t index = 0; index < rows.length; ++index) {
+          if (!fits<To>(input[index])) refuse(fmt::format("{}", input[index]), (row * rows.length) + index, to);
+          output[index] = static_cast<To>(+input[index]);
+        }
       }
     });
   });
 }
 
-DType dtype_for(const detail::HostArray& array, std::size_t count) {
+}  // namespace
+
+Rows::Rows(const Shape& shape, std::optional<std::size_t> row_stride) : length(shape.count()), stride(length) {
+  if (!row_stride || length == 0 || shape.rank() == 0) return;
+  count = static_cast<std::size_t>(shape[0]);
+  length /= count;
+  stride = *row_stride;
+  if (stride >= length) return;
+  throw InvalidError(fmt::format("a row of the shape {} has {} elements, so the row stride cannot be {}",
+                                 to_string(shape), length, stride));
+}
+
+void pack(Format from, const void* source, const Rows& rows, Format to, void* destination) {
+  convert(from, source, rows, to, destination, rows.length);
+}
+
+void unpack(Format from, const void* source, const Rows& rows, Format to, void* destination) {
+  Rows packed = rows;
+  packed.stride = rows.length;
+  convert(from, source, packed, to, destination, rows.stride);
+}
+
+DType dtype_for(const detail::HostArray& array, const Shape& shape) {
+  const Rows rows(shape, array.row_stride);
   switch (array.format) {
-    case Format::i64: return exceeds_i32<std::int64_t>(array.data, count) ? DType::u32 : DType::i32;
-    case Format::u64: return exceeds_i32<std::uint64_t>(array.data, count) ? DType::u32 : DType::i32;
+    case Format::i64: return exceeds_i32<std::int64_t>(array.data, rows) ? DType::u32 : DType::i32;
+    case Format::u64: return exceeds_i32<std::uint64_t>(array.data, rows) ? DType::u32 : DType::i32;
     default: return static_cast<DType>(array.format);
   }
 }

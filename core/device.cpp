@@ -23,6 +23,12 @@ const std::shared_ptr<core::Backend>& home(core::Candidates& candidates) {
   return first != nullptr && first->device()->kind == DeviceKind::cpu ? first->backend() : core::host();
 }
 
+void require_image(const Shape& shape) {
+  if ((shape.rank() == 3 || shape.rank() == 4) && shape[shape.rank() - 1] == 4) return;
+  throw InvalidError(
+      fmt::format("an image's shape is [rows, columns, 4] or [images, rows, columns, 4], not {}", to_string(shape)));
+}
+
 }  // namespace
 
 std::string_view to_string(DeviceKind kind) {
@@ -69,7 +75,7 @@ Kernel Device::load(std::span<const std::byte> saved, const LiveValues& live_val
 Tensor Device::copy(const detail::HostArray& array, const Shape* shape) const {
   const Shape own = core::shape_of(array);
   if (shape != nullptr) core::require_count(*shape, own.count());
-  const DType dtype = core::dtype_for(array, own.count());
+  const DType dtype = core::dtype_for(array, own);
   auto storage = std::make_shared<core::Storage>(core::place(home(*candidates_), dtype, array));
   return Access::belonging_to(candidates_, Access::tensor(std::move(storage), shape != nullptr ? *shape : own, dtype));
 }
@@ -83,12 +89,21 @@ Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape
   return Access::belonging_to(candidates_, Access::tensor(std::move(storage), shape, dtype));
 }
 
+Tensor Device::lent(const detail::HostArray& array, const Shape& shape, bool writable) const {
+  core::require_count(shape, static_cast<std::size_t>(array.sizes.front()));
+  const auto dtype = static_cast<DType>(array.format);
+  if (shape.count() == 0) return tensor({}, dtype, shape);
+  const core::Block memory{.address = const_cast<void*>(array.data), .dtype = dtype, .count = shape.count()};
+  return Access::belonging_to(candidates_, Access::tensor(std::make_shared<core::Storage>(memory, writable), shape, dtype));
+}
+
 Tensor Device::image(std::span<const std::uint8_t> rgba, const Shape& shape) const {
-  if ((shape.rank() != 3 && shape.rank() != 4) || shape[shape.rank() - 1] != 4) {
-    throw InvalidError(
-        fmt::format("an image's shape is [rows, columns, 4] or [images, rows, columns, 4], not {}", to_string(shape)));
-  }
-  Tensor pixels = tensor(std::as_bytes(rgba), DType::u8, shape);
+  require_image(shape);
+  return as_image(tensor(std::as_bytes(rgba), DType::u8, shape));
+}
+
+Tensor Device::as_image(Tensor pixels) {
+  require_image(pixels.shape());
   Access::mark_as_image(pixels);
   return pixels;
 }

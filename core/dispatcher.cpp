@@ -101,8 +101,12 @@ void Dispatcher::change(const std::function<void(Settings&)>& edit) {
 }
 
 Results Dispatcher::run(const Setup& setup, std::span<const Argument> arguments, Candidate* only) {
+  Call call(setup.definition, arguments);
+  return run(setup, call, only);
+}
+
+Results Dispatcher::run(const Setup& setup, Call& call, Candidate* only) {
   const Definition& definition = setup.definition;
-  Call call(definition, arguments);
   return translating(definition, [&] {
     const std::shared_ptr<Variant> variant = setup.variants->for_call(definition, call);
     supply_scalars(definition, *variant, calls_++, call);

@@ -37,6 +37,8 @@ class Dispatcher {
 
   /// `setup` is one that this has had. If `only` is given, no other candidate is tried.
   Results run(const Setup& setup, std::span<const Argument> arguments, Candidate* only = nullptr);
+  /// The same, for a call that was made with the setup's definition.
+  Results run(const Setup& setup, Call& call, Candidate* only = nullptr);
   /// Makes the results those of this kernel's `Device`.
   [[nodiscard]] Results adopt(Results results) const;
   /// What a call's result would be.

@@ -45,6 +45,8 @@ class Driver {
 
   virtual Capabilities capabilities() = 0;
   virtual polykern_buffer* allocate(DType dtype, std::size_t count) = 0;
+  /// A buffer that is the program's own memory; null if the device cannot work on that.
+  virtual polykern_buffer* borrow(DType dtype, std::size_t count, void* memory) = 0;
   virtual void free(polykern_buffer* buffer) noexcept = 0;
   virtual void* host_address(polykern_buffer* buffer) noexcept = 0;
   virtual void upload(polykern_buffer* buffer, const void* data) = 0;

@@ -32,10 +32,12 @@ SharedBuffer place(const std::shared_ptr<Backend>& backend, DType dtype, std::si
 }
 
 SharedBuffer place(const std::shared_ptr<Backend>& backend, DType dtype, const detail::HostArray& array) {
-  const std::size_t count = shape_of(array).count();
-  if (array.format == format_of(dtype)) return place(backend, dtype, count, array.data);
+  const Shape shape = shape_of(array);
+  const std::size_t count = shape.count();
+  const Rows rows(shape, array.row_stride);
+  if (array.format == format_of(dtype) && rows.stride == rows.length) return place(backend, dtype, count, array.data);
   auto converted = std::make_shared<const Buffer>(host(), dtype, count);
-  convert(array.format, array.data, format_of(dtype), converted->block().address, count);
+  pack(array.format, array.data, rows, format_of(dtype), converted->block().address);
   return backend == host() ? converted : place(backend, dtype, count, converted->block().address);
 }
 

@@ -39,7 +39,11 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
                                    to_string(dtype), to_string(shape), to_string(output.dtype()),
                                    to_string(output.shape())));
   }
-  Access::storage(output).write(Access::storage(dispatcher_->run(*setup, arguments).result));
+  core::Storage& storage = Access::storage(output);
+  storage.require_writable();
+  if (const std::optional<core::Block> memory = storage.borrowed(); memory && call.inputs_in(*memory) == 0)
+    call.destination = memory;
+  storage.write(Access::storage(dispatcher_->run(*setup, call).result));
 }
 
 std::vector<Sample> Kernel::sample(std::span<const Argument> arguments, std::span<const Cell> cells) const {

@@ -29,8 +29,10 @@ Results launch(const Definition& definition, const ir::Kernel& kernel, const Pro
   auto outputs = call.list<polykern_buffer*>(kernel.outputs.size());
   for (const ir::Output& output : kernel.outputs) {
     shapes.push_back(shape_of(output, call));
-    buffers.push_back(
-        std::make_shared<const Buffer>(backend, static_cast<DType>(output.element), shapes.back().count()));
+    const bool in_place = buffers.empty() && call.destination && !program.may_fail;
+    SharedBuffer buffer = in_place ? borrow(backend, *call.destination) : nullptr;
+    if (!buffer) buffer = std::make_shared<const Buffer>(backend, static_cast<DType>(output.element), shapes.back().count());
+    buffers.push_back(std::move(buffer));
     outputs.push_back(buffers.back()->block().buffer);
   }
 

@@ -9,15 +9,29 @@
 namespace polykern::core {
 namespace {
 
+void check(polykern_status status, const polykern_message& message) {
+  if (status == POLYKERN_OK) return;
+  throw BackendError(status, std::string(message.text, strnlen(message.text, sizeof message.text)));
+}
+
 /// Calls an entry whose last parameter is the message.
 template <typename Entry, typename... Values>
 void call(Entry entry, Values... values) {
   if (entry == nullptr) throw BackendError(POLYKERN_UNSUPPORTED, "its plugin cannot do that");
   polykern_message message;
   message.text[0] = '\0';
+  check(entry(values..., &message), message);
+}
+
+/// The same, for work that has another way. Says whether the plugin did it.
+template <typename Entry, typename... Values>
+bool try_call(Entry entry, Values... values) {
+  if (entry == nullptr) return false;
+  polykern_message message;
+  message.text[0] = '\0';
   const polykern_status status = entry(values..., &message);
-  if (status == POLYKERN_OK) return;
-  throw BackendError(status, std::string(message.text, strnlen(message.text, sizeof message.text)));
+  if (status != POLYKERN_UNSUPPORTED) check(status, message);
+  return status == POLYKERN_OK;
 }
 
 /// A static handle that was made before its driver was loaded dies after that driver has torn itself down, and NVIDIA's
@@ -101,6 +115,12 @@ class PluginDriver final : public Driver {
     return buffer;
   }
 
+  polykern_buffer* borrow(DType dtype, std::size_t count, void* memory) override {
+    polykern_buffer* buffer = nullptr;
+    const auto element = static_cast<polykern_element>(dtype);
+    return try_call(table_.borrow, device_, element, count, memory, &buffer) ? buffer : nullptr;
+  }
+
   void free(polykern_buffer* buffer) noexcept override {
     if (!exiting) table_.free(device_, buffer);
   }
@@ -112,15 +132,7 @@ class PluginDriver final : public Driver {
   void upload(polykern_buffer* buffer, const void* data) override { call(table_.upload, device_, buffer, data); }
   void download(polykern_buffer* buffer, void* data) override { call(table_.download, device_, buffer, data); }
 
-  bool copy(polykern_buffer* from, polykern_buffer* to) override {
-    try {
-      call(table_.copy, device_, from, to);
-      return true;
-    } catch (const BackendError& error) {
-      if (error.status != POLYKERN_UNSUPPORTED) throw;
-      return false;
-    }
-  }
+  bool copy(polykern_buffer* from, polykern_buffer* to) override { return try_call(table_.copy, device_, from, to); }
 
   std::unique_ptr<Program> compile(Code& code) override {
     return std::make_unique<PluginProgram>(table_, device_, code.simplified());

@@ -15,6 +15,7 @@ struct Block {
   void* address = nullptr;  ///< Null unless the host can use the memory directly.
   DType dtype = DType::f32;
   std::size_t count = 0;
+  bool borrowed = false;  ///< It is the program's own memory, and no pool's.
 
   [[nodiscard]] std::size_t bytes() const { return count * size_of(dtype); }
 };

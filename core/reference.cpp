@@ -11,8 +11,9 @@ namespace polykern::core {
 namespace {
 
 struct HostMemory {
-  std::unique_ptr<std::byte[]> bytes;  // NOLINT(modernize-avoid-c-arrays): a vector would write every page twice.
+  std::byte* bytes = nullptr;
   std::size_t size = 0;
+  std::unique_ptr<std::byte[]> own{};  // NOLINT(modernize-avoid-c-arrays): a vector would write every page twice.
 };
 
 HostMemory& unwrap(polykern_buffer* buffer) { return *reinterpret_cast<HostMemory*>(buffer); }
@@ -26,7 +27,7 @@ class InterpretedProgram final : public Program {
   [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
     std::vector<void*> outputs;
     for (polykern_buffer* output : std::span(launch.outputs, kernel_.outputs.size())) {
-      outputs.push_back(unwrap(output).bytes.get());
+      outputs.push_back(unwrap(output).bytes);
     }
     ir::interpret(kernel_, host_arguments(kernel_, launch), outputs);
     return {};
@@ -43,22 +44,27 @@ class ReferenceDriver final : public Driver {
   polykern_buffer* allocate(DType dtype, std::size_t count) override {
     auto memory = std::make_unique<HostMemory>();
     memory->size = count * size_of(dtype);
-    memory->bytes.reset(new (std::nothrow) std::byte[memory->size]);
-    if (!memory->bytes) {
+    memory->own.reset(new (std::nothrow) std::byte[memory->size]);
+    memory->bytes = memory->own.get();
+    if (!memory->own) {
       throw BackendError(POLYKERN_OUT_OF_MEMORY, fmt::format("out of host memory for {} bytes", memory->size));
     }
     return reinterpret_cast<polykern_buffer*>(memory.release());
   }
 
+  polykern_buffer* borrow(DType dtype, std::size_t count, void* memory) override {
+    return reinterpret_cast<polykern_buffer*>(new HostMemory{static_cast<std::byte*>(memory), count * size_of(dtype)});
+  }
+
   void free(polykern_buffer* buffer) noexcept override { delete &unwrap(buffer); }
-  void* host_address(polykern_buffer* buffer) noexcept override { return unwrap(buffer).bytes.get(); }
+  void* host_address(polykern_buffer* buffer) noexcept override { return unwrap(buffer).bytes; }
 
   void upload(polykern_buffer* buffer, const void* data) override {
-    std::copy_n(static_cast<const std::byte*>(data), unwrap(buffer).size, unwrap(buffer).bytes.get());
+    std::copy_n(static_cast<const std::byte*>(data), unwrap(buffer).size, unwrap(buffer).bytes);
   }
 
   void download(polykern_buffer* buffer, void* data) override {
-    std::copy_n(unwrap(buffer).bytes.get(), unwrap(buffer).size, static_cast<std::byte*>(data));
+    std::copy_n(unwrap(buffer).bytes, unwrap(buffer).size, static_cast<std::byte*>(data));
   }
 
   std::unique_ptr<Program> compile(Code& code) override {
@@ -81,7 +87,7 @@ ir::HostArguments host_arguments(const ir::Kernel& kernel, const polykern_launch
   for (std::size_t index = 0; index < kernel.inputs.size(); ++index) {
     const polykern_input& input = launch.inputs[index];
     arguments.inputs.push_back(
-        {unwrap(input.buffer).bytes.get(), {input.shape, input.shape + kernel.inputs[index].shape.size()}});
+        {unwrap(input.buffer).bytes, {input.shape, input.shape + kernel.inputs[index].shape.size()}});
   }
   return arguments;
 }

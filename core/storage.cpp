@@ -17,11 +17,42 @@ void download(const Buffer& buffer, Moment moment, void* into) {
   }
 }
 
+[[noreturn]] void refuse_write() { throw InvalidError("the tensor is borrowed from a const range, so it cannot change"); }
+
 }  // namespace
+
+SharedBuffer borrow(const std::shared_ptr<Backend>& backend, const Block& memory) {
+  const std::optional<Block> block = backend->borrow(memory);
+  return block ? std::make_shared<const Buffer>(backend, *block) : nullptr;
+}
+
+std::optional<Block> Storage::borrowed() const {
+  const std::scoped_lock lock(mutex_);
+  return version_.is_borrowed() ? std::optional(version_.origin->block()) : std::nullopt;
+}
+
+void Storage::require_writable() const {
+  const std::scoped_lock lock(mutex_);
+  if (version_.read_only) refuse_write();
+}
 
 SharedBuffer Storage::on(const std::shared_ptr<Backend>& backend) {
   const std::scoped_lock lock(mutex_);
-  return find_or_copy(backend);
+  return version_.is_borrowed() ? lend(backend, true) : find_or_copy(backend);
+}
+
+SharedBuffer Storage::lend(const std::shared_ptr<Backend>& backend, bool in_place) const {
+  const Block& memory = version_.origin->block();
+  if (SharedBuffer same = in_place ? borrow(backend, memory) : nullptr) return same;
+  auto copy = std::make_shared<const Buffer>(backend, memory.dtype, memory.count);
+  backend->upload(copy->block(), memory.address);
+  return copy;
+}
+
+void Storage::fill(const Buffer& source, Moment moment) {
+  if (version_.read_only) refuse_write();
+  void* memory = version_.origin->block().address;
+  if (source.block().address != memory) download(source, moment, memory);
 }
 
 const SharedBuffer& Storage::find_or_copy(const std::shared_ptr<Backend>& backend) {
@@ -73,6 +104,7 @@ void Storage::read(void* into) const {
   const Moment moment = version_.moment;
   lock.unlock();
   if (!near) return download(*origin, moment, into);
+  if (near->block().address == into) return;
   // Host memory can be read even if its backend has failed.
   std::copy_n(static_cast<const std::byte*>(near->block().address), near->block().bytes(),
               static_cast<std::byte*>(into));
@@ -80,13 +112,18 @@ void Storage::read(void* into) const {
 
 void Storage::write(SharedBuffer origin) {
   const std::scoped_lock lock(mutex_);
+  if (origin && version_.is_borrowed()) return fill(*origin, 0);
   version_ = {std::move(origin)};
 }
 
 void Storage::write(const Storage& other) {
+  if (const std::optional<Block> memory = borrowed()) {
+    require_writable();
+    return other.read(memory->address);
+  }
   std::unique_lock others(other.mutex_);
   other.require_numbers();
-  Version version = other.version_;
+  Version version = other.version_.is_borrowed() ? Version{other.lend(host(), false)} : other.version_;
   others.unlock();
   const std::scoped_lock lock(mutex_);
   version_ = std::move(version);
@@ -109,21 +146,29 @@ void Storage::require_numbers() const {
       "a tensor has no numbers: it was released, or it only stands for a value in a pipeline's recording");
 }
 
-Storage::Change::Change(Storage& storage, const std::shared_ptr<Backend>& backend, bool may_fail)
+Storage::Change::Change(Storage& storage, const std::shared_ptr<Backend>& backend, bool may_spoil)
     : storage_(&storage), lock_(storage.mutex_) {
+  if (storage.version_.is_borrowed()) {
+    if (storage.version_.read_only) refuse_write();
+    buffer_ = storage.lend(backend, !may_spoil);
+    return;
+  }
   const SharedBuffer& held = storage.find_or_copy(backend);
-  const bool in_place = held.use_count() == 1 && (!may_fail || !storage.version_.copies.empty());
+  const bool in_place = held.use_count() == 1 && (!may_spoil || !storage.version_.copies.empty());
   // Unlike the count, this copy of the pointer orders what follows after the reads of those who have let go.
   buffer_ = held;
   if (!in_place) buffer_ = storage.duplicate(*buffer_);
 }
 
-void Storage::Change::commit(Moment moment) { storage_->version_ = {buffer_, moment}; }
+void Storage::Change::commit(Moment moment) {
+  if (storage_->version_.is_borrowed()) return storage_->fill(*buffer_, moment);
+  storage_->version_ = {buffer_, moment};
+}
 
 void Storage::Change::abandon(const std::string& reason) {
   Version& version = storage_->version_;
   std::erase(version.copies, buffer_);
-  if (version.origin != buffer_) return;
+  if (version.origin != buffer_ && !buffer_->block().borrowed) return;
   if (version.copies.empty()) {
     version = {.lost = std::make_shared<const std::string>("a tensor was lost, as a call failed while changing it: " +
                                                            reason)};

@@ -17,6 +17,7 @@ class Buffer {
  public:
   Buffer(std::shared_ptr<Backend> backend, DType dtype, std::size_t count)
       : backend_(std::move(backend)), block_(backend_->take(dtype, count)) {}
+  Buffer(std::shared_ptr<Backend> backend, const Block& block) : backend_(std::move(backend)), block_(block) {}
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { backend_->give_back(block_); }
@@ -31,8 +32,12 @@ class Buffer {
 
 using SharedBuffer = std::shared_ptr<const Buffer>;
 
+/// The program's own memory as a buffer of this backend; null if it cannot work on that.
+SharedBuffer borrow(const std::shared_ptr<Backend>& backend, const Block& memory);
+
 /// Safe to use from several threads. A write starts a new version, and whoever holds a buffer of the old one goes on
-/// seeing that.
+/// seeing that. Borrowed memory is the exception: the program may change it between calls, so it has no versions and
+/// no copies, and a write goes into it.
 ///
 /// If the numbers are lost, or were never computed, that is thrown as a plain `Error`, since no backend could do
 /// better. `BackendError` is for the backend that they are going to.
@@ -45,11 +50,19 @@ class Storage {
   /// `origin` is filled by the launches up to `moment` on its backend. Without one, there are no numbers.
   explicit Storage(SharedBuffer origin, Moment moment = 0) : version_{std::move(origin), moment} {}
 
+  /// It stands for the program's own memory.
+  Storage(const Block& memory, bool writable) : version_{.origin = borrow(host(), memory), .read_only = !writable} {}
+
+  /// That memory, if it does.
+  [[nodiscard]] std::optional<Block> borrowed() const;
+  /// Throws `InvalidError` if it was borrowed as `const`.
+  void require_writable() const;
+
   /// The copy on a backend, which is made if there is none.
   SharedBuffer on(const std::shared_ptr<Backend>& backend);
   void read(void* into) const;
   [[nodiscard]] bool has_numbers() const;
-  /// Starts a new version, without the old one's copies.
+  /// Starts a new version, without the old one's copies. `origin` is on the host, or null to release the numbers.
   void write(SharedBuffer origin);
   /// Starts a new version with the numbers that another has now.
   void write(const Storage& other);
@@ -62,13 +75,20 @@ class Storage {
     SharedBuffer origin{};
     Moment moment = 0;
     std::vector<SharedBuffer> copies{};
+    bool read_only = false;
     // Without an origin:
     std::optional<Block> zeros{};
     Refusal lost{};
+
+    [[nodiscard]] bool is_borrowed() const { return origin && origin->block().borrowed; }
   };
 
   /// Afterwards there is an origin.
   void require_numbers() const;
+  /// For one call: the borrowed memory itself, if that is allowed and the backend can, and otherwise a copy.
+  [[nodiscard]] SharedBuffer lend(const std::shared_ptr<Backend>& backend, bool in_place) const;
+  /// Writes into the borrowed memory.
+  void fill(const Buffer& source, Moment moment);
   const SharedBuffer& find_or_copy(const std::shared_ptr<Backend>& backend);
   /// A buffer of its own for the numbers, which the version does not keep.
   SharedBuffer duplicate(const Buffer& source);
@@ -81,10 +101,10 @@ class Storage {
 };
 
 /// A buffer with a storage's numbers, for a launch to change. Nothing else can use the storage meanwhile. The buffer is
-/// the storage's own, unless someone else holds that, or a launch that `may_fail` would spoil the only copy.
+/// the storage's own, unless someone else holds that, or the launch `may_spoil` the only copy.
 class Storage::Change {
  public:
-  Change(Storage& storage, const std::shared_ptr<Backend>& backend, bool may_fail);
+  Change(Storage& storage, const std::shared_ptr<Backend>& backend, bool may_spoil);
 
   [[nodiscard]] const Block& block() const { return buffer_->block(); }
   /// Starts a new version with the buffer.

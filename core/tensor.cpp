@@ -11,6 +11,17 @@
 #include "core/storage.hpp"
 
 namespace polykern {
+namespace {
+
+void read_into(const Tensor& tensor, detail::Format format, void* into, const core::Rows& rows) {
+  const core::Storage& storage = detail::Access::storage(tensor);
+  if (format == core::format_of(tensor.dtype()) && rows.stride == rows.length) return storage.read(into);
+  const core::Buffer stored(core::host(), tensor.dtype(), tensor.shape().count());
+  storage.read(stored.block().address);
+  core::unpack(core::format_of(tensor.dtype()), stored.block().address, rows, format, into);
+}
+
+}  // namespace
 
 void Tensor::read_bytes(std::span<std::byte> into) const {
   const std::size_t bytes = shape_.count() * size_of(dtype_);
@@ -20,13 +31,15 @@ void Tensor::read_bytes(std::span<std::byte> into) const {
 
 void Tensor::read_as(detail::Format format, void* into, std::size_t count) const {
   core::require_count(shape_, count);
-  if (format == core::format_of(dtype_)) {
-    storage_->read(into);
-    return;
+  read_into(*this, format, into, core::Rows(shape_));
+}
+
+void Tensor::read_rows(detail::Format format, void* into, const Shape& shape, std::size_t row_stride) const {
+  if (shape != shape_) {
+    throw InvalidError(fmt::format("the tensor has the shape {}, and the rows to read it into have {}", to_string(shape_),
+                                   to_string(shape)));
   }
-  const core::Buffer stored(core::host(), dtype_, count);
-  storage_->read(stored.block().address);
-  core::convert(core::format_of(dtype_), stored.block().address, format, into, count);
+  read_into(*this, format, into, core::Rows(shape, row_stride));
 }
 
 void Tensor::write_array(const detail::HostArray& array) const {

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+include(functions.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(core)
@@ -18,3 +19,5 @@ add_subdirectory(maths)
 add_subdirectory(fuzz)
 add_subdirectory(faults)
 add_subdirectory(load)
+add_subdirectory(docs)
+add_subdirectory(install)

@@ -39,9 +39,9 @@ file(MAKE_DIRECTORY ${link_directory})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tests/conformance ${link} SYMBOLIC)
 target_compile_definitions(polykern_command PRIVATE POLYKERN_CASES="${cases}" POLYKERN_RELEASE="${PROJECT_VERSION}")
 set_target_properties(polykern_command PROPERTIES OUTPUT_NAME polykern INSTALL_RPATH "$ORIGIN/${libraries}")
-install(TARGETS polykern_command)
+install(TARGETS polykern_command COMPONENT tools)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/tests/conformance DESTINATION ${CMAKE_INSTALL_DATADIR}/polykern
-        FILES_MATCHING PATTERN "*.json")
+        COMPONENT tools FILES_MATCHING PATTERN "*.json")
 
 add_executable(polykern-demo demo.cpp)
 polykern_target(polykern-demo)

@@ -60,8 +60,8 @@ polykern_status list(void (*found)(void*, const polykern_device_info*), void* co
   });
 }
 
-polykern_status open(std::uint32_t index, const polykern_option* options, std::size_t count, polykern_device** device,
-                     polykern_message* message) {
+polykern_status open_one(std::uint32_t index, const polykern_option* options, std::size_t count,
+                         polykern_device** device, polykern_message* message) {
   return guarded(message, [&] {
     Properties named;
     for (const polykern_option& option : std::span(options, count)) named.emplace_back(option.name, option.value);
@@ -90,6 +90,16 @@ polykern_status allocate(polykern_device* device, polykern_element element, std:
     *buffer = reinterpret_cast<polykern_buffer*>(
         unwrap(device)->allocate(static_cast<ir::Element>(element), count).release());
   });
+}
+
+polykern_status borrow(polykern_device* device, polykern_element element, std::uint64_t count, void* memory,
+                       polykern_buffer** buffer, polykern_message* message) {
+  const polykern_status status = guarded(message, [&] {
+    *buffer = reinterpret_cast<polykern_buffer*>(
+        unwrap(device)->borrow(static_cast<ir::Element>(element), count, memory).release());
+  });
+  if (status != POLYKERN_OK || *buffer != nullptr) return status;
+  return report(POLYKERN_UNSUPPORTED, "it cannot work on that memory", message);
 }
 
 polykern_status export_code(const char* target, const std::uint8_t* bytes, std::size_t size,
@@ -139,7 +149,7 @@ constexpr polykern_plugin_table kTable{
     .size = sizeof(polykern_plugin_table),
     .version = POLYKERN_PLUGIN_VERSION,
     .list_devices = list,
-    .open = open,
+    .open = open_one,
     .close = [](polykern_device* device) { delete device; },
     .capabilities = capabilities,
     .allocate = allocate,
@@ -174,6 +184,7 @@ constexpr polykern_plugin_table kTable{
     .copy = [](polykern_device*, polykern_buffer* from, polykern_buffer* to,
                polykern_message* message) { return guarded(message, [&] { unwrap(to)->copy_from(*unwrap(from)); }); },
     .may_fail = [](polykern_device*, polykern_program* program) { return unwrap(program)->may_fail() ? 1 : 0; },
+    .borrow = borrow,
 };
 
 }  // namespace

@@ -37,6 +37,7 @@ class Object {
   virtual ~Object() = default;
 };
 
+/// The elements of one tensor on the device.
 class Buffer : public Object {
  public:
   virtual void upload(const void* data) = 0;
@@ -63,6 +64,7 @@ class Launch {
   const polykern_launch& launch_;
 };
 
+/// A compiled kernel.
 class Program : public Object {
  public:
   virtual polykern_ticket launch(const Launch& launch) = 0;
@@ -79,6 +81,7 @@ class Program : public Object {
 /// Names and values.
 using Properties = std::vector<std::pair<std::string, std::string>>;
 
+/// An open device. It outlives its buffers and programs.
 class Device : public Object {
  public:
   virtual Properties capabilities() = 0;
@@ -86,6 +89,11 @@ class Device : public Object {
   /// The kernel is verified, in `ir::Form::structured`.
   virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
   virtual void wait(std::uint64_t ticket) = 0;
+
+  /// For a device that can work on the program's memory where it lies. Null has the numbers copied.
+  virtual std::unique_ptr<Buffer> borrow(ir::Element /*element*/, std::uint64_t /*count*/, void* /*memory*/) {
+    return nullptr;
+  }
 
   /// Brackets the launches of a pipeline.
   virtual void gather(bool /*on*/) noexcept {}
@@ -108,6 +116,7 @@ class Device : public Object {
   virtual std::unique_ptr<Program> load(const ir::Kernel& /*kernel*/, std::string_view /*saved*/) { return nullptr; }
 };
 
+/// A device that could be opened.
 struct DeviceInfo {
   polykern_device_kind kind = POLYKERN_SOFTWARE_GPU;
   std::string name{};

@@ -1,7 +1,3 @@
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-find_package(TBB REQUIRED)
-find_library(SLEEF_LIBRARY sleef REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 polykern_backend(cpu ${sources})
 target_include_directories(polykern_cpu SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -6,8 +6,6 @@
 #include <atomic>
 #include <new>
 
-#include "backends/cpu/entry.hpp"
-
 namespace polykern::cpu {
 namespace {
 
@@ -34,6 +32,22 @@ Memory allocate_memory(std::size_t bytes) {
 
 Buffer::Buffer(ir::Element element, std::uint64_t count)
     : bytes_(bytes_in(element, count)), memory_(allocate_memory(bytes_)) {}
+
+Buffer::Buffer(ir::Element element, std::uint64_t count, void* borrowed)
+    : bytes_(bytes_in(element, count)),
+      memory_(static_cast<std::byte*>(borrowed), [](std::byte* /*start*/) {}),
+      edges_(allocate_memory(2 * kEdge)) {
+  const std::size_t edge = std::min(kEdge, bytes_);
+  std::copy_n(memory_.get(), edge, edges_.get());
+  std::copy_n(memory_.get() + bytes_ - edge, edge, edges_.get() + (2 * kEdge) - edge);
+}
+
+EdgeShifts Buffer::edge_shifts() const {
+  if (!is_borrowed()) return {};
+  const std::uint64_t shift =
+      reinterpret_cast<std::uintptr_t>(edges_.get()) - reinterpret_cast<std::uintptr_t>(memory_.get());
+  return {shift, shift + (2 * kEdge) - bytes_};
+}
 
 void Buffer::upload(const void* data) { std::copy_n(static_cast<const std::byte*>(data), bytes_, memory_.get()); }
 

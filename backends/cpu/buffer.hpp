@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "backends/common/backend.hpp"
+#include "backends/cpu/entry.hpp"
 
 namespace polykern::cpu {
 
@@ -20,6 +21,13 @@ Memory allocate_memory(std::size_t bytes);
 class Buffer : public backend::Buffer {
  public:
   Buffer(ir::Element element, std::uint64_t count);
+  /// In the program's own memory. It copies the edges as they are now.
+  Buffer(ir::Element element, std::uint64_t count, void* borrowed);
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] bool is_borrowed() const { return edges_ != nullptr; }
+  /// As `ArgumentLayout::input_edge` has them.
+  [[nodiscard]] EdgeShifts edge_shifts() const;
 
   void upload(const void* data) override;
   void download(void* data) override;
@@ -28,6 +36,7 @@ class Buffer : public backend::Buffer {
  private:
   std::size_t bytes_;
   Memory memory_;
+  Memory edges_;
 };
 
 }  // namespace polykern::cpu

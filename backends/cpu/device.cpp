@@ -27,6 +27,9 @@ class Device : public backend::Device {
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return std::make_unique<Buffer>(element, count);
   }
+  std::unique_ptr<backend::Buffer> borrow(ir::Element element, std::uint64_t count, void* memory) override {
+    return std::make_unique<Buffer>(element, count, memory);
+  }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
     return std::make_unique<Program>(kernel, make_plans(kernel, target_, optimize_), target_, workers_);
   }

@@ -1,6 +1,7 @@
 // What generated code and the host agree on.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -14,6 +15,11 @@ inline constexpr std::size_t kAlignment = 64;
 
 /// This many bytes before and after an input can be read, so that a load of a whole vector needs no mask.
 inline constexpr std::size_t kPadding = 1024;
+
+/// Borrowed memory has no padding. A load that would leave it goes to a padded copy of this many bytes from each end,
+/// which is at least the widest load.
+inline constexpr std::size_t kEdge = 512;
+using EdgeShifts = std::array<std::uint64_t, 2>;
 
 /// Runs a rectangle of cells, which is not empty. `y_begin` is a multiple of the sweep's rows, and unless it is ragged,
 /// `x_begin` is one of its step. The result has bit n set if a cell ran into the `ir::Failure` n.
@@ -35,9 +41,11 @@ class ArgumentLayout {
   static std::size_t grid(std::size_t axis) { return axis; }
   /// 1 if the outputs are to bypass the cache.
   static std::size_t streams() { return 3; }
-  static std::size_t input_address(std::size_t input) { return 4 + (input * (2 + ir::kMaxRank)); }
+  static std::size_t input_address(std::size_t input) { return 4 + (input * (4 + ir::kMaxRank)); }
   static std::size_t input_count(std::size_t input) { return input_address(input) + 1; }
-  static std::size_t input_length(std::size_t input, std::size_t axis) { return input_address(input) + 2 + axis; }
+  /// The bytes from the input's start (0) or end (1) to the copy of that edge; 0 for an input with padding.
+  static std::size_t input_edge(std::size_t input, std::size_t end) { return input_address(input) + 2 + end; }
+  static std::size_t input_length(std::size_t input, std::size_t axis) { return input_address(input) + 4 + axis; }
   [[nodiscard]] std::size_t output_address(std::size_t output) const { return outputs_ + output; }
   [[nodiscard]] std::size_t scalar(std::size_t index) const { return scalars_ + index; }
   [[nodiscard]] std::size_t size() const { return size_; }

@@ -40,14 +40,16 @@ bool never_overflows(const ir::Instruction& instruction, const ir::Ranges& range
 
 }  // namespace
 
-Fetches::Fetches(Code& code, const ir::Kernel& kernel, Values& values)
-    : code_(code), kernel_(kernel), values_(values), lanes_(values.lanes()), forms_(kernel), groups_(kernel, forms_) {}
+Fetches::Fetches(Code& code, const Sweep& sweep, Values& values)
+    : code_(code), kernel_(sweep.kernel), borrows_(sweep.borrows), values_(values), lanes_(values.lanes()), forms_(kernel_), groups_(kernel_, forms_) {}
 
 Vectors Fetches::fetch(const ir::Instruction& fetch) {
   const ir::Element element = kernel_.inputs[fetch.target].element;
-  const Array array{code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()),
+  Array array{code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()),
                     code_.type_of(element),
                     code_.argument(ArgumentLayout::input_count(fetch.target), code_.getInt64Ty())};
+  for (std::size_t end = 0; borrows_ && end < array.edges.size(); ++end)
+    array.edges.at(end) = code_.argument(ArgumentLayout::input_edge(fetch.target, end), code_.getInt64Ty());
   const ir::Value offset = fetch.operands[0];
   const ir::Value valid = fetch.operands[1];
   const ir::Pattern pattern = lanes_.of(offset);
@@ -58,7 +60,8 @@ Vectors Fetches::fetch(const ir::Instruction& fetch) {
   // Some lane is running, and the padding is long enough for the others.
   const auto span = static_cast<std::size_t>(std::abs(pattern.stride)) * values_.vectors() * code_.target().lanes();
   const bool near = values_.all_running() || (pattern.stride > 0 && 2 * span * ir::size_of(element) <= kPadding);
-  if (pattern.linear() && is_dense(pattern.stride, element) && valid_alike && near) {
+  const bool inside = values_.all_running() && std::abs(pattern.stride) == 1;
+  if (pattern.linear() && is_dense(pattern.stride, element) && valid_alike && (borrows_ ? inside : near)) {
     Vectors run = load_run(code_, array, widened(offset), pattern.stride, values_.lane(valid), values_.vectors());
     for (Value*& vector : run) vector = extended(code_, vector, element);
     return run;
@@ -88,7 +91,7 @@ Value* Fetches::load(const ir::Instruction& fetch, const Access& access) {
   const std::int64_t span = pattern.stride * (code_.target().lanes() - 1);
   if (pattern.linear() && is_dense(pattern.stride, element)) {
     Value* lowest = address_of(access, 0, std::min<std::int64_t>(span, 0), std::abs(span) + 1);
-    return extended(code_, load_strided(code_, access.array.element, lowest, pattern.stride), element);
+    return extended(code_, load_strided(code_, access.array, access.array.element, lowest, pattern.stride), element);
   }
   if (pattern.stride == 1) {
     if (Value* clamped = load_clamped(access, 0, access.array.element, 1)) return extended(code_, clamped, element);
@@ -111,7 +114,7 @@ Value* Fetches::load_words(const Access& access, std::int64_t back) {
   const ir::Pattern pattern = lanes_.of(access.offset);
   const std::int64_t unit = 4 / Code::bytes_of(access.array.element);
   if (pattern.linear() && pattern.stride == unit) {
-    return load_strided(code_, code_.getInt32Ty(), address_of(access, 0, -back, unit * code_.target().lanes()), 1);
+    return load_strided(code_, access.array, code_.getInt32Ty(), address_of(access, 0, -back, unit * code_.target().lanes()), 1);
   }
   if (Value* clamped = load_clamped(access, back, code_.getInt32Ty(), unit)) return clamped;
   Value* offsets = values_.vector(access.offset, access.vector);
@@ -124,7 +127,7 @@ Vectors Fetches::load_quads(const Access& access, std::int64_t back) {
   Vectors addresses;
   for (unsigned lane = 0; lane < code_.target().lanes(); ++lane)
     addresses.push_back(address_of(access, lane, -back, 4));
-  return load_transposed(code_, access.array.element, addresses);
+  return load_transposed(code_, access.array, addresses);
 }
 
 Value* Fetches::load_clamped(const Access& access, std::int64_t back, llvm::Type* element, std::int64_t unit) {
@@ -139,7 +142,7 @@ Value* Fetches::load_clamped(const Access& access, std::int64_t back, llvm::Type
   if (!index) return nullptr;
   Value* places = code_.CreateSub(values_.vector(index, access.vector),
                                   code_.splat(values_.lane(index, access.vector * code_.target().lanes())));
-  Value* window = load_strided(code_, element, address_of(access, 0, -back, unit * code_.target().lanes()), 1);
+  Value* window = load_strided(code_, access.array, element, address_of(access, 0, -back, unit * code_.target().lanes()), 1);
   return permute(code_, window, places);
 }
 
@@ -161,7 +164,7 @@ Value* Fetches::load_likely_dense(const Access& access) {
       code_.any(code_.CreateICmpNE(offsets, code_.ramp(values_.lane(access.offset, access.vector * lanes), 1)));
   return code_.choose(
       code_.CreateNot(uneven),
-      [&] { return load_strided(code_, access.array.element, address_of(access, 0, 0, lanes), 1); },
+      [&] { return load_strided(code_, access.array, access.array.element, address_of(access, 0, 0, lanes), 1); },
       [&] { return gather(code_, access.array, nearby(code_, access.array, offsets, 0)); });
 }
 

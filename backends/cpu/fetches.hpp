@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/cpu/memory.hpp"
+#include "backends/cpu/sweep.hpp"
 #include "backends/cpu/values.hpp"
 #include "ir/passes/lanes/fetch_groups.hpp"
 
@@ -12,7 +13,7 @@ namespace polykern::cpu {
 
 class Fetches {
  public:
-  Fetches(Code& code, const ir::Kernel& kernel, Values& values);
+  Fetches(Code& code, const Sweep& sweep, Values& values);
 
   /// The result, as `Values::define` takes it.
   Vectors fetch(const ir::Instruction& fetch);
@@ -49,6 +50,7 @@ class Fetches {
 
   Code& code_;
   const ir::Kernel& kernel_;
+  bool borrows_;
   Values& values_;
   const ir::Lanes& lanes_;
   ir::AffineForms forms_;

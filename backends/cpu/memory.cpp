@@ -25,6 +25,19 @@ Value* load_input(Code& code, llvm::Type* type, Value* address) {
   return load;
 }
 
+/// Where these bytes of the array can be loaded from, for an address or a vector of them.
+Value* readable(Code& code, const Array& array, Value* address, std::uint64_t bytes) {
+  if (array.edges[0] == nullptr) return address;
+  const auto wide = [&](Value* scalar) { return address->getType()->isVectorTy() ? code.splat(scalar) : scalar; };
+  Value* start = wide(code.CreatePtrToInt(array.address, code.getInt64Ty()));
+  Value* place = code.CreateSub(code.CreatePtrToInt(address, start->getType()), start);
+  Value* size = code.CreateMul(array.count, code.getInt64(Code::bytes_of(array.element)));
+  Value* late = code.CreateICmpSGT(place, wide(code.CreateSub(size, code.getInt64(bytes))));
+  Value* shift = code.CreateSelect(code.CreateIsNeg(place), wide(array.edges[0]),
+                                   code.CreateSelect(late, wide(array.edges[1]), Code::zero(place->getType())));
+  return code.CreateGEP(code.getInt8Ty(), address, shift);
+}
+
 /// The address of an element or, if it is not valid, one with `reach` zeros on both sides.
 Value* address_or_zeros(Code& code, const Array& array, Value* offset, Value* valid, std::int64_t reach) {
   Value* address = code.CreateGEP(array.element, array.address, offset);
@@ -100,10 +113,12 @@ Value* load_one(Code& code, const Array& array, Value* offset, Value* valid) {
   return load_input(code, array.element, address_or_zeros(code, array, offset, valid, 0));
 }
 
-Value* load_strided(Code& code, llvm::Type* element, Value* lowest, std::int64_t stride) {
+Value* load_strided(Code& code, const Array& array, llvm::Type* element, Value* lowest, std::int64_t stride) {
   const unsigned lanes = code.target().lanes();
   const auto distance = static_cast<unsigned>(std::abs(stride));
-  Value* window = load_input(code, llvm::FixedVectorType::get(element, lanes * std::bit_ceil(distance)), lowest);
+  const unsigned length = lanes * std::bit_ceil(distance);
+  Value* window = load_input(code, llvm::FixedVectorType::get(element, length),
+                             readable(code, array, lowest, std::uint64_t{length} * Code::bytes_of(element)));
   if (distance > 1) window = code.CreateShuffleVector(window, llvm::createStrideMask(0, distance, lanes));
   return stride < 0 ? code.CreateVectorReverse(window) : window;
 }
@@ -114,18 +129,19 @@ Vectors load_run(Code& code, const Array& array, Value* first, std::int64_t stri
   Vectors loaded;
   for (unsigned vector = 0; vector < vectors; ++vector) {
     const std::int64_t lowest = (vector * distance) + std::min<std::int64_t>(distance - stride, 0);
-    loaded.push_back(load_strided(code, array.element, advanced(code, array.element, address, lowest), stride));
+    loaded.push_back(load_strided(code, {}, array.element, advanced(code, array.element, address, lowest), stride));
   }
   return loaded;
 }
 
-Vectors load_transposed(Code& code, llvm::Type* element, llvm::ArrayRef<Value*> addresses) {
+Vectors load_transposed(Code& code, const Array& array, llvm::ArrayRef<Value*> addresses) {
   // Row n holds the quads of lanes n, n + 4 and so on, so that no shuffle has to leave its group of four lanes.
   std::array<Value*, 4> rows{};
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Vectors quads;
     for (std::size_t lane = row; lane < addresses.size(); lane += 4) {
-      quads.push_back(load_input(code, llvm::FixedVectorType::get(element, 4), addresses[lane]));
+      Value* address = readable(code, array, addresses[lane], std::uint64_t{4} * Code::bytes_of(array.element));
+      quads.push_back(load_input(code, llvm::FixedVectorType::get(array.element, 4), address));
     }
     rows.at(row) = quads.size() == 1 ? quads[0] : llvm::concatenateVectors(code, quads);
   }
@@ -142,12 +158,14 @@ Vectors load_transposed(Code& code, llvm::Type* element, llvm::ArrayRef<Value*> 
 Value* gather(Code& code, const Array& array, Value* offsets, llvm::Type* type) {
   if (type == nullptr) type = array.element;
   llvm::Type* vector = code.vector_of(type);
-  if (code.target().gathers) {
-    return code.CreateMaskedGather(vector, code.CreateGEP(array.element, array.address, offsets), llvm::Align());
-  }
+  const auto address_of = [&](Value* offset) {
+    Value* address = code.CreateGEP(array.element, array.address, offset);
+    return type == array.element ? address : readable(code, array, address, Code::bytes_of(type));
+  };
+  if (code.target().gathers) return code.CreateMaskedGather(vector, address_of(offsets), llvm::Align());
   Value* loaded = Code::zero(vector);
   for (std::uint64_t lane = 0; lane < code.target().lanes(); ++lane) {
-    Value* address = code.CreateGEP(array.element, array.address, code.CreateExtractElement(offsets, lane));
+    Value* address = address_of(code.CreateExtractElement(offsets, lane));
     loaded = code.CreateInsertElement(loaded, code.CreateAlignedLoad(type, address, llvm::Align()), lane);
   }
   return loaded;

@@ -1,6 +1,7 @@
 // Loads and stores of whole vectors. A load may run into the `kPadding` around its array, and a store never does.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "backends/cpu/code.hpp"
@@ -10,7 +11,9 @@ namespace polykern::cpu {
 struct Array {
   llvm::Value* address = nullptr;
   llvm::Type* element = nullptr;
-  llvm::Value* count = nullptr;  ///< An i64. Only `nearby` needs it.
+  llvm::Value* count = nullptr;  ///< An i64. A local array has none.
+  /// If it may lack padding: `ArgumentLayout::input_edge` for its start and its end.
+  std::array<llvm::Value*, 2> edges{};
 };
 
 llvm::Value* advanced(Code& code, llvm::Type* element, llvm::Value* address, std::int64_t count);
@@ -25,14 +28,15 @@ llvm::Value* nearby(Code& code, const Array& array, llvm::Value* offset, std::in
 llvm::Value* load_one(Code& code, const Array& array, llvm::Value* offset, llvm::Value* valid);
 
 /// A vector of elements that are a small stride apart, the lowest of them at `lowest`.
-llvm::Value* load_strided(Code& code, llvm::Type* element, llvm::Value* lowest, std::int64_t stride);
+llvm::Value* load_strided(Code& code, const Array& array, llvm::Type* element, llvm::Value* lowest, std::int64_t stride);
 
-/// `vectors` vectors, from the offset `first` on at a small stride, or zeros if `valid`, a scalar, is false.
+/// `vectors` vectors, from the offset `first` on at a small stride, or zeros if `valid`, a scalar, is false. Of an array
+/// without padding, all that this loads must lie inside.
 Vectors load_run(Code& code, const Array& array, llvm::Value* first, std::int64_t stride, llvm::Value* valid,
                  unsigned vectors);
 
 /// Four elements from an address for each lane, as a vector of the first ones, one of the second, and so on.
-Vectors load_transposed(Code& code, llvm::Type* element, llvm::ArrayRef<llvm::Value*> addresses);
+Vectors load_transposed(Code& code, const Array& array, llvm::ArrayRef<llvm::Value*> addresses);
 
 /// What is at each offset: an element, or else one of this type.
 llvm::Value* gather(Code& code, const Array& array, llvm::Value* offsets, llvm::Type* type = nullptr);

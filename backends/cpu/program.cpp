@@ -18,8 +18,8 @@ void check(std::uint32_t failures) {
 }
 
 /// Runs the first of two launches, and adds its outputs to the inputs. They live in what it returns.
-std::vector<Memory> compute_parts(const Plan& plan, const Runner& runner, ir::HostArguments& arguments) {
-  ir::HostArguments parts = arguments;
+std::vector<Memory> compute_parts(const Plan& plan, const Runner& runner, Arguments& arguments) {
+  Arguments parts = arguments;
   parts.grid[2] = plan.depth;
   const std::vector<std::int64_t> shape(parts.grid.rbegin(), parts.grid.rend());
   const Sweep& cells = plan.sweeps.front();
@@ -37,48 +37,84 @@ std::vector<Memory> compute_parts(const Plan& plan, const Runner& runner, ir::Ho
 
 }  // namespace
 
+Program::Compiled::Compiled(std::vector<Plan> chosen, const Target& target, Workers& workers, std::string_view saved)
+    : plans(std::move(chosen)), object(saved.empty() ? compile(plans, target) : saved), code(object) {
+  for (std::size_t routine = 0; const Plan& plan : plans) {
+    runners.emplace_back(plan, code, routine, workers);
+    routine += plan.sweeps.size();
+  }
+}
+
 Program::Program(const ir::Kernel& kernel, std::vector<Plan> plans, const Target& target, Workers& workers,
                  std::string_view object)
     : interface_{.inputs = kernel.inputs, .scalars = kernel.scalars, .outputs = kernel.outputs},
       may_fail_(ir::features_of(kernel).may_fail),
       target_(target),
-      plans_(std::move(plans)),
-      object_(object.empty() ? compile(plans_, target) : object),
-      code_(object_) {
-  for (std::size_t routine = 0; const Plan& plan : plans_) {
-    runners_.emplace_back(plan, code_, routine, workers);
-    routine += plan.sweeps.size();
+      workers_(workers),
+      usual_(std::move(plans), target, workers, object) {}
+
+const Program::Compiled& Program::for_borrowed() {
+  const std::scoped_lock lock(mutex_);
+  if (borrowing_) return *borrowing_;
+  std::vector<Plan> plans = usual_.plans;
+  for (Plan& plan : plans) {
+    for (Sweep& sweep : plan.sweeps) {
+      sweep.borrows = true;
+      sweep.streams.low = 0;
+    }
   }
+  borrowing_ = std::make_unique<const Compiled>(std::move(plans), target_, workers_);
+  return *borrowing_;
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
-  ir::HostArguments arguments{.grid = launch.grid(),
-                              .inputs = std::vector<ir::HostInput>(interface_.inputs.size()),
-                              .scalars = std::vector<std::uint64_t>(interface_.scalars.size())};
+  Arguments arguments{{.grid = launch.grid(),
+                       .inputs = std::vector<ir::HostInput>(interface_.inputs.size()),
+                       .scalars = std::vector<std::uint64_t>(interface_.scalars.size())}};
   for (std::size_t index = 0; auto& [data, shape] : arguments.inputs) {
-    data = launch.input(index).host_address();
+    auto& input = static_cast<Buffer&>(launch.input(index));
+    data = input.host_address();
     shape.assign(launch.shape(index), launch.shape(index) + interface_.inputs[index].shape.size());
     ++index;
+    if (!input.is_borrowed()) continue;
+    arguments.edges.resize(index);
+    arguments.edges.back() = input.edge_shifts();
   }
   for (std::size_t index = 0; std::uint64_t& bits : arguments.scalars) bits = launch.scalar(index++);
+  bool borrows = !arguments.edges.empty();
   std::vector<void*> outputs(interface_.outputs.size());
-  for (std::size_t index = 0; void*& address : outputs) address = launch.output(index++).host_address();
+  for (std::size_t index = 0; void*& address : outputs) {
+    auto& output = static_cast<Buffer&>(launch.output(index++));
+    address = output.host_address();
+    borrows = borrows || output.is_borrowed();
+  }
 
-  const std::vector<Memory> parts =
-      plans_.size() > 1 ? compute_parts(plans_.front(), runners_.front(), arguments) : std::vector<Memory>();
-  check(runners_.back().run(arguments, outputs));
+  // An output that carries a loop's variables is loaded as it changes, which a copy of its edges would not follow.
+  Memory carried;
+  const std::optional<ir::Tiled>& tiled = usual_.plans.back().tiled;
+  if (tiled && tiled->carry && static_cast<Buffer&>(launch.output(0)).is_borrowed()) {
+    carried = allocate_memory(static_cast<Buffer&>(launch.output(0)).bytes());
+    outputs.front() = carried.get();
+  }
+
+  const Compiled& compiled = borrows ? for_borrowed() : usual_;
+  const std::vector<Memory> parts = compiled.plans.size() > 1
+                                        ? compute_parts(compiled.plans.front(), compiled.runners.front(), arguments)
+                                        : std::vector<Memory>();
+  check(compiled.runners.back().run(arguments, outputs));
+  if (carried) launch.output(0).upload(carried.get());
   static std::atomic<std::uint64_t> launches = 0;
   return {.id = ++launches, .must_wait = 0};
 }
 
 const char* Program::generated_code() {
-  std::call_once(listed_, [&] { listing_ = listing(plans_, target_); });
+  std::call_once(listed_, [&] { listing_ = listing(usual_.plans, target_); });
   return listing_.c_str();
 }
 
 std::string Program::schedule() {
-  const Plan& first = plans_.front();
-  return plans_.size() > 1 ? fmt::format("split into {} parts, {}", first.depth, first.summary) : first.summary;
+  const Plan& first = usual_.plans.front();
+  return usual_.plans.size() > 1 ? fmt::format("split into {} parts, {}", first.depth, first.summary) : first.summary;
 }
 
 }  // namespace polykern::cpu

@@ -21,16 +21,29 @@ class Program : public backend::Program {
   bool may_fail() override { return may_fail_; }
   const char* generated_code() override;
   std::string schedule() override;
-  std::string save() override { return object_; }
+  std::string save() override { return usual_.object; }
 
  private:
+  /// Plans, and the code that runs them.
+  struct Compiled {
+    Compiled(std::vector<Plan> chosen, const Target& target, Workers& workers, std::string_view saved = {});
+
+    std::vector<Plan> plans;
+    std::string object;
+    MachineCode code;
+    std::vector<Runner> runners;
+  };
+
+  /// The code for borrowed memory is slower at the edges, so it is compiled apart, when it is first needed.
+  const Compiled& for_borrowed();
+
   ir::Kernel interface_;  ///< The kernel's inputs, scalars and outputs.
   bool may_fail_;
   const Target& target_;
-  std::vector<Plan> plans_;
-  std::string object_;
-  MachineCode code_;
-  std::vector<Runner> runners_;
+  Workers& workers_;
+  Compiled usual_;
+  std::mutex mutex_;
+  std::unique_ptr<const Compiled> borrowing_;
   std::once_flag listed_;
   std::string listing_;
 };

@@ -43,7 +43,7 @@ std::byte* scratch_for(std::size_t bytes, Memory& own) {
 }
 
 /// The bounds of the leading loop's turns in this launch.
-Span turns_of(const ir::Tiled& tiled, const ir::HostArguments& launch, ir::Coordinates grid) {
+Span leading_turns(const ir::Tiled& tiled, const ir::HostArguments& launch, ir::Coordinates grid) {
   if (!tiled.turns) return {};
   ir::HostArguments arguments{.inputs = launch.inputs, .scalars = launch.scalars};
   arguments.scalars.resize(tiled.cells.scalars.size());
@@ -172,13 +172,13 @@ Runner::Runner(const Plan& plan, const MachineCode& code, std::size_t first_rout
   }
 }
 
-std::uint32_t Runner::run(const ir::HostArguments& launch, const std::vector<void*>& outputs) const {
+std::uint32_t Runner::run(const Arguments& launch, const std::vector<void*>& outputs) const {
   const Call call = prepare(launch, outputs);
   if (plan_.sweeps.front().kernel.scheduled()) return run_groups(call);
-  return plan_.tiled ? run_tiled(call, turns_of(*plan_.tiled, launch, call.grid)) : run_plain(call);
+  return plan_.tiled ? run_tiled(call, leading_turns(*plan_.tiled, launch, call.grid)) : run_plain(call);
 }
 
-Runner::Call Runner::prepare(const ir::HostArguments& launch, const std::vector<void*>& outputs) const {
+Runner::Call Runner::prepare(const Arguments& launch, const std::vector<void*>& outputs) const {
   const Sweep& cells = plan_.sweeps.front();
   const ir::Kernel& kernel = cells.kernel;
   const ArgumentLayout layout(kernel);
@@ -188,7 +188,11 @@ Runner::Call Runner::prepare(const ir::HostArguments& launch, const std::vector<
   call.shared = workers_.threads() > 1 && cell_count * plan_.cycles_a_cell >= kSmallestSharedCycles;
 
   std::ranges::copy(call.grid, &words[ArgumentLayout::grid(0)]);
-  words[ArgumentLayout::streams()] = cell_count >= cells.streamed_cells ? 1 : 0;
+  const auto is_aligned = [](const void* output) { return word_for(output) % kAlignment == 0; };
+  words[ArgumentLayout::streams()] =
+      cell_count >= cells.streamed_cells && std::ranges::all_of(outputs, is_aligned) ? 1 : 0;
+  for (std::size_t input = 0; const EdgeShifts& shifts : launch.edges)
+    std::ranges::copy(shifts, &words[ArgumentLayout::input_edge(input++, 0)]);
   for (std::size_t input = 0; const auto& [data, shape] : launch.inputs) {
     words[ArgumentLayout::input_address(input)] = word_for(data);
     std::ranges::copy(shape, &words[ArgumentLayout::input_length(input, 0)]);

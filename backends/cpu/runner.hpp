@@ -10,6 +10,12 @@
 
 namespace polykern::cpu {
 
+/// One launch's values.
+struct Arguments : ir::HostArguments {
+  /// For the first inputs, if any is borrowed.
+  std::vector<EdgeShifts> edges{};
+};
+
 /// The plan, the code and the workers must outlive it. Several threads may use it at once.
 class Runner {
  public:
@@ -17,7 +23,7 @@ class Runner {
   Runner(const Plan& plan, const MachineCode& code, std::size_t first_routine, Workers& workers);
 
   /// Gives the failures as `Entry` does. A short launch stays on the caller's thread.
-  [[nodiscard]] std::uint32_t run(const ir::HostArguments& launch, const std::vector<void*>& outputs) const;
+  [[nodiscard]] std::uint32_t run(const Arguments& launch, const std::vector<void*>& outputs) const;
 
  private:
   /// A rectangle of cells.
@@ -29,7 +35,7 @@ class Runner {
   struct Call;
   class Tiles;
 
-  [[nodiscard]] Call prepare(const ir::HostArguments& launch, const std::vector<void*>& outputs) const;
+  [[nodiscard]] Call prepare(const Arguments& launch, const std::vector<void*>& outputs) const;
   std::uint32_t sweep(std::size_t index, const std::uint64_t* words, std::byte* scratch, const Area& area) const;
   [[nodiscard]] std::uint32_t run_plain(const Call& call) const;
   [[nodiscard]] std::uint32_t run_groups(const Call& call) const;

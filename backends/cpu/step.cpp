@@ -28,7 +28,7 @@ class StepEmitter {
         layout_(kernel_),
         values_(code, kernel_, lanes, step),
         slots_(code, kernel_, values_),
-        fetches_(code, kernel_, values_) {
+        fetches_(code, sweep, values_) {
     for (const ir::Output& output : kernel_.outputs) results_.emplace_back(output.components());
   }
 

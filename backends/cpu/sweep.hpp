@@ -27,6 +27,7 @@ struct Sweep {
   std::int32_t rows = 1;   ///< That a step runs at once.
   bool ragged = true;      ///< Whether a rectangle may hold less than a whole number of steps.
   bool in_strips = false;  ///< Whether it goes down all the rows with one step before it takes the next.
+  bool borrows = false;    ///< Whether inputs may lack padding, and outputs alignment.
   Prefetch prefetch{};
   /// With this many cells, the outputs are too large for the cache to be of use, and bypass it.
   double streamed_cells = std::numeric_limits<double>::infinity();

@@ -100,12 +100,11 @@ class Emitter {
   }
 
   [[nodiscard]] std::string declarations() const {
-    std::string text = "#version 100\n";
     // NVIDIA has the extension only under its own name. Enabling one that a driver lacks is no error.
-    if (kernel_.outputs.size() > 1) {
-      text += "#extension GL_EXT_draw_buffers : enable\n#extension GL_NV_draw_buffers : enable\n";
-    }
-    text += "precision highp float;\nprecision highp int;\nprecision highp sampler2D;\n";
+    constexpr auto kDrawBuffers = "#extension GL_EXT_draw_buffers : enable\n#extension GL_NV_draw_buffers : enable\n";
+    std::string text =
+        fmt::format("#version 100\n{}precision highp float;\nprecision highp int;\nprecision highp sampler2D;\n",
+                    kernel_.outputs.size() > 1 ? kDrawBuffers : "");
     if (!shader_.scalars.empty()) text += fmt::format("uniform vec4 scalars[{}];\n", (shader_.scalars.size() + 3) / 4);
     for (const std::uint32_t input : shader_.inputs) {
       text += fmt::format("uniform sampler2D tensor{};\n", input);

@@ -184,7 +184,7 @@ std::string_view cpp_name(ir::Type type) {
 }
 
 /// A shader may hold the user's GLSL, which must not be able to end the string.
-std::string quoted(std::string_view source) {
+std::string as_literal(std::string_view source) {
   std::string text = "\n      \"";
   for (const char letter : source) {
     if (letter == '\n') {
@@ -227,7 +227,7 @@ std::string drawing(const ir::Kernel& kernel, const Layout& layout, const Pass& 
   for (const std::uint32_t scalar : pass.shader.scalars) scalars += expression_for(pass.uniforms[scalar]) + ", ";
 
   std::string text =
-      fmt::format("  static const GLuint program{} = call.link({});\n", output, quoted(pass.shader.source));
+      fmt::format("  static const GLuint program{} = call.link({});\n", output, as_literal(pass.shader.source));
   text += fmt::format(
       "  const auto draw{0} = [&]([[maybe_unused]] bool checking) {{\n"
       "    return call.draw(program{0}, {{{1}}}, {{{2}}}, {3}, {4});\n  }};\n",

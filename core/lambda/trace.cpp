@@ -1,4 +1,4 @@
-#include <polykern/lambda/trace.hpp>
+#include <polykern/detail/trace.hpp>
 
 #include <fmt/core.h>
 #include <polykern/error.hpp>

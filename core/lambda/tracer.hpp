@@ -1,7 +1,7 @@
 // Builds IR from the calls that a kernel in C++ makes while it is traced.
 #pragma once
 
-#include <polykern/lambda/trace.hpp>
+#include <polykern/detail/trace.hpp>
 #include <polykern/settings.hpp>
 
 #include <map>
@@ -17,7 +17,7 @@ namespace polykern::core {
 /// Calls `trace`, and gives the kernel for any sizes. Throws `InvalidError`.
 std::shared_ptr<const Source> traced_source(const std::function<void()>& trace, const Settings& settings);
 
-/// What the functions of polykern/lambda/trace.hpp share.
+/// What the functions of polykern/detail/trace.hpp share.
 class Tracer {
  public:
   using Handle = detail::trace::Handle;

@@ -118,7 +118,8 @@ struct Level {
 }  // namespace
 
 std::int32_t most_lanes(std::int64_t length, std::int64_t inner) {
-  const bool fits = inner > 0 && inner < kLanes && length * inner <= ir::kMaxAxis - (kTree * kTrees * kLanes);
+  const bool fits =
+      inner > 0 && inner < kLanes && length * inner <= ir::kMaxAxis - (std::int64_t{kTree} * kTrees * kLanes);
   return fits ? static_cast<std::int32_t>(std::bit_floor(static_cast<std::uint64_t>(kLanes / inner))) : 1;
 }
 

@@ -64,8 +64,8 @@ struct CountSorted {
 /// NumPy, or for integers inward. Bins that begin beyond the type's greatest value are left out.
 std::vector<double> edges_for(DType dtype, std::int64_t bins, double low, double high) {
   const double step = (high - low) / static_cast<double>(bins);
-  std::vector<double> edges;
-  for (std::int64_t bin = 0; bin < bins; ++bin) edges.push_back(low + (static_cast<double>(bin) * step));
+  std::vector<double> edges(static_cast<std::size_t>(bins));
+  for (double bin = 0; double& edge : edges) edge = low + (bin++ * step);
   if (!is_real(dtype)) {
     const auto least = static_cast<double>(bounds_of(dtype).low);
     high = std::min(std::floor(high), static_cast<double>(bounds_of(dtype).high));
@@ -79,8 +79,8 @@ std::vector<double> edges_for(DType dtype, std::int64_t bins, double low, double
 
 std::pair<double, double> range_for(const Tensor& elements, const HistogramOptions& options) {
   const bool empty = elements.shape().count() == 0;
-  const double low = options.low ? *options.low : (empty ? 0 : min(elements).item<double>());
-  const double high = options.high ? *options.high : (empty ? 1 : max(elements).item<double>());
+  const double low = options.low || empty ? options.low.value_or(0) : min(elements).item<double>();
+  const double high = options.high || empty ? options.high.value_or(1) : max(elements).item<double>();
   if (!std::isfinite(high - low) || low > high) {
     refuse("histogram", "the range from {} to {} must be finite, and rise", low, high);
   }

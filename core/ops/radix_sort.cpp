@@ -128,7 +128,7 @@ struct Together {
     for (std::int32_t step = 0; step < kRun; ++step) {
       // Only moving needs the order. What lies past the end has the last digit, and so ranks last.
       const Term place =
-          counts ? (((draft.whole(step / 4) * kGpuInvocations) + me) * 4) + (step % 4) : (me * kRun) + step;
+          counts ? (((draft.whole(step >> 2) * kGpuInvocations) + me) * 4) + (step % 4) : (me * kRun) + step;
       const Term digit = select(place < tile.count, tile.digit(tile.element(place, false)), tile.digits - 1);
       const Counter& counter = mine.emplace_back(digit, me);
       const Term bits = counters.get(counter.word);

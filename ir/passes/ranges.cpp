@@ -29,7 +29,7 @@ Interval widened(const Interval& before, Interval grown) {
 }
 
 /// A boolean that is one value if a branch was taken and another if not, as `a && b` is.
-struct Choice {
+struct Selection {
   Value condition;
   std::array<Value, 2> values;
 };
@@ -91,7 +91,7 @@ class Ranges::Analysis {
   }
 
   void note_choice(const Instruction& branch, const Instruction& load) {
-    Choice choice{.condition = branch.operands[0], .values = {}};
+    Selection choice{.condition = branch.operands[0], .values = {}};
     for (std::size_t arm = 0; arm < 2; ++arm) {
       for (const Instruction& instruction : branch.regions[arm]) {
         if (instruction.op == Op::store && instruction.target == load.target)
@@ -324,7 +324,7 @@ class Ranges::Analysis {
   std::vector<const Instruction*> definitions_;
   std::vector<Interval> limits_;
   std::vector<Usage> usage_;
-  std::unordered_map<std::uint32_t, Choice> choices_;
+  std::unordered_map<std::uint32_t, Selection> choices_;
   std::unordered_map<const Instruction*, int> stretches_;
   std::vector<Interval> current_;  ///< Each value, narrowed by the conditions that hold here.
   std::vector<Interval> stored_;   ///< While narrowing, each slot's hull so far in this sweep.

@@ -8,7 +8,7 @@ function(polykern_conformance name backend)
 endfunction()
 
 # `reference` interprets the IR as the front end wrote it. This backend interprets it after the simplifying passes.
-add_library(polykern_simplified MODULE ../core/installed/backend.cpp)
+add_library(polykern_simplified MODULE ${PROJECT_SOURCE_DIR}/examples/backend/backend.cpp)
 polykern_target(polykern_simplified)
 target_link_libraries(polykern_simplified PRIVATE polykern_plugin)
 set_target_properties(polykern_simplified PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

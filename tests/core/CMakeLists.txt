@@ -14,11 +14,3 @@ target_link_libraries(core_test PRIVATE polykern polykern_test_expect ${CMAKE_DL
 target_compile_definitions(core_test PRIVATE MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
                                              LIBPOLYKERN="$<TARGET_FILE:polykern>")
 add_dependencies(core_test mock_plugin)
-
-add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
-set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
-
-# The test above builds this against the installed package. This target is never built: it gives clang-tidy its flags.
-add_library(installed_program OBJECT EXCLUDE_FROM_ALL installed/program.cpp)
-polykern_target(installed_program)
-target_link_libraries(installed_program PRIVATE polykern)

@@ -173,6 +173,7 @@ MockState* mock_state() {
                                                       nullptr,
                                                       nullptr,
                                                       nullptr,
+                                                      nullptr,
                                                       nullptr}};
   return kState;
 }

@@ -96,7 +96,6 @@ TEST_F(Storage, AStaticHandleFromBeforeItsDriverWasLoadedDoesNotCloseItAtExit) {
     gpu().table.close = [](polykern_device*) { std::abort(); };
     result = device().kernel(kCopy)(kData);
     std::exit(0);
-    std::exit(0);
   };
   EXPECT_EXIT(program(), testing::ExitedWithCode(0), "");
 }

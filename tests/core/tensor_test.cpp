@@ -115,4 +115,42 @@ TEST(Shape, HasLimits) {
   EXPECT_ERROR(InvalidError, "too many elements", pk::Shape(1 << 30, 1 << 30, 1 << 30));
 }
 
+TEST(Tensor, RowsWithGapsGoInAndOut) {
+  Floats memory{1, 2, -1, 3, 4, -1, 5, 6};
+  const pk::Strided rows{memory.data(), {3, 2}, 3};
+  const pk::Tensor tensor = reference().tensor(rows);
+  EXPECT_EQ(tensor.shape(), pk::Shape(3, 2));
+  EXPECT_EQ(floats(tensor), Floats({1, 2, 3, 4, 5, 6}));
+  reference().kernel("a => 10 * a[this.thread.y][this.thread.x]")(rows).read(rows);
+  EXPECT_EQ(memory, Floats({10, 20, -1, 30, 40, -1, 50, 60}));
+  tensor.write(rows);
+  std::vector<int> whole(10, 9);
+  tensor.read(pk::Strided{whole.data(), {3, 2}, 4});
+  EXPECT_EQ(whole, std::vector({10, 20, 9, 9, 30, 40, 9, 9, 50, 60}));
+
+  const std::vector<std::int64_t> wide{1, -5'000'000'000, 3'000'000'000};
+  EXPECT_EQ(reference().tensor(pk::Strided{wide.data(), {2}, 2}).dtype(), pk::DType::u32);
+  const std::vector<std::uint8_t> rgba{1, 2, 3, 4, 0, 5, 6, 7, 8};
+  EXPECT_EQ(reference().image(pk::Strided{rgba.data(), {2, 1, 4}, 5}).pixels(pk::RowOrder::bottom_first),
+            std::vector<std::uint8_t>({5, 6, 7, 8, 1, 2, 3, 4}));
+
+  EXPECT_ERROR(InvalidError, "row stride cannot be 1", reference().tensor(pk::Strided{memory.data(), {3, 2}, 1}));
+  EXPECT_ERROR(InvalidError, "[2, 3]", tensor.read(pk::Strided{memory.data(), {2, 3}, 3}));
+}
+
+TEST(Tensor, PrintsItsTypeItsShapeAndItsNumbers) {
+  const auto text = [](const auto& numbers, const pk::Shape& shape) {
+    return testing::PrintToString(reference().tensor(numbers, shape));
+  };
+  EXPECT_EQ(text(Floats{0.1F, -2, 1e30F}, {3}), "f32 [3] [0.1, -2, 1e+30]");
+  EXPECT_EQ(text(std::vector{0.1}, {}), "f64 [] 0.1");
+  EXPECT_EQ(text(Floats{}, {2, 0}), "f32 [2, 0] []");
+  EXPECT_EQ(text(std::vector{1, 20, 300, 4}, {2, 1, 2}), "i32 [2, 1, 2]\n[[[  1,  20]],\n\n [[300,   4]]]");
+  EXPECT_EQ(to_string(reference().kernel("() => this.thread.x + this.thread.y", {.output = {.x = 600, .y = 2}})()),
+            "f32 [2, 600]\n[[  0,   1,   2, ..., 597, 598, 599],\n [  1,   2,   3, ..., 598, 599, 600]]");
+  const pk::Tensor released = reference().tensor(Floats{1});
+  released.release();
+  EXPECT_EQ(to_string(released), "f32 [1] without numbers");
+}
+
 }  // namespace

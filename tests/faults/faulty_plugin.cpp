@@ -155,6 +155,9 @@ polykern_plugin_table make_table() {
     return entry(device, "copy", message,
                  [&] { return inner().upload(device->inner, to, inner().host_address(device->inner, from), message); });
   };
+  table.borrow = [](polykern_device* device, auto element, auto count, void* memory, auto** buffer, auto* message) {
+    return adopt(device, pass(device, "borrow", message, inner().borrow, element, count, memory, buffer));
+  };
   table.may_fail = [](polykern_device* device, polykern_program*) { return device->waits ? 1 : 0; };
   return table;
 }

@@ -42,7 +42,8 @@ class Job {
  public:
   explicit Job(const pk::Device& device)
       : device_(device), input_(device.tensor(Floats{1, 2, 3})), add_(device.kernel("(a, n) => a[this.thread.x] + n")) {
-    for (const auto part : {&Job::chain, &Job::map, &Job::write_into, &Job::pipeline, &Job::loop}) {
+    for (const auto part : {&Job::chain, &Job::map, &Job::write_into, &Job::pipeline, &Job::loop, &Job::scatter,
+                            &Job::borrow, &Job::operations}) {
       attempt([&] { (this->*part)(); });
     }
     attempt([&] { device_.wait(); });
@@ -104,6 +105,21 @@ class Job {
     expect(pk::repeat({input_}, turn).front(), {141, 142, 143});
   }
 
+  void scatter() {
+    const pk::Kernel count = device_.kernel("a => { Atomics.add(a, 1, 1); }", {.writable = {"a"}});
+    const pk::Tensor target = expect(add_(input_, 0), {1, 2, 3});
+    count(target);
+    results_.back().second = {1, 5, 3};
+  }
+
+  void borrow() {
+    add_.into(expect(device_.borrow(memory_), {1, 1, 1}), device_.borrow(memory_), 4);
+    results_.back().second = {5, 5, 5};
+  }
+
+  void operations() { expect(pk::scan(pk::sort(add_(input_, -9))), {-8, -15, -21}); }
+
+  Floats memory_{1, 1, 1};
   pk::Device device_;
   pk::Tensor input_;
   pk::Kernel add_;
@@ -144,7 +160,8 @@ TEST_P(Faults, WithNoOtherBackendACallIsRightOrThrowsTheReason) {
 TEST_P(Faults, WithAnotherBackendOnlyNumbersThatCannotBeFetchedAreAnError) {
   sweep(",reference", [](const Job& job) {
     for (const std::string& error : job.errors()) {
-      EXPECT_THAT(error, testing::AnyOf(HasSubstr("cannot be read"), HasSubstr("failed after it had returned")));
+      EXPECT_THAT(error, testing::AnyOf(HasSubstr("cannot be read"), HasSubstr("failed after it had returned"),
+                                        HasSubstr("was lost")));
     }
     EXPECT_EQ(job.input(), (Floats{1, 2, 3}));
     EXPECT_EQ(job.one_more_call(), (Floats{101, 102, 103}));

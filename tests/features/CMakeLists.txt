@@ -4,7 +4,7 @@ list(TRANSFORM backends PREPEND polykern_ OUTPUT_VARIABLE plugins)
 list(JOIN backends "\",\"" names)
 
 polykern_test(features_test every_backend.cpp lambda_test.cpp pipeline_test.cpp saved_test.cpp settings_test.cpp
-              native_test.cpp doubles_test.cpp textures_test.cpp writable_test.cpp large_test.cpp)
+              native_test.cpp doubles_test.cpp textures_test.cpp writable_test.cpp large_test.cpp borrow_test.cpp)
 target_link_libraries(features_test PRIVATE polykern polykern_test_expect ${CMAKE_DL_LIBS})
 target_compile_definitions(features_test PRIVATE "BACKENDS=\"reference\",\"${names}\"" FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(features_test ${plugins})

@@ -20,14 +20,14 @@ Doubles doubles(const pk::Tensor& tensor) {
 /// The GL backends leave doubles to the interpreter.
 class InDoubles : public testing::TestWithParam<const char*> {
  protected:
-  pk::Device device{{.backend = std::string(GetParam()).append(",reference")}};
+  pk::Device device_{{.backend = std::string(GetParam()).append(",reference")}};
 };
 
 INSTANTIATE_TEST_SUITE_P(, InDoubles, testing::Values(BACKENDS), [](const auto& test) { return test.param; });
 
 TEST_P(InDoubles, ABackendComputesInF64OrSaysThatItCannot) {
-  const pk::Kernel scale = device.kernel(kScale);
-  EXPECT_EQ(doubles(scale(scale(device.tensor(Doubles{0.1, 1e300}), 0.7), 3)),
+  const pk::Kernel scale = device_.kernel(kScale);
+  EXPECT_EQ(doubles(scale(scale(device_.tensor(Doubles{0.1, 1e300}), 0.7), 3)),
             (Doubles{0.1 * 0.7 * 3, 1e300 * 0.7 * 3}));
   const bool lacks_f64 = std::string_view(GetParam()).starts_with("gl");
   EXPECT_EQ(scale.backend(), lacks_f64 ? "reference" : GetParam());
@@ -36,19 +36,19 @@ TEST_P(InDoubles, ABackendComputesInF64OrSaysThatItCannot) {
 }
 
 TEST_P(InDoubles, ARangeOfDoubleFollowsEachCallsPrecision) {
-  const pk::Kernel sum = device.kernel("(a, b) => a[0] + b[0] + this.constants.c[0]",
-                                       {.constants = {{"c", Doubles{0.7}}}, .tactic = pk::Tactic::precision});
+  const pk::Kernel sum = device_.kernel("(a, b) => a[0] + b[0] + this.constants.c[0]",
+                                        {.constants = {{"c", Doubles{0.7}}}, .tactic = pk::Tactic::precision});
   const pk::Argument range = Doubles{0.1};
-  EXPECT_EQ(doubles(sum(device.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + 0.7});
+  EXPECT_EQ(doubles(sum(device_.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + 0.7});
   const pk::Tensor single = sum(Floats{0.2F}, range);
   EXPECT_EQ(single.dtype(), pk::DType::f32);
   EXPECT_EQ(floats(single), Floats{0.2F + 0.1F + 0.7F});
   sum.set_constants({{"c", Floats{0.7F}}});
-  EXPECT_EQ(doubles(sum(device.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + double{0.7F}});
+  EXPECT_EQ(doubles(sum(device_.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + double{0.7F}});
 }
 
 TEST_P(InDoubles, ALiveValueKeepsItsDigitsAndANativeFunctionGivesWayToItsPortableBody) {
-  const pk::Kernel kernel = device.kernel(
+  const pk::Kernel kernel = device_.kernel(
       "() => third(now())", {.output = {.x = 1},
                              .native_functions = {{"third", "float third(float x) { return x / 3.0; }", "x => x / 3"}},
                              .live_values = {{"now", [] { return 0.1; }}},
@@ -57,10 +57,10 @@ TEST_P(InDoubles, ALiveValueKeepsItsDigitsAndANativeFunctionGivesWayToItsPortabl
 }
 
 TEST_P(InDoubles, ASavedKernelKeepsItsPrecision) {
-  const pk::Kernel kernel = device.kernel("(a, k) => a[this.thread.x] * k + this.constants.c[0] - now()",
-                                          {.constants = {{"c", Doubles{0.7}}},
-                                           .live_values = {{"now", [] { return 0.9; }}},
-                                           .precision = pk::Precision::double_});
+  const pk::Kernel kernel = device_.kernel("(a, k) => a[this.thread.x] * k + this.constants.c[0] - now()",
+                                           {.constants = {{"c", Doubles{0.7}}},
+                                            .live_values = {{"now", [] { return 0.9; }}},
+                                            .precision = pk::Precision::double_});
   const pk::Device other(
       {.backend = std::string(GetParam()).append(",reference"), .live_values = {{"now", [] { return 1.1; }}}});
   const pk::Kernel loaded = other.load(kernel.save({Doubles{1}, 0.5}));
@@ -69,20 +69,20 @@ TEST_P(InDoubles, ASavedKernelKeepsItsPrecision) {
 }
 
 TEST_P(InDoubles, APipelineFusesCallsOfBothPrecisionsWithoutChangingThem) {
-  const pk::Kernel narrow = device.kernel(kScale);
-  const pk::Kernel wide = device.kernel("(a, b) => a[this.thread.x] + b[this.thread.x]", kDouble);
+  const pk::Kernel narrow = device_.kernel(kScale);
+  const pk::Kernel wide = device_.kernel("(a, b) => a[this.thread.x] + b[this.thread.x]", kDouble);
   const pk::Pipeline pipeline([&](const pk::Tensor& a, const pk::Tensor& b, const pk::Argument& k) {
     return narrow(wide(narrow(a, k), b), k);
   });
   const Doubles expected{(double{0.1F * 0.7F} + 0.1) * 0.7};
-  EXPECT_EQ(doubles(pipeline(Floats{0.1F}, device.tensor(Doubles{0.1}), 0.7)), expected);
+  EXPECT_EQ(doubles(pipeline(Floats{0.1F}, device_.tensor(Doubles{0.1}), 0.7)), expected);
   EXPECT_EQ(pipeline.launches(), 1U);
   EXPECT_EQ(doubles(pipeline(Floats{0.1F}, Floats{0.5F}, 0.7)), Doubles{(double{0.1F * 0.7F} + 0.5) * 0.7});
   EXPECT_EQ(doubles(pipeline(Doubles{0.1}, Doubles{0.1}, 0.7)), expected);
 }
 
 TEST_P(InDoubles, ALambdaComputesInDoubleWhereItsTypesSaySo) {
-  const pk::Kernel kernel = device.kernel([](pk::Thread thread, pk::In<double, 1> a, pk::Double k) {
+  const pk::Kernel kernel = device_.kernel([](pk::Thread thread, pk::In<double, 1> a, pk::Double k) {
     pk::Var<double> sum = 0.1;
     pk::Array<double, 2> parts{0.3, k};
     pk::for_(0, 2, [&](pk::Int index) { sum += parts[index] * a[thread.x]; });
@@ -102,7 +102,7 @@ TEST_P(InDoubles, DoublePrecisionHoldsALambdasFloatsInF64) {
     pk::keep("bits", pk::bit_cast<std::uint32_t>(k));
     return a[thread.x] * k + (thread.x + 1) * 0.1;
   };
-  const pk::Kernel kernel = device.kernel(lambda, kDouble);
+  const pk::Kernel kernel = device_.kernel(lambda, kDouble);
   const pk::Results results = kernel.results(Floats{3}, 0.7);
   EXPECT_EQ(doubles(results.result), Doubles{3 * 0.7 + 0.1});
   EXPECT_EQ(results.map.at("bits").item<std::uint32_t>(), std::bit_cast<std::uint32_t>(0.7F));

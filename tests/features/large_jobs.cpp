@@ -88,8 +88,8 @@ void check_long_job(const pk::Device& device) {
       {.output = {.x = 4096, .y = 4096}, .return_type = "u32"});
   double seconds = 0;
   for (std::int32_t steps = 64; seconds < 8 && steps < (1 << 28); steps *= 4) {
-    std::vector<std::uint32_t> expected;
-    for (std::uint32_t seed = 0; seed < kDistinct; ++seed) expected.push_back(scrambled(seed, steps));
+    std::vector<std::uint32_t> expected(kDistinct);
+    for (std::uint32_t seed = 0; seed < kDistinct; ++seed) expected[seed] = scrambled(seed, steps);
     // The first call is timed in pieces, and the second goes by that time.
     for (int round = 0; round < 2; ++round) {
       const auto start = std::chrono::steady_clock::now();

@@ -29,7 +29,7 @@ class LimitTurns final : public ir::Rewriter {
  public:
   using Rewriter::Rewriter;
 
- private:
+ protected:
   void rewrite(const ir::Instruction& instruction) override {
     if (instruction.op != ir::Op::for_ && instruction.op != ir::Op::loop) return copy(instruction);
     copy_around(instruction, [&] {

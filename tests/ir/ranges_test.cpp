@@ -56,7 +56,7 @@ class Author {
   }
 
   Value constant() {
-    const double size = one_of<double>({0, 1, 1, 2, 2, 3, 5, 8, 31, 100, 65536, 0x1p31 - 1, 0x1p32 - 1, kUnbounded});
+    const auto size = one_of<double>({0, 1, 1, 2, 2, 3, 5, 8, 31, 100, 65536, 0x1p31 - 1, 0x1p32 - 1, kUnbounded});
     return b_.constant(type_, below(4) == 3 ? -size : size);
   }
 

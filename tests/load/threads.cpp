@@ -15,7 +15,7 @@ bool all_equal(const Floats& numbers) { return numbers == Floats(numbers.size(),
 
 class Shared {
  public:
-  explicit Shared(const Device& device) : device_(device) {}
+  explicit Shared(Device device) : device_(std::move(device)) {}
 
   void turn(int thread, int number) {
     static constexpr std::array kParts{&Shared::call,     &Shared::call_and_wait, &Shared::rewrite, &Shared::retune,

@@ -16,6 +16,7 @@ endfunction()
 
 polykern_random(passes 1 300 simplified scheduled)
 polykern_random(cpu 1001 300 cpu)
+polykern_random(borrowed 5001 100 cpu_borrowing)
 polykern_random(vulkan 2001 100 vulkan)
 polykern_validate_vulkan(random_vulkan)
 polykern_hurry_llvmpipe(random_vulkan)

@@ -2,13 +2,16 @@
 //
 //   {"file": ..., "backend": ..., "options": {...}}   ->   {"outcome": "passed", "detail": ""}
 //
-// With `"tell": true` it judges nothing, and adds the kernel's outputs under "expect".
+// With `"tell": true` it judges nothing, and adds the kernel's outputs under "expect". With `"fence": "before"` or
+// `"after"`, the tensors are borrowed from memory that has a forbidden page there.
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <fstream>
 #include <iostream>
 
+#include "tests/features/fenced.hpp"
 #include "tools/backends.hpp"
 #include "tools/conformance/judge.hpp"
 #include "tools/formats/json_reader.hpp"
@@ -26,8 +29,34 @@ std::string outputs_of(const Case& test, const Device& device) {
   return text + '}';
 }
 
+/// Gives the memory that the arguments now stand for.
+template <typename... Elements>
+std::vector<std::shared_ptr<void>> fence_arguments(const Json& request, const Device& device, Case& test) {
+  std::vector<std::shared_ptr<void>> memory;
+  const Json values = Json::parse(std::ifstream(request.at("file").get<std::string>())).at(0).at("args");
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (!values[index].is_object() || values[index].contains("image")) continue;
+    const Tensor tensor = to_tensor(values[index], device, test.settings.precision);
+    const auto borrow = [&]<typename T>(T) {
+      const Fenced<T> fenced(tensor.shape().count(), request.at("fence") == "after");
+      const Tensor borrowed = device.borrow(fenced.elements, tensor.shape());
+      if (borrowed.dtype() != tensor.dtype()) return;
+      tensor.read(fenced.elements);
+      test.arguments.at(index) = borrowed;
+      memory.push_back(fenced.pages);
+    };
+    (borrow(Elements{}), ...);
+  }
+  return memory;
+}
+
 std::string answer(const Json& request, const Device& device) {
-  const Case test = read_cases(request.at("file").get<std::string>(), device).at(0);
+  Case test = read_cases(request.at("file").get<std::string>(), device).at(0);
+  std::vector<std::shared_ptr<void>> memory;
+  if (request.contains("fence")) {
+    memory = fence_arguments<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::int32_t, std::uint32_t, float,
+                             double>(request, device, test);
+  }
   if (request.value("tell", false))
     return fmt::format(R"({{"outcome": "passed", "expect": {}}})", outputs_of(test, device));
   constexpr std::array kOutcomes{"passed", "failed", "declined"};

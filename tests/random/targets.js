@@ -24,6 +24,7 @@ const TARGETS = {
   scheduled: dice => ({ backend: 'scheduled', options: { schedule: anySchedule(dice) } }),
   cpu: dice => ({ backend: 'cpu', options: { optimize: dice.pick(['on', 'on', 'always', 'always', 'off']),
     ...(process.arch === 'x64' ? dice.pick([{}, {}, {}, { isa: 'avx2' }, { isa: 'sse2' }]) : {}) } }),
+  cpu_borrowing: dice => ({ ...TARGETS.cpu(dice), fence: dice.pick(['before', 'after']) }),
   vulkan: dice => ({ backend: 'vulkan', options: compute(dice) }),
   gl_compute: dice => ({ backend: 'gl', options: compute(dice) }),
   gl_fragment: dice => ({ backend: 'gl', options: dice.pick([{ compute: '0' }, ES_3_0]) }),

@@ -72,7 +72,6 @@ def measure_polykern(size: str, name: str, build: Path, backend: str) -> list[Me
                    "--backend", backend)
 
 
-
 def label(measurement: Measurement) -> str:
     return f"{Path(measurement['kernel']).stem} {measurement['n']}"
 
@@ -109,7 +108,6 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build", help="the build directory")
     parser.add_argument("--chart", type=Path, help="default: SUITE-BACKEND.svg in the build directory")
     options = parser.parse_args()
-    
     backend = options.backend or ("cpu" if options.size == "cpu" else "vulkan")
 
     theirs: Times = {}

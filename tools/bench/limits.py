@@ -92,7 +92,8 @@ EXCESSES: dict[str, Callable[[], str | bytes]] = {
     "spreading": lambda: doubling(60, "const t0 = [s];", "const t@ = [...t#, ...t#];"),
     "relearning": lambda: kernel(FORMS["arrays"][0](10_000)),
     "live variables": lambda: kernel(each(5000, "let v# = s;") + "while (s > 0) {"
-                                     + each(5000, "v# += s; if (v# > 9) continue;") + "s--; }" + each(5000, "s += v#;")),
+                                     + each(5000, "v# += s; if (v# > 9) continue;") + "s--; }"
+                                     + each(5000, "s += v#;")),
     "local array": lambda: kernel("s = new Float32Array(1e9)[x];"),
     "local arrays": lambda: kernel(each(2000, "const t# = new Float32Array(1 << 20); t#[x] = s; s += t#[s];")),
     "result": lambda: kernel("return new Float32Array(1 << 20);"),
@@ -154,7 +155,8 @@ def refusals(command: Path, names: list[str]) -> bool:
         content = EXCESSES[name]()
         is_argument = "." in name
         Path("kernel.js").write_text(kernel(""))
-        Path(name if is_argument else "kernel.js").write_bytes(content.encode() if isinstance(content, str) else content)
+        data = content.encode() if isinstance(content, str) else content
+        Path(name if is_argument else "kernel.js").write_bytes(data)
         cost = measure(command, ["kernel.js", "--backend", "cpu", "--arg", name if is_argument else "[0.5, 1, 2]"])
         good = cost.status == 1 and cost.seconds < 2 and cost.megabytes < 1000
         passed = passed and good

@@ -1,6 +1,4 @@
-# What the GL backends share. libEGL is opened at run time, so only its headers are needed.
-find_path(EGL_HEADERS EGL/eglext.h REQUIRED)
-find_program(GLAD glad REQUIRED)
+# What the GL backends share.
 
 # "--reproducible" takes the specification that came with glad in place of a download, and "--mx" gives each context a
 # function table of its own. Only extensions with functions or constants that a backend uses need be named.

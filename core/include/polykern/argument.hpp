@@ -1,7 +1,7 @@
 // A value given to a kernel, as an argument or as a constant.
 #pragma once
 
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 #include <polykern/host_array.hpp>
 #include <polykern/tensor.hpp>
 

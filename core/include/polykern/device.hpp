@@ -1,7 +1,7 @@
 // The machine's backends, from which kernels and tensors are made.
 #pragma once
 
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 #include <polykern/host_array.hpp>
 #include <polykern/kernel.hpp>
 #include <polykern/settings.hpp>
@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -68,10 +69,13 @@ POLYKERN_API std::string_view to_string(DeviceKind kind);
 
 /// One device of a backend.
 struct DeviceInfo {
+  /// As its driver gives it.
   std::string name{};
   /// The driver's name and version.
   std::string driver{};
+  /// What ranks it.
   DeviceKind kind = DeviceKind::interpreter;
+  /// Whether it opened, and passed the probe.
   bool usable = false;
   /// Why it is not usable.
   std::string reason{};
@@ -81,6 +85,7 @@ struct DeviceInfo {
 
 /// A backend, whether or not it works here.
 struct BackendInfo {
+  /// As `DeviceOptions::backend` takes it.
   std::string name{};
   /// Whether one of its devices is.
   bool usable = false;
@@ -140,12 +145,32 @@ class POLYKERN_API Device {
   /// A copy of row-major elements in the host's byte order. They need not be aligned.
   [[nodiscard]] Tensor tensor(std::span<const std::byte> bytes, DType dtype, const Shape& shape) const;
 
+  /// A tensor that is the range's own memory, which must outlive it or its `release`. Each call reads the numbers as
+  /// they are then, and a write to the tensor is in the range when it returns; one to a `const` range is an
+  /// `InvalidError`. `cpu` works on the memory where it lies, and a GPU copies it at every call.
+  template <Lendable Range>
+  [[nodiscard]] Tensor borrow(Range&& range, const Shape& shape) const {
+    using Element = std::remove_reference_t<std::ranges::range_reference_t<Range>>;
+    return detail::with_host_array(
+        std::span(range), [&](const detail::HostArray& array) { return lent(array, shape, !std::is_const_v<Element>); });
+  }
+
+  /// The same, as one row.
+  template <Lendable Range>
+  [[nodiscard]] Tensor borrow(Range&& range) const {
+    return borrow(range, {std::ranges::size(range)});
+  }
+
   /// A copy of RGBA pixels, top row first. The shape is `{rows, columns, 4}` or `{images, rows, columns, 4}`.
   [[nodiscard]] Tensor image(std::span<const std::uint8_t> rgba, const Shape& shape) const;
+  /// The same, from rows with gaps.
+  template <typename Byte>
+    requires std::same_as<const Byte, const std::uint8_t>
+  [[nodiscard]] Tensor image(const Strided<Byte>& rgba) const {
+    return as_image(tensor(rgba));
+  }
 
-  /// A copy of a 2-D texture of `DeviceOptions::egl`, after the work of the context that is current. RGBA8 is u8 of
-  /// shape
-  /// `{rows, columns, 4}`, and gives an image. RGBA32F is f32 of that shape, and R32F of `{rows, columns}`. A kernel
+  /// A copy of a 2-D texture of `DeviceOptions::egl`, after the work of the context that is current. RGBA8 is u8 of shape `{rows, columns, 4}`, and gives an image. RGBA32F is f32 of that shape, and R32F of `{rows, columns}`. A kernel
   /// sees the texture's row y as its row y.
   [[nodiscard]] Tensor from_texture(unsigned texture, DType dtype, const Shape& shape) const;
   /// The name of a new texture with the numbers of such a tensor. It is the caller's to delete.
@@ -159,7 +184,8 @@ class POLYKERN_API Device {
 
  private:
   [[nodiscard]] Tensor copy(const detail::HostArray& array, const Shape* shape) const;
-
+  [[nodiscard]] Tensor lent(const detail::HostArray& array, const Shape& shape, bool writable) const;
+  static Tensor as_image(Tensor pixels);
   [[nodiscard]] Kernel traced_kernel(const std::function<void()>& trace, const Settings& settings) const;
 
   std::shared_ptr<const DeviceOptions> options_;

@@ -1,7 +1,7 @@
 // The exceptions that polykern throws.
 #pragma once
 
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 
 #include <stdexcept>
 #include <string>
@@ -25,6 +25,7 @@ class POLYKERN_API InvalidError : public Error {
 /// A mistake at a place in a kernel's text. `what()` shows the line, with a caret.
 class POLYKERN_API SourceError : public InvalidError {
  public:
+  /// `message` is all of `what()`.
   SourceError(const std::string& message, int line, int column) : InvalidError(message), line_(line), column_(column) {}
 
   /// Counted from 1, in the text of the kernel or of the function that the message names.
@@ -39,13 +40,16 @@ class POLYKERN_API SourceError : public InvalidError {
 
 /// A backend that did not run a kernel, and why.
 struct Fallback {
+  /// Its name, such as "vulkan".
   std::string backend{};
+  /// For people to read.
   std::string reason{};
 };
 
 /// No allowed backend could run a sound kernel.
 class POLYKERN_API DeclinedError : public Error {
  public:
+  /// `message` is all of `what()`.
   DeclinedError(const std::string& message, std::vector<Fallback> reasons)
       : Error(message), reasons_(std::move(reasons)) {}
 

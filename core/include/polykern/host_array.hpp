@@ -1,6 +1,8 @@
 // Numbers in the program's own memory: which C++ types count, and how the templates hand them to the library.
 #pragma once
 
+#include <polykern/shape.hpp>
+
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -17,6 +19,22 @@ namespace polykern {
 template <typename T>
 concept Number = std::same_as<T, float> || std::same_as<T, double> ||
                  (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= sizeof(std::int64_t));
+
+/// Rows of the program's memory that may have gaps between them, as those of a `cv::Mat` or of a block of a matrix do.
+/// It owns nothing, and goes wherever a range of numbers does: `Strided{pointer, {rows, columns}, row_stride}`.
+template <typename T>
+  requires Number<std::remove_const_t<T>>
+struct Strided {
+  /// The first element.
+  T* data = nullptr;
+  /// Its first axis counts the rows, each of which lies in one piece.
+  Shape shape{};
+  /// The elements, not bytes, from the start of one row to the start of the next.
+  std::size_t row_stride = 0;
+};
+
+template <typename T>
+Strided(T*, Shape, std::size_t) -> Strided<T>;
 
 namespace detail {
 
@@ -51,11 +69,19 @@ struct Nesting<T> {
   static constexpr std::size_t kDepth = Inner::kDepth + 1;
 };
 
+template <typename T>
+struct Nesting<Strided<T>> {
+  using Leaf = std::remove_const_t<T>;
+  static constexpr std::size_t kDepth = 1;
+};
+
 /// A view of numbers in row-major order.
 struct HostArray {
   const void* data = nullptr;
   Format format = Format::f32;
   std::vector<std::int64_t> sizes{};
+  /// As in `Strided`; empty if the rows have no gaps.
+  std::optional<std::size_t> row_stride{};
   /// The lengths of two rows that should be alike and are not. `data` is then of no use.
   std::optional<std::array<std::int64_t, 2>> ragged{};
 };
@@ -91,12 +117,27 @@ auto with_host_array(const Range& range, Use use) {
   return use(array);
 }
 
+template <typename T, typename Use>
+auto with_host_array(const Strided<T>& rows, Use use) {
+  return use(HostArray{.data = rows.data,
+                       .format = format_of<std::remove_const_t<T>>(),
+                       .sizes = {rows.shape.begin(), rows.shape.end()},
+                       .row_stride = rows.row_stride});
+}
+
 }  // namespace detail
 
-/// A range of numbers or of `bool`, or of such ranges: `std::vector`, `std::span`, `std::array` and the like. Text is
-/// not one.
+/// A range of numbers or of `bool`, or of such ranges: `std::vector`, `std::span`, `std::array` and the like. So is
+/// `Strided`, and text is not.
 template <typename T>
 concept HostRange = (detail::Nesting<T>::kDepth > 0) && Number<typename detail::Nesting<T>::Leaf> &&
                     (!std::convertible_to<const T&, std::string_view>);
+
+/// A range that a tensor can be made to stand for: its elements lie in one piece and have the type of a `DType`, and it
+/// is not a temporary that owns them.
+template <typename T>
+concept Lendable = std::ranges::contiguous_range<T> && std::ranges::borrowed_range<T> &&
+                   Number<std::ranges::range_value_t<T>> &&
+                   (detail::format_of<std::ranges::range_value_t<T>>() <= detail::Format::f64);
 
 }  // namespace polykern

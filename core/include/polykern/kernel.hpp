@@ -3,7 +3,7 @@
 
 #include <polykern/argument.hpp>
 #include <polykern/error.hpp>
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/tensor.hpp>
 
@@ -24,6 +24,7 @@ class Dispatcher;
 
 /// All that one call computed.
 struct Results {
+  /// What the kernel returned.
   Tensor result;
   /// The outputs of `Settings::map`, or of a lambda's `keep`.
   std::map<std::string, Tensor> map{};
@@ -38,6 +39,7 @@ struct Cell {
 
 /// One number of a result, from the reference interpreter.
 struct Sample {
+  /// As the result would hold it.
   double value = 0;
   /// What rounding error should be measured against: for a sum of 64 terms or more, the sum of their magnitudes, and
   /// otherwise the value's own.
@@ -63,7 +65,7 @@ class POLYKERN_API Kernel {
   }
 
   /// As a call, but the result becomes the numbers of `output`, which must have its shape and type, and must not be an
-  /// argument or a constant.
+  /// argument or a constant. If it is borrowed, `cpu` writes straight into its memory.
   template <std::convertible_to<Argument>... Arguments>
   void into(const Tensor& output, Arguments&&... arguments) const {
     call_into(output, detail::pack(std::forward<Arguments>(arguments)...));

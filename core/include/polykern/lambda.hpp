@@ -17,6 +17,7 @@ namespace polykern {
 
 /// The cell that is being computed. As a parameter, it takes no argument.
 struct Thread {
+  /// Of the output, in cells.
   struct Sizes {
     Int x;
     Int y;

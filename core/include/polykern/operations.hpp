@@ -6,7 +6,7 @@
 #pragma once
 
 #include <polykern/argument.hpp>
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 #include <polykern/kernel.hpp>
 #include <polykern/shape.hpp>
 #include <polykern/tensor.hpp>
@@ -48,6 +48,7 @@ struct GemmOptions {
 
 /// The square windows of `max_pool`.
 struct PoolOptions {
+  /// The length of a side.
   std::int64_t size = 2;
   /// From one window to the next. Left empty, it is `size`.
   std::optional<std::int64_t> stride{};
@@ -58,7 +59,9 @@ struct PoolOptions {
 
 /// The square patches of `im2col`.
 struct PatchOptions {
+  /// The length of a side.
   std::int64_t size = 3;
+  /// From one patch to the next.
   std::int64_t stride = 1;
   /// The zeros around each side.
   std::int64_t margin = 0;
@@ -131,6 +134,7 @@ struct ScanOptions {
 
 /// The equal bins of `histogram`.
 struct HistogramOptions {
+  /// How many there are.
   std::int64_t bins = 10;
   /// Left empty, these are the least and the greatest element, which the call waits for.
   std::optional<double> low{};

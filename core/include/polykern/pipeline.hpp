@@ -2,7 +2,7 @@
 #pragma once
 
 #include <polykern/argument.hpp>
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 #include <polykern/tensor.hpp>
 
 #include <functional>

@@ -18,6 +18,7 @@ extern "C" {
 /** Changes only if an existing entry does. New entries go at the end of a struct, whose `size` then tells. */
 #define POLYKERN_PLUGIN_VERSION 1
 
+/** How a call went. */
 typedef enum polykern_status {
   POLYKERN_OK = 0,
   POLYKERN_UNSUPPORTED = 1, /**< This device cannot do it; another may. */
@@ -31,6 +32,7 @@ typedef struct polykern_message {
   char text[1024];
 } polykern_message;
 
+/** The type of a buffer's elements. */
 typedef enum polykern_element {
   POLYKERN_U8 = 0,
   POLYKERN_I8 = 1,
@@ -42,6 +44,7 @@ typedef enum polykern_element {
   POLYKERN_F64 = 7
 } polykern_element;
 
+/** What ranks a device. */
 typedef enum polykern_device_kind {
   POLYKERN_DISCRETE_GPU = 0,
   POLYKERN_INTEGRATED_GPU = 1,
@@ -49,10 +52,12 @@ typedef enum polykern_device_kind {
   POLYKERN_SOFTWARE_GPU = 3 /**< A GPU driver that runs on the CPU. */
 } polykern_device_kind;
 
+/** These three are the backend's own to define. */
 typedef struct polykern_device polykern_device;
 typedef struct polykern_buffer polykern_buffer;
 typedef struct polykern_program polykern_program;
 
+/** Its strings need last only for the callback. */
 typedef struct polykern_device_info {
   size_t size;
   polykern_device_kind kind;
@@ -60,11 +65,13 @@ typedef struct polykern_device_info {
   const char* driver; /**< Its name and version. */
 } polykern_device_info;
 
+/** An option, or a capability. */
 typedef struct polykern_option {
   const char* name;
   const char* value;
 } polykern_option;
 
+/** A tensor that a launch reads or changes. */
 typedef struct polykern_input {
   polykern_buffer* buffer; /**< If the kernel changes it, the launch holds it nowhere else. */
   const int64_t* shape;    /**< Outermost first; the kernel gives the rank. */
@@ -79,6 +86,7 @@ typedef struct polykern_launch {
   polykern_buffer* const* outputs;
 } polykern_launch;
 
+/** What `wait` knows a launch by. */
 typedef struct polykern_ticket {
   uint64_t id;
   /** Not 0 if the kernel itself may fail, as by a loop that is cut short. The caller then waits for this ticket, once,
@@ -97,6 +105,7 @@ typedef struct polykern_texture {
   int32_t flipped;  /**< Not 0 if the buffer's first row is the texture's last. */
 } polykern_texture;
 
+/** All that a backend does. */
 typedef struct polykern_plugin_table {
   size_t size;
   uint32_t version;
@@ -156,8 +165,13 @@ typedef struct polykern_plugin_table {
   /** 0 if no ticket of this program has `must_wait`, and none of its cells can fail. Only then is a kernel that changes
    * its inputs given a tensor's own buffer; otherwise it gets a copy, which is dropped if the launch fails. */
   int32_t (*may_fail)(polykern_device*, polykern_program*);
+  /** A buffer that is the caller's own memory, which is aligned to its element, and around which nothing may be read.
+   * It lasts for one launch, which must finish in the call. Without this, the numbers are copied. */
+  polykern_status (*borrow)(polykern_device*, polykern_element, uint64_t count, void* memory, polykern_buffer**,
+                            polykern_message*);
 } polykern_plugin_table;
 
+/** The one symbol of a plugin. The table lives as long as the process. */
 __attribute__((visibility("default"))) const polykern_plugin_table* polykern_plugin(void);
 
 #ifdef __cplusplus

@@ -1,4 +1,6 @@
-// Everything that a program needs to use polykern.
+// Everything that a program needs to use polykern. For kernels from text alone, <polykern/device.hpp> is enough.
+//
+// What lies in `polykern::detail` or `polykern::core` is not part of the interface, nor is a member that names it.
 #pragma once
 
 #include <polykern/argument.hpp>
@@ -11,3 +13,4 @@
 #include <polykern/settings.hpp>
 #include <polykern/shape.hpp>
 #include <polykern/tensor.hpp>
+#include <polykern/version.hpp>

@@ -39,6 +39,7 @@ enum class Precision : std::uint8_t {
 
 /// A type that is declared for a parameter: `"Integer"` for the one at this position, or `{"n", "Integer"}` by name.
 struct ArgumentType {
+  /// By position, or by name.
   ArgumentType(const char* type_name) : type(type_name) {}
   ArgumentType(std::string type_name) : type(std::move(type_name)) {}
   ArgumentType(std::string parameter, std::string type_name) : name(std::move(parameter)), type(std::move(type_name)) {}
@@ -51,29 +52,38 @@ struct ArgumentType {
 
 /// A helper in JavaScript. Its types are inferred at each call, so those that are declared are only checked.
 struct Function {
+  /// From its text, with or without declared types.
   Function(const char* text) : source(text) {}
   Function(std::string text, std::vector<ArgumentType> parameters = {}, std::string result = {})
       : source(std::move(text)), argument_types(std::move(parameters)), return_type(std::move(result)) {}
 
+  /// A named function, or `const name = ...`.
   std::string source;
+  /// As in `Settings`.
   std::vector<ArgumentType> argument_types{};
+  /// One of gpu.js's type names.
   std::string return_type{};
 };
 
 /// An output of a kernel map: what a helper last returned in each cell, or 0. It is `{"name", source}`, or just the
 /// source, and then its name is its position: "0", "1" and so on.
 struct MapOutput {
+  /// By position, or by name.
   MapOutput(const char* helper) : source(helper) {}
   MapOutput(std::string helper) : source(std::move(helper)) {}
   MapOutput(std::string output, std::string helper) : name(std::move(output)), source(std::move(helper)) {}
 
+  /// Its key in `Results::map`; empty for one that goes by position.
   std::string name{};
+  /// The helper, which the kernel calls by its own name.
   std::string source;
 };
 
 /// A helper in GLSL, over `float`, `int`, `bool`, `vec`, `ivec` and `mat`. Its results are the driver's own.
 struct NativeFunction {
+  /// As the kernel calls it, and as the GLSL defines it.
   std::string name{};
+  /// Its definition.
   std::string glsl{};
   /// The same helper in JavaScript, for backends that cannot compile the GLSL. A helper of its name among the
   /// `functions` serves too. Without either, they decline.
@@ -90,11 +100,15 @@ struct Settings {
   Output output{};
   /// `this.constants`. Numbers and booleans are compiled in.
   std::map<std::string, Argument> constants{};
+  /// Helpers that the kernel may call.
   std::vector<Function> functions{};
+  /// Helpers whose results are further outputs, as in gpu.js's `createKernelMap`.
   std::vector<MapOutput> map{};
+  /// Helpers in GLSL.
   std::vector<NativeFunction> native_functions{};
   /// GLSL that goes before the native functions.
   std::string injected_native{};
+  /// Numbers from the program, as gpu.js's plugins give them.
   LiveValues live_values{};
   /// The result is an image, drawn with `this.color`.
   bool graphical = false;
@@ -114,7 +128,9 @@ struct Settings {
   std::optional<std::uint64_t> random_seed{};
   /// Changes nothing: a quotient that float32 can hold is always exact.
   bool fix_integer_division_accuracy = true;
+  /// Whether rounding must follow the written order.
   Tactic tactic = Tactic::balanced;
+  /// Whether fractions are float32 or float64.
   Precision precision = Precision::automatic;
   /// On `gl`'s fragment path, keeps four numbers in a texel in place of one.
   bool optimize_float_memory = false;

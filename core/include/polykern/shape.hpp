@@ -1,12 +1,13 @@
 // The shape and the element type of a tensor.
 #pragma once
 
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 
 #include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iosfwd>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,12 +19,15 @@ enum class DType : std::uint8_t { u8, i8, u16, i16, i32, u32, f32, f64 };
 
 /// "u8", "f32" and so on.
 POLYKERN_API std::string_view to_string(DType type);
+/// Writes the same.
+POLYKERN_API std::ostream& operator<<(std::ostream& stream, DType type);
 /// The bytes in one element.
 POLYKERN_API std::size_t size_of(DType type);
 
 /// Sizes, outermost first as in NumPy. There are at most five, each from 0 to 2^31 - 1.
 class POLYKERN_API Shape {
  public:
+  /// The most axes.
   static constexpr std::size_t kMaxRank = 5;
 
   /// Rank 0: a single element.
@@ -36,13 +40,17 @@ class POLYKERN_API Shape {
       : Shape(std::span<const std::int64_t>(
             std::array<std::int64_t, sizeof...(Sizes)>{static_cast<std::int64_t>(sizes)...})) {}
 
+  /// The number of axes.
   [[nodiscard]] std::size_t rank() const { return rank_; }
   /// The number of elements.
   [[nodiscard]] std::size_t count() const;
+  /// The size of an axis below the rank.
   [[nodiscard]] std::int64_t operator[](std::size_t axis) const { return sizes_.at(axis); }
+  /// A shape is a range of its sizes.
   [[nodiscard]] const std::int64_t* begin() const { return sizes_.data(); }
   [[nodiscard]] const std::int64_t* end() const { return sizes_.data() + rank_; }
 
+  /// The same rank and sizes.
   bool operator==(const Shape&) const = default;
 
  private:
@@ -52,5 +60,7 @@ class POLYKERN_API Shape {
 
 /// "[3, 4]".
 POLYKERN_API std::string to_string(const Shape& shape);
+/// Writes the same.
+POLYKERN_API std::ostream& operator<<(std::ostream& stream, const Shape& shape);
 
 }  // namespace polykern

@@ -1,16 +1,18 @@
 // An array of numbers that lives wherever it is needed.
 #pragma once
 
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 #include <polykern/host_array.hpp>
 #include <polykern/shape.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <future>
+#include <iosfwd>
 #include <memory>
 #include <ranges>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -21,6 +23,7 @@ class Candidates;
 class Storage;
 }  // namespace core
 
+/// Which way up an image's rows are read.
 enum class RowOrder : std::uint8_t { top_first, bottom_first };
 
 /// A cheap, reference-counted handle to row-major numbers, safe to use from several threads. `Device::tensor` and
@@ -71,6 +74,13 @@ class POLYKERN_API Tensor {
     read_as(detail::format_of<std::ranges::range_value_t<Range>>(), std::ranges::data(into), std::ranges::size(into));
   }
 
+  /// The same, into rows of the tensor's shape. The gaps between them are left alone.
+  template <Number T>
+    requires(!std::is_const_v<T>)
+  void read(const Strided<T>& into) const {
+    read_rows(detail::format_of<T>(), into.data, into.shape, into.row_stride);
+  }
+
   /// Reads all elements as they are stored. `into` must have exactly `shape().count() * size_of(dtype())` bytes.
   void read_bytes(std::span<std::byte> into) const;
 
@@ -83,9 +93,10 @@ class POLYKERN_API Tensor {
 
   /// Writes zeros.
   void clear() const;
-  /// A tensor with the same numbers, which a write to this one leaves alone. Nothing is copied.
+  /// A tensor with the same numbers, which a write to this one leaves alone. Only borrowed memory is copied.
   [[nodiscard]] Tensor clone() const;
-  /// Gives up the memory now, for every handle. Until it is written to, using the tensor throws `InvalidError`.
+  /// Gives up the memory now, for every handle, or hands it back if it was borrowed. Until it is written to, using the
+  /// tensor throws `InvalidError`.
   void release() const;
 
  private:
@@ -93,6 +104,7 @@ class POLYKERN_API Tensor {
   Tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype)
       : storage_(std::move(storage)), shape_(shape), dtype_(dtype) {}
   void read_as(detail::Format format, void* into, std::size_t count) const;
+  void read_rows(detail::Format format, void* into, const Shape& shape, std::size_t row_stride) const;
   void write_array(const detail::HostArray& array) const;
 
   /// Those of the `Device` that it came from, where operations on it run.
@@ -103,5 +115,11 @@ class POLYKERN_API Tensor {
   DType dtype_;
   bool image_ = false;
 };
+
+/// The type, the shape and the numbers, for people to read: "f32 [3] [1, 2.5, 4]". Of more than 1,000 elements, it
+/// shows the first and the last three on each axis.
+POLYKERN_API std::string to_string(const Tensor& tensor);
+/// Writes the same.
+POLYKERN_API std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
 
 }  // namespace polykern

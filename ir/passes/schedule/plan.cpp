@@ -144,12 +144,11 @@ Plan make_plan(const Kernel& kernel, const Schedule& schedule, const Machine& ma
     Launch(step, how, machine, arithmetic).add_to(plan);
   };
   const auto add_chosen = [&](const Kernel& step) { add(step, choose_for_one_launch(step, machine)); };
-  if (changes_inputs(kernel)) {
-    add(kernel, schedule);
-  } else if (const auto steps = schedule.share ? share_loops(kernel) : std::nullopt) {
+  const bool may_split = !changes_inputs(kernel);
+  if (const auto steps = may_split && schedule.share ? share_loops(kernel) : std::nullopt) {
     plan.summary = "loops run once for the cells that share them, ";
     for (const Kernel& step : *steps) add_chosen(step);
-  } else if (const Instruction* loop = schedule.parts > 1 ? splittable_loop(kernel) : nullptr) {
+  } else if (const Instruction* loop = may_split && schedule.parts > 1 ? splittable_loop(kernel) : nullptr) {
     plan.summary = fmt::format("a reduction split into {} parts, ", schedule.parts);
     const auto [parts, whole] = split_reduction(kernel, *loop, schedule.parts);
     add(parts, schedule);

@@ -12,8 +12,9 @@ namespace {
 constexpr double kLimit = 0.2;
 constexpr std::uint64_t kUnits = 100'000;
 
-class Paced : public testing::Test, public Submitter {
- protected:
+/// A device on which time passes only as work is recorded.
+class Paced : public Submitter {
+ public:
   void submit() override {
     if (recorded_ > 0) submissions.push_back(std::exchange(recorded_, 0));
   }
@@ -59,47 +60,53 @@ class Paced : public testing::Test, public Submitter {
   double clock_ = 0;
 };
 
-TEST_F(Paced, ALaunchThatIsSurelyShortIsLeftAlone) {
-  workload.instructions = 10;
-  launch(1, 0.001);
-  EXPECT_EQ(pieces, 1);
-  EXPECT_EQ(waits, 0);
-  EXPECT_TRUE(submissions.empty());
+TEST(Pacer, ALaunchThatIsSurelyShortIsLeftAlone) {
+  Paced paced;
+  paced.workload.instructions = 10;
+  paced.launch(1, 0.001);
+  EXPECT_EQ(paced.pieces, 1);
+  EXPECT_EQ(paced.waits, 0);
+  EXPECT_TRUE(paced.submissions.empty());
 }
 
-TEST_F(Paced, ALaunchThatProvedShortIsLeftAloneFromThenOn) {
-  launch(100, 0.01);
-  waits = pieces = 0;
-  launch(120, 0.01);
-  EXPECT_EQ(pieces, 1);
-  EXPECT_EQ(waits, 0);
+TEST(Pacer, ALaunchThatProvedShortIsLeftAloneFromThenOn) {
+  Paced paced;
+  paced.launch(100, 0.01);
+  paced.waits = paced.pieces = 0;
+  paced.launch(120, 0.01);
+  EXPECT_EQ(paced.pieces, 1);
+  EXPECT_EQ(paced.waits, 0);
 }
 
-TEST_F(Paced, ALongLaunchGoesInShortSubmissionsAndWaitsOnlyTheFirstTime) {
-  launch(100, 60);
-  waits = pieces = 0;
-  launch(100, 60);
-  EXPECT_EQ(waits, 0);
-  EXPECT_LT(pieces, 1.1 * 60 / kLimit);
-  EXPECT_LT(longest(), 1.01 * kLimit);
+TEST(Pacer, ALongLaunchGoesInShortSubmissionsAndWaitsOnlyTheFirstTime) {
+  Paced paced;
+  paced.launch(100, 60);
+  paced.waits = paced.pieces = 0;
+  paced.launch(100, 60);
+  EXPECT_EQ(paced.waits, 0);
+  EXPECT_LT(paced.pieces, 1.1 * 60 / kLimit);
+  EXPECT_LT(paced.longest(), 1.01 * kLimit);
 }
 
-TEST_F(Paced, AScalarOfAnotherSizeIsTimedAfresh) {
-  launch(10, 0.01);
-  launch(100'000, 100);
-  EXPECT_LT(longest(), 1.01 * kLimit);
+TEST(Pacer, AScalarOfAnotherSizeIsTimedAfresh) {
+  Paced paced;
+  paced.launch(10, 0.01);
+  paced.launch(100'000, 100);
+  EXPECT_LT(paced.longest(), 1.01 * kLimit);
 }
 
-TEST_F(Paced, CellsThatGrowDearerStayWithinTheWatchdog) {
+TEST(Pacer, CellsThatGrowDearerStayWithinTheWatchdog) {
+  Paced paced;
   const auto triangle = [](std::uint64_t unit) { return 1e-8 * static_cast<double>(unit); };
-  launch(1, triangle);
-  launch(1, triangle);
-  EXPECT_LT(longest(), 5 * kLimit);
+  paced.launch(1, triangle);
+  paced.launch(1, triangle);
+  EXPECT_LT(paced.longest(), 5 * kLimit);
 }
 
-TEST_F(Paced, ManyShortLaunchesDoNotMakeOneLongSubmission) {
-  for (int call = 0; call < 64; ++call) launch(1, 0.09);
-  EXPECT_LT(longest(), 1.01 * kLimit);
+TEST(Pacer, ManyShortLaunchesDoNotMakeOneLongSubmission) {
+  Paced paced;
+  for (int call = 0; call < 64; ++call) paced.launch(1, 0.09);
+  EXPECT_LT(paced.longest(), 1.01 * kLimit);
 }
 
 }  // namespace

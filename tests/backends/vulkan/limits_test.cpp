@@ -11,7 +11,6 @@ std::vector<Subject> subjects() { return {{"vulkan", VULKAN_PLUGIN, {}, false}};
 namespace {
 
 using ir::Element;
-using ir::Op;
 using ir::Term;
 using ir::Type;
 

@@ -99,7 +99,7 @@ TEST_P(Operations, ReduceKeepsTheOrderOfAFunctionThatDoesNotCommute) {
   Array array = small({3, 33 + awkward(3000)}, DType::i16);
   for (double& number : array.numbers) number = between(0, 50) == 0 ? number : 0;
   const auto last_set = [](const Numbers& line) {
-    const auto found = std::find_if(line.rbegin(), line.rend(), [](double number) { return number != 0; });
+    const auto found = std::ranges::find_if(line.rbegin(), line.rend(), [](double number) { return number != 0; });
     return Numbers{found != line.rend() ? *found : 0};
   };
   const pk::Kernel later =

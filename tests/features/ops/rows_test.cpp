@@ -19,16 +19,20 @@ Numbers exclusive(Numbers line) {
 
 bool before(double one, double other) { return one < other || (std::isnan(other) && !std::isnan(one)); }
 
-Numbers sorted(Numbers line) {
-  std::ranges::stable_sort(line, before);
-  return line;
-}
-
 Numbers order(const Numbers& line) {
   Numbers places(line.size());
   std::iota(places.begin(), places.end(), 0.0);
-  std::ranges::stable_sort(places, before, [&](double place) { return line[static_cast<std::size_t>(place)]; });
+  const auto at = [&](double place) { return line[static_cast<std::size_t>(place)]; };
+  std::ranges::sort(places, [&](double one, double other) {
+    return before(at(one), at(other)) || (!before(at(other), at(one)) && one < other);
+  });
   return places;
+}
+
+Numbers sorted(const Numbers& line) {
+  Numbers numbers = order(line);
+  for (double& place : numbers) place = line[static_cast<std::size_t>(place)];
+  return numbers;
 }
 
 TEST_P(Operations, ScanAddsUpEveryType) {

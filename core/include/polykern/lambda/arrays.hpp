@@ -89,12 +89,13 @@ struct Color {
   Float a = 1.0F;
 };
 
-/// An image argument: `image[y][x]` is a `Color`, and row 0 is the bottom one.
+/// An image argument, or a row of one: `image[y][x]` is a `Color`, and row 0 is the bottom one.
 template <std::size_t Rank>
 class Pixels {
  public:
   explicit Pixels(detail::Row row) : row_(std::move(row)) {}
 
+  /// An image of several, a row, or on the last axis a pixel.
   auto operator[](const detail::Index& index) const {
     const detail::Row inner = row_.at(Rank == 2 ? size() - 1 - index.value : index.value);
     if constexpr (Rank > 1) {
@@ -107,6 +108,7 @@ class Pixels {
     }
   }
 
+  /// Axis 0 is the outermost.
   [[nodiscard]] Int size(std::size_t axis = 0, detail::trace::Where where = detail::trace::Where::current()) const {
     return row_.size(axis, where);
   }
@@ -115,7 +117,9 @@ class Pixels {
   detail::Row row_;
 };
 
+/// One image.
 using Image = Pixels<2>;
+/// Several of one size.
 using ImageArray = Pixels<3>;
 
 namespace detail {
@@ -152,6 +156,7 @@ struct LocalRow<T, Writable, Size, Inner...> {
 template <detail::Primitive T, std::size_t Size, std::size_t... Inner>
 class Array {
  public:
+  /// Of all its elements.
   static constexpr std::size_t kCount = (Size * ... * Inner);
 
   Array() : variable_(detail::trace::add_variable(detail::traced_type<T>(), kCount)) {}
@@ -168,8 +173,10 @@ class Array {
     return *this;
   }
 
+  /// A row, or on the last axis an element.
   auto operator[](const detail::Index& index) { return row<true>(index); }
   auto operator[](const detail::Index& index) const { return row<false>(index); }
+  /// Of the outermost axis.
   static constexpr std::size_t size() { return Size; }
 
   /// The element at this place in row-major order.

@@ -11,6 +11,7 @@ class Branch {
  public:
   explicit Branch(const Bool& condition) : condition_(condition) {}
 
+  /// Runs the body in the other cells.
   void else_(const std::function<void()>& body, detail::trace::Where where = detail::trace::Where::current()) && {
     detail::trace::branch(condition_.handle(), false, body, where);
   }
@@ -19,6 +20,7 @@ class Branch {
   Bool condition_;
 };
 
+/// Runs the body in the cells where the condition holds.
 inline Branch if_(const Bool& condition, const std::function<void()>& body,
                   detail::trace::Where where = detail::trace::Where::current()) {
   detail::trace::branch(condition.handle(), true, body, where);
@@ -71,6 +73,7 @@ void for_(const Int& begin, const Int& end, int step, const Body& body,
                       [&] { counter += step; }, where);
 }
 
+/// The same, by 1.
 template <typename Body>
   requires(!std::is_arithmetic_v<Body>)
 void for_(const Int& begin, const Int& end, const Body& body,
@@ -86,12 +89,14 @@ void while_(const Test& test, const Body& body, detail::trace::Where where = det
                       [&](detail::trace::Handle loop) { detail::run_turn(body, loop); }, [] {}, where);
 }
 
+/// Leaves the innermost loop, or the one given.
 inline void break_(detail::trace::Where where = detail::trace::Where::current()) {
   detail::trace::jump(nullptr, false, where);
 }
 inline void break_(const Loop& loop, detail::trace::Where where = detail::trace::Where::current()) {
   detail::trace::jump(&loop.handle, false, where);
 }
+/// Goes to the next turn of the innermost loop, or of the one given.
 inline void continue_(detail::trace::Where where = detail::trace::Where::current()) {
   detail::trace::jump(nullptr, true, where);
 }

@@ -22,6 +22,7 @@ Value<Real<As...>> on_reals(std::string_view operation, const As&... operands) {
 }  // namespace detail
 
 // clang-format off
+/// Each gives a `Double` if an operand is one, and otherwise a `Float`.
 template <detail::Traced A> auto ceil(const A& x) { return detail::on_reals("ceil", x); }
 template <detail::Traced A> auto floor(const A& x) { return detail::on_reals("floor", x); }
 template <detail::Traced A> auto trunc(const A& x) { return detail::on_reals("trunc", x); }
@@ -58,6 +59,7 @@ auto fmod(const A& x, const B& y) { return detail::on_reals("rem", x, y); }
 template <detail::Traced A> auto sign(const A& x) { return detail::on_reals("sign", x); }
 // clang-format on
 
+/// An integer stays one.
 template <detail::Traced A>
 auto abs(const A& x) {
   return detail::compute<detail::Common<A, A>>("abs", x);
@@ -83,21 +85,25 @@ auto max(const A& a, const B& b) {
   return detail::compute<detail::Common<A, B>>("max", a, b);
 }
 
+/// min(max(x, low), high).
 template <detail::Traced A>
 auto clamp(const A& x, const detail::Operand auto& low, const detail::Operand auto& high) {
   return polykern::min(polykern::max(x, low), high);
 }
 
+/// False for an integer.
 template <detail::Traced A>
 Bool isnan(const A& x) {
   return detail::compute<bool, detail::Real<A>>("ne", x, x);
 }
 
+/// Neither NaN nor infinite.
 template <detail::Traced A>
 Bool isfinite(const A& x) {
   return detail::on_reals("abs", x) < std::numeric_limits<float>::infinity();
 }
 
+/// The zeros above the highest bit that is set.
 inline Int countl_zero(const Uint& bits) { return detail::compute<std::uint32_t>("clz", bits); }
 
 /// The same 32 bits as another type.

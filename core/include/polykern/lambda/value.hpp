@@ -3,7 +3,7 @@
 // zero gives 0.
 #pragma once
 
-#include <polykern/lambda/trace.hpp>
+#include <polykern/detail/trace.hpp>
 
 #include <concepts>
 #include <optional>
@@ -107,6 +107,7 @@ class Value {
   detail::trace::Handle handle_;
 };
 
+/// The five kinds of value.
 using Bool = Value<bool>;
 using Int = Value<std::int32_t>;
 using Uint = Value<std::uint32_t>;
@@ -133,6 +134,7 @@ using Joined = std::conditional_t<std::same_as<TypeOf<A>, TypeOf<B>>, TypeOf<A>,
 }  // namespace detail
 
 // clang-format off
+/// These take two traced operands, or one and a host number.
 template <typename A, typename B> requires detail::Operands<A, B>
 auto operator+(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("add", a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>

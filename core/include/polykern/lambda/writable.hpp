@@ -61,7 +61,7 @@ class InOut {
   detail::Row row_;
 };
 
-// Each changes an element in one step, which no other cell can come between, and gives the value that it had.
+/// Each changes an element in one step, which no other cell can come between, and gives the value that it had.
 template <typename T>
 Value<T> atomic_add(const detail::Element<T>& element, const detail::Operand auto& value) {
   return element.atomic("add", value);

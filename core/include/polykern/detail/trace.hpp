@@ -1,7 +1,7 @@
 // How the templates of the C++ kernel language reach the trace that is being made on this thread. Not for direct use.
 #pragma once
 
-#include <polykern/export.hpp>
+#include <polykern/detail/api.hpp>
 #include <polykern/shape.hpp>
 
 #include <cstdint>

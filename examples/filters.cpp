@@ -1,0 +1,47 @@
+// A chain of image filters: blur, find the edges, and ink them over flattened colours. It writes filters.png.
+#include <polykern/polykern.hpp>
+
+#include "picture.hpp"
+
+namespace pk = polykern;
+
+int main() {
+  const pk::Device device({.functions = {R"(function at(image, x, y) {
+    return image[Math.min(Math.max(y, 0), image.length - 1)][Math.min(Math.max(x, 0), image[0].length - 1)];
+  })"}});
+
+  // A grainy stand-in for a photograph. For a real one, call device.image(rgba, {rows, columns, 4}).
+  const pk::Tensor photo = device.kernel(R"(function () {
+      const {x, y} = this.thread;
+      const lamp = (cx, cy) => 0.2 + Math.random() / 6 + (Math.hypot(x - cx, y - cy) < 70 ? 0.6 : 0);
+      this.color(lamp(120, 95), lamp(200, 95), lamp(160, 150));
+    })", {.output = {.x = 320, .y = 240}, .graphical = true, .random_seed = 1})();
+
+  // With no `output`, each result has the size of its first argument.
+  const pk::Kernel blur = device.kernel(R"(function (image, dx, dy) {
+      const weights = [1, 4, 6, 4, 1], sum = [0, 0, 0];
+      for (let i = -2; i <= 2; i++) {
+        const pixel = at(image, this.thread.x + i * dx, this.thread.y + i * dy);
+        for (let c = 0; c < 3; c++) sum[c] += pixel[c] * weights[i + 2] / 16;
+      }
+      this.color(sum[0], sum[1], sum[2]);
+    })", {.graphical = true});
+  const pk::Kernel edges = device.kernel(R"(function (image) {
+      const {x, y} = this.thread;
+      const apart = (a, b) => Math.hypot(a.r - b.r, a.g - b.g, a.b - b.b);
+      return Math.hypot(apart(at(image, x - 1, y), at(image, x + 1, y)), apart(at(image, x, y - 1), at(image, x, y + 1)));
+    })");
+  const pk::Kernel ink = device.kernel(R"(function (image, edge) {
+      const {x, y} = this.thread;
+      const flat = value => (edge[y][x] > 0.15 ? 0 : Math.round(value * 3) / 3);
+      this.color(flat(image[y][x].r), flat(image[y][x].g), flat(image[y][x].b));
+    })", {.graphical = true});
+
+  const pk::Tensor soft = blur(blur(photo, 1, 0), 0, 1);
+  const pk::Tensor poster = ink(soft, edges(soft));
+  save_picture(poster, "filters.png");
+
+  // Along the row through the red lamp's centre: grey outside, black on its rim, and full red within.
+  const auto red = [pixels = poster.pixels(pk::RowOrder::bottom_first)](std::size_t x) { return pixels[(95UL * 320 + x) * 4]; };
+  return red(20) == 85 && red(50) == 0 && red(80) == 255 ? 0 : 1;
+}

@@ -1,0 +1,10 @@
+foreach(way prefix packages options)
+  add_test(NAME install_${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${way} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+  set_tests_properties(install_${way} PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}"
+                                                 RESOURCE_LOCK install_manifest)
+endforeach()
+
+# The tests above build this outside the tree. This target is never built: it gives clang-tidy its flags.
+add_library(installed_program OBJECT EXCLUDE_FROM_ALL program.cpp)
+polykern_target(installed_program)
+target_link_libraries(installed_program PRIVATE polykern)
