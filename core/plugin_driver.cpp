@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 
 #include "core/log.hpp"
 
@@ -43,6 +44,18 @@ void watch_for_exit() {
   std::atexit([] { exiting = true; });
 }
 
+/// Calls an entry that frees `object`. At the exit it is kept in reach instead, so that a leak checker stays quiet.
+template <typename Entry, typename... Handles>
+void give_back(void* object, Entry entry, Handles... handles) noexcept {
+  if (!exiting) return entry(handles...);
+  struct Kept {
+    void* object;
+    const Kept* next;
+  };
+  static std::atomic<const Kept*> all = nullptr;
+  if (auto* kept = new (std::nothrow) Kept{object, nullptr}) kept->next = all.exchange(kept);
+}
+
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
 DeviceKind kind_of(polykern_device_kind kind) {
@@ -70,9 +83,7 @@ class PluginProgram final : public Program {
   }
   PluginProgram(const PluginProgram&) = delete;
   PluginProgram& operator=(const PluginProgram&) = delete;
-  ~PluginProgram() override {
-    if (!exiting) table_.release(device_, program_);
-  }
+  ~PluginProgram() override { give_back(program_, table_.release, device_, program_); }
 
   [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
     polykern_ticket ticket{};
@@ -96,9 +107,7 @@ class PluginDriver final : public Driver {
   }
   PluginDriver(const PluginDriver&) = delete;
   PluginDriver& operator=(const PluginDriver&) = delete;
-  ~PluginDriver() override {
-    if (!exiting) table_.close(device_);
-  }
+  ~PluginDriver() override { give_back(device_, table_.close, device_); }
 
   Capabilities capabilities() override {
     const auto found = [](void* context, const polykern_option* option) {
@@ -121,9 +130,7 @@ class PluginDriver final : public Driver {
     return try_call(table_.borrow, device_, element, count, memory, &buffer) ? buffer : nullptr;
   }
 
-  void free(polykern_buffer* buffer) noexcept override {
-    if (!exiting) table_.free(device_, buffer);
-  }
+  void free(polykern_buffer* buffer) noexcept override { give_back(buffer, table_.free, device_, buffer); }
 
   void* host_address(polykern_buffer* buffer) noexcept override {
     return table_.host_address != nullptr ? table_.host_address(device_, buffer) : nullptr;

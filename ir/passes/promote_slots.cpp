@@ -9,6 +9,8 @@
 namespace polykern::ir {
 namespace {
 
+bool is_access(const Instruction& instruction) { return instruction.op == Op::load || instruction.op == Op::store; }
+
 /// Which slots only ever hold 0, their first value.
 std::vector<bool> zero_slots(const Kernel& kernel) {
   const std::vector<const Instruction*> makers = definitions(kernel);
@@ -39,7 +41,16 @@ std::vector<bool> zero_slots(const Kernel& kernel) {
 class Promoter : public Rewriter {
  public:
   explicit Promoter(const Kernel& kernel)
-      : Rewriter(kernel), zero_(zero_slots(kernel)), held_(kernel.slots.size()), jumps_(kernel.label_count) {}
+      : Rewriter(kernel),
+        zero_(zero_slots(kernel)),
+        held_(kernel.slots.size()),
+        jumps_(kernel.label_count),
+        accesses_(kernel.slots.size()),
+        seen_(kernel.slots.size()) {
+    walk(kernel.body, [&](const Instruction& instruction) {
+      if (is_access(instruction)) ++accesses_[instruction.target];
+    });
+  }
 
  protected:
   void rewrite(const Instruction& instruction) override {
@@ -84,14 +95,24 @@ class Promoter : public Rewriter {
   }
 
   Meeting meeting_for(const Instruction& owner) {
+    // Outside loops, a variable that only one arm uses is dead after it. Carrying all those of a long `else if` chain
+    // would take time in the square of its length.
+    const bool runs_once = owner.op == Op::if_ && loops_ == 0;
     Meeting meeting;
     for (const Region& region : owner.regions) {
+      std::vector<const Instruction*> accesses;
       walk(region, [&](const Instruction& instruction) {
-        const std::uint32_t slot = instruction.target;
-        if (instruction.op == Op::store && is_variable(slot) && !zero_[slot] && !meeting.contains(slot)) {
-          meeting[slot] = builder().add_slot(source().slots[slot]);
-        }
+        if (!is_access(instruction) || !is_variable(instruction.target) || zero_[instruction.target]) return;
+        accesses.push_back(&instruction);
+        ++seen_[instruction.target];
       });
+      for (const Instruction* access : accesses) {
+        const std::uint32_t slot = access->target;
+        if (access->op != Op::store || (runs_once && seen_[slot] == accesses_[slot]) || meeting.contains(slot))
+          continue;
+        meeting[slot] = builder().add_slot(source().slots[slot]);
+      }
+      for (const Instruction* access : accesses) seen_[access->target] = 0;
     }
     return meeting;
   }
@@ -152,7 +173,10 @@ class Promoter : public Rewriter {
     arrive(targets.top);
     copy_around(instruction, [&] {
       depart(targets.top);
+      const int deeper = instruction.op == Op::block ? 0 : 1;
+      loops_ += deeper;
       rewrite_region(instruction.regions[0]);
+      loops_ -= deeper;
       arrive(instruction.op == Op::block ? targets.end : targets.top);
     });
     depart(targets.end);
@@ -161,6 +185,9 @@ class Promoter : public Rewriter {
   std::vector<bool> zero_;
   std::vector<Value> held_;
   std::vector<Targets> jumps_;
+  std::vector<std::size_t> accesses_;  ///< Of each slot, in the whole kernel.
+  std::vector<std::size_t> seen_;      ///< The same in one region, while `meeting_for` counts them.
+  int loops_ = 0;                      ///< Around the instruction that is being rewritten.
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ function toCase(draft) {
   const text = plain(draft.tree);
   const [body, ...helpers] = text.replace(/\n\s*\n/g, '\n').split('§');
   const named = (where, pattern) => Object.entries(draft.inputs).filter(([name]) => new RegExp(pattern(name)).test(where));
-  const parameters = named(body, name => `(?<![.\\w])${name}\\b(?!:)`);
+  const parameters = named(body, name => `(?<![.\\w]|{ (?=\\w+:))${name}\\b`);
   const constants = named(text, name => `constants\\.${name}\\b|{ ${name}:`);
   const settings = { ...draft.settings };
   if (constants.length > 0) settings.constants = Object.fromEntries(constants);
