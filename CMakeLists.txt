@@ -17,6 +17,7 @@ include(cmake/Targets.cmake)
 include(cmake/Sanitize.cmake)
 
 find_package(fmt REQUIRED)
+find_path(XXHASH_HEADERS xxhash.h REQUIRED)
 
 add_subdirectory(ir)
 add_subdirectory(core)

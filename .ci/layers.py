@@ -8,7 +8,8 @@ from pathlib import Path
 
 INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
 # The headers of the project, and of the libraries that belong to one layer.
-LAYERED = re.compile(r"(ir|core|backends|tools|tests|polykern|llvm|llvm-c|tbb|oneapi|vulkan|shaderc|spirv_cross|EGL|glad)/")
+LAYERED = re.compile(r"(ir|core|backends|tools|tests|polykern"
+                     r"|llvm|llvm-c|tbb|oneapi|vulkan|shaderc|spirv_cross|EGL|glad)/")
 PLUGIN = r"ir/(?!js/)|backends/common/|polykern/plugin\.h"
 # What a folder may include of those. The first that fits a file counts.
 MAY_INCLUDE = {

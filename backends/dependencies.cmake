@@ -1,8 +1,5 @@
 # Looks for what the backends need, and sets has_<package> under the name that Debian and Ubuntu give each.
 
-find_path(XXHASH_HEADERS xxhash.h)
-set(has_libxxhash-dev ${XXHASH_HEADERS})
-
 find_package(LLVM 19.1 QUIET CONFIG HINTS /usr/lib/llvm-19)
 set(has_llvm-19-dev ${LLVM_FOUND})
 find_package(TBB QUIET)

@@ -19,10 +19,6 @@ file(RELATIVE_PATH libdir_to_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INS
 configure_file(cmake/polykern.pc.in polykern.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/polykern.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT dev)
 
-if(NOT TARGET polykern_plugin)
-  return()
-endif()
-
 # polykern::plugin, for backends. Its headers name each other as "ir/..." and "backends/...", so they get a root of
 # their own, which only that target puts on the include path. The passes stay inside, so that they are free to change.
 set(plugin_root ${CMAKE_INSTALL_INCLUDEDIR}/polykern-plugin)

@@ -62,12 +62,8 @@ Call::Call(const Definition& definition, std::span<const Argument> arguments)
   for (const Tensor& constant : definition.common(doubles).tensor_constants) inputs.push_back(&constant);
 }
 
-std::size_t Call::inputs_in(const Block& memory) const {
-  const auto start = [](const Block& block) { return reinterpret_cast<std::uintptr_t>(block.address); };
-  return static_cast<std::size_t>(std::ranges::count_if(inputs, [&](const Tensor* input) {
-    const std::optional<Block> other = Access::storage(*input).borrowed();
-    return other && start(*other) < start(memory) + memory.bytes() && start(memory) < start(*other) + other->bytes();
-  }));
+std::ptrdiff_t Call::uses_of(const Storage& storage) const {
+  return std::ranges::count_if(inputs, [&](const Tensor* input) { return storage.aliases(Access::storage(*input)); });
 }
 
 void Call::add(const Argument& argument, const Parameter& parameter) {
@@ -98,7 +94,7 @@ void Call::add_converted(const Argument& argument, const Parameter& parameter) {
 
   const ir::Type type = parameter.scalar;
   const ir::Constant converted = ir::Constant::of(type, number);
-  const bool may_round = ir::is_float(type) && whole == nullptr;
+  const bool may_round = ir::is_float(type) && (whole == nullptr || parameter.rounds);
   if ((type == ir::Type::boolean) != (boolean != nullptr) || (!may_round && converted.real() != number)) {
     throw InvalidError(fmt::format("argument '{}': the kernel takes {}, which cannot hold {}", parameter.name,
                                    ir::name_of(type),

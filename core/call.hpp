@@ -44,8 +44,8 @@ class Call {
     return items;
   }
 
-  /// How many of the inputs are borrowed memory that overlaps this.
-  [[nodiscard]] std::size_t inputs_in(const Block& memory) const;
+  /// How many of the inputs alias a storage.
+  [[nodiscard]] std::ptrdiff_t uses_of(const Storage& storage) const;
 
   /// Borrowed memory that the result will be written to, so a backend may compute it there.
   std::optional<Block> destination;

@@ -13,8 +13,6 @@
 namespace polykern::core {
 namespace {
 
-constexpr std::array kGlBackends{"gl", "gles2"};
-
 /// The project's own backends are known even if their files are missing. Others' rank in the middle, by name, and so
 /// `cpu` is loaded only if no hardware takes a kernel.
 std::vector<std::string> backend_names(const std::map<std::string, std::filesystem::path>& files) {

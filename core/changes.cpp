@@ -23,6 +23,7 @@ Changes::Changes(const Definition& definition, const Call& call, const Program& 
                  const std::shared_ptr<Backend>& backend, BoundInputs& inputs) {
   // All threads lock in the order of the addresses, so none can wait for another that waits for it.
   std::map<Storage*, std::uint32_t> storages;
+  bool may_spoil = program.may_fail;
   for (const std::uint32_t input : program.changed_inputs) {
     Storage& storage = detail::Access::storage(*call.inputs[input]);
     if (storage.copies_a_range) {
@@ -30,17 +31,16 @@ Changes::Changes(const Definition& definition, const Call& call, const Program& 
           "argument '{}' is writable, and a range is copied, so nothing would show the change; pass a Tensor",
           parameter_for(definition, call, input)));
     }
-    if (const auto [other, fresh] = storages.try_emplace(&storage, input); !fresh) {
-      throw InvalidError(fmt::format("arguments '{}' and '{}' are both writable, and are one tensor; pass it once",
-                                     parameter_for(definition, call, other->second),
-                                     parameter_for(definition, call, input)));
+    for (const auto& [other, its_input] : storages) {
+      if (!storage.aliases(*other)) continue;
+      throw InvalidError(
+          fmt::format("arguments '{}' and '{}' are both writable, and are one tensor or share memory; pass it once",
+                      parameter_for(definition, call, its_input), parameter_for(definition, call, input)));
     }
+    storages.emplace(&storage, input);
+    // Borrowed memory has no old version for another argument to go on showing.
+    may_spoil = may_spoil || (storage.borrowed() && call.uses_of(storage) > 1);
   }
-  // This is asked before any storage is locked.
-  const bool may_spoil = program.may_fail || std::ranges::any_of(storages, [&](const auto& entry) {
-                           const std::optional<Block> memory = entry.first->borrowed();
-                           return memory && call.inputs_in(*memory) > 1;
-                         });
   changes_.reserve(storages.size());
   for (const auto& [storage, input] : storages) {
     inputs.set(input, changes_.emplace_back(*storage, backend, may_spoil).block().buffer);

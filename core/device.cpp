@@ -94,7 +94,8 @@ Tensor Device::lent(const detail::HostArray& array, const Shape& shape, bool wri
   const auto dtype = static_cast<DType>(array.format);
   if (shape.count() == 0) return tensor({}, dtype, shape);
   const core::Block memory{.address = const_cast<void*>(array.data), .dtype = dtype, .count = shape.count()};
-  return Access::belonging_to(candidates_, Access::tensor(std::make_shared<core::Storage>(memory, writable), shape, dtype));
+  return Access::belonging_to(candidates_,
+                              Access::tensor(std::make_shared<core::Storage>(memory, writable), shape, dtype));
 }
 
 Tensor Device::image(std::span<const std::uint8_t> rgba, const Shape& shape) const {

@@ -11,7 +11,7 @@
 namespace polykern::core {
 namespace {
 
-ir::Coordinates coordinates_of(const Cell& cell, const Call& call) {
+ir::Coordinates coordinates_of(const Kernel::Cell& cell, const Call& call) {
   const ir::Coordinates coordinates{cell.x, cell.y, cell.z};
   for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
     if (coordinates[axis] < 0 || coordinates[axis] >= call.sizes[axis] || call.cells.count() == 0) {
@@ -139,11 +139,12 @@ Results Dispatcher::run_on_best(const Definition& definition, Call& call, Varian
   decline(fallbacks_from(refusals));
 }
 
-std::vector<Sample> Dispatcher::sample(std::span<const Argument> arguments, std::span<const Cell> cells) const {
+std::vector<Kernel::Sample> Dispatcher::sample(std::span<const Argument> arguments,
+                                               std::span<const Kernel::Cell> cells) const {
   const std::shared_ptr<const Setup> now = setup();
   Call call(now->definition, arguments);
   std::vector<ir::Coordinates> coordinates;
-  for (const Cell& cell : cells) coordinates.push_back(coordinates_of(cell, call));
+  for (const Kernel::Cell& cell : cells) coordinates.push_back(coordinates_of(cell, call));
   return translating(now->definition, [&] {
     const std::shared_ptr<Variant> variant = now->variants->for_call(now->definition, call);
     if (variant->kernel().outputs.empty() || ir::changes_inputs(variant->kernel())) {
@@ -153,7 +154,7 @@ std::vector<Sample> Dispatcher::sample(std::span<const Argument> arguments, std:
     supply_scalars(now->definition, *variant, std::max<std::uint64_t>(calls_, 1) - 1, call);
     const BoundInputs inputs(call, host());
     const ir::HostArguments values = host_arguments(variant->kernel(), inputs.launch(nullptr));
-    std::vector<Sample> samples;
+    std::vector<Kernel::Sample> samples;
     for (const ir::Sample& sample : ir::interpret_cells(variant->kernel(), values, coordinates)) {
       samples.push_back({sample.value, sample.magnitude});
     }

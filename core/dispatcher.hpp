@@ -44,7 +44,8 @@ class Dispatcher {
   /// What a call's result would be.
   static ir::Output result_of(const Setup& setup, const Call& call);
   /// With the random numbers of the latest call.
-  [[nodiscard]] std::vector<Sample> sample(std::span<const Argument> arguments, std::span<const Cell> cells) const;
+  [[nodiscard]] std::vector<Kernel::Sample> sample(std::span<const Argument> arguments,
+                                                   std::span<const Kernel::Cell> cells) const;
   [[nodiscard]] std::string latest_backend() const;
   [[nodiscard]] std::vector<Fallback> latest_fallbacks() const;
 

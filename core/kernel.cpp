@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/access.hpp"
 #include "core/dispatcher.hpp"
 #include "core/export/export.hpp"
@@ -25,9 +23,10 @@ Results Kernel::apply(std::span<const Argument> arguments) const {
 void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments) const {
   core::Recorder::refuse("write to a tensor");
   const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
-  const auto is_output = [&](const Tensor* input) { return &Access::storage(*input) == &Access::storage(output); };
+  core::Storage& storage = Access::storage(output);
+  storage.require_writable();
   core::Call call(setup->definition, arguments);
-  if (std::ranges::any_of(call.inputs, is_output)) {
+  if (call.uses_of(storage) > 0) {
     throw InvalidError("the tensor to write into is also an input of the call; write into a clone, or call plainly");
   }
   // A call that is refused must not have changed an argument.
@@ -39,14 +38,12 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
                                    to_string(dtype), to_string(shape), to_string(output.dtype()),
                                    to_string(output.shape())));
   }
-  core::Storage& storage = Access::storage(output);
-  storage.require_writable();
-  if (const std::optional<core::Block> memory = storage.borrowed(); memory && call.inputs_in(*memory) == 0)
-    call.destination = memory;
+  call.destination = storage.borrowed();
   storage.write(Access::storage(dispatcher_->run(*setup, call).result));
 }
 
-std::vector<Sample> Kernel::sample(std::span<const Argument> arguments, std::span<const Cell> cells) const {
+std::vector<Kernel::Sample> Kernel::sample(std::span<const Argument> arguments,
+                                           std::span<const Kernel::Cell> cells) const {
   return dispatcher_->sample(arguments, cells);
 }
 

@@ -31,7 +31,8 @@ Results launch(const Definition& definition, const ir::Kernel& kernel, const Pro
     shapes.push_back(shape_of(output, call));
     const bool in_place = buffers.empty() && call.destination && !program.may_fail;
     SharedBuffer buffer = in_place ? borrow(backend, *call.destination) : nullptr;
-    if (!buffer) buffer = std::make_shared<const Buffer>(backend, static_cast<DType>(output.element), shapes.back().count());
+    if (!buffer)
+      buffer = std::make_shared<const Buffer>(backend, static_cast<DType>(output.element), shapes.back().count());
     buffers.push_back(std::move(buffer));
     outputs.push_back(buffers.back()->block().buffer);
   }

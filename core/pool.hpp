@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <vector>
 
@@ -18,6 +19,12 @@ struct Block {
   bool borrowed = false;  ///< It is the program's own memory, and no pool's.
 
   [[nodiscard]] std::size_t bytes() const { return count * size_of(dtype); }
+  /// For two that have addresses.
+  [[nodiscard]] bool overlaps(const Block& other) const {
+    const auto start = reinterpret_cast<std::uintptr_t>(address);
+    const auto other_start = reinterpret_cast<std::uintptr_t>(other.address);
+    return other_start < start + bytes() && start < other_start + other.bytes();
+  }
 };
 
 /// Calls take effect in order on a device, so a block may be reused while work on it is in flight.

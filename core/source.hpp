@@ -14,6 +14,8 @@ struct Parameter {
   bool prefers_whole = false;
   /// The type that a number is converted to; none if the kernel follows its argument.
   ir::Type scalar = ir::Type::none;
+  /// Whether a whole number may round in that, as a fraction does.
+  bool rounds = false;
 };
 
 /// It does not change once it is shared.

@@ -17,7 +17,9 @@ void download(const Buffer& buffer, Moment moment, void* into) {
   }
 }
 
-[[noreturn]] void refuse_write() { throw InvalidError("the tensor is borrowed from a const range, so it cannot change"); }
+[[noreturn]] void refuse_write() {
+  throw InvalidError("the tensor is borrowed from a const range, so it cannot change");
+}
 
 }  // namespace
 
@@ -29,6 +31,13 @@ SharedBuffer borrow(const std::shared_ptr<Backend>& backend, const Block& memory
 std::optional<Block> Storage::borrowed() const {
   const std::scoped_lock lock(mutex_);
   return version_.is_borrowed() ? std::optional(version_.origin->block()) : std::nullopt;
+}
+
+bool Storage::aliases(const Storage& other) const {
+  if (this == &other) return true;
+  const std::optional<Block> own = borrowed();
+  const std::optional<Block> others = own ? other.borrowed() : std::nullopt;
+  return others && own->overlaps(*others);
 }
 
 void Storage::require_writable() const {

@@ -55,6 +55,8 @@ class Storage {
 
   /// That memory, if it does.
   [[nodiscard]] std::optional<Block> borrowed() const;
+  /// Whether the two are one, or borrow some of the same memory.
+  [[nodiscard]] bool aliases(const Storage& other) const;
   /// Throws `InvalidError` if it was borrowed as `const`.
   void require_writable() const;
 

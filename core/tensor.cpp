@@ -14,6 +14,7 @@ namespace polykern {
 namespace {
 
 void read_into(const Tensor& tensor, detail::Format format, void* into, const core::Rows& rows) {
+  core::Recorder::refuse("read a tensor");
   const core::Storage& storage = detail::Access::storage(tensor);
   if (format == core::format_of(tensor.dtype()) && rows.stride == rows.length) return storage.read(into);
   const core::Buffer stored(core::host(), tensor.dtype(), tensor.shape().count());
@@ -24,6 +25,7 @@ void read_into(const Tensor& tensor, detail::Format format, void* into, const co
 }  // namespace
 
 void Tensor::read_bytes(std::span<std::byte> into) const {
+  core::Recorder::refuse("read a tensor");
   const std::size_t bytes = shape_.count() * size_of(dtype_);
   if (into.size() != bytes) throw InvalidError(fmt::format("the tensor has {} bytes, not {}", bytes, into.size()));
   storage_->read(into.data());
@@ -36,8 +38,8 @@ void Tensor::read_as(detail::Format format, void* into, std::size_t count) const
 
 void Tensor::read_rows(detail::Format format, void* into, const Shape& shape, std::size_t row_stride) const {
   if (shape != shape_) {
-    throw InvalidError(fmt::format("the tensor has the shape {}, and the rows to read it into have {}", to_string(shape_),
-                                   to_string(shape)));
+    throw InvalidError(fmt::format("the tensor has the shape {}, and the rows to read it into have {}",
+                                   to_string(shape_), to_string(shape)));
   }
   read_into(*this, format, into, core::Rows(shape, row_stride));
 }
@@ -68,6 +70,8 @@ void Tensor::clear() const {
 }
 
 Tensor Tensor::clone() const {
+  if (core::Recorder* recorder = core::Recorder::current())
+    return recorder->add_operation(*this, *this, &Tensor::clone);
   Tensor twin = detail::Access::tensor_like(*this, std::make_shared<core::Storage>(nullptr));
   twin.storage_->write(*storage_);
   return twin;

@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <polykern/device.hpp>
 
+#include <algorithm>
+
 #include "core/access.hpp"
 #include "core/candidates.hpp"
 #include "core/pipeline/recorder.hpp"
@@ -35,7 +37,8 @@ auto with_textures(core::Candidates& candidates, const DeviceOptions& options, W
   std::string message = "no allowed backend can use this texture";
   while (core::Candidate* candidate = candidates.at(reasons.size())) {
     try {
-      if (!candidate->name().starts_with("gl")) throw core::BackendError(POLYKERN_UNSUPPORTED, "it has no textures");
+      if (std::ranges::count(core::kGlBackends, candidate->name()) == 0)
+        throw core::BackendError(POLYKERN_UNSUPPORTED, "it has no textures");
       if (const core::Refusal refusal = candidate->refusal()) throw core::BackendError(POLYKERN_UNSUPPORTED, *refusal);
       return work(candidate->backend());
     } catch (const core::BackendError& error) {

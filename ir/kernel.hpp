@@ -195,4 +195,7 @@ bool falls_through(const Region& region);
 /// The instruction that defines each value, by id; null for an unused id. The pointers are into `kernel`.
 std::vector<const Instruction*> definitions(const Kernel& kernel);
 
+/// Counted or not.
+inline bool is_loop(const Instruction& instruction) { return instruction.op == Op::loop || instruction.op == Op::for_; }
+
 }  // namespace polykern::ir

@@ -23,7 +23,7 @@ struct TensorType {
   bool operator==(const TensorType&) const = default;
 };
 
-/// A scalar is a boolean, an f32 fraction, or a whole number: i32, u32, or i64 within 2^53, with its bounds.
+/// A scalar is a boolean, an f32 or f64 fraction, or a whole number: i32, u32, or i64 within 2^53, with its bounds.
 using ArgumentType = std::variant<Scalar, TensorType>;
 
 /// Numbers and booleans are compiled in.

@@ -13,10 +13,10 @@ target_link_options(
   $<BUILD_INTERFACE:$<${is_plugin}:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin.map>>)
 
 # What the GPU backends share.
-add_library(polykern_pacer STATIC pacer.cpp)
-polykern_target(polykern_pacer)
-target_include_directories(polykern_pacer PUBLIC ${PROJECT_SOURCE_DIR}/core/include)
-target_link_libraries(polykern_pacer PUBLIC polykern_ir)
+add_library(polykern_gpu STATIC limits.cpp pacer.cpp)
+polykern_target(polykern_gpu)
+target_include_directories(polykern_gpu PUBLIC ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(polykern_gpu PUBLIC polykern_ir)
 if(chosen MATCHES gl)
   add_subdirectory(egl)
 endif()

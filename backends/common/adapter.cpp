@@ -139,7 +139,7 @@ polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std:
     const bool loaded = made != nullptr;
     if (!loaded) made = unwrap(device)->compile(kernel);
     if (const std::string saved = caches && !loaded ? made->save() : ""; !saved.empty()) remember(key, saved);
-    std::string summary = made->schedule();
+    std::string summary = made->summary();
     if (loaded) summary += summary.empty() ? "from the disk cache" : "; from the disk cache";
     *program = new polykern_program{std::move(made), std::move(summary)};
   });

@@ -73,7 +73,7 @@ class Program : public Object {
   /// Lives as long as the program.
   virtual const char* generated_code() { return ""; }
   /// What was done to make the kernel fast, or what prevented it, in a line for the log.
-  virtual std::string schedule() { return {}; }
+  virtual std::string summary() { return {}; }
   /// Bytes from which `Device::load` makes this program again, for the disk cache; empty to leave it out.
   virtual std::string save() { return {}; }
 };
@@ -86,7 +86,7 @@ class Device : public Object {
  public:
   virtual Properties capabilities() = 0;
   virtual std::unique_ptr<Buffer> allocate(ir::Element element, std::uint64_t count) = 0;
-  /// The kernel is verified, in `ir::Form::structured`.
+  /// The kernel is simplified and verified. It is a cell kernel, or with `runs_groups` perhaps a scheduled one.
   virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
   virtual void wait(std::uint64_t ticket) = 0;
 

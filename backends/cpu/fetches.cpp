@@ -41,13 +41,18 @@ bool never_overflows(const ir::Instruction& instruction, const ir::Ranges& range
 }  // namespace
 
 Fetches::Fetches(Code& code, const Sweep& sweep, Values& values)
-    : code_(code), kernel_(sweep.kernel), borrows_(sweep.borrows), values_(values), lanes_(values.lanes()), forms_(kernel_), groups_(kernel_, forms_) {}
+    : code_(code),
+      kernel_(sweep.kernel),
+      borrows_(sweep.borrows),
+      values_(values),
+      lanes_(values.lanes()),
+      forms_(kernel_),
+      groups_(kernel_, forms_) {}
 
 Vectors Fetches::fetch(const ir::Instruction& fetch) {
   const ir::Element element = kernel_.inputs[fetch.target].element;
-  Array array{code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()),
-                    code_.type_of(element),
-                    code_.argument(ArgumentLayout::input_count(fetch.target), code_.getInt64Ty())};
+  Array array{code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()), code_.type_of(element),
+              code_.argument(ArgumentLayout::input_count(fetch.target), code_.getInt64Ty())};
   for (std::size_t end = 0; borrows_ && end < array.edges.size(); ++end)
     array.edges.at(end) = code_.argument(ArgumentLayout::input_edge(fetch.target, end), code_.getInt64Ty());
   const ir::Value offset = fetch.operands[0];
@@ -114,7 +119,8 @@ Value* Fetches::load_words(const Access& access, std::int64_t back) {
   const ir::Pattern pattern = lanes_.of(access.offset);
   const std::int64_t unit = 4 / Code::bytes_of(access.array.element);
   if (pattern.linear() && pattern.stride == unit) {
-    return load_strided(code_, access.array, code_.getInt32Ty(), address_of(access, 0, -back, unit * code_.target().lanes()), 1);
+    return load_strided(code_, access.array, code_.getInt32Ty(),
+                        address_of(access, 0, -back, unit * code_.target().lanes()), 1);
   }
   if (Value* clamped = load_clamped(access, back, code_.getInt32Ty(), unit)) return clamped;
   Value* offsets = values_.vector(access.offset, access.vector);
@@ -142,7 +148,8 @@ Value* Fetches::load_clamped(const Access& access, std::int64_t back, llvm::Type
   if (!index) return nullptr;
   Value* places = code_.CreateSub(values_.vector(index, access.vector),
                                   code_.splat(values_.lane(index, access.vector * code_.target().lanes())));
-  Value* window = load_strided(code_, access.array, element, address_of(access, 0, -back, unit * code_.target().lanes()), 1);
+  Value* window =
+      load_strided(code_, access.array, element, address_of(access, 0, -back, unit * code_.target().lanes()), 1);
   return permute(code_, window, places);
 }
 

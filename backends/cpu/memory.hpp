@@ -28,10 +28,11 @@ llvm::Value* nearby(Code& code, const Array& array, llvm::Value* offset, std::in
 llvm::Value* load_one(Code& code, const Array& array, llvm::Value* offset, llvm::Value* valid);
 
 /// A vector of elements that are a small stride apart, the lowest of them at `lowest`.
-llvm::Value* load_strided(Code& code, const Array& array, llvm::Type* element, llvm::Value* lowest, std::int64_t stride);
+llvm::Value* load_strided(Code& code, const Array& array, llvm::Type* element, llvm::Value* lowest,
+                          std::int64_t stride);
 
-/// `vectors` vectors, from the offset `first` on at a small stride, or zeros if `valid`, a scalar, is false. Of an array
-/// without padding, all that this loads must lie inside.
+/// `vectors` vectors, from the offset `first` on at a small stride, or zeros if `valid`, a scalar, is false. Of an
+/// array without padding, all that this loads must lie inside.
 Vectors load_run(Code& code, const Array& array, llvm::Value* first, std::int64_t stride, llvm::Value* valid,
                  unsigned vectors);
 

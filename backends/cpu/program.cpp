@@ -112,7 +112,7 @@ const char* Program::generated_code() {
   return listing_.c_str();
 }
 
-std::string Program::schedule() {
+std::string Program::summary() {
   const Plan& first = usual_.plans.front();
   return usual_.plans.size() > 1 ? fmt::format("split into {} parts, {}", first.depth, first.summary) : first.summary;
 }

@@ -20,7 +20,7 @@ class Program : public backend::Program {
   polykern_ticket launch(const backend::Launch& launch) override;
   bool may_fail() override { return may_fail_; }
   const char* generated_code() override;
-  std::string schedule() override;
+  std::string summary() override;
   std::string save() override { return usual_.object; }
 
  private:

@@ -21,7 +21,7 @@
 namespace polykern::cpu {
 namespace {
 
-using ir::Extent;
+using ir::Coverage;
 using ir::Op;
 using Kind = ir::Stride::Kind;
 
@@ -134,7 +134,7 @@ ir::TileShape shape_for_panels(const ir::Kernel& kernel, const Shaping& block, c
 }
 
 /// Stages values, and says how their helper is to run: down a few rows of its input at a time, if it turns them round.
-void stage(Schedule& schedule, const Target& target, const ir::Staged& staged, std::array<Extent, 2> axes,
+void stage(Schedule& schedule, const Target& target, const ir::Staged& staged, std::array<Coverage, 2> axes,
            const char* note) {
   if (staged.values.empty()) return;
   schedule.tiled = ir::stage_values(std::move(*schedule.tiled), staged, axes[0], axes[1]);
@@ -214,9 +214,9 @@ std::optional<Schedule> as_product(const ir::Kernel& kernel, const Machine& mach
   schedule.tiled = ir::chunk_loop(ir::Tiled(kernel, shape));
   if (schedule.tiled->carry) schedule.notes.push_back(fmt::format("{} turns at a time", shape.turns));
   if (!packs) return schedule;
-  stage(schedule, machine.target, ir::shared_in_loop(schedule.tiled->cells, 1), {Extent::columns, Extent::turns},
+  stage(schedule, machine.target, ir::shared_in_loop(schedule.tiled->cells, 1), {Coverage::columns, Coverage::turns},
         "packed what rows share");
-  stage(schedule, machine.target, ir::shared_in_loop(schedule.tiled->cells, 0), {Extent::turns, Extent::rows},
+  stage(schedule, machine.target, ir::shared_in_loop(schedule.tiled->cells, 0), {Coverage::turns, Coverage::rows},
         "packed what columns share");
   schedule.cells.prefetch = prefetch_for(*schedule.tiled, schedule.cells, machine.target);
   return schedule;
@@ -254,7 +254,7 @@ std::optional<Schedule> as_comparison(const ir::Kernel& kernel, const Machine& m
   if (reads.values.empty() || !is_worth_tiling(kernel, machine)) return std::nullopt;
   const ir::TileShape shape{.columns = rounded(4 * std::int64_t{machine.target.lanes()}, 1), .rows = 1};
   Schedule schedule{.tiled = ir::Tiled(kernel, shape)};
-  stage(schedule, machine.target, reads, {Extent::columns, Extent::whole}, "packed each cell's own row");
+  stage(schedule, machine.target, reads, {Coverage::columns, Coverage::whole}, "packed each cell's own row");
   return schedule;
 }
 
@@ -281,7 +281,7 @@ std::optional<Schedule> as_transpose(const ir::Kernel& kernel, const Machine& ma
   const ir::TileShape shape{.columns = rounded(std::min(x.high, side), kCellsInLine),
                             .rows = rounded(std::min(y.high, side / std::ssize(reads.values)), kCellsInLine)};
   Schedule schedule{.tiled = ir::Tiled(kernel, shape), .cells = {.may_stream = true}};
-  stage(schedule, machine.target, reads, {Extent::columns, Extent::rows}, "turned a tile round in the cache");
+  stage(schedule, machine.target, reads, {Coverage::columns, Coverage::rows}, "turned a tile round in the cache");
   return schedule;
 }
 

@@ -29,12 +29,12 @@ ComputeProgram::ComputeProgram(Gpu& gpu, glsl::ComputePlan plan)
     : gpu_(gpu), plan_(std::move(plan)), controls_(plan_.steps.size()) {
   require_features(plan_.needs, gpu.limits);
   for (const glsl::ComputeStep& step : plan_.steps) {
-    require_at_most(step.bindings(), gpu.limits.bindings, "storage buffers");
+    backend::require_at_most(step.bindings(), gpu.limits.bindings, "storage buffers");
     code_ += shaders_.emplace_back(build_shader(gpu, step.shader.source, glsl::Stage::compute)).essl;
   }
 }
 
-std::string ComputeProgram::schedule() {
+std::string ComputeProgram::summary() {
   return plan_.summary + (shaders_.front().from_cache ? "; from the disk cache" : "");
 }
 

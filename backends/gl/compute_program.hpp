@@ -21,7 +21,7 @@ class ComputeProgram : public backend::Program {
   polykern_ticket launch(const backend::Launch& launch) override;
   bool may_fail() override { return plan_.may_fail(); }
   const char* generated_code() override { return code_.c_str(); }
-  std::string schedule() override;
+  std::string summary() override;
 
  private:
   using Kept = std::unique_ptr<StorageBuffer>;

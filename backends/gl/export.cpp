@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "backends/common/glsl/cross.hpp"
-#include "backends/common/glsl/instructions.hpp"
+#include "backends/common/glsl/export.hpp"
 #include "backends/gl/fragment_plan.hpp"
 #include "backends/gl/texture.hpp"
 #include "ir/atomics.hpp"

@@ -39,14 +39,14 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl
   const ir::Features features = features_of(legal);
   require_features(features, limits);
   const std::uint64_t for_status = features.may_fail ? 1 : 0;
-  require_at_most(1 + for_status, limits.drawing.draw_buffers, "draw buffers");
+  backend::require_at_most(1 + for_status, limits.drawing.draw_buffers, "draw buffers");
 
   FragmentPlan plan{.added_scalars = added_scalars, .workload = backend::Workload::of(kernel)};
   std::uint32_t first_component = 0;
   for (std::uint32_t output = 0; output < kernel.outputs.size(); ++output) {
     const std::uint32_t components = kernel.outputs[output].components();
     const std::uint32_t run = plan.output_runs.emplace_back(cells * components);
-    require_at_most(glsl::planes_of(run), limits.texture_layers, "layers in a texture");
+    backend::require_at_most(glsl::planes_of(run), limits.texture_layers, "layers in a texture");
     for (std::uint32_t plane = 0; plane < glsl::planes_of(run); ++plane) {
       if (plan.passes.empty() || plan.passes.back().planes.size() + for_status == limits.drawing.draw_buffers) {
         plan.passes.push_back({.options = {.page_side = page_side(limits), .cells = cells}});

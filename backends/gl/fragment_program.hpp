@@ -18,7 +18,7 @@ class FragmentProgram : public backend::Program {
 
   polykern_ticket launch(const backend::Launch& launch) override;
   const char* generated_code() override { return code_.c_str(); }
-  std::string schedule() override { return summary_; }
+  std::string summary() override { return summary_; }
 
  private:
   struct Linked {

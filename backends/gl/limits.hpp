@@ -35,7 +35,6 @@ Limits limits_of(egl::Context& context, const backend::Properties& options);
 backend::Properties describe(Limits limits);
 
 /// Each throws the reason if the device lacks what is asked for.
-void require_at_most(std::uint64_t needed, std::uint64_t limit, std::string_view what);
 void require_features(const ir::Features& features, const Limits& limits);
 void require_room(ir::Element element, std::uint64_t count, std::uint64_t most_bytes);
 

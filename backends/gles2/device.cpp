@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kMajorVersion = 2;
 
-std::array<egl::Option, 11> options_of(Abilities& abilities) {
+std::array<backend::Limit, 11> options_of(Abilities& abilities) {
   return {{{"highp", &abilities.highp, 0},
            {"special_values", &abilities.special_values, 0},
            {"exact_rounding", &abilities.exact_rounding, 0},

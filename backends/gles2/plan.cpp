@@ -9,6 +9,8 @@
 #include "ir/features.hpp"
 #include "ir/passes/texels/legalize.hpp"
 
+#include "backends/common/limits.hpp"
+
 namespace polykern::gles2 {
 namespace {
 
@@ -23,15 +25,11 @@ void require(bool condition, std::string_view reason) {
   if (!condition) throw backend::Error(POLYKERN_UNSUPPORTED, std::string(reason));
 }
 
-void require_at_most(std::uint64_t needed, std::uint64_t limit, std::string_view what) {
-  require(needed <= limit, fmt::format("the kernel needs {} {}, and the device allows {}", needed, what, limit));
-}
-
 void require_features(const ir::Kernel& kernel, const Abilities& abilities) {
   const ir::Features features = features_of(kernel);
   require(!features.f64, "the kernel needs f64, which ESSL 1.00 lacks");
   require(!features.i64, "the kernel needs i64, which ESSL 1.00 lacks");
-  require_at_most(features.local_bytes, abilities.local_bytes, "bytes of local arrays");
+  backend::require_at_most(features.local_bytes, abilities.local_bytes, "bytes of local arrays");
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
     require(instruction.op != ir::Op::fma, "the kernel needs an fma that rounds once, which ESSL 1.00 lacks");
     if (instruction.result.type != ir::Type::f32) return;
@@ -183,9 +181,10 @@ std::vector<Pass> make_plan(const ir::Kernel& kernel, const Layout& layout, cons
   std::vector<Pass> passes;
   for (const Draw& draw : draws_for(kernel, layout, abilities)) {
     ir::texels::Fragment fragment = ir::texels::legalize(kernel, draw, abilities.driver());
-    require_at_most(instruction_count(fragment.kernel.body), abilities.instructions, "instructions in one shader");
+    backend::require_at_most(instruction_count(fragment.kernel.body), abilities.instructions,
+                             "instructions in one shader");
     passes.push_back({draw.outputs, emit_shader(fragment.kernel), std::move(fragment.uniforms), fragment.may_fail});
-    require_at_most(passes.back().shader.inputs.size(), abilities.texture_units, "texture units");
+    backend::require_at_most(passes.back().shader.inputs.size(), abilities.texture_units, "texture units");
   }
   return passes;
 }

@@ -17,7 +17,7 @@ Program::Program(Gpu& gpu, ir::Kernel kernel, bool decodes_inputs) : gpu_(gpu), 
   }
   Variant first{likely_layout(kernel_, input_formats_, gpu.abilities)};
   std::vector<Pass> passes = make_plan(kernel_, first.layout, gpu.abilities);
-  schedule_ = describe(passes, first.layout);
+  summary_ = describe(passes, first.layout);
   const egl::Current gl(gpu.context);
   for (Pass& pass : passes) {
     code_ += pass.shader.source;

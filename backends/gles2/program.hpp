@@ -16,7 +16,7 @@ class Program final : public backend::Program {
   /// A kernel that may fail is checked at once, so this throws its failure and no ticket need be waited for.
   polykern_ticket launch(const backend::Launch& launch) override;
   const char* generated_code() override { return code_.c_str(); }
-  std::string schedule() override { return schedule_; }
+  std::string summary() override { return summary_; }
 
  private:
   struct Linked {
@@ -42,7 +42,7 @@ class Program final : public backend::Program {
   std::vector<Format> input_formats_;
   std::deque<Variant> variants_;
   std::string code_;
-  std::string schedule_;
+  std::string summary_;
 };
 
 }  // namespace polykern::gles2

@@ -1,5 +1,5 @@
 // The targets `glsl` and `spirv` of `polykern export`.
-#include "backends/common/glsl/instructions.hpp"
+#include "backends/common/glsl/export.hpp"
 #include "backends/common/glsl/spirv.hpp"
 
 std::string polykern::backend::export_kernel(const ir::Kernel& kernel, std::string_view target) {

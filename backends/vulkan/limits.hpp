@@ -35,6 +35,6 @@ struct Limits {
 /// Throws for an option that is unknown, not a whole number, or too low to work with.
 Limits lowered(Limits limits, const backend::Properties& options);
 
-backend::Properties describe(const Limits& limits);
+backend::Properties describe(Limits limits);
 
 }  // namespace polykern::vulkan

@@ -4,15 +4,13 @@
 
 #include <algorithm>
 
+#include "backends/common/limits.hpp"
+
 namespace polykern::vulkan {
 namespace {
 
 void require(bool condition, const std::string& reason) {
   if (!condition) throw backend::Error(POLYKERN_UNSUPPORTED, reason);
-}
-
-void require_at_most(std::uint64_t needed, std::uint64_t limit, std::string_view what) {
-  require(needed <= limit, fmt::format("the kernel needs {} {}, and the device allows {}", needed, what, limit));
 }
 
 }  // namespace
@@ -35,8 +33,9 @@ glsl::ComputeTarget target_of(const Limits& limits, const glsl::Behaviour& behav
 void require_room(const glsl::ComputePlan& plan, const Limits& limits) {
   require(!plan.needs.f64 || limits.f64 != 0, "the kernel needs f64, which the device lacks");
   require(!plan.needs.i64 || limits.i64 != 0, "the kernel needs i64, which the device lacks");
-  require_at_most(plan.needs.local_bytes, limits.local_bytes, "bytes of local arrays");
-  for (const glsl::ComputeStep& step : plan.steps) require_at_most(step.bindings(), limits.bindings, "storage buffers");
+  backend::require_at_most(plan.needs.local_bytes, limits.local_bytes, "bytes of local arrays");
+  for (const glsl::ComputeStep& step : plan.steps)
+    backend::require_at_most(step.bindings(), limits.bindings, "storage buffers");
 }
 
 }  // namespace polykern::vulkan

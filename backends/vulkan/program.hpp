@@ -32,7 +32,7 @@ class Program : public backend::Program {
   polykern_ticket launch(const backend::Launch& launch) override;
   bool may_fail() override { return plan_.may_fail(); }
   const char* generated_code() override { return source_.c_str(); }
-  std::string schedule() override { return plan_.summary; }
+  std::string summary() override { return plan_.summary; }
   std::string save() override;
 
  private:

@@ -62,7 +62,7 @@ std::string export_code(Candidates& candidates, const Definition& definition, st
     } catch (const BackendError& error) {
       if (form + 1 != forms.end()) continue;
       throw DeclinedError(fmt::format("cannot export as {}: {}", target, error.what()),
-                          {{std::string(target), error.what()}});
+                          {{std::string(chosen.plugin.empty() ? Provider::kReference : chosen.plugin), error.what()}});
     }
   }
 }

@@ -77,15 +77,11 @@ Element real_for(std::span<const Argument> arguments) {
 }
 
 /// Checks what is to be broadcast to a shape.
-void prepare(std::string_view operation, std::span<Argument> operands, const Shape& shape, Element result) {
-  for (Argument& operand : operands) {
+void require_fit(std::string_view operation, std::span<const Argument> operands, const Shape& shape) {
+  for (const Argument& operand : operands) {
     require_usable(operand, "an operand of", operation);
-    const auto& value = Access::value(operand);
-    if (std::holds_alternative<bool>(value)) refuse(operation, "it takes numbers and tensors, not a boolean");
-    // A large `double` arrives as a whole number, which a kernel would refuse to round.
-    const auto* whole = std::get_if<std::int64_t>(&value);
-    if (whole != nullptr && result == Element::f32 && Access::mark(operand) == 0) operand = static_cast<float>(*whole);
-
+    if (std::holds_alternative<bool>(Access::value(operand)))
+      refuse(operation, "it takes numbers and tensors, not a boolean");
     const Tensor* tensor = tensor_in(operand);
     if (tensor == nullptr) continue;
     const Shape& own = tensor->shape();
@@ -96,9 +92,9 @@ void prepare(std::string_view operation, std::span<Argument> operands, const Sha
   }
 }
 
-Tensor apply(std::string_view operation, Formula formula, std::vector<Argument> arguments) {
+Tensor apply(std::string_view operation, Formula formula, const std::vector<Argument>& arguments) {
   const Shape shape = tensor_in(arguments.front())->shape();
-  prepare(operation, std::span(arguments).subspan(1), shape, formula.result);
+  require_fit(operation, std::span(arguments).subspan(1), shape);
   return Runner(arguments)(formula, {.cells = shape, .arguments = arguments, .numbers = value_type(formula.result)});
 }
 
@@ -120,7 +116,7 @@ Tensor multiply(const Tensor& a, const Tensor& b, const GemmOptions& options, co
   std::vector<Argument> arguments{a, b};
   arguments.insert(arguments.end(), factors.begin(), factors.end());
   const Product product{options.transpose_a, options.transpose_b, real_for(arguments)};
-  prepare("gemm", std::span(arguments).subspan(2), shape, product.result);
+  require_fit("gemm", std::span(arguments).subspan(2), shape);
 
   const Runner run(arguments);
   try {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ir/builder.hpp"
-#include "ir/passes/legalize/term.hpp"
 #include "ir/signature.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::core::ops {
 

@@ -53,9 +53,12 @@ struct Level {
     return adds() ? widened(element) : element;
   }
 
-  /// Joined with anything, it gives that. An integer's infinity is its limit.
+  /// Joined with anything, it gives that. An integer's infinity is its own type's limit, since a lane may emit it.
   Terms identity(Draft& draft) const {
-    const double extreme = seeks_least(fold) ? kInfinity : -kInfinity;
+    double extreme = seeks_least(fold) ? kInfinity : -kInfinity;
+    if (const auto dtype = static_cast<DType>(draft.element(0)); !is_real(dtype)) {
+      extreme = static_cast<double>(seeks_least(fold) ? bounds_of(dtype).high : bounds_of(dtype).low);
+    }
     Terms terms{draft.constant(value_type(result(draft.element(0))), adds() ? 0 : extreme)};
     if (has_two_parts(fold)) terms.push_back(draft.whole(adds() ? 0 : kInfinity));
     return terms;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/ops/fold.hpp"
@@ -66,10 +67,12 @@ std::vector<double> edges_for(DType dtype, std::int64_t bins, double low, double
   const double step = (high - low) / static_cast<double>(bins);
   std::vector<double> edges(static_cast<std::size_t>(bins));
   for (double bin = 0; double& edge : edges) edge = low + (bin++ * step);
-  if (!is_real(dtype)) {
-    const auto least = static_cast<double>(bounds_of(dtype).low);
-    high = std::min(std::floor(high), static_cast<double>(bounds_of(dtype).high));
-    for (double& edge : edges) edge = std::max(std::ceil(edge), least);
+  if (dtype != DType::f64) {
+    const bool whole = dtype != DType::f32;
+    constexpr double kMostFloat = std::numeric_limits<float>::max();
+    const double least = whole ? static_cast<double>(bounds_of(dtype).low) : -kMostFloat;
+    high = whole ? std::min(std::floor(high), static_cast<double>(bounds_of(dtype).high)) : std::min(high, kMostFloat);
+    for (double& edge : edges) edge = std::max(whole ? std::ceil(edge) : edge, least);
     std::erase_if(edges, [&](double edge) { return edge > high; });
     high = std::max(high, least);
   }

@@ -7,6 +7,7 @@
 
 #include "core/access.hpp"
 #include "core/ops/runner.hpp"
+#include "core/storage.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -76,6 +77,8 @@ Tensor reshape(const Tensor& tensor, const Shape& shape) {
     refuse("reshape", "the shape {} has {} elements, and {} has {}", to_string(tensor.shape()), tensor.shape().count(),
            to_string(shape), shape.count());
   }
+  // A pipeline must know a tensor that it has captured in every shape.
+  if (detail::Access::storage(tensor).has_numbers()) return detail::Access::reshaped(tensor, shape);
   return as_one_step(tensor, shape, tensor.dtype(),
                      [shape](const Tensor& given) { return detail::Access::reshaped(given, shape); });
 }

@@ -7,7 +7,6 @@
 
 #include "core/access.hpp"
 #include "core/dispatcher.hpp"
-
 #include "core/log.hpp"
 #include "core/ops/group.hpp"
 #include "core/ops/shapes.hpp"
@@ -22,7 +21,7 @@ class WrittenSource final : public Source {
  public:
   WrittenSource(Runner::Write write, const Job& job) : write_(std::move(write)) {
     for (std::size_t index = 0; index < job.arguments.size(); ++index) {
-      parameters.push_back({.name = "of an operation", .scalar = job.numbers});
+      parameters.push_back({.name = "of an operation", .scalar = job.numbers, .rounds = true});
     }
     for (std::size_t output = 1; output < job.outputs; ++output) map_names.push_back(std::to_string(output));
   }
@@ -103,7 +102,9 @@ Tensor Runner::tensor(const std::vector<double>& numbers, DType dtype) const {
 
 Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work) {
   Recorder* recorder = Recorder::current();
-  return recorder != nullptr ? recorder->add_operation(tensor, shape, dtype, std::move(work)) : work(tensor);
+  if (recorder == nullptr) return work(tensor);
+  const Tensor like = Access::belonging_to(Access::candidates(tensor), Access::tensor({}, shape, dtype));
+  return recorder->add_operation(tensor, like, std::move(work));
 }
 
 }  // namespace polykern::core::ops

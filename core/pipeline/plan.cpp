@@ -29,6 +29,8 @@ void mark_spent(std::vector<Step>& steps, const std::vector<std::size_t>& all_us
   }
 }
 
+const Tensor& tensor_in(const Argument& value) { return std::get<Tensor>(detail::Access::value(value)); }
+
 class Replay {
  public:
   Replay(const Plan& plan, std::span<const Argument> arguments) : plan_(plan), values_(plan.values.size()) {
@@ -40,10 +42,8 @@ class Replay {
       if (step.kernel) {
         call(step);
       } else if (step.operation) {
-        values_[step.results.front()] =
-            step.operation(std::get<Tensor>(detail::Access::value(gather(step.arguments).front())));
+        values_[step.results.front()] = step.operation(tensor_in(gather(step.arguments).front()));
         ++launches;
-
       } else {
         repeat(step);
       }
@@ -55,6 +55,16 @@ class Replay {
     std::vector<Argument> found;
     found.reserve(numbers.size());
     for (const std::size_t number : numbers) found.push_back(values_[number] ? *values_[number] : plan_.values[number]);
+    return found;
+  }
+
+  /// A captured one is cloned, so that nothing done to it can show in the next replay.
+  [[nodiscard]] std::vector<Tensor> tensors(std::span<const std::size_t> numbers) const {
+    std::vector<Tensor> found;
+    found.reserve(numbers.size());
+    for (const std::size_t number : numbers) {
+      found.push_back(values_[number] ? tensor_in(*values_[number]) : tensor_in(plan_.values[number]).clone());
+    }
     return found;
   }
 
@@ -71,15 +81,15 @@ class Replay {
   }
 
   void repeat(const Step& loop) {
-    const auto set_state = [&](const std::vector<Argument>& state) {
+    const auto set_state = [&](const std::vector<Tensor>& state) {
       for (std::size_t index = 0; const std::size_t value : loop.results) values_[value] = state[index++];
     };
-    set_state(gather(loop.arguments));
+    set_state(tensors(loop.arguments));
     for (bool again = true; again;) {
       run(loop.turn);
-      const std::vector<Argument> next = gather(loop.next);
+      const std::vector<Tensor> next = tensors(loop.next);
       set_state(next);
-      again = goes_on(std::get<Tensor>(detail::Access::value(next.back())));
+      again = goes_on(next.back());
     }
   }
 
@@ -107,11 +117,7 @@ std::vector<Tensor> replay(const Plan& plan, std::span<const Argument> arguments
   Replay state(plan, arguments);
   state.run(plan.steps);
   launches += state.launches;
-  std::vector<Tensor> results;
-  for (const Argument& result : state.gather(plan.results)) {
-    results.push_back(std::get<Tensor>(detail::Access::value(result)));
-  }
-  return results;
+  return state.tensors(plan.results);
 }
 
 bool goes_on(const Tensor& condition) { return condition.item<double>() != 0; }

@@ -20,6 +20,13 @@ bool alike(const Tensor& one, const Tensor& another) {
   return one.shape() == another.shape() && one.dtype() == another.dtype() && one.is_image() == another.is_image();
 }
 
+bool is_captured(const Tensor& tensor) { return Access::storage(tensor).has_numbers(); }
+
+[[noreturn]] void refuse_captured(std::string_view what) {
+  throw InvalidError(
+      fmt::format("in a pipeline, {} must be one of its arguments, a clone, or the result of one of its calls", what));
+}
+
 }  // namespace
 
 Recorder::Recorder() { current_recorder = this; }
@@ -71,16 +78,13 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   const Definition& definition = step.setup->definition;
   Call call(definition, arguments);
   for (const Tensor& constant : definition.common(call.doubles).tensor_constants) {
-    if (!Access::storage(constant).has_numbers())
+    if (!is_captured(constant))
       throw InvalidError("in a pipeline, pass a tensor that it computes as an argument, not as a constant");
   }
   const std::shared_ptr<Variant> variant = step.setup->variants->for_call(definition, call);
   for (const std::uint32_t input : ir::changed_inputs(variant->kernel())) {
     // It may have been made by the function, which a replay would not do again.
-    if (Access::storage(*call.inputs[input]).has_numbers()) {
-      throw InvalidError(
-          "in a pipeline, a writable tensor must be one of its arguments, or the result of one of its calls");
-    }
+    if (is_captured(*call.inputs[input])) refuse_captured("a writable tensor");
     plan_.changes_tensors = true;
   }
   for (const Argument& argument : arguments) step.arguments.push_back(number_of(argument));
@@ -95,8 +99,8 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   return results;
 }
 
-Tensor Recorder::add_operation(const Tensor& argument, const Shape& shape, DType dtype, Operation operation) {
-  Tensor result = add_stand_in(Access::belonging_to(Access::candidates(argument), Access::tensor({}, shape, dtype)));
+Tensor Recorder::add_operation(const Tensor& argument, const Tensor& like, Operation operation) {
+  Tensor result = add_stand_in(like);
   plan_.steps.push_back({.operation = std::move(operation),
                          .arguments = {number_of(argument)},
                          .results = {number_of(result)},
@@ -107,6 +111,7 @@ Tensor Recorder::add_operation(const Tensor& argument, const Shape& shape, DType
 std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,
                                        const std::function<Tensor(std::vector<Tensor>&)>& turn) {
   Step loop{.turn = {}};
+  loops_on_captured_ |= std::ranges::any_of(state, is_captured);
   for (Tensor& tensor : state) {
     loop.arguments.push_back(number_of(tensor));
     tensor = add_stand_in(tensor);
@@ -117,6 +122,7 @@ std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,
   const Tensor condition = turn(next);
   if (!std::ranges::equal(state, next, alike))
     throw InvalidError("a turn of repeat changes the shapes or types of its state");
+  loops_on_captured_ |= std::ranges::any_of(next, is_captured);
   next.push_back(condition);
   for (const Tensor& tensor : next) loop.next.push_back(number_of(tensor));
   loop.turn = std::exchange(plan_.steps, std::move(before));
@@ -126,6 +132,8 @@ std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,
 
 Plan Recorder::finish(const std::vector<Tensor>& results) && {
   if (results.empty()) throw InvalidError("a pipeline's function returns no tensor");
+  if (loops_on_captured_ && plan_.changes_tensors)
+    refuse_captured("beside a call that changes a tensor, a loop's state");
   for (const Tensor& result : results) plan_.results.push_back(number_of(result));
   return std::move(plan_);
 }

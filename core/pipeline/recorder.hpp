@@ -25,8 +25,8 @@ class Recorder {
   /// Gives the stand-in for the pipeline's next argument.
   Argument add_argument(const Argument& argument);
   Results add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments);
-  /// Its result has this shape and type.
-  Tensor add_operation(const Tensor& argument, const Shape& shape, DType dtype, Operation operation);
+  /// Its result is `like` this one but for the numbers.
+  Tensor add_operation(const Tensor& argument, const Tensor& like, Operation operation);
   std::vector<Tensor> add_loop(std::vector<Tensor> state, const std::function<Tensor(std::vector<Tensor>&)>& turn);
   Plan finish(const std::vector<Tensor>& results) &&;
 
@@ -38,6 +38,7 @@ class Recorder {
   Plan plan_;
   std::multimap<const Storage*, std::size_t> tensors_;  ///< One storage may be seen in several shapes.
   std::map<std::uint64_t, std::size_t> marks_;
+  bool loops_on_captured_ = false;  ///< A loop's state may be a captured tensor.
 };
 
 }  // namespace polykern::core

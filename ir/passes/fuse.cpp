@@ -17,8 +17,6 @@ constexpr std::size_t kMaxRepeated = 100;
 constexpr std::size_t kMaxFused = 600;
 constexpr std::uint32_t kMaxFusedComponents = 16;
 
-bool is_loop(const Instruction& instruction) { return instruction.op == Op::loop || instruction.op == Op::for_; }
-
 struct Reads {
   std::size_t count = 0;
   bool in_loop = false;

@@ -8,8 +8,6 @@
 namespace polykern::ir {
 namespace {
 
-bool is_loop(const Instruction& instruction) { return instruction.op == Op::loop || instruction.op == Op::for_; }
-
 void append(Region& region, Region more) { std::ranges::move(more, std::back_inserter(region)); }
 
 /// Turns the body of one block, which holds no other, into plain code.

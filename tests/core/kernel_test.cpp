@@ -95,11 +95,12 @@ TEST(Kernel, SamplesCellsOfAResultThatIsTooLargeToCompute) {
       reference().kernel("(a) => [a[1] * this.thread.y, -this.thread.x]", {.output = {.x = 1000000, .y = 1000000}});
   const std::array<pk::Argument, 1> arguments{Floats{1, 2}};
   std::vector<double> values;
-  for (const pk::Sample& sample : kernel.sample(arguments, std::array{pk::Cell{5, 7}, pk::Cell{999999, 1}})) {
+  for (const pk::Kernel::Sample& sample :
+       kernel.sample(arguments, std::array{pk::Kernel::Cell{5, 7}, pk::Kernel::Cell{999999, 1}})) {
     values.push_back(sample.value);
   }
   EXPECT_EQ(values, (std::vector<double>{14, -5, 2, -999999}));
-  EXPECT_ERROR(InvalidError, "outside", kernel.sample(arguments, std::array{pk::Cell{0, 0, 1}}));
+  EXPECT_ERROR(InvalidError, "outside", kernel.sample(arguments, std::array{pk::Kernel::Cell{0, 0, 1}}));
 }
 
 }  // namespace

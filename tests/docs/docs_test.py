@@ -71,7 +71,8 @@ class Manual(unittest.TestCase):
 
     def test_the_kernel_that_introduces_the_language_runs(self) -> None:
         (self.folder / "kernel.js").write_text(blocks(ROOT / "docs/language.md", "js")[0])
-        self.assertEqual(self.output_of("polykern", "run", "kernel.js", "--arg", "[[3, 6, 9]]", "--arg", "1"), "[[3,6,5]]\n")
+        printed = self.output_of("polykern", "run", "kernel.js", "--arg", "[[3, 6, 9]]", "--arg", "1")
+        self.assertEqual(printed, "[[3,6,5]]\n")
 
     def test_each_link_leads_somewhere(self) -> None:
         for page in PAGES:

@@ -113,7 +113,7 @@ class Job {
   }
 
   void borrow() {
-    add_.into(expect(device_.borrow(memory_), {1, 1, 1}), device_.borrow(memory_), 4);
+    add_.into(expect(device_.borrow(memory_), {1, 1, 1}), Floats{1, 1, 1}, 4);
     results_.back().second = {5, 5, 5};
   }
 

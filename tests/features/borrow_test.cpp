@@ -43,15 +43,23 @@ TEST_P(EveryBackend, AWriteToABorrowedTensorIsInItsMemoryOnReturn) {
   EXPECT_THAT(numbers, Each(0));
 }
 
-TEST_P(EveryBackend, TensorsThatBorrowTheSameMemorySeeItAsItWasBeforeTheCall) {
-  Floats numbers = counting(kMany);
-  Floats reversed(numbers.rbegin(), numbers.rend());
-  device().kernel("a => a[a.length - 1 - this.thread.x]").into(device().borrow(numbers), device().borrow(numbers));
-  EXPECT_EQ(numbers, reversed);
-  if (GetParam() == std::string_view("gles2")) return;
-  device().kernel("(a, b) => { b[this.thread.x] = a[a.length - 1 - this.thread.x]; }", {.writable = {"b"}})(
-      device().borrow(numbers), device().borrow(numbers));
-  EXPECT_EQ(numbers, counting(kMany));
+TEST(Borrow, TensorsThatShareMemoryAreAsOneTensor) {
+  for (const char* backend : {"reference", "cpu", "vulkan"}) {
+    const pk::Device device({.backend = backend});
+    Floats numbers = counting(kMany);
+    const Floats reversed(numbers.rbegin(), numbers.rend());
+    const pk::Tensor all = device.borrow(numbers);
+    device.kernel("(a, b) => { b[this.thread.x] = a[a.length - 1 - this.thread.x]; }", {.writable = {"b"}})(
+        all, device.borrow(numbers));
+    EXPECT_EQ(numbers, reversed);
+
+    const auto part = [&](std::size_t first) { return device.borrow(std::span(numbers).subspan(first, 2)); };
+    const pk::Kernel both = device.kernel("(a, b) => { a[1] = 1; b[0] = 2; }", {.writable = {"a", "b"}});
+    EXPECT_ERROR(InvalidError, "share memory", both(part(0), part(1)));
+    EXPECT_ERROR(InvalidError, "also an input", device.kernel(kDouble).into(part(1), part(0)));
+    both(part(0), part(2));
+    EXPECT_THAT(std::span(numbers).first(4), testing::ElementsAre(kMany - 1, 1, 2, kMany - 4));
+  }
 }
 
 TEST(Borrow, AConstRangeNeverChanges) {
@@ -63,7 +71,8 @@ TEST(Borrow, AConstRangeNeverChanges) {
   EXPECT_ERROR(InvalidError, "const range", reference().kernel("a => { a[0] = 1; }", {.writable = {"a"}})(borrowed));
   EXPECT_ERROR(InvalidError, "has 6 elements, not 1001", reference().borrow(numbers, {2, 3}));
   EXPECT_EQ(numbers, counting(kMany));
-  static_assert(!pk::Lendable<Floats> && pk::Lendable<std::span<float>> && !pk::Lendable<std::vector<std::int64_t>&>);
+  static_assert(!pk::Borrowable<Floats> && pk::Borrowable<std::span<float>> &&
+                !pk::Borrowable<std::vector<std::int64_t>&>);
 }
 
 TEST(Borrow, ACallThatFailsLeavesTheMemoryAsItWas) {

@@ -127,7 +127,7 @@ TEST(Pipeline, ItsFunctionCannotReadOrWriteTensors) {
   const auto run = [](const std::function<void(const Tensor&)>& mistake) {
     pk::Pipeline([&](const Tensor& a) { return mistake(a), a; })(Floats{1});
   };
-  EXPECT_ERROR(InvalidError, "pipeline's recording", run([&](const Tensor& a) { floats(scale(a, 2)); }));
+  EXPECT_ERROR(InvalidError, "cannot read a tensor", run([&](const Tensor& a) { floats(scale(a, 2)); }));
   EXPECT_ERROR(InvalidError, "cannot clear", run([&](const Tensor&) { other.clear(); }));
   EXPECT_ERROR(InvalidError, "cannot write", run([&](const Tensor& a) { scale.into(other, a, 2); }));
   EXPECT_ERROR(InvalidError, "changes the shapes", run([&](const Tensor& a) {
@@ -137,6 +137,32 @@ TEST(Pipeline, ItsFunctionCannotReadOrWriteTensors) {
   const pk::Pipeline same([](const Tensor& a) { return a; });
   EXPECT_ERROR(InvalidError, "takes a tensor", same(1));
   EXPECT_ERROR(InvalidError, "takes 1 arguments, and was given 0", same());
+}
+
+TEST(Pipelines, NoReplayLeavesAnythingForTheNext) {
+  const pk::Device device = reference();
+  const pk::Kernel count = device.kernel("a => { a[0]++; }", {.output = {.x = 1}, .writable = {"a"}});
+  const pk::Tensor start = device.tensor(Floats{5});
+  const pk::Pipeline fresh([&] {
+    const pk::Tensor own = start.clone();
+    count(own);
+    return std::vector{own, device.tensor(Floats{1})};
+  });
+  for (const pk::Tensor& result : fresh.results()) result.clear();
+  start.write(Floats{7});
+  EXPECT_EQ(floats(fresh.results()[0]), Floats{8});
+  EXPECT_EQ(floats(fresh.results()[1]), Floats{1});
+
+  const pk::Tensor square = device.tensor(Floats{5}, {1, 1});
+  EXPECT_ERROR(InvalidError, "one of its arguments", pk::Pipeline([&] { return count(pk::reshape(square, {1})); })());
+  const auto turn = [&](std::vector<pk::Tensor>& state) { return count(state[0]); };
+  EXPECT_ERROR(InvalidError, "a loop's state", pk::Pipeline([&] { return pk::repeat({start}, turn); })());
+  EXPECT_ERROR(InvalidError, "cannot read", pk::Pipeline([&] { return pk::affine(start.item<float>(), start, 0); })());
+}
+
+TEST(Pipelines, AnOperationRoundsALargeWholeNumberAsItDoesOutside) {
+  const pk::Pipeline scale([](const pk::Tensor& x, const pk::Argument& by) { return pk::affine(by, x, 0); });
+  EXPECT_EQ(floats(scale(reference().tensor(Floats{1}), 123456789)), Floats{123456789.0F});
 }
 
 }  // namespace

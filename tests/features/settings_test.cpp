@@ -69,7 +69,7 @@ TEST_P(EveryBackend, ATensorIsClonedClearedAndReleased) {
   const pk::Kernel twice = device().kernel(kDouble);
   const pk::Tensor tensor = twice(Floats{1, 2});
   const pk::Tensor clone = tensor.clone();
-  std::future<Floats> earlier = tensor.to_vector_async<float>();
+  std::future<Floats> earlier = pk::to_vector_async<float>(tensor);
   tensor.clear();
   EXPECT_EQ(floats(twice(tensor)), (Floats{0, 0}));
   EXPECT_EQ(earlier.get(), (Floats{2, 4}));

@@ -29,7 +29,7 @@ TEST_P(Writing, EarlierCallsClonesAndFuturesSeeTheOldNumbersAndAllElseTheNew) {
   const Tensor before = copy(counts);
   count_(counts);
   const Tensor clone = counts.clone();
-  std::future<Ints> future = counts.to_vector_async<std::int32_t>();
+  std::future<Ints> future = pk::to_vector_async<std::int32_t>(counts);
   const Tensor between = copy(counts);
   EXPECT_EQ(floats(count_(counts)), Floats(11));
   count_(counts);
@@ -219,7 +219,7 @@ TEST(Writable, RefusesWhatCouldNotShowOrHasNoMeaning) {
   const Tensor counts = device.tensor(Ints{0, 0});
   EXPECT_ERROR(InvalidError, "'counts' is writable, and a range is copied", count(Ints{0, 0}));
   EXPECT_ERROR(InvalidError, "cannot be sampled",
-               count.sample(std::vector<pk::Argument>{counts}, std::vector<pk::Cell>(1)));
+               count.sample(std::vector<pk::Argument>{counts}, std::vector<pk::Kernel::Cell>(1)));
   EXPECT_ERROR(InvalidError, "'a' and 'b' are both writable",
                device.kernel("(n, a, b) => { a[0] = b[0] = n; }", {.writable = {"a", "b"}})(1, counts, counts));
   EXPECT_ERROR(InvalidError, "InOut", device.kernel([](pk::Float x) { return x; }, {.writable = {"x"}}));

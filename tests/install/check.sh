@@ -32,7 +32,7 @@ END
   cmake -S "$work/user" -B "$work/build" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}"
   cmake --build "$work/build" --target program --parallel "$(nproc)"
   "$work/build/program" "${backends[@]}"
-  grep '"command".*program.cpp' "$work/build/compile_commands.json" | lacks ' -(W|f|march)'
+  grep '"command".*/user/program.cpp' "$work/build/compile_commands.json" | lacks ' -(W|f|march)'
 }
 
 case ${1:-} in
@@ -84,7 +84,7 @@ case ${1:-} in
     build_program "include(FetchContent)
 FetchContent_Declare(polykern GIT_REPOSITORY file://$work/polykern.git GIT_TAG main)
 FetchContent_MakeAvailable(polykern)
-enable_testing()" -G Ninja -DCMAKE_CXX_FLAGS=-O0 | tee "$work/log"
+enable_testing()" -G Ninja -DCMAKE_CXX_FLAGS=-O0 -DPOLYKERN_PRECOMPILE=ON | tee "$work/log"
     lacks 'warning:' <"$work/log"
     lacks -Werror <"$work/build/compile_commands.json"
     ctest --test-dir "$work/build" --show-only | grep 'Total Tests: 0'

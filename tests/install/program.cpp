@@ -1,4 +1,5 @@
 // Hands one tensor from backend to backend, as the command line names them. Each adds the cell's place to it.
+#define Bool int  // NOLINT(readability-identifier-naming): as Xlib does.
 #include <polykern/polykern.hpp>
 
 #include <cstdio>

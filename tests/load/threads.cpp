@@ -60,7 +60,7 @@ class Shared {
 
   void move(float own, int /*number*/) {
     const Tensor there = interpreted_(add_(Floats(2, own), 1.0F), 1.0F);
-    require(add_(there, 1.0F).to_vector_async<float>().get() == Floats(2, own + 3), "a tensor moves between backends");
+    require(to_vector_async<float>(add_(there, 1.0F)).get() == Floats(2, own + 3), "a tensor moves between backends");
   }
 
   void make(float own, int number) {

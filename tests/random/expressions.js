@@ -219,7 +219,7 @@ class Expressions extends Dice {
     const operator = this.pick(operators);
     const text = this.any(() => `${target} ${operator} ${this[sort](depth)}`, () => `${target} ${operator} ${this[sort](depth)}`,
       () => this.pick([`++${target}`, `--${target}`, `${target} ${sort === 'real' ? '/= 2' : '>>= 1'}`]));
-    if (sort === 'whole') return checked('whole', text);
+    if (sort === 'whole') return checked('whole', target.includes('⟪') ? text : `‹step(#, ${target}, ›${text}‹)›`);
     return /^[+-]/.test(operator) ? this.sum(text) : checked('exact', text);
   }
 
@@ -228,7 +228,7 @@ class Expressions extends Dice {
     if (!name) return this[sort](depth - 1);
     return this.any(() => `(${this.change(sort, name, depth - 1)})`,
       () => `(${this.change(sort, name, 0)}, ${this[sort](depth - 1)})`,
-      () => `(‹${sort === 'real' ? 'exact' : 'whole'}(#, ${name} + 1), ›${name}++)`);
+      () => `(‹${sort === 'real' ? 'exact' : 'whole'}(#, step(#, ${name}, ${name} + 1)), ›${name}++)`);
   }
 
   /** A whole number of 32 bits, which float32 need not hold. */

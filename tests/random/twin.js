@@ -23,7 +23,11 @@ const place = (part, index) => demand(!(Math.abs(index) >= 2 ** 31) || !Number.i
 
 const short = (part, value) => demand(fitsFloat(value), part, value);
 const normal = (part, value) => demand(isNormal(value), part, value);
+/** A counter is taken to stay within 32 bits, so a small step must not leave them. */
+const side = value => (value >= -(2 ** 31)) + (value >= 2 ** 31) + (value >= 2 ** 32);
+const step = (part, from, to) => demand(!(Math.abs(to - from) <= 256) || side(from) === side(to), part, to);
 const EXACT = {
+  step,
   short,
   exact: short,
   summand: (part, value) => demand(!Number.isFinite(value) || (Math.abs(value) <= 2 ** 10 && value * 64 % 1 === 0), part, value),
@@ -34,7 +38,8 @@ const CHECKS = {
   exact: EXACT,
   double: { ...EXACT, exact: normal, summand: normal },
   // This twin gives only the result's shape, and keeps the kernel away from subnormal numbers.
-  rounded: { exact: (part, value) => Math.fround(normal(part, value)), whole: (part, value) => value },
+  rounded: { exact: (part, value) => Math.fround(normal(part, value)), whole: (part, value) => value,
+    step: (part, from, to) => to },
 };
 
 const atomic = combine => (part, array, index, value) => {

@@ -19,7 +19,7 @@ constexpr std::size_t kMostCells = 16 * kBatch;
 constexpr std::chrono::seconds kPatience{3};
 
 /// The first eight are the corners. After them, every other one lies on an edge, and the edges take turns.
-Cell pick_cell(const Grid& grid, std::size_t number, std::mt19937& generator) {
+Kernel::Cell pick_cell(const Grid& grid, std::size_t number, std::mt19937& generator) {
   Grid place{};
   std::vector<std::size_t> long_axes;
   for (std::size_t axis = 0; axis < grid.size(); ++axis) {
@@ -36,12 +36,12 @@ Cell pick_cell(const Grid& grid, std::size_t number, std::mt19937& generator) {
           static_cast<std::int32_t>(place[2])};
 }
 
-std::size_t index_of(const Grid& grid, const Cell& cell) {
+std::size_t index_of(const Grid& grid, const Kernel::Cell& cell) {
   return (static_cast<std::size_t>(cell.z) * grid[1] + static_cast<std::size_t>(cell.y)) * grid[0] +
          static_cast<std::size_t>(cell.x);
 }
 
-bool agrees(double got, const Sample& want) {
+bool agrees(double got, const Kernel::Sample& want) {
   if (std::isnan(want.value)) return std::isnan(got);
   if (std::isinf(want.value)) return got == want.value;
   return std::abs(got - want.value) <= 1e-4 * std::max(1.0, want.magnitude);
@@ -66,14 +66,14 @@ std::vector<Argument> nudged(const Device& device, std::span<const Operand> oper
 /// Whether rounding could explain these cells: the interpreter's own answer for one of them jumps when the arguments
 /// move by no more than rounding would move them. With no argument to move, that cannot be ruled out.
 bool hangs_on_rounding(const Device& device, const Kernel& kernel, std::span<const Operand> operands,
-                       std::span<const Cell> cells) {
+                       std::span<const Kernel::Cell> cells) {
   if (std::ranges::all_of(operands, [](const Operand& operand) { return std::holds_alternative<Argument>(operand); })) {
     return true;
   }
-  const std::vector<Sample> exact = kernel.sample(to_arguments(operands), cells);
+  const std::vector<Kernel::Sample> exact = kernel.sample(to_arguments(operands), cells);
   return std::ranges::any_of(std::array{1.0F, -1.0F}, [&](float direction) {
-    const std::vector<Sample> moved = kernel.sample(nudged(device, operands, direction), cells);
-    return !std::ranges::equal(moved, exact, agrees, &Sample::value);
+    const std::vector<Kernel::Sample> moved = kernel.sample(nudged(device, operands, direction), cells);
+    return !std::ranges::equal(moved, exact, agrees, &Kernel::Sample::value);
   });
 }
 
@@ -97,17 +97,17 @@ Check check_result(const Device& device, const Kernel& kernel, const Output& out
 
   Check check;
   std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): a check must repeat.
-  std::vector<Cell> wrong_cells;
+  std::vector<Kernel::Cell> wrong_cells;
   do {
-    std::array<Cell, kBatch> cells{};
-    for (Cell& cell : cells) cell = pick_cell(grid, check.sampled++, generator);
-    const std::vector<Sample> samples = kernel.sample(arguments, cells);
+    std::array<Kernel::Cell, kBatch> cells{};
+    for (Kernel::Cell& cell : cells) cell = pick_cell(grid, check.sampled++, generator);
+    const std::vector<Kernel::Sample> samples = kernel.sample(arguments, cells);
     const std::size_t components = samples.size() / kBatch;
     if (numbers.size() != grid[0] * grid[1] * grid[2] * components) {
       return {.first_wrong = "the result has the wrong shape, " + to_string(result.shape())};
     }
     for (std::size_t index = 0; index < kBatch; ++index) {
-      const Cell& cell = cells[index];
+      const Kernel::Cell& cell = cells[index];
       const auto computed = std::span(numbers).subspan(index_of(grid, cell) * components, components);
       const auto [got, want] =
           std::ranges::mismatch(computed, std::span(samples).subspan(index * components, components), agrees);

@@ -24,7 +24,7 @@ struct Check {
 };
 
 /// Samples the corners, cells along every edge, and cells all over. Each must be within 1e-4 of the larger of 1 and
-/// its `Sample::magnitude`. Where rounding can flip a branch, 99% of them must be.
+/// its `Kernel::Sample::magnitude`. Where rounding can flip a branch, 99% of them must be.
 Check check_result(const Device& device, const Kernel& kernel, const Output& output, std::span<const Operand> operands,
                    const Tensor& result);
 

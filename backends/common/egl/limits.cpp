@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <vector>
 
 #include "backends/common/pacer.hpp"
@@ -22,36 +21,25 @@ std::set<std::string, std::less<>> names_in(std::string_view list) {
   return names;
 }
 
-std::vector<Option> numbers_of(Limits& limits, std::span<const Option> more) {
-  std::vector<Option> numbers{{"max_texture_size", &limits.max_texture_size, 4},
-                              {"texture_units", &limits.texture_units, 1},
-                              {"draw_buffers", &limits.draw_buffers, 1},
-                              {"tile_texels", &limits.tile_texels, 1},
-                              {"submission_ms", &limits.submission_ms, 1}};
-  for (const Option& option : more) numbers.push_back(option);
+std::vector<backend::Limit> numbers_of(Limits& limits, std::span<const backend::Limit> more) {
+  std::vector<backend::Limit> numbers{{"max_texture_size", &limits.max_texture_size, 4},
+                                      {"texture_units", &limits.texture_units, 1},
+                                      {"draw_buffers", &limits.draw_buffers, 1},
+                                      {"tile_texels", &limits.tile_texels, 1},
+                                      {"submission_ms", &limits.submission_ms, 1}};
+  for (const backend::Limit& option : more) numbers.push_back(option);
   return numbers;
 }
-
-[[noreturn]] void refuse(const std::string& message) { throw backend::Error(POLYKERN_INVALID, message); }
 
 void keep_extensions(std::string_view backend_name, std::string_view list, Limits& limits) {
   const auto allowed = names_in(list == "none" ? "" : list);
   for (const std::string& name : allowed) {
     if (name.starts_with("GL_")) continue;
-    refuse(fmt::format("{}'s option 'extensions' takes 'none' or names that begin with GL_, not '{}'", backend_name,
-                       name));
+    throw backend::Error(POLYKERN_INVALID,
+                         fmt::format("{}'s option 'extensions' takes 'none' or names that begin with GL_, not '{}'",
+                                     backend_name, name));
   }
   std::erase_if(limits.extensions, [&](const std::string& name) { return !allowed.contains(name); });
-}
-
-void lower_number(std::string_view backend_name, const Option& option, std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end() || value < option.least) {
-    refuse(fmt::format("{}'s option '{}' takes a whole number from {} up, not '{}'", backend_name, option.name,
-                       option.least, text));
-  }
-  *option.limit = std::min(*option.limit, value);
 }
 
 }  // namespace
@@ -75,27 +63,19 @@ Limits query_limits(const Current& gl) {
 }
 
 void lower(std::string_view backend_name, const backend::Properties& options, Limits& limits,
-           std::span<const Option> more) {
-  const std::vector<Option> numbers = numbers_of(limits, more);
-  for (const auto& [name, text] : options) {
-    if (name == "extensions") {
-      keep_extensions(backend_name, text, limits);
-    } else if (const auto option = std::ranges::find(numbers, name, &Option::name); option != numbers.end()) {
-      lower_number(backend_name, *option, text);
+           std::span<const backend::Limit> more) {
+  const std::vector<backend::Limit> numbers = numbers_of(limits, more);
+  for (const auto& option : options) {
+    if (option.first == "extensions") {
+      keep_extensions(backend_name, option.second, limits);
     } else {
-      std::string known = "extensions";
-      for (const Option& number : numbers) known += fmt::format(", {}", number.name);
-      refuse(fmt::format("{} has no option '{}'; it has {}", backend_name, name, known));
+      backend::lower(backend_name, numbers, option, "extensions");
     }
   }
 }
 
-backend::Properties describe(Limits limits, std::span<const Option> more) {
-  backend::Properties properties;
-  for (const Option& option : numbers_of(limits, more)) {
-    properties.emplace_back(option.name, std::to_string(*option.limit));
-  }
-  return properties;
+backend::Properties describe(Limits limits, std::span<const backend::Limit> more) {
+  return backend::describe(numbers_of(limits, more));
 }
 
 }  // namespace polykern::egl

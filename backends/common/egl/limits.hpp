@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "backends/common/egl/context.hpp"
+#include "backends/common/limits.hpp"
 
 namespace polykern::egl {
 
@@ -25,18 +26,11 @@ struct Limits {
 
 Limits query_limits(const Current& gl);
 
-/// One more number that a backend's user may lower. A flag is 1 or 0.
-struct Option {
-  std::string_view name;
-  std::uint64_t* limit;
-  std::uint64_t least;
-};
-
 /// Applies options to `limits` and `more`. Throws for one that is unknown, malformed, or too low to work with.
 void lower(std::string_view backend_name, const backend::Properties& options, Limits& limits,
-           std::span<const Option> more = {});
+           std::span<const backend::Limit> more = {});
 
 /// The numbers, without the extensions.
-backend::Properties describe(Limits limits, std::span<const Option> more = {});
+backend::Properties describe(Limits limits, std::span<const backend::Limit> more = {});
 
 }  // namespace polykern::egl

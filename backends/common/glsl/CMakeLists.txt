@@ -2,9 +2,9 @@ add_library(polykern_glsl STATIC behaviour.cpp body.cpp compute.cpp expressions.
 polykern_target(polykern_glsl)
 target_link_libraries(polykern_glsl PUBLIC polykern_ir PRIVATE "$<LINK_GROUP:RESCAN,${shaderc_libraries}>")
 
-add_library(polykern_glsl_probe STATIC compute_plan.cpp fragment.cpp instructions.cpp probe.cpp saved_plan.cpp scheduler.cpp tuner.cpp)
-polykern_target(polykern_glsl_probe)
-target_link_libraries(polykern_glsl_probe PUBLIC polykern_glsl polykern_pacer polykern_plugin)
+add_library(polykern_glsl_backend STATIC compute_plan.cpp export.cpp fragment.cpp probe.cpp saved_plan.cpp scheduler.cpp tuner.cpp)
+polykern_target(polykern_glsl_backend)
+target_link_libraries(polykern_glsl_backend PUBLIC polykern_glsl polykern_gpu polykern_plugin)
 
 if(gl IN_LIST chosen)
   add_library(polykern_cross STATIC cross.cpp)

@@ -26,7 +26,7 @@ struct LegalKernel {
 ir::Arithmetic arithmetic_of(const Behaviour& behaviour);
 /// Adds to a legalised kernel the guards that this driver needs.
 LegalKernel guard_for(const ir::Kernel& kernel, const Behaviour& behaviour);
-/// `ir::legalize`, then `guard_for`.
+/// Both halves of legalising, then `guard_for`.
 LegalKernel legalize_for(const ir::Kernel& kernel, const Behaviour& behaviour);
 
 }  // namespace polykern::glsl

@@ -23,7 +23,7 @@ std::string vector_name(ir::Type type, std::uint64_t width);
 /// Exact, and safe to use as an operand.
 std::string literal(ir::Constant constant);
 
-/// For an operation that `ir::legalize` leaves. Throws `Unsupported` for another.
+/// For an operation that `ir::legalize_arithmetic` leaves. Throws `Unsupported` for another.
 std::string expression(const ir::Instruction& instruction, const std::vector<std::string>& operands);
 
 }  // namespace polykern::glsl

@@ -34,8 +34,8 @@ class Tuner : public backend::Program {
   }
 
   const char* generated_code() override { return first_->generated_code(); }
-  std::string schedule() override {
-    return fmt::format("{}; {} schedules are timed in the first call", first_->schedule(), schedules_.size());
+  std::string summary() override {
+    return fmt::format("{}; {} schedules are timed in the first call", first_->summary(), schedules_.size());
   }
 
  private:

@@ -148,15 +148,16 @@ class POLYKERN_API Device {
   /// A tensor that is the range's own memory, which must outlive it or its `release`. Each call reads the numbers as
   /// they are then, and a write to the tensor is in the range when it returns; one to a `const` range is an
   /// `InvalidError`. `cpu` works on the memory where it lies, and a GPU copies it at every call.
-  template <Lendable Range>
+  template <Borrowable Range>
   [[nodiscard]] Tensor borrow(Range&& range, const Shape& shape) const {
     using Element = std::remove_reference_t<std::ranges::range_reference_t<Range>>;
-    return detail::with_host_array(
-        std::span(range), [&](const detail::HostArray& array) { return lent(array, shape, !std::is_const_v<Element>); });
+    return detail::with_host_array(std::span(range), [&](const detail::HostArray& array) {
+      return lent(array, shape, !std::is_const_v<Element>);
+    });
   }
 
   /// The same, as one row.
-  template <Lendable Range>
+  template <Borrowable Range>
   [[nodiscard]] Tensor borrow(Range&& range) const {
     return borrow(range, {std::ranges::size(range)});
   }
@@ -170,8 +171,9 @@ class POLYKERN_API Device {
     return as_image(tensor(rgba));
   }
 
-  /// A copy of a 2-D texture of `DeviceOptions::egl`, after the work of the context that is current. RGBA8 is u8 of shape `{rows, columns, 4}`, and gives an image. RGBA32F is f32 of that shape, and R32F of `{rows, columns}`. A kernel
-  /// sees the texture's row y as its row y.
+  /// A copy of a 2-D texture of `DeviceOptions::egl`, after the work of the context that is current. RGBA8 is u8 of
+  /// shape `{rows, columns, 4}`, and gives an image. RGBA32F is f32 of that shape, and R32F of `{rows, columns}`. A
+  /// kernel sees the texture's row y as its row y.
   [[nodiscard]] Tensor from_texture(unsigned texture, DType dtype, const Shape& shape) const;
   /// The name of a new texture with the numbers of such a tensor. It is the caller's to delete.
   [[nodiscard]] unsigned to_texture(const Tensor& tensor) const;

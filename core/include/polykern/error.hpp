@@ -22,13 +22,13 @@ class POLYKERN_API InvalidError : public Error {
   using Error::Error;
 };
 
-/// A mistake at a place in a kernel's text. `what()` shows the line, with a caret.
+/// A mistake at a place in a kernel. `what()` shows the line with a caret, or for a lambda names its file.
 class POLYKERN_API SourceError : public InvalidError {
  public:
   /// `message` is all of `what()`.
   SourceError(const std::string& message, int line, int column) : InvalidError(message), line_(line), column_(column) {}
 
-  /// Counted from 1, in the text of the kernel or of the function that the message names.
+  /// Counted from 1, in the text of the kernel, or in the function or the file that the message names.
   [[nodiscard]] int line() const { return line_; }
   /// Counted from 1, in characters.
   [[nodiscard]] int column() const { return column_; }

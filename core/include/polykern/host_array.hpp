@@ -136,8 +136,8 @@ concept HostRange = (detail::Nesting<T>::kDepth > 0) && Number<typename detail::
 /// A range that a tensor can be made to stand for: its elements lie in one piece and have the type of a `DType`, and it
 /// is not a temporary that owns them.
 template <typename T>
-concept Lendable = std::ranges::contiguous_range<T> && std::ranges::borrowed_range<T> &&
-                   Number<std::ranges::range_value_t<T>> &&
-                   (detail::format_of<std::ranges::range_value_t<T>>() <= detail::Format::f64);
+concept Borrowable =
+    std::ranges::contiguous_range<T> && std::ranges::borrowed_range<T> && Number<std::ranges::range_value_t<T>> &&
+    (detail::format_of<std::ranges::range_value_t<T>>() <= detail::Format::f64);
 
 }  // namespace polykern

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <polykern/argument.hpp>
-#include <polykern/error.hpp>
 #include <polykern/detail/api.hpp>
+#include <polykern/error.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/tensor.hpp>
 
@@ -30,28 +30,28 @@ struct Results {
   std::map<std::string, Tensor> map{};
 };
 
-/// A place in a result: x counts along its innermost axis of cells.
-struct Cell {
-  std::int32_t x = 0;
-  std::int32_t y = 0;
-  std::int32_t z = 0;
-};
-
-/// One number of a result, from the reference interpreter.
-struct Sample {
-  /// As the result would hold it.
-  double value = 0;
-  /// What rounding error should be measured against: for a sum of 64 terms or more, the sum of their magnitudes, and
-  /// otherwise the value's own.
-  double magnitude = 0;
-};
-
 /// A cheap, reference-counted handle, safe to use from several threads. `Device::kernel` makes one.
 ///
 /// A call compiles on the first use of each signature, and on a GPU returns without waiting. It throws `InvalidError`
 /// for a mistake in the kernel or its arguments, and `DeclinedError` if no allowed backend can run it.
 class POLYKERN_API Kernel {
  public:
+  /// A place in a result: x counts along its innermost axis of cells.
+  struct Cell {
+    std::int32_t x = 0;
+    std::int32_t y = 0;
+    std::int32_t z = 0;
+  };
+
+  /// One number of a result, from the reference interpreter.
+  struct Sample {
+    /// As the result would hold it.
+    double value = 0;
+    /// What rounding error should be measured against: for a sum of 64 terms or more, the sum of their magnitudes, and
+    /// otherwise the value's own.
+    double magnitude = 0;
+  };
+
   /// Runs over all cells, and gives the result as a new tensor.
   template <std::convertible_to<Argument>... Arguments>
   Tensor operator()(Arguments&&... arguments) const {
@@ -94,7 +94,7 @@ class POLYKERN_API Kernel {
   /// kernel.
   [[nodiscard]] std::string export_code(std::string_view target, const std::vector<Argument>& arguments) const;
 
-  /// The names of the parameters.
+  /// The names of the parameters. Those of a lambda are "#1", "#2" and so on.
   [[nodiscard]] std::vector<std::string> parameters() const;
   /// The backend that ran the latest call; empty before the first.
   [[nodiscard]] std::string backend() const;

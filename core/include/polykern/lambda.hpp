@@ -3,6 +3,10 @@
 //   device.kernel([](pk::Thread thread, pk::In<float, 1> x, pk::Float scale) { return x[thread.x] * scale; })
 #pragma once
 
+// Xlib, which EGL may bring in, defines this as a macro. A program that has it can write `Value<bool>`.
+#pragma push_macro("Bool")
+#undef Bool
+
 #include <polykern/device.hpp>
 #include <polykern/lambda/arrays.hpp>
 #include <polykern/lambda/control.hpp>
@@ -149,7 +153,7 @@ struct Traceable {
 /// Ends the cell with this result, from any depth of branches, loops and helpers. It has the shape of what the kernel
 /// returns at its end, and is converted to that type.
 template <typename R>
-void return_(const R& result, detail::trace::Where where = detail::trace::Where::current()) {
+void return_(const R& result, std::source_location where = std::source_location::current()) {
   detail::trace::give_result(detail::components_of(result), where);
 }
 
@@ -158,8 +162,10 @@ inline void return_() { detail::trace::leave(); }
 
 /// Makes this the cell's value in another output, which `Kernel::results` gives by name. It is 0 where none is kept.
 template <typename R>
-void keep(std::string_view name, const R& value, detail::trace::Where where = detail::trace::Where::current()) {
+void keep(std::string_view name, const R& value, std::source_location where = std::source_location::current()) {
   detail::trace::keep(name, detail::components_of(value), where);
 }
 
 }  // namespace polykern
+
+#pragma pop_macro("Bool")

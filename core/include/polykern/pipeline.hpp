@@ -46,7 +46,7 @@ class POLYKERN_API Pipeline {
   /// As `results`, for a list of arguments that is made at run time.
   [[nodiscard]] std::vector<Tensor> apply(std::span<const Argument> arguments) const;
 
-  /// How many kernels the latest call ran, after fusing.
+  /// How many kernel calls and operations the latest call made, after fusing. An operation counts as one.
   [[nodiscard]] std::size_t launches() const;
 
  private:

@@ -15,7 +15,8 @@
 extern "C" {
 #endif
 
-/** Changes only if an existing entry does. New entries go at the end of a struct, whose `size` then tells. */
+/** Changes only if an existing entry does. New entries go at the end of a struct that has a `size`, which then
+ * tells. The other structs never grow. */
 #define POLYKERN_PLUGIN_VERSION 1
 
 /** How a call went. */
@@ -94,7 +95,8 @@ typedef struct polykern_ticket {
   int32_t must_wait;
 } polykern_ticket;
 
-/** A 2-D texture in the share group of the EGL context that the options `egl_display` and `egl_context` name. */
+/** A 2-D texture in the share group of the EGL context that the options `egl_display` and `egl_context` name.
+ * Only the backends `gl` and `gles2` are given those. */
 typedef struct polykern_texture {
   size_t size;
   uint32_t name;
@@ -118,7 +120,8 @@ typedef struct polykern_plugin_table {
                           polykern_message*);
   /** Waits for work in flight. Every buffer and program has been given back by then. */
   void (*close)(polykern_device*);
-  /** Calls `found` for each limit or ability, for people to read. */
+  /** Calls `found` for each limit or ability, for people to read. The library heeds one: "groups" is "yes" if
+   * `compile` may be given scheduled kernels. */
   polykern_status (*capabilities)(polykern_device*, void (*found)(void* context, const polykern_option*), void* context,
                                   polykern_message*);
 

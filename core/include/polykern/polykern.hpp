@@ -1,9 +1,11 @@
 // Everything that a program needs to use polykern. For kernels from text alone, <polykern/device.hpp> is enough.
 //
-// What lies in `polykern::detail` or `polykern::core` is not part of the interface, nor is a member that names it.
+// What lies in `polykern::detail` or `polykern::core` is not part of the interface. Nor are the members through which
+// the templates pass it around: `handle`, `TracedType`, and the constructors that take it.
 #pragma once
 
 #include <polykern/argument.hpp>
+#include <polykern/async.hpp>
 #include <polykern/device.hpp>
 #include <polykern/error.hpp>
 #include <polykern/kernel.hpp>

@@ -50,7 +50,7 @@ struct ArgumentType {
   std::string type;
 };
 
-/// A helper in JavaScript. Its types are inferred at each call, so those that are declared are only checked.
+/// A helper in JavaScript. Its types are inferred at each call, so those that are declared change nothing.
 struct Function {
   /// From its text, with or without declared types.
   Function(const char* text) : source(text) {}
@@ -132,7 +132,7 @@ struct Settings {
   Tactic tactic = Tactic::balanced;
   /// Whether fractions are float32 or float64.
   Precision precision = Precision::automatic;
-  /// On `gl`'s fragment path, keeps four numbers in a texel in place of one.
+  /// On the fragment backends, keeps four numbers in a texel in place of one.
   bool optimize_float_memory = false;
   /// Compile once for every output size, in place of once for each.
   bool dynamic_output = false;

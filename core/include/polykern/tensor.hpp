@@ -7,7 +7,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <future>
 #include <iosfwd>
 #include <memory>
 #include <ranges>
@@ -48,12 +47,6 @@ class POLYKERN_API Tensor {
     std::vector<T> numbers(shape_.count());
     read(numbers);
     return numbers;
-  }
-
-  /// Reads all elements, as they are now, on another thread.
-  template <Number T>
-  [[nodiscard]] std::future<std::vector<T>> to_vector_async() const {
-    return std::async(std::launch::async, [now = clone()] { return now.template to_vector<T>(); });
   }
 
   /// Reads an image's RGBA bytes.

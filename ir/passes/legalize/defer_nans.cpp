@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "ir/passes/legalize/expand_float_choices.hpp"
-#include "ir/passes/legalize/term.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 namespace {

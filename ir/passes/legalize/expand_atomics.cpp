@@ -2,8 +2,8 @@
 
 #include "ir/atomics.hpp"
 #include "ir/passes/flatten_accesses.hpp"
-#include "ir/passes/legalize/term.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 namespace {

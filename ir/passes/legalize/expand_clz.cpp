@@ -1,6 +1,6 @@
 #include "ir/passes/legalize/expand_clz.hpp"
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 namespace {

@@ -5,7 +5,7 @@
 //                             %1 = select (%0 is large), 1, %2 / (%2 + 2)
 #pragma once
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 

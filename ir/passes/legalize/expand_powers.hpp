@@ -5,7 +5,7 @@
 //   %1 = pow %0, 3.0      =>      %1 = mul %0, (mul %0, %0)
 #pragma once
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 

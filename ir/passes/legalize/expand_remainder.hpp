@@ -6,7 +6,7 @@
 //                                %2 = load $0
 #pragma once
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 

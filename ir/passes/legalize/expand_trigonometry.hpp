@@ -5,7 +5,7 @@
 //   %1 = sin %0      =>      %1 = by quadrant, plus or minus (%2 - %2^3/6 ...) or (1 - %2^2/2 ...)
 #pragma once
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <limits>
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 

@@ -5,7 +5,7 @@
 //   %5 = div 1.0, (sqrt %4)                %5 = rsqrt %4
 #pragma once
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 

@@ -19,10 +19,6 @@
 
 namespace polykern::ir {
 
-Kernel legalize(Kernel kernel, Fma fma, Division division) {
-  return legalize_accesses(legalize_arithmetic(std::move(kernel), {fma, division}));
-}
-
 // An expansion may use any operation that a later pass expands.
 Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic) {
   const auto [fma, division, ordered_zeros] = arithmetic;

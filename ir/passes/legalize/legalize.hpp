@@ -5,20 +5,18 @@
 
 namespace polykern::ir {
 
-/// Gives a structured kernel with the same meaning and flat accesses. Of the f32 functions it uses only `div`, `rsqrt`,
-/// `exp` and `log`, which may be off by a few units in the last place. In f64 it uses only `div` and `rsqrt`, and with
-/// `Fma::fused` asks no more of them than a float32's precision, which is all that Vulkan promises.
-/// The target must round every operation as written, and keep NaN, the infinities and the sign of zero.
-Kernel legalize(Kernel kernel, Fma fma, Division division = Division::approximate);
-
 struct Arithmetic {
   Fma fma = Fma::absent;
   Division division = Division::approximate;
   bool ordered_zeros = false;  ///< The target's f32 `min` and `max` put -0 below 0.
 };
 
-/// The two halves of `legalize`, between which a kernel is scheduled.
+/// Gives a structured kernel with the same meaning. Of the f32 functions it uses only `div`, `rsqrt`,
+/// `exp` and `log`, which may be off by a few units in the last place. In f64 it uses only `div` and `rsqrt`, and with
+/// `Fma::fused` asks no more of them than a float32's precision, which is all that Vulkan promises.
+/// The target must round every operation as written, and keep NaN, the infinities and the sign of zero.
 Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic);
+/// Makes the accesses flat. A kernel is scheduled between the two.
 Kernel legalize_accesses(const Kernel& kernel);
 
 }  // namespace polykern::ir

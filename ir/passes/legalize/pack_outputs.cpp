@@ -3,8 +3,8 @@
 #include <map>
 #include <utility>
 
-#include "ir/passes/legalize/term.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 namespace {

@@ -1,7 +1,7 @@
 // Takes the whole quarter turns out of an angle, for the trigonometric functions.
 #pragma once
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 

@@ -24,8 +24,9 @@ Term refined_quotient(Term a, Term b) {
     second =
         multiply_add(residual(a, second, b), multiply_add(residual(a.like(1), b, inverse), inverse, inverse), second);
   }
-  // With a zero or an infinity in play, the first is right and the second is NaN or has lost its sign.
-  return select(abs(second) > 0, second, first);
+  // With a zero or an infinity in play, the first is right and the second is NaN or has lost its sign. So it is
+  // where a tiny f64 quotient's correction would be subnormal, and so rounded twice.
+  return select(abs(second) > (a.type() == Type::f64 && a.fma == Fma::absent ? 0x1p-960 : 0), second, first);
 }
 
 /// Multiplies by the inverse, held in two parts of one sign so that zeros and infinities pass.

@@ -6,7 +6,7 @@
 //                                %2 = fma (fma (neg %4), %1, %0), %3, %4
 #pragma once
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 

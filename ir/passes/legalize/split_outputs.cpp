@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "ir/passes/legalize/term.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 namespace {

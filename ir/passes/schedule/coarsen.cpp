@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "ir/passes/flatten_accesses.hpp"
-#include "ir/passes/remove_dead.hpp"
 
 namespace polykern::ir {
 
@@ -139,13 +138,6 @@ void Coarsener::jam_control(const Instruction& control, const Members& members) 
       body(label);
     });
   }
-}
-
-Kernel coarsen(const Kernel& kernel, const std::function<std::vector<Cell>(Builder&)>& place) {
-  Builder builder(kernel);
-  Coarsener coarsener(kernel, builder, place(builder));
-  coarsener.put(coarsener.compute());
-  return remove_dead(std::move(builder).finish());
 }
 
 }  // namespace polykern::ir

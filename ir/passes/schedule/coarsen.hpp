@@ -80,8 +80,4 @@ class Coarsener {
   std::vector<Emitted> results_;
 };
 
-/// A kernel with the same interface, of which each run computes and `put`s the cells that `place` builds. There,
-/// `Builder::cell` is whatever the backend runs the kernel for, such as a block's first cell.
-Kernel coarsen(const Kernel& kernel, const std::function<std::vector<Cell>(Builder&)>& place);
-
 }  // namespace polykern::ir

@@ -10,7 +10,7 @@
 namespace polykern::ir {
 
 struct Plan {
-  /// Scheduled kernels, as `legalize` leaves them, to run in order. The last has the call's grid and outputs. Each of
+  /// Scheduled kernels, as legalising leaves them, to run in order. The last has the call's grid and outputs. Each of
   /// the others has the call's grid but for its fixed axes, and writes scratch buffers. Those are further inputs of
   /// the launches after it, of shape [z, y, x].
   std::vector<Kernel> launches{};

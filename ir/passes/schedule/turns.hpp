@@ -3,11 +3,9 @@
 
 #include <functional>
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
-
-inline Term term(Builder& builder, Value value) { return {.builder = &builder, .value = value}; }
 
 class Turns {
  public:

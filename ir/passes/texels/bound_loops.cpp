@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "ir/passes/legalize/term.hpp"
 #include "ir/passes/ranges.hpp"
 #include "ir/passes/texels/target.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir::texels {
 namespace {

@@ -7,9 +7,9 @@
 
 #include <span>
 
-#include "ir/passes/legalize/term.hpp"
 #include "ir/passes/texels/target.hpp"
 #include "ir/passes/texels/uniforms.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir::texels {
 

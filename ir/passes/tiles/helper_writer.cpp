@@ -4,7 +4,7 @@
 
 namespace polykern::ir {
 
-HelperWriter::HelperWriter(const Tiled& tiled, std::array<std::int32_t, 3> grid, std::array<Extent, 3> extents)
+HelperWriter::HelperWriter(const Tiled& tiled, std::array<std::int32_t, 3> grid, std::array<Coverage, 3> extents)
     : Rewriter(tiled.cells), tiled_(tiled), extents_(extents) {
   std::ranges::transform(grid, builder().outline().grid.begin(), Bounds::exactly);
   builder().outline().outputs.clear();
@@ -16,7 +16,7 @@ void HelperWriter::rewrite(const Instruction& instruction) {
   if (instruction.op == Op::cell) {
     const Value first = b.scalar(tiled_.index_of(TileScalar::x) + axis);
     replace(instruction.result,
-            axis == 2 ? first : b.apply(Op::add, {first, along(axis == 0 ? Extent::columns : Extent::rows)}));
+            axis == 2 ? first : b.apply(Op::add, {first, along(axis == 0 ? Coverage::columns : Coverage::rows)}));
   } else if (instruction.op == Op::grid) {
     replace(instruction.result, b.scalar(tiled_.index_of(TileScalar::width) + axis));
   } else if (instruction.op != Op::emit) {
@@ -24,7 +24,7 @@ void HelperWriter::rewrite(const Instruction& instruction) {
   }
 }
 
-Value HelperWriter::along(Extent extent) {
+Value HelperWriter::along(Coverage extent) {
   const auto axis = static_cast<std::uint32_t>(std::ranges::find(extents_, extent) - extents_.begin());
   return axis < extents_.size() ? builder().cell(axis) : builder().i32(0);
 }

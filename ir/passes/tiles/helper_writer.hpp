@@ -14,20 +14,20 @@ class HelperWriter : public Rewriter {
  public:
   /// The helper's axis with the extent `columns` stands for x, and that with `rows` for y. Other coordinates are those
   /// of the band's first cell.
-  HelperWriter(const Tiled& tiled, std::array<std::int32_t, 3> grid, std::array<Extent, 3> extents);
+  HelperWriter(const Tiled& tiled, std::array<std::int32_t, 3> grid, std::array<Coverage, 3> extents);
 
  protected:
   void rewrite(const Instruction& instruction) override;
 
   Value scalar(TileScalar which) { return builder().scalar(tiled_.index_of(which)); }
   /// The helper's coordinate on the axis with this extent, or 0.
-  Value along(Extent extent);
+  Value along(Coverage extent);
   /// Makes the value a new output.
   void give(Value value);
 
  private:
   const Tiled& tiled_;
-  std::array<Extent, 3> extents_;
+  std::array<Coverage, 3> extents_;
 };
 
 /// Reads a panel at the place, known to be in range, of the helper's cell x, y, z.

@@ -46,7 +46,7 @@ std::vector<std::uint32_t> slots_of(const LoopReductions& found) {
 class PartsWriter : public HelperWriter {
  public:
   PartsWriter(const Tiled& tiled, const LoopReductions& found, std::array<std::int32_t, 3> grid,
-              std::array<Extent, 3> extents)
+              std::array<Coverage, 3> extents)
       : HelperWriter(tiled, grid, extents), found_(found), spread_(*loop_to_spread(tiled.cells)), lanes_(grid[0]) {
     while (turns_.size() < found.searches.size()) turns_.push_back(builder().add_slot({Type::u32}));
   }
@@ -205,12 +205,12 @@ Tiled spread_loop(Tiled tiled, std::int32_t lanes) {
   const Instruction& loop = *leading_loop(tiled.cells);
   const LoopReductions found = *reductions_of(tiled.cells, loop);
   const Axes axes = axes_within(loop, Dependence(tiled.cells));
-  const Extent across = (axes & kAlongX) != 0 ? Extent::columns : Extent::whole;
-  const std::array grid{lanes, across == Extent::columns ? tiled.shape.columns : 1, tiled.shape.rows};
-  const std::array extents{Extent::whole, across, Extent::rows};
+  const Coverage across = (axes & kAlongX) != 0 ? Coverage::columns : Coverage::whole;
+  const std::array grid{lanes, across == Coverage::columns ? tiled.shape.columns : 1, tiled.shape.rows};
+  const std::array extents{Coverage::whole, across, Coverage::rows};
 
   tiled.add(remove_dead(PartsWriter(tiled, found, grid, extents).run()), extents);
-  tiled.add(totals_of(tiled, found), {across, Extent::rows, Extent::whole});
+  tiled.add(totals_of(tiled, found), {across, Coverage::rows, Coverage::whole});
   tiled.cells = remove_dead(TotalsReader(tiled, found).run());
   return tiled;
 }

@@ -21,18 +21,18 @@ std::int64_t constant_bound(const Instruction& loop, std::size_t end, const std:
 
 /// What a panel holds, and where.
 struct Layout {
-  std::array<Extent, 3> extents{};
+  std::array<Coverage, 3> extents{};
   std::array<std::int32_t, 2> size{};
   const Instruction* loop = nullptr;
   std::int32_t first_turn = 0;  ///< Of a loop that the panel holds whole.
 };
 
-Layout layout_of(const Tiled& tiled, const Staged& staged, Extent across, Extent down) {
-  Layout layout{.extents = {across, down, Extent::whole}};
+Layout layout_of(const Tiled& tiled, const Staged& staged, Coverage across, Coverage down) {
+  Layout layout{.extents = {across, down, Coverage::whole}};
   const std::vector<const Instruction*> defined = definitions(tiled.cells);
   if (staged.counter) layout.loop = defined[staged.counter.id];
   std::int32_t all_turns = 0;
-  if (down == Extent::whole) {
+  if (down == Coverage::whole) {
     layout.first_turn = static_cast<std::int32_t>(constant_bound(*layout.loop, 0, defined));
     all_turns = static_cast<std::int32_t>(constant_bound(*layout.loop, 1, defined) - layout.first_turn);
   }
@@ -79,8 +79,8 @@ class PanelWriter : public HelperWriter {
 
   Value counter() {
     Builder& b = builder();
-    if (layout_.extents[1] == Extent::whole) return b.apply(Op::add, {b.cell(1), b.i32(layout_.first_turn)});
-    return b.apply(Op::add, {scalar(TileScalar::first_turn), along(Extent::turns)});
+    if (layout_.extents[1] == Coverage::whole) return b.apply(Op::add, {b.cell(1), b.i32(layout_.first_turn)});
+    return b.apply(Op::add, {scalar(TileScalar::first_turn), along(Coverage::turns)});
   }
 
   const std::vector<Value>& values_;
@@ -103,12 +103,12 @@ class PanelReader : public Rewriter {
   }
 
  private:
-  Value place(Extent extent) {
+  Value place(Coverage extent) {
     Builder& b = builder();
-    if (extent == Extent::columns || extent == Extent::rows)
-      return within_band(b, tiled_, extent == Extent::columns ? 0 : 1);
+    if (extent == Coverage::columns || extent == Coverage::rows)
+      return within_band(b, tiled_, extent == Coverage::columns ? 0 : 1);
     const Value first =
-        extent == Extent::whole ? b.i32(layout_.first_turn) : b.scalar(tiled_.index_of(TileScalar::first_turn));
+        extent == Coverage::whole ? b.i32(layout_.first_turn) : b.scalar(tiled_.index_of(TileScalar::first_turn));
     return b.apply(Op::sub, {mapped(layout_.loop->result), first});
   }
 
@@ -182,7 +182,7 @@ Staged reread_rows(const Kernel& kernel, std::int64_t most_turns) {
   return staged;
 }
 
-Tiled stage_values(Tiled tiled, const Staged& staged, Extent across, Extent down) {
+Tiled stage_values(Tiled tiled, const Staged& staged, Coverage across, Coverage down) {
   const Layout layout = layout_of(tiled, staged, across, down);
   tiled.add(remove_dead(PanelWriter(tiled, staged.values, layout).run()), layout.extents);
   tiled.cells = remove_dead(PanelReader(tiled, staged.values, layout).run());

@@ -31,6 +31,6 @@ Staged reread_rows(const Kernel& kernel, std::int64_t most_turns);
 /// `across` and `down` are the panel's axes: the values follow nothing else that changes within a band. For `turns`,
 /// the loop has been through `chunk_loop`, and a chunk fits the tile's shape. `whole` is all the turns between
 /// constants.
-Tiled stage_values(Tiled tiled, const Staged& staged, Extent across, Extent down);
+Tiled stage_values(Tiled tiled, const Staged& staged, Coverage across, Coverage down);
 
 }  // namespace polykern::ir

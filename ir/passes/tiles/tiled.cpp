@@ -5,7 +5,7 @@
 
 namespace polykern::ir {
 
-bool Helper::follows_rows() const { return std::ranges::find(extents, Extent::rows) != extents.end(); }
+bool Helper::follows_rows() const { return std::ranges::find(extents, Coverage::rows) != extents.end(); }
 
 Tiled::Tiled(Kernel kernel, TileShape tile)
     : cells(std::move(kernel)),
@@ -18,7 +18,7 @@ Tiled::Tiled(Kernel kernel, TileShape tile)
   cells.scalars.insert(cells.scalars.end(), 2, {Type::i32, {0, 1}});
 }
 
-std::uint32_t Tiled::add(Kernel helper, std::array<Extent, 3> extents) {
+std::uint32_t Tiled::add(Kernel helper, std::array<Coverage, 3> extents) {
   const auto first = static_cast<std::uint32_t>(cells.inputs.size());
   for (const Output& output : helper.outputs) {
     cells.inputs.push_back({output.element, {helper.grid[2], helper.grid[1], helper.grid[0]}});

@@ -29,7 +29,6 @@ enum class TileScalar : std::uint8_t {
   resumes,   ///< 1 if a chunk came before this one, else 0.
   finishes,  ///< 1 if none comes after it.
 };
-inline constexpr std::uint32_t kTileScalars = 10;
 
 /// The most that a tile, a band and a chunk hold.
 struct TileShape {
@@ -39,11 +38,11 @@ struct TileShape {
 };
 
 /// How much of an axis of a helper's grid is run: all of it, or as much as the band or the chunk has.
-enum class Extent : std::uint8_t { whole, columns, rows, turns };
+enum class Coverage : std::uint8_t { whole, columns, rows, turns };
 
 struct Helper {
   Kernel kernel{};  ///< Its grid is fixed. It has the first of the inputs of the cells, and all their scalars.
-  std::array<Extent, 3> extents{};
+  std::array<Coverage, 3> extents{};
   std::uint32_t first_panel = 0;  ///< Its outputs are the inputs from this one on.
 
   [[nodiscard]] bool follows_rows() const;
@@ -68,7 +67,7 @@ struct Tiled {
     return first_scalar + static_cast<std::uint32_t>(scalar);
   }
   /// Gives the cells an input of shape [z][y][x] for each of the helper's outputs, and returns the first.
-  std::uint32_t add(Kernel helper, std::array<Extent, 3> extents);
+  std::uint32_t add(Kernel helper, std::array<Coverage, 3> extents);
 };
 
 /// The first loop at the top of the body, if it is a `for_` that counts up in ones; else null.

@@ -29,7 +29,7 @@ struct Driver {
 class SavedProgram final : public Program {
  public:
   polykern_ticket launch(const Launch&) override { return {}; }
-  std::string schedule() override { return "as written"; }
+  std::string summary() override { return "as written"; }
   std::string save() override { return "code"; }
 };
 

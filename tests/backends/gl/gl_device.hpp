@@ -1,7 +1,7 @@
 // The gl plugin's first device, on each of its paths.
 #pragma once
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 #include "tests/backends/support/row_device.hpp"
 #include "tests/backends/support/suite.hpp"
 

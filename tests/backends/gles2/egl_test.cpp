@@ -82,7 +82,7 @@ TEST(Egl, OptionsOnlyLowerLimits) {
   Limits limits{.max_texture_size = 4096, .texture_units = 16, .extensions = {"GL_a", "GL_b"}};
   std::uint64_t own = 1;
   lower("gl", {{"max_texture_size", "64"}, {"texture_units", "99"}, {"extensions", "GL_b,GL_c"}, {"own", "0"}}, limits,
-        std::array{Option{"own", &own, 0}});
+        std::array{backend::Limit{"own", &own, 0}});
   EXPECT_EQ(limits.max_texture_size, 64);
   EXPECT_EQ(limits.texture_units, 16);
   EXPECT_THAT(limits.extensions, testing::ElementsAre("GL_b"));

@@ -30,7 +30,7 @@ ir::Kernel kernel_of(Element element, const std::function<Term(Term, Term)>& for
 }
 
 int count_after_legalizing(Op op, const ir::Kernel& kernel) {
-  const ir::Kernel legal = legalize(kernel, Fma::fused);
+  const ir::Kernel legal = legalize_accesses(legalize_arithmetic(kernel, {Fma::fused}));
   int count = 0;
   ir::walk(legal.body, [&](const ir::Instruction& instruction) { count += instruction.op == op ? 1 : 0; });
   return count;
@@ -68,7 +68,7 @@ TEST(Legalize, MakesACubeOfTwoProducts) {
 TEST(Legalize, NeedsNoI64ForShapesOfAnySize) {
   ir::Builder b(with_any_shape(outline_for({.inputs = {Array::mixed(Element::f32, {2, 2})}}, {{Element::f32}})));
   b.emit(0, 0, b.read(0, {b.cell(1), b.cell(0)}));
-  EXPECT_FALSE(features_of(legalize(std::move(b).finish(), Fma::fused)).i64);
+  EXPECT_FALSE(features_of(legalize_accesses(legalize_arithmetic(std::move(b).finish(), {Fma::fused}))).i64);
 }
 
 TEST(LoopPasses, MultiplyWhenNestedAndAddInSequenceAndAcrossBranches) {

@@ -1,4 +1,4 @@
-// A plugin that interprets legalised kernels as badly as `ir::legalize` allows a driver to: its few float functions are
+// A plugin that interprets legalised kernels as badly as legalising allows a driver to: its few float functions are
 // off by an ulp or two of a float32, subnormal results are flushed, and whatever a GPU leaves undefined gives nonsense.
 // Its one option, `fma`, is "fused" or not.
 #include <algorithm>
@@ -105,7 +105,7 @@ struct SimulatedGpu : Device {
     return std::make_unique<Memory>(count * size_of(element));
   }
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
-    const ir::Kernel legal = legalize(kernel, fma);
+    const ir::Kernel legal = legalize_accesses(legalize_arithmetic(kernel, {fma}));
     verify(legal, ir::Form::structured);
     return std::make_unique<Interpreted>(expand(legal, fma, spoil));
   }

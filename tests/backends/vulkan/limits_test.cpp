@@ -1,7 +1,7 @@
 // What the backend does at a device's limits, which options bring within a test's reach.
 #include <numeric>
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 #include "tests/backends/vulkan/vulkan_device.hpp"
 
 namespace polykern::test {

@@ -72,6 +72,16 @@ TEST_P(Operations, NoElementsSumToZeroAndHaveNoMean) {
   EXPECT_TRUE(holds(pk::max(none, 0), {{0}, DType::f32, {}}));
 }
 
+TEST_P(Operations, ALaneWithoutElementsNeverHoldsTheExtreme) {
+  for (const DType dtype : {DType::i8, DType::i16}) {
+    if (draws() && dtype == DType::i16) continue;
+    const auto all = [&](double number) { return tensor({{4097}, dtype, Numbers(4097, number)}); };
+    EXPECT_EQ(pk::min(all(5)).item<int>(), 5);
+    EXPECT_EQ(pk::max(all(-5)).item<int>(), -5);
+    EXPECT_EQ(pk::argmin(all(127)).item<int>(), 0);
+  }
+}
+
 TEST_P(Operations, ExtremesAreTheFirstNaNOrElseTheFirstOfTheirTies) {
   bool least = false;
   std::vector<DType> all = types();

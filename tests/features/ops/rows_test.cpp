@@ -137,4 +137,10 @@ TEST_P(Operations, HistogramFindsItsRangeAndKeepsToItsEdges) {
   EXPECT_EQ(counts({{3}, DType::i32, {2000000000, 2000000001, 2000000004}}, {.bins = 4}), (Numbers{1, 1, 0, 1}));
 }
 
+TEST_P(Operations, NoBinHoldsAnInfinity) {
+  const pk::Tensor numbers = tensor({{3}, DType::f32, {kInfinity, 1, -kInfinity}});
+  EXPECT_TRUE(
+      holds(pk::histogram(numbers, {.bins = 4, .low = -1e300, .high = 1e300}), {{4}, DType::i32, {0, 0, 1, 0}}));
+}
+
 }  // namespace

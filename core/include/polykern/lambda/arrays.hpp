@@ -67,7 +67,7 @@ class In {
   }
 
   /// Axis 0 is the outermost.
-  [[nodiscard]] Int size(std::size_t axis = 0, detail::trace::Where where = detail::trace::Where::current()) const {
+  [[nodiscard]] Int size(std::size_t axis = 0, std::source_location where = std::source_location::current()) const {
     return row_.size(axis, where);
   }
 
@@ -75,10 +75,10 @@ class In {
   template <Number U, std::size_t Other>
     requires((sizeof(U) <= sizeof(float) || std::floating_point<U>) && Other <= Shape::kMaxRank)
   friend class In;
-  In(detail::Row row, detail::trace::Where where) : row_(std::move(row)), where_(where) {}
+  In(detail::Row row, std::source_location where) : row_(std::move(row)), where_(where) {}
 
   detail::Row row_;
-  detail::trace::Where where_;
+  std::source_location where_;
 };
 
 /// A pixel, with components from 0 to 1. A kernel that returns one is graphical.
@@ -109,7 +109,7 @@ class Pixels {
   }
 
   /// Axis 0 is the outermost.
-  [[nodiscard]] Int size(std::size_t axis = 0, detail::trace::Where where = detail::trace::Where::current()) const {
+  [[nodiscard]] Int size(std::size_t axis = 0, std::source_location where = std::source_location::current()) const {
     return row_.size(axis, where);
   }
 
@@ -180,7 +180,8 @@ class Array {
   static constexpr std::size_t size() { return Size; }
 
   /// The element at this place in row-major order.
-  [[nodiscard]] Reference<T> flat(const Int& place) const { return {variable_, place.handle()}; }
+  [[nodiscard]] Reference<T> flat(const Int& place) { return {variable_, place.handle()}; }
+  [[nodiscard]] Value<T> flat(const Int& place) const { return Reference<T>(variable_, place.handle()); }
 
  private:
   template <bool Writable>

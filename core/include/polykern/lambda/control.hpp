@@ -12,7 +12,7 @@ class Branch {
   explicit Branch(const Bool& condition) : condition_(condition) {}
 
   /// Runs the body in the other cells.
-  void else_(const std::function<void()>& body, detail::trace::Where where = detail::trace::Where::current()) && {
+  void else_(const std::function<void()>& body, std::source_location where = std::source_location::current()) && {
     detail::trace::branch(condition_.handle(), false, body, where);
   }
 
@@ -22,7 +22,7 @@ class Branch {
 
 /// Runs the body in the cells where the condition holds.
 inline Branch if_(const Bool& condition, const std::function<void()>& body,
-                  detail::trace::Where where = detail::trace::Where::current()) {
+                  std::source_location where = std::source_location::current()) {
   detail::trace::branch(condition.handle(), true, body, where);
   return Branch(condition);
 }
@@ -66,7 +66,7 @@ void run_turn(const Body& body, trace::Handle loop, const Counter&... counter) {
 /// Counts from `begin` by `step` while short of `end`: below it, or with a negative step above it.
 template <typename Body>
 void for_(const Int& begin, const Int& end, int step, const Body& body,
-          detail::trace::Where where = detail::trace::Where::current()) {
+          std::source_location where = std::source_location::current()) {
   Var<std::int32_t> counter = begin;
   detail::trace::loop([&] { return (step < 0 ? counter > end : counter < end).handle(); },
                       [&](detail::trace::Handle loop) { detail::run_turn(body, loop, Int(counter)); },
@@ -77,30 +77,30 @@ void for_(const Int& begin, const Int& end, int step, const Body& body,
 template <typename Body>
   requires(!std::is_arithmetic_v<Body>)
 void for_(const Int& begin, const Int& end, const Body& body,
-          detail::trace::Where where = detail::trace::Where::current()) {
+          std::source_location where = std::source_location::current()) {
   for_(begin, end, 1, body, where);
 }
 
 /// `test` is a lambda, since it is evaluated before every turn.
 template <typename Test, typename Body>
-void while_(const Test& test, const Body& body, detail::trace::Where where = detail::trace::Where::current()) {
+void while_(const Test& test, const Body& body, std::source_location where = std::source_location::current()) {
   static_assert(std::invocable<Test>, "the test of while_ is evaluated before every turn, so it must be a lambda");
   detail::trace::loop([&] { return Bool(test()).handle(); },
                       [&](detail::trace::Handle loop) { detail::run_turn(body, loop); }, [] {}, where);
 }
 
 /// Leaves the innermost loop, or the one given.
-inline void break_(detail::trace::Where where = detail::trace::Where::current()) {
+inline void break_(std::source_location where = std::source_location::current()) {
   detail::trace::jump(nullptr, false, where);
 }
-inline void break_(const Loop& loop, detail::trace::Where where = detail::trace::Where::current()) {
+inline void break_(const Loop& loop, std::source_location where = std::source_location::current()) {
   detail::trace::jump(&loop.handle, false, where);
 }
 /// Goes to the next turn of the innermost loop, or of the one given.
-inline void continue_(detail::trace::Where where = detail::trace::Where::current()) {
+inline void continue_(std::source_location where = std::source_location::current()) {
   detail::trace::jump(nullptr, true, where);
 }
-inline void continue_(const Loop& loop, detail::trace::Where where = detail::trace::Where::current()) {
+inline void continue_(const Loop& loop, std::source_location where = std::source_location::current()) {
   detail::trace::jump(&loop.handle, true, where);
 }
 

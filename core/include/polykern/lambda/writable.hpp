@@ -53,7 +53,7 @@ class InOut {
   }
 
   /// Axis 0 is the outermost.
-  [[nodiscard]] Int size(std::size_t axis = 0, detail::trace::Where where = detail::trace::Where::current()) const {
+  [[nodiscard]] Int size(std::size_t axis = 0, std::source_location where = std::source_location::current()) const {
     return row_.size(axis, where);
   }
 

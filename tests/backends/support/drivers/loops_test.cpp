@@ -1,7 +1,7 @@
 // Long loops give the right answer or an error. Where the driver cuts loops, every shape of loop shows it.
 #include <functional>
 
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 #include "tests/backends/support/row_device.hpp"
 #include "tests/backends/support/suite.hpp"
 

@@ -1,4 +1,4 @@
-#include "backends/common/glsl/instructions.hpp"
+#include "backends/common/glsl/export.hpp"
 
 #include <fmt/format.h>
 

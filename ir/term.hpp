@@ -83,4 +83,6 @@ using Rule = std::function<std::optional<Term>(const Instruction&, const std::ve
 /// Rebuilds a kernel, asking `rule` about each pure instruction that has operands.
 Kernel expand(const Kernel& kernel, Fma fma, const Rule& rule);
 
+inline Term term(Builder& builder, Value value) { return {.builder = &builder, .value = value}; }
+
 }  // namespace polykern::ir

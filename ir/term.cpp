@@ -1,4 +1,4 @@
-#include "ir/passes/legalize/term.hpp"
+#include "ir/term.hpp"
 
 #include "ir/rewriter.hpp"
 
