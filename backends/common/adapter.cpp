@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <new>
 #include <string_view>
+#include <utility>
 
 #include "backends/common/backend.hpp"
 #include "backends/common/cache.hpp"
@@ -11,6 +12,7 @@
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
 #include "ir/interpret.hpp"
+#include "ir/passes/legalize/narrow_scalars.hpp"
 
 struct polykern_device {
   std::unique_ptr<polykern::backend::Device> device;
@@ -21,6 +23,8 @@ struct polykern_device {
 struct polykern_program {
   std::unique_ptr<polykern::backend::Program> program;
   std::string summary;
+  /// The kernel's scalars, if the program was given `narrow_scalars` of it.
+  std::vector<polykern::ir::Scalar> before_narrowing;
 };
 
 namespace polykern::backend {
@@ -123,7 +127,10 @@ std::unique_ptr<Program> from_cache(Device& device, const ir::Kernel& kernel, st
 polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std::size_t size,
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
-    const ir::Kernel kernel = ir::from_plugin_bytes({bytes, size});
+    ir::Kernel kernel = ir::from_plugin_bytes({bytes, size});
+    std::vector<ir::Scalar> before_narrowing;
+    if (std::optional<ir::Kernel> narrowed = ir::narrow_scalars(kernel))
+      before_narrowing = std::exchange(kernel, std::move(*narrowed)).scalars;
     if (kernel.scheduled() && !unwrap(device)->runs_groups()) {
       throw Error(POLYKERN_UNSUPPORTED, "it cannot run groups of invocations");
     }
@@ -141,7 +148,17 @@ polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std:
     if (const std::string saved = caches && !loaded ? made->save() : ""; !saved.empty()) remember(key, saved);
     std::string summary = made->summary();
     if (loaded) summary += summary.empty() ? "from the disk cache" : "; from the disk cache";
-    *program = new polykern_program{std::move(made), std::move(summary)};
+    *program = new polykern_program{std::move(made), std::move(summary), std::move(before_narrowing)};
+  });
+}
+
+polykern_status launch(polykern_device* /*device*/, polykern_program* program, const polykern_launch* given,
+                       polykern_ticket* ticket, polykern_message* message) {
+  return guarded(message, [&] {
+    const std::vector<std::uint64_t> narrowed = ir::narrowed_values(program->before_narrowing, given->scalars);
+    polykern_launch values = *given;
+    if (!narrowed.empty()) values.scalars = narrowed.data();
+    *ticket = unwrap(program)->launch(Launch(values));
   });
 }
 
@@ -160,11 +177,7 @@ constexpr polykern_plugin_table kTable{
                    polykern_message* message) { return guarded(message, [&] { unwrap(buffer)->download(data); }); },
     .compile = compile,
     .release = [](polykern_device*, polykern_program* program) { delete program; },
-    .launch =
-        [](polykern_device*, polykern_program* program, const polykern_launch* launch, polykern_ticket* ticket,
-           polykern_message* message) {
-          return guarded(message, [&] { *ticket = unwrap(program)->launch(Launch(*launch)); });
-        },
+    .launch = launch,
     .wait = [](polykern_device* device, std::uint64_t ticket,
                polykern_message* message) { return guarded(message, [&] { unwrap(device)->wait(ticket); }); },
     .host_address = [](polykern_device*, polykern_buffer* buffer) { return unwrap(buffer)->host_address(); },

@@ -31,10 +31,8 @@ function toCase(draft) {
   if (text.includes('Math.random')) settings.randomSeed = draft.seed;
   const writable = WRITABLE.filter(name => body.includes(name));
   if (writable.length > 0) settings.writable = writable;
-  // A large whole argument, or a quotient or a remainder of whole numbers, may need 64 bits. Mesa's drivers cut long
-  // loops short.
-  const isWide = ([, value]) => Number.isInteger(value) && (value < -(2 ** 31) || value >= 2 ** 32);
-  const needsMore = /[%/]/.test(text) || parameters.some(isWide) || draft.numbers === 'double' || writable.length > 0;
+  // A quotient or a remainder of whole numbers may need 64 bits. Mesa's drivers cut long loops short.
+  const needsMore = /[%/]/.test(text) || draft.numbers === 'double' || writable.length > 0;
   const [mapped, functions] = [true, false].map(wanted => helpers.filter(one => one.startsWith('function mapped') === wanted));
   return {
     name: `Random kernel ${draft.seed} gives what ${draft.numbers === 'rounded' ? 'the interpreter' : 'JavaScript'} gives.`,

@@ -97,9 +97,10 @@ Value FormBuilder::compare(Op op, const Number& a, const Number& b) {
   if (is_integer(a) && is_integer(b)) return compare_narrow(op, a, b);
   const auto is_exact = [](const Number& number) { return number.forms.wide || (number.narrow() && !number.loose); };
   if ((a.forms.wide || b.forms.wide) && is_exact(a) && is_exact(b)) {
-    // A constant is wide at no cost, and must not make the kernel need 64 bits.
+    // A constant or an argument is wide at no cost, and must not make the kernel need 64 bits.
     const auto computed = [&](const Number& number) {
-      return number.forms.wide && !builder_.constant_of(number.forms.wide);
+      return number.forms.wide && !builder_.constant_of(number.forms.wide) &&
+             builder_.definition(number.forms.wide).op != Op::scalar;
     };
     const Type type = common_wide_type({a, b});
     if (computed(a) || computed(b)) return builder_.apply(op, {wide(a, type), wide(b, type)});
