@@ -124,6 +124,18 @@ std::unique_ptr<Program> from_cache(Device& device, const ir::Kernel& kernel, st
   }
 }
 
+void require_abilities(Device& device, const ir::Kernel& kernel) {
+  if (kernel.scheduled() && !device.runs_groups()) {
+    throw Error(POLYKERN_UNSUPPORTED, "it cannot run groups of invocations");
+  }
+  if (ir::features_of(kernel).native && !device.runs_glsl()) {
+    throw Error(POLYKERN_UNSUPPORTED, "it cannot run a native function, which is GLSL");
+  }
+  if ((kernel.outputs.empty() || ir::changes_inputs(kernel)) && !device.changes_inputs()) {
+    throw Error(POLYKERN_UNSUPPORTED, "it cannot change an argument: its cells write only their own results");
+  }
+}
+
 polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std::size_t size,
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
@@ -131,15 +143,7 @@ polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std:
     std::vector<ir::Scalar> before_narrowing;
     if (std::optional<ir::Kernel> narrowed = ir::narrow_scalars(kernel))
       before_narrowing = std::exchange(kernel, std::move(*narrowed)).scalars;
-    if (kernel.scheduled() && !unwrap(device)->runs_groups()) {
-      throw Error(POLYKERN_UNSUPPORTED, "it cannot run groups of invocations");
-    }
-    if (ir::features_of(kernel).native && !unwrap(device)->runs_glsl()) {
-      throw Error(POLYKERN_UNSUPPORTED, "it cannot run a native function, which is GLSL");
-    }
-    if ((kernel.outputs.empty() || ir::changes_inputs(kernel)) && !unwrap(device)->changes_inputs()) {
-      throw Error(POLYKERN_UNSUPPORTED, "it cannot change an argument: its cells write only their own results");
-    }
+    require_abilities(*unwrap(device), kernel);
     const bool caches = !device->cache_prefix.empty();
     const std::string key = device->cache_prefix + std::string(bytes, bytes + size);
     std::unique_ptr<Program> made = caches ? from_cache(*unwrap(device), kernel, key) : nullptr;
