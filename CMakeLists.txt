@@ -9,6 +9,7 @@ project(polykern VERSION ${version} LANGUAGES C CXX
 option(POLYKERN_TOOLS "Build the command, the demo and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(POLYKERN_TESTS "Build the tests and the examples, which need every backend and the tools" OFF)
 option(POLYKERN_WERROR "Treat warnings as errors" OFF)
+option(POLYKERN_JOIN "Compile files in groups: a whole build is faster, and a small change slower" ON)
 option(POLYKERN_PRECOMPILE "Precompile other projects' headers: a cold build is faster, but ccache cannot serve it" OFF)
 set(POLYKERN_SANITIZE "" CACHE STRING "What Clang's -fsanitize= gets for the whole build")
 
@@ -39,4 +40,7 @@ endif()
 
 if(POLYKERN_PRECOMPILE)
   include(cmake/Precompile.cmake)
+endif()
+if(POLYKERN_JOIN)
+  include(cmake/Join.cmake)
 endif()

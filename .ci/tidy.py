@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BATCH_FILES = 12
-PRECOMPILED = re.compile(r" -include \S*cmake_pch\S*")
+FOR_GCC_ONLY = re.compile(r" -include \S*cmake_pch\S*| -Wno-subobject-linkage")
 # clang-format starts a line only with what a namespace declares.
 DECLARED = re.compile(r"^(?=[a-zA-Z\[])(?!namespace|template|static_assert|[A-Z_]+\()"
                       r"[^(=\n]*?(?<![:\w])(?!final\b)(\w+)(?: final)?(?:\(| =| ?\{| : |;)", re.MULTILINE)
@@ -29,14 +29,21 @@ class Source:
     names: set[str]
 
 
+def members(file: Path) -> list[Path]:
+    """The files of a group that cmake/Join.cmake made, or else the file itself."""
+    if file.parent.name != "Unity":
+        return [file]
+    return [Path(name) for name in re.findall(r'#include "(.+)"', file.read_text())]
+
+
 def read_sources(build: Path, paths: list[Path]) -> list[Source]:
-    commands = {Path(entry["file"]): entry["command"]
-                for entry in json.loads((build / "compile_commands.json").read_text())}
+    commands = {path: entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())
+                for path in members(Path(entry["file"]))}
     sources = []
     for path in paths:
         if path not in commands:
             sys.exit(f"no target compiles {path}")
-        words = shlex.split(PRECOMPILED.sub("", commands[path]))
+        words = shlex.split(FOR_GCC_ONLY.sub("", commands[path]))
         text = path.read_text()
         sources.append(Source(path, words[:words.index("-o")], text, set(DECLARED.findall(text))))
     return sources

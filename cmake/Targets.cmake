@@ -21,7 +21,7 @@ function(polykern_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -ffp-contract=off
                                            $<$<BOOL:${POLYKERN_WERROR}>:-Werror>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
-                                             VISIBILITY_INLINES_HIDDEN ON)
+                                             VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD OFF)
   set_property(GLOBAL APPEND PROPERTY POLYKERN_TARGETS ${target})
 endfunction()
 

@@ -1,0 +1,51 @@
+# Compiles each target's files in groups, since most of a file's time goes to the headers and templates that all share.
+# Files that declare the same name stay apart, so each keeps its private names.
+
+set(files_in_a_group 16)
+
+# declared_names(file result) lists what a file declares in a namespace: clang-format starts no other line unindented.
+function(declared_names file result)
+  file(READ ${file} text)
+  string(REGEX REPLACE "\\[\\[[^]]*]] " "" text "${text}")
+  string(REGEX REPLACE "( final)?( : |[][({=;])[^\n]*" "" text "${text}")
+  string(REGEX MATCHALL "\n[a-zA-Z][^\n]*" names "${text}")
+  list(FILTER names EXCLUDE REGEX "^\n(namespace|template|using namespace)")
+  list(TRANSFORM names REPLACE "^.* ([A-Za-z0-9_]+) *$" "\\1")
+  list(FILTER names EXCLUDE REGEX "\n")
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+function(join target)
+  get_target_property(files ${target} SOURCES)
+  get_target_property(folder ${target} SOURCE_DIR)
+  list(FILTER files INCLUDE REGEX "\\.cpp$")
+  list(LENGTH files count)
+  if(count LESS 2)
+    return()
+  endif()
+  foreach(file ${files})
+    cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY ${folder})
+    if(NOT EXISTS ${file})
+      continue() # The build generates it.
+    endif()
+    declared_names(${file} names)
+    list(JOIN names | pattern)
+    foreach(group RANGE ${count})
+      list(LENGTH files_${group} size)
+      if(size LESS files_in_a_group AND NOT ";${names_${group}};" MATCHES ";(${pattern});")
+        list(APPEND files_${group} ${file})
+        list(APPEND names_${group} ${names})
+        set_source_files_properties(${file} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+        break()
+      endif()
+    endforeach()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes a joined file for a header.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+get_property(targets GLOBAL PROPERTY POLYKERN_TARGETS)
+foreach(target ${targets})
+  join(${target})
+endforeach()
