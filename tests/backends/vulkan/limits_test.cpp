@@ -22,7 +22,7 @@ ir::Kernel numbering(const ir::Kernel& outline) {
   return std::move(b).finish();
 }
 
-std::vector<double> counting(ir::Coordinates grid) {
+std::vector<double> places_in(ir::Coordinates grid) {
   std::vector<double> places(static_cast<std::size_t>(grid[0] * grid[1] * grid[2]));
   std::iota(places.begin(), places.end(), 0);
   return places;
@@ -33,15 +33,15 @@ TEST(VulkanLimits, AGridBeyondTheGroupCountTakesSeveralDispatches) {
   for (const ir::Coordinates grid : {ir::Coordinates{1001, 1, 1}, {1, 77, 1}, {1, 1, 50}, {53, 7, 8}, {48, 6, 3}}) {
     const Call call{.grid = grid};
     const ir::Kernel outline = outline_for(call, {{Element::u16}});
-    EXPECT_EQ(device.run(numbering(outline), call)[0].values(), counting(grid));
-    EXPECT_EQ(device.run(numbering(with_any_shape(outline)), call)[0].values(), counting(grid));
+    EXPECT_EQ(device.run(numbering(outline), call)[0].values(), places_in(grid));
+    EXPECT_EQ(device.run(numbering(with_any_shape(outline)), call)[0].values(), places_in(grid));
   }
 }
 
 TEST(VulkanLimits, TheDevicesOwnGroupCountIsNoLimitEither) {
   const Call call{.grid = {1, 70001, 1}};
   const ir::Kernel kernel = numbering(outline_for(call, {{Element::i32}}));
-  EXPECT_EQ(VulkanDevice(Options{{"group_size", "1"}}).run(kernel, call)[0].values(), counting(call.grid));
+  EXPECT_EQ(VulkanDevice(Options{{"group_size", "1"}}).run(kernel, call)[0].values(), places_in(call.grid));
 }
 
 TEST(VulkanLimits, ScalarsBeyondThePushConstantsArriveToo) {
