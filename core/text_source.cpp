@@ -36,15 +36,18 @@ std::vector<std::string> declared_types(const std::vector<std::string>& paramete
 
 class TextSource final : public Source {
  public:
-  TextSource(const ir::js::Sources& sources, const Settings& settings) : program_(sources) {
+  TextSource(const ir::js::Sources& sources, const Settings& settings, const std::vector<Function>& device_functions)
+      : program_(sources) {
     const std::vector<std::string> names = program_.parameters();
     for (std::size_t index = 0;
          const std::string& type : declared_types(names, settings.argument_types, "the kernel")) {
       parameters.push_back({names[index++], type == "Integer" || (settings.strict_integers && type != "Float")});
     }
-    for (std::size_t index = 0; const Function& helper : settings.functions) {
-      declared_types(program_.helper_parameters(index++), helper.argument_types, "its helper");
-      result_type_named(helper.return_type);
+    for (std::size_t index = 0; const std::vector<Function>* helpers : {&settings.functions, &device_functions}) {
+      for (const Function& helper : *helpers) {
+        declared_types(program_.helper_parameters(index++), helper.argument_types, "its helper");
+        result_type_named(helper.return_type);
+      }
     }
     for (const std::string& name : settings.writable) {
       const auto found = std::ranges::find(names, name);
@@ -114,7 +117,7 @@ std::shared_ptr<const Source> text_source(std::string_view text, const Settings&
   for (const auto& [name, glsl, portable] : settings.native_functions)
     sources.natives.push_back({name, glsl, portable});
   for (const auto& [name, value] : settings.live_values) sources.live_values.push_back(name);
-  return std::make_shared<const TextSource>(sources, settings);
+  return std::make_shared<const TextSource>(sources, settings, device_functions);
 } catch (const ir::js::SourceError& error) {
   throw_public(error);
 }

@@ -77,6 +77,11 @@ std::vector<std::string> parameter_names(const Node& function) {
   return names;
 }
 
+void add_helper(Module& module, std::string content, std::string owner) {
+  add_text(module, std::move(content), std::move(owner));
+  module.helper_parameters.push_back(parameter_names(*module.texts.back().function));
+}
+
 void add_spare_functions(Module& module, Sources& sources) {
   std::set<std::string, std::less<>> taken(sources.live_values.begin(), sources.live_values.end());
   for (const NativeSource& native : sources.natives) {
@@ -84,7 +89,7 @@ void add_spare_functions(Module& module, Sources& sources) {
   }
   for (std::size_t index = 1; index < module.texts.size(); ++index) taken.emplace(module.texts[index].function->text);
   for (std::size_t number = 1; std::string & function : sources.spare_functions) {
-    add_text(module, std::move(function), fmt::format("the device's helper {}", number++));
+    add_helper(module, std::move(function), fmt::format("the device's helper {}", number++));
     if (taken.contains(module.texts.back().function->text)) module.texts.pop_back();
   }
 }
@@ -96,7 +101,7 @@ Program::Program(Sources sources) {
   try {
     add_text(*module, std::move(sources.kernel), "");
     for (std::string& function : sources.functions)
-      add_text(*module, std::move(function), fmt::format("helper {}", module->texts.size()));
+      add_helper(*module, std::move(function), fmt::format("helper {}", module->texts.size()));
     add_spare_functions(*module, sources);
     add_externals(*module, sources);
     for (auto& [name, function] : sources.map) {
@@ -112,7 +117,7 @@ Program::Program(Sources sources) {
 std::vector<std::string> Program::parameters() const { return parameter_names(module_->kernel()); }
 
 std::vector<std::string> Program::helper_parameters(std::size_t index) const {
-  return parameter_names(*module_->texts.at(index + 1).function);
+  return module_->helper_parameters.at(index);
 }
 
 std::vector<std::string> Program::live_values() const {

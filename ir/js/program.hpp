@@ -51,7 +51,7 @@ class Program {
 
   /// The parameters' names. A destructured one has its text.
   [[nodiscard]] std::vector<std::string> parameters() const;
-  /// The same for a helper, by its place in `Sources::functions`.
+  /// The same for a helper, by its place in `Sources::functions` followed by `spare_functions`.
   [[nodiscard]] std::vector<std::string> helper_parameters(std::size_t index) const;
   /// Those that the text names, in the order of their scalars.
   [[nodiscard]] std::vector<std::string> live_values() const;

@@ -41,6 +41,17 @@ TEST(Helpers, AWrongDeclarationIsRefused) {
   EXPECT_ERROR(InvalidError, "'Vector'", with({"function f(v) {}", {}, "Vector"}));
 }
 
+TEST(Helpers, ADevicesDeclarationsAreCheckedEvenIfTheHelperGivesWay) {
+  const auto with = [](const pk::Function& helper) {
+    const pk::Device owner(
+        {.backend = "reference", .functions = {helper, {"function g(u) { return u; }", {{"u", "Number"}}}}});
+    return owner.kernel("() => f(2)", {.output = {.x = 1}, .functions = {"function f(w) { return w; }"}});
+  };
+  EXPECT_ERROR(InvalidError, "'w', which its helper does not have", with({"function f(v) {}", {{"w", "Number"}}}));
+  EXPECT_ERROR(InvalidError, "'Vector'", with({"function h(v) {}", {}, "Vector"}));
+  EXPECT_EQ(floats(with({"function f(v) {}", {{"v", "Number"}}})()), Floats{2});
+}
+
 TEST_P(EveryBackend, AMapByPositionHasVectorsInThreeDimensions) {
   const pk::Results results =
       device()

@@ -115,6 +115,8 @@ struct Module {
 
   /// The kernel, the helpers, the natives' portable bodies, then the helpers of the kernel map.
   std::deque<Text> texts{};
+  /// Of each helper that was given, even one that gave way and is not among the texts.
+  std::vector<std::vector<std::string>> helper_parameters{};
   std::deque<std::string> map_names{};
   std::deque<External> externals{};
   std::vector<std::string_view> live_values{};  ///< Those of the externals that a text names.
