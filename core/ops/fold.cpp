@@ -6,6 +6,7 @@
 #include <bit>
 #include <limits>
 
+#include "core/ops/group.hpp"
 #include "core/ops/shapes.hpp"
 
 namespace polykern::core::ops {
@@ -39,6 +40,13 @@ Terms join(Fold fold, const Terms& one, const Terms& other) {
   }
 }
 
+/// Where a total lies among a level's results.
+struct Place {
+  Term column;
+  Term run;
+  Term outer;
+};
+
 /// With several lanes it sees the axis and those inside it as one row, of which `lanes * inner` cells take turns.
 struct Level {
   std::int16_t lanes;
@@ -64,10 +72,10 @@ struct Level {
     return terms;
   }
 
-  /// Of the elements that this cell's column holds in one row.
-  Terms part(Draft& draft, Term row) const {
-    const Term x = draft.cell(0);
-    const Terms indices = lanes > 1 ? Terms{draft.cell(2), (row * (lanes * inner)) + x} : Terms{draft.cell(2), row, x};
+  /// Of the elements that the place's column holds in one row.
+  Terms part(Draft& draft, const Place& place, Term row) const {
+    const Term x = place.column;
+    const Terms indices = lanes > 1 ? Terms{place.outer, (row * (lanes * inner)) + x} : Terms{place.outer, row, x};
     Terms terms{draft.read(0, indices).to(value_type(result(draft.element(0))))};
     if (draft.arguments() > 1) {
       terms.push_back(draft.read(1, indices));
@@ -85,38 +93,86 @@ struct Level {
     return terms;
   }
 
-  Terms tree(Draft& draft, Term first, std::int32_t offset, std::int32_t count) const {
-    if (count == 1) return part(draft, first + offset);
-    const Terms earlier = tree(draft, first, offset, count / 2);
-    return join(fold, earlier, tree(draft, first, offset + (count / 2), count / 2));
+  Terms tree(Draft& draft, const Place& place, Term first, std::int32_t offset, std::int32_t count) const {
+    if (count == 1) return part(draft, place, first + offset);
+    const Terms earlier = tree(draft, place, first, offset, count / 2);
+    return join(fold, earlier, tree(draft, place, first, offset + (count / 2), count / 2));
+  }
+
+  /// The total of a float sum has a second part: all that its additions rounded away.
+  [[nodiscard]] bool compensates(const Terms& total) const { return adds() && is_float(total[0].type()); }
+
+  /// `next` is a tree or another total.
+  [[nodiscard]] Terms joined(const Terms& total, const Terms& next) const {
+    Terms after = join(fold, total, next);
+    if (!compensates(total)) return after;
+    // Knuth's two-sum.
+    const Term taken = after[0] - total[0];
+    const Term lost = total[1] + ((total[0] - (after[0] - taken)) + (next[0] - taken));
+    return {after[0], next.size() > 1 ? lost + next[1] : lost};
+  }
+
+  Terms total(Draft& draft, const Place& place) const {
+    draft.builder().outline().relaxed = false;
+    Terms start = identity(draft);
+    if (compensates(start)) start.push_back(start[0]);
+    const std::vector<Variable> parts(start.begin(), start.end());
+    const auto current = [&] {
+      Terms terms;
+      for (const Variable& variable : parts) terms.push_back(variable.get());
+      return terms;
+    };
+    const Term turns = lesser(((draft.length(0, 1) - 1) / (kTree * (lanes > 1 ? lanes * inner : 1))) + 1, trees);
+    draft.for_(draft.whole(0), turns, [&](Term turn) {
+      const Terms next = tree(draft, place, ((place.run * trees) + turn) * kTree, 0, kTree);
+      const Terms after = joined(current(), next);
+      for (std::size_t index = 0; index < parts.size(); ++index) parts[index].set(after[index]);
+    });
+    return current();
+  }
+
+  /// One for each output.
+  [[nodiscard]] Terms results(const Terms& total) const {
+    return compensates(total) ? Terms{select(abs(total[1]) < kInfinity, total[0] + total[1], total[0])} : total;
   }
 
   void operator()(Draft& draft) const {
-    draft.builder().outline().relaxed = false;
-    const Terms start = identity(draft);
-    const std::vector<Variable> totals(start.begin(), start.end());
-    const bool compensates = adds() && is_float(start[0].type());
-    const Variable lost(start[0]);
-
-    const Term turns = lesser(((draft.length(0, 1) - 1) / (kTree * (lanes > 1 ? lanes * inner : 1))) + 1, trees);
-    draft.for_(draft.whole(0), turns, [&](Term turn) {
-      const Terms next = tree(draft, ((draft.cell(1) * trees) + turn) * kTree, 0, kTree);
-      Terms before;
-      for (const Variable& total : totals) before.push_back(total.get());
-      const Terms after = join(fold, before, next);
-      for (std::size_t index = 0; index < totals.size(); ++index) totals[index].set(after[index]);
-      if (!compensates) return;
-      // Knuth's two-sum: exactly what the addition rounded away.
-      const Term taken = after[0] - before[0];
-      lost.set(lost.get() + ((before[0] - (after[0] - taken)) + (next[0] - taken)));
-    });
-
-    Term total = totals[0].get();
-    if (compensates) total = select(abs(lost.get()) < kInfinity, total + lost.get(), total);
-    draft.emit(result(draft.element(0)), total);
-    if (totals.size() > 1) draft.emit(Element::i32, totals[1].get());
+    const Terms terms = results(total(draft, {draft.cell(0), draft.cell(1), draft.cell(2)}));
+    draft.emit(result(draft.element(0)), terms[0]);
+    if (terms.size() > 1) draft.emit(Element::i32, terms[1]);
   }
 };
+
+/// A level of rows in which a group's invocations are the lanes, and then join their totals into one.
+struct LevelByGroups {
+  static constexpr std::int64_t kTile = std::int64_t{kGpuInvocations} * kTree * kTrees;
+
+  Fold fold;
+
+  void operator()(Draft& draft) const {
+    const Level level{kGpuInvocations, 1, kTrees, fold};
+    std::vector<Element> outputs{level.result(draft.element(0))};
+    if (has_two_parts(fold)) outputs.push_back(Element::i32);
+    const Group group(draft, kGpuInvocations, 1, outputs);
+    const Terms own = level.total(draft, {group.invocation(), group.tile(), group.row()});
+    group.join(
+        own, [&](const Terms& one, const Terms& other) { return level.joined(one, other); },
+        [&](const Terms& total) {
+          std::uint32_t output = 0;
+          for (const Term term : level.results(total)) group.put(output++, group.tile(), term);
+        });
+  }
+};
+
+std::vector<Tensor> fold_by_groups(const Runner& run, Fold fold, const std::vector<Tensor>& parts) {
+  const Shape shape = parts.front().shape();
+  const std::int64_t tiles = pieces(shape[1], LevelByGroups::kTile);
+  Job job{.cells = {shape[0], tiles}, .outputs = has_two_parts(fold) ? 2U : 1U};
+  for (const Tensor& part : parts) job.arguments.emplace_back(reshape(part, {shape[0], shape[1]}));
+  std::vector<Tensor> results = run.all(LevelByGroups{fold}, job);
+  for (Tensor& result : results) result = reshape(result, {shape[0], tiles, 1});
+  return results;
+}
 
 }  // namespace
 
@@ -124,6 +180,10 @@ std::int32_t most_lanes(std::int64_t length, std::int64_t inner) {
   const bool fits =
       inner > 0 && inner < kLanes && length * inner <= ir::kMaxAxis - (std::int64_t{kTree} * kTrees * kLanes);
   return fits ? static_cast<std::int32_t>(std::bit_floor(static_cast<std::uint64_t>(kLanes / inner))) : 1;
+}
+
+bool suits_groups(std::int64_t length, std::int64_t inner) {
+  return inner == 1 && length >= std::int64_t{kGpuInvocations} * kTree && length <= ir::kMaxAxis - LevelByGroups::kTile;
 }
 
 std::vector<Tensor> fold_once(const Runner& run, Fold fold, const std::vector<Tensor>& parts, std::int32_t lanes,
@@ -141,9 +201,11 @@ std::vector<Tensor> fold_once(const Runner& run, Fold fold, const std::vector<Te
 }
 
 std::vector<Tensor> fold_all(const Runner& run, Fold fold, std::vector<Tensor> parts) {
+  const bool by_groups = run.invocations() > 1 && suits_groups(parts.front().shape()[1], parts.front().shape()[2]);
   for (bool first = true; first || parts.front().shape()[1] > 1; first = false) {
     const Shape shape = parts.front().shape();
-    parts = fold_once(run, fold, parts, shape[1] > std::int64_t{kTree} * kTrees ? most_lanes(shape[1], shape[2]) : 1);
+    const std::int32_t lanes = shape[1] > std::int64_t{kTree} * kTrees ? most_lanes(shape[1], shape[2]) : 1;
+    parts = by_groups ? fold_by_groups(run, fold, parts) : fold_once(run, fold, parts, lanes);
   }
   return parts;
 }

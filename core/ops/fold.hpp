@@ -33,8 +33,11 @@ inline constexpr std::int32_t kLanes = 32;
 std::vector<Tensor> fold_once(const Runner& run, Fold fold, const std::vector<Tensor>& parts, std::int32_t lanes,
                               std::int32_t trees = kTrees);
 
-/// Levels, until the length is 1.
+/// Levels, until the length is 1. If the runner has a GPU's groups and they suit, each level is 128 times as long.
 std::vector<Tensor> fold_all(const Runner& run, Fold fold, std::vector<Tensor> parts);
+
+/// Whether an axis runs along memory, and gives each invocation of a GPU's group a tree to add.
+bool suits_groups(std::int64_t length, std::int64_t inner);
 
 /// The most lanes for an axis: 1 where its elements cannot be counted as one row in i32.
 std::int32_t most_lanes(std::int64_t length, std::int64_t inner);

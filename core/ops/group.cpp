@@ -43,6 +43,29 @@ Group::Sums Group::add_up(Term value) {
   return sums;
 }
 
+void Group::join(const Terms& own, const std::function<Terms(const Terms&, const Terms&)>& both,
+                 const std::function<void(const Terms&)>& use) const {
+  std::vector<Array> parts;
+  for (const Term term : own) parts.push_back(shared(term.type(), invocations_));
+  const auto keep = [&](const Terms& terms) {
+    for (std::size_t index = 0; index < parts.size(); ++index) parts[index].set(invocation_, terms[index]);
+  };
+  const auto kept = [&](Term invocation) {
+    Terms terms;
+    for (const Array& part : parts) terms.push_back(part.get(invocation));
+    return terms;
+  };
+  keep(own);
+  for (std::int32_t half = invocations_ / 2; half > 0; half /= 2) {
+    barrier();
+    draft_.if_(invocation_ < half, [&] {
+      const Terms mine = kept(invocation_);
+      keep(both(mine, kept(invocation_ + half)));
+    });
+  }
+  draft_.if_(equal(invocation_, 0), [&] { use(kept(invocation_)); });
+}
+
 void Group::put(std::uint32_t output, Term column, Term value) const {
   ir::Builder& builder = draft_.builder();
   const ir::Value offset = output_offset(builder, output, {column.value, row_.value, builder.i32(0)}, 0);

@@ -1,8 +1,8 @@
 // The invocations that work on one tile of a row together, in an operation's scheduled kernel.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/ops/draft.hpp"
@@ -30,6 +30,9 @@ class Group {
   void barrier() const;
   /// Adds up a value over the group, always in one order. All invocations must come here together.
   Sums add_up(Term value);
+  /// Joins the invocations' values as a fixed tree, and calls `use` in the first alone. All must come here together.
+  void join(const Terms& own, const std::function<Terms(const Terms&, const Terms&)>& both,
+            const std::function<void(const Terms&)>& use) const;
   /// Gives any cell of the row its result.
   void put(std::uint32_t output, Term column, Term value) const;
 

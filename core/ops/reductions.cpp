@@ -18,8 +18,7 @@ struct Overflowed {
 };
 
 /// Each of the fold's parts, in the shape that the reduction gives.
-std::vector<Tensor> fold(Fold how, const Tensor& tensor, Along along) {
-  const Runner run({tensor});
+std::vector<Tensor> fold(const Runner& run, Fold how, const Tensor& tensor, Along along) {
   std::vector<Tensor> parts{tensor};
   const auto shorten = [&](const Along& step) {
     for (Tensor& part : parts) part = reshape(part, {step.outer, step.length, step.inner});
@@ -37,10 +36,22 @@ std::vector<Tensor> fold(Fold how, const Tensor& tensor, Along along) {
   return parts;
 }
 
+/// The fold's last part, which is of this type.
+Tensor reduced(Fold how, const Tensor& tensor, const Along& along, DType dtype) {
+  const auto with = [how, along](const Runner& run, const Tensor& given) {
+    return fold(run, how, given, along).back();
+  };
+  // Cell kernels are the same for every backend, and a pipeline can fuse them.
+  if (!suits_groups(along.length, along.inner)) return with(Runner({tensor}), tensor);
+  return as_one_step(tensor, along.rest, dtype, [with](const Tensor& given) {
+    return Runner({given}).by_capability([&](const Runner& run) { return with(run, given); });
+  });
+}
+
 Tensor place_of(std::string_view operation, Fold how, const Tensor& tensor, std::optional<int> axis) {
   const Along along = along_elements(operation, tensor, axis);
   require_size(operation, "the number of places", along.length);
-  return fold(how, tensor, along).back();
+  return reduced(how, tensor, along, DType::i32);
 }
 
 }  // namespace
@@ -65,32 +76,36 @@ Along along_elements(std::string_view operation, const Tensor& tensor, std::opti
 
 }  // namespace core::ops
 
-using core::ops::fold;
 using core::ops::Fold;
 using core::ops::place_of;
+using core::ops::reduced;
 
 Tensor sum(const Tensor& tensor, std::optional<int> axis) {
   using namespace core::ops;
   const Along along("sum", tensor.shape(), axis);
-  if (!may_overflow(tensor.dtype(), along.length)) return fold(Fold::sum, tensor, along).front();
-  return as_one_step(tensor, along.rest, widened(tensor.dtype()), [along](const Tensor& given) {
-    const std::vector<Tensor> words = fold(Fold::long_sum, given, along);
-    require_no_overflow("sum", Runner({given})(Overflowed{}, {along.rest, {words[0], words[1]}}), given.dtype());
-    return words[0];
+  const DType dtype = widened(tensor.dtype());
+  if (!may_overflow(tensor.dtype(), along.length)) return reduced(Fold::sum, tensor, along, dtype);
+  return as_one_step(tensor, along.rest, dtype, [along](const Tensor& given) {
+    return Runner({given}).by_capability([&](const Runner& run) {
+      const std::vector<Tensor> words = fold(run, Fold::long_sum, given, along);
+      require_no_overflow("sum", run(Overflowed{}, {along.rest, {words[0], words[1]}}), given.dtype());
+      return words[0];
+    });
   });
 }
 
 Tensor mean(const Tensor& tensor, std::optional<int> axis) {
   const core::ops::Along along("mean", tensor.shape(), axis);
-  return standardize(fold(Fold::real_sum, tensor, along).front(), 0, along.length);
+  const DType dtype = tensor.dtype() == DType::f64 ? DType::f64 : DType::f32;
+  return standardize(reduced(Fold::real_sum, tensor, along, dtype), 0, along.length);
 }
 
 Tensor min(const Tensor& tensor, std::optional<int> axis) {
-  return fold(Fold::min, tensor, core::ops::along_elements("min", tensor, axis)).front();
+  return reduced(Fold::min, tensor, core::ops::along_elements("min", tensor, axis), tensor.dtype());
 }
 
 Tensor max(const Tensor& tensor, std::optional<int> axis) {
-  return fold(Fold::max, tensor, core::ops::along_elements("max", tensor, axis)).front();
+  return reduced(Fold::max, tensor, core::ops::along_elements("max", tensor, axis), tensor.dtype());
 }
 
 Tensor argmin(const Tensor& tensor, std::optional<int> axis) { return place_of("argmin", Fold::argmin, tensor, axis); }

@@ -1,4 +1,5 @@
 #include <polykern/lambda.hpp>
+#include <polykern/pipeline.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -40,6 +41,18 @@ TEST_P(Operations, SumAndMeanGoAlongEachAxis) {
   EXPECT_TRUE(holds(pk::mean(tensor(bytes), 0), along(bytes, 0, DType::f32, true, [](const Numbers& line) {
                       return Numbers{total(line)[0] / 256};
                     })));
+}
+
+TEST_P(Operations, LongRowsAreReducedEachByItself) {
+  const Array array = small({3, 16'385 + awkward(2000)}, DType::i32);
+  const pk::Tensor rows = tensor(array);
+  EXPECT_TRUE(holds(pk::sum(rows, 1), along(array, 1, DType::i32, true, total)));
+  Array peaks = array;
+  for (const Index place : {Index{16'384}, array.shape[1] + 77, (3 * array.shape[1]) - 1}) {
+    peaks.numbers[static_cast<std::size_t>(place)] = 10;
+  }
+  const pk::Pipeline highest([](const pk::Tensor& given) { return pk::argmax(given, 1); });
+  EXPECT_TRUE(holds(highest(tensor(peaks)), {{3}, DType::i32, {16'384, 77, static_cast<double>(array.shape[1] - 1)}}));
 }
 
 TEST_P(Operations, ASumOfFractionsLosesAlmostNothing) {
