@@ -18,9 +18,9 @@ class Collector {
 
   void add_special_pairs() {
     std::vector<double> values{NAN};
-    for (const double size :
-         std::initializer_list<double>{0, 0.5, 1, 1.5, 2, 2.5, 3, 10, 0x1p23 + 1, 0x1p24, 0x1p31, 0x1p32, 0x1p52 + 1,
-                                       Limits::min(), Limits::max(), Limits::infinity()}) {
+    for (const double size : std::initializer_list<double>{0, 0.5, 1, 1.5, 2, 2.5, 3, 10, 0x1p23 + 1, 0x1p24, 0x1p31,
+                                                           0x1p32, 0x1p52 + 1, 0x1.4p-140, Limits::min() / 3,
+                                                           Limits::min(), Limits::max(), Limits::infinity()}) {
       values.insert(values.end(), {size, -size});
     }
     for (const double a : values) {

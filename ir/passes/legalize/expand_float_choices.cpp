@@ -34,6 +34,12 @@ Term rounded(Term x) {
   return signed_like(abs(select(x - below >= 0.5, below + 1, below)), x);
 }
 
+/// A conversion may flush a subnormal f32, though an f64 holds it. Beside 2^-97, doubles lie as far apart as those do.
+Term nearest_single(Term x) {
+  const Term size = abs(x);
+  return select(size < 0x1p-126, signed_like((size + 0x1p-97) - 0x1p-97, x), x.to(Type::f32).to(Type::f64));
+}
+
 std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x, bool ordered_zeros) {
   if (!is_float(instruction.result.type)) return std::nullopt;
   switch (instruction.op) {
@@ -49,7 +55,7 @@ std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>
       // Mesa leaves an f64 above 2^24 as it is.
       if (x[0].type() == Type::f32) return std::nullopt;
       return select(x[0] < 0, x[0].apply(Op::ceil), x[0].apply(Op::floor));
-    case Op::fround: return x[0].to(Type::f32).to(x[0].type());
+    case Op::fround: return x[0].type() == Type::f32 ? x[0] : nearest_single(x[0]);
     default: return std::nullopt;
   }
 }

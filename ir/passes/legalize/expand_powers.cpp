@@ -43,8 +43,11 @@ Wide times(Wide a, Factor b) {
 /// Whether `wide_log2` takes it.
 Term has_wide_log(Term x) { return x.type() == Type::f32 ? is_positive_normal(x) : (x > 0) & (x < kInfinity); }
 
-/// A driver may take a subnormal number for another one, as lavapipe does, so it gets 0 in its place.
-Term builtin_log(Term x) { return select(abs(x) < 0x1p-126, 0, x).apply(Op::log); }
+/// An f32, with 0 in place of a subnormal one.
+Term flushed(Term x) { return select(abs(x) < 0x1p-126, 0, x); }
+
+/// A driver may take a subnormal number for another one, as lavapipe does.
+Term builtin_log(Term x) { return flushed(x).apply(Op::log); }
 
 /// The logarithm of any other number.
 Term edge_log(Term x) {
@@ -119,7 +122,9 @@ Term power_by_logarithm(Term x, Term y) {
   return select(is_whole(y), select(is_whole(y * 0.5), magnitude, signed_like(magnitude, x)), of_negative);
 }
 
-Term power(Term x, Term y) {
+Term power(Term x, Term exponent) {
+  // NVIDIA's Vulkan compares a subnormal number as it is, but multiplies by it as by 0, which makes NaN of an infinity.
+  const Term y = x.type() == Type::f32 ? flushed(exponent) : exponent;
   const Term product = repeated_product(x, nearest_whole(abs(y)).integer);
   const Term general = power_by_logarithm(x, y);
   // A product that left the range may have an inverse that is within it.
