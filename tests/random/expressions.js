@@ -234,6 +234,12 @@ class Expressions extends Dice {
   /** A whole number of 32 bits, which float32 need not hold. */
   narrow(depth) { return `(${this.whole(depth)} ${this.pick(['|', '|', '>>>'])} 0)`; }
 
+  /** Tells -0 from 0, which only a quotient does. */
+  signOfZero() {
+    const [first, second] = [this.small(), `(${this.small()} - ${this.between(1, 9)})`];
+    return `(1 / ${this.chance(0.7) ? whole(`${first} ${this.pick('**%')} ${second}`) : this.whole(1)} < 0)`;
+  }
+
   comparison(depth) {
     if (this.chance(0.1)) return `(${this.narrow(depth)} ${this.pick(COMPARISONS)} ${this.real(depth)})`;
     const side = this.pick([() => this.real(depth), () => this.whole(depth), () => this.whole(depth), () => this.small()]);

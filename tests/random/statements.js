@@ -39,7 +39,7 @@ class Statements extends Expressions {
   /** Mixes a value into the result, so that little of the kernel is dead. */
   observe(value) {
     const seen = value ?? this.any(() => this.whole(this.below(3)), () => `${this.real(this.below(3))} * 4`,
-      () => `!${this.condition(1)}`);
+      () => `!${this.condition(1)}`, this.chance(0.4) && (() => this.signOfZero()));
     return part('s', `trace = trace * 3 + (${seen} | 0) | 0;`);
   }
 
@@ -127,6 +127,18 @@ class Statements extends Expressions {
     });
   }
 
+  /** Several exits from one turn of a loop, and work between them. */
+  exits(counter) {
+    const jump = () => (this.chance(0.7) ? 'continue' : this.pick(this.jumps));
+    const skip = () => `if (${this.chance(0.5) ? this.condition(0) : `(${this.x()} + ${counter}) & ${this.between(1, 6)}`}) ${jump()};`;
+    // The read is the same in every turn, and in range only behind its guard.
+    const guardedRead = () => {
+      const [row, index] = [this.input('line'), this.within({ scope: [] }, () => this.index(0))];
+      return `if (${index} < 0 || ${index} >= ${row}.length) ${jump()}; ${this.observe(`${row}⟦${index}⟧ * 4`)}`;
+    };
+    return range(this.between(1, 3), () => part('s', this.chance(0.3) ? guardedRead() : `${skip()} ${this.observe()}`)).join(' ');
+  }
+
   loop(depth) {
     const [counter, label] = [this.fresh('i'), this.fresh('outer')];
     const end = this.any(() => this.small(), () => `${this.between(1, 6)}`, () => `${this.between(1, 40)}`,
@@ -148,7 +160,8 @@ class Statements extends Expressions {
     const jumps = [...this.jumps, 'break', 'continue', `break ${label}`, `continue ${label}`];
     const body = this.within({ jumps, loops: this.loops + 1 }, () => {
       this.declare(sort, false, counter);
-      return `‹{ turn(#); ›${this.block(depth)}‹ }›`;
+      const turn = this.chance(0.25) ? `{ ${this.exits(counter)} ${this.block(depth - 1)} }` : this.block(depth);
+      return `‹{ turn(#); ›${turn}‹ }›`;
     });
     const text = write(body);
     return body.includes(label) ? text : text.replace(`${label}: `, '');
