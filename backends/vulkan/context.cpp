@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "backends/common/pacer.hpp"
 
@@ -12,6 +13,8 @@ namespace polykern::vulkan {
 namespace {
 
 using Physical = vk::raii::PhysicalDevice;
+using FloatAtomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT;
+using WideAtomics = vk::PhysicalDeviceShaderAtomicInt64Features;
 
 struct Instance {
   static constexpr vk::ApplicationInfo kApplication{.pEngineName = "polykern", .apiVersion = VK_API_VERSION_1_1};
@@ -72,10 +75,11 @@ std::vector<int> preserving_widths(const Physical& physical) {
   return widths;
 }
 
-vk::Bool32 adds_floats(const Physical& physical) {
-  using Atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT;
-  if (!has_extension(physical, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) return VK_FALSE;
-  return physical.getFeatures2<vk::PhysicalDeviceFeatures2, Atomics>().get<Atomics>().shaderBufferFloat32AtomicAdd;
+/// All are off if the device lacks their extension.
+template <typename Features>
+Features features_of(const Physical& physical, std::string_view extension) {
+  if (!has_extension(physical, extension)) return {};
+  return physical.getFeatures2<vk::PhysicalDeviceFeatures2, Features>().template get<Features>();
 }
 
 std::uint64_t device_memory(const Physical& physical) {
@@ -118,7 +122,10 @@ Limits limits_of(const Physical& physical) {
                                                                                            : backend::kSubmissionMs,
       .i64 = features.shaderInt64,
       .f64 = features.shaderFloat64,
-      .float_atomics = adds_floats(physical),
+      .float_atomics =
+          features_of<FloatAtomics>(physical, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME).shaderBufferFloat32AtomicAdd,
+      .f64_atomics =
+          features_of<WideAtomics>(physical, VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME).shaderBufferInt64Atomics,
       .groups = limits.maxComputeWorkGroupCount,
       .preserving_widths = preserving_widths(physical),
   };
@@ -129,11 +136,18 @@ vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint3
   const vk::DeviceQueueCreateInfo queue{.queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority};
   const vk::PhysicalDeviceFeatures features{.shaderFloat64 = static_cast<vk::Bool32>(limits.f64),
                                             .shaderInt64 = static_cast<vk::Bool32>(limits.i64)};
-  const vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics{.shaderBufferFloat32AtomicAdd = VK_TRUE};
+  FloatAtomics float_atomics{.shaderBufferFloat32AtomicAdd = VK_TRUE};
+  WideAtomics wide_atomics{.shaderBufferInt64Atomics = VK_TRUE};
   std::vector<const char*> extensions;
+  void* chain = nullptr;
+  const auto enable = [&](const char* extension, auto& its_features) {
+    extensions.push_back(extension);
+    its_features.pNext = std::exchange(chain, &its_features);
+  };
   if (!limits.preserving_widths.empty()) extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
-  if (limits.float_atomics != 0) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
-  return physical.createDevice({.pNext = limits.float_atomics != 0 ? &atomics : nullptr,
+  if (limits.float_atomics != 0) enable(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, float_atomics);
+  if (limits.f64_atomics != 0) enable(VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME, wide_atomics);
+  return physical.createDevice({.pNext = chain,
                                 .queueCreateInfoCount = 1,
                                 .pQueueCreateInfos = &queue,
                                 .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),

@@ -23,6 +23,7 @@ std::vector<backend::Limit> options_of(Limits& limits) {
       {"i64", &limits.i64, 0},
       {"f64", &limits.f64, 0},
       {"float_atomics", &limits.float_atomics, 0},
+      {"f64_atomics", &limits.f64_atomics, 0},
   };
 }
 

@@ -26,6 +26,7 @@ struct Limits {
   std::uint64_t i64 = 0;
   std::uint64_t f64 = 0;
   std::uint64_t float_atomics = 0;  ///< It adds to an f32 in one step.
+  std::uint64_t f64_atomics = 0;
 
   std::array<std::uint32_t, 3> groups{};  ///< On each axis, before `groups_per_axis` lowers them.
   /// The float widths for which the driver can promise to keep NaN, the infinities and the sign of zero.

@@ -24,6 +24,7 @@ glsl::ComputeTarget target_of(const Limits& limits, const glsl::Behaviour& behav
                              .preserving_widths = limits.preserving_widths,
                              .behaviour = behaviour,
                              .float_atomics = limits.float_atomics != 0,
+                             .f64_atomics = limits.f64_atomics != 0 && limits.i64 != 0,
                              .sure_instructions = backend::sure_instructions(limits.cores, limits.submission_ms)};
   for (std::uint32_t& groups : target.groups)
     groups = std::min(groups, static_cast<std::uint32_t>(limits.groups_per_axis));

@@ -192,6 +192,15 @@ TEST(Writable, TuningAndForcedSchedulesRunNoCellTwice) {
   }
 }
 
+TEST(Writable, AVulkanDeviceWithoutWideAtomicsDeclinesThoseOnDoubles) {
+  const pk::Device device({.backend = "vulkan", .backend_options = {{"vulkan", {{"f64_atomics", "0"}}}}});
+  const pk::Settings settings{.output = {.x = 2}, .precision = pk::Precision::double_, .writable = {"a"}};
+  const Tensor doubles = device.tensor(std::vector<double>{0.1, 0.2});
+  EXPECT_ERROR(DeclinedError, "no atomics on f64", device.kernel("a => { Atomics.add(a, 0, 1); }", settings)(doubles));
+  device.kernel("a => { a[this.thread.x] *= 2; }", settings)(doubles);
+  EXPECT_EQ(doubles.to_vector<double>(), (std::vector<double>{0.2, 0.4}));
+}
+
 TEST(Writable, FragmentBackendsDeclineAndTheNextOneRunsIt) {
   const pk::Device device({.backend = "gles2,gl,cpu", .backend_options = {{"gl", {{"compute", "0"}}}}});
   const pk::Kernel count = device.kernel(kCount, kCounting);

@@ -63,6 +63,8 @@ class ComputeFlavour : public Flavour {
     ir::walk(kernel.body, [&](const ir::Instruction& access) {
       if (access.op == ir::Op::load_wide || access.op == ir::Op::store_wide) vector_slots_.insert(access.target);
       if (access.op == ir::Op::load && access.operands.empty()) variables_.insert(access.result.id);
+      if (access.op == ir::Op::atomic_at && access.atomic() != ir::Atomic::load && access.atomic() != ir::Atomic::store)
+        contended_.insert(access.target);
     });
   }
 
@@ -112,15 +114,16 @@ class ComputeFlavour : public Flavour {
     const std::uint32_t input = instruction.target;
     find_or_add(shader_.inputs, input);
     find_or_add(shader_.changed, input);
-    std::string place = element_of(fmt::format("in{}", input), 1, operands[0]);
-    if (instruction.atomic() == ir::Atomic::store) return fmt::format("{} = {}", place, operands[2]);
-    if (instruction.atomic() == ir::Atomic::load) return place;
-    const Element element = kernel_.inputs[input].element;
-    if (element == Element::f64) throw Unsupported("it has no atomics on f64, only plain reads and writes");
-    adds_floats_ = adds_floats_ || element == Element::f32;
-    contended_.insert(input);
-    return fmt::format("{}({}, {})", function_for(instruction.atomic()), place,
-                       fmt::join(std::span(operands).subspan(2), ", "));
+    const bool as_bits = is_seen_as_bits(input);
+    if (as_bits && !options_.f64_atomics) throw Unsupported("it has no atomics on f64, only plain reads and writes");
+    std::string access = element_of(fmt::format("in{}", input), 1, operands[0]);
+    std::vector<std::string> values(operands.begin() + 2, operands.end());
+    for (std::string& value : values) value = as_bits ? fmt::format("doubleBitsToInt64({})", value) : value;
+    if (instruction.atomic() == ir::Atomic::store) return fmt::format("{} = {}", access, values[0]);
+    if (instruction.atomic() != ir::Atomic::load) {
+      access = fmt::format("{}({}, {})", function_for(instruction.atomic()), access, fmt::join(values, ", "));
+    }
+    return as_bits ? fmt::format("int64BitsToDouble({})", access) : access;
   }
 
   std::string fail(ir::Failure failure) override {
@@ -153,6 +156,16 @@ class ComputeFlavour : public Flavour {
   }
 
  private:
+  /// Doubles are exchanged as the integers with their bits.
+  [[nodiscard]] bool is_seen_as_bits(std::uint32_t input) const {
+    return kernel_.inputs[input].element == Element::f64 && contended_.contains(input);
+  }
+
+  [[nodiscard]] bool contends_for(Element element) const {
+    return std::ranges::any_of(contended_,
+                               [&](std::uint32_t input) { return kernel_.inputs[input].element == element; });
+  }
+
   std::string group(std::uint32_t axis) {
     std::string text = fmt::format("gl_WorkGroupID.{}", kAxes[axis]);
     if (options_.turns[axis]) text += " * " + word({Kind::step, axis});
@@ -243,7 +256,8 @@ class ComputeFlavour : public Flavour {
     std::string text =
         "#version 450\n#extension GL_ARB_gpu_shader_int64 : enable\n#extension GL_EXT_spirv_intrinsics : enable\n"
         "#extension GL_EXT_control_flow_attributes : enable\n";
-    if (adds_floats_) text += "#extension GL_EXT_shader_atomic_float : require\n";
+    if (contends_for(Element::f32)) text += "#extension GL_EXT_shader_atomic_float : require\n";
+    if (contends_for(Element::f64)) text += "#extension GL_EXT_shader_atomic_int64 : require\n";
     for (const int width : options_.preserving_widths) {
       // 4466 is the capability SignedZeroInfNanPreserve, and 4461 the execution mode.
       text += fmt::format(
@@ -257,12 +271,12 @@ class ComputeFlavour : public Flavour {
     if (shader_.pushed > 0)
       text += fmt::format("layout(push_constant) uniform Pushed {{ uint pushed[{}]; }};\n", shader_.pushed);
     int binding = 0;
-    const auto buffer = [&](std::string_view access, Element element, const std::string& name) {
+    const auto buffer = [&](std::string_view access, Element element, const std::string& name, bool as_bits = false) {
+      const std::string_view single = as_bits ? type_name(Type::i64) : stored_type(element);
       for (const std::uint64_t width : {1U, 2U, 4U}) {
         if (!views_.contains({name, width})) continue;
         text += fmt::format("layout(std430, binding = {0}) restrict {1}buffer Buffer_{3} {{ {2} {3}[]; }};\n", binding,
-                            access,
-                            width == 1 ? std::string(stored_type(element)) : vector_name(value_type(element), width),
+                            access, width == 1 ? std::string(single) : vector_name(value_type(element), width),
                             view_name(name, width));
       }
       ++binding;
@@ -270,8 +284,8 @@ class ComputeFlavour : public Flavour {
     for (const std::uint32_t input : shader_.inputs) {
       // A read before an atomic must see what other cells did, or a loop that tries again might never end.
       const std::string_view changing = contended_.contains(input) ? "coherent volatile " : "";
-      buffer(shader_.changes(input) ? changing : "readonly ", kernel_.inputs[input].element,
-             fmt::format("in{}", input));
+      buffer(shader_.changes(input) ? changing : "readonly ", kernel_.inputs[input].element, fmt::format("in{}", input),
+             is_seen_as_bits(input));
     }
     for (std::size_t output = 0; output < kernel_.outputs.size(); ++output) {
       buffer("", kernel_.outputs[output].element, fmt::format("out{}", output));
@@ -293,7 +307,6 @@ class ComputeFlavour : public Flavour {
   std::set<std::uint32_t> vector_slots_;  ///< The shared slots that have wide accesses.
   std::set<std::uint32_t> variables_;     ///< The values that are loads of variables.
   std::set<std::uint32_t> contended_;     ///< The inputs with atomics other than loads and stores.
-  bool adds_floats_ = false;
   std::set<std::pair<std::string, std::uint64_t>> views_;
 };
 

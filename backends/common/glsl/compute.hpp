@@ -16,6 +16,7 @@ struct ComputeOptions {
   std::array<bool, 3> turns{};  ///< Those of them along which the groups may run backward.
   std::uint32_t push_words = 32;
   std::vector<int> preserving_widths{};  ///< The float widths to ask `SignedZeroInfNanPreserve` for.
+  bool f64_atomics = false;
 };
 
 /// One 32-bit word that the shader needs for each dispatch.

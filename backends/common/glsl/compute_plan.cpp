@@ -41,7 +41,7 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
 
   ComputeStep& step =
       plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile, .invocations = scheduled.group.invocations});
-  ComputeOptions options{.push_words = target.push_words};
+  ComputeOptions options{.push_words = target.push_words, .f64_atomics = target.f64_atomics};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const ir::Bounds cells = scheduled.grid[axis];
     if (cells.fixed()) step.fixed_grid[axis] = static_cast<std::uint32_t>(cells.low);

@@ -27,6 +27,7 @@ struct ComputeTarget {
   std::vector<int> preserving_widths{};  ///< The float widths for which the driver has `SignedZeroInfNanPreserve`.
   Behaviour behaviour{};
   bool float_atomics = false;                                          ///< It adds to an f32 in one step.
+  bool f64_atomics = false;                                            ///< It has atomics on 64 bits.
   double sure_instructions = std::numeric_limits<double>::infinity();  ///< A launch of more may be cut into pieces.
 };
 

@@ -1,5 +1,7 @@
 #include "ir/passes/legalize/expand_atomics.hpp"
 
+#include <functional>
+
 #include "ir/atomics.hpp"
 #include "ir/passes/flatten_accesses.hpp"
 #include "ir/rewriter.hpp"
@@ -50,13 +52,18 @@ class Expander : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     const std::uint32_t input = instruction.target;
-    if (instruction.op != Op::atomic || builder().outline().inputs[input] == source().inputs[input]) {
-      return copy(instruction);
-    }
+    if (instruction.op != Op::atomic) return copy(instruction);
     const Element element = source().inputs[input].element;
+    const std::optional<Op> wide_op = element == Element::f64 ? combining_op(instruction.atomic()) : std::nullopt;
+    if (!wide_op && builder().outline().inputs[input].element == element) return copy(instruction);
     const std::vector<Value> operands = mapped_operands(instruction);
     const std::size_t rank = place_of(instruction).size();
     Place place = place_in(builder(), input, std::span(operands).first(rank), Type::i32);
+    if (wide_op) {
+      const Term old = retry(input, place, [&](Term seen) { return binary(*wide_op, seen, term(operands.back())); });
+      if (instruction.result) replace(instruction.result, old.value);
+      return;
+    }
     const Term offset = term(place.offset).to(Type::u32);
     const auto per_word = static_cast<std::uint32_t>(4 / size_of(element));
     const Field field{element, per_word == 1 ? offset.like(0) : offset % per_word * (32 / per_word)};
@@ -71,22 +78,27 @@ class Expander : public Rewriter {
 
   /// Gives the word as it was.
   Term apply(Atomic what, std::uint32_t input, Place place, const Field& field, std::span<const Value> arguments) {
-    const auto on_word = [&](Atomic how, const std::vector<Value>& words) {
-      return term(atomic_at(builder(), how, input, place, words));
-    };
     if (what == Atomic::load || (field.bits() == 32 && !combining_op(what))) {
       std::vector<Value> words;
       for (const Value argument : arguments) words.push_back(field.bits_of(term(argument)).value);
-      return on_word(what, words);
+      return term(atomic_at(builder(), what, input, place, words));
     }
-    const std::uint32_t seen = builder().add_slot({.type = Type::u32});
-    builder().store(seen, on_word(Atomic::load, {}).value);
-    builder().loop([&](Label retry) {
+    return retry(input, place,
+                 [&](Term word) { return field.replaced(word, next(what, field, field.in(word), arguments)); });
+  }
+
+  /// Replaces a u32 or an f64 by what `changed` makes of it, and gives it as it was.
+  Term retry(std::uint32_t input, Place place, const std::function<Term(Term)>& changed) {
+    const auto bits = [](Term word) { return is_float(word.type()) ? word.reinterpreted(Type::i64) : word; };
+    const Value first = atomic_at(builder(), Atomic::load, input, place, {});
+    const std::uint32_t seen = builder().add_slot({.type = first.type});
+    builder().store(seen, first);
+    builder().loop([&](Label again) {
       const Term word = term(builder().load(seen));
-      const Term wanted = field.replaced(word, next(what, field, field.in(word), arguments));
-      const Term found = on_word(Atomic::compare_exchange, {word.value, wanted.value});
+      const std::vector<Value> exchanged{word.value, changed(word).value};
+      const Term found = term(atomic_at(builder(), Atomic::compare_exchange, input, place, exchanged));
       builder().store(seen, found.value);
-      builder().if_(equal(found, word).value, [&] { builder().break_(retry); });
+      builder().if_(equal(bits(found), bits(word)).value, [&] { builder().break_(again); });
     });
     return term(builder().load(seen));
   }

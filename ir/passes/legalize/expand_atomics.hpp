@@ -1,5 +1,6 @@
 // A GPU has atomics on 32-bit integers, and perhaps adds f32. An input that needs any other is seen as u32 words, and
-// its atomics try until no other cell has come in between. Afterwards a float input has only loads, stores and adds.
+// its atomics try until no other cell has come in between. Afterwards an f32 input has only loads, stores and adds.
+// An f64 input keeps its type, and has only loads, stores and exchanges.
 //
 //                                  store $0, (atomic_at load in0, %i, %valid)
 //   %old = atomic max in0[%i], %v  =>  loop: %w = load $0;  %new = bitcast (max (bitcast %w), %v)
@@ -11,7 +12,7 @@
 
 namespace polykern::ir {
 
-/// It comes before `legalize_arithmetic`, for a device on which no buffer passes 4 GiB. Inputs of f64 stay as they are.
+/// It comes before `legalize_arithmetic`, for a device on which no buffer passes 4 GiB.
 Kernel expand_atomics(const Kernel& kernel, bool adds_floats);
 
 }  // namespace polykern::ir
