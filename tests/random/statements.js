@@ -130,13 +130,16 @@ class Statements extends Expressions {
   /** Several exits from one turn of a loop, and work between them. */
   exits(counter) {
     const jump = () => (this.chance(0.7) ? 'continue' : this.pick(this.jumps));
-    const skip = () => `if (${this.chance(0.5) ? this.condition(0) : `(${this.x()} + ${counter}) & ${this.between(1, 6)}`}) ${jump()};`;
+    const test = () => (this.chance(0.3) ? this.condition(0) : `(${this.x()} + ${counter}) & ${this.between(1, 6)}`);
+    const skip = () => `if (${test()}) ${jump()}; ${this.observe()}`;
     // The read is the same in every turn, and in range only behind its guard.
     const guardedRead = () => {
       const [row, index] = [this.input('line'), this.within({ scope: [] }, () => this.index(0))];
       return `if (${index} < 0 || ${index} >= ${row}.length) ${jump()}; ${this.observe(`${row}⟦${index}⟧ * 4`)}`;
     };
-    return range(this.between(1, 3), () => part('s', this.chance(0.3) ? guardedRead() : `${skip()} ${this.observe()}`)).join(' ');
+    // The passes turn a plain skip into a branch, and leave a nested one as a jump.
+    const nested = () => `if (${test()}) { ${this.observe()} ${skip()} }`;
+    return range(this.between(1, 3), () => part('s', this.any(guardedRead, skip, nested, nested))).join(' ');
   }
 
   loop(depth) {
