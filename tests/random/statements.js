@@ -130,7 +130,7 @@ class Statements extends Expressions {
   /** Several exits from one turn of a loop, and work between them. */
   exits(counter) {
     const jump = () => (this.chance(0.7) ? 'continue' : this.pick(this.jumps));
-    const test = () => (this.chance(0.3) ? this.condition(0) : `(${this.x()} + ${counter}) & ${this.between(1, 6)}`);
+    const test = () => (this.chance(0.3) ? this.condition(0) : `(${this.x()} ^ ${counter}) & ${this.between(1, 6)}`);
     const skip = () => `if (${test()}) ${jump()}; ${this.observe()}`;
     // The read is the same in every turn, and in range only behind its guard.
     const guardedRead = () => {
