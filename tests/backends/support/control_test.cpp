@@ -38,6 +38,22 @@ TEST_P(Backend, EachCellLeavesALoopInItsOwnTime) {
   EXPECT_EQ(device().run(collatz, call)[0].at(26), 111);
 }
 
+TEST_P(Backend, CellsThatLeaveATurnAtDifferentPlacesAllGoOnToTheNext) {
+  const Call call{.grid = {37, 1, 1}};
+  ir::Builder b(outline_for(call, {{Element::i32}}));
+  const std::uint32_t count = b.add_slot({Type::i32});
+  b.for_(b.i32(0), b.i32(600), 1, [&](Value turn, ir::Label loop) {
+    for (const int divisor : {2, 3}) {
+      const Value rest = b.apply(Op::rem, {b.apply(Op::add, {b.cell(0), turn}), b.i32(divisor)});
+      b.if_(b.apply(Op::eq, {rest, b.i32(0)}), [&] { b.continue_(loop); });
+    }
+    increase(b, count, b.i32(1));
+  });
+  b.emit(0, 0, b.load(count));
+  // Of any six numbers in a row, two are multiples of neither 2 nor 3.
+  EXPECT_EQ(device().run(std::move(b).finish(), call)[0].values(), std::vector<double>(37, 200));
+}
+
 TEST_P(Backend, ACounterStopsShortOfItsEndWithoutOverflowing) {
   const Call call{.grid = {70, 3, 1}};
   for (const std::int32_t step : {1, 7, -1, -7}) {
