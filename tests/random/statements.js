@@ -148,7 +148,11 @@ class Statements extends Expressions {
       () => `(${this.whole(1)} & 7)`, () => `${this.small()} / 2`);
     const goesOn = this.chance(0.3) ? ` && ${this.within({ loops: 1 }, () => this.condition(1))}` : '';
     const test = `${counter} ${this.pick(['<', '<', '<='])} ${end}${goesOn}`;
+    const [centre, reach] = [this.pick(['', this.small()]), `(${this.chance(0.5) ? this.small() : this.whole(0)} & 3)`];
+    const [low, high] = [`${centre} - ${reach}`, `${centre} + ${reach}`];
     const [sort, write] = this.pick([
+      ['counter', body => `${label}: for (let ${counter} = ${low}; ${counter} <= ${high}${goesOn}; ${counter}++) ${body}`],
+      ['counter', body => `${label}: for (let ${counter} = ${high}; ${counter} >= ${low}${goesOn}; ${counter}--) ${body}`],
       ['real', body => `${label}: for (const ${counter} of ${this.chance(0.5) ? this.row() : this.array(0)}) ${body}`],
       ['counter', body => `${label}: for (let ${counter} = 0; ${test}; ${counter}++) ${body}`],
       ['counter', body => `${label}: for (var ${counter} = ${this.between(-2, 1)}; ${test}; ++${counter}) ${body}`],

@@ -1,6 +1,7 @@
 #include "backends/common/glsl/behaviour.hpp"
 
 #include "ir/passes/legalize/detect_cut_loops.hpp"
+#include "ir/passes/legalize/hide_counters.hpp"
 #include "ir/passes/most_work.hpp"
 
 namespace polykern::glsl {
@@ -15,13 +16,17 @@ LegalKernel legalize_for(const ir::Kernel& kernel, const Behaviour& behaviour) {
 }
 
 LegalKernel guard_for(const ir::Kernel& kernel, const Behaviour& behaviour) {
-  LegalKernel legal{kernel};
-  if (behaviour.loop_budget && most_loop_passes(legal.kernel) > *behaviour.loop_budget) {
+  LegalKernel legal{behaviour.hiding == ir::Hiding::nothing ? kernel : hide_counters(kernel)};
+  const auto give_new_scalars = [&](std::uint64_t value) {
+    legal.added_scalars.resize(legal.kernel.scalars.size() - kernel.scalars.size(), value);
+  };
+  give_new_scalars(0);
+  if (behaviour.loop_budget && most_loop_passes(kernel) > *behaviour.loop_budget) {
     legal.kernel = detect_cut_loops(legal.kernel);
-    legal.added_scalars.push_back(ir::kWitnessPasses);
+    give_new_scalars(ir::kWitnessPasses);
   }
   legal.kernel = hide_floats(legal.kernel, behaviour.hiding);
-  legal.added_scalars.resize(legal.kernel.scalars.size() - kernel.scalars.size(), 0);
+  give_new_scalars(0);
   return legal;
 }
 

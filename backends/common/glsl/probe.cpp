@@ -83,6 +83,7 @@ Question tempting_identities() {
                  factor / 0,
                  infinity * worked_out_zero(factor),
                  factor / worked_out_zero(factor),
+                 infinity * ((bits_of(factor) << 1) & 1).to(Type::f32),
                  factor - abs(factor),
                  abs(factor) - factor,
                  factor * factor - square,

@@ -78,10 +78,10 @@ class ValueHider : public Hider {
   }
 
   bool may_be_known(const Instruction& instruction) {
-    if (hiding_ != Hiding::values) return instruction.op == Op::constant && instruction.constant().real() == 0;
+    if (instruction.op == Op::constant) return hiding_ == Hiding::values || instruction.constant().real() == 0;
+    if (hiding_ == Hiding::zeros) return false;
     const std::vector<Value>& operands = instruction.operands;
     switch (instruction.op) {
-      case Op::constant:
       case Op::native: return true;
       case Op::convert:
       case Op::bitcast: return is_integer(operands[0].type);

@@ -14,7 +14,8 @@ enum class Hiding : std::uint8_t {
   nothing,
   /// The driver sees no zero written out, so it drops no `+ 0.0`. One that it works out may still lose its sign.
   zeros,
-  /// Zeros, what comparisons give, and which differences are opposites: it makes no `a >= b` of `!(a < b)`.
+  /// Zeros, also those of an integer or of a read out of range; what comparisons give; and which differences are
+  /// opposites. So it makes no 0 of a product with an infinity, and no `a >= b` of `!(a < b)`.
   comparisons,
   /// The driver knows the value of no float, even after it has unrolled a loop.
   values,
