@@ -62,6 +62,7 @@ function generate(seed) {
       if (!(error instanceof Unpromised)) throw new Error(`seed ${seed}: ${plain(draft.tree)}`, { cause: error });
       if (error.part === 0) break;
       const part = partsOf(draft.tree)[error.part];
+      if (part.kind === 's' && /^(let|const) /.test(plain(part))) break; // Later parts may use what it declares.
       const simpler = (part.kind !== 's' && dice.pick(kinOf(part))) || simplestFor(part).at(-1);
       draft = { ...draft, tree: replaced(draft.tree, part, simpler) };
     }
