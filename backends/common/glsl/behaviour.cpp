@@ -1,7 +1,7 @@
 #include "backends/common/glsl/behaviour.hpp"
 
 #include "ir/passes/legalize/detect_cut_loops.hpp"
-#include "ir/passes/legalize/hide_counters.hpp"
+#include "ir/passes/legalize/hide_integers.hpp"
 #include "ir/passes/most_work.hpp"
 
 namespace polykern::glsl {
@@ -16,7 +16,7 @@ LegalKernel legalize_for(const ir::Kernel& kernel, const Behaviour& behaviour) {
 }
 
 LegalKernel guard_for(const ir::Kernel& kernel, const Behaviour& behaviour) {
-  LegalKernel legal{behaviour.hiding == ir::Hiding::nothing ? kernel : hide_counters(kernel)};
+  LegalKernel legal{behaviour.hiding == ir::Hiding::nothing ? kernel : hide_integers(kernel)};
   const auto give_new_scalars = [&](std::uint64_t value) {
     legal.added_scalars.resize(legal.kernel.scalars.size() - kernel.scalars.size(), value);
   };

@@ -1,6 +1,7 @@
 #include "ir/passes/legalize/hide_floats.hpp"
 
 #include <array>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -78,9 +79,13 @@ class ValueHider : public Hider {
   }
 
   bool may_be_known(const Instruction& instruction) {
-    if (instruction.op == Op::constant) return hiding_ == Hiding::values || instruction.constant().real() == 0;
-    if (hiding_ == Hiding::zeros) return false;
     const std::vector<Value>& operands = instruction.operands;
+    if (instruction.op == Op::constant) {
+      const double value = instruction.constant().real();
+      return hiding_ == Hiding::values || value == 0 || std::isnan(value);
+    }
+    if (hiding_ == Hiding::zeros)
+      return instruction.op == Op::fetch && builder().constant_of(mapped(operands[1])) == Constant{Type::boolean, 0};
     switch (instruction.op) {
       case Op::native: return true;
       case Op::convert:

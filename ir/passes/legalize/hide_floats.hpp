@@ -12,7 +12,7 @@ namespace polykern::ir {
 
 enum class Hiding : std::uint8_t {
   nothing,
-  /// The driver sees no zero written out, so it drops no `+ 0.0`. One that it works out may still lose its sign.
+  /// The driver sees no zero or NaN written out, so it drops no `+ 0.0`, and takes no NaN for equal to itself.
   zeros,
   /// Zeros, also those of an integer or of a read out of range; what comparisons give; and which differences are
   /// opposites. So it makes no 0 of a product with an infinity, and no `a >= b` of `!(a < b)`.
