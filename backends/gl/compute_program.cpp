@@ -22,6 +22,7 @@ glsl::ComputeTarget compute_target(Gpu& gpu, const glsl::Behaviour& behaviour) {
           .groups = {groups, groups, groups},
           .push_words = kPushWords,
           .behaviour = behaviour,
+          .hides_offsets = true,
           .sure_instructions = backend::sure_instructions(gpu.cores, gpu.limits.drawing.submission_ms)};
 }
 

@@ -7,6 +7,7 @@
 
 #include "backends/common/glsl/expressions.hpp"
 #include "ir/passes/legalize/expand_atomics.hpp"
+#include "ir/passes/legalize/hide_offsets.hpp"
 #include "ir/passes/most_work.hpp"
 #include "ir/passes/schedule/plan.hpp"
 
@@ -60,8 +61,10 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
     if (width == 32 || features.f64) options.preserving_widths.push_back(width);
   }
   for (const ir::Output& output : scheduled.outputs) step.outputs.push_back(output.element);
-  LegalKernel guarded = guard_for(scheduled, target.behaviour);
-  step.added_scalars = std::move(guarded.added_scalars);
+  const ir::Kernel hidden = target.hides_offsets ? hide_offsets(scheduled) : scheduled;
+  const LegalKernel guarded = guard_for(hidden, target.behaviour);
+  step.added_scalars.assign(hidden.scalars.size() - scheduled.scalars.size(), 0);
+  step.added_scalars.insert(step.added_scalars.end(), guarded.added_scalars.begin(), guarded.added_scalars.end());
   step.shader = emit_compute(guarded.kernel, options);
 }
 

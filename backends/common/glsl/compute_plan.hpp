@@ -28,6 +28,7 @@ struct ComputeTarget {
   Behaviour behaviour{};
   bool float_atomics = false;                                          ///< It adds to an f32 in one step.
   bool f64_atomics = false;                                            ///< It has atomics on 64 bits.
+  bool hides_offsets = false;                                          ///< See `ir::hide_offsets`.
   double sure_instructions = std::numeric_limits<double>::infinity();  ///< A launch of more may be cut into pieces.
 };
 

@@ -45,7 +45,8 @@ ComputePlan portable_plan(const ir::Kernel& kernel, const Behaviour& behaviour, 
   const ComputeTarget target{.machine = {.wide_accesses = wide_accesses},
                              .groups = {INT32_MAX, INT32_MAX, INT32_MAX},
                              .push_words = push_words,
-                             .behaviour = behaviour};
+                             .behaviour = behaviour,
+                             .hides_offsets = true};
   ComputePlan plan = plan_compute(kernel, choose(kernel, target.machine).schedules.front(), target);
   return plan.steps.size() == 1 ? plan : plan_compute(kernel, plain_schedule(kernel, target.machine), target);
 }

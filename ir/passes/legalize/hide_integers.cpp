@@ -3,14 +3,14 @@
 #include <optional>
 #include <set>
 
-#include "ir/rewriter.hpp"
+#include "ir/passes/legalize/hidden_zero.hpp"
 
 namespace polykern::ir {
 namespace {
 
-class IntegerHider : public Rewriter {
+class IntegerHider : public HiddenZero {
  public:
-  using Rewriter::Rewriter;
+  using HiddenZero::HiddenZero;
 
  protected:
   void rewrite(const Instruction& instruction) override {
@@ -66,15 +66,6 @@ class IntegerHider : public Rewriter {
         slots.insert(store.target);
     });
     return slots;
-  }
-
-  Value hidden(Value value) { return builder().apply(Op::add, {value, zero(value.type)}); }
-
-  Value zero(Type type) {
-    std::vector<Scalar>& scalars = builder().outline().scalars;
-    // So narrow a range leaves what is known of the numbers all but unchanged.
-    if (scalars.size() == source().scalars.size()) scalars.push_back({Type::i32, {0, 1}});
-    return builder().convert(type, builder().scalar(static_cast<std::uint32_t>(scalars.size() - 1)));
   }
 };
 

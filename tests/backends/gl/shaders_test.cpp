@@ -84,6 +84,15 @@ TEST(GlShaders, WithSharedMemoryAreValidInTheFirstVersionThatHasIt) {
   EXPECT_THAT(GlDevice(Options{{"optimize", "off"}}).code_of(sums), testing::Not(testing::HasSubstr("barrier()")));
 }
 
+TEST(GlShaders, ShowTheDriverNoLargeConstantOffset) {
+  const ir::Kernel ends =
+      kernel_of({.source = "return a[16777215] + b[5] * x;", .grid = {50, 1, 1}, .shapes = {{16'777'216}, {6}}});
+  const std::string code = GlDevice(kCompute).code_of(ends);
+  EXPECT_THAT(code, testing::HasSubstr("in1[5]"));
+  EXPECT_THAT(code, testing::HasSubstr(" + 16777215;"));
+  EXPECT_THAT(code, testing::Not(testing::HasSubstr("[16777215]")));
+}
+
 TEST(GlShaders, TheValidatorRefusesWhatAVersionLacks) {
   EXPECT_FALSE(is_valid("#version 300 es\nout highp int bit;\nvoid main() { bit = findMSB(5); }\n", "frag"));
 }

@@ -1,0 +1,15 @@
+// Keeps a driver from seeing a constant offset into a buffer, unless it is small and in range. NVIDIA's GL compiler
+// takes such an offset for the array's size: 2^24 costs it gigabytes, and one in dead code may fail the shader.
+//
+//   %1 = fetch in0, 16777216, true      =>      %1 = fetch in0, (add %zero, 16777216), true
+#pragma once
+
+#include "ir/kernel.hpp"
+
+namespace polykern::ir {
+
+/// For a scheduled kernel with flat accesses. If the zero is needed, it is an i32 scalar after the kernel's own, which
+/// must be given 0.
+Kernel hide_offsets(const Kernel& kernel);
+
+}  // namespace polykern::ir
