@@ -48,7 +48,8 @@ class OffsetHider : public HiddenZero {
     constexpr double kFewElements = 4096;
     double elements = 1;
     for (const Bounds size : source().inputs[access.target].shape) elements *= static_cast<double>(size.high);
-    return elements <= kFewElements && builder().constant_of(mapped(access.operands[1])) == Constant{Type::boolean, 1};
+    return elements <= kFewElements && builder().constant_of(mapped(access.operands[0])) &&
+           builder().constant_of(mapped(access.operands[1])) == Constant{Type::boolean, 1};
   }
 
   std::vector<bool> unknown_;  ///< By the source's values.

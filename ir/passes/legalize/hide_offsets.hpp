@@ -1,5 +1,6 @@
-// Keeps a driver from seeing a constant offset into a buffer, unless it is small and in range. NVIDIA's GL compiler
-// takes such an offset for the array's size: 2^24 costs it gigabytes, and one in dead code may fail the shader.
+// Keeps a driver from seeing a constant offset into a buffer, unless it is a small literal in range. NVIDIA's GL
+// compiler takes such an offset for the array's size: 2^24 costs it gigabytes, and one that it finds only later may
+// fail the shader.
 //
 //   %1 = fetch in0, 16777216, true      =>      %1 = fetch in0, (add %zero, 16777216), true
 #pragma once
