@@ -237,7 +237,9 @@ class Expressions extends Dice {
   /** Tells -0 from 0, which only a quotient does. */
   signOfZero() {
     const [first, second] = [this.small(), `(${this.small()} - ${this.between(1, 9)})`];
-    return `(1 / ${this.chance(0.7) ? whole(`${first} ${this.pick('**%')} ${second}`) : this.whole(1)} < 0)`;
+    const product = () => whole(`${this.chance(0.5) ? first : this.whole(0)} ${this.pick('**%')} ${second}`);
+    const zero = this.any(product, product, () => this.whole(this.between(1, 2)), () => this.division(product));
+    return this.dividesAnything && this.chance(0.3) ? `(Math.floor(1 / ${zero}) < 0)` : `(1 / ${zero} < 0)`;
   }
 
   comparison(depth) {

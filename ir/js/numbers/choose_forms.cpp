@@ -161,8 +161,8 @@ class FormChooser : public Rewriter {
 
   Forms load(std::uint32_t slot, Value index) {
     const SlotForms& forms = slots_[slot];
-    if (forms.wide) return numbers_.from_exact(builder().load(*forms.wide, index));
     const Value rough = builder().load(forms.rough, index);
+    if (forms.wide) return numbers_.from_wide(builder().load(*forms.wide, index), kinds_.of_slot(slot), rough);
     if (!forms.low) return numbers_.from_float(rough);
     return {.low = builder().load(*forms.low, index), .rough = rough, .nearest = keeps_nearest(slot)};
   }
@@ -170,7 +170,10 @@ class FormChooser : public Rewriter {
   void store(std::uint32_t slot, Value index, const Number& number) {
     const SlotForms& forms = slots_[slot];
     const Kind kind = kinds_.of_slot(slot);
-    if (forms.wide) return builder().store(*forms.wide, index, numbers_.wide(number, kind.wide_type()));
+    if (forms.wide) {
+      builder().store(*forms.wide, index, numbers_.wide(number, kind.wide_type()));
+      return builder().store(forms.rough, index, numbers_.real(number));
+    }
     builder().store(forms.rough, index, keeps_nearest(slot) ? numbers_.real(number) : numbers_.rough(number));
     if (forms.low)
       builder().store(*forms.low, index, kind.range.fraction ? numbers_.to_int32(number) : number.forms.low);

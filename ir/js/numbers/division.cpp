@@ -86,6 +86,10 @@ Forms divide_wide(FormBuilder& numbers, Op op, const Number& a, const Number& b)
   const Signed result = divide_signed(builder, op, dividend, split(b));
   Forms forms = numbers.from_exact(negated_if(builder, result.negative, result.magnitude));
   forms.rough = negated_if(builder, result.negative, builder.convert(Type::f32, result.magnitude));
+  if (a.range.negative_zero) {
+    const Value zero = op == Op::rem ? numbers.real(a) : builder.apply(Op::mul, {numbers.real(a), numbers.real(b)});
+    forms.rough = builder.select(is_nonzero(builder, dividend.magnitude), forms.rough, zero);
+  }
   return forms;
 }
 

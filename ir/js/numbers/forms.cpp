@@ -30,6 +30,14 @@ Forms FormBuilder::from_exact(Value value) {
           .guarded = true};
 }
 
+Forms FormBuilder::from_wide(Value value, const Kind& kind, Value real) {
+  Forms forms = from_exact(value);
+  if (value.type == Type::f64 || !kind.range.negative_zero) return forms;
+  const auto is_zero = [&](Value number) { return builder_.apply(Op::eq, {number, builder_.f32(0)}); };
+  forms.rough = builder_.select(builder_.apply(Op::bit_and, {is_zero(forms.rough), is_zero(real)}), real, forms.rough);
+  return forms;
+}
+
 Value FormBuilder::rough(const Number& number) {
   return is_plain(number) ? builder_.convert(Type::f32, narrow(number)) : number.forms.rough;
 }
@@ -69,10 +77,13 @@ Value FormBuilder::index(const Number& number, std::int64_t size) {
 }
 
 Value FormBuilder::wide(const Number& number, Type type) {
-  if (number.forms.wide) return builder_.convert(type, number.forms.wide);
-  const Value from_real = builder_.convert(type, number.forms.rough);
-  return number.narrow() ? builder_.select(is_finite(number), builder_.convert(type, narrow(number)), from_real)
-                         : from_real;
+  if (number.forms.wide.type == type) return number.forms.wide;
+  Value exact = builder_.convert(type, number.forms.wide ? number.forms.wide : number.forms.rough);
+  if (!number.forms.wide && number.narrow())
+    exact = builder_.select(is_finite(number), builder_.convert(type, narrow(number)), exact);
+  if (type != Type::f64 || !number.range.negative_zero) return exact;
+  const Value is_zero = builder_.apply(Op::eq, {exact, builder_.constant(type, 0)});
+  return builder_.select(is_zero, builder_.convert(type, real(number)), exact);
 }
 
 bool FormBuilder::is_small_constant(const Number& number) const {
@@ -156,8 +167,9 @@ Forms FormBuilder::whole_arithmetic(Op op, const Number& a, const Number& b, con
 
 Forms FormBuilder::wide_arithmetic(Op op, const Number& a, const Number& b, const Kind& result) {
   const Type type = common_wide_type({a, b, result});
-  return from_exact(info(op).operands == 1 ? builder_.apply(op, {wide(a, type)})
-                                           : builder_.apply(op, {wide(a, type), wide(b, type)}));
+  if (info(op).operands == 1)
+    return from_wide(builder_.apply(op, {wide(a, type)}), result, builder_.apply(op, {real(a)}));
+  return from_wide(builder_.apply(op, {wide(a, type), wide(b, type)}), result, builder_.apply(op, {real(a), real(b)}));
 }
 
 Forms FormBuilder::whole_power(const Number& base, const Number& exponent, const Kind& result) {
@@ -178,7 +190,8 @@ Forms FormBuilder::whole_power(const Number& base, const Number& exponent, const
 Forms FormBuilder::select(Value condition, const Number& a, const Number& b, const Kind& result, bool is_wide) {
   if (is_wide) {
     const Type type = common_wide_type({a, b});
-    return from_exact(builder_.select(condition, wide(a, type), wide(b, type)));
+    return from_wide(builder_.select(condition, wide(a, type), wide(b, type)), result,
+                     builder_.select(condition, real(a), real(b)));
   }
   if (result.range.fraction) {
     return {.low = builder_.select(condition, to_int32(a), to_int32(b)),

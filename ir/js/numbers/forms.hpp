@@ -32,6 +32,8 @@ class FormBuilder {
   Forms from_float(Value real);
   /// From i32, u32, i64 or f64.
   Forms from_exact(Value value);
+  /// The same for a wide number of this kind. An i64 has no -0, so `rough` takes that from `real`, a float32 beside it.
+  Forms from_wide(Value value, const Kind& kind, Value real);
 
   /// As close a float32 as can be had.
   Value real(const Number& number);
