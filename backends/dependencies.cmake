@@ -1,6 +1,9 @@
 # Looks for what the backends need, and sets has_<package> under the name that Debian and Ubuntu give each.
 
+# LLVM reports each library of its own that it cannot find, though linking its shared library needs none of them.
+set(CMAKE_MESSAGE_LOG_LEVEL NOTICE)
 find_package(LLVM 19.1 QUIET CONFIG HINTS /usr/lib/llvm-19)
+unset(CMAKE_MESSAGE_LOG_LEVEL)
 set(has_llvm-19-dev ${LLVM_FOUND})
 find_package(TBB QUIET)
 set(has_libtbb-dev ${TBB_FOUND})

@@ -3,7 +3,7 @@
 # The packages that polykern needs, by the names that Debian 12 and Ubuntu 24.04 share, and how to install them.
 
 build_packages=(
-  g++ cmake ninja-build ccache pkgconf libfmt-dev libxxhash-dev
+  g++ cmake make ninja-build ccache pkgconf libfmt-dev libxxhash-dev
   # The cpu backend.
   llvm-19-dev libsleef-dev libtbb-dev
   # The vulkan backend, with Mesa's drivers, of which one needs no GPU.
