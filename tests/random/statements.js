@@ -162,15 +162,18 @@ class Statements extends Expressions {
       ['real', body => `${label}: for (let ${counter} = -0.5; ${test}; ${counter} += 0.75) ${body}`],
       ['counter', body => `let ${counter} = 0; ${label}: while (${test}) { ${counter}++; ${body} }`],
       ['counter', body => `let ${counter} = 0; ${label}: for (;; ${counter}++) { if (!(${test})) break; ${body} }`],
-      ['counter', body => `let ${counter} = 0; ${label}: do ${body} while (++${test});`],
+      ...range(3, () => ['counter', body => `let ${counter} = 0; ${label}: do ${body} while (++${test});`]),
     ]);
     const jumps = [...this.jumps, 'break', 'continue', `break ${label}`, `continue ${label}`];
+    // A value from the middle of the last turn, which no later turn needs.
+    const last = this.chance(0.4) && this.fresh('last');
     const body = this.within({ jumps, loops: this.loops + 1 }, () => {
       this.declare(sort, false, counter);
-      const turn = this.chance(0.25) ? `{ ${this.exits(counter)} ${this.block(depth - 1)} }` : this.block(depth);
+      let turn = this.chance(0.25) ? `{ ${this.exits(counter)} ${this.block(depth - 1)} }` : this.block(depth);
+      if (last) turn = `{ ${last} = trace ^ ${this.whole(1)}; ${this.observe(last)} ${part('s', turn)} }`;
       return `‹{ turn(#); ›${turn}‹ }›`;
     });
-    const text = write(body);
+    const text = last ? `let ${last} = 0; ${write(body)} ${this.observe(last)}` : write(body);
     return body.includes(label) ? text : text.replace(`${label}: `, '');
   }
 

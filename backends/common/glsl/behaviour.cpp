@@ -1,5 +1,6 @@
 #include "backends/common/glsl/behaviour.hpp"
 
+#include "ir/passes/legalize/add_idle_exits.hpp"
 #include "ir/passes/legalize/detect_cut_loops.hpp"
 #include "ir/passes/legalize/hide_integers.hpp"
 #include "ir/passes/most_work.hpp"
@@ -20,6 +21,8 @@ LegalKernel guard_for(const ir::Kernel& kernel, const Behaviour& behaviour) {
   const auto give_new_scalars = [&](std::uint64_t value) {
     legal.added_scalars.resize(legal.kernel.scalars.size() - kernel.scalars.size(), value);
   };
+  // The budget is the mark of Mesa's software drivers.
+  if (behaviour.loop_budget) legal.kernel = add_idle_exits(legal.kernel);
   give_new_scalars(0);
   if (behaviour.loop_budget && most_loop_passes(kernel) > *behaviour.loop_budget) {
     legal.kernel = detect_cut_loops(legal.kernel);

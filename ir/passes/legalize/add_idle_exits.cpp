@@ -1,0 +1,27 @@
+#include "ir/passes/legalize/add_idle_exits.hpp"
+
+#include "ir/passes/legalize/hidden_zero.hpp"
+
+namespace polykern::ir {
+namespace {
+
+class IdleExits : public HiddenZero {
+ public:
+  using HiddenZero::HiddenZero;
+
+ protected:
+  void rewrite(const Instruction& loop) override {
+    if (loop.op != Op::loop || !jumps_to(loop.regions[0], Op::break_, loop.target)) return copy(loop);
+    const Value never = builder().apply(Op::ne, {zero(Type::i32), builder().i32(0)});
+    copy_around(loop, [&] {
+      builder().if_(never, [&] { builder().break_(mapped_label(loop.target)); });
+      rewrite_region(loop.regions[0]);
+    });
+  }
+};
+
+}  // namespace
+
+Kernel add_idle_exits(const Kernel& kernel) { return IdleExits(kernel).run(); }
+
+}  // namespace polykern::ir
