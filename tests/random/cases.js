@@ -2,6 +2,7 @@
 'use strict';
 
 const { Dice } = require('./dice.js');
+const { draftFlow } = require('./flows.js');
 const { partsOf, replaced, kinOf, simplestFor, plain } = require('./notation.js');
 const { draftShape } = require('./shapes.js');
 const { draftProgram } = require('./statements.js');
@@ -54,7 +55,7 @@ function toCase(draft) {
 function generate(seed) {
   const dice = new Dice(-seed);
   const numbers = dice.chance(0.1) ? 'double' : dice.pick(['exact', 'exact', 'rounded']);
-  let draft = { seed, ...(dice.chance(0.2) ? draftShape(seed) : draftProgram(seed, numbers)) };
+  let draft = { seed, ...dice.pick([draftShape, draftFlow, draftProgram, draftProgram, draftProgram])(seed, numbers) };
   for (let repairs = 0; repairs < MOST_REPAIRS; repairs++) {
     try {
       return { draft, test: toCase(draft) };
