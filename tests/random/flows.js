@@ -16,7 +16,7 @@ class Flows extends Dice {
 
   variable() { return this.pick(this.variables); }
 
-  /** `loops` are the loops around it, each with its `counter` and its `label`. */
+  /** `loops` are the loops around it, each with its `counter` and its `label`. One is `uncounted` until it has counted the turn. */
   value(loops) {
     const counter = this.pick(loops)?.counter ?? 'x';
     const [first, number] = [this.variable(), this.between(1, 5)];
@@ -42,8 +42,9 @@ class Flows extends Dice {
   }
 
   jump(loops) {
-    const { label } = this.pick(loops);
-    const where = this.pick(['break', 'break', 'continue', `break ${label}`, `continue ${label}`, `return ${this.result()}`]);
+    const { label, uncounted } = this.pick(loops);
+    const onward = `${uncounted ? 'break' : 'continue'} ${label}`;
+    const where = this.pick(['break', 'break', `break ${label}`, onward, onward, `return ${this.result()}`]);
     return `if (${this.condition(loops)}) { ${this.chance(0.3) ? this.statement(loops, 0) : ''} ${where}; }`;
   }
 
@@ -53,12 +54,13 @@ class Flows extends Dice {
     const end = this.pick(['limit', 'limit', '(x & 3)', this.between(2, 6), this.between(7, 40)]);
     const also = this.chance(0.3) ? ` && ${this.condition(inner)}` : '';
     const some = () => this.statements(inner, depth - 1);
+    const early = () => this.statements([...loops, { counter, label, uncounted: true }], depth - 1);
     const turn = '‹turn(#); ›';
     return `let ${counter} = 0; ${label}: ${this.any(
       () => `for (; ${counter} < ${end}${also}; ${counter}++) { ${turn}${some()} }`,
       () => `for (let ${counter} = 0; ${counter} < ${end}${also}; ${counter}++) { ${turn}${some()} }`,
       () => `do { ${turn}${some()} } while (++${counter} < ${end}${also});`,
-      () => `while (true) { ${turn}${some()} if (++${counter} >= ${end}) break; ${some()} }`,
+      () => `while (true) { ${turn}${early()} if (++${counter} >= ${end}) break; ${some()} }`,
       () => `while (${this.variable()} = ${this.value(inner)}, ${counter}++ < ${end}${also}) { ${turn}${some()} }`)}`;
   }
 

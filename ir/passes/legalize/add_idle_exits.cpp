@@ -12,12 +12,16 @@ class IdleExits : public HiddenZero {
  protected:
   void rewrite(const Instruction& loop) override {
     if (loop.op != Op::loop || !jumps_to(loop.regions[0], Op::break_, loop.target)) return copy(loop);
-    const Value never = builder().apply(Op::ne, {zero(Type::i32), builder().i32(0)});
+    // The driver would drop a test that a loop around this one has already made.
+    const Value never = builder().apply(Op::eq, {zero(Type::i32), builder().i32(++loops_)});
     copy_around(loop, [&] {
       builder().if_(never, [&] { builder().break_(mapped_label(loop.target)); });
       rewrite_region(loop.regions[0]);
     });
   }
+
+ private:
+  std::int32_t loops_ = 0;
 };
 
 }  // namespace

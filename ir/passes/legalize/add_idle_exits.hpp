@@ -3,7 +3,7 @@
 // the lane that looped longest. So each loop gets one more exit, before all else, which is never taken. A counted loop
 // has its own test there.
 //
-//   loop @0 { A }      =>      loop @0 { if (ne %zero, 0) break @0; A }
+//   loop @0 { A }      =>      loop @0 { if (eq %zero, 1) break @0; A }
 #pragma once
 
 #include "ir/kernel.hpp"
