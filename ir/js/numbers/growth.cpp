@@ -179,6 +179,8 @@ class Growth {
       // One that is known to start near the limit would soon pass it.
       if (!starts || starts->low > kEndlessTurns || starts->high < -kEndlessTurns) continue;
       const Type type = starts->fits(Type::i32) ? Type::i32 : Type::u32;
+      // Zero is the end of a u32, and counters pass it all the time.
+      if (type == Type::u32 && ranges_.interval_of_slot(slot).low < 0) continue;
       if (starts->fits(type)) assumed = limit(slot, Interval::any(type)) || assumed;
     }
     return assumed;
