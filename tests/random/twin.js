@@ -29,7 +29,8 @@ const step = (part, from, to) => demand(!(Math.abs(to - from) <= 256) || side(fr
 const EXACT = {
   step,
   short,
-  exact: short,
+  // A real may turn out whole. Past 2^53 it then keeps low bits that JavaScript loses.
+  exact: (part, value) => demand(fitsFloat(value) && (Math.abs(value) < 2 ** 53 || !Number.isFinite(value)), part, value),
   summand: (part, value) => demand(!Number.isFinite(value) || (Math.abs(value) <= 2 ** 10 && value * 64 % 1 === 0), part, value),
   whole: (part, value) => demand(Number.isSafeInteger(value) || !Number.isFinite(value), part, value),
   approximate: (part, value) => demand(!Number.isFinite(value) || Math.abs(value) < 1e38, part, value),
