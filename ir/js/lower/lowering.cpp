@@ -180,7 +180,7 @@ void Lowering::bind(const Node& pattern, Term value, bool declares) {
   at(pattern);
   if (pattern.syntax == Syntax::assignment) {
     const Term given =
-        choose(is_undefined(value), [&] { return expression(pattern[1]); }, [&] { return value; }, Use::value);
+        choose(is_undefined(value), [&] { return pinned(pattern[1]); }, [&] { return value; }, Use::value);
     bind(pattern[0], given, declares);
   } else if (pattern.syntax == Syntax::array) {
     require_array(value, pattern);
@@ -191,7 +191,8 @@ void Lowering::bind(const Node& pattern, Term value, bool declares) {
       const auto* owner = value.as<Builtin>();
       const bool defaulted = owner != nullptr && owner->name == "this.constants" &&
                              !constants_.contains(property->text) && (*property)[0].syntax == Syntax::assignment;
-      bind((*property)[0], defaulted ? Term{operators_.undefined()} : member(value, *property, pattern), declares);
+      bind((*property)[0], defaulted ? Term{operators_.undefined()} : arrays_.pin(member(value, *property, pattern)),
+           declares);
     }
   } else if (declares) {
     Named& named = names_.at(pattern.binding);
@@ -199,7 +200,7 @@ void Lowering::bind(const Node& pattern, Term value, bool declares) {
     if (named.variable) {
       named.variable->assign(value);
     } else {
-      // The caller has pinned what a parameter needs pinned.
+      // What a parameter needs pinned has been, by the caller or by the pattern around it.
       named.value =
           pattern.binding->kind == Binding::Kind::parameter ? std::move(value) : arrays_.pin(std::move(value));
     }
