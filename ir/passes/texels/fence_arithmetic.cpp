@@ -15,16 +15,7 @@ class Fencer : public Rewriter {
       : Rewriter(kernel),
         machine_{&builder(), &uniforms},
         definitions_(definitions(kernel)),
-        uses_(kernel.value_count),
-        bare_sums_(kernel.value_count) {
-    walk(kernel.body, [&](const Instruction& user) {
-      for (const Value operand : user.operands) {
-        Uses& uses = uses_[operand.id];
-        ++uses.count;
-        uses.in_sum = uses.in_sum || user.op == Op::add || user.op == Op::sub;
-      }
-    });
-  }
+        bare_sums_(kernel.value_count) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
@@ -34,11 +25,6 @@ class Fencer : public Rewriter {
   }
 
  private:
-  struct Uses {
-    int count = 0;
-    bool in_sum = false;
-  };
-
   std::optional<Term> fenced(const Instruction& instruction) {
     const Op op = instruction.op;
     if (op == Op::constant) return hidden(instruction.constant().real());
@@ -49,7 +35,7 @@ class Fencer : public Rewriter {
       case Op::add:
       case Op::sub: return sum(instruction);
       case Op::neg: return a * machine_.opaque(-1);
-      case Op::mul: return fuses(instruction.result) ? a * b : machine_.end_product(a * b);
+      case Op::mul: return machine_.end_product(a * b);
       // A known divisor would become a factor, and `x / x` would become 1.
       case Op::div: return machine_.end_product(a / (b.known() || a.value == b.value ? machine_.end_product(b) : b));
       case Op::sqrt:
@@ -73,17 +59,12 @@ class Fencer : public Rewriter {
     return std::nullopt;
   }
 
-  [[nodiscard]] bool fuses(Value value) const {
-    const Uses& uses = uses_[value.id];
-    return source().relaxed && definitions_[value.id]->op == Op::mul && uses.count == 1 && uses.in_sum;
-  }
-
   /// A further sum takes the bare result, since it fences its own terms.
   Term sum(const Instruction& instruction) {
     const auto term = [&](std::size_t side) {
       const Value operand = instruction.operands[side];
       Term x = machine_.term(bare_sums_[operand.id] ? bare_sums_[operand.id] : mapped(operand));
-      if (definitions_[operand.id]->op == Op::constant || fuses(operand)) return x;
+      if (definitions_[operand.id]->op == Op::constant) return x;
       if (side == 0) return machine_.end_sum(x);
       return machine_.end_other_sum(operand == instruction.operands[0] ? machine_.end_product(x) : x);
     };
@@ -95,7 +76,6 @@ class Fencer : public Rewriter {
 
   Machine machine_;
   std::vector<const Instruction*> definitions_;
-  std::vector<Uses> uses_;
   std::vector<Value> bare_sums_;
 };
 

@@ -10,7 +10,8 @@
 
 namespace polykern::ir::texels {
 
-/// In a relaxed kernel, a product that only feeds a sum is left for the driver to fuse.
+/// No product is left for the driver to fuse, even in a relaxed kernel. Mesa would make `a * (one + b)` of
+/// `a * one + a * b`, which can be infinite where the sum is NaN.
 Kernel fence_arithmetic(const Kernel& kernel, Uniforms& uniforms);
 
 }  // namespace polykern::ir::texels
