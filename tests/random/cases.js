@@ -3,12 +3,14 @@
 
 const { Dice } = require('./dice.js');
 const { draftFlow } = require('./flows.js');
+const { draftFormulas } = require('./formulas.js');
 const { partsOf, replaced, kinOf, simplestFor, plain } = require('./notation.js');
 const { draftShape } = require('./shapes.js');
 const { draftProgram } = require('./statements.js');
 const { Unpromised, WRITABLE, evaluate } = require('./twin.js');
 
 const MOST_REPAIRS = 30;
+const FAMILIES = [draftShape, draftFlow, draftFormulas, draftProgram, draftProgram, draftProgram];
 
 /** The ways to write a kernel down. */
 const STYLES = [
@@ -55,7 +57,7 @@ function toCase(draft) {
 function generate(seed) {
   const dice = new Dice(-seed);
   const numbers = dice.chance(0.1) ? 'double' : dice.pick(['exact', 'exact', 'rounded']);
-  let draft = { seed, ...dice.pick([draftShape, draftFlow, draftProgram, draftProgram, draftProgram])(seed, numbers) };
+  let draft = { seed, ...dice.pick(FAMILIES)(seed, numbers) };
   for (let repairs = 0; repairs < MOST_REPAIRS; repairs++) {
     try {
       return { draft, test: toCase(draft) };

@@ -1,0 +1,56 @@
+// Short formulas whose few operands recur, so that an optimiser finds something to factor, cancel or regroup. The cells
+// take every combination of the numbers for which such algebra is wrong.
+'use strict';
+
+const { Dice, range } = require('./dice.js');
+const { NOT_FINITE, storageSettings } = require('./inputs.js');
+const { part, checked, parse } = require('./notation.js');
+
+const OPERANDS = [0, -0, 1, -1, 4, ...NOT_FINITE];
+
+class Formulas extends Dice {
+  constructor(seed) {
+    super(seed);
+    this.names = ['a', 'b', 'c'].slice(0, this.between(1, 3));
+    this.earlier = [];
+  }
+
+  leaf() { return part('r', this.pick(this.chance(0.7) ? this.names : ['0', '1', '(-1)', '2', '(-2)', '0.5', 'Infinity'])); }
+
+  condition(depth) {
+    const test = `${this.value(depth)} ${this.pick(['<', '<=', '>', '>=', '===', '!=='])} ${this.value(depth)}`;
+    return part('c', this.chance(0.25) ? `!(${test})` : test);
+  }
+
+  value(depth) {
+    if (depth <= 0 || this.chance(0.15)) return this.leaf();
+    if (this.earlier.length > 0 && this.chance(0.1)) return this.pick(this.earlier);
+    const inner = () => this.value(depth - 1);
+    const joined = symbol => () => `${inner()} ${symbol} ${inner()}`;
+    const text = this.any(...[...'+++--***/'].map(joined), () => `-${inner()}`,
+      () => `Math.${this.pick(['abs', 'abs', 'floor', 'sign'])}(${inner()})`,
+      () => `Math.${this.pick(['min', 'max'])}(${inner()}, ${inner()})`,
+      () => `${this.condition(depth - 2)} ? ${inner()} : ${inner()}`);
+    this.earlier.push(part('r', checked('exact', `(${text})`)));
+    return this.earlier.at(-1);
+  }
+
+  /** The two zeros pass for equal, and their inverses do not. */
+  result() {
+    const value = this.value(this.between(2, 3));
+    return this.chance(0.3) ? part('r', checked('exact', `(1 / ${value})`)) : value;
+  }
+
+  draft() {
+    const settings = { output: this.names.map(() => OPERANDS.length), ...storageSettings(this) };
+    if (this.chance(0.2)) settings.tactic = 'precision';
+    const inputs = { operands: { dtype: 'f32', shape: [OPERANDS.length], data: OPERANDS } };
+    const reads = this.names.map((name, axis) => `${name} = operands⟦this.thread.${'xyz'[axis]}⟧`);
+    const body = `const ${reads.join(', ')};\nreturn [${range(this.between(1, 4), () => this.result()).join(', ')}];`;
+    return { tree: parse(body), settings, inputs, style: 0 };
+  }
+}
+
+const draftFormulas = seed => new Formulas(seed).draft();
+
+module.exports = { draftFormulas };
