@@ -31,6 +31,14 @@ class Hider : public Rewriter {
     return from_bits(binary(Op::bit_xor, bits, zero.to(bits.type()))).value;
   }
 
+  /// Gives each float variable its first zero, as `hide` disguises it.
+  void start_variables(const auto& hide) {
+    for (std::uint32_t index = 0; index < source().slots.size(); ++index) {
+      const Slot& slot = source().slots[index];
+      if (is_float(slot.type) && slot.length == 0) builder().store(index, hide(builder().constant(slot.type, 0)));
+    }
+  }
+
  private:
   std::array<Value, kHiddenZeros> zeros_{};
 };
@@ -39,10 +47,7 @@ class Hider : public Rewriter {
 class ValueHider : public Hider {
  public:
   ValueHider(const Kernel& kernel, Hiding hiding) : Hider(kernel), hiding_(hiding) {
-    for (std::uint32_t index = 0; index < kernel.slots.size(); ++index) {
-      const Slot& slot = kernel.slots[index];
-      if (is_float(slot.type) && slot.length == 0) builder().store(index, hidden(builder().constant(slot.type, 0)));
-    }
+    start_variables([&](Value zero) { return hidden(zero); });
   }
 
  protected:
@@ -105,10 +110,15 @@ class ValueHider : public Hider {
 /// Hides each float where it is used. Two operands get different zeros, so that `x - x` is not seen for what it is.
 class OperandHider : public Hider {
  public:
-  using Hider::Hider;
+  explicit OperandHider(const Kernel& kernel) : Hider(kernel) {
+    start_variables([&](Value zero) { return hidden_twice(zero); });
+  }
 
  protected:
   void rewrite(const Instruction& instruction) override {
+    // A zero also reaches choices and variables, and Mesa makes `-float(c)` of `c ? -1.0 : 0.0`.
+    if (instruction.op == Op::constant && is_float(instruction.result.type) && instruction.constant().real() == 0)
+      return replace(instruction.result, hidden_twice(builder().constant(instruction.constant())));
     if (info(instruction.op).typing == Typing::special || instruction.op == Op::bitcast ||
         !is_float(instruction.operands[0].type)) {
       return copy(instruction);
@@ -120,6 +130,10 @@ class OperandHider : public Hider {
     // An optimiser turns `!(a < b)` into `a >= b`.
     replace(instruction.result, result.type == Type::boolean ? hidden(result) : result);
   }
+
+ private:
+  /// With both zeros, since a later use cancels one of them.
+  Value hidden_twice(Value value) { return hidden(hidden(value), 1); }
 };
 
 }  // namespace
