@@ -7,6 +7,7 @@ const { NOT_FINITE, storageSettings } = require('./inputs.js');
 const { part, checked, parse } = require('./notation.js');
 
 const OPERANDS = [0, -0, 1, -1, 4, ...NOT_FINITE];
+const CONSTANTS = ['0', '0', '(-0)', '1', '(-1)', '(-1)', '2', '(-2)', '0.5', 'Infinity'];
 
 class Formulas extends Dice {
   constructor(seed) {
@@ -15,7 +16,8 @@ class Formulas extends Dice {
     this.earlier = [];
   }
 
-  leaf() { return part('r', this.pick(this.chance(0.7) ? this.names : ['0', '1', '(-1)', '2', '(-2)', '0.5', 'Infinity'])); }
+  constant() { return part('r', this.pick(CONSTANTS)); }
+  leaf() { return this.chance(0.7) ? part('r', this.pick(this.names)) : this.constant(); }
 
   condition(depth) {
     const test = `${this.value(depth)} ${this.pick(['<', '<=', '>', '>=', '===', '!=='])} ${this.value(depth)}`;
@@ -28,9 +30,12 @@ class Formulas extends Dice {
     const inner = () => this.value(depth - 1);
     const joined = symbol => () => `${inner()} ${symbol} ${inner()}`;
     const text = this.any(...[...'+++--***/'].map(joined), () => `-${inner()}`,
-      () => `Math.${this.pick(['abs', 'abs', 'floor', 'sign'])}(${inner()})`,
+      () => `Math.${this.pick(['abs', 'abs', 'floor', 'ceil', 'round', 'trunc', 'sign'])}(${inner()})`,
       () => `Math.${this.pick(['min', 'max'])}(${inner()}, ${inner()})`,
-      () => `${this.condition(depth - 2)} ? ${inner()} : ${inner()}`);
+      () => `${this.condition(depth - 2)} ? ${inner()} : ${inner()}`,
+      () => `${this.condition(depth - 2)} ? ${this.constant()} : ${this.constant()}`,
+      () => `${this.pick(['+', '-'])}(${this.condition(depth - 2)})`,
+      () => `${inner()} ${this.pick(['| 0', '>> 31', '& 1'])}`);
     this.earlier.push(part('r', checked('exact', `(${text})`)));
     return this.earlier.at(-1);
   }
