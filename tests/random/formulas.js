@@ -8,6 +8,8 @@ const { part, checked, parse } = require('./notation.js');
 
 const OPERANDS = [0, -0, 1, -1, 4, ...NOT_FINITE];
 const CONSTANTS = ['0', '0', '(-0)', '1', '(-1)', '(-1)', '2', '(-2)', '0.5', 'Infinity'];
+/** The bits of 0, -0, 1, -1 and infinity, which a compiler without types may take for those. */
+const FLOAT_BITS = ['0', '0', '0x80000000', '0x3f800000', '0xbf800000', '0x7f800000'];
 
 class Formulas extends Dice {
   constructor(seed) {
@@ -34,6 +36,7 @@ class Formulas extends Dice {
       () => `Math.${this.pick(['min', 'max'])}(${inner()}, ${inner()})`,
       () => `${this.condition(depth - 2)} ? ${inner()} : ${inner()}`,
       () => `${this.condition(depth - 2)} ? ${this.constant()} : ${this.constant()}`,
+      () => `(${this.condition(depth - 2)} ? ${this.pick(FLOAT_BITS)} : ${this.pick(FLOAT_BITS)}) >>> 23`,
       () => `${this.pick(['+', '-'])}(${this.condition(depth - 2)})`,
       () => `${inner()} ${this.pick(['| 0', '>> 31', '& 1'])}`);
     this.earlier.push(part('r', checked('exact', `(${text})`)));

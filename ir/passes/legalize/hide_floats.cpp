@@ -12,6 +12,15 @@
 namespace polykern::ir {
 namespace {
 
+/// An integer constant with the bits of the float 1 or -1. Mesa's constants have no type, so a choice between one of
+/// these and the bits of a zero gets the float's rule, and with it the other zero.
+bool passes_for_a_unit(const Instruction& instruction) {
+  const Type type = instruction.result.type;
+  if (instruction.op != Op::constant || !is_integer(type)) return false;
+  const Type real = type == Type::i64 ? Type::f64 : Type::f32;
+  return std::abs(Constant{real, instruction.constant().bits}.real()) == 1;
+}
+
 class Hider : public Rewriter {
  public:
   explicit Hider(const Kernel& kernel) : Rewriter(kernel) {
@@ -27,6 +36,7 @@ class Hider : public Rewriter {
     const Term term{.builder = &builder(), .value = value};
     const Term zero = term.with(zeros_[which_zero]);
     if (value.type == Type::boolean) return unequal(select(term, zero.like(1), 0), zero).value;
+    if (is_integer(value.type)) return binary(Op::bit_xor, term, zero.to(value.type)).value;
     const Term bits = bits_of(term);
     return from_bits(binary(Op::bit_xor, bits, zero.to(bits.type()))).value;
   }
@@ -55,7 +65,8 @@ class ValueHider : public Hider {
     if (hiding_ == Hiding::comparisons && hides_pattern(instruction)) return;
     copy(instruction);
     const Value result = instruction.result;
-    if (is_float(result.type) && may_be_known(instruction)) replace(result, hidden(mapped(result)));
+    if (is_float(result.type) ? may_be_known(instruction) : hiding_ == Hiding::values && passes_for_a_unit(instruction))
+      replace(result, hidden(mapped(result)));
   }
 
  private:
@@ -117,7 +128,9 @@ class OperandHider : public Hider {
  protected:
   void rewrite(const Instruction& instruction) override {
     // A zero also reaches choices and variables, and Mesa makes `-float(c)` of `c ? -1.0 : 0.0`.
-    if (instruction.op == Op::constant && is_float(instruction.result.type) && instruction.constant().real() == 0)
+    const bool is_zero =
+        instruction.op == Op::constant && is_float(instruction.result.type) && instruction.constant().real() == 0;
+    if (is_zero || passes_for_a_unit(instruction))
       return replace(instruction.result, hidden_twice(builder().constant(instruction.constant())));
     if (info(instruction.op).typing == Typing::special || instruction.op == Op::bitcast ||
         !is_float(instruction.operands[0].type)) {
