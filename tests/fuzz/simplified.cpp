@@ -80,6 +80,8 @@ std::optional<std::vector<Bytes>> results_of(const ir::Kernel& kernel) {
     arguments.grid.at(axis) = static_cast<std::int32_t>(small_within(kernel.grid.at(axis)));
     cells *= arguments.grid.at(axis);
   }
+  // A kernel that only scatters has no output to bound its cells.
+  if (cells > kMaxElements) return std::nullopt;
   std::vector<Bytes> inputs;
   for (const ir::Input& input : kernel.inputs) {
     std::vector<std::int64_t> shape;
