@@ -4,13 +4,15 @@
 const { Dice } = require('./dice.js');
 const { draftFlow } = require('./flows.js');
 const { draftFormulas } = require('./formulas.js');
+const { draftIntegers } = require('./integers.js');
 const { partsOf, replaced, kinOf, simplestFor, plain } = require('./notation.js');
 const { draftShape } = require('./shapes.js');
 const { draftProgram } = require('./statements.js');
 const { Unpromised, WRITABLE, evaluate } = require('./twin.js');
 
 const MOST_REPAIRS = 30;
-const FAMILIES = [draftShape, draftFlow, draftFormulas, draftProgram, draftProgram, draftProgram];
+const FAMILIES = { programs: draftProgram, shapes: draftShape, flows: draftFlow, formulas: draftFormulas, integers: draftIntegers };
+const USUAL_MIX = ['programs', 'programs', ...Object.keys(FAMILIES)];
 
 /** The ways to write a kernel down. */
 const STYLES = [
@@ -52,12 +54,12 @@ function toCase(draft) {
 
 /**
  * A draft, and its case. Each part at which the language promises no one answer has given way to a simpler one.
- * Gives nothing for the few seeds where that does not help.
+ * Gives nothing for the few seeds where that does not help. Without a `family`, the seed picks one.
  */
-function generate(seed) {
+function generate(seed, family) {
   const dice = new Dice(-seed);
   const numbers = dice.chance(0.1) ? 'double' : dice.pick(['exact', 'exact', 'rounded']);
-  let draft = { seed, ...dice.pick(FAMILIES)(seed, numbers) };
+  let draft = { seed, ...FAMILIES[family || dice.pick(USUAL_MIX)](seed, numbers) };
   for (let repairs = 0; repairs < MOST_REPAIRS; repairs++) {
     try {
       return { draft, test: toCase(draft) };
@@ -82,4 +84,4 @@ function toJson(test) {
   return JSON.stringify(test, spell).replaceAll('"-0.0"', '-0.0');
 }
 
-module.exports = { generate, toCase, toJson };
+module.exports = { FAMILIES, generate, toCase, toJson };

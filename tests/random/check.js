@@ -4,13 +4,15 @@
 
 const fs = require('node:fs');
 const { parseArgs } = require('node:util');
-const { generate, toCase, toJson } = require('./cases.js');
+const { FAMILIES, generate, toCase, toJson } = require('./cases.js');
 const { Dice } = require('./dice.js');
 const { Runner } = require('./runner.js');
 const { shrink } = require('./shrink.js');
 const { TARGETS } = require('./targets.js');
 
-const USAGE = `usage: node check.js [--build DIRECTORY] [--seed FIRST] [--count KERNELS] [--failures MOST] [--write FILE] [TARGET]...
+const USAGE = `usage: node check.js [--build DIRECTORY] [--seed FIRST] [--count KERNELS] [--family NAME] [--failures MOST]
+                     [--write FILE] [TARGET]...
+families: ${Object.keys(FAMILIES).join(' ')}
 targets: ${Object.keys(TARGETS).join(' ')}`;
 const REFERENCE = TARGETS.reference();
 
@@ -51,7 +53,7 @@ async function check(runner, options, targets) {
   let [seed, count] = [Number(options.seed), Number(options.count)];
   process.once('SIGTERM', () => { count = 0; });
   for (let kernels = 0; kernels < count && failures() < Number(options.failures); seed++) {
-    const { draft, test } = generate(seed) ?? {};
+    const { draft, test } = generate(seed, options.family) ?? {};
     if (!draft) continue;
     kernels++;
     for (const [name, tally] of Object.entries(tallies)) {
@@ -74,10 +76,10 @@ async function check(runner, options, targets) {
 }
 
 async function main() {
-  const defaults = { build: 'build', seed: '1', count: '100', failures: '5', write: '' };
+  const defaults = { build: 'build', seed: '1', count: '100', family: '', failures: '5', write: '' };
   const { values, positionals } = parseArgs({ allowPositionals: true,
     options: Object.fromEntries(Object.entries(defaults).map(([name, text]) => [name, { type: 'string', default: text }])) });
-  if (!positionals.every(name => name in TARGETS)) {
+  if (!positionals.every(name => name in TARGETS) || (values.family && !(values.family in FAMILIES))) {
     console.error(USAGE);
     return 2;
   }

@@ -4,7 +4,7 @@
 
 const { Dice, range } = require('./dice.js');
 const { NOT_FINITE, storageSettings } = require('./inputs.js');
-const { part, checked, parse } = require('./notation.js');
+const { part, checked, echo, parse } = require('./notation.js');
 
 const OPERANDS = [0, -0, 1, -1, 4, ...NOT_FINITE];
 const CONSTANTS = ['0', '0', '(-0)', '1', '(-1)', '(-1)', '2', '(-2)', '0.5', 'Infinity'];
@@ -28,11 +28,14 @@ class Formulas extends Dice {
 
   value(depth) {
     if (depth <= 0 || this.chance(0.15)) return this.leaf();
-    if (this.earlier.length > 0 && this.chance(0.1)) return this.pick(this.earlier);
+    if (this.earlier.length > 0 && this.chance(0.2)) {
+      return echo(this, this.pick(this.earlier), name => this.pick([`(-${name})`, `(-${name})`, `Math.abs(${name})`]));
+    }
     const inner = () => this.value(depth - 1);
     const joined = symbol => () => `${inner()} ${symbol} ${inner()}`;
     const text = this.any(...[...'+++--***/'].map(joined), () => `-${inner()}`,
-      () => `Math.${this.pick(['abs', 'abs', 'floor', 'ceil', 'round', 'trunc', 'sign'])}(${inner()})`,
+      () => `${this.pick(['', '', '-'])}Math.abs(${inner()})`,
+      () => `Math.${this.pick(['abs', 'sqrt', 'floor', 'ceil', 'round', 'trunc', 'sign'])}(${inner()})`,
       () => `Math.${this.pick(['min', 'max'])}(${inner()}, ${inner()})`,
       () => `${this.condition(depth - 2)} ? ${inner()} : ${inner()}`,
       () => `${this.condition(depth - 2)} ? ${this.constant()} : ${this.constant()}`,
@@ -45,6 +48,7 @@ class Formulas extends Dice {
 
   /** The two zeros pass for equal, and their inverses do not. */
   result() {
+    if (this.chance(0.25)) return part('r', `(${this.condition(this.between(1, 2))} ? ${this.leaf()} : ${this.leaf()})`);
     const value = this.value(this.between(2, 3));
     return this.chance(0.3) ? part('r', checked('exact', `(1 / ${value})`)) : value;
   }

@@ -20,6 +20,12 @@ const part = (kind, text) => `⦃${kind}${text}⦄`;
 /** The twin passes the value of `text` through the check of that name. */
 const checked = (check, text) => `‹${check}(#, ›${text}‹)›`;
 
+/** `text` again, with none, some or all of the parts that are a lone `a`, `b` or `c` put through `change`. */
+function echo(dice, text, change) {
+  const share = dice.pick([0, 0.5, 1]);
+  return text.replace(/(?<=⦃[rw])[abc](?=⦄)/g, name => (dice.chance(share) ? change(name) : name));
+}
+
 /** A tree of parts. Each is `{kind, pieces}`, and a piece is a part or a text. */
 function parse(text) {
   const open = [{ kind: 's', pieces: [] }];
@@ -67,4 +73,4 @@ const IN_TWIN = { '‹': '', '›': '', '⟦': '.cell(#, ', '⟧': ')', '⟪': '
 const twin = tree =>
   render(tree, (text, number) => text.replace(/[‹›⟦⟧⟪⟫]/g, sign => IN_TWIN[sign]).replaceAll('#', number));
 
-module.exports = { part, checked, parse, partsOf, replaced, kinOf, simplestFor, plain, twin };
+module.exports = { part, checked, echo, parse, partsOf, replaced, kinOf, simplestFor, plain, twin };
