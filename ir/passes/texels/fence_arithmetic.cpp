@@ -65,8 +65,7 @@ class Fencer : public Rewriter {
       const Value operand = instruction.operands[side];
       Term x = machine_.term(bare_sums_[operand.id] ? bare_sums_[operand.id] : mapped(operand));
       if (definitions_[operand.id]->op == Op::constant) return x;
-      if (side == 0) return machine_.end_sum(x);
-      return machine_.end_other_sum(operand == instruction.operands[0] ? machine_.end_product(x) : x);
+      return side == 0 ? machine_.end_sum(x) : machine_.end_other_sum(machine_.set_apart(x));
     };
     const Term first = term(0);
     const Term bare = binary(instruction.op, first, term(1));

@@ -1,7 +1,7 @@
 // Makes a driver compute the kernel's floats as they are written, with their NaNs, infinities and signed zeros.
 // machine.hpp says how a fence works.
 //
-//   %2 = add %0, %1      =>      %2 = mul (add (mul %0, one), (mul %1, another one)), one
+//   %2 = add %0, %1      =>      %2 = mul (add (mul %0, one), (mul (%1 set apart), another one)), one
 //   %3 = mul %2, 0.0             %3 = add (mul %2, zero), minus zero
 //   %4 = lt %3, %0               %4 = bit_and (lt %3, %0), (neither is NaN)
 #pragma once

@@ -32,6 +32,10 @@ struct Machine {
     return x * uniform({.index = 1, .value = Constant::of(Type::f32, 1)});
   }
   [[nodiscard]] Term end_product(Term x) const { return x + opaque(-0.0); }
+  /// Shares no factor with any other value. NVIDIA would make `x * (1 - 1)` of `x - x`, which is -0 for a negative x.
+  [[nodiscard]] Term set_apart(Term x) const {
+    return x + uniform({.index = 1, .value = Constant::of(Type::f32, -0.0)});
+  }
   /// gl_FragColor is only mediump. Mesa takes that as leave to narrow a variable that goes straight there, but no
   /// product. So every float leaves as a product, as those of the probe do.
   [[nodiscard]] Term end_output(Term x) const { return end_sum(x); }
