@@ -29,7 +29,7 @@ class Formulas extends Dice {
   value(depth) {
     if (depth <= 0 || this.chance(0.15)) return this.leaf();
     if (this.earlier.length > 0 && this.chance(0.2)) {
-      return echo(this, this.pick(this.earlier), name => this.pick([`(-${name})`, `(-${name})`, `Math.abs(${name})`]));
+      return echo(this, this.pick(this.earlier), name => this.pick([`(-${name})`, `(${name} * -1)`, `(0 - ${name})`, `Math.abs(${name})`]));
     }
     const inner = () => this.value(depth - 1);
     const joined = symbol => () => `${inner()} ${symbol} ${inner()}`;

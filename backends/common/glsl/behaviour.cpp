@@ -28,7 +28,7 @@ LegalKernel guard_for(const ir::Kernel& kernel, const Behaviour& behaviour) {
     legal.kernel = detect_cut_loops(legal.kernel);
     give_new_scalars(ir::kWitnessPasses);
   }
-  legal.kernel = hide_floats(legal.kernel, behaviour.hiding);
+  legal.kernel = hide_floats(legal.kernel, behaviour.hiding, arithmetic_of(behaviour).fma);
   give_new_scalars(0);
   return legal;
 }

@@ -75,6 +75,7 @@ Question tempting_identities() {
   return ask({ir::kInfinity, ir::kNaN, -0.0, kFactor, kRoundedSquare}, [](const Terms& x) {
     const auto [infinity, nan, minus_zero, factor, square] = std::array{x[0], x[1], x[2], x[3], x[4]};
     const auto number = [&](Term condition) { return select(condition, factor, square); };
+    const Term minus_one_or_zero = select(factor < 0, bits_of(factor.like(-1)), 0);
     return Terms{binary(Op::sub, infinity, infinity),
                  infinity * 0,
                  -factor * 0,
@@ -93,6 +94,8 @@ Question tempting_identities() {
                  number(binary(Op::ne, nan, nan)),
                  number((!(nan < factor)) & (square > 1)),
                  number(abs(nan) >= 0),
+                 number(abs(nan) >= -1),
+                 (minus_one_or_zero >> 23).to(Type::f32),
                  select(nan < factor, factor, nan),
                  select(factor < nan, factor, nan)};
   });
@@ -228,8 +231,8 @@ class Examiner {
   }
 
   void find_hiding() {
-    for (const ir::Hiding hiding : {ir::Hiding::nothing, ir::Hiding::zeros, ir::Hiding::comparisons, ir::Hiding::values,
-                                    ir::Hiding::operations}) {
+    for (const ir::Hiding hiding : {ir::Hiding::nothing, ir::Hiding::constants, ir::Hiding::comparisons,
+                                    ir::Hiding::values, ir::Hiding::operations}) {
       if (hiding < found_.hiding) continue;
       found_.hiding = hiding;
       if (is_right(tempting_identities())) return;
@@ -279,7 +282,7 @@ Behaviour probe(backend::Device& device, const Compiler& compile, std::string_vi
 }
 
 backend::Properties describe(const Behaviour& behaviour) {
-  constexpr std::array kHidden{"nothing", "zeros", "comparisons", "values", "operations"};
+  constexpr std::array kHidden{"nothing", "constants", "comparisons", "values", "operations"};
   return {{"fused_fma", behaviour.fused_fma ? "1" : "0"},
           {"exact_division", behaviour.exact_division ? "1" : "0"},
           {"ordered_zeros", behaviour.ordered_zeros ? "1" : "0"},

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cmath>
-#include <set>
+#include <optional>
 #include <utility>
 
 #include "ir/passes/legalize/formulas.hpp"
@@ -56,13 +56,14 @@ class Hider : public Rewriter {
 /// Hides each float where it first appears.
 class ValueHider : public Hider {
  public:
-  ValueHider(const Kernel& kernel, Hiding hiding) : Hider(kernel), hiding_(hiding) {
+  ValueHider(const Kernel& kernel, Hiding hiding, Fma fma)
+      : Hider(kernel), hiding_(hiding), fma_(fma), definitions_(definitions(kernel)) {
     start_variables([&](Value zero) { return hidden(zero); });
   }
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (hiding_ == Hiding::comparisons && hides_pattern(instruction)) return;
+    if (hiding_ < Hiding::values && (hides_negation(instruction) || hides_operands(instruction))) return;
     copy(instruction);
     const Value result = instruction.result;
     if (is_float(result.type) ? may_be_known(instruction) : hiding_ == Hiding::values && passes_for_a_unit(instruction))
@@ -70,41 +71,68 @@ class ValueHider : public Hider {
   }
 
  private:
-  /// Whether it has rewritten the instruction.
-  bool hides_pattern(const Instruction& instruction) {
+  /// NVIDIA's Vulkan takes `-abs(x) < 2.0` for true. Its GL takes `b - a` for `-(a - b)`, which differs if they are
+  /// equal; and where it finds a value to be the opposite of another, as `-a * b` is of `a * b`, it gets its bits
+  /// wrong.
+  bool hides_negation(const Instruction& instruction) {
     const Op op = instruction.op;
-    const bool compares = info(op).typing == Typing::compare;
-    if ((!compares && op != Op::sub && op != Op::neg) || !is_float(instruction.operands[0].type)) return false;
-    std::vector<Value> operands = mapped_operands(instruction);
-    if (is_tempting(op, operands)) operands.back() = hidden(operands.back(), 1);
-    const Value result = builder().apply(op, operands);
-    replace(instruction.result, compares ? hidden(result) : result);
+    if ((op != Op::neg && op != Op::sub) || !is_float(instruction.result.type)) return false;
+    const Term x{.builder = &builder(), .fma = fma_, .value = mapped(instruction.operands.back())};
+    if (x.known() || (hiding_ == Hiding::constants && (op == Op::sub || !may_have_known_sign(x.value)))) return false;
+    const Term minus_one = x.with(hidden(x.like(-1).value));
+    const Term result =
+        op == Op::neg ? x * minus_one : multiply_add(x, minus_one, x.with(mapped(instruction.operands[0])));
+    replace(instruction.result, result.value);
     return true;
   }
 
-  /// An optimiser takes `x != x` for false, and `b - a` for `-(a - b)`, which differs if they are equal.
-  bool is_tempting(Op op, const std::vector<Value>& operands) {
-    if (op == Op::neg) {
-      const Op source = builder().definition(operands[0]).op;
-      return source == Op::sub || source == Op::add || source == Op::fma;
+  bool may_have_known_sign(Value value) {
+    const Op op = builder().definition(value).op;
+    return op == Op::abs || op == Op::exp || op == Op::select || op == Op::load;
+  }
+
+  /// For comparisons, and for the choices and variables through which a constant may reach one.
+  bool hides_operands(const Instruction& instruction) {
+    const Op op = instruction.op;
+    const bool compares = info(op).typing == Typing::compare;
+    if (!(compares || op == Op::select || op == Op::store) || !is_float(instruction.operands.back().type)) return false;
+    Instruction twin = instruction;
+    twin.operands = mapped_operands(instruction);
+    const bool hides_test = compares && hiding_ == Hiding::comparisons;
+    // An optimiser takes `x != x` for false.
+    if (hides_test && op != Op::lt && !builder().constant_of(twin.operands[0]) &&
+        !builder().constant_of(twin.operands[1]))
+      twin.operands[1] = hidden(twin.operands[1], 1);
+    // A positive literal is cheaper left in sight, unless the driver may go on to compute with it.
+    const bool may_be_settled = op == Op::store || (op == Op::select && !compares_floats(instruction.operands[0]));
+    for (Value& operand : twin.operands) {
+      const std::optional<Constant> known = is_float(operand.type) ? builder().constant_of(operand) : std::nullopt;
+      if (known && (may_be_settled || known->real() < 0)) operand = hidden(operand);
     }
-    if (op != Op::sub)
-      return op != Op::lt && !builder().constant_of(operands[0]) && !builder().constant_of(operands[1]);
-    differences_.emplace(operands[0].id, operands[1].id);
-    return differences_.contains({operands[1].id, operands[0].id});
+    const Value result = builder().append(std::move(twin));
+    if (instruction.result) replace(instruction.result, hides_test ? hidden(result) : result);
+    return true;
+  }
+
+  [[nodiscard]] bool compares_floats(Value condition) const {
+    const Instruction& test = *definitions_[condition.id];
+    return info(test.op).typing == Typing::compare && is_float(test.operands[0].type);
   }
 
   bool may_be_known(const Instruction& instruction) {
     const std::vector<Value>& operands = instruction.operands;
     if (instruction.op == Op::constant) {
       const double value = instruction.constant().real();
-      return hiding_ == Hiding::values || value == 0 || std::isnan(value);
+      return hiding_ == Hiding::values || value == 0 || value == -1 || std::isnan(value) ||
+             (hiding_ == Hiding::comparisons && value < 0);
     }
-    if (hiding_ == Hiding::zeros)
+    if (instruction.op == Op::convert) return is_integer(operands[0].type);
+    if (hiding_ == Hiding::constants) {
+      if (instruction.op == Op::load) return !source().slots[instruction.target].table.empty();
       return instruction.op == Op::fetch && builder().constant_of(mapped(operands[1])) == Constant{Type::boolean, 0};
+    }
     switch (instruction.op) {
       case Op::native: return true;
-      case Op::convert:
       case Op::bitcast: return is_integer(operands[0].type);
       case Op::load: return !operands.empty();
       case Op::part: return builder().definition(mapped(operands[0])).op == Op::fetch_wide;
@@ -115,7 +143,8 @@ class ValueHider : public Hider {
   }
 
   Hiding hiding_;
-  std::set<std::pair<std::uint32_t, std::uint32_t>> differences_;
+  Fma fma_;
+  std::vector<const Instruction*> definitions_;
 };
 
 /// Hides each float where it is used. Two operands get different zeros, so that `x - x` is not seen for what it is.
@@ -151,10 +180,10 @@ class OperandHider : public Hider {
 
 }  // namespace
 
-Kernel hide_floats(const Kernel& kernel, Hiding hiding) {
+Kernel hide_floats(const Kernel& kernel, Hiding hiding, Fma fma) {
   if (hiding == Hiding::nothing) return kernel;
   if (hiding == Hiding::operations) return remove_dead(OperandHider(kernel).run());
-  return remove_dead(ValueHider(kernel, hiding).run());
+  return remove_dead(ValueHider(kernel, hiding, fma).run());
 }
 
 }  // namespace polykern::ir

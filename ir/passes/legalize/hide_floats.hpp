@@ -7,15 +7,17 @@
 #include <cstdint>
 
 #include "ir/kernel.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 
 enum class Hiding : std::uint8_t {
   nothing,
-  /// The driver sees no zero or NaN written out, so it drops no `+ 0.0`, and takes no NaN for equal to itself.
-  zeros,
-  /// Zeros, also those of an integer or of a read out of range; what comparisons give; and which differences are
-  /// opposites. So it makes no 0 of a product with an infinity, and no `a >= b` of `!(a < b)`.
+  /// The driver sees no zero or NaN, and cannot tell that one side of a comparison is negative. So it drops no `+ 0.0`,
+  /// takes no NaN for equal to itself, and does not take `abs(x) >= -1.0` for true.
+  constants,
+  /// Those, and the zero of any read out of range; what comparisons give; and every change of sign. So it makes no 0
+  /// of a product with an infinity, and no `a >= b` of `!(a < b)`.
   comparisons,
   /// The driver knows the value of no float, even after it has unrolled a loop.
   values,
@@ -27,6 +29,6 @@ enum class Hiding : std::uint8_t {
 inline constexpr std::size_t kHiddenZeros = 2;
 
 /// No pass that looks for constants or patterns should follow.
-Kernel hide_floats(const Kernel& kernel, Hiding hiding);
+Kernel hide_floats(const Kernel& kernel, Hiding hiding, Fma fma);
 
 }  // namespace polykern::ir

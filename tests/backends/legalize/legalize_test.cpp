@@ -2,13 +2,18 @@
 #include "ir/passes/legalize/legalize.hpp"
 
 #include "ir/features.hpp"
+#include "ir/passes/legalize/hide_integers.hpp"
 #include "ir/passes/most_work.hpp"
 #include "tests/backends/support/suite.hpp"
 
 namespace polykern::test {
 
 std::vector<Subject> subjects() {
-  return {{"fused", SIMULATED_GPU, {{"fma", "fused"}}, false}, {"unfused", SIMULATED_GPU, {{"fma", "absent"}}, false}};
+  const auto subject = [](const char* name, const char* fma, const char* hiding) {
+    return Subject{name, SIMULATED_GPU, {{"fma", fma}, {"hiding", hiding}}, false};
+  };
+  return {subject("fused", "fused", "nothing"), subject("unfused", "absent", "nothing"),
+          subject("hidden_constants", "fused", "constants"), subject("hidden_comparisons", "fused", "comparisons")};
 }
 
 namespace {
@@ -69,6 +74,17 @@ TEST(Legalize, NeedsNoI64ForShapesOfAnySize) {
   ir::Builder b(with_any_shape(outline_for({.inputs = {Array::mixed(Element::f32, {2, 2})}}, {{Element::f32}})));
   b.emit(0, 0, b.read(0, {b.cell(1), b.cell(0)}));
   EXPECT_FALSE(features_of(legalize_accesses(legalize_arithmetic(std::move(b).finish(), {Fma::fused}))).i64);
+}
+
+TEST(Legalize, HidesOnlyTheIntegersThatMayTurnIntoANegation) {
+  const auto hides = [](const std::function<Term(Term, Term)>& formula) {
+    return !hide_integers(legalize_accesses(kernel_of(Element::i32, formula))).scalars.empty();
+  };
+  EXPECT_TRUE(hides([](Term a, Term) { return 1 - a; }));
+  EXPECT_TRUE(hides([](Term a, Term) { return a * -2; }));
+  EXPECT_TRUE(hides([](Term a, Term x) { return a * (x - 1); }));
+  EXPECT_TRUE(hides([](Term a, Term x) { return binary(Op::bit_xor, a, x - 1); }));
+  EXPECT_FALSE(hides([](Term a, Term x) { return a * a + (x - 1) * 3 + x * x; }));
 }
 
 TEST(LoopPasses, MultiplyWhenNestedAndAddInSequenceAndAcrossBranches) {

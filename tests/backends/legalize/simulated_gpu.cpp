@@ -1,11 +1,14 @@
 // A plugin that interprets legalised kernels as badly as legalising allows a driver to: its few float functions are
 // off by an ulp or two of a float32, subnormal results are flushed, and whatever a GPU leaves undefined gives nonsense.
-// Its one option, `fma`, is "fused" or not.
+// The option `fma` is "fused" or not. `hiding` names one of the levels that no driver in CI needs.
 #include <algorithm>
+#include <map>
 
 #include "backends/common/backend.hpp"
 #include "ir/interpret.hpp"
 #include "ir/passes/legalize/formulas.hpp"
+#include "ir/passes/legalize/hide_floats.hpp"
+#include "ir/passes/legalize/hide_integers.hpp"
 #include "ir/passes/legalize/legalize.hpp"
 #include "ir/verify.hpp"
 
@@ -72,7 +75,7 @@ struct Memory : Buffer {
 };
 
 struct Interpreted : Program {
-  explicit Interpreted(ir::Kernel legal) : kernel(std::move(legal)) {}
+  Interpreted(ir::Kernel legal, std::size_t scalars) : kernel(std::move(legal)), given_scalars(scalars) {}
 
   polykern_ticket launch(const Launch& launch) override {
     ir::HostArguments arguments{.grid = launch.grid()};
@@ -82,7 +85,7 @@ struct Interpreted : Program {
           {launch.input(index).host_address(), {shape, shape + kernel.inputs[index].shape.size()}});
     }
     for (std::size_t index = 0; index < kernel.scalars.size(); ++index)
-      arguments.scalars.push_back(launch.scalar(index));
+      arguments.scalars.push_back(index < given_scalars ? launch.scalar(index) : 0);
     std::vector<void*> outputs(kernel.outputs.size());
     for (std::size_t index = 0; index < outputs.size(); ++index) outputs[index] = launch.output(index).host_address();
     try {
@@ -95,23 +98,26 @@ struct Interpreted : Program {
   }
 
   ir::Kernel kernel;
+  std::size_t given_scalars;  ///< Those after them are hidden zeros.
 };
 
 struct SimulatedGpu : Device {
-  explicit SimulatedGpu(ir::Fma kind) : fma(kind) {}
+  SimulatedGpu(ir::Fma kind, ir::Hiding level) : fma(kind), hiding(level) {}
 
   Properties capabilities() override { return {}; }
   std::unique_ptr<Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return std::make_unique<Memory>(count * size_of(element));
   }
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
-    const ir::Kernel legal = legalize_accesses(legalize_arithmetic(kernel, {fma}));
+    ir::Kernel legal = legalize_accesses(legalize_arithmetic(kernel, {fma}));
+    if (hiding != ir::Hiding::nothing) legal = hide_floats(hide_integers(legal), hiding, fma);
     verify(legal, ir::Form::structured);
-    return std::make_unique<Interpreted>(expand(legal, fma, spoil));
+    return std::make_unique<Interpreted>(expand(legal, fma, spoil), kernel.scalars.size());
   }
   void wait(std::uint64_t) override {}
 
   ir::Fma fma;
+  ir::Hiding hiding;
 };
 
 }  // namespace
@@ -119,7 +125,10 @@ struct SimulatedGpu : Device {
 std::vector<DeviceInfo> list_devices() { return {{.name = "simulated GPU"}}; }
 
 std::unique_ptr<Device> open_device(std::uint32_t, const Properties& options) {
-  return std::make_unique<SimulatedGpu>(options.at(0).second == "fused" ? ir::Fma::fused : ir::Fma::absent);
+  const std::map<std::string, ir::Hiding> levels{
+      {"nothing", ir::Hiding::nothing}, {"constants", ir::Hiding::constants}, {"comparisons", ir::Hiding::comparisons}};
+  return std::make_unique<SimulatedGpu>(options.at(0).second == "fused" ? ir::Fma::fused : ir::Fma::absent,
+                                        levels.at(options.at(1).second));
 }
 
 }  // namespace polykern::backend
