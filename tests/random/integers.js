@@ -42,12 +42,14 @@ class Integers extends Dice {
     const inner = () => this.value(depth - 1);
     const opposite = () => this.opposite(inner());
     const extreme = () => {
-      const values = range(this.pick([2, 2, 3]), inner);
+      const sign = this.chance(0.15) ? ' >>> 0' : '';
+      const values = range(this.pick([2, 2, 3]), () => `${inner()}${sign}`);
       const name = this.pick(['Math.min', 'Math.max', 'Math.min', 'Math.max', 'lesser', 'greater']);
       return values.reduce((first, next) => `${name}(${first}, ${next})`);
     };
     const text = this.any(...[...'++-^&|'].map(symbol => () => `${inner()} ${symbol} ${inner()}`),
       opposite, opposite, opposite, opposite, opposite, extreme, extreme, extreme,
+      () => this.pick([`${inner()} % ${this.leaf()}`, `Math.${this.pick(['floor', 'trunc'])}(${inner()} / ${this.leaf()})`]),
       () => `Math.imul(${inner()}, ${inner()})`, () => `Math.${this.pick(['abs', 'abs', 'sign', 'clz32'])}(${inner()})`,
       () => `${inner()} ${this.pick(['<<', '>>', '>>>'])} ${this.pick([1, 8, 16, 24, 31, this.leaf()])}`,
       () => `${this.condition(depth - 1)} ? ${inner()} : ${inner()}`, () => `+(${this.condition(depth - 1)})`);

@@ -53,7 +53,8 @@ class IntegerHider : public HiddenZero {
       return builder().apply(Op::sub, {masked(x[0]), x[1]});
     if (instruction.op == Op::bit_not)
       return builder().apply(Op::bit_xor, {x[0], hidden(builder().constant(Constant::of_integer(type, -1)))});
-    if (instruction.op == Op::mul || instruction.op == Op::bit_xor) return without_negative_constants(instruction, x);
+    if (instruction.op == Op::mul || instruction.op == Op::div || instruction.op == Op::bit_xor)
+      return without_negative_constants(instruction, x);
     if (is(Op::select, 1, 1) && is(Op::select, 2, 0)) return builder().select(x[0], x[1], zero(type));
     if (is(Op::select, 1, 0) && is(Op::select, 2, 1)) return builder().select(x[0], zero(type), x[2]);
     return std::nullopt;
@@ -66,8 +67,8 @@ class IntegerHider : public HiddenZero {
       if (unknown_[instruction.operands[side].id] || builder().constant_of(operands[1 - side]) ||
           !may_set_sign_bit(instruction, side))
         continue;
-      // The zero goes in by the other operator, so that those of two operands do not cancel.
-      x[side] = instruction.op == Op::mul ? masked(x[side]) : hidden(x[side]);
+      // The zeros of two operands must not cancel.
+      x[side] = instruction.op == Op::bit_xor ? hidden(x[side]) : masked(x[side]);
     }
     return x == operands ? std::nullopt : std::optional(builder().apply(instruction.op, x));
   }
