@@ -80,7 +80,9 @@ std::unique_ptr<Program> Backend::compile(Code& code) {
 
 Moment Backend::launch(const Program& program, const polykern_launch& launch, bool immediate) {
   if (!immediate) {
-    if (const Moment moment = latest(); moment >= kMaxInFlight) settle(moment + 1 - kMaxInFlight);
+    const Moment moment = latest();
+    if (moment >= kMaxInFlight) settle(moment + 1 - kMaxInFlight);
+    if (pool_.has_freed(kFreedBytesToAWait)) settle(last_freeing_.exchange(moment));
   }
   const auto start = [&]() -> Moment {
     const polykern_ticket ticket = program.launch(launch);

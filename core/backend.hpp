@@ -24,6 +24,9 @@ class Backend {
   static constexpr std::size_t kMaxIdleBlocks = 256;
   /// A caller that is this many launches ahead of the device waits.
   static constexpr Moment kMaxInFlight = 4096;
+  /// A driver keeps a freed buffer until the launches that use it are done. So each time that this much has been freed,
+  /// the caller waits for the launches from before the last such time.
+  static constexpr std::size_t kFreedBytesToAWait = std::size_t{32} << 20;
 
   Backend(std::string name, std::unique_ptr<Driver> driver, std::size_t max_idle_blocks = kMaxIdleBlocks);
 
@@ -61,6 +64,7 @@ class Backend {
   std::unique_ptr<Driver> driver_;
   Pool pool_;
   Timeline timeline_;
+  std::atomic<Moment> last_freeing_ = 0;
   std::once_flag retiring_;
   Refusal reason_;  ///< Set once, before `retired_`.
   std::atomic<bool> retired_ = false;

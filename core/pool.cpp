@@ -46,9 +46,17 @@ bool Pool::clear() noexcept {
   return any;
 }
 
+bool Pool::has_freed(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (freed_bytes_ < bytes) return false;
+  freed_bytes_ = 0;
+  return true;
+}
+
 void Pool::free_oldest() noexcept {
   driver_.free(idle_.front().buffer);
   idle_bytes_ -= idle_.front().bytes();
+  freed_bytes_ += idle_.front().bytes();
   idle_.erase(idle_.begin());
 }
 

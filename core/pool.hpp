@@ -42,6 +42,8 @@ class Pool {
   void give_back(const Block& block) noexcept;
   /// Frees the idle blocks, and says whether there were any.
   bool clear() noexcept;
+  /// Whether the driver has been given back this much since the answer was last yes.
+  bool has_freed(std::size_t bytes);
 
  private:
   void free_oldest() noexcept;
@@ -53,6 +55,7 @@ class Pool {
   std::size_t idle_bytes_ = 0;
   std::size_t used_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
+  std::size_t freed_bytes_ = 0;
 };
 
 }  // namespace polykern::core

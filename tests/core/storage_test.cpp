@@ -25,6 +25,19 @@ TEST_F(Storage, AChainOfCallsNeitherWaitsNorLeavesTheDevice) {
   EXPECT_EQ(floats(state), kData);
 }
 
+TEST_F(Storage, ACallerWaitsOnlyIfItKeepsFreeingMemoryThatLaunchesMayHold) {
+  constexpr std::size_t kFourMiB = 1 << 20;
+  constexpr int kCalls = 40;
+  const pk::Kernel copy = device().kernel(kCopy, {.dynamic_output = true, .dynamic_arguments = true});
+  for (int call = 0; call < kCalls; ++call) copy(Floats(kFourMiB));
+  EXPECT_EQ(gpu().calls["wait"], 0);
+  // Each of these frees 8 MiB, once the pool is full.
+  for (std::size_t call = 1; call <= kCalls; ++call) copy(Floats(kFourMiB + call));
+  const int in_flight = gpu().calls["launch"] - gpu().calls["wait"];
+  EXPECT_GE(in_flight, 4);
+  EXPECT_LE(in_flight, 8);
+}
+
 TEST_F(Storage, APipelinesLaunchesAreGatheredAndItsIntermediatesReused) {
   static MockState* plugin = nullptr;
   static std::vector<std::pair<int, int>> brackets;

@@ -77,7 +77,7 @@ void planted_leak(const Device& device, int count) {
 
 void flood(const Device& device, int count) {
   constexpr std::size_t kElements = 1 << 20;
-  constexpr double kMostGrowth = 512;
+  constexpr double kMostGrowth = 384;
   const Kernel total = device.kernel(R"(function (a) {
     let sum = 0;
     for (let i = 0; i < 64; i++) sum += a[(this.thread.x * 257 + i * 4099) % a.length];
