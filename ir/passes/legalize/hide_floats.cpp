@@ -95,7 +95,7 @@ class ValueHider : public Hider {
   bool hides_operands(const Instruction& instruction) {
     const Op op = instruction.op;
     const bool compares = info(op).typing == Typing::compare;
-    if (!(compares || op == Op::select || op == Op::store) || !is_float(instruction.operands.back().type)) return false;
+    if ((!compares && op != Op::select && op != Op::store) || !is_float(instruction.operands.back().type)) return false;
     Instruction twin = instruction;
     twin.operands = mapped_operands(instruction);
     const bool hides_test = compares && hiding_ == Hiding::comparisons;
