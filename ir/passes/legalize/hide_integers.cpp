@@ -27,9 +27,11 @@ class IntegerHider : public HiddenZero {
   Value masked(Value value) { return builder().apply(Op::bit_xor, {value, zero(value.type)}); }
 
   /// Whether no driver can work out the result, even after it has unrolled the loops.
-  [[nodiscard]] bool gives_unknown(const Instruction& instruction, bool is_disguised) const {
+  bool gives_unknown(const Instruction& instruction, bool is_disguised) {
     const Op op = instruction.op;
-    if (op == Op::fetch || op == Op::fetch_wide) return true;
+    // A read that may be out of range may be a known zero.
+    if (op == Op::fetch || op == Op::fetch_wide)
+      return builder().constant_of(mapped(instruction.operands[1])) == Constant{Type::boolean, 1};
     if (op != Op::add && op != Op::sub && op != Op::mul && op != Op::bit_xor && op != Op::convert && op != Op::part)
       return false;
     return is_disguised || std::ranges::any_of(instruction.operands, [&](Value x) { return unknown_[x.id]; });

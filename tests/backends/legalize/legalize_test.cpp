@@ -85,6 +85,7 @@ TEST(Legalize, HidesOnlyTheIntegersThatMayTurnIntoANegation) {
   EXPECT_TRUE(hides([](Term, Term x) { return x / -2; }));
   EXPECT_TRUE(hides([](Term a, Term x) { return a * (x - 1); }));
   EXPECT_TRUE(hides([](Term a, Term x) { return binary(Op::bit_xor, a, x - 1); }));
+  EXPECT_TRUE(hides([](Term a, Term) { return a * (a.with(a.builder->read(0, {a.builder->i32(100)})) - 1); }));
   EXPECT_FALSE(hides([](Term a, Term x) { return a * a + (x - 1) * 3 + x * x; }));
 }
 
