@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 file(STRINGS core/include/polykern/version.hpp version REGEX "VERSION_[A-Z]+ [0-9]+$")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/include/polykern/version.hpp)
 string(REGEX MATCHALL [0-9]+ version "${version}")
 list(JOIN version . version)
 project(polykern VERSION ${version} LANGUAGES C CXX
@@ -22,6 +23,7 @@ find_path(XXHASH_HEADERS xxhash.h REQUIRED)
 
 add_subdirectory(ir)
 add_subdirectory(core)
+add_subdirectory(core/io)
 add_subdirectory(backends)
 if(POLYKERN_TOOLS OR POLYKERN_TESTS)
   add_subdirectory(tools)

@@ -9,14 +9,15 @@ from pathlib import Path
 INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
 # The headers of the project, and of the libraries that belong to one layer.
 LAYERED = re.compile(r"(ir|core|backends|tools|tests|polykern"
-                     r"|llvm|llvm-c|tbb|oneapi|vulkan|shaderc|spirv_cross|EGL|glad)/")
+                     r"|llvm|llvm-c|tbb|oneapi|vulkan|shaderc|spirv_cross|EGL|glad|magick|unicode)/")
 PLUGIN = r"ir/(?!js/)|backends/common/|polykern/plugin\.h"
 # What a folder may include of those. The first that fits a file counts.
 MAY_INCLUDE = {
     "ir/js/": r"ir/",
     "ir/": r"ir/(?!js/)",
     "core/include/": r"polykern/",
-    "core/": r"ir/|core/|polykern/",
+    "core/io/": r"core/io/|ir/host/float_mode|polykern/|magick/|unicode/",
+    "core/": r"ir/|core/(?!io/)|polykern/(?!io\.hpp)",
     "backends/common/egl/": rf"{PLUGIN}|EGL/|glad/",
     "backends/common/glsl/": rf"{PLUGIN}|shaderc/|spirv_cross/",
     "backends/common/": PLUGIN,
@@ -25,7 +26,7 @@ MAY_INCLUDE = {
     "backends/gles2/": rf"{PLUGIN}|backends/gles2/|glad/",
     "backends/vulkan/": rf"{PLUGIN}|backends/vulkan/|vulkan/",
     "tools/bench/peer": r"tbb/",
-    "tools/": r"tools/|polykern/(?!detail/)",
+    "tools/": r"tools/|core/io/|polykern/(?!detail/)",
     "examples/backend/": PLUGIN,
     "examples/": r"polykern/(?!detail/)",
     "tests/": r"",
@@ -33,11 +34,12 @@ MAY_INCLUDE = {
 RUNTIME = r"ld-linux|lib(c|m|dl|pthread|gcc_s|stdc\+\+|fmt)\."
 MAY_LINK = {
     "lib/libpolykern.so": RUNTIME,
+    "lib/libpolykern_io.so": rf"{RUNTIME}|lib(polykern|zip|csv|icuuc)\.",
     "lib/polykern/libpolykern_cpu.so": rf"{RUNTIME}|lib(LLVM|tbb|sleef)",
     "lib/polykern/libpolykern_gl.so": rf"{RUNTIME}|libspirv-cross",
     "lib/polykern/libpolykern_gles2.so": RUNTIME,
     "lib/polykern/libpolykern_vulkan.so": RUNTIME,
-    "bin/polykern": rf"{RUNTIME}|lib(polykern|png16|turbojpeg|z)\.",
+    "bin/polykern": rf"{RUNTIME}|libpolykern(_io)?\.",
 }
 
 

@@ -19,11 +19,19 @@ file(RELATIVE_PATH libdir_to_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INS
 configure_file(cmake/polykern.pc.in polykern.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/polykern.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT dev)
 
+# polykern::io. Its files for CMake and pkg-config go with the library, so that the others work without it.
+if(TARGET polykern_io)
+  install(TARGETS polykern_io EXPORT polykern-io-targets LIBRARY COMPONENT io)
+  install(EXPORT polykern-io-targets NAMESPACE polykern:: DESTINATION ${package_directory} COMPONENT io)
+  configure_file(cmake/polykern-io.pc.in polykern-io.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/polykern-io.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT io)
+endif()
+
 # polykern::plugin, for backends. Its headers name each other as "ir/..." and "backends/...", so they get a root of
 # their own, which only that target puts on the include path. The passes stay inside, so that they are free to change.
 set(plugin_root ${CMAKE_INSTALL_INCLUDEDIR}/polykern-plugin)
-install(FILES ir/evaluate.hpp ir/features.hpp ir/interpret.hpp ir/kernel.hpp ir/opcode.hpp ir/opcodes.def ir/print.hpp
-              ir/type.hpp DESTINATION ${plugin_root}/ir COMPONENT dev)
+install(FILES ir/elements.def ir/evaluate.hpp ir/features.hpp ir/interpret.hpp ir/kernel.hpp ir/opcode.hpp ir/opcodes.def
+              ir/print.hpp ir/type.hpp DESTINATION ${plugin_root}/ir COMPONENT dev)
 install(FILES backends/common/backend.hpp DESTINATION ${plugin_root}/backends/common COMPONENT dev)
 install(FILES backends/common/plugin.map DESTINATION ${package_directory} COMPONENT dev)
 target_link_options(polykern_plugin INTERFACE

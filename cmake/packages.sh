@@ -10,12 +10,14 @@ build_packages=(
   libvulkan-dev libshaderc-dev glslang-dev spirv-tools mesa-vulkan-drivers
   # The gl and gles2 backends, with Mesa's drivers.
   libegl-dev python3-glad libspirv-cross-c-shared-dev libegl-mesa0 libgl1-mesa-dri
+  # polykern::io.
+  libgraphicsmagick1-dev libzip-dev libcsv-dev libicu-dev nlohmann-json3-dev
   # The command.
-  libcli11-dev nlohmann-json3-dev libpng-dev libturbojpeg0-dev
+  libcli11-dev
 )
 test_packages=(
   libgtest-dev libgmock-dev libgles-dev vulkan-validationlayers glslang-tools python3-numpy python3-pil nodejs
-  librapidcheck-dev dpkg-dev file
+  librapidcheck-dev dpkg-dev file locales
 )
 # For .ci/run, which needs Debian 12.
 sanitize_packages=(clang-22 libclang-rt-22-dev)

@@ -47,6 +47,12 @@ struct Access {
   }
 
   static void mark_as_image(Tensor& tensor) { tensor.image_ = true; }
+  /// Whether it is f64 and yet gives no call double precision, as the result of a call in single precision is.
+  static bool is_single(const Tensor& tensor) { return tensor.single_; }
+  static Tensor made_in(bool doubles, Tensor tensor) {
+    tensor.single_ = !doubles && tensor.dtype_ == DType::f64;
+    return tensor;
+  }
 
   /// Null in a tensor that was made from a host range for one call.
   static const std::shared_ptr<core::Candidates>& candidates(const Tensor& tensor) { return tensor.candidates_; }
@@ -56,7 +62,10 @@ struct Access {
     return tensor;
   }
 
-  static const std::shared_ptr<core::Dispatcher>& dispatcher(const Kernel& kernel) { return kernel.dispatcher_; }
+  static const std::shared_ptr<core::Dispatcher>& dispatcher(const Kernel& kernel) {
+    kernel.watch_.note_use();
+    return kernel.dispatcher_;
+  }
 
   static Kernel kernel(std::shared_ptr<core::Dispatcher> dispatcher) { return Kernel(std::move(dispatcher)); }
 };

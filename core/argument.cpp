@@ -9,6 +9,8 @@
 #include "core/buckets.hpp"
 #include "core/convert.hpp"
 #include "core/host_data.hpp"
+#include "core/process/api_scope.hpp"
+#include "ir/host/float_mode.hpp"
 
 namespace polykern {
 namespace {
@@ -54,25 +56,33 @@ Tensor host_tensor(const detail::HostArray& array, DType dtype) {
 
 Argument Argument::from_number(std::int64_t number) {
   if (number >= -core::kMaxWhole && number <= core::kMaxWhole) return {std::in_place, number};
-  return {std::in_place, Fault{too_large(std::to_string(number))}};
+  return {std::in_place, Fault{too_large(std::to_string(number)), number}};
 }
 
 Argument Argument::from_number(std::uint64_t number) {
   if (std::in_range<std::int64_t>(number)) return from_number(static_cast<std::int64_t>(number));
-  return {std::in_place, Fault{too_large(std::to_string(number))}};
+  return {std::in_place, Fault{too_large(std::to_string(number)), number}};
 }
 
-Argument Argument::from_number(float number) { return {std::in_place, static_cast<double>(number)}; }
+Argument Argument::from_number(float number) {
+  const ir::DefaultFloatMode float_mode;
+  const volatile float read_here = number;  // Or the compiler could do the arithmetic before the mode is set.
+  return {std::in_place, static_cast<double>(read_here)};
+}
 
 Argument Argument::from_number(double number) {
-  const bool might_round = std::abs(number) > static_cast<double>(core::kMaxWholeInFloat);
-  if (might_round && core::is_whole(number)) return {std::in_place, static_cast<std::int64_t>(number)};
-  return {std::in_place, number};
+  const ir::DefaultFloatMode float_mode;
+  const volatile double read_here = number;
+  const double value = read_here;
+  const bool might_round = std::abs(value) > static_cast<double>(core::kMaxWholeInFloat);
+  if (might_round && core::is_whole(value)) return {std::in_place, static_cast<std::int64_t>(value)};
+  return {std::in_place, value};
 }
 
 Argument Argument::from_array(const detail::HostArray& array) {
+  const core::ApiScope scope;
   try {
-    const Tensor exact = host_tensor(array, core::dtype_for(array, core::shape_of(array)));
+    const Tensor exact = host_tensor(array, array.dtype);
     return exact.dtype() == DType::f64 ? Access::with_unrounded(host_tensor(array, DType::f32), exact) : exact;
   } catch (const InvalidError& error) {
     return {std::in_place, Fault{error.what()}};
@@ -80,14 +90,16 @@ Argument Argument::from_array(const detail::HostArray& array) {
 }
 
 Argument Argument::array(std::span<const Argument> items) {
+  const core::ApiScope scope;
   try {
     const Shape row = common_shape(items);
     std::vector<double> numbers(items.size() * row.count());
     for (std::size_t index = 0; index < items.size(); ++index)
       read_item(items[index], std::span(numbers).subspan(index * row.count(), row.count()));
-    detail::HostArray array{.data = numbers.data(), .format = detail::Format::f64, .sizes = {row.begin(), row.end()}};
+    detail::HostArray array{.data = numbers.data(), .dtype = DType::f64, .sizes = {row.begin(), row.end()}};
     array.sizes.insert(array.sizes.begin(), std::ssize(items));
-    return from_array(array);
+    const Tensor exact = Access::made_in(false, host_tensor(array, DType::f64));
+    return Access::with_unrounded(host_tensor(array, DType::f32), exact);
   } catch (const InvalidError& error) {
     return {std::in_place, Fault{error.what()}};
   }

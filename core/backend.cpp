@@ -1,6 +1,9 @@
 #include "core/backend.hpp"
 
+#include <algorithm>
+
 #include "core/log.hpp"
+#include "core/process/fork.hpp"
 #include "core/reference.hpp"
 #include "ir/atomics.hpp"
 
@@ -21,7 +24,10 @@ auto Backend::guarded(Call call, bool repeatable) {
   }
 }
 
-Refusal Backend::retired() const { return retired_ ? reason_ : nullptr; }
+Refusal Backend::retired() {
+  if (!retired_ && is_gone()) retire(std::string(driver_->gone()));
+  return retired_ ? reason_ : nullptr;
+}
 
 void Backend::retire(const std::string& reason) {
   std::call_once(retiring_, [&] {
@@ -47,6 +53,7 @@ std::optional<Block> Backend::borrow(Block memory) {
 }
 
 void Backend::give_back(const Block& block) noexcept {
+  const ForkGuard guard;  // A handle's destructor comes here from outside.
   if (block.borrowed) return driver_->free(block.buffer);
   pool_.give_back(block);
   if (retired_) pool_.clear();
@@ -57,7 +64,11 @@ void Backend::upload(const Block& block, const void* data) {
 }
 
 void Backend::download(const Block& block, void* data) {
-  if (block.count > 0) guarded([&] { driver_->download(block.buffer, data); });
+  if (is_gone() && rescued_.contains(block.buffer)) {
+    std::ranges::copy(rescued_.at(block.buffer), static_cast<std::byte*>(data));
+  } else if (block.count > 0) {
+    guarded([&] { driver_->download(block.buffer, data); });
+  }
 }
 
 bool Backend::copy(const Block& from, const Block& to) {
@@ -95,9 +106,23 @@ Moment Backend::launch(const Program& program, const polykern_launch& launch, bo
 
 void Backend::settle(Moment moment) {
   if (const std::optional<std::string> failure = timeline_.settle(moment)) {
-    const std::string reason = "a call failed after it had returned: " + *failure;
+    const std::string reason = is_gone() ? *failure : "a call failed after it had returned: " + *failure;
     retire(reason);
     throw BackendError(POLYKERN_DEVICE_LOST, reason);
+  }
+}
+
+void Backend::rescue() {
+  pool_.clear();
+  settle(latest());
+  std::vector<Block> blocks = pool_.device_blocks();
+  std::ranges::sort(blocks, {}, &Block::bytes);
+  for (std::size_t total = 0; const Block& block : blocks) {
+    total += block.bytes();
+    if (total > kMaxRescuedBytes) return;
+    std::vector<std::byte> bytes(block.bytes());
+    download(block, bytes.data());
+    rescued_.emplace(block.buffer, std::move(bytes));
   }
 }
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/driver.hpp"
 #include "core/pool.hpp"
@@ -27,12 +29,16 @@ class Backend {
   /// A driver keeps a freed buffer until the launches that use it are done. So each time that this much has been freed,
   /// the caller waits for the launches from before the last such time.
   static constexpr std::size_t kFreedBytesToAWait = std::size_t{32} << 20;
+  /// The most that `rescue` copies, so that a program with large tensors still exits quickly.
+  static constexpr std::size_t kMaxRescuedBytes = std::size_t{256} << 20;
 
   Backend(std::string name, std::unique_ptr<Driver> driver, std::size_t max_idle_blocks = kMaxIdleBlocks);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Why it takes no more work.
-  [[nodiscard]] Refusal retired() const;
+  [[nodiscard]] Refusal retired();
+  /// Whether its driver cannot be called any more in this process, which retires it too.
+  [[nodiscard]] bool is_gone() const { return !driver_->gone().empty(); }
   Capabilities capabilities();
 
   Block take(DType dtype, std::size_t count);
@@ -54,6 +60,8 @@ class Backend {
   [[nodiscard]] Moment latest() const { return timeline_.latest(); }
   /// Waits for the launches up to a moment. If one failed, the backend retires and this throws.
   void settle(Moment moment);
+  /// Copies the blocks in use to the host, the smallest first, so that `download` still works once the driver is gone.
+  void rescue();
 
  private:
   template <typename Call>
@@ -68,6 +76,7 @@ class Backend {
   std::once_flag retiring_;
   Refusal reason_;  ///< Set once, before `retired_`.
   std::atomic<bool> retired_ = false;
+  std::map<polykern_buffer*, std::vector<std::byte>> rescued_;  ///< Read only once the driver is gone.
 };
 
 /// The `reference` backend, whose memory also holds tensors that no other backend has needed yet.

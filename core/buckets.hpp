@@ -13,6 +13,7 @@ namespace polykern::core {
 
 /// JavaScript's whole numbers are exact up to here.
 inline constexpr std::int64_t kMaxWhole = std::int64_t{1} << 53;
+/// And those of f32 up to here.
 inline constexpr std::int64_t kMaxWholeInFloat = std::int64_t{1} << 24;
 /// The product of two such numbers, and the sum of two such products, fit an i32.
 inline constexpr std::int64_t kMaxSmall = (std::int64_t{1} << 15) - 1;

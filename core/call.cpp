@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/access.hpp"
 #include "core/buckets.hpp"
+#include "core/convert.hpp"
 
 namespace polykern::core {
 namespace {
@@ -37,6 +39,28 @@ Shape output_from(std::span<const Tensor* const> arguments) {
   throw InvalidError("no output size is set, and there is no array argument to take it from");
 }
 
+/// A host range of integers takes the type that its parameter declares. So does a tensor of 64-bit integers, which is
+/// what sums and `std::size_t` give, however small the numbers.
+bool needs_converting(const Tensor& tensor, const Parameter& parameter) {
+  const auto element = static_cast<ir::Element>(tensor.dtype());
+  if (parameter.element.value_or(element) == element || !is_integer(value_type(*parameter.element))) return false;
+  const ir::Type given = value_type(element);
+  return is_integer64(given) || (is_integer(given) && Access::storage(tensor).copies_a_range);
+}
+
+Tensor converted(const Tensor& tensor, const Parameter& parameter) try {
+  const auto dtype = static_cast<DType>(*parameter.element);
+  Storage& storage = Access::storage(tensor);
+  SharedBuffer numbers;
+  if (storage.has_numbers()) {
+    numbers = std::make_shared<const Buffer>(host(), dtype, tensor.shape().count());
+    pack(tensor.dtype(), storage.on(host())->block().address, Rows(tensor.shape()), dtype, numbers->block().address);
+  }
+  return Access::tensor(std::make_shared<Storage>(std::move(numbers)), tensor.shape(), dtype);
+} catch (const InvalidError& error) {
+  throw InvalidError(fmt::format("argument '{}': {}", parameter.name, error.what()));
+}
+
 }  // namespace
 
 Call::Call(const Definition& definition, std::span<const Argument> arguments)
@@ -52,7 +76,7 @@ Call::Call(const Definition& definition, std::span<const Argument> arguments)
   doubles = definition.doubles_for(arguments);
   sizes.assign(kGridAxes, 1);
   for (std::size_t index = 0; index < arguments.size(); ++index)
-    add(arguments[index], definition.source->parameters[index]);
+    add(arguments[index], definition.source->parameters[index], *definition.source);
 
   if (cells.rank() == 0) cells = output_from(inputs);
   if (definition.source->graphical) require_picture(cells);
@@ -66,11 +90,13 @@ std::ptrdiff_t Call::uses_of(const Storage& storage) const {
   return std::ranges::count_if(inputs, [&](const Tensor* input) { return storage.aliases(Access::storage(*input)); });
 }
 
-void Call::add(const Argument& argument, const Parameter& parameter) {
+void Call::add(const Argument& argument, const Parameter& parameter, const Source& source) {
+  if (parameter.takes_64_bits && add_64_bits(argument, parameter)) return;
   require_usable(argument, "argument", parameter.name);
   const auto& value = Access::value(argument);
   if (const Tensor* tensor = Access::tensor_in(argument, doubles)) {
-    add_tensor(*tensor);
+    const bool converts = needs_converting(*tensor, parameter) && !source.changes(inputs.size());
+    add_tensor(converts ? converted_inputs.emplace_front(converted(*tensor, parameter)) : *tensor);
   } else if (parameter.scalar != ir::Type::none) {
     add_converted(argument, parameter);
   } else if (const auto* whole = std::get_if<std::int64_t>(&value)) {
@@ -83,6 +109,22 @@ void Call::add(const Argument& argument, const Parameter& parameter) {
     const ir::Type type = doubles ? ir::Type::f64 : ir::Type::f32;
     add_scalar({type}, ir::Constant::of(type, number));
   }
+}
+
+bool Call::add_64_bits(const Argument& argument, const Parameter& parameter) {
+  const auto* fault = std::get_if<Access::Fault>(&Access::value(argument));
+  if (fault == nullptr) return false;
+  const auto add_if_held = [&]<typename T>(T whole) {
+    if constexpr (std::integral<T>) {
+      const ir::Type type = parameter.scalar;
+      if (is_unsigned(type) ? std::in_range<std::uint64_t>(whole) : std::in_range<std::int64_t>(whole)) {
+        add_scalar({type, bounds_of(type)}, {type, static_cast<std::uint64_t>(whole)});
+        return true;
+      }
+    }
+    return false;
+  };
+  return std::visit(add_if_held, fault->whole);
 }
 
 void Call::add_converted(const Argument& argument, const Parameter& parameter) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <forward_list>
 #include <memory_resource>
 #include <span>
 #include <vector>
@@ -51,7 +52,9 @@ class Call {
   std::optional<Block> destination;
   /// The output's sizes, outermost first.
   Shape cells;
-  /// Whether its precision is double. For one definition, that follows from `kinds`.
+  /// The type of the tensor that the result is written into, for a kernel that would have chosen another.
+  std::optional<ir::Element> result;
+  /// Whether its precision is double.
   bool doubles = false;
   std::pmr::vector<Kind> kinds;
   /// The grid's x, y and z, each at least 1, and then the axes of each tensor argument.
@@ -59,9 +62,13 @@ class Call {
   /// The tensor arguments, and then the tensor constants.
   std::pmr::vector<const Tensor*> inputs;
   std::pmr::vector<std::uint64_t> scalars;
+  /// The inputs that stand in for arguments of another integer type than the kernel declares.
+  std::forward_list<Tensor> converted_inputs;
 
  private:
-  void add(const Argument& argument, const Parameter& parameter);
+  void add(const Argument& argument, const Parameter& parameter, const Source& source);
+  /// Says whether the argument is a whole number beyond 2^53 that the parameter takes.
+  bool add_64_bits(const Argument& argument, const Parameter& parameter);
   void add_converted(const Argument& argument, const Parameter& parameter);
   void add_tensor(const Tensor& tensor);
   void add_whole(std::int64_t number);

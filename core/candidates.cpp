@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "core/plugin_files.hpp"
+#include "core/process/api_scope.hpp"
 
 namespace polykern::core {
 namespace {
@@ -58,13 +59,18 @@ BackendInfo describe(Provider& provider) {
 }  // namespace
 
 Candidates::Candidates(const DeviceOptions& options) {
+  const ApiScope scope;
   find_providers(options);
   for (const auto& [name, unused] : options.backend_options) provider_named(name);
 
   std::string allowed = allowed_backends(options);
   std::erase(allowed, ' ');
   std::istringstream list(allowed);
-  for (std::string item; std::getline(list, item, ',');) steps_.push_back(parse_step(item));
+  for (std::string item; std::getline(list, item, ',');) {
+    const Step step = parse_step(item);
+    if (!step.index) steps_.push_back({.provider = step.provider, .tier = Tier::hardware});
+    steps_.push_back(step);
+  }
   if (!steps_.empty()) return;
   for (const char* name : kGlBackends) {
     if (options.egl.context != nullptr) steps_.push_back({.provider = &provider_named(name), .index = 0});
@@ -126,13 +132,15 @@ Candidates::Tier Candidates::tier_of(const Candidate& candidate) {
 }
 
 void Candidates::take(const Step& step) {
+  const Provider::Listing listing =
+      step.tier && *step.tier < Tier::software ? Provider::Listing::hardware : Provider::Listing::all;
   std::vector<Candidate*> found =
-      step.index ? std::vector{&step.provider->candidate(*step.index)} : step.provider->candidates();
+      step.index ? std::vector{&step.provider->candidate(*step.index)} : step.provider->candidates(listing);
   std::ranges::sort(found, {}, [](const Candidate* candidate) {
     return std::pair(candidate->device() ? candidate->device()->kind : DeviceKind::interpreter, candidate->index());
   });
   for (Candidate* candidate : found) {
-    const bool wanted = !step.tier || tier_of(*candidate) == step.tier;
+    const bool wanted = !step.tier || tier_of(*candidate) <= *step.tier;
     if (wanted && std::ranges::find(ranked_, candidate) == ranked_.end()) ranked_.push_back(candidate);
   }
 }

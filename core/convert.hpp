@@ -1,4 +1,4 @@
-// Converts runs of numbers between the formats that a program may hold them in.
+// Converts runs of numbers between the types that a program may hold them in.
 #pragma once
 
 #include <polykern/host_array.hpp>
@@ -8,8 +8,6 @@
 #include <optional>
 
 namespace polykern::core {
-
-constexpr detail::Format format_of(DType type) { return static_cast<detail::Format>(type); }
 
 /// Elements in rows, which may have gaps between them.
 struct Rows {
@@ -22,11 +20,8 @@ struct Rows {
 };
 
 /// Copies rows into one piece. f64 to f32 rounds. Throws `InvalidError` if any other conversion would change a value.
-void pack(detail::Format from, const void* source, const Rows& rows, detail::Format to, void* destination);
+void pack(DType from, const void* source, const Rows& rows, DType to, void* destination);
 /// The other way round.
-void unpack(detail::Format from, const void* source, const Rows& rows, detail::Format to, void* destination);
-
-/// The type that a tensor of these numbers has. 64-bit integers get u32 if one is too large for i32.
-DType dtype_for(const detail::HostArray& array, const Shape& shape);
+void unpack(DType from, const void* source, const Rows& rows, DType to, void* destination);
 
 }  // namespace polykern::core

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "core/access.hpp"
+#include "core/process/fork.hpp"
 #include "core/type_names.hpp"
 
 namespace polykern::core {
@@ -48,7 +49,14 @@ ir::FloatStorage float_storage_for(Precision precision) {
 
 bool is_f64(const Argument& value) {
   const Tensor* tensor = Access::tensor_in(value, false);
-  return tensor != nullptr && tensor->dtype() == DType::f64;
+  return tensor != nullptr && tensor->dtype() == DType::f64 && !Access::is_single(*tensor);
+}
+
+/// Under a precision that is float32, a range of `double` rounds.
+bool selects_doubles(const Settings& settings, const Source& source, const Argument& value) {
+  const Tensor* range = Access::unrounded(value);
+  return range != nullptr && !Access::is_single(*range) && settings.precision == Precision::automatic &&
+         source.follows_arguments;
 }
 
 /// Refuses a precision that would round something that is f64.
@@ -84,7 +92,7 @@ bool asks_for_doubles(const Settings& settings) {
 }
 
 ir::Signature signature_for(const Settings& settings, bool doubles) {
-  const ResultType declared = result_type_named(settings.return_type, doubles);
+  const ResultType declared = result_type_named(settings.return_type);
   const ResultType result = settings.graphical ? ResultType{ir::Element::u8} : declared;
   ir::Signature signature{.result = result.element,
                           .cell_shape = result.cell_shape,
@@ -108,8 +116,11 @@ Definition::Definition(std::shared_ptr<const Source> from, Settings given)
     : source(std::move(from)),
       settings(std::move(given)),
       output(sizes_of(settings.output)),
-      seed(settings.random_seed ? *settings.random_seed : any_seed()),
-      always_doubles_(asks_for_doubles(settings) || source->has_doubles()),
+      seed_(settings.random_seed ? *settings.random_seed : any_seed()),
+      always_doubles_(
+          asks_for_doubles(settings) || source->has_doubles() ||
+          std::ranges::any_of(settings.constants,
+                              [&](const auto& entry) { return selects_doubles(settings, *source, entry.second); })),
       in_singles_(common_for(settings, false)),
       in_doubles_(common_for(settings, true)) {
   if (source->graphical && output.rank() > 0) require_picture(output);
@@ -121,6 +132,8 @@ Definition::Definition(std::shared_ptr<const Source> from, Settings given)
     live_values.push_back(found->second);
   }
 }
+
+std::uint64_t Definition::seed() const { return settings.random_seed ? seed_ : seed_ ^ fork_salt(); }
 
 bool Definition::compiles_like(const Definition& other) const {
   // 0 equals -0, and a kernel can tell them apart.
@@ -136,7 +149,11 @@ bool Definition::compiles_like(const Definition& other) const {
 
 bool Definition::doubles_for(std::span<const Argument> arguments) const {
   const auto wide = std::ranges::find_if(arguments, is_f64);
-  if (wide == arguments.end()) return always_doubles_;
+  if (wide == arguments.end()) {
+    return always_doubles_ || std::ranges::any_of(arguments, [&](const Argument& value) {
+             return selects_doubles(settings, *source, value);
+           });
+  }
   allow_doubles(settings, "argument", source->parameters[static_cast<std::size_t>(wide - arguments.begin())].name);
   return true;
 }

@@ -30,17 +30,21 @@ struct Definition {
 
   /// Whether a call with these arguments has double precision. Throws `InvalidError`.
   [[nodiscard]] bool doubles_for(std::span<const Argument> arguments) const;
+  /// Whether a backend without f64 may run such a call through `ir::soften_doubles`.
+  [[nodiscard]] bool softens(bool doubles) const { return !doubles && source->keeps_wholes_in_f64; }
   [[nodiscard]] const Common& common(bool doubles) const { return doubles ? in_doubles_ : in_singles_; }
+  /// Without `Settings::random_seed` it is a random one, and another in each forked child.
+  [[nodiscard]] std::uint64_t seed() const;
 
   std::shared_ptr<const Source> source;
   Settings settings;
   /// The output's sizes, outermost first; of rank 0 if each call's arguments give them.
   Shape output;
-  std::uint64_t seed;
   /// In the order of the source's.
   std::vector<std::function<double()>> live_values;
 
  private:
+  std::uint64_t seed_;
   bool always_doubles_;
   Common in_singles_;
   Common in_doubles_;

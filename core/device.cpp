@@ -4,10 +4,10 @@
 
 #include "core/access.hpp"
 #include "core/candidates.hpp"
-#include "core/convert.hpp"
 #include "core/dispatcher.hpp"
 #include "core/host_data.hpp"
 #include "core/lambda/tracer.hpp"
+#include "core/process/api_scope.hpp"
 #include "core/saved_kernel.hpp"
 #include "core/text_source.hpp"
 
@@ -48,6 +48,7 @@ Device::Device(const DeviceOptions& options)
       candidates_(std::make_shared<core::Candidates>(options)) {}
 
 Kernel Device::kernel(std::string_view source, const Settings& settings) const {
+  const core::ApiScope scope;
   Settings all = settings;
   all.injected_native = fmt::format("{}\n{}", options_->injected_native, settings.injected_native);
   all.live_values.insert(options_->live_values.begin(), options_->live_values.end());
@@ -60,11 +61,13 @@ Kernel Device::kernel(std::string_view source, const Settings& settings) const {
 }
 
 Kernel Device::traced_kernel(const std::function<void()>& trace, const Settings& settings) const {
+  const core::ApiScope scope;
   return Access::kernel(
       std::make_shared<core::Dispatcher>(candidates_, core::traced_source(trace, settings), settings));
 }
 
 Kernel Device::load(std::span<const std::byte> saved, const LiveValues& live_values) const {
+  const core::ApiScope scope;
   core::Loaded loaded = core::load_kernel(saved, *this);
   loaded.settings.live_values = live_values;
   loaded.settings.live_values.insert(options_->live_values.begin(), options_->live_values.end());
@@ -73,14 +76,16 @@ Kernel Device::load(std::span<const std::byte> saved, const LiveValues& live_val
 }
 
 Tensor Device::copy(const detail::HostArray& array, const Shape* shape) const {
+  const core::ApiScope scope;
   const Shape own = core::shape_of(array);
   if (shape != nullptr) core::require_count(*shape, own.count());
-  const DType dtype = core::dtype_for(array, own);
+  const DType dtype = array.dtype;
   auto storage = std::make_shared<core::Storage>(core::place(home(*candidates_), dtype, array));
   return Access::belonging_to(candidates_, Access::tensor(std::move(storage), shape != nullptr ? *shape : own, dtype));
 }
 
 Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape& shape) const {
+  const core::ApiScope scope;
   if (const std::size_t needed = shape.count() * size_of(dtype); bytes.size() != needed) {
     throw InvalidError(
         fmt::format("{} of shape {} takes {} bytes, not {}", to_string(dtype), to_string(shape), needed, bytes.size()));
@@ -90,8 +95,9 @@ Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape
 }
 
 Tensor Device::lent(const detail::HostArray& array, const Shape& shape, bool writable) const {
+  const core::ApiScope scope;
   core::require_count(shape, static_cast<std::size_t>(array.sizes.front()));
-  const auto dtype = static_cast<DType>(array.format);
+  const DType dtype = array.dtype;
   if (shape.count() == 0) return tensor({}, dtype, shape);
   const core::Block memory{.address = const_cast<void*>(array.data), .dtype = dtype, .count = shape.count()};
   return Access::belonging_to(candidates_,
@@ -109,8 +115,14 @@ Tensor Device::as_image(Tensor pixels) {
   return pixels;
 }
 
-void Device::wait() const { candidates_->wait(); }
+void Device::wait() const {
+  const core::ApiScope scope;
+  candidates_->wait();
+}
 
-Info Device::info() const { return candidates_->info(); }
+Info Device::info() const {
+  const core::ApiScope scope;
+  return candidates_->info();
+}
 
 }  // namespace polykern

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "core/debug.hpp"
 #include "core/launch.hpp"
 #include "core/log.hpp"
+#include "core/mistakes.hpp"
+#include "core/process/api_scope.hpp"
 #include "core/reference.hpp"
 #include "ir/atomics.hpp"
 #include "ir/random.hpp"
@@ -37,13 +40,18 @@ auto translating(const Definition& definition, Work work) {
   }
 }
 
+double ask(const std::function<double()>& live_value) {
+  const CallbackScope scope;
+  return live_value();
+}
+
 /// Adds the scalars that follow the arguments'.
 void supply_scalars(const Definition& definition, const Variant& variant, std::uint64_t number, Call& call) {
   for (const std::function<double()>& value : definition.live_values) {
-    call.scalars.push_back(ir::Constant::of(variant.kernel().scalars[call.scalars.size()].type, value()).bits);
+    call.scalars.push_back(ir::Constant::of(variant.kernel().scalars[call.scalars.size()].type, ask(value)).bits);
   }
   if (call.scalars.size() == variant.scalar_count()) return;
-  for (const std::uint32_t word : ir::random_key(definition.seed, number)) call.scalars.push_back(word);
+  for (const std::uint32_t word : ir::random_key(definition.seed(), number)) call.scalars.push_back(word);
 }
 
 /// Gives the results, or else sets `refusal`.
@@ -57,7 +65,11 @@ std::optional<Results> attempt(const Definition& definition, Candidate& candidat
     if (compiled.program) return launch(definition, variant.kernel(), *compiled.program, candidate.backend(), call);
     refusal = compiled.refusal;
   } catch (const BackendError& error) {
-    if (error.status == POLYKERN_INVALID) throw InvalidError(error.what());
+    if (error.status == POLYKERN_INVALID) {
+      if (variant.kernel().report_out_of_range) locate_failure(variant.kernel(), call);
+      refuse_mistake(definition, variant.kernel(), candidate.backend(), call);
+      throw InvalidError(error.what());
+    }
     // This is not remembered: with other values, or more memory free, the next call may do better.
     refusal = std::make_shared<const std::string>(error.what());
     log_info("a call does not run on {}: {}", candidate.name(), error.what());
@@ -87,6 +99,7 @@ Dispatcher::Dispatcher(std::shared_ptr<Candidates> candidates, Setup setup)
     : candidates_(std::move(candidates)), setup_(std::make_shared<const Setup>(std::move(setup))) {}
 
 std::shared_ptr<const Setup> Dispatcher::setup() const {
+  const ForkGuard guard;
   const std::scoped_lock lock(mutex_);
   return setup_;
 }
@@ -101,6 +114,7 @@ void Dispatcher::change(const std::function<void(Settings&)>& edit) {
 }
 
 Results Dispatcher::run(const Setup& setup, std::span<const Argument> arguments, Candidate* only) {
+  const ApiScope scope;
   Call call(setup.definition, arguments);
   return run(setup, call, only);
 }

@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -43,6 +44,8 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
+  /// Why it cannot be called any more in this process; empty if it can.
+  [[nodiscard]] virtual std::string_view gone() const { return {}; }
   virtual Capabilities capabilities() = 0;
   virtual polykern_buffer* allocate(DType dtype, std::size_t count) = 0;
   /// A buffer that is the program's own memory; null if the device cannot work on that.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "ir/atomics.hpp"
 #include "ir/rewriter.hpp"
 
 namespace polykern::core {
@@ -31,6 +32,13 @@ std::string described(const ir::TensorType* tensor) {
 void require_fit(const ir::TensorType* declared, const ir::TensorType* given, std::string_view role,
                  std::string_view name) {
   if (declared == nullptr && given == nullptr) return;
+  if (declared != nullptr && given != nullptr && declared->image && given->image &&
+      declared->input.element != given->input.element) {
+    throw InvalidError(
+        fmt::format("{} '{}': the kernel takes an image of {}, and is given one of {}; a lambda takes 16 bits as "
+                    "In<std::uint16_t, 3>, and Tensor::pixels() rounds them to 8",
+                    role, name, name_of(declared->input.element), name_of(given->input.element)));
+  }
   // An image is bytes too.
   if (declared != nullptr && given != nullptr && (given->image || !declared->image) &&
       declared->input.element == given->input.element && all_within(declared->input.shape, given->input.shape)) {
@@ -43,8 +51,13 @@ void require_fit(const ir::TensorType* declared, const ir::TensorType* given, st
 }  // namespace
 
 void FixedSource::add_parameter(std::string name, const ir::ArgumentType& type) {
-  const auto* scalar = std::get_if<ir::Scalar>(&type);
-  parameters.push_back({.name = std::move(name), .scalar = scalar != nullptr ? scalar->type : ir::Type::none});
+  Parameter& parameter = parameters.emplace_back(Parameter{.name = std::move(name)});
+  if (const auto* scalar = std::get_if<ir::Scalar>(&type)) {
+    parameter.scalar = scalar->type;
+    parameter.takes_64_bits = is_integer64(scalar->type) && scalar->bounds == bounds_of(scalar->type);
+  } else {
+    parameter.element = std::get<ir::TensorType>(type).input.element;
+  }
   types_.push_back(type);
   ++required_arguments;
 }
@@ -80,10 +93,15 @@ std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const
 }
 
 bool FixedSource::has_doubles() const {
+  if (keeps_wholes_in_f64) return false;
   const ir::Kernel& kernel = kernels.front();
   return std::ranges::count(kernel.inputs, ir::Element::f64, &ir::Input::element) > 0 ||
          std::ranges::count(kernel.scalars, ir::Type::f64, &ir::Scalar::type) > 0 ||
          std::ranges::count(kernel.outputs, ir::Element::f64, &ir::Output::element) > 0;
+}
+
+bool FixedSource::changes(std::size_t input) const {
+  return std::ranges::count(ir::changed_inputs(kernels.front()), input) > 0;
 }
 
 void FixedSource::refuse(ir::Position position, const std::string& problem) const {

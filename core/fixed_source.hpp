@@ -17,6 +17,7 @@ class FixedSource final : public Source {
   [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& signature) const override;
   void refuse(ir::Position position, const std::string& problem) const override;
   [[nodiscard]] bool has_doubles() const override;
+  [[nodiscard]] bool changes(std::size_t input) const override;
 
   /// As `forms` gives them, for the widest signature.
   std::vector<ir::Kernel> kernels;

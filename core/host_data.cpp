@@ -35,9 +35,9 @@ SharedBuffer place(const std::shared_ptr<Backend>& backend, DType dtype, const d
   const Shape shape = shape_of(array);
   const std::size_t count = shape.count();
   const Rows rows(shape, array.row_stride);
-  if (array.format == format_of(dtype) && rows.stride == rows.length) return place(backend, dtype, count, array.data);
+  if (array.dtype == dtype && rows.stride == rows.length) return place(backend, dtype, count, array.data);
   auto converted = std::make_shared<const Buffer>(host(), dtype, count);
-  pack(array.format, array.data, rows, format_of(dtype), converted->block().address);
+  pack(array.dtype, array.data, rows, dtype, converted->block().address);
   return backend == host() ? converted : place(backend, dtype, count, converted->block().address);
 }
 

@@ -54,7 +54,7 @@ Results launch(const Definition& definition, const ir::Kernel& kernel, const Pro
   if (kernel.outputs.empty()) {
     return {Access::tensor(std::make_shared<Storage>(DType::f32, call.cells.count()), call.cells, DType::f32)};
   }
-  return results_of(*definition.source, [&](std::size_t index) {
+  return results_of(*definition.source, call, [&](std::size_t index) {
     return Access::tensor(std::make_shared<Storage>(std::move(buffers[index]), moment), shapes[index],
                           static_cast<DType>(kernel.outputs[index].element));
   });

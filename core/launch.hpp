@@ -18,10 +18,11 @@ Shape shape_of(const ir::Output& output, Call& call);
 
 /// Names the tensors that `make` gives for the outputs' indices.
 template <typename Make>
-Results results_of(const Source& source, Make make) {
-  Results results{make(0)};
+Results results_of(const Source& source, const Call& call, Make make) {
+  const auto output = [&](std::size_t index) { return detail::Access::made_in(call.doubles, make(index)); };
+  Results results{output(0)};
   if (source.graphical) detail::Access::mark_as_image(results.result);
-  for (std::size_t index = 0; const std::string& name : source.map_names) results.map.emplace(name, make(++index));
+  for (std::size_t index = 0; const std::string& name : source.map_names) results.map.emplace(name, output(++index));
   return results;
 }
 

@@ -8,6 +8,11 @@ Pool::Pool(Driver& driver, std::size_t max_idle_blocks) : driver_(driver), max_i
   idle_.reserve(max_idle_blocks + 1);  // So that giving back cannot fail.
 }
 
+Pool::~Pool() {
+  // Freeing takes a `ForkGuard`, which must never come after the mutex.
+  while (!idle_.empty()) free_oldest();
+}
+
 Block Pool::take(DType dtype, std::size_t count) {
   const std::scoped_lock lock(mutex_);
   Block block{.dtype = dtype, .count = count};
@@ -24,6 +29,7 @@ Block Pool::take(DType dtype, std::size_t count) {
     while (used_bytes_ + bytes + idle_bytes_ > peak + kSlackBytes) free_oldest();
     block.buffer = driver_.allocate(dtype, count);
     block.address = driver_.host_address(block.buffer);
+    if (block.address == nullptr) device_blocks_.emplace(block.buffer, block);
   }
   used_bytes_ += bytes;
   peak_bytes_ = peak;
@@ -46,6 +52,14 @@ bool Pool::clear() noexcept {
   return any;
 }
 
+std::vector<Block> Pool::device_blocks() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Block> blocks;
+  blocks.reserve(device_blocks_.size());
+  for (const auto& [buffer, block] : device_blocks_) blocks.push_back(block);
+  return blocks;
+}
+
 bool Pool::has_freed(std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
   if (freed_bytes_ < bytes) return false;
@@ -54,6 +68,7 @@ bool Pool::has_freed(std::size_t bytes) {
 }
 
 void Pool::free_oldest() noexcept {
+  device_blocks_.erase(idle_.front().buffer);
   driver_.free(idle_.front().buffer);
   idle_bytes_ -= idle_.front().bytes();
   freed_bytes_ += idle_.front().bytes();

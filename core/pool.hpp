@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -36,12 +37,14 @@ class Pool {
   Pool(Driver& driver, std::size_t max_idle_blocks);
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
-  ~Pool() { clear(); }
+  ~Pool();
 
   Block take(DType dtype, std::size_t count);
   void give_back(const Block& block) noexcept;
   /// Frees the idle blocks, and says whether there were any.
   bool clear() noexcept;
+  /// All that it has made and not freed, of those that the host cannot use directly.
+  std::vector<Block> device_blocks();
   /// Whether the driver has been given back this much since the answer was last yes.
   bool has_freed(std::size_t bytes);
 
@@ -52,6 +55,7 @@ class Pool {
   std::size_t max_idle_blocks_;
   std::mutex mutex_;
   std::vector<Block> idle_;  ///< Oldest first.
+  std::map<polykern_buffer*, Block> device_blocks_;
   std::size_t idle_bytes_ = 0;
   std::size_t used_bytes_ = 0;
   std::size_t peak_bytes_ = 0;

@@ -7,7 +7,9 @@
 #include <ostream>
 
 #include "core/access.hpp"
+#include "core/process/api_scope.hpp"
 #include "core/storage.hpp"
+#include "ir/type.hpp"
 
 namespace polykern {
 namespace {
@@ -16,10 +18,10 @@ namespace {
 constexpr std::size_t kMostShownWhole = 1000;
 constexpr std::size_t kShownAtEachEnd = 3;
 
+template <typename T>
 class Printer {
  public:
-  explicit Printer(const Tensor& tensor)
-      : shape_(tensor.shape()), single_(tensor.dtype() == DType::f32), numbers_(tensor.to_vector<double>()) {}
+  explicit Printer(const Tensor& tensor) : shape_(tensor.shape()), numbers_(tensor.to_vector<T>()) {}
 
   std::string text() {
     part(0, 0);  // This finds the width of the columns.
@@ -45,25 +47,27 @@ class Printer {
     return fmt::format("[{}]", fmt::join(items, gap));
   }
 
-  std::string number(double value) {
-    const std::string digits = single_ ? fmt::to_string(static_cast<float>(value)) : fmt::to_string(value);
+  std::string number(T value) {
+    const std::string digits = fmt::to_string(+value);
     if (shape_.rank() > 1) width_ = std::max(width_, digits.size());
     return fmt::format("{:>{}}", digits, width_);
   }
 
   Shape shape_;
-  bool single_;
-  std::vector<double> numbers_;
+  std::vector<T> numbers_;
   std::size_t width_ = 0;
 };
 
 }  // namespace
 
 std::string to_string(const Tensor& tensor) {
+  const core::ApiScope scope;
   const std::string head = fmt::format("{} {}", to_string(tensor.dtype()), to_string(tensor.shape()));
   if (!detail::Access::storage(tensor).has_numbers()) return head + " without numbers";
   const bool in_lines = tensor.shape().rank() > 1 && tensor.shape().count() > 0;
-  return head + (in_lines ? "\n" : " ") + Printer(tensor).text();
+  return head + (in_lines ? "\n" : " ") + with_cpp_type(static_cast<ir::Element>(tensor.dtype()), [&]<typename T>(T) {
+           return Printer<T>(tensor).text();
+         });
 }
 
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) { return stream << to_string(tensor); }

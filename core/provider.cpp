@@ -1,41 +1,19 @@
 #include "core/provider.hpp"
 
-#include <map>
-#include <tuple>
-
 #include "core/log.hpp"
+#include "core/open_backends.hpp"
 #include "core/plugin_driver.hpp"
 #include "core/plugin_files.hpp"
+#include "core/process/api_scope.hpp"
+#include "core/process/exit.hpp"
 
 namespace polykern::core {
-namespace {
-
-/// A plugin's file, a device's index, and the options.
-using DeviceKey = std::tuple<std::filesystem::path, std::size_t, Options>;
-
-/// Every `Device` that asks for the same thing shares it. Opening a GPU is slow, and a tensor would otherwise keep a
-/// copy for each `Device` that it ever met.
-std::shared_ptr<Backend> open_shared(const DeviceKey& key, const Candidate::Open& open) {
-  struct Registry {
-    std::mutex mutex;
-    std::map<DeviceKey, std::weak_ptr<Backend>> backends;
-  };
-  static Registry& registry = *new Registry;  // Never destroyed, since the destructors of statics may use it.
-
-  const std::scoped_lock lock(registry.mutex);
-  std::erase_if(registry.backends, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<Backend>& known = registry.backends[key];
-  std::shared_ptr<Backend> backend = known.lock();
-  if (!backend || backend->retired()) known = backend = open();
-  return backend;
-}
-
-}  // namespace
 
 Candidate::Candidate(std::string name, std::size_t index, std::optional<DeviceInfo> device, Open open)
     : name_(std::move(name)), index_(index), device_(std::move(device)), open_(std::move(open)) {}
 
 void Candidate::open() {
+  const ApiScope scope;
   const std::scoped_lock lock(opening_);
   if (tried_) return;
   try {
@@ -55,7 +33,7 @@ Refusal Candidate::refusal() {
 }
 
 void Candidate::wait() {
-  if (!tried_ || !backend_) return;
+  if (!tried_ || !backend_ || backend_->is_gone()) return;
   try {
     backend_->settle(backend_->latest());
   } catch (const BackendError& error) {
@@ -66,8 +44,10 @@ void Candidate::wait() {
 Provider::Provider(std::string name, std::filesystem::path file, std::string searched, Options options)
     : name_(std::move(name)), file_(std::move(file)), searched_(std::move(searched)), options_(std::move(options)) {}
 
-const std::vector<Candidate*>& Provider::candidates() {
-  if (!listed_.empty()) return listed_;
+const std::vector<Candidate*>& Provider::candidates(Listing wanted) {
+  if (listing_ >= wanted) return listed_;
+  const ApiScope scope;
+  listing_ = wanted;
   try {
     if (name_ == kReference) {
       add_reference();
@@ -75,19 +55,22 @@ const std::vector<Candidate*>& Provider::candidates() {
       add_plugin_devices();
     }
   } catch (const BackendError& error) {
-    listed_.push_back(&absent(0, error.what()));
+    listing_ = Listing::all;
+    if (listed_.empty()) listed_.push_back(&absent(0, error.what()));
   }
   return listed_;
 }
 
 Candidate& Provider::candidate(std::size_t index) {
-  const std::vector<Candidate*>& all = candidates();
+  const std::vector<Candidate*>& known = candidates(Listing::hardware);
+  const std::vector<Candidate*>& all = index < known.size() ? known : candidates(Listing::all);
   if (!all.front()->device()) return *all.front();
   if (index < all.size()) return *all[index];
   return absent(index, fmt::format("it has no device {}; the last is {}:{}", index, name_, all.size() - 1));
 }
 
 void Provider::add_reference() {
+  listing_ = Listing::all;
   add_device({.name = "IR interpreter", .driver = "built in", .kind = DeviceKind::interpreter}, [this] {
     if (options_.empty()) return host();
     throw BackendError(POLYKERN_INVALID, fmt::format("unknown option '{}'", options_.begin()->first));
@@ -102,11 +85,19 @@ polykern_plugin_table Provider::plugin() const {
 }
 
 void Provider::add_plugin_devices() {
+  // Only a listing tells what kind a plugin's devices are, and that may call the driver.
+  if (const std::string_view reason = why_gpus_are_gone(); !reason.empty() && name_ != kCpu)
+    throw BackendError(POLYKERN_UNSUPPORTED, std::string(reason));
   const polykern_plugin_table table = plugin();
-  for (const DeviceInfo& device : list_devices(table)) {
-    add_device(device, [this, table, index = static_cast<std::uint32_t>(listed_.size())] {
+  if (table.list_hardware == nullptr) listing_ = Listing::all;
+  const std::vector<DeviceInfo> devices = listing_ == Listing::all ? list_devices(table) : list_hardware(table);
+  for (auto index = static_cast<std::uint32_t>(listed_.size()); index < devices.size(); ++index) {
+    add_device(devices[index], [this, table, index, kind = devices[index].kind] {
+      Options options = options_;
+      // If it is loaded only now, it cannot know that it may share an LLVM that a driver's exit has torn down.
+      if (exiting() && name_ == kCpu) options["exiting"] = "yes";
       return open_shared({file_, index, options_},
-                         [&] { return std::make_shared<Backend>(name_, open_driver(table, index, options_)); });
+                         [&] { return std::make_shared<Backend>(name_, open_driver(table, index, kind, options)); });
     });
   }
 }

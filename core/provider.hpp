@@ -4,6 +4,7 @@
 #include <polykern/device.hpp>
 
 #include <atomic>
+#include <cstdint>
 #include <deque>
 #include <filesystem>
 #include <functional>
@@ -59,6 +60,10 @@ class Candidate {
 class Provider {
  public:
   static constexpr std::string_view kReference = "reference";
+  static constexpr std::string_view kCpu = "cpu";
+
+  /// How much is known of its devices. `hardware` may leave out software GPUs, whose drivers then stay unloaded.
+  enum class Listing : std::uint8_t { none, hardware, all };
 
   /// `file` is empty for `reference`, and for a plugin that was not found in `searched`.
   Provider(std::string name, std::filesystem::path file, std::string searched, Options options);
@@ -67,7 +72,7 @@ class Provider {
   /// Throws `BackendError`.
   [[nodiscard]] polykern_plugin_table plugin() const;
   /// Loads the plugin the first time. Gives its devices in their order, or else one candidate that says what is wrong.
-  const std::vector<Candidate*>& candidates();
+  const std::vector<Candidate*>& candidates(Listing wanted = Listing::all);
   /// The device with this index, or else a candidate that says what is wrong.
   Candidate& candidate(std::size_t index);
 
@@ -81,6 +86,7 @@ class Provider {
   std::filesystem::path file_;
   std::string searched_;
   Options options_;
+  Listing listing_ = Listing::none;
   std::deque<Candidate> owned_;
   std::vector<Candidate*> listed_;
 };

@@ -17,6 +17,7 @@
 #include "core/variants.hpp"
 #include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
+#include "ir/features.hpp"
 #include "ir/limits.hpp"
 #include "ir/serial.hpp"
 
@@ -52,6 +53,7 @@ struct File {
   bool dynamic_output = false;
   bool dynamic_arguments = false;
   std::vector<std::string> forms{};  ///< Each in the IR's own byte format.
+  bool keeps_wholes_in_f64 = false;  ///< It follows the record, and only if it is set.
 };
 
 void fields(auto& io, ir::Is<SavedParameter> auto& it) { io(it.name, it.tensor, it.image); }
@@ -84,6 +86,7 @@ File read_file(std::span<const std::uint8_t> bytes) {
   require(std::ranges::equal(checksum_of(content), bytes.last(sizeof(Checksum))), "the file is damaged or cut short");
   File file;
   reader(file);
+  if (!reader.finished()) reader(file.keeps_wholes_in_f64);
   require(reader.finished() && file.output.size() <= Call::kGridAxes && !file.forms.empty() && file.forms.size() <= 2,
           "the file is malformed");
   return file;
@@ -125,8 +128,10 @@ Tensor read_constant(const SavedConstant& constant, const ir::Input& input, cons
   std::vector<std::int64_t> sizes(input.shape.size());
   std::ranges::transform(input.shape, sizes.begin(), &ir::Bounds::low);
   const std::span bytes(reinterpret_cast<const std::uint8_t*>(constant.elements.data()), constant.elements.size());
-  if (constant.image) return device.image(bytes, Shape(sizes));
-  return device.tensor(std::as_bytes(bytes), static_cast<DType>(input.element), Shape(sizes));
+  Tensor tensor = device.tensor(std::as_bytes(bytes), static_cast<DType>(input.element), Shape(sizes));
+  if (!constant.image) return tensor;
+  if (tensor.dtype() == DType::u16) return device.image(tensor.to_vector<std::uint16_t>(), tensor.shape());
+  return device.image(bytes, tensor.shape());
 }
 
 Settings settings_of(const File& file) {
@@ -164,10 +169,12 @@ std::vector<std::byte> save_kernel(const Definition& definition, std::span<const
   for (const ir::Kernel& form : source.forms(widest_signature(definition, call))) {
     const std::vector<std::uint8_t> bytes = ir::to_bytes(form);
     file.forms.emplace_back(bytes.begin(), bytes.end());
+    file.keeps_wholes_in_f64 |= definition.softens(call.doubles) && ir::features_of(form).f64;
   }
 
   ir::Writer writer{{kMagic.begin(), kMagic.end()}};
   writer(kVersion, file);
+  if (file.keeps_wholes_in_f64) writer(file.keeps_wholes_in_f64);
   for (const std::uint8_t byte : checksum_of(writer.bytes)) writer.bytes.push_back(byte);
   const std::span bytes = std::as_bytes(std::span(writer.bytes));
   return {bytes.begin(), bytes.end()};
@@ -183,6 +190,7 @@ Loaded load_kernel(std::span<const std::byte> bytes, const Device& device) try {
   source->map_names = file.map_names;
   source->live_values = file.live_values;
   source->graphical = file.graphical;
+  source->keeps_wholes_in_f64 = file.keeps_wholes_in_f64;
 
   auto input = source->kernels.front().inputs.begin();
   auto scalar = source->kernels.front().scalars.begin();
@@ -192,7 +200,8 @@ Loaded load_kernel(std::span<const std::byte> bytes, const Device& device) try {
   Settings settings = settings_of(file);
   for (const SavedConstant& constant : file.constants) {
     require(source->constants.empty() || source->constants.back().first < constant.name, "the file is malformed");
-    settings.constants.emplace(constant.name, read_constant(constant, *input, device));
+    settings.constants.emplace(
+        constant.name, detail::Access::made_in(!file.keeps_wholes_in_f64, read_constant(constant, *input, device)));
     source->constants.emplace_back(constant.name, ir::TensorType{*input++, constant.image});
   }
   return {source, std::move(settings)};

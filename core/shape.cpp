@@ -1,3 +1,4 @@
+#include <polykern/plugin.h>
 #include <polykern/error.hpp>
 #include <polykern/shape.hpp>
 
@@ -16,6 +17,13 @@ namespace {
 constexpr std::int64_t kMaxElements = std::int64_t{1} << 59;
 
 static_assert(Shape::kMaxRank == ir::kMaxRank);
+
+// The public headers stand alone, so they name the elements themselves.
+#define POLYKERN_ELEMENT(name, plugin_name, ...)                              \
+  static_assert(static_cast<ir::Element>(DType::name) == ir::Element::name && \
+                static_cast<ir::Element>(POLYKERN_##plugin_name) == ir::Element::name);
+#include "ir/elements.def"
+#undef POLYKERN_ELEMENT
 
 }  // namespace
 

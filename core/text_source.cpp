@@ -64,6 +64,7 @@ class TextSource final : public Source {
     }
     live_values = program_.live_values();
     graphical = settings.graphical;
+    follows_arguments = keeps_wholes_in_f64 = true;
   }
 
   [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& given) const override try {

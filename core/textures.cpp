@@ -7,6 +7,7 @@
 #include "core/access.hpp"
 #include "core/candidates.hpp"
 #include "core/pipeline/recorder.hpp"
+#include "core/process/api_scope.hpp"
 #include "core/storage.hpp"
 
 namespace polykern {
@@ -31,6 +32,7 @@ polykern_texture describe(DType dtype, const Shape& shape, bool image) {
 /// Gives what `work` does on the first backend that has textures.
 template <typename Work>
 auto with_textures(core::Candidates& candidates, const DeviceOptions& options, Work work) {
+  const core::ApiScope scope;
   core::Recorder::refuse("use a texture");
   if (options.egl.context == nullptr) throw InvalidError("textures need a context in DeviceOptions::egl");
   std::vector<Fallback> reasons;

@@ -32,24 +32,24 @@ std::uint32_t size_in(std::string_view name, std::string_view stem) {
 
 }  // namespace
 
-ResultType result_type_named(std::string_view name, bool doubles) {
-  const Element fraction = doubles ? Element::f64 : Element::f32;
-  if (name.empty()) return {fraction};
+ResultType result_type_named(std::string_view name) {
+  if (name.empty()) return {};
   if (name == "Integer") return {Element::i32, CellShape()};
   if (const auto* plain = std::ranges::find(kPlainNames, name); plain != kPlainNames.end()) {
-    return plain - kPlainNames.begin() < kScalarNames ? ResultType{fraction, CellShape()} : ResultType{fraction};
+    return plain - kPlainNames.begin() < kScalarNames ? ResultType{.cell_shape = CellShape()} : ResultType{};
   }
   for (const std::string_view stem : kSizedNames) {
-    if (const std::uint32_t size = size_in(name, stem)) return {fraction, CellShape(stem == "Matrix" ? 2 : 1, size)};
+    if (const std::uint32_t size = size_in(name, stem))
+      return {.cell_shape = CellShape(stem == "Matrix" ? 2 : 1, size)};
   }
-  for (const Element element :
-       {Element::u8, Element::i8, Element::u16, Element::i16, Element::i32, Element::u32, Element::f32, Element::f64}) {
-    if (name == ir::name_of(element)) return {element};
+  std::vector<std::string_view> elements;
+  for (const Element element : ir::kElements) {
+    if (name == elements.emplace_back(name_of(element))) return {element};
   }
   throw InvalidError(
       fmt::format("the return type '{}' is not one of Number, Float, Integer, Boolean, Array(2) to Array(4), Matrix(2) "
-                  "to Matrix(4), u8, i8, u16, i16, i32, u32, f32 and f64",
-                  name));
+                  "to Matrix(4), {}",
+                  name, fmt::join(elements, ", ")));
 }
 
 void require_known_type(std::string_view type, std::string_view owner) {

@@ -11,13 +11,14 @@
 namespace polykern::core {
 
 struct ResultType {
-  ir::Element element = ir::Element::f32;
+  /// Empty for a name that means any number.
+  std::optional<ir::Element> element{};
   /// Empty if the kernel may return any shape.
   std::optional<std::vector<std::uint32_t>> cell_shape{};
 };
 
 /// What `Settings::return_type` means. Throws `InvalidError`.
-ResultType result_type_named(std::string_view name, bool doubles = false);
+ResultType result_type_named(std::string_view name);
 
 /// Refuses an unknown name for the type of a parameter or a constant.
 void require_known_type(std::string_view type, std::string_view owner);

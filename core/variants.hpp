@@ -33,8 +33,9 @@ class Variant {
     Refusal refusal{};
   };
 
-  /// `bounds` has an entry for each of the call's sizes. Throws `InvalidError`.
-  Variant(const Definition& definition, const Call& call, std::vector<ir::Bounds> bounds);
+  /// `bounds` has an entry for each of the call's sizes. A `tight` variant is only for sizes and whole numbers up to
+  /// about the call's own. Throws `InvalidError`.
+  Variant(const Definition& definition, const Call& call, std::vector<ir::Bounds> bounds, bool tight = false);
 
   /// Without native functions, if it can do without.
   [[nodiscard]] const ir::Kernel& kernel() const { return forms_.back().written(); }
@@ -43,6 +44,7 @@ class Variant {
   [[nodiscard]] std::size_t scalar_count() const {
     return std::max(forms_.front().written().scalars.size(), kernel().scalars.size());
   }
+  [[nodiscard]] bool is_tight() const { return !limits_.empty(); }
   [[nodiscard]] const std::vector<ir::Bounds>& bounds() const { return bounds_; }
   /// Whether the call differs in sizes at most.
   [[nodiscard]] bool has_kinds_of(const Call& call) const;
@@ -53,8 +55,11 @@ class Variant {
 
  private:
   std::vector<Kind> kinds_;
+  bool doubles_;
+  std::optional<ir::Element> result_;
   std::vector<ir::Bounds> bounds_;
-  std::vector<Code> forms_;  ///< A backend gets the first that it takes.
+  std::vector<std::int64_t> limits_;  ///< If it is tight: the most that each size, and then each scalar, may be.
+  std::vector<Code> forms_;           ///< A backend gets the first that it takes.
   std::mutex mutex_;
   std::map<const Backend*, Compiled> compiled_;
 };

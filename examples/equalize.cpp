@@ -18,7 +18,7 @@ int main() {
   // A pixel's new level is the share of all pixels that are no brighter.
   const pk::Tensor no_brighter = pk::scan(pk::histogram(dull, {.bins = 256, .low = 0, .high = 256}));
   const pk::Kernel stretch = device.kernel(
-      [](pk::Thread thread, pk::In<std::uint8_t, 2> image, pk::In<std::int32_t, 1> counts) {
+      [](pk::Thread thread, pk::In<std::uint8_t, 2> image, pk::In<std::int64_t, 1> counts) {
         return 255 * counts[image[thread.y][thread.x]] / counts[255];
       },
       {.return_type = "u8"});

@@ -1,7 +1,6 @@
 // A chain of image filters: blur, find the edges, and ink them over flattened colours. It writes filters.png.
+#include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
-
-#include "picture.hpp"
 
 namespace pk = polykern;
 
@@ -39,7 +38,7 @@ int main() {
 
   const pk::Tensor soft = blur(blur(photo, 1, 0), 0, 1);
   const pk::Tensor poster = ink(soft, edges(soft));
-  save_picture(poster, "filters.png");
+  pk::write_file("filters.png", poster);
 
   // Along the row through the red lamp's centre: grey outside, black on its rim, and full red within.
   const auto red = [pixels = poster.pixels(pk::RowOrder::bottom_first)](std::size_t x) { return pixels[(95UL * 320 + x) * 4]; };

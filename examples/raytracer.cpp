@@ -1,10 +1,9 @@
 // A ray tracer in C++: mirrored balls over a chequered floor. Plain functions serve as helpers. It writes raytracer.png.
+#include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 
 #include <array>
 #include <vector>
-
-#include "picture.hpp"
 
 namespace pk = polykern;
 using pk::Float;
@@ -66,7 +65,7 @@ int main() {
   const std::vector<std::vector<float>> balls{
       {0, 1, 1, 1, 1, 0.1F, 0.1F}, {-1.7F, 0.6F, 0, 0.6F, 0.1F, 0.9F, 0.2F}, {1.5F, 0.5F, -0.5F, 0.5F, 0.1F, 0.3F, 1}};
   const pk::Tensor picture = pk::Device().kernel(&shade, {.output = {.x = 320, .y = 240}})(balls);
-  save_picture(picture, "raytracer.png");
+  pk::write_file("raytracer.png", picture);
 
   // The red ball is in the middle.
   const std::vector<std::uint8_t> pixels = picture.pixels();

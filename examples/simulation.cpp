@@ -1,9 +1,8 @@
 // Two chemicals that react and diffuse (Gray and Scott's model), with fifty steps to a pipeline. It writes simulation.png.
+#include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 
 #include <cstdio>
-
-#include "picture.hpp"
 
 namespace pk = polykern;
 
@@ -35,7 +34,7 @@ int main() {
   const pk::Kernel paint = device.kernel("s => { const v = 3 * s[this.thread.y][this.thread.x][1]; "
                                          "this.color(v * v, 0.1 + 0.8 * v, 0.25 + 0.4 * v); }",
                                          {.output = field.output, .graphical = true});
-  save_picture(paint(state), "simulation.png");
+  pk::write_file("simulation.png", paint(state));
   std::printf("the second chemical went from %.3f to %.3f\n", at_first, eaters());
   return eaters() > 5 * at_first && eaters() < 1 ? 0 : 1;
 }

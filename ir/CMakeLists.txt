@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp passes/*.cpp passes/*/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp host/*.cpp lower/*.cpp passes/*.cpp passes/*/*.cpp)
 # These have a library of their own.
 list(FILTER sources EXCLUDE REGEX "/passes/texels/[^/]*$")
 add_library(polykern_ir STATIC ${sources})

@@ -8,15 +8,7 @@
 namespace polykern::ir {
 namespace {
 
-Constant wrapped(Element element, Constant value) {
-  switch (element) {
-    case Element::u8: return Constant::of_integer(Type::i32, static_cast<std::uint8_t>(value.bits));
-    case Element::i8: return Constant::of_integer(Type::i32, static_cast<std::int8_t>(value.bits));
-    case Element::u16: return Constant::of_integer(Type::i32, static_cast<std::uint16_t>(value.bits));
-    case Element::i16: return Constant::of_integer(Type::i32, static_cast<std::int16_t>(value.bits));
-    default: return value;
-  }
-}
+Constant wrapped(Element element, Constant value) { return Constant::of_element(element, value.bits); }
 
 }  // namespace
 

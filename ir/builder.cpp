@@ -23,14 +23,11 @@ std::optional<Constant> fold(const Builder& builder, const Kernel& kernel, const
     if (!constant) return std::nullopt;
     operands.push_back(*constant);
   }
-  if (kernel.doubles && operands.front().type == Type::number) {
-    for (Constant& operand : operands) operand.type = Type::f64;
-    return evaluate(instruction.op, instruction.result.type, operands);
-  }
   const Constant result = evaluate(instruction.op, instruction.result.type, operands);
   // A product of whole numbers may yet be wanted for its low bits, which a double would lose.
-  const bool loses_bits = result.type == Type::number && instruction.op == Op::mul && is_whole(operands[0].real()) &&
-                          is_whole(operands[1].real()) && std::abs(result.real()) >= kMaxWhole;
+  const bool loses_bits = !kernel.doubles && result.type == Type::number && instruction.op == Op::mul &&
+                          is_whole(operands[0].real()) && is_whole(operands[1].real()) &&
+                          std::abs(result.real()) >= kMaxWhole;
   return loses_bits ? std::nullopt : std::optional(result);
 }
 
@@ -152,6 +149,12 @@ void Builder::emit(std::uint32_t output, std::uint32_t component, Value value) {
 }
 
 void Builder::fail(Failure failure) { append({.op = Op::fail, .target = static_cast<std::uint32_t>(failure)}); }
+
+void Builder::fail(Mistake mistake) {
+  append({.op = Op::fail,
+          .target = static_cast<std::uint32_t>(Failure::mistake),
+          .immediate = static_cast<std::uint64_t>(mistake)});
+}
 
 void Builder::if_(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise) {
   Instruction branch{.op = Op::if_, .operands = {condition}, .position = position_};

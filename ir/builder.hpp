@@ -58,6 +58,7 @@ class Builder {
   Value atomic(Atomic what, std::uint32_t input, std::vector<Value> indices, const std::vector<Value>& arguments = {});
   void emit(std::uint32_t output, std::uint32_t component, Value value);
   void fail(Failure failure);
+  void fail(Mistake mistake);
 
   void if_(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise = {});
   void for_(Value begin, Value end, std::int64_t step, const std::function<void(Value counter, Label)>& body);

@@ -89,7 +89,7 @@ std::int64_t compute_integer(Op op, Type type, std::int64_t a, std::int64_t b) {
   const auto left = static_cast<std::uint64_t>(a);
   const auto right = static_cast<std::uint64_t>(b);
   const auto negated = static_cast<std::int64_t>(-left);
-  const std::int64_t count = b & (type == Type::i64 ? 63 : 31);
+  const std::int64_t count = b & (is_integer64(type) ? 63 : 31);
   switch (op) {
     case Op::add: return static_cast<std::int64_t>(left + right);
     case Op::sub: return static_cast<std::int64_t>(left - right);
@@ -108,8 +108,23 @@ std::int64_t compute_integer(Op op, Type type, std::int64_t a, std::int64_t b) {
     case Op::bit_not: return ~a;
     case Op::shl: return static_cast<std::int64_t>(left << count);
     case Op::shr: return a >> count;
-    case Op::clz: return std::countl_zero(static_cast<std::uint32_t>(a));
+    case Op::clz: return is_integer64(type) ? std::countl_zero(left) : std::countl_zero(static_cast<std::uint32_t>(a));
     default: throw std::logic_error("not an integer operation");
+  }
+}
+
+std::uint64_t compute_u64(Op op, std::uint64_t a, std::uint64_t b) {
+  switch (op) {
+    case Op::div: return b == 0 ? 0 : a / b;
+    case Op::rem: return b == 0 ? 0 : a % b;
+    case Op::abs: return a;
+    case Op::min: return std::min(a, b);
+    case Op::max: return std::max(a, b);
+    case Op::shr: return a >> (b & 63U);
+    // The others give the same bits with a sign as without.
+    default:
+      return static_cast<std::uint64_t>(
+          compute_integer(op, Type::i64, static_cast<std::int64_t>(a), static_cast<std::int64_t>(b)));
   }
 }
 
@@ -125,6 +140,11 @@ bool compare(Op op, Number a, Number b) {
 
 Constant cast(Op op, Type result, Constant operand) {
   if (op == Op::bitcast) return {result, operand.bits};
+  if (operand.type == Type::u64 && is_float(result)) {
+    // Not through a double, which would round twice.
+    return Constant::of(result,
+                        result == Type::f32 ? static_cast<double>(static_cast<float>(operand.bits)) : operand.real());
+  }
   if (!is_float(operand.type)) return Constant::of_integer(result, operand.integer());
   const double value = operand.real();
   if (op == Op::convert) return Constant::of(result, value);
@@ -135,20 +155,12 @@ Constant evaluate_real(Op op, Type result, std::span<const Constant> operands) {
   std::array<double, 3> values{};
   std::ranges::transform(operands, values.begin(), &Constant::real);
 
-  // A number is exact while it is whole, and float32 once it meets a fraction. A quotient of whole numbers reaches
-  // floor, ceil and trunc unrounded.
-  const bool fractional =
-      operands[0].type == Type::number && op != Op::floor && op != Op::ceil && op != Op::trunc &&
-      std::ranges::any_of(values, [](double value) { return std::isfinite(value) && !is_whole(value); });
-  if (fractional) std::ranges::transform(values, values.begin(), to_float32);
-
   const auto [a, b, c] = values;
   if (result == Type::boolean) return Constant::of_integer(result, compare(op, a, b) ? 1 : 0);
   if (op == Op::fma && result == Type::f32) {
     return Constant::of(result, std::fmaf(static_cast<float>(a), static_cast<float>(b), static_cast<float>(c)));
   }
-  const double value = compute_real(op, a, b, c);
-  return Constant::of(result, fractional ? to_float32(value) : value);
+  return Constant::of(result, compute_real(op, a, b, c));
 }
 
 }  // namespace
@@ -160,6 +172,11 @@ Constant evaluate(Op op, Type result, std::span<const Constant> operands) {
   if (typing == Typing::select) return operands[operands[0].bits != 0 ? 1 : 2];
   if (typing == Typing::cast) return cast(op, result, operands[0]);
   if (is_float(operands[0].type)) return evaluate_real(op, result, operands);
+  if (operands[0].type == Type::u64) {
+    const std::uint64_t a = operands.front().bits;
+    const std::uint64_t b = operands.back().bits;
+    return {result, typing == Typing::compare ? std::uint64_t{compare(op, a, b)} : compute_u64(op, a, b)};
+  }
 
   const std::int64_t a = operands.front().integer();
   const std::int64_t b = operands.back().integer();

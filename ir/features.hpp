@@ -8,7 +8,7 @@
 namespace polykern::ir {
 
 struct Features {
-  bool i64 = false;
+  bool i64 = false;  ///< Or u64.
   bool f64 = false;
   bool native = false;            ///< It holds an `Op::native`.
   bool may_fail = false;          ///< It holds an `Op::fail`.

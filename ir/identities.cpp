@@ -113,7 +113,7 @@ Value conversion(Builder& builder, Op op, Type type, Value operand) {
   }
   // An integer's low 32 bits survive every type but f32.
   const Value original = operand_of(builder, operand, Op::convert);
-  const bool keeps_low_bits = op == Op::wrap ? operand.type != Type::f32 && original.type != Type::i64
+  const bool keeps_low_bits = op == Op::wrap ? operand.type != Type::f32 && !is_integer64(original.type)
                                              : is_integer(operand.type) && (type == Type::i32 || type == Type::u32);
   return is_integer(original.type) && keeps_low_bits ? builder.convert(type, original) : Value{};
 }

@@ -33,9 +33,7 @@ Constant load_element(Element element, const void* data, std::int64_t offset) {
   std::uint64_t bits = 0;
   static_assert(std::endian::native == std::endian::little);
   std::memcpy(&bits, static_cast<const char*>(data) + (static_cast<std::size_t>(offset) * size), size);
-  if (element == Element::i8) return Constant::of_integer(Type::i32, static_cast<std::int8_t>(bits));
-  if (element == Element::i16) return Constant::of_integer(Type::i32, static_cast<std::int16_t>(bits));
-  return {value_type(element), bits};
+  return Constant::of_element(element, bits);
 }
 
 void store_element(Element element, void* data, std::int64_t offset, std::uint64_t bits) {
@@ -198,7 +196,9 @@ class Interpreter {
   void write(const Instruction& instruction) {
     const std::uint32_t target = instruction.target;
     if (instruction.op == Op::fail) {
-      throw CellFailure(describe(static_cast<Failure>(target)), instruction.position, cell_);
+      const auto failure = static_cast<Failure>(target);
+      throw CellFailure(instruction.is_mistake() ? describe(instruction.mistake()) : describe(failure),
+                        instruction.position, cell_, failure);
     }
     const Register& value = registers_[instruction.operands.back().id];
     if (instruction.op == Op::store) {
@@ -407,9 +407,20 @@ std::vector<Sample> interpret_cells(const Kernel& kernel, const HostArguments& a
   return samples;
 }
 
+std::string describe(Mistake mistake) {
+  switch (mistake) {
+    case Mistake::loop_limit: return "a loop would make more turns than loopMaxIterations allows";
+    case Mistake::endless_loop: return "this loop would never end: nothing that happens in it can make it stop";
+    default: return "this write is past the end of a local array, and an array in a kernel cannot grow";
+  }
+}
+
 std::string describe(Failure failure) {
-  return failure == Failure::loop_limit ? "a loop would make more turns than loopMaxIterations allows"
-                                        : "the driver cut a long loop short";
+  switch (failure) {
+    case Failure::mistake: return "a loop would pass loopMaxIterations or never end, or a local array would grow";
+    case Failure::loop_cut_short: return "the driver cut a long loop short";
+    default: return "a whole number grew too large for this backend to hold exactly";
+  }
 }
 
 }  // namespace polykern::ir

@@ -28,11 +28,12 @@ struct HostArguments {
 /// An `Op::fail`, or an access out of range under `Kernel::report_out_of_range`. `what()` says which.
 class CellFailure : public std::runtime_error {
  public:
-  CellFailure(const std::string& message, Position where, Coordinates which)
-      : std::runtime_error(message), position(where), cell(which) {}
+  CellFailure(const std::string& message, Position where, Coordinates which, Failure kind = Failure::mistake)
+      : std::runtime_error(message), position(where), cell(which), failure(kind) {}
 
   Position position;
   Coordinates cell;
+  Failure failure;
 };
 
 /// Runs every cell. `outputs` has room for each of the kernel's outputs. Throws `CellFailure`.
@@ -54,5 +55,6 @@ std::vector<Sample> interpret_cells(const Kernel& kernel, const HostArguments& a
 
 /// What to tell the user about a failure.
 std::string describe(Failure failure);
+std::string describe(Mistake mistake);
 
 }  // namespace polykern::ir

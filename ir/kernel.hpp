@@ -38,9 +38,20 @@ struct Position {
 
 /// Why `Op::fail` fails a call.
 enum class Failure : std::uint8_t {
-  loop_limit = 1,      ///< A loop would pass the user's `loop_max_iterations`. Any backend would say the same.
+  mistake = 1,         ///< A `Mistake` in the kernel. Any backend would say the same.
   loop_cut_short = 2,  ///< The driver ended a loop early. Another backend may do better.
+  too_large = 3,       ///< A number outgrew the form that this kernel holds it in. Another form or backend may hold it.
 };
+
+/// Saved kernels hold these numbers.
+enum class Mistake : std::uint8_t {
+  loop_limit,    ///< A loop would pass the user's `loop_max_iterations`.
+  endless_loop,  ///< A loop has gone round, and nothing can end it.
+  array_grows,   ///< A local array is written past its end.
+};
+
+/// Every failure. Of several in one call, the first in this list is reported, since it may have caused the others.
+inline constexpr std::array kFailures{Failure::too_large, Failure::loop_cut_short, Failure::mistake};
 
 /// What `Op::atomic` does to an element, in one step. All but `store` give the value that it had, and all but `load`
 /// take a value of its `value_type`, which an 8- or 16-bit element first wraps. Saved kernels hold these numbers.
@@ -76,6 +87,9 @@ struct Instruction {
   [[nodiscard]] std::int64_t step() const { return static_cast<std::int64_t>(immediate); }
   /// What an `Op::atomic` or `Op::atomic_at` does.
   [[nodiscard]] Atomic atomic() const { return static_cast<Atomic>(immediate); }
+  /// Whether it is an `Op::fail` with `Failure::mistake`, and which one that is.
+  [[nodiscard]] bool is_mistake() const { return op == Op::fail && static_cast<Failure>(target) == Failure::mistake; }
+  [[nodiscard]] Mistake mistake() const { return static_cast<Mistake>(immediate); }
   /// How many operands, from the first, are the indices of a `load`, `store` or `read`.
   [[nodiscard]] std::size_t index_count() const {
     if (op == Op::store) return operands.size() - 1;
@@ -167,7 +181,7 @@ struct Kernel {
   Group group{};
   /// GLSL that the user wrote, and the functions through which `Op::native` calls it.
   std::string native_source{};
-  /// In a draft: a `number` is a double even once it meets a fraction. It is not saved.
+  /// In a draft: fractions are f64. It is not saved.
   bool doubles = false;
 
   [[nodiscard]] bool scheduled() const { return group.invocations > 0; }

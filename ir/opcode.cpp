@@ -9,8 +9,7 @@ namespace {
 constexpr unsigned bit(Type type) { return 1U << static_cast<unsigned>(type); }
 
 constexpr unsigned kBoolean = bit(Type::boolean);
-constexpr unsigned kInteger32 = bit(Type::i32) | bit(Type::u32);
-constexpr unsigned kInteger = kInteger32 | bit(Type::i64);
+constexpr unsigned kInteger = bit(Type::i32) | bit(Type::u32) | bit(Type::i64) | bit(Type::u64);
 constexpr unsigned kFloat = bit(Type::f32) | bit(Type::f64) | bit(Type::number);
 constexpr unsigned kNumeric = kInteger | kFloat;
 constexpr unsigned kAny = kNumeric | kBoolean;

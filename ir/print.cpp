@@ -17,7 +17,7 @@ std::string text_of(Constant constant) {
   if (constant.type == Type::boolean) return constant.bits != 0 ? "true" : "false";
   if (constant.type == Type::f32) return fmt::format("{:#}f", static_cast<float>(constant.real()));
   if (is_float(constant.type)) return fmt::format("{:#}", constant.real());
-  return fmt::format("{}{}", constant.integer(), constant.type == Type::u32 ? "u" : "");
+  return is_unsigned(constant.type) ? fmt::format("{}u", constant.bits) : fmt::to_string(constant.integer());
 }
 
 template <typename Range, typename Text>

@@ -68,8 +68,8 @@ class Reader {
     throw InvalidKernel("the IR holds a number that is out of range");
   }
 
-  void read(Type& type) { type = static_cast<Type>(number(static_cast<unsigned>(Type::f64))); }
-  void read(Element& element) { element = static_cast<Element>(number(static_cast<unsigned>(Element::f64))); }
+  void read(Type& type) { type = static_cast<Type>(number(static_cast<unsigned>(Type::u64))); }
+  void read(Element& element) { element = static_cast<Element>(number(kElements.size() - 1)); }
   void read(FloatStorage& storage) {
     storage = static_cast<FloatStorage>(number(static_cast<unsigned>(FloatStorage::floats)));
   }

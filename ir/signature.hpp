@@ -33,7 +33,8 @@ struct Signature {
   std::array<Bounds, 3> grid{Bounds::exactly(1), Bounds::exactly(1), Bounds::exactly(1)};  ///< x, y, z.
   std::vector<ArgumentType> arguments{};                                                   ///< One a parameter.
   std::vector<std::pair<std::string, ConstantValue>> constants{};
-  Element result = Element::f32;
+  /// If none is declared, it is the type of fractions, or a wider one where that would round a whole number.
+  std::optional<Element> result{};
   /// If set, the shape that the kernel was declared to return.
   std::optional<std::vector<std::uint32_t>> cell_shape{};
   /// Output 0 is RGBA bytes from `this.color`, top row first.

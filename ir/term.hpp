@@ -52,6 +52,7 @@ POLYKERN_BINARY(operator/, div, left, right)
 POLYKERN_BINARY(operator%, rem, left, right)
 POLYKERN_BINARY(operator&, bit_and, left, right)
 POLYKERN_BINARY(operator|, bit_or, left, right)
+POLYKERN_BINARY(operator^, bit_xor, left, right)
 POLYKERN_BINARY(operator<<, shl, left, right)
 POLYKERN_BINARY(operator>>, shr, left, right)
 POLYKERN_BINARY(operator<, lt, left, right)
@@ -66,6 +67,7 @@ POLYKERN_BINARY(greater, max, left, right)
 
 inline Term operator-(Term term) { return term.apply(Op::neg); }
 inline Term operator!(Term term) { return term.apply(Op::bit_not); }
+inline Term operator~(Term term) { return term.apply(Op::bit_not); }
 inline Term abs(Term term) { return term.apply(Op::abs); }
 
 template <typename Yes, EitherIsTerm<Yes> No>

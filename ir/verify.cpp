@@ -14,8 +14,7 @@ namespace polykern::ir {
 namespace {
 
 bool fits(Constant constant) {
-  const bool wide = constant.type == Type::i64 || constant.type == Type::f64 || constant.type == Type::number;
-  return wide || constant.bits <= (constant.type == Type::boolean ? 1U : UINT32_MAX);
+  return size_of(constant.type) == 8 || constant.bits <= (constant.type == Type::boolean ? 1U : UINT32_MAX);
 }
 
 bool is_offset(Value value) { return value.type == Type::i32 || value.type == Type::i64; }
@@ -58,12 +57,14 @@ class Verifier {
   void check_interface() const {
     for (const Bounds axis : kernel_.grid) require(ordered_within(axis, {1, kMaxAxis}), "the grid is out of range");
     for (const Input& input : kernel_.inputs) {
-      require(input.shape.size() <= kMaxRank, "an input has too many axes");
+      require(input.shape.size() <= kMaxInputRank, "an input has too many axes");
       for (const Bounds axis : input.shape) require(ordered_within(axis, {0, kMaxAxis}), "a size is out of range");
     }
     for (const Scalar& scalar : kernel_.scalars) {
       check_type(scalar.type);
       require(!is_integer(scalar.type) || ordered_within(scalar.bounds, bounds_of(scalar.type)),
+              "a scalar's bounds do not fit its type");
+      require(scalar.type != Type::u64 || scalar.bounds.low >= 0 || scalar.bounds == bounds_of(Type::u64),
               "a scalar's bounds do not fit its type");
     }
     require(kernel_.scheduled() == (form_ == Form::scheduled), "only a scheduled kernel has groups, and it must");
@@ -158,7 +159,7 @@ class Verifier {
   [[nodiscard]] Type cast_type(Op op, Type from, Type to) const {
     if (op == Op::wrap) return Type::i32;
     const auto same_size = [](Type real, Type integer) {
-      return is_integer(integer) && real == (integer == Type::i64 ? Type::f64 : Type::f32);
+      return is_integer(integer) && real == (is_integer64(integer) ? Type::f64 : Type::f32);
     };
     require(op == Op::convert ? info(op).accepts(to) : same_size(from, to) || same_size(to, from), "no such cast");
     return to;
@@ -174,11 +175,7 @@ class Verifier {
       case Op::grid: require(target < 3, "no such axis"); return Type::i32;
       case Op::length: require(instruction.immediate < input(target).shape.size(), "no such axis"); return Type::i32;
       case Op::scalar: require(target < kernel_.scalars.size(), "no such scalar"); return kernel_.scalars[target].type;
-      case Op::fail:
-        require(target == static_cast<unsigned>(Failure::loop_limit) ||
-                    target == static_cast<unsigned>(Failure::loop_cut_short),
-                "no such failure");
-        return Type::none;
+      case Op::fail: require(target >= 1 && target <= kFailures.size(), "no such failure"); return Type::none;
       default: return access_type(instruction);
     }
   }
@@ -208,7 +205,8 @@ class Verifier {
         break;
       default: require(is_offset(operands[0]), "the offset is not i32 or i64"); flattened_ = true;
     }
-    require(operands.back().type == value_type(output(target).element), "the value does not fit the output");
+    require(operands.back().type == value_type(output(target).element) || operands.back().type == Type::number,
+            "the value does not fit the output");
     return Type::none;
   }
 

@@ -1,19 +1,16 @@
+if(NOT TARGET polykern_io)
+  message(FATAL_ERROR "polykern: the tools and the tests need polykern::io, and POLYKERN_IO is ${POLYKERN_IO}")
+endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET libturbojpeg)
 
 add_library(polykern_tools STATIC
   conformance/case_file.cpp
   conformance/judge.cpp
-  formats/files.cpp
-  formats/jpeg.cpp
   formats/json_reader.cpp
   formats/json_writer.cpp
-  formats/npy.cpp
-  formats/png.cpp
   formats/values.cpp
   measure/check.cpp
   measure/run.cpp
@@ -23,8 +20,7 @@ add_library(polykern_tools STATIC
   progress.cpp)
 polykern_target(polykern_tools)
 target_include_directories(polykern_tools PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(polykern_tools PUBLIC polykern fmt::fmt
-                      PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::turbojpeg Threads::Threads)
+target_link_libraries(polykern_tools PUBLIC polykern_io fmt::fmt PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
 add_executable(polykern_command main.cpp commands/bench.cpp commands/conformance.cpp commands/info.cpp commands/run.cpp)
 polykern_target(polykern_command)

@@ -1,6 +1,7 @@
 // Draws a picture, then times and checks one matrix product on each usable backend.
 // usage: polykern-demo [PICTURE.png]
 #include <fmt/core.h>
+#include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 
 #include <algorithm>
@@ -10,7 +11,6 @@
 #include <vector>
 
 #include "tools/backends.hpp"
-#include "tools/formats/values.hpp"
 #include "tools/measure/timing.hpp"
 #include "tools/progress.hpp"
 
@@ -48,11 +48,10 @@ constexpr auto kProduct = R"(function (a, b) {
 constexpr std::size_t kSide = 200;
 
 void draw(const std::filesystem::path& path) {
-  const ResultFile file(path);
   const Kernel julia = Device().kernel(kJuliaSet, {.output = {.x = 1280, .y = 720}, .graphical = true});
   {
     const Progress progress("drawing");
-    file.write(julia(-0.7269F, 0.1889F));
+    write_file(path, julia(-0.7269F, 0.1889F));
   }
   fmt::print("Drew a Julia set on {}: {}\n\n", julia.backend(), std::filesystem::absolute(path).string());
 }

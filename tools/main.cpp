@@ -3,7 +3,6 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include <cerrno>
 #include <charconv>
 #include <csignal>
 #include <cstdio>
@@ -11,6 +10,7 @@
 #include <system_error>
 
 #include "tools/commands/commands.hpp"
+#include "tools/formats/files.hpp"
 #include "tools/text.hpp"
 
 namespace polykern::tools {
@@ -62,7 +62,9 @@ void add_run_options(CLI::App& command, RunOptions& options, const std::string& 
           "The number of cells (default: the size of the first array argument)")
       ->type_name("W[xH[xD]]");
   // With extra arguments allowed, CLI11 would take the JSON array [1,2] for two values.
-  command.add_option("--arg", options.arguments, "The next argument: JSON, or a .json, .npy, .png or .jpg file")
+  command
+      .add_option("--arg", options.arguments,
+                  "The next argument: JSON, or a file (.npy, .npz, .json, a table or a picture)")
       ->allow_extra_args(false)
       ->type_name("VALUE");
   command
@@ -83,8 +85,18 @@ void add_run_options(CLI::App& command, RunOptions& options, const std::string& 
       ->allow_extra_args(false)
       ->type_name("NAME[=FILE]");
   command.add_flag("--graphical", options.graphical, "The kernel draws with this.color");
-  command.add_option("--precision", options.precision, "With double, numbers are read, computed and written in f64")
+  command
+      .add_option("--precision", options.precision,
+                  "With double, numbers are read, computed and written in f64; with single, f64 files are rounded")
       ->check(CLI::IsMember({"single", "unsigned", "double"}));
+  command
+      .add_option_function<std::string>(
+          "--decimal",
+          [&](const std::string& mark) {
+            options.decimal_mark = mark == "comma" ? DecimalMark::comma : DecimalMark::point;
+          },
+          "The decimal mark of tables (default: the one that each shows)")
+      ->check(CLI::IsMember({"point", "comma"}));
   command.add_option("-o", options.result_file, result_help)->type_name("FILE");
 }
 
@@ -120,7 +132,7 @@ int dispatch(int argc, char** argv) {
   CLI::App* const conformance_command = app.add_subcommand("conformance", "Run case files on each backend");
   CLI::App* const bench_command = app.add_subcommand("bench", "Time and check a suite of kernels");
   RunOptions run_options;
-  add_run_options(*run_command, run_options, "A .json, .npy or .png file for the result (default: print JSON)");
+  add_run_options(*run_command, run_options, "A file for the result, such as .npy, .csv or .png (default: print JSON)");
   CLI::App* const export_command = app.add_subcommand("export", "Write a kernel as code for somewhere else");
   add_run_options(*export_command, run_options, "A file for the code (default: print it)");
   std::string target;
@@ -159,9 +171,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = polykern::tools::dispatch(argc, argv);
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
-    }
+    polykern::tools::flush_standard_output();
     return status;
   } catch (const std::bad_alloc&) {
     std::fputs("polykern: out of memory\n", stderr);

@@ -13,7 +13,7 @@ target_link_options(
   $<BUILD_INTERFACE:$<${is_plugin}:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin.map>>)
 
 # What the GPU backends share.
-add_library(polykern_gpu STATIC limits.cpp pacer.cpp)
+add_library(polykern_gpu STATIC forked_exit.cpp limits.cpp machine.cpp pacer.cpp)
 polykern_target(polykern_gpu)
 target_include_directories(polykern_gpu PUBLIC ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(polykern_gpu PUBLIC polykern_ir)

@@ -11,8 +11,8 @@
 #include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
+#include "ir/host/resources.hpp"
 #include "ir/interpret.hpp"
-#include "ir/passes/legalize/narrow_scalars.hpp"
 
 struct polykern_device {
   std::unique_ptr<polykern::backend::Device> device;
@@ -23,12 +23,13 @@ struct polykern_device {
 struct polykern_program {
   std::unique_ptr<polykern::backend::Program> program;
   std::string summary;
-  /// The kernel's scalars, if the program was given `narrow_scalars` of it.
-  std::vector<polykern::ir::Scalar> before_narrowing;
 };
 
 namespace polykern::backend {
 namespace {
+
+/// A driver's compiler crashes if it runs out of memory, so it is given work only while this much is to be had.
+constexpr std::size_t kMemoryToCompile = std::size_t{32} << 20U;
 
 polykern_status report(polykern_status status, std::string_view text, polykern_message* message) {
   message->text[text.copy(message->text, sizeof message->text - 1)] = '\0';
@@ -55,9 +56,10 @@ Device* unwrap(polykern_device* device) { return device->device.get(); }
 Buffer* unwrap(polykern_buffer* buffer) { return reinterpret_cast<Buffer*>(buffer); }
 Program* unwrap(polykern_program* program) { return program->program.get(); }
 
+template <std::vector<DeviceInfo> (*Devices)()>
 polykern_status list(void (*found)(void*, const polykern_device_info*), void* context, polykern_message* message) {
   return guarded(message, [&] {
-    for (const DeviceInfo& device : list_devices()) {
+    for (const DeviceInfo& device : Devices()) {
       const polykern_device_info info{sizeof info, device.kind, device.name.c_str(), device.driver.c_str()};
       found(context, &info);
     }
@@ -139,10 +141,8 @@ void require_abilities(Device& device, const ir::Kernel& kernel) {
 polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std::size_t size,
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
-    ir::Kernel kernel = ir::from_plugin_bytes({bytes, size});
-    std::vector<ir::Scalar> before_narrowing;
-    if (std::optional<ir::Kernel> narrowed = ir::narrow_scalars(kernel))
-      before_narrowing = std::exchange(kernel, std::move(*narrowed)).scalars;
+    if (!ir::has_memory_for(kMemoryToCompile)) throw std::bad_alloc();
+    const ir::Kernel kernel = ir::from_plugin_bytes({bytes, size});
     require_abilities(*unwrap(device), kernel);
     const bool caches = !device->cache_prefix.empty();
     const std::string key = device->cache_prefix + std::string(bytes, bytes + size);
@@ -152,24 +152,19 @@ polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std:
     if (const std::string saved = caches && !loaded ? made->save() : ""; !saved.empty()) remember(key, saved);
     std::string summary = made->summary();
     if (loaded) summary += summary.empty() ? "from the disk cache" : "; from the disk cache";
-    *program = new polykern_program{std::move(made), std::move(summary), std::move(before_narrowing)};
+    *program = new polykern_program{std::move(made), std::move(summary)};
   });
 }
 
 polykern_status launch(polykern_device* /*device*/, polykern_program* program, const polykern_launch* given,
                        polykern_ticket* ticket, polykern_message* message) {
-  return guarded(message, [&] {
-    const std::vector<std::uint64_t> narrowed = ir::narrowed_values(program->before_narrowing, given->scalars);
-    polykern_launch values = *given;
-    if (!narrowed.empty()) values.scalars = narrowed.data();
-    *ticket = unwrap(program)->launch(Launch(values));
-  });
+  return guarded(message, [&] { *ticket = unwrap(program)->launch(Launch(*given)); });
 }
 
 constexpr polykern_plugin_table kTable{
     .size = sizeof(polykern_plugin_table),
     .version = POLYKERN_PLUGIN_VERSION,
-    .list_devices = list,
+    .list_devices = list<list_devices>,
     .open = open_one,
     .close = [](polykern_device* device) { delete device; },
     .capabilities = capabilities,
@@ -202,6 +197,8 @@ constexpr polykern_plugin_table kTable{
                polykern_message* message) { return guarded(message, [&] { unwrap(to)->copy_from(*unwrap(from)); }); },
     .may_fail = [](polykern_device*, polykern_program* program) { return unwrap(program)->may_fail() ? 1 : 0; },
     .borrow = borrow,
+    .element_count = ir::kElements.size(),
+    .list_hardware = list<list_hardware>,
 };
 
 }  // namespace
@@ -214,12 +211,14 @@ std::uint32_t Device::write_texture(const polykern_texture& /*texture*/, Buffer&
   throw Error(POLYKERN_UNSUPPORTED, "it has no textures");
 }
 
+[[gnu::weak]] std::vector<DeviceInfo> list_hardware() { return list_devices(); }
+
 [[gnu::weak]] std::string export_kernel(const ir::Kernel& /*kernel*/, std::string_view /*target*/) {
   throw Error(POLYKERN_UNSUPPORTED, "its plugin exports no code");
 }
 
 Error error_for(ir::Failure failure) {
-  return {failure == ir::Failure::loop_limit ? POLYKERN_INVALID : POLYKERN_UNSUPPORTED, ir::describe(failure)};
+  return {failure == ir::Failure::mistake ? POLYKERN_INVALID : POLYKERN_UNSUPPORTED, ir::describe(failure)};
 }
 
 }  // namespace polykern::backend

@@ -127,7 +127,10 @@ struct DeviceInfo {
 std::vector<DeviceInfo> list_devices();
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options);
 
-/// A backend may define this too. The kernel is as for `Device::compile`, and the result may be binary.
+/// A backend may define this too, to give only the first of its devices if the rest are software GPUs.
+std::vector<DeviceInfo> list_hardware();
+
+/// And this. The kernel is as for `Device::compile`, and the result may be binary.
 std::string export_kernel(const ir::Kernel& kernel, std::string_view target);
 
 }  // namespace polykern::backend

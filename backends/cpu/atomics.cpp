@@ -129,7 +129,7 @@ class AtomicEmitter {
   }
 
   [[nodiscard]] AtomicRMWInst::BinOp integer_operation() const {
-    const bool is_signed = element_ == ir::Element::i8 || element_ == ir::Element::i16 || element_ == ir::Element::i32;
+    const bool is_signed = !is_unsigned(element_);
     switch (atomic_.atomic()) {
       case Atomic::add: return AtomicRMWInst::Add;
       case Atomic::min: return is_signed ? AtomicRMWInst::Min : AtomicRMWInst::UMin;

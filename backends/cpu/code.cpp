@@ -45,7 +45,8 @@ llvm::Value* Code::size(ir::Bounds bounds, std::size_t place) {
 llvm::Type* Code::type_of(ir::Type type) {
   switch (type) {
     case ir::Type::boolean: return getInt1Ty();
-    case ir::Type::i64: return getInt64Ty();
+    case ir::Type::i64:
+    case ir::Type::u64: return getInt64Ty();
     case ir::Type::f32: return getFloatTy();
     case ir::Type::f64: return getDoubleTy();
     default: return getInt32Ty();

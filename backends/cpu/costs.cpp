@@ -42,7 +42,7 @@ double cycles_of(const ir::Region& region, const ir::Ranges& ranges) {
     } else if (op == Op::read) {
       cycles += 3;
     } else if (op != Op::constant) {
-      cycles += 0.5;
+      cycles += op == Op::fma ? 1 : 0.5;
     }
   }
   return cycles;

@@ -6,6 +6,8 @@
 
 #include "backends/common/backend.hpp"
 #include "backends/cpu/buffer.hpp"
+#include "backends/cpu/interpreted.hpp"
+#include "backends/cpu/lifetime.hpp"
 #include "backends/cpu/program.hpp"
 
 namespace polykern::cpu {
@@ -28,9 +30,11 @@ class Device : public backend::Device {
     return std::make_unique<Buffer>(element, count);
   }
   std::unique_ptr<backend::Buffer> borrow(ir::Element element, std::uint64_t count, void* memory) override {
-    return std::make_unique<Buffer>(element, count, memory);
+    // Borrowed memory needs code of its own.
+    return libraries_are_gone() ? nullptr : std::make_unique<Buffer>(element, count, memory);
   }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
+    if (libraries_are_gone()) return interpreted(kernel);
     return std::make_unique<Program>(kernel, make_plans(kernel, target_, optimize_), target_, workers_);
   }
   bool runs_groups() override { return true; }
@@ -39,6 +43,7 @@ class Device : public backend::Device {
     return fmt::format("{} {} {} LLVM " LLVM_VERSION_STRING, host_processor(), target_.name, core_cache_bytes());
   }
   std::unique_ptr<backend::Program> load(const ir::Kernel& kernel, std::string_view saved) override {
+    if (libraries_are_gone()) return nullptr;
     return std::make_unique<Program>(kernel, make_plans(kernel, target_, optimize_), target_, workers_, saved);
   }
   /// A launch has finished by the time that it has a ticket.
@@ -104,6 +109,8 @@ std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& optio
       threads = cpu::thread_count(value);
     } else if (name == "optimize") {
       optimize = cpu::optimize_named(value);
+    } else if (name == "exiting") {  // From the library, not the user.
+      cpu::give_up_libraries();
     } else {
       throw Error(POLYKERN_INVALID,
                   fmt::format("cpu has no option \"{}\"; its options are isa, optimize and threads", name));

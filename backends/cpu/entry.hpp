@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-#include "ir/kernel.hpp"
+#include "ir/verify.hpp"
 
 namespace polykern::cpu {
 
@@ -41,7 +41,7 @@ class ArgumentLayout {
   static std::size_t grid(std::size_t axis) { return axis; }
   /// 1 if the outputs are to bypass the cache.
   static std::size_t streams() { return 3; }
-  static std::size_t input_address(std::size_t input) { return 4 + (input * (4 + ir::kMaxRank)); }
+  static std::size_t input_address(std::size_t input) { return 4 + (input * (4 + ir::kMaxInputRank)); }
   static std::size_t input_count(std::size_t input) { return input_address(input) + 1; }
   /// The bytes from the input's start (0) or end (1) to the copy of that edge; 0 for an input with padding.
   static std::size_t input_edge(std::size_t input, std::size_t end) { return input_address(input) + 2 + end; }

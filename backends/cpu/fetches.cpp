@@ -18,7 +18,7 @@ bool is_dense(std::int64_t stride, ir::Element element) {
 Value* unpacked(Code& code, Value* words, ir::Element element, std::int64_t place) {
   const std::size_t bits = 8 * ir::size_of(element);
   const auto low = static_cast<std::size_t>(place) * bits;
-  if (element == ir::Element::u8 || element == ir::Element::u16) {
+  if (is_unsigned(element)) {
     return code.CreateAnd(code.CreateLShr(words, low), (std::uint64_t{1} << bits) - 1);
   }
   return code.CreateAShr(code.CreateShl(words, 32 - bits - low), 32 - bits);

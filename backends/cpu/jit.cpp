@@ -7,13 +7,17 @@
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <algorithm>
 #include <bit>
+#include <new>
 #include <span>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
 
 #include "backends/cpu/generate.hpp"
+#include "backends/cpu/lifetime.hpp"
+#include "ir/host/resources.hpp"
 
 namespace polykern::cpu {
 namespace {
@@ -26,6 +30,10 @@ constexpr const char* kPasses =
 /// LLVM's better register allocator takes time in the square of a function's length: seconds at this many instructions.
 /// A longer function gets the linear one, and runs slower.
 constexpr std::size_t kLongFunction = 60'000;
+
+/// LLVM ends the process if it runs out of memory, so it is given work only while this much is to be had.
+constexpr std::size_t kLeastMemory = std::size_t{16} << 20U;
+constexpr std::size_t kMemoryAnInstruction = 2048;
 
 template <typename Object>
 auto owned(Object* object, void (*dispose)(Object*)) {
@@ -54,18 +62,25 @@ auto machine_for(const Target& target, LLVMCodeGenOptLevel effort) {
                LLVMDisposeTargetMachine);
 }
 
-bool has_long_function(LLVMModuleRef module) {
+std::size_t longest_function(LLVMModuleRef module) {
+  std::size_t longest = 0;
   for (auto* function = LLVMGetFirstFunction(module); function != nullptr; function = LLVMGetNextFunction(function)) {
     std::size_t length = 0;
     for (auto* block = LLVMGetFirstBasicBlock(function); block != nullptr; block = LLVMGetNextBasicBlock(block)) {
       for (auto* step = LLVMGetFirstInstruction(block); step != nullptr; step = LLVMGetNextInstruction(step)) ++length;
     }
-    if (length > kLongFunction) return true;
+    longest = std::max(longest, length);
   }
-  return false;
+  return longest;
+}
+
+void require_memory(std::size_t instructions) {
+  if (!ir::has_memory_for(kLeastMemory + (instructions * kMemoryAnInstruction))) throw std::bad_alloc();
 }
 
 void initialize_llvm() {
+  if (libraries_are_gone()) throw std::runtime_error("the process is exiting, and LLVM has shut down");
+  require_memory(0);
   static const bool kReady = LLVMInitializeNativeTarget() == 0 && LLVMInitializeNativeAsmPrinter() == 0;
   if (!kReady) throw std::runtime_error("LLVM cannot generate code for this processor");
 }
@@ -78,12 +93,13 @@ std::string translate(const std::vector<Plan>& plans, const Target& target, LLVM
   LLVMSetTarget(module, owned(LLVMGetTargetMachineTriple(machine.get()), LLVMDisposeMessage).get());
   LLVMSetModuleDataLayout(module, owned(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
   generate(plans, target, module);
+  require_memory(longest_function(module));
 
   // LLVM ends the process on code that is not valid, where an exception lets another backend take the kernel.
   check_call([&](char** message) { return LLVMVerifyModule(module, LLVMReturnStatusAction, message); });
   const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   check(LLVMRunPasses(module, kPasses, machine.get(), options.get()));
-  if (has_long_function(module)) machine = machine_for(target, LLVMCodeGenLevelNone);
+  if (longest_function(module) > kLongFunction) machine = machine_for(target, LLVMCodeGenLevelNone);
   LLVMMemoryBufferRef buffer = nullptr;
   check_call([&](char** message) {
     return LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, kind, message, &buffer);
@@ -116,14 +132,18 @@ std::string compile(const std::vector<Plan>& plans, const Target& target) {
 }
 
 std::string listing(const std::vector<Plan>& plans, const Target& target) {
-  return translate(plans, target, LLVMAssemblyFile);
+  std::string text = translate(plans, target, LLVMAssemblyFile);
+  watch_libraries();
+  return text;
 }
 
 MachineCode::MachineCode(std::string_view object) {
   initialize_llvm();
   LLVMOrcLLJITRef jit = nullptr;
   check(LLVMOrcCreateLLJIT(&jit, nullptr));
-  jit_.reset(jit, [](LLVMOrcLLJITRef done) { LLVMConsumeError(LLVMOrcDisposeLLJIT(done)); });
+  jit_.reset(jit, [](LLVMOrcLLJITRef done) {
+    if (!libraries_are_gone()) LLVMConsumeError(LLVMOrcDisposeLLJIT(done));
+  });
   LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit);
   LLVMOrcJITDylibAddGenerator(library, LLVMOrcCreateCustomCAPIDefinitionGenerator(define_functions, nullptr, nullptr));
   check(LLVMOrcLLJITAddObjectFile(jit, library,

@@ -97,8 +97,7 @@ Value* advanced(Code& code, llvm::Type* element, Value* address, std::int64_t co
 
 Value* extended(Code& code, Value* loaded, ir::Element element) {
   if (ir::size_of(element) >= 4) return loaded;
-  const bool is_signed = element == ir::Element::i8 || element == ir::Element::i16;
-  return code.CreateIntCast(loaded, loaded->getType()->getWithNewBitWidth(32), is_signed);
+  return code.CreateIntCast(loaded, loaded->getType()->getWithNewBitWidth(32), !is_unsigned(element));
 }
 
 Value* nearby(Code& code, const Array& array, Value* offset, std::int64_t reach) {

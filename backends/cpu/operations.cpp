@@ -16,8 +16,8 @@ llvm::Type* shaped_like(Code& code, Value* like, Type type) {
 
 /// The divisor is neither 0 nor, if signed, -1.
 Value* quotient(Code& code, Type type, Value* dividend, Value* divisor) {
-  const bool is_signed = type != Type::u32;
-  if (type == Type::i64 || !divisor->getType()->isVectorTy() || llvm::isa<llvm::Constant>(divisor)) {
+  const bool is_signed = !is_unsigned(type);
+  if (is_integer64(type) || !divisor->getType()->isVectorTy() || llvm::isa<llvm::Constant>(divisor)) {
     return is_signed ? code.CreateSDiv(dividend, divisor) : code.CreateUDiv(dividend, divisor);
   }
   // No processor divides vectors of integers, but a quotient of doubles never rounds up to the next whole number here.
@@ -29,7 +29,7 @@ Value* quotient(Code& code, Type type, Value* dividend, Value* divisor) {
 
 Value* divide(Code& code, Op op, Type type, Value* dividend, Value* divisor) {
   Value* special = code.CreateIsNull(divisor);
-  if (type != Type::u32) special = code.CreateOr(special, code.CreateICmpEQ(divisor, Code::integer(divisor, -1)));
+  if (!is_unsigned(type)) special = code.CreateOr(special, code.CreateICmpEQ(divisor, Code::integer(divisor, -1)));
   Value* safe = code.CreateSelect(special, Code::integer(divisor, 1), divisor);
   Value* whole = quotient(code, type, dividend, safe);
   if (op == Op::rem) return code.CreateSub(dividend, code.CreateMul(whole, safe));
@@ -38,7 +38,7 @@ Value* divide(Code& code, Op op, Type type, Value* dividend, Value* divisor) {
 }
 
 Value* compute_integer(Code& code, Op op, Type type, Value* a, Value* b) {
-  const bool is_signed = type != Type::u32;
+  const bool is_signed = !is_unsigned(type);
   const auto count = [&] { return code.CreateAnd(b, b->getType()->getScalarSizeInBits() - 1); };
   switch (op) {
     case Op::add: return code.CreateAdd(a, b);
@@ -105,15 +105,10 @@ Value* inverse_root(Code& code, Type type, Value* x) {
 Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Value*> operands) {
   Value* a = operands.front();
   Value* b = operands.back();
-  const auto fusing = [&](Value* result) {
-    auto* instruction = llvm::dyn_cast<llvm::Instruction>(result);
-    if (instruction != nullptr) instruction->setHasAllowContract(operation.relaxed && operation.type == Type::f32);
-    return result;
-  };
   switch (operation.op) {
-    case Op::add: return fusing(code.CreateFAdd(a, b));
-    case Op::sub: return fusing(code.CreateFSub(a, b));
-    case Op::mul: return fusing(code.CreateFMul(a, b));
+    case Op::add: return code.CreateFAdd(a, b);
+    case Op::sub: return code.CreateFSub(a, b);
+    case Op::mul: return code.CreateFMul(a, b);
     case Op::div: return code.CreateFDiv(a, b);
     case Op::neg: return code.CreateFNeg(a);
     case Op::abs: return code.CreateUnaryIntrinsic(intrinsic::fabs, a);
@@ -140,7 +135,7 @@ Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Valu
 /// LLVM's own saturating conversions work one lane at a time.
 Value* saturate(Code& code, Value* x, Type type) {
   llvm::Type* result = shaped_like(code, x, type);
-  const bool is_signed = type != Type::u32;
+  const bool is_signed = !is_unsigned(type);
   const unsigned bits = result->getScalarSizeInBits();
   const double limit = std::ldexp(1, static_cast<int>(is_signed ? bits - 1 : bits));
   Value* lowest = Code::real(x, is_signed ? -limit : 0);
@@ -154,8 +149,8 @@ Value* saturate(Code& code, Value* x, Type type) {
 Value* convert(Code& code, Value* x, Type from, Type to) {
   llvm::Type* result = shaped_like(code, x, to);
   if (ir::is_float(from)) return ir::is_float(to) ? code.CreateFPCast(x, result) : saturate(code, x, to);
-  if (!ir::is_float(to)) return code.CreateIntCast(x, result, from != Type::u32);
-  return from == Type::u32 ? code.CreateUIToFP(x, result) : code.CreateSIToFP(x, result);
+  if (!ir::is_float(to)) return code.CreateIntCast(x, result, !is_unsigned(from));
+  return is_unsigned(from) ? code.CreateUIToFP(x, result) : code.CreateSIToFP(x, result);
 }
 
 Value* wrap(Code& code, Value* x) {

@@ -10,7 +10,6 @@ struct Operation {
   ir::Op op = ir::Op::add;
   ir::Type type = ir::Type::none;    ///< Of the last operand.
   ir::Type result = ir::Type::none;  ///< Only casts need it.
-  bool relaxed = false;
 };
 
 /// The operands are all scalars or all vectors.

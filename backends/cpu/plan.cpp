@@ -11,6 +11,8 @@
 #include "backends/cpu/schedules.hpp"
 #include "ir/atomics.hpp"
 #include "ir/passes/lanes/merge_rows.hpp"
+#include "ir/passes/legalize/fuse_operations.hpp"
+#include "ir/passes/remove_dead.hpp"
 
 namespace polykern::cpu {
 namespace {
@@ -78,10 +80,13 @@ ir::Coordinates Plan::merged(ir::Coordinates grid) const {
   return grid;
 }
 
-std::vector<Plan> make_plans(const ir::Kernel& kernel, const Target& target, Optimize optimize) {
-  if (std::ranges::any_of(kernel.slots, [](const ir::Slot& slot) { return slot.length > kMaxLocalLength; })) {
+std::vector<Plan> make_plans(const ir::Kernel& written, const Target& target, Optimize optimize) {
+  if (std::ranges::any_of(written.slots, [](const ir::Slot& slot) { return slot.length > kMaxLocalLength; })) {
     throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("a local array has over {} elements", kMaxLocalLength));
   }
+  // What may be fused shows only in the whole kernel, which a schedule cuts into parts.
+  const ir::Kernel kernel =
+      ir::remove_dead(ir::fuse_operations(written, target.fma ? ir::Fma::fused : ir::Fma::absent));
   if (kernel.scheduled()) return {plan_of_groups(kernel, target)};
   std::vector<Plan> plans;
 

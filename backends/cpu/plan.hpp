@@ -36,7 +36,7 @@ struct Plan {
 
 /// One plan, or two as `ir::split_reduction` makes them. Throws `backend::Error` for a kernel beyond the backend's
 /// limits.
-std::vector<Plan> make_plans(const ir::Kernel& kernel, const Target& target, Optimize optimize);
+std::vector<Plan> make_plans(const ir::Kernel& written, const Target& target, Optimize optimize);
 
 /// A lane's offset into a local array, which is interleaved with its neighbours', must fit 32 bits.
 inline constexpr std::uint32_t kMaxLocalLength = (1U << 26U);

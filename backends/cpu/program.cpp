@@ -6,13 +6,15 @@
 #include <utility>
 
 #include "backends/cpu/buffer.hpp"
+#include "backends/cpu/interpreted.hpp"
+#include "backends/cpu/lifetime.hpp"
 #include "ir/features.hpp"
 
 namespace polykern::cpu {
 namespace {
 
 void check(std::uint32_t failures) {
-  for (const ir::Failure failure : {ir::Failure::loop_limit, ir::Failure::loop_cut_short}) {
+  for (const ir::Failure failure : ir::kFailures) {
     if (((failures >> static_cast<unsigned>(failure)) & 1U) != 0) throw backend::error_for(failure);
   }
 }
@@ -43,6 +45,7 @@ Program::Compiled::Compiled(std::vector<Plan> chosen, const Target& target, Work
     runners.emplace_back(plan, code, routine, workers);
     routine += plan.sweeps.size();
   }
+  watch_libraries();
 }
 
 Program::Program(const ir::Kernel& kernel, std::vector<Plan> plans, const Target& target, Workers& workers,
@@ -68,26 +71,17 @@ const Program::Compiled& Program::for_borrowed() {
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
-  Arguments arguments{{.grid = launch.grid(),
-                       .inputs = std::vector<ir::HostInput>(interface_.inputs.size()),
-                       .scalars = std::vector<std::uint64_t>(interface_.scalars.size())}};
-  for (std::size_t index = 0; auto& [data, shape] : arguments.inputs) {
-    auto& input = static_cast<Buffer&>(launch.input(index));
-    data = input.host_address();
-    shape.assign(launch.shape(index), launch.shape(index) + interface_.inputs[index].shape.size());
-    ++index;
+  Arguments arguments{arguments_of(interface_, launch)};
+  for (std::size_t index = 0; index < arguments.inputs.size(); ++index) {
+    const auto& input = static_cast<Buffer&>(launch.input(index));
     if (!input.is_borrowed()) continue;
-    arguments.edges.resize(index);
+    arguments.edges.resize(index + 1);
     arguments.edges.back() = input.edge_shifts();
   }
-  for (std::size_t index = 0; std::uint64_t& bits : arguments.scalars) bits = launch.scalar(index++);
+  std::vector<void*> outputs = outputs_of(interface_, launch);
   bool borrows = !arguments.edges.empty();
-  std::vector<void*> outputs(interface_.outputs.size());
-  for (std::size_t index = 0; void*& address : outputs) {
-    auto& output = static_cast<Buffer&>(launch.output(index++));
-    address = output.host_address();
-    borrows = borrows || output.is_borrowed();
-  }
+  for (std::size_t index = 0; index < outputs.size(); ++index)
+    borrows = borrows || static_cast<Buffer&>(launch.output(index)).is_borrowed();
 
   // An output that carries a loop's variables is loaded as it changes, which a copy of its edges would not follow.
   Memory carried;

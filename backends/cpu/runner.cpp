@@ -32,14 +32,25 @@ std::int64_t elements_in(const ir::Input& panel) {
   return count;
 }
 
+/// A destructor of the program's may still make a call after its thread's own objects have been destroyed.
+thread_local bool scratch_is_gone = false;
+
+struct KeptScratch {
+  KeptScratch() = default;
+  KeptScratch(const KeptScratch&) = delete;
+  KeptScratch& operator=(const KeptScratch&) = delete;
+  ~KeptScratch() { scratch_is_gone = true; }
+
+  Memory memory;
+};
+
 /// A thread keeps one huge page for all its tasks, so that a steady loop has no page faults. More goes into `own`.
 std::byte* scratch_for(std::size_t bytes, Memory& own) {
-  constexpr std::size_t kKept = kHugePage;
-  thread_local Memory kept;
   if (bytes == 0) return nullptr;
-  Memory& memory = bytes > kKept ? own : kept;
-  if (!memory) memory = allocate_memory(std::max(bytes, kKept));
-  return memory.get();
+  if (bytes > kHugePage || scratch_is_gone) return (own = allocate_memory(bytes)).get();
+  thread_local KeptScratch kept;
+  if (!kept.memory) kept.memory = allocate_memory(kHugePage);
+  return kept.memory.get();
 }
 
 /// The bounds of the leading loop's turns in this launch.

@@ -103,7 +103,7 @@ Shaping block_for(const ir::Kernel& kernel, const ir::Instruction& loop, const i
     if (axes == kPlane) own.push_back(instruction.op);
     if (axes == ir::kAlongX && instruction.op == Op::read) shared = std::min<std::int64_t>(shared + 1, 2);
   });
-  const bool fuses = kernel.relaxed && target.fma && own == std::vector{Op::mul, Op::add};
+  const bool fuses = own == std::vector{Op::fma};
   const auto carried = std::max<std::int64_t>(std::ssize(ir::carried_slots(kernel, loop)), 1);
   const std::int64_t copies = kMaxInstructions / static_cast<std::int64_t>(ir::instruction_count(kernel.body));
   const std::int64_t height = kernel.grid[1].high;

@@ -111,8 +111,7 @@ class StepEmitter {
   Value* apply(const ir::Instruction& instruction, llvm::function_ref<Value*(ir::Value)> form) {
     Vectors operands;
     for (const ir::Value operand : instruction.operands) operands.push_back(form(operand));
-    return compute(code_, {instruction.op, instruction.operands.back().type, instruction.result.type, kernel_.relaxed},
-                   operands);
+    return compute(code_, {instruction.op, instruction.operands.back().type, instruction.result.type}, operands);
   }
 
   Value* in_lane(const ir::Instruction& instruction, unsigned lane) {

@@ -9,7 +9,6 @@
 #include "ir/passes/flatten_accesses.hpp"
 #include "ir/passes/lanes/inline_functions.hpp"
 #include "ir/passes/lanes/lanes.hpp"
-#include "ir/passes/legalize/fuse_operations.hpp"
 #include "ir/passes/tiles/stack_rows.hpp"
 
 namespace polykern::cpu {
@@ -97,7 +96,6 @@ Sweep make_sweep(const ir::Kernel& kernel, const Target& target, const Shaping& 
               .rows = shaping.rows,
               .prefetch = shaping.prefetch};
   if (shaping.inlines && target.fma) sweep.kernel = ir::inline_functions(sweep.kernel);
-  if (shaping.inlines && !target.rsqrt.empty()) sweep.kernel = ir::fuse_operations(sweep.kernel, ir::Fma::absent);
   sweep.kernel = ir::flatten_reads(sweep.kernel);
 
   const ir::Ranges ranges(sweep.kernel);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 
 namespace polykern::cpu {
 
@@ -23,18 +24,23 @@ class Workers {
  public:
   /// With 0 threads, there is one for each core that the process may use.
   explicit Workers(int threads);
-  Workers(const Workers&) = delete;
-  Workers& operator=(const Workers&) = delete;
-  ~Workers();
 
   [[nodiscard]] int threads() const { return threads_; }
-  /// Calls `work`, from several threads, on rectangles that cover the rows and columns.
+  /// Calls `work`, from several threads, on rectangles that cover the rows and columns. Where no other thread is to be
+  /// had, as in a forked child, the caller does it all.
   void share(Items rows, Items columns, const std::function<void(Span rows, Span columns)>& work);
 
  private:
   struct Arena;
-  std::unique_ptr<Arena> arena_;
+  struct CloseArena {
+    void operator()(Arena* arena) const;
+  };
+
+  void open_arena();
+
   int threads_;
+  std::once_flag opened_;
+  std::unique_ptr<Arena, CloseArena> arena_;
 };
 
 }  // namespace polykern::cpu

@@ -92,7 +92,7 @@ void ComputeProgram::check_status(std::size_t step_index) {
   std::vector<std::uint32_t> words(controls_[step_index]->bytes() / 4);
   controls_[step_index]->download(words.data());
   // After a cut the cell goes on with wrong values, so nothing else that it reports can be believed.
-  for (const ir::Failure failure : {ir::Failure::loop_cut_short, ir::Failure::loop_limit}) {
+  for (const ir::Failure failure : ir::kFailures) {
     if (words[static_cast<std::size_t>(failure)] != 0) throw backend::error_for(failure);
   }
 }

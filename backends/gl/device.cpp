@@ -91,6 +91,7 @@ class FragmentDevice final : public Device {
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
+    if (size_of(element) == 8) return allocate(ir::Element::u32, 2 * count);
     return std::make_unique<Texture>(*gpu_, canvas_, element, count);
   }
 
@@ -110,6 +111,8 @@ class FragmentDevice final : public Device {
 namespace polykern::backend {
 
 std::vector<DeviceInfo> list_devices() { return egl::list_devices(3); }
+
+std::vector<DeviceInfo> list_hardware() { return egl::list_hardware(3); }
 
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {
   Properties limits = options;

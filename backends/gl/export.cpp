@@ -29,7 +29,7 @@ std::string describe_textures(const ir::Kernel& kernel, const FragmentPlan& plan
                         glsl::describe_output(kernel, plane.output), plan.output_runs[plane.output], plane.index);
   }
   if (shader.may_fail) {
-    text += fmt::format("//   draw buffer {}: R8UI, not 0 where a loop passed its limit\n", pass.planes.size());
+    text += fmt::format("//   draw buffer {}: R8UI, not 0 where a cell failed\n", pass.planes.size());
   }
   return text + glsl::describe_words(pass.kernel, plan.added_scalars) +
          "// Draw over the whole of each page of the outputs.\n";

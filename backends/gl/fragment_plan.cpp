@@ -32,6 +32,8 @@ ir::Kernel pruned(ir::Kernel kernel, const glsl::FragmentOptions& options) {
 }  // namespace
 
 FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl::Behaviour behaviour) {
+  // Before `split_outputs`, which would cut a 64-bit result to one word.
+  require_features(features_of(kernel), limits);
   const std::uint32_t cells = cells_per_fragment(kernel);
   // The cells of a fragment share the driver's budget.
   if (behaviour.loop_budget) *behaviour.loop_budget /= cells;

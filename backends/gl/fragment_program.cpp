@@ -11,7 +11,7 @@ namespace {
 Texture& texture_of(backend::Buffer& buffer) { return dynamic_cast<Texture&>(buffer); }
 
 /// After a cut a cell goes on with wrong values, so nothing else that it reports can be believed.
-static_assert(ir::Failure::loop_cut_short > ir::Failure::loop_limit);
+static_assert(std::ranges::is_sorted(ir::kFailures, std::greater()));
 
 void check_status(Texture& status) {
   std::vector<std::uint8_t> failures(status.places());

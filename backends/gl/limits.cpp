@@ -83,7 +83,6 @@ void require_features(const ir::Features& features, const Limits& limits) {
 }
 
 void require_room(ir::Element element, std::uint64_t count, std::uint64_t most_bytes) {
-  if (element == ir::Element::f64) decline("the tensor holds f64, which OpenGL ES lacks");
   if (count <= most_bytes / size_of(element)) return;
   decline(fmt::format("a tensor of {} {} elements is beyond the device's {} bytes to a tensor", count, name_of(element),
                       most_bytes));

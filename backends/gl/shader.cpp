@@ -59,6 +59,7 @@ Shader build_shader(Gpu& gpu, const std::string& source, glsl::Stage stage) {
   // An entry holds the binary's format, the ESSL, a zero byte and the binary.
   const std::string key = fmt::format("shader {} {}", gpu.identity, source);
   std::istringstream entry(backend::cached(key).value_or(""));
+  entry.imbue(std::locale::classic());
   Shader shader;
   Binary binary;
   shader.from_cache = std::getline(entry >> binary.format, shader.essl, '\0').good();

@@ -39,6 +39,7 @@ class Device final : public backend::Device {
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
+    if (size_of(element) == 8) return allocate(ir::Element::u32, 2 * count);
     return std::make_unique<Buffer>(gpu_, element, count);
   }
 
@@ -93,6 +94,10 @@ class Device final : public backend::Device {
 
 std::vector<polykern::backend::DeviceInfo> polykern::backend::list_devices() {
   return egl::list_devices(gles2::kMajorVersion);
+}
+
+std::vector<polykern::backend::DeviceInfo> polykern::backend::list_hardware() {
+  return egl::list_hardware(gles2::kMajorVersion);
 }
 
 std::unique_ptr<polykern::backend::Device> polykern::backend::open_device(std::uint32_t index,

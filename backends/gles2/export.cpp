@@ -48,7 +48,7 @@ std::string bindings_of(const ir::Kernel& kernel, const Layout& layout, const Pa
   }
   if (pass.may_fail) {
     text +=
-        "// Draw once with checking = 1: a red byte that is not 0 means that a loop did not finish. Then draw with "
+        "// Draw once with checking = 1: a red byte that is not 0 means that the call failed. Then draw with "
         "0.\n";
   }
   return text;

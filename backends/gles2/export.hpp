@@ -23,6 +23,6 @@ std::string expression_for(const ir::texels::Uniform& uniform);
 std::string to_essl100(const ir::Kernel& kernel);
 
 /// A C++17 file with the shaders and the GL calls.
-std::string to_standalone(const ir::Kernel& kernel);
+std::string to_standalone(const ir::Kernel& declared);
 
 }  // namespace polykern::gles2

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "backends/gles2/export.hpp"
+#include "ir/lower/split_integers.hpp"
+#include "ir/passes/simplify.hpp"
 
 namespace polykern::gles2 {
 namespace {
@@ -12,12 +14,14 @@ constexpr std::string_view kRuntime = R"text(
 // A kernel, exported by polykern as C++17 for OpenGL ES 2.0. Link it with -lEGL -lGLESv2, and call polykern_kernel.
 // Tensors are row-major, and an output is [z][y][x][component]. The inputs are the tensor arguments and then the tensor
 // constants; the scalars are the other arguments, then any live values, then any two words of a random key.
-// It returns false if a loop passed its limit or was cut short, and throws std::runtime_error if EGL or GL fails.
+// It returns false if a loop passed its limit or was cut short, or if a number grew too large. It throws
+// std::runtime_error if EGL or GL fails.
 // It has a headless context of its own, and puts the caller's back. Floats travel as their bytes, in RGBA8 textures.
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <GLES2/gl2.h>
 
+#include <cfenv>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -30,6 +34,23 @@ namespace {
 
 void require(bool condition, const std::string& message) {
   if (!condition) throw std::runtime_error(message);
+}
+
+// While it lives, the thread rounds to nearest and traps nothing, as drivers expect.
+struct DefaultFloatMode {
+  DefaultFloatMode() {
+    std::fegetenv(&callers);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatMode() { std::fesetenv(&callers); }
+  std::fenv_t callers;
+};
+
+template <typename Wide>
+std::uint32_t word_of(Wide number, int which) {
+  std::uint32_t words[2];
+  std::memcpy(words, &number, sizeof words);
+  return words[which];
 }
 
 struct Headless {
@@ -152,6 +173,7 @@ class Call {
     return instance;
   }
 
+  DefaultFloatMode mode_;
   std::lock_guard<std::mutex> lock_;
   EGLenum api_ = eglQueryAPI();
   EGLDisplay display_ = eglGetCurrentDisplay();
@@ -165,23 +187,6 @@ class Call {
 }  // namespace
 
 )text";
-
-std::string_view cpp_name(ir::Element element) {
-  constexpr std::array kNames{"std::uint8_t", "std::int8_t",   "std::uint16_t", "std::int16_t",
-                              "std::int32_t", "std::uint32_t", "float",         "double"};
-  return kNames.at(static_cast<std::size_t>(element));
-}
-
-std::string_view cpp_name(ir::Type type) {
-  switch (type) {
-    case ir::Type::boolean: return "bool";
-    case ir::Type::i32: return "std::int32_t";
-    case ir::Type::u32: return "std::uint32_t";
-    case ir::Type::i64: return "std::int64_t";
-    case ir::Type::f32: return "float";
-    default: return "double";
-  }
-}
 
 /// A shader may hold the user's GLSL, which must not be able to end the string.
 std::string as_literal(std::string_view source) {
@@ -208,15 +213,33 @@ std::string parameters_of(const ir::Kernel& kernel) {
   std::vector<std::string> parameters;
   parameters.reserve(kernel.inputs.size() + kernel.scalars.size() + kernel.outputs.size());
   for (std::size_t index = 0; const ir::Input& input : kernel.inputs) {
-    parameters.push_back(fmt::format("const {}* input{}", cpp_name(input.element), index++));
+    parameters.push_back(fmt::format("const {}* input{}", cpp_name_of(input.element), index++));
   }
   for (std::size_t index = 0; const ir::Scalar& scalar : kernel.scalars) {
-    parameters.push_back(fmt::format("[[maybe_unused]] {} scalar{}", cpp_name(scalar.type), index++));
+    parameters.push_back(fmt::format("{} argument{}", cpp_name_of(scalar.type), index++));
   }
   for (std::size_t index = 0; const ir::Output& output : kernel.outputs) {
-    parameters.push_back(fmt::format("{}* output{}", cpp_name(output.element), index++));
+    parameters.push_back(fmt::format("{}* output{}", cpp_name_of(output.element), index++));
   }
   return fmt::format("{}", fmt::join(parameters, ", "));
+}
+
+/// Names the scalars as the shader has them, with two for one of 64 bits.
+std::string scalars_of(const ir::Kernel& kernel) {
+  std::string text;
+  std::size_t count = 0;
+  const auto add = [&](const std::string& value) {
+    text += fmt::format("  [[maybe_unused]] const auto scalar{} = {};\n", count++, value);
+  };
+  for (std::size_t index = 0; index < kernel.scalars.size(); ++index) {
+    const ir::Type type = kernel.scalars[index].type;
+    if (is_integer64(type) || type == ir::Type::f64) {
+      for (const int word : {0, 1}) add(fmt::format("word_of(argument{}, {})", index, word));
+    } else {
+      add(fmt::format("argument{}", index));
+    }
+  }
+  return text;
 }
 
 std::string drawing(const ir::Kernel& kernel, const Layout& layout, const Pass& pass) {
@@ -240,10 +263,13 @@ std::string drawing(const ir::Kernel& kernel, const Layout& layout, const Pass& 
 
 }  // namespace
 
-std::string to_standalone(const ir::Kernel& kernel) {
+std::string to_standalone(const ir::Kernel& declared) {
+  // The function has the kernel's own types, though the shader sees their words.
+  const std::optional<ir::Kernel> words = ir::split_integers(declared);
+  const ir::Kernel kernel = words ? ir::simplify(*words) : declared;
   const auto [layout, passes] = make_portable(kernel);
-  std::string text =
-      fmt::format("{}bool polykern_kernel({}) {{\n  Call call;\n", kRuntime.substr(1), parameters_of(kernel));
+  std::string text = fmt::format("{}bool polykern_kernel({}) {{\n  Call call;\n{}", kRuntime.substr(1),
+                                 parameters_of(declared), scalars_of(declared));
   for (std::size_t index = 0; index < kernel.inputs.size(); ++index) {
     const ir::Input& input = kernel.inputs[index];
     text += fmt::format("  [[maybe_unused]] const GLuint tensor{0} = call.upload(input{0}, {1}, {2}, {3});\n", index,

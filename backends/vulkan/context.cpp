@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "backends/common/forked_exit.hpp"
+#include "backends/common/machine.hpp"
 #include "backends/common/pacer.hpp"
 
 namespace polykern::vulkan {
@@ -25,7 +27,11 @@ struct Instance {
 
 /// It is never destroyed: a device may be closed by a static destructor of the program's, after any of ours.
 const vk::raii::Instance& instance() {
-  static const auto* const kShared = new Instance;
+  static const auto* const kShared = [] {
+    backend::require_room_for_drivers();
+    backend::keep_drivers_out_of_childrens_exit();
+    return new Instance;
+  }();
   return kShared->handle;
 }
 
@@ -132,6 +138,7 @@ Limits limits_of(const Physical& physical) {
 }
 
 vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint32_t family) {
+  backend::require_room_for_device();
   const float priority = 1;
   const vk::DeviceQueueCreateInfo queue{.queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority};
   const vk::PhysicalDeviceFeatures features{.shaderFloat64 = static_cast<vk::Bool32>(limits.f64),
@@ -198,4 +205,9 @@ std::vector<polykern::backend::DeviceInfo> polykern::backend::list_devices() {
     }
     return devices;
   });
+}
+
+// Vulkan's loader can list one driver's devices only by loading all drivers.
+std::vector<polykern::backend::DeviceInfo> polykern::backend::list_hardware() {
+  return has_gpu() ? list_devices() : std::vector<DeviceInfo>();
 }

@@ -71,7 +71,7 @@ void Outcomes::check(Ticket ticket) {
   const auto controls = controls_.extract(ticket);
   if (controls.empty()) return;
   // After a cut the cell goes on with wrong values, so nothing else that it reports can be believed.
-  for (const ir::Failure failure : {ir::Failure::loop_cut_short, ir::Failure::loop_limit}) {
+  for (const ir::Failure failure : ir::kFailures) {
     for (const std::shared_ptr<Span>& control : controls.mapped()) {
       std::array<std::uint32_t, glsl::kStatusWords> status{};
       std::memcpy(status.data(), control->mapped, sizeof status);

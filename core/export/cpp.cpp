@@ -14,10 +14,13 @@ namespace {
 
 using ir::Instruction;
 using ir::Op;
-using ir::Type;
 
 /// The operations that C++ has in another form, or leaves undefined. The functions of <cmath> are called on doubles.
-constexpr std::string_view kPrelude = R"(#include <cmath>
+constexpr std::string_view kPrelude = R"(#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")  // Or else a difference of equal products is not 0.
+#endif
+#include <cfenv>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -25,6 +28,11 @@ constexpr std::string_view kPrelude = R"(#include <cmath>
 #include <vector>
 
 namespace polykern_op {
+struct DefaultFloatMode {
+  std::fenv_t callers;
+  DefaultFloatMode() { std::fegetenv(&callers); std::fesetenv(FE_DFL_ENV); }
+  ~DefaultFloatMode() { std::fesetenv(&callers); }
+};
 template <typename T> constexpr bool real = std::is_floating_point_v<T>;
 template <typename T> constexpr int last_bit = 8 * sizeof(T) - 1;
 template <typename T> auto wide(T a) { if constexpr (real<T>) return a; else return std::uint64_t(a); }
@@ -43,7 +51,7 @@ template <typename T> T max(T a, T b) { return a != a || a > b || (a == b && !st
 template <typename T> T bit_not(T a) { if constexpr (std::is_same_v<T, bool>) return !a; else return ~a; }
 template <typename T> T shl(T a, T b) { return T(wide(a) << (b & last_bit<T>)); }
 template <typename T> T shr(T a, T b) { return a >> (b & last_bit<T>); }
-template <typename T> T clz(T a) { T n = 32; for (auto bits = std::uint32_t(a); bits != 0; bits >>= 1) --n; return n; }
+template <typename T> T clz(T a) { T n = last_bit<T> + 1; for (auto bits = std::make_unsigned_t<T>(a); bits != 0; bits >>= 1) --n; return n; }
 template <typename T, typename F> T convert(F a) {
   using Limits = std::numeric_limits<T>;
   if constexpr (real<T> || !real<F>) return T(a);
@@ -61,26 +69,8 @@ inline double pow(double a, double b) { return b != b || (std::fabs(a) == 1 && s
 }  // namespace polykern_op
 )";
 
-std::string_view type_name(ir::Element element) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"std::uint8_t", "std::int8_t", "std::uint16_t", "std::int16_t", "std::int32_t",
-                                       "std::uint32_t", "float", "double"});
-  return kNames.at(static_cast<std::size_t>(element));
-}
-
-std::string_view type_name(Type type) {
-  switch (type) {
-    case Type::boolean: return "bool";
-    case Type::i32: return "std::int32_t";
-    case Type::u32: return "std::uint32_t";
-    case Type::i64: return "std::int64_t";
-    case Type::f32: return "float";
-    default: return "double";
-  }
-}
-
 std::string literal(ir::Constant constant) {
-  const std::string_view type = type_name(constant.type);
+  const std::string_view type = cpp_name_of(constant.type);
   if (!is_float(constant.type)) return fmt::format("{}({}ull)", type, constant.bits);
   const double value = constant.real();
   if (std::isfinite(value)) return fmt::format("{}({:a})", type, value);
@@ -105,7 +95,7 @@ std::string computed(const Instruction& instruction, const std::vector<std::stri
     default: break;
   }
   if (op.typing == ir::Typing::cast)
-    return fmt::format("op::{}<{}>({})", op.name, type_name(instruction.result.type), list);
+    return fmt::format("op::{}<{}>({})", op.name, cpp_name_of(instruction.result.type), list);
   // Whatever the prelude does not define is a function of <cmath> by the same name.
   if (kPrelude.find(fmt::format(" {}(", op.name)) != std::string_view::npos)
     return fmt::format("op::{}({})", op.name, list);
@@ -122,9 +112,11 @@ class Writer {
         "// A kernel, exported by polykern as C++17. Tensors are row-major, and an output is "
         "[z][y][x][component].\n// The inputs are the tensor arguments and then the tensor constants; "
         "the scalars are the other arguments,\n// then any live values, then any two words of a random "
-        "key. It returns false if a loop passed its limit.\n{}\nbool polykern_kernel({}) {{\n",
+        "key. It returns false if a cell failed, as by a loop that passed its limit.\n{}\nbool polykern_kernel({}) "
+        "{{\n",
         kPrelude, parameters);
     line("namespace op = polykern_op;");
+    line("const op::DefaultFloatMode float_mode;");
     line("bool succeeded = true;");
     for (std::size_t index = 0; const ir::Slot& slot : kernel_.slots) declare(index++, slot);
     for (const std::size_t axis : {2U, 1U, 0U}) {
@@ -172,16 +164,16 @@ class Writer {
       }
       list.insert(list.begin() + static_cast<std::ptrdiff_t>(place),
                   fmt::format("{}{}* in{} /* [{}] */", std::ranges::count(changed, index) > 0 ? "" : "const ",
-                              type_name(input.element), index, fmt::join(sizes, "][")));
+                              cpp_name_of(input.element), index, fmt::join(sizes, "][")));
     }
     for (std::size_t index = 0; const ir::Scalar& scalar : kernel_.scalars) {
-      list.push_back(fmt::format("{} scalar{}", type_name(scalar.type), index++));
+      list.push_back(fmt::format("{} scalar{}", cpp_name_of(scalar.type), index++));
     }
     for (std::size_t axis = 0; axis < kernel_.grid.size(); ++axis) {
       if (!kernel_.grid.at(axis).fixed()) list.push_back(fmt::format("std::int32_t {}", grid(axis)));
     }
     for (std::size_t index = 0; const ir::Output& output : kernel_.outputs) {
-      list.push_back(fmt::format("{}* out{} /* [{}][{}][{}][{}] */", type_name(output.element), index++, grid(2),
+      list.push_back(fmt::format("{}* out{} /* [{}][{}][{}][{}] */", cpp_name_of(output.element), index++, grid(2),
                                  grid(1), grid(0), output.components()));
     }
     return fmt::format("\n    {}", fmt::join(list, ",\n    "));
@@ -191,11 +183,11 @@ class Writer {
     std::vector<std::string> entries;
     entries.reserve(slot.table.size());
     for (const std::uint64_t bits : slot.table) entries.push_back(literal({slot.type, bits}));
-    if (slot.length > 0) line("std::vector<{}> s{}{{{}}};", type_name(slot.type), index, fmt::join(entries, ", "));
+    if (slot.length > 0) line("std::vector<{}> s{}{{{}}};", cpp_name_of(slot.type), index, fmt::join(entries, ", "));
   }
 
   void clear(std::size_t index, const ir::Slot& slot) {
-    if (slot.length == 0) line("{} s{} = 0;", type_name(slot.type), index);
+    if (slot.length == 0) line("{} s{} = 0;", cpp_name_of(slot.type), index);
     if (slot.length > 0 && slot.table.empty()) line("s{}.assign({}, 0);", index, slot.length);
   }
 
@@ -213,17 +205,17 @@ class Writer {
       } else if (!result || instruction.op == Op::for_) {
         statement(instruction, operands);
       } else if (instruction.op != Op::constant) {
-        line("const {} v{} = {};", type_name(result.type), result.id, expression(instruction, operands));
+        line("const {} v{} = {};", cpp_name_of(result.type), result.id, expression(instruction, operands));
       }
     }
   }
 
   /// The cells run one after another, so an atomic is a plain read and write.
   void change(const Instruction& atomic, const std::vector<std::string>& operands) {
-    const std::string_view stored = type_name(kernel_.inputs[atomic.target].element);
+    const std::string_view stored = cpp_name_of(kernel_.inputs[atomic.target].element);
     const std::string place = fmt::format("in{}[{}]", atomic.target, operands[0]);
     const ir::Value old = atomic.result;
-    if (old) line("[[maybe_unused]] const {} v{} = {} ? {} : 0;", type_name(old.type), old.id, operands[1], place);
+    if (old) line("[[maybe_unused]] const {} v{} = {} ? {} : 0;", cpp_name_of(old.type), old.id, operands[1], place);
     if (atomic.atomic() == ir::Atomic::load) return;
     std::string condition = operands[1];
     std::string next = fmt::format("{}({})", stored, operands.back());

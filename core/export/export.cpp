@@ -8,7 +8,6 @@
 #include "core/plugin_driver.hpp"
 #include "core/variants.hpp"
 #include "ir/bytes.hpp"
-#include "ir/passes/simplify.hpp"
 #include "ir/print.hpp"
 
 namespace polykern::core {
@@ -40,13 +39,46 @@ const Target& target_named(std::string_view name) {
   throw InvalidError(fmt::format("unknown target '{}'; the known ones are {}", name, fmt::join(names, ", ")));
 }
 
-std::string write(Candidates& candidates, const Target& target, const ir::Kernel& kernel) {
+/// A comment for each parameter that a shader without 64 bits declares as 32-bit words.
+std::string notes_on_words(const ir::Kernel& kernel) {
+  std::string notes;
+  const auto note = [&](std::string_view role, const auto& tensors) {
+    for (std::size_t index = 0; index < tensors.size(); ++index) {
+      if (size_of(tensors[index].element) != sizeof(std::uint64_t)) continue;
+      notes += fmt::format("// {} {} is {}: each element is two u32 here, the low one first.\n", role, index,
+                           name_of(tensors[index].element));
+    }
+  };
+  note("Input", kernel.inputs);
+  note("Output", kernel.outputs);
+  for (std::size_t index = 0; const ir::Scalar& scalar : kernel.scalars) {
+    const bool wide = is_integer64(scalar.type) || scalar.type == ir::Type::f64;
+    if (wide)
+      notes += fmt::format("// Scalars {} and {} are the low and the high word of one {}.\n", index, index + 1,
+                           name_of(scalar.type));
+    index += wide ? 2 : 1;
+  }
+  return notes;
+}
+
+std::string write(Candidates& candidates, const Target& target, Code code) {
+  const ir::Kernel kernel = ir::from_plugin_bytes(code.simplified());
   if (target.name == "ir") return ir::print(kernel);
   if (!kernel.native_source.empty() && (target.name == "cpp" || target.name == "asm")) {
     throw BackendError(POLYKERN_UNSUPPORTED, "a native function has no portable body");
   }
   if (target.name == "cpp") return to_cpp(kernel);
-  return export_with(candidates.plugin(target.plugin), std::string(target.name), ir::to_bytes(kernel));
+  const polykern_plugin_table& plugin = candidates.plugin(target.plugin);
+  for (const auto form : {&Code::simplified, &Code::softened}) {
+    try {
+      return export_with(plugin, std::string(target.name), (code.*form)());
+    } catch (const BackendError& error) {
+      if (error.status != POLYKERN_UNSUPPORTED || code.split().empty()) throw;
+    }
+  }
+  std::string text = export_with(plugin, std::string(target.name), code.split());
+  // The first line may have to stay the first.
+  return text.insert(text.find('\n') + 1, notes_on_words(kernel));
 }
 
 }  // namespace
@@ -54,11 +86,11 @@ std::string write(Candidates& candidates, const Target& target, const ir::Kernel
 std::string export_code(Candidates& candidates, const Definition& definition, std::string_view target,
                         std::span<const Argument> arguments) {
   const Target& chosen = target_named(target);
-  const std::vector<ir::Kernel> forms =
-      definition.source->forms(widest_signature(definition, Call(definition, arguments)));
+  const Call call(definition, arguments);
+  const std::vector<ir::Kernel> forms = definition.source->forms(widest_signature(definition, call));
   for (auto form = forms.begin();; ++form) {
     try {
-      return write(candidates, chosen, ir::simplify(*form));
+      return write(candidates, chosen, Code(*form, definition.softens(call.doubles)));
     } catch (const BackendError& error) {
       if (form + 1 != forms.end()) continue;
       throw DeclinedError(fmt::format("cannot export as {}: {}", target, error.what()),

@@ -7,9 +7,9 @@
 #include <atomic>
 
 #include "core/definition.hpp"
-#include "core/type_names.hpp"
+#include "core/lambda/conversions.hpp"
+#include "ir/features.hpp"
 #include "ir/limits.hpp"
-#include "ir/pixels.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::core {
@@ -50,12 +50,6 @@ void join_branches(ir::Region& region) {
   }
 }
 
-ir::Element element_for(ir::Type type) {
-  if (type == ir::Type::boolean) return ir::Element::u8;
-  if (ir::is_float(type)) return type == ir::Type::f32 ? ir::Element::f32 : ir::Element::f64;
-  return type == ir::Type::i32 ? ir::Element::i32 : ir::Element::u32;
-}
-
 }  // namespace
 
 std::shared_ptr<const Source> traced_source(const std::function<void()>& trace, const Settings& settings) {
@@ -79,6 +73,8 @@ Tracer& Tracer::current() {
   return *current_tracer;
 }
 
+std::uint64_t Tracer::innermost_scope() { return current_tracer != nullptr ? current_tracer->open_.back() : 0; }
+
 std::uint32_t Tracer::id(Handle handle) const {
   if (std::ranges::binary_search(open_, handle.scope)) return handle.id;
   const auto scope = scopes_.find(handle.scope);
@@ -86,6 +82,19 @@ std::uint32_t Tracer::id(Handle handle) const {
   refuse(scope->second,
          "a value that is made inside this branch or loop is used after it; declare a Var before it, and "
          "assign to that");
+}
+
+std::vector<ir::Value> Tracer::values(std::span<const Handle> handles) const {
+  std::vector<ir::Value> found(handles.size());
+  std::ranges::transform(handles, found.begin(), [&](Handle each) { return value(each); });
+  return found;
+}
+
+ir::Type Tracer::type_of(detail::trace::Type type) {
+  using enum ir::Type;
+  has_doubles = has_doubles || type == detail::trace::Type::f64;
+  const ir::Type single = builder.outline().doubles ? f64 : f32;
+  return std::array{boolean, i32, u32, single, f64, i64, u64, f64}.at(static_cast<std::size_t>(type));
 }
 
 void Tracer::in_scope(Where where, const std::function<void()>& body) {
@@ -107,64 +116,24 @@ void Tracer::refuse(Where where, std::string_view problem) {
                     static_cast<int>(where.column()));
 }
 
-ir::Value Tracer::convert(ir::Type type, ir::Value value) {
-  if (value.type == type) return value;
-  if (type == ir::Type::boolean) return builder.apply(ir::Op::ne, {value, builder.constant(value.type, 0)});
-  if (value.type == ir::Type::boolean)
-    return builder.select(value, builder.constant(type, 1), builder.constant(type, 0));
-  return builder.convert(type, value);
-}
-
-void Tracer::give(std::size_t output, const detail::trace::Components& components, Where where) {
-  Output& target = outputs[output];
-  if (components.values.empty() || components.values.size() > ir::kMaxComponents) {
-    refuse(where, fmt::format("a cell holds from 1 to {} numbers", ir::kMaxComponents));
-  }
-  if (target.shape.value_or(components.shape) != components.shape) {
-    refuse(where, fmt::format("a cell is given the shape [{}] in one place and [{}] in another",
-                              fmt::join(*target.shape, ", "), fmt::join(components.shape, ", ")));
-  }
-  target.shape = components.shape;
-  for (std::size_t index = 0; index < components.values.size(); ++index) {
-    if (index == target.slots.size()) target.slots.push_back(builder.add_slot({target.type}));
-    builder.store(target.slots[index], convert(target.type, value(components.values[index])));
-  }
-}
-
-void Tracer::emit(const Output& output, bool is_result) {
-  const bool draws = is_result && source->graphical;
-  ir::Element element = draws ? ir::Element::u8 : element_for(output.type);
-  if (is_result && !draws && !settings.return_type.empty()) {
-    const ResultType declared =
-        result_type_named(settings.return_type, output.type == ir::Type::f64 || builder.outline().doubles);
-    if (declared.cell_shape.value_or(*output.shape) != output.shape) {
-      throw InvalidError(fmt::format("the kernel does not return the shape of '{}'", settings.return_type));
-    }
-    element = declared.element;
-  }
-  const auto index = static_cast<std::uint32_t>(builder.outline().outputs.size());
-  builder.outline().outputs.push_back({element, *output.shape});
-  for (std::uint32_t component = 0; const std::uint32_t slot : output.slots) {
-    const ir::Value held = builder.load(slot);
-    builder.emit(
-        index, component++,
-        draws ? ir::channel_byte(builder, convert(ir::Type::f32, held)) : convert(ir::value_type(element), held));
-  }
-}
-
 std::shared_ptr<const Source> Tracer::finish() && {
   if (settings.graphical && !source->graphical) throw InvalidError("a graphical kernel in C++ returns a Color");
-  if (Output& result = outputs.front(); !result.shape) {
-    if (elements.empty() && outputs.size() == 1) throw InvalidError("the kernel returns nothing, and changes no InOut");
-    result.shape.emplace();
-    result.slots.push_back(builder.add_slot({result.type}));
-    // Its result is then taken for f32 zeros.
-    if (outputs.size() == 1 && settings.return_type.empty()) outputs.clear();
+  if (beyond_float && !has_doubles) {
+    throw InvalidError(fmt::format(
+        "the kernel computes in float, which cannot hold {0}: write Double({0}), or a number that a float holds",
+        *beyond_float));
   }
-  for (const Output& output : outputs) emit(output, &output == outputs.data());
+  if (!outputs.front().is_given() && outputs.size() == 1) {
+    if (elements.empty()) throw InvalidError("the kernel returns nothing, and changes no InOut");
+    // Its result is then taken for f32 zeros.
+    if (settings.return_type.empty()) outputs.clear();
+  }
+  for (TracedOutput& output : outputs) output.emit(*this, &output == outputs.data());
   ir::Kernel& kernel = source->kernels.emplace_back(std::move(builder).finish());
   kernel.doubles = false;
   join_branches(kernel.body);
+  kernel = settle_types(kernel, has_doubles);
+  source->keeps_wholes_in_f64 = !has_doubles && ir::features_of(kernel).f64;
   try {
     ir::verify(kernel);
     ir::require_within_limits(kernel);

@@ -6,9 +6,11 @@
 
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <optional>
 
 #include "core/fixed_source.hpp"
+#include "core/lambda/traced_output.hpp"
 #include "ir/builder.hpp"
 #include "ir/random.hpp"
 
@@ -30,22 +32,22 @@ class Tracer {
   ~Tracer();
   /// Throws `InvalidError` if there is none, or if its kernel has grown too large.
   static Tracer& current();
+  /// Of the current one; 0 if there is none.
+  static std::uint64_t innermost_scope();
 
   [[nodiscard]] Handle handle(std::uint32_t id) const { return {id, open_.back()}; }
   [[nodiscard]] Handle handle(ir::Value value) const { return handle(value.id); }
   /// Both throw unless the handle's scope is still open.
   [[nodiscard]] std::uint32_t id(Handle handle) const;
   [[nodiscard]] ir::Value value(Handle handle) const { return builder.definition({id(handle)}).result; }
+  [[nodiscard]] std::vector<ir::Value> values(std::span<const Handle> handles) const;
+  /// It takes note of a `Double`.
+  ir::Type type_of(detail::trace::Type type);
 
   void in_scope(Where where, const std::function<void()>& body);
   /// Gives the next instructions this place.
   void at(Where where);
   [[noreturn]] static void refuse(Where where, std::string_view problem);
-  /// As C++ converts.
-  ir::Value convert(ir::Type type, ir::Value value);
-
-  /// Stores a cell's components in an output: 0 for the result.
-  void give(std::size_t output, const detail::trace::Components& components, Where where);
   std::shared_ptr<const Source> finish() &&;
 
   struct Loop {
@@ -58,11 +60,6 @@ class Tracer {
     std::vector<ir::Value> indices{};
     Where where{};
   };
-  struct Output {
-    ir::Type type = ir::Type::f32;
-    std::optional<std::vector<std::uint32_t>> shape{};
-    std::vector<std::uint32_t> slots{};
-  };
 
   const Settings& settings;
   ir::Builder builder;
@@ -70,12 +67,14 @@ class Tracer {
   std::shared_ptr<FixedSource> source = std::make_shared<FixedSource>();
   std::vector<Loop> loops;  ///< Those around the current place.
   std::vector<Element> elements;
-  std::vector<Output> outputs;
+  std::vector<TracedOutput> outputs;  ///< The result comes first.
   ir::Label end = 0;
+  std::pmr::monotonic_buffer_resource memory;
+  bool has_doubles = builder.outline().doubles;
+  /// A `double` of the host's that cannot do its work as a float.
+  std::optional<double> beyond_float;
 
  private:
-  void emit(const Output& output, bool is_result);
-
   Tracer* outer_;
   std::size_t calls_ = 0;
   std::vector<std::uint64_t> open_;

@@ -6,6 +6,7 @@
 #include "core/ops/scan.hpp"
 #include "core/ops/shapes.hpp"
 #include "core/pipeline/recorder.hpp"
+#include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -39,6 +40,7 @@ struct Take {
 }  // namespace core::ops
 
 Tensor compact(const Tensor& tensor, const Tensor& mask) {
+  const core::ApiScope scope;
   using namespace core::ops;
   core::Recorder::refuse("call compact, whose result's size depends on the numbers");
   const Shape& shape = tensor.shape();

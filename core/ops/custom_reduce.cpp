@@ -8,6 +8,7 @@
 #include "core/dispatcher.hpp"
 #include "core/ops/reductions.hpp"
 #include "core/ops/runner.hpp"
+#include "core/process/api_scope.hpp"
 #include "ir/bytes.hpp"
 #include "ir/passes/schedule/turns.hpp"
 #include "ir/rewriter.hpp"
@@ -33,7 +34,9 @@ class Repeater final : public ir::Rewriter {
   void rewrite_region(const ir::Region& region) override {
     if (&region != &source().body) return Rewriter::rewrite_region(region);
     ir::Builder& out = builder();
-    const auto element = [&](ir::Value place) { return out.read(0, {out.cell(2), place, out.cell(0)}); };
+    const auto element = [&](ir::Value place) {
+      return out.convert(source().scalars.front().type, out.read(0, {out.cell(2), place, out.cell(0)}));
+    };
     const Term first = term(out, out.cell(1)) * kRun;
     const Term end = first + lesser(term(out, out.length(0, 1)) - first, kRun);
     const Variable joined(term(out, element(first.value)));
@@ -73,26 +76,42 @@ class Repeater final : public ir::Rewriter {
   ir::Value result_;
 };
 
-/// The function for two numbers of this type, which it gives too.
-ir::Kernel lowered(const Kernel& function, Element element) {
+/// Whether every value of the element is one of the type too.
+bool holds(Type type, Element element) {
+  const Type own = value_type(element);
+  if (type == own) return true;
+  if (!is_integer(own) || size_of(own) == 8 || size_of(type) != 8) return false;
+  return type != Type::u64 || is_unsigned(element);
+}
+
+/// The function for two numbers of one type, which holds the tensor's elements and all that the function gives.
+ir::Kernel lowered(const Kernel& function, const Tensor& tensor) {
   const std::shared_ptr<const Setup> setup = detail::Access::dispatcher(function)->setup();
   const Source& source = *setup->definition.source;
-  const Type type = value_type(element);
-  const auto takes = [&](const Parameter& parameter) {
-    return parameter.scalar == Type::none || parameter.scalar == type;
-  };
+  const Element element = element_of(tensor.dtype());
   const auto wrong = [&] {
     refuse("reduce", "the function must take two {0}, give one, and use no tensor, live value or random number",
-           name_of(type));
+           name_of(value_type(element)));
   };
-  if (source.parameters.size() != 2 || !std::ranges::all_of(source.parameters, takes) || source.graphical) wrong();
+  if (source.parameters.size() != 2 || source.graphical) wrong();
+  const Type declared = source.parameters[0].scalar;
+  if (source.parameters[1].scalar != declared || (declared != Type::none && !holds(declared, element))) wrong();
 
-  ir::Signature signature = signature_for(setup->definition.settings, element == Element::f64);
-  signature.result = element;
-  signature.arguments.assign(2, ir::Scalar{type, is_integer(type) ? bounds_of(type) : ir::Bounds()});
-  ir::Kernel kernel = source.forms(signature).back();
-  if (!kernel.inputs.empty() || kernel.scalars.size() != 2 || kernel.outputs != std::vector{ir::Output{element}})
-    wrong();
+  const bool doubles = element == Element::f64 && !detail::Access::is_single(tensor);
+  const auto for_two = [&](Type type, std::optional<Element> result) {
+    ir::Signature signature = signature_for(setup->definition.settings, doubles);
+    signature.result = result;
+    signature.arguments.assign(2, ir::Scalar{type, is_integer(type) ? bounds_of(type) : ir::Bounds()});
+    return source.forms(signature).back();
+  };
+  const auto gives = [](const ir::Kernel& kernel, Type type) {
+    return kernel.outputs == std::vector{ir::Output{*element_holding(type)}};
+  };
+  Type type = declared != Type::none ? declared : value_type(element);
+  // Where integers may give what their own type cannot hold, they are joined as JavaScript's numbers are.
+  if (declared == Type::none && is_integer(type) && !gives(for_two(type, std::nullopt), type)) type = Type::f64;
+  ir::Kernel kernel = for_two(type, element_holding(type));
+  if (!kernel.inputs.empty() || kernel.scalars.size() != 2 || !gives(kernel, type)) wrong();
   return kernel;
 }
 
@@ -100,9 +119,10 @@ ir::Kernel lowered(const Kernel& function, Element element) {
 }  // namespace core::ops
 
 Tensor reduce(const Tensor& tensor, const Kernel& function, std::optional<int> axis) {
+  const core::ApiScope scope;
   using namespace core::ops;
   const Along along = along_elements("reduce", tensor, axis);
-  const ir::Kernel kernel = lowered(function, widened(element_of(tensor.dtype())));
+  const ir::Kernel kernel = lowered(function, tensor);
   const std::vector<std::uint8_t> bytes = ir::to_bytes(kernel);
   const auto write = [kernel](const ir::Signature& signature) { return Repeater(kernel, signature).run(); };
   const Runner run({tensor});

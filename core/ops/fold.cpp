@@ -29,10 +29,11 @@ Terms join_places(bool least, const Terms& one, const Terms& other) {
 Terms join(Fold fold, const Terms& one, const Terms& other) {
   switch (fold) {
     case Fold::sum:
-    case Fold::real_sum: return {one[0] + other[0]};
+    case Fold::real_sum:
+    case Fold::wide_sum: return {one[0] + other[0]};
     case Fold::long_sum: {
       const Term low = one[0] + other[0];
-      return {low, one[1] + other[1] + select(low.to(Type::u32) < one[0].to(Type::u32), one[1].like(1), 0)};
+      return {low, one[1] + other[1] + select(low.to(Type::u64) < one[0].to(Type::u64), one[1].like(1), 0)};
     }
     case Fold::min: return {lesser(one[0], other[0])};
     case Fold::max: return {greater(one[0], other[0])};
@@ -54,21 +55,31 @@ struct Level {
   std::int8_t trees;
   Fold fold;
 
-  [[nodiscard]] bool adds() const { return fold == Fold::sum || fold == Fold::real_sum || fold == Fold::long_sum; }
+  [[nodiscard]] bool adds() const {
+    return fold == Fold::sum || fold == Fold::real_sum || fold == Fold::wide_sum || fold == Fold::long_sum;
+  }
 
   [[nodiscard]] Element result(Element element) const {
     if (fold == Fold::real_sum) return element == Element::f64 ? element : Element::f32;
+    if (fold == Fold::wide_sum || fold == Fold::long_sum) return summed(element);
     return adds() ? widened(element) : element;
+  }
+
+  [[nodiscard]] Element second_result() const { return fold == Fold::long_sum ? Element::i64 : Element::i32; }
+
+  /// What a total is held in. A level has at most 2^14 terms, so an i32 holds their sum if they have 16 bits.
+  [[nodiscard]] Type total_type(Element element) const {
+    return fold == Fold::wide_sum && size_of(element) < 4 ? Type::i32 : value_type(result(element));
   }
 
   /// Joined with anything, it gives that. An integer's infinity is its own type's limit, since a lane may emit it.
   Terms identity(Draft& draft) const {
     double extreme = seeks_least(fold) ? kInfinity : -kInfinity;
     if (const auto dtype = static_cast<DType>(draft.element(0)); !is_real(dtype)) {
-      extreme = static_cast<double>(seeks_least(fold) ? bounds_of(dtype).high : bounds_of(dtype).low);
+      extreme = static_cast<double>(seeks_least(fold) ? whole_range(dtype).high : whole_range(dtype).low);
     }
-    Terms terms{draft.constant(value_type(result(draft.element(0))), adds() ? 0 : extreme)};
-    if (has_two_parts(fold)) terms.push_back(draft.whole(adds() ? 0 : kInfinity));
+    Terms terms{draft.constant(total_type(draft.element(0)), adds() ? 0 : extreme)};
+    if (has_two_parts(fold)) terms.push_back(draft.constant(value_type(second_result()), adds() ? 0 : kInfinity));
     return terms;
   }
 
@@ -76,11 +87,11 @@ struct Level {
   Terms part(Draft& draft, const Place& place, Term row) const {
     const Term x = place.column;
     const Terms indices = lanes > 1 ? Terms{place.outer, (row * (lanes * inner)) + x} : Terms{place.outer, row, x};
-    Terms terms{draft.read(0, indices).to(value_type(result(draft.element(0))))};
+    Terms terms{draft.read(0, indices).to(total_type(draft.element(0)))};
     if (draft.arguments() > 1) {
       terms.push_back(draft.read(1, indices));
     } else if (fold == Fold::long_sum) {
-      terms.push_back(select(terms[0] < 0, draft.whole(-1), 0));
+      terms.push_back(select(terms[0] < 0, draft.constant(Type::i64, -1), 0));
     } else if (has_two_parts(fold)) {
       terms.push_back(lanes > 1 ? (row * lanes) + (x / inner) : row);
     }
@@ -132,34 +143,37 @@ struct Level {
   }
 
   /// One for each output.
-  [[nodiscard]] Terms results(const Terms& total) const {
-    return compensates(total) ? Terms{select(abs(total[1]) < kInfinity, total[0] + total[1], total[0])} : total;
+  [[nodiscard]] Terms results(const Draft& draft, Terms total) const {
+    if (compensates(total)) return {select(abs(total[1]) < kInfinity, total[0] + total[1], total[0])};
+    total[0] = total[0].to(value_type(result(draft.element(0))));
+    return total;
   }
 
   void operator()(Draft& draft) const {
-    const Terms terms = results(total(draft, {draft.cell(0), draft.cell(1), draft.cell(2)}));
+    const Terms terms = results(draft, total(draft, {draft.cell(0), draft.cell(1), draft.cell(2)}));
     draft.emit(result(draft.element(0)), terms[0]);
-    if (terms.size() > 1) draft.emit(Element::i32, terms[1]);
+    if (terms.size() > 1) draft.emit(second_result(), terms[1]);
   }
 };
 
 /// A level of rows in which a group's invocations are the lanes, and then join their totals into one.
 struct LevelByGroups {
   static constexpr std::int64_t kTile = std::int64_t{kGpuInvocations} * kTree * kTrees;
+  static_assert(kTile <= 1 << 14, "`total_type` rests on this");
 
   Fold fold;
 
   void operator()(Draft& draft) const {
     const Level level{kGpuInvocations, 1, kTrees, fold};
     std::vector<Element> outputs{level.result(draft.element(0))};
-    if (has_two_parts(fold)) outputs.push_back(Element::i32);
+    if (has_two_parts(fold)) outputs.push_back(level.second_result());
     const Group group(draft, kGpuInvocations, 1, outputs);
     const Terms own = level.total(draft, {group.invocation(), group.tile(), group.row()});
     group.join(
         own, [&](const Terms& one, const Terms& other) { return level.joined(one, other); },
         [&](const Terms& total) {
           std::uint32_t output = 0;
-          for (const Term term : level.results(total)) group.put(output++, group.tile(), term);
+          for (const Term term : level.results(draft, total)) group.put(output++, group.tile(), term);
         });
   }
 };

@@ -13,9 +13,10 @@
 namespace polykern::core::ops {
 
 enum class Fold : std::uint8_t {
-  sum,       ///< Integers wrap.
+  sum,       ///< Integers have the 32 or 64 bits that they are read with, and wrap.
   real_sum,  ///< Integers become f32.
-  long_sum,  ///< Of integers: the low 32 bits, and the high ones.
+  wide_sum,  ///< Integers have 64 bits, and wrap.
+  long_sum,  ///< Of integers: the low 64 bits, and the high ones.
   min,
   max,
   argmin,  ///< The value, and its place.

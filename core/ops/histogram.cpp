@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <utility>
 
 #include "core/ops/fold.hpp"
 #include "core/ops/shapes.hpp"
+#include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -61,50 +61,71 @@ struct CountSorted {
   }
 };
 
-/// The bins' lower edges and the last one's upper edge, as the elements' type holds them: rounded to nearest as in
-/// NumPy, or for integers inward. Bins that begin beyond the type's greatest value are left out.
-std::vector<double> edges_for(DType dtype, std::int64_t bins, double low, double high) {
-  const double step = (high - low) / static_cast<double>(bins);
-  std::vector<double> edges(static_cast<std::size_t>(bins));
-  for (double bin = 0; double& edge : edges) edge = low + (bin++ * step);
-  if (dtype != DType::f64) {
-    const bool whole = dtype != DType::f32;
-    constexpr double kMostFloat = std::numeric_limits<float>::max();
-    const double least = whole ? static_cast<double>(bounds_of(dtype).low) : -kMostFloat;
-    high = whole ? std::min(std::floor(high), static_cast<double>(bounds_of(dtype).high)) : std::min(high, kMostFloat);
-    for (double& edge : edges) edge = std::max(whole ? std::ceil(edge) : edge, least);
-    std::erase_if(edges, [&](double edge) { return edge > high; });
-    high = std::max(high, least);
-  }
-  edges.push_back(high);
+/// From the first edge to the last.
+struct Span {
+  long double low;
+  long double high;
+};
+
+/// The bins' lower edges, computed in double as in NumPy, unless that would lose whole numbers.
+std::vector<long double> lower_edges(std::int64_t bins, Span span, bool whole) {
+  std::vector<long double> edges(static_cast<std::size_t>(bins));
+  const auto fill = [&]<typename Real>(Real low, Real high) {
+    const Real step = (high - low) / static_cast<Real>(bins);
+    for (Real bin = 0; long double& edge : edges) edge = low + (bin++ * step);
+  };
+  const bool is_long = whole && std::max(-span.low, span.high) > ir::kMaxWhole;
+  is_long ? fill(span.low, span.high) : fill(static_cast<double>(span.low), static_cast<double>(span.high));
   return edges;
 }
 
-std::pair<double, double> range_for(const Tensor& elements, const HistogramOptions& options) {
-  const bool empty = elements.shape().count() == 0;
-  const double low = options.low || empty ? options.low.value_or(0) : min(elements).item<double>();
-  const double high = options.high || empty ? options.high.value_or(1) : max(elements).item<double>();
-  if (!std::isfinite(high - low) || low > high) {
-    refuse("histogram", "the range from {} to {} must be finite, and rise", low, high);
+/// The bins' lower edges and the last one's upper edge, as the elements' type holds them: rounded to nearest as in
+/// NumPy, or for integers inward. Bins that begin beyond the type's greatest value are left out.
+template <typename T>
+std::vector<T> edges_for(std::int64_t bins, Span span) {
+  const long double least = std::numeric_limits<T>::lowest();
+  const long double most = std::numeric_limits<T>::max();
+  const long double high = std::min(std::integral<T> ? std::floor(span.high) : span.high, most);
+  std::vector<T> edges;
+  for (const long double exact : lower_edges(bins, span, std::integral<T>)) {
+    const long double edge = std::max(std::integral<T> ? std::ceil(exact) : exact, least);
+    if (edge <= high) edges.push_back(static_cast<T>(edge));
   }
-  return low < high ? std::pair(low, high) : std::pair(low - 0.5, high + 0.5);
+  edges.push_back(static_cast<T>(std::max(high, least)));
+  return edges;
+}
+
+long double exact_item(const Tensor& one) {
+  return with_cpp_type(element_of(one.dtype()), [&]<typename T>(T) { return static_cast<long double>(one.item<T>()); });
+}
+
+Span span_for(const Tensor& elements, const HistogramOptions& options) {
+  const bool empty = elements.shape().count() == 0;
+  const long double low = options.low || empty ? options.low.value_or(0) : exact_item(min(elements));
+  const long double high = options.high || empty ? options.high.value_or(1) : exact_item(max(elements));
+  if (!std::isfinite(static_cast<double>(high - low)) || low > high) {
+    refuse("histogram", "the range from {} to {} must be finite, and rise", static_cast<double>(low),
+           static_cast<double>(high));
+  }
+  return low < high ? Span{low, high} : Span{low - 0.5L, high + 0.5L};
 }
 
 Tensor count(const Tensor& elements, const HistogramOptions& options) {
-  const auto [low, high] = range_for(elements, options);
+  const Span span = span_for(elements, options);
   const Runner run({elements});
-  const std::vector<double> numbers = edges_for(elements.dtype(), options.bins, low, high);
-  if (numbers.size() == 1) return run(Zeros{}, {{options.bins}});
-  const Tensor edges = run.tensor(numbers, widened(elements.dtype()));
+  const Tensor edges = with_cpp_type(element_of(elements.dtype()), [&]<typename T>(T) {
+    return run.tensor(edges_for<T>(options.bins, span), widened(elements.dtype()));
+  });
+  if (edges.shape().count() == 1) return run(Zeros{}, {{options.bins}});
 
-  return run.by_capability([&, low = low, high = high](const Runner& one) {
+  return run.by_capability([&](const Runner& one) {
     if (one.invocations() == 0) return one(CountSorted{}, {{options.bins}, {sort(elements), edges}});
     const std::int64_t most = std::max<std::int64_t>(kMostCounters / options.bins, 1);
     const Tensor counters =
         one(Zeros{}, {{std::clamp<std::int64_t>(elements.shape()[0] / kStretch, 1, most), options.bins}});
-    const auto scale = static_cast<double>(options.bins) / (high - low);
+    const long double scale = options.bins / (span.high - span.low);
     one(Tally{}, {.cells = elements.shape(),
-                  .arguments = {elements, edges, static_cast<float>(low), static_cast<float>(scale), counters},
+                  .arguments = {elements, edges, static_cast<float>(span.low), static_cast<float>(scale), counters},
                   .outputs = 0,
                   .numbers = Type::f32});
     return fold_all(one, Fold::sum, {reshape(counters, {1, counters.shape()[0], options.bins})}).front();
@@ -115,6 +136,7 @@ Tensor count(const Tensor& elements, const HistogramOptions& options) {
 }  // namespace core::ops
 
 Tensor histogram(const Tensor& tensor, const HistogramOptions& options) {
+  const core::ApiScope scope;
   using namespace core::ops;
   if (options.bins < 1 || options.bins > kMaxBins)
     refuse("histogram", "bins is {}; it must be from 1 to {}", options.bins, kMaxBins);

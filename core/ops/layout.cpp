@@ -7,6 +7,7 @@
 
 #include "core/access.hpp"
 #include "core/ops/runner.hpp"
+#include "core/process/api_scope.hpp"
 #include "core/storage.hpp"
 
 namespace polykern {
@@ -84,12 +85,14 @@ Tensor reshape(const Tensor& tensor, const Shape& shape) {
 }
 
 Tensor transpose(const Tensor& matrix) {
+  const core::ApiScope scope;
   using namespace core::ops;
   require_matrix("transpose", matrix);
   return Runner({matrix})(Transpose{}, {{matrix.shape()[1], matrix.shape()[0]}, {matrix}});
 }
 
 Tensor submatrix(const Tensor& matrix, const Window& window) {
+  const core::ApiScope scope;
   using namespace core::ops;
   require_matrix("submatrix", matrix);
   require_size("submatrix", "row", window.row, 0);
@@ -106,6 +109,7 @@ Tensor submatrix(const Tensor& matrix, const Window& window) {
 }
 
 std::pair<Tensor, Tensor> split(const Tensor& matrix, std::int64_t width) {
+  const core::ApiScope scope;
   using namespace core::ops;
   require_matrix("split", matrix);
   require_size("split", "width", width);
@@ -117,6 +121,7 @@ std::pair<Tensor, Tensor> split(const Tensor& matrix, std::int64_t width) {
 }
 
 Tensor combine(const Tensor& first, const Tensor& second, std::int64_t width) {
+  const core::ApiScope scope;
   using namespace core::ops;
   require_size("combine", "width", width);
   const Shape& one = first.shape();

@@ -17,11 +17,11 @@ constexpr std::size_t kPlaces = 3;
 
 /// An integer whose bits, taken as unsigned, are in the order of the elements.
 Term key_of(Term value, Element element) {
-  const Type type = element == Element::f64 ? Type::i64 : Type::i32;
+  const Type type = size_of(element) == 8 ? Type::i64 : Type::i32;
   const auto bits = [&](std::int64_t pattern) {
     return value.with(value.builder->constant(ir::Constant::of_integer(type, pattern)));
   };
-  if (!is_float(value.type())) return value.to(type) - bits(bounds_of(static_cast<DType>(element)).low);
+  if (!is_float(value.type())) return value.to(type) - bits(is_unsigned(element) ? 0 : bounds_of(element).low);
   const ir::Bounds all = bounds_of(type);
   const Term own = value.reinterpreted(type);
   const Term magnitude = own & bits(all.high);

@@ -2,18 +2,37 @@
 
 #include <polykern/operations.hpp>
 
+#include <algorithm>
+
+#include "core/ops/exact.hpp"
 #include "core/ops/fold.hpp"
+#include "core/ops/operands.hpp"
+#include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core::ops {
 namespace {
 
-/// Whether a long sum's high word is more than the sign of its low one.
+/// The high half of a sum that fits its low one.
+Term sign_of(Term low) { return select(low < 0, low.to(Type::i64).like(-1), 0); }
+
+/// Of a long sum's halves.
 struct Overflowed {
   void operator()(Draft& draft) const {
     const Terms at = draft.indices_in(0);
-    const Term sign = select(draft.read(0, at) < 0, draft.whole(-1), 0);
-    draft.emit(Element::i32, select(equal(draft.read(1, at), sign), sign.like(0), 1));
+    draft.emit(Element::i32, select(equal(draft.read(1, at), sign_of(draft.read(0, at))), draft.whole(0), 1));
+  }
+};
+
+/// Of a sum of integers, its high half if it is a long one, and their count.
+struct Quotient {
+  Element result;
+
+  void operator()(Draft& draft) const {
+    const Terms at = draft.indices_in(0);
+    const Term low = draft.read(0, at);
+    const Term high = draft.arguments() > 2 ? draft.read(1, at) : sign_of(low);
+    draft.emit(result, nearest_quotient(draft, low, high, draft.number(draft.arguments() - 1), value_type(result)));
   }
 };
 
@@ -54,18 +73,30 @@ Tensor place_of(std::string_view operation, Fold how, const Tensor& tensor, std:
   return reduced(how, tensor, along, DType::i32);
 }
 
+Tensor mean_of_integers(const Tensor& tensor, const Along& along, DType dtype) {
+  return as_one_step(tensor, along.rest, dtype, [along, dtype](const Tensor& given) {
+    return Runner({given}).by_capability([&](const Runner& run) {
+      const Fold how = may_overflow(given.dtype(), along.length) ? Fold::long_sum : Fold::wide_sum;
+      const std::vector<Tensor> halves = fold(run, how, given, along);
+      Job job{.cells = along.rest, .arguments = {halves.begin(), halves.end()}, .numbers = Type::u64};
+      job.arguments.emplace_back(along.length);
+      return run(Quotient{element_of(dtype)}, job);
+    });
+  });
+}
+
 }  // namespace
 
 bool may_overflow(DType dtype, std::int64_t count) {
-  if (is_real(dtype) || count == 0) return false;
-  const ir::Bounds room = bounds_of(widened(dtype));
-  return bounds_of(dtype).high > room.high / count || bounds_of(dtype).low < room.low / count;
+  if (is_real(dtype)) return false;
+  const WholeRange terms = whole_range(dtype);
+  const WholeRange room = whole_range(summed(dtype));
+  return terms.high * count > room.high || terms.low * count < room.low;
 }
 
-void require_no_overflow(std::string_view operation, const Tensor& flags, DType dtype) {
+void require_no_overflow(std::string_view operation, const Tensor& flags, DType result) {
   if (flags.shape().count() == 0 || max(flags).item<int>() == 0) return;
-  refuse(operation, "a sum of {} does not fit {}; add up f32 or f64 in their place", to_string(dtype),
-         to_string(widened(dtype)));
+  refuse(operation, "the result does not fit {}; use f32 or f64 in place of the integers", to_string(result));
 }
 
 Along along_elements(std::string_view operation, const Tensor& tensor, std::optional<int> axis) {
@@ -81,35 +112,49 @@ using core::ops::place_of;
 using core::ops::reduced;
 
 Tensor sum(const Tensor& tensor, std::optional<int> axis) {
+  const core::ApiScope scope;
   using namespace core::ops;
   const Along along("sum", tensor.shape(), axis);
-  const DType dtype = widened(tensor.dtype());
-  if (!may_overflow(tensor.dtype(), along.length)) return reduced(Fold::sum, tensor, along, dtype);
+  const DType dtype = summed(tensor.dtype());
+  if (!may_overflow(tensor.dtype(), along.length)) return reduced(Fold::wide_sum, tensor, along, dtype);
   return as_one_step(tensor, along.rest, dtype, [along](const Tensor& given) {
     return Runner({given}).by_capability([&](const Runner& run) {
       const std::vector<Tensor> words = fold(run, Fold::long_sum, given, along);
-      require_no_overflow("sum", run(Overflowed{}, {along.rest, {words[0], words[1]}}), given.dtype());
+      require_no_overflow("sum", run(Overflowed{}, {along.rest, {words[0], words[1]}}), words[0].dtype());
       return words[0];
     });
   });
 }
 
 Tensor mean(const Tensor& tensor, std::optional<int> axis) {
-  const core::ops::Along along("mean", tensor.shape(), axis);
-  const DType dtype = tensor.dtype() == DType::f64 ? DType::f64 : DType::f32;
+  const core::ApiScope scope;
+  using namespace core::ops;
+  const Along along("mean", tensor.shape(), axis);
+  const double most = whole_size(tensor);
+  const DType dtype = tensor.dtype() == DType::f64 || most > core::kMaxWholeInFloat ? DType::f64 : DType::f32;
+  if (most * static_cast<double>(std::max<std::int64_t>(along.length, 1)) > core::kMaxWholeInFloat)
+    return mean_of_integers(tensor, along, dtype);
   return standardize(reduced(Fold::real_sum, tensor, along, dtype), 0, along.length);
 }
 
 Tensor min(const Tensor& tensor, std::optional<int> axis) {
+  const core::ApiScope scope;
   return reduced(Fold::min, tensor, core::ops::along_elements("min", tensor, axis), tensor.dtype());
 }
 
 Tensor max(const Tensor& tensor, std::optional<int> axis) {
+  const core::ApiScope scope;
   return reduced(Fold::max, tensor, core::ops::along_elements("max", tensor, axis), tensor.dtype());
 }
 
-Tensor argmin(const Tensor& tensor, std::optional<int> axis) { return place_of("argmin", Fold::argmin, tensor, axis); }
+Tensor argmin(const Tensor& tensor, std::optional<int> axis) {
+  const core::ApiScope scope;
+  return place_of("argmin", Fold::argmin, tensor, axis);
+}
 
-Tensor argmax(const Tensor& tensor, std::optional<int> axis) { return place_of("argmax", Fold::argmax, tensor, axis); }
+Tensor argmax(const Tensor& tensor, std::optional<int> axis) {
+  const core::ApiScope scope;
+  return place_of("argmax", Fold::argmax, tensor, axis);
+}
 
 }  // namespace polykern

@@ -7,6 +7,7 @@
 
 #include "core/access.hpp"
 #include "core/dispatcher.hpp"
+#include "core/host_data.hpp"
 #include "core/log.hpp"
 #include "core/ops/group.hpp"
 #include "core/ops/shapes.hpp"
@@ -23,6 +24,7 @@ class WrittenSource final : public Source {
     for (std::size_t index = 0; index < job.arguments.size(); ++index) {
       parameters.push_back({.name = "of an operation", .scalar = job.numbers, .rounds = true});
     }
+    keeps_wholes_in_f64 = true;
     for (std::size_t output = 1; output < job.outputs; ++output) map_names.push_back(std::to_string(output));
   }
 
@@ -94,16 +96,17 @@ Tensor Runner::by_capability(const std::function<Tensor(const Runner&)>& work) c
   decline(reasons);
 }
 
-Tensor Runner::tensor(const std::vector<double>& numbers, DType dtype) const {
-  const Tensor row = Access::tensor(std::make_shared<Storage>(nullptr), {numbers.size()}, dtype);
-  row.write(numbers);
-  return Access::belonging_to(candidates_, row);
+Tensor Runner::tensor(const detail::HostArray& array, DType dtype) const {
+  auto storage = std::make_shared<Storage>(place(host(), dtype, array));
+  return Access::belonging_to(candidates_, Access::tensor(std::move(storage), shape_of(array), dtype));
 }
 
 Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work) {
   Recorder* recorder = Recorder::current();
   if (recorder == nullptr) return work(tensor);
-  const Tensor like = Access::belonging_to(Access::candidates(tensor), Access::tensor({}, shape, dtype));
+  const bool doubles = tensor.dtype() == DType::f64 && !Access::is_single(tensor);
+  const Tensor like =
+      Access::belonging_to(Access::candidates(tensor), Access::made_in(doubles, Access::tensor({}, shape, dtype)));
   return recorder->add_operation(tensor, like, std::move(work));
 }
 

@@ -68,9 +68,14 @@ class Runner {
   [[nodiscard]] std::int32_t invocations() const { return invocations_; }
 
   /// A row of these numbers, which the type must hold unless it is f32.
-  [[nodiscard]] Tensor tensor(const std::vector<double>& numbers, DType dtype) const;
+  template <Number T>
+  [[nodiscard]] Tensor tensor(const std::vector<T>& numbers, DType dtype) const {
+    return detail::with_host_array(numbers, [&](const detail::HostArray& array) { return tensor(array, dtype); });
+  }
 
  private:
+  [[nodiscard]] Tensor tensor(const detail::HostArray& array, DType dtype) const;
+
   template <typename T>
   static std::string bytes_of(const T& object) {
     return {reinterpret_cast<const char*>(&object), sizeof(T)};  // NOLINT(bugprone-sizeof-expression): a pointer too.

@@ -2,10 +2,10 @@
 
 #include <polykern/operations.hpp>
 
-#include "core/ops/fold.hpp"
 #include "core/ops/group.hpp"
 #include "core/ops/layout.hpp"
 #include "core/ops/reductions.hpp"
+#include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -22,31 +22,32 @@ constexpr std::int64_t kShortestGroupRow = 64;
 
 /// Of the rows, and the exclusive sums of their tiles if there are several.
 struct ScanByCells {
+  Element result;
   bool exclusive;
 
   void operator()(Draft& draft) const {
     draft.builder().outline().relaxed = false;
     const Term x = draft.cell(0);
     const Term tile = x / kCellTile;
-    const Variable total(draft.constant(value_type(draft.element(0)), 0));
+    const Variable total(draft.constant(value_type(result), 0));
     draft.for_(draft.whole(0), (x % kCellTile) + (exclusive ? 0 : 1), [&](Term step) {
-      total.set(total.get() + draft.read(0, {draft.cell(1), (tile * kCellTile) + step}, true));
+      total.set(total.get() + draft.read(0, {draft.cell(1), (tile * kCellTile) + step}, true).to(value_type(result)));
     });
     const Term own = total.get();
-    draft.emit(widened(draft.element(0)),
-               draft.arguments() > 1 ? draft.read(1, {draft.cell(1), tile}, true) + own : own);
+    draft.emit(result, draft.arguments() > 1 ? draft.read(1, {draft.cell(1), tile}, true) + own : own);
   }
 };
 
 /// The same, but each tile has `kLanes` sums, of which the first says where it starts.
 struct ScanByGroups {
+  Element result;
   std::uint8_t invocations;
   bool exclusive;
 
   void operator()(Draft& draft) const {
     draft.builder().outline().relaxed = false;
-    Group group(draft, invocations, kGroupTile, {widened(draft.element(0))});
-    const Term zero = draft.constant(value_type(draft.element(0)), 0);
+    Group group(draft, invocations, kGroupTile, {result});
+    const Term zero = draft.constant(value_type(result), 0);
     const Term earlier = draft.arguments() > 1 ? draft.read(1, {group.row(), group.tile() * kLanes}, true) : zero;
     const Variable within(zero);
 
@@ -57,15 +58,15 @@ struct ScanByGroups {
       const Term first = begin + (turn * stretch) + (group.invocation() * kRun);
       Terms sums{zero};
       for (std::int32_t step = 0; step < kRun; ++step) {
-        const Term element = draft.read(0, {group.row(), first + step}, whole);
+        const Term element = draft.read(0, {group.row(), first + step}, whole).to(zero.type());
         sums.push_back(step > 0 ? sums.back() + element : element);
       }
       const auto [before, total] = group.add_up(sums.back());
       const Term start = earlier + (within.get() + before);
       within.set(within.get() + total);
       for (std::int32_t step = 0; step < kRun; ++step) {
-        const Term result = start + sums[static_cast<std::size_t>(step) + (exclusive ? 0 : 1)];
-        const auto put = [&] { group.put(0, first + step, result); };
+        const Term sum = start + sums[static_cast<std::size_t>(step) + (exclusive ? 0 : 1)];
+        const auto put = [&] { group.put(0, first + step, sum); };
         whole ? put() : draft.if_(first + step < draft.grid(0), put);
       }
     };
@@ -80,7 +81,7 @@ struct Wrapped {
 
   void operator()(Draft& draft) const {
     const Term sum = draft.read(1, {draft.cell(1), draft.cell(0)});
-    const Term added = draft.read(0, {draft.cell(1), draft.cell(0) - (exclusive ? 1 : 0)});
+    const Term added = draft.read(0, {draft.cell(1), draft.cell(0) - (exclusive ? 1 : 0)}).to(sum.type());
     const Term before = sum - added;
     draft.emit(Element::i32, select(select(added<0, sum> before, sum < before), draft.whole(1), 0));
   }
@@ -88,37 +89,39 @@ struct Wrapped {
 
 }  // namespace
 
-Tensor scan_rows(const Runner& run, const Tensor& rows, bool exclusive) {
+Tensor scan_rows(const Runner& run, const Tensor& rows, bool exclusive, Fold how) {
   const Shape& shape = rows.shape();
   const bool by_groups = run.invocations() > 0 && most_lanes(shape[1], 1) == kLanes &&
                          (run.invocations() == 1 || shape[1] >= kShortestGroupRow);
   Job job{shape, {rows}};
   if (shape[1] > (by_groups ? kGroupTile : kCellTile)) {
     const std::vector<Tensor> parts{reshape(rows, {shape[0], shape[1], 1})};
-    const Tensor sums = by_groups ? fold_once(run, Fold::sum, parts, kLanes).front()
-                                  : fold_once(run, Fold::sum, parts, 1, kCellTile / kTree).front();
-    job.arguments.emplace_back(scan_rows(run, reshape(sums, {shape[0], sums.shape()[1]}), true));
+    const Tensor sums = by_groups ? fold_once(run, how, parts, kLanes).front()
+                                  : fold_once(run, how, parts, 1, kCellTile / kTree).front();
+    job.arguments.emplace_back(scan_rows(run, reshape(sums, {shape[0], sums.shape()[1]}), true, how));
   }
-  if (!by_groups) return run(ScanByCells{exclusive}, job);
-  return run(ScanByGroups{static_cast<std::uint8_t>(run.invocations()), exclusive}, job);
+  const Element result = element_of(how == Fold::sum ? widened(rows.dtype()) : summed(rows.dtype()));
+  if (!by_groups) return run(ScanByCells{result, exclusive}, job);
+  return run(ScanByGroups{result, static_cast<std::uint8_t>(run.invocations()), exclusive}, job);
 }
 
 }  // namespace core::ops
 
 Tensor scan(const Tensor& tensor, const ScanOptions& options) {
+  const core::ApiScope scope;
   using namespace core::ops;
   const Along along("scan", tensor.shape(), options.axis);
   require_size("scan", "the number of elements in a row", along.length, 0);
   const auto checked = [exclusive = options.exclusive](const Tensor& rows) {
     const Runner run({rows});
-    Tensor sums = run.by_capability([&](const Runner& one) { return scan_rows(one, rows, exclusive); });
+    Tensor sums = run.by_capability([&](const Runner& one) { return scan_rows(one, rows, exclusive, Fold::wide_sum); });
     if (may_overflow(rows.dtype(), rows.shape()[1])) {
-      require_no_overflow("scan", run(Wrapped{exclusive}, {rows.shape(), {rows, sums}}), rows.dtype());
+      require_no_overflow("scan", run(Wrapped{exclusive}, {rows.shape(), {rows, sums}}), sums.dtype());
     }
     return sums;
   };
   return on_rows(tensor, along, options.axis ? tensor.shape() : Shape{along.length},
-                 [&](const Tensor& rows) { return as_one_step(rows, rows.shape(), widened(rows.dtype()), checked); });
+                 [&](const Tensor& rows) { return as_one_step(rows, rows.shape(), summed(rows.dtype()), checked); });
 }
 
 }  // namespace polykern

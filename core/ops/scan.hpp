@@ -1,11 +1,11 @@
 // Running sums: the sums of tiles, their own running sums, and then each tile from where it starts.
 #pragma once
 
-#include "core/ops/runner.hpp"
+#include "core/ops/fold.hpp"
 
 namespace polykern::core::ops {
 
-/// Along each row of a matrix. Integers wrap.
-Tensor scan_rows(const Runner& run, const Tensor& rows, bool exclusive);
+/// Along each row of a matrix. `how` is `Fold::sum` or `Fold::wide_sum`.
+Tensor scan_rows(const Runner& run, const Tensor& rows, bool exclusive, Fold how = Fold::sum);
 
 }  // namespace polykern::core::ops

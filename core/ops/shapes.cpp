@@ -41,10 +41,15 @@ void require_size(std::string_view operation, std::string_view name, std::int64_
 
 const Tensor* tensor_in(const Argument& argument) { return std::get_if<Tensor>(&detail::Access::value(argument)); }
 
-ir::Bounds bounds_of(DType dtype) {
-  const std::int64_t values = std::int64_t{1} << (8 * size_of(dtype));
-  const bool is_signed = dtype == DType::i8 || dtype == DType::i16 || dtype == DType::i32;
-  return is_signed ? ir::Bounds{-values / 2, (values / 2) - 1} : ir::Bounds{0, values - 1};
+ir::Element summed(ir::Element element) {
+  if (is_float(value_type(element))) return element;
+  return is_unsigned(element) ? ir::Element::u64 : ir::Element::i64;
+}
+
+WholeRange whole_range(DType dtype) {
+  return with_cpp_type(element_of(dtype), []<typename T>(T) {
+    return WholeRange{std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max()};
+  });
 }
 
 }  // namespace polykern::core::ops

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -46,9 +47,20 @@ const Tensor* tensor_in(const Argument& argument);
 constexpr ir::Element element_of(DType dtype) { return static_cast<ir::Element>(dtype); }
 constexpr bool is_real(DType dtype) { return dtype == DType::f32 || dtype == DType::f64; }
 /// The 8- and 16-bit types become i32.
-constexpr ir::Element widened(ir::Element element) { return element < ir::Element::i32 ? ir::Element::i32 : element; }
-constexpr DType widened(DType dtype) { return static_cast<DType>(widened(element_of(dtype))); }
+inline ir::Element widened(ir::Element element) { return size_of(element) < 4 ? ir::Element::i32 : element; }
+inline DType widened(DType dtype) { return static_cast<DType>(widened(element_of(dtype))); }
+/// The type of a sum: i64 for integers with a sign, and u64 for those without.
+ir::Element summed(ir::Element element);
+inline DType summed(DType dtype) { return static_cast<DType>(summed(element_of(dtype))); }
+
+/// The least and the greatest of some whole numbers. It holds every i64 and u64 exactly.
+struct WholeRange {
+  long double low = 0;
+  long double high = 0;
+};
+static_assert(std::numeric_limits<long double>::digits >= 64);
+
 /// Every value of an integer type.
-ir::Bounds bounds_of(DType dtype);
+WholeRange whole_range(DType dtype);
 
 }  // namespace polykern::core::ops

@@ -3,6 +3,7 @@
 #include <polykern/operations.hpp>
 
 #include "core/ops/layout.hpp"
+#include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -29,10 +30,12 @@ Tensor sorted(std::string_view operation, const Tensor& tensor, int axis, Wanted
 }  // namespace core::ops
 
 Tensor sort(const Tensor& tensor, int axis) {
+  const core::ApiScope scope;
   return core::ops::sorted("sort", tensor, axis, core::ops::Wanted::elements);
 }
 
 Tensor argsort(const Tensor& tensor, int axis) {
+  const core::ApiScope scope;
   return core::ops::sorted("argsort", tensor, axis, core::ops::Wanted::places);
 }
 

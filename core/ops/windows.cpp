@@ -3,6 +3,7 @@
 
 #include "core/ops/runner.hpp"
 #include "core/ops/shapes.hpp"
+#include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -58,6 +59,7 @@ std::int32_t narrow(std::int64_t size) { return static_cast<std::int32_t>(size);
 }  // namespace core::ops
 
 Tensor max_pool(const Tensor& image, const PoolOptions& options) {
+  const core::ApiScope scope;
   using namespace core::ops;
   const std::int64_t size = options.size;
   const std::int64_t stride = options.stride.value_or(size);
@@ -70,6 +72,7 @@ Tensor max_pool(const Tensor& image, const PoolOptions& options) {
 }
 
 Tensor im2col(const Tensor& image, const PatchOptions& options) {
+  const core::ApiScope scope;
   using namespace core::ops;
   const auto [size, stride, margin] = options;
   require_size("im2col", "size", size);

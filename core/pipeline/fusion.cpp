@@ -16,6 +16,7 @@ namespace {
 /// What the weakest GL device binds at once.
 constexpr std::size_t kMaxInputs = 8;
 constexpr std::size_t kMaxScalars = 16;
+constexpr std::size_t kMaxKeptKernels = 256;
 
 /// A call as simplified IR for its exact shapes, and the plan's values that it takes.
 struct Stage {
@@ -24,6 +25,9 @@ struct Stage {
   std::vector<std::size_t> scalars{};
   std::size_t rank = 0;  ///< Of its cells.
   bool joined = false;
+  /// What it has f64 for: fractions, or only large whole numbers.
+  bool doubles = false;
+  bool wholes = false;
 };
 
 /// Makes one input of those that take the same value, and drops those that nothing reads.
@@ -43,7 +47,7 @@ void tidy_inputs(Stage& stage) {
 
 class Fusion {
  public:
-  explicit Fusion(Plan& plan) : plan_(plan), uses_(count_uses(plan)) {}
+  Fusion(Plan& plan, FusedKernels& kernels) : plan_(plan), uses_(count_uses(plan)), kernels_(kernels) {}
 
   void run(std::vector<Step>& steps) {
     std::vector<std::optional<Stage>> stages(steps.size());
@@ -84,8 +88,8 @@ class Fusion {
     }
     const Call call(definition, arguments);
     const std::shared_ptr<Variant> variant = step.setup->variants->for_call(definition, call);
-    if (variant->has_natives() || variant->scalar_count() != call.scalars.size() || definition.settings.debug ||
-        call.cells.count() == 0) {
+    if (variant->has_natives() || variant->is_tight() || variant->scalar_count() != call.scalars.size() ||
+        definition.settings.debug || call.cells.count() == 0 || !call.converted_inputs.empty()) {
       return std::nullopt;
     }
     const auto [known, fresh] = simplified_.try_emplace({variant, {call.sizes.begin(), call.sizes.end()}});
@@ -99,6 +103,7 @@ class Fusion {
     }
     stage.kernel = known->second;
     stage.rank = call.cells.rank();
+    (definition.softens(call.doubles) ? stage.wholes : stage.doubles) = ir::features_of(stage.kernel).f64;
     tidy_inputs(stage);
     return stage;
   }
@@ -107,6 +112,9 @@ class Fusion {
     const auto input = static_cast<std::uint32_t>(std::ranges::find(consumer.inputs, value) - consumer.inputs.begin());
     if (input == consumer.inputs.size() || !ir::fusing_pays(consumer.kernel, input, producer.kernel)) return false;
     Stage both = consumer;
+    both.doubles |= producer.doubles;
+    both.wholes |= producer.wholes;
+    if (both.doubles && both.wholes) return false;
     both.kernel = ir::simplify(ir::fuse(consumer.kernel, input, producer.kernel));
     both.inputs.insert(both.inputs.end(), producer.inputs.begin(), producer.inputs.end());
     both.scalars.insert(both.scalars.end(), producer.scalars.begin(), producer.scalars.end());
@@ -123,11 +131,12 @@ class Fusion {
   void rebuild(Step& step, const Stage& stage) {
     const bool graphical = step.setup->definition.source->graphical;
     std::shared_ptr<Dispatcher>& kernel =
-        kernels_[{step.kernel->candidates().get(), ir::to_bytes(stage.kernel), stage.rank, graphical}];
+        kernels_[{step.kernel->candidates().get(), ir::to_bytes(stage.kernel), stage.rank, graphical, stage.wholes}];
     if (!kernel) {
       const auto source = std::make_shared<FixedSource>();
       source->kernels.push_back(stage.kernel);
       source->graphical = graphical;
+      source->keeps_wholes_in_f64 = stage.wholes;
       for (const ir::Input& input : stage.kernel.inputs) source->add_parameter({}, ir::TensorType{input});
       for (const ir::Scalar& scalar : stage.kernel.scalars) source->add_parameter({}, scalar);
       for (std::size_t output = 1; output < step.results.size(); ++output)
@@ -148,14 +157,14 @@ class Fusion {
   std::vector<std::size_t> uses_;
   // A recorded loop makes the same call, and the same fused one, many times.
   std::map<std::pair<std::shared_ptr<Variant>, std::vector<std::int64_t>>, ir::Kernel> simplified_;
-  std::map<std::tuple<const Candidates*, std::vector<std::uint8_t>, std::size_t, bool>, std::shared_ptr<Dispatcher>>
-      kernels_;
+  FusedKernels& kernels_;
 };
 
 }  // namespace
 
-Plan fused(Plan plan) {
-  if (!plan.changes_tensors) Fusion(plan).run(plan.steps);
+Plan fused(Plan plan, FusedKernels& kernels) {
+  if (kernels.size() > kMaxKeptKernels) kernels.clear();
+  if (!plan.changes_tensors) Fusion(plan, kernels).run(plan.steps);
   return plan;
 }
 

@@ -2,42 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <atomic>
 #include <mutex>
 
 #include "core/access.hpp"
-#include "core/buckets.hpp"
 #include "core/log.hpp"
-#include "core/pipeline/fusion.hpp"
 #include "core/pipeline/recorder.hpp"
+#include "core/pipeline/recording.hpp"
+#include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core {
 namespace {
-
-using detail::Access;
-
-/// All about the arguments that a kernel's variant might depend on.
-std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
-  std::vector<std::int64_t> key;
-  for (const Argument& argument : arguments) {
-    require_usable(argument, "argument", fmt::format("#{}", &argument - arguments.data() + 1));
-    const auto& value = Access::value(argument);
-    key.push_back(-1 - static_cast<std::int64_t>(value.index()));
-    const auto* fraction = std::get_if<double>(&value);
-    if (const auto* tensor = std::get_if<Tensor>(&value)) {
-      key.insert(key.end(), {static_cast<std::int64_t>(tensor->dtype()), tensor->is_image() ? 1 : 0,
-                             Access::unrounded(argument) != nullptr ? 1 : 0});
-      key.insert(key.end(), tensor->shape().begin(), tensor->shape().end());
-    } else if (const auto* whole = std::get_if<std::int64_t>(&value)) {
-      key.push_back(&bucket_of(*whole) - kBuckets.data());
-    } else if (fraction != nullptr && is_whole(*fraction)) {
-      key.push_back(&bucket_of(static_cast<std::int64_t>(*fraction)) - kBuckets.data());
-    }
-  }
-  return key;
-}
 
 /// Lets the device that a kernel tries first submit all that is launched meanwhile at once.
 class Gathering {
@@ -56,27 +32,6 @@ class Gathering {
   std::shared_ptr<Backend> backend_;
 };
 
-struct Recording {
-  explicit Recording(Plan plan) : plain(std::move(plan)), fast(fused(plain)) {
-    mark_spent(plain);
-    mark_spent(fast);
-    for (const Step& outer : plain.steps) {
-      walk(outer, [&](const Step& step) {
-        if (step.kernel) setups.emplace(step.kernel, step.kernel->setup());
-      });
-    }
-  }
-
-  [[nodiscard]] bool is_current() const {
-    return std::ranges::all_of(setups, [](const auto& entry) { return entry.first->setup() == entry.second; });
-  }
-
-  Plan plain;
-  Plan fast;
-  /// Each kernel as the function left it.
-  std::map<std::shared_ptr<Dispatcher>, std::shared_ptr<const Setup>> setups;
-};
-
 }  // namespace
 
 /// What is behind a `Pipeline`.
@@ -84,8 +39,9 @@ class Recordings {
  public:
   static constexpr std::size_t kCapacity = 64;
 
-  Recordings(std::size_t parameters, std::function<std::vector<Tensor>(std::span<const Argument>)> function)
-      : parameters_(parameters), function_(std::move(function)) {}
+  Recordings(std::size_t parameters, std::function<std::vector<Tensor>(std::span<const Argument>)> function,
+             std::span<const std::byte> closure)
+      : parameters_(parameters), function_(std::move(function)), closure_(closure) {}
 
   std::vector<Tensor> run(std::span<const Argument> arguments) {
     if (arguments.size() != parameters_) {
@@ -93,9 +49,10 @@ class Recordings {
           fmt::format("the pipeline takes {} arguments, and was given {}", parameters_, arguments.size()));
     }
     // Inside another pipeline, it is part of that one.
-    if (Recorder::current() != nullptr) return function_(arguments);
+    if (Recorder::current() != nullptr) return call_function(arguments);
     const std::shared_ptr<const Recording> recording = recording_for(arguments);
-    const Gathering gathering(recording->setups.empty() ? nullptr : recording->setups.begin()->first.get());
+    const ApiScope scope;
+    const Gathering gathering(recording->any_kernel());
     std::size_t count = 0;
     std::vector<Tensor> results;
     try {
@@ -112,36 +69,52 @@ class Recordings {
   std::atomic<std::size_t> launches = 0;
 
  private:
+  /// The function is the program's own, so it runs in the program's floating-point mode.
   std::shared_ptr<const Recording> recording_for(std::span<const Argument> arguments) {
     const std::vector<std::int64_t> key = key_of(arguments);
+    const ForkGuard guard;
     const std::scoped_lock lock(mutex_);
-    if (const auto known = recordings_.find(key); known != recordings_.end() && known->second->is_current()) {
-      return known->second;
-    }
-    if (recordings_.size() == kCapacity) recordings_.clear();
-    return recordings_[key] = std::make_shared<const Recording>(record(arguments));
+    const auto known = recordings_.find(key);
+    std::shared_ptr<const Recording> earlier = known != recordings_.end() ? known->second : nullptr;
+    if (earlier && earlier->is_current()) return earlier;
+    if (!earlier && recordings_.size() == kCapacity) recordings_.clear();
+    auto [plan, captures] = record(arguments);
+    return recordings_[key] =
+               std::make_shared<const Recording>(std::move(plan), std::move(captures), earlier.get(), fused_kernels_);
   }
 
-  [[nodiscard]] Plan record(std::span<const Argument> arguments) const {
+  [[nodiscard]] std::pair<Plan, Captures> record(std::span<const Argument> arguments) const {
+    Captures::Collector collector;
     Recorder recorder;
     std::vector<Argument> stand_ins;
     for (const Argument& argument : arguments) stand_ins.push_back(recorder.add_argument(argument));
-    const std::vector<Tensor> results = function_(stand_ins);
-    return std::move(recorder).finish(results);
+    collector.forget_uses();  // The arguments are no captures.
+    Plan plan = std::move(recorder).finish(call_function(stand_ins));
+    return {std::move(plan), std::move(collector).finish()};
+  }
+
+  [[nodiscard]] std::vector<Tensor> call_function(std::span<const Argument> arguments) const {
+    Captures::Collector::current()->add_closure(closure_);
+    return function_(arguments);
   }
 
   std::size_t parameters_;
   std::function<std::vector<Tensor>(std::span<const Argument>)> function_;
+  std::span<const std::byte> closure_;
   std::mutex mutex_;
   std::map<std::vector<std::int64_t>, std::shared_ptr<const Recording>> recordings_;
+  FusedKernels fused_kernels_;
 };
 
 }  // namespace core
 
 Pipeline::Pipeline(Body body)
-    : recordings_(std::make_shared<core::Recordings>(body.parameters, std::move(body.call))) {}
+    : recordings_(std::make_shared<core::Recordings>(body.parameters, std::move(body.call), body.closure)) {}
 
-std::vector<Tensor> Pipeline::apply(std::span<const Argument> arguments) const { return recordings_->run(arguments); }
+std::vector<Tensor> Pipeline::apply(std::span<const Argument> arguments) const {
+  watch_.note_use();
+  return recordings_->run(arguments);
+}
 
 std::size_t Pipeline::launches() const { return recordings_->launches; }
 

@@ -7,6 +7,7 @@
 
 #include "core/access.hpp"
 #include "core/launch.hpp"
+#include "core/process/api_scope.hpp"
 #include "ir/atomics.hpp"
 
 namespace polykern::core {
@@ -17,7 +18,8 @@ using detail::Access;
 thread_local Recorder* current_recorder = nullptr;
 
 bool alike(const Tensor& one, const Tensor& another) {
-  return one.shape() == another.shape() && one.dtype() == another.dtype() && one.is_image() == another.is_image();
+  return one.shape() == another.shape() && one.dtype() == another.dtype() && one.is_image() == another.is_image() &&
+         Access::is_single(one) == Access::is_single(another);
 }
 
 bool is_captured(const Tensor& tensor) { return Access::storage(tensor).has_numbers(); }
@@ -74,6 +76,7 @@ Argument Recorder::add_argument(const Argument& argument) {
 }
 
 Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments) {
+  const ApiScope scope;
   Step step{.kernel = kernel, .setup = kernel->setup(), .turn = {}};
   const Definition& definition = step.setup->definition;
   Call call(definition, arguments);
@@ -88,7 +91,7 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
     plan_.changes_tensors = true;
   }
   for (const Argument& argument : arguments) step.arguments.push_back(number_of(argument));
-  Results results = kernel->adopt(results_of(*definition.source, [&](std::size_t index) {
+  Results results = kernel->adopt(results_of(*definition.source, call, [&](std::size_t index) {
     const ir::Output& output = output_of(variant->kernel(), index);
     return Access::tensor(std::make_shared<Storage>(nullptr), shape_of(output, call),
                           static_cast<DType>(output.element));

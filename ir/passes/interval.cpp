@@ -71,7 +71,7 @@ Interval power(const Interval& base, const Interval& exponent) {
 double all_ones_over(double value) { return std::exp2(std::floor(std::log2(std::max(value, 1.0))) + 1) - 1; }
 
 Interval bits(Op op, Type type, const Interval& a, const Interval& b) {
-  const bool counted = b.within(0, 31);
+  const bool counted = b.within(0, is_integer64(type) ? 63 : 31);
   const double least_scale = counted ? std::exp2(b.low) : 1;
   const double most_scale = counted ? std::exp2(b.high) : kUnbounded;
   switch (op) {
@@ -83,10 +83,10 @@ Interval bits(Op op, Type type, const Interval& a, const Interval& b) {
       const double most = all_ones_over(std::max(a.magnitude(), b.magnitude()));
       return Interval::between(a.low < 0 || b.low < 0 ? -most - 1 : 0, most);
     }
-    case Op::bit_not: return type == Type::u32 ? Interval::any(type) : Interval::between(-a.high - 1, -a.low - 1);
+    case Op::bit_not: return is_unsigned(type) ? Interval::any(type) : Interval::between(-a.high - 1, -a.low - 1);
     case Op::shl: return product(a, Interval::between(least_scale, most_scale));
     case Op::shr: return rounded_quotient(Op::floor, a, Interval::between(least_scale, most_scale));
-    default: return Interval::between(0, 32);
+    default: return Interval::between(0, is_integer64(type) ? 64 : 32);
   }
 }
 
@@ -164,11 +164,13 @@ Interval Interval::between(double low, double high) {
 }
 
 Interval Interval::of(Bounds bounds) {
-  const Interval interval = between(static_cast<double>(bounds.low), static_cast<double>(bounds.high));
-  return interval.magnitude() <= kMaxWhole ? interval : any(Type::i64);
+  constexpr auto kMost = static_cast<std::int64_t>(kMaxWhole);
+  if (!Bounds{-kMost, kMost}.contains(bounds)) return any(Type::i64);
+  return between(static_cast<double>(bounds.low), static_cast<double>(bounds.high));
 }
 
 Interval Interval::of(Constant constant) {
+  if (constant.type == Type::u64 && constant.integer() < 0) return any(Type::u64);
   if (!is_float(constant.type)) return of(Bounds::exactly(constant.integer()));
   const double value = constant.real();
   if (constant.type != Type::number) return any(constant.type);
@@ -180,6 +182,7 @@ Interval Interval::of(Constant constant) {
 }
 
 Interval Interval::any(Type type) {
+  if (type == Type::u64) return between(0, kUnbounded);
   if (!is_float(type) && type != Type::i64) return of(bounds_of(type));
   const bool real = is_float(type);
   return {-kUnbounded, kUnbounded, true, real, real, real};
@@ -190,8 +193,14 @@ double Interval::magnitude() const { return has_finite() ? std::max(-low, high) 
 bool Interval::fits(Type integer_type) const {
   // The ends are doubles, so they say nothing sure about larger values.
   if (integer_type == Type::i64) return within(1 - kMaxWhole, kMaxWhole - 1);
+  if (integer_type == Type::u64) return within(0, kMaxWhole - 1);
   const Bounds bounds = bounds_of(integer_type);
   return within(static_cast<double>(bounds.low), static_cast<double>(bounds.high));
+}
+
+bool Interval::is_power_of_two() const {
+  int exponent = 0;
+  return low == high && !non_finite && std::abs(std::frexp(low, &exponent)) == 0.5;
 }
 
 Interval hull(Interval a, const Interval& b) {
@@ -225,7 +234,7 @@ Interval transfer(Op op, Type result, std::span<const Interval> operands) {
   if (op == Op::sign) return {-1, 1, a.zero, a.negative_zero, a.non_finite, false};
   if (a.fraction || b.fraction) {
     Interval unknown = Interval::any(result);
-    if (op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::round) unknown.fraction = false;
+    if (is_rounding(op)) unknown.fraction = false;
     return unknown;
   }
 
@@ -260,6 +269,36 @@ Interval rounded_quotient(Op rounding, const Interval& dividend, const Interval&
                                          (dividend.low < 0 && rounding != Op::floor));
   result.non_finite = dividend.non_finite || divisor.non_finite || divisor.zero;
   return result;
+}
+
+std::optional<Interval> rounded_root(Op function, const Interval& operand) {
+  const bool logarithm = function == Op::log || function == Op::log2 || function == Op::log10;
+  if (operand.fraction || (!logarithm && function != Op::sqrt)) return std::nullopt;
+  const Constant most = Constant::of(Type::f64, std::clamp(operand.high, 1.0, std::numeric_limits<double>::max()));
+  Interval result = Interval::between(0, std::floor(evaluate(function, Type::f64, {&most, 1}).real()) + 1);
+  result.negative_zero = operand.negative_zero;
+  result.non_finite = operand.non_finite || operand.low < 0 || std::isinf(operand.high) || (logarithm && operand.zero);
+  return result;
+}
+
+Interval operands_for(Op op, const Interval& result, const Interval& other, bool is_left) {
+  const Interval all = Interval::between(-kUnbounded, kUnbounded);
+  // Larger numbers may have been rounded on the way.
+  if (result.fraction || !result.has_finite() || other.non_finite || !other.has_finite() || !other.fits(Type::i64))
+    return all;
+  const auto sure = [](double end) { return std::abs(end) < kMaxWhole / 2 ? end : std::copysign(kUnbounded, end); };
+  const Interval bounds =
+      Interval::between(std::min(sure(result.low), kMaxWhole / 2), std::max(sure(result.high), -kMaxWhole / 2));
+  if (op == Op::add) return sum(bounds, negation(other));
+  if (op == Op::sub) return is_left ? sum(bounds, other) : sum(other, negation(bounds));
+  if (op != Op::mul || other.zero) return all;
+  return hull(rounded_quotient(Op::floor, bounds, other), rounded_quotient(Op::ceil, bounds, other));
+}
+
+Interval roots_of(const Interval& squares) {
+  const double most =
+      squares.within(0, kMaxWhole) && squares.has_finite() ? std::floor(std::sqrt(squares.high)) : kUnbounded;
+  return Interval::between(-most, most);
 }
 
 void assume_comparison(Op op, bool outcome, Interval& left, Interval& right) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <span>
 
 #include "ir/opcode.hpp"
@@ -32,9 +33,13 @@ struct Interval {
   /// Whether the finite values are whole and lie between these.
   [[nodiscard]] bool within(double least, double most) const { return !fraction && least <= low && high <= most; }
   [[nodiscard]] bool fits(Type integer_type) const;
+  /// Whether it is one number, which is a power of two or its negative.
+  [[nodiscard]] bool is_power_of_two() const;
 
   bool operator==(const Interval&) const = default;
 };
+
+constexpr bool is_rounding(Op op) { return op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::round; }
 
 /// Holds both.
 Interval hull(Interval a, const Interval& b);
@@ -43,9 +48,15 @@ Interval clip(Interval interval, double low, double high);
 
 /// What a computing operation, other than `select`, may give.
 Interval transfer(Op op, Type result, std::span<const Interval> operands);
-/// `floor`, `ceil` or `trunc` of the exact quotient of whole numbers.
+/// A rounding of the exact quotient of whole numbers.
 Interval rounded_quotient(Op rounding, const Interval& dividend, const Interval& divisor);
 
+/// Any rounding of `sqrt` or a logarithm of a whole number; nothing for another function.
+std::optional<Interval> rounded_root(Op function, const Interval& operand);
+/// Bounds on a whole operand of a sum, a difference or a product, given the result and the other operand.
+Interval operands_for(Op op, const Interval& result, const Interval& other, bool is_left);
+/// Bounds on the whole numbers that have such squares.
+Interval roots_of(const Interval& squares);
 /// Narrows both sides, given that `left op right` came out as `outcome`.
 void assume_comparison(Op op, bool outcome, Interval& left, Interval& right);
 

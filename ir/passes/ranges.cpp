@@ -15,6 +15,8 @@ constexpr int kExactSteps = 3;
 constexpr int kNarrowingSweeps = 2;
 /// How far a condition is followed through `&&`, `||` and `!`.
 constexpr int kConditionBudget = 64;
+/// How many operations a bound on a result is carried back through.
+constexpr int kSolvingDepth = 2;
 
 Bounds bounds_from(const Interval& interval, Type type) {
   if (!interval.has_finite() || !interval.fits(type)) return bounds_of(type);
@@ -221,23 +223,31 @@ class Ranges::Analysis {
   }
 
   static Interval element_interval(Element element) {
-    switch (element) {
-      case Element::u8: return Interval::between(0, UINT8_MAX);
-      case Element::i8: return Interval::between(INT8_MIN, INT8_MAX);
-      case Element::u16: return Interval::between(0, UINT16_MAX);
-      case Element::i16: return Interval::between(INT16_MIN, INT16_MAX);
-      default: return Interval::any(value_type(element));
-    }
+    return size_of(element) < 4 ? Interval::of(bounds_of(element)) : Interval::any(value_type(element));
   }
 
-  [[nodiscard]] Interval computed(const Instruction& instruction) const {
+  /// A rounded quotient or root of whole numbers is bounded by those, of which its operand's interval says nothing.
+  [[nodiscard]] std::optional<Interval> rounded_from_wholes(const Instruction& instruction) const {
     const Op op = instruction.op;
     if (const Instruction* quotient = rounded_division(instruction, definitions_)) {
       const Interval& dividend = current_[quotient->operands[0].id];
       const Interval& divisor = current_[quotient->operands[1].id];
       if (!dividend.fraction && !divisor.fraction) return rounded_quotient(op, dividend, divisor);
     }
+    if (!is_rounding(op) || instruction.result.type != Type::number || operands_[0].empty()) return std::nullopt;
+    const Instruction& function = *definitions_[instruction.operands[0].id];
+    return function.operands.size() == 1 ? rounded_root(function.op, current_[function.operands[0].id]) : std::nullopt;
+  }
+
+  [[nodiscard]] Interval computed(const Instruction& instruction) const {
+    const Op op = instruction.op;
+    if (const std::optional<Interval> rounded = rounded_from_wholes(instruction)) return *rounded;
     Interval interval = transfer(op, instruction.result.type, operands_);
+    if (op == Op::convert && instruction.result.type == Type::number) {
+      const Type from = instruction.operands[0].type;
+      if (from == Type::i64) return clip(interval, -0x1p63, 0x1p63);
+      if (from == Type::u64) return clip(interval, 0, 0x1p64);
+    }
     if (op == Op::mul && instruction.operands[0] == instruction.operands[1] &&
         instruction.result.type == Type::number && !interval.fraction) {
       interval = clip(interval, 0, kUnbounded);
@@ -300,9 +310,24 @@ class Ranges::Analysis {
     Interval left = current_[maker.operands[0].id];
     Interval right = current_[maker.operands[1].id];
     assume_comparison(maker.op, outcome, left, right);
-    narrow(maker.operands[0], left);
-    narrow(maker.operands[1], right);
+    narrow_with_operands(maker.operands[0], left, kSolvingDepth);
+    narrow_with_operands(maker.operands[1], right, kSolvingDepth);
     return !left.empty() && !right.empty();
+  }
+
+  /// `d * d <= n` bounds `d`, and `i + 3 < n` bounds `i`. Numbers do not wrap, so that holds for them.
+  void narrow_with_operands(Value value, const Interval& interval, int depth) {
+    const bool tighter = interval.low > current_[value.id].low || interval.high < current_[value.id].high;
+    narrow(value, interval);
+    const Instruction& maker = *definitions_[value.id];
+    if (!tighter || depth == 0 || value.type != Type::number || maker.operands.size() != 2) return;
+    for (std::size_t side = 0; side < 2; ++side) {
+      const Value operand = maker.operands[side];
+      const Interval solved = operand == maker.operands[1 - side] && maker.op == Op::mul
+                                  ? roots_of(interval)
+                                  : operands_for(maker.op, interval, current_[maker.operands[1 - side].id], side == 0);
+      narrow_with_operands(operand, clip(current_[operand.id], solved.low, solved.high), depth - 1);
+    }
   }
 
   [[nodiscard]] bool may_be(Value condition, bool outcome) const {
@@ -338,7 +363,7 @@ class Ranges::Analysis {
 const Instruction* rounded_division(const Instruction& instruction,
                                     const std::vector<const Instruction*>& definitions) {
   const Op op = instruction.op;
-  if (instruction.result.type != Type::number || (op != Op::floor && op != Op::ceil && op != Op::trunc)) return nullptr;
+  if (instruction.result.type != Type::number || !is_rounding(op)) return nullptr;
   const Instruction* maker = definitions[instruction.operands[0].id];
   return maker->op == Op::div ? maker : nullptr;
 }

@@ -11,7 +11,7 @@
 
 namespace polykern::ir {
 
-/// If the instruction is a `floor`, `ceil` or `trunc` of a quotient of numbers, that `div`; else null.
+/// If the instruction rounds a quotient of numbers, that `div`; else null.
 const Instruction* rounded_division(const Instruction& instruction, const std::vector<const Instruction*>& definitions);
 
 /// What a caller knows and the analysis would not find.

@@ -6,7 +6,9 @@
 
 #include "ir/passes/branches_to_selects.hpp"
 #include "ir/passes/count_loops.hpp"
+#include "ir/passes/end_stuck_loops.hpp"
 #include "ir/passes/hoist.hpp"
+#include "ir/passes/narrow_integers.hpp"
 #include "ir/passes/promote_slots.hpp"
 #include "ir/passes/remove_dead.hpp"
 #include "ir/passes/split_arrays.hpp"
@@ -19,10 +21,12 @@ namespace polykern::ir {
 
 std::span<const Pass> simplifying_passes() {
   // Most passes leave loads and stores behind, and `promote_slots` clears them away along with dead code.
-  static constexpr std::array<Pass, 16> kPasses{{
+  static constexpr std::array<Pass, 18> kPasses{{
       {"promote_slots", promote_slots},
+      {"end_stuck_loops", end_stuck_loops},
       {"structure_exits", structure_exits},
       {"promote_slots", promote_slots},
+      {"narrow_integers", narrow_integers},
       {"hoist", hoist},
       {"count_loops", count_loops},
       {"promote_slots", promote_slots},

@@ -71,7 +71,7 @@ TEST(Arguments, ADeclarationMustNameAKnownTypeAndParameter) {
 TEST(Arguments, HostRangesOfAnyKindAreArrays) {
   const Floats numbers{1, 2, 3};
   EXPECT_EQ(evaluate("n[1]", std::span(numbers).subspan(1)), 3);
-  EXPECT_EQ(evaluate("n[1][0]", std::array<std::vector<double>, 2>{{{1}, {0.1}}}), static_cast<double>(0.1F));
+  EXPECT_EQ(evaluate("n[1][0]", std::array<std::vector<double>, 2>{{{1}, {0.1}}}), 0.1);
   EXPECT_EQ(evaluate("n[0] + 2 * n[1]", std::vector<bool>{false, true}), 2);
   EXPECT_EQ(evaluate("n[0] % 10", std::vector<std::size_t>{UINT32_MAX}), 5);
   EXPECT_EQ(evaluate("n.length", Floats()), 0);
@@ -85,7 +85,6 @@ TEST(Arguments, AFaultyArrayIsReportedWithItsName) {
   EXPECT_ERROR(InvalidError, "constant 'c': " + ragged, evaluate("0", 1, {.constants = {{"c", rows}}}));
   EXPECT_ERROR(InvalidError, "argument 'n': " + ragged, evaluate("0", array({array({array({1, 2}), array({3})})})));
   EXPECT_ERROR(InvalidError, "a number and an array", evaluate("0", array({1, array({2})})));
-  EXPECT_ERROR(InvalidError, "'n': element 0 is -4294967296", evaluate("0", std::vector<std::int64_t>{-(1LL << 32)}));
 
   pk::Argument deep = 1;
   for (int depth = 0; depth < 6; ++depth) deep = array({deep});

@@ -174,6 +174,8 @@ MockState* mock_state() {
                                                       nullptr,
                                                       nullptr,
                                                       nullptr,
+                                                      nullptr,
+                                                      0,
                                                       nullptr}};
   return kState;
 }

@@ -43,14 +43,13 @@ TEST(Tensor, TakesTheShapeOfANestedRange) {
   EXPECT_ERROR(InvalidError, "ragged", reference().tensor(std::vector<Floats>{{}, {1}}));
 }
 
-TEST(Tensor, HoldsBooleansAsBytesAndWideIntegersInTheFirstTypeThatFits) {
+TEST(Tensor, HoldsBooleansAsBytesAndEveryBitOfWideIntegers) {
   const pk::Tensor flags = reference().tensor(std::vector<bool>{true, false});
   EXPECT_EQ(flags.dtype(), pk::DType::u8);
   EXPECT_EQ(floats(flags), (Floats{1, 0}));
-  EXPECT_EQ(reference().tensor(std::vector<std::int64_t>{INT32_MIN, INT32_MAX}).dtype(), pk::DType::i32);
-  EXPECT_EQ(reference().tensor(std::vector<std::uint64_t>{0, UINT32_MAX}).dtype(), pk::DType::u32);
-  EXPECT_ERROR(InvalidError, "element 0 is -1", reference().tensor(std::vector<std::int64_t>{-1, UINT32_MAX}));
-  EXPECT_ERROR(InvalidError, "4294967296", reference().tensor(std::vector<std::uint64_t>{1ULL << 32}));
+  EXPECT_EQ(to_string(reference().tensor(std::vector<std::int64_t>{INT64_MIN, 1})),
+            "i64 [2] [-9223372036854775808, 1]");
+  EXPECT_EQ(to_string(reference().tensor(std::vector<std::uint64_t>{UINT64_MAX})), "u64 [1] [18446744073709551615]");
 }
 
 TEST(Tensor, IsReadAsAnyTypeThatHoldsItsValues) {
@@ -129,7 +128,7 @@ TEST(Tensor, RowsWithGapsGoInAndOut) {
   EXPECT_EQ(whole, std::vector({10, 20, 9, 9, 30, 40, 9, 9, 50, 60}));
 
   const std::vector<std::int64_t> wide{1, -5'000'000'000, 3'000'000'000};
-  EXPECT_EQ(reference().tensor(pk::Strided{wide.data(), {2}, 2}).dtype(), pk::DType::u32);
+  EXPECT_EQ(reference().tensor(pk::Strided{wide.data(), {2}, 2}).dtype(), pk::DType::i64);
   const std::vector<std::uint8_t> rgba{1, 2, 3, 4, 0, 5, 6, 7, 8};
   EXPECT_EQ(reference().image(pk::Strided{rgba.data(), {2, 1, 4}, 5}).pixels(pk::RowOrder::bottom_first),
             std::vector<std::uint8_t>({5, 6, 7, 8, 1, 2, 3, 4}));

@@ -33,6 +33,20 @@ TEST_F(Variants, WholeNumbersShareOneForEachBucket) {
   EXPECT_EQ(gpu().calls["compile"], 4);
 }
 
+TEST_F(Variants, AnIndexThatCouldPass32BitsGetsOneForNumbersOfItsSize) {
+  constexpr const char* kCube = "(a, n) => a[(n * n + this.thread.x) * n] ?? -1";
+  const pk::Kernel counted = device().kernel(kCube, {.output = {.x = 1}});
+  const Floats numbers(28, 5);
+  for (int side = 1; side <= 16; ++side) counted(numbers, side);
+  EXPECT_EQ(gpu().calls["compile"], 1);
+  counted(numbers, 17);
+  EXPECT_EQ(gpu().calls["compile"], 2);
+
+  const pk::Kernel cube = reference().kernel(kCube, {.output = {.x = 1}});
+  for (const int side : {3, 4, 2048, 2})
+    EXPECT_EQ(floats(cube(numbers, side)), Floats{side <= 3 ? 5.0F : -1.0F}) << side;
+}
+
 TEST_F(Variants, AfterAFewShapesOneServesThemAll) {
   const pk::Kernel copy = device().kernel(kCopy);
   for (std::size_t size = 1; size <= 100; ++size) copy(Floats(size));

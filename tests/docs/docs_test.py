@@ -41,7 +41,7 @@ class Manual(unittest.TestCase):
     def build(self, source: str) -> None:
         (self.folder / "program.cpp").write_text(source)
         self.output_of(os.environ["CXX"], "-std=c++20", "program.cpp", f"-I{ROOT}/core/include", f"-L{BUILD}/lib",
-                       "-lpolykern", f"-Wl,-rpath,{BUILD}/lib")
+                       "-lpolykern_io", "-lpolykern", f"-Wl,-rpath,{BUILD}/lib")
 
     def test_each_whole_program_prints_what_its_page_says(self) -> None:
         programs = [(page, text) for page in PAGES for text in blocks(page, "cpp") if "int main(" in text]

@@ -3,8 +3,10 @@ get_property(backends GLOBAL PROPERTY POLYKERN_BACKENDS)
 list(TRANSFORM backends PREPEND polykern_ OUTPUT_VARIABLE plugins)
 list(JOIN backends "\",\"" names)
 
-polykern_test(features_test every_backend.cpp lambda_test.cpp pipeline_test.cpp saved_test.cpp settings_test.cpp
-              native_test.cpp doubles_test.cpp textures_test.cpp writable_test.cpp large_test.cpp borrow_test.cpp)
+polykern_test(features_test every_backend.cpp lambda_test.cpp lambda_meaning_test.cpp
+              pipeline_test.cpp saved_test.cpp settings_test.cpp
+              native_test.cpp doubles_test.cpp textures_test.cpp writable_test.cpp large_test.cpp borrow_test.cpp
+              wide_test.cpp wholes_test.cpp captures_test.cpp debug_test.cpp)
 target_link_libraries(features_test PRIVATE polykern polykern_test_expect ${CMAKE_DL_LIBS})
 target_compile_definitions(features_test PRIVATE "BACKENDS=\"reference\",\"${names}\"" FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(features_test ${plugins})
@@ -19,3 +21,4 @@ target_link_libraries(large_jobs PRIVATE polykern)
 set_target_properties(large_jobs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_subdirectory(ops)
+add_subdirectory(random)

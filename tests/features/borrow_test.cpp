@@ -72,7 +72,7 @@ TEST(Borrow, AConstRangeNeverChanges) {
   EXPECT_ERROR(InvalidError, "has 6 elements, not 1001", reference().borrow(numbers, {2, 3}));
   EXPECT_EQ(numbers, counting(kMany));
   static_assert(!pk::Borrowable<Floats> && pk::Borrowable<std::span<float>> &&
-                !pk::Borrowable<std::vector<std::int64_t>&>);
+                pk::Borrowable<std::vector<std::int64_t>&>);
 }
 
 TEST(Borrow, ACallThatFailsLeavesTheMemoryAsItWas) {

@@ -35,16 +35,26 @@ TEST_P(InDoubles, ABackendComputesInF64OrSaysThatItCannot) {
               testing::Conditional(lacks_f64, testing::Contains(HasSubstr("f64")), testing::IsEmpty()));
 }
 
-TEST_P(InDoubles, ARangeOfDoubleFollowsEachCallsPrecision) {
-  const pk::Kernel sum = device_.kernel("(a, b) => a[0] + b[0] + this.constants.c[0]",
-                                        {.constants = {{"c", Doubles{0.7}}}, .tactic = pk::Tactic::precision});
-  const pk::Argument range = Doubles{0.1};
-  EXPECT_EQ(doubles(sum(device_.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + 0.7});
-  const pk::Tensor single = sum(Floats{0.2F}, range);
+TEST_P(InDoubles, ARangeOfDoubleSelectsDoublePrecisionUnlessThatIsSingle) {
+  constexpr const char* kSum = "(a, b) => a[0] + b[0] + this.constants.c[0]";
+  const pk::Kernel sum = device_.kernel(kSum, {.constants = {{"c", Doubles{0.7}}}, .tactic = pk::Tactic::precision});
+  EXPECT_EQ(doubles(sum(Floats{0.5F}, Floats{0.25F})), Doubles{0.75 + 0.7});
+  sum.set_constants({{"c", Floats{0.7F}}});
+  EXPECT_EQ(doubles(sum(Floats{0.5F}, Doubles{0.1})), Doubles{0.5 + 0.1 + double{0.7F}});
+  EXPECT_EQ(sum(Floats{0.5F}, Floats{0.1F}).dtype(), pk::DType::f32);
+
+  const pk::Tensor single = device_.kernel(
+      kSum, {.constants = {{"c", Doubles{0.7}}}, .tactic = pk::Tactic::precision, .precision = pk::Precision::single})(
+      Floats{0.2F}, Doubles{0.1});
   EXPECT_EQ(single.dtype(), pk::DType::f32);
   EXPECT_EQ(floats(single), Floats{0.2F + 0.1F + 0.7F});
-  sum.set_constants({{"c", Floats{0.7F}}});
-  EXPECT_EQ(doubles(sum(device_.tensor(Doubles{0.2}), range)), Doubles{0.2 + 0.1 + double{0.7F}});
+}
+
+TEST_P(InDoubles, AnArrayOfUnknownDepthFollowsEachCallsPrecision) {
+  const pk::Kernel sum = device_.kernel("(a, b) => a[0] + b[0]");
+  const pk::Argument array = pk::Argument::array(std::vector<pk::Argument>{0.1});
+  EXPECT_EQ(doubles(sum(Doubles{0.2}, array)), Doubles{0.2 + 0.1});
+  EXPECT_EQ(sum(Floats{0.2F}, array).dtype(), pk::DType::f32);
 }
 
 TEST_P(InDoubles, ALiveValueKeepsItsDigitsAndANativeFunctionGivesWayToItsPortableBody) {
@@ -78,7 +88,7 @@ TEST_P(InDoubles, APipelineFusesCallsOfBothPrecisionsWithoutChangingThem) {
   EXPECT_EQ(doubles(pipeline(Floats{0.1F}, device_.tensor(Doubles{0.1}), 0.7)), expected);
   EXPECT_EQ(pipeline.launches(), 1U);
   EXPECT_EQ(doubles(pipeline(Floats{0.1F}, Floats{0.5F}, 0.7)), Doubles{(double{0.1F * 0.7F} + 0.5) * 0.7});
-  EXPECT_EQ(doubles(pipeline(Doubles{0.1}, Doubles{0.1}, 0.7)), expected);
+  EXPECT_EQ(doubles(pipeline(Doubles{0.1}, Doubles{0.1}, 0.7)), Doubles{((0.1 * 0.7) + 0.1) * 0.7});
 }
 
 TEST_P(InDoubles, ALambdaComputesInDoubleWhereItsTypesSaySo) {
@@ -87,7 +97,7 @@ TEST_P(InDoubles, ALambdaComputesInDoubleWhereItsTypesSaySo) {
     pk::Array<double, 2> parts{0.3, k};
     pk::for_(0, 2, [&](pk::Int index) { sum += parts[index] * a[thread.x]; });
     pk::if_(thread.x == 1, [] { pk::return_(0.7); });
-    pk::keep("narrow", pk::Float(sum) * 0.1);
+    pk::keep("narrow", pk::Float(sum) * 0.1F);
     pk::keep("root", pk::exp(pk::log(a[thread.x]) / 2) + pk::pow(k, 0.1));
     return pk::select(sum > 0, sum, 0.9);
   });

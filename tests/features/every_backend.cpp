@@ -20,10 +20,10 @@ TEST_P(EveryBackend, TakesOverATensorFromEachOther) {
 }
 
 TEST_P(EveryBackend, LeavesWhatItDeclinesToTheNext) {
-  const pk::Kernel lehmer = pk::Device({.backend = std::string(GetParam()).append(",reference")})
-                                .kernel("s => (s[0] * 16807) % 2147483647", {.output = {.x = 1}, .return_type = "i32"});
-  EXPECT_EQ(ints(lehmer(Ints{282475249})), Ints{1622650073});
-  const bool lacks_64_bits = std::string_view(GetParam()).starts_with("gl");
-  EXPECT_EQ(lehmer.backend(), lacks_64_bits ? "reference" : GetParam());
-  EXPECT_EQ(lehmer.fallbacks().empty(), !lacks_64_bits);
+  const pk::Kernel third = pk::Device({.backend = std::string(GetParam()).append(",reference")})
+                               .kernel("s => s[0] / 3", {.output = {.x = 1}, .precision = pk::Precision::double_});
+  EXPECT_EQ(third(Ints{1}).item<double>(), 1.0 / 3);
+  const bool lacks_doubles = std::string_view(GetParam()).starts_with("gl");
+  EXPECT_EQ(third.backend(), lacks_doubles ? "reference" : GetParam());
+  EXPECT_EQ(third.fallbacks().empty(), !lacks_doubles);
 }

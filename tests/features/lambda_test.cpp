@@ -199,7 +199,6 @@ TEST(Lambda, RefusesMistakesThatShowOnlyWhileTracing) {
   refuses("shape [2] in one place and [] in another", [](const auto& a) { pk::return_(std::array{a[0], a[1]}); });
   refuses("no such axis", [](const auto& a) { pk::keep("size", a.size(1)); });
   refuses("another type", [](const auto& a) { pk::keep("k", a[0]), pk::keep("k", a.size()); });
-  refuses("does not fit", [](const auto& a) { pk::keep("k", a[std::int64_t{1} << 40]); });
   EXPECT_ERROR(InvalidError, "captures", reference().kernel(count_to, {.constants = {{"n", 1}}}));
 }
 

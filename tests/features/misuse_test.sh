@@ -3,7 +3,11 @@
 set -euo pipefail
 source=$(dirname "${BASH_SOURCE[0]}")/misuse.cpp.in
 
-if messages=$("$1" -std=c++20 -fsyntax-only -w -I "$2" -x c++ "$source" 2>&1); then
+flags=(-std=c++20 -fsyntax-only -w)
+# Clang would stop after 20 errors.
+if [[ $("$1" --version) == *clang* ]]; then flags+=(-ferror-limit=0); fi
+
+if messages=$("$1" "${flags[@]}" -I "$2" -x c++ "$source" 2>&1); then
   echo "the mistakes compile" >&2
   exit 1
 fi

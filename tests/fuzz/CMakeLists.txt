@@ -18,6 +18,8 @@ target_link_libraries(fuzz_simplified PUBLIC polykern_ir)
 polykern_fuzzer(javascript fuzz_simplified polykern_js)
 polykern_fuzzer(saved fuzz_simplified polykern)
 polykern_fuzzer(npy polykern_tools)
+polykern_fuzzer(text polykern_tools)
+polykern_fuzzer(tags polykern_tools)
 polykern_fuzzer(cases polykern_tools)
 
 add_executable(fuzz_seeds EXCLUDE_FROM_ALL seeds.cpp)

@@ -1,9 +1,9 @@
-// The reader of .npy files. An array that it accepts must survive being written and read again.
-#include "tools/formats/npy.hpp"
+// The readers of .npy and .npz files. An array that they accept must survive being written and read again.
+#include "core/io/npy.hpp"
 
 #include <optional>
 
-#include "core/access.hpp"
+#include "core/io/npz.hpp"
 #include "target.hpp"
 
 namespace polykern::fuzz {
@@ -11,10 +11,9 @@ namespace {
 
 std::optional<Tensor> read_npy(std::string_view bytes) try {
   static const Device kDevice({.backend = "reference"});
-  const Argument argument = tools::decode_npy(bytes, kDevice);
-  const auto* tensor = std::get_if<Tensor>(&detail::Access::value(argument));
-  return tensor != nullptr ? std::optional(*tensor) : std::nullopt;
-} catch (const std::runtime_error&) {
+  if (bytes.starts_with("PK")) return formats::decode_npy(formats::extract_npy(bytes, ""), kDevice).tensor;
+  return formats::decode_npy(bytes, kDevice).tensor;
+} catch (const InvalidError&) {
   return std::nullopt;
 }
 
@@ -25,8 +24,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace polykern;
   const std::optional<Tensor> tensor = fuzz::read_npy({reinterpret_cast<const char*>(data), size});
   if (!tensor) return 0;
-  const std::string written = tools::encode_npy(*tensor);
-  const std::optional<Tensor> again = fuzz::read_npy(written);
-  fuzz::require(again && tools::encode_npy(*again) == written, "an array survives as a file");
+  const std::string written = formats::encode_npy(*tensor);
+  const std::optional<Tensor> again = fuzz::read_npy(formats::insert_npy("", "", written));
+  fuzz::require(again && formats::encode_npy(*again) == written, "an array survives as a file");
   return 0;
 }

@@ -2,14 +2,18 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <fstream>
 #include <span>
 #include <sstream>
 
 #include "core/access.hpp"
+#include "core/io/json.hpp"
+#include "core/io/npy.hpp"
+#include "core/io/npz.hpp"
+#include "core/io/table.hpp"
 #include "saved.hpp"
 #include "tools/conformance/case_file.hpp"
 #include "tools/formats/files.hpp"
-#include "tools/formats/npy.hpp"
 
 namespace polykern::fuzz {
 namespace {
@@ -26,7 +30,7 @@ class Seeds {
   void add(std::string_view target, std::string_view bytes) const {
     fs::create_directories(directory_ / target);
     const fs::path path = directory_ / target / fmt::format("seed-{:016x}", std::hash<std::string_view>()(bytes));
-    if (!fs::exists(path)) tools::write_file(path, bytes);
+    if (!(std::ofstream(path, std::ios::binary) << bytes)) throw std::runtime_error("cannot write " + path.string());
   }
 
  private:
@@ -74,8 +78,24 @@ void add_saved(const Seeds& seeds, tools::Case test, const Device& device) {
 void add_arrays(const Seeds& seeds, const tools::Case& test) {
   for (const Argument& argument : test.arguments) {
     const auto* tensor = std::get_if<Tensor>(&detail::Access::value(argument));
-    if (tensor != nullptr) seeds.add("npy", tools::encode_npy(*tensor));
+    if (tensor == nullptr) continue;
+    seeds.add("npy", formats::encode_npy(*tensor));
+    seeds.add("text", formats::encode_json(*tensor));
+    if (tensor->shape().rank() <= 2) seeds.add("text", formats::encode_table(*tensor, ','));
   }
+}
+
+/// The forms of file that no case has.
+void add_files(const Seeds& seeds, const Device& device) {
+  using namespace std::string_view_literals;
+  seeds.add("npy", formats::insert_npy("", "a", formats::encode_npy(device.tensor(std::vector{1, 2}))));
+  for (const char* text :
+       {"Title;\r\n\r\nx;y\r\n1.234,5;\"-2\"\r\n;#N/A\r\n", ",a,b\n0,1e3,2 # one\n1,nan,4\n", "x\n1,5\n2\n",
+        "# x y\n 1.0D+00  2\n", R"({"dtype": "u8", "shape": [1, 1, 4], "data": [1, 2, 3, 4], "image": true})"})
+    seeds.add("text", text);
+  seeds.add("tags", "\xFF\xD8\xFF\xC0\0\x08\x08\0\1\0\1\1\xFF\xDA\0\x06\1\0\0\0\7\xFF\xD9"sv);
+  seeds.add("tags", "II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0\0\0\x08\0\0\0"sv);
+  seeds.add("tags", "\x89PNG\r\n\x1A\n\0\0\0\4eXIfMM\0+"sv);
 }
 
 /// The files have a case on each line.
@@ -88,6 +108,7 @@ void add_lines(const Seeds& seeds, const fs::path& file) {
 
 void make_seeds(const Seeds& seeds, std::span<char*> files) {
   const Device device({.backend = "reference"});
+  add_files(seeds, device);
   for (const char* file : files) {
     add_lines(seeds, file);
     for (const tools::Case& test : tools::read_cases(file, device)) {

@@ -36,7 +36,7 @@ class LimitTurns final : public ir::Rewriter {
       ir::Builder& out = builder();
       const ir::Value turns = out.apply(ir::Op::add, {out.load(turns_), out.i32(1)});
       out.store(turns_, turns);
-      out.if_(out.apply(ir::Op::lt, {out.i32(kMaxTurns), turns}), [&] { out.fail(ir::Failure::loop_limit); });
+      out.if_(out.apply(ir::Op::lt, {out.i32(kMaxTurns), turns}), [&] { out.fail(ir::Failure::mistake); });
       rewrite_region(instruction.regions.front());
     });
   }

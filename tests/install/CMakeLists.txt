@@ -4,7 +4,7 @@ foreach(way prefix packages options)
                                                  RESOURCE_LOCK install_manifest)
 endforeach()
 
-# The tests above build this outside the tree. This target is never built: it gives clang-tidy its flags.
-add_library(installed_program OBJECT EXCLUDE_FROM_ALL program.cpp)
+# The tests above build these outside the tree. This target is never built: it gives clang-tidy its flags.
+add_library(installed_program OBJECT EXCLUDE_FROM_ALL program.cpp files.cpp)
 polykern_target(installed_program)
 target_link_libraries(installed_program PRIVATE polykern)

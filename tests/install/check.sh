@@ -18,20 +18,24 @@ trap 'rm -rf "$work"' EXIT
 # lacks PATTERN fails if standard input has a line that matches.
 lacks() { if grep -E -e "$1"; then return 1; fi; }
 
-# build_program LINES OPTION...: builds program.cpp in a project that gets polykern by these lines.
+# build_program LINES OPTION...: builds program.cpp and files.cpp in a project that gets polykern by these lines.
 build_program() {
   mkdir "$work/user"
-  cp "$here/program.cpp" "$work/user"
+  cp "$here/program.cpp" "$here/files.cpp" "$work/user"
   cat >"$work/user/CMakeLists.txt" <<END
 cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES CXX)
 $1
 add_executable(program program.cpp)
 target_link_libraries(program PRIVATE polykern::polykern)
+add_executable(files files.cpp)
+target_link_libraries(files PRIVATE polykern::io)
 END
   cmake -S "$work/user" -B "$work/build" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}"
-  cmake --build "$work/build" --target program --parallel "$(nproc)"
+  cmake --build "$work/build" --target program files --parallel "$(nproc)"
   "$work/build/program" "${backends[@]}"
+  "$work/build/files" "$work/picture.png"
+  ldd "$work/build/program" | lacks 'polykern_io|Magick|libzip'
   grep '"command".*/user/program.cpp' "$work/build/compile_commands.json" | lacks ' -(W|f|march)'
 }
 
@@ -53,14 +57,19 @@ case ${1:-} in
     read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs polykern)
     "$CXX" -std=c++20 "$here/program.cpp" "${flags[@]}" -o "$work/plain"
     "$work/plain" "${backends[@]}" outside
+    read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs polykern-io)
+    "$CXX" -std=c++20 "$here/files.cpp" "${flags[@]}" -o "$work/plain"
+    "$work/plain" "$work/picture.tif"
     ;;
   packages)
     cpack --config "$2/CPackConfig.cmake" -B "$work/packages"
-    for name in core dev tools vulkan gl gles2; do
+    for name in core dev io tools vulkan gl gles2; do
       dpkg-deb --field "$work/packages/polykern-$name"_*.deb Depends | lacks 'llvm|tbb'
       dpkg-deb --extract "$work/packages/polykern-$name"_*.deb "$work/root"
     done
     "$work/root/usr/bin/polykern" info --json | grep --only-matching '"name": "cpu", "usable": false'
+    dpkg-deb --field "$work"/packages/polykern-io_*.deb Depends | grep graphicsmagick
+    dpkg-deb --field "$work"/packages/polykern-core_*.deb Depends | lacks 'magick|zip|icu'
     dpkg-deb --field "$work"/packages/polykern-cpu_*.deb Depends | grep libllvm19
     dpkg-deb --extract "$work"/packages/polykern-cpu_*.deb "$work/root"
     build_program 'find_package(polykern REQUIRED)' -DCMAKE_PREFIX_PATH="$work/root/usr"
@@ -74,6 +83,13 @@ case ${1:-} in
     lacks 'polykern_(cpu|gl)\b' <"$work/targets"
     if "${without_llvm[@]}" -DPOLYKERN_CPU=ON >"$work/log" 2>&1; then false; fi
     grep 'the cpu backend was asked for, and needs llvm-19-dev' "$work/log"
+
+    without_icu=(cmake -S "$root" -B "$work/build" -DPOLYKERN_CPU=OFF -DCMAKE_DISABLE_FIND_PACKAGE_ICU=ON)
+    "${without_icu[@]}" -DPOLYKERN_TOOLS=OFF 2>&1 | tee "$work/log"
+    grep 'polykern::io is left out, since it needs libicu-dev$' "$work/log"
+    cmake --build "$work/build" --target help | lacks polykern_io
+    if "${without_icu[@]}" -DPOLYKERN_IO=ON >"$work/log" 2>&1; then false; fi
+    grep 'needs libicu-dev' "$work/log"
     ;;
   fetch)
     # The working tree becomes a repository of its own, so that changes count before they are committed.

@@ -219,7 +219,7 @@ class Auditor : public Rewriter {
     const Value holds = b.select(finite, b.select(b.apply(Op::eq, {value, real(0)}), zero_holds, within),
                                  b.boolean(interval.non_finite));
     b.set_position({.line = operand.id});
-    b.if_(b.apply(Op::bit_or, {holds, b.load(excused_)}), {}, [&] { b.fail(Failure::loop_limit); });
+    b.if_(b.apply(Op::bit_or, {holds, b.load(excused_)}), {}, [&] { b.fail(Failure::mistake); });
   }
 
   const Ranges& ranges_;

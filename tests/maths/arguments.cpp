@@ -7,6 +7,7 @@
 #include <limits>
 #include <numbers>
 #include <random>
+#include <utility>
 
 namespace polykern::test {
 namespace {
@@ -40,7 +41,7 @@ class Collector {
     }
   }
 
-  void add_edges(const MathFunction& function) {
+  void add_edges() {
     for (int exponent = Limits::min_exponent - 1; exponent < Limits::max_exponent; ++exponent) {
       add_around(std::ldexp(1, exponent), 1);
       add(2, exponent);
@@ -48,8 +49,21 @@ class Collector {
     const double overflow = std::log(static_cast<double>(Limits::max()));
     for (const double edge : {0.5, 1.0, overflow, overflow + std::numbers::ln2, overflow / std::numbers::ln10})
       add_around(edge, 64);
-    for (int quarter = 1; function.promise == Promise::periodic && quarter * std::numbers::pi / 2 < 1e4; ++quarter) {
-      add_around(quarter * std::numbers::pi / 2, 1);
+  }
+
+  /// Beside a multiple of pi/2, a tangent shows every error in the reduction of its angle.
+  void add_quarter_turns() {
+    for (int quarter = 1; quarter <= 1 << 13; ++quarter) add_around(quarter * std::numbers::pi / 2, 1);
+    for (int exponent = 0; exponent < std::numeric_limits<float>::max_exponent; ++exponent) {
+      // Euclid's algorithm finds the multiples of a float's last place that come ever closer to a quarter turn.
+      const double unit = std::ldexp(1, exponent - (std::numeric_limits<float>::digits - 1));
+      const auto distance = [&](double count) { return std::abs(std::atan(std::tan(2 * count * unit))); };
+      for (double before = 0, count = 1, gap = std::numbers::pi; count < 0x1p24;) {
+        add_around(count * unit, 0);
+        const double next = before + (std::floor(gap / distance(count)) * count);
+        gap = distance(count);
+        before = std::exchange(count, next);
+      }
     }
   }
 
@@ -100,7 +114,8 @@ Points<Real> points_for(const MathFunction& function, std::size_t count) {
   Collector<Real> collector;
   collector.add_special_pairs();
   collector.add_exact_cases();
-  collector.add_edges(function);
+  collector.add_edges();
+  if (function.promise == Promise::periodic) collector.add_quarter_turns();
   collector.add_spread(function.reach, (count + 1) / 2);
   return std::move(collector.points);
 }

@@ -10,7 +10,7 @@ namespace polykern::test {
 enum class Promise : std::uint8_t {
   exact,
   close,     ///< Within the language's bound, as a share of max(1, |result|).
-  periodic,  ///< The same, for arguments up to 1e4.
+  periodic,  ///< The same, and tried beside the multiples of pi/2.
   two_ulp,
 };
 

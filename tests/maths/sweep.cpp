@@ -44,7 +44,6 @@ class Judge {
   static bool is_special(double value) { return value == 0 || !std::isfinite(value); }
 
   [[nodiscard]] double error_at(double a, double b, double got) const {
-    if (function_.promise == Promise::periodic && std::isfinite(a) && std::abs(a) > 1e4) return 0;
     const double want = function_.value(a, b);
     if (std::isnan(want) || std::isnan(got)) return std::isnan(want) == std::isnan(got) ? 0 : kWrong;
     if (is_subnormal(want) && std::abs(got) <= Limits::min()) return 0;

@@ -15,6 +15,7 @@ function(polykern_random name seed count)
 endfunction()
 
 polykern_random(passes 1 300 simplified scheduled)
+polykern_random(wholes 6001 200 --family wholes narrow cpu)
 polykern_random(cpu 1001 300 cpu)
 polykern_random(borrowed 5001 100 cpu_borrowing)
 polykern_random(vulkan 2001 100 vulkan)

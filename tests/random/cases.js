@@ -9,9 +9,11 @@ const { partsOf, replaced, kinOf, simplestFor, plain } = require('./notation.js'
 const { draftShape } = require('./shapes.js');
 const { draftProgram } = require('./statements.js');
 const { Unpromised, WRITABLE, evaluate } = require('./twin.js');
+const { draftWholes } = require('./wholes.js');
 
 const MOST_REPAIRS = 30;
-const FAMILIES = { programs: draftProgram, shapes: draftShape, flows: draftFlow, formulas: draftFormulas, integers: draftIntegers };
+const FAMILIES = { programs: draftProgram, shapes: draftShape, flows: draftFlow, formulas: draftFormulas, integers: draftIntegers,
+  wholes: draftWholes };
 const USUAL_MIX = ['programs', 'programs', ...Object.keys(FAMILIES)];
 
 /** The ways to write a kernel down. */
@@ -36,7 +38,7 @@ function toCase(draft) {
   if (text.includes('Math.random')) settings.randomSeed = draft.seed;
   const writable = WRITABLE.filter(name => body.includes(name));
   if (writable.length > 0) settings.writable = writable;
-  // A quotient or a remainder of whole numbers may need 64 bits. Mesa's drivers cut long loops short.
+  // A quotient or a remainder of large numbers may be handed on. Mesa's drivers cut long loops short.
   const needsMore = /[%/]/.test(text) || draft.numbers === 'double' || writable.length > 0;
   const [mapped, functions] = [true, false].map(wanted => helpers.filter(one => one.startsWith('function mapped') === wanted));
   return {

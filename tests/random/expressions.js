@@ -98,7 +98,9 @@ class Expressions extends Dice {
     if (!helper) return undefined;
     const given = helper.parameters.slice(0, this.between(helper.required, helper.parameters.length));
     const callee = helper.apart && this.chance(0.3) ? `(0, _module.${helper.name})` : helper.name;
-    return `${callee}(${given.map(wanted => this[wanted](Math.min(depth - 1, 1))).join(', ')})`;
+    // A read out of range would get the default value, and the twin reads a plain 0.
+    const sign = (wanted, place) => (place >= helper.required && ['real', 'whole'].includes(wanted) ? '+' : '');
+    return `${callee}(${given.map((wanted, place) => `${sign(wanted, place)}(${this[wanted](Math.min(depth - 1, 1))})`).join(', ')})`;
   }
 
   /** What a helper may take as an argument, and call. */
@@ -205,9 +207,9 @@ class Expressions extends Dice {
       () => this.call('real', depth) ?? this.sideEffect('real', depth)));
   }
 
-  /** A number, a boolean or `undefined`. */
+  /** A number, a boolean or `undefined`. The sign makes a plain 0 of a read out of range. */
   anything(depth) {
-    return this.any(() => this.real(depth), () => this.comparison(0), () => this.named('anything', 'void 0'),
+    return this.any(() => `(+${this.real(depth)})`, () => this.comparison(0), () => this.named('anything', 'void 0'),
       () => this.named('anything', 'undefined'), () => this.pick(['true', 'false', '(!0)', '(!1)']),
       depth > 0 && (() => `(${this.condition(0)} ? ${this.anything(depth - 1)} : ${this.anything(0)})`));
   }
@@ -219,7 +221,7 @@ class Expressions extends Dice {
     const operator = this.pick(operators);
     const text = this.any(() => `${target} ${operator} ${this[sort](depth)}`, () => `${target} ${operator} ${this[sort](depth)}`,
       () => this.pick([`++${target}`, `--${target}`, `${target} ${sort === 'real' ? '/= 2' : '>>= 1'}`]));
-    if (sort === 'whole') return checked('whole', target.includes('⟪') ? text : `‹step(#, ${target}, ›${text}‹)›`);
+    if (sort === 'whole') return checked('whole', text);
     return /^[+-]/.test(operator) ? this.sum(text) : checked('exact', text);
   }
 
@@ -228,7 +230,7 @@ class Expressions extends Dice {
     if (!name) return this[sort](depth - 1);
     return this.any(() => `(${this.change(sort, name, depth - 1)})`,
       () => `(${this.change(sort, name, 0)}, ${this[sort](depth - 1)})`,
-      () => `(‹${sort === 'real' ? 'exact' : 'whole'}(#, step(#, ${name}, ${name} + 1)), ›${name}++)`);
+      () => `(‹${sort === 'real' ? 'exact' : 'whole'}(#, ${name} + 1), ›${name}++)`);
   }
 
   /** A whole number of 32 bits, which float32 need not hold. */

@@ -2,7 +2,7 @@
 //
 //   ‹s›    text that only the twin has; a # in it is the number of the innermost part
 //   a⟦i⟧   an element that is read, and is 0 out of range
-//   a⟪i⟫   an element that is written, which does nothing out of range
+//   a⟪i⟫   an element that is written, which does nothing out of range and must not grow a local array
 //   ⦃kt⦄   a part of kind k with the text t. Any part may stand for another of its kind, which is how drafts shrink.
 //   §      the start of a helper that is given apart from the kernel
 'use strict';
@@ -69,7 +69,7 @@ function render(tree, spell) {
 /** The text as a user would write it. */
 const plain = tree => render(tree, text => text).replace(/‹.*?›/g, '').replace(/[⟦⟪]/g, '[').replace(/[⟧⟫]/g, ']');
 
-const IN_TWIN = { '‹': '', '›': '', '⟦': '.cell(#, ', '⟧': ')', '⟪': '.writable[place(#, ', '⟫': ')]' };
+const IN_TWIN = { '‹': '', '›': '', '⟦': '.cell(#, ', '⟧': ')', '⟪': '.writable(#)[place(', '⟫': ')]' };
 const twin = tree =>
   render(tree, (text, number) => text.replace(/[‹›⟦⟧⟪⟫]/g, sign => IN_TWIN[sign]).replaceAll('#', number));
 

@@ -60,7 +60,7 @@ std::string answer(const Json& request, const Device& device) {
   if (request.value("tell", false))
     return fmt::format(R"({{"outcome": "passed", "expect": {}}})", outputs_of(test, device));
   constexpr std::array kOutcomes{"passed", "failed", "declined"};
-  const Verdict verdict = judge(test, device, backend_name(request.at("backend")));
+  const Verdict verdict = judge(test, device, request.value("declinesAs", backend_name(request.at("backend"))));
   return fmt::format(R"({{"outcome": "{}", "detail": {}}})", kOutcomes.at(static_cast<std::size_t>(verdict.outcome)),
                      json_string(verdict.detail));
 }

@@ -70,7 +70,9 @@ class Statements extends Expressions {
     const typed = () => `new ${this.pick(INTEGER_ARRAYS)}Array(${this.pick(['3', '8', '37', this.literal()])})`;
     const destructured = () => {
       const [array, otherwise] = [this.array(1), this.real(0)];
-      return `let [${this.declare('real', true)}, , ${this.declare('real', true)} = ${otherwise}] = ${array};`;
+      // An element may be a read out of range, which gets the default value, though the twin reads a plain 0.
+      const last = this.chance(0.5) ? this.declare('real', true) : `, , ${this.declare('real', true)} = ${otherwise}`;
+      return `let [${this.declare('real', true)}, , ${last}] = ${array};`;
     };
     return this.any(() => this.variable('real'), () => this.variable('whole'), () => this.variable('whole'),
       () => this.variable(this.pick(['array', 'array', 'row', 'anything'])),

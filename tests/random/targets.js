@@ -22,6 +22,7 @@ const TARGETS = {
   reference: () => ({ backend: 'reference' }),
   simplified: () => ({ backend: 'simplified' }),
   scheduled: dice => ({ backend: 'scheduled', options: { schedule: anySchedule(dice) } }),
+  narrow: dice => ({ backend: 'scheduled', declinesAs: 'gl', options: { narrow_schedule: anySchedule(dice) } }),
   cpu: dice => ({ backend: 'cpu', options: { optimize: dice.pick(['on', 'on', 'always', 'always', 'off']),
     ...(process.arch === 'x64' ? dice.pick([{}, {}, {}, { isa: 'avx2' }, { isa: 'sse2' }]) : {}) } }),
   cpu_borrowing: dice => ({ ...TARGETS.cpu(dice), fence: dice.pick(['before', 'after']) }),

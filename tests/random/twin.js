@@ -18,16 +18,11 @@ function demand(holds, part, value) {
 /** Well clear of the subnormal numbers, which a backend may flush. */
 const isNormal = value => !(Math.abs(value) < 1e-30) || value === 0;
 const fitsFloat = value => (Math.fround(value) === value && isNormal(value)) || Number.isNaN(value);
-// An index whose arithmetic overflows may reach any cell.
-const place = (part, index) => demand(!(Math.abs(index) >= 2 ** 31) || !Number.isFinite(index), part, Math.trunc(index));
+const place = Math.trunc;
 
 const short = (part, value) => demand(fitsFloat(value), part, value);
 const normal = (part, value) => demand(isNormal(value), part, value);
-/** A counter is taken to stay within 32 bits, so a small step must not leave them. */
-const side = value => (value >= -(2 ** 31)) + (value >= 2 ** 31) + (value >= 2 ** 32);
-const step = (part, from, to) => demand(!(Math.abs(to - from) <= 256) || side(from) === side(to), part, to);
 const EXACT = {
-  step,
   short,
   // A real may turn out whole. Past 2^53 it then keeps low bits that JavaScript loses.
   exact: (part, value) => demand(fitsFloat(value) && (Math.abs(value) < 2 ** 53 || !Number.isFinite(value)), part, value),
@@ -39,12 +34,11 @@ const CHECKS = {
   exact: EXACT,
   double: { ...EXACT, exact: normal, summand: normal },
   // This twin gives only the result's shape, and keeps the kernel away from subnormal numbers.
-  rounded: { exact: (part, value) => Math.fround(normal(part, value)), whole: (part, value) => value,
-    step: (part, from, to) => to },
+  rounded: { exact: (part, value) => Math.fround(normal(part, value)), whole: (part, value) => value },
 };
 
 const atomic = combine => (part, array, index, value) => {
-  array.writable[place(part, index)] = combine(array.cell(part, index), value) | 0;
+  array.writable(part)[place(index)] = combine(array.cell(part, index), value) | 0;
 };
 const ATOMICS = { add: atomic((a, b) => a + b), max: atomic(Math.max) };
 const WRITABLE = ['own', 'sums', 'peaks'];
@@ -67,7 +61,7 @@ const EXACT_MATH = mathWith((name, result, first, second = 1) => !Number.isFinit
   && (name !== 'hypot' || isSpecial(second)) || ['sqrt', 'cbrt', 'log2'].includes(name) && Number.isInteger(result)
   && first === { sqrt: result ** 2, cbrt: result ** 3, log2: 2 ** result }[name]
   || name === 'pow' && Number.isInteger(second) && result !== 0);
-const LOOSE_MATH = mathWith((name, result, angle) => !(['sin', 'cos', 'tan'].includes(name) && Math.abs(angle) > 1e4));
+const LOOSE_MATH = mathWith(() => true);
 
 const ZEROS = new WeakMap();
 
@@ -78,20 +72,28 @@ function zerosLike(value) {
   return ZEROS.get(value);
 }
 
-const BOUNDED = {
+const ARGUMENTS = new WeakSet();
+
+const bounded = part => ({
   get: (array, index) => (index in array ? array[index] : 0),
-  set: (array, index, value) => !(index in array) || Reflect.set(array, index, value),
-};
+  set(array, index, value) {
+    const grows = Array.isArray(array) && !ARGUMENTS.has(array) && index >= array.length;
+    return demand(!grows, part, !(index in array) || Reflect.set(array, index, value));
+  },
+});
 for (const prototype of [Array.prototype, Object.getPrototypeOf(Int8Array.prototype)]) {
   Object.defineProperties(prototype, {
-    cell: { value(part, index) { return this[place(part, index)] ?? zerosLike(this[0]); } },
-    writable: { get() { return new Proxy(this, BOUNDED); } },
+    cell: { value(part, index) { return this[place(index)] ?? zerosLike(this[0]); } },
+    writable: { value(part) { return new Proxy(this, bounded(part)); } },
   });
 }
 for (const [index, name] of [...'rgba'].entries()) Object.defineProperty(Array.prototype, name, { get() { return this[index]; } });
 
 function nest(numbers, [size, ...inner], offset = 0) {
-  return size === undefined ? numbers[offset] : range(size, index => nest(numbers, inner, offset * size + index));
+  if (size === undefined) return numbers[offset];
+  const rows = range(size, index => nest(numbers, inner, offset * size + index));
+  ARGUMENTS.add(rows);
+  return rows;
 }
 
 /** An input as the kernel sees it. */

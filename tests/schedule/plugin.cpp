@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "backends/common/backend.hpp"
+#include "ir/features.hpp"
 #include "ir/interpret.hpp"
 #include "ir/passes/schedule/plan.hpp"
 #include "ir/verify.hpp"
@@ -62,8 +63,7 @@ class Scheduled final : public Program {
     try {
       interpret(step, arguments, outputs);
     } catch (const ir::CellFailure& failure) {
-      const bool cut = failure.what() == describe(ir::Failure::loop_cut_short);
-      throw error_for(cut ? ir::Failure::loop_cut_short : ir::Failure::loop_limit);
+      throw error_for(failure.failure);
     }
   }
 
@@ -72,13 +72,15 @@ class Scheduled final : public Program {
 
 class Scheduling final : public Device {
  public:
-  explicit Scheduling(const ir::Schedule& schedule) : schedule_(schedule) {}
+  Scheduling(const ir::Schedule& schedule, bool narrow) : schedule_(schedule), narrow_(narrow) {}
 
   Properties capabilities() override { return {{"schedule", to_text(schedule_)}}; }
   std::unique_ptr<Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return std::make_unique<Memory>(element, count);
   }
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    if (const ir::Features needs = features_of(kernel); narrow_ && (needs.i64 || needs.f64))
+      throw Error(POLYKERN_UNSUPPORTED, "it has no 64 bits");
     return std::make_unique<Scheduled>(kernel, schedule_);
   }
   bool runs_groups() override { return true; }
@@ -87,6 +89,7 @@ class Scheduling final : public Device {
 
  private:
   ir::Schedule schedule_;
+  bool narrow_;
 };
 
 }  // namespace
@@ -94,9 +97,11 @@ class Scheduling final : public Device {
 std::vector<DeviceInfo> list_devices() { return {{POLYKERN_SOFTWARE_GPU, "interpreter of scheduled kernels", "none"}}; }
 
 std::unique_ptr<Device> open_device(std::uint32_t /*index*/, const Properties& options) {
-  if (options.size() != 1 || options.front().first != "schedule")
-    throw Error(POLYKERN_INVALID, "give it a schedule, and no other option");
-  return std::make_unique<Scheduling>(ir::parse_schedule(options.front().second));
+  if (options.size() != 1 || !options.front().first.ends_with("schedule"))
+    throw Error(POLYKERN_INVALID,
+                "give it a `schedule`, or a `narrow_schedule` to decline 64 bits, and no other option");
+  const auto& [name, schedule] = options.front();
+  return std::make_unique<Scheduling>(ir::parse_schedule(schedule), name == "narrow_schedule");
 }
 
 }  // namespace polykern::backend

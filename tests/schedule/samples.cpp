@@ -176,7 +176,7 @@ std::vector<Sample> stencils() {
        transposes,
        "staged input 0"},
       {"diverging",
-       "let n = 0; for (let v = x + 1; v != 1 && n < 30 + y; n++) v = v & 1 ? 3 * v + 1 : v >> 1; return n;",
+       "let n = 0; for (let v = x + 1; v != 1 && n < 30 + y; n++) v = v & 1 ? 3 * v + 1 | 0 : v >> 1; return n;",
        {11, 5, 1},
        {},
        blocks,
@@ -240,8 +240,9 @@ void expect_suitable_schedules_to_agree(const std::string& plugin, bool with_f64
     if (sample.input == Element::f64 && !with_f64) continue;
     const std::vector<polykern_option> forced{{"schedule", sample.schedule.c_str()}};
     const PluginDevice& device = devices.try_emplace(sample.schedule, plugin, forced).first->second;
+    SCOPED_TRACE(sample.name);
     const auto [kernel, call] = trial_of(sample, dynamic_shapes);
-    EXPECT_TRUE(agrees_on(device, device.compile(kernel), kernel, call)) << sample.name;
+    EXPECT_TRUE(agrees_on(device, device.compile(kernel), kernel, call));
   }
 }
 

@@ -1,5 +1,7 @@
 polykern_test(tools_test check_test.cpp)
 target_link_libraries(tools_test PRIVATE polykern_tools)
+polykern_test(io_test io_test.cpp)
+target_link_libraries(io_test PRIVATE polykern::io)
 
 # NumPy and Pillow write the command's inputs and read its outputs, so the formats are held to others' code.
 function(require_numpy_and_pillow accepted python)
@@ -10,7 +12,7 @@ function(require_numpy_and_pillow accepted python)
 endfunction()
 find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED)
 
-foreach(topic machine formats run conformance reports export export_gles2 export_shaders)
+foreach(topic machine formats tables pictures run conformance reports export export_gles2 export_shaders)
   add_test(NAME command_${topic} COMMAND ${POLYKERN_PYTHON} -B -m unittest ${topic}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(command_${topic} PROPERTIES ENVIRONMENT

@@ -54,12 +54,24 @@ class ExportGles2(CommandTest):
     def test_standalone_reports_a_loop_that_does_not_finish(self) -> None:
         printed = self.run_alone(COLLATZ, ["--arg=[1, 1]"], """
             const float ending[] = {27, 6}, endless[] = {27, INFINITY};
-            float out[2];
+            std::int64_t out[2];
             const bool finished = polykern_kernel(ending, out);
-            std::printf("%d %g %g ", finished, out[0], out[1]);
+            std::printf("%d %d %d ", finished, int(out[0]), int(out[1]));
             std::printf("%d", polykern_kernel(endless, out));""")
         self.assertEqual(printed, "1 111 8 0")
 
-    def test_a_kernel_that_needs_64_bits_is_declined(self) -> None:
-        command = self.kernel("n => n * 16807 * this.thread.x % 2147483647")[1:]
+    def test_standalone_computes_beyond_32_bits(self) -> None:
+        printed = self.run_alone("s => (s * 16807) % 2147483647 % 1000000", ["--arg=5", "--output=1"], """
+            float out[1];
+            if (polykern_kernel(282475249, out)) std::printf("%.0f", out[0]);""")
+        self.assertEqual(int(printed), 282475249 * 16807 % 2147483647 % 1000000)
+
+    def test_standalone_takes_and_gives_64_bits(self) -> None:
+        printed = self.run_alone("(t, n) => t / n", ["--arg=5000000000", "--arg=5", "--output=1"], """
+            double out[1];
+            if (polykern_kernel(-6000000006, 2, out)) std::printf("%.0f", out[0]);""")
+        self.assertEqual(printed, "-3000000003")
+
+    def test_a_kernel_that_needs_doubles_is_declined(self) -> None:
+        command = [*self.kernel("n => n / 3")[1:], "--precision", "double"]
         self.refuse(["export", *command, "--output", "9", "--arg", "5", "--target", "essl100"], "ESSL 1.00 lacks")

@@ -54,8 +54,9 @@ class ExportShaders(CommandTest):
         self.assertIn("draw buffer 1: output 0, f32[1][1][3][5], in runs of 5; layer 1", text)
         self.assertEqual(re.findall(r"layout\(location = (\d)\) out", text), ["0", "1"])
 
-    def test_only_vulkan_takes_64_bits(self) -> None:
+    def test_only_vulkan_takes_doubles_and_needs_64_bit_integers(self) -> None:
         lehmer = ["s => (s * 16807) % 2147483647", "--arg", "282475249", "--output", "1"]
         self.assertIn("It needs 64-bit integers", self.succeed(*self.command(lehmer, "glsl")))
         for target in ["essl300", "essl310", "msl", "hlsl"]:
-            self.refuse(self.command(lehmer, target), "64")
+            self.assertNotIn("64_t", self.succeed(*self.command(lehmer, target)))
+            self.refuse(self.command([*lehmer, "--precision", "double"], target), "64")

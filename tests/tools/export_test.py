@@ -63,11 +63,36 @@ class Export(CommandTest):
         subprocess.run([COMPILER, "-std=c++17", "main.cpp", "-o", "main"], check=True)
         subprocess.run(["./main"], check=True)
 
+    def test_cpp_computes_in_the_default_floating_point_mode_and_restores_the_callers(self) -> None:
+        text = self.export("a => a[this.thread.x] / a[2]", "cpp", "--output", "2", "--arg", "[1.5, 2.5, 3.5]")
+        Path("main.cpp").write_text(text + """int main() {
+          const float a[] = {1, 3e38f, 0.3f}, nearest = 1 / 0.3f;
+          float out[2];
+          std::fesetround(FE_UPWARD);
+          feenableexcept(FE_OVERFLOW);
+          polykern_kernel(a, out);
+          return !(out[0] == nearest && std::isinf(out[1]) && std::fegetround() == FE_UPWARD
+                   && fegetexcept() == FE_OVERFLOW && !std::fetestexcept(FE_ALL_EXCEPT));
+        }""")
+        subprocess.run([COMPILER, "-std=c++17", "-O2", "main.cpp", "-o", "main"], check=True)
+        subprocess.run(["./main"], check=True)
+
+    def test_cpp_keeps_a_difference_of_equal_products_0_when_it_is_optimised(self) -> None:
+        text = self.export("(x, y) => x * x - y * y", "cpp", "--output", "1", "--arg", "0.1", "--arg", "0.1")
+        Path("main.cpp").write_text(text + """int main() {
+          volatile float x = 0.1F, y = 0.1F;
+          float difference = 1;
+          polykern_kernel(x, y, &difference);
+          return difference != 0;
+        }""")
+        subprocess.run([COMPILER, "-std=c++17", "-O2", "-march=native", "main.cpp", "-o", "main"], check=True)
+        subprocess.run(["./main"], check=True)
+
     def test_cpp_gives_the_results_of_the_conformance_cases_without_polykern(self) -> None:
         cases = [case for name in ["math", "numbers", "operators", "statements", "out_of_range", "arrays"]
                  for case in json.loads((CASES / f"{name}.json").read_text()) if is_plain(case)]
         self.assertGreater(len(cases), 100)
-        prelude, functions, calls = "", [], []
+        prelude, functions, calls, types = "", [], [], []
         for number, case in enumerate(cases):
             arguments = case.get("args", [])
             text = self.export(case["source"], "cpp", "--output", "x".join(map(str, case["settings"]["output"])),
@@ -75,15 +100,18 @@ class Export(CommandTest):
             prelude, function = re.split("(?=bool polykern_kernel)", text)
             functions.append(function.replace("polykern_kernel", f"kernel{number}"))
             inputs = "".join(f"Floats{{{float_literals(value)}}}.data(), " for value in arguments)
-            calls.append(f"{{ Floats out({np.size(case['expect'])}); kernel{number}({inputs}out.data()); "
-                         'for (float v : out) std::printf("%.9g ", v); std::puts(""); }')
+            types.append(re.findall(r"([\w:]+)\* out0", function)[0])
+            calls.append(f"{{ std::vector<{types[-1]}> out({np.size(case['expect'])}); "
+                         f"kernel{number}({inputs}out.data()); "
+                         'for (double v : out) std::printf("%.17g ", v); std::puts(""); }')
         Path("all.cpp").write_text("\n".join([prelude, "#include <cstdio>", "using Floats = std::vector<float>;",
                                               *functions, "int main() {", *calls, "}"]))
         subprocess.run([COMPILER, "-std=c++17", "-Wno-narrowing", "all.cpp", "-o", "all"], check=True)
         lines = subprocess.run(["./all"], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-        for case, line in zip(cases, lines, strict=True):
+        for case, line, result_type in zip(cases, lines, types, strict=True):
+            dtype = "float32" if result_type == "float" else "float64"
             tolerance = case.get("tolerance", 0)
             with np.errstate(over="ignore"):
-                expected = np.array(case["expect"], dtype=object).astype(float).astype(np.float32).ravel()
-            np.testing.assert_allclose(np.array(line.split(), dtype=np.float32), expected, rtol=tolerance,
+                expected = np.array(case["expect"], dtype=object).astype(float).astype(dtype).ravel()
+            np.testing.assert_allclose(np.array(line.split(), dtype=dtype), expected, rtol=tolerance,
                                        atol=tolerance, err_msg=case["name"])

@@ -1,23 +1,21 @@
-"""Files that NumPy and Pillow write are read as they read them, and the other way round."""
+"""Kernel files, JSON, and NumPy's files, which are read as NumPy reads them, and the other way round."""
 import itertools
 import json
 import struct
-import zlib
+import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from PIL import Image  # type: ignore[import]
 
 from command import CommandTest
 
 COPY_LIST = "a => a[this.thread.x]"
 COPY_CUBE = "a => a[this.thread.z][this.thread.y][this.thread.x]"
-COPY_IMAGE = "function (image) { this.color(image[this.thread.y][this.thread.x]); }"
 CUBE = np.arange(24).reshape(2, 3, 4)
-NOISE = np.random.default_rng(1).integers(0, 256, (21, 37, 4), dtype=np.uint8)
 
 
 class KernelFiles(CommandTest):
@@ -36,9 +34,11 @@ class KernelFiles(CommandTest):
     def test_exporting_something_else_is_refused(self) -> None:
         self.refuse(self.kernel("function one() { return 1; }\nmodule.exports = two;"), "follows the end")
 
-    def test_a_text_in_utf_16_or_without_an_end_is_refused_with_the_cause(self) -> None:
-        Path("wide.js").write_text("() => 1", encoding="utf-16")
-        self.refuse(["run", "wide.js", "--output", "1"], "UTF-8")
+    def test_a_kernel_in_utf_16_is_read(self) -> None:
+        Path("wide.js").write_text("() => 7", encoding="utf-16")
+        self.assertEqual(self.succeed("run", "wide.js", "--output", "1"), "[7]\n")
+
+    def test_a_text_without_an_end_is_refused(self) -> None:
         self.refuse(["run", "/dev/zero", "--output", "1"], "longer than")
 
 
@@ -54,6 +54,55 @@ class Json(CommandTest):
         for value in ["16777217", "16777217.0", "1.6777217e7"]:
             self.assertEqual(self.compute("n => n % 10", "--output", "1", "--arg", value), [7])
 
+    def held(self, value: str, *options: str) -> Any:
+        """What a writable argument is."""
+        self.compute("a => 0", "--output", "1", "--arg", value, "--writable", "a=held.npy", *options)
+        return np.load("held.npy")
+
+    def test_whole_arithmetic_on_an_array_is_exact(self) -> None:
+        for numbers in [[255, 4097], [-16777217, 3], [2**32 - 1, 1], [2**53 - 1, 1 - 2**53], [16777217, 0.5]]:
+            self.assertEqual(self.compute("a => a[this.thread.x] % 10", "--arg", str(numbers)),
+                             np.fmod(np.array(numbers), 10).tolist())
+        self.assertEqual(self.compute("a => a[this.thread.x] * a[this.thread.x] + 1", "--arg", "[4097, -94906265]"),
+                         [4097**2 + 1, 94906265**2 + 1])
+
+    def test_a_writable_array_is_of_floats_as_long_as_those_hold_it(self) -> None:
+        for numbers, dtype in [([1, 2], "f8"), ([1, 2**24 + 1], "f8"), ([-1, 2**53 + 1], "i8"), ([2**64 - 1], "u8"),
+                               ([0.5, 1e300], "f8"), ([0.5, 1e-60], "f8")]:
+            assert_array_equal(self.held(str(numbers)), np.array(numbers, dtype), strict=True)
+        assert_array_equal(self.held("[1, 2]", "--precision", "single"), np.array([1, 2], "f4"), strict=True)
+
+    def rewritten(self, name: str, text: str, source: str, *options: str) -> str:
+        Path(name).write_text(text)
+        self.compute(source, "--output", "1", "--arg", name, "--writable", f"a={name}", *options)
+        return Path(name).read_text()
+
+    def test_a_writable_file_keeps_all_but_the_numbers_that_change(self) -> None:
+        for text in ['[7, 3.141592653589793, 1700000000.5, 9007199254740993, 1e300, -0, "NaN", true]',
+                     '/* 1 */ [ // "2"\n  7,\n  0.10\n]\n', '{"shape": [2], "data": [7, 2], "dtype": "u8"}']:
+            for options in [(), ("--precision", "single")]:
+                with self.subTest(text=text, options=options):
+                    self.assertEqual(self.rewritten("a.json", text, "a => { a[0] += 1; }", *options),
+                                     text.replace("7,", "8,"))
+
+    def test_what_a_kernel_stores_in_a_text_file_is_exact(self) -> None:
+        for name, form in [("a.json", "[{}]"), ("a.csv", "{}\n")]:
+            for old, value, new in [(100001, "a[0] * 1001 + 1", 100101002), (16777216, "a[0] + 1", 16777217),
+                                    (0.5, "16777217", 16777217), (3, "-a[0] / 2", -1.5)]:
+                with self.subTest(name=name, value=value):
+                    self.assertEqual(self.rewritten(name, form.format(old), f"a => {{ a[0] = {value}; }}"),
+                                     form.format(new))
+
+    def test_the_numbers_of_an_example_do_not_choose_the_types_of_exported_code(self) -> None:
+        for value in ["[1, 2]", "[0.5, 16777217]"]:
+            code = self.succeed("export", self.kernel(COPY_LIST)[1], "--target", "cpp", "--arg", value)
+            self.assertIn("const float* in0", code)
+
+    def test_integers_of_64_bits_are_printed_in_full(self) -> None:
+        for dtype, numbers in [("i64", [-2**63, 2**63 - 1]), ("u64", [2**64 - 1, 2**53 + 1])]:
+            value = json.dumps({"dtype": dtype, "shape": [2], "data": numbers})
+            self.assertEqual(self.compute("a => 0", "--arg", value, "--writable", "a")["a"], numbers)
+
     def test_an_object_gives_a_typed_tensor(self) -> None:
         value = '{"dtype": "u32", "shape": [2], "data": [4294967295, 7]}'
         self.assertEqual(self.compute("a => a[this.thread.x] % 10", "--arg", value), [5, 7])
@@ -68,7 +117,11 @@ class Json(CommandTest):
             "[1, null]": "found null",
             '["one"]': '"one"',
             "[" * 6 + "]" * 6: "more than 5 deep",
-            '{"data":' * 10000 + "1" + "}" * 10000: "more than 64 deep",
+            '{"data":' * 10000 + "1" + "}" * 10000: "found an object",
+            "[[1, 2], [3]]": "rows of 2 and of 1",
+            "[1, [2]]": "side by side",
+            "[[], 1]": "side by side",
+            "[-1, 18446744073709551615]": "no type holds",
             "[1, NaN]": 'write "NaN"',
             '"' + "[" * 100 + '"': "expected a number",
             "data.csv": "data.csv",
@@ -99,9 +152,31 @@ class Npy(CommandTest):
             assert_array_equal(self.read(CUBE, version=(version, 0)), CUBE)
             assert_array_equal(self.read(np.asfortranarray(CUBE), version=(version, 0)), CUBE)
 
-    def test_every_float16_and_rounded_float64_keeps_its_value(self) -> None:
-        for array in [np.arange(65536, dtype=np.uint16).view(np.float16), np.array([0.1, 1e-30, np.pi, -np.inf])]:
-            assert_array_equal(self.read(array, COPY_LIST).astype(np.float32), array.astype(np.float32))
+    def test_every_float16_and_float64_keeps_its_value(self) -> None:
+        halves = np.arange(65536, dtype=np.uint16).view(np.float16)
+        assert_array_equal(self.read(halves, COPY_LIST).astype(np.float32), halves.astype(np.float32))
+        doubles = np.array([0.1, 1e-300, np.pi, -np.inf])
+        assert_array_equal(self.read(doubles, COPY_LIST), doubles)
+
+    def test_single_precision_rounds_float64(self) -> None:
+        np.save("a.npy", [0.1, np.pi])
+        self.succeed(*self.kernel(COPY_LIST), "--arg", "a.npy", "--precision", "single", "-o", "out.npy")
+        assert_array_equal(np.load("out.npy"), np.array([0.1, np.pi], np.float32), strict=True)
+
+    def test_a_writable_file_keeps_its_type_and_its_other_numbers(self) -> None:
+        run = [*self.kernel("a => { a[0] = 1; }"), "--output", "1", "--arg", "a.npy", "--writable", "a=a.npy"]
+        for code, other in [("f8", np.pi), ("f4", 0.1), ("f2", -6e-8), ("i8", -2**63), ("u8", 2**64 - 1), ("i8", 5),
+                            ("i1", -3), ("b1", False)]:
+            with self.subTest(code):
+                np.save("a.npy", np.array([0, other], code))
+                self.succeed(*run)
+                assert_array_equal(np.load("a.npy"), np.array([1, other], code), strict=True)
+
+    def test_a_writable_file_widens_where_its_type_would_lose_a_number(self) -> None:
+        for code, wider in [("f2", "f4"), ("b1", "u1")]:
+            np.save("a.npy", np.zeros(1, code))
+            self.compute("a => { a[0] = 100.03125; }", "--arg", "a.npy", "--writable", "a=a.npy")
+            assert_array_equal(np.load("a.npy"), np.array([100.03125]).astype(wider), strict=True)
 
     def test_double_precision_keeps_every_digit_in_and_out(self) -> None:
         numbers = np.array([0.1, np.pi, 1e300, 5e-324, 2.0**53 + 2])
@@ -114,10 +189,14 @@ class Npy(CommandTest):
             self.succeed(*run, "-o", "out.npy")
             assert_array_equal(np.load("out.npy"), numbers * (1 / 3) + 1e-60, strict=True)
 
-    def test_large_integers_stay_exact_or_are_refused(self) -> None:
-        assert_array_equal(self.read(np.array([2**31 - 1, -2**31]), "a => a[this.thread.x] % 10"), [7, -8])
-        np.save("big.npy", np.array([1, 2**40]))
-        self.refuse([*self.kernel(COPY_LIST), "--arg", "big.npy"], "big.npy")
+    def test_large_integers_stay_exact(self) -> None:
+        numbers = np.array([2**31 - 1, -2**31, 2**40 + 1])
+        assert_array_equal(self.read(numbers, "a => a[this.thread.x] % 10"), [7, -8, 7])
+
+    def test_the_integers_of_numpy_run_on_backends_without_64_bits(self) -> None:
+        np.save("a.npy", np.arange(-2, 3))
+        for backend in ["gl", "gles2"]:
+            self.assertEqual(self.compute(COPY_LIST, "--arg", "a.npy", "--backend", backend), [-2, -1, 0, 1, 2])
 
     def test_rank_zero_is_a_scalar(self) -> None:
         for value, expected in [(12.5, 2.5), (2**40 + 1, 7), (True, 1)]:
@@ -157,91 +236,61 @@ class Npy(CommandTest):
             self.refuse([*self.kernel(COPY_LIST), "--arg", "a.npy"], "not supported")
 
 
-def write_png(header: tuple[int, int, int, int, int], rows: bytes, *extra: tuple[bytes, bytes]) -> None:
-    """For the forms that Pillow cannot write. The header is width, height, depth, colour type and interlacing."""
-    chunks = [(b"IHDR", struct.pack(">IIBBxxB", *header)), *extra, (b"IDAT", zlib.compress(rows)), (b"IEND", b"")]
-    Path("a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
-        for name, data in chunks))
+class Npz(CommandTest):
+    def test_the_only_array_needs_no_name(self) -> None:
+        for save in [np.savez, np.savez_compressed]:
+            save("a.npz", cube=CUBE)
+            assert_array_equal(self.compute(COPY_CUBE, "--arg", "a.npz"), CUBE)
+
+    def test_one_of_several_is_picked_by_name(self) -> None:
+        np.savez("a.npz", weights=[1, 2], bias=0.5)
+        sums = self.compute("(w, b) => w[this.thread.x] + b", "--arg", "a.npz:weights", "--arg", "a.npz:bias")
+        self.assertEqual(sums, [1.5, 2.5])
+        for value in ["a.npz", "a.npz:absent"]:
+            self.refuse([*self.kernel(COPY_LIST), "--arg", value], "weights, bias")
+
+    def test_writing_an_array_keeps_the_others(self) -> None:
+        np.savez_compressed("a.npz", a=[0.1, 0.2], kept=CUBE)
+        run = [*self.kernel("a => { a[this.thread.x] *= 2; return 0.5; }"), "--arg", "a.npz:a", "--writable"]
+        self.succeed(*run, "a=a.npz:a", "-o", "a.npz:result")
+        with np.load("a.npz") as arrays:
+            self.assertEqual({name: array.tolist() for name, array in arrays.items()},
+                             {"a": [0.2, 0.4], "kept": CUBE.tolist(), "result": [0.5, 0.5]})
+        self.refuse([*run, "a=a.npz"], "several arrays")
+        self.succeed(*run, "a=new.npz")
+        with np.load("new.npz") as arrays:
+            assert_array_equal(arrays["arr_0"], [0.4, 0.8])
+
+    def test_a_damaged_archive_is_refused(self) -> None:
+        np.savez("a.npz", CUBE)
+        whole = Path("a.npz").read_bytes()
+        for damaged in [whole[:-30], whole[:250] + b"?" + whole[251:]]:
+            Path("a.npz").write_bytes(damaged)
+            self.refuse([*self.kernel(COPY_CUBE), "--arg", "a.npz"], "damaged")
+
+    def test_a_size_that_is_huge_or_untrue_is_refused_before_unpacking(self) -> None:
+        np.savez_compressed("a.npz", np.zeros(10**6))
+        whole = Path("a.npz").read_bytes()
+        place = whole.rindex(b"PK\1\2") + 24
+        for size, mention in [(2**32 - 2, "would unpack"), (2**29, "disagree"), (1000, "disagree")]:
+            Path("a.npz").write_bytes(whole[:place] + struct.pack("<I", size) + whole[place + 4:])
+            self.refuse([*self.kernel(COPY_LIST), "--arg", "a.npz"], mention)
+
+    def test_another_kind_of_archive_is_refused(self) -> None:
+        with zipfile.ZipFile("a.xlsx", "w") as archive:
+            archive.writestr("xl/workbook.xml", "<workbook/>")
+        self.refuse([*self.kernel(COPY_LIST), "--arg", "a.xlsx"], "without NumPy arrays")
 
 
-class Images(CommandTest):
-    def read(self, name: str) -> Any:
-        return np.array(self.compute(COPY_IMAGE, "--graphical", "--arg", name))
+class AnyFile(CommandTest):
+    def test_an_unknown_format_gets_one_plain_message(self) -> None:
+        for name, content in [("a.gif", b"GIF89a\1\0\1\0"), ("a.png", b"<svg xmlns='http://www.w3.org/2000/svg'/>"),
+                              ("a.jpg", b"%PDF-1.4\n"), ("a.mtx", b"%%MatrixMarket\n1 1 1\n1 1 5\n"),
+                              ("a.csv", bytes(range(256)))]:
+            Path(name).write_bytes(content)
+            self.refuse([*self.kernel(COPY_LIST), "--arg", name], f"{name}: its format is unknown")
+        self.refuse([*self.kernel(COPY_LIST), "--arg", "/dev/zero"], "its format is unknown")
 
-    def test_every_png_mode_becomes_rgba(self) -> None:
-        modes: list[tuple[str, dict[str, Any]]] = [(mode, {}) for mode in ["1", "L", "LA", "P", "RGB", "RGBA"]]
-        modes += [("P", {"bits": 4}), ("L", {"transparency": 128}),
-                  ("RGB", {"transparency": tuple(NOISE[0, 0, :3].tolist())})]
-        for mode, options in modes:
-            with self.subTest(mode=mode, options=options):
-                Image.fromarray(NOISE).convert(mode).save("a.PNG", **options)
-                with Image.open("a.PNG") as saved:
-                    assert_array_equal(self.read("a.PNG"), np.array(saved.convert("RGBA")))
-
-    def test_sixteen_bits_are_scaled_and_gamma_is_ignored(self) -> None:
-        write_png((1, 1, 16, 2, 0), struct.pack(">xHHH", 257 * 10, 257 * 128, 65535), (b"gAMA", b"\0\1\x86\xa0"))
-        assert_array_equal(self.read("a.png"), [[[10, 128, 255, 255]]])
-
-    def test_every_depth_of_every_colour_type_is_read_plain_and_interlaced(self) -> None:
-        adam7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
-        palette = NOISE.reshape(-1, 4)[:256]
-        forms = [(0, 1, [1, 2, 4, 8, 16]), (2, 3, [8, 16]), (3, 1, [1, 2, 4, 8]), (4, 2, [8, 16]), (6, 4, [8, 16])]
-        for (colour, channels, depths), interlaced in itertools.product(forms, [0, 1]):
-            for depth in depths:
-                samples = np.random.default_rng(depth).integers(0, 2**depth, (9, 11, channels))
-                bits = (samples[..., None] >> np.arange(depth)[::-1]) & 1
-                passes = adam7 if interlaced else [(0, 0, 1, 1)]
-                rows = b"".join(b"\0" + np.packbits(row).tobytes()
-                                for y, x, down, across in passes for row in bits[y::down, x::across])
-                used = palette[:2**depth]
-                chunks = [(b"PLTE", used[:, :3].tobytes()), (b"tRNS", used[:, 3].tobytes())] if colour == 3 else []
-                write_png((11, 9, depth, colour, interlaced), rows, *chunks)
-                levels = np.rint(samples * 255 / (2**depth - 1))
-                alpha = levels[..., -1:] if channels % 2 == 0 else np.full((9, 11, 1), 255)
-                rgba = np.dstack([levels[..., :3] if channels > 2 else levels[..., [0, 0, 0]], alpha])
-                with self.subTest(colour=colour, depth=depth, interlaced=interlaced):
-                    assert_array_equal(self.read("a.png"), palette[samples[..., 0]] if colour == 3 else rgba)
-
-    def test_jpegs_are_read_in_colour_and_grey_and_progressive(self) -> None:
-        for mode, progressive, name in [("RGB", False, "a.jpg"), ("L", False, "a.JPG"), ("RGB", True, "a.jpeg"),
-                                        ("L", True, "a.JPEG")]:
-            Image.fromarray(NOISE).convert(mode).save(name, progressive=progressive)
-            with Image.open(name) as saved:
-                assert_allclose(self.read(name), np.array(saved.convert("RGBA")), atol=1)
-
-    def test_an_image_cut_anywhere_is_refused(self) -> None:
-        for name in ["a.png", "a.jpg"]:
-            Image.fromarray(NOISE).convert("RGB").save(name)
-            whole = Path(name).read_bytes()
-            for length in [0, 2, 20, 200, len(whole) * 3 // 4, len(whole) - 20]:
-                Path(name).write_bytes(whole[:length])
-                self.refuse([*self.kernel(COPY_IMAGE), "--graphical", "--arg", name], name)
-
-    def test_a_header_that_promises_more_than_the_file_could_hold_is_refused(self) -> None:
-        write_png((16000, 16000, 8, 6, 0), bytes(100))
-        Image.fromarray(NOISE[..., :3]).save("a.jpg", progressive=True)
-        size = struct.pack(">HH", *NOISE.shape[:2])
-        Path("a.jpg").write_bytes(Path("a.jpg").read_bytes().replace(size, struct.pack(">HH", 16000, 16000), 1))
-        for name in ["a.png", "a.jpg"]:
-            self.refuse([*self.kernel(COPY_IMAGE), "--graphical", "--arg", name], "too small to hold 16000 x 16000")
-
-    def test_blank_images_are_read_however_well_they_compress(self) -> None:
-        for mode, name in [("1", "a.png"), ("RGBA", "a.png"), ("L", "a.jpg")]:
-            Image.new(mode, (3000, 2000)).save(name, optimize=True, progressive=True)
-            self.assertEqual(self.compute("i => i[0].length", "--output", "1", "--arg", name), [3000])
-
-    def test_an_image_with_too_many_pixels_is_refused(self) -> None:
-        write_png((16392, 16384, 1, 0, 0), bytes(2050 * 16384))
-        self.refuse([*self.kernel(COPY_IMAGE), "--graphical", "--arg", "a.png"], "268435456 pixels at most")
-
-    def test_pillow_reads_what_is_written_the_right_way_up(self) -> None:
-        Image.fromarray(NOISE).save("a.png")
-        pixel = "const p = image[this.thread.y][this.thread.x];"
-        for body, expected in [("this.color(p)", NOISE), ("return p", NOISE), ("return p.g", NOISE[..., 1]),
-                               ("return [p.r, p.g, p.b]", NOISE[..., :3]),
-                               ("return p.g > 0.5 ? 7 : -7", (NOISE[..., 1] > 127) * 255)]:
-            options = ["--graphical"] if "color" in body else []
-            self.succeed(*self.kernel(f"image => {{ {pixel} {body}; }}"), "--arg", "a.png", "-o", "b.png", *options)
-            with Image.open("b.png") as written:
-                assert_array_equal(np.array(written), expected)
+    def test_a_pipe_is_read(self) -> None:
+        for text in ["[1, 2]", "1\n2\n"]:
+            self.assertEqual(self.start(*self.kernel(COPY_LIST), "--arg", "/dev/stdin", input=text).stdout, "[1,2]\n")

@@ -45,7 +45,7 @@ class MainJob(CommandTest):
         for backend in BACKENDS:
             with self.subTest(backend):
                 self.succeed(*self.kernel(PRODUCT), "--output", "83x67", "--arg", "a.npy", "--arg", "b.npy",
-                             "--backend", backend, "-o", "c.npy")
+                             "--precision", "single", "--backend", backend, "-o", "c.npy")
                 assert_allclose(np.load("c.npy"), a @ b, atol=1e-4)
 
     def test_the_edges_of_a_picture_are_those_that_numpy_finds(self) -> None:
@@ -117,7 +117,7 @@ class BadInput(CommandTest):
     def test_a_result_that_cannot_be_written_is_an_error(self) -> None:
         os.mkdir("folder.json")
         for name, mention in [("absent/a.json", "absent/a.json"), ("folder.json", "regular file"),
-                              ("a.bmp", ".png"), ("a.png", "not a picture")]:
+                              ("a.gif", ".png"), ("a.png", "not a picture")]:
             self.refuse([*self.kernel(COUNT), "--output", "2", "-o", name], mention)
 
     def test_a_write_that_fails_half_way_leaves_the_old_file(self) -> None:
@@ -127,6 +127,26 @@ class BadInput(CommandTest):
         Path("old.npy").write_text("precious")
         self.refuse([*self.kernel(COUNT), "--output", "10000", "-o", "old.npy"], "cannot write old.npy",
                     preexec_fn=limit_file_size)
+
+    def test_a_run_that_fails_changes_no_file(self) -> None:
+        np.save("a.npy", [1, 2])
+        run = [*self.kernel("a => { a[this.thread.x] = 7; }"), "--arg", "a.npy", "--writable", "a=a.npy"]
+        for name in ["absent/out.npy", "out.png"]:
+            self.refuse([*run, "-o", name], name)
+        for name in ["./a.npy", str(Path("a.npy").resolve())]:
+            self.refuse([*run, "-o", name], "named twice")
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open("/dev/full", "wb") as full, open(writer, "wb") as broken:
+            for output in [full, broken]:
+                self.refuse(run, "standard output", stdout=output)
+
+    def test_no_output_replaces_the_kernel(self) -> None:
+        run = [*self.kernel("a => 0"), "--arg", "[1]"]
+        Path("link.json").symlink_to("kernel.js")
+        for arguments in [[*run, "-o", "link.json"], [*run, "--writable", "a=link.json"],
+                          ["export", *run[1:], "--target", "ir", "-o", "./kernel.js"]]:
+            self.refuse(arguments, "the kernel's source")
 
     def test_a_full_standard_output_is_an_error(self) -> None:
         with open("/dev/full", "w", encoding="utf-8") as full:

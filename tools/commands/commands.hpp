@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polykern/device.hpp>
+#include <polykern/io.hpp>
 
 #include <cstdint>
 #include <map>
@@ -25,6 +26,7 @@ struct RunOptions {
   std::map<std::string, std::string> writable{};
   bool graphical = false;
   std::string precision{};
+  DecimalMark decimal_mark = DecimalMark::automatic;
   std::string result_file{};
 };
 

@@ -1,6 +1,12 @@
 #include <fmt/format.h>
+#include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 
+#include <csignal>
+#include <optional>
+#include <set>
+
+#include "core/io/files.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/formats/files.hpp"
 #include "tools/formats/json_reader.hpp"
@@ -11,96 +17,171 @@
 namespace polykern::tools {
 namespace {
 
+using formats::Location;
+
 /// Well past the library's own limit, which has the better message.
 constexpr std::size_t kMaxKernelFile = std::size_t{1} << 26U;
 
-Kernel make_kernel(const Device& device, const RunOptions& options, Precision precision) {
+ReadOptions reading(const RunOptions& options, bool writable) {
+  return {.precision = options.precision.empty() ? Precision::automatic : to_precision(options.precision),
+          .decimal_mark = options.decimal_mark,
+          .writable = writable};
+}
+
+enum class Purpose : std::uint8_t { run, export_ };
+
+formats::Contents load(const std::string& value, const Device& device, const ReadOptions& how, Purpose purpose) {
+  formats::Contents contents = load_value(value, device, how);
+  const Shape shape = contents.tensor.shape();
+  if (purpose == Purpose::run || !contents.inferred || shape.rank() == 0) return contents;
+  // Exported code is for any values, so those of the example must not choose its types.
+  const DType dtype = how.precision == Precision::double_ ? DType::f64 : DType::f32;
+  return {device.tensor(std::vector<std::byte>(shape.count() * size_of(dtype)), dtype, shape)};
+}
+
+Kernel make_kernel(const Device& device, const RunOptions& options, Purpose purpose) {
   const std::string source = read_file(options.kernel, kMaxKernelFile);
-  Settings settings{.graphical = options.graphical, .precision = precision};
+  const ReadOptions how = reading(options, false);
+  Settings settings{.graphical = options.graphical, .precision = how.precision};
   if (!options.sizes.empty()) settings.output = to_output(options.sizes);
-  for (const auto& [name, value] : options.constants)
-    settings.constants.emplace(name, load_value(value, device, precision));
+  for (const auto& constant : options.constants) {
+    settings.constants.emplace(constant.first, about(fmt::format("constant '{}'", constant.first), [&] {
+                                 return as_argument(load(constant.second, device, how, purpose));
+                               }));
+  }
   for (const auto& [name, file] : options.writable) settings.writable.push_back(name);
   return about(options.kernel, [&] { return device.kernel(source, settings); });
 }
 
 /// What the command line says of a call.
 struct Request {
-  Request(const Device& device, const RunOptions& options)
-      : precision(options.precision.empty() ? Precision::automatic : to_precision(options.precision)),
-        kernel(make_kernel(device, options, precision)) {
+  Request(const Device& device, const RunOptions& options, Purpose purpose)
+      : kernel(make_kernel(device, options, purpose)) {
     const std::vector<std::string> parameters = kernel.parameters();
     for (const std::string& value : options.arguments) {
       const std::size_t index = arguments.size();
-      if (index < parameters.size() && options.writable.contains(parameters[index])) {
-        arguments.emplace_back(
-            writable.emplace(parameters[index], load_tensor(value, device, precision)).first->second);
-      } else {
-        arguments.push_back(load_value(value, device, precision));
-      }
+      const std::string name = index < parameters.size() ? parameters[index] : std::to_string(index + 1);
+      const bool changes = options.writable.contains(name);
+      const formats::Contents contents = about(fmt::format("argument '{}'", name),
+                                               [&] { return load(value, device, reading(options, changes), purpose); });
+      arguments.push_back(changes ? Argument(contents.tensor) : as_argument(contents));
+      if (!changes) continue;
+      writable.emplace(name, contents.tensor);
+      const std::string& file = options.writable.at(name);
+      const Location source(value);
+      if (std::error_code absent;
+          !file.empty() && std::filesystem::is_regular_file(source.path, absent) && source == Location(file))
+        in_place.insert(name);
     }
   }
 
-  Precision precision;
   Kernel kernel;
   std::vector<Argument> arguments;
   std::map<std::string, Tensor> writable;
+  /// Those of the writable ones that go back to the file that they came from.
+  std::set<std::string> in_place;
 };
 
-/// The writable arguments are its map.
-Results compute(const Device& device, const RunOptions& options) {
-  Progress progress("reading the inputs");
-  const Request request(device, options);
-  progress.show("running " + options.kernel);
-  return about(options.kernel, [&] {
-    Results results{request.kernel.apply(request.arguments).result, request.writable};
-    device.wait();
-    return results;
-  });
+/// Refuses a file that is the kernel's own, or that two outputs would go to.
+void require_separate_files(const RunOptions& options) {
+  std::vector<Location> taken;
+  const auto take = [&](const std::string& file) {
+    if (file.empty()) return;
+    const Location location(file);
+    if (formats::same_file(location.path, options.kernel))
+      formats::refuse("cannot write {}: it is the kernel's source", file);
+    for (const Location& other : taken) {
+      const bool overlap = location.part == other.part || location.part.empty() || other.part.empty();
+      if (overlap && formats::same_file(location.path, other.path)) formats::refuse("{} is named twice", file);
+    }
+    taken.push_back(location);
+  };
+  take(options.result_file);
+  for (const auto& [name, file] : options.writable) take(file);
 }
+
+/// A wrong name for a file is refused before the kernel runs.
+void require_formats(const RunOptions& options, const Request& request) {
+  if (!options.result_file.empty()) formats::require_output_format(Location(options.result_file));
+  for (const auto& [name, file] : options.writable) {
+    if (!file.empty() && !request.in_place.contains(name)) formats::require_output_format(Location(file));
+  }
+}
+
+/// The outputs of a run. No file changes until all are written, and all else is printed.
+class Outputs {
+ public:
+  explicit Outputs(const RunOptions& options) : options_(options) {}
+
+  void add(const std::string& name, const Tensor& tensor, const std::string& file, bool in_place) {
+    if (file.empty()) {
+      std::string json = encode_json(tensor);
+      json.pop_back();
+      printed_.emplace_back(name, std::move(json));
+      return;
+    }
+    // A reader that has gone must not end the process while it has drafts to remove.
+    std::signal(SIGPIPE, SIG_IGN);
+    const Progress progress("writing " + file);
+    if (in_place) return formats::write_back(files_, Location(file), tensor, reading(options_, true));
+    formats::write_contents(files_, Location(file), tensor);
+  }
+
+  void deliver() {
+    if (printed_.size() == 1 && options_.result_file.empty()) {
+      fmt::print("{}\n", printed_.front().second);
+    } else if (!printed_.empty()) {
+      std::vector<std::string> members;
+      members.reserve(printed_.size());
+      for (const auto& [name, json] : printed_) members.push_back(fmt::format("{}: {}", json_string(name), json));
+      fmt::print("{{{}}}\n", fmt::join(members, ", "));
+    }
+    flush_standard_output();
+    files_.commit();
+  }
+
+ private:
+  const RunOptions& options_;
+  formats::Transaction files_;
+  std::vector<std::pair<std::string, std::string>> printed_;
+};
 
 }  // namespace
 
 bool run(const CommonOptions& common, const RunOptions& options) {
+  require_separate_files(options);
   const Device device(common.device);
-  // A wrong name for a file is refused before any work is done.
-  std::map<std::string, ResultFile> files;
-  if (!options.result_file.empty()) files.try_emplace(options.result_file, options.result_file);
-  for (const auto& [name, file] : options.writable) {
-    if (!file.empty() && !files.try_emplace(file, file).second) throw std::runtime_error(file + " is named twice");
-  }
-  const Results results = compute(device, options);
+  std::optional<Progress> progress(std::in_place, "reading the inputs");
+  const Request request(device, options, Purpose::run);
+  require_formats(options, request);
+  progress->show("running " + options.kernel);
+  const Tensor result = about(options.kernel, [&] {
+    const Tensor cells = request.kernel.apply(request.arguments).result;
+    device.wait();
+    return cells;
+  });
+  progress.reset();
 
-  std::vector<std::string> members;
-  const auto deliver = [&](const std::string& name, const Tensor& tensor, const std::string& file) {
-    if (file.empty()) {
-      std::string json = encode_json(tensor);
-      json.pop_back();
-      members.push_back(fmt::format("{}: {}", json_string(name), json));
-    } else {
-      const Progress progress("writing " + file);
-      files.at(file).write(tensor);
-    }
-  };
-  for (const auto& [name, tensor] : results.map) deliver(name, tensor, options.writable.at(name));
-  if (members.empty() && options.result_file.empty()) {
-    fmt::print("{}", encode_json(results.result));
-    return true;
-  }
-  deliver("result", results.result, options.result_file);
-  if (!members.empty()) fmt::print("{{{}}}\n", fmt::join(members, ", "));
+  Outputs outputs(options);
+  for (const auto& [name, tensor] : request.writable)
+    outputs.add(name, tensor, options.writable.at(name), request.in_place.contains(name));
+  outputs.add("result", result, options.result_file, false);
+  outputs.deliver();
   return true;
 }
 
 bool export_code(const RunOptions& options, const std::string& target) {
+  require_separate_files(options);
   // The arguments only give their types and shapes, so no other device need be opened.
   const Device device({.backend = "reference"});
-  const Request request(device, options);
+  const Request request(device, options, Purpose::export_);
   const std::string code = about(options.kernel, [&] { return request.kernel.export_code(target, request.arguments); });
   if (options.result_file.empty()) {
     fmt::print("{}", code);
   } else {
-    write_file(options.result_file, code);
+    formats::Transaction file;
+    file.write(options.result_file, code);
+    file.commit();
   }
   return true;
 }

@@ -109,6 +109,11 @@ Settings to_settings(const Json& json, const Device& device) {
   return settings;
 }
 
+bool has_f64(const Json& values) {
+  return std::ranges::any_of(values,
+                             [](const Json& value) { return value.is_object() && value.value("dtype", "") == "f64"; });
+}
+
 Case to_case(const Json& json, const Device& device) {
   require_known_keys(
       json, {"name", "source", "functions", "map", "settings", "args", "expect", "tolerance", "error", "mayDecline"});
@@ -128,6 +133,9 @@ Case to_case(const Json& json, const Device& device) {
       test.arguments.push_back(to_argument(value, device));
     }
   }
+  test.doubles = test.settings.precision == Precision::double_ || test.settings.return_type == "f64" ||
+                 has_f64(json.value("args", Json::array())) ||
+                 has_f64(json["settings"].value("constants", Json::object()));
   if (json.contains("tolerance")) test.tolerance = json["tolerance"].get<double>();
   if (json.contains("expect") == json.contains("error")) {
     throw std::runtime_error("a case needs either 'expect' or 'error'");

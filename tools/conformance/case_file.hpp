@@ -26,6 +26,7 @@ struct Case {
   std::string name{};
   std::string source{};
   Settings settings{};
+  bool doubles = false;  ///< Whether the call has double precision.
   std::vector<Argument> arguments{};
   /// With `writable`, the arguments that are arrays, by their places. Each run changes clones of them.
   std::map<std::size_t, Tensor> tensors{};

@@ -19,7 +19,10 @@ bool matches(const Case& test, const Tensor& output, double got, double want) {
   if (test.tolerance && std::isfinite(want)) {
     return std::abs(got - want) <= *test.tolerance * std::max(1.0, std::abs(want));
   }
-  return got == (output.dtype() == DType::f32 ? static_cast<float>(want) : want);
+  // A result that is wider than f32 only for the sake of whole numbers still has float32 fractions.
+  const bool whole = std::trunc(want) == want && std::abs(want) <= 0x1p53;
+  const bool may_round = output.dtype() == DType::f32 || (output.dtype() == DType::f64 && !test.doubles && !whole);
+  return may_round ? static_cast<float>(got) == static_cast<float>(want) : got == want;
 }
 
 /// "[1][0]", as the element is indexed in `expect`.

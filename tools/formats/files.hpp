@@ -1,28 +1,30 @@
-// Whole files in and out.
+// The tools' own text: the kernels, cases and suites that they read, and what they print.
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
-#include <stdexcept>
 #include <string>
-#include <string_view>
+#include <system_error>
+
+#include "core/io/bytes.hpp"
+#include "core/io/errors.hpp"
+#include "core/io/text.hpp"
 
 namespace polykern::tools {
 
-/// Throws, without reading on, if it is longer than `most` bytes.
-std::string read_file(const std::filesystem::path& path, std::size_t most = SIZE_MAX);
+using formats::about;
 
-/// Replaces the file in one step. On any failure, what was there stays as it was.
-void write_file(const std::filesystem::path& path, std::string_view bytes);
+/// As UTF-8. Throws, without reading on, if it is longer than `most` bytes.
+inline std::string read_file(const std::filesystem::path& path, std::size_t most = SIZE_MAX) {
+  return formats::decode_text(formats::read_bytes(path, most));
+}
 
-/// Gives `work()`. If that throws, `subject` goes in front of the message.
-template <typename Work>
-auto about(const std::string& subject, const Work& work) {
-  try {
-    return work();
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(subject + ": " + error.what());
-  }
+/// Throws if anything that was printed has not arrived.
+inline void flush_standard_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
 }
 
 }  // namespace polykern::tools

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/io/json.hpp"
 #include "tools/formats/files.hpp"
 
 namespace polykern::tools {
@@ -47,38 +48,8 @@ std::string describe(const Json& value) {
   return value.is_structured() ? fmt::format("an {}", value.type_name()) : fmt::format("{:.40}", value.dump());
 }
 
-template <typename T>
-std::vector<T> to_elements(const std::vector<Json>& data) {
-  std::vector<T> elements;
-  elements.reserve(data.size());
-  for (const Json& item : data) {
-    if constexpr (std::floating_point<T>) {
-      elements.push_back(static_cast<T>(to_number(item)));
-    } else {
-      elements.push_back(static_cast<T>(to_whole(item, std::numeric_limits<T>::min(), std::numeric_limits<T>::max())));
-    }
-  }
-  return elements;
-}
-
 Tensor to_typed_tensor(const Json& object, const Device& device) {
-  require_known_keys(object, {"dtype", "shape", "data", "image"});
-  const auto dtype = object.at("dtype").get<std::string>();
-  const Shape shape(to_elements<std::int64_t>(as_list(object.at("shape"))));
-  const std::vector<Json>& data = as_list(object.at("data"));
-  if (object.value("image", false)) {
-    if (dtype != "u8") throw std::runtime_error("an image must have the dtype u8");
-    return device.image(to_elements<std::uint8_t>(data), shape);
-  }
-  if (dtype == "u8") return device.tensor(to_elements<std::uint8_t>(data), shape);
-  if (dtype == "i8") return device.tensor(to_elements<std::int8_t>(data), shape);
-  if (dtype == "u16") return device.tensor(to_elements<std::uint16_t>(data), shape);
-  if (dtype == "i16") return device.tensor(to_elements<std::int16_t>(data), shape);
-  if (dtype == "u32") return device.tensor(to_elements<std::uint32_t>(data), shape);
-  if (dtype == "i32") return device.tensor(to_elements<std::int32_t>(data), shape);
-  if (dtype == "f32") return device.tensor(to_elements<float>(data), shape);
-  if (dtype == "f64") return device.tensor(to_elements<double>(data), shape);
-  throw std::runtime_error(fmt::format("the dtype '{}' is none of u8, i8, u16, i16, i32, u32, f32 and f64", dtype));
+  return formats::decode_json(object.dump(), device, {}).tensor;
 }
 
 void flatten(const Json& value, std::span<const std::int64_t> sizes, std::vector<double>& numbers) {
@@ -95,7 +66,6 @@ Argument to_nested(const Json& value, std::size_t depth) {
   if (value.is_boolean()) return value.get<bool>();
   if (!value.is_array()) return to_number(value);
   if (depth == Shape::kMaxRank) throw std::runtime_error(fmt::format("arrays nest more than {} deep", depth));
-  if (std::ranges::all_of(as_list(value), &Json::is_number)) return to_elements<double>(as_list(value));
   std::vector<Argument> items;
   items.reserve(value.size());
   for (const Json& item : value) items.push_back(to_nested(item, depth + 1));
@@ -197,14 +167,6 @@ Tensor to_tensor(const Json& value, const Device& device, Precision precision) {
   std::vector<float> rounded(numbers.size());
   std::ranges::transform(numbers, rounded.begin(), [](double number) { return static_cast<float>(number); });
   return device.tensor(rounded, shape);
-}
-
-Tensor decode_json_tensor(std::string_view text, const Device& device, Precision precision) {
-  return plainly([&] { return to_tensor(parse(text), device, precision); });
-}
-
-Argument decode_json(std::string_view text, const Device& device) {
-  return plainly([&] { return to_argument(parse(text), device); });
 }
 
 }  // namespace polykern::tools

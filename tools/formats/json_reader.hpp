@@ -1,4 +1,4 @@
-// Kernels' values, and the parts of case and suite files, from JSON.
+// The parts of case and suite files, from JSON. Their nested arrays are floats, however the numbers are written.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -51,9 +51,5 @@ std::vector<double> numbers_of(const Json& nested, const Shape& shape);
 
 /// As `to_argument`, for an argument that is read again after the call.
 Tensor to_tensor(const Json& value, const Device& device, Precision precision);
-Tensor decode_json_tensor(std::string_view text, const Device& device, Precision precision);
-
-/// The same, from text.
-Argument decode_json(std::string_view text, const Device& device);
 
 }  // namespace polykern::tools

@@ -1,15 +1,14 @@
 // Results and reports as JSON text.
 #pragma once
 
-#include <polykern/tensor.hpp>
-
 #include <string>
 #include <string_view>
 
+#include "core/io/json.hpp"
+
 namespace polykern::tools {
 
-/// Nested arrays on one line. NaN and the infinities are strings.
-std::string encode_json(const Tensor& tensor);
+using formats::encode_json;
 
 /// In quotes, with escapes.
 std::string json_string(std::string_view text);

@@ -2,62 +2,55 @@
 
 #include <fmt/core.h>
 
-#include <stdexcept>
-#include <utility>
+#include <cmath>
+#include <filesystem>
 
-#include "tools/formats/files.hpp"
-#include "tools/formats/images.hpp"
-#include "tools/formats/json_reader.hpp"
+#include "core/io/errors.hpp"
+#include "core/io/files.hpp"
 #include "tools/formats/json_writer.hpp"
-#include "tools/formats/npy.hpp"
-#include "tools/text.hpp"
 
 namespace polykern::tools {
 namespace {
 
-std::string extension_of(const std::filesystem::path& path) { return lower_case(path.extension().string()); }
-
-/// `from_json` takes JSON text.
-template <typename Value>
-Value load(const std::string& text, const Device& device, Precision precision, const auto& from_json,
-           const auto& from_npy) {
-  const auto from_file = [&](const auto& decode, const auto&... options) -> Value {
-    const std::string bytes = read_file(text);
-    return about(text, [&] { return decode(bytes, options...); });
-  };
-  const std::string extension = extension_of(text);
-  if (extension == ".json") return from_file(from_json);
-  if (extension == ".npy") return from_file(from_npy, device, precision);
-  if (extension == ".png") return from_file(decode_png, device);
-  if (extension == ".jpg" || extension == ".jpeg") return from_file(decode_jpeg, device);
-  if (text == "NaN" || text == "Infinity" || text == "-Infinity") return from_json(json_string(text));
-  return about(fmt::format("'{:.60}' is not a .json, .npy, .png or .jpg file, nor a valid JSON value", text),
-               [&] { return from_json(text); });
+/// For a text that is not valid JSON, which of the two mistakes to report.
+bool is_meant_as_file(const std::string& text) {
+  std::error_code absent;
+  return text.find_first_of("[{\"") != text.find_first_not_of(" \t\r\n") ||
+         std::filesystem::exists(formats::Location(text).path, absent);
 }
 
-auto encoder_for(const std::filesystem::path& path) {
-  const std::string extension = extension_of(path);
-  if (extension == ".json") return &encode_json;
-  if (extension == ".npy") return &encode_npy;
-  if (extension == ".png") return &encode_png;
-  throw std::runtime_error(fmt::format("cannot write {}: the name must end in .json, .npy or .png", path.string()));
+Argument as_scalar(double number) {
+  const bool whole = number == std::trunc(number) && std::abs(number) < 0x1p53;
+  if (!whole || (number == 0 && std::signbit(number))) return number;
+  return static_cast<std::int64_t>(number);
+}
+
+/// Beyond 2^53 it is a fraction, as in JavaScript, if that changes nothing. The call refuses any other.
+template <std::integral T>
+Argument as_scalar(T number) {
+  const auto rounded = static_cast<double>(number);
+  return static_cast<long double>(number) == rounded ? as_scalar(rounded) : Argument(number);
 }
 
 }  // namespace
 
-Argument load_value(const std::string& text, const Device& device, Precision precision) {
-  return load<Argument>(
-      text, device, precision, [&](std::string_view json) { return decode_json(json, device); }, decode_npy);
+formats::Contents load_value(const std::string& text, const Device& device, const ReadOptions& options) {
+  const bool word = text == "NaN" || text == "Infinity" || text == "-Infinity";
+  try {
+    return formats::parse_contents(device, word ? json_string(text) : text, options);
+  } catch (const InvalidError& error) {
+    if (!is_meant_as_file(text)) formats::refuse("'{:.60}' is not a valid value: {}", text, error.what());
+  }
+  return formats::read_contents(device, formats::Location(text), options);
 }
 
-Tensor load_tensor(const std::string& text, const Device& device, Precision precision) {
-  return load<Tensor>(
-      text, device, precision, [&](std::string_view json) { return decode_json_tensor(json, device, precision); },
-      decode_npy_tensor);
+Argument as_argument(const formats::Contents& contents) {
+  const Tensor& tensor = contents.tensor;
+  if (tensor.shape().rank() > 0) return tensor;
+  if (contents.boolean) return tensor.item<int>() != 0;
+  if (tensor.dtype() == DType::i64) return as_scalar(tensor.item<std::int64_t>());
+  if (tensor.dtype() == DType::u64) return as_scalar(tensor.item<std::uint64_t>());
+  return as_scalar(tensor.item<double>());
 }
-
-ResultFile::ResultFile(std::filesystem::path path) : path_(std::move(path)), encode_(encoder_for(path_)) {}
-
-void ResultFile::write(const Tensor& result) const { write_file(path_, encode_(result)); }
 
 }  // namespace polykern::tools

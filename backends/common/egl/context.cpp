@@ -8,8 +8,10 @@
 #include <charconv>
 #include <map>
 #include <string>
+#include <variant>
 
 #include "backends/common/egl/display.hpp"
+#include "backends/common/machine.hpp"
 
 namespace polykern::egl {
 namespace {
@@ -29,40 +31,58 @@ polykern_device_kind kind_of(std::string_view vendor, std::string_view renderer)
   return discrete ? POLYKERN_DISCRETE_GPU : POLYKERN_INTEGRATED_GPU;
 }
 
-/// Only a context tells a device's name and version, so each gets one for a moment.
-std::vector<Found> search(int major_version) {
+/// Only a context tells a device's name and version, so each gets one for a moment, once.
+const std::variant<backend::DeviceInfo, std::string>& info_or_problem(EGLDisplay display, int major_version) {
+  static std::mutex mutex;
+  static std::map<std::pair<EGLDisplay, int>, std::variant<backend::DeviceInfo, std::string>> known;
+  const std::scoped_lock lock(mutex);
+  const std::pair key(display, major_version);
+  if (const auto entry = known.find(key); entry != known.end()) return entry->second;
+  try {
+    return known.emplace(key, Context(display, major_version).info()).first->second;
+  } catch (const backend::Error& error) {
+    return known.emplace(key, error.what()).first->second;
+  }
+}
+
+/// Best first, so that the hardware has the same indices in both lists.
+std::vector<Found> search(int major_version, Devices wanted) {
+  if (wanted == Devices::hardware && !backend::has_gpu()) return {};
   std::vector<Found> found;
   std::string reason = "EGL lists no device that works without a window";
-  for (EGLDisplay display : headless_displays()) {
-    try {
-      found.push_back({display, Context(display, major_version).info(), found.size()});
-    } catch (const backend::Error& error) {
-      reason = error.what();
+  for (EGLDisplay display : headless_displays(wanted)) {
+    const auto& outcome = info_or_problem(display, major_version);
+    if (const auto* problem = std::get_if<std::string>(&outcome)) {
+      reason = *problem;
+    } else if (const auto& info = std::get<backend::DeviceInfo>(outcome);
+               wanted == Devices::all || info.kind != POLYKERN_SOFTWARE_GPU) {
+      found.push_back({display, info, found.size()});
     }
   }
-  if (found.empty()) {
+  if (found.empty() && wanted == Devices::all) {
     throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("no OpenGL ES {} device: {}", major_version, reason));
   }
   std::ranges::sort(found, {}, [](const Found& device) { return std::pair(device.info.kind, device.order); });
   return found;
 }
 
-const std::vector<Found>& devices(int major_version) {
-  static std::mutex mutex;
-  static std::map<int, std::vector<Found>> known;
-  const std::scoped_lock lock(mutex);
-  if (!known.contains(major_version)) known.emplace(major_version, search(major_version));
-  return known.at(major_version);
+EGLDisplay display_at(int major_version, std::uint32_t index) {
+  for (const Devices wanted : {Devices::hardware, Devices::all}) {
+    if (const std::vector<Found> found = search(major_version, wanted); index < found.size())
+      return found[index].display;
+  }
+  throw backend::Error(POLYKERN_INVALID, fmt::format("there is no device {}", index));
 }
 
-EGLDisplay display_at(int major_version, std::uint32_t index) {
-  const std::vector<Found>& found = devices(major_version);
-  if (index >= found.size()) throw backend::Error(POLYKERN_INVALID, fmt::format("there is no device {}", index));
-  return found[index].display;
+std::vector<backend::DeviceInfo> infos_of(const std::vector<Found>& devices) {
+  std::vector<backend::DeviceInfo> infos(devices.size());
+  std::ranges::transform(devices, infos.begin(), &Found::info);
+  return infos;
 }
 
 std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLContext shared) {
   const Library& egl = library();
+  backend::require_room_for_device();
   if (egl.initialize(display, nullptr, nullptr) != EGL_TRUE) fail("eglInitialize");
   const char* extensions = egl.query_string(display, EGL_EXTENSIONS);
   for (const char* needed : {"EGL_KHR_no_config_context", "EGL_KHR_surfaceless_context"}) {
@@ -98,9 +118,11 @@ std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLC
 }  // namespace
 
 std::vector<backend::DeviceInfo> list_devices(int major_version) {
-  std::vector<backend::DeviceInfo> infos;
-  for (const Found& device : devices(major_version)) infos.push_back(device.info);
-  return infos;
+  return infos_of(search(major_version, Devices::all));
+}
+
+std::vector<backend::DeviceInfo> list_hardware(int major_version) {
+  return infos_of(search(major_version, Devices::hardware));
 }
 
 Sharing take_sharing(backend::Properties& options) {

@@ -18,6 +18,8 @@ using Functions = GladGLES2Context;
 
 /// The devices that give a context of this major version or later, hardware first. With none, it throws and says why.
 std::vector<backend::DeviceInfo> list_devices(int major_version);
+/// The hardware alone, which may be none. No software driver is loaded for it.
+std::vector<backend::DeviceInfo> list_hardware(int major_version);
 
 /// The host program's EGLDisplay and EGLContext, or null for both.
 struct Sharing {

@@ -6,11 +6,15 @@
 #include <string>
 
 #include "backends/common/backend.hpp"
+#include "backends/common/forked_exit.hpp"
+#include "backends/common/machine.hpp"
 
 namespace polykern::egl {
 namespace {
 
 Library open_library() {
+  backend::require_room_for_drivers();
+  backend::keep_drivers_out_of_childrens_exit();
   void* handle = dlopen("libEGL.so.1", RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("no EGL library: {}", dlerror()));
   const auto find = [&]<typename Function>(Function& function, const char* name) {
@@ -44,6 +48,11 @@ std::vector<EGLDeviceEXT> devices() {
   return found;
 }
 
+bool is_software(EGLDeviceEXT device) {
+  const auto query = reinterpret_cast<PFNEGLQUERYDEVICESTRINGEXTPROC>(library().address_of("eglQueryDeviceStringEXT"));
+  return query != nullptr && has_extension(query(device, EGL_EXTENSIONS), "EGL_MESA_device_software");
+}
+
 }  // namespace
 
 const Library& library() {
@@ -63,18 +72,23 @@ bool has_extension(const char* list, std::string_view name) {
   return list != nullptr && fmt::format(" {} ", list).find(fmt::format(" {} ", name)) != std::string::npos;
 }
 
-std::vector<EGLDisplay> headless_displays() {
+std::vector<EGLDisplay> headless_displays(Devices wanted) {
   const char* extensions = library().query_string(EGL_NO_DISPLAY, EGL_EXTENSIONS);
   if (!has_extension(extensions, "EGL_EXT_platform_base")) return {};
   const auto display_of =
       reinterpret_cast<PFNEGLGETPLATFORMDISPLAYEXTPROC>(library().address_of("eglGetPlatformDisplayEXT"));
 
   std::vector<EGLDisplay> displays;
+  bool any = false;
   if (has_extension(extensions, "EGL_EXT_platform_device")) {
-    for (EGLDeviceEXT device : devices()) displays.push_back(display_of(EGL_PLATFORM_DEVICE_EXT, device, nullptr));
+    for (EGLDeviceEXT device : devices()) {
+      EGLDisplay display = display_of(EGL_PLATFORM_DEVICE_EXT, device, nullptr);
+      if (display == EGL_NO_DISPLAY) continue;
+      any = true;
+      if (wanted == Devices::all || !is_software(device)) displays.push_back(display);
+    }
   }
-  std::erase(displays, EGL_NO_DISPLAY);
-  if (displays.empty() && has_extension(extensions, "EGL_MESA_platform_surfaceless")) {
+  if (!any && has_extension(extensions, "EGL_MESA_platform_surfaceless")) {
     displays.push_back(display_of(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr));
   }
   return displays;

@@ -5,6 +5,7 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -36,8 +37,11 @@ const Library& library();
 /// Whether a list of names, as EGL gives them, holds this one. The list may be null.
 bool has_extension(const char* list, std::string_view name);
 
+/// `hardware` leaves out those that say that they are software, which they do before their driver is loaded.
+enum class Devices : std::uint8_t { all, hardware };
+
 /// One for each EGL device, or else the surfaceless one. They are not initialised yet. Nothing may ever terminate them:
 /// the host program gets the same handles, and `eglTerminate` would destroy its contexts too.
-std::vector<EGLDisplay> headless_displays();
+std::vector<EGLDisplay> headless_displays(Devices wanted = Devices::all);
 
 }  // namespace polykern::egl

@@ -22,7 +22,7 @@ bool is_narrow(Element element) { return size_of(element) < 4; }
 
 /// Narrow elements are reached through whole words, since few devices have 8-bit storage.
 std::string_view stored_type(Element element) {
-  return element == Element::u8 || element == Element::u16 ? "uint" : type_name(value_type(element));
+  return is_narrow(element) && is_unsigned(element) ? "uint" : type_name(value_type(element));
 }
 
 /// Where a narrow element lies.
@@ -115,7 +115,10 @@ class ComputeFlavour : public Flavour {
     find_or_add(shader_.inputs, input);
     find_or_add(shader_.changed, input);
     const bool as_bits = is_seen_as_bits(input);
-    if (as_bits && !options_.f64_atomics) throw Unsupported("it has no atomics on f64, only plain reads and writes");
+    if (const Element element = kernel_.inputs[input].element;
+        size_of(element) == 8 && contended_.contains(input) && !options_.f64_atomics) {
+      throw Unsupported(fmt::format("it has no atomics on {}, only plain reads and writes", name_of(element)));
+    }
     std::string access = element_of(fmt::format("in{}", input), 1, operands[0]);
     std::vector<std::string> values(operands.begin() + 2, operands.end());
     for (std::string& value : values) value = as_bits ? fmt::format("doubleBitsToInt64({})", value) : value;
@@ -240,9 +243,10 @@ class ComputeFlavour : public Flavour {
   std::string scalar(std::uint32_t index, Type type) {
     const std::string low = word({Kind::scalar, index, 0});
     if (type == Type::f32) return fmt::format("uintBitsToFloat({})", low);
-    if (type != Type::f64 && type != Type::i64) return fmt::format("{}({})", type_name(type), low);
+    if (size_of(type) == 4) return fmt::format("{}({})", type_name(type), low);
     const std::string high = word({Kind::scalar, index, 1});
     if (type == Type::f64) return fmt::format("packDouble2x32(uvec2({}, {}))", low, high);
+    if (type == Type::u64) return fmt::format("packUint2x32(uvec2({}, {}))", low, high);
     return fmt::format("packInt2x32(ivec2({}, {}))", low, high);
   }
 
@@ -257,7 +261,8 @@ class ComputeFlavour : public Flavour {
         "#version 450\n#extension GL_ARB_gpu_shader_int64 : enable\n#extension GL_EXT_spirv_intrinsics : enable\n"
         "#extension GL_EXT_control_flow_attributes : enable\n";
     if (contends_for(Element::f32)) text += "#extension GL_EXT_shader_atomic_float : require\n";
-    if (contends_for(Element::f64)) text += "#extension GL_EXT_shader_atomic_int64 : require\n";
+    if (contends_for(Element::f64) || contends_for(Element::i64) || contends_for(Element::u64))
+      text += "#extension GL_EXT_shader_atomic_int64 : require\n";
     for (const int width : options_.preserving_widths) {
       // 4466 is the capability SignedZeroInfNanPreserve, and 4461 the execution mode.
       text += fmt::format(

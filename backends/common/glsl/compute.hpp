@@ -38,6 +38,7 @@ struct Parameter {
 
 /// The control buffer starts with this many words. A cell that fails sets the one whose index is its `ir::Failure`.
 inline constexpr std::uint32_t kStatusWords = 4;
+static_assert(ir::kFailures.size() < kStatusWords);
 
 /// Its storage buffers are bound in order: `inputs`, every output, then the control buffer if there is one.
 struct ComputeShader {

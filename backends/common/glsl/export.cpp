@@ -87,7 +87,8 @@ std::string instructions_for(const ir::Kernel& kernel, const ComputePlan& plan) 
   }
   text += fmt::format("// Dispatch {} x {} x {} groups of {} x 1 x 1.\n", groups_along(0, step), groups_along(1, step),
                       groups_along(2, step), step.invocations);
-  if (shader.may_fail) text += "// If control[1] is not 0 afterwards, a loop passed its limit.\n";
+  if (shader.may_fail)
+    text += "// If control[1] is not 0 afterwards, a loop passed its limit; if control[3], a number grew too large.\n";
   if (plan.needs.i64) text += "// It needs 64-bit integers.\n";
   if (plan.needs.f64) text += "// It needs 64-bit floats.\n";
   return text;

@@ -24,8 +24,9 @@ std::string float_literal(ir::Constant constant) {
 std::string_view bitcast_pattern(Type from, Type to) {
   switch (to) {
     case Type::f32: return from == Type::i32 ? "intBitsToFloat({0})" : "uintBitsToFloat({0})";
-    case Type::f64: return "int64BitsToDouble({0})";
+    case Type::f64: return from == Type::i64 ? "int64BitsToDouble({0})" : "uint64BitsToDouble({0})";
     case Type::i64: return "doubleBitsToInt64({0})";
+    case Type::u64: return "doubleBitsToUint64({0})";
     default: return from == Type::f32 ? "{type}(floatBitsToInt({0}))" : "{type}({0})";
   }
 }
@@ -41,7 +42,7 @@ std::string_view pattern(Op op, Type type, Type result) {
     case Op::div: return "{0} / {1}";
     case Op::rem: return whole ? "{0} % {1}" : "";
     case Op::neg: return "-{0}";
-    case Op::abs: return type == Type::u32 ? "{0}" : "abs({0})";
+    case Op::abs: return is_unsigned(type) ? "{0}" : "abs({0})";
     case Op::min: return "min({0}, {1})";
     case Op::max: return "max({0}, {1})";
     case Op::bit_and: return logical ? "{0} && {1}" : "{0} & {1}";
@@ -50,7 +51,9 @@ std::string_view pattern(Op op, Type type, Type result) {
     case Op::bit_not: return logical ? "!{0}" : "~{0}";
     case Op::shl: return "{0} << int({1})";
     case Op::shr: return "{0} >> int({1})";
-    case Op::clz: return "{type}(31 - findMSB(uint({0})))";
+    case Op::clz:
+      if (!is_integer64(type)) return "{type}(31 - findMSB(uint({0})))";
+      return "{type}(uint({0} >> 32) != 0u ? 31 - findMSB(uint({0} >> 32)) : 63 - findMSB(uint({0})))";
     case Op::eq: return "{0} == {1}";
     case Op::ne: return "{0} != {1}";
     case Op::lt: return "{0} < {1}";
@@ -77,12 +80,14 @@ std::string_view type_name(Type type) {
     case Type::i32: return "int";
     case Type::u32: return "uint";
     case Type::i64: return "int64_t";
+    case Type::u64: return "uint64_t";
     case Type::f64: return "double";
     default: return "float";
   }
 }
 
 std::string vector_name(Type type, std::uint64_t width) {
+  if (is_integer64(type)) return fmt::format("{}vec{}", name_of(type), width);
   return fmt::format("{}vec{}", type == Type::f32 ? "" : type_name(type).substr(0, 1), width);
 }
 
@@ -95,6 +100,7 @@ std::string literal(ir::Constant constant) {
     case Type::i32: return digits;
     case Type::u32: return digits + "u";
     case Type::i64: return digits + "l";
+    case Type::u64: return digits + "ul";
     default: return float_literal(constant);
   }
 }

@@ -47,7 +47,7 @@ std::string_view prefix_for(Element element) { return element == Element::f32 ? 
 /// Integer textures hold an element's bits, without a sign.
 std::string element_from(Element element, std::string_view channel) {
   if (element == Element::f32) return std::string(channel);
-  if (element == Element::i8 || element == Element::i16) {
+  if (size_of(element) < 4 && !is_unsigned(element)) {
     return fmt::format("int({0} << {1}) >> {1}", channel, 32 - 8 * size_of(element));
   }
   return fmt::format("{}({})", type_name(value_type(element)), unknown(channel));

@@ -264,7 +264,9 @@ std::optional<Behaviour> restored(const std::string& text) {
   Behaviour found;
   int hiding = 0;
   std::uint32_t turns = 0;
-  if (!(std::istringstream(text) >> found.fused_fma >> found.exact_division >> found.ordered_zeros >> hiding >> turns))
+  std::istringstream words(text);
+  words.imbue(std::locale::classic());
+  if (!(words >> found.fused_fma >> found.exact_division >> found.ordered_zeros >> hiding >> turns))
     return std::nullopt;
   found.hiding = static_cast<ir::Hiding>(hiding);
   if (turns != kLongLoop) found.loop_budget = turns;

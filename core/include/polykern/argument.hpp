@@ -30,19 +30,20 @@ class POLYKERN_API Argument {
   template <std::same_as<bool> T>
   Argument(T boolean) : value_(boolean) {}
 
-  /// An integer is a whole number, and stays exact. It must be within 2^53 of zero, as in JavaScript.
+  /// An integer is a whole number, and stays exact. It must be within 2^53 of zero, as in JavaScript, unless the
+  /// parameter is declared as a 64-bit integer.
   /// A `float` or a `double` is a fraction, held in the kernel's precision. A `double` that is whole and between 2^24
   /// and 2^53 in size, which float32 might round, is a whole number.
   template <Number T>
   Argument(T number) : Argument(from_number(static_cast<Widened<T>>(number))) {}
 
-  /// Copies the range. `double` becomes f64 in a call that has double precision, and f32 in any other. `bool` becomes
-  /// u8, and 64-bit integers i32 or else u32, which they must all fit. Other elements keep their type.
+  /// Copies the range. `double` gives a text kernel double precision, unless that is set to float32. `bool` becomes
+  /// u8. Other elements keep their type, unless the parameter is declared with another one that holds them.
   template <HostRange Range>
   Argument(const Range& range) : Argument(detail::with_host_array(range, from_array)) {}
 
   /// A range of `double` whose depth is known only at run time, such as one from JSON. `items` are all numbers or
-  /// booleans, or all arrays of one shape.
+  /// booleans, or all arrays of one shape. It takes the precision of its call, and does not select one.
   static Argument array(std::span<const Argument> items);
 
  private:
@@ -51,6 +52,8 @@ class POLYKERN_API Argument {
   /// What is wrong with the value.
   struct Fault {
     std::string problem;
+    /// If it is a whole number that only a parameter of 64 bits can take, that number.
+    std::variant<std::monostate, std::int64_t, std::uint64_t> whole{};
   };
   using Value = std::variant<bool, std::int64_t, double, Tensor, Fault>;
 

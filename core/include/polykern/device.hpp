@@ -129,8 +129,8 @@ class POLYKERN_API Device {
   /// damaged, or if a live value that the kernel calls is neither given here nor in the options.
   [[nodiscard]] Kernel load(std::span<const std::byte> saved, const LiveValues& live_values = {}) const;
 
-  /// A copy of a range, with the range's own shape. Elements keep their type, `double` too; `bool` becomes u8, and
-  /// 64-bit integers i32 or else u32. Throws `InvalidError` if they fit neither, or if the range is ragged.
+  /// A copy of a range, with the range's own shape. Elements keep their type, `double` too; `bool` becomes u8. Throws
+  /// `InvalidError` if the range is ragged.
   template <HostRange Range>
   [[nodiscard]] Tensor tensor(const Range& range) const {
     return detail::with_host_array(range, [&](const detail::HostArray& array) { return copy(array, nullptr); });
@@ -164,10 +164,16 @@ class POLYKERN_API Device {
 
   /// A copy of RGBA pixels, top row first. The shape is `{rows, columns, 4}` or `{images, rows, columns, 4}`.
   [[nodiscard]] Tensor image(std::span<const std::uint8_t> rgba, const Shape& shape) const;
-  /// The same, from rows with gaps.
-  template <typename Byte>
-    requires std::same_as<const Byte, const std::uint8_t>
-  [[nodiscard]] Tensor image(const Strided<Byte>& rgba) const {
+  /// The same, with 16 bits a component.
+  template <std::ranges::contiguous_range Range>
+    requires std::same_as<std::ranges::range_value_t<Range>, std::uint16_t>
+  [[nodiscard]] Tensor image(const Range& rgba, const Shape& shape) const {
+    return as_image(tensor(rgba, shape));
+  }
+  /// The same, of either depth, from rows with gaps.
+  template <typename Component>
+    requires std::same_as<const Component, const std::uint8_t> || std::same_as<const Component, const std::uint16_t>
+  [[nodiscard]] Tensor image(const Strided<Component>& rgba) const {
     return as_image(tensor(rgba));
   }
 

@@ -41,17 +41,14 @@ namespace detail {
 /// Lets the library reach the insides of its own handles.
 struct Access;
 
-/// How a `Number` lies in memory. It starts with the values of `DType`.
-enum class Format : std::uint8_t { u8, i8, u16, i16, i32, u32, f32, f64, i64, u64 };
-
 template <Number T>
-constexpr Format format_of() {
+constexpr DType dtype_of() {
   constexpr bool kSigned = std::is_signed_v<T>;
-  if (std::floating_point<T>) return std::same_as<T, float> ? Format::f32 : Format::f64;
-  if (sizeof(T) == 1) return kSigned ? Format::i8 : Format::u8;
-  if (sizeof(T) == 2) return kSigned ? Format::i16 : Format::u16;
-  if (sizeof(T) == 4) return kSigned ? Format::i32 : Format::u32;
-  return kSigned ? Format::i64 : Format::u64;
+  if (std::floating_point<T>) return std::same_as<T, float> ? DType::f32 : DType::f64;
+  if (sizeof(T) == 1) return kSigned ? DType::i8 : DType::u8;
+  if (sizeof(T) == 2) return kSigned ? DType::i16 : DType::u16;
+  if (sizeof(T) == 4) return kSigned ? DType::i32 : DType::u32;
+  return kSigned ? DType::i64 : DType::u64;
 }
 
 /// How deeply ranges are nested in `T`, and what the innermost hold.
@@ -78,7 +75,7 @@ struct Nesting<Strided<T>> {
 /// A view of numbers in row-major order.
 struct HostArray {
   const void* data = nullptr;
-  Format format = Format::f32;
+  DType dtype = DType::f32;
   std::vector<std::int64_t> sizes{};
   /// As in `Strided`; empty if the rows have no gaps.
   std::optional<std::size_t> row_stride{};
@@ -104,7 +101,7 @@ void gather(const Range& range, std::size_t axis, HostArray& array, std::vector<
 template <typename Range, typename Use>
 auto with_host_array(const Range& range, Use use) {
   using Leaf = typename Nesting<Range>::Leaf;
-  HostArray array{.format = format_of<Leaf>()};
+  HostArray array{.dtype = dtype_of<Leaf>()};
   std::vector<Leaf> numbers;
   if constexpr (std::ranges::contiguous_range<const Range> && Number<std::ranges::range_value_t<const Range>>) {
     array.data = std::ranges::data(range);
@@ -120,7 +117,7 @@ auto with_host_array(const Range& range, Use use) {
 template <typename T, typename Use>
 auto with_host_array(const Strided<T>& rows, Use use) {
   return use(HostArray{.data = rows.data,
-                       .format = format_of<std::remove_const_t<T>>(),
+                       .dtype = dtype_of<std::remove_const_t<T>>(),
                        .sizes = {rows.shape.begin(), rows.shape.end()},
                        .row_stride = rows.row_stride});
 }
@@ -133,11 +130,10 @@ template <typename T>
 concept HostRange = (detail::Nesting<T>::kDepth > 0) && Number<typename detail::Nesting<T>::Leaf> &&
                     (!std::convertible_to<const T&, std::string_view>);
 
-/// A range that a tensor can be made to stand for: its elements lie in one piece and have the type of a `DType`, and it
-/// is not a temporary that owns them.
+/// A range that a tensor can be made to stand for: its elements lie in one piece, and it is not a temporary that
+/// owns them.
 template <typename T>
 concept Borrowable =
-    std::ranges::contiguous_range<T> && std::ranges::borrowed_range<T> && Number<std::ranges::range_value_t<T>> &&
-    (detail::format_of<std::ranges::range_value_t<T>>() <= detail::Format::f64);
+    std::ranges::contiguous_range<T> && std::ranges::borrowed_range<T> && Number<std::ranges::range_value_t<T>>;
 
 }  // namespace polykern

@@ -3,6 +3,7 @@
 
 #include <polykern/argument.hpp>
 #include <polykern/detail/api.hpp>
+#include <polykern/detail/handle_watch.hpp>
 #include <polykern/error.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/tensor.hpp>
@@ -108,6 +109,7 @@ class POLYKERN_API Kernel {
   void call_into(const Tensor& output, std::span<const Argument> arguments) const;
 
   std::shared_ptr<core::Dispatcher> dispatcher_;
+  detail::HandleWatch watch_;
 };
 
 }  // namespace polykern

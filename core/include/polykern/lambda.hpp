@@ -12,6 +12,7 @@
 #include <polykern/lambda/control.hpp>
 #include <polykern/lambda/maths.hpp>
 #include <polykern/lambda/value.hpp>
+#include <polykern/lambda/variable.hpp>
 #include <polykern/lambda/writable.hpp>
 
 #include <array>
@@ -46,8 +47,8 @@ template <Operand R>
 struct CellOf<R> {
   using Element = TypeOf<R>;
   static void add(const R& value, std::size_t /*depth*/, trace::Components& into) {
-    // A host number is rounded only to the type of the output that it goes to.
-    into.values.push_back(handle_as<std::conditional_t<std::floating_point<R>, double, Element>>(value));
+    into.from_host = !Traced<R>;
+    into.values.push_back(handle_of(value));
   }
 };
 
@@ -88,7 +89,7 @@ template <typename P>
 P parameter(std::type_identity<P>) {
   static_assert(kNever<P>,
                 "a kernel's parameters are Thread, In<T, Rank>, InOut<T, Rank>, Image, ImageArray, Float, Double, Int, "
-                "Uint or Bool");
+                "Uint, Long, Ulong or Bool");
 }
 
 inline Thread parameter(std::type_identity<Thread>) {
@@ -104,12 +105,12 @@ Value<T> parameter(std::type_identity<Value<T>>) {
 
 template <typename T, std::size_t Rank>
 In<T, Rank> parameter(std::type_identity<In<T, Rank>>) {
-  return In<T, Rank>({trace::add_input(static_cast<DType>(format_of<T>()), Rank, false)});
+  return In<T, Rank>({trace::add_input(dtype_of<T>(), Rank, false)});
 }
 
 template <typename T, std::size_t Rank>
 InOut<T, Rank> parameter(std::type_identity<InOut<T, Rank>>) {
-  return InOut<T, Rank>({trace::add_input(static_cast<DType>(format_of<T>()), Rank, false)});
+  return InOut<T, Rank>({trace::add_input(dtype_of<T>(), Rank, false)});
 }
 
 template <std::size_t Rank>
@@ -127,15 +128,15 @@ void trace_function(const std::function<R(Parameters...)>& function) {
   static_assert(!std::is_void_v<R> || (kIsWritable<std::remove_cvref_t<Parameters>> || ...),
                 "a kernel returns a value, unless it changes an InOut parameter");
   using Result = std::remove_cvref_t<R>;
-  using Cell = CellOf<std::conditional_t<std::is_void_v<R>, float, Result>>;
-  trace::kernel(traced_type<typename Cell::Element>(), std::same_as<Result, Color>, [&] {
+  trace::kernel(std::same_as<Result, Color>, [&] {
     // In braces, the parameters are declared in their order.
     std::tuple<std::remove_cvref_t<Parameters>...> values{
         parameter(std::type_identity<std::remove_cvref_t<Parameters>>())...};
     if constexpr (std::is_void_v<R>) {
       std::apply(function, values);
+      return trace::Components{.from_host = true};
     } else {
-      trace::give_result(components_of<Result>(std::apply(function, values)), {});
+      return components_of<Result>(std::apply(function, values));
     }
   });
 }
@@ -151,7 +152,8 @@ struct Traceable {
 }  // namespace detail
 
 /// Ends the cell with this result, from any depth of branches, loops and helpers. It has the shape of what the kernel
-/// returns at its end, and is converted to that type.
+/// returns at its end, and the output gets a type that holds both. Where that would change the type of a traced value
+/// at the end, as from `Int` to `Float`, making the kernel throws a `SourceError`.
 template <typename R>
 void return_(const R& result, std::source_location where = std::source_location::current()) {
   detail::trace::give_result(detail::components_of(result), where);

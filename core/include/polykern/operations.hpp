@@ -18,7 +18,8 @@
 namespace polykern {
 
 // Arithmetic. An `Argument` is a number, or a tensor that NumPy would broadcast to the result's shape. The result is
-// f64 if any tensor is, and otherwise f32.
+// f64 if any tensor is, and otherwise f32. If all operands are whole, `gemm`, `axpy` and `affine` are exact: they give
+// the first of f32, i32 and i64 that holds every possible answer, and throw `InvalidError` if an answer leaves i64.
 
 /// Which operands of `gemm` are stored as their transposes.
 struct GemmOptions {
@@ -36,10 +37,11 @@ struct GemmOptions {
 [[nodiscard]] POLYKERN_API Tensor axpy(const Argument& a, const Tensor& x, const Argument& y);
 /// a x + b.
 [[nodiscard]] POLYKERN_API Tensor affine(const Argument& a, const Tensor& x, const Argument& b);
-/// (x - mean) / deviation.
+/// (x - mean) / deviation. It subtracts before it rounds. For integers of 32 bits or more, whose `mean` is f64, it
+/// gives f64 only if the deviation is.
 [[nodiscard]] POLYKERN_API Tensor standardize(const Tensor& x, const Argument& mean, const Argument& deviation);
-/// min(max(x, low), high), where either bound may be left out as `{}`. Integers between integers give i32, or u32 for
-/// u32.
+/// min(max(x, low), high), where either bound may be left out as `{}`. Integers between whole bounds stay exact, in
+/// their own type if that has 32 bits or more and holds the bounds.
 [[nodiscard]] POLYKERN_API Tensor clamp(const Tensor& x, const std::optional<Argument>& low,
                                         const std::optional<Argument>& high = {});
 
@@ -96,9 +98,9 @@ struct Window {
 // Reductions, of all elements or along an axis, which the result then lacks.
 
 /// A sum of f32 is within 1e-6 of the exact one, relative to the sum of magnitudes, and is the same on every run.
-/// Integers give i32, or u32 for u32, and throw `InvalidError` if the sum does not fit.
+/// Integers give i64, or u64 if they have no sign, and throw `InvalidError` if the sum does not fit.
 [[nodiscard]] POLYKERN_API Tensor sum(const Tensor& tensor, std::optional<int> axis = {});
-/// f64 for f64, and otherwise f32. It is NaN for no elements.
+/// f64 for f64 and for integers of 32 bits or more, and otherwise f32. It is NaN for no elements.
 [[nodiscard]] POLYKERN_API Tensor mean(const Tensor& tensor, std::optional<int> axis = {});
 /// The least element, or NaN if there is one. It is an error for no elements.
 [[nodiscard]] POLYKERN_API Tensor min(const Tensor& tensor, std::optional<int> axis = {});
@@ -108,8 +110,9 @@ struct Window {
 [[nodiscard]] POLYKERN_API Tensor argmin(const Tensor& tensor, std::optional<int> axis = {});
 /// The place of the first greatest element, likewise.
 [[nodiscard]] POLYKERN_API Tensor argmax(const Tensor& tensor, std::optional<int> axis = {});
-/// Joins the elements with a kernel of two numbers, such as `(a, b) => a * b`, whose result has the tensor's type. It
-/// must be associative, and need not be commutative. It is an error for no elements.
+/// Joins the elements with a kernel of two numbers, such as `(a, b) => a * b`. It must be associative, and need not be
+/// commutative. Integers keep their type, with 32 bits at least, if that holds whatever the function gives, and
+/// otherwise become f64. A lambda's result has the type of its parameters. It is an error for no elements.
 [[nodiscard]] POLYKERN_API Tensor reduce(const Tensor& tensor, const Kernel& function, std::optional<int> axis = {});
 
 // Whole arrays.

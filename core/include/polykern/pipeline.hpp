@@ -3,8 +3,10 @@
 
 #include <polykern/argument.hpp>
 #include <polykern/detail/api.hpp>
+#include <polykern/detail/handle_watch.hpp>
 #include <polykern/tensor.hpp>
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
@@ -19,17 +21,18 @@ class Recordings;
 
 /// A cheap, reference-counted handle, safe to use from several threads.
 ///
-/// The function runs once for each set of argument types and shapes, and again after a setting of one of its kernels
-/// has changed. Its tensors then only stand for values: it may give them to kernels and return them, but not read or
-/// write them. A replay makes the same calls without waiting for the device, fuses element-wise calls into their
-/// neighbours, and reuses each intermediate's memory after its last use.
+/// The function runs once for each set of argument types and shapes. It runs again after a setting of one of its
+/// kernels has changed, or a handle that it captured has been assigned to, and at every call if it takes a handle from
+/// the heap, as from a `std::vector`. Its tensors only stand for values: it may give them to kernels and return them,
+/// but not read or write them. A replay makes the same calls without waiting for the device, fuses element-wise calls
+/// into their neighbours, and reuses each intermediate's memory after its last use.
 class POLYKERN_API Pipeline {
  public:
   /// The function's parameters are `Tensor`, or `Argument` for a number that it only passes on to kernels. It returns a
   /// `Tensor`, or a `std::vector` of them.
   template <typename Function>
     requires(!std::same_as<Function, Pipeline>)
-  explicit Pipeline(Function function) : Pipeline(adapt(std::function(std::move(function)))) {}
+  explicit Pipeline(Function function) : Pipeline(adapt(std::move(function))) {}
 
   /// Gives the function's first result.
   template <std::convertible_to<Argument>... Arguments>
@@ -53,6 +56,7 @@ class POLYKERN_API Pipeline {
   struct Body {
     std::size_t parameters = 0;
     std::function<std::vector<Tensor>(std::span<const Argument>)> call{};
+    std::span<const std::byte> closure{};  ///< The function object, with what it captured by value.
   };
 
   explicit Pipeline(Body body);
@@ -69,8 +73,18 @@ class POLYKERN_API Pipeline {
     }
   }
 
+  template <typename Function>
+  static Body adapt(Function function) {
+    const auto kept = std::make_shared<Function>(std::move(function));
+    using Typed = decltype(std::function(std::declval<Function>()));
+    Body body = with_arguments(
+        Typed([kept]<typename... Values>(Values&&... values) { return (*kept)(std::forward<Values>(values)...); }));
+    body.closure = std::as_bytes(std::span(kept.get(), 1));
+    return body;
+  }
+
   template <typename Result, typename... Parameters>
-  static Body adapt(std::function<Result(Parameters...)> function) {
+  static Body with_arguments(std::function<Result(Parameters...)> function) {
     return {
         sizeof...(Parameters), [function = std::move(function)](std::span<const Argument> arguments) {
           return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
@@ -80,6 +94,7 @@ class POLYKERN_API Pipeline {
   }
 
   std::shared_ptr<core::Recordings> recordings_;
+  detail::HandleWatch watch_;
 };
 
 /// A loop that stops on a computed condition, in a pipeline or outside one. `turn` replaces tensors of the state with

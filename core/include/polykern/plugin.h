@@ -3,7 +3,10 @@
  *
  * Any function may be called from any thread, and beside any other. On one device, calls that have returned take effect
  * in the order in which they were made, whether or not the work has finished: a buffer may be overwritten or freed, and
- * a program released, right after a launch that uses it. */
+ * a program released, right after a launch that uses it.
+ *
+ * The calling thread has the default floating-point mode and the C locale. No call is in progress at a fork. A device
+ * of the kind POLYKERN_HOST_CPU is still used in the child, and while the process exits; the others are not. */
 #ifndef POLYKERN_PLUGIN_H
 #define POLYKERN_PLUGIN_H
 
@@ -42,7 +45,9 @@ typedef enum polykern_element {
   POLYKERN_I32 = 4,
   POLYKERN_U32 = 5,
   POLYKERN_F32 = 6,
-  POLYKERN_F64 = 7
+  POLYKERN_F64 = 7,
+  POLYKERN_I64 = 8,
+  POLYKERN_U64 = 9
 } polykern_element;
 
 /** What ranks a device. */
@@ -172,6 +177,13 @@ typedef struct polykern_plugin_table {
    * It lasts for one launch, which must finish in the call. Without this, the numbers are copied. */
   polykern_status (*borrow)(polykern_device*, polykern_element, uint64_t count, void* memory, polykern_buffer**,
                             polykern_message*);
+  /** How many values of `polykern_element` it knows, or 0 for those up to POLYKERN_F64. In place of any other it is
+   * asked for as many bytes of POLYKERN_U32. */
+  uint32_t element_count;
+  /** Calls `found` for the first devices of `list_devices`, at least up to the last that is no software GPU. That may
+   * be none. It lets the library rank the hardware without loading a software driver. */
+  polykern_status (*list_hardware)(void (*found)(void* context, const polykern_device_info*), void* context,
+                                   polykern_message*);
 } polykern_plugin_table;
 
 /** The one symbol of a plugin. The table lives as long as the process. */

@@ -31,7 +31,7 @@ enum class Tactic : std::uint8_t {
 /// How fractions are held. `single` and `unsigned_` are float32: they refuse an f64 tensor, and choose how the GL
 /// backends keep results.
 enum class Precision : std::uint8_t {
-  automatic,  ///< As `double_` in a call that has an f64 tensor or returns "f64", and otherwise in float32.
+  automatic,  ///< As `double_` in a call that is given f64 or returns "f64", and otherwise in float32.
   single,     ///< In float textures, where the device has them.
   unsigned_,  ///< Packed in RGBA8.
   double_,    ///< In float64. A backend without it declines.
@@ -112,8 +112,9 @@ struct Settings {
   LiveValues live_values{};
   /// The result is an image, drawn with `this.color`.
   bool graphical = false;
-  /// One of gpu.js's type names, or the name of a `DType`. Left empty, the result is f32, or f64 in double precision,
-  /// of the shape that the kernel returns. So it is for gpu.js's names, but "Integer" gives i32. `graphical` wins.
+  /// One of gpu.js's type names, or the name of a `DType`. Left empty, the result has the shape that the kernel
+  /// returns, and is f32, or a wider type where that would round a whole number, or f64 in double precision. So it is
+  /// for gpu.js's names, but "Integer" gives i32. `graphical` wins.
   std::string return_type{};
   /// A value's own rank and type win over a declared one, so few declarations change anything: "Integer" passes a
   /// `float` or `double` that is whole as a whole number. An unknown type or parameter is an error.
@@ -138,7 +139,7 @@ struct Settings {
   bool dynamic_output = false;
   /// Compile once for every size of the arguments, in place of once for each.
   bool dynamic_arguments = false;
-  /// On `reference`, the first access out of range throws a `SourceError` with its line and cell.
+  /// On every backend, the first access out of range throws a `SourceError` with its line and cell.
   bool debug = false;
   /// The parameters whose tensors the kernel may change, by `a[i] = v` and `Atomics`. Earlier calls see the old
   /// numbers, and later ones the new, through every handle.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polykern/detail/api.hpp>
+#include <polykern/detail/handle_watch.hpp>
 #include <polykern/host_array.hpp>
 #include <polykern/shape.hpp>
 
@@ -37,8 +38,8 @@ class POLYKERN_API Tensor {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   /// The type of the elements.
   [[nodiscard]] DType dtype() const { return dtype_; }
-  /// Whether it holds pixels: u8 of shape `{rows, columns, 4}` or `{images, rows, columns, 4}`, RGBA, top row first.
-  /// A kernel sees their components in 0..1, with row 0 at the bottom.
+  /// Whether it holds pixels: u8 or u16 of shape `{rows, columns, 4}` or `{images, rows, columns, 4}`, RGBA, top row
+  /// first. A kernel sees their components in 0..1, with row 0 at the bottom.
   [[nodiscard]] bool is_image() const { return image_; }
 
   /// Reads all elements.
@@ -49,7 +50,7 @@ class POLYKERN_API Tensor {
     return numbers;
   }
 
-  /// Reads an image's RGBA bytes.
+  /// Reads an image's RGBA bytes. Those of a 16-bit image are rounded; `to_vector` gives it in full.
   [[nodiscard]] std::vector<std::uint8_t> pixels(RowOrder order = RowOrder::top_first) const;
 
   /// Reads the element of a tensor that has exactly one.
@@ -64,14 +65,14 @@ class POLYKERN_API Tensor {
   template <std::ranges::contiguous_range Range>
     requires Number<std::ranges::range_value_t<Range>>
   void read(Range&& into) const {
-    read_as(detail::format_of<std::ranges::range_value_t<Range>>(), std::ranges::data(into), std::ranges::size(into));
+    read_as(detail::dtype_of<std::ranges::range_value_t<Range>>(), std::ranges::data(into), std::ranges::size(into));
   }
 
   /// The same, into rows of the tensor's shape. The gaps between them are left alone.
   template <Number T>
     requires(!std::is_const_v<T>)
   void read(const Strided<T>& into) const {
-    read_rows(detail::format_of<T>(), into.data, into.shape, into.row_stride);
+    read_rows(detail::dtype_of<T>(), into.data, into.shape, into.row_stride);
   }
 
   /// Reads all elements as they are stored. `into` must have exactly `shape().count() * size_of(dtype())` bytes.
@@ -96,8 +97,8 @@ class POLYKERN_API Tensor {
   friend struct detail::Access;
   Tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype)
       : storage_(std::move(storage)), shape_(shape), dtype_(dtype) {}
-  void read_as(detail::Format format, void* into, std::size_t count) const;
-  void read_rows(detail::Format format, void* into, const Shape& shape, std::size_t row_stride) const;
+  void read_as(DType dtype, void* into, std::size_t count) const;
+  void read_rows(DType dtype, void* into, const Shape& shape, std::size_t row_stride) const;
   void write_array(const detail::HostArray& array) const;
 
   /// Those of the `Device` that it came from, where operations on it run.
@@ -107,6 +108,8 @@ class POLYKERN_API Tensor {
   Shape shape_;
   DType dtype_;
   bool image_ = false;
+  bool single_ = false;
+  detail::HandleWatch watch_;
 };
 
 /// The type, the shape and the numbers, for people to read: "f32 [3] [1, 2.5, 4]". Of more than 1,000 elements, it

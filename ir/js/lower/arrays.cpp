@@ -14,6 +14,18 @@ namespace {
 /// An image's rows come before its columns and its channels.
 constexpr std::size_t kImageRowAxisFromEnd = 3;
 
+/// What an image stores for a component of 1.
+int full_level(Element element) { return element == Element::u16 ? UINT16_MAX : UINT8_MAX; }
+
+/// An f32 from 0 to 1 as the i32 that an image stores, rounded and clamped.
+Value level_of(Builder& builder, Value component, Element element) {
+  if (element == Element::u8) return channel_byte(builder, component);
+  const Value level =
+      builder.apply(Op::add, {builder.apply(Op::mul, {component, builder.f32(UINT16_MAX)}), builder.f32(0.5F)});
+  return builder.apply(
+      Op::min, {builder.apply(Op::max, {builder.convert(Type::i32, level), builder.i32(0)}), builder.i32(UINT16_MAX)});
+}
+
 }  // namespace
 
 Term Arrays::add_tensor(const Input& input, TensorSource source) {
@@ -24,6 +36,28 @@ Term Arrays::add_tensor(const Input& input, TensorSource source) {
 
 Value Arrays::is_option(Value selector, std::size_t option) {
   return builder_.apply(Op::eq, {selector, operators_.literal(static_cast<double>(option))});
+}
+
+Value Arrays::is_in_range(const TensorView& view) {
+  Value inside = builder_.boolean(true);
+  for (std::size_t axis = 0; const Value index : view.indices) {
+    const Value size = builder_.convert(Type::number, builder_.length(view.input, axis++));
+    inside = builder_.apply(Op::bit_and, {inside, operators_.is_between(index, 0, size)});
+  }
+  return inside;
+}
+
+Value Arrays::exists(const Term& array) {
+  const Value defined = array.defined ? array.defined : builder_.boolean(true);
+  if (!knowledge_.tracks_absence()) return defined;
+  Value found = builder_.boolean(array.as<Choice>() == nullptr);
+  if (const auto* tensor = array.as<TensorView>()) found = is_in_range(*tensor);
+  if (const auto* local = array.as<LocalView>()) found = locals_.exists(*local);
+  if (const auto* choice = array.as<Choice>()) {
+    for (std::size_t option = 0; option < choice->options.size(); ++option)
+      found = builder_.select(is_option(choice->selector, option), exists(choice->options[option]), found);
+  }
+  return builder_.apply(Op::bit_and, {defined, found});
 }
 
 Value Arrays::length(const Term& array) {
@@ -56,7 +90,17 @@ std::uint32_t Arrays::fixed_length(const Term& array) {
 
 Term Arrays::element(const Term& array, Value index) {
   // This also marks a quotient as one that must be exact.
-  index = builder_.apply(Op::trunc, {index});
+  Term found = element_of(array, builder_.apply(Op::trunc, {index}));
+  if (!array.defined || !knowledge_.tracks_absence()) return found;
+  if (auto* primitive = std::get_if<Primitive>(&found.form)) {
+    primitive->absent = builder_.select(array.defined, operators_.is_absent(*primitive), builder_.boolean(true));
+  } else {
+    found.defined = builder_.apply(Op::bit_and, {array.defined, exists(found)});
+  }
+  return found;
+}
+
+Term Arrays::element_of(const Term& array, Value index) {
   if (const auto* tensor = array.as<TensorView>()) return tensor_element(*tensor, index);
   if (const auto* local = array.as<LocalView>()) return locals_.element(*local, index);
   if (const auto* tuple = array.as<Tuple>()) return choose(index, tuple->elements);
@@ -74,7 +118,7 @@ Term Arrays::element(const Term& array, Value index) {
 }
 
 Term Arrays::choose(Value selector, std::vector<Term> options) {
-  Primitive chosen = operators_.of(operators_.literal(0));
+  Primitive chosen = operators_.absent();
   if (const auto known = operators_.known(selector)) {
     if (*known >= 0 && *known < static_cast<double>(options.size())) return options[static_cast<std::size_t>(*known)];
     if (!std::ranges::all_of(options, &Term::is_array)) return {chosen};
@@ -103,10 +147,16 @@ Term Arrays::tensor_element(TensorView view, Value index) {
 
 Term Arrays::tensor_term(TensorView view) {
   if (view.indices.size() < builder_.outline().inputs[view.input].shape.size()) return {std::move(view)};
-  const Primitive value =
-      operators_.of(source_of(view).writable ? builder_.atomic(Atomic::load, view.input, view.indices)
-                                             : builder_.read(view.input, view.indices));
-  return {sources_[view.input].image ? operators_.binary("/", value, operators_.of(operators_.literal(255))) : value};
+  Value element = source_of(view).writable ? builder_.atomic(Atomic::load, view.input, view.indices)
+                                           : builder_.read(view.input, view.indices);
+  if (sources_[view.input].image) {
+    const Type fraction = builder_.outline().doubles ? Type::f64 : Type::f32;
+    const Value full = builder_.constant(fraction, full_level(builder_.outline().inputs[view.input].element));
+    element = builder_.apply(Op::div, {builder_.convert(fraction, element), full});
+  }
+  Primitive value = operators_.of(element);
+  if (knowledge_.tracks_absence()) value.absent = builder_.apply(Op::bit_not, {is_in_range(view)});
+  return {value};
 }
 
 std::vector<Term> Arrays::elements(const Term& array) {
@@ -154,11 +204,10 @@ Value Arrays::change(Atomic what, const TensorView& row, Value index, std::span<
                               input.shape.size()),
                   "give an index for each axis");
   }
-  const Type type = value_type(input.element);
   std::vector<Value> values;
   for (const Value number : numbers) {
-    values.push_back(source.image ? channel_byte(builder_, builder_.convert(Type::f32, number))
-                                  : builder_.convert(type, is_integer(type) ? operators_.int32(number) : number));
+    values.push_back(source.image ? level_of(builder_, builder_.convert(Type::f32, number), input.element)
+                                  : operators_.stored(number, input.element));
   }
   std::vector<Value> indices = row.indices;
   indices.push_back(builder_.apply(Op::trunc, {index}));

@@ -24,11 +24,13 @@ struct TensorSource {
 class Arrays {
  public:
   Arrays(Builder& builder, Operators& operators, Knowledge& knowledge)
-      : builder_(builder), operators_(operators), locals_(builder, operators, knowledge) {}
+      : builder_(builder), operators_(operators), knowledge_(knowledge), locals_(builder, operators, knowledge) {}
 
   /// Adds an input to the kernel. A tensor of rank 0 is a number.
   Term add_tensor(const Input& input, TensorSource source);
 
+  /// False for a variable that is undefined, and for a row that its array does not have.
+  Value exists(const Term& array);
   Value length(const Term& array);
   /// The length, where the language needs it at compile time.
   std::uint32_t fixed_length(const Term& array);
@@ -48,6 +50,8 @@ class Arrays {
   LocalArrays& locals() { return locals_; }
 
  private:
+  Term element_of(const Term& array, Value index);
+  Value is_in_range(const TensorView& view);
   Term tensor_element(TensorView view, Value index);
   Term tensor_term(TensorView view);
   Term choose(Value selector, std::vector<Term> options);
@@ -55,6 +59,7 @@ class Arrays {
 
   Builder& builder_;
   Operators& operators_;
+  Knowledge& knowledge_;
   LocalArrays locals_;
   std::vector<TensorSource> sources_;
 };

@@ -193,6 +193,10 @@ bool is_builtin_name(std::string_view name) {
 
 Term builtin_value(Workshop& shop, const std::string& name) {
   if (name == "undefined") return {shop.operators.undefined()};
+  if (name == "Number.EPSILON" && !shop.builder.outline().doubles) {
+    throw Problem(shop.builder.position(), "`Number.EPSILON` is the step of a double, and is lost in float32",
+                  "write 2 ** -23, which is the step of a float32, or set `precision` to double");
+  }
   if (const auto found = constants().find(name); found != constants().end())
     return {shop.operators.of(shop.operators.literal(found->second))};
   if (is_builtin_name(name)) return {Builtin{name}};

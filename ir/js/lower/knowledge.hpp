@@ -66,6 +66,10 @@ class Knowledge {
   }
   void note_news() { learned_ = true; }
 
+  /// Whether anything tests for undefined. Only then is it followed which reads found no element.
+  [[nodiscard]] bool tracks_absence() const { return tracks_absence_; }
+  void note_test_for_undefined() { learned_ = !std::exchange(tracks_absence_, true) || learned_; }
+
   /// For the next place where an array is made, with its number.
   std::pair<Family&, std::size_t> next_family() {
     Family& family = next(families_, next_family_);
@@ -121,6 +125,7 @@ class Knowledge {
   std::size_t next_holdings_ = 0;
   bool learned_ = true;
   bool stale_ = false;
+  bool tracks_absence_ = false;
 };
 
 }  // namespace polykern::ir::js

@@ -13,6 +13,9 @@ namespace {
 /// Up to here an array is handled element by element, so that it can live in registers.
 constexpr std::uint32_t kMaxUnrolled = 32;
 
+/// The mark in `LocalArray::presence` of a number that lacks this many levels.
+std::int32_t lacking(std::size_t levels) { return INT32_MAX - static_cast<std::int32_t>(levels); }
+
 /// How many rows at depth `to` lie under one at depth `from`.
 std::uint32_t rows_between(const Layout& layout, std::size_t from, std::size_t to) {
   const std::span sizes = std::span(layout.sizes).subspan(from, to - from);
@@ -50,6 +53,7 @@ LocalView LocalArrays::reserve(const Layout& layout, Family& family) {
       LocalArray{.layout = layout, .family = &family, .numbers = add_slot(Type::number, rank)});
   array->makers.resize(rank);
   if (Knowledge::has(family, Family::kTagged)) array->tags = add_slot(Type::i32, rank);
+  if (knowledge_.tracks_absence()) array->presence = add_slot(Type::i32, rank);
   if (Knowledge::has(family, Family::kShared | Family::kWritten)) {
     for (std::size_t depth = 0; depth < rank; ++depth) array->identities.push_back(add_slot(Type::i32, depth));
     std::erase_if(with_identities_, [](const auto& other) { return other.expired(); });
@@ -65,8 +69,12 @@ LocalView LocalArrays::make(std::uint32_t length, Storage storage) {
   LocalView view = reserve(layout, family);
   if (storage == Storage::any) view.array->makers[0] = place;
   give_identities(view, layout.sizes.size());
-  repeat(rows_between(layout, 0, layout.sizes.size()),
-         [&](Value index) { put({view.array, layout.sizes.size(), index}, {operators_.of(operators_.literal(0))}); });
+  const std::size_t rank = layout.sizes.size();
+  repeat(rows_between(layout, 0, rank), [&](Value index) {
+    put({view.array, rank, index}, {operators_.of(operators_.literal(0))});
+    if (view.array->presence && storage == Storage::any)
+      builder_.store(*view.array->presence, index, builder_.i32(lacking(rank)));
+  });
   return view;
 }
 
@@ -117,6 +125,7 @@ void LocalArrays::copy(const LocalView& to, const LocalView& from) {
   copy_slot(target.numbers, source.numbers, rank);
   // Where the two differ in what they carry, this round's code is thrown away.
   if (target.tags && source.tags) copy_slot(*target.tags, *source.tags, rank);
+  if (target.presence && source.presence) copy_slot(*target.presence, *source.presence, rank);
   for (std::size_t below = 0; below < rank; ++below) {
     target.makers[to.depth + below] = source.makers[from.depth + below];
     if (target.identities.empty() || source.identities.empty()) continue;
@@ -139,22 +148,37 @@ LocalView LocalArrays::row(const LocalView& view, Value index) {
   const std::uint32_t size = view.array->layout.sizes[view.depth];
   // An outermost index that is out of range stays so by itself. An inner one would land in the next row.
   const Value place = view.depth == 0 ? index
-                                      : builder_.select(operators_.is_between(index, 0, size),
+                                      : builder_.select(operators_.is_between(index, 0, operators_.literal(size)),
                                                         offset(view.place, size, index), operators_.literal(-1));
   return {view.array, view.depth + 1, place,
           view.shifting || Knowledge::has(*view.array->family, Family::kRowsReplaced)};
+}
+
+Value LocalArrays::exists(const LocalView& view) {
+  const LocalArray& array = *view.array;
+  const std::size_t rank = array.layout.sizes.size();
+  const std::uint32_t count = rows_between(array.layout, view.depth, rank);
+  if (!array.presence || count == 0) return builder_.boolean(true);
+  // A variable's own array may be the copy of a row that does not exist.
+  const Value first = builder_.load(*array.presence, offset(view.place, count, operators_.literal(0)));
+  return builder_.apply(Op::le, {builder_.i32(lacking(rank - view.depth)), first});
 }
 
 Term LocalArrays::element(const LocalView& view, Value index) {
   const LocalView found = row(view, index);
   const LocalArray& array = *view.array;
   if (found.depth < array.layout.sizes.size()) return {found};
-  return {Primitive{builder_.load(array.numbers, found.place),
-                    array.tags ? builder_.load(*array.tags, found.place) : operators_.tag(Tag::number)}};
+  return {Primitive{.value = builder_.load(array.numbers, found.place),
+                    .tag = array.tags ? builder_.load(*array.tags, found.place) : operators_.tag(Tag::number),
+                    .absent = builder_.apply(Op::bit_not, {exists(found)})}};
 }
 
 void LocalArrays::assign(const LocalView& view, Value index, const Term& value) {
   check_fits(view, value);
+  if (const Layout layout = layout_of(view); layout.storage == Storage::any || layout.sizes.size() > 1) {
+    builder_.if_(builder_.apply(Op::le, {operators_.literal(layout.sizes.front()), index}),
+                 [&] { builder_.fail(Mistake::array_grows); });
+  }
   knowledge_.add(*view.array->family, Family::kWritten | (value.is_array() ? Family::kRowsReplaced : 0U));
   if (view.array->identities.empty()) {
     put(row(view, index), value);
@@ -234,6 +258,9 @@ void LocalArrays::put(const LocalView& element, const Term& value) {
     const Value place = count == 1 ? element.place : offset(element.place, count, index);
     builder_.store(array.numbers, place, number);
     if (array.tags) builder_.store(*array.tags, place, keeps_type ? primitive.tag : operators_.tag(Tag::number));
+    if (!array.presence) return;
+    const Value absent = keeps_type ? operators_.is_absent(primitive) : builder_.boolean(false);
+    builder_.store(*array.presence, place, builder_.select(absent, builder_.i32(lacking(1)), builder_.i32(lacking(0))));
   });
 }
 

@@ -25,6 +25,9 @@ struct LocalArray {
   Family* family = nullptr;
   std::uint32_t numbers = 0;
   std::optional<std::uint32_t> tags{};
+  /// For each number, a mark that falls by one for each level that has not been given yet: the number itself, its row,
+  /// and so on. Out of range it reads 0, so nothing exists there.
+  std::optional<std::uint32_t> presence{};
   std::vector<std::uint32_t> identities{};  ///< A slot for each depth, with an entry for each row; or none at all.
   std::vector<std::size_t> makers{};        ///< For each depth, the place of the `new Array(n)` that made it, or 0.
 };
@@ -33,7 +36,7 @@ class LocalArrays {
  public:
   LocalArrays(Builder& builder, Operators& operators, Knowledge& knowledge);
 
-  /// `new Array(length)` or a typed array: zeros.
+  /// `new Array(length)`, whose elements are absent, or a typed array of zeros.
   LocalView make(std::uint32_t length, Storage storage);
   /// An array of these elements, or a tuple if they are not all alike.
   Term gather(std::vector<Term> elements, Storage storage = Storage::any);
@@ -45,7 +48,10 @@ class LocalArrays {
   /// A view of the same array that no assignment moves.
   LocalView pin(const LocalView& view);
 
+  /// Whether a row or a number is in range and has been given. Only while absence is tracked.
+  Value exists(const LocalView& view);
   Term element(const LocalView& view, Value index);
+  /// Where JavaScript would grow the array, the call fails.
   void assign(const LocalView& view, Value index, const Term& value);
 
   static Layout layout_of(const LocalView& view);

@@ -37,7 +37,7 @@ std::vector<Term> Lowering::list(std::span<Node* const> nodes, bool for_call) {
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const Node* node = nodes[index];
     if (node == nullptr) {
-      terms.emplace_back().form = operators_.of(operators_.literal(0));
+      terms.emplace_back().form = operators_.absent();
     } else if (node->syntax == Syntax::spread) {
       const Term array = expression((*node)[0]);
       require_array(array, (*node)[0]);

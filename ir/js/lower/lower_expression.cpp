@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
+#include <limits>
 
 #include "ir/js/lower/builtins.hpp"
 #include "ir/js/lower/lowering.hpp"
@@ -56,7 +58,7 @@ Term Lowering::expression(const Node& node, Use use) {
 
 Term Lowering::dispatch(const Node& node, Use use) {
   switch (node.syntax) {
-    case Syntax::number: return {operators_.of(operators_.literal(node.number))};
+    case Syntax::number: return held({operators_.of(operators_.literal(node.number))}, node);
     case Syntax::boolean: return {operators_.of(builder_.boolean(node.number != 0))};
     case Syntax::name: return read(node);
     case Syntax::this_: return {Builtin{"this"}};
@@ -69,14 +71,24 @@ Term Lowering::dispatch(const Node& node, Use use) {
     case Syntax::member: return member(expression(node[0]), node, node[0]);
     case Syntax::index: return read(place_of(node, false));
     case Syntax::call: return call(node, use);
+    case Syntax::chain: return optional_chain(node, use);
+    case Syntax::optional: return optional_link(node);
     case Syntax::unary: return unary(node);
     case Syntax::prefix:
     case Syntax::postfix: return update(node);
     case Syntax::binary: {
-      const Term left = expression(node[0]);
-      return binary(node.text, left, expression(node[1]), node);
+      const auto side = [&](std::size_t which) {
+        const Node& other = node[1 - which];
+        const bool against_undefined = other.syntax == Syntax::unary ? other.text == "void" : other.text == "undefined";
+        return against_undefined ? tested(node[which]) : expression(node[which]);
+      };
+      const Term left = side(0);
+      return binary(node.text, left, side(1), node);
     }
-    case Syntax::logical: return logical(node.text, expression(node[0]), [&] { return expression(node[1], use); }, use);
+    case Syntax::logical:
+      return logical(
+          node.text, node.text == "??" ? tested(node[0]) : expression(node[0]),
+          [&] { return expression(node[1], use); }, use);
     case Syntax::assignment: return assignment(node, use);
     case Syntax::conditional:
       return choose(
@@ -89,6 +101,18 @@ Term Lowering::dispatch(const Node& node, Use use) {
   }
 }
 
+Term Lowering::held(Term term, const Node& node) const {
+  const auto* found = term.as<Primitive>();
+  const double constant = found != nullptr ? operators_.known(found->value).value_or(0) : 0;
+  const float size = std::abs(static_cast<float>(constant));
+  if (signature_.doubles || constant == 0 || !std::isfinite(constant) || std::isnormal(size)) return term;
+  using Limits = std::numeric_limits<float>;
+  throw Problem(node.position, fmt::format("this is {}, which float32 cannot hold", constant),
+                fmt::format("write {}, or set `precision` to double",
+                            size > 1 ? fmt::format("Infinity or a size up to {:.2g}", Limits::max())
+                                     : fmt::format("0 or a size of {:.2g} or more", Limits::min())));
+}
+
 Primitive Lowering::primitive(const Term& term, const Node& node) {
   if (const auto* found = term.as<Primitive>()) return *found;
   throw Problem(node.position, fmt::format("{} is {}, where a number is needed", name_for(node), kind_of(term)),
@@ -98,12 +122,16 @@ Primitive Lowering::primitive(const Term& term, const Node& node) {
 
 Value Lowering::truth(const Term& term) {
   if (const auto* found = term.as<Primitive>()) return operators_.truth(*found);
-  return term.defined ? term.defined : builder_.boolean(true);
+  if (!term.is_array()) return builder_.boolean(true);
+  shop_.knowledge.note_test_for_undefined();
+  return arrays_.exists(term);
 }
 
 Value Lowering::is_undefined(const Term& term) {
-  if (const auto* found = term.as<Primitive>()) return operators_.has_tag(*found, Tag::undefined);
-  return builder_.apply(Op::bit_not, {truth(term)});
+  const auto* found = term.as<Primitive>();
+  if (found == nullptr) return builder_.apply(Op::bit_not, {truth(term)});
+  if (!builder_.constant_of(found->value)) shop_.knowledge.note_test_for_undefined();
+  return builder_.apply(Op::bit_or, {operators_.has_tag(*found, Tag::undefined), operators_.is_absent(*found)});
 }
 
 Term Lowering::unary(const Node& node) {
@@ -158,8 +186,10 @@ Term Lowering::choose(Value condition, const std::function<Term()>& if_true, con
     const Term value = evaluate();
     builder_.set_position(position);
     chosen.assign(value);
-    builder_.store(truthy, truth(value));
-    if (const auto* found = value.as<Primitive>()) tag = found->tag;
+    if (const auto* found = value.as<Primitive>()) {
+      builder_.store(truthy, truth(value));
+      tag = found->tag;
+    }
   };
   builder_.if_(condition, [&] { arm(if_true, tags[0]); }, [&] { arm(if_false, tags[1]); });
   Term term = std::move(chosen).take();
@@ -184,11 +214,36 @@ Term Lowering::logical(std::string_view symbol, const Term& left, const std::fun
   return choose(truth(left), right, [&] { return left.is_array() ? Term{operators_.undefined()} : kept(); }, use);
 }
 
+Term Lowering::tested(const Node& node) {
+  const Node& read = node.syntax == Syntax::chain ? node[0] : node;
+  if (signature_.report_out_of_range && read.syntax == Syntax::index) tested_reads_.insert(&read);
+  return expression(node);
+}
+
+Term Lowering::optional_chain(const Node& node, Use use) {
+  shop_.knowledge.note_test_for_undefined();
+  Variable value = new_variable("this value");
+  value.assign({operators_.absent()});
+  builder_.block([&](Label end) {
+    chain_ends_.push_back(end);
+    const Term reached = expression(node[0], use);
+    if (use == Use::value) value.assign(reached);
+    chain_ends_.pop_back();
+  });
+  return std::move(value).take();
+}
+
+Term Lowering::optional_link(const Node& node) {
+  Term owner = expression(node[0]);
+  builder_.if_(is_undefined(owner), [&] { builder_.break_(chain_ends_.back()); });
+  return owner;
+}
+
 Term Lowering::member(const Term& owner, const Node& node, const Node& source) {
   at(node);
   if (const auto* builtin = owner.as<Builtin>()) {
-    if (builtin->name.starts_with("this")) return member_of_this(builtin->name, node.text);
-    return builtin_value(shop_, fmt::format("{}.{}", builtin->name, node.text));
+    if (builtin->name.starts_with("this")) return held(member_of_this(builtin->name, node.text), node);
+    return held(builtin_value(shop_, fmt::format("{}.{}", builtin->name, node.text)), node);
   }
   if (!owner.is_array()) {
     throw Problem(node.position,
@@ -224,7 +279,12 @@ Lowering::Place Lowering::place_of(const Node& target, bool pins) {
 
 Term Lowering::read(const Place& place) {
   at(*place.node);
-  return place.node->syntax == Syntax::name ? read(*place.node) : arrays_.element(place.array, place.index);
+  if (place.node->syntax == Syntax::name) return read(*place.node);
+  const auto element = [&] { return arrays_.element(place.array, place.index); };
+  if (!tested_reads_.contains(place.node)) return element();
+  shop_.knowledge.note_test_for_undefined();
+  const Value inside = operators_.is_between(builder_.apply(Op::trunc, {place.index}), 0, arrays_.length(place.array));
+  return choose(inside, element, [&] { return Term{operators_.absent()}; }, Use::value);
 }
 
 void Lowering::write(const Place& place, const Term& value) {

@@ -64,7 +64,7 @@ void Lowering::loop(const Node& node, const Node& body, const std::function<Valu
       at(node);
       const Value made = builder_.load(turns);
       builder_.if_(builder_.apply(Op::le, {operators_.literal(*limit), made}), [&] {
-        builder_.fail(Failure::loop_limit);
+        builder_.fail(Mistake::loop_limit);
         builder_.break_(end);
       });
       builder_.store(turns, builder_.apply(Op::add, {made, operators_.literal(1)}));

@@ -18,8 +18,8 @@ bool only_changes_arguments(const Signature& signature) {
   const auto is_writable = [](const ArgumentType& type) {
     return std::holds_alternative<TensorType>(type) && std::get<TensorType>(type).writable;
   };
-  return std::ranges::any_of(signature.arguments, is_writable) && signature.result == Element::f32 &&
-         !signature.cell_shape;
+  return std::ranges::any_of(signature.arguments, is_writable) && !signature.cell_shape &&
+         signature.result.value_or(signature.doubles ? Element::f64 : Element::f32) == Element::f32;
 }
 
 }  // namespace
@@ -41,6 +41,7 @@ Kernel lower(const Module& module, const Signature& signature) {
 
 std::string name_for(const Node& node) {
   if (node.syntax == Syntax::name || node.syntax == Syntax::member) return quoted(node.text);
+  if (node.syntax == Syntax::chain || node.syntax == Syntax::optional) return name_for(node[0]);
   if (node.syntax == Syntax::call) return "the result of " + name_for(node[0]);
   if (node.syntax != Syntax::index) return "this";
   return node[0].syntax == Syntax::index ? name_for(node[0]) : "an element of " + name_for(node[0]);
@@ -79,12 +80,13 @@ Kernel Lowering::run() && {
                         .give = [&](const Term& value) { result_.give(value); }});
     });
   });
+  const auto undeclared = signature_.doubles ? std::optional(fraction) : std::nullopt;
   if (signature_.graphical) {
     result_.finish_colour();
   } else if (result_.is_given() || !mapped_.empty() || !only_changes_arguments(signature_)) {
-    result_.finish(signature_.result, signature_.cell_shape);
+    result_.finish(signature_.result ? signature_.result : undeclared, signature_.cell_shape);
   }
-  for (auto& [function, result] : mapped_) result.finish(fraction, std::nullopt);
+  for (auto& [function, result] : mapped_) result.finish(undeclared, std::nullopt);
   return std::move(builder_).finish();
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "ir/js/lower/results.hpp"
@@ -85,6 +86,8 @@ class Lowering {
   Term expression(const Node& node, Use use = Use::value);
   Term dispatch(const Node& node, Use use);
   Term pinned(const Node& node) { return arrays_.pin(expression(node)); }
+  /// Refuses a literal or a constant that the kernel's precision would turn into 0 or an infinity.
+  [[nodiscard]] Term held(Term term, const Node& node) const;
   static Primitive primitive(const Term& term, const Node& node);
   Value truth(const Term& term);
   Value is_undefined(const Term& term);
@@ -92,6 +95,10 @@ class Lowering {
   Term binary(std::string_view symbol, const Term& left, const Term& right, const Node& node);
   Term choose(Value condition, const std::function<Term()>& if_true, const std::function<Term()>& if_false, Use use);
   Term logical(std::string_view symbol, const Term& left, const std::function<Term()>& right, Use use);
+  /// An expression whose value is tested for undefined, so that `debug` has nothing to say if it reads out of range.
+  Term tested(const Node& node);
+  Term optional_chain(const Node& node, Use use);
+  Term optional_link(const Node& node);
   Term member(const Term& owner, const Node& node, const Node& source);
   static void require_array(const Term& term, const Node& node);
   Place place_of(const Node& target, bool pins);
@@ -122,6 +129,8 @@ class Lowering {
   std::unordered_map<const Node*, JumpLabels> labels_;
   std::vector<const Node*> entered_;
   std::vector<Frame> frames_;
+  std::vector<Label> chain_ends_;
+  std::unordered_set<const Node*> tested_reads_;
   std::uint32_t first_live_value_ = 0;
   int depth_ = 0;
   std::size_t steps_ = 0;

@@ -7,17 +7,16 @@
 
 namespace polykern::ir::js {
 
-Value Operators::literal(double value) {
-  const bool exact = builder_.outline().doubles || is_whole(value);
-  return builder_.constant(Type::number, exact ? value : Constant::of(Type::f32, value).real());
-}
-
 Primitive Operators::of(Value value) {
   if (value.type == Type::boolean) return {value, tag(Tag::boolean)};
   return {builder_.convert(Type::number, value), tag(Tag::number)};
 }
 
 Primitive Operators::undefined() { return {literal(std::nan("")), tag(Tag::undefined)}; }
+
+Primitive Operators::absent() {
+  return {.value = literal(0), .tag = tag(Tag::number), .absent = builder_.boolean(true)};
+}
 
 Value Operators::number(const Primitive& primitive) {
   return primitive.value.type == Type::boolean ? builder_.select(primitive.value, literal(1), literal(0))
@@ -44,9 +43,19 @@ bool Operators::is_undefined(const Primitive& primitive) const {
 // The `trunc` changes nothing, but it marks a quotient under it as one that must be exact.
 Value Operators::int32(Value number) { return builder_.cast(Op::wrap, Type::i32, builder_.apply(Op::trunc, {number})); }
 
-Value Operators::is_between(Value number, double low, double end) {
+Value Operators::stored(Value number, Element element) {
+  const Type type = value_type(element);
+  if (!is_integer(type)) return builder_.convert(type, number);
+  if (size_of(element) <= sizeof(std::int32_t)) return builder_.convert(type, int32(number));
+  const Value whole = builder_.apply(Op::trunc, {number});
+  // A negative number wraps into u64, so that adding it subtracts.
+  return builder_.select(builder_.apply(Op::lt, {whole, literal(0)}),
+                         builder_.convert(type, builder_.convert(Type::i64, whole)), builder_.convert(type, whole));
+}
+
+Value Operators::is_between(Value number, double low, Value end) {
   const Value above = builder_.apply(Op::le, {literal(low), number});
-  return builder_.apply(Op::bit_and, {above, builder_.apply(Op::lt, {number, literal(end)})});
+  return builder_.apply(Op::bit_and, {above, builder_.apply(Op::lt, {number, end})});
 }
 
 Primitive Operators::unary(std::string_view symbol, const Primitive& operand) {
@@ -84,8 +93,9 @@ Value Operators::equal(const Primitive& left, const Primitive& right, bool stric
 }
 
 Primitive Operators::select(Value condition, const Primitive& if_true, const Primitive& if_false) {
-  return {builder_.select(condition, number(if_true), number(if_false)),
-          builder_.select(condition, if_true.tag, if_false.tag)};
+  return {.value = builder_.select(condition, number(if_true), number(if_false)),
+          .tag = builder_.select(condition, if_true.tag, if_false.tag),
+          .absent = builder_.select(condition, is_absent(if_true), is_absent(if_false))};
 }
 
 }  // namespace polykern::ir::js

@@ -13,11 +13,12 @@ class Operators {
  public:
   explicit Operators(Builder& builder) : builder_(builder) {}
 
-  /// A number, rounded to float32 unless it is whole or the kernel has doubles.
-  Value literal(double value);
+  Value literal(double value) { return builder_.constant(Type::number, value); }
   /// From a value of any type.
   Primitive of(Value value);
   Primitive undefined();
+  /// What is read where an array has no element.
+  Primitive absent();
   Value tag(Tag tag) { return builder_.i32(static_cast<std::int32_t>(tag)); }
 
   Value number(const Primitive& primitive);
@@ -25,11 +26,14 @@ class Operators {
   Value has_tag(const Primitive& primitive, Tag which) { return builder_.apply(Op::eq, {primitive.tag, tag(which)}); }
   [[nodiscard]] std::optional<double> known(Value value) const;
   [[nodiscard]] bool is_undefined(const Primitive& primitive) const;
+  Value is_absent(const Primitive& primitive) { return primitive.absent ? primitive.absent : builder_.boolean(false); }
 
   /// ToInt32, as an i32.
   Value int32(Value number);
+  /// The value that an element of this type is given for a number. Up to 32 bits, an integer wraps as in a typed array.
+  Value stored(Value number, Element element);
   /// Whether `low <= number < end`.
-  Value is_between(Value number, double low, double end);
+  Value is_between(Value number, double low, Value end);
 
   Primitive unary(std::string_view symbol, const Primitive& operand);
   Primitive binary(std::string_view symbol, const Primitive& left, const Primitive& right);

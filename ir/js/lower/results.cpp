@@ -90,11 +90,9 @@ void Result::emit(Output output, const std::function<Value(Value)>& convert) {
   builder.outline().outputs.push_back(std::move(output));
 }
 
-void Result::finish(Element element, const std::optional<Shape>& declared) {
-  const Type type = value_type(element);
-  emit({element, agreed_shape(declared)}, [&](Value number) {
-    return shop_->builder.convert(type, is_integer(type) ? shop_->operators.int32(number) : number);
-  });
+void Result::finish(std::optional<Element> element, const std::optional<Shape>& declared) {
+  emit({element.value_or(Element::f32), agreed_shape(declared)},
+       [&](Value number) { return element ? shop_->operators.stored(number, *element) : number; });
 }
 
 void Result::finish_colour() {

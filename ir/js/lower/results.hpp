@@ -27,7 +27,8 @@ class Result {
   [[nodiscard]] bool is_given() const { return !given_.empty(); }
 
   /// Adds the output to the kernel and emits it. Throws `Problem` if the shapes given differ, or are not `declared`.
-  void finish(Element element, const std::optional<Shape>& declared);
+  /// Without an `element` it emits numbers, and `choose_forms` finds the type that holds them.
+  void finish(std::optional<Element> element, const std::optional<Shape>& declared);
   /// The same for RGBA bytes.
   void finish_colour();
 

@@ -19,6 +19,8 @@ struct Primitive {
   Value value{};  ///< A boolean, or a number: 0 or 1 for a boolean that is stored, NaN for undefined.
   Value tag{};    ///< An i32 `Tag`.
   Value truth{};  ///< If set, its truthiness, in the shape that the range analysis can follow.
+  /// If set, whether it was read where an array has no element. It is then 0, but a test for undefined holds.
+  Value absent{};
 };
 
 /// A tensor argument or constant, or a row of one.

@@ -27,6 +27,7 @@ Variable::Variable(Workshop& shop, Holdings& holdings, std::string description)
       description_(std::move(description)),
       value_(shop.builder.add_slot({.type = Type::number})),
       tag_(shop.builder.add_slot({.type = Type::i32})) {
+  if (shop.knowledge.tracks_absence()) absent_ = shop.builder.add_slot({.type = Type::boolean});
   for (Holdings::Option& known : holdings.options) add_option(known);
   assign({shop.operators.undefined()});
 }
@@ -68,9 +69,9 @@ void Variable::assign(const Term& value) {
   if (value.is_array()) {
     if (held_number_) refuse_mixture();
     assign_array(value);
-    builder.store(tag_, value.defined
-                            ? builder.select(value.defined, operators.tag(Tag::number), operators.tag(Tag::undefined))
-                            : operators.tag(Tag::number));
+    const Value exists = shop_->arrays.exists(value);
+    builder.store(tag_, builder.select(exists, operators.tag(Tag::number), operators.tag(Tag::undefined)));
+    if (absent_) builder.store(*absent_, builder.boolean(false));
     return;
   }
   const auto* primitive = value.as<Primitive>();
@@ -79,10 +80,12 @@ void Variable::assign(const Term& value) {
                   description_ + " cannot be " + kind_of(value) + " that is picked while the kernel runs",
                   "call it in each branch, or hold it in a `const`");
   }
-  held_number_ = held_number_ || !operators.is_undefined(*primitive);
+  const Value absent = operators.is_absent(*primitive);
+  held_number_ = held_number_ || (!operators.is_undefined(*primitive) && absent != builder.boolean(true));
   if (held_number_ && !options_.empty()) refuse_mixture();
   builder.store(value_, options_.empty() ? operators.number(*primitive) : operators.literal(0));
   builder.store(tag_, primitive->tag);
+  if (absent_) builder.store(*absent_, absent);
 }
 
 void Variable::assign_array(const Term& array) {
@@ -114,13 +117,15 @@ Term Variable::take() && {
 
 Term Variable::read(bool shifting) const {
   Builder& builder = shop_->builder;
-  const Primitive primitive{builder.load(value_), builder.load(tag_)};
+  const Primitive primitive{
+      .value = builder.load(value_), .tag = builder.load(tag_), .absent = absent_ ? builder.load(*absent_) : Value{}};
   if (options_.empty()) return {primitive};
   std::vector<Term> options;
   options.reserve(options_.size());
   for (const Option& option : options_) options.push_back(read_option(option, shifting));
   Term term = options.size() == 1 ? std::move(options.front()) : Term{Choice{primitive.value, std::move(options)}};
-  term.defined = shop_->operators.has_tag(primitive, Tag::number);
+  term.defined = builder.select(shop_->operators.is_absent(primitive), builder.boolean(false),
+                                shop_->operators.has_tag(primitive, Tag::number));
   return term;
 }
 

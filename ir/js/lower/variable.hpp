@@ -59,6 +59,7 @@ class Variable {
   std::string description_;
   std::uint32_t value_;  ///< The number, or which option holds the array.
   std::uint32_t tag_;
+  std::optional<std::uint32_t> absent_;
   bool held_number_ = false;
   std::vector<Option> options_;
 };

@@ -1,9 +1,9 @@
 #include "ir/js/numbers/choose_forms.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
-#include "ir/atomics.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/js/numbers/division.hpp"
 #include "ir/js/numbers/forms.hpp"
@@ -20,6 +20,22 @@ struct SlotForms {
   std::optional<std::uint32_t> wide{};
 };
 
+/// The type of an output that has these components: f32, unless that would round a whole number.
+Element element_for(const std::vector<Kind>& components) {
+  if (std::ranges::none_of(components, &Kind::large)) return Element::f32;
+  Interval range;
+  Origin origin = 0;
+  for (const Kind& component : components) {
+    range = hull(range, component.range);
+    origin |= component.origin;
+  }
+  const Kind all(range, origin);
+  if (range.non_finite || range.fraction) return Element::f64;
+  if (all.narrow()) return all.narrow_type() == Type::i32 ? Element::i32 : Element::u32;
+  if (all.wide_type == Type::u64) return Element::u64;
+  return all.wide_type == Type::i64 || range.magnitude() < 0x1p63 ? Element::i64 : Element::f64;
+}
+
 class FormChooser : public Rewriter {
  public:
   explicit FormChooser(const Kernel& draft)
@@ -27,6 +43,12 @@ class FormChooser : public Rewriter {
     for (std::uint32_t slot = 0; slot < draft.slots.size(); ++slot) {
       if (draft.slots[slot].type == Type::number) add_slot_forms(slot);
     }
+    std::map<std::uint32_t, std::vector<Kind>> results;
+    for (const Instruction& instruction : draft.body) {
+      if (instruction.op == Op::emit && instruction.operands[0].type == Type::number)
+        results[instruction.target].push_back(kinds_.at(instruction, 0));
+    }
+    for (const auto& [output, kinds] : results) builder().outline().outputs[output].element = element_for(kinds);
   }
 
  protected:
@@ -42,7 +64,11 @@ class FormChooser : public Rewriter {
     } else if (op == Op::wrap) {
       replace(instruction.result, numbers_.to_int32(operand(instruction, 0)));
     } else if (op == Op::convert) {
-      replace(instruction.result, builder().convert(instruction.result.type, numbers_.real(operand(instruction, 0))));
+      replace(instruction.result, numbers_.converted(operand(instruction, 0), instruction.result.type));
+    } else if (op == Op::emit) {
+      const Type type = value_type(builder().outline().outputs[instruction.target].element);
+      builder().emit(instruction.target, static_cast<std::uint32_t>(instruction.immediate),
+                     numbers_.converted(operand(instruction, 0), type));
     } else if (const Interval outcome = kinds_.of(instruction.result).range; outcome.low == outcome.high) {
       replace(instruction.result, builder().boolean(outcome.low != 0));
     } else {
@@ -55,16 +81,9 @@ class FormChooser : public Rewriter {
     return {kinds_.at(instruction, index), forms_[instruction.operands[index].id]};
   }
 
-  Forms constant(Constant number) {
-    const Value exact = builder().constant(Type::f64, number.real());
-    Forms forms = numbers_.from_exact(exact);
-    if (!is_whole(number.real())) forms.wide = {};
-    return forms;
-  }
-
   Forms compute(const Instruction& instruction) {
     const Op op = instruction.op;
-    if (op == Op::constant) return constant(instruction.constant());
+    if (op == Op::constant) return numbers_.from_exact(builder().constant({Type::f64, instruction.immediate}));
     if (op == Op::convert) {
       const Value value = mapped(instruction.operands[0]);
       return value.type == Type::f32 ? numbers_.from_float(value) : numbers_.from_exact(value);
@@ -76,38 +95,23 @@ class FormChooser : public Rewriter {
                              is_wide);
     }
     if (const Instruction* division = kinds_.division_in(instruction)) {
-      return divide_whole(numbers_, op, operand(*division, 0), operand(*division, 1), is_wide);
+      return divide_whole(numbers_, op, operand(*division, 0), operand(*division, 1), kinds_.form_of(*division));
     }
     const Number a = operand(instruction, 0);
     const Number b = operand(instruction, instruction.operands.size() - 1);
-    if (op == Op::div) return divide(numbers_, a, b);
-    if (!a.range.fraction && !b.range.fraction && !result.range.fraction) {
-      switch (op) {
-        case Op::floor:
-        case Op::ceil:
-        case Op::trunc:
-        case Op::round: return a.forms;
-        case Op::pow: return numbers_.whole_power(a, b, result);
-        case Op::add:
-        case Op::sub:
-        case Op::mul:
-        case Op::neg:
-        case Op::abs:
-        case Op::min:
-        case Op::max:
-          return is_wide ? numbers_.wide_arithmetic(op, a, b, result) : numbers_.whole_arithmetic(op, a, b, result);
-        default: break;  // In code that never runs, not even a sine is a fraction.
-      }
+    // In code that never runs, not even a sine is a fraction.
+    const bool whole = !a.range.fraction && !b.range.fraction && !result.range.fraction && op != Op::div;
+    if (whole && is_rounding(op)) return a.forms;
+    if (whole && (op == Op::pow || info(op).accepts(Type::i32))) {
+      const Forms forms =
+          op == Op::pow ? numbers_.whole_power(a, b, result) : numbers_.whole_arithmetic(op, a, b, result);
+      return is_wide ? numbers_.wide_arithmetic(op, a, b, result).with_low(forms.low) : forms;
     }
+    if (is_wide) return numbers_.wide_arithmetic(op, a, b, result);
+    if (op == Op::div) return numbers_.from_float(divide(numbers_, a, b));
     std::vector<Value> reals{numbers_.real(a)};
     if (instruction.operands.size() == 2) reals.push_back(numbers_.real(b));
-    Forms forms = numbers_.from_float(builder().apply(op, reals));
-    // A variable that is a fraction on one path may hold all 32 bits of a whole number on another.
-    if (op == Op::trunc) {
-      forms.low = a.forms.low;
-      forms.only_float = a.forms.only_float;
-    }
-    return forms;
+    return numbers_.from_float(builder().apply(op, reals));
   }
 
   void add_slot_forms(std::uint32_t slot) {
@@ -121,21 +125,16 @@ class FormChooser : public Rewriter {
       return builder().add_slot(std::move(form));
     };
     const Kind kind = kinds_.of_slot(slot);
-    const bool holds_large_wholes =
-        !numbers.table.empty() || std::ranges::any_of(kinds_.stores(slot), [&](const Instruction* store) {
-          const Kind stored = kinds_.at(*store, store->operands.size() - 1);
-          return !stored.floating() && !stored.small();
-        });
     slots_[slot].rough = add(Type::f32);
-    if (!kind.range.fraction || holds_large_wholes) slots_[slot].low = add(Type::i32);
-    if (kinds_.is_wide_slot(slot)) slots_[slot].wide = add(kind.wide_type());
+    if (!kind.range.fraction) slots_[slot].low = add(Type::i32);
+    if (kinds_.is_wide_slot(slot)) slots_[slot].wide = add(kind.wide_type);
   }
 
   void access(const Instruction& instruction) {
     Instruction typed = instruction;
     typed.operands = mapped_operands(instruction);
     const bool of_input = instruction.op == Op::read || instruction.op == Op::atomic;
-    const std::size_t indices = instruction.op == Op::atomic ? place_of(instruction).size() : instruction.index_count();
+    const std::size_t indices = indices_in(instruction);
     for (std::size_t axis = 0; axis < indices; ++axis) {
       if (instruction.operands[axis].type != Type::number) continue;
       const std::int64_t size =
@@ -162,21 +161,22 @@ class FormChooser : public Rewriter {
   Forms load(std::uint32_t slot, Value index) {
     const SlotForms& forms = slots_[slot];
     const Value rough = builder().load(forms.rough, index);
-    if (forms.wide) return numbers_.from_wide(builder().load(*forms.wide, index), kinds_.of_slot(slot), rough);
-    if (!forms.low) return numbers_.from_float(rough);
-    return {.low = builder().load(*forms.low, index), .rough = rough, .nearest = keeps_nearest(slot)};
+    const Value low = forms.low ? builder().load(*forms.low, index) : Value{};
+    if (!forms.wide)
+      return low ? Forms{.low = low, .rough = rough, .nearest = keeps_nearest(slot)} : numbers_.from_float(rough);
+    Forms wide = numbers_.from_wide(builder().load(*forms.wide, index), kinds_.of_slot(slot), rough);
+    if (low) return wide.with_low(low);
+    // A search among float32 data that starts from a large number then stays a search in float32.
+    wide.rough = rough;
+    return wide;
   }
 
   void store(std::uint32_t slot, Value index, const Number& number) {
     const SlotForms& forms = slots_[slot];
-    const Kind kind = kinds_.of_slot(slot);
-    if (forms.wide) {
-      builder().store(*forms.wide, index, numbers_.wide(number, kind.wide_type()));
-      return builder().store(forms.rough, index, numbers_.real(number));
-    }
-    builder().store(forms.rough, index, keeps_nearest(slot) ? numbers_.real(number) : numbers_.rough(number));
-    if (forms.low)
-      builder().store(*forms.low, index, kind.range.fraction ? numbers_.to_int32(number) : number.forms.low);
+    if (forms.wide) builder().store(*forms.wide, index, numbers_.wide(number, kinds_.of_slot(slot).wide_type));
+    const bool nearest = forms.wide || keeps_nearest(slot);
+    builder().store(forms.rough, index, nearest ? numbers_.real(number) : numbers_.rough(number));
+    if (forms.low) builder().store(*forms.low, index, number.forms.low);
   }
 
   Kinds kinds_;

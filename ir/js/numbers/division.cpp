@@ -31,7 +31,13 @@ Signed divide_signed(Builder& builder, Op op, Signed a, Signed b) {
   const Value negative = builder.apply(Op::bit_xor, {a.negative, b.negative});
   const Value quotient = builder.apply(Op::div, {a.magnitude, b.magnitude});
   if (op == Op::trunc) return {negative, quotient};
-  const Value outward = op == Op::floor ? negative : builder.apply(Op::bit_not, {negative});
+  Value outward = op == Op::floor ? negative : builder.apply(Op::bit_not, {negative});
+  if (op == Op::round) {
+    // A half goes up.
+    const Value missing = builder.apply(Op::sub, {b.magnitude, remainder});
+    outward = builder.select(negative, builder.apply(Op::lt, {missing, remainder}),
+                             builder.apply(Op::le, {missing, remainder}));
+  }
   const Value further = builder.apply(Op::add, {quotient, builder.constant(quotient.type, 1)});
   return {negative, builder.select(both(builder, outward, is_nonzero(builder, remainder)), further, quotient)};
 }
@@ -73,63 +79,55 @@ Forms divide_narrow(FormBuilder& numbers, Op op, const Number& a, const Number& 
 
 Forms divide_wide(FormBuilder& numbers, Op op, const Number& a, const Number& b) {
   Builder& builder = numbers.builder();
-  if (b.range.zero || common_wide_type({a, b}) == Type::f64) {
+  if (a.wide_type == Type::f64 || b.wide_type == Type::f64) {
     return numbers.from_exact(in_floats(builder, op, numbers.wide(a, Type::f64), numbers.wide(b, Type::f64)));
   }
+  const Type type = a.is_long() || b.is_long() ? Type::u64 : Type::i64;
   const auto split = [&](const Number& number) {
-    const Value value = numbers.wide(number, Type::i64);
-    const Value negative =
-        number.range.low >= 0 ? builder.boolean(false) : builder.apply(Op::lt, {value, builder.constant(Type::i64, 0)});
-    return Signed{negative, negated_if(builder, negative, value)};
+    const Value value = numbers.wide(number, number.wide_type);
+    const Value negative = number.range.low >= 0 ? builder.boolean(false)
+                                                 : builder.apply(Op::lt, {value, builder.constant(value.type, 0)});
+    return Signed{negative, builder.convert(type, negated_if(builder, negative, value))};
   };
   const Signed dividend = split(a);
-  const Signed result = divide_signed(builder, op, dividend, split(b));
-  Forms forms = numbers.from_exact(negated_if(builder, result.negative, result.magnitude));
-  forms.rough = negated_if(builder, result.negative, builder.convert(Type::f32, result.magnitude));
-  if (a.range.negative_zero) {
-    const Value zero = op == Op::rem ? numbers.real(a) : builder.apply(Op::mul, {numbers.real(a), numbers.real(b)});
-    forms.rough = builder.select(is_nonzero(builder, dividend.magnitude), forms.rough, zero);
-  }
+  const Signed divisor = split(b);
+  const Signed result = divide_signed(builder, op, dividend, divisor);
+  // Where an operand is 0 or -0, the floats have the answer.
+  Value ordinary = b.range.zero ? is_nonzero(builder, divisor.magnitude) : builder.boolean(true);
+  if (a.range.negative_zero) ordinary = both(builder, ordinary, is_nonzero(builder, dividend.magnitude));
+  const Value special = in_floats(builder, op, numbers.real(a), numbers.real(b));
+  const auto as = [&](Type real) {
+    return builder.select(ordinary, negated_if(builder, result.negative, builder.convert(real, result.magnitude)),
+                          builder.convert(real, special));
+  };
+  Forms forms = numbers.from_exact(negated_if(builder, result.negative, builder.convert(Type::i64, result.magnitude)));
+  forms.rough = as(Type::f32);
+  if (b.range.zero || type == Type::u64) forms.wide = as(Type::f64);
   return forms;
-}
-
-bool is_power_of_two(const Interval& range) {
-  int exponent = 0;
-  return range.low == range.high && std::abs(std::frexp(range.low, &exponent)) == 0.5;
 }
 
 }  // namespace
 
-Forms divide_whole(FormBuilder& numbers, Op op, const Number& a, const Number& b, bool is_wide) {
+Forms divide_whole(FormBuilder& numbers, Op op, const Number& a, const Number& b, DivisionForm form) {
   Builder& builder = numbers.builder();
-  switch (division_form(op, a, b)) {
+  switch (form) {
     case DivisionForm::floating: return numbers.from_float(in_floats(builder, op, numbers.real(a), numbers.real(b)));
     case DivisionForm::masked: {
       const Value mask = builder.constant(Type::u32, b.range.low - 1);
       return numbers.from_exact(builder.apply(Op::bit_and, {builder.convert(Type::u32, a.forms.low), mask}));
     }
-    case DivisionForm::narrow:
-      if (!is_wide) return divide_narrow(numbers, op, a, b);
-      [[fallthrough]];
+    case DivisionForm::narrow: return divide_narrow(numbers, op, a, b);
     default: return divide_wide(numbers, op, a, b);
   }
 }
 
-Forms divide(FormBuilder& numbers, const Number& a, const Number& b) {
+Value divide(FormBuilder& numbers, const Number& a, const Number& b) {
   Builder& builder = numbers.builder();
-  const Value real_a = numbers.real(a);
-  const Value quotient = builder.apply(Op::div, {real_a, numbers.real(b)});
-  const bool held_wide = a.forms.wide && !builder.constant_of(a.forms.wide) && b.narrow();
-  if (a.small() || a.floating() || b.floating() || is_power_of_two(b.range) ||
-      !(held_wide || (a.narrow() && b.narrow()))) {
-    return numbers.from_float(quotient);
-  }
+  const Value quotient = builder.apply(Op::div, {numbers.real(a), numbers.real(b)});
+  if (!a.large || !a.narrow() || !b.narrow() || b.range.is_power_of_two()) return quotient;
   // The dividend may not fit float32, though a whole quotient does.
-  const Value divides = builder.apply(Op::eq, {divide_whole(numbers, Op::rem, a, b, false).rough, builder.f32(0)});
-  const Forms whole = divide_whole(numbers, Op::trunc, a, b, false);
-  const Forms fraction = numbers.from_float(quotient);
-  return {.low = builder.select(divides, whole.low, fraction.low),
-          .rough = builder.select(divides, whole.rough, quotient)};
+  const Value divides = builder.apply(Op::eq, {divide_narrow(numbers, Op::rem, a, b).rough, builder.f32(0)});
+  return builder.select(divides, divide_narrow(numbers, Op::trunc, a, b).rough, quotient);
 }
 
 }  // namespace polykern::ir::js

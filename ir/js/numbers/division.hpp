@@ -5,10 +5,10 @@
 
 namespace polykern::ir::js {
 
-/// `a % b` for `Op::rem`; for `floor`, `ceil` and `trunc`, that rounding of `a / b`. `is_wide` asks for a wide result.
-Forms divide_whole(FormBuilder& numbers, Op op, const Number& a, const Number& b, bool is_wide);
+/// `a % b` for `Op::rem`; for a rounding, that of `a / b`.
+Forms divide_whole(FormBuilder& numbers, Op op, const Number& a, const Number& b, DivisionForm form);
 
-/// `a / b`.
-Forms divide(FormBuilder& numbers, const Number& a, const Number& b);
+/// `a / b` as a float32.
+Value divide(FormBuilder& numbers, const Number& a, const Number& b);
 
 }  // namespace polykern::ir::js

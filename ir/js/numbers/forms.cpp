@@ -13,17 +13,12 @@ bool is_nearest(const Number& number) { return number.forms.nearest || number.lo
 
 }  // namespace
 
-Type common_wide_type(std::initializer_list<Kind> kinds) {
-  return std::ranges::all_of(kinds, [](const Kind& kind) { return kind.wide_type() == Type::i64; }) ? Type::i64
-                                                                                                    : Type::f64;
-}
-
 Forms FormBuilder::from_float(Value real) {
   return {.low = builder_.cast(Op::wrap, Type::i32, real), .rough = real, .guarded = true, .only_float = true};
 }
 
 Forms FormBuilder::from_exact(Value value) {
-  const bool is_wide = value.type == Type::i64 || value.type == Type::f64;
+  const bool is_wide = is_integer64(value.type) || value.type == Type::f64;
   return {.low = builder_.cast(value.type == Type::f64 ? Op::wrap : Op::convert, Type::i32, value),
           .rough = builder_.convert(Type::f32, value),
           .wide = is_wide ? value : Value{},
@@ -42,12 +37,15 @@ Value FormBuilder::rough(const Number& number) {
   return is_plain(number) ? builder_.convert(Type::f32, narrow(number)) : number.forms.rough;
 }
 
+/// How far a whole number's float has drifted from it, as its low bits say.
+Value FormBuilder::drift(const Number& number) {
+  return builder_.apply(Op::sub, {builder_.cast(Op::wrap, Type::i32, number.forms.rough), number.forms.low});
+}
+
 Value FormBuilder::real(const Number& number) {
   if (is_nearest(number)) return rough(number);
-  // The low bits say how far the float has drifted. Subtracting keeps a -0.
-  const Value drift =
-      builder_.apply(Op::sub, {builder_.cast(Op::wrap, Type::i32, number.forms.rough), number.forms.low});
-  return builder_.apply(Op::sub, {number.forms.rough, builder_.convert(Type::f32, drift)});
+  // Subtracting keeps a -0.
+  return builder_.apply(Op::sub, {number.forms.rough, builder_.convert(Type::f32, drift(number))});
 }
 
 Value FormBuilder::is_finite(const Number& number) {
@@ -73,14 +71,32 @@ Value FormBuilder::index(const Number& number, std::int64_t size) {
   }
   // A constant is known to be out of range, so it need not wrap into it.
   if (number.range.low > static_cast<double>(kMaxAxis) || number.range.high < 0) return builder_.i32(-1);
-  return builder_.select(is_finite(number), number.forms.low, builder_.i32(-1));
+  Value possible = is_finite(number);
+  if (may_wrap_into_range(number.range)) {
+    // This lies half way between the last index and the first number that has the low bits of one.
+    const Value limit = builder_.constant(Type::f32, 0x1p31 + (static_cast<double>(size) / 2));
+    const Value whole = number.forms.wide;
+    possible = is_integer(whole.type)
+                   ? builder_.apply(Op::eq, {whole, builder_.convert(whole.type, builder_.convert(Type::i32, whole))})
+                   : builder_.apply(Op::lt, {builder_.apply(Op::abs, {number.forms.rough}), limit});
+  }
+  return builder_.select(possible, number.forms.low, builder_.i32(-1));
+}
+
+Value FormBuilder::converted(const Number& number, Type type) {
+  if (type == Type::f32) return real(number);
+  if (type == Type::i32 || type == Type::u32) return builder_.convert(type, number.forms.low);
+  return builder_.convert(type, wide(number, type == Type::f64 ? type : number.wide_type));
 }
 
 Value FormBuilder::wide(const Number& number, Type type) {
   if (number.forms.wide.type == type) return number.forms.wide;
   Value exact = builder_.convert(type, number.forms.wide ? number.forms.wide : number.forms.rough);
-  if (!number.forms.wide && number.narrow())
+  if (!number.forms.wide && number.narrow()) {
     exact = builder_.select(is_finite(number), builder_.convert(type, narrow(number)), exact);
+  } else if (!number.forms.wide && !number.floating() && !number.forms.only_float) {
+    exact = builder_.apply(Op::sub, {exact, builder_.convert(type, drift(number))});
+  }
   if (type != Type::f64 || !number.range.negative_zero) return exact;
   const Value is_zero = builder_.apply(Op::eq, {exact, builder_.constant(type, 0)});
   return builder_.select(is_zero, builder_.convert(type, real(number)), exact);
@@ -101,21 +117,28 @@ Value FormBuilder::compare_narrow(Op op, const Number& a, const Number& b) {
                          as_unsigned);
 }
 
+/// One side is in i64. The other is rounded to one, which a loop such as `i < limit` does only once.
+Value FormBuilder::compare_with_fraction(Op op, const Number& a, const Number& b) {
+  const Value fraction = real(a.floating() ? a : b);
+  const Op rounding = a.floating() == (op == Op::lt) ? Op::floor : Op::ceil;
+  const Value bound = builder_.convert(Type::i64, builder_.apply(rounding, {fraction}));
+  const Value holds = builder_.apply(op, {a.floating() ? bound : a.forms.wide, a.floating() ? b.forms.wide : bound});
+  return builder_.apply(Op::bit_and, {builder_.apply(Op::eq, {fraction, fraction}), holds});
+}
+
 Value FormBuilder::compare(Op op, const Number& a, const Number& b) {
   const auto is_integer = [](const Number& number) {
     return number.narrow() && !number.range.non_finite && !number.loose;
   };
   if (is_integer(a) && is_integer(b)) return compare_narrow(op, a, b);
-  const auto is_exact = [](const Number& number) { return number.forms.wide || (number.narrow() && !number.loose); };
-  if ((a.forms.wide || b.forms.wide) && is_exact(a) && is_exact(b)) {
-    // A constant or an argument is wide at no cost, and must not make the kernel need 64 bits.
-    const auto computed = [&](const Number& number) {
-      return number.forms.wide && !builder_.constant_of(number.forms.wide) &&
-             builder_.definition(number.forms.wide).op != Op::scalar;
-    };
+  if (compares_wide(op, a, b)) {
     const Type type = common_wide_type({a, b});
-    if (computed(a) || computed(b)) return builder_.apply(op, {wide(a, type), wide(b, type)});
+    return builder_.apply(op, {wide(a, type), wide(b, type)});
   }
+  const auto counts = [](const Number& number) {
+    return number.forms.wide.type == Type::i64 && !number.narrow() && !number.floating() && !number.is_long();
+  };
+  if ((op == Op::lt || op == Op::le) && (counts(a) || counts(b))) return compare_with_fraction(op, a, b);
 
   // Rounding keeps order, so the floats decide unless both sides may round to the same one.
   const auto decides = [&](const Number& side, const Number& other) {
@@ -123,8 +146,7 @@ Value FormBuilder::compare(Op op, const Number& a, const Number& b) {
            (is_nearest(other) || side.floating() || !side.range.has_finite());
   };
   const bool mixed = a.floating() || b.floating();
-  if (decides(a, b) || decides(b, a) || (mixed && !a.narrow() && !b.narrow()))
-    return builder_.apply(op, {real(a), real(b)});
+  if (decides(a, b) || decides(b, a) || (a.floating() && b.floating())) return builder_.apply(op, {real(a), real(b)});
 
   const Value first = mixed ? real(a) : rough(a);
   const Value second = mixed ? real(b) : rough(b);
@@ -157,7 +179,7 @@ Forms FormBuilder::whole_arithmetic(Op op, const Number& a, const Number& b, con
   } else if (op == Op::min || op == Op::max) {
     forms.low = low_extremum(op, a, b);
   } else if (op == Op::abs && !a.range.fits(Type::i32)) {
-    const Number zero{{Interval::between(0, 0)}, from_exact(builder_.i32(0))};
+    const Number zero{Kind(Interval::between(0, 0)), from_exact(builder_.i32(0))};
     forms.low = builder_.select(compare(Op::lt, a, zero), builder_.apply(Op::neg, {a.forms.low}), a.forms.low);
   } else {
     forms.low = unary ? builder_.apply(op, {a.forms.low}) : builder_.apply(op, {a.forms.low, b.forms.low});
@@ -165,41 +187,59 @@ Forms FormBuilder::whole_arithmetic(Op op, const Number& a, const Number& b, con
   return forms;
 }
 
+/// Elements past 2^53, such as times in nanoseconds, are not rounded before they are subtracted.
+Value FormBuilder::long_sum(Op op, const Number& a, const Number& b) {
+  const Value rounded = builder_.apply(op, {wide(a, Type::f64), wide(b, Type::f64)});
+  const Value wrapped = builder_.apply(op, {converted(a, Type::i64), converted(b, Type::i64)});
+  const Value size = builder_.apply(Op::abs, {builder_.convert(Type::f32, rounded)});
+  return builder_.select(builder_.apply(Op::lt, {size, builder_.f32(0x1p62F)}), builder_.convert(Type::f64, wrapped),
+                         rounded);
+}
+
 Forms FormBuilder::wide_arithmetic(Op op, const Number& a, const Number& b, const Kind& result) {
-  const Type type = common_wide_type({a, b, result});
-  if (info(op).operands == 1)
-    return from_wide(builder_.apply(op, {wide(a, type)}), result, builder_.apply(op, {real(a)}));
-  return from_wide(builder_.apply(op, {wide(a, type), wide(b, type)}), result, builder_.apply(op, {real(a), real(b)}));
+  const Type type = info(op).accepts(Type::i64) ? common_wide_type({a, b, result}) : Type::f64;
+  const auto apply = [&](const auto& form) {
+    return info(op).operands == 1 ? builder_.apply(op, {form(a)}) : builder_.apply(op, {form(a), form(b)});
+  };
+  if ((op == Op::add || op == Op::sub) && (a.is_long() || b.is_long()) && a.wide_type != Type::f64 &&
+      b.wide_type != Type::f64) {
+    return from_exact(long_sum(op, a, b));
+  }
+  return from_wide(apply([&](const Number& number) { return wide(number, type); }), result,
+                   apply([&](const Number& number) { return real(number); }));
 }
 
 Forms FormBuilder::whole_power(const Number& base, const Number& exponent, const Kind& result) {
-  Forms forms = from_float(builder_.apply(Op::pow, {real(base), real(exponent)}));
-  if (result.small() || !result.narrow()) return forms;
-  // It fits 32 bits and float32 may not hold it, so the exponent is below 32.
+  const Forms rounded = from_float(builder_.apply(Op::pow, {real(base), real(exponent)}));
+  if (result.small()) return rounded;
+  // With a larger exponent, the power is 0, 1 or -1, or else far past 2^53.
+  constexpr std::int32_t kMaxExponent = 63;
   Value square = base.forms.low;
-  forms.low = builder_.i32(1);
-  for (std::int32_t bit = 1; bit <= exponent.range.high; bit *= 2) {
+  Value low = builder_.i32(1);
+  for (std::int32_t bit = 1; bit <= std::min<double>(exponent.range.high, kMaxExponent); bit *= 2) {
     const Value set =
         builder_.apply(Op::ne, {builder_.apply(Op::bit_and, {exponent.forms.low, builder_.i32(bit)}), builder_.i32(0)});
-    forms.low = builder_.select(set, builder_.apply(Op::mul, {forms.low, square}), forms.low);
+    low = builder_.select(set, builder_.apply(Op::mul, {low, square}), low);
     square = builder_.apply(Op::mul, {square, square});
   }
-  return {.low = forms.low, .rough = forms.rough, .nearest = false};
+  if (exponent.range.high > kMaxExponent) {
+    low = builder_.select(builder_.apply(Op::le, {real(exponent), builder_.f32(kMaxExponent)}), low, rounded.low);
+  }
+  return {.low = low, .rough = rounded.rough, .nearest = !result.narrow()};
 }
 
 Forms FormBuilder::select(Value condition, const Number& a, const Number& b, const Kind& result, bool is_wide) {
+  const Value nearest = builder_.select(condition, real(a), real(b));
+  Forms forms = from_float(nearest);
   if (is_wide) {
-    const Type type = common_wide_type({a, b});
-    return from_wide(builder_.select(condition, wide(a, type), wide(b, type)), result,
-                     builder_.select(condition, real(a), real(b)));
+    forms =
+        from_wide(builder_.select(condition, wide(a, result.wide_type), wide(b, result.wide_type)), result, nearest);
   }
-  if (result.range.fraction) {
-    return {.low = builder_.select(condition, to_int32(a), to_int32(b)),
-            .rough = builder_.select(condition, real(a), real(b))};
-  }
-  return {.low = builder_.select(condition, a.forms.low, b.forms.low),
-          .rough = builder_.select(condition, rough(a), rough(b)),
-          .nearest = is_nearest(a) && is_nearest(b)};
+  if (result.range.fraction) return forms;
+  const Value low = builder_.select(condition, a.forms.low, b.forms.low);
+  if (is_wide) return forms.with_low(low);
+  return {
+      .low = low, .rough = builder_.select(condition, rough(a), rough(b)), .nearest = is_nearest(a) && is_nearest(b)};
 }
 
 }  // namespace polykern::ir::js

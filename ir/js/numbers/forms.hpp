@@ -1,8 +1,8 @@
 // A JavaScript number in machine types, and the operations on it.
 //
-// A whole number that may pass 32 bits is followed in two forms at once: its low 32 bits, which are exact, and a
-// float32, which is close. Bit operations and indices take the first, fractions the second, and together they decide a
-// comparison exactly. Both are always written, and the one that nothing uses is dead code.
+// A whole number that may be large is followed in several forms at once: its low 32 bits, which are exact; a float32,
+// which is close; and, where `Kinds` asks for it, all of it in 64 bits. Bit operations and indices take the first,
+// fractions the second, and the rest the third. A form that nothing uses is dead code.
 #pragma once
 
 #include "ir/builder.hpp"
@@ -15,9 +15,13 @@ struct Forms {
   Value rough{};  ///< f32.
   /// `rough` is the nearest float32, with no error left over from earlier steps.
   bool nearest = true;
-  Value wide{};             ///< i64 or f64, if it is held so.
+  Value wide{};             ///< i64, u64 or f64, if it is held so.
   bool guarded = false;     ///< `low` is already 0 where the number is not finite.
   bool only_float = false;  ///< `low` comes from `rough`, and knows no more than it.
+
+  /// With low bits that were followed apart from the wide form. They cost less, keep an index affine, and are still
+  /// exact past 2^53.
+  [[nodiscard]] Forms with_low(Value bits) const { return {.low = bits, .rough = rough, .wide = wide}; }
 };
 
 /// A number where it is used.
@@ -30,7 +34,7 @@ class FormBuilder {
   explicit FormBuilder(Builder& builder) : builder_(builder) {}
 
   Forms from_float(Value real);
-  /// From i32, u32, i64 or f64.
+  /// From an integer or an f64.
   Forms from_exact(Value value);
   /// The same for a wide number of this kind. An i64 has no -0, so `rough` takes that from `real`, a float32 beside it.
   Forms from_wide(Value value, const Kind& kind, Value real);
@@ -43,6 +47,8 @@ class FormBuilder {
   /// An i32 that is out of range if the number is no index. `size` bounds the length that it indexes.
   Value index(const Number& number, std::int64_t size);
   Value wide(const Number& number, Type type);
+  /// The number as a value of any type. An integer type is given only whole numbers.
+  Value converted(const Number& number, Type type);
   /// The low bits as the i32 or u32 that holds a narrow number.
   Value narrow(const Number& number) { return builder_.convert(number.narrow_type(), number.forms.low); }
   Value is_finite(const Number& number);
@@ -52,6 +58,7 @@ class FormBuilder {
   Value compare(Op op, const Number& a, const Number& b);
   /// `add`, `sub`, `mul`, `neg`, `abs`, `min` or `max` of whole numbers. An operation of one operand ignores `b`.
   Forms whole_arithmetic(Op op, const Number& a, const Number& b, const Kind& result);
+  /// Any operation on one or two numbers, in 64 bits.
   Forms wide_arithmetic(Op op, const Number& a, const Number& b, const Kind& result);
   Forms whole_power(const Number& base, const Number& exponent, const Kind& result);
   Forms select(Value condition, const Number& a, const Number& b, const Kind& result, bool is_wide);
@@ -60,13 +67,13 @@ class FormBuilder {
 
  private:
   Value compare_narrow(Op op, const Number& a, const Number& b);
+  Value compare_with_fraction(Op op, const Number& a, const Number& b);
+  Value drift(const Number& number);
+  Value long_sum(Op op, const Number& a, const Number& b);
   Value low_extremum(Op op, const Number& a, const Number& b);
   [[nodiscard]] bool is_small_constant(const Number& number) const;
 
   Builder& builder_;
 };
-
-/// The type in which wide numbers of these kinds can all be held.
-Type common_wide_type(std::initializer_list<Kind> kinds);
 
 }  // namespace polykern::ir::js

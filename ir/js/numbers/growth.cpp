@@ -12,12 +12,9 @@ namespace polykern::ir::js {
 namespace {
 
 constexpr int kMaxRounds = 4;
-/// From here on a bound on a loop's turns comes from a type, and says nothing of the data.
-constexpr double kEndlessTurns = 0x1p30;
-/// A counter needs 2^23 turns of such steps to leave 32 bits.
 constexpr double kMaxCounterStep = 256;
-/// For a step that is not a constant, as in `count += inside ? 1 : 0`.
-constexpr double kMaxVaryingStep = 2;
+/// To get further, one cell would have to make 2^44 such steps, which takes hours at the least.
+constexpr double kMaxCounterDrift = 0x1p52;
 constexpr int kMaxChain = 400;
 
 Interval combine(Op op, const Interval& a, const Interval& b) { return transfer(op, Type::number, std::array{a, b}); }
@@ -35,13 +32,13 @@ class Growth {
  public:
   explicit Growth(const Kernel& draft)
       : draft_(draft), makers_(definitions(draft)), uses_(draft.slots.size()), ranges_(draft, hints_) {
-    survey(draft.body, nullptr);
+    survey(draft.body, nullptr, nullptr);
     for (const Slot& slot : draft.slots) hints_.slot_limits.push_back(Interval::any(slot.type));
   }
 
   Ranges run() && {
     bound_sums();
-    if (assume_counters()) {
+    if (bound_counters()) {
       analyse();
       bound_sums();
     }
@@ -49,8 +46,10 @@ class Growth {
   }
 
  private:
-  void survey(const Region& region, const Instruction* owner) {
+  void survey(const Region& region, const Instruction* owner, const Instruction* loop) {
     for (const Instruction& instruction : region) {
+      if (loop != nullptr && (is_loop(instruction) || instruction.op == Op::add || instruction.op == Op::sub))
+        loop_around_[&instruction] = loop;
       if (instruction.op == Op::store) {
         SlotUse& use = uses_[instruction.target];
         use.stores.push_back(&instruction);
@@ -63,19 +62,14 @@ class Growth {
           carried_by_[owner].push_back(instruction.target);
         }
       }
-      for (const Region& nested : instruction.regions) survey(nested, &instruction);
+      for (const Region& nested : instruction.regions)
+        survey(nested, &instruction, is_loop(instruction) ? &instruction : loop);
     }
   }
 
   void analyse() {
     ranges_ = Ranges(draft_, hints_);
     steps_.clear();
-  }
-
-  [[nodiscard]] bool is_too_large(std::uint32_t slot) const {
-    const Interval& interval = ranges_.interval_of_slot(slot);
-    return draft_.slots[slot].type == Type::number && uses_[slot].carried && !interval.fraction &&
-           !interval.fits(Type::i32);
   }
 
   bool limit(std::uint32_t slot, const Interval& bounds) {
@@ -169,26 +163,22 @@ class Growth {
     return start && drift ? std::optional(combine(Op::add, *start, *drift)) : std::nullopt;
   }
 
-  bool assume_counters() {
-    bool assumed = false;
+  bool bound_counters() {
+    bool tighter = false;
     for (std::uint32_t slot = 0; slot < uses_.size(); ++slot) {
-      if (!is_too_large(slot)) continue;
-      const bool endless = uses_[slot].loop != nullptr && step_of(slot) && turns_of(*uses_[slot].loop) >= kEndlessTurns;
-      if (!endless && std::isfinite(ranges_.interval_of_slot(slot).magnitude())) continue;
-      const auto starts = counter_starts(slot);
-      // One that is known to start near the limit would soon pass it.
-      if (!starts || starts->low > kEndlessTurns || starts->high < -kEndlessTurns) continue;
-      const Type type = starts->fits(Type::i32) ? Type::i32 : Type::u32;
-      // Zero is the end of a u32, and counters pass it all the time.
-      if (type == Type::u32 && ranges_.interval_of_slot(slot).low < 0) continue;
-      if (starts->fits(type)) assumed = limit(slot, Interval::any(type)) || assumed;
+      const Interval& interval = ranges_.interval_of_slot(slot);
+      if (draft_.slots[slot].type != Type::number || !uses_[slot].carried || interval.fraction ||
+          interval.fits(Type::i64))
+        continue;
+      if (const auto reach = counter_reach(slot)) tighter = limit(slot, *reach) || tighter;
     }
-    return assumed;
+    return tighter;
   }
 
-  /// If only counting steps ever change a slot, the values that it counts from.
-  [[nodiscard]] std::optional<Interval> counter_starts(std::uint32_t slot) const {
+  /// If only counting steps ever change a slot, the values that it can get to.
+  std::optional<Interval> counter_reach(std::uint32_t slot) {
     Interval starts;
+    double drift = 0;
     std::vector<bool> seen(draft_.value_count);
     std::vector<std::pair<const Instruction*, std::size_t>> pending;
     const auto add_stores = [&](std::uint32_t target) {
@@ -202,35 +192,48 @@ class Growth {
       seen[value.id] = true;
       const Instruction& maker = *makers_[value.id];
       const Interval& interval = ranges_.interval_of(value);
-      const bool derived = !interval.fits(Type::i32);
+      const bool derived = !interval.fits(Type::i64);
       if (derived && maker.op == Op::load && draft_.slots[maker.target].table.empty()) {
         add_stores(maker.target);
       } else if (derived && (maker.op == Op::add || maker.op == Op::sub) && is_counting_step(maker, 1)) {
+        drift += total_of_steps(maker, 1);
         pending.emplace_back(&maker, 0);
       } else if (derived && maker.op == Op::add && is_counting_step(maker, 0)) {
+        drift += total_of_steps(maker, 0);
         pending.emplace_back(&maker, 1);
       } else if (derived && (maker.op == Op::min || maker.op == Op::max || maker.op == Op::select)) {
         pending.emplace_back(&maker, maker.operands.size() - 1);
         pending.emplace_back(&maker, maker.operands.size() - 2);
-      } else if (derived && !interval.fits(Type::u32)) {
+      } else if (derived) {
         return std::nullopt;
       } else {
         starts = hull(starts, interval);
       }
     }
-    return starts;
+    drift = std::min(drift, kMaxCounterDrift);
+    return combine(Op::add, starts, Interval::between(-drift, drift));
+  }
+
+  /// The most that a sum adds over all the turns of the loops around it.
+  double total_of_steps(const Instruction& sum, std::size_t operand) {
+    double total = std::max(ranges_.interval_at(sum, operand).magnitude(), 1.0);
+    for (auto around = loop_around_.find(&sum); around != loop_around_.end();
+         around = loop_around_.find(around->second)) {
+      const Instruction& loop = *around->second;
+      total *= 1 + (loop.op == Op::loop ? turns_of(loop) : 2 * ranges_.interval_of(loop.result).magnitude());
+    }
+    return total;
   }
 
   [[nodiscard]] bool is_counting_step(const Instruction& sum, std::size_t operand) const {
-    const Interval step = ranges_.interval_at(sum, operand);
-    const double most = step.low == step.high ? kMaxCounterStep : kMaxVaryingStep;
-    return step.within(-most, most);
+    return ranges_.interval_at(sum, operand).within(-kMaxCounterStep, kMaxCounterStep);
   }
 
   const Kernel& draft_;
   std::vector<const Instruction*> makers_;
   std::vector<SlotUse> uses_;
   std::map<const Instruction*, std::vector<std::uint32_t>> carried_by_;
+  std::map<const Instruction*, const Instruction*> loop_around_;
   RangeHints hints_{.promoted = true};
   Ranges ranges_;
   std::map<std::uint32_t, std::optional<Interval>> steps_;

@@ -7,7 +7,7 @@
 namespace polykern::ir::js {
 
 /// The ranges of a promoted draft, with two more facts. A sum over a loop whose turns are bounded is bounded too. And a
-/// counter, which moves by small constant steps for as long as the data says, is taken to stay within 32 bits.
+/// counter, which moves by small steps for as long as the data says, has no time to move further than 2^52.
 Ranges ranges_with_growth(const Kernel& draft);
 
 }  // namespace polykern::ir::js

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ir/evaluate.hpp"
+#include "ir/js/numbers/kinds.hpp"
 #include "ir/passes/ranges.hpp"
 #include "ir/rewriter.hpp"
 
@@ -121,8 +122,7 @@ class DoubleHolder : public Rewriter {
       return with_low(builder().select(condition, a.real, b.real),
                       whole ? builder().select(condition, a.low, b.low) : Value{});
     }
-    const bool rounds = op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::round;
-    if (rounds && !a.range.fraction) return a;
+    if (is_rounding(op) && !a.range.fraction) return a;
     const Value real =
         instruction.operands.size() == 1 ? builder().apply(op, {a.real}) : builder().apply(op, {a.real, b.real});
     if (const Instruction* division = rounded_division(instruction, makers_)) {
@@ -150,10 +150,11 @@ class DoubleHolder : public Rewriter {
     }
   }
 
-  /// An i32 that is out of range if the number is no index. One whose arithmetic overflows may wrap, unless it must.
+  /// An i32 that is out of range if the number is no index.
   Value index(const Number& number) {
     if (number.range.low > static_cast<double>(kMaxAxis) || number.range.high < 0) return builder().i32(-1);
-    if (is_always(is_wrapped(number.low) ? Type::i32 : Type::i64, number.range)) return number.low;
+    const bool needs_check = is_wrapped(number.low) ? !number.range.fits(Type::i32) : may_wrap_into_range(number.range);
+    if (!needs_check && !number.range.non_finite) return number.low;
     const Value inside = builder().apply(Op::lt, {builder().constant(Type::f64, -1), number.real});
     return builder().select(inside, builder().convert(Type::i32, number.real), builder().i32(-1));
   }

@@ -1,66 +1,67 @@
 #include "ir/js/numbers/kinds.hpp"
 
-#include <bit>
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "ir/atomics.hpp"
 #include "ir/js/numbers/growth.hpp"
 
 namespace polykern::ir::js {
 namespace {
 
-/// Above the width of any image, whose rows are found by such a product too.
-constexpr double kScramblingFactor = 0x1p16;
+/// Past this, a float32 may drift further from a whole number than its low bits can correct.
+constexpr double kMaxCorrectable = 0x1p48;
 
 }  // namespace
+
+Kind::Kind(const Interval& values, Origin flags)
+    : range(values), origin(flags), large(has(kLarge)), loose(has(kRounded) && !large) {
+  if (range.non_finite || range.fraction) return;
+  const Origin sources = origin & (kSignedElement | kUnsignedElement | kComputed);
+  if (range.fits(Type::i64) || sources == kSignedElement) wide_type = Type::i64;
+  if (sources == kUnsignedElement && range.low >= 0) wide_type = Type::u64;
+}
 
 Type Kind::narrow_type() const {
   if (range.fits(Type::i32)) return Type::i32;
   return range.fits(Type::u32) ? Type::u32 : Type::none;
 }
 
-DivisionForm division_form(Op op, const Kind& dividend, const Kind& divisor) {
-  if (dividend.floating()) return DivisionForm::floating;
-  if (divisor.floating()) {
-    // The divisor may turn out whole, and float32 would then lose the dividend's low digits for nothing.
-    if (dividend.small() || (op != Op::rem && !dividend.narrow())) return DivisionForm::floating;
-    return dividend.narrow() ? DivisionForm::narrow : DivisionForm::wide;
-  }
-  if (dividend.narrow() && divisor.narrow()) return DivisionForm::narrow;
-  const Interval& by = divisor.range;
-  const bool power_of_two =
-      by.low == by.high && by.within(1, 0x1p32) && std::has_single_bit(static_cast<std::uint64_t>(by.low));
-  const bool masks =
-      op == Op::rem && power_of_two && divisor.regular() && dividend.regular() && dividend.range.within(0, kMaxWhole);
-  return masks ? DivisionForm::masked : DivisionForm::wide;
+Type common_wide_type(std::initializer_list<Kind> kinds) {
+  if (std::ranges::count(kinds, Type::f64, &Kind::wide_type) > 0) return Type::f64;
+  if (std::ranges::count(kinds, Type::u64, &Kind::wide_type) == 0) return Type::i64;
+  return std::ranges::all_of(kinds, [](const Kind& kind) { return kind.range.low >= 0; }) ? Type::u64 : Type::f64;
 }
+
+bool compares_wide(Op op, const Kind& a, const Kind& b) {
+  if (!a.floating() && !b.floating()) return !a.narrow() || !b.narrow();
+  if (!a.has(kPure | kSensitive) || !b.has(kPure | kSensitive)) return false;
+  const auto fraction_has = [&](Origin flags) {
+    return (a.range.fraction && a.has(flags)) || (b.range.fraction && b.has(flags));
+  };
+  if (op == Op::eq || op == Op::ne) return fraction_has(kSensitive);
+  // Which side of a small number something lies that merely grew, as in a fractal, is a question about fractions.
+  return fraction_has(kFromLarge) || (a.large && b.large);
+}
+
+std::size_t indices_in(const Instruction& instruction) {
+  return instruction.op == Op::atomic ? place_of(instruction).size() : instruction.index_count();
+}
+
+bool may_wrap_into_range(const Interval& range) { return !range.within(-0x1p31 - 1, 0x1p32 - 1); }
 
 Kinds::Kinds(const Kernel& draft)
     : makers_(definitions(draft)),
       ranges_(ranges_with_growth(draft)),
+      origins_(draft, makers_, ranges_),
       stores_(draft.slots.size()),
-      origins_(draft.value_count),
-      slot_origins_(draft.slots.size()),
       wide_values_(draft.value_count),
       wide_slots_(draft.slots.size()) {
   walk(draft.body, [&](const Instruction& instruction) {
     if (instruction.op == Op::store) stores_[instruction.target].push_back(&instruction);
   });
-  trace_origins(draft);
-  walk(draft.body, [&](const Instruction& instruction) {
-    const Instruction* division = division_in(instruction);
-    if (division == nullptr || division_form(instruction.op, at(*division, 0), at(*division, 1)) != DivisionForm::wide)
-      return;
-    widen(*division, 0);
-    widen(*division, 1);
-  });
-}
-
-Kind Kinds::at(const Instruction& instruction, std::size_t operand) const {
-  return {ranges_.interval_at(instruction, operand), is_loose(origins_[instruction.operands[operand].id])};
-}
-
-Kind Kinds::of_slot(std::uint32_t slot) const {
-  return {ranges_.interval_of_slot(slot), is_loose(slot_origins_[slot])};
+  walk(draft.body, [&](const Instruction& instruction) { demand(instruction); });
 }
 
 const Instruction* Kinds::division_in(const Instruction& instruction) const {
@@ -68,36 +69,68 @@ const Instruction* Kinds::division_in(const Instruction& instruction) const {
   return rounded_division(instruction, makers_);
 }
 
-void Kinds::trace_origins(const Kernel& draft) {
-  for (bool changed = true; std::exchange(changed, false);) {
-    walk(draft.body, [&](const Instruction& instruction) {
-      if (instruction.op == Op::store && !of_slot(instruction.target).narrow()) {
-        const Origin stored = origins_[instruction.operands.back().id];
-        Origin& origin = slot_origins_[instruction.target];
-        changed = changed || (stored & ~origin) != 0;
-        origin |= stored;
-      } else if (instruction.result.type == Type::number && !of(instruction.result).narrow()) {
-        origins_[instruction.result.id] |= origin_of(instruction);
-      }
-    });
+DivisionForm Kinds::form_of(const Instruction& division) const {
+  const Kind dividend = at(division, 0);
+  const Kind divisor = at(division, 1);
+  if ((dividend.range.fraction || divisor.range.fraction) && of(division.result).has(kSensitive))
+    return DivisionForm::wide;
+  if (dividend.floating()) return DivisionForm::floating;
+  if (divisor.floating()) {
+    // The divisor may turn out whole, and float32 would then lose the dividend's low digits for nothing.
+    if (dividend.small()) return DivisionForm::floating;
+    return dividend.narrow() ? DivisionForm::narrow : DivisionForm::wide;
+  }
+  if (dividend.narrow() && divisor.narrow()) return DivisionForm::narrow;
+  const bool masks = division.op == Op::rem && divisor.range.is_power_of_two() && divisor.range.within(1, 0x1p32) &&
+                     dividend.regular() && dividend.range.within(0, kMaxWhole);
+  return masks ? DivisionForm::masked : DivisionForm::wide;
+}
+
+void Kinds::demand(const Instruction& instruction) {
+  if (const Instruction* division = division_in(instruction)) {
+    if (form_of(*division) != DivisionForm::wide) return;
+    widen(*division, 0);
+    return widen(*division, 1);
+  }
+  const bool computed_wide = instruction.result.type == Type::number && is_computed_wide(instruction);
+  if (computed_wide) wide_values_[instruction.result.id] = true;
+  for (std::size_t operand = 0; operand < instruction.operands.size(); ++operand) {
+    if (instruction.operands[operand].type != Type::number) continue;
+    if (computed_wide || takes_all_of(instruction, operand)) widen(instruction, operand);
   }
 }
 
-Kinds::Origin Kinds::origin_of(const Instruction& instruction) const {
-  if (of(instruction.result).range.fraction) return 0;
-  if (instruction.op == Op::load) return slot_origins_[instruction.target];
-  if (instruction.op == Op::pow) return kRounded;
-  const Instruction* division = division_in(instruction);
-  const Instruction& source = division != nullptr ? *division : instruction;
-  Origin origin = 0;
-  for (std::size_t index = 0; index < source.operands.size(); ++index) {
-    const Kind operand = at(source, index);
-    if (!operand.narrow()) origin |= operand.range.fraction ? kRounded : origins_[source.operands[index].id];
-    const bool large_constant =
-        operand.range.low == operand.range.high && operand.range.magnitude() > kScramblingFactor;
-    if (instruction.op == Op::mul && large_constant) origin |= kScrambled;
+/// Whatever is done with its result.
+bool Kinds::is_computed_wide(const Instruction& instruction) const {
+  const Op op = instruction.op;
+  if (info(op).typing != Typing::same) return false;
+  const Kind result = of(instruction.result);
+  const Kind first = at(instruction, 0);
+  if (is_rounding(op)) return first.range.fraction && first.has(kSensitive);
+  if (op == Op::sin || op == Op::cos || op == Op::tan)
+    return first.large && first.has(kFromLarge) && !first.has(kRounded);
+  // Large quotients may cancel.
+  return (op == Op::add || op == Op::sub) && result.range.fraction && result.has(kFromWholes) && result.has(kFromLarge);
+}
+
+bool Kinds::takes_all_of(const Instruction& instruction, std::size_t operand) const {
+  const Op op = instruction.op;
+  const Kind kind = at(instruction, operand);
+  if (operand < indices_in(instruction)) return kind.wide_type != Type::f64 && may_wrap_into_range(kind.range);
+  if (info(op).typing == Typing::compare || op == Op::min || op == Op::max) {
+    if (instruction.operands[0] == instruction.operands[1]) return false;
+    return !kind.floating() || compares_wide(op, at(instruction, 0), at(instruction, 1));
   }
-  return origin;
+  if (op == Op::emit || op == Op::convert) {
+    const Instruction& maker = *makers_[instruction.operands[operand].id];
+    // `divide` gets such a quotient right if float32 can hold it.
+    const bool plain = maker.op == Op::div && at(maker, 0).narrow() && at(maker, 1).narrow();
+    return kind.large || (kind.has(kFromLarge) && kind.has(kFromWholes) && !plain);
+  }
+  const bool becomes_fraction = op == Op::store ? of_slot(instruction.target).range.fraction
+                                                : op != Op::wrap && of(instruction.result).range.fraction;
+  const double size = kind.range.magnitude();
+  return becomes_fraction && !kind.floating() && size > kMaxCorrectable && std::isfinite(size);
 }
 
 void Kinds::widen(const Instruction& user, std::size_t operand) {
@@ -107,18 +140,18 @@ void Kinds::widen(const Instruction& user, std::size_t operand) {
     pending.pop_back();
     const Value value = instruction->operands[index];
     const Kind kind = at(*instruction, index);
-    if (value.type != Type::number || kind.narrow() || kind.floating() || wide_values_[value.id]) continue;
-    wide_values_[value.id] = true;
-
+    if (value.type != Type::number || kind.narrow() || !kind.has(kPure | kSensitive) || wide_values_[value.id])
+      continue;
     const Instruction& maker = *makers_[value.id];
-    if (maker.op == Op::load) {
+    // These have each seen to their own operands.
+    if (division_in(maker) != nullptr || (is_rounding(maker.op) && at(maker, 0).range.fraction)) continue;
+    wide_values_[value.id] = true;
+    if (maker.op != Op::load) {
+      for (std::size_t next = 0; next < maker.operands.size(); ++next) pending.emplace_back(&maker, next);
+    } else if (!wide_slots_[maker.target]) {
       wide_slots_[maker.target] = true;
       for (const Instruction* store : stores_[maker.target]) pending.emplace_back(store, store->operands.size() - 1);
-      continue;
     }
-    const Instruction* division = division_in(maker);
-    const Instruction& source = division != nullptr ? *division : maker;
-    for (std::size_t next = 0; next < source.operands.size(); ++next) pending.emplace_back(&source, next);
   }
 }
 

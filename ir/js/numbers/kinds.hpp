@@ -1,21 +1,29 @@
 // Sorts a draft's numbers by how they must be held.
 #pragma once
 
-#include <cstdint>
+#include <initializer_list>
 #include <vector>
 
-#include "ir/kernel.hpp"
+#include "ir/js/numbers/origins.hpp"
 #include "ir/passes/ranges.hpp"
 
 namespace polykern::ir::js {
 
 /// What is known of a number at one place.
 struct Kind {
-  Interval range{};
-  /// Whole because a fraction was rounded, and with no useful bound. Such a number is compared and divided as the
-  /// float32 that it came from, so that `Math.floor(x) % 3` needs no 64 bits.
-  bool loose = false;
+  explicit Kind(const Interval& values, Origin flags = kPure | kFromWholes);
 
+  Interval range;
+  Origin origin;
+  /// It may be a whole number that float32 does not hold.
+  bool large;
+  /// A rounded fraction, with too little done to it to leave float32. It is compared and divided as one, so that
+  /// `Math.floor(x) % 3` needs no 64 bits.
+  bool loose;
+  /// An integer type if that is exact, else f64.
+  Type wide_type = Type::f64;
+
+  [[nodiscard]] bool has(Origin flags) const { return (origin & flags) != 0; }
   /// i32 or u32 if that holds every finite value, else none.
   [[nodiscard]] Type narrow_type() const;
   [[nodiscard]] bool narrow() const { return narrow_type() != Type::none; }
@@ -23,55 +31,63 @@ struct Kind {
   [[nodiscard]] bool small() const { return range.within(1 - 0x1p24, 0x1p24 - 1); }
   /// An integer type loses nothing: no NaN, infinity or -0.
   [[nodiscard]] bool regular() const { return !range.non_finite && !range.negative_zero; }
-  [[nodiscard]] bool floating() const { return range.fraction || (loose && !narrow()); }
-  /// i64 if that is exact, else f64.
-  [[nodiscard]] Type wide_type() const { return range.fits(Type::i64) && !range.non_finite ? Type::i64 : Type::f64; }
+  [[nodiscard]] bool floating() const { return range.fraction || loose; }
+  /// An element of a 64-bit tensor, which f64 would round.
+  [[nodiscard]] bool is_long() const { return wide_type != Type::f64 && !range.fits(Type::i64); }
 };
+
+/// The type in which numbers of these kinds can all be held.
+Type common_wide_type(std::initializer_list<Kind> kinds);
+/// Whether a comparison, or the one within `min` or `max`, takes 64 bits.
+bool compares_wide(Op op, const Kind& a, const Kind& b);
+/// How many operands, from the first, are indices. Those of an atomic count too.
+std::size_t indices_in(const Instruction& instruction);
+
+/// Whether a number that is no index may have the low 32 bits of one.
+bool may_wrap_into_range(const Interval& range);
 
 enum class DivisionForm : std::uint8_t {
   floating,  ///< In float32.
   narrow,    ///< In 32-bit integers.
   masked,    ///< A remainder by a power of two, from the low bits.
-  wide,      ///< In i64 or f64.
+  wide,      ///< In 64 bits.
 };
-
-/// How to compute `rem`, or the `floor`, `ceil` or `trunc` of a quotient.
-DivisionForm division_form(Op op, const Kind& dividend, const Kind& divisor);
 
 class Kinds {
  public:
   /// The draft is promoted, and must outlive this.
   explicit Kinds(const Kernel& draft);
+  Kinds(const Kinds&) = delete;
+  Kinds& operator=(const Kinds&) = delete;
+  ~Kinds() = default;
 
-  [[nodiscard]] Kind of(Value value) const { return {ranges_.interval_of(value), is_loose(origins_[value.id])}; }
-  [[nodiscard]] Kind at(const Instruction& instruction, std::size_t operand) const;
-  [[nodiscard]] Kind of_slot(std::uint32_t slot) const;
+  [[nodiscard]] Kind of(Value value) const { return Kind(ranges_.interval_of(value), origins_.of(value)); }
+  [[nodiscard]] Kind at(const Instruction& instruction, std::size_t operand) const {
+    return Kind(ranges_.interval_at(instruction, operand), origins_.at(instruction, operand));
+  }
+  [[nodiscard]] Kind of_slot(std::uint32_t slot) const {
+    return Kind(ranges_.interval_of_slot(slot), origins_.of_slot(slot));
+  }
 
-  /// Whether it may pass 32 bits and feeds a remainder or a rounded quotient, and so is held in 64.
+  /// Whether it is computed in 64 bits, because something needs more of it than its low bits or a float32.
   [[nodiscard]] bool is_wide(Value value) const { return wide_values_[value.id]; }
   [[nodiscard]] bool is_wide_slot(std::uint32_t slot) const { return wide_slots_[slot]; }
 
-  /// The stores to a slot.
-  [[nodiscard]] const std::vector<const Instruction*>& stores(std::uint32_t slot) const { return stores_[slot]; }
   /// The `rem` itself, or the `div` under a rounding, whose operands an instruction divides; else null.
   [[nodiscard]] const Instruction* division_in(const Instruction& instruction) const;
+  /// How to compute what `division_in` gave.
+  [[nodiscard]] DivisionForm form_of(const Instruction& division) const;
 
  private:
-  /// Bits that follow a number through arithmetic for as long as it may pass 32 bits.
-  using Origin = unsigned;
-  static constexpr Origin kRounded = 1;
-  static constexpr Origin kScrambled = 2;  ///< Multiplied by a large constant, as in a hash: its low digits matter.
-  static bool is_loose(Origin origin) { return origin == kRounded; }
-
-  void trace_origins(const Kernel& draft);
-  [[nodiscard]] Origin origin_of(const Instruction& instruction) const;
+  void demand(const Instruction& instruction);
+  [[nodiscard]] bool is_computed_wide(const Instruction& instruction) const;
+  [[nodiscard]] bool takes_all_of(const Instruction& instruction, std::size_t operand) const;
   void widen(const Instruction& user, std::size_t operand);
 
   std::vector<const Instruction*> makers_;
   Ranges ranges_;
+  Origins origins_;
   std::vector<std::vector<const Instruction*>> stores_;
-  std::vector<Origin> origins_;
-  std::vector<Origin> slot_origins_;
   std::vector<bool> wide_values_;
   std::vector<bool> wide_slots_;
 };

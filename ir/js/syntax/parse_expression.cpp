@@ -95,8 +95,13 @@ Node* Parser::unary() {
 }
 
 Node* Parser::suffixed(Node* operand, bool calls) {
+  const Token* first_optional = nullptr;
   while (true) {
-    if (accept(".")) {
+    if (at("?") && at(".", 1)) {
+      if (first_optional == nullptr) first_optional = &peek();
+      operand = make(Syntax::optional, next(), {operand});
+      if (at("[", 1) || at("(", 1)) next();
+    } else if (accept(".")) {
       if (peek().kind != TokenKind::word) expected("a name");
       operand = make(Syntax::member, next(), {operand});
     } else if (at("[")) {
@@ -108,7 +113,7 @@ Node* Parser::suffixed(Node* operand, bool calls) {
       operand->position = (*operand)[0].position;
       list(*operand, ")");
     } else {
-      return operand;
+      return first_optional != nullptr ? make(Syntax::chain, *first_optional, {operand}) : operand;
     }
   }
 }

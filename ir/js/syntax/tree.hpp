@@ -27,6 +27,8 @@ enum class Syntax : std::uint8_t {
   member,       ///< text; object
   index,        ///< array, index
   call,         ///< callee, arguments...; with `new` as its text if it has one
+  chain,        ///< members, indices and calls, among which is a `?.`
+  optional,     ///< what stands before a `?.`
   unary,        ///< text; operand
   prefix,       ///< text: `++` or `--`; target
   postfix,      ///< as prefix

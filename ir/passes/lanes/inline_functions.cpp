@@ -6,6 +6,7 @@
 #include "ir/passes/legalize/expand_powers.hpp"
 #include "ir/passes/legalize/expand_trigonometry.hpp"
 #include "ir/passes/legalize/formulas.hpp"
+#include "ir/passes/legalize/reduce_angle.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -40,14 +41,13 @@ Term logarithm(Term x) {
   return select(is_positive_normal(x), ordinary, special);
 }
 
-bool is_periodic(Op op) { return op == Op::sin || op == Op::cos || op == Op::tan; }
-
-/// The formula's reduction gives out at large angles, which go to the library as f64.
+/// Large angles go to the library as f64, which takes far less code than their reduction would.
 Term with_any_angle(Op op, Term angle) {
   Builder& b = *angle.builder;
   const std::uint32_t slot = b.add_slot({Type::f32});
   b.store(slot, angle.apply(op).value);
-  b.if_((abs(angle) > 0x1p20).value, [&] { b.store(slot, angle.to(Type::f64).apply(op).to(Type::f32).value); });
+  b.if_((abs(angle) > largest_modest_angle(Type::f32, Fma::fused)).value,
+        [&] { b.store(slot, angle.to(Type::f64).apply(op).to(Type::f32).value); });
   return angle.with(b.load(slot));
 }
 
@@ -66,8 +66,8 @@ Kernel inline_functions(const Kernel& kernel) {
     if (call.result.type != Type::f32 || !is_periodic(call.op)) return std::nullopt;
     return with_any_angle(call.op, x[0]);
   });
-  const Kernel reduced =
-      expand_hyperbolics(expand_trigonometry(expand_powers(guarded, Fma::fused), Fma::fused), Fma::fused);
+  const Kernel reduced = expand_hyperbolics(
+      expand_trigonometry(expand_powers(guarded, Fma::fused), Fma::fused, Type::f32, Angles::modest), Fma::fused);
   return expand(reduced, Fma::fused, [](const Instruction& call, Operands x) -> std::optional<Term> {
     if (call.result.type != Type::f32) return std::nullopt;
     if (call.op == Op::exp) return exponential(x[0]);

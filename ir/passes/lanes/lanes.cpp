@@ -170,7 +170,7 @@ std::optional<Pattern> Lanes::affine(const Instruction& instruction) const {
       return std::nullopt;
     case Op::convert:
       if (!is_integer(instruction.result.type)) return kVarying;
-      if (instruction.result.type == Type::i64 && may_wrap(first)) return std::nullopt;
+      if (is_integer64(instruction.result.type) && may_wrap(first)) return std::nullopt;
       return of(first);
     default: return std::nullopt;
   }

@@ -26,7 +26,7 @@ struct Field {
   /// The value that the lowest bits stand for.
   [[nodiscard]] Term value_of(Term low) const {
     if (element == Element::f32) return low.reinterpreted(Type::f32);
-    if (element == Element::u8 || element == Element::u16) return (low & mask()).to(Type::i32);
+    if (is_unsigned(element)) return (low & mask()).to(Type::i32);
     return (low.to(Type::i32) << (32 - bits())) >> (32 - bits());
   }
   [[nodiscard]] Term bits_of(Term value) const {

@@ -1,9 +1,12 @@
 #include "ir/passes/legalize/expand_trigonometry.hpp"
 
+#include <algorithm>
 #include <numbers>
+#include <utility>
 
 #include "ir/passes/legalize/formulas.hpp"
 #include "ir/passes/legalize/reduce_angle.hpp"
+#include "ir/rewriter.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -17,24 +20,22 @@ struct Reduced {
   Term cosine;
 };
 
-Reduced reduce(Term angle) {
-  const auto [quarters, rest] = reduce_angle(angle);
+Reduced with_series(ReducedAngle angle) {
+  const auto [quarters, rest] = angle;
   const Term square = rest * rest;
   const auto of_sine = [](int k) { return alternating(k) * inverse_factorial(2 * k + 1); };
   const auto of_cosine = [](int k) { return alternating(k) * inverse_factorial(2 * k); };
-  return {quarters, rest * series(square, by_width(angle, 5, 9), of_sine),
-          series(square, by_width(angle, 6, 9), of_cosine)};
+  return {quarters, rest * series(square, by_width(rest, 5, 9), of_sine),
+          series(square, by_width(rest, 6, 9), of_cosine)};
 }
 
-Term sine(Term angle, int quarters_ahead) {
-  const Reduced reduced = reduce(angle);
+Term sine(const Reduced& reduced, int quarters_ahead) {
   const Term quarters = reduced.quarters + quarters_ahead;
   const Term value = select(equal(quarters & 1, 0), reduced.sine, reduced.cosine);
   return select(equal(quarters & 2, 0), value, -value);
 }
 
-Term tangent(Term angle) {
-  const Reduced reduced = reduce(angle);
+Term tangent(const Reduced& reduced) {
   const Term even = equal(reduced.quarters & 1, 0);
   return select(even, reduced.sine, -reduced.cosine) / select(even, reduced.cosine, reduced.sine);
 }
@@ -61,11 +62,8 @@ Term arctangent(Term y, Term x) {
 
 Term other_leg(Term x) { return ((1 - x) * (1 + x)).apply(Op::sqrt); }
 
-std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
+std::optional<Term> inverse(const Instruction& instruction, const std::vector<Term>& x) {
   switch (instruction.op) {
-    case Op::sin: return sine(x[0], 0);
-    case Op::cos: return sine(x[0], 1);
-    case Op::tan: return tangent(x[0]);
     case Op::asin: return arctangent(x[0], other_leg(x[0]));
     case Op::acos: return arctangent(other_leg(x[0]), x[0]);
     case Op::atan: return arctangent(x[0], x[0].like(1));
@@ -74,8 +72,43 @@ std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>
   }
 }
 
+/// The functions of one angle share its reduction, which a builder would not see to, since it has a branch.
+class PeriodicExpander : public Rewriter {
+ public:
+  PeriodicExpander(const Kernel& kernel, Fma fma, Type type, Angles angles)
+      : Rewriter(kernel), fma_(fma), type_(type), angles_(angles) {}
+
+ protected:
+  void rewrite_region(const Region& region) override {
+    const std::size_t outside = in_sight_.size();
+    Rewriter::rewrite_region(region);
+    in_sight_.resize(outside);
+  }
+
+  void rewrite(const Instruction& call) override {
+    if (!is_periodic(call.op) || call.result.type != type_) return copy(call);
+    const Reduced angle = reduced(mapped(call.operands[0]));
+    replace(call.result, (call.op == Op::tan ? tangent(angle) : sine(angle, call.op == Op::cos ? 1 : 0)).value);
+  }
+
+ private:
+  Reduced reduced(Value angle) {
+    const auto known = std::ranges::find(in_sight_, angle, &std::pair<Value, Reduced>::first);
+    if (known != in_sight_.end()) return known->second;
+    const auto reduce = angles_ == Angles::any ? reduce_angle : reduce_modest_angle;
+    return in_sight_.emplace_back(angle, with_series(reduce({&builder(), fma_, angle}))).second;
+  }
+
+  Fma fma_;
+  Type type_;
+  Angles angles_;
+  std::vector<std::pair<Value, Reduced>> in_sight_;
+};
+
 }  // namespace
 
-Kernel expand_trigonometry(const Kernel& kernel, Fma fma, Type type) { return expand(kernel, fma, only(type, rule)); }
+Kernel expand_trigonometry(const Kernel& kernel, Fma fma, Type type, Angles angles) {
+  return expand(PeriodicExpander(kernel, fma, type, angles).run(), fma, only(type, inverse));
+}
 
 }  // namespace polykern::ir

@@ -9,7 +9,12 @@
 
 namespace polykern::ir {
 
+/// `modest` is for a caller that has its own way with angles beyond `largest_modest_angle`.
+enum class Angles : std::uint8_t { any, modest };
+
+inline bool is_periodic(Op op) { return op == Op::sin || op == Op::cos || op == Op::tan; }
+
 /// Only the operations of one `type` are expanded.
-Kernel expand_trigonometry(const Kernel& kernel, Fma fma, Type type = Type::f32);
+Kernel expand_trigonometry(const Kernel& kernel, Fma fma, Type type = Type::f32, Angles angles = Angles::any);
 
 }  // namespace polykern::ir

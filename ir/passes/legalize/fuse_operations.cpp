@@ -1,8 +1,7 @@
 #include "ir/passes/legalize/fuse_operations.hpp"
 
-#include <algorithm>
-
 #include "ir/passes/legalize/formulas.hpp"
+#include "ir/passes/legalize/products_to_fuse.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -14,27 +13,6 @@ std::vector<Term> operands_if(Op op, Term term) {
   if (source.op != op) return operands;
   for (const Value operand : source.operands) operands.push_back(term.with(operand));
   return operands;
-}
-
-/// The products to fuse: those that only sums use, and never beside another of them, so that `p - p` is still 0.
-std::vector<bool> products_to_fuse(const Kernel& kernel) {
-  std::vector<std::vector<const Instruction*>> users(kernel.value_count);
-  std::vector<Value> products;
-  walk(kernel.body, [&](const Instruction& instruction) {
-    for (const Value operand : instruction.operands) users[operand.id].push_back(&instruction);
-    if (instruction.op == Op::mul) products.push_back(instruction.result);
-  });
-  std::vector<bool> fused(kernel.value_count);
-  // The later of two is fused, so that a running sum of products is one chain of `fma`.
-  for (std::size_t left = products.size(); left-- > 0;) {
-    const Value product = products[left];
-    fused[product.id] = std::ranges::all_of(users[product.id], [&](const Instruction* sum) {
-      if (sum->op != Op::add && sum->op != Op::sub) return false;
-      const Value other = sum->operands[sum->operands[0] == product ? 1 : 0];
-      return other != product && !fused[other.id];
-    });
-  }
-  return fused;
 }
 
 std::optional<Term> fused_sum(const Instruction& sum, const std::vector<Term>& x, const std::vector<bool>& fused) {
@@ -53,7 +31,7 @@ std::optional<Term> fused_sum(const Instruction& sum, const std::vector<Term>& x
 
 Kernel fuse_operations(const Kernel& kernel, Fma fma) {
   if (!kernel.relaxed) return kernel;
-  const std::vector<bool> fused = products_to_fuse(kernel);
+  const std::vector<bool> fused = fma == Fma::fused ? products_to_fuse(kernel) : std::vector<bool>();
   return expand(kernel, fma, [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
     const Op op = instruction.op;
     if (instruction.result.type != Type::f32) return std::nullopt;

@@ -6,8 +6,8 @@ namespace polykern::ir {
 namespace {
 
 Term saturated(Term x, Type type) {
-  if (type == Type::u32) return select(x >= 0x1p32, kInfinity, select(x > 0, x, 0).to(type));
-  const double end = type == Type::i64 ? 0x1p63 : 0x1p31;
+  const double end = is_integer64(type) ? 0x1p63 : 0x1p31;
+  if (is_unsigned(type)) return select(x >= 2 * end, kInfinity, select(x > 0, x, 0).to(type));
   const Term within = select(abs(x) < end, x, 0).to(type);
   return select(x >= end, kInfinity, select(x <= -end, -kInfinity, within));
 }
@@ -27,7 +27,7 @@ std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>
   const Type type = instruction.result.type;
   if (instruction.op == Op::wrap) return wrapped(x[0]).to(type);
   if (instruction.op == Op::convert && is_float(x[0].type()) && is_integer(type)) return saturated(x[0], type);
-  if (instruction.op == Op::convert && x[0].type() == Type::i32 && type == Type::i64) return widened(x[0]);
+  if (instruction.op == Op::convert && x[0].type() == Type::i32 && is_integer64(type)) return widened(x[0]).to(type);
   return std::nullopt;
 }
 

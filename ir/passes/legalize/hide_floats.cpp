@@ -17,7 +17,7 @@ namespace {
 bool passes_for_a_unit(const Instruction& instruction) {
   const Type type = instruction.result.type;
   if (instruction.op != Op::constant || !is_integer(type)) return false;
-  const Type real = type == Type::i64 ? Type::f64 : Type::f32;
+  const Type real = is_integer64(type) ? Type::f64 : Type::f32;
   return std::abs(Constant{real, instruction.constant().bits}.real()) == 1;
 }
 

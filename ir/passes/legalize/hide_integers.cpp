@@ -42,7 +42,7 @@ class IntegerHider : public HiddenZero {
     const std::vector<Value> x = mapped_operands(instruction);
     const Type type = instruction.result.type;
     // A signed byte that was just read is converted to a float with its sign, though it has become a u32.
-    if (instruction.op == Op::convert && is_float(type) && x[0].type == Type::u32 &&
+    if (instruction.op == Op::convert && is_float(type) && is_unsigned(x[0].type) &&
         builder().definition(x[0]).op == Op::convert) {
       return builder().convert(type, hidden(x[0]));
     }

@@ -10,7 +10,11 @@ struct ReducedAngle {
   Term rest;      ///< About -pi/4 to pi/4; NaN if the angle is not finite.
 };
 
-/// An f64 rest keeps nearly all its digits, whatever the angle. An f32 one is good for angles up to 1e4.
+/// The rest keeps nearly all its digits, whatever the angle. A branch spares modest angles the work that others need.
 ReducedAngle reduce_angle(Term angle);
+
+/// The same, with no branch, for an angle of at most `largest_modest_angle` in magnitude.
+ReducedAngle reduce_modest_angle(Term angle);
+double largest_modest_angle(Type type, Fma fma);
 
 }  // namespace polykern::ir

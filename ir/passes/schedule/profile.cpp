@@ -135,7 +135,7 @@ class Profiler {
       const std::uint32_t width =
           std::max(patterns_.width_along_axis(*read, axis), patterns_.width_along_loop(*read, loop));
       profile.stages_wide = profile.stages_wide && width == 4 && !profile_.has_borders;
-      if (read->result.type == Type::f64) profile.element_bytes = 8;
+      if (size_of(read->result.type) == 8) profile.element_bytes = 8;
     }
     std::set<std::uint32_t> variables;
     bool extremes = false;

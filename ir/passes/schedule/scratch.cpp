@@ -2,16 +2,9 @@
 
 namespace polykern::ir {
 
-std::optional<Element> scratch_element(Type type) {
-  for (const Element element : {Element::i32, Element::u32, Element::f32, Element::f64}) {
-    if (value_type(element) == type) return element;
-  }
-  return std::nullopt;
-}
-
 void emit_scratch(Builder& builder, Value value) {
   std::vector<Output>& outputs = builder.outline().outputs;
-  outputs.push_back({.element = *scratch_element(value.type)});
+  outputs.push_back({.element = *element_holding(value.type)});
   builder.emit(static_cast<std::uint32_t>(outputs.size() - 1), 0, value);
 }
 

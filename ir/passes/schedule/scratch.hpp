@@ -2,14 +2,10 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "ir/builder.hpp"
 
 namespace polykern::ir {
-
-/// The element that holds a type, if one does.
-std::optional<Element> scratch_element(Type type);
 
 /// Adds an output, and emits the value to it.
 void emit_scratch(Builder& builder, Value value);

@@ -28,7 +28,7 @@ Loads results_without(Axes axes, const Kernel& kernel, const Dependence& depende
       });
     }
     if (top.op == Op::load && stored.contains(top.target) && (dependence.axes(top.result) & axes) == 0 &&
-        scratch_element(top.result.type)) {
+        element_holding(top.result.type)) {
       loads.push_back(&top);
     }
   }

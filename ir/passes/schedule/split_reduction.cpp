@@ -120,7 +120,7 @@ const Instruction* splittable_loop(const Kernel& kernel) {
   if (loops.size() != 1 || kernel.grid[2] != Bounds::exactly(1) || features_of(kernel).may_fail) return nullptr;
   const LoopReductions found = *reductions_of(kernel, *loops.front());
   const std::vector<std::uint32_t> variables = variables_of(found);
-  const auto fits = [&](std::uint32_t slot) { return scratch_element(kernel.slots[slot].type).has_value(); };
+  const auto fits = [&](std::uint32_t slot) { return element_holding(kernel.slots[slot].type).has_value(); };
   // Where the last of equals wins, a part that found nothing would pass for one that found the first value again.
   const auto keeps_first = [](const Search& search) { return search.comparison == Op::lt; };
   const bool can =

@@ -82,7 +82,7 @@ class Stager : public Coarsener {
 
   bool make_room(Tile& tile, std::uint32_t copies) {
     const Type type = tile.read->result.type;
-    const std::uint64_t bytes = std::uint64_t{copies} * tile.size() * (type == Type::f64 ? 8 : 4);
+    const std::uint64_t bytes = std::uint64_t{copies} * tile.size() * size_of(type);
     if (bytes > room_) return false;
     room_ -= bytes;
     tile.slot = builder().add_slot({.type = type, .length = copies * tile.size(), .shared = true});

@@ -83,7 +83,7 @@ Number unpacked(const Machine& machine, Element element, const std::array<Term, 
   const Halves bits{bytes[3] * kByte + bytes[2], bytes[1] * kByte + bytes[0]};
   if (element == Element::f32) return {.real = float_of_bits(bits)};
   if (size_of(element) == 4) return {.integer = Integer::of(value_type(element), bits)};
-  if (element == Element::u8 || element == Element::u16) return {.integer = Integer::of(Type::i32, bits.low)};
+  if (is_unsigned(element)) return {.integer = Integer::of(Type::i32, bits.low)};
   const double end = bits.low.high + 1;
   const Whole value = pick(is_less(bits.low, bits.low.like(end / 2)), bits.low, bits.low - end);
   return {.integer = Integer::of(Type::i32, value.within(-end / 2, end / 2 - 1))};

@@ -130,9 +130,9 @@ Whole pick(Term condition, const Whole& if_true, const Whole& if_false) {
   if (const std::optional<double> known = condition.known()) return *known != 0 ? if_true : if_false;
   const double low = std::min(if_true.low, if_false.low);
   const double high = std::max(if_true.high, if_false.high);
-  const bool one_value = if_true.term.value == if_false.term.value;
+  // A driver moves a later sum into both arms of a choice, and regroups it there.
   return made(if_true, select(condition, if_true.term, if_false.term), low, high, std::min(if_true.unit, if_false.unit),
-              one_value ? if_true.reach : std::max(-low, high));
+              std::max(if_true.reach, if_false.reach));
 }
 
 Whole least_of(const Whole& a, const Whole& b) {

@@ -44,13 +44,6 @@ std::vector<bool> closed_values(const Kernel& kernel, const Instruction* loop) {
   return closed;
 }
 
-std::optional<Element> panel_element(Type type) {
-  switch (type) {
-    case Type::i32: return Element::i32;
-    case Type::u32: return Element::u32;
-    case Type::f32: return Element::f32;
-    default: return std::nullopt;
-  }
-}
+std::optional<Element> panel_element(Type type) { return size_of(type) == 4 ? element_holding(type) : std::nullopt; }
 
 }  // namespace polykern::ir

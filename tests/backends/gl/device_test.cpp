@@ -35,6 +35,11 @@ TEST(Gl, DeclinesWhatTheDeviceLacksAndSaysWhat) {
     };
     EXPECT_THAT(compiling([](Term a, Term b, Term) { return a.to(Type::i64) * b.to(Type::i64) >> 32; }),
                 declined("i64"));
+    ir::Builder widening({.outputs = {{Element::i64}}});
+    widening.outline().grid[0] = ir::Bounds::exactly(3);
+    widening.emit(0, 0, widening.convert(Type::i64, widening.cell(0)));
+    const ir::Kernel only_widens = std::move(widening).finish();
+    EXPECT_THAT([&] { return device.compile(only_widens); }, declined("i64"));
     EXPECT_THAT(compiling([](Term a, Term, Term) { return a.to(Type::f64) * 0.1; }), declined("f64"));
     EXPECT_THAT(compiling([](Term a, Term b, Term c) { return a + b + c; }), declined(too_many));
     EXPECT_NO_THROW(compiling([](Term a, Term, Term c) { return a + c; })());
@@ -47,7 +52,6 @@ TEST(Gl, DeclinesWhatTheDeviceLacksAndSaysWhat) {
     EXPECT_NO_THROW(std::ignore = device.allocate(Element::f32, 250));
     EXPECT_THAT([&] { return device.allocate(Element::f32, 251); }, declined("1000 bytes"));
     EXPECT_THAT([&] { return device.allocate(Element::u32, UINT64_MAX / 2); }, declined("1000 bytes"));
-    EXPECT_THAT([&] { return device.allocate(Element::f64, 1); }, declined("f64"));
   }
 }
 

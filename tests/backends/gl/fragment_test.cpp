@@ -104,13 +104,13 @@ TEST(GlTextures, AFailureShowsFromAnyPageAndNeverFromPadding) {
     ir::Builder b(with_any_shape(outline_for({}, {{Element::i32}, {Element::f32}})));
     b.outline().dense_textures = dense;
     const Term x{.builder = &b, .value = b.cell(0)};
-    b.if_((equal(x, kCells) | (x.with(b.cell(2)) > 0)).value, [&] { b.fail(ir::Failure::loop_limit); });
+    b.if_((equal(x, kCells) | (x.with(b.cell(2)) > 0)).value, [&] { b.fail(ir::Failure::mistake); });
     b.emit(0, 0, x.value);
     b.emit(1, 0, b.f32(1));
     const ir::Kernel kernel = std::move(b).finish();
     EXPECT_EQ(device.run(kernel, {.grid = {kCells, 1, 1}})[0].at(kCells - 1), kCells - 1);
     EXPECT_THAT([&] { return device.run(kernel, {.grid = {kCells + 1, 1, 1}}); },
-                fails_with(POLYKERN_INVALID, describe(ir::Failure::loop_limit)));
+                fails_with(POLYKERN_INVALID, describe(ir::Failure::mistake)));
   }
 }
 

@@ -31,7 +31,7 @@ ir::Kernel every_operation() {
   b.outline().scalars = {
       {Type::boolean}, {Type::i32, bounds_of(Type::i32)}, {Type::u32, bounds_of(Type::u32)}, {Type::f32}};
   ir::Term digest{.builder = &b, .value = b.convert(Type::u32, b.cell(0))};
-  b.if_(b.scalar(0), [&] { b.fail(ir::Failure::loop_limit); });
+  b.if_(b.scalar(0), [&] { b.fail(ir::Failure::mistake); });
   for (auto code = static_cast<int>(Op::add); code <= static_cast<int>(Op::pow); ++code) {
     const auto op = static_cast<Op>(code);
     if (op == Op::fma || op == Op::select || info(op).typing == ir::Typing::cast) continue;

@@ -34,14 +34,6 @@ Array in_order(Array array, const texels::Driver& driver) {
   return array;
 }
 
-Array interpreted(const ir::Kernel& kernel, const Call& call) {
-  ir::HostArguments arguments{.grid = call.grid, .scalars = call.scalars};
-  for (const Array& input : call.inputs) arguments.inputs.push_back({input.bytes.data(), input.shape});
-  Array output = blank_outputs(kernel, call)[0];
-  ir::interpret(kernel, arguments, {output.bytes.data()});
-  return output;
-}
-
 /// The first output, by way of RGBA8 textures.
 Array as_fragments(const ir::Kernel& kernel, const Call& call, const texels::Driver& driver, bool large) {
   const auto texture_for = [&](const Array& array) {
@@ -63,12 +55,12 @@ Array as_fragments(const ir::Kernel& kernel, const Call& call, const texels::Dri
   for (const texels::Uniform& uniform : fragment.uniforms) {
     textures.scalars.push_back(ir::Constant::of(Type::f32, value_of(uniform, values)).bits);
   }
-  std::copy_n(interpreted(fragment.kernel, textures).bytes.begin(), output.bytes.size(), output.bytes.begin());
+  std::copy_n(interpreted(fragment.kernel, textures)[0].bytes.begin(), output.bytes.size(), output.bytes.begin());
   return in_order(output, driver);
 }
 
 testing::AssertionResult keeps_its_meaning(const Trial& trial, const texels::Driver& driver = {}, bool large = false) {
-  const Array expected = interpreted(trial.kernel, trial.call);
+  const Array expected = interpreted(trial.kernel, trial.call)[0];
   const Array actual = as_fragments(trial.kernel, trial.call, driver, large);
   if (actual.bytes == expected.bytes) return testing::AssertionSuccess();
   const auto byte = std::ranges::mismatch(actual.bytes, expected.bytes).in1 - actual.bytes.begin();
@@ -141,7 +133,7 @@ TEST(Texels, LoopsAndLocalArraysKeepTheirMeaning) {
 
 TEST(Texels, EveryElementIsFoundInEitherByteOrderAndInALargeTexture) {
   for (const Element element : kElements) {
-    if (element == Element::f64) continue;
+    if (size_of(element) == 8) continue;
     for (const std::uint32_t components : {1U, 3U, 4U}) {
       const Call call{.grid = {7, 3, 1}, .inputs = {Array::mixed(element, {2, 6, components})}};
       const ir::Kernel outline = outline_for(call, {{element, {components}}});

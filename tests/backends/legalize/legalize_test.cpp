@@ -51,11 +51,30 @@ TEST(Legalize, GuardsOnlyTheIntegerOperationsThatRangesCannotClear) {
 }
 
 TEST(Legalize, FusesAProductOnlyIfRelaxedAndUsedOnce) {
-  const auto once = [](Term a, Term) { return 1 - a * a; };
+  const auto once = [](Term a, Term) { return 1 + a * a; };
   EXPECT_EQ(count_after_legalizing(Op::fma, kernel_of(Element::f32, once)), 1);
   EXPECT_EQ(count_after_legalizing(Op::fma, kernel_of(Element::f32, once, false)), 0);
   EXPECT_EQ(count_after_legalizing(Op::fma, kernel_of(Element::f64, once)), 0);
   EXPECT_EQ(count_after_legalizing(Op::fma, kernel_of(Element::f32, [](Term a, Term) { return a * a - a * a; })), 0);
+}
+
+TEST(Legalize, FusesAProductOnlyWhereItIsNotWrittenToCancel) {
+  const auto fused = [](const std::function<Term(Term, Term)>& formula) {
+    const auto of_floats = [&](Term a, Term x) { return formula(a, x.to(ir::Type::f32)); };
+    return count_after_legalizing(Op::fma, kernel_of(Element::f32, of_floats));
+  };
+  EXPECT_EQ(fused([](Term a, Term b) { return a * a + b * b; }), 1);
+  EXPECT_EQ(fused([](Term a, Term b) { return a * 3 + b * 5 + a * b; }), 2);
+  EXPECT_EQ(fused([](Term a, Term b) { return (a - b) * a + (b - 1.5); }), 1);
+  EXPECT_EQ(fused([](Term a, Term b) { return 0 - a * b - a * a - b * b; }), 3);
+  EXPECT_EQ(fused([](Term a, Term b) { return a - b * 4; }), 1);
+  EXPECT_EQ(fused([](Term a, Term b) { return ((a * b - 3) * a + 5) * a - 7; }), 3);
+
+  EXPECT_EQ(fused([](Term a, Term b) { return a * a - b; }), 0);
+  EXPECT_EQ(fused([](Term a, Term b) { return a * -3 - b; }), 0);
+  EXPECT_EQ(fused([](Term a, Term b) { return -a * a + b; }), 0);
+  EXPECT_EQ(fused([](Term a, Term b) { return a - b + a * b; }), 0);
+  EXPECT_EQ(fused([](Term a, Term b) { return a * 3 + b * 5; }), 0);
 }
 
 TEST(Legalize, NeedsNoDivisionForAConstantDivisorOrAnInverseRoot) {

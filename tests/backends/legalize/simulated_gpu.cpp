@@ -36,7 +36,7 @@ std::optional<Term> spoil_integer(Op op, const std::vector<Term>& x) {
     case Op::div: return unless(equal(x[1], 0) | ((x[1] < 0) & equal(x[1], -1)));
     case Op::rem: return unless((x[0] < 0) | (x[1] <= 0));
     case Op::shl:
-    case Op::shr: return unless((x[1] < 0) | (x[1] >= (x[0].type() == ir::Type::i64 ? 64 : 32)));
+    case Op::shr: return unless((x[1] < 0) | (x[1] >= (is_integer64(x[0].type()) ? 64 : 32)));
     default: return std::nullopt;
   }
 }
@@ -91,8 +91,7 @@ struct Interpreted : Program {
     try {
       interpret(kernel, arguments, outputs);
     } catch (const ir::CellFailure& failure) {
-      const bool limit = failure.what() == describe(ir::Failure::loop_limit);
-      throw error_for(limit ? ir::Failure::loop_limit : ir::Failure::loop_cut_short);
+      throw error_for(failure.failure);
     }
     return {};
   }

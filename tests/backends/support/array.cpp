@@ -5,28 +5,10 @@
 #include <utility>
 
 namespace polykern::test {
-namespace {
-
-/// Calls `visit` with a zero of the element's C++ type.
-template <typename Visit>
-auto with_type_of(ir::Element element, Visit visit) {
-  switch (element) {
-    case ir::Element::u8: return visit(std::uint8_t{});
-    case ir::Element::i8: return visit(std::int8_t{});
-    case ir::Element::u16: return visit(std::uint16_t{});
-    case ir::Element::i16: return visit(std::int16_t{});
-    case ir::Element::i32: return visit(std::int32_t{});
-    case ir::Element::u32: return visit(std::uint32_t{});
-    case ir::Element::f32: return visit(float{});
-    default: return visit(double{});
-  }
-}
-
-}  // namespace
 
 Array Array::of(ir::Element element, const std::vector<double>& values) {
   Array array{element, {std::ssize(values)}, std::vector<std::byte>(values.size() * ir::size_of(element))};
-  with_type_of(element, [&]<typename T>(T stored) {
+  with_cpp_type(element, [&]<typename T>(T stored) {
     using Wide = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
     for (std::size_t index = 0; index < values.size(); ++index) {
       stored = static_cast<T>(static_cast<Wide>(values[index]));
@@ -49,7 +31,7 @@ Array Array::mixed(ir::Element element, std::vector<std::int64_t> shape) {
 }
 
 double Array::at(std::size_t index) const {
-  return with_type_of(element, [&](auto stored) {
+  return with_cpp_type(element, [&](auto stored) {
     std::memcpy(&stored, &bytes.at(index * sizeof stored), sizeof stored);
     return static_cast<double>(stored);
   });

@@ -9,8 +9,7 @@
 
 namespace polykern::test {
 
-inline const std::vector<ir::Element> kElements{ir::Element::u8,  ir::Element::i8,  ir::Element::u16, ir::Element::i16,
-                                                ir::Element::i32, ir::Element::u32, ir::Element::f32, ir::Element::f64};
+using ir::kElements;
 
 struct Array {
   ir::Element element = ir::Element::f32;

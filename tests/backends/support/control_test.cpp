@@ -98,7 +98,7 @@ TEST_P(Backend, RandomKernelsMatchTheInterpreter) {
 
 TEST_P(Backend, OneFailingCellFailsTheCallAndNoLaterOne) {
   for (const auto& [failure, status] :
-       {std::pair{ir::Failure::loop_limit, POLYKERN_INVALID}, {ir::Failure::loop_cut_short, POLYKERN_UNSUPPORTED}}) {
+       {std::pair{ir::Failure::mistake, POLYKERN_INVALID}, {ir::Failure::loop_cut_short, POLYKERN_UNSUPPORTED}}) {
     Call call{.grid = {1001, 1, 1}};
     ir::Builder b(outline_for(call, {{Element::i32}}));
     b.outline().scalars = {{Type::i32, {0, 2000}}};

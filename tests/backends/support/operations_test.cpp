@@ -16,7 +16,7 @@ using ir::Type;
 using ir::Value;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-const std::vector<Type> kNumericTypes{Type::i32, Type::u32, Type::i64, Type::f32, Type::f64};
+const std::vector<Type> kNumericTypes{Type::i32, Type::u32, Type::i64, Type::u64, Type::f32, Type::f64};
 const std::vector<Type> kFloatTypes{Type::f32, Type::f64};
 
 std::vector<ir::Constant> awkward_values(Type type, double limit) {
@@ -66,7 +66,7 @@ std::vector<ir::Constant> awkward_values(Type type, double limit) {
   return values;
 }
 
-/// The two halves of each value's bits, because no element holds an i64 or a boolean.
+/// The two halves of each value's bits.
 Array as_words(const std::vector<ir::Constant>& values) {
   std::vector<double> words;
   for (const ir::Constant& value : values) {
@@ -86,23 +86,17 @@ Value read_words(ir::Builder& b, Type type, Value index) {
   const Value high = b.convert(Type::i64, b.read(0, {index, b.i32(1)}));
   const Value whole =
       b.apply(Op::bit_or, {b.apply(Op::shl, {high, b.constant(Type::i64, 32)}), b.convert(Type::i64, low)});
-  return type == Type::f64 ? b.cast(Op::bitcast, type, whole) : whole;
+  return type == Type::f64 ? b.cast(Op::bitcast, type, whole) : b.convert(type, whole);
 }
 
 /// Makes the values the components of the only output.
 void emit_all(ir::Builder& b, const std::vector<Value>& results) {
   std::vector<Value> parts;
+  parts.reserve(results.size());
   for (const Value result : results) {
-    if (result.type == Type::i64) {
-      parts.push_back(b.convert(Type::i32, result));
-      parts.push_back(b.convert(Type::i32, b.apply(Op::shr, {result, b.constant(Type::i64, 32)})));
-    } else if (result.type == Type::boolean) {
-      parts.push_back(b.select(result, b.i32(1), b.i32(0)));
-    } else {
-      parts.push_back(result);
-    }
+    parts.push_back(result.type == Type::boolean ? b.select(result, b.i32(1), b.i32(0)) : result);
   }
-  const Element element = *std::ranges::find(kElements.rbegin(), kElements.rend(), parts.front().type, ir::value_type);
+  const Element element = *element_holding(parts.front().type);
   b.outline().outputs = {{element, {static_cast<std::uint32_t>(parts.size())}}};
   for (std::uint32_t component = 0; component < parts.size(); ++component) b.emit(0, component, parts[component]);
 }
@@ -144,7 +138,7 @@ TEST_P(Backend, ExactOperationsMatchTheInterpreterToTheBit) {
        {Op::add,    Op::sub,     Op::mul,     Op::rem,  Op::neg,   Op::abs,   Op::min,    Op::max,  Op::bit_and,
         Op::bit_or, Op::bit_xor, Op::bit_not, Op::shl,  Op::shr,   Op::clz,   Op::eq,     Op::ne,   Op::lt,
         Op::le,     Op::select,  Op::floor,   Op::ceil, Op::trunc, Op::round, Op::fround, Op::sign, Op::fma}) {
-    for (const Type type : {Type::boolean, Type::i32, Type::u32, Type::i64, Type::f32, Type::f64}) {
+    for (const Type type : {Type::boolean, Type::i32, Type::u32, Type::i64, Type::u64, Type::f32, Type::f64}) {
       if (!ir::info(op).accepts(type) || !owes(op, type)) continue;
       EXPECT_TRUE(agrees(every_pair(op, type)));
     }
@@ -152,7 +146,7 @@ TEST_P(Backend, ExactOperationsMatchTheInterpreterToTheBit) {
 }
 
 TEST_P(Backend, IntegerDivisionNeverTraps) {
-  for (const Type type : {Type::i32, Type::u32, Type::i64}) {
+  for (const Type type : {Type::i32, Type::u32, Type::i64, Type::u64}) {
     if (!owes(type)) continue;
     EXPECT_TRUE(agrees(every_pair(Op::div, type)));
   }
@@ -182,7 +176,7 @@ TEST_P(Backend, ConversionsWrapRoundAndSaturate) {
 TEST_P(Backend, BitcastsKeepTheBits) {
   for (const Type to : {Type::i32, Type::u32}) EXPECT_TRUE(agrees(every_pair(Op::bitcast, Type::f32, to)));
   if (!owes(Type::f64)) return;
-  EXPECT_TRUE(agrees(every_pair(Op::bitcast, Type::f64, Type::i64)));
+  for (const Type to : {Type::i64, Type::u64}) EXPECT_TRUE(agrees(every_pair(Op::bitcast, Type::f64, to)));
 }
 
 TEST_P(Backend, MathFunctionsKeepJavaScriptsSpecialCases) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <cstring>
 #include <map>
 
 #include "ir/print.hpp"
@@ -12,18 +13,14 @@
 namespace polykern::test {
 namespace {
 
-std::vector<Array> interpreted(const ir::Kernel& kernel, const Call& call) {
-  ir::HostArguments arguments{.grid = call.grid, .scalars = call.scalars};
-  for (const Array& input : call.inputs) arguments.inputs.push_back({input.bytes.data(), input.shape});
-  std::vector<Array> results = blank_outputs(kernel, call);
-  std::vector<void*> outputs(results.size());
-  std::ranges::transform(results, outputs.begin(), [](Array& result) { return result.bytes.data(); });
-  ir::interpret(kernel, arguments, outputs);
-  return results;
-}
-
-bool close(ir::Element element, double actual, double expected, Tolerance tolerance) {
-  if (!ir::is_float(ir::value_type(element))) return actual == expected;
+bool close(const Array& actuals, const Array& expecteds, std::size_t index, Tolerance tolerance) {
+  const ir::Element element = expecteds.element;
+  if (!ir::is_float(ir::value_type(element))) {
+    const std::size_t size = size_of(element);
+    return std::memcmp(&actuals.bytes[index * size], &expecteds.bytes[index * size], size) == 0;
+  }
+  const double actual = actuals.at(index);
+  const double expected = expecteds.at(index);
   if (std::isnan(expected)) return std::isnan(actual);
   if (std::isinf(expected)) return actual == expected;
   const double least_normal = element == ir::Element::f32 ? FLT_MIN : DBL_MIN;
@@ -40,7 +37,7 @@ std::string differences(const Array& actual, const Array& expected, Tolerance to
   const auto width = static_cast<std::size_t>(expected.shape[2]);
   std::string lines;
   for (std::size_t index = 0; index < expected.count() && lines.size() < 400; ++index) {
-    if (close(expected.element, actual.at(index), expected.at(index), tolerance)) continue;
+    if (close(actual, expected, index, tolerance)) continue;
     const std::size_t cell = index / components;
     lines += fmt::format("  x {}, row {}, component {}: {} instead of {}\n", cell % width, cell / width,
                          index % components, actual.at(index), expected.at(index));
@@ -64,6 +61,16 @@ Devices* const kDevices = static_cast<Devices*>(testing::AddGlobalTestEnvironmen
 
 }  // namespace
 
+std::vector<Array> interpreted(const ir::Kernel& kernel, const Call& call) {
+  ir::HostArguments arguments{.grid = call.grid, .scalars = call.scalars};
+  for (const Array& input : call.inputs) arguments.inputs.push_back({input.bytes.data(), input.shape});
+  std::vector<Array> results = blank_outputs(kernel, call);
+  std::vector<void*> outputs(results.size());
+  std::ranges::transform(results, outputs.begin(), [](Array& result) { return result.bytes.data(); });
+  ir::interpret(kernel, arguments, outputs);
+  return results;
+}
+
 ir::Kernel outline_for(const Call& call, std::vector<ir::Output> outputs) {
   ir::Kernel kernel{.outputs = std::move(outputs), .relaxed = false};
   std::ranges::transform(call.grid, kernel.grid.begin(), ir::Bounds::exactly);
@@ -79,7 +86,7 @@ ir::Kernel with_any_shape(ir::Kernel outline) {
 
 const PluginDevice& Backend::device() { return kDevices->of(GetParam()); }
 
-bool Backend::owes(ir::Type type) { return GetParam().wide_types || (type != ir::Type::i64 && type != ir::Type::f64); }
+bool Backend::owes(ir::Type type) { return GetParam().wide_types || size_of(type) == 4; }
 
 bool Backend::owes(ir::Op op, ir::Type type) {
   if (!owes(type) || (op == ir::Op::fma && !GetParam().wide_types)) return false;

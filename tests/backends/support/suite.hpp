@@ -33,6 +33,9 @@ struct Tolerance {
   double floor = 0;  ///< A smaller magnitude counts as this one.
 };
 
+/// The outputs that the interpreter gives.
+std::vector<Array> interpreted(const ir::Kernel& kernel, const Call& call);
+
 /// A kernel without a body that takes exactly this call's sizes, and keeps the written rounding.
 ir::Kernel outline_for(const Call& call, std::vector<ir::Output> outputs);
 

@@ -3,7 +3,7 @@ get_property(backends GLOBAL PROPERTY POLYKERN_BACKENDS)
 list(TRANSFORM backends PREPEND polykern_ OUTPUT_VARIABLE plugins)
 
 add_executable(ops_test operations.cpp arithmetic_test.cpp errors_test.cpp layout_test.cpp reductions_test.cpp
-                        rows_test.cpp)
+                        rows_test.cpp whole_test.cpp)
 polykern_target(ops_test)
 target_compile_options(ops_test PRIVATE -O0)
 target_include_directories(ops_test PRIVATE ${PROJECT_SOURCE_DIR})

@@ -7,7 +7,7 @@
 namespace {
 
 bool is_real(DType dtype) { return dtype == DType::f32 || dtype == DType::f64; }
-bool is_signed(DType dtype) { return dtype != DType::u8 && dtype != DType::u16 && dtype != DType::u32; }
+bool is_signed(DType dtype) { return to_string(dtype).front() != 'u'; }
 
 pk::DeviceOptions options_for(const std::string& name) {
   if (name == "fragment") return {.backend = "gl", .backend_options = {{"gl", {{"compute", "0"}}}}};
@@ -48,6 +48,11 @@ Array along(const Array& array, std::size_t axis, DType dtype, bool drops,
       result.numbers[place(step, numbers.size())] = numbers[step];
   }
   return result;
+}
+
+DType summed(DType dtype) {
+  if (is_real(dtype)) return dtype;
+  return is_signed(dtype) ? DType::i64 : DType::u64;
 }
 
 Array flat(Array array) {
@@ -96,7 +101,7 @@ Array Operations::small(const pk::Shape& shape, DType dtype) {
 }
 
 Array Operations::wild(const pk::Shape& shape, DType dtype, bool nans) {
-  const Index values = Index{1} << (8 * std::min<std::size_t>(size_of(dtype), 4));
+  const Index values = Index{1} << (8 * std::min<std::size_t>(size_of(dtype), is_real(dtype) ? 4 : 6));
   const Index least = is_signed(dtype) ? -values / 2 : 0;
   const auto low = static_cast<double>(least);
   const Numbers specials = is_real(dtype) ? Numbers{0.0, -0.0, kInfinity, -kInfinity, 1, nans ? kNaN : -1}
@@ -112,8 +117,9 @@ Array Operations::wild(const pk::Shape& shape, DType dtype, bool nans) {
 }
 
 std::vector<DType> Operations::types() {
-  std::vector<DType> all{DType::f32, DType::u8, DType::i32, DType::u32, DType::i16, DType::i8, DType::u16};
-  if (draws() || is("gl") || is("vulkan")) all = {all[0], all[static_cast<std::size_t>(between(1, 6))]};
+  std::vector<DType> all{DType::f32, DType::u8,  DType::i32, DType::u32, DType::i16,
+                         DType::i8,  DType::u16, DType::i64, DType::u64};
+  if (draws() || is("gl") || is("vulkan")) all = {all[0], all[static_cast<std::size_t>(between(1, 8))]};
   if (has_doubles()) all.push_back(DType::f64);
 
   return all;

@@ -38,6 +38,8 @@ Array matrix(Index rows, Index columns, DType dtype, const std::function<double(
 /// number, and the axis goes.
 Array along(const Array& array, std::size_t axis, DType dtype, bool drops, const std::function<Numbers(Numbers)>& work);
 Array flat(Array array);
+/// The type of a sum.
+DType summed(DType dtype);
 
 /// The shapes and the types must be equal, and the numbers too, where NaN equals NaN.
 testing::AssertionResult holds(const pk::Tensor& tensor, const Array& expected);

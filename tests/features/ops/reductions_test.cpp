@@ -20,8 +20,6 @@ std::size_t place_of(const Numbers& line, bool least) {
   return best;
 }
 
-DType summed(DType dtype) { return size_of(dtype) < 4 ? DType::i32 : dtype; }
-
 TEST_P(Operations, SumAddsEveryType) {
   for (const DType dtype : types()) {
     const Array array = small({awkward(3), awkward(draws() ? 2000 : 9000)}, dtype);
@@ -46,7 +44,7 @@ TEST_P(Operations, SumAndMeanGoAlongEachAxis) {
 TEST_P(Operations, LongRowsAreReducedEachByItself) {
   const Array array = small({3, 16'385 + awkward(2000)}, DType::i32);
   const pk::Tensor rows = tensor(array);
-  EXPECT_TRUE(holds(pk::sum(rows, 1), along(array, 1, DType::i32, true, total)));
+  EXPECT_TRUE(holds(pk::sum(rows, 1), along(array, 1, DType::i64, true, total)));
   Array peaks = array;
   for (const Index place : {Index{16'384}, array.shape[1] + 77, (3 * array.shape[1]) - 1}) {
     peaks.numbers[static_cast<std::size_t>(place)] = 10;
@@ -67,15 +65,6 @@ TEST_P(Operations, ASumOfFractionsLosesAlmostNothing) {
   EXPECT_EQ(pk::sum(device().tensor(terms)).item<double>(), -kInfinity);
   terms[5000] = static_cast<float>(kInfinity);
   EXPECT_TRUE(std::isnan(pk::sum(device().tensor(terms)).item<double>()));
-}
-
-TEST_P(Operations, ASumOfIntegersIsExactOrAnError) {
-  EXPECT_EQ(pk::sum(tensor({{4}, DType::i32, {2147483647, 2147483647, -2147483648, -2130706429}})).item<int>(),
-            16777217);
-  EXPECT_ERROR(InvalidError, "sum: a sum of i32 does not fit i32",
-               pk::sum(tensor({{4}, DType::i32, {0, -2147483648, 0, -1}})));
-  EXPECT_EQ(pk::sum(tensor({{2}, DType::u32, {4294967294, 1}})).item<double>(), 4294967295);
-  EXPECT_ERROR(InvalidError, "does not fit u32", pk::sum(tensor({{2}, DType::u32, {4294967295, 1}})));
 }
 
 TEST_P(Operations, NoElementsSumToZeroAndHaveNoMean) {

@@ -38,8 +38,7 @@ Numbers sorted(const Numbers& line) {
 TEST_P(Operations, ScanAddsUpEveryType) {
   for (const DType dtype : types()) {
     const Array array = small({awkward(3), awkward(draws() ? 200 : 5000)}, dtype);
-    const DType result = size_of(dtype) < 4 ? DType::i32 : dtype;
-    EXPECT_TRUE(holds(pk::scan(tensor(array)), along(flat(array), 0, result, false, inclusive)));
+    EXPECT_TRUE(holds(pk::scan(tensor(array)), along(flat(array), 0, summed(dtype), false, inclusive)));
   }
 }
 
@@ -56,14 +55,11 @@ TEST_P(Operations, ScanCrossesTilesAlongAnyAxis) {
   EXPECT_TRUE(holds(pk::scan(tensor(three_levels)), along(three_levels, 0, DType::f32, false, inclusive)));
 }
 
-TEST_P(Operations, ScanLeavesWhatIsBeforeAnInfinityAndRefusesToWrap) {
+TEST_P(Operations, ScanLeavesWhatIsBeforeAnInfinity) {
   Array array = small({200});
   array.numbers[100] = kInfinity;
   array.numbers[150] = -kInfinity;
   EXPECT_TRUE(holds(pk::scan(tensor(array), {.exclusive = true}), along(array, 0, DType::f32, false, exclusive)));
-  const pk::Tensor large = tensor({{3}, DType::i32, {2147483646, 1, 1}});
-  EXPECT_TRUE(holds(pk::scan(large, {.exclusive = true}), {{3}, DType::i32, {0, 2147483646, 2147483647}}));
-  EXPECT_ERROR(InvalidError, "scan: a sum of i32 does not fit i32", pk::scan(large));
 }
 
 TEST_P(Operations, SortAndArgsortOrderEveryTypeStablyWithNaNLast) {

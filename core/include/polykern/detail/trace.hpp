@@ -16,7 +16,9 @@ namespace polykern::detail::trace {
 
 using Where = std::source_location;
 
-enum class Type : std::uint8_t { boolean, i32, u32, f32, f64 };
+/// A `host_double` is f64 if the kernel turns out to have a `Double` anywhere, and f32 if not. So is what it makes of
+/// the floats and integers that it meets, though C++ sees a `Float`.
+enum class Type : std::uint8_t { boolean, i32, u32, f32, f64, i64, u64, host_double };
 
 /// A value, a variable, an input or a loop, with the scope in which it is valid.
 struct Handle {
@@ -27,15 +29,19 @@ struct Handle {
 /// The components of one cell's output, in row-major order.
 struct Components {
   Type type = Type::f32;
+  bool from_host = false;  ///< Such as the 0 of `return 0`, whose type says little about the kernel's.
   std::vector<std::uint32_t> shape{};
   std::vector<Handle> values{};
 };
 
-POLYKERN_API Handle constant(Type type, double value);
-/// `operation` is a name from the IR's table.
-POLYKERN_API Handle compute(std::string_view operation, std::initializer_list<Handle> operands);
+POLYKERN_API Handle real(Type type, double value);
+POLYKERN_API Handle integer(Type type, std::uint64_t bits);
+/// `operation` is a name from the IR's table. The operands, but for a condition, are first converted to `type`.
+POLYKERN_API Handle compute(std::string_view operation, Type type, std::initializer_list<Handle> operands);
 POLYKERN_API Handle convert(Type type, Handle value);
 POLYKERN_API Handle reinterpret(Type type, Handle value);
+/// An i32 that is within an array's range only if the integer is.
+POLYKERN_API Handle to_index(Handle integer);
 POLYKERN_API Handle random();
 POLYKERN_API Handle coordinate(std::uint32_t axis);
 POLYKERN_API Handle output_size(std::uint32_t axis);
@@ -48,22 +54,37 @@ POLYKERN_API Handle read(Handle input, std::span<const Handle> indices, Where wh
 /// An element of an input that the kernel changes, as a variable for `load` and `store`.
 POLYKERN_API Handle element(Handle input, std::span<const Handle> indices, Where where);
 /// `operation` is the name of an atomic in the IR.
-POLYKERN_API Handle atomic(std::string_view operation, Handle element, std::initializer_list<Handle> values);
+POLYKERN_API Handle atomic(std::string_view operation, Handle element, std::initializer_list<Handle> values,
+                           Where where);
 
 /// A variable has length 0, and takes a null index. It starts as zeros.
 POLYKERN_API Handle add_variable(Type type, std::size_t length);
+/// A variable that starts as this value, and has its type.
+POLYKERN_API Handle add_variable_from(Handle value);
 POLYKERN_API Handle load(Handle variable, const Handle* index);
 POLYKERN_API void store(Handle variable, const Handle* index, Handle value);
+/// Memory that lasts until the trace ends.
+POLYKERN_API void* allocate(std::size_t bytes);
+
+/// The innermost branch or loop that is being traced; 0 outside a kernel's function.
+POLYKERN_API std::uint64_t scope();
+/// Throws unless C++'s own assignment, to a row that was declared in this scope, runs whenever the row exists.
+POLYKERN_API void allow_rebinding(std::uint64_t declared_in);
 
 /// Runs `body` where the condition is `when`.
 POLYKERN_API void branch(Handle condition, bool when, const std::function<void()>& body, Where where);
-POLYKERN_API void loop(const std::function<Handle()>& test, const std::function<void(Handle)>& body,
-                       const std::function<void()>& step, Where where);
+/// Runs one of two bodies, and gives its value.
+POLYKERN_API Handle choose(Handle condition, Type type, const std::function<Handle()>& if_true,
+                           const std::function<Handle()>& if_false, Where where);
+POLYKERN_API void loop(const std::function<Handle()>& test, const std::function<void(Handle loop)>& body, Where where);
+/// The bounds are integers of any types, and the counter's type holds both. The body takes it as `taken_as`.
+POLYKERN_API void count(Handle begin, Handle end, double step, Type taken_as,
+                        const std::function<void(Handle loop, Handle counter)>& body, Where where);
 /// A null loop is the innermost.
 POLYKERN_API void jump(const Handle* loop, bool to_next_turn, Where where);
 
-/// Comes first, and calls `body` for the rest.
-POLYKERN_API void kernel(Type result, bool graphical, const std::function<void()>& body);
+/// Comes first, and calls `body` for the rest. That gives what the kernel returns at its end: no values, if nothing.
+POLYKERN_API void kernel(bool graphical, const std::function<Components()>& body);
 POLYKERN_API void give_result(const Components& result, Where where);
 /// Ends the cell.
 POLYKERN_API void leave();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <polykern/host_array.hpp>
-#include <polykern/lambda/value.hpp>
+#include <polykern/lambda/variable.hpp>
 
 #include <array>
 #include <utility>
@@ -15,13 +15,33 @@ namespace detail {
 /// An integer in square brackets, with its place in the source.
 struct Index {
   template <Operand A>
-  Index(const A& index, trace::Where at = trace::Where::current()) : value(handle_as<std::int32_t>(index)), where(at) {
+  Index(const A& index, trace::Where at = trace::Where::current())
+      : value(trace::to_index(handle_of(index))), where(at) {
     static_assert(std::integral<TypeOf<A>>, "an index is an integer: convert it with Int(...)");
   }
 
   Int value;
   trace::Where where;
 };
+
+/// A member of what names a row, which only C++ can assign to: once, while tracing, and for every cell alike.
+class Binding {
+ public:
+  Binding() = default;
+  Binding(const Binding& /*other*/) {}
+  Binding& operator=(const Binding& /*other*/) {  // NOLINT(bugprone-unhandled-self-assignment)
+    trace::allow_rebinding(scope_);
+    return *this;
+  }
+
+ private:
+  std::uint64_t scope_ = trace::scope();
+};
+
+template <typename T>
+void refuse_row_assignment() {
+  static_assert(kNever<T>, "assigning to a row of an argument copies nothing: assign to each element of an InOut");
+}
 
 /// A tensor argument, and the indices that it has been given so far.
 struct Row {
@@ -36,16 +56,21 @@ struct Row {
 
   trace::Handle input{};
   std::vector<trace::Handle> indices{};
+  Binding binding{};
 };
 
 }  // namespace detail
 
 /// A tensor argument of this element type and rank, or a row of one. Elements of 8 and 16 bits are read as `Int`.
 template <Number T, std::size_t Rank>
-  requires((sizeof(T) <= sizeof(float) || std::floating_point<T>) && Rank <= Shape::kMaxRank)
+  requires(Rank <= Shape::kMaxRank)
 class In {
  public:
   explicit In(detail::Row row) : row_(std::move(row)) {}
+  In(const In&) = default;
+  In& operator=(const In&) & = default;
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+  void operator=(const In& /*row*/) && { detail::refuse_row_assignment<In>(); }
 
   /// A row, or on the last axis an element.
   auto operator[](const detail::Index& index) const
@@ -73,7 +98,7 @@ class In {
 
  private:
   template <Number U, std::size_t Other>
-    requires((sizeof(U) <= sizeof(float) || std::floating_point<U>) && Other <= Shape::kMaxRank)
+    requires(Other <= Shape::kMaxRank)
   friend class In;
   In(detail::Row row, std::source_location where) : row_(std::move(row)), where_(where) {}
 
@@ -94,6 +119,10 @@ template <std::size_t Rank>
 class Pixels {
  public:
   explicit Pixels(detail::Row row) : row_(std::move(row)) {}
+  Pixels(const Pixels&) = default;
+  Pixels& operator=(const Pixels&) & = default;
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+  void operator=(const Pixels& /*row*/) && { detail::refuse_row_assignment<Pixels>(); }
 
   /// An image of several, a row, or on the last axis a pixel.
   auto operator[](const detail::Index& index) const {
@@ -122,44 +151,14 @@ using Image = Pixels<2>;
 /// Several of one size.
 using ImageArray = Pixels<3>;
 
-namespace detail {
-
-/// The element, or the rows of these sizes, at a place in a local array. The place is negative if an index was out of
-/// range.
-template <typename T, bool Writable, std::size_t... Sizes>
-struct LocalRow {
-  static auto at(trace::Handle variable, const Int& place) {
-    const Reference<T> element(variable, place.handle());
-    return std::conditional_t<Writable, Reference<T>, Value<T>>(element);
-  }
-};
-
-template <typename T, bool Writable, std::size_t Size, std::size_t... Inner>
-struct LocalRow<T, Writable, Size, Inner...> {
-  static LocalRow at(trace::Handle variable, const Int& place) { return {variable, place}; }
-  static constexpr std::size_t size() { return Size; }
-
-  auto operator[](const Index& index) const {
-    const Bool inside = place >= 0 && index.value >= 0 && index.value < Size;
-    const Int next(
-        trace::compute("select", {inside.handle(), (place * Size + index.value).handle(), Int(-1).handle()}));
-    return LocalRow<T, Writable, Inner...>::at(variable, next);
-  }
-
-  trace::Handle variable;
-  Int place;
-};
-
-}  // namespace detail
-
-/// A local array of one cell, indexed at run time. It starts as zeros, and a copy is a new array.
+/// A local array of one cell, indexed at run time, or a row of one. It starts as zeros, and a copy is a new array.
 template <detail::Primitive T, std::size_t Size, std::size_t... Inner>
 class Array {
  public:
   /// Of all its elements.
   static constexpr std::size_t kCount = (Size * ... * Inner);
 
-  Array() : variable_(detail::trace::add_variable(detail::traced_type<T>(), kCount)) {}
+  Array() : place_{detail::trace::add_variable(detail::traced_type<T>(), kCount)} {}
   /// From all its elements, in row-major order.
   template <detail::Operand... As>
     requires(sizeof...(As) == kCount)
@@ -168,32 +167,53 @@ class Array {
     ((flat(place++) = elements), ...);
   }
   Array(const Array& other) : Array() { *this = other; }
-  Array& operator=(const Array& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+  explicit Array(const detail::Place& row) : place_(row) {}
+  Array& operator=(const Array& other) & {  // NOLINT(bugprone-unhandled-self-assignment)
     for (std::size_t place = 0; place < kCount; ++place) flat(place) = other.flat(place);
     return *this;
   }
 
   /// A row, or on the last axis an element.
-  auto operator[](const detail::Index& index) { return row<true>(index); }
-  auto operator[](const detail::Index& index) const { return row<false>(index); }
+  auto& operator[](const detail::Index& index) { return part(index); }
+  auto operator[](const detail::Index& index) const
+    requires(sizeof...(Inner) == 0)
+  {
+    return flat(index);
+  }
+  const auto& operator[](const detail::Index& index) const
+    requires(sizeof...(Inner) > 0)
+  {
+    return part(index);
+  }
   /// Of the outermost axis.
   static constexpr std::size_t size() { return Size; }
 
   /// The element at this place in row-major order.
-  [[nodiscard]] Reference<T> flat(const Int& place) { return {variable_, place.handle()}; }
-  [[nodiscard]] Value<T> flat(const Int& place) const { return Reference<T>(variable_, place.handle()); }
+  [[nodiscard]] Var<T>& flat(const detail::Index& place) { return detail::lasting<Var<T>>(within(place, kCount)); }
+  [[nodiscard]] Value<T> flat(const detail::Index& place) const { return Value<T>(within(place, kCount).load()); }
 
  private:
-  template <bool Writable>
-  [[nodiscard]] auto row(const detail::Index& index) const {
+  [[nodiscard]] auto& part(const detail::Index& index) const {
     if constexpr (sizeof...(Inner) == 0) {
-      return detail::LocalRow<T, Writable>::at(variable_, index.value);
+      return detail::lasting<Var<T>>(within(index, Size));
     } else {
-      return detail::LocalRow<T, Writable, Size, Inner...>{variable_, 0}[index];
+      const Int row = place_.index ? Int(*place_.index) : Int(0);
+      return detail::lasting<Array<T, Inner...>>(detail::Place{place_.variable, number(row, index.value, Size)});
     }
   }
 
-  detail::trace::Handle variable_;
+  [[nodiscard]] detail::Place within(const detail::Index& index, int count) const {
+    return {place_.variable, place_.index ? number(Int(*place_.index), index.value, count) : index.value.handle()};
+  }
+
+  /// Of one of the `count` parts of a row, among those of all rows; -1 if the row or the part does not exist.
+  static detail::trace::Handle number(const Int& row, const Int& part, int count) {
+    const Bool inside = row >= 0 && part >= 0 && part < count;
+    return detail::compute<std::int32_t>("select", inside, row * count + part, -1).handle();
+  }
+
+  /// In a row, the index is the row's `number`.
+  detail::Place place_;
 };
 
 }  // namespace polykern

@@ -14,9 +14,12 @@ namespace detail {
 template <typename... As>
 using Real = decltype((0.0F + ... + TypeOf<As>{}));
 
+/// <cmath> takes an integer as a `double`.
 template <typename... As>
 Value<Real<As...>> on_reals(std::string_view operation, const As&... operands) {
-  return compute<Real<As...>>(operation, operands...);
+  constexpr bool kPromotes = std::same_as<Real<As...>, float> && (std::integral<TypeOf<As>> || ...);
+  return Value<Real<As...>>(trace::compute(operation, kPromotes ? trace::Type::host_double : traced_type<Real<As...>>(),
+                                           {handle_of(operands)...}));
 }
 
 }  // namespace detail
@@ -105,10 +108,15 @@ Bool isfinite(const A& x) {
 
 /// The zeros above the highest bit that is set.
 inline Int countl_zero(const Uint& bits) { return detail::compute<std::uint32_t>("clz", bits); }
+template <detail::Traced A>
+  requires detail::Integer64<detail::TypeOf<A>>
+Int countl_zero(const A& bits) {
+  return detail::compute<std::uint64_t>("clz", bits);
+}
 
-/// The same 32 bits as another type.
+/// The same 32 or 64 bits as another type.
 template <detail::Primitive T, detail::Traced A>
-  requires(sizeof(T) == sizeof(float) && sizeof(detail::TypeOf<A>) == sizeof(float))
+  requires(sizeof(T) == sizeof(detail::TypeOf<A>) && !std::same_as<T, bool>)
 Value<T> bit_cast(const A& x) {
   return Value<T>(detail::trace::reinterpret(detail::traced_type<T>(), x.handle()));
 }

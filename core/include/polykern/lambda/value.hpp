@@ -1,21 +1,25 @@
-// The values and variables of a kernel in C++, and their operators. Types and conversions are C++'s, except that a
-// `double` from the host becomes a `float` unless it meets a `Double`, and that signed overflow wraps and a division by
-// zero gives 0.
+// The values of a kernel in C++, and their operators. Types and conversions are C++'s, except that a `double` from the
+// host becomes a `float` in a kernel that has no `Double` (but for the digits of integers), and that signed overflow
+// wraps and a division by zero gives 0.
 #pragma once
 
 #include <polykern/detail/trace.hpp>
 
 #include <concepts>
-#include <optional>
 #include <type_traits>
 
 namespace polykern {
 
 namespace detail {
 
+template <typename T, typename... Ts>
+concept OneOf = (std::same_as<T, Ts> || ...);
+
 template <typename T>
-concept Primitive = std::same_as<T, bool> || std::same_as<T, std::int32_t> || std::same_as<T, std::uint32_t> ||
-                    std::same_as<T, float> || std::same_as<T, double>;
+concept Primitive = OneOf<T, bool, int, unsigned, long, unsigned long, long long, unsigned long long, float, double>;
+
+template <typename T>
+concept Integer64 = std::integral<T> && sizeof(T) == sizeof(std::int64_t);
 
 template <typename A>
 concept Traced = requires { typename A::TracedType; };
@@ -27,13 +31,19 @@ concept Operand = Traced<A> || std::is_arithmetic_v<A>;
 template <typename A, typename B>
 concept Operands = Operand<A> && Operand<B> && (Traced<A> || Traced<B>);
 
+/// `long` and `long long` are one type in a kernel.
+template <typename T>
+using Canonical =
+    std::conditional_t<Integer64<T>, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, T>;
+
 template <typename A>
 struct Held {
-  using Type = std::conditional_t<std::floating_point<A>, float, std::conditional_t<Primitive<A>, A, std::int32_t>>;
+  using Type = std::conditional_t<std::floating_point<A>, float,
+                                  std::conditional_t<std::same_as<A, bool>, bool, Canonical<decltype(+A{})>>>;
 };
 template <Traced A>
 struct Held<A> {
-  using Type = typename A::TracedType;
+  using Type = Canonical<typename A::TracedType>;
 };
 template <typename A>
 using TypeOf = typename Held<A>::Type;
@@ -52,15 +62,20 @@ template <Primitive T>
 constexpr trace::Type traced_type() {
   if (std::same_as<T, bool>) return trace::Type::boolean;
   if (std::floating_point<T>) return std::same_as<T, float> ? trace::Type::f32 : trace::Type::f64;
+  if (Integer64<T>) return std::is_signed_v<T> ? trace::Type::i64 : trace::Type::u64;
   return std::is_signed_v<T> ? trace::Type::i32 : trace::Type::u32;
 }
 
-template <Primitive T, Operand A>
-trace::Handle handle_as(const A& operand) {
+/// With all its digits, which only the operation that takes it may round.
+template <Operand A>
+trace::Handle handle_of(const A& operand) {
   if constexpr (Traced<A>) {
-    return trace::convert(traced_type<T>(), operand.handle());
+    return operand.handle();
+  } else if constexpr (std::floating_point<A>) {
+    return trace::real(std::same_as<A, float> ? trace::Type::f32 : trace::Type::host_double,
+                       static_cast<double>(operand));
   } else {
-    return trace::constant(traced_type<T>(), static_cast<double>(operand));
+    return trace::integer(traced_type<TypeOf<A>>(), static_cast<std::uint64_t>(TypeOf<A>{operand}));
   }
 }
 
@@ -74,7 +89,7 @@ constexpr bool refuse_branch() {
 
 }  // namespace detail
 
-/// A `bool`, `std::int32_t`, `std::uint32_t`, `float` or `double` that the kernel computes. It never changes, and is
+/// A `bool`, an integer of 32 or 64 bits, a `float` or a `double` that the kernel computes. It never changes, and is
 /// valid until the end of the body, branch or turn that made it. Under `Precision::double_`, a `float` is held in f64
 /// too.
 template <detail::Primitive T>
@@ -82,9 +97,10 @@ class Value {
  public:
   using TracedType = T;
 
-  /// From a traced value, a variable or a host number. It must be written out where digits would be lost.
+  /// From a traced value, a variable or a host number. It must be written out where a fraction would be cut.
   template <detail::Operand A>
-  explicit(detail::kNarrows<detail::TypeOf<A>, T>) Value(const A& operand) : handle_(detail::handle_as<T>(operand)) {}
+  explicit(detail::kNarrows<detail::TypeOf<A>, T>) Value(const A& operand)
+      : handle_(detail::trace::convert(detail::traced_type<T>(), detail::handle_of(operand))) {}
   explicit Value(detail::trace::Handle handle) : handle_(handle) {}
   Value(const Value&) = default;
 
@@ -107,10 +123,12 @@ class Value {
   detail::trace::Handle handle_;
 };
 
-/// The five kinds of value.
+/// The seven kinds of value.
 using Bool = Value<bool>;
 using Int = Value<std::int32_t>;
 using Uint = Value<std::uint32_t>;
+using Long = Value<std::int64_t>;
+using Ulong = Value<std::uint64_t>;
 using Float = Value<float>;
 using Double = Value<double>;
 
@@ -118,11 +136,11 @@ namespace detail {
 
 template <typename Result, typename T = Result, typename... As>
 Value<Result> compute(std::string_view operation, const As&... operands) {
-  return Value<Result>(trace::compute(operation, {handle_as<T>(operands)...}));
+  return Value<Result>(trace::compute(operation, traced_type<T>(), {handle_of(operands)...}));
 }
 
 template <typename T, typename... As>
-Value<T> on_bits(std::string_view operation, const As&... operands) {
+auto on_bits(std::string_view operation, const As&... operands) {
   static_assert((std::integral<TypeOf<As>> && ...), "this operator takes integers: convert with Int(...), or use fmod");
   return compute<T>(operation, operands...);
 }
@@ -180,77 +198,5 @@ template <detail::Traced A> auto operator~(const A& a) { return detail::on_bits<
 template <detail::Traced A> auto operator-(const A& a) { return detail::compute<detail::Common<A, A>>("neg", a); }
 template <detail::Traced A> auto operator+(const A& a) { return Value<detail::Common<A, A>>(a); }
 // clang-format on
-
-/// Something that can be assigned to: a `Var`, or an element of an `Array`.
-template <detail::Primitive T>
-class Reference {
- public:
-  using TracedType = T;
-
-  Reference(detail::trace::Handle variable, std::optional<detail::trace::Handle> index)
-      : variable_(variable), index_(index) {}
-  Reference(const Reference&) = default;
-
-  template <detail::Operand A>
-  Reference& operator=(const A& value) {
-    static_assert(!detail::kNarrows<detail::TypeOf<A>, T>,
-                  "this assignment would lose part of the value: convert it first, as with Int(...)");
-    detail::trace::store(variable_, index_ ? &*index_ : nullptr, detail::handle_as<T>(value));
-    return *this;
-  }
-  Reference& operator=(const Reference& other) {  // NOLINT(bugprone-unhandled-self-assignment)
-    *this = Value<T>(other);
-    return *this;
-  }
-
-  Reference& operator+=(const detail::Operand auto& value) { return *this = *this + value; }
-  Reference& operator-=(const detail::Operand auto& value) { return *this = *this - value; }
-  Reference& operator*=(const detail::Operand auto& value) { return *this = *this * value; }
-  Reference& operator/=(const detail::Operand auto& value) { return *this = *this / value; }
-  Reference& operator%=(const detail::Operand auto& value) { return *this = *this % value; }
-  Reference& operator&=(const detail::Operand auto& value) { return *this = *this & value; }
-  Reference& operator|=(const detail::Operand auto& value) { return *this = *this | value; }
-  Reference& operator^=(const detail::Operand auto& value) { return *this = *this ^ value; }
-  Reference& operator<<=(const detail::Operand auto& value) { return *this = *this << value; }
-  Reference& operator>>=(const detail::Operand auto& value) { return *this = *this >> value; }
-  Reference& operator++() { return *this += 1; }
-  Reference& operator--() { return *this -= 1; }
-  Value<T> operator++(int) { return add_after(1); }
-  Value<T> operator--(int) { return add_after(-1); }
-  explicit operator bool() const { return detail::refuse_branch<T>(); }
-
-  /// Of what it holds now.
-  [[nodiscard]] detail::trace::Handle handle() const {
-    return detail::trace::load(variable_, index_ ? &*index_ : nullptr);
-  }
-
- private:
-  Value<T> add_after(int step) {
-    const Value<T> before = *this;
-    *this = before + step;
-    return before;
-  }
-
-  detail::trace::Handle variable_;
-  std::optional<detail::trace::Handle> index_;
-};
-
-/// A variable of one cell. It starts as 0, and a copy is a new variable.
-template <detail::Primitive T>
-class Var : public Reference<T> {
- public:
-  Var() : Reference<T>(detail::trace::add_variable(detail::traced_type<T>(), 0), std::nullopt) {}
-  template <detail::Operand A>
-  Var(const A& value) : Var() {
-    Reference<T>::operator=(value);
-  }
-  Var(const Var& other) : Var(Value<T>(other)) {}
-
-  Var& operator=(const Var&) = default;
-  using Reference<T>::operator=;
-};
-
-template <detail::Operand A>
-Var(const A&) -> Var<detail::TypeOf<A>>;
 
 }  // namespace polykern

@@ -1,0 +1,101 @@
+// The matrix product.
+#include <polykern/operations.hpp>
+
+#include <algorithm>
+
+#include "core/ops/formulas.hpp"
+#include "core/ops/operands.hpp"
+#include "core/ops/shapes.hpp"
+#include "core/process/api_scope.hpp"
+
+namespace polykern {
+namespace core::ops {
+namespace {
+
+/// A driver that cuts loops short still finishes this many turns.
+constexpr std::int32_t kShortLoop = 4096;
+
+/// The plain product of a and b, and then alpha, beta and c if they are given. With only a and b, each z takes a part.
+struct Product {
+  bool transpose_a;
+  bool transpose_b;
+  Arithmetic arithmetic;
+
+  void operator()(Draft& draft) const {
+    const auto tracked = [&](Term x) { return Tracked::of(x, arithmetic.result); };
+    const Term row = draft.cell(1);
+    const Term column = draft.cell(0);
+    const Term depth = draft.length(0, transpose_a ? 0 : 1);
+    const bool in_parts = draft.arguments() == 2;
+    const Term begin = in_parts ? draft.cell(2) * kShortLoop : draft.whole(0);
+    const Tracked zero = tracked(draft.whole(0));
+    const Variable value(zero.value);
+    const Variable estimate(zero.estimate);
+    const Variable size(zero.size);
+    const auto sum = [&] { return Tracked{value.get(), estimate.get(), size.get()}; };
+    draft.for_(begin, in_parts ? begin + lesser(depth - begin, kShortLoop) : depth, [&](Term k) {
+      const Tracked a = tracked(draft.read(0, transpose_a ? Terms{k, row} : Terms{row, k}, true));
+      const Tracked b = tracked(draft.read(1, transpose_b ? Terms{column, k} : Terms{k, column}, true));
+      const Tracked next = sum() + (a * b);
+      value.set(next.value);
+      if (!arithmetic.checked) return;
+      estimate.set(next.estimate);
+      size.set(next.size);
+    });
+    const auto given = [&](std::size_t argument) { return tracked(draft.broadcast(argument, Terms{row, column})); };
+    const Tracked scaled = in_parts ? sum() : given(2) * sum();
+    const Tracked result = draft.arguments() > 3 ? scaled + (given(3) * given(4)) : scaled;
+    result.emit(draft, arithmetic, depth.to(Type::f32) + 8);
+  }
+};
+
+Tensor multiply(const Tensor& a, const Tensor& b, const GemmOptions& options, const std::vector<Argument>& factors) {
+  const auto described = [](const Tensor& matrix, bool transposed) {
+    return to_string(matrix.shape()) + (transposed ? " transposed" : "");
+  };
+  const std::size_t a_depth = options.transpose_a ? 0 : 1;
+  const std::size_t b_depth = options.transpose_b ? 1 : 0;
+  if (a.shape().rank() != 2 || b.shape().rank() != 2 || a.shape()[a_depth] != b.shape()[b_depth]) {
+    refuse("gemm", "the shapes {} and {} are not matrices that can be multiplied", described(a, options.transpose_a),
+           described(b, options.transpose_b));
+  }
+  const std::int64_t depth = a.shape()[a_depth];
+  const Shape shape{a.shape()[1 - a_depth], b.shape()[1 - b_depth]};
+  std::vector<Argument> arguments{a, b};
+  arguments.insert(arguments.end(), factors.begin(), factors.end());
+  arguments = fitted("gemm", std::move(arguments), 2, shape);
+  const bool adds = factors.size() > 1;
+  const double most = (whole_size(arguments[2]) * whole_size(a) * whole_size(b) *
+                       static_cast<double>(std::max<std::int64_t>(depth, 1))) +
+                      (adds ? whole_size(arguments[3]) * whole_size(arguments[4]) : 0);
+  const Product product{options.transpose_a, options.transpose_b, {arguments, most}};
+
+  const Runner run(arguments);
+  const auto run_on = [&](const Shape& cells, const std::vector<Argument>& given) {
+    return result_from("gemm", run.all(product, product.arithmetic.job(cells, given)));
+  };
+  try {
+    return run_on(shape, arguments);
+  } catch (const DeclinedError&) {
+    if (depth <= kShortLoop) throw;
+  }
+  const Tensor parts = run_on({pieces(depth, kShortLoop), shape[0], shape[1]}, {a, b});
+  return blend("gemm", product.arithmetic,
+               {sum(parts, 0), arguments[2], adds ? arguments[3] : 0, adds ? arguments[4] : 0});
+}
+
+}  // namespace
+}  // namespace core::ops
+
+Tensor gemm(const Argument& alpha, const Tensor& a, const Tensor& b, const GemmOptions& options) {
+  const core::ApiScope scope;
+  return core::ops::multiply(a, b, options, {alpha});
+}
+
+Tensor gemm(const Argument& alpha, const Tensor& a, const Tensor& b, const Argument& beta, const Argument& c,
+            const GemmOptions& options) {
+  const core::ApiScope scope;
+  return core::ops::multiply(a, b, options, {alpha, beta, c});
+}
+
+}  // namespace polykern

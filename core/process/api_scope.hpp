@@ -1,0 +1,46 @@
+// Keeps the state of the program's thread out of the library's work, and the other way round.
+#pragma once
+
+#include <clocale>
+#include <optional>
+
+#include "core/process/fork.hpp"
+#include "ir/host/float_mode.hpp"
+
+namespace polykern::core {
+
+/// Every public function that computes, prints or locks starts with one. While it lives, the thread has the default
+/// floating-point mode and the C locale, and no other thread forks. They nest, and an inner one costs next to nothing.
+class ApiScope {
+ public:
+  ApiScope() noexcept;
+  ApiScope(const ApiScope&) = delete;
+  ApiScope& operator=(const ApiScope&) = delete;
+  ~ApiScope();
+
+ private:
+  friend class CallbackScope;
+
+  void enter() const noexcept;
+  void leave() const noexcept;
+
+  ForkGuard fork_guard_;
+  // These two are set in the outermost scope alone. They are mutable because a callback leaves and enters it.
+  mutable std::optional<ir::DefaultFloatMode> float_mode_;
+  mutable locale_t programs_locale_ = nullptr;
+};
+
+/// Gives the thread back to the program while it lives, for a function of the program's own. No lock may be held.
+class CallbackScope {
+ public:
+  CallbackScope() noexcept;
+  CallbackScope(const CallbackScope&) = delete;
+  CallbackScope& operator=(const CallbackScope&) = delete;
+  ~CallbackScope();
+
+ private:
+  ForkGuard::Lift lift_;
+  const ApiScope* left_;
+};
+
+}  // namespace polykern::core
