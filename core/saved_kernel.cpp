@@ -11,7 +11,6 @@
 #include <bit>
 
 #include "core/access.hpp"
-
 #include "core/fixed_source.hpp"
 #include "core/launch.hpp"
 #include "core/variants.hpp"
@@ -27,7 +26,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "PKRN";
-constexpr std::uint32_t kVersion = 1;
+/// It is raised only for a change that an added field cannot express.
+constexpr char kVersion = 1;
 
 struct SavedParameter {
   std::string name{};
@@ -48,12 +48,12 @@ struct File {
   std::vector<std::string> map_names{};
   std::vector<std::string> live_values{};
   std::vector<std::int64_t> output{};  ///< x, y, z, as far as they are set.
-  std::vector<std::uint64_t> seed{};   ///< One or none.
+  std::optional<std::uint64_t> seed{};
   bool graphical = false;
   bool dynamic_output = false;
   bool dynamic_arguments = false;
   std::vector<std::string> forms{};  ///< Each in the IR's own byte format.
-  bool keeps_wholes_in_f64 = false;  ///< It follows the record, and only if it is set.
+  bool keeps_wholes_in_f64 = false;
 };
 
 void fields(auto& io, ir::Is<SavedParameter> auto& it) { io(it.name, it.tensor, it.image); }
@@ -61,33 +61,32 @@ void fields(auto& io, ir::Is<SavedConstant> auto& it) { io(it.name, it.image, it
 void fields(auto& io, ir::Is<File> auto& it) {
   io(it.parameters, it.constants, it.map_names, it.live_values, it.output, it.seed, it.graphical, it.dynamic_output,
      it.dynamic_arguments, it.forms);
+  io.added("keeps_wholes_in_f64", it.keeps_wholes_in_f64);
 }
 
-using Checksum = std::array<std::uint8_t, sizeof(XXH64_canonical_t)>;
+constexpr std::size_t kChecksumSize = sizeof(XXH64_canonical_t);
 
-Checksum checksum_of(std::span<const std::uint8_t> bytes) {
+std::string checksum_of(std::string_view bytes) {
   XXH64_canonical_t canonical;
   XXH64_canonicalFromHash(&canonical, XXH3_64bits(bytes.data(), bytes.size()));
-  return std::bit_cast<Checksum>(canonical);
+  return {std::begin(canonical.digest), std::end(canonical.digest)};
 }
 
 void require(bool holds, std::string_view problem) {
   if (!holds) throw InvalidError(fmt::format("cannot load the kernel: {}", problem));
 }
 
-File read_file(std::span<const std::uint8_t> bytes) {
-  require(std::ranges::equal(bytes.first(std::min(bytes.size(), kMagic.size())), kMagic), "this is not a saved kernel");
-  require(bytes.size() > kMagic.size() + sizeof(Checksum), "the file is cut short");
-  const std::span content = bytes.first(bytes.size() - sizeof(Checksum));
-  ir::Reader reader(content.subspan(kMagic.size()));
-  std::uint32_t version = 0;
-  reader(version);
-  require(version == kVersion, fmt::format("it has version {}, and this polykern reads {}", version, kVersion));
-  require(std::ranges::equal(checksum_of(content), bytes.last(sizeof(Checksum))), "the file is damaged or cut short");
+File read_file(std::string_view bytes) {
+  require(bytes.starts_with(kMagic), "this is not a saved kernel");
+  require(bytes.size() > kMagic.size() + kChecksumSize, "the file is cut short");
+  const int version = static_cast<std::uint8_t>(bytes[kMagic.size()]);
+  require(version > 0 && version <= kVersion,
+          fmt::format("it has version {}, and this polykern reads up to {:d}", version, kVersion));
+  const std::string_view content = bytes.substr(0, bytes.size() - kChecksumSize);
+  require(bytes.ends_with(checksum_of(content)), "the file is damaged or cut short");
   File file;
-  reader(file);
-  if (!reader.finished()) reader(file.keeps_wholes_in_f64);
-  require(reader.finished() && file.output.size() <= Call::kGridAxes && !file.forms.empty() && file.forms.size() <= 2,
+  ir::deserialize(content.substr(kMagic.size() + 1), file);
+  require(file.output.size() <= Call::kGridAxes && !file.forms.empty() && file.forms.size() <= 2,
           "the file is malformed");
   return file;
 }
@@ -97,9 +96,8 @@ ir::Kernel read_form(std::string_view bytes) {
   ir::Kernel kernel = ir::from_bytes({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
   ir::require_within_limits(kernel);
   ir::walk(kernel.body, [](ir::Instruction& instruction) {
-    require(instruction.op != ir::Op::fetch && instruction.op != ir::Op::put && instruction.op != ir::Op::atomic_at,
-            "it has an unchecked access");
-    if (instruction.index_count() > 0) instruction.immediate = 0;
+    require(!instruction.is(ir::Trait::flat), "it has an unchecked access");
+    instruction.forget_ranges();
   });
   return kernel;
 }
@@ -135,10 +133,9 @@ Tensor read_constant(const SavedConstant& constant, const ir::Input& input, cons
 }
 
 Settings settings_of(const File& file) {
-  Settings settings{.dynamic_output = file.dynamic_output, .dynamic_arguments = file.dynamic_arguments};
+  Settings settings{.random_seed = file.seed, .dynamic_output = file.dynamic_output, .dynamic_arguments = file.dynamic_arguments};
   const std::array axes{&settings.output.x, &settings.output.y, &settings.output.z};
   for (std::size_t axis = 0; const std::int64_t size : file.output) *axes.at(axis++) = size;
-  if (!file.seed.empty()) settings.random_seed = file.seed.front();
   return settings;
 }
 
@@ -152,10 +149,10 @@ std::vector<std::byte> save_kernel(const Definition& definition, std::span<const
       .map_names = source.map_names,
       .live_values = source.live_values,
       .output = {std::reverse_iterator(definition.output.end()), std::reverse_iterator(definition.output.begin())},
+      .seed = settings.random_seed,
       .graphical = source.graphical,
       .dynamic_output = settings.dynamic_output,
       .dynamic_arguments = settings.dynamic_arguments};
-  if (settings.random_seed) file.seed.push_back(*settings.random_seed);
   for (std::size_t index = 0; const Kind& kind : call.kinds) {
     file.parameters.push_back({source.parameters[index++].name, kind.scalar.type == ir::Type::none, kind.image});
   }
@@ -172,16 +169,14 @@ std::vector<std::byte> save_kernel(const Definition& definition, std::span<const
     file.keeps_wholes_in_f64 |= definition.softens(call.doubles) && ir::features_of(form).f64;
   }
 
-  ir::Writer writer{{kMagic.begin(), kMagic.end()}};
-  writer(kVersion, file);
-  if (file.keeps_wholes_in_f64) writer(file.keeps_wholes_in_f64);
-  for (const std::uint8_t byte : checksum_of(writer.bytes)) writer.bytes.push_back(byte);
-  const std::span bytes = std::as_bytes(std::span(writer.bytes));
+  std::string content = std::string(kMagic) + kVersion + ir::serialize(file);
+  content += checksum_of(content);
+  const std::span bytes = std::as_bytes(std::span(content));
   return {bytes.begin(), bytes.end()};
 }
 
 Loaded load_kernel(std::span<const std::byte> bytes, const Device& device) try {
-  const File file = read_file({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+  const File file = read_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   const auto source = std::make_shared<FixedSource>();
   for (const std::string& form : file.forms) {
     source->kernels.push_back(read_form(form));

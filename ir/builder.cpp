@@ -11,11 +11,6 @@
 namespace polykern::ir {
 namespace {
 
-bool commutes(Op op) {
-  constexpr std::array kOps{Op::add, Op::mul, Op::min, Op::max, Op::bit_and, Op::bit_or, Op::bit_xor, Op::eq, Op::ne};
-  return std::ranges::find(kOps, op) != kOps.end();
-}
-
 std::optional<Constant> fold(const Builder& builder, const Kernel& kernel, const Instruction& instruction) {
   std::vector<Constant> operands;
   for (const Value operand : instruction.operands) {
@@ -36,13 +31,12 @@ std::optional<Constant> look_up(const Builder& builder, const Kernel& kernel, co
   const auto if_fixed = [](Bounds bounds) {
     return bounds.fixed() ? std::optional(Constant::of_integer(Type::i32, bounds.low)) : std::nullopt;
   };
-  const std::uint32_t target = instruction.target;
   switch (instruction.op) {
-    case Op::cell: return if_fixed({0, kernel.grid.at(target).high - 1});
-    case Op::grid: return if_fixed(kernel.grid.at(target));
-    case Op::length: return if_fixed(kernel.inputs[target].shape[instruction.immediate]);
+    case Op::cell: return if_fixed({0, kernel.grid.at(instruction.axis()).high - 1});
+    case Op::grid: return if_fixed(kernel.grid.at(instruction.axis()));
+    case Op::length: return if_fixed(kernel.inputs[instruction.input()].shape[instruction.axis()]);
     case Op::load: {
-      const Slot& slot = kernel.slots[target];
+      const Slot& slot = kernel.slots[instruction.slot()];
       const auto index = slot.table.empty() ? std::nullopt : builder.constant_of(instruction.operands[0]);
       const bool inside = index && index->real() >= 0 && index->real() < slot.length;
       if (!inside) return std::nullopt;
@@ -119,29 +113,72 @@ Value Builder::select(Value condition, Value if_true, Value if_false) {
   return apply(Op::select, {condition, if_true, if_false});
 }
 
-Value Builder::load(std::uint32_t slot, Value index) {
-  Instruction instruction{.op = Op::load, .result = {.type = kernel_.slots[slot].type}, .target = slot};
-  if (index) instruction.operands.push_back(index);
-  return append(std::move(instruction));
+Value Builder::load(std::uint32_t slot, Value index, Indices known) {
+  Instruction access{.op = Op::load, .result = {.type = kernel_.slots[slot].type}, .target = slot};
+  if (index) access.operands.push_back(index);
+  return append_access(std::move(access), known);
 }
 
-void Builder::store(std::uint32_t slot, Value index, Value value) {
-  append({.op = Op::store, .operands = index ? std::vector{index, value} : std::vector{value}, .target = slot});
+void Builder::store(std::uint32_t slot, Value index, Value value, Indices known) {
+  append_access({.op = Op::store, .operands = index ? std::vector{index, value} : std::vector{value}, .target = slot},
+                known);
 }
 
-Value Builder::read(std::uint32_t input, std::vector<Value> indices) {
+Value Builder::read(std::uint32_t input, std::vector<Value> indices, Indices known) {
   const Type type = value_type(kernel_.inputs[input].element);
-  return append({.op = Op::read, .result = {.type = type}, .operands = std::move(indices), .target = input});
+  return append_access({.op = Op::read, .result = {.type = type}, .operands = std::move(indices), .target = input}, known);
+}
+
+Value Builder::append_access(Instruction access, Indices known) {
+  for (std::size_t index = 0; known == Indices::in_range && index < access.index_count(); ++index) access.set_in_range(index);
+  return append(std::move(access));
 }
 
 Value Builder::atomic(Atomic what, std::uint32_t input, std::vector<Value> indices,
                       const std::vector<Value>& arguments) {
   indices.insert(indices.end(), arguments.begin(), arguments.end());
-  return append({.op = Op::atomic,
+  return append_atomic(Op::atomic, what, input, std::move(indices));
+}
+
+Value Builder::atomic_at(Atomic what, std::uint32_t input, std::vector<Value> operands) {
+  return append_atomic(Op::atomic_at, what, input, std::move(operands));
+}
+
+Value Builder::append_atomic(Op op, Atomic what, std::uint32_t input, std::vector<Value> operands) {
+  return append({.op = op,
                  .result = {.type = what == Atomic::store ? Type::none : value_type(kernel_.inputs[input].element)},
-                 .operands = std::move(indices),
+                 .operands = std::move(operands),
                  .target = input,
                  .immediate = static_cast<std::uint64_t>(what)});
+}
+
+Value Builder::native(std::uint32_t function, std::vector<Value> arguments) {
+  return append({.op = Op::native, .result = {.type = Type::f32}, .operands = std::move(arguments), .target = function});
+}
+
+Value Builder::fetch(std::uint32_t input, Value offset, Value valid) {
+  const Type type = value_type(kernel_.inputs[input].element);
+  return append({.op = Op::fetch, .result = {.type = type}, .operands = {offset, valid}, .target = input});
+}
+
+void Builder::put(std::uint32_t output, Value offset, Value value) {
+  append({.op = Op::put, .operands = {offset, value}, .target = output});
+}
+
+Value Builder::group(std::uint32_t axis) { return append({.op = Op::group, .result = {.type = Type::u32}, .target = axis}); }
+
+Value Builder::invocation() { return append({.op = Op::invocation, .result = {.type = Type::u32}}); }
+
+void Builder::barrier() { append({.op = Op::barrier}); }
+
+Value Builder::wide_read(Instruction first, std::uint32_t width) {
+  first.op = first.op == Op::fetch ? Op::fetch_wide : Op::load_wide;
+  first.immediate = width;
+  return append(std::move(first));
+}
+
+Value Builder::part(Value wide, std::uint32_t component) {
+  return append({.op = Op::part, .result = wide, .operands = {wide}, .immediate = component});
 }
 
 void Builder::emit(std::uint32_t output, std::uint32_t component, Value value) {
@@ -172,7 +209,7 @@ void Builder::for_(Value begin, Value end, std::int64_t step, const std::functio
                       .immediate = static_cast<std::uint64_t>(step),
                       .position = position_};
   const Value counter = define(counted);
-  nest(counted, [&] { body(counter, counted.target); });
+  nest(counted, [&] { body(counter, counted.label()); });
   place(std::move(counted), true);
 }
 
@@ -201,7 +238,7 @@ Value Builder::append(Instruction instruction) {
           op.typing == Typing::special ? look_up(*this, kernel_, instruction) : fold(*this, kernel_, instruction)) {
     return constant(*known);
   }
-  if (commutes(instruction.op) && constant_of(instruction.operands[0])) {
+  if (op.is(Trait::commutative) && constant_of(instruction.operands[0])) {
     std::swap(instruction.operands[0], instruction.operands[1]);
   }
   if (op.typing != Typing::special) {
@@ -219,7 +256,7 @@ Value Builder::append(Instruction instruction) {
   } else if (instruction.result) {
     define(instruction);
   }
-  if (instruction.op == Op::break_ && reachable()) left_by_break_[instruction.target] = true;
+  if (instruction.op == Op::break_ && reachable()) left_by_break_[instruction.label()] = true;
 
   const Value result = instruction.result;
   place(std::move(instruction), op.effect != Effect::control);

@@ -12,7 +12,8 @@
 
 namespace polykern::ir {
 
-using Label = std::uint32_t;
+/// Whether the indices of a new access are known to be in range.
+enum class Indices : std::uint8_t { checked, in_range };
 
 /// Appends instructions to the innermost open region. It folds constants, applies identities that hold for every
 /// operand, reuses an equal pure value that is in sight, and drops whatever follows a break or continue.
@@ -50,15 +51,28 @@ class Builder {
   Value convert(Type type, Value operand) { return cast(Op::convert, type, operand); }
   Value select(Value condition, Value if_true, Value if_false);
 
-  Value load(std::uint32_t slot, Value index = {});
+  Value load(std::uint32_t slot, Value index = {}, Indices known = Indices::checked);
   void store(std::uint32_t slot, Value value) { store(slot, {}, value); }
-  void store(std::uint32_t slot, Value index, Value value);
-  Value read(std::uint32_t input, std::vector<Value> indices);
+  void store(std::uint32_t slot, Value index, Value value, Indices known = Indices::checked);
+  Value read(std::uint32_t input, std::vector<Value> indices, Indices known = Indices::checked);
   /// Gives the element's old value, or none for `Atomic::store`.
   Value atomic(Atomic what, std::uint32_t input, std::vector<Value> indices, const std::vector<Value>& arguments = {});
   void emit(std::uint32_t output, std::uint32_t component, Value value);
+  Value native(std::uint32_t function, std::vector<Value> arguments);
   void fail(Failure failure);
   void fail(Mistake mistake);
+
+  Value fetch(std::uint32_t input, Value offset, Value valid);
+  void put(std::uint32_t output, Value offset, Value value);
+  /// `operands` are the offset, whether it is valid, and the arguments.
+  Value atomic_at(Atomic what, std::uint32_t input, std::vector<Value> operands);
+
+  Value group(std::uint32_t axis);
+  Value invocation();
+  void barrier();
+  /// The wide form of a `fetch` or a `load`, and one element of it.
+  Value wide_read(Instruction first, std::uint32_t width);
+  Value part(Value wide, std::uint32_t component);
 
   void if_(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise = {});
   void for_(Value begin, Value end, std::int64_t step, const std::function<void(Value counter, Label)>& body);
@@ -84,6 +98,8 @@ class Builder {
     bool reachable = true;
   };
 
+  Value append_access(Instruction access, Indices known);
+  Value append_atomic(Op op, Atomic what, std::uint32_t input, std::vector<Value> operands);
   Value define(Instruction& instruction);
   Label new_label();
   /// Builds a nested region, and says whether its end is reachable.

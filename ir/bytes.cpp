@@ -1,9 +1,8 @@
-// After the magic and the version come the kernel's fields, in the order of `fields` below.
+// The bytes are a magic, one byte for the version, and the kernel as ir/serial.hpp writes records.
 #include "ir/bytes.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <string_view>
 
 #include "ir/serial.hpp"
@@ -14,6 +13,23 @@ namespace {
 
 constexpr std::string_view kMagic = "PKIR";
 constexpr std::string_view kScheduledMagic = "PKGR";
+/// It is raised only for a change that an added field cannot express.
+constexpr char kVersion = 1;
+
+/// A kernel, and what it has besides if it is scheduled.
+template <typename AnyKernel>
+struct Stored {
+  AnyKernel& kernel;
+  bool scheduled;
+};
+
+template <typename AnyKernel>
+void fields(auto& io, const Stored<AnyKernel>& it) {
+  io(it.kernel);
+  if (!it.scheduled) return;
+  io(it.kernel.group.invocations, it.kernel.group.tile);
+  for (auto& slot : it.kernel.slots) io(slot.shared);
+}
 
 }  // namespace
 
@@ -30,54 +46,42 @@ void fields(auto& io, Is<Instruction> auto& it) {
   io(it.op, it.result, it.operands, it.target, it.immediate, it.position, it.regions);
 }
 void fields(auto& io, Is<Kernel> auto& it) {
-  io(it.grid[0], it.grid[1], it.grid[2], it.inputs, it.scalars, it.outputs, it.slots, it.value_count, it.label_count,
+  io(it.grid, it.inputs, it.scalars, it.outputs, it.slots, it.value_count, it.label_count,
      it.relaxed, it.report_out_of_range, it.float_storage, it.dense_textures, it.native_source, it.body);
 }
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
-/// What a scheduled kernel has besides.
-void schedule_fields(auto& io, Is<Kernel> auto& it) {
-  io(it.group.invocations, it.group.tile[0], it.group.tile[1], it.group.tile[2]);
-  for (auto& slot : it.slots) io(slot.shared);
-}
-
-bool begins_with(std::span<const std::uint8_t> bytes, std::string_view magic) {
-  return bytes.size() >= magic.size() && std::ranges::equal(bytes.first(magic.size()), magic);
-}
-
-Kernel read_kernel(std::span<const std::uint8_t> bytes, Form form) {
+Kernel read_kernel(std::string_view bytes, Form form) {
   const std::string_view magic = form == Form::scheduled ? kScheduledMagic : kMagic;
-  if (!begins_with(bytes, magic)) throw InvalidKernel("these bytes are not polykern IR");
-  Reader reader(bytes.subspan(magic.size()));
-  std::uint32_t version = 0;
-  reader(version);
-  if (version != kFormatVersion) {
-    throw InvalidKernel(fmt::format("the IR has format version {}, and this build reads {}", version, kFormatVersion));
+  if (!bytes.starts_with(magic) || bytes.size() == magic.size()) throw InvalidKernel("these bytes are not polykern IR");
+  if (const int version = static_cast<std::uint8_t>(bytes[magic.size()]); version == 0 || version > kVersion) {
+    throw InvalidKernel(fmt::format("the IR has version {}, and this polykern reads up to {:d}", version, kVersion));
   }
   Kernel kernel;
-  reader(kernel);
-  if (form == Form::scheduled) schedule_fields(reader, kernel);
-  if (!reader.finished()) throw InvalidKernel("bytes follow the end of the IR");
+  Stored<Kernel> stored{kernel, form == Form::scheduled};
+  deserialize(bytes.substr(magic.size() + 1), stored);
   verify(kernel, form);
   return kernel;
+}
+
+std::string_view as_text(std::span<const std::uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 }  // namespace
 
 std::vector<std::uint8_t> to_bytes(const Kernel& kernel) {
-  const std::string_view magic = kernel.scheduled() ? kScheduledMagic : kMagic;
-  Writer writer{{magic.begin(), magic.end()}};
-  writer(kFormatVersion, kernel);
-  if (kernel.scheduled()) schedule_fields(writer, kernel);
-  return std::move(writer.bytes);
+  const std::string bytes = std::string(kernel.scheduled() ? kScheduledMagic : kMagic) + kVersion +
+                            serialize(Stored<const Kernel>{kernel, kernel.scheduled()});
+  return {bytes.begin(), bytes.end()};
 }
 
-Kernel from_bytes(std::span<const std::uint8_t> bytes) { return read_kernel(bytes, Form::general); }
+Kernel from_bytes(std::span<const std::uint8_t> bytes) { return read_kernel(as_text(bytes), Form::general); }
 
 Kernel from_plugin_bytes(std::span<const std::uint8_t> bytes) {
-  return read_kernel(bytes, begins_with(bytes, kScheduledMagic) ? Form::scheduled : Form::structured);
+  return read_kernel(as_text(bytes), as_text(bytes).starts_with(kScheduledMagic) ? Form::scheduled : Form::structured);
 }
 
 }  // namespace polykern::ir

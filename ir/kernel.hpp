@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -71,34 +72,82 @@ enum class Atomic : std::uint8_t {
 struct Instruction;
 using Region = std::vector<Instruction>;
 
-/// opcodes.def says what `target` and `immediate` hold for each operation.
+using Label = std::uint32_t;
+
+/// Read what an instruction names and carries through its accessors, which check that the operation has such a thing.
 struct Instruction {
   Op op = Op::constant;
   Value result{};
   std::vector<Value> operands{};
-  std::uint32_t target = 0;
-  std::uint64_t immediate = 0;
+  std::uint32_t target = 0;     ///< Stores what it names.
+  std::uint64_t immediate = 0;  ///< Stores the number that it carries.
   std::vector<Region> regions{};
   Position position{};
 
-  /// The value of an `Op::constant`.
-  [[nodiscard]] Constant constant() const { return {result.type, immediate}; }
-  /// The step of an `Op::for_`.
-  [[nodiscard]] std::int64_t step() const { return static_cast<std::int64_t>(immediate); }
-  /// What an `Op::atomic` or `Op::atomic_at` does.
-  [[nodiscard]] Atomic atomic() const { return static_cast<Atomic>(immediate); }
-  /// Whether it is an `Op::fail` with `Failure::mistake`, and which one that is.
-  [[nodiscard]] bool is_mistake() const { return op == Op::fail && static_cast<Failure>(target) == Failure::mistake; }
-  [[nodiscard]] Mistake mistake() const { return static_cast<Mistake>(immediate); }
-  /// How many operands, from the first, are the indices of a `load`, `store` or `read`.
+  [[nodiscard]] bool is(Trait trait) const { return info(op).is(trait); }
+  [[nodiscard]] bool names(Names kind) const { return info(op).names == kind; }
+
+  [[nodiscard]] std::uint32_t input() const { return named(Names::input); }
+  [[nodiscard]] std::uint32_t output() const { return named(Names::output); }
+  [[nodiscard]] std::uint32_t scalar() const { return named(Names::scalar); }
+  [[nodiscard]] std::uint32_t slot() const { return named(Names::slot); }
+  [[nodiscard]] Label label() const { return named(Names::label); }
+  [[nodiscard]] std::uint32_t function() const { return named(Names::function); }
+  [[nodiscard]] Failure failure() const { return static_cast<Failure>(named(Names::failure)); }
+  [[nodiscard]] std::uint32_t axis() const { return op == Op::length ? small_number() : named(Names::axis); }
+
+  void set_input(std::uint32_t input) { rename(Names::input, input); }
+  void set_output(std::uint32_t output) { rename(Names::output, output); }
+  void set_scalar(std::uint32_t scalar) { rename(Names::scalar, scalar); }
+  void set_slot(std::uint32_t slot) { rename(Names::slot, slot); }
+  void set_label(Label label) { rename(Names::label, label); }
+  void set_failure(Failure failure) { rename(Names::failure, static_cast<std::uint32_t>(failure)); }
+
+  [[nodiscard]] Constant constant() const { return {result.type, carried(op == Op::constant)}; }
+  [[nodiscard]] std::int64_t step() const { return static_cast<std::int64_t>(carried(op == Op::for_)); }
+  [[nodiscard]] Mistake mistake() const { return static_cast<Mistake>(carried(is_mistake())); }
+  [[nodiscard]] bool is_mistake() const { return op == Op::fail && failure() == Failure::mistake; }
+  [[nodiscard]] Atomic atomic() const { return static_cast<Atomic>(carried(op == Op::atomic || op == Op::atomic_at)); }
+  [[nodiscard]] std::uint32_t component() const {
+    assert(op == Op::emit || op == Op::part);
+    return small_number();
+  }
+  [[nodiscard]] std::uint32_t width() const {
+    assert(is(Trait::wide));
+    return result ? small_number() : static_cast<std::uint32_t>(operands.size() - 1);
+  }
+
+  /// How many operands, from the first, are indices.
   [[nodiscard]] std::size_t index_count() const {
     if (op == Op::store) return operands.size() - 1;
     return op == Op::load || op == Op::read ? operands.size() : 0;
   }
-  /// Whether an index of a `load`, `store` or `read` is known to be in range.
-  [[nodiscard]] bool in_range(std::size_t index) const { return ((immediate >> index) & 1U) != 0; }
+  /// Whether an index is known to be in range.
+  [[nodiscard]] bool in_range(std::size_t index) const { return ((carried(is(Trait::indexed)) >> index) & 1U) != 0; }
+  void set_in_range(std::size_t index) { immediate = carried(is(Trait::indexed)) | std::uint64_t{1} << index; }
+  /// For an instruction that moves away from the branches that proved its indices.
+  void forget_ranges() { immediate = is(Trait::indexed) ? 0 : immediate; }
+
+  /// Whether a float `min` or `max` may give any number for a NaN, because its result is then not used.
+  [[nodiscard]] bool ignores_nan() const { return carried(op == Op::min || op == Op::max) != 0; }
+  void set_ignores_nan() { immediate = carried(op == Op::min || op == Op::max) | 1U; }
 
   bool operator==(const Instruction&) const = default;
+
+ private:
+  [[nodiscard]] std::uint32_t named([[maybe_unused]] Names kind) const {
+    assert(names(kind));
+    return target;
+  }
+  void rename([[maybe_unused]] Names kind, std::uint32_t number) {
+    assert(names(kind));
+    target = number;
+  }
+  [[nodiscard]] std::uint64_t carried([[maybe_unused]] bool carries) const {
+    assert(carries);
+    return immediate;
+  }
+  [[nodiscard]] std::uint32_t small_number() const { return static_cast<std::uint32_t>(immediate); }
 };
 
 inline constexpr std::size_t kMaxRank = 5;
@@ -198,7 +247,7 @@ void walk(AnyRegion& region, Visit&& visit) {
 }
 
 /// Whether a region holds, at any depth, a `break_` or `continue_` (as `jump` says) that names this label.
-bool jumps_to(const Region& region, Op jump, std::uint32_t label);
+bool jumps_to(const Region& region, Op jump, Label label);
 
 /// Nested instructions count too.
 std::size_t instruction_count(const Region& region);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 
 namespace polykern::ir {
 namespace {
@@ -19,9 +20,15 @@ constexpr std::string_view without_underscore(std::string_view name) {
   return name.ends_with('_') ? name.substr(0, name.size() - 1) : name;
 }
 
+constexpr unsigned trait_bits(std::same_as<Trait> auto... traits) {
+  return (0U | ... | (1U << static_cast<unsigned>(traits)));
+}
+
+using enum Trait;
+
 constexpr std::array kTable{
-#define POLYKERN_OP(name, operands, typing, accepted, effect) \
-  OpInfo{without_underscore(#name), operands, Typing::typing, accepted, Effect::effect},
+#define POLYKERN_OP(name, operands, typing, accepted, effect, names, traits) \
+  OpInfo{without_underscore(#name), operands, Typing::typing, accepted, Effect::effect, Names::names, trait_bits traits},
 #include "ir/opcodes.def"
 #undef POLYKERN_OP
 };

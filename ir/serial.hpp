@@ -1,13 +1,26 @@
-// Records as bytes. Every number is LEB128, a list or a text has its length first, and an operation goes by its name,
-// so that the opcode table may be reordered. A record's type has a function `fields(io, record)`, which serves both
-// writing and reading.
+// Records as bytes: for saved kernels, for the IR on its way to a plugin, and for the disk cache.
+//
+// A record's type has a function `fields(io, record)`, which serves both writing and reading:
+//
+//   void fields(auto& io, Is<Slot> auto& it) {
+//     io(it.type, it.length);           // By position. Once a release has stored these, they never change.
+//     io.added("aligned", it.aligned);  // By name. Every later field is given in this way.
+//   }
+//
+// Every number is LEB128, a list or a text has its length first, and an operation goes by its name, so that the opcode
+// table may be reordered. The added fields that are not `{}` follow all the rest, as a list of `AddedField`. So older
+// bytes open with those fields at `{}`, and an older reader refuses only the bytes that use one.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <concepts>
 #include <limits>
-#include <span>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "ir/kernel.hpp"
@@ -17,97 +30,196 @@ namespace polykern::ir {
 template <typename Object, typename Kind>
 concept Is = std::same_as<std::remove_const_t<Object>, Kind>;
 
-class Writer {
+template <typename Object>
+std::string serialize(const Object& object);
+
+/// Throws `InvalidKernel` for anything but the whole bytes of such an object.
+template <typename Object>
+void deserialize(std::string_view bytes, Object& object);
+
+struct AddedField {
+  std::uint64_t record = 0;  ///< Records are numbered in the order in which they begin.
+  std::string name{};
+  std::string bytes{};
+};
+
+void fields(auto& io, Is<AddedField> auto& it) { io(it.record, it.name, it.bytes); }
+
+/// What the writer and the reader do alike.
+class RecordCounter {
+ protected:
+  void visit(auto& io, auto& record) {
+    const std::uint64_t outer = std::exchange(record_, ++records_);
+    fields(io, record);
+    record_ = outer;
+  }
+
+  std::uint64_t record_ = 0;
+  std::vector<AddedField> added_;
+
+ private:
+  std::uint64_t records_ = 0;
+};
+
+template <typename Number>
+using BitsOf = std::conditional_t<sizeof(Number) == 8, std::uint64_t,
+                                  std::conditional_t<sizeof(Number) == 4, std::uint32_t, std::uint8_t>>;
+
+class Writer : RecordCounter {
  public:
   void operator()(const auto&... values) { (write(values), ...); }
 
-  std::vector<std::uint8_t> bytes;
+  template <typename Field>
+  void added(std::string_view name, const Field& field) {
+    if (field != Field{}) added_.push_back({record_, std::string(name), serialize(field)});
+  }
+
+  std::string finish() && {
+    if (!added_.empty()) write(added_);
+    return std::move(bytes_);
+  }
 
  private:
+  void write(Op op) { write(std::string(info(op).name)); }
   void write(const std::string& text) {
     write(text.size());
-    bytes.insert(bytes.end(), text.begin(), text.end());
+    bytes_ += text;
+  }
+  template <typename Entry>
+  void write(const std::vector<Entry>& list) {
+    write(list.size());
+    for (const auto& entry : list) write(entry);
+  }
+  template <typename Entry, std::size_t Size>
+  void write(const std::array<Entry, Size>& entries) {
+    for (const Entry& entry : entries) write(entry);
+  }
+  template <typename Entry>
+  void write(const std::optional<Entry>& entry) {
+    write(entry.has_value());
+    if (entry) write(*entry);
   }
 
   template <typename Object>
   void write(const Object& object) {
-    if constexpr (std::is_same_v<Object, Op>) {
-      write(std::string(info(object).name));
-    } else if constexpr (std::is_scalar_v<Object>) {
-      auto rest = static_cast<std::uint64_t>(object);
-      for (; rest >= 0x80; rest >>= 7U) bytes.push_back(static_cast<std::uint8_t>(rest | 0x80U));
-      bytes.push_back(static_cast<std::uint8_t>(rest));
-    } else if constexpr (std::ranges::range<Object>) {
-      write(object.size());
-      for (const auto& entry : object) write(entry);
+    if constexpr (std::is_scalar_v<Object>) {
+      std::uint64_t rest = std::bit_cast<BitsOf<Object>>(object);
+      for (; rest >= 0x80; rest >>= 7U) bytes_ += static_cast<char>(rest | 0x80U);
+      bytes_ += static_cast<char>(rest);
     } else {
-      fields(*this, object);
+      visit(*this, object);
     }
   }
+
+  std::string bytes_;
 };
 
-/// Throws `InvalidKernel`.
-class Reader {
+class Reader : RecordCounter {
  public:
-  explicit Reader(std::span<const std::uint8_t> bytes) : rest_(bytes) {}
+  explicit Reader(std::string_view bytes, std::vector<AddedField> added = {}) : rest_(bytes) {
+    // In reverse, so that the next field that is due is the last.
+    std::ranges::reverse(added);
+    added_ = std::move(added);
+  }
 
   void operator()(auto&... values) { (read(values), ...); }
-  [[nodiscard]] bool finished() const { return rest_.empty(); }
+
+  void added(std::string_view name, auto& field) {
+    if (added_.empty() || added_.back().record != record_ || added_.back().name != name) return;
+    deserialize(added_.back().bytes, field);
+    added_.pop_back();
+  }
+
+  /// The bytes that have not been read.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+  [[nodiscard]] bool knew_every_field() const { return added_.empty(); }
 
  private:
-  std::uint64_t number(std::uint64_t most) {
+  std::uint64_t number(std::uint64_t most = UINT64_MAX) {
     std::uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
-      if (rest_.empty()) throw InvalidKernel("the IR is cut short");
-      const std::uint64_t byte = rest_.front();
-      rest_ = rest_.subspan(1);
-      value |= (byte & 0x7FU) << shift;
+      const auto byte = static_cast<std::uint8_t>(take(1).front());
+      value |= std::uint64_t{byte & 0x7FU} << shift;
       if (byte < 0x80 && value <= most) return value;
       if (byte < 0x80) break;
     }
-    throw InvalidKernel("the IR holds a number that is out of range");
+    throw InvalidKernel("it holds a number that is out of range");
   }
 
+  std::string_view take(std::uint64_t size) {
+    if (size > rest_.size()) throw InvalidKernel("it is cut short");
+    return std::exchange(rest_, rest_.substr(size)).substr(0, size);
+  }
+
+  void read(bool& flag) { flag = number(1) != 0; }
   void read(Type& type) { type = static_cast<Type>(number(static_cast<unsigned>(Type::u64))); }
   void read(Element& element) { element = static_cast<Element>(number(kElements.size() - 1)); }
   void read(FloatStorage& storage) {
     storage = static_cast<FloatStorage>(number(static_cast<unsigned>(FloatStorage::floats)));
   }
-  void read(std::string& text) {
-    const std::uint64_t size = number(UINT64_MAX);
-    if (size > rest_.size()) throw InvalidKernel("the IR is cut short");
-    text.assign(rest_.begin(), rest_.begin() + static_cast<std::ptrdiff_t>(size));
-    rest_ = rest_.subspan(size);
-  }
-  void read(std::int64_t& value) { value = static_cast<std::int64_t>(number(UINT64_MAX)); }
-
+  void read(std::string& text) { text = take(number()); }
   void read(Op& op) {
-    std::string name;
-    read(name);
-    const auto named = op_named(name);
-    if (!named) throw InvalidKernel("the IR holds an operation that this version of polykern does not know");
+    const std::optional<Op> named = op_named(take(number()));
+    if (!named) throw InvalidKernel("it holds an operation that this version of polykern does not know");
     op = *named;
+  }
+
+  template <typename Entry>
+  void read(std::vector<Entry>& list) {
+    // Each level of nesting is two lists. A list grows as it is read, so a false length costs nothing.
+    if (++depth_ > 2 * kMaxNesting + 2) throw InvalidKernel("it is nested too deeply");
+    list.clear();
+    for (std::uint64_t left = number(); left > 0; --left) {
+      Entry entry{};
+      read(entry);
+      list.push_back(std::move(entry));
+    }
+    --depth_;
+  }
+  template <typename Entry, std::size_t Size>
+  void read(std::array<Entry, Size>& entries) {
+    for (Entry& entry : entries) read(entry);
+  }
+  template <typename Entry>
+  void read(std::optional<Entry>& entry) {
+    entry.reset();
+    if (number(1) != 0) read(entry.emplace());
   }
 
   template <typename Object>
   void read(Object& object) {
     if constexpr (std::is_scalar_v<Object>) {
-      object = static_cast<Object>(number(static_cast<std::uint64_t>(std::numeric_limits<Object>::max())));
-    } else if constexpr (std::ranges::range<Object>) {
-      // Each level of nesting is two lists. A list grows as it is read, so a false length costs nothing.
-      if (++depth_ > 2 * kMaxNesting + 2) throw InvalidKernel("the IR is nested too deeply");
-      for (std::uint64_t left = number(UINT64_MAX); left > 0; --left) {
-        object.push_back({});
-        read(object.back());
-      }
-      --depth_;
+      using Bits = BitsOf<Object>;
+      object = std::bit_cast<Object>(static_cast<Bits>(number(std::numeric_limits<Bits>::max())));
     } else {
-      fields(*this, object);
+      visit(*this, object);
     }
   }
 
-  std::span<const std::uint8_t> rest_;
+  std::string_view rest_;
   std::size_t depth_ = 0;
 };
+
+template <typename Object>
+std::string serialize(const Object& object) {
+  Writer writer;
+  writer(object);
+  return std::move(writer).finish();
+}
+
+template <typename Object>
+void deserialize(std::string_view bytes, Object& object) {
+  Reader reader(bytes);
+  reader(object);
+  if (reader.rest().empty()) return;
+
+  // The added fields come last, so the records are read once more with them in hand.
+  std::vector<AddedField> added;
+  reader(added);
+  if (added.empty() || !reader.rest().empty()) throw InvalidKernel("bytes follow its end");
+  Reader again(bytes, std::move(added));
+  again(object);
+  if (!again.knew_every_field()) throw InvalidKernel("it holds a field that this version of polykern does not know");
+}
 
 }  // namespace polykern::ir
