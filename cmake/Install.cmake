@@ -38,8 +38,9 @@ target_link_options(polykern_plugin INTERFACE
                     $<INSTALL_INTERFACE:LINKER:--version-script=$<INSTALL_PREFIX>/${package_directory}/plugin.map>)
 set_target_properties(polykern_plugin PROPERTIES EXPORT_NAME plugin)
 set_target_properties(polykern_ir PROPERTIES EXPORT_NAME ir)
+set_target_properties(polykern_host PROPERTIES EXPORT_NAME host)
 # Not beside the library, where "libpolykern_plugin" would look like a backend.
-install(TARGETS polykern_plugin polykern_ir EXPORT polykern-plugin-targets
+install(TARGETS polykern_plugin polykern_ir polykern_host EXPORT polykern-plugin-targets
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/polykern-plugin COMPONENT dev
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${plugin_root})
 install(EXPORT polykern-plugin-targets NAMESPACE polykern:: DESTINATION ${package_directory} COMPONENT dev)

@@ -6,9 +6,9 @@ add_library(polykern::polykern ALIAS polykern)
 polykern_target(polykern)
 target_include_directories(polykern PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(polykern SYSTEM PRIVATE ${XXHASH_HEADERS})
-target_link_libraries(polykern PRIVATE polykern_js polykern_ir ${CMAKE_DL_LIBS})
+target_link_libraries(polykern PRIVATE polykern_js polykern_ir polykern_host ${CMAKE_DL_LIBS})
 target_link_options(polykern PRIVATE LINKER:-z,defs LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/polykern.map)
-# The program's static destructors may call the library, so it keeps its own statics: see ir/host/exit_watch.hpp.
+# The program's static destructors may call the library, so it keeps its own statics: see host/exit_watch.hpp.
 target_link_options(polykern PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)
 # A linker wraps no call that it finds beside the function's definition.
 set_source_files_properties(process/driver_handlers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

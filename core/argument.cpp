@@ -10,7 +10,7 @@
 #include "core/convert.hpp"
 #include "core/host_data.hpp"
 #include "core/process/api_scope.hpp"
-#include "ir/host/float_mode.hpp"
+#include "host/float_mode.hpp"
 
 namespace polykern {
 namespace {
@@ -65,13 +65,13 @@ Argument Argument::from_number(std::uint64_t number) {
 }
 
 Argument Argument::from_number(float number) {
-  const ir::DefaultFloatMode float_mode;
+  const host::DefaultFloatMode float_mode;
   const volatile float read_here = number;  // Or the compiler could do the arithmetic before the mode is set.
   return {std::in_place, static_cast<double>(read_here)};
 }
 
 Argument Argument::from_number(double number) {
-  const ir::DefaultFloatMode float_mode;
+  const host::DefaultFloatMode float_mode;
   const volatile double read_here = number;
   const double value = read_here;
   const bool might_round = std::abs(value) > static_cast<double>(core::kMaxWholeInFloat);

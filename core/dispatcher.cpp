@@ -9,7 +9,7 @@
 #include "core/process/api_scope.hpp"
 #include "core/reference.hpp"
 #include "ir/atomics.hpp"
-#include "ir/random.hpp"
+#include "ir/frontend/random.hpp"
 
 namespace polykern::core {
 namespace {

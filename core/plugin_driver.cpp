@@ -11,7 +11,7 @@
 #include "core/process/driver_handlers.hpp"
 #include "core/process/exit.hpp"
 #include "core/split_program.hpp"
-#include "ir/host/exit_watch.hpp"
+#include "host/exit_watch.hpp"
 
 namespace polykern::core {
 namespace {
@@ -42,7 +42,7 @@ bool try_call(Entry entry, Values... values) {
 }
 
 /// For the libraries that a plugin loads or uses while it has no device.
-constinit ir::ExitWatch library_watch(before_drivers_exit);
+constinit host::ExitWatch library_watch(before_drivers_exit);
 
 /// An open device of a plugin's, through which all calls to it go.
 struct Connection {
@@ -82,7 +82,7 @@ struct Connection {
   polykern_plugin_table table;
   bool is_gpu;
   polykern_device* handle = nullptr;
-  ir::ExitWatch exit_watch{before_drivers_exit};
+  host::ExitWatch exit_watch{before_drivers_exit};
   std::atomic<bool> may_be_compiling = false;
 };
 

@@ -17,7 +17,7 @@
 #include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
-#include "ir/limits.hpp"
+#include "ir/frontend/limits.hpp"
 #include "ir/serial.hpp"
 
 namespace polykern::core {
@@ -133,7 +133,8 @@ Tensor read_constant(const SavedConstant& constant, const ir::Input& input, cons
 }
 
 Settings settings_of(const File& file) {
-  Settings settings{.random_seed = file.seed, .dynamic_output = file.dynamic_output, .dynamic_arguments = file.dynamic_arguments};
+  Settings settings{
+      .random_seed = file.seed, .dynamic_output = file.dynamic_output, .dynamic_arguments = file.dynamic_arguments};
   const std::array axes{&settings.output.x, &settings.output.y, &settings.output.z};
   for (std::size_t axis = 0; const std::int64_t size : file.output) *axes.at(axis++) = size;
   return settings;

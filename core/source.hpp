@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/signature.hpp"
+#include "ir/frontend/signature.hpp"
 
 namespace polykern::core {
 

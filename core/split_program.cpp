@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/lower/split_integers.hpp"
+#include "ir/lower/wide/split_integers.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::core {

@@ -1,10 +1,8 @@
 # Each example checks its own result, so each is a test too.
 foreach(name text_kernel lambda_kernel operations network kmeans equalize filters raytracer simulation monte_carlo)
   add_executable(${name} ${name}.cpp)
-  polykern_target(${name})
+  polykern_test_target(${name})
   target_link_libraries(${name} PRIVATE polykern::polykern polykern::io)
-  # The work is the kernels', and a lambda takes long to optimise.
-  target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
   add_test(NAME example_${name} COMMAND ${name})
 endforeach()

@@ -1,10 +1,13 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp host/*.cpp lower/*.cpp passes/*.cpp passes/*/*.cpp)
-# These have a library of their own.
-list(FILTER sources EXCLUDE REGEX "/passes/texels/[^/]*$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE js_sources js/*.cpp)
+list(REMOVE_ITEM sources ${js_sources})
+
 add_library(polykern_ir STATIC ${sources})
 polykern_target(polykern_ir)
 target_include_directories(polykern_ir PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(polykern_ir PUBLIC fmt::fmt)
 
-add_subdirectory(js)
-add_subdirectory(passes/texels)
+# No plugin links the JavaScript front end.
+add_library(polykern_js STATIC ${js_sources})
+polykern_target(polykern_js)
+target_link_libraries(polykern_js PUBLIC polykern_ir)

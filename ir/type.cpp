@@ -18,14 +18,14 @@ struct ElementInfo {
   bool is_unsigned;
 };
 
-constexpr std::array kTable{
+constexpr std::array kElementTable{
 #define POLYKERN_ELEMENT(name, plugin_name, Stored, value) \
   ElementInfo{#name, #Stored, sizeof(Stored), Type::value, std::is_unsigned_v<Stored>},
 #include "ir/elements.def"
 #undef POLYKERN_ELEMENT
 };
 
-const ElementInfo& info(Element element) { return kTable.at(static_cast<std::size_t>(element)); }
+const ElementInfo& info(Element element) { return kElementTable.at(static_cast<std::size_t>(element)); }
 
 template <typename Integer>
 std::int64_t saturate(double value) {

@@ -1,14 +1,23 @@
 # What the tests' CMake files share.
 
+if(POLYKERN_PRECOMPILE)
+  polykern_precompile(tests <random> <gmock/gmock.h>)
+  target_compile_options(precompiled_tests PRIVATE -O0)
+  target_compile_definitions(precompiled_tests PRIVATE GTEST_HAS_PTHREAD=1)
+endif()
+
+# polykern_test_target(target) is for code that is slow to compile and quick to run. A program goes into tests/.
+function(polykern_test_target target)
+  polykern_target(${target} PRECOMPILED tests)
+  target_compile_options(${target} PRIVATE -O0)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
 # polykern_test(name sources...) makes a GoogleTest program that CTest runs as one test.
 function(polykern_test name)
   add_executable(${name} ${ARGN})
-  polykern_target(${name})
-  # Tests are slow to compile and quick to run.
-  target_compile_options(${name} PRIVATE -O0)
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  polykern_test_target(${name})
   target_link_libraries(${name} PRIVATE GTest::gtest_main GTest::gmock)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
 endfunction()

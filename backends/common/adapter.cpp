@@ -8,11 +8,10 @@
 
 #include "backends/common/backend.hpp"
 #include "backends/common/cache.hpp"
+#include "host/resources.hpp"
 #include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
-#include "ir/host/resources.hpp"
-#include "ir/interpret.hpp"
 
 struct polykern_device {
   std::unique_ptr<polykern::backend::Device> device;
@@ -141,7 +140,7 @@ void require_abilities(Device& device, const ir::Kernel& kernel) {
 polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std::size_t size,
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
-    if (!ir::has_memory_for(kMemoryToCompile)) throw std::bad_alloc();
+    if (!host::has_memory_for(kMemoryToCompile)) throw std::bad_alloc();
     const ir::Kernel kernel = ir::from_plugin_bytes({bytes, size});
     require_abilities(*unwrap(device), kernel);
     const bool caches = !device->cache_prefix.empty();
@@ -203,22 +202,10 @@ constexpr polykern_plugin_table kTable{
 
 }  // namespace
 
-void Device::read_texture(const polykern_texture& /*texture*/, Buffer& /*into*/) {
-  throw Error(POLYKERN_UNSUPPORTED, "it has no textures");
-}
-
-std::uint32_t Device::write_texture(const polykern_texture& /*texture*/, Buffer& /*from*/) {
-  throw Error(POLYKERN_UNSUPPORTED, "it has no textures");
-}
-
 [[gnu::weak]] std::vector<DeviceInfo> list_hardware() { return list_devices(); }
 
 [[gnu::weak]] std::string export_kernel(const ir::Kernel& /*kernel*/, std::string_view /*target*/) {
   throw Error(POLYKERN_UNSUPPORTED, "its plugin exports no code");
-}
-
-Error error_for(ir::Failure failure) {
-  return {failure == ir::Failure::mistake ? POLYKERN_INVALID : POLYKERN_UNSUPPORTED, ir::describe(failure)};
 }
 
 }  // namespace polykern::backend

@@ -5,10 +5,10 @@
 #include <charconv>
 
 #include "backends/common/backend.hpp"
-#include "backends/cpu/buffer.hpp"
-#include "backends/cpu/interpreted.hpp"
-#include "backends/cpu/lifetime.hpp"
-#include "backends/cpu/program.hpp"
+#include "backends/cpu/runtime/buffer.hpp"
+#include "backends/cpu/runtime/interpreted.hpp"
+#include "backends/cpu/runtime/lifetime.hpp"
+#include "backends/cpu/runtime/program.hpp"
 
 namespace polykern::cpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/common/egl/canvas.hpp"
+#include "backends/egl/canvas.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -23,14 +23,14 @@ glsl::ComputeTarget compute_target(Gpu& gpu, const glsl::Behaviour& behaviour) {
           .push_words = kPushWords,
           .behaviour = behaviour,
           .hides_offsets = true,
-          .sure_instructions = backend::sure_instructions(gpu.cores, gpu.limits.drawing.submission_ms)};
+          .sure_instructions = gpu::sure_instructions(gpu.cores, gpu.limits.drawing.submission_ms)};
 }
 
 ComputeProgram::ComputeProgram(Gpu& gpu, glsl::ComputePlan plan)
     : gpu_(gpu), plan_(std::move(plan)), controls_(plan_.steps.size()) {
   require_features(plan_.needs, gpu.limits);
   for (const glsl::ComputeStep& step : plan_.steps) {
-    backend::require_at_most(step.bindings(), gpu.limits.bindings, "storage buffers");
+    gpu::require_at_most(step.bindings(), gpu.limits.bindings, "storage buffers");
     code_ += shaders_.emplace_back(build_shader(gpu, step.shader.source, glsl::Stage::compute)).essl;
   }
 }
@@ -46,7 +46,7 @@ polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
     const glsl::ComputeStep& step = plan_.steps[index];
     bind(gl, index, launch, scratch_used);
     gl->UseProgram(shaders_[index].program.get());
-    const auto dispatch = [&](std::span<const std::uint32_t> pushed, ir::Extent groups) {
+    const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
       gl->Uniform1uiv(shaders_[index].pushed, static_cast<GLsizei>(pushed.size()), pushed.data());
       gl->DispatchCompute(groups[0], groups[1], groups[2]);
     };

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "backends/common/glsl/compute_plan.hpp"
 #include "backends/gl/shader.hpp"
 #include "backends/gl/storage_buffer.hpp"
+#include "backends/glsl/compute_plan.hpp"
 
 namespace polykern::gl {
 
@@ -37,7 +37,7 @@ class ComputeProgram : public backend::Program {
   // Launches run in order, so they can share these. The context's lock guards them.
   std::vector<Kept> scratch_;
   std::vector<Kept> controls_;
-  std::vector<backend::Timings> timings_ = std::vector<backend::Timings>(plan_.steps.size());
+  std::vector<gpu::Timings> timings_ = std::vector<gpu::Timings>(plan_.steps.size());
 };
 
 }  // namespace polykern::gl

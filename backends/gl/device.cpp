@@ -1,10 +1,10 @@
 // The gl backend's devices: one that runs compute shaders on buffers, and one that runs fragment shaders on textures.
-#include "backends/common/egl/exchange.hpp"
-#include "backends/common/glsl/probe.hpp"
-#include "backends/common/glsl/scheduler.hpp"
+#include "backends/egl/exchange.hpp"
 #include "backends/gl/compute_program.hpp"
 #include "backends/gl/fragment_program.hpp"
-#include "ir/passes/schedule/choose.hpp"
+#include "backends/glsl/probe.hpp"
+#include "backends/glsl/scheduler.hpp"
+#include "backends/gpu/schedule/choose.hpp"
 
 namespace polykern::gl {
 namespace {

@@ -1,10 +1,10 @@
 // The targets of `polykern export` that SPIRV-Cross writes.
 #include <fmt/format.h>
 
-#include "backends/common/glsl/cross.hpp"
-#include "backends/common/glsl/export.hpp"
 #include "backends/gl/fragment_plan.hpp"
 #include "backends/gl/texture.hpp"
+#include "backends/glsl/cross.hpp"
+#include "backends/glsl/export.hpp"
 #include "ir/atomics.hpp"
 
 namespace polykern::gl {

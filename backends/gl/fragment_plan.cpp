@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "backends/gl/expand_clz.hpp"
+#include "backends/gl/split_outputs.hpp"
 #include "backends/gl/texture.hpp"
-#include "ir/passes/legalize/expand_clz.hpp"
-#include "ir/passes/legalize/split_outputs.hpp"
-#include "ir/passes/remove_dead.hpp"
+#include "ir/transform/simplify/remove_dead.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -41,14 +41,14 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl
   const ir::Features features = features_of(legal);
   require_features(features, limits);
   const std::uint64_t for_status = features.may_fail ? 1 : 0;
-  backend::require_at_most(1 + for_status, limits.drawing.draw_buffers, "draw buffers");
+  gpu::require_at_most(1 + for_status, limits.drawing.draw_buffers, "draw buffers");
 
-  FragmentPlan plan{.added_scalars = added_scalars, .workload = backend::Workload::of(kernel)};
+  FragmentPlan plan{.added_scalars = added_scalars, .workload = gpu::Workload::of(kernel)};
   std::uint32_t first_component = 0;
   for (std::uint32_t output = 0; output < kernel.outputs.size(); ++output) {
     const std::uint32_t components = kernel.outputs[output].components();
     const std::uint32_t run = plan.output_runs.emplace_back(cells * components);
-    backend::require_at_most(glsl::planes_of(run), limits.texture_layers, "layers in a texture");
+    gpu::require_at_most(glsl::planes_of(run), limits.texture_layers, "layers in a texture");
     for (std::uint32_t plane = 0; plane < glsl::planes_of(run); ++plane) {
       if (plan.passes.empty() || plan.passes.back().planes.size() + for_status == limits.drawing.draw_buffers) {
         plan.passes.push_back({.options = {.page_side = page_side(limits), .cells = cells}});

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "backends/common/glsl/behaviour.hpp"
-#include "backends/common/glsl/fragment.hpp"
-#include "backends/common/pacer.hpp"
 #include "backends/gl/limits.hpp"
+#include "backends/glsl/behaviour.hpp"
+#include "backends/glsl/fragment.hpp"
+#include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::gl {
 
@@ -27,7 +27,7 @@ struct FragmentPlan {
   std::vector<Pass> passes{};
   std::vector<std::uint32_t> output_runs{};  ///< A run holds the results of one fragment.
   std::vector<std::uint64_t> added_scalars{};
-  backend::Workload workload{};
+  gpu::Workload workload{};
 };
 
 /// Throws, with the reason, if the device cannot run the kernel.

@@ -41,7 +41,7 @@ std::vector<FragmentProgram::Linked> FragmentProgram::link(const Runs& input_run
     glsl::FragmentOptions options = pass.options;
     options.input_runs = input_runs;
     const auto [source, inputs, may_fail] = emit_fragment(pass.kernel, options);
-    backend::require_at_most(inputs.size(), gpu_.limits.drawing.texture_units, "texture units");
+    gpu::require_at_most(inputs.size(), gpu_.limits.drawing.texture_units, "texture units");
     passes.push_back({build_shader(gpu_, source, glsl::Stage::fragment), inputs, may_fail});
 
     const egl::Current gl(gpu_.context);

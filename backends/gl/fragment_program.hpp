@@ -25,7 +25,7 @@ class FragmentProgram : public backend::Program {
     Shader shader;
     std::vector<std::uint32_t> inputs;  ///< By texture unit.
     bool may_fail;
-    mutable backend::Timings timings{};
+    mutable gpu::Timings timings{};
   };
   using Runs = std::vector<std::uint32_t>;
 

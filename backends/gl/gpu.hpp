@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
-#include "backends/common/egl/context.hpp"
-#include "backends/common/pacer.hpp"
+#include "backends/egl/context.hpp"
 #include "backends/gl/limits.hpp"
+#include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::gl {
 
@@ -23,7 +23,7 @@ class Gpu {
   /// The device, its driver and the options, for keys in the disk cache.
   const std::string identity;
   const std::uint32_t cores;  ///< The multiprocessors; a guess, where the driver does not say.
-  backend::Pacer pacer;       ///< Of dispatches. A canvas has its own.
+  gpu::Pacer pacer;           ///< Of dispatches. A canvas has its own.
 
  private:
   // The context's lock guards these.

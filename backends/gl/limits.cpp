@@ -9,7 +9,7 @@
 namespace polykern::gl {
 namespace {
 
-std::array<backend::Limit, 9> options_of(Limits& limits) {
+std::array<gpu::Limit, 9> options_of(Limits& limits) {
   return {{{"version", &limits.version, 30},
            {"compute", &limits.compute, 0},
            {"buffer_bytes", &limits.buffer_bytes, 128},
@@ -79,7 +79,7 @@ backend::Properties describe(Limits limits) {
 void require_features(const ir::Features& features, const Limits& limits) {
   if (features.f64) decline("the kernel needs f64, which OpenGL ES lacks");
   if (features.i64) decline("the kernel needs i64, which OpenGL ES lacks");
-  backend::require_at_most(features.local_bytes, limits.local_bytes, "bytes of local arrays");
+  gpu::require_at_most(features.local_bytes, limits.local_bytes, "bytes of local arrays");
 }
 
 void require_room(ir::Element element, std::uint64_t count, std::uint64_t most_bytes) {

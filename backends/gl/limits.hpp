@@ -4,14 +4,14 @@
 #include <cstdint>
 #include <string_view>
 
-#include "backends/common/egl/limits.hpp"
-#include "backends/common/glsl/behaviour.hpp"
+#include "backends/egl/limits.hpp"
+#include "backends/glsl/behaviour.hpp"
 #include "ir/features.hpp"
 
 namespace polykern::gl {
 
 /// All that can be hoped of ESSL before 3.20, which has neither `fma` nor `precise`.
-inline constexpr glsl::Behaviour kWithoutPrecise{.fused_fma = false, .hiding = ir::Hiding::operations};
+inline constexpr glsl::Behaviour kWithoutPrecise{.fused_fma = false, .hiding = gpu::Hiding::operations};
 
 /// Each number is also an option of that name, which can only lower it.
 struct Limits {

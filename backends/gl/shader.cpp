@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "backends/common/cache.hpp"
-#include "backends/common/egl/canvas.hpp"
-#include "backends/common/glsl/cross.hpp"
-#include "backends/common/glsl/expressions.hpp"
+#include "backends/egl/canvas.hpp"
+#include "backends/glsl/cross.hpp"
+#include "backends/glsl/expressions.hpp"
 
 namespace polykern::gl {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "backends/common/egl/objects.hpp"
-#include "backends/common/glsl/spirv.hpp"
+#include "backends/egl/objects.hpp"
 #include "backends/gl/gpu.hpp"
+#include "backends/glsl/spirv.hpp"
 
 namespace polykern::gl {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "backends/common/egl/objects.hpp"
+#include "backends/egl/objects.hpp"
 #include "backends/gl/gpu.hpp"
 
 namespace polykern::gl {

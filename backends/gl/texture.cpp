@@ -6,7 +6,7 @@
 #include <cstring>
 #include <vector>
 
-#include "backends/common/glsl/fragment.hpp"
+#include "backends/glsl/fragment.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -78,7 +78,7 @@ void Texture::lay_out(const egl::Current& gl, std::uint32_t run_length) {
   extent_ = egl::fold(std::min(places(), side * side), side);
   pages_ = static_cast<std::uint32_t>((places() + extent_.texels() - 1) / extent_.texels());
   const std::uint32_t layers = std::max(pages_, 1U) * glsl::planes_of(run_length);
-  backend::require_at_most(layers, gpu_.limits.texture_layers, "layers in a texture");
+  gpu::require_at_most(layers, gpu_.limits.texture_layers, "layers in a texture");
 
   egl::Name texture = make_texture(gl, GL_TEXTURE_2D_ARRAY);
   const Format format = format_of(element_);

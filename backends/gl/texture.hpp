@@ -1,9 +1,9 @@
-// A tensor's storage on the fragment path: an array texture, laid out as backends/common/glsl/fragment.hpp says.
+// A tensor's storage on the fragment path: an array texture, laid out as backends/glsl/fragment.hpp says.
 #pragma once
 
 #include <cstdint>
 
-#include "backends/common/egl/canvas.hpp"
+#include "backends/egl/canvas.hpp"
 #include "backends/gl/gpu.hpp"
 
 namespace polykern::gl {

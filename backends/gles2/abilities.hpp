@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "ir/passes/texels/target.hpp"
+#include "backends/gles2/texels/emulate/target.hpp"
 
 namespace polykern::gles2 {
 
@@ -26,13 +26,13 @@ struct Abilities {
   std::uint64_t accurate_exp_log = 0;
   std::uint64_t counter_indices = 0;
 
-  std::uint64_t loop_bound = ir::texels::kExactLimit;
+  std::uint64_t loop_bound = texels::kExactLimit;
   std::uint64_t loop_budget = kNoBudget;
   std::uint64_t local_bytes = 32 << 10;
   /// Of one shader. Beyond this, drivers take minutes to compile it.
   std::uint64_t instructions = 100'000;
 
-  [[nodiscard]] ir::texels::Driver driver() const;
+  [[nodiscard]] texels::Driver driver() const;
 };
 
 }  // namespace polykern::gles2

@@ -1,7 +1,7 @@
 // The gles2 backend's device: its parts, put together.
 #include <array>
 
-#include "backends/common/egl/exchange.hpp"
+#include "backends/egl/exchange.hpp"
 #include "backends/gles2/probe.hpp"
 #include "backends/gles2/program.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kMajorVersion = 2;
 
-std::array<backend::Limit, 11> options_of(Abilities& abilities) {
+std::array<gpu::Limit, 11> options_of(Abilities& abilities) {
   return {{{"highp", &abilities.highp, 0},
            {"special_values", &abilities.special_values, 0},
            {"exact_rounding", &abilities.exact_rounding, 0},

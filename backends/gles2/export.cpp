@@ -11,7 +11,7 @@
 namespace polykern::gles2 {
 namespace {
 
-using ir::texels::Uniform;
+using texels::Uniform;
 
 /// Sizes are for the program that runs the shader to check. The budget is that of Mesa's llvmpipe.
 constexpr Abilities kAssumed{.max_texture_size = 16384, .texture_units = 32, .loop_budget = 65535};
@@ -32,7 +32,7 @@ std::string literal_for(float constant) {
 }
 
 std::string bindings_of(const ir::Kernel& kernel, const Layout& layout, const Pass& pass) {
-  const auto texture = [](ir::Element element, const ir::texels::Texture& declared) {
+  const auto texture = [](ir::Element element, const texels::Texture& declared) {
     return fmt::format("{} in {} x {} texels", name_of(element), declared.width.low, declared.height.low);
   };
   const std::uint32_t output = pass.outputs[0];

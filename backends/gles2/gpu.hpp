@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "backends/common/egl/canvas.hpp"
+#include "backends/egl/canvas.hpp"
 #include "backends/gles2/abilities.hpp"
 
 namespace polykern::gles2 {
@@ -15,7 +15,7 @@ struct Gpu {
   Abilities abilities{};
   std::uint64_t launches = 0;
   /// Copy floats from RGBA8 to each float format. They are made on first need.
-  std::map<ir::texels::Format, std::unique_ptr<backend::Program>> decoders{};
+  std::map<texels::Format, std::unique_ptr<backend::Program>> decoders{};
 };
 
 }  // namespace polykern::gles2

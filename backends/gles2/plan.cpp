@@ -5,18 +5,18 @@
 #include <algorithm>
 
 #include "backends/common/backend.hpp"
+#include "backends/gles2/texels/legalize.hpp"
 #include "ir/builder.hpp"
 #include "ir/features.hpp"
-#include "ir/passes/texels/legalize.hpp"
 
-#include "backends/common/limits.hpp"
+#include "backends/gpu/runtime/limits.hpp"
 
 namespace polykern::gles2 {
 namespace {
 
 using ir::Bounds;
-using ir::texels::Draw;
-using ir::texels::Texture;
+using texels::Draw;
+using texels::Texture;
 
 /// The side of a texture of 2^24 texels.
 constexpr std::uint64_t kModestSide = 1 << 12;
@@ -29,7 +29,7 @@ void require_features(const ir::Kernel& kernel, const Abilities& abilities) {
   const ir::Features features = features_of(kernel);
   require(!features.f64, "the kernel needs f64, which ESSL 1.00 lacks");
   require(!features.i64, "the kernel needs i64, which ESSL 1.00 lacks");
-  backend::require_at_most(features.local_bytes, abilities.local_bytes, "bytes of local arrays");
+  gpu::require_at_most(features.local_bytes, abilities.local_bytes, "bytes of local arrays");
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
     require(instruction.op != ir::Op::fma, "the kernel needs an fma that rounds once, which ESSL 1.00 lacks");
     if (instruction.result.type != ir::Type::f32) return;
@@ -49,7 +49,7 @@ Texture texture_for(Format format, ir::Element element, std::span<const std::int
   }
   const egl::Extent extent =
       extent_for(format, element, static_cast<std::uint64_t>(std::min(count, 0x1p63)), abilities);
-  const bool large = std::max(count, longest) > ir::texels::kExactLimit;
+  const bool large = std::max(count, longest) > texels::kExactLimit;
   const auto up_to = [&](std::uint64_t side) {
     return Bounds{1, static_cast<std::int64_t>(std::min(side, abilities.max_texture_size))};
   };
@@ -180,11 +180,10 @@ std::vector<Pass> make_plan(const ir::Kernel& kernel, const Layout& layout, cons
   require_features(kernel, abilities);
   std::vector<Pass> passes;
   for (const Draw& draw : draws_for(kernel, layout, abilities)) {
-    ir::texels::Fragment fragment = ir::texels::legalize(kernel, draw, abilities.driver());
-    backend::require_at_most(instruction_count(fragment.kernel.body), abilities.instructions,
-                             "instructions in one shader");
+    texels::Fragment fragment = texels::legalize(kernel, draw, abilities.driver());
+    gpu::require_at_most(instruction_count(fragment.kernel.body), abilities.instructions, "instructions in one shader");
     passes.push_back({draw.outputs, emit_shader(fragment.kernel), std::move(fragment.uniforms), fragment.may_fail});
-    backend::require_at_most(passes.back().shader.inputs.size(), abilities.texture_units, "texture units");
+    gpu::require_at_most(passes.back().shader.inputs.size(), abilities.texture_units, "texture units");
   }
   return passes;
 }

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "backends/common/egl/fold.hpp"
+#include "backends/egl/fold.hpp"
 #include "backends/gles2/abilities.hpp"
 #include "backends/gles2/shader.hpp"
-#include "ir/passes/texels/uniforms.hpp"
+#include "backends/gles2/texels/emulate/uniforms.hpp"
 
 namespace polykern::gles2 {
 
-using ir::texels::Format;
+using texels::Format;
 
 /// Throws as unsupported if the elements do not fit a texture.
 egl::Extent extent_for(Format format, ir::Element element, std::uint64_t count, const Abilities& abilities);
@@ -29,8 +29,8 @@ ir::Kernel decoding_kernel(Format format);
 
 /// All about a launch's textures that its shaders depend on.
 struct Layout {
-  std::vector<ir::texels::Texture> inputs{};
-  std::vector<ir::texels::Texture> outputs{};
+  std::vector<texels::Texture> inputs{};
+  std::vector<texels::Texture> outputs{};
 
   bool operator==(const Layout&) const = default;
 };
@@ -48,7 +48,7 @@ Layout likely_layout(const ir::Kernel& kernel, std::span<const Format> formats, 
 struct Pass {
   std::vector<std::uint32_t> outputs{};
   Shader shader{};
-  ir::texels::Uniforms uniforms{};
+  texels::Uniforms uniforms{};
   bool may_fail = false;
 };
 

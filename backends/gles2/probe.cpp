@@ -10,7 +10,7 @@
 #include "backends/common/cache.hpp"
 #include "backends/gles2/program.hpp"
 #include "ir/interpret.hpp"
-#include "ir/passes/legalize/formulas.hpp"
+#include "ir/lower/maths/formulas.hpp"
 
 namespace polykern::gles2 {
 namespace {

@@ -1,7 +1,7 @@
 // Finds out what a driver can do by running small kernels, and holding their results against the interpreter's.
 #pragma once
 
-#include "backends/common/egl/limits.hpp"
+#include "backends/egl/limits.hpp"
 #include "backends/gles2/abilities.hpp"
 
 namespace polykern::gles2 {

@@ -68,7 +68,7 @@ Program::Linked Program::link(const egl::Current& gl, Pass pass) {
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
   const egl::Current gl(gpu_.context);
-  ir::texels::Call call{.grid = launch.grid()};
+  texels::Call call{.grid = launch.grid()};
   // One tensor may be several inputs, so no format is looked at until all are settled.
   for (std::size_t index = 0; index < kernel_.inputs.size(); ++index)
     decode(own(launch.input(index)), input_formats_[index]);
@@ -91,7 +91,7 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
   return {.id = ++gpu_.launches, .must_wait = 0};
 }
 
-void Program::run(const egl::Current& gl, const Linked& linked, const backend::Launch& launch, ir::texels::Call call) {
+void Program::run(const egl::Current& gl, const Linked& linked, const backend::Launch& launch, texels::Call call) {
   const Pass& pass = linked.pass;
   gl->UseProgram(linked.program.get());
   for (std::size_t unit = 0; unit < pass.shader.inputs.size(); ++unit) {

@@ -24,7 +24,7 @@ class Program final : public backend::Program {
     egl::Name program;
     GLint scalars = -1;
     std::vector<GLint> pitches{};  ///< Of each input that the shader reads.
-    mutable backend::Timings timings{};
+    mutable gpu::Timings timings{};
   };
   struct Variant {
     Layout layout;
@@ -34,11 +34,11 @@ class Program final : public backend::Program {
   void decode(Buffer& input, Format format);
   const Variant& variant_for(const egl::Current& gl, const Layout& layout);
   static Linked link(const egl::Current& gl, Pass pass);
-  void run(const egl::Current& gl, const Linked& linked, const backend::Launch& launch, ir::texels::Call call);
+  void run(const egl::Current& gl, const Linked& linked, const backend::Launch& launch, texels::Call call);
 
   Gpu& gpu_;
   ir::Kernel kernel_;
-  backend::Workload workload_ = backend::Workload::of(kernel_);
+  gpu::Workload workload_ = gpu::Workload::of(kernel_);
   std::vector<Format> input_formats_;
   std::deque<Variant> variants_;
   std::string code_;

@@ -18,7 +18,7 @@ struct Shader {
   std::vector<std::uint32_t> inputs{};
 };
 
-/// For a kernel from `ir::texels::legalize`. With several outputs, the shader needs an extension for draw buffers.
+/// For a kernel from `texels::legalize`. With several outputs, the shader needs an extension for draw buffers.
 Shader emit_shader(const ir::Kernel& kernel);
 
 }  // namespace polykern::gles2

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "backends/gles2/export.hpp"
-#include "ir/lower/split_integers.hpp"
-#include "ir/passes/simplify.hpp"
+#include "ir/lower/wide/split_integers.hpp"
+#include "ir/transform/simplify/simplify.hpp"
 
 namespace polykern::gles2 {
 namespace {

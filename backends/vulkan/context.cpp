@@ -7,9 +7,9 @@
 #include <string_view>
 #include <utility>
 
-#include "backends/common/forked_exit.hpp"
-#include "backends/common/machine.hpp"
-#include "backends/common/pacer.hpp"
+#include "backends/gpu/runtime/forked_exit.hpp"
+#include "backends/gpu/runtime/machine.hpp"
+#include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::vulkan {
 namespace {
@@ -28,8 +28,8 @@ struct Instance {
 /// It is never destroyed: a device may be closed by a static destructor of the program's, after any of ours.
 const vk::raii::Instance& instance() {
   static const auto* const kShared = [] {
-    backend::require_room_for_drivers();
-    backend::keep_drivers_out_of_childrens_exit();
+    gpu::require_room_for_drivers();
+    gpu::keep_drivers_out_of_childrens_exit();
     return new Instance;
   }();
   return kShared->handle;
@@ -124,8 +124,8 @@ Limits limits_of(const Physical& physical) {
       .shared_bytes = limits.maxComputeSharedMemorySize,
       .cores = cores_of(physical),
       .memory_bytes = device_memory(physical),
-      .submission_ms = physical.getProperties().deviceType == vk::PhysicalDeviceType::eCpu ? backend::kUnwatchedMs
-                                                                                           : backend::kSubmissionMs,
+      .submission_ms =
+          physical.getProperties().deviceType == vk::PhysicalDeviceType::eCpu ? gpu::kUnwatchedMs : gpu::kSubmissionMs,
       .i64 = features.shaderInt64,
       .f64 = features.shaderFloat64,
       .float_atomics =
@@ -138,7 +138,7 @@ Limits limits_of(const Physical& physical) {
 }
 
 vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint32_t family) {
-  backend::require_room_for_device();
+  gpu::require_room_for_device();
   const float priority = 1;
   const vk::DeviceQueueCreateInfo queue{.queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority};
   const vk::PhysicalDeviceFeatures features{.shaderFloat64 = static_cast<vk::Bool32>(limits.f64),
@@ -209,5 +209,5 @@ std::vector<polykern::backend::DeviceInfo> polykern::backend::list_devices() {
 
 // Vulkan's loader can list one driver's devices only by loading all drivers.
 std::vector<polykern::backend::DeviceInfo> polykern::backend::list_hardware() {
-  return has_gpu() ? list_devices() : std::vector<DeviceInfo>();
+  return gpu::has_gpu() ? list_devices() : std::vector<DeviceInfo>();
 }

@@ -2,12 +2,12 @@
 #include <fmt/ranges.h>
 
 #include "backends/common/backend.hpp"
-#include "backends/common/glsl/probe.hpp"
-#include "backends/common/glsl/scheduler.hpp"
+#include "backends/glsl/probe.hpp"
+#include "backends/glsl/scheduler.hpp"
+#include "backends/gpu/schedule/choose.hpp"
 #include "backends/vulkan/buffer.hpp"
 #include "backends/vulkan/plan.hpp"
 #include "backends/vulkan/program.hpp"
-#include "ir/passes/schedule/choose.hpp"
 
 namespace polykern::vulkan {
 namespace {

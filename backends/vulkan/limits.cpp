@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "backends/common/limits.hpp"
+#include "backends/gpu/runtime/limits.hpp"
 
 namespace polykern::vulkan {
 namespace {
 
-std::vector<backend::Limit> options_of(Limits& limits) {
+std::vector<gpu::Limit> options_of(Limits& limits) {
   return {
       {"buffer_bytes", &limits.buffer_bytes, 128},
       {"bindings", &limits.bindings, 2},
@@ -30,10 +30,10 @@ std::vector<backend::Limit> options_of(Limits& limits) {
 }  // namespace
 
 Limits lowered(Limits limits, const backend::Properties& options) {
-  for (const auto& option : options) backend::lower("vulkan", options_of(limits), option, "optimize, schedule, tune");
+  for (const auto& option : options) gpu::lower("vulkan", options_of(limits), option, "optimize, schedule, tune");
   return limits;
 }
 
-backend::Properties describe(Limits limits) { return backend::describe(options_of(limits)); }
+backend::Properties describe(Limits limits) { return gpu::describe(options_of(limits)); }
 
 }  // namespace polykern::vulkan

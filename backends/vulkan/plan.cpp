@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backends/common/limits.hpp"
+#include "backends/gpu/runtime/limits.hpp"
 
 namespace polykern::vulkan {
 namespace {
@@ -25,7 +25,7 @@ glsl::ComputeTarget target_of(const Limits& limits, const glsl::Behaviour& behav
                              .behaviour = behaviour,
                              .float_atomics = limits.float_atomics != 0,
                              .f64_atomics = limits.f64_atomics != 0 && limits.i64 != 0,
-                             .sure_instructions = backend::sure_instructions(limits.cores, limits.submission_ms)};
+                             .sure_instructions = gpu::sure_instructions(limits.cores, limits.submission_ms)};
   for (std::uint32_t& groups : target.groups)
     groups = std::min(groups, static_cast<std::uint32_t>(limits.groups_per_axis));
   return target;
@@ -34,9 +34,9 @@ glsl::ComputeTarget target_of(const Limits& limits, const glsl::Behaviour& behav
 void require_room(const glsl::ComputePlan& plan, const Limits& limits) {
   require(!plan.needs.f64 || limits.f64 != 0, "the kernel needs f64, which the device lacks");
   require(!plan.needs.i64 || limits.i64 != 0, "the kernel needs i64, which the device lacks");
-  backend::require_at_most(plan.needs.local_bytes, limits.local_bytes, "bytes of local arrays");
+  gpu::require_at_most(plan.needs.local_bytes, limits.local_bytes, "bytes of local arrays");
   for (const glsl::ComputeStep& step : plan.steps)
-    backend::require_at_most(step.bindings(), limits.bindings, "storage buffers");
+    gpu::require_at_most(step.bindings(), limits.bindings, "storage buffers");
 }
 
 }  // namespace polykern::vulkan

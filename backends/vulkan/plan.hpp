@@ -1,7 +1,7 @@
 // What the scheduler is told of a device, and which of its plans the device must decline.
 #pragma once
 
-#include "backends/common/glsl/compute_plan.hpp"
+#include "backends/glsl/compute_plan.hpp"
 #include "backends/vulkan/limits.hpp"
 
 namespace polykern::vulkan {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "backends/common/glsl/spirv.hpp"
+#include "backends/glsl/spirv.hpp"
 #include "backends/vulkan/buffer.hpp"
 
 namespace polykern::vulkan {
@@ -112,7 +112,7 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     for (std::size_t index = 0; const glsl::ComputeStep& step : plan_.steps) {
       const std::vector<Use> bindings = bind(step, launch, scratch);
       const bool backward = choose_direction(step, bindings);
-      const auto dispatch = [&](std::span<const std::uint32_t> pushed, ir::Extent groups) {
+      const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
         ticket = queue_.dispatch(pipelines_[index], bindings, pushed, groups);
       };
       glsl::Dispatches(plan_, step, launch).for_each(queue_.pacer(), timings_[index], queue_, dispatch, backward);

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "backends/common/glsl/compute_plan.hpp"
+#include "backends/glsl/compute_plan.hpp"
 #include "backends/vulkan/queue.hpp"
 
 namespace polykern::vulkan {
@@ -52,7 +52,7 @@ class Program : public backend::Program {
   std::vector<std::shared_ptr<const Pipeline>> pipelines_;
   std::mutex mutex_;  ///< Keeps the steps of one launch together, since all launches use the same scratch buffers.
   Spans scratch_;
-  std::vector<backend::Timings> timings_ = std::vector<backend::Timings>(plan_.steps.size());
+  std::vector<gpu::Timings> timings_ = std::vector<gpu::Timings>(plan_.steps.size());
 };
 
 }  // namespace polykern::vulkan

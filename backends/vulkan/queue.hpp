@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "backends/common/pacer.hpp"
+#include "backends/gpu/runtime/pacer.hpp"
 #include "backends/vulkan/context.hpp"
 #include "backends/vulkan/heap.hpp"
 
@@ -31,7 +31,7 @@ struct Use {
 using Ticket = std::uint64_t;
 
 /// Safe to use from several threads. It owns what a command uses until the command has finished.
-class Queue : public backend::Submitter {
+class Queue : public gpu::Submitter {
  public:
   explicit Queue(const Context& context);
   ~Queue() override;
@@ -50,7 +50,7 @@ class Queue : public backend::Submitter {
 
   void submit() override;
   void finish() override;
-  backend::Pacer& pacer() { return pacer_; }
+  gpu::Pacer& pacer() { return pacer_; }
 
  private:
   struct Batch;
@@ -69,7 +69,7 @@ class Queue : public backend::Submitter {
   Heap device_heap_;
   Heap host_heap_;
   std::chrono::milliseconds polling_;  ///< How long a wait asks before it sleeps.
-  backend::Pacer pacer_;
+  gpu::Pacer pacer_;
 
   std::mutex mutex_;
   std::shared_ptr<Batch> open_;

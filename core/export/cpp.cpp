@@ -7,7 +7,7 @@
 #include <iterator>
 
 #include "ir/atomics.hpp"
-#include "ir/passes/flatten_accesses.hpp"
+#include "ir/transform/flatten_accesses.hpp"
 
 namespace polykern::core {
 namespace {

@@ -33,12 +33,11 @@ elseif(missing)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(polykern_io SHARED ${sources} ${PROJECT_SOURCE_DIR}/ir/host/float_mode.cpp)
+add_library(polykern_io SHARED ${sources})
 add_library(polykern::io ALIAS polykern_io)
 polykern_target(polykern_io)
-target_include_directories(polykern_io PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(polykern_io SYSTEM PRIVATE ${MAGICK_HEADERS} ${ZIP_HEADERS} ${CSV_HEADERS})
-target_link_libraries(polykern_io PUBLIC polykern PRIVATE fmt::fmt nlohmann_json::nlohmann_json ICU::uc ${ZIP_LIBRARY}
+target_link_libraries(polykern_io PUBLIC polykern PRIVATE polykern_host fmt::fmt nlohmann_json::nlohmann_json ICU::uc ${ZIP_LIBRARY}
                                                           ${CSV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(polykern_io PRIVATE LINKER:-z,defs LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/polykern.map)
 get_target_property(soversion polykern SOVERSION)

@@ -9,8 +9,8 @@
 #include "core/lambda/conversions.hpp"
 #include "core/lambda/tracer.hpp"
 #include "ir/atomics.hpp"
-#include "ir/limits.hpp"
-#include "ir/pixels.hpp"
+#include "ir/frontend/limits.hpp"
+#include "ir/frontend/pixels.hpp"
 
 namespace polykern::detail::trace {
 namespace {

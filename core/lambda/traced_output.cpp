@@ -10,7 +10,7 @@
 #include "core/lambda/conversions.hpp"
 #include "core/lambda/tracer.hpp"
 #include "core/type_names.hpp"
-#include "ir/pixels.hpp"
+#include "ir/frontend/pixels.hpp"
 
 namespace polykern::core {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/definition.hpp"
 #include "core/lambda/conversions.hpp"
 #include "ir/features.hpp"
-#include "ir/limits.hpp"
+#include "ir/frontend/limits.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::core {

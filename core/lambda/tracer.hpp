@@ -12,7 +12,7 @@
 #include "core/fixed_source.hpp"
 #include "core/lambda/traced_output.hpp"
 #include "ir/builder.hpp"
-#include "ir/random.hpp"
+#include "ir/frontend/random.hpp"
 
 namespace polykern::core {
 

@@ -10,15 +10,15 @@
 #include "core/ops/runner.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/bytes.hpp"
-#include "ir/passes/schedule/turns.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/transform/iterations.hpp"
 
 namespace polykern {
 namespace core::ops {
 namespace {
 
 /// The elements that a cell joins.
-constexpr std::int32_t kRun = 32;
+constexpr std::int32_t kReducedRun = 32;
 
 /// Turns a kernel of two scalars into one that joins a run along the middle axis of its input.
 class Repeater final : public ir::Rewriter {
@@ -37,8 +37,8 @@ class Repeater final : public ir::Rewriter {
     const auto element = [&](ir::Value place) {
       return out.convert(source().scalars.front().type, out.read(0, {out.cell(2), place, out.cell(0)}));
     };
-    const Term first = term(out, out.cell(1)) * kRun;
-    const Term end = first + lesser(term(out, out.length(0, 1)) - first, kRun);
+    const Term first = term(out, out.cell(1)) * kReducedRun;
+    const Term end = first + lesser(term(out, out.length(0, 1)) - first, kReducedRun);
     const Variable joined(term(out, element(first.value)));
     out.for_((first + 1).value, end.value, 1, [&](ir::Value place, ir::Label) {
       clear_slots();
@@ -128,7 +128,7 @@ Tensor reduce(const Tensor& tensor, const Kernel& function, std::optional<int> a
   const Runner run({tensor});
   Tensor parts = reshape(tensor, {along.outer, along.length, along.inner});
   for (bool first = true; first || parts.shape()[1] > 1; first = false) {
-    const Job job{{along.outer, pieces(parts.shape()[1], kRun), along.inner}, {parts}};
+    const Job job{{along.outer, pieces(parts.shape()[1], kReducedRun), along.inner}, {parts}};
     parts = run.run({bytes.begin(), bytes.end()}, job, write).front();
   }
   return reshape(parts, along.rest);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/builder.hpp"
-#include "ir/signature.hpp"
+#include "ir/frontend/signature.hpp"
 #include "ir/term.hpp"
 
 namespace polykern::core::ops {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ir/passes/flatten_accesses.hpp"
+#include "ir/transform/flatten_accesses.hpp"
 
 namespace polykern::core::ops {
 

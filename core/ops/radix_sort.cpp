@@ -10,7 +10,7 @@ namespace polykern::core::ops {
 namespace {
 
 // The places of a round's arguments. Counting takes the first two, and the first round has no places yet.
-constexpr std::size_t kElements = 0;
+constexpr std::size_t kKeys = 0;
 constexpr std::size_t kShift = 1;
 constexpr std::size_t kStarts = 2;
 constexpr std::size_t kPlaces = 3;
@@ -36,20 +36,20 @@ struct Tile {
         digits(radix),
         group(draft, invocations, counts ? digits : most, outputs(counts, wanted)),
         begin(group.tile() * most),
-        count(lesser(draft.length(kElements, 1) - begin, most)),
-        tiles(((draft.length(kElements, 1) - 1) / most) + 1) {}
+        count(lesser(draft.length(kKeys, 1) - begin, most)),
+        tiles(((draft.length(kKeys, 1) - 1) / most) + 1) {}
 
   [[nodiscard]] std::vector<Element> outputs(bool counts, Wanted wanted) const {
     if (counts) return {Element::i32};
-    if (wanted == Wanted::elements) return {draft.element(kElements)};
-    return {draft.element(kElements), Element::i32};
+    if (wanted == Wanted::elements) return {draft.element(kKeys)};
+    return {draft.element(kKeys), Element::i32};
   }
 
   [[nodiscard]] Term element(Term place, bool in_range = true) const {
-    return draft.read(kElements, {group.row(), begin + place}, in_range);
+    return draft.read(kKeys, {group.row(), begin + place}, in_range);
   }
   [[nodiscard]] Term digit(Term value) const {
-    const Term key = key_of(value, draft.element(kElements));
+    const Term key = key_of(value, draft.element(kKeys));
     return (key >> draft.number(kShift).to(key.type())).to(Type::i32) & (digits - 1);
   }
   [[nodiscard]] Term column(Term digit) const { return (digit * tiles) + group.tile(); }

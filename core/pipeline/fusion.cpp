@@ -7,8 +7,8 @@
 #include "core/fixed_source.hpp"
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
-#include "ir/passes/fuse.hpp"
-#include "ir/passes/simplify.hpp"
+#include "ir/transform/fuse.hpp"
+#include "ir/transform/simplify/simplify.hpp"
 
 namespace polykern::core {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/process/fork.hpp"
-#include "ir/host/float_mode.hpp"
+#include "host/float_mode.hpp"
 
 namespace polykern::core {
 
@@ -26,7 +26,7 @@ class ApiScope {
 
   ForkGuard fork_guard_;
   // These two are set in the outermost scope alone. They are mutable because a callback leaves and enters it.
-  mutable std::optional<ir::DefaultFloatMode> float_mode_;
+  mutable std::optional<host::DefaultFloatMode> float_mode_;
   mutable locale_t programs_locale_ = nullptr;
 };
 

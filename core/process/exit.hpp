@@ -5,7 +5,7 @@
 
 namespace polykern::core {
 
-/// The handler of an `ir::ExitWatch` on a plugin's libraries. It saves what only a GPU holds, and then `exiting` is
+/// The handler of an `host::ExitWatch` on a plugin's libraries. It saves what only a GPU holds, and then `exiting` is
 /// true.
 void before_drivers_exit();
 

@@ -63,10 +63,10 @@ std::string explain(const Problem& problem, std::string_view text, std::string_v
 }
 
 Problem recursion_problem(Position call, std::string_view name) {
-  return {call, quoted(name) + " calls itself, and a kernel cannot use recursion", "write it as a loop"};
+  return {call, backquoted(name) + " calls itself, and a kernel cannot use recursion", "write it as a loop"};
 }
 
-std::string quoted(std::string_view name) {
+std::string backquoted(std::string_view name) {
   std::string shown = "`";
   while (!name.empty() && shown.size() < kMaxName) {
     shown += first_character(name);
@@ -81,7 +81,7 @@ std::string suggestion(std::string_view name, const std::vector<std::string_view
     if (std::max(name.size(), known.size()) > kMaxName) continue;
     if (const std::size_t distance = edit_distance(name, known); distance < best) {
       best = distance;
-      fallback = fmt::format("did you mean {}?", quoted(known));
+      fallback = fmt::format("did you mean {}?", backquoted(known));
     }
   }
   return fallback;

@@ -27,7 +27,7 @@ std::string explain(const Problem& problem, std::string_view text, std::string_v
 Problem recursion_problem(Position call, std::string_view name);
 
 /// A name in backquotes, clipped if it is long.
-std::string quoted(std::string_view name);
+std::string backquoted(std::string_view name);
 
 /// "did you mean `x`?" if one of the names is a slip of the finger away, and otherwise `fallback`.
 std::string suggestion(std::string_view name, const std::vector<std::string_view>& names, std::string fallback);

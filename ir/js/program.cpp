@@ -7,16 +7,16 @@
 #include <span>
 
 #include "ir/features.hpp"
+#include "ir/frontend/limits.hpp"
 #include "ir/js/lower/lowering.hpp"
 #include "ir/js/numbers/choose_forms.hpp"
 #include "ir/js/numbers/hold_in_doubles.hpp"
 #include "ir/js/problem.hpp"
 #include "ir/js/syntax/parser.hpp"
 #include "ir/js/syntax/resolve.hpp"
-#include "ir/limits.hpp"
-#include "ir/passes/promote_slots.hpp"
-#include "ir/passes/remove_dead.hpp"
-#include "ir/passes/split_arrays.hpp"
+#include "ir/transform/simplify/promote_slots.hpp"
+#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/split_arrays.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::ir::js {
@@ -42,7 +42,7 @@ void add_text(Module& module, std::string content, std::string owner, std::strin
   }
   text.function = Parser(module, source).whole_function();
   if (text.function->text.empty()) text.function->text = name;
-  if (source > 0 && !text.function->text.empty()) text.owner = "function " + quoted(text.function->text);
+  if (source > 0 && !text.function->text.empty()) text.owner = "function " + backquoted(text.function->text);
 }
 
 void add_externals(Module& module, Sources& sources) {
@@ -50,7 +50,7 @@ void add_externals(Module& module, Sources& sources) {
   for (NativeSource& source : sources.natives) {
     External& external = module.externals.emplace_back(External{source.name, library.add(source.name, source.glsl)});
     if (source.portable.empty()) continue;
-    add_text(module, std::move(source.portable), "the portable body of " + quoted(external.name), external.name);
+    add_text(module, std::move(source.portable), "the portable body of " + backquoted(external.name), external.name);
     module.texts.back().function->text = external.name;
   }
   module.native_source = library.source();
@@ -105,7 +105,8 @@ Program::Program(Sources sources) {
     add_spare_functions(*module, sources);
     add_externals(*module, sources);
     for (auto& [name, function] : sources.map) {
-      add_text(*module, std::move(function), "the helper for " + quoted(name), module->map_names.emplace_back(name));
+      add_text(*module, std::move(function), "the helper for " + backquoted(name),
+               module->map_names.emplace_back(name));
     }
     resolve(*module);
   } catch (const Problem& problem) {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/signature.hpp"
+#include "ir/frontend/signature.hpp"
 
 namespace polykern::ir::js {
 

@@ -4,8 +4,7 @@ target_include_directories(mock_plugin PRIVATE ${PROJECT_SOURCE_DIR}/core/includ
 set_target_properties(mock_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_library(polykern_test_expect OBJECT expect.cpp)
-polykern_target(polykern_test_expect)
-target_compile_options(polykern_test_expect PRIVATE -O0)
+polykern_test_target(polykern_test_expect)
 target_link_libraries(polykern_test_expect PRIVATE polykern GTest::gmock)
 
 polykern_test(core_test arguments_test.cpp fallback_test.cpp fixture.cpp kernel_test.cpp selection_test.cpp

@@ -11,18 +11,18 @@ namespace {
 using Storage = MockMachine;
 using Pool = MockMachine;
 
-const Floats kData{1, 2, 3};
+const Floats kStored{1, 2, 3};
 
 TEST_F(Storage, AChainOfCallsNeitherWaitsNorLeavesTheDevice) {
   const pk::Device machine = device();
   const pk::Kernel copy = machine.kernel(kCopy);
-  pk::Tensor state = machine.tensor(kData);
+  pk::Tensor state = machine.tensor(kStored);
   for (int step = 0; step < 10; ++step) state = copy(state);
   EXPECT_EQ(gpu().calls["upload"], 1);
   EXPECT_EQ(gpu().calls["download"] + gpu().calls["wait"], 0);
   machine.wait();
   EXPECT_EQ(gpu().calls["wait"], 10);
-  EXPECT_EQ(floats(state), kData);
+  EXPECT_EQ(floats(state), kStored);
 }
 
 TEST_F(Storage, ACallerWaitsOnlyIfItKeepsFreeingMemoryThatLaunchesMayHold) {
@@ -50,18 +50,18 @@ TEST_F(Storage, APipelinesLaunchesAreGatheredAndItsIntermediatesReused) {
     for (int step = 0; step < 10; ++step) a = copy(a);
     return a;
   });
-  const pk::Tensor result = chain(kData);
+  const pk::Tensor result = chain(kStored);
   EXPECT_EQ(brackets, (std::vector<std::pair<int, int>>{{1, 0}, {0, 10}}));
   EXPECT_EQ(gpu().calls["allocate"], 3);
   EXPECT_EQ(gpu().calls["wait"], 0);
-  EXPECT_EQ(floats(result), kData);
+  EXPECT_EQ(floats(result), kStored);
 }
 
 TEST_F(Storage, ATensorMovesToEachBackendOnce) {
   MockState& other = add_plugin("other", {POLYKERN_INTEGRATED_GPU});
-  const pk::Tensor result = device("vulkan").kernel(kCopy)(kData);
+  const pk::Tensor result = device("vulkan").kernel(kCopy)(kStored);
   for (const char* backend : {"other", "cpu", "reference", "other", "cpu", "vulkan"}) {
-    EXPECT_EQ(floats(device(backend).kernel(kCopy)(result)), kData);
+    EXPECT_EQ(floats(device(backend).kernel(kCopy)(result)), kStored);
   }
   EXPECT_EQ(other.calls["upload"], 1);
   EXPECT_EQ(cpu().calls["upload"], 1);
@@ -70,18 +70,18 @@ TEST_F(Storage, ATensorMovesToEachBackendOnce) {
 
 TEST_F(Storage, ATensorThatItsBackendHasNoRoomForIsKeptOnTheHost) {
   cpu().memory_limit = 0;
-  EXPECT_EQ(floats(device("cpu").tensor(kData)), kData);
+  EXPECT_EQ(floats(device("cpu").tensor(kStored)), kStored);
 }
 
 TEST_F(Storage, AWriteTakesItsPlaceInCallOrderAndDropsEveryCopy) {
   const pk::Kernel on_gpu = device("vulkan").kernel(kCopy);
   const pk::Kernel on_cpu = device("cpu").kernel(kCopy);
-  const pk::Tensor tensor = on_gpu(kData);
+  const pk::Tensor tensor = on_gpu(kStored);
   const pk::Argument another_handle = tensor;
   const pk::Tensor earlier = on_cpu(tensor);
 
   tensor.write(std::vector<int>{4, 5, 6});
-  EXPECT_EQ(floats(earlier), kData);
+  EXPECT_EQ(floats(earlier), kStored);
   EXPECT_EQ(floats(on_cpu(another_handle)), (Floats{4, 5, 6}));
   EXPECT_EQ(floats(on_gpu(another_handle)), (Floats{4, 5, 6}));
 }
@@ -91,13 +91,13 @@ TEST_F(Storage, HandlesDieInAnyOrder) {
   do {
     std::optional<pk::Device> machine = device();
     std::optional<pk::Kernel> copy = machine->kernel(kCopy);
-    std::optional<pk::Tensor> result = (*copy)(kData);
+    std::optional<pk::Tensor> result = (*copy)(kStored);
     for (const int handle : order) {
       if (handle == 0) machine.reset();
       if (handle == 1) copy.reset();
       if (handle == 2) result.reset();
-      EXPECT_TRUE(!copy || floats((*copy)(kData)) == kData);
-      EXPECT_TRUE(!result || floats(*result) == kData);
+      EXPECT_TRUE(!copy || floats((*copy)(kStored)) == kStored);
+      EXPECT_TRUE(!result || floats(*result) == kStored);
     }
     EXPECT_EQ(gpu().live, 0);
   } while (std::ranges::next_permutation(order).found);
@@ -107,7 +107,7 @@ TEST_F(Storage, AStaticHandleFromBeforeItsDriverWasLoadedDoesNotCloseItAtExit) {
   const auto program = [&] {
     static std::optional<pk::Tensor> result;
     gpu().table.close = [](polykern_device*) { std::abort(); };
-    result = device().kernel(kCopy)(kData);
+    result = device().kernel(kCopy)(kStored);
     std::exit(0);
   };
   EXPECT_EXIT(program(), testing::ExitedWithCode(0), "");
@@ -136,9 +136,9 @@ TEST_F(Storage, ThreadsShareADeviceItsKernelsAndItsTensors) {
 
 TEST_F(Pool, ALoopOfStepsReusesTwoBuffers) {
   const pk::Kernel copy = device().kernel(kCopy);
-  pk::Tensor state = copy(kData);
+  pk::Tensor state = copy(kStored);
   for (int step = 0; step < 100; ++step) state = copy(state);
-  EXPECT_EQ(floats(state), kData);
+  EXPECT_EQ(floats(state), kStored);
   EXPECT_EQ(gpu().calls["allocate"], 2);
 }
 
@@ -162,7 +162,7 @@ TEST_F(Pool, KeepsLittleMoreMemoryThanWasEverInUse) {
   constexpr std::size_t kMebibyte = 1 << 20;
   const pk::Device machine = device();
   for (std::int64_t extra = 0; extra < 6; ++extra) {
-    machine.kernel(kCopy, {.output = {.x = (8 << 20) + extra}})(kData);  // 32 MiB
+    machine.kernel(kCopy, {.output = {.x = (8 << 20) + extra}})(kStored);  // 32 MiB
   }
   EXPECT_LE(gpu().bytes, (33 + 64) * kMebibyte);
 }

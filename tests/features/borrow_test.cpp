@@ -7,7 +7,7 @@ namespace {
 
 using testing::Each;
 
-constexpr auto kDouble = "a => 2 * a[this.thread.x]";
+constexpr auto kTwice = "a => 2 * a[this.thread.x]";
 constexpr std::size_t kMany = 1001;
 
 Floats counting(std::size_t count, float step = 1) {
@@ -19,7 +19,7 @@ Floats counting(std::size_t count, float step = 1) {
 TEST_P(EveryBackend, ACallReadsBorrowedMemoryAsItIsThen) {
   Floats numbers = counting(kMany);
   const pk::Tensor borrowed = device().borrow(numbers);
-  const pk::Kernel twice = device().kernel(kDouble);
+  const pk::Kernel twice = device().kernel(kTwice);
   const pk::Tensor before = twice(borrowed);
   const pk::Tensor kept = borrowed.clone();
   std::ranges::fill(numbers, 4.0F);
@@ -32,7 +32,7 @@ TEST_P(EveryBackend, ACallReadsBorrowedMemoryAsItIsThen) {
 TEST_P(EveryBackend, AWriteToABorrowedTensorIsInItsMemoryOnReturn) {
   Floats numbers(kMany);
   const pk::Tensor borrowed = device().borrow(numbers);
-  device().kernel(kDouble).into(borrowed, counting(kMany));
+  device().kernel(kTwice).into(borrowed, counting(kMany));
   EXPECT_EQ(numbers, counting(kMany, 2));
   borrowed.write(std::vector<int>(kMany, 7));
   EXPECT_THAT(numbers, Each(7));
@@ -56,7 +56,7 @@ TEST(Borrow, TensorsThatShareMemoryAreAsOneTensor) {
     const auto part = [&](std::size_t first) { return device.borrow(std::span(numbers).subspan(first, 2)); };
     const pk::Kernel both = device.kernel("(a, b) => { a[1] = 1; b[0] = 2; }", {.writable = {"a", "b"}});
     EXPECT_ERROR(InvalidError, "share memory", both(part(0), part(1)));
-    EXPECT_ERROR(InvalidError, "also an input", device.kernel(kDouble).into(part(1), part(0)));
+    EXPECT_ERROR(InvalidError, "also an input", device.kernel(kTwice).into(part(1), part(0)));
     both(part(0), part(2));
     EXPECT_THAT(std::span(numbers).first(4), testing::ElementsAre(kMany - 1, 1, 2, kMany - 4));
   }
@@ -67,7 +67,7 @@ TEST(Borrow, AConstRangeNeverChanges) {
   const pk::Tensor borrowed = reference().borrow(numbers);
   EXPECT_ERROR(InvalidError, "const range", borrowed.clear());
   EXPECT_ERROR(InvalidError, "const range", borrowed.write(Floats(kMany)));
-  EXPECT_ERROR(InvalidError, "const range", reference().kernel(kDouble).into(borrowed, numbers));
+  EXPECT_ERROR(InvalidError, "const range", reference().kernel(kTwice).into(borrowed, numbers));
   EXPECT_ERROR(InvalidError, "const range", reference().kernel("a => { a[0] = 1; }", {.writable = {"a"}})(borrowed));
   EXPECT_ERROR(InvalidError, "has 6 elements, not 1001", reference().borrow(numbers, {2, 3}));
   EXPECT_EQ(numbers, counting(kMany));

@@ -9,8 +9,8 @@ namespace {
 using Doubles = std::vector<double>;
 using testing::HasSubstr;
 
-const pk::Settings kDouble{.precision = pk::Precision::double_};
-constexpr auto kScale = "(a, k) => a[this.thread.x] * k";
+const pk::Settings kInDoubles{.precision = pk::Precision::double_};
+constexpr auto kScaleBy = "(a, k) => a[this.thread.x] * k";
 
 /// Empty unless the tensor is f64.
 Doubles doubles(const pk::Tensor& tensor) {
@@ -26,7 +26,7 @@ class InDoubles : public testing::TestWithParam<const char*> {
 INSTANTIATE_TEST_SUITE_P(, InDoubles, testing::Values(BACKENDS), [](const auto& test) { return test.param; });
 
 TEST_P(InDoubles, ABackendComputesInF64OrSaysThatItCannot) {
-  const pk::Kernel scale = device_.kernel(kScale);
+  const pk::Kernel scale = device_.kernel(kScaleBy);
   EXPECT_EQ(doubles(scale(scale(device_.tensor(Doubles{0.1, 1e300}), 0.7), 3)),
             (Doubles{0.1 * 0.7 * 3, 1e300 * 0.7 * 3}));
   const bool lacks_f64 = std::string_view(GetParam()).starts_with("gl");
@@ -79,8 +79,8 @@ TEST_P(InDoubles, ASavedKernelKeepsItsPrecision) {
 }
 
 TEST_P(InDoubles, APipelineFusesCallsOfBothPrecisionsWithoutChangingThem) {
-  const pk::Kernel narrow = device_.kernel(kScale);
-  const pk::Kernel wide = device_.kernel("(a, b) => a[this.thread.x] + b[this.thread.x]", kDouble);
+  const pk::Kernel narrow = device_.kernel(kScaleBy);
+  const pk::Kernel wide = device_.kernel("(a, b) => a[this.thread.x] + b[this.thread.x]", kInDoubles);
   const pk::Pipeline pipeline([&](const pk::Tensor& a, const pk::Tensor& b, const pk::Argument& k) {
     return narrow(wide(narrow(a, k), b), k);
   });
@@ -112,7 +112,7 @@ TEST_P(InDoubles, DoublePrecisionHoldsALambdasFloatsInF64) {
     pk::keep("bits", pk::bit_cast<std::uint32_t>(k));
     return a[thread.x] * k + (thread.x + 1) * 0.1;
   };
-  const pk::Kernel kernel = device_.kernel(lambda, kDouble);
+  const pk::Kernel kernel = device_.kernel(lambda, kInDoubles);
   const pk::Results results = kernel.results(Floats{3}, 0.7);
   EXPECT_EQ(doubles(results.result), Doubles{3 * 0.7 + 0.1});
   EXPECT_EQ(results.map.at("bits").item<std::uint32_t>(), std::bit_cast<std::uint32_t>(0.7F));
@@ -133,7 +133,7 @@ TEST(Doubles, IndicesAndCountersStayIntegers) {
 }
 
 TEST(Doubles, TargetsWithoutF64DeclineToExport) {
-  const pk::Kernel kernel = reference().kernel("a => Math.sin(a[this.thread.x])", kDouble);
+  const pk::Kernel kernel = reference().kernel("a => Math.sin(a[this.thread.x])", kInDoubles);
   for (const char* target : {"glsl", "cpp"}) EXPECT_THAT(kernel.export_code(target, {Doubles{1}}), HasSubstr("double"));
   for (const char* target : {"essl100", "essl300", "essl310", "msl", "hlsl", "standalone"})
     EXPECT_ERROR(DeclinedError, "64", kernel.export_code(target, {Doubles{1}}));

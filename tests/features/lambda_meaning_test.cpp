@@ -22,7 +22,7 @@ using Longs = std::vector<std::int64_t>;
 const pk::Settings kOneCell{.output = {.x = 1}};
 
 Longs longs(const pk::Tensor& tensor) { return tensor.to_vector<std::int64_t>(); }
-Doubles doubles(const pk::Tensor& tensor) { return tensor.to_vector<double>(); }
+Doubles as_doubles(const pk::Tensor& tensor) { return tensor.to_vector<double>(); }
 
 /// It leaves {2, 1, 4, 13}, and gives 4 + 21.
 template <typename Elements>
@@ -243,7 +243,7 @@ TEST(Lambda, TheResultHoldsWhatEachReturnGives) {
   const auto zero = [] { return 0; };
   const auto traced_one = [] { return Int(1); };
   EXPECT_EQ(floats(returned([](const Int&) { return 2.5F; }, zero)), (Floats{2.5F, 0}));
-  EXPECT_EQ(doubles(returned([](const Int& x) { return Double(x) + 0.1; }, zero)), (Doubles{0.1, 0}));
+  EXPECT_EQ(as_doubles(returned([](const Int& x) { return Double(x) + 0.1; }, zero)), (Doubles{0.1, 0}));
   EXPECT_EQ(longs(returned([](const Int& x) { return x + 4000000000U; }, [] { return -1; })), (Longs{4000000000, -1}));
   EXPECT_EQ(longs(returned([](const Int& x) { return x + (1LL << 40); }, traced_one)), (Longs{1LL << 40, 1}));
   EXPECT_EQ(ints(returned([](const Int&) { return 300; }, [] { return false; })), (Ints{300, 0}));
@@ -270,9 +270,9 @@ TEST(Lambda, AHostDoubleIsADoubleWhereverTheKernelHasOne) {
                                  a + x * 0.1F};
   };
   const pk::Results results = reference().kernel(lambda, kOneCell).results(3, 7);
-  EXPECT_EQ(doubles(results.result),
+  EXPECT_EQ(as_doubles(results.result),
             (Doubles{7 + 3 * 0.1, 7.1, 7.0 + static_cast<float>(3 * 0.1), 7 + std::sqrt(3), 7.1, 7.1, 7.0 + 7 * 0.1F}));
-  EXPECT_EQ(doubles(results.map.at("alone")), Doubles{7 * 0.1});
+  EXPECT_EQ(as_doubles(results.map.at("alone")), Doubles{7 * 0.1});
 }
 
 TEST(Lambda, ADeducedVariableHasTheDigitsOfItsFirstValue) {
@@ -284,7 +284,7 @@ TEST(Lambda, ADeducedVariableHasTheDigitsOfItsFirstValue) {
     narrow += 0.1;
     return std::array{a + wide, a + copy, a + narrow};
   };
-  EXPECT_EQ(doubles(reference().kernel(lambda, kOneCell)(1, 1, 1)), (Doubles{1.1, 1.2, 1.0 + 1.1F}));
+  EXPECT_EQ(as_doubles(reference().kernel(lambda, kOneCell)(1, 1, 1)), (Doubles{1.1, 1.2, 1.0 + 1.1F}));
 }
 
 TEST_P(EveryBackend, AHostDoubleIsAFloatInALambdaThatHasNoDouble) {
@@ -344,8 +344,8 @@ TEST(Lambda, FractionsStayInF32WhereTheKernelHasNoDouble) {
 }
 
 TEST(Lambda, AHostRangeOfDoublesTakesItsParametersType) {
-  EXPECT_EQ(doubles(reference().kernel([](const In<double, 1>& a) { return a[0]; })(Doubles{0.1})), Doubles{0.1});
-  EXPECT_EQ(doubles(reference().kernel([](const In<float, 1>& a) { return a[0]; })(Doubles{0.1})), Doubles{0.1F});
+  EXPECT_EQ(as_doubles(reference().kernel([](const In<double, 1>& a) { return a[0]; })(Doubles{0.1})), Doubles{0.1});
+  EXPECT_EQ(as_doubles(reference().kernel([](const In<float, 1>& a) { return a[0]; })(Doubles{0.1})), Doubles{0.1F});
 }
 
 }  // namespace

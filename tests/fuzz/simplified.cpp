@@ -9,8 +9,8 @@
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
 #include "ir/interpret.hpp"
-#include "ir/passes/simplify.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/transform/simplify/simplify.hpp"
 #include "ir/verify.hpp"
 #include "target.hpp"
 

@@ -1,10 +1,8 @@
 # The library as a guest in a process. Each scenario has a process of its own, so that the drivers start under it.
 find_package(TBB REQUIRED)
 add_executable(host_test main.cpp exits.cpp float_modes.cpp forks.cpp limits.cpp locales.cpp)
-polykern_target(host_test)
-target_compile_options(host_test PRIVATE -O0)
+polykern_test_target(host_test)
 target_link_libraries(host_test PRIVATE polykern TBB::tbb)
-set_target_properties(host_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
 file(MAKE_DIRECTORY ${locales})

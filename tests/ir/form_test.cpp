@@ -127,7 +127,7 @@ TEST(Bytes, OfAnotherVersionOrLengthAreRefused) {
     EXPECT_THROW(from_bytes(std::span(bytes).first(size)), InvalidKernel) << size;
   }
   bytes.push_back(0);
-  EXPECT_THAT([&] { from_bytes(bytes); }, ThrowsMessage<InvalidKernel>(HasSubstr("follow the end")));
+  EXPECT_THAT([&] { from_bytes(bytes); }, ThrowsMessage<InvalidKernel>(HasSubstr("follow its end")));
   bytes[4] = 99;
   EXPECT_THAT([&] { from_bytes(bytes); }, ThrowsMessage<InvalidKernel>(HasSubstr("version 99")));
 }

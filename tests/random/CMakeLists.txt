@@ -1,10 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
 add_executable(random_runner runner.cpp)
-polykern_target(random_runner)
-target_compile_options(random_runner PRIVATE -O0)
+polykern_test_target(random_runner)
 target_link_libraries(random_runner PRIVATE polykern_tools nlohmann_json::nlohmann_json)
-set_target_properties(random_runner PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 find_program(POLYKERN_NODE NAMES node nodejs REQUIRED)
 

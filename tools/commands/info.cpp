@@ -29,7 +29,7 @@ void print_json(const Info& info) {
              info.selected_device, json_array(info.backends, [](const BackendInfo& item) { return to_json(item); }));
 }
 
-void print_text(const Info& info) {
+void print_listing(const Info& info) {
   for (const BackendInfo& backend : info.backends) {
     fmt::print("{}: {}\n", backend.name, backend.usable ? "usable" : "not usable: " + backend.reason);
     for (std::size_t index = 0; const DeviceInfo& device : backend.devices) {
@@ -47,7 +47,7 @@ void print_text(const Info& info) {
 
 bool info(const CommonOptions& common) {
   const Info found = Device(common.device).info();
-  (common.json ? print_json : print_text)(found);
+  (common.json ? print_json : print_listing)(found);
   return true;
 }
 

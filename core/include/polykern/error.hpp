@@ -44,6 +44,10 @@ struct Fallback {
   std::string backend{};
   /// For people to read.
   std::string reason{};
+
+  /// What the reason starts with if the backend did not decline, but failed through a bug of its own or of its driver.
+  static constexpr const char* kFault = "internal error: ";
+  [[nodiscard]] bool is_fault() const { return reason.starts_with(kFault); }
 };
 
 /// No allowed backend could run a sound kernel.

@@ -28,7 +28,8 @@ typedef enum polykern_status {
   POLYKERN_UNSUPPORTED = 1, /**< This device cannot do it; another may. */
   POLYKERN_INVALID = 2,     /**< No device could: the kernel or its arguments are at fault. */
   POLYKERN_OUT_OF_MEMORY = 3,
-  POLYKERN_DEVICE_LOST = 4
+  POLYKERN_DEVICE_LOST = 4,
+  POLYKERN_FAULT = 5 /**< The backend has a bug. Another device may do it. */
 } polykern_status;
 
 /** Filled, with a terminating zero, by a call that does not return POLYKERN_OK. */

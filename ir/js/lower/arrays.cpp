@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/frontend/pixels.hpp"
 #include "ir/js/problem.hpp"
-#include "ir/pixels.hpp"
 
 namespace polykern::ir::js {
 namespace {

@@ -12,7 +12,7 @@
 namespace polykern::ir::js {
 namespace {
 
-const std::map<std::string_view, Atomic>& functions() {
+const std::map<std::string_view, Atomic>& atomic_functions() {
   static const std::map<std::string_view, Atomic> kFunctions{
       {"Atomics.load", Atomic::load},         {"Atomics.store", Atomic::store},
       {"Atomics.exchange", Atomic::exchange}, {"Atomics.compareExchange", Atomic::compare_exchange},
@@ -40,15 +40,15 @@ Value apply(Workshop& shop, const std::string& name, const Term& array, std::spa
   if (tensor == nullptr || shop.arrays.source_of(*tensor).image) {
     const std::string given = tensor != nullptr ? "an image" : "a local array";
     throw Problem(builder.position(),
-                  fmt::format("{} takes a writable argument, and is given {}", quoted(name),
+                  fmt::format("{} takes a writable argument, and is given {}", backquoted(name),
                               array.is_array() ? given : kind_of(array)),
                   "give it the array, the index and the value apart; anything else takes a plain assignment");
   }
-  const Atomic what = functions().at(name);
+  const Atomic what = atomic_functions().at(name);
   const Element element = builder.outline().inputs[tensor->input].element;
   if (!applies_to(what, element)) {
     throw Problem(builder.position(),
-                  fmt::format("{} works on integers, and {} holds {}", quoted(name),
+                  fmt::format("{} works on integers, and {} holds {}", backquoted(name),
                               shop.arrays.source_of(*tensor).description, name_of(element)),
                   "pass a tensor of integers");
   }
@@ -63,17 +63,17 @@ Value apply(Workshop& shop, const std::string& name, const Term& array, std::spa
 
 std::vector<std::string_view> atomics_names() {
   std::vector<std::string_view> names;
-  for (const auto& [name, what] : functions()) names.push_back(name);
+  for (const auto& [name, what] : atomic_functions()) names.push_back(name);
   return names;
 }
 
 Term call_atomics(Workshop& shop, const std::string& name, std::span<const Term> arguments) {
-  const std::size_t values = argument_count(functions().at(name));
+  const std::size_t values = argument_count(atomic_functions().at(name));
   const auto is_number = [](const Term& term) { return term.as<Primitive>() != nullptr; };
   if (arguments.size() != 2 + values || !std::ranges::all_of(arguments.subspan(1), is_number)) {
     constexpr std::array kTakes{" and an index", ", an index and a value",
                                 ", an index, an expected value and a new one"};
-    throw Problem(shop.builder.position(), fmt::format("{} takes an array{}", quoted(name), kTakes.at(values)),
+    throw Problem(shop.builder.position(), fmt::format("{} takes an array{}", backquoted(name), kTakes.at(values)),
                   "for several axes, give it a row: `a[y]`, and then `x`");
   }
   std::vector<Value> numbers;

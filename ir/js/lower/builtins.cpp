@@ -157,7 +157,7 @@ void require_numbers(const Workshop& shop, const std::string& name, std::span<co
   for (const Term& argument : arguments) {
     if (argument.as<Primitive>() != nullptr) continue;
     throw Problem(shop.builder.position(),
-                  fmt::format("{} takes numbers, and is given {}", quoted(name), kind_of(argument)),
+                  fmt::format("{} takes numbers, and is given {}", backquoted(name), kind_of(argument)),
                   "pass its elements one by one");
   }
 }
@@ -166,7 +166,7 @@ Term construct(Workshop& shop, const std::string& name, Storage storage, std::ve
   if (storage == Storage::any && (arguments.size() != 1 || arguments[0].is_array()))
     return shop.arrays.locals().gather(std::move(arguments));
   if (arguments.size() != 1)
-    throw Problem(shop.builder.position(), quoted(name) + " takes one argument", "give it a size or an array");
+    throw Problem(shop.builder.position(), backquoted(name) + " takes one argument", "give it a size or an array");
   if (arguments[0].is_array()) {
     std::vector<Term> elements = shop.arrays.elements(arguments[0]);
     require_numbers(shop, name, elements);
@@ -203,7 +203,7 @@ Term builtin_value(Workshop& shop, const std::string& name) {
   std::vector<std::string_view> names = atomics_names();
   for (const auto& [known, value] : constants()) names.push_back(known);
   for (const auto& [known, function] : functions()) names.push_back(known);
-  throw Problem(shop.builder.position(), quoted(name) + " is not part of the kernel language",
+  throw Problem(shop.builder.position(), backquoted(name) + " is not part of the kernel language",
                 suggestion(name, names, "write it as a helper"));
 }
 
@@ -213,9 +213,9 @@ Term call_builtin(Workshop& shop, const std::string& name, std::vector<Term> arg
   if (is_atomics_name(name)) return call_atomics(shop, name, arguments);
   const auto found = functions().find(name);
   if (found == functions().end())
-    throw Problem(shop.builder.position(), quoted(name) + " is not a function", "name one of its members");
+    throw Problem(shop.builder.position(), backquoted(name) + " is not a function", "name one of its members");
   if (arguments.size() < found->second.arguments) {
-    throw Problem(shop.builder.position(), fmt::format("{} is given too few arguments", quoted(name)),
+    throw Problem(shop.builder.position(), fmt::format("{} is given too few arguments", backquoted(name)),
                   fmt::format("it takes {}", found->second.arguments));
   }
   require_numbers(shop, name, arguments);

@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "ir/builder.hpp"
+#include "ir/frontend/limits.hpp"
 #include "ir/js/lower/knowledge.hpp"
 #include "ir/js/lower/operators.hpp"
 #include "ir/js/lower/term.hpp"
-#include "ir/limits.hpp"
 
 namespace polykern::ir::js {
 

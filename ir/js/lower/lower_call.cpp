@@ -136,7 +136,7 @@ Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, co
   if (mapped != mapped_.end()) use = Use::value;
   if (use == Use::value && may_return_nothing(function)) {
     throw Problem(call.position,
-                  fmt::format("the value of {} is used, but it can end without returning one", quoted(name)),
+                  fmt::format("the value of {} is used, but it can end without returning one", backquoted(name)),
                   "end every path through it with `return` and a value");
   }
 
@@ -151,7 +151,7 @@ Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, co
       result = expression(*value, use);
     });
   } else {
-    Variable returned = new_variable(fmt::format("what {} returns", quoted(name)));
+    Variable returned = new_variable(fmt::format("what {} returns", backquoted(name)));
     in_scope(function.declared, [&] {
       bind_parameters(function, std::move(arguments));
       run_body(function, {.use = use, .give = [&](const Term& given) { returned.assign(given); }});
@@ -161,7 +161,7 @@ Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, co
   entered_.pop_back();
   at(call);
   if (result.as<Function>() != nullptr) {
-    throw Problem(call.position, quoted(name) + " returns a function, and a kernel cannot keep one",
+    throw Problem(call.position, backquoted(name) + " returns a function, and a kernel cannot keep one",
                   "call it there, and return its value");
   }
   if (mapped != mapped_.end()) mapped->second.give(result);

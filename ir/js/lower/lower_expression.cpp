@@ -14,11 +14,11 @@ namespace {
 /// All rounds together may take as many steps as this many kernels of the largest size.
 constexpr std::size_t kFullRounds = 4;
 
-constexpr std::string_view kChannels = "rgba";
+constexpr std::string_view kChannelNames = "rgba";
 
 /// The index that `.r`, `.g`, `.b` or `.a` stands for.
 std::optional<double> channel_named(std::string_view name) {
-  const std::size_t channel = name.size() == 1 ? kChannels.find(name) : std::string_view::npos;
+  const std::size_t channel = name.size() == 1 ? kChannelNames.find(name) : std::string_view::npos;
   return channel == std::string_view::npos ? std::nullopt : std::optional(static_cast<double>(channel));
 }
 
@@ -247,12 +247,12 @@ Term Lowering::member(const Term& owner, const Node& node, const Node& source) {
   }
   if (!owner.is_array()) {
     throw Problem(node.position,
-                  fmt::format("{} is {}, and has no {}", name_for(source), kind_of(owner), quoted(node.text)),
+                  fmt::format("{} is {}, and has no {}", name_for(source), kind_of(owner), backquoted(node.text)),
                   "check the number of indices against the data");
   }
   if (node.text == "length") return {operators_.of(arrays_.length(owner))};
   if (const auto channel = channel_named(node.text)) return arrays_.element(owner, operators_.literal(*channel));
-  throw Problem(node.position, "an array in a kernel has no " + quoted(node.text),
+  throw Problem(node.position, "an array in a kernel has no " + backquoted(node.text),
                 "it has `length` and `fill`; write a loop for anything else");
 }
 
@@ -270,7 +270,8 @@ Lowering::Place Lowering::place_of(const Node& target, bool pins) {
   if (pins || (indexed && may_move_arrays(target[1], target[0]))) place.array = arrays_.pin(std::move(place.array));
   const auto channel = indexed ? std::nullopt : channel_named(target.text);
   if (!indexed && (!channel || !place.array.is_array())) {
-    throw Problem(target.position, quoted(target.text) + " is read-only", "copy it into a variable, and change that");
+    throw Problem(target.position, backquoted(target.text) + " is read-only",
+                  "copy it into a variable, and change that");
   }
   require_array(place.array, target[0]);
   place.index = channel ? operators_.literal(*channel) : operators_.number(primitive(expression(target[1]), target[1]));

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/frontend/pixels.hpp"
 #include "ir/js/lower/builtins.hpp"
 #include "ir/js/problem.hpp"
-#include "ir/pixels.hpp"
 
 namespace polykern::ir::js {
 
@@ -40,7 +40,7 @@ Kernel lower(const Module& module, const Signature& signature) {
 }
 
 std::string name_for(const Node& node) {
-  if (node.syntax == Syntax::name || node.syntax == Syntax::member) return quoted(node.text);
+  if (node.syntax == Syntax::name || node.syntax == Syntax::member) return backquoted(node.text);
   if (node.syntax == Syntax::chain || node.syntax == Syntax::optional) return name_for(node[0]);
   if (node.syntax == Syntax::call) return "the result of " + name_for(node[0]);
   if (node.syntax != Syntax::index) return "this";
@@ -61,7 +61,7 @@ Lowering::Lowering(const Module& module, const Signature& signature, Knowledge& 
     : module_(module), signature_(signature), shop_(signature.outline(), knowledge), result_(shop_, "the kernel") {
   for (std::size_t index = module.texts.size() - module.map_names.size(); index < module.texts.size(); ++index) {
     const Node* function = module.texts[index].function;
-    mapped_.emplace_back(function, Result(shop_, quoted(function->text)));
+    mapped_.emplace_back(function, Result(shop_, backquoted(function->text)));
   }
 }
 
@@ -102,7 +102,7 @@ std::vector<Term> Lowering::kernel_arguments() {
       const Node* parameter = parameters[arguments.size()];
       if (parameter->syntax == Syntax::assignment) parameter = parameter->children[0];
       const std::string name =
-          parameter->syntax == Syntax::name ? "the argument " + quoted(parameter->text) : "an argument";
+          parameter->syntax == Syntax::name ? "the argument " + backquoted(parameter->text) : "an argument";
       arguments.push_back(arrays_.add_tensor(tensor->input, {name, tensor->image, tensor->writable}));
     } else {
       std::vector<Scalar>& scalars = builder_.outline().scalars;
@@ -112,7 +112,7 @@ std::vector<Term> Lowering::kernel_arguments() {
   }
   for (const auto& [name, value] : signature_.constants) {
     if (const auto* tensor = std::get_if<TensorType>(&value)) {
-      constants_[name] = arrays_.add_tensor(tensor->input, {"the constant " + quoted(name), tensor->image});
+      constants_[name] = arrays_.add_tensor(tensor->input, {"the constant " + backquoted(name), tensor->image});
     } else {
       const bool* truth = std::get_if<bool>(&value);
       constants_[name] = {
@@ -129,13 +129,13 @@ Term Lowering::member_of_this(const std::string& owner, std::string_view name) {
     std::vector<std::string_view> names;
     names.reserve(constants_.size());
     for (const auto& [known, value] : constants_) names.push_back(known);
-    throw Problem(builder_.position(), "there is no constant " + quoted(name),
+    throw Problem(builder_.position(), "there is no constant " + backquoted(name),
                   suggestion(name, names, "add it to the `constants` setting"));
   }
   if (full == "this.thread" || full == "this.output" || full == "this.constants" || full == "this.color")
     return {Builtin{full}};
   if ((owner != "this.thread" && owner != "this.output") || (name != "x" && name != "y" && name != "z")) {
-    throw Problem(builder_.position(), quoted(full) + " is not part of the kernel language",
+    throw Problem(builder_.position(), backquoted(full) + " is not part of the kernel language",
                   "`this` has `thread` and `output` (each with x, y and z), `constants` and `color`");
   }
   const auto axis = static_cast<std::uint32_t>(name[0] - 'x');
@@ -153,7 +153,7 @@ void Lowering::in_scope(std::span<Binding* const> bindings, const std::function<
     if (binding->external != nullptr && (binding->function == nullptr || !signature_.portable)) {
       named.value.emplace().form = Builtin{binding->external->name, binding->external};
     }
-    if (binding->varies) named.variable = new_variable(quoted(binding->name));
+    if (binding->varies) named.variable = new_variable(backquoted(binding->name));
   }
   body();
   for (const Binding* binding : bindings) names_.erase(binding);
@@ -167,12 +167,12 @@ Term Lowering::read(const Node& name) {
   if (name.binding == nullptr) return builtin_value(shop_, std::string(name.text));
   const auto found = names_.find(name.binding);
   if (found == names_.end()) {
-    throw Problem(name.position, quoted(name.text) + " is gone by the time that this function is called",
+    throw Problem(name.position, backquoted(name.text) + " is gone by the time that this function is called",
                   "a function cannot outlive the variables around it: pass them as arguments");
   }
   const Named& named = found->second;
   if (!named.declared)
-    throw Problem(name.position, quoted(name.text) + " is used before its declaration", "move the declaration up");
+    throw Problem(name.position, backquoted(name.text) + " is used before its declaration", "move the declaration up");
   return named.variable ? named.variable->read() : named.value.value_or(Term{operators_.undefined()});
 }
 

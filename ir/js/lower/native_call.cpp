@@ -27,14 +27,14 @@ std::vector<Value> floats_of(Workshop& shop, const External& function, std::span
   const std::vector<NativeType>& parameters = function.native->parameters;
   if (arguments.size() != parameters.size()) {
     throw Problem(shop.builder.position(), fmt::format("the native function {} takes {} arguments, and is given {}",
-                                                       quoted(function.name), parameters.size(), arguments.size()));
+                                                       backquoted(function.name), parameters.size(), arguments.size()));
   }
   std::vector<Value> floats;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     std::vector<Primitive> components;
     if (shop.arrays.flatten(arguments[index], components) != parameters[index].shape()) {
       throw Problem(shop.builder.position(), fmt::format("argument {} of {} does not have the shape of a `{}`",
-                                                         index + 1, quoted(function.name), parameters[index].name));
+                                                         index + 1, backquoted(function.name), parameters[index].name));
     }
     for (const Primitive& component : components) add_floats(shop, parameters[index].base, component, floats);
   }

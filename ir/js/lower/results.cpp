@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "ir/frontend/pixels.hpp"
 #include "ir/js/problem.hpp"
-#include "ir/pixels.hpp"
 
 namespace polykern::ir::js {
 namespace {

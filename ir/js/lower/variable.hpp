@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "ir/builder.hpp"
+#include "ir/frontend/random.hpp"
 #include "ir/js/lower/arrays.hpp"
 #include "ir/js/lower/knowledge.hpp"
 #include "ir/js/lower/operators.hpp"
 #include "ir/js/lower/term.hpp"
-#include "ir/random.hpp"
 
 namespace polykern::ir::js {
 

@@ -1,8 +1,8 @@
 // Bounds the variables that grow from turn to turn of a loop, which intervals alone would leave unbounded.
 #pragma once
 
+#include "ir/analysis/ranges.hpp"
 #include "ir/kernel.hpp"
-#include "ir/passes/ranges.hpp"
 
 namespace polykern::ir::js {
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "ir/analysis/ranges.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/js/numbers/kinds.hpp"
-#include "ir/passes/ranges.hpp"
 #include "ir/rewriter.hpp"
 
 namespace polykern::ir::js {

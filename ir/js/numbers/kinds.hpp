@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <vector>
 
+#include "ir/analysis/ranges.hpp"
 #include "ir/js/numbers/origins.hpp"
-#include "ir/passes/ranges.hpp"
 
 namespace polykern::ir::js {
 

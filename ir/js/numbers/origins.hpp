@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ir/passes/ranges.hpp"
+#include "ir/analysis/ranges.hpp"
 
 namespace polykern::ir::js {
 

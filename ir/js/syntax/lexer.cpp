@@ -37,7 +37,7 @@ double value_of(const Token& token) {
   std::erase(digits, '_');
   const int radix = radix_of(digits);
   if (radix == 10 && digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])) {
-    throw Problem(token.position, quoted(token.text) + " may be read as octal", "drop the leading 0, or write 0o");
+    throw Problem(token.position, backquoted(token.text) + " may be read as octal", "drop the leading 0, or write 0o");
   }
   const char* end = digits.data() + digits.size();
   double real = 0;
@@ -45,7 +45,7 @@ double value_of(const Token& token) {
   const auto [stop, error] =
       radix == 10 ? std::from_chars(digits.data(), end, real) : std::from_chars(digits.data() + 2, end, whole, radix);
   if (stop != end || error == std::errc::invalid_argument || (radix != 10 && error != std::errc{})) {
-    throw Problem(token.position, quoted(token.text) + " is not a number that a kernel can hold");
+    throw Problem(token.position, backquoted(token.text) + " is not a number that a kernel can hold");
   }
   if (error == std::errc::result_out_of_range) {
     const bool tiny = digits.find('-') != std::string::npos || digits[0] == '0' || digits[0] == '.';
@@ -124,7 +124,7 @@ class Lexer {
     }
     const auto* symbol = std::ranges::find_if(kSymbols, [&](std::string_view text) { return rest_.starts_with(text); });
     if (symbol == kSymbols.end()) {
-      if (rest_[0] >= ' ') throw Problem(position_, "the character " + quoted(peek()) + " has no meaning here");
+      if (rest_[0] >= ' ') throw Problem(position_, "the character " + backquoted(peek()) + " has no meaning here");
       throw Problem(position_, "the text holds a control character", "save the kernel as UTF-8 text");
     }
     advance(symbol->size());

@@ -57,15 +57,15 @@ NativeType type_named(std::string_view word, const std::string& function) {
   if (found != kTypes.end()) return *found;
   throw Problem({}, fmt::format("the native function {} has {} in its signature, where a kernel can only use float, "
                                 "int, bool, vec, ivec and mat",
-                                quoted(function), quoted(word)));
+                                backquoted(function), backquoted(word)));
 }
 
 NativeFunction read_signature(const std::string& name, std::string_view glsl) {
   const Words words = outer_words(glsl);
   const auto head = std::ranges::search(words, std::array<std::string_view, 2>{name, "("});
   if (head.empty() || head.begin() == words.begin()) {
-    throw Problem({},
-                  fmt::format("the source of the native function {} defines no function of that name", quoted(name)));
+    throw Problem(
+        {}, fmt::format("the source of the native function {} defines no function of that name", backquoted(name)));
   }
   NativeFunction function{.result = type_named(*(head.begin() - 1), name)};
   // A parameter is its qualifiers, its type and its name.

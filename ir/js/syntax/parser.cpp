@@ -77,7 +77,7 @@ Node* Parser::whole_function() {
   if (!accept_export() || whole->text.empty() || !accept(whole->text)) next_ = after;
   while (at(";")) next();
   if (peek().kind != TokenKind::end) {
-    throw Problem(peek().position, quoted(peek().text) + " follows the end of the function",
+    throw Problem(peek().position, backquoted(peek().text) + " follows the end of the function",
                   "a text holds one function: put helpers inside it, or in the `functions` setting");
   }
   return whole;
@@ -104,7 +104,7 @@ bool Parser::accept(std::string_view text) {
 }
 
 void Parser::expect(std::string_view text) {
-  if (!accept(text)) expected(quoted(text));
+  if (!accept(text)) expected(backquoted(text));
 }
 
 void Parser::refuse_unsupported() const {
@@ -114,7 +114,7 @@ void Parser::refuse_unsupported() const {
   }
   const auto* found = std::ranges::find(kUnsupported, token.text, &Unsupported::word);
   if (found != kUnsupported.end())
-    throw Problem(token.position, "a kernel cannot use " + quoted(token.text), std::string(found->hint));
+    throw Problem(token.position, "a kernel cannot use " + backquoted(token.text), std::string(found->hint));
 }
 
 void Parser::expected(std::string_view what) const {
@@ -128,7 +128,7 @@ void Parser::expected(std::string_view what) const {
     position.column += static_cast<std::uint32_t>(tokens_[next_ - 1].text.size());
   }
   throw Problem(position,
-                fmt::format("expected {}, but found {}", what, ended ? "the end of the text" : quoted(found.text)),
+                fmt::format("expected {}, but found {}", what, ended ? "the end of the text" : backquoted(found.text)),
                 "look for a missing or extra bracket, comma or operator here or just before");
 }
 

@@ -67,7 +67,7 @@ class Resolver {
     const bool repeats_var =
         kind == BindingKind::var && (earlier.kind == BindingKind::var || earlier.kind == BindingKind::parameter);
     if (!repeats_var)
-      throw Problem(name.position, quoted(name.text) + " is declared twice", "give one of them another name");
+      throw Problem(name.position, backquoted(name.text) + " is declared twice", "give one of them another name");
     earlier.varies = true;
     return earlier;
   }
@@ -295,7 +295,7 @@ class Resolver {
     for (const Scope& scope : scopes_) {
       for (const auto& [known, binding] : scope.names) names.push_back(known);
     }
-    return {name.position, quoted(name.text) + " is not defined in the kernel",
+    return {name.position, backquoted(name.text) + " is not defined in the kernel",
             suggestion(name.text, names,
                        "a kernel cannot see the program around it: pass the value as an argument or a constant")};
   }
@@ -314,7 +314,7 @@ class Resolver {
     if (binding == nullptr || binding->kind == BindingKind::constant || binding->kind == BindingKind::function) {
       const bool constant = binding != nullptr && binding->kind == BindingKind::constant;
       throw Problem(target.position,
-                    quoted(target.text) + (constant ? " is a `const`, and" : "") + " cannot be assigned to",
+                    backquoted(target.text) + (constant ? " is a `const`, and" : "") + " cannot be assigned to",
                     "declare a variable with `let`");
     }
     binding->varies = true;
@@ -330,7 +330,7 @@ class Resolver {
     if (found == jump_targets_.rend()) {
       throw Problem(
           jump.position,
-          fmt::format("there is no {} around this `{}`", jump.text.empty() ? "loop" : "label " + quoted(jump.text),
+          fmt::format("there is no {} around this `{}`", jump.text.empty() ? "loop" : "label " + backquoted(jump.text),
                       continues ? "continue" : "break"),
           "a jump cannot leave a function: use `return`");
     }
@@ -338,7 +338,7 @@ class Resolver {
     while (target->syntax == Syntax::labelled && ((*target)[0].syntax == Syntax::labelled || is_loop((*target)[0])))
       target = target->children[0];
     if (continues && !is_loop(*target))
-      throw Problem(jump.position, quoted(jump.text) + " does not label a loop", "use `break`");
+      throw Problem(jump.position, backquoted(jump.text) + " does not label a loop", "use `break`");
     jump.target = target;
   }
 

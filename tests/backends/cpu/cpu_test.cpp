@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "ir/builder.hpp"
-#include "ir/passes/simplify.hpp"
+#include "ir/transform/simplify/simplify.hpp"
 #include "tests/backends/support/random_kernel.hpp"
 #include "tests/backends/support/row_device.hpp"
 #include "tests/backends/support/suite.hpp"

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "ir/builder.hpp"
+#include "tests/backends/gpu/schedule/samples.hpp"
 #include "tests/backends/support/suite.hpp"
-#include "tests/schedule/samples.hpp"
 
 namespace polykern::test {
 namespace {

@@ -1,9 +1,9 @@
 // What the backend declines, its options, and its life beside other users of GL.
 #include <filesystem>
 
-#include "backends/common/egl/display.hpp"
+#include "backends/egl/display.hpp"
 #include "tests/backends/gl/gl_device.hpp"
-#include "tests/schedule/samples.hpp"
+#include "tests/backends/gpu/schedule/samples.hpp"
 
 namespace polykern::test {
 

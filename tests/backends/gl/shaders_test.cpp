@@ -2,8 +2,8 @@
 #include <cstdio>
 
 #include "tests/backends/gl/gl_device.hpp"
+#include "tests/backends/gpu/schedule/samples.hpp"
 #include "tests/backends/support/random_kernel.hpp"
-#include "tests/schedule/samples.hpp"
 
 namespace polykern::test {
 namespace {

@@ -1,6 +1,3 @@
-polykern_test(egl_test egl_test.cpp)
-target_link_libraries(egl_test PRIVATE polykern_egl)
-
 polykern_test(gles2_test device_test.cpp legalize_test.cpp textures_test.cpp)
 target_link_libraries(gles2_test PRIVATE polykern_backend_suite polykern_driver_suite polykern_maths_suite
                                          polykern_texels)

@@ -1,5 +1,5 @@
 // The passes of ir/passes/texels, with the interpreter in place of a driver.
-#include "ir/passes/texels/legalize.hpp"
+#include "backends/gles2/texels/legalize.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +20,7 @@ using ir::Element;
 using ir::Op;
 using ir::Type;
 using ir::Value;
-namespace texels = ir::texels;
+namespace texels = gles2::texels;
 
 constexpr std::int32_t kWidth = 8;
 

@@ -1,6 +1,6 @@
 // Control flow in which neighbouring cells part ways, and kernels that fail.
 #include "ir/builder.hpp"
-#include "ir/passes/simplify.hpp"
+#include "ir/transform/simplify/simplify.hpp"
 #include "tests/backends/support/random_kernel.hpp"
 #include "tests/backends/support/suite.hpp"
 

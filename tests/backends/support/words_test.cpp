@@ -5,10 +5,10 @@
 #include <random>
 
 #include "ir/features.hpp"
-#include "ir/lower/split_integers.hpp"
-#include "ir/passes/simplify.hpp"
+#include "ir/lower/wide/split_integers.hpp"
 #include "ir/print.hpp"
 #include "ir/term.hpp"
+#include "ir/transform/simplify/simplify.hpp"
 #include "tests/backends/support/suite.hpp"
 
 namespace polykern::test {

@@ -2,7 +2,6 @@
 add_executable(planted_hazard planted_hazard.cpp)
 polykern_target(planted_hazard)
 target_link_libraries(planted_hazard PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(planted_hazard PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(planted_hazard SYSTEM PRIVATE ${VULKAN_HEADERS})
 set_target_properties(planted_hazard PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_test(NAME vulkan_validation_is_on COMMAND planted_hazard)

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "tests/backends/gpu/schedule/samples.hpp"
 #include "tests/backends/vulkan/vulkan_device.hpp"
-#include "tests/schedule/samples.hpp"
 
 namespace polykern::test {
 namespace {

@@ -4,12 +4,9 @@ list(TRANSFORM backends PREPEND polykern_ OUTPUT_VARIABLE plugins)
 
 add_executable(ops_test operations.cpp arithmetic_test.cpp errors_test.cpp layout_test.cpp reductions_test.cpp
                         rows_test.cpp whole_test.cpp)
-polykern_target(ops_test)
-target_compile_options(ops_test PRIVATE -O0)
-target_include_directories(ops_test PRIVATE ${PROJECT_SOURCE_DIR})
+polykern_test_target(ops_test)
 target_link_libraries(ops_test PRIVATE polykern polykern_test_expect GTest::gtest_main)
 target_compile_definitions(ops_test PRIVATE SCHEDULED_DIRECTORY="$<TARGET_FILE_DIR:polykern_scheduled>")
-set_target_properties(ops_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(ops_test ${plugins} polykern_scheduled)
 
 add_test(NAME ops_errors COMMAND ops_test --gtest_filter=Mistakes.*)

@@ -1,0 +1,11 @@
+// How a step's lanes change an input: loads and stores as vectors, and the other atomics one lane after another.
+#pragma once
+
+#include "backends/cpu/codegen/values.hpp"
+
+namespace polykern::cpu {
+
+/// Does an `Op::atomic_at` in the lanes that are running. Gives its result's vectors, or none for a store.
+Vectors emit_atomic(Code& code, const ir::Kernel& kernel, const Values& values, const ir::Instruction& atomic);
+
+}  // namespace polykern::cpu

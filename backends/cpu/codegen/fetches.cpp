@@ -1,0 +1,220 @@
+#include "backends/cpu/codegen/fetches.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace polykern::cpu {
+namespace {
+
+using ir::Op;
+using llvm::Value;
+
+/// Whether loads of whole vectors and shuffles beat a load for each lane.
+bool is_dense(std::int64_t stride, ir::Element element) {
+  return stride != 0 && std::abs(stride) <= (ir::size_of(element) == 1 ? 3 : 2);
+}
+
+/// One of the narrow elements in each lane's 32 bits.
+Value* unpacked(Code& code, Value* words, ir::Element element, std::int64_t place) {
+  const std::size_t bits = 8 * ir::size_of(element);
+  const auto low = static_cast<std::size_t>(place) * bits;
+  if (is_unsigned(element)) {
+    return code.CreateAnd(code.CreateLShr(words, low), (std::uint64_t{1} << bits) - 1);
+  }
+  return code.CreateAShr(code.CreateShl(words, 32 - bits - low), 32 - bits);
+}
+
+/// Whether it is an i32 sum, difference or product that has the same value in 64 bits.
+bool never_overflows(const ir::Instruction& instruction, const ir::Ranges& ranges) {
+  const Op op = instruction.op;
+  if (instruction.result.type != ir::Type::i32 || (op != Op::add && op != Op::sub && op != Op::mul)) return false;
+  const ir::Bounds left = ranges.of(instruction.operands[0]);
+  const ir::Bounds right = ranges.of(instruction.operands[1]);
+  const auto fits = [&](std::int64_t one, std::int64_t other) {
+    const std::int64_t sum = op == Op::add ? one + other : one - other;
+    return std::in_range<std::int32_t>(op == Op::mul ? one * other : sum);
+  };
+  return fits(left.low, right.low) && fits(left.low, right.high) && fits(left.high, right.low) &&
+         fits(left.high, right.high);
+}
+
+}  // namespace
+
+Fetches::Fetches(Code& code, const Sweep& sweep, Values& values)
+    : code_(code),
+      kernel_(sweep.kernel),
+      borrows_(sweep.borrows),
+      values_(values),
+      lanes_(values.lanes()),
+      forms_(kernel_),
+      groups_(kernel_, forms_) {}
+
+Vectors Fetches::fetch(const ir::Instruction& fetch) {
+  const ir::Element element = kernel_.inputs[fetch.target].element;
+  Array array{code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()), code_.type_of(element),
+              code_.argument(ArgumentLayout::input_count(fetch.target), code_.getInt64Ty())};
+  for (std::size_t end = 0; borrows_ && end < array.edges.size(); ++end)
+    array.edges.at(end) = code_.argument(ArgumentLayout::input_edge(fetch.target, end), code_.getInt64Ty());
+  const ir::Value offset = fetch.operands[0];
+  const ir::Value valid = fetch.operands[1];
+  const Pattern pattern = lanes_.of(offset);
+  if (lanes_.of(fetch.result).uniform()) {
+    return {extended(code_, load_one(code_, array, widened(offset), values_.lane(valid)), element)};
+  }
+  const bool valid_alike = lanes_.of(valid).uniform();
+  // Some lane is running, and the padding is long enough for the others.
+  const auto span = static_cast<std::size_t>(std::abs(pattern.stride)) * values_.vectors() * code_.target().lanes();
+  const bool near = values_.all_running() || (pattern.stride > 0 && 2 * span * ir::size_of(element) <= kPadding);
+  const bool inside = values_.all_running() && std::abs(pattern.stride) == 1;
+  if (pattern.linear() && is_dense(pattern.stride, element) && valid_alike && (borrows_ ? inside : near)) {
+    Vectors run = load_run(code_, array, widened(offset), pattern.stride, values_.lane(valid), values_.vectors());
+    for (Value*& vector : run) vector = extended(code_, vector, element);
+    return run;
+  }
+  const bool always_valid = valid_alike && values_.lane(valid) == code_.getTrue();
+  return values_.each([&](unsigned vector) {
+    Value* loaded = load(fetch, {.array = array,
+                                 .offset = offset,
+                                 .vector = vector,
+                                 .all_inside = always_valid && values_.all_running(),
+                                 .first_inside = always_valid && values_.first_running()});
+    if (always_valid) return loaded;
+    return code_.CreateSelect(values_.vector(valid, vector), loaded, Code::zero(loaded->getType()));
+  });
+}
+
+void Fetches::prefetch_beyond(const ir::Instruction& fetch, Value* distance) {
+  llvm::Type* element = code_.type_of(kernel_.inputs[fetch.target].element);
+  Value* moved =
+      code_.CreateGEP(element, code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()), distance);
+  prefetch(code_, code_.CreateGEP(element, moved, widened(fetch.operands[0])));
+}
+
+Value* Fetches::load(const ir::Instruction& fetch, const Access& access) {
+  const ir::Element element = kernel_.inputs[fetch.target].element;
+  const Pattern pattern = lanes_.of(access.offset);
+  const std::int64_t span = pattern.stride * (code_.target().lanes() - 1);
+  if (pattern.linear() && is_dense(pattern.stride, element)) {
+    Value* lowest = address_of(access, 0, std::min<std::int64_t>(span, 0), std::abs(span) + 1);
+    return extended(code_, load_strided(code_, access.array, access.array.element, lowest, pattern.stride), element);
+  }
+  if (pattern.stride == 1) {
+    if (Value* clamped = load_clamped(access, 0, access.array.element, 1)) return extended(code_, clamped, element);
+    if (ir::size_of(element) >= 4) return load_likely_dense(access);
+  }
+  const FetchGroups::Member member = groups_.of(fetch);
+  if (ir::size_of(element) > 4 || (ir::size_of(element) == 4 && member.alone && !pattern.linear())) {
+    return gather(code_, access.array, nearby(code_, access.array, values_.vector(access.offset, access.vector), 0));
+  }
+  Vectors& piece = pieces_[{member.piece, access.vector}];
+  if (ir::size_of(element) < 4) {
+    if (piece.empty()) piece = {load_words(access, member.place)};
+    return unpacked(code_, piece.front(), element, member.place);
+  }
+  if (piece.empty()) piece = load_quads(access, member.place);
+  return piece[static_cast<std::size_t>(member.place)];
+}
+
+Value* Fetches::load_words(const Access& access, std::int64_t back) {
+  const Pattern pattern = lanes_.of(access.offset);
+  const std::int64_t unit = 4 / Code::bytes_of(access.array.element);
+  if (pattern.linear() && pattern.stride == unit) {
+    return load_strided(code_, access.array, code_.getInt32Ty(),
+                        address_of(access, 0, -back, unit * code_.target().lanes()), 1);
+  }
+  if (Value* clamped = load_clamped(access, back, code_.getInt32Ty(), unit)) return clamped;
+  Value* offsets = values_.vector(access.offset, access.vector);
+  offsets = code_.CreateSub(offsets, Code::integer(offsets, back));
+  return gather(code_, access.array, access.all_inside ? offsets : nearby(code_, access.array, offsets, unit),
+                code_.getInt32Ty());
+}
+
+Vectors Fetches::load_quads(const Access& access, std::int64_t back) {
+  Vectors addresses;
+  for (unsigned lane = 0; lane < code_.target().lanes(); ++lane)
+    addresses.push_back(address_of(access, lane, -back, 4));
+  return load_transposed(code_, access.array, addresses);
+}
+
+Value* Fetches::load_clamped(const Access& access, std::int64_t back, llvm::Type* element, std::int64_t unit) {
+  if (code_.target().permute.empty() || Code::bytes_of(element) > 4) return nullptr;
+  ir::Value index;
+  for (const auto& [atom, factor] : forms_.of(access.offset).terms) {
+    const ir::Value term = lanes_.definition({.id = atom}).result;
+    if (lanes_.of(term).uniform()) continue;
+    if (index || factor != unit || term.type != ir::Type::i32 || !creeps(term)) return nullptr;
+    index = term;
+  }
+  if (!index) return nullptr;
+  Value* places = code_.CreateSub(values_.vector(index, access.vector),
+                                  code_.splat(values_.lane(index, access.vector * code_.target().lanes())));
+  Value* window =
+      load_strided(code_, access.array, element, address_of(access, 0, -back, unit * code_.target().lanes()), 1);
+  return permute(code_, window, places);
+}
+
+/// Each lane holds what the one before does, or one more.
+bool Fetches::creeps(ir::Value value) const {
+  const Pattern pattern = lanes_.of(value);
+  if (pattern.linear()) return pattern.stride == 0 || (pattern.stride == 1 && !lanes_.may_wrap(value));
+  const ir::Instruction& maker = lanes_.definition(value);
+  // Going on through one operand only keeps the search from branching.
+  const auto is_linear = [&](ir::Value operand) { return lanes_.of(operand).linear(); };
+  return (maker.op == Op::min || maker.op == Op::max) && std::ranges::any_of(maker.operands, is_linear) &&
+         std::ranges::all_of(maker.operands, [&](ir::Value operand) { return creeps(operand); });
+}
+
+Value* Fetches::load_likely_dense(const Access& access) {
+  const unsigned lanes = code_.target().lanes();
+  Value* offsets = values_.vector(access.offset, access.vector);
+  Value* uneven =
+      code_.any(code_.CreateICmpNE(offsets, code_.ramp(values_.lane(access.offset, access.vector * lanes), 1)));
+  return code_.choose(
+      code_.CreateNot(uneven),
+      [&] { return load_strided(code_, access.array, access.array.element, address_of(access, 0, 0, lanes), 1); },
+      [&] { return gather(code_, access.array, nearby(code_, access.array, offsets, 0)); });
+}
+
+Value* Fetches::address_of(const Access& access, unsigned lane, std::int64_t shift, std::int64_t reach) {
+  const Array& array = access.array;
+  const Pattern pattern = lanes_.of(access.offset);
+  const unsigned index = (access.vector * code_.target().lanes()) + lane;
+  const bool inside = access.all_inside || (access.first_inside && index == 0);
+  if (inside && pattern.linear()) {
+    return advanced(code_, array.element, code_.CreateGEP(array.element, array.address, widened(access.offset)),
+                    (index * pattern.stride) + shift);
+  }
+  Value* offset = lane_of(access.offset, index);
+  if (inside) return advanced(code_, array.element, code_.CreateGEP(array.element, array.address, offset), shift);
+  offset = nearby(code_, array, code_.CreateAdd(offset, Code::integer(offset, shift)), reach);
+  return code_.CreateGEP(array.element, array.address, offset);
+}
+
+Value* Fetches::lane_of(ir::Value offset, unsigned index) {
+  if (offset.type != ir::Type::i32 || lanes_.of(offset).linear()) return values_.lane(offset, index);
+  const ir::Affine& form = forms_.of(offset);
+  Value* sum = code_.getInt32(0);
+  for (const auto& [atom, factor] : form.terms) {
+    sum = code_.CreateAdd(
+        sum, code_.CreateMul(values_.lane(lanes_.definition({.id = atom}).result, index), Code::integer(sum, factor)));
+  }
+  return code_.CreateAdd(sum, Code::integer(sum, form.constant));
+}
+
+Value* Fetches::widened(ir::Value value, unsigned depth) {
+  constexpr unsigned kMaxDepth = 6;
+  const ir::Instruction& maker = lanes_.definition(value);
+  const auto is_linear = [&](ir::Value operand) { return lanes_.of(operand).linear(); };
+  // A range holds only for the lanes that are running.
+  const bool in_range = values_.first_running() || lanes_.of(value).uniform();
+  if (depth == kMaxDepth || !in_range || !never_overflows(maker, lanes_.ranges()) ||
+      !std::ranges::all_of(maker.operands, is_linear)) {
+    return code_.CreateSExt(values_.lane(value), code_.getInt64Ty());
+  }
+  Value* left = widened(maker.operands[0], depth + 1);
+  Value* right = widened(maker.operands[1], depth + 1);
+  if (maker.op == Op::mul) return code_.CreateMul(left, right);
+  return maker.op == Op::add ? code_.CreateAdd(left, right) : code_.CreateSub(left, right);
+}
+
+}  // namespace polykern::cpu

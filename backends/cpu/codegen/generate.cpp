@@ -1,0 +1,91 @@
+#include "backends/cpu/codegen/generate.hpp"
+
+#include <llvm/IR/Module.h>
+
+#include <numeric>
+
+#include "backends/cpu/codegen/code.hpp"
+#include "backends/cpu/codegen/step.hpp"
+
+namespace polykern::cpu {
+namespace {
+
+/// Covers the row from `x_begin` to `x_end`. A wide step that meets a border starts again as a narrow one, which is
+/// sound because only a kernel that changes no input has borders.
+void emit_row(Code& code, const Sweep& sweep, const ir::Ranges& ranges, Cells cells) {
+  const ir::Kernel& kernel = sweep.kernel;
+  const unsigned lanes = code.target().lanes();
+  llvm::Value* streams = code.CreateIsNotNull(code.size(sweep.streams, ArgumentLayout::streams()));
+  llvm::AllocaInst* x = code.variable(code.parameter(Parameter::x_begin));
+  llvm::BasicBlock* top = code.new_block();
+  llvm::BasicBlock* narrow = code.new_block();
+  llvm::BasicBlock* done = code.new_block();
+  const auto advance = [&](llvm::Value* count) {
+    llvm::Value* next = code.CreateNSWAdd(cells.x, count);
+    code.CreateStore(next, x);
+    code.CreateCondBr(code.CreateICmpSLT(next, code.parameter(Parameter::x_end)), top, done);
+  };
+  // Streamed stores must be aligned, and are slow unless they fill a line. Narrow steps lead up to such a place.
+  const auto past_multiple = [&](std::int64_t cells_apart) {
+    llvm::Value* index = code.CreateTrunc(cell_index(code, kernel, cells), code.getInt32Ty());
+    return code.CreateSelect(streams, code.CreateAnd(index, static_cast<std::uint64_t>(cells_apart - 1)),
+                             code.getInt32(0));
+  };
+
+  code.fall_into(top);
+  cells.x = code.load(x);
+  llvm::Value* remaining = code.CreateNSWSub(code.parameter(Parameter::x_end), cells.x);
+  bool needs_narrow = true;
+  if (sweep.vectors != 0) {
+    // A row of one step has no interior: each of its borders would send the step back to the start.
+    const Lanes interior(kernel, ranges, {.lanes = sweep.step, .interior = kernel.grid[0].high > sweep.step});
+    needs_narrow = sweep.ragged || interior.assumes_anything();
+    llvm::Value* step = code.getInt32(static_cast<std::uint32_t>(sweep.step));
+    if (needs_narrow) {
+      code.expect(code.CreateICmpSGE(remaining, step), narrow);
+      code.expect(code.CreateIsNull(past_multiple(std::gcd(kCellsInLine, sweep.step))), narrow);
+    }
+    emit_step(code, sweep, interior,
+              {.cells = cells, .vectors = sweep.vectors, .at_border = narrow, .streams = streams});
+    advance(step);
+  } else {
+    code.CreateBr(narrow);
+  }
+
+  code.SetInsertPoint(narrow);
+  if (needs_narrow) {
+    llvm::Value* room = code.CreateSub(code.getInt32(lanes), past_multiple(lanes));
+    llvm::Value* count = code.CreateBinaryIntrinsic(llvm::Intrinsic::smin, remaining, room);
+    emit_step(code, sweep, Lanes(kernel, ranges, {.lanes = lanes}), {.cells = cells, .count = count});
+    advance(count);
+  } else {
+    code.CreateUnreachable();
+  }
+  code.SetInsertPoint(done);
+}
+
+void emit_routine(llvm::Module& module, const Target& target, const Sweep& sweep, std::size_t index) {
+  Code code(module, target, entry_name(index));
+  const ir::Ranges ranges(sweep.kernel);
+  llvm::AllocaInst* failures = code.variable(code.getInt32(0));
+  const auto row = [&](llvm::Value* y) {
+    emit_row(code, sweep, ranges, {.y = y, .z = code.parameter(Parameter::z), .failures = failures});
+  };
+  code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, sweep.rows);
+  // Stores that bypass the cache are not ordered by the ordinary means with which threads hand over.
+  code.branch(
+      code.CreateIsNotNull(code.size(sweep.streams, ArgumentLayout::streams())),
+      [&] { code.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); }, [] {});
+  code.CreateRet(code.load(failures));
+  code.global(code.getInt64(code.scratch_bytes()), scratch_name(index));
+}
+
+}  // namespace
+
+void generate(const std::vector<Plan>& plans, const Target& target, LLVMModuleRef module) {
+  for (std::size_t index = 0; const Plan& plan : plans) {
+    for (const Sweep& sweep : plan.sweeps) emit_routine(*llvm::unwrap(module), target, sweep, index++);
+  }
+}
+
+}  // namespace polykern::cpu

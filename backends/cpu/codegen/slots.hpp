@@ -1,0 +1,38 @@
+// A step's variables, local arrays and tables.
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/codegen/values.hpp"
+
+namespace polykern::cpu {
+
+/// A slot that is linear is held once. Any other is held for each vector, an array as [element][lane].
+class Slots {
+ public:
+  /// Emits the code that clears them.
+  Slots(Code& code, const ir::Kernel& kernel, Values& values);
+
+  Vectors load(const ir::Instruction& load);
+  void store(const ir::Instruction& store);
+
+ private:
+  struct Storage {
+    llvm::Type* element = nullptr;  ///< A boolean is held in 32 bits.
+    llvm::Type* row = nullptr;      ///< `element`, or a vector of it.
+    Vectors addresses{};
+  };
+
+  Storage allocate(const ir::Slot& slot, bool shared);
+  /// The address of the row that an access with no index, or a uniform one, goes to.
+  llvm::Value* row_address(const ir::Instruction& access, unsigned vector);
+  [[nodiscard]] bool has_varying_index(const ir::Instruction& access) const;
+  llvm::Value* interleaved(llvm::Value* indices);
+
+  Code& code_;
+  const ir::Kernel& kernel_;
+  Values& values_;
+  std::vector<Storage> storage_;
+};
+
+}  // namespace polykern::cpu

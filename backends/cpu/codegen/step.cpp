@@ -1,0 +1,251 @@
+#include "backends/cpu/codegen/step.hpp"
+
+#include <array>
+#include <span>
+#include <utility>
+
+#include "backends/cpu/codegen/atomics.hpp"
+#include "backends/cpu/codegen/control.hpp"
+#include "backends/cpu/codegen/fetches.hpp"
+#include "backends/cpu/codegen/memory.hpp"
+#include "backends/cpu/codegen/operations.hpp"
+#include "backends/cpu/codegen/slots.hpp"
+
+namespace polykern::cpu {
+namespace {
+
+using ir::Op;
+using llvm::Value;
+
+class StepEmitter {
+ public:
+  StepEmitter(Code& code, const Sweep& sweep, const Lanes& lanes, const Step& step)
+      : code_(code),
+        sweep_(sweep),
+        kernel_(sweep.kernel),
+        lanes_(lanes),
+        step_(step),
+        layout_(kernel_),
+        values_(code, kernel_, lanes, step),
+        slots_(code, kernel_, values_),
+        fetches_(code, sweep, values_) {
+    for (const ir::Output& output : kernel_.outputs) results_.emplace_back(output.components());
+  }
+
+  void run() {
+    if (prefetches()) prefetch_outputs();
+    Control(code_, values_, [this](const ir::Instruction& instruction) { emit(instruction); }).emit(kernel_.body);
+    if (kernel_.scheduled()) return;
+    if (sweep_.rows > 1) {
+      write_stack();
+    } else if (step_.streams != nullptr) {
+      code_.branch(
+          step_.streams, [&] { write_row(0, step_.cells.y, true); }, [&] { write_row(0, step_.cells.y, false); });
+    } else {
+      write_row(0, step_.cells.y, false);
+    }
+  }
+
+ private:
+  void emit(const ir::Instruction& instruction) {
+    switch (instruction.op) {
+      case Op::for_:
+        if (lanes_.assumes(instruction)) check_no_wrap(instruction);
+        break;
+      case Op::store: slots_.store(instruction); break;
+      case Op::emit: results_[instruction.target][instruction.immediate] = instruction.operands[0]; break;
+      case Op::put: put(instruction); break;
+      case Op::atomic_at:
+        if (Vectors old = emit_atomic(code_, kernel_, values_, instruction); !old.empty()) {
+          values_.define(instruction.result, std::move(old));
+        }
+        break;
+      case Op::fail:
+
+        code_.CreateStore(code_.CreateOr(code_.load(step_.cells.failures), 1U << instruction.target),
+                          step_.cells.failures);
+        break;
+      default: values_.define(instruction.result, value_of(instruction));
+    }
+  }
+
+  Vectors value_of(const ir::Instruction& instruction) {
+    const std::uint32_t target = instruction.target;
+    switch (instruction.op) {
+      case Op::constant: return {code_.constant(instruction.constant())};
+      case Op::cell: return {std::array{step_.cells.x, step_.cells.y, step_.cells.z}.at(target)};
+      case Op::group: return {std::array<Value*, 3>{step_.cells.y, step_.cells.z, code_.getInt32(0)}.at(target)};
+      case Op::grid: return {code_.size(kernel_.grid.at(target), ArgumentLayout::grid(target))};
+      case Op::length:
+        return {code_.size(kernel_.inputs[target].shape[instruction.immediate],
+                           ArgumentLayout::input_length(target, instruction.immediate))};
+      case Op::scalar: return {code_.argument(layout_.scalar(target), code_.type_of(instruction.result.type))};
+      case Op::load: return slots_.load(instruction);
+      case Op::fetch:
+        if (prefetches()) prefetch_rows(instruction);
+        return fetches_.fetch(instruction);
+      default:
+        if (ir::info(instruction.op).typing != ir::Typing::special) break;
+        throw std::runtime_error("the kernel's accesses are not in the form that the cpu backend takes");
+    }
+
+    if (lanes_.assumes(instruction)) return {assumed(instruction)};
+    if (lanes_.of(instruction.result).linear()) return {in_lane(instruction, 0)};
+    const bool joins_masks =
+        instruction.result.type == ir::Type::boolean && ir::info(instruction.op).typing == ir::Typing::same;
+    return values_.each([&](unsigned vector) {
+      return apply(instruction, [&](ir::Value operand) {
+        return joins_masks ? values_.mask(operand, vector) : values_.vector(operand, vector);
+      });
+    });
+  }
+
+  void put(const ir::Instruction& put) {
+    if (!kernel_.scheduled()) throw std::runtime_error("a cell kernel puts a result");
+    llvm::Type* element = code_.type_of(kernel_.outputs[put.target].element);
+    Value* output = code_.argument(layout_.output_address(put.target), code_.getPtrTy());
+    code_.CreateStore(code_.CreateTrunc(values_.lane(put.operands[1]), element),
+                      code_.CreateGEP(element, output, values_.lane(put.operands[0])));
+  }
+
+  Value* apply(const ir::Instruction& instruction, llvm::function_ref<Value*(ir::Value)> form) {
+    Vectors operands;
+    for (const ir::Value operand : instruction.operands) operands.push_back(form(operand));
+    return compute(code_, {instruction.op, instruction.operands.back().type, instruction.result.type}, operands);
+  }
+
+  Value* in_lane(const ir::Instruction& instruction, unsigned lane) {
+    return apply(instruction, [&](ir::Value operand) { return values_.lane(operand, lane); });
+  }
+
+  [[nodiscard]] unsigned last_lane() const { return (step_.vectors * code_.target().lanes()) - 1; }
+
+  void check_equal(Value* one, Value* other) { code_.expect(code_.CreateICmpEQ(one, other), step_.at_border); }
+
+  Value* less(ir::Value one, unsigned one_lane, ir::Value other, unsigned other_lane) {
+    return compute(code_, {Op::lt, one.type}, {values_.lane(one, one_lane), values_.lane(other, other_lane)});
+  }
+
+  void check_no_wrap(const ir::Instruction& instruction) {
+    for (const ir::Value operand : instruction.operands) {
+      if (!lanes_.may_wrap(operand)) continue;
+      check_equal(less(operand, 0, operand, last_lane()), code_.getInt1(lanes_.of(operand).stride > 0));
+    }
+  }
+
+  /// An `eq` or `ne`, given that the difference of its operands does not reach 0 within the step.
+  Value* assumed_apart(const ir::Instruction& test) {
+    const std::int64_t closing = lanes_.of(test.operands[0]).stride - lanes_.of(test.operands[1]).stride;
+    if (closing == 0) return in_lane(test, 0);
+    Value* distance = code_.CreateSub(values_.lane(test.operands[closing > 0 ? 1 : 0]),
+                                      values_.lane(test.operands[closing > 0 ? 0 : 1]));
+    code_.expect(code_.CreateICmpUGT(distance, Code::integer(distance, std::abs(closing) * last_lane())),
+                 step_.at_border);
+    return code_.getInt1(test.op == Op::ne);
+  }
+
+  /// The first lane of an instruction whose pattern is an assumption, once that has been checked.
+  Value* assumed(const ir::Instruction& instruction) {
+    const Op op = instruction.op;
+    if (op == Op::eq || op == Op::ne) return assumed_apart(instruction);
+    check_no_wrap(instruction);
+    if (op == Op::convert) return in_lane(instruction, 0);
+    const Pattern pattern = lanes_.of(instruction.result);
+    Value* first = in_lane(instruction, 0);
+    check_equal(in_lane(instruction, last_lane()),
+                code_.CreateAdd(first, Code::integer(first, pattern.stride * last_lane())));
+    return first;
+  }
+
+  [[nodiscard]] bool prefetches() const { return sweep_.prefetch.rows_a_step > 0 && step_.count == nullptr; }
+
+  void prefetch_outputs() {
+    const ir::Output& output = kernel_.outputs.front();
+    const std::size_t cell_bytes =
+        output.components() / static_cast<unsigned>(sweep_.rows) * ir::size_of(output.element);
+    llvm::Type* cell = llvm::ArrayType::get(code_.getInt8Ty(), cell_bytes);
+    for (std::int32_t row = sweep_.rows; row < 2 * sweep_.rows; ++row) {
+      Value* first = code_.CreateGEP(cell, code_.argument(layout_.output_address(0), code_.getPtrTy()),
+                                     index_below(code_.getInt32(static_cast<std::uint32_t>(row))));
+      for (std::size_t byte = 0; byte < cell_bytes * (last_lane() + 1); byte += kAlignment) {
+        prefetch(code_, code_.CreateConstGEP1_64(code_.getInt8Ty(), first, byte));
+      }
+    }
+  }
+
+  /// Beside the first row's fetch from an input, which comes first.
+  void prefetch_rows(const ir::Instruction& fetch) {
+    if (sweep_.prefetch.stride == 0 || fetch.target != sweep_.prefetch.input || !lanes_.of(fetch.result).uniform() ||
+        std::exchange(prefetched_, true))
+      return;
+    const std::int32_t count = sweep_.prefetch.rows_a_step;
+    Value* x = code_.CreateZExt(step_.cells.x, code_.getInt64Ty());
+    Value* steps = code_.CreateUDiv(x, Code::integer(x, sweep_.step));
+    for (std::int32_t next = 0; next < count; ++next) {
+      Value* turn = code_.CreateAdd(code_.CreateMul(steps, Code::integer(x, count)), Code::integer(x, next));
+      Value* row =
+          code_.CreateAdd(code_.CreateURem(turn, Code::integer(x, sweep_.rows)), Code::integer(x, sweep_.rows));
+      fetches_.prefetch_beyond(fetch, code_.CreateMul(row, Code::integer(x, sweep_.prefetch.stride)));
+    }
+  }
+
+  /// The index of the cell so many rows below the step's first, in a form whose constant part LLVM can see.
+  Value* index_below(Value* rows) {
+    Value* width = code_.CreateSExt(code_.size(kernel_.grid[0], ArgumentLayout::grid(0)), code_.getInt64Ty());
+    Value* below = code_.CreateMul(code_.CreateSExt(rows, code_.getInt64Ty()), width);
+    return code_.CreateAdd(cell_index(code_, kernel_, step_.cells), below);
+  }
+
+  void write_stack() {
+    for (std::size_t row = 0; const ir::Value y : results_.back()) {
+      Value* wanted = lanes_.ranges().of(y).low >= 0 ? code_.getTrue() : code_.CreateIsNotNeg(values_.lane(y));
+      code_.branch(wanted, [&] { write_row(row, values_.lane(y), false); }, [] {});
+      ++row;
+    }
+  }
+
+  void write_row(std::size_t row, Value* y, bool streams) {
+    Value* index = index_below(code_.CreateSub(y, step_.cells.y));
+    for (std::size_t output = 0; output < sweep_.own_outputs(); ++output) {
+      const std::size_t count = results_[output].size() / static_cast<std::size_t>(sweep_.rows);
+      llvm::Type* element = code_.type_of(kernel_.outputs[output].element);
+      llvm::Type* cell = llvm::ArrayType::get(element, count);
+      Value* address = code_.CreateGEP(cell, code_.argument(layout_.output_address(output), code_.getPtrTy()), index);
+      for (unsigned vector = 0; vector < step_.vectors; ++vector) {
+        Vectors components;
+        for (const ir::Value result : std::span(results_[output]).subspan(row * count, count)) {
+          components.push_back(code_.CreateTrunc(values_.vector(result, vector), code_.vector_of(element)));
+        }
+        store_cells(code_, code_.CreateConstGEP1_32(cell, address, vector * code_.target().lanes()), components,
+                    step_.count, streams);
+      }
+    }
+  }
+
+  Code& code_;
+  const Sweep& sweep_;
+  const ir::Kernel& kernel_;
+  const Lanes& lanes_;
+  const Step& step_;
+  ArgumentLayout layout_;
+  Values values_;
+  Slots slots_;
+  Fetches fetches_;
+  bool prefetched_ = false;
+  std::vector<std::vector<ir::Value>> results_;  ///< By output and component.
+};
+
+}  // namespace
+
+Value* cell_index(Code& code, const ir::Kernel& kernel, const Cells& cells) {
+  const auto wide = [&](Value* value) { return code.CreateSExt(value, code.getInt64Ty()); };
+  const auto size = [&](std::size_t axis) { return wide(code.size(kernel.grid.at(axis), ArgumentLayout::grid(axis))); };
+  Value* row = code.CreateAdd(code.CreateMul(wide(cells.z), size(1)), wide(cells.y));
+  return code.CreateAdd(code.CreateMul(row, size(0)), wide(cells.x));
+}
+
+void emit_step(Code& code, const Sweep& sweep, const Lanes& lanes, const Step& step) {
+  StepEmitter(code, sweep, lanes, step).run();
+}
+
+}  // namespace polykern::cpu

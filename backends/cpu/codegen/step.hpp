@@ -1,0 +1,31 @@
+// The code of one step: the kernel's body for a group of neighbouring cells, one in each lane.
+#pragma once
+
+#include "backends/cpu/codegen/code.hpp"
+#include "backends/cpu/schedule/lanes/lanes.hpp"
+#include "backends/cpu/schedule/sweep.hpp"
+
+namespace polykern::cpu {
+
+/// Where a step is.
+struct Cells {
+  llvm::Value* x = nullptr;  ///< Of the first lane.
+  llvm::Value* y = nullptr;
+  llvm::Value* z = nullptr;
+  llvm::AllocaInst* failures = nullptr;  ///< The result of `Entry`.
+};
+
+struct Step {
+  Cells cells{};
+  unsigned vectors = 1;
+  llvm::Value* count = nullptr;           ///< How many lanes of a single vector hold cells; null for all.
+  llvm::BasicBlock* at_border = nullptr;  ///< Where to go if an assumption of `lanes` fails.
+  llvm::Value* streams = nullptr;         ///< Whether stores bypass the cache; null for no. If so, they are aligned.
+};
+
+/// The cells before this one in the grid, as an i64.
+llvm::Value* cell_index(Code& code, const ir::Kernel& kernel, const Cells& cells);
+
+void emit_step(Code& code, const Sweep& sweep, const Lanes& lanes, const Step& step);
+
+}  // namespace polykern::cpu

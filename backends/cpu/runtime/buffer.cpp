@@ -1,0 +1,56 @@
+#include "backends/cpu/runtime/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <new>
+
+namespace polykern::cpu {
+namespace {
+
+std::size_t bytes_in(ir::Element element, std::uint64_t count) {
+  if (count > PTRDIFF_MAX / ir::size_of(element)) throw std::bad_alloc();
+  return count * ir::size_of(element);
+}
+
+}  // namespace
+
+Memory allocate_memory(std::size_t bytes) {
+  // Large buffers would all start alike within a page. Their elements would then compete for the same sets of the
+  // cache, and loads from one would wait for stores to another.
+  static std::atomic<std::size_t> large_ones = 0;
+  const bool large = bytes >= kHugePage;
+  const std::size_t before = kPadding + (large ? ++large_ones % 4 * (1024 + kAlignment) : 0);
+  const std::size_t total = before + bytes + kPadding;
+  const std::align_val_t alignment{large ? kHugePage : kAlignment};
+  auto* memory = static_cast<std::byte*>(::operator new(total, alignment));
+  // Only advice: without huge pages the memory works all the same.
+  if (large) madvise(memory, total, MADV_HUGEPAGE);
+  return {memory + before, [=](std::byte* /*start*/) { ::operator delete(memory, alignment); }};
+}
+
+Buffer::Buffer(ir::Element element, std::uint64_t count)
+    : bytes_(bytes_in(element, count)), memory_(allocate_memory(bytes_)) {}
+
+Buffer::Buffer(ir::Element element, std::uint64_t count, void* borrowed)
+    : bytes_(bytes_in(element, count)),
+      memory_(static_cast<std::byte*>(borrowed), [](std::byte* /*start*/) {}),
+      edges_(allocate_memory(2 * kEdge)) {
+  const std::size_t edge = std::min(kEdge, bytes_);
+  std::copy_n(memory_.get(), edge, edges_.get());
+  std::copy_n(memory_.get() + bytes_ - edge, edge, edges_.get() + (2 * kEdge) - edge);
+}
+
+EdgeShifts Buffer::edge_shifts() const {
+  if (!is_borrowed()) return {};
+  const std::uint64_t shift =
+      reinterpret_cast<std::uintptr_t>(edges_.get()) - reinterpret_cast<std::uintptr_t>(memory_.get());
+  return {shift, shift + (2 * kEdge) - bytes_};
+}
+
+void Buffer::upload(const void* data) { std::copy_n(static_cast<const std::byte*>(data), bytes_, memory_.get()); }
+
+void Buffer::download(void* data) { std::copy_n(memory_.get(), bytes_, static_cast<std::byte*>(data)); }
+
+}  // namespace polykern::cpu

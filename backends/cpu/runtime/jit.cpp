@@ -1,0 +1,164 @@
+// LLVM's C interface is used here because the C++ headers of ORC and the pass builder are very slow to compile.
+#include "backends/cpu/runtime/jit.hpp"
+
+#include <dlfcn.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <algorithm>
+#include <bit>
+#include <new>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "backends/cpu/codegen/generate.hpp"
+#include "backends/cpu/runtime/lifetime.hpp"
+#include "host/resources.hpp"
+
+namespace polykern::cpu {
+namespace {
+
+/// The generator has already chosen the vectors, and what is left is cleaning up. InstCombine is slow, and would
+/// narrow the masks that are kept wide on purpose.
+constexpr const char* kPasses =
+    "function(sroa,early-cse<memssa>,instsimplify,simplifycfg,loop-mssa(licm),early-cse,adce,simplifycfg)";
+
+/// LLVM's better register allocator takes time in the square of a function's length: seconds at this many instructions.
+/// A longer function gets the linear one, and runs slower.
+constexpr std::size_t kLongFunction = 60'000;
+
+/// LLVM ends the process if it runs out of memory, so it is given work only while this much is to be had.
+constexpr std::size_t kLeastMemory = std::size_t{16} << 20U;
+constexpr std::size_t kMemoryAnInstruction = 2048;
+
+template <typename Object>
+auto owned(Object* object, void (*dispose)(Object*)) {
+  return std::unique_ptr<Object, void (*)(Object*)>(object, dispose);
+}
+
+void check(LLVMErrorRef error) {
+  if (error != nullptr) throw std::runtime_error(owned(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+}
+
+/// For calls that return true on failure, and write a message through their argument.
+template <typename Call>
+void check_call(Call call) {
+  char* text = nullptr;
+  const bool failed = call(&text) != 0;
+  const auto message = owned(text, LLVMDisposeMessage);
+  if (failed) throw std::runtime_error(message.get());
+}
+
+auto machine_for(const Target& target, LLVMCodeGenOptLevel effort) {
+  const auto triple = owned(LLVMGetDefaultTargetTriple(), LLVMDisposeMessage);
+  LLVMTargetRef architecture = nullptr;
+  check_call([&](char** message) { return LLVMGetTargetFromTriple(triple.get(), &architecture, message); });
+  return owned(LLVMCreateTargetMachine(architecture, triple.get(), target.cpu.c_str(), target.features.c_str(), effort,
+                                       LLVMRelocPIC, LLVMCodeModelSmall),
+               LLVMDisposeTargetMachine);
+}
+
+std::size_t longest_function(LLVMModuleRef module) {
+  std::size_t longest = 0;
+  for (auto* function = LLVMGetFirstFunction(module); function != nullptr; function = LLVMGetNextFunction(function)) {
+    std::size_t length = 0;
+    for (auto* block = LLVMGetFirstBasicBlock(function); block != nullptr; block = LLVMGetNextBasicBlock(block)) {
+      for (auto* step = LLVMGetFirstInstruction(block); step != nullptr; step = LLVMGetNextInstruction(step)) ++length;
+    }
+    longest = std::max(longest, length);
+  }
+  return longest;
+}
+
+void require_memory(std::size_t instructions) {
+  if (!host::has_memory_for(kLeastMemory + (instructions * kMemoryAnInstruction))) throw std::bad_alloc();
+}
+
+void initialize_llvm() {
+  if (libraries_are_gone()) throw std::runtime_error("the process is exiting, and LLVM has shut down");
+  require_memory(0);
+  static const bool kReady = LLVMInitializeNativeTarget() == 0 && LLVMInitializeNativeAsmPrinter() == 0;
+  if (!kReady) throw std::runtime_error("LLVM cannot generate code for this processor");
+}
+
+std::string translate(const std::vector<Plan>& plans, const Target& target, LLVMCodeGenFileType kind) {
+  initialize_llvm();
+  auto machine = machine_for(target, LLVMCodeGenLevelLess);
+  const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
+  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("polykern", context.get());
+  LLVMSetTarget(module, owned(LLVMGetTargetMachineTriple(machine.get()), LLVMDisposeMessage).get());
+  LLVMSetModuleDataLayout(module, owned(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
+  generate(plans, target, module);
+  require_memory(longest_function(module));
+
+  // LLVM ends the process on code that is not valid, where an exception lets another backend take the kernel.
+  check_call([&](char** message) { return LLVMVerifyModule(module, LLVMReturnStatusAction, message); });
+  const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  check(LLVMRunPasses(module, kPasses, machine.get(), options.get()));
+  if (longest_function(module) > kLongFunction) machine = machine_for(target, LLVMCodeGenLevelNone);
+  LLVMMemoryBufferRef buffer = nullptr;
+  check_call([&](char** message) {
+    return LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, kind, message, &buffer);
+  });
+  const auto file = owned(buffer, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
+/// Gives ORC the addresses of what generated code calls. ORC's own search would miss SLEEF, which only a `dlsym` from
+/// within the plugin can see.
+LLVMErrorRef define_functions(LLVMOrcDefinitionGeneratorRef /*generator*/, void* /*context*/,
+                              LLVMOrcLookupStateRef* /*state*/, LLVMOrcLookupKind /*kind*/, LLVMOrcJITDylibRef library,
+                              LLVMOrcJITDylibLookupFlags /*flags*/, LLVMOrcCLookupSet wanted, std::size_t count) {
+  std::vector<LLVMOrcCSymbolMapPair> found;
+  for (const LLVMOrcCLookupSetElement& symbol : std::span(wanted, count)) {
+    const char* name = LLVMOrcSymbolStringPoolEntryStr(symbol.Name);
+    void* address =
+        name == std::string_view(kEvaluateName) ? reinterpret_cast<void*>(&evaluate_lanes) : dlsym(RTLD_DEFAULT, name);
+    if (address == nullptr) continue;
+    LLVMOrcRetainSymbolStringPoolEntry(symbol.Name);
+    found.push_back({symbol.Name, {reinterpret_cast<std::uintptr_t>(address), {LLVMJITSymbolGenericFlagsExported, 0}}});
+  }
+  return found.empty() ? nullptr : LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(found.data(), found.size()));
+}
+
+}  // namespace
+
+std::string compile(const std::vector<Plan>& plans, const Target& target) {
+  return translate(plans, target, LLVMObjectFile);
+}
+
+std::string listing(const std::vector<Plan>& plans, const Target& target) {
+  std::string text = translate(plans, target, LLVMAssemblyFile);
+  watch_libraries();
+  return text;
+}
+
+MachineCode::MachineCode(std::string_view object) {
+  initialize_llvm();
+  LLVMOrcLLJITRef jit = nullptr;
+  check(LLVMOrcCreateLLJIT(&jit, nullptr));
+  jit_.reset(jit, [](LLVMOrcLLJITRef done) {
+    if (!libraries_are_gone()) LLVMConsumeError(LLVMOrcDisposeLLJIT(done));
+  });
+  LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit);
+  LLVMOrcJITDylibAddGenerator(library, LLVMOrcCreateCustomCAPIDefinitionGenerator(define_functions, nullptr, nullptr));
+  check(LLVMOrcLLJITAddObjectFile(jit, library,
+                                  LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "")));
+}
+
+void* MachineCode::address_of(const std::string& symbol) const {
+  LLVMOrcExecutorAddress address = 0;
+  check(LLVMOrcLLJITLookup(jit_.get(), &address, symbol.c_str()));
+  return std::bit_cast<void*>(address);
+}
+
+Routine MachineCode::routine(std::size_t index) const {
+  return {reinterpret_cast<Entry>(address_of(entry_name(index))),
+          *static_cast<const std::uint64_t*>(address_of(scratch_name(index)))};
+}
+
+}  // namespace polykern::cpu

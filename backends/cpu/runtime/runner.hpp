@@ -1,0 +1,52 @@
+// Runs a compiled plan: cuts the grid into tasks, and calls the routines for each.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backends/cpu/runtime/jit.hpp"
+#include "backends/cpu/runtime/workers.hpp"
+#include "backends/cpu/schedule/plan.hpp"
+
+namespace polykern::cpu {
+
+/// One launch's values.
+struct Arguments : ir::HostArguments {
+  /// For the first inputs, if any is borrowed.
+  std::vector<EdgeShifts> edges{};
+};
+
+/// The plan, the code and the workers must outlive it. Several threads may use it at once.
+class Runner {
+ public:
+  /// The plan's routines are those of `code` from `first_routine` on.
+  Runner(const Plan& plan, const MachineCode& code, std::size_t first_routine, Workers& workers);
+
+  /// Gives the failures as `Entry` does. A short launch stays on the caller's thread.
+  [[nodiscard]] std::uint32_t run(const Arguments& launch, const std::vector<void*>& outputs) const;
+
+ private:
+  /// A rectangle of cells.
+  struct Area {
+    Span x{};
+    Span y{};
+    std::int64_t z = 0;
+  };
+  struct Call;
+  class Tiles;
+
+  [[nodiscard]] Call prepare(const Arguments& launch, const std::vector<void*>& outputs) const;
+  std::uint32_t sweep(std::size_t index, const std::uint64_t* words, std::byte* scratch, const Area& area) const;
+  [[nodiscard]] std::uint32_t run_plain(const Call& call) const;
+  [[nodiscard]] std::uint32_t run_groups(const Call& call) const;
+  [[nodiscard]] std::uint32_t run_tiled(const Call& call, Span turns) const;
+
+  const Plan& plan_;
+  Workers& workers_;
+  std::vector<Entry> entries_;
+  /// A thread's scratch memory holds what the routines need, and then the panels, from these places on, by input.
+  std::vector<std::size_t> panel_places_;
+  std::size_t scratch_bytes_ = 0;
+};
+
+}  // namespace polykern::cpu

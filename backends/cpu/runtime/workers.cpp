@@ -1,0 +1,86 @@
+#include "backends/cpu/runtime/workers.hpp"
+
+#include <oneapi/tbb/blocked_range2d.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/cpu/runtime/lifetime.hpp"
+#include "host/float_mode.hpp"
+#include "host/resources.hpp"
+
+namespace polykern::cpu {
+namespace {
+
+/// TBB's threads were left behind by a fork, perhaps with its locks held.
+bool threads_left_behind = false;
+
+bool tbb_works() { return !threads_left_behind && !libraries_are_gone(); }
+
+/// A child never lets go of the scheduler. Otherwise its `exit` would wake the workers, through nodes on stacks that
+/// its own threads have taken over.
+void watch_for_forks() {
+  thread_local tbb::task_scheduler_handle* scheduler = nullptr;
+  pthread_atfork([] { scheduler = tbb_works() ? new tbb::task_scheduler_handle(tbb::attach()) : nullptr; },
+                 [] { delete std::exchange(scheduler, nullptr); }, [] { threads_left_behind = true; });
+}
+
+/// How many of TBB's threads an arena may ask for. TBB ends the process if it cannot start one.
+int helpers_to_be_had(int wanted) {
+  static std::mutex mutex;
+  static int started = 0;
+  static std::once_flag watching;
+  std::call_once(watching, watch_for_forks);
+  const std::scoped_lock lock(mutex);
+  // Under a limit on address space, half of what is left is kept for tensors and for compiling.
+  int more = std::max(wanted - started, 0);
+  while (more > 0 && !host::has_address_space_for(2 * host::kThreadAddressSpace * static_cast<std::size_t>(more)))
+    --more;
+  started += host::startable_threads(more);
+  return std::min(wanted, started);
+}
+
+}  // namespace
+
+/// An arena of its own keeps a waiting caller from picking up the host program's tasks.
+struct Workers::Arena : tbb::task_arena {
+  using tbb::task_arena::task_arena;
+};
+
+void Workers::CloseArena::operator()(Arena* arena) const {
+  if (tbb_works()) delete arena;
+}
+
+Workers::Workers(int threads) : threads_(threads) {
+  if (threads == 0) threads_ = tbb_works() ? tbb::info::default_concurrency() : 1;
+}
+
+void Workers::open_arena() {
+  const int helpers = helpers_to_be_had(threads_ - 1);
+  if (helpers == 0) return;
+  arena_.reset(new Arena(helpers + 1));
+  arena_->initialize();
+  watch_libraries();
+}
+
+void Workers::share(Items rows, Items columns, const std::function<void(Span, Span)>& work) {
+  if (tbb_works()) std::call_once(opened_, &Workers::open_arena, this);
+  if (!tbb_works() || !arena_) return work({0, rows.count}, {0, columns.count});
+  using Rectangle = tbb::blocked_range2d<std::int64_t>;
+  const Rectangle whole(0, rows.count, static_cast<std::size_t>(rows.grain), 0, columns.count,
+                        static_cast<std::size_t>(columns.grain));
+  arena_->execute([&] {
+    tbb::parallel_for(whole, [&](const Rectangle& part) {
+      // The thread may be one that the host program started, and works for too.
+      const host::DefaultFloatMode float_mode;
+      work({part.rows().begin(), part.rows().end()}, {part.cols().begin(), part.cols().end()});
+    });
+  });
+}
+
+}  // namespace polykern::cpu

@@ -1,0 +1,82 @@
+#include "backends/cpu/schedule/lanes/inline_functions.hpp"
+
+#include <numbers>
+
+#include "ir/lower/maths/expand_hyperbolics.hpp"
+#include "ir/lower/maths/expand_powers.hpp"
+#include "ir/lower/maths/expand_trigonometry.hpp"
+#include "ir/lower/maths/formulas.hpp"
+#include "ir/lower/maths/reduce_angle.hpp"
+
+namespace polykern::cpu {
+
+using namespace ir;
+
+namespace {
+
+constexpr std::size_t kMaxCalls = 24;
+/// They sum to log 2, and the first is a float.
+constexpr double kLog2High = static_cast<float>(std::numbers::ln2);
+constexpr double kLog2Low = std::numbers::ln2 - kLog2High;
+
+Term exponential(Term x) {
+  // The least float whose result overflows, and the least whose result is normal.
+  constexpr double kOverflow = 0x1.62e43p6;
+  constexpr double kNormal = -0x1.5d589ep6;
+  // Adding it rounds to a whole number, which is left in the low bits.
+  const Term shift = x.like(0x1.8p23);
+  const Term shifted = multiply_add(x, x.like(std::numbers::log2e), shift);
+  const Term doublings = shifted - shift;
+  const Term rest = multiply_add(doublings, x.like(-kLog2Low), multiply_add(doublings, x.like(-kLog2High), x));
+  // The least relative error, 1.1e-7, of any polynomial of this degree that starts with 1 + x.
+  const Term near_one = polynomial(rest, {1, 1, 0.499992288, 0.166671163, 0.0418905531, 0.0083124797});
+  const Term scaled = from_bits(bits_of(near_one) + (bits_of(shifted) << 23));
+  return select(x < kNormal, 0, select(x < kOverflow, scaled, x + kInfinity));
+}
+
+Term logarithm(Term x) {
+  const Term doublings = (bits_of(x) - bits_of(x.like(std::numbers::sqrt2 / 2))) >> 23;
+  const Term near_one = from_bits(bits_of(x) - (doublings << 23));
+  const Term ratio = (near_one - 1) / (near_one + 1);
+  const Term series = ratio * polynomial(ratio * ratio, {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9});
+  const Term ordinary = multiply_add(doublings.to(Type::f32), x.like(std::numbers::ln2), series);
+  const Term special = select(x < 0, kNaN, select(x < 1, -kInfinity, x));
+  return select(is_positive_normal(x), ordinary, special);
+}
+
+/// Large angles go to the library as f64, which takes far less code than their reduction would.
+Term with_any_angle(Op op, Term angle) {
+  Builder& b = *angle.builder;
+  const std::uint32_t slot = b.add_slot({Type::f32});
+  b.store(slot, angle.apply(op).value);
+  b.if_((abs(angle) > largest_modest_angle(Type::f32, Fma::fused)).value,
+        [&] { b.store(slot, angle.to(Type::f64).apply(op).to(Type::f32).value); });
+  return angle.with(b.load(slot));
+}
+
+}  // namespace
+
+Kernel inline_functions(const Kernel& kernel) {
+  std::size_t calls = 0;
+  walk(kernel.body, [&](const Instruction& instruction) {
+    if (instruction.op < Op::cbrt || instruction.op > Op::pow || instruction.result.type != Type::f32) return;
+    calls += instruction.op == Op::pow ? 4 : 1;
+  });
+  if (!kernel.relaxed || calls == 0 || calls > kMaxCalls) return kernel;
+
+  using Operands = const std::vector<Term>&;
+  const Kernel guarded = expand(kernel, Fma::fused, [](const Instruction& call, Operands x) -> std::optional<Term> {
+    if (call.result.type != Type::f32 || !is_periodic(call.op)) return std::nullopt;
+    return with_any_angle(call.op, x[0]);
+  });
+  const Kernel reduced = expand_hyperbolics(
+      expand_trigonometry(expand_powers(guarded, Fma::fused), Fma::fused, Type::f32, Angles::modest), Fma::fused);
+  return expand(reduced, Fma::fused, [](const Instruction& call, Operands x) -> std::optional<Term> {
+    if (call.result.type != Type::f32) return std::nullopt;
+    if (call.op == Op::exp) return exponential(x[0]);
+    if (call.op == Op::log) return logarithm(x[0]);
+    return std::nullopt;
+  });
+}
+
+}  // namespace polykern::cpu

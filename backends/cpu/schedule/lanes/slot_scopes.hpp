@@ -1,0 +1,36 @@
+// Where in a kernel's nest of regions each slot holds a value that matters.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::cpu {
+
+/// A slot's scope is the innermost region that holds all its accesses, if the first of them is a store of that region's
+/// own to a variable. Otherwise it is the body. Holds pointers into the kernel, which must outlive it.
+class SlotScopes {
+ public:
+  /// A branch or loop that is inside a slot's scope and around a store to it.
+  struct Enclosure {
+    const ir::Instruction* control = nullptr;
+    bool loaded_later = false;  ///< A cell that skips or leaves the store's region of `control` may yet load the slot.
+  };
+
+  explicit SlotScopes(const ir::Kernel& kernel);
+
+  /// Whether a slot's first value can never be seen.
+  [[nodiscard]] bool stored_first(std::uint32_t slot) const { return stored_first_[slot]; }
+  /// Outermost first.
+  [[nodiscard]] const std::vector<Enclosure>& around(const ir::Instruction& store) const {
+    return enclosures_.at(&store);
+  }
+
+ private:
+  std::vector<bool> stored_first_;
+  std::unordered_map<const ir::Instruction*, std::vector<Enclosure>> enclosures_;
+};
+
+}  // namespace polykern::cpu

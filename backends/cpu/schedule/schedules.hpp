@@ -1,0 +1,50 @@
+// The ways of running a kernel other than row by row. Each gives nothing for a kernel that it does not suit.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/cpu/schedule/sweep.hpp"
+#include "backends/cpu/schedule/tiles/tiled.hpp"
+
+namespace polykern::cpu {
+
+struct Machine {
+  const Target& target;
+  bool forced = false;  ///< As for `Optimize::always`.
+};
+
+struct Schedule {
+  std::optional<Tiled> tiled{};
+  Shaping cells{};
+  std::vector<Shaping> helpers{};
+  std::vector<std::string> notes{};  ///< What was done, or what prevented it.
+};
+
+/// A loop reads what all rows share, as in a matrix product: a block of cells stays in registers, and reads panels.
+std::optional<Schedule> as_product(const ir::Kernel& kernel, const Machine& machine);
+
+/// A reduction runs along memory, or is the same for a whole row, or has few cells: the lanes share its turns.
+std::optional<Schedule> as_reduction(const ir::Kernel& kernel, const Machine& machine);
+
+/// Each cell holds its own row against many others, as in a search for the nearest: the rows are laid side by side.
+std::optional<Schedule> as_comparison(const ir::Kernel& kernel, const Machine& machine);
+
+/// A loop runs down long rows, as in a column sum: a few of its turns at a time go along them.
+std::optional<Schedule> as_column_walk(const ir::Kernel& kernel, const Machine& machine);
+
+/// A read runs down the input's columns: a tile of it is turned round in the cache.
+std::optional<Schedule> as_transpose(const ir::Kernel& kernel, const Machine& machine);
+
+/// Many reads of a row are made by the next one too: a few rows go together, and read them once.
+std::optional<Schedule> as_stencil(const ir::Kernel& kernel, const Machine& machine);
+
+/// A long reduction has too few cells for the cores: one kernel computes parts of it, and another joins them.
+std::optional<std::array<ir::Kernel, 2>> as_two_launches(const ir::Kernel& kernel, const Machine& machine);
+
+/// What keeps a slow loop from all of these, if anything does.
+std::optional<std::string> why_plain(const ir::Kernel& kernel);
+
+}  // namespace polykern::cpu

@@ -1,0 +1,88 @@
+#include "backends/egl/canvas.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace polykern::egl {
+
+namespace {
+
+/// A device that has only fragment shaders is a small one, and does not say how small.
+constexpr std::uint64_t kCores = 2;
+constexpr double kMostCellsInTexel = 4;
+
+}  // namespace
+
+void Commands::finish() {
+  gl_->Finish();
+  gl_.check("running a kernel");
+}
+
+Canvas::Canvas(const Current& gl, std::uint64_t tile_texels, std::uint64_t submission_ms)
+    : framebuffer_(make_framebuffer(gl)),
+      triangle_(make_buffer(gl)),
+      tile_texels_(tile_texels),
+      pacer_(kCores, submission_ms) {
+  // One triangle that covers the viewport has no seam, along which two would shade some texels twice.
+  constexpr std::array<float, 6> kCorners{-1, -1, 3, -1, -1, 3};
+  gl->BindFramebuffer(GL_FRAMEBUFFER, framebuffer_.get());
+  gl->BindBuffer(GL_ARRAY_BUFFER, triangle_.get());
+  gl->BufferData(GL_ARRAY_BUFFER, sizeof kCorners, kCorners.data(), GL_STATIC_DRAW);
+  gl->VertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, nullptr);
+  gl->EnableVertexAttribArray(0);
+  gl.check("setting up a framebuffer");
+}
+
+void Canvas::attach(const Current& gl, std::span<const GLuint> textures, std::span<const GLint> layers) {
+  std::vector<GLenum> buffers;
+  for (std::size_t index = 0; index < std::max(textures.size(), attached_); ++index) {
+    const GLenum attachment = GL_COLOR_ATTACHMENT0 + static_cast<GLenum>(index);
+    const bool used = index < textures.size();
+    if (index < layers.size()) {
+      gl->FramebufferTextureLayer(GL_FRAMEBUFFER, attachment, textures[index], 0, layers[index]);
+    } else {
+      gl->FramebufferTexture2D(GL_FRAMEBUFFER, attachment, GL_TEXTURE_2D, used ? textures[index] : 0, 0);
+    }
+    if (used) buffers.push_back(attachment);
+  }
+  attached_ = textures.size();
+  if (textures.empty()) return;
+
+  const PFNGLDRAWBUFFERSPROC draw_buffers = gl->DrawBuffers != nullptr ? gl->DrawBuffers : gl->DrawBuffersEXT;
+  if (draw_buffers != nullptr) draw_buffers(static_cast<GLsizei>(buffers.size()), buffers.data());
+  if (const GLenum status = gl->CheckFramebufferStatus(GL_FRAMEBUFFER); status != GL_FRAMEBUFFER_COMPLETE) {
+    gl.check("attaching a texture");
+    throw backend::Error(POLYKERN_UNSUPPORTED,
+                         fmt::format("the driver cannot draw to these textures (framebuffer status {:#x})", status));
+  }
+}
+
+void Canvas::draw(const Current& gl, Extent extent, const gpu::Workload& workload, const backend::Launch& launch,
+                  gpu::Timings& timings) {
+  Commands commands(gl);
+  const gpu::Job job{workload,
+                     launch,
+                     timings,
+                     kMostCellsInTexel * static_cast<double>(extent.texels()),
+                     static_cast<std::uint64_t>(extent.height),
+                     static_cast<double>(extent.width)};
+  pacer_.run(job, commands, [&](std::uint64_t begin, std::uint64_t end) {
+    draw_rows(gl, {extent.width, static_cast<std::int32_t>(end - begin)}, static_cast<std::int32_t>(begin));
+  });
+}
+
+void Canvas::draw_rows(const Current& gl, Extent extent, std::int32_t first_row) const {
+  const std::vector<Tile> tiles = tiles_of(extent, tile_texels_);
+  for (const Tile& tile : tiles) {
+    // gl_FragCoord counts from the texture's corner, wherever the viewport is.
+    gl->Viewport(tile.x, first_row + tile.y, tile.extent.width, tile.extent.height);
+    gl->DrawArrays(GL_TRIANGLES, 0, 3);
+    // A watchdog times what is submitted together.
+    if (tiles.size() > 1) gl->Flush();
+  }
+}
+
+}  // namespace polykern::egl

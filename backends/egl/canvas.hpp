@@ -1,0 +1,57 @@
+// Runs a fragment shader once for each texel of some textures.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "backends/egl/fold.hpp"
+#include "backends/egl/objects.hpp"
+#include "backends/gpu/runtime/pacer.hpp"
+
+namespace polykern::egl {
+
+/// The vertex shaders that `Canvas::draw` feeds. Both stages of a program must be of one language version.
+inline constexpr std::string_view kVertexShader100 =
+    "#version 100\nattribute vec2 corner;\nvoid main() { gl_Position = vec4(corner, 0.0, 1.0); }\n";
+inline constexpr std::string_view kVertexShader300 =
+    "#version 300 es\nin vec2 corner;\nvoid main() { gl_Position = vec4(corner, 0.0, 1.0); }\n";
+
+/// The commands of the context that is current.
+class Commands final : public gpu::Submitter {
+ public:
+  explicit Commands(const Current& gl) : gl_(gl) {}
+
+  void submit() override { gl_->Flush(); }
+  void finish() override;
+
+ private:
+  const Current& gl_;
+};
+
+/// A context needs one. It keeps its framebuffer and its triangle bound for good.
+class Canvas {
+ public:
+  Canvas(const Current& gl, std::uint64_t tile_texels, std::uint64_t submission_ms = gpu::kUnwatchedMs);
+
+  /// Makes these 2-D textures, all of one size, the colour attachments and draw buffers. Throws if the driver cannot
+  /// draw to them. `glReadPixels` then reads the first. With none, it only lets go of the earlier ones, whose memory a
+  /// driver may keep for as long as they are attached. With `layers`, they are array textures.
+  void attach(const Current& gl, std::span<const GLuint> textures, std::span<const GLint> layers = {});
+
+  /// Runs the program in use on the texels from (0, 0) up to `extent`, a tile at a time.
+  void draw(const Current& gl, Extent extent) const { draw_rows(gl, extent, 0); }
+  /// The same for a kernel's shader, in submissions that are short enough.
+  void draw(const Current& gl, Extent extent, const gpu::Workload& workload, const backend::Launch& launch,
+            gpu::Timings& timings);
+
+ private:
+  void draw_rows(const Current& gl, Extent extent, std::int32_t first_row) const;
+
+  Name framebuffer_;
+  Name triangle_;
+  std::uint64_t tile_texels_;
+  std::size_t attached_ = 0;
+  gpu::Pacer pacer_;
+};
+
+}  // namespace polykern::egl

@@ -1,0 +1,223 @@
+#include "backends/egl/context.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <map>
+#include <string>
+#include <variant>
+
+#include "backends/egl/display.hpp"
+#include "backends/gpu/runtime/machine.hpp"
+
+namespace polykern::egl {
+namespace {
+
+struct Found {
+  EGLDisplay display;
+  backend::DeviceInfo info;
+  std::size_t order;
+};
+
+polykern_device_kind kind_of(std::string_view vendor, std::string_view renderer) {
+  const auto names = [&](std::string_view word) { return renderer.find(word) != std::string_view::npos; };
+  constexpr std::array kSoftware{"llvmpipe", "softpipe", "SwiftShader", "Software"};
+  if (std::ranges::any_of(kSoftware, names)) return POLYKERN_SOFTWARE_GPU;
+  // GL has no query for this, and it only orders GPUs among themselves.
+  const bool discrete = (vendor.starts_with("NVIDIA") && !names("Tegra")) || names("Radeon RX") || names("Radeon Pro");
+  return discrete ? POLYKERN_DISCRETE_GPU : POLYKERN_INTEGRATED_GPU;
+}
+
+/// Only a context tells a device's name and version, so each gets one for a moment, once.
+const std::variant<backend::DeviceInfo, std::string>& info_or_problem(EGLDisplay display, int major_version) {
+  static std::mutex mutex;
+  static std::map<std::pair<EGLDisplay, int>, std::variant<backend::DeviceInfo, std::string>> known;
+  const std::scoped_lock lock(mutex);
+  const std::pair key(display, major_version);
+  if (const auto entry = known.find(key); entry != known.end()) return entry->second;
+  try {
+    return known.emplace(key, Context(display, major_version).info()).first->second;
+  } catch (const backend::Error& error) {
+    return known.emplace(key, error.what()).first->second;
+  }
+}
+
+/// Best first, so that the hardware has the same indices in both lists.
+std::vector<Found> search(int major_version, Devices wanted) {
+  if (wanted == Devices::hardware && !gpu::has_gpu()) return {};
+  std::vector<Found> found;
+  std::string reason = "EGL lists no device that works without a window";
+  for (EGLDisplay display : headless_displays(wanted)) {
+    const auto& outcome = info_or_problem(display, major_version);
+    if (const auto* problem = std::get_if<std::string>(&outcome)) {
+      reason = *problem;
+    } else if (const auto& info = std::get<backend::DeviceInfo>(outcome);
+               wanted == Devices::all || info.kind != POLYKERN_SOFTWARE_GPU) {
+      found.push_back({display, info, found.size()});
+    }
+  }
+  if (found.empty() && wanted == Devices::all) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("no OpenGL ES {} device: {}", major_version, reason));
+  }
+  std::ranges::sort(found, {}, [](const Found& device) { return std::pair(device.info.kind, device.order); });
+  return found;
+}
+
+EGLDisplay display_at(int major_version, std::uint32_t index) {
+  for (const Devices wanted : {Devices::hardware, Devices::all}) {
+    if (const std::vector<Found> found = search(major_version, wanted); index < found.size())
+      return found[index].display;
+  }
+  throw backend::Error(POLYKERN_INVALID, fmt::format("there is no device {}", index));
+}
+
+std::vector<backend::DeviceInfo> infos_of(const std::vector<Found>& devices) {
+  std::vector<backend::DeviceInfo> infos(devices.size());
+  std::ranges::transform(devices, infos.begin(), &Found::info);
+  return infos;
+}
+
+std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLContext shared) {
+  const Library& egl = library();
+  gpu::require_room_for_device();
+  if (egl.initialize(display, nullptr, nullptr) != EGL_TRUE) fail("eglInitialize");
+  const char* extensions = egl.query_string(display, EGL_EXTENSIONS);
+  for (const char* needed : {"EGL_KHR_no_config_context", "EGL_KHR_surfaceless_context"}) {
+    if (!has_extension(extensions, needed)) {
+      throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("the driver lacks {}", needed));
+    }
+  }
+
+  std::vector<EGLint> attributes{EGL_CONTEXT_CLIENT_VERSION, major_version};
+  // Without this, a context whose GPU was reset goes on as if nothing had happened, with its textures spoilt.
+  if (has_extension(extensions, "EGL_EXT_create_context_robustness")) {
+    attributes.push_back(EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT);
+    attributes.push_back(EGL_LOSE_CONTEXT_ON_RESET_EXT);
+  }
+  attributes.push_back(EGL_NONE);
+
+  const EGLenum api = egl.bound_api();
+  egl.bind_api(EGL_OPENGL_ES_API);
+  EGLContext context = egl.create_context(display, EGL_NO_CONFIG_KHR, shared, attributes.data());
+  if (context == EGL_NO_CONTEXT && shared != EGL_NO_CONTEXT) {
+    // The contexts of a share group must all learn of a reset, or none.
+    attributes = {EGL_CONTEXT_CLIENT_VERSION, major_version, EGL_NONE};
+    context = egl.create_context(display, EGL_NO_CONFIG_KHR, shared, attributes.data());
+  }
+  const EGLint error = egl.error();
+  egl.bind_api(api);
+  if (context == EGL_NO_CONTEXT) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("eglCreateContext failed with EGL error {:#x}", error));
+  }
+  return {context, [display](EGLContext handle) { library().destroy_context(display, handle); }};
+}
+
+}  // namespace
+
+std::vector<backend::DeviceInfo> list_devices(int major_version) {
+  return infos_of(search(major_version, Devices::all));
+}
+
+std::vector<backend::DeviceInfo> list_hardware(int major_version) {
+  return infos_of(search(major_version, Devices::hardware));
+}
+
+Sharing take_sharing(backend::Properties& options) {
+  Sharing sharing;
+  for (const auto& [name, text] : options) {
+    if (name != "egl_display" && name != "egl_context") continue;
+    std::uintptr_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc{} || end != text.data() + text.size()) {
+      throw backend::Error(POLYKERN_INVALID,
+                           fmt::format("the option '{}' takes a handle in decimal, not '{}'", name, text));
+    }
+    (name == "egl_display" ? sharing.display : sharing.context) = std::bit_cast<void*>(number);
+  }
+  if ((sharing.display == nullptr) != (sharing.context == nullptr)) {
+    throw backend::Error(POLYKERN_INVALID, "the options egl_display and egl_context go together");
+  }
+  std::erase_if(options,
+                [](const auto& option) { return option.first == "egl_display" || option.first == "egl_context"; });
+  return sharing;
+}
+
+Context::Context(int major_version, std::uint32_t index, Sharing sharing)
+    : Context(sharing.display != nullptr ? sharing.display : display_at(major_version, index), major_version,
+              sharing.context) {}
+
+Context::Context(void* display, int major_version, void* shared)
+    : display_(display), shares_(shared != nullptr), handle_(create_context(display, major_version, shared)) {
+  const Current gl(*this);
+  const int loaded = gladLoadGLES2Context(&functions_, library().address_of);
+  if (GLAD_VERSION_MAJOR(loaded) < major_version) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, "the driver's context is of an earlier version");
+  }
+  version_ = GLAD_VERSION_MAJOR(loaded) * 10 + GLAD_VERSION_MINOR(loaded);
+  info_ = {.kind = kind_of(gl.text(GL_VENDOR), gl.text(GL_RENDERER)),
+           .name = std::string(gl.text(GL_RENDERER)),
+           .driver = std::string(gl.text(GL_VERSION))};
+  gl->Disable(GL_DITHER);
+  gl->PixelStorei(GL_PACK_ALIGNMENT, 1);
+  gl->PixelStorei(GL_UNPACK_ALIGNMENT, 1);
+  gl.check("setting up a context");
+}
+
+Current::Current(Context& context) : context_(context), lock_(context.mutex_) {
+  const Library& egl = library();
+  before_ = {.api = egl.bound_api(),
+             .display = egl.current_display(),
+             .draw = egl.current_surface(EGL_DRAW),
+             .read = egl.current_surface(EGL_READ),
+             .context = egl.current_context()};
+  if (before_.context == context.handle_.get()) return;
+  egl.bind_api(EGL_OPENGL_ES_API);
+  if (egl.make_current(context.display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context.handle_.get()) == EGL_TRUE) return;
+  try {
+    fail("eglMakeCurrent");
+  } catch (...) {
+    egl.bind_api(before_.api);
+    throw;
+  }
+}
+
+Current::~Current() {
+  if (before_.context == context_.handle_.get()) return;
+  const Library& egl = library();
+  // Two drivers know nothing of each other's contexts, so this one is let go by itself first.
+  egl.make_current(context_.display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  egl.bind_api(before_.api);
+  if (before_.context != EGL_NO_CONTEXT) egl.make_current(before_.display, before_.draw, before_.read, before_.context);
+}
+
+void Current::check(std::string_view doing) const {
+  const Functions& gl = context_.functions_;
+  const GLenum error = gl.GetError();
+  const bool reset = gl.GetGraphicsResetStatusKHR != nullptr && gl.GetGraphicsResetStatusKHR() != GL_NO_ERROR;
+  if (reset || error == GL_CONTEXT_LOST_KHR) {
+    throw backend::Error(POLYKERN_DEVICE_LOST, fmt::format("the GL context was lost while {}", doing));
+  }
+  if (error == GL_NO_ERROR) return;
+  // A driver may keep several errors, which must not be blamed on the next call.
+  for (int flag = 0; flag < 8 && gl.GetError() != GL_NO_ERROR;) ++flag;
+  if (error == GL_OUT_OF_MEMORY) {
+    throw backend::Error(POLYKERN_OUT_OF_MEMORY, fmt::format("GL ran out of memory while {}", doing));
+  }
+  throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("GL error {:#x} while {}", error, doing));
+}
+
+GLint Current::integer(GLenum name) const {
+  GLint value = 0;
+  context_.functions_.GetIntegerv(name, &value);
+  return value;
+}
+
+std::string_view Current::text(GLenum name) const {
+  const GLubyte* value = context_.functions_.GetString(name);
+  return value == nullptr ? "" : reinterpret_cast<const char*>(value);
+}
+
+}  // namespace polykern::egl

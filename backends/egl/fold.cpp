@@ -1,0 +1,42 @@
+#include "backends/egl/fold.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "backends/common/backend.hpp"
+
+namespace polykern::egl {
+
+std::uint64_t fold_capacity(std::uint64_t max_texture_size) {
+  return std::bit_floor(max_texture_size) * max_texture_size;
+}
+
+Extent fold(std::uint64_t texels, std::uint64_t max_texture_size) {
+  if (texels > fold_capacity(max_texture_size)) {
+    throw backend::Error(POLYKERN_UNSUPPORTED,
+                         fmt::format("{0} texels do not fit a texture of {1} x {1}", texels, max_texture_size));
+  }
+  std::uint64_t width = 1;
+  while (width * width < texels && width * 2 <= max_texture_size) width *= 2;
+  const std::uint64_t height = std::max<std::uint64_t>(1, (texels + width - 1) / width);
+  return {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
+}
+
+std::vector<Tile> tiles_of(Extent extent, std::uint64_t tile_texels) {
+  const auto at_most = [](std::int32_t side, std::uint64_t limit) {
+    return static_cast<std::int32_t>(std::min(static_cast<std::uint64_t>(side), limit));
+  };
+  const std::int32_t width = at_most(extent.width, tile_texels);
+  const std::int32_t height = at_most(extent.height, tile_texels / static_cast<std::uint64_t>(width));
+  std::vector<Tile> tiles;
+  for (std::int32_t y = 0; y < extent.height; y += height) {
+    for (std::int32_t x = 0; x < extent.width; x += width) {
+      tiles.push_back({x, y, {std::min(width, extent.width - x), std::min(height, extent.height - y)}});
+    }
+  }
+  return tiles;
+}
+
+}  // namespace polykern::egl

@@ -1,0 +1,80 @@
+#include "backends/egl/limits.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "backends/gpu/runtime/pacer.hpp"
+
+namespace polykern::egl {
+namespace {
+
+std::set<std::string, std::less<>> names_in(std::string_view list) {
+  std::set<std::string, std::less<>> names;
+  while (!list.empty()) {
+    const std::size_t length = std::min(list.find_first_of(" ,"), list.size());
+    if (length > 0) names.emplace(list.substr(0, length));
+    list.remove_prefix(std::min(length + 1, list.size()));
+  }
+  return names;
+}
+
+std::vector<gpu::Limit> numbers_of(Limits& limits, std::span<const gpu::Limit> more) {
+  std::vector<gpu::Limit> numbers{{"max_texture_size", &limits.max_texture_size, 4},
+                                  {"texture_units", &limits.texture_units, 1},
+                                  {"draw_buffers", &limits.draw_buffers, 1},
+                                  {"tile_texels", &limits.tile_texels, 1},
+                                  {"submission_ms", &limits.submission_ms, 1}};
+  for (const gpu::Limit& option : more) numbers.push_back(option);
+  return numbers;
+}
+
+void keep_extensions(std::string_view backend_name, std::string_view list, Limits& limits) {
+  const auto allowed = names_in(list == "none" ? "" : list);
+  for (const std::string& name : allowed) {
+    if (name.starts_with("GL_")) continue;
+    throw backend::Error(POLYKERN_INVALID,
+                         fmt::format("{}'s option 'extensions' takes 'none' or names that begin with GL_, not '{}'",
+                                     backend_name, name));
+  }
+  std::erase_if(limits.extensions, [&](const std::string& name) { return !allowed.contains(name); });
+}
+
+}  // namespace
+
+Limits query_limits(const Current& gl) {
+  Limits limits{.extensions = names_in(gl.text(GL_EXTENSIONS))};
+  std::array<GLint, 2> viewport{};
+  gl->GetIntegerv(GL_MAX_VIEWPORT_DIMS, viewport.data());
+  const GLint side = std::min({gl.integer(GL_MAX_TEXTURE_SIZE), viewport[0], viewport[1]});
+  GLint draw_buffers = 1;
+  if (gl.context().version() >= 30 || limits.extensions.contains("GL_EXT_draw_buffers")) {
+    draw_buffers = std::min(gl.integer(GL_MAX_DRAW_BUFFERS), gl.integer(GL_MAX_COLOR_ATTACHMENTS));
+  }
+  limits.max_texture_size = static_cast<std::uint64_t>(side);
+  limits.texture_units = static_cast<std::uint64_t>(gl.integer(GL_MAX_TEXTURE_IMAGE_UNITS));
+  limits.draw_buffers = static_cast<std::uint64_t>(draw_buffers);
+  limits.submission_ms = gl.context().info().kind == POLYKERN_SOFTWARE_GPU ? gpu::kUnwatchedMs : gpu::kSubmissionMs;
+  gl.check("asking for limits");
+  return limits;
+}
+
+void lower(std::string_view backend_name, const backend::Properties& options, Limits& limits,
+           std::span<const gpu::Limit> more) {
+  const std::vector<gpu::Limit> numbers = numbers_of(limits, more);
+  for (const auto& option : options) {
+    if (option.first == "extensions") {
+      keep_extensions(backend_name, option.second, limits);
+    } else {
+      gpu::lower(backend_name, numbers, option, "extensions");
+    }
+  }
+}
+
+backend::Properties describe(Limits limits, std::span<const gpu::Limit> more) {
+  return gpu::describe(numbers_of(limits, more));
+}
+
+}  // namespace polykern::egl

@@ -1,0 +1,42 @@
+#include "backends/gles2/texels/divide_short_integers.hpp"
+
+#include <cmath>
+
+#include "ir/analysis/ranges.hpp"
+#include "ir/term.hpp"
+
+namespace polykern::gles2::texels {
+
+using namespace ir;
+
+namespace {
+
+/// Of the integer, and of the inverse's first part.
+constexpr int kBits = 12;
+
+Term times_inverse(Term x, double divisor) {
+  const double inverse = 1 / divisor;
+  const int scale = kBits - 1 - std::ilogb(inverse);
+  const double high = std::ldexp(std::trunc(std::ldexp(inverse, scale)), -scale);
+  // Both parts have one sign, which a zero keeps.
+  return x * high + x * std::copysign(inverse - high, inverse);
+}
+
+}  // namespace
+
+Kernel divide_short_integers(const Kernel& kernel) {
+  const Ranges ranges(kernel);
+  const std::vector<const Instruction*> makers = definitions(kernel);
+  return expand(kernel, Fma::absent,
+                [&](const Instruction& division, const std::vector<Term>& x) -> std::optional<Term> {
+                  if (division.op != Op::div || division.result.type != Type::f32) return std::nullopt;
+                  const Instruction& dividend = *makers[division.operands[0].id];
+                  const double divisor = x[1].known().value_or(0);
+                  const bool applies = std::abs(divisor) >= 0x1p-40 && std::abs(divisor) <= 0x1p40 &&
+                                       dividend.op == Op::convert &&
+                                       Bounds{-(1 << kBits), 1 << kBits}.contains(ranges.at(dividend, 0));
+                  return applies ? std::optional(times_inverse(x[0], divisor)) : std::nullopt;
+                });
+}
+
+}  // namespace polykern::gles2::texels

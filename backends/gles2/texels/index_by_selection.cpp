@@ -1,0 +1,113 @@
+#include "backends/gles2/texels/index_by_selection.hpp"
+
+#include <algorithm>
+
+#include "backends/gles2/texels/emulate/machine.hpp"
+#include "ir/analysis/ranges.hpp"
+#include "ir/rewriter.hpp"
+
+namespace polykern::gles2::texels {
+
+using namespace ir;
+
+namespace {
+
+constexpr std::uint32_t kBlock = 16;
+constexpr std::uint32_t kLongArray = 64;
+
+class Selector : public Rewriter {
+ public:
+  Selector(const Kernel& kernel, bool counter_indices)
+      : Rewriter(kernel), counter_indices_(counter_indices), ranges_(kernel), definitions_(definitions(kernel)) {
+    for (Slot& slot : builder().outline().slots) {
+      if (is_long(slot)) slot.length = (slot.length + kBlock - 1) / kBlock * kBlock;
+    }
+  }
+
+ protected:
+  void rewrite(const Instruction& access) override {
+    if (access.op == Op::read || access.index_count() == 0) return copy(access);
+    const Slot& slot = source().slots[access.target];
+    const bool in_range = access.in_range(0) || Bounds{0, slot.length - 1}.contains(ranges_.at(access, 0));
+    const Term index = term(mapped(access.operands[0]));
+    const bool direct = in_range && slot.table.empty() && is_plain(access.operands[0], 3);
+    if (access.op == Op::store) {
+      const Term value = term(mapped(access.operands[1]));
+      return direct ? store(access.target, index, value) : scatter(access.target, index, value);
+    }
+    const Term value = direct ? load(access.target, index) : gather(access.target, index);
+    replace(access.result, (in_range ? value : select((index >= 0) & (index < slot.length), value, 0)).value);
+  }
+
+ private:
+  [[nodiscard]] bool is_long(const Slot& slot) const {
+    return counter_indices_ && slot.length > kLongArray && slot.table.empty();
+  }
+
+  /// A short sum of constants, counters and their products, whose parts are so small that no later pass adds to it.
+  [[nodiscard]] bool is_plain(Value index, int depth) const {
+    if (!Bounds{-(1 << 15), 1 << 15}.contains(ranges_.of(index))) return false;
+    const Instruction& maker = *definitions_[index.id];
+    if (maker.op == Op::constant) return true;
+    if (!counter_indices_) return false;
+    if (maker.op == Op::for_) return std::ranges::all_of(maker.operands, [&](Value end) { return is_plain(end, 0); });
+    if (depth == 0 || (maker.op != Op::add && maker.op != Op::sub && maker.op != Op::mul)) return false;
+    return std::ranges::all_of(maker.operands,
+                               [&](Value operand) { return is_plain(operand, maker.op == Op::mul ? 0 : depth - 1); });
+  }
+
+  Term term(Value value) { return {.builder = &builder(), .value = value}; }
+
+  Term load(std::uint32_t slot, Term index) {
+    const Value result{.type = source().slots[slot].type};
+    return term(builder().append(
+        {.op = Op::load, .result = result, .operands = {index.value}, .target = slot, .immediate = 1}));
+  }
+
+  void store(std::uint32_t slot, Term index, Term value) {
+    builder().append({.op = Op::store, .operands = {index.value, value.value}, .target = slot, .immediate = 1});
+  }
+
+  /// Calls `visit` with the first index and the length of a stretch that holds the index, if any does.
+  void near(std::uint32_t slot, Term index, const std::function<void(Term, std::uint32_t)>& visit) {
+    const std::uint32_t length = builder().outline().slots[slot].length;
+    if (!is_long(source().slots[slot])) return visit(index.like(0), length);
+    builder().for_(builder().i32(0), builder().constant(Type::i32, length), kBlock, [&](Value first, Label label) {
+      builder().if_((index < term(first) + kBlock).value, [&] {
+        visit(term(first), kBlock);
+        builder().break_(label);
+      });
+    });
+  }
+
+  Term gather(std::uint32_t slot, Term index) {
+    const std::uint32_t result = builder().add_slot({source().slots[slot].type});
+    near(slot, index, [&](Term first, std::uint32_t count) {
+      std::vector<Term> values(count);
+      for (std::uint32_t offset = 0; offset < count; ++offset) values[offset] = load(slot, first + offset);
+      builder().store(result, choose(index - first, values).value);
+    });
+    return term(builder().load(result));
+  }
+
+  void scatter(std::uint32_t slot, Term index, Term value) {
+    near(slot, index, [&](Term first, std::uint32_t count) {
+      for (std::uint32_t offset = 0; offset < count; ++offset) {
+        const Term here = first + offset;
+        store(slot, here, select(equal(index, here), value, load(slot, here)));
+      }
+    });
+  }
+
+  bool counter_indices_;
+  Ranges ranges_;
+  std::vector<const Instruction*> definitions_;
+};
+
+}  // namespace
+
+Kernel index_by_selection(const Kernel& kernel, bool counter_indices) {
+  return Selector(kernel, counter_indices).run();
+}
+
+}  // namespace polykern::gles2::texels

@@ -1,0 +1,86 @@
+#include "backends/gles2/texels/legalize.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "backends/gles2/texels/bound_loops.hpp"
+#include "backends/gles2/texels/divide_short_integers.hpp"
+#include "backends/gles2/texels/expand_basics.hpp"
+#include "backends/gles2/texels/fence_arithmetic.hpp"
+#include "backends/gles2/texels/index_by_selection.hpp"
+#include "backends/gles2/texels/lower_to_floats.hpp"
+#include "backends/gles2/texels/map_texels.hpp"
+#include "backends/gles2/texels/report_failures.hpp"
+#include "backends/gles2/texels/spare_bitcasts.hpp"
+#include "backends/gles2/texels/subtract_for_remainder.hpp"
+#include "backends/gpu/lower/clear_arrays.hpp"
+#include "backends/gpu/quirks/detect_cut_loops.hpp"
+#include "ir/analysis/most_work.hpp"
+#include "ir/features.hpp"
+#include "ir/lower/maths/expand_float_choices.hpp"
+#include "ir/lower/maths/expand_hyperbolics.hpp"
+#include "ir/lower/maths/expand_powers.hpp"
+#include "ir/lower/maths/expand_trigonometry.hpp"
+#include "ir/lower/maths/fuse_operations.hpp"
+#include "ir/lower/maths/refine_division.hpp"
+#include "ir/transform/simplify/hoist.hpp"
+#include "ir/transform/simplify/remove_dead.hpp"
+
+namespace polykern::gles2::texels {
+
+using namespace ir;
+
+namespace {
+
+/// A texture that is not large bounds its tensor's axes.
+void limit_axes(std::span<Bounds> axes, const Texture& texture) {
+  if (texture.large) return;
+  for (Bounds& axis : axes) axis.high = std::max(axis.low, std::min(axis.high, kExactLimit));
+}
+
+// An expansion may use any operation that a later one expands.
+Kernel expand_maths(Kernel kernel, const Driver& driver) {
+  kernel = fuse_operations(kernel, Fma::absent);
+  kernel = expand_trigonometry(kernel, Fma::absent);
+  kernel = expand_hyperbolics(kernel, Fma::absent);
+  kernel = remove_dead(expand_powers(kernel, Fma::absent));
+  if (!driver.exact_division) kernel = refine_division(divide_short_integers(kernel), Fma::absent);
+  kernel = subtract_for_remainder(kernel);
+  kernel = expand_basics(kernel, driver);
+  return remove_dead(expand_float_choices(kernel));
+}
+
+Kernel restrict_control(Kernel kernel, const Driver& driver, Uniforms& uniforms) {
+  if (!falls_through(kernel.body)) throw std::domain_error("the kernel has a loop that never ends");
+  kernel = remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), driver.counter_indices));
+  if (!driver.loop_budget) return kernel;
+  // A native function may have loops of its own.
+  if (!features_of(kernel).native && most_loop_passes(kernel) <= static_cast<double>(*driver.loop_budget))
+    return kernel;
+  kernel = gpu::detect_cut_loops(kernel);
+  uniforms.push_back({.value = {Type::i32, gpu::kWitnessPasses}});
+  return bound_loops(kernel, kExactLimit);
+}
+
+}  // namespace
+
+Fragment legalize(Kernel kernel, const Draw& draw, const Driver& driver) {
+  kernel.report_out_of_range = false;
+  limit_axes(kernel.grid, draw.target);
+  for (std::size_t input = 0; input < kernel.inputs.size(); ++input) {
+    limit_axes(kernel.inputs[input].shape, draw.inputs[input]);
+  }
+  Uniforms uniforms = uniforms_of(kernel);
+
+  kernel = remove_dead(map_texels(gpu::clear_arrays(kernel), draw, uniforms));
+  kernel = expand_maths(kernel, driver);
+  kernel = restrict_control(kernel, driver, uniforms);
+  kernel = fence_arithmetic(kernel, uniforms);
+  kernel = remove_dead(spare_bitcasts(kernel, driver, uniforms));
+  kernel = remove_dead(lower_to_floats(kernel, draw, driver, uniforms));
+  const bool may_fail = features_of(kernel).may_fail;
+  if (may_fail) kernel = report_failures(kernel, uniforms);
+  return {hoist(kernel), std::move(uniforms), may_fail};
+}
+
+}  // namespace polykern::gles2::texels

@@ -1,0 +1,324 @@
+#include "backends/glsl/compute.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "backends/glsl/body.hpp"
+#include "backends/glsl/expressions.hpp"
+
+namespace polykern::glsl {
+namespace {
+
+using ir::Element;
+using ir::Type;
+using Kind = Parameter::Kind;
+
+constexpr std::string_view kAxes = "xyz";
+
+bool is_narrow(Element element) { return size_of(element) < 4; }
+
+/// Narrow elements are reached through whole words, since few devices have 8-bit storage.
+std::string_view stored_type(Element element) {
+  return is_narrow(element) && is_unsigned(element) ? "uint" : type_name(value_type(element));
+}
+
+/// Where a narrow element lies.
+struct Field {
+  Field(Element element, const std::string& offset)
+      : bits(8 * size_of(element)),
+        word(fmt::format("uint({}) / {}u", offset, 32 / bits)),
+        first_bit(fmt::format("({} & {}) * {}", offset, 32 / bits - 1, bits)) {}
+
+  std::size_t bits;
+  std::string word;
+  std::string first_bit;
+};
+
+std::string_view function_for(ir::Atomic what) {
+  switch (what) {
+    case ir::Atomic::exchange: return "atomicExchange";
+    case ir::Atomic::compare_exchange: return "atomicCompSwap";
+    case ir::Atomic::add: return "atomicAdd";
+    case ir::Atomic::min: return "atomicMin";
+    case ir::Atomic::max: return "atomicMax";
+    case ir::Atomic::bit_and: return "atomicAnd";
+    case ir::Atomic::bit_or: return "atomicOr";
+    default: return "atomicXor";
+  }
+}
+
+template <typename Item>
+std::size_t find_or_add(std::vector<Item>& items, const Item& item) {
+  const auto index = static_cast<std::size_t>(std::ranges::find(items, item) - items.begin());
+  if (index == items.size()) items.push_back(item);
+  return index;
+}
+
+class ComputeFlavour : public Flavour {
+ public:
+  ComputeFlavour(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {
+    ir::walk(kernel.body, [&](const ir::Instruction& access) {
+      if (access.op == ir::Op::load_wide || access.op == ir::Op::store_wide) vector_slots_.insert(access.target);
+      if (access.op == ir::Op::load && access.operands.empty()) variables_.insert(access.result.id);
+      if (access.op == ir::Op::atomic_at && access.atomic() != ir::Atomic::load && access.atomic() != ir::Atomic::store)
+        contended_.insert(access.target);
+    });
+  }
+
+  ComputeShader emit() {
+    // Writing the code finds out what must be declared, and the origins come first.
+    for (std::uint32_t axis = 0; axis < 3; ++axis) {
+      group(axis);
+    }
+    const std::string code = write_body(kernel_, *this);
+    shader_.pushed = std::min(static_cast<std::uint32_t>(shader_.parameters.size()), options_.push_words);
+    shader_.source =
+        fmt::format("{}{}{}void main() {{\n{}}}\n", preamble(), native_functions(kernel_), declarations(), code);
+    return shader_;
+  }
+
+  std::string parameter(const ir::Instruction& instruction) override {
+    const std::uint32_t target = instruction.target;
+    switch (instruction.op) {
+      case ir::Op::grid: return fmt::format("int({})", word({Kind::grid, target}));
+      case ir::Op::length:
+        return fmt::format("int({})", word({Kind::length, target, static_cast<std::uint32_t>(instruction.immediate)}));
+      default: return scalar(target, instruction.result.type);
+    }
+  }
+
+  std::string fetch(std::uint32_t input, const std::string& offset) override {
+    find_or_add(shader_.inputs, input);
+    const Element element = kernel_.inputs[input].element;
+    if (!is_narrow(element)) return element_of(fmt::format("in{}", input), 1, offset);
+    const Field field(element, offset);
+    return fmt::format("int(bitfieldExtract({}, {}, {}))", entry(fmt::format("in{}", input), 1, field.word),
+                       field.first_bit, field.bits);
+  }
+
+  std::string put(std::uint32_t output, const std::string& offset, const std::string& value) override {
+    const Element element = kernel_.outputs[output].element;
+    if (!is_narrow(element)) return fmt::format("{} = {};", element_of(fmt::format("out{}", output), 1, offset), value);
+    // Other cells write the rest of the word at the same time. Mesa's GL gets this wrong with `bitfieldInsert`.
+    const Field field(element, offset);
+    return fmt::format("atomicAnd({0}, {4}(~({2} << ({1})))); atomicOr({0}, {4}(({3} & {2}) << ({1})));",
+                       entry(fmt::format("out{}", output), 1, field.word), field.first_bit, (1 << field.bits) - 1,
+                       value, stored_type(element));
+  }
+
+  /// After `gpu::expand_atomics`.
+  std::string atomic(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
+    const std::uint32_t input = instruction.target;
+    find_or_add(shader_.inputs, input);
+    find_or_add(shader_.changed, input);
+    const bool as_bits = is_seen_as_bits(input);
+    if (const Element element = kernel_.inputs[input].element;
+        size_of(element) == 8 && contended_.contains(input) && !options_.f64_atomics) {
+      throw Unsupported(fmt::format("it has no atomics on {}, only plain reads and writes", name_of(element)));
+    }
+    std::string access = element_of(fmt::format("in{}", input), 1, operands[0]);
+    std::vector<std::string> values(operands.begin() + 2, operands.end());
+    for (std::string& value : values) value = as_bits ? fmt::format("doubleBitsToInt64({})", value) : value;
+    if (instruction.atomic() == ir::Atomic::store) return fmt::format("{} = {}", access, values[0]);
+    if (instruction.atomic() != ir::Atomic::load) {
+      access = fmt::format("{}({}, {})", function_for(instruction.atomic()), access, fmt::join(values, ", "));
+    }
+    return as_bits ? fmt::format("int64BitsToDouble({})", access) : access;
+  }
+
+  std::string fail(ir::Failure failure) override {
+    shader_.may_fail = true;
+    return entry("control", 1, fmt::to_string(static_cast<int>(failure))) + " = 1u;";
+  }
+
+  std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
+    const std::uint32_t target = instruction.target;
+    switch (instruction.op) {
+      case ir::Op::group: return group(target);
+      case ir::Op::invocation: return "gl_LocalInvocationID.x";
+      case ir::Op::barrier: return "barrier();";
+      case ir::Op::part: return fmt::format("{}.{}", operands[0], "xyzw"[instruction.immediate]);
+      case ir::Op::load: return shared(target, operands[0]);
+      case ir::Op::store: return fmt::format("{} = {};", shared(target, operands[0]), operands[1]);
+      case ir::Op::load_wide: return fmt::format("s{}[{} >> 2]", target, operands[0]);
+      case ir::Op::store_wide:
+        return fmt::format("s{}[{} >> 2] = {};", target, operands[0],
+                           vector(kernel_.slots[target].type, std::span(operands).subspan(1)));
+      case ir::Op::put_wide:
+        return put_wide(target, operands[0], std::span(operands).subspan(1), factor_for(instruction));
+      default: {
+        std::string elements = fetch_wide(target, instruction.immediate, operands[0]);
+        if (operands[1] == "true") return elements;
+        return fmt::format("{} ? {} : {}(0)", operands[1], elements,
+                           vector_name(instruction.result.type, instruction.immediate));
+      }
+    }
+  }
+
+ private:
+  /// Doubles are exchanged as the integers with their bits.
+  [[nodiscard]] bool is_seen_as_bits(std::uint32_t input) const {
+    return kernel_.inputs[input].element == Element::f64 && contended_.contains(input);
+  }
+
+  [[nodiscard]] bool contends_for(Element element) const {
+    return std::ranges::any_of(contended_,
+                               [&](std::uint32_t input) { return kernel_.inputs[input].element == element; });
+  }
+
+  std::string group(std::uint32_t axis) {
+    std::string text = fmt::format("gl_WorkGroupID.{}", kAxes[axis]);
+    if (options_.turns[axis]) text += " * " + word({Kind::step, axis});
+    return options_.split[axis] ? text + " + " + word({Kind::origin, axis}) : text;
+  }
+
+  static std::string vector(Type type, std::span<const std::string> parts) {
+    return fmt::format("{}({})", vector_name(type, parts.size()), fmt::join(parts, ", "));
+  }
+
+  [[nodiscard]] std::string shared(std::uint32_t slot, const std::string& index) const {
+    return vector_slots_.contains(slot) ? fmt::format("s{0}[{1} >> 2][{1} & 3]", slot, index)
+                                        : fmt::format("s{}[{}]", slot, index);
+  }
+
+  /// A buffer has a view for each width that it is accessed by.
+  std::string entry(const std::string& buffer, std::uint64_t width, const std::string& index) {
+    views_.emplace(buffer, width);
+    return fmt::format("{}[{}]", view_name(buffer, width), index);
+  }
+
+  static std::string view_name(const std::string& buffer, std::uint64_t width) {
+    return width == 1 ? buffer : fmt::format("{}_by{}", buffer, width);
+  }
+
+  std::string element_of(const std::string& buffer, std::uint64_t width, const std::string& offset) {
+    // GLSL rejects a negative constant index even in code that never runs.
+    if (offset.starts_with("0x")) return entry(buffer, width, "0");
+    return entry(buffer, width, width == 1 ? offset : fmt::format("uint({}) / {}u", offset, width));
+  }
+
+  std::string fetch_wide(std::uint32_t input, std::uint64_t width, const std::string& offset) {
+    find_or_add(shader_.inputs, input);
+    const Element element = kernel_.inputs[input].element;
+    const std::string buffer = fmt::format("in{}", input);
+    if (!is_narrow(element)) return element_of(buffer, width, offset);
+    const Field field(element, offset);
+    std::vector<std::string> parts;
+    parts.reserve(width);
+    for (std::uint64_t part = 0; part < width; ++part) {
+      parts.push_back(
+          fmt::format("bitfieldExtract({}, {}, {})", entry(buffer, 1, field.word), part * field.bits, field.bits));
+    }
+    return vector(Type::i32, parts);
+  }
+
+  /// A wide store takes four registers in a row, as a wide load does. Sums that go straight into one would lie in the
+  /// same register banks as their terms from shared memory, which costs a product a tenth of its speed on NVIDIA. A
+  /// multiplication by 1 between them leaves the driver free to place the sums.
+  std::string factor_for(const ir::Instruction& put) {
+    const ir::Value first = put.operands[1];
+    if (first.type != Type::f32 || vector_slots_.empty() || !variables_.contains(first.id)) return {};
+    return fmt::format(" * uintBitsToFloat({})", word({Kind::one}));
+  }
+
+  std::string put_wide(std::uint32_t output, const std::string& offset, std::span<const std::string> values,
+                       const std::string& factor) {
+    const Element element = kernel_.outputs[output].element;
+    const std::string buffer = fmt::format("out{}", output);
+    if (!is_narrow(element)) {
+      return fmt::format("{} = {}{};", element_of(buffer, values.size(), offset), vector(value_type(element), values),
+                         factor);
+    }
+    const Field field(element, offset);
+    std::string packed = "0";
+    for (std::size_t part = 0; part < values.size(); ++part) {
+      packed += fmt::format(" | ({} & {}) << {}", values[part], (1 << field.bits) - 1, part * field.bits);
+    }
+    return fmt::format("{} = {}({});", entry(buffer, 1, field.word), stored_type(element), packed);
+  }
+
+  std::string scalar(std::uint32_t index, Type type) {
+    const std::string low = word({Kind::scalar, index, 0});
+    if (type == Type::f32) return fmt::format("uintBitsToFloat({})", low);
+    if (size_of(type) == 4) return fmt::format("{}({})", type_name(type), low);
+    const std::string high = word({Kind::scalar, index, 1});
+    if (type == Type::f64) return fmt::format("packDouble2x32(uvec2({}, {}))", low, high);
+    if (type == Type::u64) return fmt::format("packUint2x32(uvec2({}, {}))", low, high);
+    return fmt::format("packInt2x32(ivec2({}, {}))", low, high);
+  }
+
+  std::string word(Parameter parameter) {
+    const std::size_t index = find_or_add(shader_.parameters, parameter);
+    if (index < options_.push_words) return fmt::format("pushed[{}]", index);
+    return entry("control", 1, fmt::to_string(kStatusWords + index - options_.push_words));
+  }
+
+  [[nodiscard]] std::string preamble() const {
+    std::string text =
+        "#version 450\n#extension GL_ARB_gpu_shader_int64 : enable\n#extension GL_EXT_spirv_intrinsics : enable\n"
+        "#extension GL_EXT_control_flow_attributes : enable\n";
+    if (contends_for(Element::f32)) text += "#extension GL_EXT_shader_atomic_float : require\n";
+    if (contends_for(Element::f64) || contends_for(Element::i64) || contends_for(Element::u64))
+      text += "#extension GL_EXT_shader_atomic_int64 : require\n";
+    for (const int width : options_.preserving_widths) {
+      // 4466 is the capability SignedZeroInfNanPreserve, and 4461 the execution mode.
+      text += fmt::format(
+          "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [4466], 4461, {});\n", width);
+    }
+    return text + fmt::format("layout(local_size_x = {}) in;\n", kernel_.group.invocations);
+  }
+
+  [[nodiscard]] std::string declarations() const {
+    std::string text;
+    if (shader_.pushed > 0)
+      text += fmt::format("layout(push_constant) uniform Pushed {{ uint pushed[{}]; }};\n", shader_.pushed);
+    int binding = 0;
+    const auto buffer = [&](std::string_view access, Element element, const std::string& name, bool as_bits = false) {
+      const std::string_view single = as_bits ? type_name(Type::i64) : stored_type(element);
+      for (const std::uint64_t width : {1U, 2U, 4U}) {
+        if (!views_.contains({name, width})) continue;
+        text += fmt::format("layout(std430, binding = {0}) restrict {1}buffer Buffer_{3} {{ {2} {3}[]; }};\n", binding,
+                            access, width == 1 ? std::string(single) : vector_name(value_type(element), width),
+                            view_name(name, width));
+      }
+      ++binding;
+    };
+    for (const std::uint32_t input : shader_.inputs) {
+      // A read before an atomic must see what other cells did, or a loop that tries again might never end.
+      const std::string_view changing = contended_.contains(input) ? "coherent volatile " : "";
+      buffer(shader_.changes(input) ? changing : "readonly ", kernel_.inputs[input].element, fmt::format("in{}", input),
+             is_seen_as_bits(input));
+    }
+    for (std::size_t output = 0; output < kernel_.outputs.size(); ++output) {
+      buffer("", kernel_.outputs[output].element, fmt::format("out{}", output));
+    }
+    buffer(shader_.may_fail ? "" : "readonly ", Element::u32, "control");
+    for (std::uint32_t index = 0; index < kernel_.slots.size(); ++index) {
+      const ir::Slot& slot = kernel_.slots[index];
+      if (!slot.shared) continue;
+      text += vector_slots_.contains(index)
+                  ? fmt::format("shared {} s{}[{}];\n", vector_name(slot.type, 4), index, (slot.length + 3) / 4)
+                  : fmt::format("shared {} s{}[{}];\n", type_name(slot.type), index, slot.length);
+    }
+    return text;
+  }
+
+  const ir::Kernel& kernel_;
+  const ComputeOptions& options_;
+  ComputeShader shader_;
+  std::set<std::uint32_t> vector_slots_;  ///< The shared slots that have wide accesses.
+  std::set<std::uint32_t> variables_;     ///< The values that are loads of variables.
+  std::set<std::uint32_t> contended_;     ///< The inputs with atomics other than loads and stores.
+  std::set<std::pair<std::string, std::uint64_t>> views_;
+};
+
+}  // namespace
+
+ComputeShader emit_compute(const ir::Kernel& kernel, const ComputeOptions& options) {
+  return ComputeFlavour(kernel, options).emit();
+}
+
+}  // namespace polykern::glsl

@@ -1,0 +1,23 @@
+#include "backends/glsl/spirv.hpp"
+
+#include <shaderc/shaderc.hpp>
+
+#include "backends/glsl/expressions.hpp"
+
+namespace polykern::glsl {
+
+std::vector<std::uint32_t> compile_to_spirv(const std::string& source, Stage stage) {
+  // glslang keeps its parsed built-ins, which are slow to make, for as long as one compiler lives.
+  static const auto* const kCompiler = new shaderc::Compiler;
+  // No optimisation is asked for: the driver does its own.
+  shaderc::CompileOptions options;
+  options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_1);
+  const shaderc_shader_kind kind = stage == Stage::compute ? shaderc_compute_shader : shaderc_fragment_shader;
+  const shaderc::SpvCompilationResult result = kCompiler->CompileGlslToSpv(source, kind, "kernel", options);
+  if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
+    throw Unsupported("the shader does not compile: " + result.GetErrorMessage());
+  }
+  return {result.begin(), result.end()};
+}
+
+}  // namespace polykern::glsl

@@ -1,0 +1,31 @@
+#include "backends/gpu/lower/clear_arrays.hpp"
+
+#include "ir/rewriter.hpp"
+
+namespace polykern::gpu {
+
+using namespace ir;
+
+namespace {
+
+class Clearer : public Rewriter {
+ public:
+  explicit Clearer(const Kernel& kernel) : Rewriter(kernel) {
+    for (std::uint32_t index = 0; index < kernel.slots.size(); ++index) {
+      const Slot& slot = kernel.slots[index];
+      if (slot.length == 0 || !slot.table.empty() || slot.shared) continue;
+      builder().for_(builder().i32(0), builder().constant(Type::i32, slot.length), 1, [&](Value element, Label) {
+        builder().append({.op = Op::store,
+                          .operands = {element, builder().constant(slot.type, 0)},
+                          .target = index,
+                          .immediate = 1});
+      });
+    }
+  }
+};
+
+}  // namespace
+
+Kernel clear_arrays(const Kernel& kernel) { return Clearer(kernel).run(); }
+
+}  // namespace polykern::gpu

@@ -1,0 +1,49 @@
+#include "backends/gpu/lower/legalize.hpp"
+
+#include "backends/gpu/lower/clear_arrays.hpp"
+#include "backends/gpu/lower/defer_nans.hpp"
+#include "backends/gpu/lower/guard_conversions.hpp"
+#include "backends/gpu/lower/guard_integers.hpp"
+#include "backends/gpu/lower/narrow_offsets.hpp"
+#include "backends/gpu/lower/pack_outputs.hpp"
+#include "ir/features.hpp"
+#include "ir/lower/maths/expand_float_choices.hpp"
+#include "ir/lower/maths/expand_fma.hpp"
+#include "ir/lower/maths/expand_hyperbolics.hpp"
+#include "ir/lower/maths/expand_powers.hpp"
+#include "ir/lower/maths/expand_remainder.hpp"
+#include "ir/lower/maths/expand_trigonometry.hpp"
+#include "ir/lower/maths/fuse_operations.hpp"
+#include "ir/transform/flatten_accesses.hpp"
+#include "ir/transform/simplify/remove_dead.hpp"
+
+namespace polykern::gpu {
+
+using namespace ir;
+
+// An expansion may use any operation that a later pass expands.
+Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic) {
+  const auto [fma, division, ordered_zeros] = arithmetic;
+  kernel = guard_integers(kernel);
+  kernel = pack_outputs(kernel);
+  if (fma == Fma::absent) kernel = expand_fma(kernel);
+  kernel = fuse_operations(kernel, fma);
+  for (const Type type : {Type::f32, Type::f64}) {
+    if (type == Type::f64 && !features_of(kernel).f64) continue;
+    kernel = expand_trigonometry(kernel, fma, type);
+    kernel = expand_hyperbolics(kernel, fma, type);
+    kernel = expand_powers(kernel, fma, type);
+  }
+  kernel = expand_remainder(kernel, fma);
+  kernel = refine_division(remove_dead(kernel), fma, division);
+  if (ordered_zeros) kernel = defer_nans(kernel);
+  kernel = expand_float_choices(kernel, ordered_zeros);
+  kernel = guard_conversions(kernel);
+  return remove_dead(kernel);
+}
+
+Kernel legalize_accesses(const Kernel& kernel) {
+  return clear_arrays(remove_dead(narrow_offsets(flatten_accesses(kernel))));
+}
+
+}  // namespace polykern::gpu

@@ -1,0 +1,59 @@
+#include "backends/gpu/lower/pack_outputs.hpp"
+
+#include <map>
+#include <utility>
+
+#include "ir/rewriter.hpp"
+#include "ir/term.hpp"
+
+namespace polykern::gpu {
+
+using namespace ir;
+
+namespace {
+
+/// How many of an output's elements go into one; 1 if it stays as it is.
+std::uint32_t packing(const Output& output) {
+  const auto per_word = static_cast<std::uint32_t>(4 / size_of(output.element));
+  return per_word > 1 && output.components() % per_word == 0 ? per_word : 1;
+}
+
+class Packer : public Rewriter {
+ public:
+  explicit Packer(const Kernel& kernel) : Rewriter(kernel) {
+    for (Output& output : builder().outline().outputs) {
+      if (packing(output) > 1) output = {Element::i32, {output.components() / packing(output)}};
+    }
+  }
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    const std::uint32_t parts = instruction.op == Op::emit ? packing(source().outputs[instruction.target]) : 1;
+    if (parts == 1) {
+      copy(instruction);
+      return;
+    }
+    const auto component = static_cast<std::uint32_t>(instruction.immediate);
+    const std::uint32_t width = 32 / parts;
+    const Term value{.builder = &builder(), .value = mapped(instruction.operands[0])};
+    const Term placed = (value & ((1U << width) - 1)) << (component % parts * width);
+
+    Word& word = words_[{instruction.target, component / parts}];
+    word.bits = word.bits ? (value.with(word.bits) | placed).value : placed.value;
+    if (++word.parts == parts) builder().emit(instruction.target, component / parts, word.bits);
+  }
+
+ private:
+  struct Word {
+    Value bits{};
+    std::uint32_t parts = 0;
+  };
+
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Word> words_;
+};
+
+}  // namespace
+
+Kernel pack_outputs(const Kernel& kernel) { return Packer(kernel).run(); }
+
+}  // namespace polykern::gpu

@@ -1,0 +1,26 @@
+// The frame of a pass that mixes integers with a zero that no driver can know.
+#pragma once
+
+#include <vector>
+
+#include "ir/rewriter.hpp"
+
+namespace polykern::gpu {
+
+/// On first need, it adds an i32 scalar after the kernel's own, which must be given 0.
+class HiddenZero : public ir::Rewriter {
+ public:
+  using ir::Rewriter::Rewriter;
+
+ protected:
+  ir::Value zero(ir::Type type) {
+    std::vector<ir::Scalar>& scalars = builder().outline().scalars;
+    // So narrow a range leaves what is known of the numbers all but unchanged.
+    if (scalars.size() == source().scalars.size()) scalars.push_back({ir::Type::i32, {0, 1}});
+    return builder().convert(type, builder().scalar(static_cast<std::uint32_t>(scalars.size() - 1)));
+  }
+
+  ir::Value hidden(ir::Value value) { return builder().apply(ir::Op::add, {value, zero(value.type)}); }
+};
+
+}  // namespace polykern::gpu

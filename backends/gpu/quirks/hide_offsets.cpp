@@ -1,0 +1,65 @@
+#include "backends/gpu/quirks/hide_offsets.hpp"
+
+#include <algorithm>
+
+#include "backends/gpu/quirks/hidden_zero.hpp"
+
+namespace polykern::gpu {
+
+using namespace ir;
+
+namespace {
+
+class OffsetHider : public HiddenZero {
+ public:
+  explicit OffsetHider(const Kernel& kernel) : HiddenZero(kernel), unknown_(kernel.value_count) {}
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    if (instruction.result) unknown_[instruction.result.id] = is_unknown(instruction);
+    if (!reaches_input(instruction) || unknown_[instruction.operands[0].id] || is_harmless(instruction)) {
+      return copy(instruction);
+    }
+    Instruction twin = instruction;
+    twin.operands = mapped_operands(instruction);
+    twin.operands[0] = hidden(twin.operands[0]);
+    const Value result = builder().append(std::move(twin));
+    if (instruction.result) replace(instruction.result, result);
+  }
+
+ private:
+  static bool reaches_input(const Instruction& instruction) {
+    return instruction.op == Op::fetch || instruction.op == Op::fetch_wide || instruction.op == Op::atomic_at;
+  }
+
+  /// Whether a driver cannot know the result, even after it has unrolled the loops.
+  [[nodiscard]] bool is_unknown(const Instruction& instruction) const {
+    switch (instruction.op) {
+      case Op::scalar:
+      case Op::length:
+      case Op::grid:
+      case Op::group: return true;
+      case Op::invocation: return source().group.invocations > 1;
+      case Op::for_: return unknown_[instruction.operands[0].id];
+      default:
+        return reaches_input(instruction) ||
+               std::ranges::any_of(instruction.operands, [&](Value operand) { return unknown_[operand.id]; });
+    }
+  }
+
+  bool is_harmless(const Instruction& access) {
+    constexpr double kFewElements = 4096;
+    double elements = 1;
+    for (const Bounds size : source().inputs[access.target].shape) elements *= static_cast<double>(size.high);
+    return elements <= kFewElements && builder().constant_of(mapped(access.operands[0])) &&
+           builder().constant_of(mapped(access.operands[1])) == Constant{Type::boolean, 1};
+  }
+
+  std::vector<bool> unknown_;  ///< By the source's values.
+};
+
+}  // namespace
+
+Kernel hide_offsets(const Kernel& kernel) { return OffsetHider(kernel).run(); }
+
+}  // namespace polykern::gpu

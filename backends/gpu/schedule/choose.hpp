@@ -1,0 +1,25 @@
+// Picks a schedule from what a kernel computes and reads, and from the size of the machine.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backends/gpu/schedule/schedule.hpp"
+#include "ir/kernel.hpp"
+
+namespace polykern::gpu {
+
+struct Choice {
+  std::vector<Schedule> schedules{};  ///< The best by estimate, then a few that are worth timing against it.
+  std::string obstacle{};             ///< What ruled out a faster kind of schedule, if anything did.
+};
+
+Choice choose(const ir::Kernel& kernel, const DeviceModel& machine);
+
+/// The best that needs no scratch buffer.
+Schedule choose_for_one_launch(const ir::Kernel& kernel, const DeviceModel& machine);
+
+/// One cell an invocation, as the kernel is written.
+Schedule plain_schedule(const ir::Kernel& kernel, const DeviceModel& machine);
+
+}  // namespace polykern::gpu

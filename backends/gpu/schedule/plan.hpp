@@ -1,0 +1,24 @@
+// From a cell kernel and a schedule to what a GPU runs. plan.cpp lists the passes in order.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backends/gpu/lower/legalize.hpp"
+#include "backends/gpu/schedule/schedule.hpp"
+
+namespace polykern::gpu {
+
+struct Plan {
+  /// Scheduled kernels, as legalising leaves them, to run in order. The last has the call's grid and outputs. Each of
+  /// the others has the call's grid but for its fixed axes, and writes scratch buffers. Those are further inputs of
+  /// the launches after it, of shape [z, y, x].
+  std::vector<ir::Kernel> launches{};
+  std::string summary{};  ///< What was done, for the log.
+};
+
+/// Any schedule will do: it is cut down to what the kernel and the machine allow. A kernel that is scheduled already is
+/// only legalised, and throws `std::length_error` if its groups are too large.
+Plan make_plan(const ir::Kernel& kernel, const Schedule& schedule, const DeviceModel& machine, Arithmetic arithmetic);
+
+}  // namespace polykern::gpu

@@ -1,0 +1,50 @@
+// How a kernel's cells are shared out on a GPU. Any schedule gives the same results, but for the order of a relaxed
+// sum.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace polykern::gpu {
+
+/// x, y, z.
+using Extent = std::array<std::uint32_t, 3>;
+
+constexpr std::uint32_t volume(Extent extent) { return extent[0] * extent[1] * extent[2]; }
+
+/// Every number is a power of two, and 1 asks for nothing. What does not apply to a kernel is left out.
+struct Schedule {
+  Extent threads{1, 1, 1};  ///< The blocks of a tile, each with its own invocation, or `lanes` of them.
+  Extent block{1, 1, 1};    ///< The cells that an invocation computes.
+  Extent run{1, 1, 1};      ///< How many of those are neighbours. The runs of a tile's blocks take turns.
+  std::uint32_t depth = 1;  ///< The turns of a loop whose reads are staged in shared memory at a time.
+  std::uint32_t lanes = 1;  ///< The invocations that share a cell's reductions.
+  /// If not 0, lanes are neighbours in their group, and each takes this many turns in a row. If 0, cells are.
+  std::uint32_t stretch = 0;
+  std::uint32_t parts = 1;   ///< The groups that share a cell's reductions, through a scratch buffer.
+  std::uint32_t unroll = 1;  ///< The turns of an innermost loop that are written out together.
+  bool share = false;        ///< Loops that a row of cells would run alike run once, and the rest is scheduled afresh.
+  bool transpose = false;    ///< Stages the reads that run along y in memory.
+  bool interior = false;     ///< Blocks that meet no border get code without the tests.
+
+  [[nodiscard]] Extent tile() const { return {threads[0] * block[0], threads[1] * block[1], threads[2] * block[2]}; }
+  [[nodiscard]] std::uint32_t invocations() const { return volume(threads) * lanes; }
+  bool operator==(const Schedule&) const = default;
+};
+
+/// What a device offers.
+struct DeviceModel {
+  std::uint32_t invocations = 128;        ///< The most in a group.
+  std::uint32_t shared_bytes = 16 << 10;  ///< Of a group.
+  std::uint32_t cores = 16;               ///< The multiprocessors, each of which runs several groups at once.
+  bool wide_accesses = true;              ///< Whether one buffer can be seen both as numbers and as vectors.
+};
+
+/// As in "threads:16x16 block:8x8 run:4x4 depth:8 interior". What has its default value is left out.
+std::string to_text(const Schedule& schedule);
+/// A `+` may stand for a space. Throws `std::invalid_argument`.
+Schedule parse_schedule(std::string_view text);
+
+}  // namespace polykern::gpu

@@ -1,0 +1,58 @@
+// How each read moves through memory from one cell to the next, or from one turn of a loop to the next.
+//
+//                          along x        along y        along the loop of %k
+//   read in0[%y, %k]       uniform        strided        consecutive
+//   read in1[%k, %x]       consecutive    uniform        strided
+//   read in2[%table]       unknown        uniform        uniform
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "ir/analysis/affine.hpp"
+#include "ir/analysis/dependence.hpp"
+
+namespace polykern::ir {
+
+struct Stride {
+  enum class Kind : std::uint8_t { uniform, consecutive, strided, unknown };
+
+  Kind kind = Kind::uniform;
+  /// The distance. Where that rests on a size or a scalar that is given at launch, it is 0 and the kind is `strided`.
+  std::int64_t elements = 0;
+
+  /// Whether successive steps stay within a few elements of each other, as they do over a row of short vectors.
+  [[nodiscard]] bool dense() const { return elements != 0 && elements >= -4 && elements <= 4; }
+};
+
+/// For a structured kernel, which must outlive it.
+class AccessPatterns : public Dependence {
+ public:
+  explicit AccessPatterns(const Kernel& kernel);
+
+  [[nodiscard]] const AffineForms& forms() const { return forms_; }
+
+  [[nodiscard]] Stride along_axis(const Instruction& read, std::uint32_t axis) const;
+  /// `loop` is a `for_` around the read.
+  [[nodiscard]] Stride along_loop(const Instruction& read, const Instruction& loop) const;
+
+  /// The read's offset in its input, if the sizes that scale its indices are fixed.
+  [[nodiscard]] std::optional<Affine> offset(const Instruction& read) const;
+  /// How many steps in a row, from a multiple of that many, make an aligned run that needs no check: 4, 2 or 1.
+  [[nodiscard]] std::uint32_t width_along_axis(const Instruction& read, std::uint32_t axis) const;
+  [[nodiscard]] std::uint32_t width_along_loop(const Instruction& read, const Instruction& loop) const;
+
+ private:
+  /// The change of an atom in one step: nothing, if it is not known.
+  using Change = std::function<std::optional<std::int64_t>(const Instruction& atom)>;
+
+  [[nodiscard]] Stride stride(const Instruction& read, const Change& change) const;
+  [[nodiscard]] Stride stride(Value index, const Change& change) const;
+  [[nodiscard]] std::uint32_t width(const Instruction& read, const Instruction& mover, const Affine& first) const;
+
+  const Kernel& kernel_;
+  AffineForms forms_;
+};
+
+}  // namespace polykern::ir

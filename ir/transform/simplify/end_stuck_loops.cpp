@@ -1,0 +1,138 @@
+#include "ir/transform/simplify/end_stuck_loops.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_set>
+
+#include "ir/analysis/ranges.hpp"
+#include "ir/atomics.hpp"
+#include "ir/rewriter.hpp"
+
+namespace polykern::ir {
+namespace {
+
+/// Follows, through one turn of a loop, what may be different in the next.
+class Turn {
+ public:
+  Turn(const Instruction& loop, const Ranges& ranges) : loop_(loop), ranges_(ranges) {
+    std::unordered_set<std::uint32_t> loaded;
+    walk(loop.regions[0], [&](const Instruction& instruction) {
+      if (instruction.op == Op::load) loaded.insert(instruction.target);
+      if (instruction.op == Op::store && loaded.contains(instruction.target))
+        changing_slots_.insert(instruction.target);
+      if (is_loop(instruction) || instruction.op == Op::block) inner_.insert(instruction.target);
+    });
+  }
+
+  [[nodiscard]] bool may_leave_later() { return may_leave_later(loop_.regions[0], false); }
+
+ private:
+  /// `varies` says that whether the region runs may differ between turns.
+  bool may_leave_later(const Region& region, bool varies) {
+    return std::ranges::any_of(region, [&](const Instruction& instruction) {
+      return may_leave_later(instruction, varies || !skipping_to_.empty());
+    });
+  }
+
+  bool may_leave_later(const Instruction& instruction, bool varies) {
+    const Op op = instruction.op;
+    const bool changes =
+        std::ranges::any_of(instruction.operands, [&](Value value) { return changing_.contains(value.id); });
+    if (op == Op::break_ || op == Op::continue_) {
+      const bool stays =
+          inner_.contains(instruction.target) || (op == Op::continue_ && instruction.target == loop_.target);
+      if (stays && varies) skipping_to_.insert(instruction.target);
+      return varies && !stays;
+    }
+    if (op == Op::if_) {
+      const Bounds taken = ranges_.at(instruction, 0);
+      const bool arms_vary = varies || (changes && !taken.fixed());
+      return (taken.high != 0 && may_leave_later(instruction.regions[0], arms_vary)) ||
+             (taken.low == 0 && may_leave_later(instruction.regions[1], arms_vary));
+    }
+    if (op == Op::store && (changes || varies)) changing_slots_.insert(instruction.target);
+    if (instruction.result && (changes || op == Op::for_ || is_atomic(op) ||
+                               (op == Op::load && changing_slots_.contains(instruction.target)))) {
+      changing_.insert(instruction.result.id);
+    }
+    if (instruction.regions.empty()) return false;
+    const bool leaves = may_leave_later(instruction.regions[0], varies || is_loop(instruction));
+    skipping_to_.erase(instruction.target);
+    return leaves;
+  }
+
+  const Instruction& loop_;
+  const Ranges& ranges_;
+  std::unordered_set<std::uint32_t> inner_;
+  std::unordered_set<std::uint32_t> changing_;
+  std::unordered_set<std::uint32_t> changing_slots_;
+  std::unordered_set<Label> skipping_to_;  ///< The labels of jumps that only some turns take.
+};
+
+class LoopEnder : public Rewriter {
+ public:
+  LoopEnder(const Kernel& kernel, std::set<const Instruction*> stuck) : Rewriter(kernel), stuck_(std::move(stuck)) {}
+
+ protected:
+  /// What follows such a loop may have been dropped as unreachable, so the outputs are emitted after it all.
+  void rewrite_region(const Region& region) override {
+    if (&region != &source().body) return Rewriter::rewrite_region(region);
+    for (const Output& output : source().outputs)
+      results_.push_back(builder().add_slot({.type = value_type(output.element), .length = output.components()}));
+    builder().block([&](Label end) {
+      cell_end_ = end;
+      Rewriter::rewrite_region(region);
+    });
+    for (std::uint32_t output = 0; output < results_.size(); ++output) {
+      for (std::uint32_t component = 0; component < source().outputs[output].components(); ++component)
+        builder().emit(output, component, builder().load(results_[output], builder().constant(Type::i32, component)));
+    }
+  }
+
+  void rewrite(const Instruction& instruction) override {
+    if (instruction.op == Op::emit) {
+      const Value component = builder().i32(static_cast<std::int32_t>(instruction.immediate));
+      builder().store(results_[instruction.target], component, mapped(instruction.operands[0]));
+    } else if (stuck_.contains(&instruction)) {
+      builder().block([&](Label end) {
+        replace_label(instruction.target, end);
+        places_[instruction.target] = instruction.position;
+        rewrite_region(instruction.regions[0]);
+        fail(instruction.target);
+      });
+    } else if (instruction.op == Op::continue_ && places_.contains(instruction.target)) {
+      fail(instruction.target);
+    } else {
+      copy(instruction);
+    }
+  }
+
+ private:
+  void fail(Label loop) {
+    builder().set_position(places_.at(loop));
+    builder().fail(Mistake::endless_loop);
+    builder().break_(cell_end_);
+  }
+
+  std::set<const Instruction*> stuck_;
+  std::map<Label, Position> places_;
+  std::vector<std::uint32_t> results_;
+  Label cell_end_ = 0;
+};
+
+}  // namespace
+
+Kernel end_stuck_loops(const Kernel& kernel) {
+  std::optional<Ranges> ranges;
+  std::set<const Instruction*> stuck;
+  walk(kernel.body, [&](const Instruction& loop) {
+    if (loop.op != Op::loop) return;
+    if (!falls_through(loop.regions[0]) && !jumps_to(loop.regions[0], Op::continue_, loop.target)) return;
+    if (!ranges) ranges.emplace(kernel);
+    if (!Turn(loop, *ranges).may_leave_later()) stuck.insert(&loop);
+  });
+  return stuck.empty() ? kernel : LoopEnder(kernel, std::move(stuck)).run();
+}
+
+}  // namespace polykern::ir

@@ -1,0 +1,197 @@
+#include "ir/transform/simplify/promote_slots.hpp"
+
+#include <map>
+#include <utility>
+
+#include "ir/rewriter.hpp"
+#include "ir/transform/simplify/remove_dead.hpp"
+
+namespace polykern::ir {
+namespace {
+
+bool is_access(const Instruction& instruction) { return instruction.op == Op::load || instruction.op == Op::store; }
+
+/// Which slots only ever hold 0, their first value.
+std::vector<bool> zero_slots(const Kernel& kernel) {
+  const std::vector<const Instruction*> makers = definitions(kernel);
+  std::vector<std::vector<std::uint32_t>> copies(kernel.slots.size());
+  std::vector<std::uint32_t> pending;
+  for (std::uint32_t slot = 0; slot < kernel.slots.size(); ++slot) {
+    if (!kernel.slots[slot].table.empty()) pending.push_back(slot);
+  }
+  walk(kernel.body, [&](const Instruction& instruction) {
+    if (instruction.op != Op::store) return;
+    const Instruction& maker = *makers[instruction.operands.back().id];
+    if (maker.op == Op::load) {
+      copies[maker.target].push_back(instruction.target);
+    } else if (maker.op != Op::constant || maker.immediate != 0) {
+      pending.push_back(instruction.target);
+    }
+  });
+  std::vector<bool> zero(kernel.slots.size(), true);
+  while (!pending.empty()) {
+    const std::uint32_t slot = pending.back();
+    pending.pop_back();
+    if (zero[slot]) pending.insert(pending.end(), copies[slot].begin(), copies[slot].end());
+    zero[slot] = false;
+  }
+  return zero;
+}
+
+class Promoter : public Rewriter {
+ public:
+  explicit Promoter(const Kernel& kernel)
+      : Rewriter(kernel),
+        zero_(zero_slots(kernel)),
+        held_(kernel.slots.size()),
+        jumps_(kernel.label_count),
+        accesses_(kernel.slots.size()),
+        seen_(kernel.slots.size()) {
+    walk(kernel.body, [&](const Instruction& instruction) {
+      if (is_access(instruction)) ++accesses_[instruction.target];
+    });
+  }
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    switch (instruction.op) {
+      case Op::load:
+      case Op::store: access(instruction); break;
+      case Op::if_: branch(instruction); break;
+      case Op::for_:
+      case Op::loop:
+      case Op::block: labelled(instruction); break;
+      case Op::break_:
+      case Op::continue_:
+        arrive(instruction.op == Op::break_ ? jumps_[instruction.target].end : jumps_[instruction.target].top);
+        [[fallthrough]];
+      default: copy(instruction);
+    }
+  }
+
+ private:
+  /// For each variable that may differ between the paths to one place, the slot that carries it there.
+  using Meeting = std::map<std::uint32_t, std::uint32_t>;
+  struct Targets {
+    Meeting top;
+    Meeting end;
+  };
+
+  [[nodiscard]] bool is_variable(std::uint32_t slot) const { return source().slots[slot].length == 0; }
+
+  Value held(std::uint32_t slot) {
+    return held_[slot] ? held_[slot] : builder().constant(source().slots[slot].type, 0);
+  }
+
+  void access(const Instruction& instruction) {
+    const std::uint32_t slot = instruction.target;
+    if (!is_variable(slot) && (!zero_[slot] || source().report_out_of_range)) {
+      copy(instruction);
+    } else if (instruction.op == Op::load) {
+      replace(instruction.result, held(slot));
+    } else if (!zero_[slot]) {
+      held_[slot] = mapped(instruction.operands[0]);
+    }
+  }
+
+  Meeting meeting_for(const Instruction& owner) {
+    // Outside loops, a variable that only one arm uses is dead after it. Carrying all those of a long `else if` chain
+    // would take time in the square of its length.
+    const bool runs_once = owner.op == Op::if_ && loops_ == 0;
+    Meeting meeting;
+    for (const Region& region : owner.regions) {
+      std::vector<const Instruction*> accesses;
+      walk(region, [&](const Instruction& instruction) {
+        if (!is_access(instruction) || !is_variable(instruction.target) || zero_[instruction.target]) return;
+        accesses.push_back(&instruction);
+        ++seen_[instruction.target];
+      });
+      for (const Instruction* access : accesses) {
+        const std::uint32_t slot = access->target;
+        if (access->op != Op::store || (runs_once && seen_[slot] == accesses_[slot]) || meeting.contains(slot))
+          continue;
+        meeting[slot] = builder().add_slot(source().slots[slot]);
+      }
+      for (const Instruction* access : accesses) seen_[access->target] = 0;
+    }
+    return meeting;
+  }
+
+  void arrive(const Meeting& meeting) {
+    for (const auto& [variable, carrier] : meeting) {
+      const Instruction& maker = builder().definition(held(variable));
+      if (maker.op != Op::load || maker.target != carrier) builder().store(carrier, held(variable));
+    }
+  }
+
+  void depart(const Meeting& meeting) {
+    for (const auto& [variable, carrier] : meeting) held_[variable] = builder().load(carrier);
+  }
+
+  /// Rewrites one arm of a branch, and puts the variables back as they were. Gives what they held at its end.
+  std::vector<Value> arm(const Region& region, const Meeting& meeting) {
+    std::vector<Value> saved;
+    for (const auto& [variable, carrier] : meeting) saved.push_back(held(variable));
+    rewrite_region(region);
+    arrive(meeting);
+    for (auto value = saved.begin(); const auto& [variable, carrier] : meeting) {
+      *value = std::exchange(held_[variable], *value);
+      ++value;
+    }
+    return saved;
+  }
+
+  void branch(const Instruction& instruction) {
+    const Value condition = mapped(instruction.operands[0]);
+    if (builder().constant_of(condition)) return copy(instruction);
+    const Region& then = instruction.regions[0];
+    const Region& otherwise = instruction.regions[1];
+    const Meeting meeting = meeting_for(instruction);
+    // Where one arm jumps away, no paths meet, and the other arm needs no region.
+    if (!falls_through(then)) {
+      builder().if_(condition, [&] { arm(then, meeting); });
+      return rewrite_region(otherwise);
+    }
+    if (!falls_through(otherwise)) {
+      builder().if_(builder().apply(Op::bit_not, {condition}), [&] { arm(otherwise, meeting); });
+      return rewrite_region(then);
+    }
+    std::vector<Value> first;
+    std::vector<Value> second;
+    builder().if_(condition, [&] { first = arm(then, meeting); }, [&] { second = arm(otherwise, meeting); });
+    for (std::size_t index = 0; const auto& [variable, carrier] : meeting) {
+      held_[variable] = first[index] == second[index] ? first[index] : builder().load(carrier);
+      ++index;
+    }
+  }
+
+  void labelled(const Instruction& instruction) {
+    Targets& targets = jumps_[instruction.target];
+    targets.end = meeting_for(instruction);
+    // A counted loop also ends at its top.
+    if (instruction.op != Op::block) targets.top = instruction.op == Op::for_ ? targets.end : meeting_for(instruction);
+    arrive(targets.top);
+    copy_around(instruction, [&] {
+      depart(targets.top);
+      const int deeper = instruction.op == Op::block ? 0 : 1;
+      loops_ += deeper;
+      rewrite_region(instruction.regions[0]);
+      loops_ -= deeper;
+      arrive(instruction.op == Op::block ? targets.end : targets.top);
+    });
+    depart(targets.end);
+  }
+
+  std::vector<bool> zero_;
+  std::vector<Value> held_;
+  std::vector<Targets> jumps_;
+  std::vector<std::size_t> accesses_;  ///< Of each slot, in the whole kernel.
+  std::vector<std::size_t> seen_;      ///< The same in one region, while `meeting_for` counts them.
+  int loops_ = 0;                      ///< Around the instruction that is being rewritten.
+};
+
+}  // namespace
+
+Kernel promote_slots(const Kernel& kernel) { return remove_dead(Promoter(kernel).run()); }
+
+}  // namespace polykern::ir

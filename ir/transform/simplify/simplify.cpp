@@ -1,0 +1,59 @@
+#include "ir/transform/simplify/simplify.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "ir/transform/simplify/branches_to_selects.hpp"
+#include "ir/transform/simplify/count_loops.hpp"
+#include "ir/transform/simplify/end_stuck_loops.hpp"
+#include "ir/transform/simplify/hoist.hpp"
+#include "ir/transform/simplify/narrow_integers.hpp"
+#include "ir/transform/simplify/promote_slots.hpp"
+#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/split_arrays.hpp"
+#include "ir/transform/simplify/structure_exits.hpp"
+#include "ir/transform/simplify/unroll.hpp"
+#include "ir/transform/simplify/use_ranges.hpp"
+#include "ir/verify.hpp"
+
+namespace polykern::ir {
+
+std::span<const Pass> simplifying_passes() {
+  // Most passes leave loads and stores behind, and `promote_slots` clears them away along with dead code.
+  static constexpr std::array<Pass, 18> kPasses{{
+      {"promote_slots", promote_slots},
+      {"end_stuck_loops", end_stuck_loops},
+      {"structure_exits", structure_exits},
+      {"promote_slots", promote_slots},
+      {"narrow_integers", narrow_integers},
+      {"hoist", hoist},
+      {"count_loops", count_loops},
+      {"promote_slots", promote_slots},
+      {"unroll", unroll},
+      {"promote_slots", promote_slots},
+      {"split_arrays", split_arrays},
+      {"promote_slots", promote_slots},
+      {"hoist", hoist},
+      {"use_ranges", use_ranges},
+      {"branches_to_selects", branches_to_selects},
+      {"promote_slots", promote_slots},
+      {"use_ranges", use_ranges},
+      {"remove_dead", remove_dead},
+  }};
+  return kPasses;
+}
+
+Kernel simplify(Kernel kernel) {
+  for (const Pass& pass : simplifying_passes()) {
+    kernel = pass.run(kernel);
+    try {
+      verify(kernel);
+    } catch (const InvalidKernel& error) {
+      throw InvalidKernel(fmt::format("{}, after {}", error.what(), pass.name));
+    }
+  }
+  return kernel;
+}
+
+}  // namespace polykern::ir

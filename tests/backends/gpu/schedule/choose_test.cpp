@@ -1,0 +1,82 @@
+// The kind of schedule that each kind of kernel gets on a large GPU.
+#include "backends/gpu/schedule/choose.hpp"
+
+#include <gmock/gmock.h>
+
+#include "backends/gpu/schedule/plan.hpp"
+#include "ir/features.hpp"
+#include "tests/backends/gpu/schedule/samples.hpp"
+
+namespace polykern::test {
+namespace {
+
+using testing::HasSubstr;
+using Shapes = std::vector<std::vector<std::int64_t>>;
+
+constexpr gpu::DeviceModel kLarge{.invocations = 1024, .shared_bytes = 48 << 10, .cores = 132};
+
+std::string summary_of(const std::string& source, ir::Coordinates grid, const Shapes& shapes, bool dynamic = false) {
+  const ir::Kernel kernel = kernel_of({.source = source, .grid = grid, .shapes = shapes}, dynamic);
+  const gpu::Choice choice = choose(kernel, kLarge);
+  return make_plan(kernel, choice.schedules.front(), kLarge, {}).summary + choice.obstacle;
+}
+
+std::string over_k(const std::string& body) {
+  return "let s = 0; for (let k = 0; k < a.length; k++) " + body + "; return s;";
+}
+
+TEST(Choose, StagesBothOperandsOfAnyProduct) {
+  for (const char* body : {"s += a[y][k] * b[k][x]", "s += b[k][x] * a[k][y]", "s += Math.abs(a[y][k] - b[x][k])",
+                           "s = Math.min(s, a[y][k] + b[k][x])", "s = 0.5 * s + a[y][k] * b[k][x]"}) {
+    for (const std::int32_t n : {1000, 3001}) {
+      EXPECT_THAT(summary_of(over_k(body), {n, n, 1}, {{n, n}, {n, n}}, n == 1000), HasSubstr("staged inputs 0 and 1"))
+          << body;
+    }
+  }
+}
+
+TEST(Choose, SplitsALongLoopOfFewCells) {
+  EXPECT_THAT(summary_of(over_k("s += a[k]"), {1, 1, 1}, {{10'000'000}}), HasSubstr("split into"));
+  EXPECT_THAT(summary_of(over_k("s += a[k][y] * a[k][x]"), {64, 64, 1}, {{500'000, 64}}),
+              testing::AllOf(HasSubstr("split into"), HasSubstr("staged")));
+}
+
+TEST(Choose, SpreadsReductionsOfRowsAndOfColumns) {
+  const auto of_square = [](const char* body) { return summary_of(over_k(body), {5000, 1, 1}, {{5000, 5000}}); };
+  EXPECT_THAT(of_square("s += a[x][k]"), HasSubstr("stretch:4"));
+  EXPECT_THAT(of_square("if (a[x][k] > s) s = a[x][k]"), HasSubstr("stretch:4"));
+  EXPECT_THAT(of_square("s += a[k][x]"), testing::AllOf(HasSubstr("lanes, wide"), testing::Not(HasSubstr("stretch"))));
+  EXPECT_THAT(of_square("s = 0.5 * s + a[x][k]"), HasSubstr("must keep their order"));
+}
+
+TEST(Choose, RunsALoopOnceForTheRowThatSharesIt) {
+  EXPECT_THAT(summary_of(over_k("s += a[y][k]"), {3000, 3000, 1}, {{3000, 3000}}),
+              testing::AllOf(HasSubstr("run once"), HasSubstr("lanes")));
+}
+
+TEST(Choose, GivesAStencilAnInterior) {
+  const std::string source = "return a[y - 1][x] + a[y][Math.max(x - 1, 0)] + a[y + 1][x];";
+  EXPECT_THAT(summary_of(source, {4000, 4000, 1}, {{4000, 4000}}), HasSubstr("interior, wide"));
+  EXPECT_THAT(summary_of(source, {4000, 4000, 1}, {{4000, 4000}}, true), HasSubstr("interior"));
+}
+
+TEST(Choose, SaysWhyItLeavesAKernelAlone) {
+  EXPECT_THAT(summary_of("return x;", {100, 1, 1}, {}), HasSubstr("too little work"));
+  EXPECT_THAT(summary_of("let n = 0; for (let v = x; v > y; v >>= 1) n++; return n;", {4000, 4000, 1}, {}),
+              HasSubstr("different turns"));
+}
+
+TEST(Choose, OffersOnlyWhatASmallMachineCanRun) {
+  constexpr gpu::DeviceModel kSmall{.invocations = 64, .shared_bytes = 2048, .cores = 1};
+  for (const char* body : {"s += a[y][k] * a[k][x]", "s += a[x][k]", "s += a[x][y]"}) {
+    const ir::Kernel kernel = kernel_of({.source = over_k(body), .grid = {500, 500, 1}, .shapes = {{500, 500}}});
+    for (const gpu::Schedule& schedule : choose(kernel, kSmall).schedules) {
+      const ir::Kernel launch = make_plan(kernel, schedule, kSmall, {}).launches.front();
+      EXPECT_LE(launch.group.invocations, kSmall.invocations) << to_text(schedule);
+      EXPECT_LE(features_of(launch).shared_bytes, kSmall.shared_bytes) << to_text(schedule);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace polykern::test

@@ -1,0 +1,50 @@
+// A record must be able to gain fields without breaking the bytes or the readers that came before.
+#include "ir/serial.hpp"
+
+#include <gmock/gmock.h>
+
+namespace polykern::ir {
+namespace {
+
+/// The same record as two releases know it.
+template <int Release>
+struct Part {
+  std::int32_t size = 0;
+  std::vector<Part> parts{};
+  std::string label{};
+  std::optional<double> weight{};
+
+  bool operator==(const Part&) const = default;
+};
+
+void fields(auto& io, Is<Part<1>> auto& it) { io(it.size, it.parts); }
+void fields(auto& io, Is<Part<2>> auto& it) {
+  io(it.size, it.parts);
+  io.added("label", it.label);
+  io.added("weight", it.weight);
+}
+
+template <int Release>
+Part<Release> read_as(std::string_view bytes) {
+  Part<Release> part;
+  deserialize(bytes, part);
+  return part;
+}
+
+const Part<1> kOld{.size = -1, .parts = {{.size = 300}, {.size = 3}}};
+const Part<2> kPlain{.size = -1, .parts = {{.size = 300}, {.size = 3}}};
+const Part<2> kGrown{.size = -1, .parts = {{.size = 300}, {.size = 3, .label = "b", .weight = 0.0}}, .label = "a"};
+
+TEST(Records, FromBeforeAFieldWasAddedStillOpen) { EXPECT_EQ(read_as<2>(serialize(kOld)), kPlain); }
+
+TEST(Records, ThatUseNoAddedFieldOpenInTheOlderRelease) { EXPECT_EQ(read_as<1>(serialize(kPlain)), kOld); }
+
+TEST(Records, GetTheirOwnAddedFieldsBack) { EXPECT_EQ(read_as<2>(serialize(kGrown)), kGrown); }
+
+TEST(Records, WithAFieldThatTheReaderLacksAreRefused) {
+  EXPECT_THAT([] { read_as<1>(serialize(kGrown)); },
+              testing::ThrowsMessage<InvalidKernel>(testing::HasSubstr("a field that this version")));
+}
+
+}  // namespace
+}  // namespace polykern::ir
