@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "backends/common/backend.hpp"
+
 namespace polykern::gles2 {
 namespace {
 
@@ -19,10 +21,6 @@ using ir::Type;
 using ir::Value;
 
 constexpr std::string_view kChannels = "xyzw";
-
-[[noreturn]] void refuse(const Instruction& instruction) {
-  throw std::logic_error(fmt::format("ESSL 1.00 cannot say this '{}'", ir::info(instruction.op).name));
-}
 
 std::string_view pattern_of(const Instruction& instruction) {
   switch (instruction.op) {
@@ -50,7 +48,7 @@ std::string_view pattern_of(const Instruction& instruction) {
     case Op::bit_xor: return "{0} ^^ {1}";
     case Op::bit_not: return "!{0}";
     case Op::select: return "{0} ? {1} : {2}";
-    default: refuse(instruction);
+    default: throw std::logic_error(fmt::format("ESSL 1.00 has no {}", info(instruction.op).name));
   }
 }
 
@@ -185,7 +183,11 @@ class Emitter {
 
   static std::string constant(const Instruction& instruction) {
     if (instruction.result.type == Type::boolean) return instruction.immediate != 0 ? "true" : "false";
-    if (!std::isfinite(instruction.constant().real())) refuse(instruction);
+    // The kernel's own such constants are uniforms, but lowering may fold finite ones into another.
+    if (!std::isfinite(instruction.constant().real())) {
+      throw backend::Error(POLYKERN_UNSUPPORTED,
+                           "the shader needs a constant that is not finite, which ESSL 1.00 lacks");
+    }
     return literal(instruction.constant().real());
   }
 

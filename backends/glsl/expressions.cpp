@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <stdexcept>
 
 namespace polykern::glsl {
 namespace {
@@ -108,7 +109,9 @@ std::string literal(ir::Constant constant) {
 std::string expression(const ir::Instruction& instruction, const std::vector<std::string>& operands) {
   const Type type = instruction.operands[0].type;
   const std::string_view text = pattern(instruction.op, type, instruction.result.type);
-  if (text.empty()) throw Unsupported(fmt::format("GLSL has no {} for {}", info(instruction.op).name, name_of(type)));
+  if (text.empty()) {
+    throw std::logic_error(fmt::format("GLSL has no {} for {}", info(instruction.op).name, name_of(type)));
+  }
   fmt::dynamic_format_arg_store<fmt::format_context> arguments;
   for (const std::string& operand : operands) arguments.push_back(operand);
   arguments.push_back(fmt::arg("type", type_name(instruction.result.type)));

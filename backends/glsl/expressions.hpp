@@ -1,19 +1,19 @@
 // GLSL for the IR's types, constants and computing operations.
 #pragma once
 
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "backends/common/backend.hpp"
 #include "ir/kernel.hpp"
 
 namespace polykern::glsl {
 
-/// The kernel holds an operation that GLSL lacks.
-class Unsupported : public std::runtime_error {
+/// Declines a kernel that needs what the language or the driver lacks.
+class Unsupported : public backend::Error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Unsupported(const std::string& reason) : Error(POLYKERN_UNSUPPORTED, reason) {}
 };
 
 std::string_view type_name(ir::Type type);
@@ -23,7 +23,7 @@ std::string vector_name(ir::Type type, std::uint64_t width);
 /// Exact, and safe to use as an operand.
 std::string literal(ir::Constant constant);
 
-/// For an operation that `gpu::legalize_arithmetic` leaves. Throws `Unsupported` for another.
+/// For an operation that `gpu::legalize_arithmetic` leaves. Any other is a bug, and throws `std::logic_error`.
 std::string expression(const ir::Instruction& instruction, const std::vector<std::string>& operands);
 
 }  // namespace polykern::glsl

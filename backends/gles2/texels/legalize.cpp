@@ -1,8 +1,8 @@
 #include "backends/gles2/texels/legalize.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
+#include "backends/common/backend.hpp"
 #include "backends/gles2/texels/bound_loops.hpp"
 #include "backends/gles2/texels/divide_short_integers.hpp"
 #include "backends/gles2/texels/expand_basics.hpp"
@@ -51,7 +51,7 @@ Kernel expand_maths(Kernel kernel, const Driver& driver) {
 }
 
 Kernel restrict_control(Kernel kernel, const Driver& driver, Uniforms& uniforms) {
-  if (!falls_through(kernel.body)) throw std::domain_error("the kernel has a loop that never ends");
+  if (!falls_through(kernel.body)) throw backend::Error(POLYKERN_UNSUPPORTED, "the kernel has a loop that never ends");
   kernel = remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), driver.counter_indices));
   if (!driver.loop_budget) return kernel;
   // A native function may have loops of its own.

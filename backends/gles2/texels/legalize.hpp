@@ -15,7 +15,7 @@ struct Fragment {
 
 /// The kernel is structured, and has no i64, f64 or `fma`. Of the operations that compute, the result has `add`, `sub`,
 /// `mul`, `div`, `abs`, `min`, `max`, `floor`, `ceil`, `sqrt`, `rsqrt`, `exp`, `log`, `log2`, `pow` of 2, comparisons,
-/// logic, `select` and `native`. Throws `std::domain_error` for a kernel whose end no cell can reach.
+/// logic, `select` and `native`. Throws as unsupported for a kernel whose end no cell can reach.
 Fragment legalize(ir::Kernel kernel, const Draw& draw, const Driver& driver);
 
 }  // namespace polykern::gles2::texels
