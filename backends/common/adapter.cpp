@@ -45,9 +45,9 @@ polykern_status guarded(polykern_message* message, Call call) noexcept {
   } catch (const std::bad_alloc&) {
     return report(POLYKERN_OUT_OF_MEMORY, "out of host memory", message);
   } catch (const std::exception& error) {
-    return report(POLYKERN_UNSUPPORTED, error.what(), message);
+    return report(POLYKERN_FAULT, error.what(), message);
   } catch (...) {
-    return report(POLYKERN_UNSUPPORTED, "the backend threw an exception of unknown type", message);
+    return report(POLYKERN_FAULT, "the backend threw an exception of unknown type", message);
   }
 }
 

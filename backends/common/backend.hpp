@@ -17,7 +17,8 @@
 
 namespace polykern::backend {
 
-/// Becomes a call's status and message. `std::bad_alloc` becomes out of memory, and any other exception unsupported.
+/// Becomes a call's status and message, and is the only way to decline. `std::bad_alloc` becomes out of memory, and any
+/// other exception a fault of the backend.
 class Error : public std::runtime_error {
  public:
   Error(polykern_status code, const std::string& message) : std::runtime_error(message), status(code) {}

@@ -206,6 +206,7 @@ void Current::check(std::string_view doing) const {
   if (error == GL_OUT_OF_MEMORY) {
     throw backend::Error(POLYKERN_OUT_OF_MEMORY, fmt::format("GL ran out of memory while {}", doing));
   }
+  // The other errors are also how a driver says that it lacks a format or a size.
   throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("GL error {:#x} while {}", error, doing));
 }
 

@@ -3,18 +3,23 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <optional>
+#include <string>
+
+#include "backends/gpu/runtime/refusal.hpp"
 
 namespace polykern::egl {
 namespace {
 
 /// Shaders and programs are asked in the same way, through different functions.
-void require(GLuint object, GLenum status, PFNGLGETSHADERIVPROC query, PFNGLGETSHADERINFOLOGPROC read_log) {
+std::optional<std::string> complaint_about(GLuint object, GLenum status, PFNGLGETSHADERIVPROC query,
+                                           PFNGLGETSHADERINFOLOGPROC read_log) {
   GLint succeeded = GL_FALSE;
   query(object, status, &succeeded);
-  if (succeeded == GL_TRUE) return;
+  if (succeeded == GL_TRUE) return std::nullopt;
   std::array<char, 512> log{};
   read_log(object, log.size(), nullptr, log.data());
-  throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("the driver refused the shader: {}", log.data()));
+  return fmt::format("the driver refused the shader: {}", log.data());
 }
 
 Name generate(const Current& gl, Name::Kind kind, PFNGLGENTEXTURESPROC function) {
@@ -71,13 +76,16 @@ Name link_program(const Current& gl, std::initializer_list<Shader> shaders) {
     gl->ShaderSource(shader.get(), 1, &text, &length);
     gl->CompileShader(shader.get());
     gl.check("compiling a shader");
-    require(shader.get(), GL_COMPILE_STATUS, gl->GetShaderiv, gl->GetShaderInfoLog);
+    if (const auto complaint = complaint_about(shader.get(), GL_COMPILE_STATUS, gl->GetShaderiv, gl->GetShaderInfoLog))
+      throw gpu::refusal(source, *complaint);
     gl->AttachShader(program.get(), shader.get());
   }
   gl->BindAttribLocation(program.get(), 0, "corner");
   gl->LinkProgram(program.get());
   gl.check("linking a shader");
-  require(program.get(), GL_LINK_STATUS, gl->GetProgramiv, gl->GetProgramInfoLog);
+  // The syntax has passed. A driver makes machine code when it links, and finds then what its hardware cannot do.
+  if (const auto complaint = complaint_about(program.get(), GL_LINK_STATUS, gl->GetProgramiv, gl->GetProgramInfoLog))
+    throw backend::Error(POLYKERN_UNSUPPORTED, *complaint);
   return program;
 }
 

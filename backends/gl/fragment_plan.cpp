@@ -7,6 +7,7 @@
 #include "backends/gl/split_outputs.hpp"
 #include "backends/gl/texture.hpp"
 #include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/verify.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -38,6 +39,7 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl
   // The cells of a fragment share the driver's budget.
   if (behaviour.loop_budget) *behaviour.loop_budget /= cells;
   const auto [legal, added_scalars] = legalize_for(split_outputs(expand_clz(kernel)), behaviour);
+  verify(legal, ir::Form::structured);
   const ir::Features features = features_of(legal);
   require_features(features, limits);
   const std::uint64_t for_status = features.may_fail ? 1 : 0;

@@ -8,7 +8,6 @@
 #include "backends/common/cache.hpp"
 #include "backends/egl/canvas.hpp"
 #include "backends/glsl/cross.hpp"
-#include "backends/glsl/expressions.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -46,11 +45,7 @@ egl::Name link(const egl::Current& gl, const std::string& essl, glsl::Stage stag
 
 std::string translated(const std::string& source, glsl::Stage stage, const Limits& limits) {
   const std::uint64_t version = stage == glsl::Stage::fragment ? 30 : std::min<std::uint64_t>(limits.version, 32);
-  try {
-    return to_essl(source, stage, static_cast<unsigned>(10 * version));
-  } catch (const glsl::Unsupported& error) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, error.what());
-  }
+  return to_essl(source, stage, static_cast<unsigned>(10 * version));
 }
 
 }  // namespace

@@ -89,13 +89,13 @@ bool matches(const Question& question, std::uint32_t actual, std::uint32_t expec
   return std::abs(got - want) < question.tolerance * std::max(1.0F, std::abs(want));
 }
 
-/// A refusal by the driver counts as a wrong answer.
+/// A refusal by the driver counts as a wrong answer, even one for syntax: a question may assume an extension.
 bool holds(Gpu& gpu, const Question& question) {
   std::vector<Words> actual;
   try {
     actual = answers(gpu, question);
   } catch (const backend::Error& error) {
-    if (error.status != POLYKERN_UNSUPPORTED) throw;
+    if (error.status != POLYKERN_UNSUPPORTED && error.status != POLYKERN_FAULT) throw;
     return false;
   }
   std::vector<Words> expected(actual.size(), Words(actual[0].size()));

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "backends/common/backend.hpp"
 #include "backends/glsl/body.hpp"
 #include "backends/glsl/expressions.hpp"
 
@@ -117,7 +118,8 @@ class ComputeFlavour : public Flavour {
     const bool as_bits = is_seen_as_bits(input);
     if (const Element element = kernel_.inputs[input].element;
         size_of(element) == 8 && contended_.contains(input) && !options_.f64_atomics) {
-      throw Unsupported(fmt::format("it has no atomics on {}, only plain reads and writes", name_of(element)));
+      throw backend::Error(POLYKERN_UNSUPPORTED,
+                           fmt::format("it has no atomics on {}, only plain reads and writes", name_of(element)));
     }
     std::string access = element_of(fmt::format("in{}", input), 1, operands[0]);
     std::vector<std::string> values(operands.begin() + 2, operands.end());

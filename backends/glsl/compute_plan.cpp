@@ -5,11 +5,11 @@
 #include <cmath>
 #include <utility>
 
-#include "backends/glsl/expressions.hpp"
 #include "backends/gpu/lower/expand_atomics.hpp"
 #include "backends/gpu/quirks/hide_offsets.hpp"
 #include "backends/gpu/schedule/plan.hpp"
 #include "ir/analysis/most_work.hpp"
+#include "ir/verify.hpp"
 
 namespace polykern::glsl {
 namespace {
@@ -37,7 +37,7 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
   if (target.behaviour.loop_budget) plan.loop_passes = std::max(plan.loop_passes, most_loop_passes(scheduled));
   ir::walk(scheduled.body, [&](const ir::Instruction& instruction) {
     if (instruction.op != ir::Op::fma || target.behaviour.fused_fma) return;
-    throw Unsupported("the kernel needs an f64 fma that rounds once, which the driver lacks");
+    throw backend::Error(POLYKERN_UNSUPPORTED, "the kernel needs an f64 fma that rounds once, which the driver lacks");
   });
 
   ComputeStep& step =
@@ -65,6 +65,7 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
   const LegalKernel guarded = guard_for(hidden, target.behaviour);
   step.added_scalars.assign(hidden.scalars.size() - scheduled.scalars.size(), 0);
   step.added_scalars.insert(step.added_scalars.end(), guarded.added_scalars.begin(), guarded.added_scalars.end());
+  verify(guarded.kernel, ir::Form::scheduled);
   step.shader = emit_compute(guarded.kernel, options);
 }
 

@@ -8,7 +8,7 @@
 #include <new>
 #include <utility>
 
-#include "backends/glsl/expressions.hpp"
+#include "backends/gpu/runtime/refusal.hpp"
 
 namespace polykern::glsl {
 namespace {
@@ -39,7 +39,9 @@ std::string translate(const std::string& source, Stage stage, spvc_backend langu
   const std::unique_ptr<spvc_context_s, decltype(&spvc_context_destroy)> owner(context, spvc_context_destroy);
   const auto check = [&](spvc_result result) {
     if (result == SPVC_SUCCESS) return;
-    throw Unsupported(std::string("the shader cannot be translated: ") + spvc_context_get_last_error_string(context));
+    if (result == SPVC_ERROR_OUT_OF_MEMORY) throw std::bad_alloc();
+    throw gpu::refusal(source,
+                       std::string("the shader cannot be translated: ") + spvc_context_get_last_error_string(context));
   };
 
   spvc_parsed_ir parsed = nullptr;

@@ -2,7 +2,7 @@
 
 #include <shaderc/shaderc.hpp>
 
-#include "backends/glsl/expressions.hpp"
+#include "backends/gpu/runtime/refusal.hpp"
 
 namespace polykern::glsl {
 
@@ -15,7 +15,7 @@ std::vector<std::uint32_t> compile_to_spirv(const std::string& source, Stage sta
   const shaderc_shader_kind kind = stage == Stage::compute ? shaderc_compute_shader : shaderc_fragment_shader;
   const shaderc::SpvCompilationResult result = kCompiler->CompileGlslToSpv(source, kind, "kernel", options);
   if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
-    throw Unsupported("the shader does not compile: " + result.GetErrorMessage());
+    throw gpu::refusal(source, "the shader does not compile: " + result.GetErrorMessage());
   }
   return {result.begin(), result.end()};
 }

@@ -18,10 +18,18 @@ using Physical = vk::raii::PhysicalDevice;
 using FloatAtomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT;
 using WideAtomics = vk::PhysicalDeviceShaderAtomicInt64Features;
 
+vk::raii::Context open_loader() {
+  try {
+    return {};
+  } catch (const std::runtime_error& error) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, error.what());
+  }
+}
+
 struct Instance {
   static constexpr vk::ApplicationInfo kApplication{.pEngineName = "polykern", .apiVersion = VK_API_VERSION_1_1};
 
-  vk::raii::Context loader;
+  vk::raii::Context loader = open_loader();
   vk::raii::Instance handle{loader, {.pApplicationInfo = &kApplication}};
 };
 
@@ -185,10 +193,15 @@ Context::Context(std::uint32_t index, const backend::Properties& options)
 
 backend::Error translate(const vk::SystemError& error) {
   switch (static_cast<vk::Result>(error.code().value())) {
+    case vk::Result::eErrorTooManyObjects:
+    case vk::Result::eErrorMemoryMapFailed:
     case vk::Result::eErrorOutOfHostMemory:
     case vk::Result::eErrorOutOfDeviceMemory: return {POLYKERN_OUT_OF_MEMORY, error.what()};
     case vk::Result::eErrorDeviceLost: return {POLYKERN_DEVICE_LOST, error.what()};
     case vk::Result::eErrorIncompatibleDriver: return {POLYKERN_UNSUPPORTED, "no Vulkan driver is installed"};
+    case vk::Result::eErrorInvalidShaderNV:
+    case vk::Result::eErrorValidationFailedEXT: return {POLYKERN_FAULT, error.what()};
+    // This includes the unknown error, which is what a driver gives when its compiler meets a limit.
     default: return {POLYKERN_UNSUPPORTED, error.what()};
   }
 }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <thread>
 
 #include "backends/common/backend.hpp"
@@ -24,6 +25,7 @@ struct Driver {
   std::string version = "1";
   bool refuses_saved_code = false;
   int compiled = 0;
+  std::function<void()> while_compiling = [] {};
 } driver;
 
 class SavedProgram final : public Program {
@@ -42,6 +44,7 @@ class SavingDevice final : public Device {
 
   std::unique_ptr<Program> compile(const ir::Kernel&) override {
     ++driver.compiled;
+    driver.while_compiling();
     return std::make_unique<SavedProgram>();
   }
 
@@ -51,8 +54,11 @@ class SavingDevice final : public Device {
   }
 };
 
-/// Opens the device anew, compiles a kernel that gives `result`, and returns the program's line for the log.
-std::string compile(float result, const std::vector<polykern_option>& options = {}) {
+/// A call's status, with the program's line for the log or else the message.
+using Outcome = std::pair<polykern_status, std::string>;
+
+/// Opens the device anew, and compiles a kernel that gives `result`.
+Outcome try_to_compile(float result, const std::vector<polykern_option>& options = {}) {
   ir::Builder builder({.outputs = {{}}});
   builder.emit(0, 0, builder.f32(result));
   const std::vector<std::uint8_t> bytes = ir::to_bytes(std::move(builder).finish());
@@ -61,11 +67,27 @@ std::string compile(float result, const std::vector<polykern_option>& options = 
   polykern_device* device = nullptr;
   polykern_program* program = nullptr;
   table.open(0, options.data(), options.size(), &device, &message);
-  if (table.compile(device, bytes.data(), bytes.size(), &program, &message) != POLYKERN_OK) return message.text;
-  std::string summary = table.summary(device, program);
-  table.release(device, program);
+  const polykern_status status = table.compile(device, bytes.data(), bytes.size(), &program, &message);
+  const std::string text = status == POLYKERN_OK ? table.summary(device, program) : message.text;
+  if (status == POLYKERN_OK) table.release(device, program);
   table.close(device);
-  return summary;
+  return {status, text};
+}
+
+std::string compile(float result, const std::vector<polykern_option>& options = {}) {
+  return try_to_compile(result, options).second;
+}
+
+TEST(Adapter, OnlyTheBackendsOwnErrorDeclines) {
+  const auto after_throwing = [](auto thrown) {
+    driver = {.version = "", .while_compiling = [=] { throw decltype(thrown)(thrown); }};
+    return try_to_compile(1);
+  };
+  EXPECT_EQ(after_throwing(Error(POLYKERN_UNSUPPORTED, "too wide")), Outcome(POLYKERN_UNSUPPORTED, "too wide"));
+  EXPECT_EQ(after_throwing(std::bad_alloc()).first, POLYKERN_OUT_OF_MEMORY);
+  EXPECT_EQ(after_throwing(ir::InvalidKernel("no such slot")), Outcome(POLYKERN_FAULT, "no such slot"));
+  EXPECT_EQ(after_throwing(std::out_of_range("map::at")), Outcome(POLYKERN_FAULT, "map::at"));
+  EXPECT_EQ(after_throwing(42).first, POLYKERN_FAULT);
 }
 
 class Cache : public testing::Test {

@@ -78,6 +78,21 @@ TEST(Egl, ErrorsSayWhatWentWrong) {
   EXPECT_THROW(Context(2, 1000), backend::Error);
 }
 
+TEST(Egl, ARefusedShaderIsAFaultUnlessTheUserWroteItOrItPassesALimit) {
+  Context context(2, 0);
+  const Current gl(context);
+  const auto linking = [&](std::string_view source) {
+    return [&gl, source] { link_program(gl, {{GL_VERTEX_SHADER, kVertexShader100}, {GL_FRAGMENT_SHADER, source}}); };
+  };
+  const auto fails_as = [](polykern_status status) {
+    return testing::Throws<backend::Error>(testing::Field(&backend::Error::status, status));
+  };
+  EXPECT_THAT(linking("void main() { missing = 1; }"), fails_as(POLYKERN_FAULT));
+  EXPECT_THAT(linking("void native_0() { missing = 1; } void main() {}"), fails_as(POLYKERN_UNSUPPORTED));
+  EXPECT_THAT(linking("uniform sampler2D many[1000]; void main() { gl_FragColor = texture2D(many[999], vec2(0)); }"),
+              fails_as(POLYKERN_UNSUPPORTED));
+}
+
 TEST(Egl, OptionsOnlyLowerLimits) {
   Limits limits{.max_texture_size = 4096, .texture_units = 16, .extensions = {"GL_a", "GL_b"}};
   std::uint64_t own = 1;

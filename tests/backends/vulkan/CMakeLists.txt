@@ -9,8 +9,9 @@ polykern_validate_vulkan(vulkan_validation_is_on)
 set_tests_properties(vulkan_validation_is_on PROPERTIES FIXTURES_REQUIRED "" FIXTURES_SETUP vulkan_validation
                                                         WILL_FAIL ON)
 
-polykern_test(vulkan_test limits_test.cpp memory_test.cpp schedule_test.cpp)
-target_link_libraries(vulkan_test PRIVATE polykern_backend_suite polykern_driver_suite polykern_maths_suite polykern_samples)
+polykern_test(vulkan_test limits_test.cpp memory_test.cpp schedule_test.cpp shaders_test.cpp)
+target_link_libraries(vulkan_test PRIVATE polykern_backend_suite polykern_driver_suite polykern_maths_suite polykern_samples
+                                          polykern_glsl)
 target_compile_definitions(vulkan_test PRIVATE VULKAN_PLUGIN="$<TARGET_FILE:polykern_vulkan>")
 add_dependencies(vulkan_test polykern_vulkan)
 polykern_validate_vulkan(vulkan_test)
