@@ -47,7 +47,7 @@ Layout likely_layout(const ir::Kernel& kernel, std::span<const Format> formats, 
 
 struct Pass {
   std::vector<std::uint32_t> outputs{};
-  Shader shader{};
+  EsslShader shader{};
   texels::Uniforms uniforms{};
   bool may_fail = false;
 };

@@ -4,30 +4,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
-#include <stdexcept>
 #include <string_view>
 
 #include "backends/common/backend.hpp"
+#include "backends/gles2/texels/emulate/target.hpp"
+#include "ir/emit/emitter.hpp"
 
 namespace polykern::gles2 {
 namespace {
 
 using ir::Instruction;
 using ir::Op;
-using ir::Type;
-using ir::Value;
+using ir::OperandTexts;
 
 constexpr std::string_view kChannels = "xyzw";
 
-std::string_view pattern_of(const Instruction& instruction) {
-  switch (instruction.op) {
-    case Op::add: return "{0} + {1}";
-    case Op::sub: return "{0} - {1}";
-    case Op::mul: return "{0} * {1}";
-    case Op::div: return "{0} / {1}";
+std::string_view pattern(Op op) {
+  switch (op) {
     case Op::abs: return "abs({0})";
     case Op::min: return "min({0}, {1})";
     case Op::max: return "max({0}, {1})";
@@ -39,62 +34,80 @@ std::string_view pattern_of(const Instruction& instruction) {
     case Op::log: return "log({0})";
     case Op::log2: return "log2({0})";
     case Op::pow: return "exp2({1})";
-    case Op::eq: return "{0} == {1}";
     case Op::ne: return "!({0} == {1})";
-    case Op::lt: return "{0} < {1}";
-    case Op::le: return "{0} <= {1}";
-    case Op::bit_and: return "{0} && {1}";
-    case Op::bit_or: return "{0} || {1}";
     case Op::bit_xor: return "{0} ^^ {1}";
-    case Op::bit_not: return "!{0}";
-    case Op::select: return "{0} ? {1} : {2}";
-    default: throw std::logic_error(fmt::format("ESSL 1.00 has no {}", info(instruction.op).name));
+    default: return operator_pattern(op, true);
   }
 }
 
-std::string_view keyword_for(Type type) { return type == Type::boolean ? "bool" : "float"; }
-
-std::string literal(double value) {
-  std::string text = fmt::format("{:.9g}", value);
-  if (text.find_first_of(".e") == std::string::npos) text += ".0";
-  return std::signbit(value) ? fmt::format("({})", text) : text;
-}
-
-std::size_t place_in(std::vector<std::uint32_t>& list, std::uint32_t entry) {
+std::size_t find_or_add(std::vector<std::uint32_t>& list, std::uint32_t entry) {
   const auto place = static_cast<std::size_t>(std::ranges::find(list, entry) - list.begin());
   if (place == list.size()) list.push_back(entry);
   return place;
 }
 
-class Emitter {
+class EsslEmitter : public ir::Emitter {
  public:
-  explicit Emitter(const ir::Kernel& kernel)
-      : kernel_(kernel), definitions_(ir::definitions(kernel)), names_(kernel.value_count) {}
+  explicit EsslEmitter(const ir::Kernel& kernel) : Emitter(kernel, {.slot_prefix = "slot", .else_after_brace = true}) {}
 
-  Shader run() && {
+  EsslShader run() && {
+    const std::vector<ir::Output>& outputs = kernel().outputs;
     // gl_FragCoord is only mediump, and so would arithmetic on it be.
     line("vec4 centre = gl_FragCoord;");
     line("vec2 cell = floor(centre.xy);");
-    for (std::size_t index = 0; index < kernel_.outputs.size(); ++index) line("vec4 result{} = vec4(0.0);", index);
-    for (std::size_t index = 0; const ir::Slot& slot : kernel_.slots) {
-      const std::string zero = slot.type == Type::boolean ? " = false" : " = 0.0";
-      line("{} slot{}{};", keyword_for(slot.type), index++, slot.length == 0 ? zero : fmt::format("[{}]", slot.length));
+    for (std::size_t index = 0; index < outputs.size(); ++index) line("vec4 result{} = vec4(0.0);", index);
+    for (std::size_t index = 0; index < kernel().slots.size(); ++index) declare_slot(index);
+    write_region(kernel().body);
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+      line("{} = result{}{};", outputs.size() == 1 ? "gl_FragColor" : fmt::format("gl_FragData[{}]", index), index,
+           outputs[index].element == ir::Element::u8 ? " / 255.0" : "");
     }
-    print(kernel_.body);
-    for (std::size_t index = 0; index < kernel_.outputs.size(); ++index) {
-      line("{} = result{}{};", kernel_.outputs.size() == 1 ? "gl_FragColor" : fmt::format("gl_FragData[{}]", index),
-           index, kernel_.outputs[index].element == ir::Element::u8 ? " / 255.0" : "");
-    }
-    shader_.source = fmt::format("{}void main() {{\n{}}}\n", declarations(), body_);
+    shader_.source = fmt::format("{}void main() {{\n{}}}\n", declarations(), take_text());
     return std::move(shader_);
   }
 
  private:
-  template <typename... Arguments>
-  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    body_.append(2 * depth_, ' ');
-    body_ += fmt::format(format, std::forward<Arguments>(arguments)...);
-    body_ += '\n';
+  [[nodiscard]] std::string literal(ir::Constant constant) const override {
+    if (constant.type == ir::Type::boolean) return constant.bits != 0 ? "true" : "false";
+    // The kernel's own such constants are uniforms, but lowering may fold finite ones into another.
+    if (!std::isfinite(constant.real())) {
+      throw backend::Error(POLYKERN_UNSUPPORTED, "the shader needs an infinite or NaN constant, which ESSL 1.00 lacks");
+    }
+    std::string text = fmt::format("{:.9g}", constant.real());
+    if (text.find_first_of(".e") == std::string::npos) text += ".0";
+    return std::signbit(constant.real()) ? fmt::format("({})", text) : text;
+  }
+
+  [[nodiscard]] std::string declared(ir::Type type) const override {
+    return type == ir::Type::boolean ? "bool" : "float";
+  }
+
+  std::string expression(const Instruction& instruction, const OperandTexts& operands) override {
+    return spell(instruction.op, pattern(instruction.op), operands);
+  }
+
+  std::string subscript(const Instruction& access) override {
+    return fmt::format("int({})", written_out(access.operands[0]));
+  }
+
+  void write(const Instruction& instruction, const OperandTexts& operands) override {
+    const ir::Value result = instruction.result;
+    switch (instruction.op) {
+      case Op::cell: return alias(result, fmt::format("cell.{}", kChannels[instruction.axis()]));
+      case Op::scalar: return alias(result, scalar(instruction.scalar()));
+      case Op::convert: return alias(result, operands[0]);
+      case Op::read: return alias(result, channel(instruction, operands));
+      case Op::emit:
+        return line("result{}.{} = {};", instruction.output(), kChannels[instruction.component()], operands[0]);
+      case Op::for_: return write_counted_loop(instruction, operands[0], operands[1]);
+      default: return Emitter::write(instruction, operands);
+    }
+  }
+
+  void write_region(const ir::Region& region) override {
+    auto outer_texels = texels_;
+    Emitter::write_region(region);
+    texels_ = std::move(outer_texels);
   }
 
   [[nodiscard]] std::string declarations() const {
@@ -102,145 +115,60 @@ class Emitter {
     constexpr auto kDrawBuffers = "#extension GL_EXT_draw_buffers : enable\n#extension GL_NV_draw_buffers : enable\n";
     std::string text =
         fmt::format("#version 100\n{}precision highp float;\nprecision highp int;\nprecision highp sampler2D;\n",
-                    kernel_.outputs.size() > 1 ? kDrawBuffers : "");
-    if (!shader_.scalars.empty()) text += fmt::format("uniform vec4 scalars[{}];\n", (shader_.scalars.size() + 3) / 4);
+                    kernel().outputs.size() > 1 ? kDrawBuffers : "");
+    if (!shader_.scalars.empty()) text += fmt::format("uniform vec4 scalars[{}];\n", shader_.scalar_vectors());
     for (const std::uint32_t input : shader_.inputs) {
       text += fmt::format("uniform sampler2D tensor{};\n", input);
-      if (!has_fixed_size(input)) text += fmt::format("uniform vec2 pitch{};\n", input);
+      if (!texels::is_fixed(kernel().inputs[input].shape)) text += fmt::format("uniform vec2 pitch{};\n", input);
     }
-    if (!kernel_.native_source.empty()) text += kernel_.native_source + '\n';
+    if (!kernel().native_source.empty()) text += kernel().native_source + '\n';
     return text;
   }
 
-  [[nodiscard]] bool has_fixed_size(std::uint32_t input) const {
-    return std::ranges::all_of(kernel_.inputs[input].shape, &ir::Bounds::fixed);
-  }
-
-  void print(const ir::Region& region) {
-    for (const Instruction& instruction : region) print(instruction);
-  }
-
-  void print_nested(const ir::Region& region) {
-    const auto texels = texels_;
-    ++depth_;
-    print(region);
-    --depth_;
-    texels_ = texels;
-  }
-
-  void print(const Instruction& instruction) {
-    const auto operand = [&](std::size_t index) { return names_[instruction.operands[index].id]; };
-    switch (instruction.op) {
-      case Op::constant: return name(instruction, constant(instruction));
-      case Op::cell: return name(instruction, fmt::format("cell.{}", kChannels[instruction.target]));
-      case Op::scalar: return name(instruction, scalar(instruction.target));
-      case Op::convert: return name(instruction, operand(0));
-      case Op::read: return name(instruction, channel(instruction));
-      case Op::native: return define(instruction, native_call(instruction));
-      case Op::load: return define(instruction, slot(instruction));
-      case Op::store: return line("{} = {};", slot(instruction), operand(instruction.operands.size() - 1));
-      case Op::emit: return line("result{}.{} = {};", instruction.target, kChannels[instruction.immediate], operand(0));
-      case Op::break_: return line("break;");
-      case Op::continue_: return line("continue;");
-      case Op::if_: return print_branch(instruction);
-      case Op::for_: return print_loop(instruction);
-      default: return define(instruction, formula(instruction, [&](Value value) { return names_[value.id]; }));
-    }
-  }
-
-  void print_branch(const Instruction& branch) {
-    line("if ({}) {{", names_[branch.operands[0].id]);
-    print_nested(branch.regions[0]);
-    if (!branch.regions[1].empty()) {
-      line("}} else {{");
-      print_nested(branch.regions[1]);
-    }
-    line("}}");
-  }
-
-  void print_loop(const Instruction& loop) {
-    name(loop, fmt::format("i{}", loop.result.id));
-    line("for (float {0} = {1}; {0} {2} {3}; {0} += {4}) {{", names_[loop.result.id], names_[loop.operands[0].id],
-         loop.step() > 0 ? '<' : '>', names_[loop.operands[1].id], literal(static_cast<double>(loop.step())));
-    print_nested(loop.regions[0]);
-    line("}}");
-  }
-
-  void name(const Instruction& instruction, std::string text) { names_[instruction.result.id] = std::move(text); }
-
-  void define(const Instruction& instruction, const std::string& text) {
-    name(instruction, fmt::format("v{}", instruction.result.id));
-    line("{} {} = {};", keyword_for(instruction.result.type), names_[instruction.result.id], text);
-  }
-
-  template <typename Text>
-  static std::string formula(const Instruction& instruction, Text text_of) {
-    std::array<std::string, 3> operands;
-    const std::string_view pattern = pattern_of(instruction);
-    std::ranges::transform(instruction.operands, operands.begin(), text_of);
-    return fmt::format(fmt::runtime(pattern), operands[0], operands[1], operands[2]);
-  }
-
-  static std::string constant(const Instruction& instruction) {
-    if (instruction.result.type == Type::boolean) return instruction.immediate != 0 ? "true" : "false";
-    // The kernel's own such constants are uniforms, but lowering may fold finite ones into another.
-    if (!std::isfinite(instruction.constant().real())) {
-      throw backend::Error(POLYKERN_UNSUPPORTED,
-                           "the shader needs a constant that is not finite, which ESSL 1.00 lacks");
-    }
-    return literal(instruction.constant().real());
-  }
-
-  [[nodiscard]] std::string native_call(const Instruction& call) const {
-    std::vector<std::string> operands(call.operands.size());
-    std::ranges::transform(call.operands, operands.begin(), [&](Value operand) { return names_[operand.id]; });
-    return fmt::format("native_{}({})", call.target, fmt::join(operands, ", "));
+  void write_counted_loop(const Instruction& loop, const std::string& begin, const std::string& end) {
+    alias(loop.result, fmt::format("i{}", loop.result.id));
+    write_nested(
+        fmt::format("for (float {0} = {1}; {0} {2} {3}; {0} += {4})", name(loop.result), begin,
+                    loop.step() > 0 ? '<' : '>', end, literal(ir::Constant::of_integer(ir::Type::i32, loop.step()))),
+        loop.regions[0]);
   }
 
   std::string scalar(std::uint32_t index) {
-    const std::size_t place = place_in(shader_.scalars, index);
+    const std::size_t place = find_or_add(shader_.scalars, index);
     return fmt::format("scalars[{}].{}", place / 4, kChannels[place % 4]);
   }
 
   /// The channels of one texel share a lookup.
-  std::string channel(const Instruction& read) {
-    place_in(shader_.inputs, read.target);
-    const ir::Input& input = kernel_.inputs[read.target];
-    const std::string scale = has_fixed_size(read.target)
+  std::string channel(const Instruction& read, const OperandTexts& indices) {
+    find_or_add(shader_.inputs, read.input());
+    const ir::Input& input = kernel().inputs[read.input()];
+    const std::string scale = texels::is_fixed(input.shape)
                                   ? fmt::format("/ vec2({}.0, {}.0)", input.shape[1].low, input.shape[0].low)
-                                  : fmt::format("* pitch{}", read.target);
-    std::string lookup = fmt::format("texture2D(tensor{}, (vec2({}, {}) + 0.5) {})", read.target,
-                                     names_[read.operands[1].id], names_[read.operands[0].id], scale);
+                                  : fmt::format("* pitch{}", read.input());
+    std::string lookup =
+        fmt::format("texture2D(tensor{}, (vec2({}, {}) + 0.5) {})", read.input(), indices[1], indices[0], scale);
     if (input.element == ir::Element::u8) lookup = fmt::format("floor({} * 255.0 + 0.5)", lookup);
     const auto [texel, fresh] = texels_.try_emplace(lookup, read.result.id);
     if (fresh) line("vec4 texel{} = {};", texel->second, lookup);
-    return fmt::format("texel{}.{}", texel->second, kChannels[definitions_[read.operands[2].id]->immediate]);
-  }
-
-  [[nodiscard]] std::string slot(const Instruction& access) const {
-    if (access.index_count() == 0) return fmt::format("slot{}", access.target);
-    return fmt::format("slot{}[int({})]", access.target, written_out(access.operands[0]));
+    return fmt::format("texel{}.{}", texel->second, kChannels[definition(read.operands[2]).constant().bits]);
   }
 
   /// An array's index must show that it is made of constants and counters, so it cannot come from a variable.
-  [[nodiscard]] std::string written_out(Value index) const {
-    const Instruction& maker = *definitions_[index.id];
-    if (maker.op == Op::constant || maker.op == Op::for_) return names_[index.id];
-    if (maker.op == Op::convert) return written_out(maker.operands[0]);
-    return fmt::format("({})", formula(maker, [&](Value operand) { return written_out(operand); }));
+  std::string written_out(ir::Value index) {
+    const Instruction& source = definition(index);
+    if (source.op == Op::constant || source.op == Op::for_) return name(index);
+    OperandTexts operands;
+    operands.reserve(source.operands.size());
+    for (const ir::Value operand : source.operands) operands.push_back(written_out(operand));
+    return source.op == Op::convert ? operands[0] : fmt::format("({})", expression(source, operands));
   }
 
-  const ir::Kernel& kernel_;
-  std::vector<const Instruction*> definitions_;
-  std::vector<std::string> names_;
   std::map<std::string, std::uint32_t> texels_;  ///< The lookups in sight.
-  Shader shader_;
-  std::string body_;
-  std::size_t depth_ = 1;
+  EsslShader shader_;
 };
 
 }  // namespace
 
-Shader emit_shader(const ir::Kernel& kernel) { return Emitter(kernel).run(); }
+EsslShader emit_shader(const ir::Kernel& kernel) { return EsslEmitter(kernel).run(); }
 
 }  // namespace polykern::gles2

@@ -1,10 +1,10 @@
 #include "backends/glsl/expressions.hpp"
 
-#include <fmt/args.h>
 #include <fmt/format.h>
 
 #include <cmath>
-#include <stdexcept>
+
+#include "ir/emit/emitter.hpp"
 
 namespace polykern::glsl {
 namespace {
@@ -34,31 +34,16 @@ std::string_view bitcast_pattern(Type from, Type to) {
 
 /// Empty where GLSL has nothing with the operation's meaning. `type` is that of the first operand.
 std::string_view pattern(Op op, Type type, Type result) {
-  const bool logical = type == Type::boolean;
-  const bool whole = ir::is_integer(type);
   switch (op) {
-    case Op::add: return "{0} + {1}";
-    case Op::sub: return "{0} - {1}";
-    case Op::mul: return "{0} * {1}";
-    case Op::div: return "{0} / {1}";
-    case Op::rem: return whole ? "{0} % {1}" : "";
-    case Op::neg: return "-{0}";
+    case Op::rem: return is_integer(type) ? "{0} % {1}" : "";
     case Op::abs: return is_unsigned(type) ? "{0}" : "abs({0})";
     case Op::min: return "min({0}, {1})";
     case Op::max: return "max({0}, {1})";
-    case Op::bit_and: return logical ? "{0} && {1}" : "{0} & {1}";
-    case Op::bit_or: return logical ? "{0} || {1}" : "{0} | {1}";
-    case Op::bit_xor: return logical ? "{0} != {1}" : "{0} ^ {1}";
-    case Op::bit_not: return logical ? "!{0}" : "~{0}";
     case Op::shl: return "{0} << int({1})";
     case Op::shr: return "{0} >> int({1})";
     case Op::clz:
       if (!is_integer64(type)) return "{type}(31 - findMSB(uint({0})))";
       return "{type}(uint({0} >> 32) != 0u ? 31 - findMSB(uint({0} >> 32)) : 63 - findMSB(uint({0})))";
-    case Op::eq: return "{0} == {1}";
-    case Op::ne: return "{0} != {1}";
-    case Op::lt: return "{0} < {1}";
-    case Op::le: return "{0} <= {1}";
     case Op::select: return "mix({2}, {1}, {0})";
     case Op::convert: return "{type}({0})";
     case Op::bitcast: return bitcast_pattern(type, result);
@@ -69,7 +54,7 @@ std::string_view pattern(Op op, Type type, Type result) {
     case Op::rsqrt: return "inversesqrt({0})";
     case Op::exp: return type == Type::f32 ? "exp({0})" : "";
     case Op::log: return type == Type::f32 ? "log({0})" : "";
-    default: return "";
+    default: return operator_pattern(op, type == Type::boolean);
   }
 }
 
@@ -107,15 +92,9 @@ std::string literal(ir::Constant constant) {
 }
 
 std::string expression(const ir::Instruction& instruction, const std::vector<std::string>& operands) {
-  const Type type = instruction.operands[0].type;
-  const std::string_view text = pattern(instruction.op, type, instruction.result.type);
-  if (text.empty()) {
-    throw std::logic_error(fmt::format("GLSL has no {} for {}", info(instruction.op).name, name_of(type)));
-  }
-  fmt::dynamic_format_arg_store<fmt::format_context> arguments;
-  for (const std::string& operand : operands) arguments.push_back(operand);
-  arguments.push_back(fmt::arg("type", type_name(instruction.result.type)));
-  return fmt::vformat(text, arguments);
+  const Type result = instruction.result.type;
+  return spell(instruction.op, pattern(instruction.op, instruction.operands[0].type, result), operands,
+               type_name(result));
 }
 
 }  // namespace polykern::glsl

@@ -1,8 +1,10 @@
 // What the passes of this folder are told about a driver, and about the textures that one draw touches.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "ir/type.hpp"
@@ -11,6 +13,9 @@ namespace polykern::gles2::texels {
 
 /// Up to here a float holds every whole number.
 inline constexpr std::int64_t kExactLimit = 1 << 24;
+inline constexpr ir::Bounds kExactRange{-kExactLimit, kExactLimit};
+
+inline bool is_fixed(std::span<const ir::Bounds> shape) { return std::ranges::all_of(shape, &ir::Bounds::fixed); }
 
 /// The defaults ask the least of a driver.
 struct Driver {
