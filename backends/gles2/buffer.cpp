@@ -11,21 +11,21 @@ namespace {
 /// Of the host memory that a download passes through.
 constexpr std::size_t kBandBytes = 4 << 20;
 
-std::size_t texel_bytes(Format format) { return format == Format::bytes ? 4 : 16; }
-GLenum channel_type(Format format) { return format == Format::bytes ? GL_UNSIGNED_BYTE : GL_FLOAT; }
+std::size_t texel_bytes(TexelFormat format) { return format == TexelFormat::bytes ? 4 : 16; }
+GLenum channel_type(TexelFormat format) { return format == TexelFormat::bytes ? GL_UNSIGNED_BYTE : GL_FLOAT; }
 
 }  // namespace
 
 Buffer::Buffer(Gpu& gpu, ir::Element element, std::uint64_t count)
     : gpu_(gpu), element_(element), count_(count), extent_(extent_for(format_, element, count, gpu.abilities)) {}
 
-void Buffer::prepare(const egl::Current& gl, Format format) {
+void Buffer::prepare(const egl::Current& gl, TexelFormat format) {
   if (texture() != 0 && format == format_) return;
   const egl::Extent extent = extent_for(format, element_, count_, gpu_.abilities);
   texture_ = {};
   egl::Name fresh = egl::make_texture(gl);
   // From ES 3.0 on, only a float texture that names its size can be drawn to.
-  const GLint internal = format != Format::bytes && gl.context().version() >= 30 ? GL_RGBA32F : GL_RGBA;
+  const GLint internal = format != TexelFormat::bytes && gl.context().version() >= 30 ? GL_RGBA32F : GL_RGBA;
   gl->TexImage2D(GL_TEXTURE_2D, 0, internal, extent.width, extent.height, 0, GL_RGBA, channel_type(format), nullptr);
   gl.check("allocating a texture");
   texture_ = std::move(fresh);
@@ -41,7 +41,7 @@ void Buffer::take_texture(Buffer& other) {
 
 void Buffer::upload(const void* data) {
   const egl::Current gl(gpu_.context);
-  prepare(gl, Format::bytes);
+  prepare(gl, TexelFormat::bytes);
   gl->BindTexture(GL_TEXTURE_2D, texture());
   const auto write = [&](std::size_t row, std::size_t rows, const std::byte* bytes) {
     gl->TexSubImage2D(GL_TEXTURE_2D, 0, 0, static_cast<GLint>(row), extent_.width, static_cast<GLsizei>(rows), GL_RGBA,
@@ -63,7 +63,7 @@ void Buffer::download(void* data) {
   const egl::Current gl(gpu_.context);
   std::span room(static_cast<std::byte*>(data), count_ * size_of(element_));
   read_rows(gl, [&](std::span<const std::byte> band) {
-    const bool sparse = format_ == Format::single_floats;
+    const bool sparse = format_ == TexelFormat::single_floats;
     const std::size_t piece = sparse ? sizeof(float) : band.size();
     for (std::size_t start = 0; start < band.size() && !room.empty(); start += sparse ? 4 * piece : piece) {
       const std::size_t length = std::min(piece, room.size());
@@ -78,7 +78,7 @@ float Buffer::largest_first_channel(const egl::Current& gl) {
   read_rows(gl, [&](std::span<const std::byte> band) {
     for (std::size_t start = 0; start < band.size(); start += texel_bytes(format_)) {
       auto value = static_cast<float>(band[start]);
-      if (format_ != Format::bytes) std::memcpy(&value, &band[start], sizeof value);
+      if (format_ != TexelFormat::bytes) std::memcpy(&value, &band[start], sizeof value);
       largest = std::max(largest, value);
     }
   });

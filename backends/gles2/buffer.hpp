@@ -17,7 +17,7 @@ class Buffer final : public backend::Buffer {
   void download(void* data) override;
 
   /// Gives the texture this format, and loses its contents if it had another.
-  void prepare(const egl::Current& gl, Format format);
+  void prepare(const egl::Current& gl, TexelFormat format);
   /// The largest value in any texel's first channel, as a byte or a float. It waits for the texture.
   float largest_first_channel(const egl::Current& gl);
 
@@ -30,7 +30,7 @@ class Buffer final : public backend::Buffer {
   }
   /// 0 until it is prepared.
   [[nodiscard]] GLuint texture() const { return texture_.get(); }
-  [[nodiscard]] Format format() const { return format_; }
+  [[nodiscard]] TexelFormat format() const { return format_; }
   [[nodiscard]] egl::Extent extent() const { return extent_; }
 
  private:
@@ -40,7 +40,7 @@ class Buffer final : public backend::Buffer {
   Gpu& gpu_;
   ir::Element element_;
   std::uint64_t count_;
-  Format format_ = Format::bytes;
+  TexelFormat format_ = TexelFormat::bytes;
   egl::Extent extent_;
   egl::Name texture_;
 };

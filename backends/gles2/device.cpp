@@ -72,9 +72,7 @@ class Device final : public backend::Device {
     limits_.max_texture_size = abilities.max_texture_size;
     limits_.draw_buffers = abilities.draw_buffers;
     lower("gles2", options, limits_, options_of(abilities));
-    if (abilities.highp == 0) {
-      throw backend::Error(POLYKERN_UNSUPPORTED, "the driver's fragment shaders have no highp floats of 32 bits");
-    }
+    decline_unless(abilities.highp != 0, "the driver's fragment shaders have no highp floats of 32 bits");
     abilities.max_texture_size = limits_.max_texture_size;
     abilities.texture_units = limits_.texture_units;
     abilities.draw_buffers = limits_.draw_buffers;

@@ -17,13 +17,12 @@ using texels::Uniform;
 constexpr Abilities kAssumed{.max_texture_size = 16384, .texture_units = 32, .loop_budget = 65535};
 
 constexpr std::string_view kIntroduction =
-    "// A kernel, exported by polykern as an ESSL 1.00 fragment shader. It needs highp floats, and no extension.\n"
-    "// Each tensor is an RGBA8 texture, NEAREST and CLAMP_TO_EDGE, whose rows hold its bytes as little-endian memory\n"
-    "// does. Tensors are row-major, and an output is [z][y][x][component]. Draw over all of the output's texture, "
-    "with\n"
-    "// dithering and blending off. The inputs are the tensor arguments and then the tensor constants; the scalars "
-    "are\n"
-    "// the other arguments, then any live values, then any two words of a random key.\n";
+    R"(// A kernel, exported by polykern as an ESSL 1.00 fragment shader. It needs highp floats, and no extension.
+// Each tensor is an RGBA8 texture, NEAREST and CLAMP_TO_EDGE, whose rows hold its bytes as little-endian memory
+// does. Tensors are row-major, and an output is [z][y][x][component]. Draw over all of the output's texture, with
+// dithering and blending off. The inputs are the tensor arguments and then the tensor constants; the scalars are
+// the other arguments, then any live values, then any two words of a random key.
+)";
 
 std::string literal_for(float constant) {
   if (std::isnan(constant)) return "NAN";
@@ -31,38 +30,34 @@ std::string literal_for(float constant) {
   return fmt::format("{:.1f}f", constant);
 }
 
-std::string bindings_of(const ir::Kernel& kernel, const Layout& layout, const Pass& pass) {
-  const auto texture = [](ir::Element element, const texels::Texture& declared) {
+std::string bindings_of(const ir::Kernel& kernel, const TextureLayout& layout, const DrawPlan& plan) {
+  const auto texture = [](ir::Element element, const texels::TextureShape& declared) {
     return fmt::format("{} in {} x {} texels", name_of(element), declared.width.low, declared.height.low);
   };
-  const std::uint32_t output = pass.outputs[0];
+  const std::uint32_t output = plan.outputs[0];
   std::string text =
       fmt::format("//   output {}: {}\n", output, texture(kernel.outputs[output].element, layout.outputs[output]));
-  for (const std::uint32_t input : pass.shader.inputs) {
+  for (const std::uint32_t input : plan.shader.inputs) {
     text += fmt::format("//   tensor{0}: input {0}, {1}\n", input,
                         texture(kernel.inputs[input].element, layout.inputs[input]));
   }
-  for (std::size_t place = 0; const std::uint32_t scalar : pass.shader.scalars) {
-    text += fmt::format("//   scalars[{}][{}] = {}\n", place / 4, place % 4, expression_for(pass.uniforms[scalar]));
-    ++place;
+  for (std::size_t place = 0; place < plan.uniforms.size(); ++place) {
+    text += fmt::format("//   scalars[{}][{}] = {}\n", place / 4, place % 4, expression_for(plan.uniforms[place]));
   }
-  if (pass.may_fail) {
-    text +=
-        "// Draw once with checking = 1: a red byte that is not 0 means that the call failed. Then draw with "
-        "0.\n";
+  if (plan.may_fail) {
+    text += "// Draw once with checking = 1: a red byte that is not 0 means that the call failed. Then draw with 0.\n";
   }
   return text;
 }
 
 }  // namespace
 
-Portable make_portable(const ir::Kernel& kernel) {
-  const auto is_fixed = [](const auto& shape) { return std::ranges::all_of(shape, &ir::Bounds::fixed); };
-  if (!is_fixed(kernel.grid) || !std::ranges::all_of(kernel.inputs, is_fixed, &ir::Input::shape)) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, "it needs fixed sizes, without dynamic_output or dynamic_arguments");
-  }
-  const Layout layout = likely_layout(kernel, std::vector(kernel.inputs.size(), Format::bytes), kAssumed);
-  return {layout, make_plan(kernel, layout, kAssumed)};
+PortableDraws make_portable(const ir::Kernel& kernel) {
+  decline_unless(
+      texels::is_fixed(kernel.grid) && std::ranges::all_of(kernel.inputs, texels::is_fixed, &ir::Input::shape),
+      "it needs fixed sizes, without dynamic_output or dynamic_arguments");
+  const TextureLayout layout = likely_layout(kernel, std::vector(kernel.inputs.size(), TexelFormat::bytes), kAssumed);
+  return {layout, plan_draws(kernel, layout, kAssumed)};
 }
 
 std::string expression_for(const Uniform& uniform) {
@@ -75,15 +70,15 @@ std::string expression_for(const Uniform& uniform) {
 }
 
 std::string to_essl100(const ir::Kernel& kernel) {
-  const auto [layout, passes] = make_portable(kernel);
-  if (passes.size() == 1)
-    return fmt::format("{}{}{}", kIntroduction, bindings_of(kernel, layout, passes[0]), passes[0].shader.source);
+  const auto [layout, plans] = make_portable(kernel);
+  if (plans.size() == 1)
+    return fmt::format("{}{}{}", kIntroduction, bindings_of(kernel, layout, plans[0]), plans[0].shader.source);
   std::string text =
       fmt::format("{}#version 100\n// Compile it once for each output, with this number changed.\n#define OUTPUT 0\n",
                   kIntroduction);
-  for (const Pass& pass : passes) {
-    const std::string_view source = pass.shader.source;
-    text += fmt::format("\n#if OUTPUT == {}\n{}{}#endif\n", pass.outputs[0], bindings_of(kernel, layout, pass),
+  for (const DrawPlan& plan : plans) {
+    const std::string_view source = plan.shader.source;
+    text += fmt::format("\n#if OUTPUT == {}\n{}{}#endif\n", plan.outputs[0], bindings_of(kernel, layout, plan),
                         source.substr(source.find('\n') + 1));
   }
   return text;
@@ -92,9 +87,8 @@ std::string to_essl100(const ir::Kernel& kernel) {
 }  // namespace polykern::gles2
 
 std::string polykern::backend::export_kernel(const ir::Kernel& kernel, std::string_view target) {
-  if (kernel.outputs.empty() || ir::changes_inputs(kernel)) {
-    throw Error(POLYKERN_UNSUPPORTED, "a fragment shader cannot change an argument");
-  }
+  gles2::decline_unless(!kernel.outputs.empty() && !changes_inputs(kernel),
+                        "a fragment shader cannot change an argument");
   if (target == "essl100") return gles2::to_essl100(kernel);
   if (target == "standalone") return gles2::to_standalone(kernel);
   throw Error(POLYKERN_UNSUPPORTED, fmt::format("gles2 does not export '{}'", target));

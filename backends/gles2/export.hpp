@@ -8,13 +8,13 @@
 namespace polykern::gles2 {
 
 /// The shaders of a kernel of fixed sizes: one for each output, with every texture in RGBA8.
-struct Portable {
-  Layout layout{};
-  std::vector<Pass> passes{};
+struct PortableDraws {
+  TextureLayout layout{};
+  std::vector<DrawPlan> plans{};
 };
 
 /// Throws as unsupported for a kernel that the backend would decline, or whose sizes may change.
-Portable make_portable(const ir::Kernel& kernel);
+PortableDraws make_portable(const ir::Kernel& kernel);
 
 /// What to give a uniform of a portable shader, as a C++ expression in `scalar0`, `scalar1`... and `checking`.
 std::string expression_for(const texels::Uniform& uniform);

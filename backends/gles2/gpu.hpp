@@ -15,7 +15,7 @@ struct Gpu {
   Abilities abilities{};
   std::uint64_t launches = 0;
   /// Copy floats from RGBA8 to each float format. They are made on first need.
-  std::map<texels::Format, std::unique_ptr<backend::Program>> decoders{};
+  std::map<texels::TexelFormat, std::unique_ptr<backend::Program>> decoders{};
 };
 
 }  // namespace polykern::gles2

@@ -6,41 +6,38 @@
 
 #include "backends/common/backend.hpp"
 #include "backends/gles2/texels/legalize.hpp"
+#include "backends/gpu/runtime/limits.hpp"
 #include "ir/builder.hpp"
 #include "ir/features.hpp"
-
-#include "backends/gpu/runtime/limits.hpp"
+#include "ir/verify.hpp"
 
 namespace polykern::gles2 {
 namespace {
 
 using ir::Bounds;
 using texels::Draw;
-using texels::Texture;
+using texels::is_fixed;
+using texels::TextureShape;
 
 /// The side of a texture of 2^24 texels.
 constexpr std::uint64_t kModestSide = 1 << 12;
 
-void require(bool condition, std::string_view reason) {
-  if (!condition) throw backend::Error(POLYKERN_UNSUPPORTED, std::string(reason));
-}
-
 void require_features(const ir::Kernel& kernel, const Abilities& abilities) {
   const ir::Features features = features_of(kernel);
-  require(!features.f64, "the kernel needs f64, which ESSL 1.00 lacks");
-  require(!features.i64, "the kernel needs i64, which ESSL 1.00 lacks");
+  decline_unless(!features.f64, "the kernel needs f64, which ESSL 1.00 lacks");
+  decline_unless(!features.i64, "the kernel needs i64, which ESSL 1.00 lacks");
   gpu::require_at_most(features.local_bytes, abilities.local_bytes, "bytes of local arrays");
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
-    require(instruction.op != ir::Op::fma, "the kernel needs an fma that rounds once, which ESSL 1.00 lacks");
+    decline_unless(instruction.op != ir::Op::fma, "the kernel needs an fma that rounds once, which ESSL 1.00 lacks");
     if (instruction.result.type != ir::Type::f32) return;
-    require(abilities.special_values != 0, "the kernel has floats, and the driver loses NaN, infinity or -0");
-    require(abilities.exact_rounding != 0 || kernel.relaxed,
-            "the kernel needs its floats rounded as written, which the driver does not do");
+    decline_unless(abilities.special_values != 0, "the kernel has floats, and the driver loses NaN, infinity or -0");
+    decline_unless(abilities.exact_rounding != 0 || kernel.relaxed,
+                   "the kernel needs its floats rounded as written, which the driver does not do");
   });
 }
 
-Texture texture_for(Format format, ir::Element element, std::span<const std::int64_t> shape, bool fixed,
-                    const Abilities& abilities) {
+TextureShape texture_for(TexelFormat format, ir::Element element, std::span<const std::int64_t> shape, bool fixed,
+                         const Abilities& abilities) {
   double count = 1;
   double longest = 0;
   for (const std::int64_t axis : shape) {
@@ -65,40 +62,33 @@ bool may_use_floats(const ir::Kernel& kernel, ir::Element element, const Abiliti
          kernel.float_storage != ir::FloatStorage::bytes;
 }
 
-/// A loop is taken to make 16 turns unless its bounds are constants.
+/// A loop is taken to make 16 iterations unless its bounds are constants.
 double reads_in(const ir::Region& region, std::size_t input, const std::vector<const ir::Instruction*>& definitions) {
   double reads = 0;
   for (const ir::Instruction& instruction : region) {
-    if (instruction.op == ir::Op::read && instruction.target == input) ++reads;
-    double turns = instruction.op == ir::Op::if_ ? 1 : 16;
+    if (instruction.op == ir::Op::read && instruction.input() == input) ++reads;
+    double iterations = instruction.op == ir::Op::if_ ? 1 : 16;
     if (instruction.op == ir::Op::for_) {
       const ir::Instruction& begin = *definitions[instruction.operands[0].id];
       const ir::Instruction& end = *definitions[instruction.operands[1].id];
       if (begin.op == ir::Op::constant && end.op == ir::Op::constant) {
-        turns = (end.constant().real() - begin.constant().real()) / static_cast<double>(instruction.step());
+        iterations = (end.constant().real() - begin.constant().real()) / static_cast<double>(instruction.step());
       }
     }
-    for (const ir::Region& nested : instruction.regions) reads += turns * reads_in(nested, input, definitions);
+    for (const ir::Region& nested : instruction.regions) reads += iterations * reads_in(nested, input, definitions);
   }
   return reads;
 }
 
 /// Whether the largest launch reads each element so often, and so much in all, that decoding pays for its own draw.
 bool rereads(const ir::Kernel& kernel, std::size_t input) {
-  const auto most = [](std::span<const Bounds> shape) {
-    double count = 1;
-    for (const Bounds axis : shape) count *= static_cast<double>(axis.high);
-    return count;
-  };
   const double reads_per_cell = reads_in(kernel.body, input, definitions(kernel));
-  const double reads = reads_per_cell * most(kernel.grid);
-  return reads_per_cell >= 8 && reads >= 0x1p20 && reads >= 8 * most(kernel.inputs[input].shape);
+  const double reads = reads_per_cell * most_elements(kernel.grid);
+  return reads_per_cell >= 8 && reads >= 0x1p20 && reads >= 8 * most_elements(kernel.inputs[input].shape);
 }
 
-bool is_fixed(std::span<const Bounds> shape) { return std::ranges::all_of(shape, &Bounds::fixed); }
-
 /// Outputs share a draw if the same texel of each belongs to the same cells.
-std::vector<Draw> draws_for(const ir::Kernel& kernel, const Layout& layout, const Abilities& abilities) {
+std::vector<Draw> draws_for(const ir::Kernel& kernel, const TextureLayout& layout, const Abilities& abilities) {
   std::vector<Draw> draws;
   for (std::uint32_t index = 0; index < kernel.outputs.size(); ++index) {
     const ir::Output& output = kernel.outputs[index];
@@ -118,38 +108,48 @@ std::vector<Draw> draws_for(const ir::Kernel& kernel, const Layout& layout, cons
 
 }  // namespace
 
-egl::Extent extent_for(Format format, ir::Element element, std::uint64_t count, const Abilities& abilities) {
-  require(count <= INT32_MAX, fmt::format("a tensor of {} elements is more than 32 bits can address", count));
-  const std::uint64_t bytes_per_texel = format == Format::dense_floats ? 16 : 4;
+void decline_unless(bool condition, std::string_view reason) {
+  if (!condition) throw backend::Error(POLYKERN_UNSUPPORTED, std::string(reason));
+}
+
+double most_elements(std::span<const Bounds> shape) {
+  double count = 1;
+  for (const Bounds axis : shape) count *= static_cast<double>(axis.high);
+  return count;
+}
+
+egl::Extent extent_for(TexelFormat format, ir::Element element, std::uint64_t count, const Abilities& abilities) {
+  decline_unless(count <= INT32_MAX, fmt::format("a tensor of {} elements is more than 32 bits can address", count));
+  const std::uint64_t bytes_per_texel = format == TexelFormat::dense_floats ? 16 : 4;
   return egl::fold((count * size_of(element) + bytes_per_texel - 1) / bytes_per_texel, abilities.max_texture_size);
 }
 
-Format format_of_output(const ir::Kernel& kernel, std::size_t output, const Abilities& abilities) {
+TexelFormat format_of_output(const ir::Kernel& kernel, std::size_t output, const Abilities& abilities) {
   const ir::Output& declared = kernel.outputs[output];
-  if (!may_use_floats(kernel, declared.element, abilities)) return Format::bytes;
-  if (declared.components() > 1 || kernel.dense_textures) return Format::dense_floats;
-  return kernel.float_storage == ir::FloatStorage::floats ? Format::single_floats : Format::bytes;
+  if (!may_use_floats(kernel, declared.element, abilities)) return TexelFormat::bytes;
+  if (declared.components() > 1 || kernel.dense_textures) return TexelFormat::dense_floats;
+  return kernel.float_storage == ir::FloatStorage::floats ? TexelFormat::single_floats : TexelFormat::bytes;
 }
 
-Format format_of_input(const ir::Kernel& kernel, std::size_t input, const Abilities& abilities) {
-  if (!may_use_floats(kernel, kernel.inputs[input].element, abilities)) return Format::bytes;
-  if (kernel.float_storage == ir::FloatStorage::floats && !kernel.dense_textures) return Format::single_floats;
-  return kernel.dense_textures || rereads(kernel, input) ? Format::dense_floats : Format::bytes;
+TexelFormat format_of_input(const ir::Kernel& kernel, std::size_t input, const Abilities& abilities) {
+  if (!may_use_floats(kernel, kernel.inputs[input].element, abilities)) return TexelFormat::bytes;
+  if (kernel.float_storage == ir::FloatStorage::floats && !kernel.dense_textures) return TexelFormat::single_floats;
+  return kernel.dense_textures || rereads(kernel, input) ? TexelFormat::dense_floats : TexelFormat::bytes;
 }
 
-ir::Kernel decoding_kernel(Format format) {
+ir::Kernel decoding_kernel(TexelFormat format) {
   ir::Builder builder({.inputs = {{ir::Element::f32, {{0, ir::kMaxAxis}}}},
                        .outputs = {{ir::Element::f32}},
                        .float_storage = ir::FloatStorage::floats,
-                       .dense_textures = format == Format::dense_floats});
+                       .dense_textures = format == TexelFormat::dense_floats});
   builder.outline().grid[0] = {1, ir::kMaxAxis};
   builder.emit(0, 0, builder.read(0, {builder.cell(0)}));
   return std::move(builder).finish();
 }
 
-Layout layout_for(const ir::Kernel& kernel, const std::array<std::int32_t, 3>& grid, std::span<const InputForm> inputs,
-                  const Abilities& abilities) {
-  Layout layout;
+TextureLayout layout_for(const ir::Kernel& kernel, const std::array<std::int32_t, 3>& grid,
+                         std::span<const InputForm> inputs, const Abilities& abilities) {
+  TextureLayout layout;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     const ir::Input& input = kernel.inputs[index];
     layout.inputs.push_back(
@@ -164,7 +164,8 @@ Layout layout_for(const ir::Kernel& kernel, const std::array<std::int32_t, 3>& g
   return layout;
 }
 
-Layout likely_layout(const ir::Kernel& kernel, std::span<const Format> formats, const Abilities& abilities) {
+TextureLayout likely_layout(const ir::Kernel& kernel, std::span<const TexelFormat> formats,
+                            const Abilities& abilities) {
   std::vector<std::vector<std::int64_t>> shapes(kernel.inputs.size());
   std::vector<InputForm> inputs(kernel.inputs.size());
   for (std::size_t index = 0; index < inputs.size(); ++index) {
@@ -176,28 +177,30 @@ Layout likely_layout(const ir::Kernel& kernel, std::span<const Format> formats, 
   return layout_for(kernel, grid, inputs, abilities);
 }
 
-std::vector<Pass> make_plan(const ir::Kernel& kernel, const Layout& layout, const Abilities& abilities) {
+std::vector<DrawPlan> plan_draws(const ir::Kernel& kernel, const TextureLayout& layout, const Abilities& abilities) {
   require_features(kernel, abilities);
-  std::vector<Pass> passes;
+  std::vector<DrawPlan> plans;
   for (const Draw& draw : draws_for(kernel, layout, abilities)) {
-    texels::Fragment fragment = texels::legalize(kernel, draw, abilities.driver());
+    const texels::FragmentKernel fragment = texels::legalize(kernel, draw, abilities.driver());
     gpu::require_at_most(instruction_count(fragment.kernel.body), abilities.instructions, "instructions in one shader");
-    passes.push_back({draw.outputs, emit_shader(fragment.kernel), std::move(fragment.uniforms), fragment.may_fail});
-    gpu::require_at_most(passes.back().shader.inputs.size(), abilities.texture_units, "texture units");
+    verify(fragment.kernel, ir::Form::structured);
+    DrawPlan& plan = plans.emplace_back(DrawPlan{draw.outputs, emit_shader(fragment.kernel), {}, fragment.may_fail});
+    for (const std::uint32_t scalar : plan.shader.scalars) plan.uniforms.push_back(fragment.uniforms[scalar]);
+    gpu::require_at_most(plan.shader.inputs.size(), abilities.texture_units, "texture units");
   }
-  return passes;
+  return plans;
 }
 
-std::string describe(std::span<const Pass> passes, const Layout& layout) {
+std::string describe(std::span<const DrawPlan> plans, const TextureLayout& layout) {
   constexpr std::array kFormats{"RGBA8", "RGBA32F with one float a texel", "RGBA32F with four floats a texel"};
   std::string text;
-  for (const Pass& pass : passes) {
-    text += fmt::format("{}a draw to {} x {}{}", text.empty() ? "" : "; ", pass.outputs.size(),
-                        kFormats.at(static_cast<std::size_t>(layout.outputs[pass.outputs[0]].format)),
-                        pass.may_fail ? ", after one that checks its loops" : "");
+  for (const DrawPlan& plan : plans) {
+    text += fmt::format("{}a draw to {} x {}{}", text.empty() ? "" : "; ", plan.outputs.size(),
+                        kFormats.at(static_cast<std::size_t>(layout.outputs[plan.outputs[0]].format)),
+                        plan.may_fail ? ", after one that checks its loops" : "");
   }
-  const auto floats =
-      std::ranges::count_if(layout.inputs, [](const Texture& input) { return input.format != Format::bytes; });
+  const auto floats = std::ranges::count_if(
+      layout.inputs, [](const TextureShape& input) { return input.format != TexelFormat::bytes; });
   if (floats > 0) text += fmt::format("; inputs decoded to RGBA32F beforehand: {}", floats);
   return text;
 }

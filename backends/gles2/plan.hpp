@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "backends/egl/fold.hpp"
@@ -12,50 +13,57 @@
 
 namespace polykern::gles2 {
 
-using texels::Format;
+using texels::TexelFormat;
+
+/// Throws as unsupported, with the reason, if the condition does not hold.
+void decline_unless(bool condition, std::string_view reason);
+
+double most_elements(std::span<const ir::Bounds> shape);
 
 /// Throws as unsupported if the elements do not fit a texture.
-egl::Extent extent_for(Format format, ir::Element element, std::uint64_t count, const Abilities& abilities);
+egl::Extent extent_for(TexelFormat format, ir::Element element, std::uint64_t count, const Abilities& abilities);
 
 /// A vector of floats, or any float that the kernel's hints ask for, goes to a float texture if the device has them.
-Format format_of_output(const ir::Kernel& kernel, std::size_t output, const Abilities& abilities);
+TexelFormat format_of_output(const ir::Kernel& kernel, std::size_t output, const Abilities& abilities);
 
 /// The float format that an input in RGBA8 is first decoded to, once, if the kernel's hints ask for that or it reads
-/// the input many times. Otherwise `Format::bytes`.
-Format format_of_input(const ir::Kernel& kernel, std::size_t input, const Abilities& abilities);
+/// the input many times. Otherwise `TexelFormat::bytes`.
+TexelFormat format_of_input(const ir::Kernel& kernel, std::size_t input, const Abilities& abilities);
 
 /// A kernel that copies a row of floats to a texture of this format.
-ir::Kernel decoding_kernel(Format format);
+ir::Kernel decoding_kernel(TexelFormat format);
 
 /// All about a launch's textures that its shaders depend on.
-struct Layout {
-  std::vector<texels::Texture> inputs{};
-  std::vector<texels::Texture> outputs{};
+struct TextureLayout {
+  std::vector<texels::TextureShape> inputs{};
+  std::vector<texels::TextureShape> outputs{};
 
-  bool operator==(const Layout&) const = default;
+  bool operator==(const TextureLayout&) const = default;
 };
 
+/// An input as one launch has it.
 struct InputForm {
-  Format format = Format::bytes;
+  TexelFormat format = TexelFormat::bytes;
   std::span<const std::int64_t> shape{};
 };
 
-Layout layout_for(const ir::Kernel& kernel, const std::array<std::int32_t, 3>& grid, std::span<const InputForm> inputs,
-                  const Abilities& abilities);
+TextureLayout layout_for(const ir::Kernel& kernel, const std::array<std::int32_t, 3>& grid,
+                         std::span<const InputForm> inputs, const Abilities& abilities);
 /// That of the smallest launch, with inputs of these formats.
-Layout likely_layout(const ir::Kernel& kernel, std::span<const Format> formats, const Abilities& abilities);
+TextureLayout likely_layout(const ir::Kernel& kernel, std::span<const TexelFormat> formats, const Abilities& abilities);
 
-struct Pass {
+/// One draw, which fills some of the kernel's outputs.
+struct DrawPlan {
   std::vector<std::uint32_t> outputs{};
   EsslShader shader{};
-  texels::Uniforms uniforms{};
+  texels::Uniforms uniforms{};  ///< Those that the shader uses, as they lie in `uniform vec4 scalars[]`.
   bool may_fail = false;
 };
 
 /// Throws as unsupported, with the reason, for a kernel that the device cannot run.
-std::vector<Pass> make_plan(const ir::Kernel& kernel, const Layout& layout, const Abilities& abilities);
+std::vector<DrawPlan> plan_draws(const ir::Kernel& kernel, const TextureLayout& layout, const Abilities& abilities);
 
 /// A line for the log.
-std::string describe(std::span<const Pass> passes, const Layout& layout);
+std::string describe(std::span<const DrawPlan> plans, const TextureLayout& layout);
 
 }  // namespace polykern::gles2

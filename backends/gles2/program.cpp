@@ -13,21 +13,17 @@ Buffer& own(backend::Buffer& buffer) { return static_cast<Buffer&>(buffer); }
 
 Program::Program(Gpu& gpu, ir::Kernel kernel, bool decodes_inputs) : gpu_(gpu), kernel_(std::move(kernel)) {
   for (std::size_t input = 0; input < kernel_.inputs.size(); ++input) {
-    input_formats_.push_back(decodes_inputs ? format_of_input(kernel_, input, gpu.abilities) : Format::bytes);
+    input_formats_.push_back(decodes_inputs ? format_of_input(kernel_, input, gpu.abilities) : TexelFormat::bytes);
   }
-  Variant first{likely_layout(kernel_, input_formats_, gpu.abilities)};
-  std::vector<Pass> passes = make_plan(kernel_, first.layout, gpu.abilities);
-  summary_ = describe(passes, first.layout);
-  const egl::Current gl(gpu.context);
-  for (Pass& pass : passes) {
-    code_ += pass.shader.source;
-    first.passes.push_back(link(gl, std::move(pass)));
-  }
-  variants_.push_back(std::move(first));
+  const TextureLayout layout = likely_layout(kernel_, input_formats_, gpu.abilities);
+  std::vector<DrawPlan> plans = plan_draws(kernel_, layout, gpu.abilities);
+  summary_ = describe(plans, layout);
+  for (const DrawPlan& plan : plans) code_ += plan.shader.source;
+  add_shaders(egl::Current(gpu.context), layout, std::move(plans));
 }
 
-void Program::decode(Buffer& input, Format format) {
-  if (input.format() != Format::bytes || format == Format::bytes) return;
+void Program::decode(Buffer& input, TexelFormat format) {
+  if (input.format() != TexelFormat::bytes || format == TexelFormat::bytes) return;
   std::unique_ptr<backend::Program>& decoder = gpu_.decoders[format];
   if (!decoder) decoder = std::make_unique<Program>(gpu_, decoding_kernel(format));
   Buffer decoded(gpu_, ir::Element::f32, input.count());
@@ -41,24 +37,28 @@ void Program::decode(Buffer& input, Format format) {
   input.take_texture(decoded);
 }
 
-const Program::Variant& Program::variant_for(const egl::Current& gl, const Layout& layout) {
-  if (const auto known = std::ranges::find(variants_, layout, &Variant::layout); known != variants_.end())
-    return *known;
-  Variant fresh{layout};
-  for (Pass& pass : make_plan(kernel_, layout, gpu_.abilities)) fresh.passes.push_back(link(gl, std::move(pass)));
-  return variants_.emplace_back(std::move(fresh));
+const Program::ShaderSet& Program::shaders_for(const egl::Current& gl, const TextureLayout& layout) {
+  const auto known = std::ranges::find(shader_sets_, layout, &ShaderSet::layout);
+  return known != shader_sets_.end() ? *known : add_shaders(gl, layout, plan_draws(kernel_, layout, gpu_.abilities));
 }
 
-Program::Linked Program::link(const egl::Current& gl, Pass pass) {
+const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const TextureLayout& layout,
+                                               std::vector<DrawPlan> plans) {
+  ShaderSet fresh{layout};
+  for (DrawPlan& plan : plans) fresh.draws.push_back(link(gl, std::move(plan)));
+  return shader_sets_.emplace_back(std::move(fresh));
+}
+
+Program::LinkedDraw Program::link(const egl::Current& gl, DrawPlan plan) {
   egl::Name program =
-      egl::link_program(gl, {{GL_VERTEX_SHADER, egl::kVertexShader100}, {GL_FRAGMENT_SHADER, pass.shader.source}});
-  Linked linked{std::move(pass), std::move(program)};
+      egl::link_program(gl, {{GL_VERTEX_SHADER, egl::kVertexShader100}, {GL_FRAGMENT_SHADER, plan.shader.source}});
+  LinkedDraw linked{std::move(plan), std::move(program)};
   const auto location = [&](const std::string& name) {
     return gl->GetUniformLocation(linked.program.get(), name.c_str());
   };
   linked.scalars = location("scalars");
   gl->UseProgram(linked.program.get());
-  for (GLint unit = 0; const std::uint32_t input : linked.pass.shader.inputs) {
+  for (GLint unit = 0; const std::uint32_t input : linked.plan.shader.inputs) {
     gl->Uniform1i(location(fmt::format("tensor{}", input)), unit++);
     linked.pitches.push_back(location(fmt::format("pitch{}", input)));
   }
@@ -68,7 +68,7 @@ Program::Linked Program::link(const egl::Current& gl, Pass pass) {
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
   const egl::Current gl(gpu_.context);
-  texels::Call call{.grid = launch.grid()};
+  texels::UniformSources sources{.grid = launch.grid()};
   // One tensor may be several inputs, so no format is looked at until all are settled.
   for (std::size_t index = 0; index < kernel_.inputs.size(); ++index)
     decode(own(launch.input(index)), input_formats_[index]);
@@ -78,46 +78,47 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     input.prepare(gl, input.format());
     const std::span shape(launch.shape(index), kernel_.inputs[index].shape.size());
     forms.push_back({input.format(), shape});
-    call.inputs.push_back({shape, input.extent().width});
+    sources.inputs.push_back({shape, input.extent().width});
   }
-  for (std::size_t index = 0; index < kernel_.scalars.size(); ++index) call.scalars.push_back(launch.scalar(index));
+  for (std::size_t index = 0; index < kernel_.scalars.size(); ++index) sources.scalars.push_back(launch.scalar(index));
 
-  const Variant& variant = variant_for(gl, layout_for(kernel_, call.grid, forms, gpu_.abilities));
+  const ShaderSet& shaders = shaders_for(gl, layout_for(kernel_, sources.grid, forms, gpu_.abilities));
   for (std::size_t index = 0; index < kernel_.outputs.size(); ++index) {
-    own(launch.output(index)).prepare(gl, variant.layout.outputs[index].format);
+    own(launch.output(index)).prepare(gl, shaders.layout.outputs[index].format);
   }
-  for (const Linked& linked : variant.passes) run(gl, linked, launch, call);
+  for (const LinkedDraw& linked : shaders.draws) run(gl, linked, launch, sources);
   gl.check("drawing");
   return {.id = ++gpu_.launches, .must_wait = 0};
 }
 
-void Program::run(const egl::Current& gl, const Linked& linked, const backend::Launch& launch, texels::Call call) {
-  const Pass& pass = linked.pass;
+void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backend::Launch& launch,
+                  texels::UniformSources sources) {
+  const DrawPlan& plan = linked.plan;
   gl->UseProgram(linked.program.get());
-  for (std::size_t unit = 0; unit < pass.shader.inputs.size(); ++unit) {
-    const Buffer& input = own(launch.input(pass.shader.inputs[unit]));
+  for (std::size_t unit = 0; unit < plan.shader.inputs.size(); ++unit) {
+    const Buffer& input = own(launch.input(plan.shader.inputs[unit]));
     gl->ActiveTexture(GL_TEXTURE0 + static_cast<GLenum>(unit));
     gl->BindTexture(GL_TEXTURE_2D, input.texture());
     gl->Uniform2f(linked.pitches[unit], 1 / static_cast<float>(input.extent().width),
                   1 / static_cast<float>(input.extent().height));
   }
 
-  Buffer& first = own(launch.output(pass.outputs[0]));
-  call.target = {first.extent().width, first.extent().height};
-  std::vector<GLuint> targets(pass.outputs.size());
-  std::ranges::transform(pass.outputs, targets.begin(),
+  Buffer& first = own(launch.output(plan.outputs[0]));
+  sources.target = {first.extent().width, first.extent().height};
+  std::vector<GLuint> targets(plan.outputs.size());
+  std::ranges::transform(plan.outputs, targets.begin(),
                          [&](auto output) { return own(launch.output(output)).texture(); });
   const auto draw = [&](bool checking) {
-    call.checking = checking;
-    std::vector<float> values((pass.shader.scalars.size() + 3) / 4 * 4);
-    std::ranges::transform(pass.shader.scalars, values.begin(),
-                           [&](std::uint32_t scalar) { return value_of(pass.uniforms[scalar], call); });
+    sources.checking = checking;
+    std::vector<float> values(4 * plan.shader.scalar_vectors());
+    std::ranges::transform(plan.uniforms, values.begin(),
+                           [&](const auto& uniform) { return value_of(uniform, sources); });
     gl->Uniform4fv(linked.scalars, static_cast<GLsizei>(values.size() / 4), values.data());
     gpu_.canvas.attach(gl, targets);
     gpu_.canvas.draw(gl, first.extent(), workload_, launch, linked.timings);
   };
 
-  if (pass.may_fail) {
+  if (plan.may_fail) {
     draw(true);
     const auto failure = static_cast<std::uint8_t>(first.largest_first_channel(gl));
     if (failure != 0) throw backend::error_for(static_cast<ir::Failure>(failure));

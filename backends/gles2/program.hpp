@@ -19,28 +19,30 @@ class Program final : public backend::Program {
   std::string summary() override { return summary_; }
 
  private:
-  struct Linked {
-    Pass pass;
+  struct LinkedDraw {
+    DrawPlan plan;
     egl::Name program;
     GLint scalars = -1;
     std::vector<GLint> pitches{};  ///< Of each input that the shader reads.
     mutable gpu::Timings timings{};
   };
-  struct Variant {
-    Layout layout;
-    std::vector<Linked> passes{};
+  struct ShaderSet {
+    TextureLayout layout;
+    std::vector<LinkedDraw> draws{};
   };
 
-  void decode(Buffer& input, Format format);
-  const Variant& variant_for(const egl::Current& gl, const Layout& layout);
-  static Linked link(const egl::Current& gl, Pass pass);
-  void run(const egl::Current& gl, const Linked& linked, const backend::Launch& launch, texels::Call call);
+  void decode(Buffer& input, TexelFormat format);
+  const ShaderSet& shaders_for(const egl::Current& gl, const TextureLayout& layout);
+  const ShaderSet& add_shaders(const egl::Current& gl, const TextureLayout& layout, std::vector<DrawPlan> plans);
+  static LinkedDraw link(const egl::Current& gl, DrawPlan plan);
+  void run(const egl::Current& gl, const LinkedDraw& linked, const backend::Launch& launch,
+           texels::UniformSources sources);
 
   Gpu& gpu_;
   ir::Kernel kernel_;
   gpu::Workload workload_ = gpu::Workload::of(kernel_);
-  std::vector<Format> input_formats_;
-  std::deque<Variant> variants_;
+  std::vector<TexelFormat> input_formats_;
+  std::deque<ShaderSet> shader_sets_;
   std::string code_;
   std::string summary_;
 };

@@ -1,7 +1,7 @@
 // Writes the `standalone` export: a fixed runtime, the shaders as strings, and one function that draws them.
 #include <fmt/format.h>
 
-#include <array>
+#include <optional>
 
 #include "backends/gles2/export.hpp"
 #include "ir/lower/wide/split_integers.hpp"
@@ -204,9 +204,7 @@ std::string as_literal(std::string_view source) {
 }
 
 std::uint64_t bytes_of(ir::Element element, std::span<const ir::Bounds> shape) {
-  std::uint64_t bytes = size_of(element);
-  for (const ir::Bounds axis : shape) bytes *= static_cast<std::uint64_t>(axis.low);
-  return bytes;
+  return size_of(element) * static_cast<std::uint64_t>(most_elements(shape));
 }
 
 std::string parameters_of(const ir::Kernel& kernel) {
@@ -232,8 +230,7 @@ std::string scalars_of(const ir::Kernel& kernel) {
     text += fmt::format("  [[maybe_unused]] const auto scalar{} = {};\n", count++, value);
   };
   for (std::size_t index = 0; index < kernel.scalars.size(); ++index) {
-    const ir::Type type = kernel.scalars[index].type;
-    if (is_integer64(type) || type == ir::Type::f64) {
+    if (size_of(kernel.scalars[index].type) == 8) {
       for (const int word : {0, 1}) add(fmt::format("word_of(argument{}, {})", index, word));
     } else {
       add(fmt::format("argument{}", index));
@@ -242,20 +239,20 @@ std::string scalars_of(const ir::Kernel& kernel) {
   return text;
 }
 
-std::string drawing(const ir::Kernel& kernel, const Layout& layout, const Pass& pass) {
-  const std::uint32_t output = pass.outputs[0];
+std::string draw_statements(const ir::Kernel& kernel, const TextureLayout& layout, const DrawPlan& plan) {
+  const std::uint32_t output = plan.outputs[0];
   std::string inputs;
-  for (const std::uint32_t input : pass.shader.inputs) inputs += fmt::format("{{\"tensor{0}\", tensor{0}}}, ", input);
+  for (const std::uint32_t input : plan.shader.inputs) inputs += fmt::format("{{\"tensor{0}\", tensor{0}}}, ", input);
   std::string scalars;
-  for (const std::uint32_t scalar : pass.shader.scalars) scalars += expression_for(pass.uniforms[scalar]) + ", ";
+  for (const texels::Uniform& uniform : plan.uniforms) scalars += expression_for(uniform) + ", ";
 
   std::string text =
-      fmt::format("  static const GLuint program{} = call.link({});\n", output, as_literal(pass.shader.source));
+      fmt::format("  static const GLuint program{} = call.link({});\n", output, as_literal(plan.shader.source));
   text += fmt::format(
       "  const auto draw{0} = [&]([[maybe_unused]] bool checking) {{\n"
       "    return call.draw(program{0}, {{{1}}}, {{{2}}}, {3}, {4});\n  }};\n",
       output, inputs, scalars, layout.outputs[output].width.low, layout.outputs[output].height.low);
-  if (pass.may_fail) text += fmt::format("  if (Call::reports_failure(draw{}(true))) return false;\n", output);
+  if (plan.may_fail) text += fmt::format("  if (Call::reports_failure(draw{}(true))) return false;\n", output);
   const ir::Output& declared = kernel.outputs[output];
   return text + fmt::format("  std::memcpy(output{0}, draw{0}(false).data(), {1});\n", output,
                             bytes_of(declared.element, kernel.grid) * declared.components());
@@ -267,7 +264,7 @@ std::string to_standalone(const ir::Kernel& declared) {
   // The function has the kernel's own types, though the shader sees their words.
   const std::optional<ir::Kernel> words = ir::split_integers(declared);
   const ir::Kernel kernel = words ? ir::simplify(*words) : declared;
-  const auto [layout, passes] = make_portable(kernel);
+  const auto [layout, plans] = make_portable(kernel);
   std::string text = fmt::format("{}bool polykern_kernel({}) {{\n  Call call;\n{}", kRuntime.substr(1),
                                  parameters_of(declared), scalars_of(declared));
   for (std::size_t index = 0; index < kernel.inputs.size(); ++index) {
@@ -276,7 +273,7 @@ std::string to_standalone(const ir::Kernel& declared) {
                         bytes_of(input.element, input.shape), layout.inputs[index].width.low,
                         layout.inputs[index].height.low);
   }
-  for (const Pass& pass : passes) text += drawing(kernel, layout, pass);
+  for (const DrawPlan& plan : plans) text += draw_statements(kernel, layout, plan);
   return text + "  return true;\n}\n";
 }
 

@@ -95,7 +95,7 @@ void Emitter::write_nested(std::string_view head, const Region& region) {
 void Emitter::declare_slot(std::size_t index) {
   const Slot& slot = kernel_.slots[index];
   line("{} {}{}{};", declared(slot.type), style_.slot_prefix, index,
-       slot.length == 0 ? " = " + literal({slot.type, 0}) : fmt::format("[{}]", slot.length));
+       slot.length == 0 ? fmt::format(" = {}", literal({slot.type, 0})) : fmt::format("[{}]", slot.length));
 }
 
 std::string Emitter::table_of(const Slot& slot) const {

@@ -42,7 +42,7 @@ Term logarithm(Term x) {
 
 }  // namespace
 
-Kernel expand_basics(const Kernel& kernel, const Driver& driver) {
+Kernel expand_basics(const Kernel& kernel, const DriverTraits& driver) {
   return expand(kernel, Fma::absent,
                 [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
                   const Op op = instruction.op;

@@ -1,8 +1,9 @@
 #include "backends/gles2/texels/index_by_selection.hpp"
 
 #include <algorithm>
+#include <functional>
 
-#include "backends/gles2/texels/emulate/machine.hpp"
+#include "backends/gles2/texels/emulate/shader_builder.hpp"
 #include "ir/analysis/ranges.hpp"
 #include "ir/rewriter.hpp"
 
@@ -15,9 +16,9 @@ namespace {
 constexpr std::uint32_t kBlock = 16;
 constexpr std::uint32_t kLongArray = 64;
 
-class Selector : public Rewriter {
+class IndexSelector : public Rewriter {
  public:
-  Selector(const Kernel& kernel, bool counter_indices)
+  IndexSelector(const Kernel& kernel, bool counter_indices)
       : Rewriter(kernel), counter_indices_(counter_indices), ranges_(kernel), definitions_(definitions(kernel)) {
     for (Slot& slot : builder().outline().slots) {
       if (is_long(slot)) slot.length = (slot.length + kBlock - 1) / kBlock * kBlock;
@@ -27,15 +28,15 @@ class Selector : public Rewriter {
  protected:
   void rewrite(const Instruction& access) override {
     if (access.op == Op::read || access.index_count() == 0) return copy(access);
-    const Slot& slot = source().slots[access.target];
+    const Slot& slot = source().slots[access.slot()];
     const bool in_range = access.in_range(0) || Bounds{0, slot.length - 1}.contains(ranges_.at(access, 0));
     const Term index = term(mapped(access.operands[0]));
     const bool direct = in_range && slot.table.empty() && is_plain(access.operands[0], 3);
     if (access.op == Op::store) {
       const Term value = term(mapped(access.operands[1]));
-      return direct ? store(access.target, index, value) : scatter(access.target, index, value);
+      return direct ? store(access.slot(), index, value) : scatter(access.slot(), index, value);
     }
-    const Term value = direct ? load(access.target, index) : gather(access.target, index);
+    const Term value = direct ? load(access.slot(), index) : gather(access.slot(), index);
     replace(access.result, (in_range ? value : select((index >= 0) & (index < slot.length), value, 0)).value);
   }
 
@@ -47,25 +48,23 @@ class Selector : public Rewriter {
   /// A short sum of constants, counters and their products, whose parts are so small that no later pass adds to it.
   [[nodiscard]] bool is_plain(Value index, int depth) const {
     if (!Bounds{-(1 << 15), 1 << 15}.contains(ranges_.of(index))) return false;
-    const Instruction& maker = *definitions_[index.id];
-    if (maker.op == Op::constant) return true;
+    const Instruction& definition = *definitions_[index.id];
+    if (definition.op == Op::constant) return true;
     if (!counter_indices_) return false;
-    if (maker.op == Op::for_) return std::ranges::all_of(maker.operands, [&](Value end) { return is_plain(end, 0); });
-    if (depth == 0 || (maker.op != Op::add && maker.op != Op::sub && maker.op != Op::mul)) return false;
-    return std::ranges::all_of(maker.operands,
-                               [&](Value operand) { return is_plain(operand, maker.op == Op::mul ? 0 : depth - 1); });
+    if (definition.op == Op::for_)
+      return std::ranges::all_of(definition.operands, [&](Value end) { return is_plain(end, 0); });
+    if (depth == 0 || (definition.op != Op::add && definition.op != Op::sub && definition.op != Op::mul)) return false;
+    return std::ranges::all_of(definition.operands, [&](Value operand) {
+      return is_plain(operand, definition.op == Op::mul ? 0 : depth - 1);
+    });
   }
 
-  Term term(Value value) { return {.builder = &builder(), .value = value}; }
+  Term term(Value value) { return ir::term(builder(), value); }
 
-  Term load(std::uint32_t slot, Term index) {
-    const Value result{.type = source().slots[slot].type};
-    return term(builder().append(
-        {.op = Op::load, .result = result, .operands = {index.value}, .target = slot, .immediate = 1}));
-  }
+  Term load(std::uint32_t slot, Term index) { return term(builder().load(slot, index.value, Indices::in_range)); }
 
   void store(std::uint32_t slot, Term index, Term value) {
-    builder().append({.op = Op::store, .operands = {index.value, value.value}, .target = slot, .immediate = 1});
+    builder().store(slot, index.value, value.value, Indices::in_range);
   }
 
   /// Calls `visit` with the first index and the length of a stretch that holds the index, if any does.
@@ -107,7 +106,7 @@ class Selector : public Rewriter {
 }  // namespace
 
 Kernel index_by_selection(const Kernel& kernel, bool counter_indices) {
-  return Selector(kernel, counter_indices).run();
+  return IndexSelector(kernel, counter_indices).run();
 }
 
 }  // namespace polykern::gles2::texels

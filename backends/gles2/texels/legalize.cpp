@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "backends/common/backend.hpp"
+#include "backends/gles2/texels/arithmetic_barriers.hpp"
+#include "backends/gles2/texels/avoid_bitcasts.hpp"
 #include "backends/gles2/texels/bound_loops.hpp"
 #include "backends/gles2/texels/divide_short_integers.hpp"
 #include "backends/gles2/texels/expand_basics.hpp"
-#include "backends/gles2/texels/fence_arithmetic.hpp"
 #include "backends/gles2/texels/index_by_selection.hpp"
 #include "backends/gles2/texels/lower_to_floats.hpp"
 #include "backends/gles2/texels/map_texels.hpp"
 #include "backends/gles2/texels/report_failures.hpp"
-#include "backends/gles2/texels/spare_bitcasts.hpp"
 #include "backends/gles2/texels/subtract_for_remainder.hpp"
 #include "backends/gpu/lower/clear_arrays.hpp"
 #include "backends/gpu/quirks/detect_cut_loops.hpp"
@@ -33,13 +33,13 @@ using namespace ir;
 namespace {
 
 /// A texture that is not large bounds its tensor's axes.
-void limit_axes(std::span<Bounds> axes, const Texture& texture) {
+void limit_axes(std::span<Bounds> axes, const TextureShape& texture) {
   if (texture.large) return;
   for (Bounds& axis : axes) axis.high = std::max(axis.low, std::min(axis.high, kExactLimit));
 }
 
 // An expansion may use any operation that a later one expands.
-Kernel expand_maths(Kernel kernel, const Driver& driver) {
+Kernel expand_math(Kernel kernel, const DriverTraits& driver) {
   kernel = fuse_operations(kernel, Fma::absent);
   kernel = expand_trigonometry(kernel, Fma::absent);
   kernel = expand_hyperbolics(kernel, Fma::absent);
@@ -50,7 +50,7 @@ Kernel expand_maths(Kernel kernel, const Driver& driver) {
   return remove_dead(expand_float_choices(kernel));
 }
 
-Kernel restrict_control(Kernel kernel, const Driver& driver, Uniforms& uniforms) {
+Kernel restrict_control(Kernel kernel, const DriverTraits& driver, Uniforms& uniforms) {
   if (!falls_through(kernel.body)) throw backend::Error(POLYKERN_UNSUPPORTED, "the kernel has a loop that never ends");
   kernel = remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), driver.counter_indices));
   if (!driver.loop_budget) return kernel;
@@ -64,7 +64,7 @@ Kernel restrict_control(Kernel kernel, const Driver& driver, Uniforms& uniforms)
 
 }  // namespace
 
-Fragment legalize(Kernel kernel, const Draw& draw, const Driver& driver) {
+FragmentKernel legalize(Kernel kernel, const Draw& draw, const DriverTraits& driver) {
   kernel.report_out_of_range = false;
   limit_axes(kernel.grid, draw.target);
   for (std::size_t input = 0; input < kernel.inputs.size(); ++input) {
@@ -73,10 +73,10 @@ Fragment legalize(Kernel kernel, const Draw& draw, const Driver& driver) {
   Uniforms uniforms = uniforms_of(kernel);
 
   kernel = remove_dead(map_texels(gpu::clear_arrays(kernel), draw, uniforms));
-  kernel = expand_maths(kernel, driver);
+  kernel = expand_math(kernel, driver);
   kernel = restrict_control(kernel, driver, uniforms);
-  kernel = fence_arithmetic(kernel, uniforms);
-  kernel = remove_dead(spare_bitcasts(kernel, driver, uniforms));
+  kernel = arithmetic_barriers(kernel, uniforms);
+  kernel = remove_dead(avoid_bitcasts(kernel, driver, uniforms));
   kernel = remove_dead(lower_to_floats(kernel, draw, driver, uniforms));
   const bool may_fail = features_of(kernel).may_fail;
   if (may_fail) kernel = report_failures(kernel, uniforms);

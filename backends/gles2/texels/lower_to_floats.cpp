@@ -18,7 +18,7 @@ Integer bounded(const Integer& x, Bounds bounds) {
   return x.within(static_cast<double>(bounds.low), static_cast<double>(bounds.high));
 }
 
-bool is_small(Bounds bounds) { return Bounds{-kExactLimit, kExactLimit}.contains(bounds); }
+bool is_small(Bounds bounds) { return kExactRange.contains(bounds); }
 
 Integer extreme(Op op, const Integer& a, const Integer& b, Bounds result) {
   // Rounding keeps order, so a result that is small comes out exact even from operands that are not.
@@ -51,13 +51,13 @@ Term compared(Op op, const Integer& a, const Integer& b) {
   return op == Op::eq ? is_same(a, b) : !is_same(a, b);
 }
 
-class Lowering : public Rewriter {
+class FloatLowering : public Rewriter {
  public:
-  Lowering(const Kernel& kernel, const Draw& draw, const Driver& driver, Uniforms& uniforms)
+  FloatLowering(const Kernel& kernel, const Draw& draw, const DriverTraits& driver, Uniforms& uniforms)
       : Rewriter(kernel),
         draw_(draw),
         old_uniforms_(std::exchange(uniforms, {})),
-        machine_{&builder(), &uniforms, &driver},
+        shader_{&builder(), &uniforms, &driver},
         ranges_(kernel),
         integers_(kernel.value_count),
         high_slots_(kernel.slots.size()),
@@ -76,27 +76,26 @@ class Lowering : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     switch (instruction.op) {
-      case Op::scalar:
-        return give(instruction, from_uniform(old_uniforms_[instruction.target], source().scalars[instruction.target]));
-      case Op::grid: return give(instruction, {.integer = target_side(instruction.target)});
-      case Op::length: return give(instruction, {.integer = length(instruction.target, instruction.immediate)});
-      case Op::cell: return give(instruction, {.integer = coordinate(instruction.target)});
-      case Op::read: return give(instruction, read(instruction));
-      case Op::load: return give(instruction, load(instruction));
+      case Op::scalar: return define(instruction, scalar(instruction.scalar()));
+      case Op::grid: return define(instruction, {.integer = target_side(instruction.axis())});
+      case Op::length: return define(instruction, {.integer = length(instruction.input(), instruction.axis())});
+      case Op::cell: return define(instruction, {.integer = coordinate(instruction.axis())});
+      case Op::read: return define(instruction, read(instruction));
+      case Op::load: return define(instruction, load(instruction));
       case Op::store: return store(instruction);
       case Op::emit: return emit(instruction);
-      case Op::trunc: return give(instruction, {.real = truncated(term(instruction, 0))});
-      case Op::for_: return count(instruction);
+      case Op::trunc: return define(instruction, {.real = truncated(term(instruction, 0))});
+      case Op::for_: return rewrite_counted(instruction);
       default: break;
     }
     const bool from_integer = !instruction.operands.empty() && is_integer(instruction.operands.back().type);
-    if (is_integer(instruction.result.type)) return give(instruction, {.integer = integer_result(instruction)});
-    if (from_integer) return give(instruction, {.real = other_result(instruction)});
+    if (is_integer(instruction.result.type)) return define(instruction, {.integer = integer_result(instruction)});
+    if (from_integer) return define(instruction, {.real = other_result(instruction)});
     copy(instruction);
   }
 
  private:
-  void give(const Instruction& instruction, const Number& number) {
+  void define(const Instruction& instruction, const LoweredValue& number) {
     if (is_integer(instruction.result.type)) {
       integers_[instruction.result.id] = bounded(number.integer, ranges_.of(instruction.result));
     } else {
@@ -108,9 +107,9 @@ class Lowering : public Rewriter {
     return bounded(integers_[user.operands[operand].id], ranges_.at(user, operand));
   }
   [[nodiscard]] Term term(const Instruction& user, std::size_t operand) const {
-    return machine_.term(mapped(user.operands[operand]));
+    return shader_.term(mapped(user.operands[operand]));
   }
-  [[nodiscard]] Number number(const Instruction& user, std::size_t operand) const {
+  [[nodiscard]] LoweredValue number(const Instruction& user, std::size_t operand) const {
     if (is_integer(user.operands[operand].type)) return {.integer = integer(user, operand)};
     return {.real = term(user, operand)};
   }
@@ -118,12 +117,12 @@ class Lowering : public Rewriter {
   Integer integer_result(const Instruction& instruction) {
     const Op op = instruction.op;
     const Type type = instruction.result.type;
-    if (op == Op::constant) return Integer::constant(machine_, instruction.constant());
+    if (op == Op::constant) return Integer::constant(shader_, instruction.constant());
     if (op == Op::select) return pick(term(instruction, 0), integer(instruction, 1), integer(instruction, 2));
     if (instruction.operands[0].type == Type::f32) {
       const Term x = term(instruction, 0);
-      if (op == Op::bitcast) return Integer::of(type, bits_of_float(machine_, x));
-      return op == Op::wrap ? wrapped(machine_, x).as(type) : saturated(machine_, type, x);
+      if (op == Op::bitcast) return Integer::of(type, bits_of_float(shader_, x));
+      return op == Op::wrap ? wrapped(shader_, x).as(type) : saturated(shader_, type, x);
     }
     if (op == Op::convert) return integer(instruction, 0).as(type);
     return computed(op, integer(instruction, 0), integer(instruction, instruction.operands.size() - 1),
@@ -141,7 +140,7 @@ class Lowering : public Rewriter {
   template <typename Part>
   Integer assembled(Type type, Bounds bounds, Part part) {
     const auto whole = [&](Uniform::Part which, Bounds range) {
-      return Whole::between(machine_, part(which), static_cast<double>(range.low), static_cast<double>(range.high));
+      return FloatInt::between(shader_, part(which), static_cast<double>(range.low), static_cast<double>(range.high));
     };
     if (is_small(bounds)) return {type, whole(Uniform::Part::whole, bounds)};
     const Bounds half{0, 0xFFFF};
@@ -149,14 +148,16 @@ class Lowering : public Rewriter {
                    bounds);
   }
 
-  Number from_uniform(Uniform uniform, Scalar declared) {
-    if (declared.type == Type::f32) return {.real = machine_.uniform(uniform)};
-    if (declared.type == Type::boolean) return {.real = machine_.uniform(uniform) > 0};
+  LoweredValue from_uniform(Uniform uniform, Scalar declared) {
+    if (declared.type == Type::f32) return {.real = shader_.uniform(uniform)};
+    if (declared.type == Type::boolean) return {.real = shader_.uniform(uniform) > 0};
     return {.integer = assembled(declared.type, declared.bounds, [&](Uniform::Part part) {
               uniform.part = part;
-              return machine_.uniform(uniform);
+              return shader_.uniform(uniform);
             })};
   }
+
+  LoweredValue scalar(std::uint32_t index) { return from_uniform(old_uniforms_[index], source().scalars[index]); }
 
   Integer target_side(std::uint32_t axis) {
     return from_uniform({.source = Uniform::Source::target_side, .axis = axis}, {Type::i32, source().grid.at(axis)})
@@ -170,41 +171,41 @@ class Lowering : public Rewriter {
 
   /// Fragments beside the target may run as helpers. They must compute some real texel, whose loops are known to end.
   Integer coordinate(std::uint32_t axis) {
-    const Whole last = target_side(axis).value - 1;
-    const Term inside = lesser(machine_.term(builder().cell(axis)).to(Type::f32), last.term);
-    return {Type::i32, Whole::between(machine_, inside, 0, last.high)};
+    const FloatInt last = target_side(axis).value - 1;
+    const Term inside = lesser(shader_.term(builder().cell(axis)).to(Type::f32), last.term);
+    return {Type::i32, FloatInt::between(shader_, inside, 0, last.high)};
   }
 
-  Number read(const Instruction& instruction) {
-    const std::uint32_t input = instruction.target;
-    std::vector<Index> indices(instruction.operands.size());
+  LoweredValue read(const Instruction& instruction) {
+    const std::uint32_t input = instruction.input();
+    std::vector<AxisIndex> indices(instruction.operands.size());
     for (std::size_t axis = 0; axis < indices.size(); ++axis) {
       indices[axis] = {integer(instruction, axis), length(input, axis), instruction.in_range(axis)};
     }
-    return read_element(machine_, input, source().inputs[input].element, draw_.inputs[input], indices);
+    return read_element(shader_, input, source().inputs[input].element, draw_.inputs[input], indices);
   }
 
   void emit(const Instruction& instruction) {
-    const Output& output = source().outputs[instruction.target];
-    std::vector<Number>& numbers = emitted_[instruction.target];
+    const Output& output = source().outputs[instruction.output()];
+    std::vector<LoweredValue>& numbers = emitted_[instruction.output()];
     numbers.push_back(number(instruction, 0));
     if (numbers.size() < output.components()) return;
-    const std::array<Value, 4> channels = pack_texel(machine_, output.element, draw_.target.format, numbers);
+    const std::array<Value, 4> channels = pack_texel(shader_, output.element, draw_.target.format, numbers);
     for (std::uint32_t channel = 0; channel < 4; ++channel) {
-      builder().emit(instruction.target, channel, channels.at(channel));
+      builder().emit(instruction.output(), channel, channels.at(channel));
     }
   }
 
-  void count(const Instruction& loop) {
+  void rewrite_counted(const Instruction& loop) {
     const double begin = integers_[loop.operands[0].id].value.low;
     const double end = integers_[loop.operands[1].id].value.low;
     const auto limit = [&](double value) { return builder().constant(Type::i32, value); };
     builder().for_(limit(begin), limit(end), loop.step(), [&](Value counter, Label label) {
-      replace_label(loop.target, label);
-      const Term value = machine_.term(counter).to(Type::f32);
-      const Whole whole = loop.step() > 0 ? Whole::between(machine_, value, begin, end - 1)
-                                          : Whole::between(machine_, value, end + 1, begin);
-      give(loop, {.integer = {Type::i32, whole}});
+      replace_label(loop.label(), label);
+      const Term value = shader_.term(counter).to(Type::f32);
+      const FloatInt whole = loop.step() > 0 ? FloatInt::between(shader_, value, begin, end - 1)
+                                             : FloatInt::between(shader_, value, end + 1, begin);
+      define(loop, {.integer = {Type::i32, whole}});
       rewrite_region(loop.regions[0]);
     });
   }
@@ -216,56 +217,51 @@ class Lowering : public Rewriter {
     return {static_cast<std::int64_t>(interval.low), static_cast<std::int64_t>(interval.high)};
   }
 
-  /// The same access to another slot, with no value yet.
-  Instruction access_to(const Instruction& access, std::uint32_t slot) {
-    Instruction twin{.op = access.op, .target = slot, .immediate = access.immediate};
-    if (access.op == Op::load) twin.result.type = builder().outline().slots[slot].type;
-    if (access.index_count() == 0) return twin;
-    const Whole index = integers_[access.operands[0].id].value.within(0, source().slots[access.target].length - 1);
-    twin.operands.push_back(index.term.to(Type::i32).value);
-    return twin;
+  /// None for a variable. `index_by_selection` has left every index in range.
+  Value index_of(const Instruction& access) {
+    if (access.index_count() == 0) return {};
+    const FloatInt index = integers_[access.operands[0].id].value.within(0, source().slots[access.slot()].length - 1);
+    return index.term.to(Type::i32).value;
   }
 
-  Number load(const Instruction& instruction) {
-    const std::uint32_t slot = instruction.target;
+  LoweredValue load(const Instruction& instruction) {
+    const std::uint32_t slot = instruction.slot();
     const auto from = [&](Uniform::Part part) {
-      return machine_.term(
-          builder().append(access_to(instruction, part == Uniform::Part::high ? *high_slots_[slot] : slot)));
+      const std::uint32_t holder = part == Uniform::Part::high ? *high_slots_[slot] : slot;
+      return shader_.term(builder().load(holder, index_of(instruction), Indices::in_range));
     };
     if (!is_integer(instruction.result.type)) return {.real = from(Uniform::Part::whole)};
     return {.integer = assembled(instruction.result.type, bounds_of_slot(slot), from)};
   }
 
   void store(const Instruction& instruction) {
-    const std::uint32_t slot = instruction.target;
+    const std::uint32_t slot = instruction.slot();
     const auto put = [&](std::uint32_t into, Term value) {
-      Instruction twin = access_to(instruction, into);
-      twin.operands.push_back(value.value);
-      builder().append(std::move(twin));
+      builder().store(into, index_of(instruction), value.value, Indices::in_range);
     };
-    const Number stored = number(instruction, instruction.operands.size() - 1);
+    const LoweredValue stored = number(instruction, instruction.operands.size() - 1);
     if (!is_integer(instruction.operands.back().type)) return put(slot, stored.real);
-    // A driver sees through a variable, so terms that may cancel are sealed before they go in.
-    if (!high_slots_[slot]) return put(slot, stored.integer.value.sealed().term);
+    // A driver sees through a variable, so terms that may cancel are made opaque before they go in.
+    if (!high_slots_[slot]) return put(slot, stored.integer.value.opaque_if_needed().term);
     const Halves halves = stored.integer.halves();
-    put(*high_slots_[slot], halves.high.sealed().term);
-    put(slot, halves.low.sealed().term);
+    put(*high_slots_[slot], halves.high.opaque_if_needed().term);
+    put(slot, halves.low.opaque_if_needed().term);
   }
 
   const Draw& draw_;
   Uniforms old_uniforms_;
-  Machine machine_;
+  ShaderBuilder shader_;
   Ranges ranges_;
   std::vector<Integer> integers_;
   /// A slot that is not small keeps the low half, and has a twin for the high one.
   std::vector<std::optional<std::uint32_t>> high_slots_;
-  std::vector<std::vector<Number>> emitted_;  ///< `map_texels` emits components in order.
+  std::vector<std::vector<LoweredValue>> emitted_;  ///< `map_texels` emits components in order.
 };
 
 }  // namespace
 
-Kernel lower_to_floats(const Kernel& kernel, const Draw& draw, const Driver& driver, Uniforms& uniforms) {
-  return Lowering(kernel, draw, driver, uniforms).run();
+Kernel lower_to_floats(const Kernel& kernel, const Draw& draw, const DriverTraits& driver, Uniforms& uniforms) {
+  return FloatLowering(kernel, draw, driver, uniforms).run();
 }
 
 }  // namespace polykern::gles2::texels

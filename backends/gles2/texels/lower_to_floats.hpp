@@ -15,6 +15,6 @@
 namespace polykern::gles2::texels {
 
 /// The kernel has been through `map_texels`, `bound_loops` and `index_by_selection`. Every scalar becomes an f32.
-ir::Kernel lower_to_floats(const ir::Kernel& kernel, const Draw& draw, const Driver& driver, Uniforms& uniforms);
+ir::Kernel lower_to_floats(const ir::Kernel& kernel, const Draw& draw, const DriverTraits& driver, Uniforms& uniforms);
 
 }  // namespace polykern::gles2::texels

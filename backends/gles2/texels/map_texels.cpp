@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/gles2/texels/emulate/machine.hpp"
+#include "backends/gles2/texels/emulate/shader_builder.hpp"
 #include "ir/rewriter.hpp"
 
 namespace polykern::gles2::texels {
@@ -11,12 +11,12 @@ using namespace ir;
 
 namespace {
 
-class Mapper : public Rewriter {
+class TexelMapper : public Rewriter {
  public:
-  Mapper(const Kernel& kernel, const Draw& draw, Uniforms& uniforms)
+  TexelMapper(const Kernel& kernel, const Draw& draw, Uniforms& uniforms)
       : Rewriter(kernel),
         draw_(draw),
-        machine_{&builder(), &uniforms},
+        shader_{&builder(), &uniforms},
         components_(kernel.outputs[draw.outputs[0]].components()),
         lanes_(elements_per_texel(draw.target.format, kernel.outputs[draw.outputs[0]].element)),
         emitted_(kernel.outputs.size()) {
@@ -38,11 +38,11 @@ class Mapper : public Rewriter {
 
   void rewrite(const Instruction& instruction) override {
     switch (instruction.op) {
-      case Op::cell: return replace(instruction.result, cell_.at(instruction.target).value);
-      case Op::grid: return replace(instruction.result, grid(instruction.target).value);
+      case Op::cell: return replace(instruction.result, cell_.at(instruction.axis()).value);
+      case Op::grid: return replace(instruction.result, grid(instruction.axis()).value);
       case Op::emit:
-        if (std::vector<Term>& values = emitted_[instruction.target]; !values.empty()) {
-          values[instruction.immediate] = term(mapped(instruction.operands[0]));
+        if (std::vector<Term>& values = emitted_[instruction.output()]; !values.empty()) {
+          values[instruction.component()] = term(mapped(instruction.operands[0]));
         }
         return;
       default: copy(instruction);
@@ -50,10 +50,10 @@ class Mapper : public Rewriter {
   }
 
  private:
-  [[nodiscard]] Term term(Value value) const { return machine_.term(value); }
+  [[nodiscard]] Term term(Value value) const { return shader_.term(value); }
 
   [[nodiscard]] Term grid(std::uint32_t axis) const {
-    return machine_.uniform({.source = Uniform::Source::grid, .axis = axis}, {Type::i32, source().grid.at(axis)});
+    return shader_.uniform({.source = Uniform::Source::grid, .axis = axis}, {Type::i32, source().grid.at(axis)});
   }
 
   [[nodiscard]] Term cell_count() const {
@@ -62,7 +62,7 @@ class Mapper : public Rewriter {
     for (const Bounds axis : source().grid) {
       count = {std::min(count.low * axis.low, most), std::min(count.high * axis.high, most)};
     }
-    return machine_.uniform({.source = Uniform::Source::cells}, {Type::i32, count});
+    return shader_.uniform({.source = Uniform::Source::cells}, {Type::i32, count});
   }
 
   void compute(Term cell) {
@@ -101,12 +101,12 @@ class Mapper : public Rewriter {
     for (std::size_t index = 0; index < slots.size(); ++index) {
       slots[index] = builder().add_slot({value_type(builder().outline().outputs[index / lanes_].element)});
     }
-    builder().for_(builder().i32(0), builder().constant(Type::i32, cells), 1, [&](Value turn, Label) {
+    builder().for_(builder().i32(0), builder().constant(Type::i32, cells), 1, [&](Value iteration, Label) {
       clear_variables();
-      compute(first_cell + term(turn));
-      // A lane that belongs to a later cell is overwritten in that cell's turn.
+      compute(first_cell + term(iteration));
+      // A lane that belongs to a later cell is overwritten in that cell's iteration.
       for (std::size_t index = 0; index < slots.size(); ++index) {
-        const Term component = first_component + static_cast<double>(index % lanes_) - term(turn) * components_;
+        const Term component = first_component + static_cast<double>(index % lanes_) - term(iteration) * components_;
         const Term value = choose(component, emitted_[draw_.outputs[index / lanes_]]);
         builder().store(slots[index], select(component < 0, term(builder().load(slots[index])), value).value);
       }
@@ -124,7 +124,7 @@ class Mapper : public Rewriter {
   }
 
   const Draw& draw_;
-  Machine machine_;
+  ShaderBuilder shader_;
   std::uint32_t components_;
   std::uint32_t lanes_;
   std::array<Term, 3> cell_{};
@@ -134,7 +134,7 @@ class Mapper : public Rewriter {
 }  // namespace
 
 Kernel map_texels(const Kernel& kernel, const Draw& draw, Uniforms& uniforms) {
-  return Mapper(kernel, draw, uniforms).run();
+  return TexelMapper(kernel, draw, uniforms).run();
 }
 
 }  // namespace polykern::gles2::texels

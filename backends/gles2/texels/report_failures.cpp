@@ -1,6 +1,6 @@
 #include "backends/gles2/texels/report_failures.hpp"
 
-#include "backends/gles2/texels/emulate/machine.hpp"
+#include "backends/gles2/texels/emulate/shader_builder.hpp"
 #include "ir/rewriter.hpp"
 
 namespace polykern::gles2::texels {
@@ -9,17 +9,17 @@ using namespace ir;
 
 namespace {
 
-class Reporter : public Rewriter {
+class FailureReporter : public Rewriter {
  public:
-  Reporter(const Kernel& kernel, Uniforms& uniforms)
-      : Rewriter(kernel), machine_{&builder(), &uniforms}, failure_(builder().add_slot({Type::f32})) {}
+  FailureReporter(const Kernel& kernel, Uniforms& uniforms)
+      : Rewriter(kernel), shader_{&builder(), &uniforms}, failure_(builder().add_slot({Type::f32})) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::fail) {
-      builder().store(failure_, greater(failure(), instruction.target).value);
-    } else if (instruction.op == Op::emit && instruction.target == 0 && instruction.immediate == 0) {
-      first_channel_ = machine_.term(mapped(instruction.operands[0]));
+      builder().store(failure_, greater(failure(), static_cast<double>(instruction.failure())).value);
+    } else if (instruction.op == Op::emit && instruction.output() == 0 && instruction.component() == 0) {
+      first_channel_ = shader_.term(mapped(instruction.operands[0]));
     } else {
       copy(instruction);
     }
@@ -28,21 +28,21 @@ class Reporter : public Rewriter {
   void rewrite_region(const Region& region) override {
     Rewriter::rewrite_region(region);
     if (&region != &source().body) return;
-    const Term checking = machine_.uniform({.source = Uniform::Source::checking}) > 0;
+    const Term checking = shader_.uniform({.source = Uniform::Source::checking}) > 0;
     const Term channel = select(checking, failure().to(first_channel_.type()), first_channel_);
-    builder().emit(0, 0, (channel.type() == Type::f32 ? machine_.end_output(channel) : channel).value);
+    builder().emit(0, 0, (channel.type() == Type::f32 ? shader_.opaque_output(channel) : channel).value);
   }
 
  private:
-  Term failure() { return machine_.term(builder().load(failure_)); }
+  Term failure() { return shader_.term(builder().load(failure_)); }
 
-  Machine machine_;
+  ShaderBuilder shader_;
   std::uint32_t failure_;
   Term first_channel_;
 };
 
 }  // namespace
 
-Kernel report_failures(const Kernel& kernel, Uniforms& uniforms) { return Reporter(kernel, uniforms).run(); }
+Kernel report_failures(const Kernel& kernel, Uniforms& uniforms) { return FailureReporter(kernel, uniforms).run(); }
 
 }  // namespace polykern::gles2::texels

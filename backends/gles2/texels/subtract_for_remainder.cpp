@@ -13,7 +13,7 @@ using namespace ir;
 namespace {
 
 /// Up through every exponent, and down again.
-constexpr int kMostTurns = 512;
+constexpr int kMostIterations = 512;
 /// Makes up for the rounding of an inverse and of a product with it.
 constexpr double kShrink = 1 - 0x1p-22;
 
@@ -33,7 +33,7 @@ Term subtracted(Term a, Term b, Term usable) {
   const std::uint32_t multiples = builder.add_slot({Type::f32});
   builder.store(rests, select(usable, a, -1).value);
   builder.store(multiples, b.value);
-  builder.for_(builder.i32(0), builder.i32(kMostTurns), 1, [&](Value, Label label) {
+  builder.for_(builder.i32(0), builder.i32(kMostIterations), 1, [&](Value, Label label) {
     const Term rest = a.with(builder.load(rests));
     const Term multiple = a.with(builder.load(multiples));
     builder.if_((!(b <= rest)).value, [&] { builder.break_(label); });

@@ -1,4 +1,4 @@
-polykern_test(gles2_test device_test.cpp legalize_test.cpp textures_test.cpp)
+polykern_test(gles2_test device_test.cpp textures_test.cpp texels/legalize_test.cpp)
 target_link_libraries(gles2_test PRIVATE polykern_backend_suite polykern_driver_suite polykern_maths_suite
                                          polykern_texels)
 target_compile_definitions(gles2_test PRIVATE GLES2_PLUGIN="$<TARGET_FILE:polykern_gles2>")

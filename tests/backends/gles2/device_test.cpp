@@ -31,26 +31,26 @@ Trial summing(std::size_t inputs, Element element = Element::i32) {
   return {std::move(b).finish(), call};
 }
 
-/// Counts down from each element of its input, in a general loop or a counted one, and gives the turns.
+/// Counts down from each element of its input, in a general loop or a counted one, and gives the iterations.
 ir::Kernel counting_down(bool counted) {
   ir::Builder b(with_any_shape(outline_for({.inputs = {Array::mixed(Element::i32, {1})}}, {{Element::i32}})));
-  const std::uint32_t turns = b.add_slot({Type::i32});
+  const std::uint32_t iterations = b.add_slot({Type::i32});
   const Value goal = b.read(0, {b.cell(0)});
-  const auto count = [&] { b.store(turns, b.apply(Op::add, {b.load(turns), b.i32(1)})); };
+  const auto count = [&] { b.store(iterations, b.apply(Op::add, {b.load(iterations), b.i32(1)})); };
   if (counted) {
     b.for_(goal, b.i32(0), -1, [&](Value, ir::Label) { count(); });
   } else {
     b.loop([&](ir::Label loop) {
       count();
-      b.if_(b.apply(Op::le, {goal, b.load(turns)}), [&] { b.break_(loop); });
+      b.if_(b.apply(Op::le, {goal, b.load(iterations)}), [&] { b.break_(loop); });
     });
   }
-  b.emit(0, 0, b.load(turns));
+  b.emit(0, 0, b.load(iterations));
   return std::move(b).finish();
 }
 
-std::vector<std::int32_t> turns_of(const RowDevice& device, const RowDevice::Program& program,
-                                   const std::vector<std::int32_t>& goals) {
+std::vector<std::int32_t> iterations_of(const RowDevice& device, const RowDevice::Program& program,
+                                        const std::vector<std::int32_t>& goals) {
   const RowDevice::Buffer output = device.allocate(Element::i32, goals.size());
   device.start(program, device.filled(goals), output, static_cast<std::int32_t>(goals.size()));
   return device.read(output, goals.size());
@@ -104,8 +104,8 @@ TEST(Gles2, ALoopThatReachesTheShadersBoundIsDeclined) {
   const RowDevice device(GLES2_PLUGIN, {{"loop_bound", "100"}});
   for (const bool counted : {false, true}) {
     const RowDevice::Program program = device.compile(counting_down(counted));
-    EXPECT_THAT([&] { turns_of(device, program, {1, 2, 3, 4, 100}); }, fails_with(POLYKERN_UNSUPPORTED, "loop"));
-    EXPECT_THAT(turns_of(device, program, {1, 99, 50}), testing::ElementsAre(1, 99, 50));
+    EXPECT_THAT([&] { iterations_of(device, program, {1, 2, 3, 4, 100}); }, fails_with(POLYKERN_UNSUPPORTED, "loop"));
+    EXPECT_THAT(iterations_of(device, program, {1, 99, 50}), testing::ElementsAre(1, 99, 50));
   }
 }
 
@@ -115,6 +115,16 @@ TEST(Gles2, ALoopThatCannotEndIsDeclined) {
   const ir::Kernel endless = std::move(b).finish();
   const RowDevice device(GLES2_PLUGIN, {});
   EXPECT_THAT([&] { return device.compile(endless); }, fails_with(POLYKERN_UNSUPPORTED, "never ends"));
+}
+
+TEST(Gles2, AnInfinityThatOnlyLoweringFoldsIsDeclined) {
+  ir::Builder b(with_any_shape(outline_for({}, {{Element::f32}})));
+  // Only the size of the texture decides this test.
+  const Value factor = b.select(b.apply(Op::lt, {b.cell(0), b.i32(1 << 25)}), b.f32(1e38F), b.f32(1));
+  b.emit(0, 0, b.apply(Op::mul, {factor, b.f32(1e38F)}));
+  const ir::Kernel kernel = std::move(b).finish();
+  const RowDevice device(GLES2_PLUGIN, {});
+  EXPECT_THAT([&] { return device.compile(kernel); }, fails_with(POLYKERN_UNSUPPORTED, "infinite or NaN constant"));
 }
 
 TEST(Gles2, ARemainderByAConstantIsExactForADividendOfAnySize) {

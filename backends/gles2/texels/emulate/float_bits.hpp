@@ -6,15 +6,15 @@
 
 namespace polykern::gles2::texels {
 
-struct Normalised {
+struct Normalized {
   ir::Term significand;  ///< From 1 up to 2.
-  Whole exponent;
+  FloatInt exponent;
 };
 
 /// For a positive normal number.
-Normalised normalised(const Machine& machine, ir::Term size);
+Normalized normalized(const ShaderBuilder& shader, ir::Term size);
 
-Halves bits_of_float(const Machine& machine, ir::Term x);
+Halves bits_of_float(const ShaderBuilder& shader, ir::Term x);
 ir::Term float_of_bits(const Halves& bits);
 
 /// `trunc`, which ESSL 1.00 lacks.
@@ -22,7 +22,7 @@ ir::Term truncated(ir::Term x);
 
 /// `convert` and `wrap`.
 ir::Term nearest_float(const Integer& x);
-Integer saturated(const Machine& machine, ir::Type type, ir::Term x);
-Integer wrapped(const Machine& machine, ir::Term x);
+Integer saturated(const ShaderBuilder& shader, ir::Type type, ir::Term x);
+Integer wrapped(const ShaderBuilder& shader, ir::Term x);
 
 }  // namespace polykern::gles2::texels

@@ -9,23 +9,34 @@ using namespace ir;
 
 namespace {
 
-bool fits(Type type, const Whole& x) {
+bool fits(Type type, const FloatInt& x) {
   const Bounds bounds = bounds_of(type);
   return x.low >= static_cast<double>(bounds.low) && x.high <= static_cast<double>(bounds.high);
 }
 
-Halves halves_of(const Whole& exact) { return {modulo(quotient(exact, kHalf), kHalf), modulo(exact, kHalf)}; }
+Halves halves_of(const FloatInt& exact) { return {modulo(quotient(exact, kHalf), kHalf), modulo(exact, kHalf)}; }
 
 /// From parts that may have overflowed, either way.
-Integer carried(Type type, const Whole& high, const Whole& low) {
+Integer carried(Type type, const FloatInt& high, const FloatInt& low) {
   return Integer::of(type, Halves{modulo(high + quotient(low, kHalf), kHalf), modulo(low, kHalf)});
 }
 
+/// `add` or `sub`.
+Integer wrapping_sum(Op op, const Integer& a, const Integer& b) {
+  if (a.is_small() && b.is_small()) {
+    const FloatInt exact = sum(op, a.value, b.value);
+    if (exact.magnitude() <= kExactLimit) return Integer::of(a.type, exact);
+  }
+  const Halves left = a.halves();
+  const Halves right = b.halves();
+  return carried(a.type, sum(op, left.high, right.high), sum(op, left.low, right.low));
+}
+
 /// The product of two halves is `high * 65536 + low`, where `low` is below 2^24. A byte times a half is exact.
-Halves product_of(const Whole& a, const Whole& b) {
+Halves product_of(const FloatInt& a, const FloatInt& b) {
   if (a.high * b.high < kExactLimit) return {a.like(0), a * b};
   if (b.is_constant() && !a.is_constant()) return product_of(b, a);
-  const Whole upper = quotient(a, kByte) * b;
+  const FloatInt upper = quotient(a, kByte) * b;
   return {quotient(upper, kByte), modulo(a, kByte) * b + modulo(upper, kByte) * kByte};
 }
 
@@ -36,39 +47,39 @@ bool compare_as_floats(const Integer& a, const Integer& b) {
 
 }  // namespace
 
-Whole signed_high(Type type, const Whole& high) {
+FloatInt signed_high(Type type, const FloatInt& high) {
   if (type == Type::u32) return high;
   const Term positive = is_less(high, high.like(kHalf / 2));
   return pick(positive, high.within(0, kHalf / 2 - 1), high.within(kHalf / 2, kHalf - 1) - kHalf);
 }
 
-Integer Integer::of(Type type, const Whole& exact) {
+Integer Integer::of(Type type, const FloatInt& exact) {
   return fits(type, exact) ? Integer{type, exact} : of(type, halves_of(exact));
 }
 
 Integer Integer::of(Type type, const Halves& halves) {
-  const Whole top = signed_high(type, halves.high);
-  const Whole value = top * kHalf + halves.low;
+  const FloatInt top = signed_high(type, halves.high);
+  const FloatInt value = top * kHalf + halves.low;
   if (value.magnitude() <= kExactLimit) return {type, value, halves};
   // This sum rounds, which it must do only once, so the driver may not look into its terms.
-  return {type, top.fenced() * kHalf + halves.low.fenced(true), halves};
+  return {type, top.opaque() * kHalf + halves.low.opaque(true), halves};
 }
 
-Integer Integer::constant(const Machine& machine, Constant constant) {
+Integer Integer::constant(const ShaderBuilder& shader, Constant constant) {
   const auto half = [&](unsigned shift) {
-    return Whole::constant(machine, static_cast<double>((constant.bits >> shift) & 0xFFFFU));
+    return FloatInt::constant(shader, static_cast<double>((constant.bits >> shift) & 0xFFFFU));
   };
-  return {constant.type, Whole::constant(machine, constant.real()), Halves{half(16), half(0)}};
+  return {constant.type, FloatInt::constant(shader, constant.real()), Halves{half(16), half(0)}};
 }
 
 Halves Integer::halves() const { return split ? *split : halves_of(value); }
 
 Integer Integer::within(double least, double most) const {
-  const Whole narrowed = value.within(least, most);
+  const FloatInt narrowed = value.within(least, most);
   if (narrowed.is_constant()) return like(static_cast<std::int64_t>(narrowed.low));
   if (!split || narrowed.low < 0) return {type, narrowed, split};
-  const Whole high = split->high.within(0, std::floor(narrowed.high / kHalf));
-  const Whole low = split->low.within(0, narrowed.high);
+  const FloatInt high = split->high.within(0, std::floor(narrowed.high / kHalf));
+  const FloatInt low = split->low.within(0, narrowed.high);
   return {type, narrowed.high < kHalf ? low.within(narrowed.low, narrowed.high) : narrowed, Halves{high, low}};
 }
 
@@ -76,30 +87,15 @@ Integer Integer::as(Type other) const {
   return fits(other, value) ? Integer{other, value, split} : of(other, halves());
 }
 
-Integer operator+(const Integer& a, const Integer& b) {
-  if (a.is_small() && b.is_small()) {
-    if (const Whole sum = a.value + b.value; sum.magnitude() <= kExactLimit) return Integer::of(a.type, sum);
-  }
-  const Halves left = a.halves();
-  const Halves right = b.halves();
-  return carried(a.type, left.high + right.high, left.low + right.low);
-}
-
-Integer operator-(const Integer& a, const Integer& b) {
-  if (a.is_small() && b.is_small()) {
-    if (const Whole rest = a.value - b.value; rest.magnitude() <= kExactLimit) return Integer::of(a.type, rest);
-  }
-  const Halves left = a.halves();
-  const Halves right = b.halves();
-  return carried(a.type, left.high - right.high, left.low - right.low);
-}
+Integer operator+(const Integer& a, const Integer& b) { return wrapping_sum(Op::add, a, b); }
+Integer operator-(const Integer& a, const Integer& b) { return wrapping_sum(Op::sub, a, b); }
 
 Integer operator*(const Integer& a, const Integer& b) {
   if (a.value.magnitude() * b.value.magnitude() <= kExactLimit) return Integer::of(a.type, a.value * b.value);
   const Halves left = a.halves();
   const Halves right = b.halves();
   const Halves bottom = product_of(left.low, right.low);
-  const Whole across =
+  const FloatInt across =
       modulo(product_of(left.low, right.high).low, kHalf) + modulo(product_of(left.high, right.low).low, kHalf);
   return carried(a.type, bottom.high + across, bottom.low);
 }
@@ -125,7 +121,7 @@ Term is_same(const Integer& a, const Integer& b) {
 
 Integer pick(Term condition, const Integer& if_true, const Integer& if_false) {
   if (const std::optional<double> known = condition.known()) return *known != 0 ? if_true : if_false;
-  const Whole value = pick(condition, if_true.value, if_false.value);
+  const FloatInt value = pick(condition, if_true.value, if_false.value);
   if (value.magnitude() <= kExactLimit) return {if_true.type, value};
   const Halves first = if_true.halves();
   const Halves second = if_false.halves();

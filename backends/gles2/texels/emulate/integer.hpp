@@ -4,41 +4,40 @@
 
 #include <optional>
 
-#include "backends/gles2/texels/emulate/whole.hpp"
+#include "backends/gles2/texels/emulate/float_int.hpp"
 
 namespace polykern::gles2::texels {
 
 inline constexpr double kByte = 256;
-
 inline constexpr double kHalf = 0x1p16;
 
 /// Of the bits, each from 0 to 65,535.
 struct Halves {
-  Whole high;
-  Whole low;
+  FloatInt high;
+  FloatInt low;
 };
 
 /// The high half as the type counts it: from -32,768 for an i32.
-Whole signed_high(ir::Type type, const Whole& high);
+FloatInt signed_high(ir::Type type, const FloatInt& high);
 
 struct Integer {
   ir::Type type = ir::Type::i32;
   /// The nearest float, with the integer's bounds. It is exact if the integer is small.
-  Whole value{};
+  FloatInt value{};
   /// Absent if `value` is exact.
   std::optional<Halves> split{};
 
   /// Wraps a number of any size.
-  static Integer of(ir::Type type, const Whole& exact);
+  static Integer of(ir::Type type, const FloatInt& exact);
   static Integer of(ir::Type type, const Halves& halves);
-  static Integer constant(const Machine& machine, ir::Constant constant);
+  static Integer constant(const ShaderBuilder& shader, ir::Constant constant);
 
   [[nodiscard]] bool is_small() const { return value.magnitude() <= kExactLimit; }
   [[nodiscard]] Halves halves() const;
   [[nodiscard]] Integer like(std::int64_t number) const {
-    return constant(value.machine, ir::Constant::of_integer(type, number));
+    return constant(value.shader, ir::Constant::of_integer(type, number));
   }
-  /// As `Whole::within`.
+  /// As `FloatInt::within`.
   [[nodiscard]] Integer within(double least, double most) const;
   /// The same bits as the other type.
   [[nodiscard]] Integer as(ir::Type other) const;
@@ -61,10 +60,10 @@ Integer shift_left(const Integer& x, const Integer& count);
 Integer shift_right(const Integer& x, const Integer& count);
 Integer leading_zeros(const Integer& x);
 
-struct Division {
+struct DivisionResult {
   Integer quotient;
   Integer remainder;
 };
-Division divide(const Integer& dividend, const Integer& divisor);
+DivisionResult divide(const Integer& dividend, const Integer& divisor);
 
 }  // namespace polykern::gles2::texels

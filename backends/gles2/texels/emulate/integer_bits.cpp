@@ -1,4 +1,4 @@
-#include <bit>
+#include <algorithm>
 #include <cmath>
 
 #include "backends/gles2/texels/emulate/integer.hpp"
@@ -10,29 +10,28 @@ using namespace ir;
 namespace {
 
 /// For numbers that are not negative.
-Whole combined(Op op, const Whole& a, const Whole& b) {
-  const Whole both = common_bits(a, b);
+FloatInt combined(Op op, const FloatInt& a, const FloatInt& b) {
+  const FloatInt both = common_bits(a, b);
   if (op == Op::bit_and) return both;
-  const auto ones = static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(std::max(a.high, b.high)) + 1) - 1);
-  return (a + b - both * (op == Op::bit_or ? 1 : 2)).within(0, ones);
+  return (a + b - both * (op == Op::bit_or ? 1 : 2)).within(0, power_above(std::max(a.high, b.high)) - 1);
 }
 
 /// Two such numbers have an exact sum.
 bool is_short(const Integer& x) { return x.value.low >= 0 && x.value.high < 0x1p23; }
 
 /// For an exponent from 0 to 16.
-Whole scale_for(const Whole& exponent) {
-  return Whole::between(exponent.machine, power_of_two(exponent), std::exp2(exponent.low), std::exp2(exponent.high));
+FloatInt scale_for(const FloatInt& exponent) {
+  return FloatInt::between(exponent.shader, power_of_two(exponent), std::exp2(exponent.low), std::exp2(exponent.high));
 }
 
-struct Count {
-  Whole all;
-  Whole within_half;
+struct ShiftCount {
+  FloatInt all;
+  FloatInt within_half;
   Term crosses_half;
 };
 
-Count count_of(const Integer& count) {
-  const Whole all = modulo(count.is_small() ? count.value : count.halves().low, 32);
+ShiftCount count_of(const Integer& count) {
+  const FloatInt all = modulo(count.is_small() ? count.value : count.halves().low, 32);
   return {all, modulo(all, 16), !is_less(all, all.like(16))};
 }
 
@@ -54,29 +53,29 @@ Integer inverted(const Integer& x) {
 }
 
 Integer shift_left(const Integer& x, const Integer& count) {
-  const Count places = count_of(count);
-  const Whole scale = scale_for(places.within_half);
+  const ShiftCount places = count_of(count);
+  const FloatInt scale = scale_for(places.within_half);
   if (places.all.high < 16 && x.value.magnitude() * scale.high <= kExactLimit) {
     return Integer::of(x.type, x.value * scale);
   }
   const Halves halves = x.halves();
-  const Whole scaled = halves.low * scale;
-  const Whole low = modulo(scaled, kHalf);
-  const Whole high = (modulo(halves.high * scale, kHalf) + quotient(scaled, kHalf)).within(0, kHalf - 1);
+  const FloatInt scaled = halves.low * scale;
+  const FloatInt low = modulo(scaled, kHalf);
+  const FloatInt high = (modulo(halves.high * scale, kHalf) + quotient(scaled, kHalf)).within(0, kHalf - 1);
   return Integer::of(x.type, Halves{pick(places.crosses_half, low, high), pick(places.crosses_half, low.like(0), low)});
 }
 
 Integer shift_right(const Integer& x, const Integer& count) {
-  const Count places = count_of(count);
+  const ShiftCount places = count_of(count);
   if (x.is_small() && places.all.is_constant())
     return Integer::of(x.type, quotient(x.value, std::exp2(places.all.low)));
   const Halves halves = x.halves();
   // Scaling up by the complement, and dropping a half, keeps every step whole.
-  const Whole scale = scale_for(16 - places.within_half);
-  const Whole scaled = signed_high(x.type, halves.high) * scale;
-  const Whole top = quotient(scaled, kHalf);
+  const FloatInt scale = scale_for(16 - places.within_half);
+  const FloatInt scaled = signed_high(x.type, halves.high) * scale;
+  const FloatInt top = quotient(scaled, kHalf);
   if (places.all.low >= 16) return Integer::of(x.type, top);
-  const Whole low = (modulo(scaled, kHalf) + quotient(halves.low * scale, kHalf)).within(0, kHalf - 1);
+  const FloatInt low = (modulo(scaled, kHalf) + quotient(halves.low * scale, kHalf)).within(0, kHalf - 1);
   return Integer::of(x.type, Halves{modulo(pick(places.crosses_half, quotient(top, kHalf), top), kHalf),
                                     pick(places.crosses_half, modulo(top, kHalf), low)});
 }
@@ -84,8 +83,8 @@ Integer shift_right(const Integer& x, const Integer& count) {
 Integer leading_zeros(const Integer& x) {
   const Halves halves = x.halves();
   const Term short_number = is_same(halves.high, halves.high.like(0));
-  Whole rest = pick(short_number, halves.low, halves.high);
-  Whole zeros = pick(short_number, rest.like(16), rest.like(0));
+  FloatInt rest = pick(short_number, halves.low, halves.high);
+  FloatInt zeros = pick(short_number, rest.like(16), rest.like(0));
   for (const int places : {8, 4, 2, 1, 1}) {
     const Term clear = is_less(rest, rest.like(std::ldexp(1, 16 - places)));
     rest = pick(clear, rest * std::ldexp(1, places), rest).within(0, kHalf - 1);

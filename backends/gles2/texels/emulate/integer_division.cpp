@@ -24,8 +24,8 @@ Integer reduced(const Integer& rest, const Integer& times, const Integer& diviso
 }
 
 /// For two u32, of which the divisor is not 0.
-Division divide_unsigned(const Integer& dividend, const Integer& divisor) {
-  const Machine& machine = dividend.value.machine;
+DivisionResult divide_unsigned(const Integer& dividend, const Integer& divisor) {
+  const ShaderBuilder& shader = dividend.value.shader;
   const auto least_divisor = static_cast<std::uint64_t>(divisor.value.low);
   if (divisor.value.is_constant() && std::has_single_bit(least_divisor)) {
     return {shift_right(dividend, dividend.like(std::countr_zero(least_divisor))),
@@ -33,24 +33,25 @@ Division divide_unsigned(const Integer& dividend, const Integer& divisor) {
   }
 
   const auto floored = [&](Term estimate, double most) {
-    return Integer::of(Type::u32, Whole::between(machine, estimate.apply(Op::floor), 0, most));
+    return Integer::of(Type::u32, FloatInt::between(shader, estimate.apply(Op::floor), 0, most));
   };
   double missing = std::floor(dividend.value.high / divisor.value.low);
   if (dividend.value.high <= kShortDividend) {
-    const Integer times = floored((dividend.value.sealed().term + 0.5) * (1 / divisor.value.sealed().term), missing);
+    const Integer times =
+        floored((dividend.value.opaque_if_needed().term + 0.5) * (1 / divisor.value.opaque_if_needed().term), missing);
     return {times, reduced(dividend, times, divisor)};
   }
 
   const double largest = missing;
-  const Term inverse = kShrink / divisor.value.sealed().term;
-  Division result{dividend.like(0), dividend};
+  const Term inverse = kShrink / divisor.value.opaque_if_needed().term;
+  DivisionResult result{dividend.like(0), dividend};
   const auto take = [&](const Integer& times, const Integer& rest) {
     const bool small = largest <= kExactLimit;
     const Integer sum = small ? Integer::of(Type::u32, result.quotient.value + times.value) : result.quotient + times;
     result = {sum.within(0, largest), rest};
   };
   while (missing > 1) {
-    const Integer times = floored(result.remainder.value.sealed().term * inverse, missing);
+    const Integer times = floored(result.remainder.value.opaque_if_needed().term * inverse, missing);
     missing = std::floor(missing * kShortfall) + 1;
     take(times, reduced(result.remainder, times, divisor).within(0, (missing + 1) * divisor.value.high));
   }
@@ -64,18 +65,18 @@ Integer magnitude_of(const Integer& x) {
   if (!x.is_small()) return negated_if(is_negative(x), x).as(Type::u32).within(0, x.value.magnitude());
   if (x.value.low >= 0) return x.as(Type::u32);
   const double least = std::max(0.0, -x.value.high);
-  return Integer::of(Type::u32, Whole::between(x.value.machine, abs(x.value.term), least, x.value.magnitude()));
+  return Integer::of(Type::u32, FloatInt::between(x.value.shader, abs(x.value.term), least, x.value.magnitude()));
 }
 
 }  // namespace
 
-Division divide(const Integer& dividend, const Integer& divisor) {
+DivisionResult divide(const Integer& dividend, const Integer& divisor) {
   const Integer zero = dividend.like(0);
   const Term by_zero = is_same(divisor, zero);
   if (by_zero.known() == 1) return {zero, zero};
   const Integer size = magnitude_of(divisor);
   const Integer safe = pick(by_zero, size.like(1), size).within(1, size.value.high);
-  const Division sizes = divide_unsigned(magnitude_of(dividend), safe);
+  const DivisionResult sizes = divide_unsigned(magnitude_of(dividend), safe);
   const Integer remainder = sizes.remainder.within(0, safe.value.high - 1).as(dividend.type);
   const Term opposite = binary(Op::bit_xor, is_negative(dividend), is_negative(divisor));
   // A remainder by the 1 that stands in for 0 is 0 already.

@@ -18,47 +18,48 @@ inline constexpr ir::Bounds kExactRange{-kExactLimit, kExactLimit};
 inline bool is_fixed(std::span<const ir::Bounds> shape) { return std::ranges::all_of(shape, &ir::Bounds::fixed); }
 
 /// The defaults ask the least of a driver.
-struct Driver {
+struct DriverTraits {
   bool big_endian = false;        ///< An element's first channel is its most significant byte.
   bool exact_exp2 = false;        ///< For whole exponents.
   bool exact_division = false;    ///< Quotients and square roots that a float can hold come out exact.
   bool accurate_exp_log = false;  ///< `exp` and `log` keep the IR's promises.
   /// A loop's counter may index an array, even after neighbouring fragments have left the loop.
   bool counter_indices = false;
-  /// The most turns that a shader gives one loop. A float counts no further.
+  /// The most iterations that a shader gives one loop. A float counts no further.
   std::uint64_t loop_bound = kExactLimit;
-  /// The passes, through all its loops together, after which the driver may cut a shader's loops short.
+  /// The iterations, of all its loops together, after which the driver may cut a shader's loops short.
   std::optional<std::uint64_t> loop_budget{};
 };
+using Driver = DriverTraits;
 
 /// How a tensor's elements, in row-major order, fill a texture's rows.
-enum class Format : std::uint8_t {
+enum class TexelFormat : std::uint8_t {
   bytes,          ///< RGBA8, holding the bytes just as memory does.
   single_floats,  ///< RGBA32F, with an element in each red channel.
   dense_floats,   ///< RGBA32F, with an element in every channel.
 };
 
 /// For elements of up to four bytes.
-inline std::uint32_t elements_per_texel(Format format, ir::Element element) {
-  if (format == Format::bytes) return static_cast<std::uint32_t>(4 / size_of(element));
-  return format == Format::dense_floats ? 4 : 1;
+inline std::uint32_t elements_per_texel(TexelFormat format, ir::Element element) {
+  if (format == TexelFormat::bytes) return static_cast<std::uint32_t>(4 / size_of(element));
+  return format == TexelFormat::dense_floats ? 4 : 1;
 }
 
-struct Texture {
-  Format format = Format::bytes;
+struct TextureShape {
+  TexelFormat format = TexelFormat::bytes;
   ir::Bounds width{};  ///< A power of two.
   ir::Bounds height{};
   /// An offset or an axis may pass `kExactLimit`. The width is then fixed.
   bool large = false;
 
-  bool operator==(const Texture&) const = default;
+  bool operator==(const TextureShape&) const = default;
 };
 
 /// Some of a kernel's outputs, which agree in their components and in their elements per texel.
 struct Draw {
   std::vector<std::uint32_t> outputs{};
-  Texture target{};
-  std::vector<Texture> inputs{};
+  TextureShape target{};
+  std::vector<TextureShape> inputs{};
 };
 
 }  // namespace polykern::gles2::texels

@@ -8,20 +8,20 @@ using namespace ir;
 
 namespace {
 
-double number_of(const Uniform& uniform, const Call& call) {
+double number_of(const Uniform& uniform, const UniformSources& sources) {
   using enum Uniform::Source;
   switch (uniform.source) {
     case constant: return uniform.value.real();
-    case scalar: return Constant{uniform.value.type, call.scalars[uniform.index]}.real();
-    case grid: return call.grid.at(uniform.axis);
-    case cells: return 1.0 * call.grid[0] * call.grid[1] * call.grid[2];
-    case length: return static_cast<double>(call.inputs[uniform.index].shape[uniform.axis]);
-    case input_width: return call.inputs[uniform.index].width;
-    case inverse_input_width: return 1.0 / call.inputs[uniform.index].width;
-    case target_side: return call.target.at(uniform.axis);
+    case scalar: return Constant{uniform.value.type, sources.scalars[uniform.index]}.real();
+    case grid: return sources.grid.at(uniform.axis);
+    case cells: return 1.0 * sources.grid[0] * sources.grid[1] * sources.grid[2];
+    case length: return static_cast<double>(sources.inputs[uniform.index].shape[uniform.axis]);
+    case input_width: return sources.inputs[uniform.index].width;
+    case inverse_input_width: return 1.0 / sources.inputs[uniform.index].width;
+    case target_side: return sources.target.at(uniform.axis);
     case checking: break;
   }
-  return call.checking ? 1 : 0;
+  return sources.checking ? 1 : 0;
 }
 
 }  // namespace
@@ -46,8 +46,8 @@ Value read_uniform(Builder& builder, Uniforms& uniforms, const Uniform& uniform,
   return builder.scalar(index);
 }
 
-float value_of(const Uniform& uniform, const Call& call) {
-  const double number = number_of(uniform, call);
+float value_of(const Uniform& uniform, const UniformSources& sources) {
+  const double number = number_of(uniform, sources);
   if (uniform.part == Uniform::Part::whole) return static_cast<float>(number);
   const auto bits = static_cast<std::uint32_t>(static_cast<std::int64_t>(number));
   return static_cast<float>(uniform.part == Uniform::Part::high ? bits >> 16U : bits & 0xFFFFU);

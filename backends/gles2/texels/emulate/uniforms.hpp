@@ -12,7 +12,7 @@ namespace polykern::gles2::texels {
 
 struct Uniform {
   enum class Source : std::uint8_t {
-    constant,  ///< `value`, hidden from the driver's optimiser. Each `index` is a copy of its own.
+    constant,  ///< `value`, opaque to the driver's optimiser. Each `index` is a copy of its own.
     scalar,    ///< The cell kernel's scalar `index`, of `value`'s type.
     grid,      ///< On `axis`.
     cells,
@@ -43,8 +43,8 @@ Uniforms uniforms_of(const ir::Kernel& kernel);
 /// Reads a uniform, which joins the list and the kernel's scalars if it is new.
 ir::Value read_uniform(ir::Builder& builder, Uniforms& uniforms, const Uniform& uniform, ir::Scalar declared = {});
 
-/// What uniforms are drawn from.
-struct Call {
+/// What a launch gives, from which each uniform's value follows.
+struct UniformSources {
   struct Input {
     std::span<const std::int64_t> shape{};
     std::int32_t width = 1;
@@ -58,6 +58,6 @@ struct Call {
 };
 
 /// For a kernel that has been through `lower_to_floats`.
-float value_of(const Uniform& uniform, const Call& call);
+float value_of(const Uniform& uniform, const UniformSources& sources);
 
 }  // namespace polykern::gles2::texels

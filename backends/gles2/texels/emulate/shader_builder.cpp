@@ -1,4 +1,4 @@
-#include "backends/gles2/texels/emulate/machine.hpp"
+#include "backends/gles2/texels/emulate/shader_builder.hpp"
 
 namespace polykern::gles2::texels {
 
@@ -16,10 +16,10 @@ Term choose_from(Term index, std::span<const Term> values, std::size_t first) {
 
 }  // namespace
 
-Term Machine::ordered(Term a, Term b) const {
+Term ShaderBuilder::ordered(Term a, Term b) const {
   // The sum is NaN only if a term is, and a driver that flushes subnormals has done so on both sides of the test.
   const Term size = abs(a) + abs(b);
-  return equal(end_sum(size), size);
+  return equal(opaque_sum(size), size);
 }
 
 Term choose(Term index, std::span<const Term> values) { return choose_from(index, values, 0); }

@@ -9,7 +9,7 @@
 
 namespace polykern::gles2::texels {
 
-/// It fences its own formulas, so it comes after `fence_arithmetic`.
-ir::Kernel spare_bitcasts(const ir::Kernel& kernel, const Driver& driver, Uniforms& uniforms);
+/// Its formulas have optimisation barriers of their own, so it comes after `arithmetic_barriers`.
+ir::Kernel avoid_bitcasts(const ir::Kernel& kernel, const DriverTraits& driver, Uniforms& uniforms);
 
 }  // namespace polykern::gles2::texels

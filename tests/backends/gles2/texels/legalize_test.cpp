@@ -1,4 +1,4 @@
-// The passes of ir/passes/texels, with the interpreter in place of a driver.
+// The texel lowering, with the interpreter in place of a driver.
 #include "backends/gles2/texels/legalize.hpp"
 
 #include <algorithm>
@@ -26,8 +26,8 @@ constexpr std::int32_t kWidth = 8;
 
 std::int32_t rows_for(const Array& array) { return static_cast<std::int32_t>(array.bytes.size() / 4 / kWidth + 1); }
 
-/// As a machine of the driver's byte order holds it.
-Array in_order(Array array, const texels::Driver& driver) {
+/// As a host of the driver's byte order holds it.
+Array in_order(Array array, const texels::DriverTraits& driver) {
   const auto size = static_cast<std::ptrdiff_t>(size_of(array.element));
   for (auto at = array.bytes.begin(); driver.big_endian && at != array.bytes.end(); at += size)
     std::reverse(at, at + size);
@@ -35,14 +35,14 @@ Array in_order(Array array, const texels::Driver& driver) {
 }
 
 /// The first output, by way of RGBA8 textures.
-Array as_fragments(const ir::Kernel& kernel, const Call& call, const texels::Driver& driver, bool large) {
+Array as_fragments(const ir::Kernel& kernel, const Call& call, const texels::DriverTraits& driver, bool large) {
   const auto texture_for = [&](const Array& array) {
-    return texels::Texture{
+    return texels::TextureShape{
         .width = large ? Bounds::exactly(kWidth) : Bounds{1, 64}, .height = {1, rows_for(array)}, .large = large};
   };
   Array output = blank_outputs(kernel, call)[0];
   texels::Draw draw{.outputs = {0}, .target = texture_for(output)};
-  texels::Call values{.grid = call.grid, .scalars = call.scalars, .target = {kWidth, rows_for(output)}};
+  texels::UniformSources values{.grid = call.grid, .scalars = call.scalars, .target = {kWidth, rows_for(output)}};
   Call textures{.grid = {kWidth, rows_for(output), 1}};
   for (const Array& input : call.inputs) {
     draw.inputs.push_back(texture_for(input));
@@ -50,7 +50,7 @@ Array as_fragments(const ir::Kernel& kernel, const Call& call, const texels::Dri
     textures.inputs.push_back({Element::u8, {rows_for(input), kWidth, 4}, in_order(input, driver).bytes});
     textures.inputs.back().bytes.resize(static_cast<std::size_t>(rows_for(input)) * kWidth * 4);
   }
-  const texels::Fragment fragment = texels::legalize(kernel, draw, driver);
+  const texels::FragmentKernel fragment = texels::legalize(kernel, draw, driver);
   ir::verify(fragment.kernel, ir::Form::structured);
   for (const texels::Uniform& uniform : fragment.uniforms) {
     textures.scalars.push_back(ir::Constant::of(Type::f32, value_of(uniform, values)).bits);
@@ -59,7 +59,8 @@ Array as_fragments(const ir::Kernel& kernel, const Call& call, const texels::Dri
   return in_order(output, driver);
 }
 
-testing::AssertionResult keeps_its_meaning(const Trial& trial, const texels::Driver& driver = {}, bool large = false) {
+testing::AssertionResult keeps_its_meaning(const Trial& trial, const texels::DriverTraits& driver = {},
+                                           bool large = false) {
   const Array expected = interpreted(trial.kernel, trial.call)[0];
   const Array actual = as_fragments(trial.kernel, trial.call, driver, large);
   if (actual.bytes == expected.bytes) return testing::AssertionSuccess();
@@ -160,11 +161,12 @@ TEST(Texels, AShortIntegerOverAConstantIsRoundedRightly) {
 }
 
 TEST(Texels, OnlyALoopThatMayBeCutNeedsChecking) {
-  const auto may_fail = [](std::int64_t most_turns, const texels::Driver& driver) {
-    ir::Builder b({.scalars = {{Type::i32, {0, most_turns}}}, .outputs = {{Element::f32}}, .slots = {{Type::f32}}});
+  const auto may_fail = [](std::int64_t most_iterations, const texels::DriverTraits& driver) {
+    ir::Builder b(
+        {.scalars = {{Type::i32, {0, most_iterations}}}, .outputs = {{Element::f32}}, .slots = {{Type::f32}}});
     b.for_(b.i32(0), b.scalar(0), 1, [&](Value, ir::Label) { b.store(0, b.apply(Op::add, {b.load(0), b.f32(1)})); });
     b.emit(0, 0, b.load(0));
-    const texels::Texture one{.width = Bounds::exactly(1), .height = Bounds::exactly(1)};
+    const texels::TextureShape one{.width = Bounds::exactly(1), .height = Bounds::exactly(1)};
     return texels::legalize(std::move(b).finish(), {.outputs = {0}, .target = one}, driver).may_fail;
   };
   EXPECT_FALSE(may_fail(1 << 24, {}));

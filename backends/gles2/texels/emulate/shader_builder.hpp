@@ -2,7 +2,8 @@
 //
 // ESSL 1.00 has no `precise`. Drivers regroup sums and products, fold `x - x`, `x * 0` and `x != x`, and turn
 // `!(a < b)` into `a >= b`. They cannot see through a uniform, though, so multiplying by one that holds 1, or adding
-// one that holds -0, ends what they can regroup and changes no value.
+// one that holds -0, ends what they can regroup and changes no value. That is an optimisation barrier, and the value
+// behind it is opaque.
 #pragma once
 
 #include <span>
@@ -13,12 +14,12 @@
 
 namespace polykern::gles2::texels {
 
-struct Machine {
+struct ShaderBuilder {
   ir::Builder* builder = nullptr;
   Uniforms* uniforms = nullptr;
-  const Driver* driver = nullptr;
+  const DriverTraits* driver = nullptr;
 
-  [[nodiscard]] ir::Term term(ir::Value value) const { return {.builder = builder, .value = value}; }
+  [[nodiscard]] ir::Term term(ir::Value value) const { return ir::term(*builder, value); }
   [[nodiscard]] ir::Term number(double value) const { return term(builder->constant(ir::Type::f32, value)); }
   [[nodiscard]] ir::Term uniform(const Uniform& uniform, ir::Scalar declared = {}) const {
     return term(read_uniform(*builder, *uniforms, uniform, declared));
@@ -28,19 +29,21 @@ struct Machine {
     return uniform({.value = ir::Constant::of(ir::Type::f32, value)});
   }
 
-  [[nodiscard]] ir::Term end_sum(ir::Term x) const { return x * opaque(1); }
+  /// For a sum, whose terms the driver then cannot regroup with any others.
+  [[nodiscard]] ir::Term opaque_sum(ir::Term x) const { return x * opaque(1); }
   /// For the second term of a sum. If both had one factor, a driver could take it out and reach the terms behind.
-  [[nodiscard]] ir::Term end_other_sum(ir::Term x) const {
+  [[nodiscard]] ir::Term opaque_second_term(ir::Term x) const {
     return x * uniform({.index = 1, .value = ir::Constant::of(ir::Type::f32, 1)});
   }
-  [[nodiscard]] ir::Term end_product(ir::Term x) const { return x + opaque(-0.0); }
+  /// For a product, whose factors it then cannot regroup.
+  [[nodiscard]] ir::Term opaque_product(ir::Term x) const { return x + opaque(-0.0); }
   /// Shares no factor with any other value. NVIDIA would make `x * (1 - 1)` of `x - x`, which is -0 for a negative x.
-  [[nodiscard]] ir::Term set_apart(ir::Term x) const {
+  [[nodiscard]] ir::Term opaque_factors(ir::Term x) const {
     return x + uniform({.index = 1, .value = ir::Constant::of(ir::Type::f32, -0.0)});
   }
   /// gl_FragColor is only mediump. Mesa takes that as leave to narrow a variable that goes straight there, but no
   /// product. So every float leaves as a product, as those of the probe do.
-  [[nodiscard]] ir::Term end_output(ir::Term x) const { return end_sum(x); }
+  [[nodiscard]] ir::Term opaque_output(ir::Term x) const { return opaque_sum(x); }
   /// Whether neither is NaN.
   [[nodiscard]] ir::Term ordered(ir::Term a, ir::Term b) const;
   [[nodiscard]] ir::Term is_number(ir::Term x) const { return ordered(x, opaque(0)); }

@@ -1,4 +1,4 @@
-#include "backends/gles2/texels/emulate/whole.hpp"
+#include "backends/gles2/texels/emulate/float_int.hpp"
 
 #include <array>
 #include <bit>
@@ -13,45 +13,29 @@ namespace {
 /// Stands for the unit of 0, which every number divides.
 constexpr double kAnyUnit = 0x1p64;
 
-bool is(const Whole& x, double value) { return x.is_constant() && x.low == value; }
+bool is(const FloatInt& x, double value) { return x.is_constant() && x.low == value; }
 
-Whole made(const Whole& like, Term term, double low, double high, double unit, double reach) {
+FloatInt made(const FloatInt& like, Term term, double low, double high, double unit, double reach) {
   if (low == high) return like.like(low);
-  return {like.machine, term, low, high, unit, reach};
+  return {like.shader, term, low, high, unit, reach};
 }
 
-Term truth(const Whole& like, bool value) { return like.term.with(like.machine.builder->boolean(value)); }
+Term truth(const FloatInt& like, bool value) { return like.term.with(like.shader.builder->boolean(value)); }
 
-bool is_fenced(const Whole& x) {
-  const Instruction& maker = x.machine.builder->definition(x.term.value);
-  return maker.op == Op::mul && std::ranges::count(maker.operands, x.machine.opaque(1).value) > 0;
-}
-
-Whole sum(Op op, Whole a, Whole b) {
-  if (is(b, 0)) return a;
-  if (is(a, 0) && op == Op::add) return b;
-  if (a.reach + b.reach > kExactLimit) {
-    a = a.sealed();
-    b = b.sealed();
-  }
-  if (is_fenced(a) && is_fenced(b)) b = b.fenced(true);
-  const bool adds = op == Op::add;
-  return made(a, binary(op, a.term, b.term), a.low + (adds ? b.low : -b.high), a.high + (adds ? b.high : -b.low),
-              std::min(a.unit, b.unit), a.reach + b.reach);
+bool is_opaque(const FloatInt& x) {
+  const Instruction& definition = x.shader.builder->definition(x.term.value);
+  return definition.op == Op::mul && std::ranges::count(definition.operands, x.shader.opaque(1).value) > 0;
 }
 
 /// A driver may move terms from one side of a comparison to the other.
-Term compare(Op op, const Whole& a, const Whole& b) {
+Term compare(Op op, const FloatInt& a, const FloatInt& b) {
   if (a.reach + b.reach <= kExactLimit) return binary(op, a.term, b.term);
-  return binary(op, a.sealed().term, b.sealed().term);
+  return binary(op, a.opaque_if_needed().term, b.opaque_if_needed().term);
 }
 
-/// The least power of two above a number that is not negative.
-double power_above(double value) { return static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(value) + 1)); }
-
 /// Each run of ones in the mask is the difference of two remainders.
-Whole masked(const Whole& x, std::uint32_t mask) {
-  Whole result = x.like(0);
+FloatInt masked(const FloatInt& x, std::uint32_t mask) {
+  FloatInt result = x.like(0);
   for (std::uint32_t rest = mask; rest != 0;) {
     const int first = std::countr_zero(rest);
     const int end = first + std::countr_one(rest >> first);
@@ -63,7 +47,7 @@ Whole masked(const Whole& x, std::uint32_t mask) {
 }
 
 /// Takes a bit off a number that has no higher one, and says whether it was set.
-Term take_bit(Whole& x, double bit) {
+Term take_bit(FloatInt& x, double bit) {
   const Term set = !is_less(x, x.like(bit));
   x = pick(set, x - bit, x).within(0, bit - 1);
   return set;
@@ -71,65 +55,75 @@ Term take_bit(Whole& x, double bit) {
 
 }  // namespace
 
-Whole Whole::constant(const Machine& machine, double value) {
+FloatInt FloatInt::constant(const ShaderBuilder& shader, double value) {
   const auto size = static_cast<std::uint64_t>(std::min(std::abs(value), 0x1p63));
   const double unit = size == 0 ? kAnyUnit : std::ldexp(1, std::countr_zero(size));
-  return {machine, machine.number(value + 0.0), value, value, unit, std::abs(value)};
+  return {shader, shader.number(value + 0.0), value, value, unit, std::abs(value)};
 }
 
-Whole Whole::between(const Machine& machine, Term term, double low, double high) {
-  if (low == high) return constant(machine, low);
-  return {machine, term, low, high, 1, std::max(-low, high)};
+FloatInt FloatInt::between(const ShaderBuilder& shader, Term term, double low, double high) {
+  if (low == high) return constant(shader, low);
+  return {shader, term, low, high, 1, std::max(-low, high)};
 }
 
-Whole Whole::within(double least, double most) const {
+FloatInt FloatInt::within(double least, double most) const {
   const double new_low = std::max(low, least);
   const double new_high = std::min(high, most);
   return new_low > new_high ? like(least) : made(*this, term, new_low, new_high, unit, reach);
 }
 
-Whole Whole::fenced(bool second) const {
-  return made(*this, second ? machine.end_other_sum(term) : machine.end_sum(term), low, high, unit, magnitude());
+FloatInt FloatInt::opaque(bool second) const {
+  return made(*this, second ? shader.opaque_second_term(term) : shader.opaque_sum(term), low, high, unit, magnitude());
 }
 
-Whole operator+(const Whole& a, const Whole& b) { return sum(Op::add, a, b); }
-Whole operator-(const Whole& a, const Whole& b) { return sum(Op::sub, a, b); }
+FloatInt sum(Op op, FloatInt a, FloatInt b) {
+  if (is(b, 0)) return a;
+  if (is(a, 0) && op == Op::add) return b;
+  if (a.reach + b.reach > kExactLimit) {
+    a = a.opaque_if_needed();
+    b = b.opaque_if_needed();
+  }
+  if (is_opaque(a) && is_opaque(b)) b = b.opaque(true);
+  const bool adds = op == Op::add;
+  return made(a, binary(op, a.term, b.term), a.low + (adds ? b.low : -b.high), a.high + (adds ? b.high : -b.low),
+              std::min(a.unit, b.unit), a.reach + b.reach);
+}
 
-Whole operator*(const Whole& a, const Whole& b) {
+FloatInt operator*(const FloatInt& a, const FloatInt& b) {
   if (is(b, 1)) return a;
   if (is(a, 1)) return b;
   const bool risky = a.reach * b.reach > kExactLimit;
-  const Whole left = risky ? a.sealed() : a;
-  const Whole right = risky ? b.sealed() : b;
+  const FloatInt left = risky ? a.opaque_if_needed() : a;
+  const FloatInt right = risky ? b.opaque_if_needed() : b;
   const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
   return made(a, left.term * right.term, low, high, a.unit * b.unit, left.reach * right.reach);
 }
 
-Whole quotient(const Whole& x, double divisor) {
+FloatInt quotient(const FloatInt& x, double divisor) {
   if (divisor == 1) return x;
   const double low = std::floor(x.low / divisor);
   const double high = std::floor(x.high / divisor);
   const Term scaled = x.term * (1 / divisor);
   if (x.unit >= divisor) return made(x, scaled, low, high, x.unit / divisor, x.reach / divisor);
-  return Whole::between(x.machine, scaled.apply(Op::floor), low, high);
+  return FloatInt::between(x.shader, scaled.apply(Op::floor), low, high);
 }
 
-Whole modulo(const Whole& x, double divisor) {
+FloatInt modulo(const FloatInt& x, double divisor) {
   if (x.unit >= divisor) return x.like(0);
   return (x - quotient(x, divisor) * divisor).within(0, divisor - x.unit);
 }
 
-Term is_less(const Whole& a, const Whole& b) {
+Term is_less(const FloatInt& a, const FloatInt& b) {
   if (a.high < b.low || a.low >= b.high) return truth(a, a.high < b.low);
   return compare(Op::lt, a, b);
 }
 
-Term is_same(const Whole& a, const Whole& b) {
+Term is_same(const FloatInt& a, const FloatInt& b) {
   if (a.high < b.low || a.low > b.high) return truth(a, false);
   return compare(Op::eq, a, b);
 }
 
-Whole pick(Term condition, const Whole& if_true, const Whole& if_false) {
+FloatInt pick(Term condition, const FloatInt& if_true, const FloatInt& if_false) {
   if (const std::optional<double> known = condition.known()) return *known != 0 ? if_true : if_false;
   const double low = std::min(if_true.low, if_false.low);
   const double high = std::max(if_true.high, if_false.high);
@@ -138,24 +132,24 @@ Whole pick(Term condition, const Whole& if_true, const Whole& if_false) {
               std::max(if_true.reach, if_false.reach));
 }
 
-Whole least_of(const Whole& a, const Whole& b) {
+FloatInt least_of(const FloatInt& a, const FloatInt& b) {
   if (a.high <= b.low) return a;
   if (b.high <= a.low) return b;
-  return Whole::between(a.machine, lesser(a.term, b.term), std::min(a.low, b.low), std::min(a.high, b.high));
+  return FloatInt::between(a.shader, lesser(a.term, b.term), std::min(a.low, b.low), std::min(a.high, b.high));
 }
 
-Whole greatest_of(const Whole& a, const Whole& b) {
+FloatInt greatest_of(const FloatInt& a, const FloatInt& b) {
   if (a.low >= b.high) return a;
   if (b.low >= a.high) return b;
-  return Whole::between(a.machine, greater(a.term, b.term), std::max(a.low, b.low), std::max(a.high, b.high));
+  return FloatInt::between(a.shader, greater(a.term, b.term), std::max(a.low, b.low), std::max(a.high, b.high));
 }
 
-Whole common_bits(const Whole& a, const Whole& b) {
+FloatInt common_bits(const FloatInt& a, const FloatInt& b) {
   if (b.is_constant()) return masked(a, static_cast<std::uint32_t>(b.low));
   if (a.is_constant()) return masked(b, static_cast<std::uint32_t>(a.low));
   const double end = power_above(std::min(a.high, b.high));
   const double unit = std::max(a.unit, b.unit);
-  Whole result = a.like(0);
+  FloatInt result = a.like(0);
   if (unit >= end) return result;
   std::array rests{modulo(a, end), modulo(b, end)};
   for (int place = std::ilogb(end) - 1; place >= std::ilogb(unit); --place) {
@@ -166,15 +160,17 @@ Whole common_bits(const Whole& a, const Whole& b) {
   return result.within(0, std::min(a.high, b.high));
 }
 
-Term power_of_two(const Whole& exponent) {
-  const Machine& machine = exponent.machine;
-  if (machine.driver->exact_exp2 || exponent.is_constant()) return binary(Op::pow, 2, exponent.sealed().term);
+double power_above(double value) { return static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(value) + 1)); }
+
+Term power_of_two(const FloatInt& exponent) {
+  const ShaderBuilder& shader = exponent.shader;
+  if (shader.driver->exact_exp2 || exponent.is_constant()) return binary(Op::pow, 2, exponent.opaque_if_needed().term);
   // All factors lie on one side of 1, so no order of multiplying them leaves the range.
   const Term falling = is_less(exponent, exponent.like(0));
-  Whole rest = Whole::between(machine, abs(exponent.term), 0, exponent.magnitude());
-  Term power = machine.number(1);
+  FloatInt rest = FloatInt::between(shader, abs(exponent.term), 0, exponent.magnitude());
+  Term power = shader.number(1);
   for (auto bit = static_cast<int>(power_above(rest.high)) / 2; bit >= 1; bit /= 2) {
-    const Term factor = select(falling, machine.number(std::ldexp(1, -bit)), std::ldexp(1, bit));
+    const Term factor = select(falling, shader.number(std::ldexp(1, -bit)), std::ldexp(1, bit));
     power = select(take_bit(rest, bit), power * factor, power);
   }
   return power;

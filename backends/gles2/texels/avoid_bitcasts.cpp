@@ -1,4 +1,4 @@
-#include "backends/gles2/texels/spare_bitcasts.hpp"
+#include "backends/gles2/texels/avoid_bitcasts.hpp"
 
 #include <bit>
 #include <cfloat>
@@ -16,43 +16,44 @@ namespace {
 /// An operand of the instruction that made a term, if that is an `op`.
 std::optional<Term> operand_of(std::optional<Term> term, Op op, std::size_t operand = 0) {
   if (!term) return std::nullopt;
-  const Instruction& maker = term->builder->definition(term->value);
-  return maker.op == op ? std::optional(term->with(maker.operands[operand])) : std::nullopt;
+  const Instruction& definition = term->builder->definition(term->value);
+  return definition.op == op ? std::optional(term->with(definition.operands[operand])) : std::nullopt;
 }
 
-struct Masked {
+struct MaskedBits {
   Term source;
   std::uint32_t mask;
 };
 
 /// For `bit_and (bitcast source), mask`.
-std::optional<Masked> masked_float(std::optional<Term> bits) {
+std::optional<MaskedBits> masked_float(std::optional<Term> bits) {
   const std::optional<Term> source = operand_of(operand_of(bits, Op::bit_and), Op::bitcast);
   const std::optional<double> mask = source ? operand_of(bits, Op::bit_and, 1)->known() : std::nullopt;
   if (!mask) return std::nullopt;
-  return Masked{*source, static_cast<std::uint32_t>(static_cast<std::int64_t>(*mask))};
+  return MaskedBits{*source, static_cast<std::uint32_t>(static_cast<std::int64_t>(*mask))};
 }
 
-Term shortened(const Machine& machine, Term x, int dropped_bits) {
+Term shortened(const ShaderBuilder& shader, Term x, int dropped_bits) {
   const Term size = abs(x);
-  const auto [significand, exponent] = normalised(machine, size);
+  const auto [significand, exponent] = normalized(shader, size);
   const double units = std::ldexp(1, FLT_MANT_DIG - 1 - dropped_bits);
-  const Term kept = machine.end_product((significand * units).apply(Op::floor) * (1 / units)) * power_of_two(exponent);
-  const Term normal = machine.is_number(x) & (size >= FLT_MIN) & (size < machine.opaque(kInfinity));
-  return select(normal, machine.negated_if(x < 0, kept), x);
+  const Term kept =
+      shader.opaque_product((significand * units).apply(Op::floor) * (1 / units)) * power_of_two(exponent);
+  const Term normal = shader.is_number(x) & (size >= FLT_MIN) & (size < shader.opaque(kInfinity));
+  return select(normal, shader.negated_if(x < 0, kept), x);
 }
 
-std::optional<Term> float_from(const Machine& machine, Term bits) {
-  if (const std::optional<Masked> masked = masked_float(bits)) {
+std::optional<Term> float_from(const ShaderBuilder& shader, Term bits) {
+  if (const std::optional<MaskedBits> masked = masked_float(bits)) {
     const int dropped = std::countr_zero(masked->mask);
     const bool keeps_the_rest = dropped + std::countl_one(masked->mask) == 32 && dropped < FLT_MANT_DIG - 1;
-    return keeps_the_rest ? std::optional(shortened(machine, masked->source, dropped)) : std::nullopt;
+    return keeps_the_rest ? std::optional(shortened(shader, masked->source, dropped)) : std::nullopt;
   }
   for (const std::size_t side : {0U, 1U}) {
-    const std::optional<Masked> sign = masked_float(operand_of(bits, Op::bit_xor, side));
+    const std::optional<MaskedBits> sign = masked_float(operand_of(bits, Op::bit_xor, side));
     const std::optional<Term> magnitude = operand_of(operand_of(bits, Op::bit_xor, 1 - side), Op::bitcast);
     if (sign && sign->mask == 1U << 31U && magnitude) {
-      return machine.negated_if(machine.is_signed(sign->source), *magnitude);
+      return shader.negated_if(shader.is_signed(sign->source), *magnitude);
     }
   }
   return std::nullopt;
@@ -60,15 +61,15 @@ std::optional<Term> float_from(const Machine& machine, Term bits) {
 
 }  // namespace
 
-Kernel spare_bitcasts(const Kernel& kernel, const Driver& driver, Uniforms& uniforms) {
+Kernel avoid_bitcasts(const Kernel& kernel, const DriverTraits& driver, Uniforms& uniforms) {
   return expand(kernel, Fma::absent,
                 [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
-                  const Machine machine{x[0].builder, &uniforms, &driver};
+                  const ShaderBuilder shader{x[0].builder, &uniforms, &driver};
                   if (instruction.op == Op::bitcast && instruction.result.type == Type::f32)
-                    return float_from(machine, x[0]);
+                    return float_from(shader, x[0]);
                   if (instruction.op != Op::lt || x[0].type() != Type::i32 || x[1].known() != 0) return std::nullopt;
                   const std::optional<Term> source = operand_of(x[0], Op::bitcast);
-                  return source ? std::optional(machine.is_signed(*source)) : std::nullopt;
+                  return source ? std::optional(shader.is_signed(*source)) : std::nullopt;
                 });
 }
 
