@@ -50,6 +50,22 @@ std::string bindings_of(const ir::Kernel& kernel, const TextureLayout& layout, c
   return text;
 }
 
+/// The fragment shader, after a comment on how to bind and draw it.
+std::string to_essl100(const ir::Kernel& kernel) {
+  const auto [layout, plans] = make_portable(kernel);
+  if (plans.size() == 1)
+    return fmt::format("{}{}{}", kIntroduction, bindings_of(kernel, layout, plans[0]), plans[0].shader.source);
+  std::string text =
+      fmt::format("{}#version 100\n// Compile it once for each output, with this number changed.\n#define OUTPUT 0\n",
+                  kIntroduction);
+  for (const DrawPlan& plan : plans) {
+    const std::string_view source = plan.shader.source;
+    text += fmt::format("\n#if OUTPUT == {}\n{}{}#endif\n", plan.outputs[0], bindings_of(kernel, layout, plan),
+                        source.substr(source.find('\n') + 1));
+  }
+  return text;
+}
+
 }  // namespace
 
 PortableDraws make_portable(const ir::Kernel& kernel) {
@@ -67,21 +83,6 @@ std::string expression_for(const Uniform& uniform) {
   if (uniform.part == Uniform::Part::whole) return fmt::format("float(scalar{})", uniform.index);
   return fmt::format("float(std::uint32_t(scalar{}) {})", uniform.index,
                      uniform.part == Uniform::Part::high ? ">> 16" : "& 65535");
-}
-
-std::string to_essl100(const ir::Kernel& kernel) {
-  const auto [layout, plans] = make_portable(kernel);
-  if (plans.size() == 1)
-    return fmt::format("{}{}{}", kIntroduction, bindings_of(kernel, layout, plans[0]), plans[0].shader.source);
-  std::string text =
-      fmt::format("{}#version 100\n// Compile it once for each output, with this number changed.\n#define OUTPUT 0\n",
-                  kIntroduction);
-  for (const DrawPlan& plan : plans) {
-    const std::string_view source = plan.shader.source;
-    text += fmt::format("\n#if OUTPUT == {}\n{}{}#endif\n", plan.outputs[0], bindings_of(kernel, layout, plan),
-                        source.substr(source.find('\n') + 1));
-  }
-  return text;
 }
 
 }  // namespace polykern::gles2

@@ -19,9 +19,6 @@ PortableDraws make_portable(const ir::Kernel& kernel);
 /// What to give a uniform of a portable shader, as a C++ expression in `scalar0`, `scalar1`... and `checking`.
 std::string expression_for(const texels::Uniform& uniform);
 
-/// The fragment shader, after a comment on how to bind and draw it.
-std::string to_essl100(const ir::Kernel& kernel);
-
 /// A C++17 file with the shaders and the GL calls.
 std::string to_standalone(const ir::Kernel& declared);
 

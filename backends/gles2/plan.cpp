@@ -47,10 +47,8 @@ TextureShape texture_for(TexelFormat format, ir::Element element, std::span<cons
   const egl::Extent extent =
       extent_for(format, element, static_cast<std::uint64_t>(std::min(count, 0x1p63)), abilities);
   const bool large = std::max(count, longest) > texels::kExactLimit;
-  const auto up_to = [&](std::uint64_t side) {
-    return Bounds{1, static_cast<std::int64_t>(std::min(side, abilities.max_texture_size))};
-  };
-  const Bounds side = up_to(large ? abilities.max_texture_size : kModestSide);
+  const std::uint64_t most = large ? abilities.max_texture_size : std::min(kModestSide, abilities.max_texture_size);
+  const Bounds side{1, static_cast<std::int64_t>(most)};
   return {.format = format,
           .width = fixed || large ? Bounds::exactly(extent.width) : side,
           .height = fixed ? Bounds::exactly(extent.height) : side,
@@ -60,6 +58,14 @@ TextureShape texture_for(TexelFormat format, ir::Element element, std::span<cons
 bool may_use_floats(const ir::Kernel& kernel, ir::Element element, const Abilities& abilities) {
   return element == ir::Element::f32 && abilities.float_textures != 0 &&
          kernel.float_storage != ir::FloatStorage::bytes;
+}
+
+/// A vector of floats, or any float that the kernel's hints ask for, goes to a float texture if the device has them.
+TexelFormat format_of_output(const ir::Kernel& kernel, std::size_t output, const Abilities& abilities) {
+  const ir::Output& declared = kernel.outputs[output];
+  if (!may_use_floats(kernel, declared.element, abilities)) return TexelFormat::bytes;
+  if (declared.components() > 1 || kernel.dense_textures) return TexelFormat::dense_floats;
+  return kernel.float_storage == ir::FloatStorage::floats ? TexelFormat::single_floats : TexelFormat::bytes;
 }
 
 /// A loop is taken to make 16 iterations unless its bounds are constants.
@@ -122,13 +128,6 @@ egl::Extent extent_for(TexelFormat format, ir::Element element, std::uint64_t co
   decline_unless(count <= INT32_MAX, fmt::format("a tensor of {} elements is more than 32 bits can address", count));
   const std::uint64_t bytes_per_texel = format == TexelFormat::dense_floats ? 16 : 4;
   return egl::fold((count * size_of(element) + bytes_per_texel - 1) / bytes_per_texel, abilities.max_texture_size);
-}
-
-TexelFormat format_of_output(const ir::Kernel& kernel, std::size_t output, const Abilities& abilities) {
-  const ir::Output& declared = kernel.outputs[output];
-  if (!may_use_floats(kernel, declared.element, abilities)) return TexelFormat::bytes;
-  if (declared.components() > 1 || kernel.dense_textures) return TexelFormat::dense_floats;
-  return kernel.float_storage == ir::FloatStorage::floats ? TexelFormat::single_floats : TexelFormat::bytes;
 }
 
 TexelFormat format_of_input(const ir::Kernel& kernel, std::size_t input, const Abilities& abilities) {

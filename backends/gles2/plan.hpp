@@ -23,9 +23,6 @@ double most_elements(std::span<const ir::Bounds> shape);
 /// Throws as unsupported if the elements do not fit a texture.
 egl::Extent extent_for(TexelFormat format, ir::Element element, std::uint64_t count, const Abilities& abilities);
 
-/// A vector of floats, or any float that the kernel's hints ask for, goes to a float texture if the device has them.
-TexelFormat format_of_output(const ir::Kernel& kernel, std::size_t output, const Abilities& abilities);
-
 /// The float format that an input in RGBA8 is first decoded to, once, if the kernel's hints ask for that or it reads
 /// the input many times. Otherwise `TexelFormat::bytes`.
 TexelFormat format_of_input(const ir::Kernel& kernel, std::size_t input, const Abilities& abilities);

@@ -45,25 +45,21 @@ const Program::ShaderSet& Program::shaders_for(const egl::Current& gl, const Tex
 const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const TextureLayout& layout,
                                                std::vector<DrawPlan> plans) {
   ShaderSet fresh{layout};
-  for (DrawPlan& plan : plans) fresh.draws.push_back(link(gl, std::move(plan)));
-  return shader_sets_.emplace_back(std::move(fresh));
-}
-
-Program::LinkedDraw Program::link(const egl::Current& gl, DrawPlan plan) {
-  egl::Name program =
-      egl::link_program(gl, {{GL_VERTEX_SHADER, egl::kVertexShader100}, {GL_FRAGMENT_SHADER, plan.shader.source}});
-  LinkedDraw linked{std::move(plan), std::move(program)};
-  const auto location = [&](const std::string& name) {
-    return gl->GetUniformLocation(linked.program.get(), name.c_str());
-  };
-  linked.scalars = location("scalars");
-  gl->UseProgram(linked.program.get());
-  for (GLint unit = 0; const std::uint32_t input : linked.plan.shader.inputs) {
-    gl->Uniform1i(location(fmt::format("tensor{}", input)), unit++);
-    linked.pitches.push_back(location(fmt::format("pitch{}", input)));
+  for (DrawPlan& plan : plans) {
+    egl::Name program =
+        egl::link_program(gl, {{GL_VERTEX_SHADER, egl::kVertexShader100}, {GL_FRAGMENT_SHADER, plan.shader.source}});
+    const auto location = [&](const std::string& name) { return gl->GetUniformLocation(program.get(), name.c_str()); };
+    gl->UseProgram(program.get());
+    std::vector<GLint> pitches;
+    for (GLint unit = 0; const std::uint32_t input : plan.shader.inputs) {
+      gl->Uniform1i(location(fmt::format("tensor{}", input)), unit++);
+      pitches.push_back(location(fmt::format("pitch{}", input)));
+    }
+    const GLint scalars = location("scalars");
+    gl.check("setting up a shader");
+    fresh.draws.push_back({std::move(plan), std::move(program), scalars, std::move(pitches)});
   }
-  gl.check("setting up a shader");
-  return linked;
+  return shader_sets_.emplace_back(std::move(fresh));
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {

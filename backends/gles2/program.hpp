@@ -34,7 +34,6 @@ class Program final : public backend::Program {
   void decode(Buffer& input, TexelFormat format);
   const ShaderSet& shaders_for(const egl::Current& gl, const TextureLayout& layout);
   const ShaderSet& add_shaders(const egl::Current& gl, const TextureLayout& layout, std::vector<DrawPlan> plans);
-  static LinkedDraw link(const egl::Current& gl, DrawPlan plan);
   void run(const egl::Current& gl, const LinkedDraw& linked, const backend::Launch& launch,
            texels::UniformSources sources);
 
