@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB io_sources io/*.cpp)
+file(GLOB_RECURSE io_sources io/*.cpp)
 list(REMOVE_ITEM sources ${io_sources})
 add_library(polykern SHARED ${sources})
 add_library(polykern::polykern ALIAS polykern)

@@ -11,9 +11,11 @@
 namespace polykern::detail {
 
 struct Access {
-  using Fault = Argument::Fault;
+  using Unusable = Argument::Unusable;
 
   static const Argument::Value& value(const Argument& argument) { return argument.value_; }
+  /// Null for a value that any kernel may take.
+  static const Unusable* unusable(const Argument& argument) { return std::get_if<Unusable>(&argument.value_); }
   /// Null but for a range of `double`.
   static const Tensor* unrounded(const Argument& argument) { return argument.unrounded_.get(); }
   static Argument with_unrounded(Argument rounded, Tensor unrounded) {
@@ -21,15 +23,18 @@ struct Access {
     return rounded;
   }
   /// The tensor that a call in this precision gets; null for a number or a boolean.
-  static const Tensor* tensor_in(const Argument& argument, bool doubles) {
+  static const Tensor* tensor_in(const Argument& argument, bool doubles = false) {
     return doubles && argument.unrounded_ ? argument.unrounded_.get() : std::get_if<Tensor>(&argument.value_);
   }
-  static std::uint64_t mark(const Argument& argument) { return argument.mark_; }
-  static void set_mark(Argument& argument, std::uint64_t mark) { argument.mark_ = mark; }
+  static std::uint64_t placeholder_id(const Argument& argument) { return argument.placeholder_id_; }
+  static void set_placeholder_id(Argument& argument, std::uint64_t id) { argument.placeholder_id_ = id; }
   static core::Storage& storage(const Tensor& tensor) { return *tensor.storage_; }
 
-  static Tensor tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype) {
-    return {std::move(storage), shape, dtype};
+  static Tensor tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype,
+                       std::shared_ptr<core::DeviceState> device = {}) {
+    Tensor tensor(std::move(storage), shape, dtype);
+    tensor.device_ = std::move(device);
+    return tensor;
   }
 
   /// With the shape and the type of another.
@@ -49,18 +54,16 @@ struct Access {
   static void mark_as_image(Tensor& tensor) { tensor.image_ = true; }
   /// Whether it is f64 and yet gives no call double precision, as the result of a call in single precision is.
   static bool is_single(const Tensor& tensor) { return tensor.single_; }
+  /// Whether it gives a call double precision.
+  static bool is_double(const Tensor& tensor) { return tensor.dtype_ == DType::f64 && !tensor.single_; }
   static Tensor made_in(bool doubles, Tensor tensor) {
     tensor.single_ = !doubles && tensor.dtype_ == DType::f64;
     return tensor;
   }
 
   /// Null in a tensor that was made from a host range for one call.
-  static const std::shared_ptr<core::Candidates>& candidates(const Tensor& tensor) { return tensor.candidates_; }
-  static std::shared_ptr<core::Candidates>& candidates(Tensor& tensor) { return tensor.candidates_; }
-  static Tensor belonging_to(std::shared_ptr<core::Candidates> candidates, Tensor tensor) {
-    tensor.candidates_ = std::move(candidates);
-    return tensor;
-  }
+  static const std::shared_ptr<core::DeviceState>& device(const Tensor& tensor) { return tensor.device_; }
+  static std::shared_ptr<core::DeviceState>& device(Tensor& tensor) { return tensor.device_; }
 
   static const std::shared_ptr<core::Dispatcher>& dispatcher(const Kernel& kernel) {
     kernel.watch_.note_use();

@@ -3,8 +3,6 @@ include(functions.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(core)
-add_subdirectory(core/io)
-add_subdirectory(features)
 add_subdirectory(backends/common)
 add_subdirectory(backends/support)
 add_subdirectory(backends/gpu/lower)

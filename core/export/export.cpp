@@ -4,35 +4,35 @@
 
 #include <algorithm>
 
+#include "core/device/plugin_device.hpp"
 #include "core/export/cpp.hpp"
-#include "core/plugin_driver.hpp"
-#include "core/variants.hpp"
+#include "core/kernel/variants.hpp"
 #include "ir/bytes.hpp"
 #include "ir/print.hpp"
 
 namespace polykern::core {
 namespace {
 
-struct Target {
+struct ExportTarget {
   std::string_view name;
   std::string_view plugin;  ///< Empty if the library writes it.
 };
 
-constexpr auto kTargets = std::to_array<Target>({{"ir", ""},
-                                                 {"cpp", ""},
-                                                 {"asm", "cpu"},
-                                                 {"spirv", "vulkan"},
-                                                 {"glsl", "vulkan"},
-                                                 {"essl310", "gl"},
-                                                 {"essl300", "gl"},
-                                                 {"msl", "gl"},
-                                                 {"hlsl", "gl"},
-                                                 {"essl100", "gles2"},
-                                                 {"standalone", "gles2"}});
+constexpr auto kTargets = std::to_array<ExportTarget>({{"ir", ""},
+                                                       {"cpp", ""},
+                                                       {"asm", "cpu"},
+                                                       {"spirv", "vulkan"},
+                                                       {"glsl", "vulkan"},
+                                                       {"essl310", "gl"},
+                                                       {"essl300", "gl"},
+                                                       {"msl", "gl"},
+                                                       {"hlsl", "gl"},
+                                                       {"essl100", "gles2"},
+                                                       {"standalone", "gles2"}});
 
-const Target& target_named(std::string_view name) {
+const ExportTarget& target_named(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const Target& target : kTargets) {
+  for (const ExportTarget& target : kTargets) {
     if (target.name == name) return target;
     names.push_back(target.name);
   }
@@ -61,7 +61,7 @@ std::string notes_on_words(const ir::Kernel& kernel) {
   return notes;
 }
 
-std::string write(Candidates& candidates, const Target& target, Code code) {
+std::string write(Candidates& candidates, const ExportTarget& target, KernelCode code) {
   const ir::Kernel kernel = ir::from_plugin_bytes(code.simplified());
   if (target.name == "ir") return ir::print(kernel);
   if (!kernel.native_source.empty() && (target.name == "cpp" || target.name == "asm")) {
@@ -69,7 +69,7 @@ std::string write(Candidates& candidates, const Target& target, Code code) {
   }
   if (target.name == "cpp") return to_cpp(kernel);
   const polykern_plugin_table& plugin = candidates.plugin(target.plugin);
-  for (const auto form : {&Code::simplified, &Code::softened}) {
+  for (const auto form : {&KernelCode::simplified, &KernelCode::softened}) {
     try {
       return export_with(plugin, std::string(target.name), (code.*form)());
     } catch (const BackendError& error) {
@@ -85,16 +85,16 @@ std::string write(Candidates& candidates, const Target& target, Code code) {
 
 std::string export_code(Candidates& candidates, const Definition& definition, std::string_view target,
                         std::span<const Argument> arguments) {
-  const Target& chosen = target_named(target);
+  const ExportTarget& chosen = target_named(target);
   const Call call(definition, arguments);
   const std::vector<ir::Kernel> forms = definition.source->forms(widest_signature(definition, call));
   for (auto form = forms.begin();; ++form) {
     try {
-      return write(candidates, chosen, Code(*form, definition.softens(call.doubles)));
+      return write(candidates, chosen, KernelCode(*form, definition.softens(call.doubles)));
     } catch (const BackendError& error) {
-      if (form + 1 != forms.end()) continue;
+      if (error.status != POLYKERN_FAULT && form + 1 != forms.end()) continue;
       throw DeclinedError(fmt::format("cannot export as {}: {}", target, error.what()),
-                          {{std::string(chosen.plugin.empty() ? Provider::kReference : chosen.plugin), error.what()}});
+                          {{std::string(chosen.plugin.empty() ? Backend::kReference : chosen.plugin), error.what()}});
     }
   }
 }

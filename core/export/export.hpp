@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/candidates.hpp"
-#include "core/definition.hpp"
+#include "core/device/candidates.hpp"
+#include "core/kernel/definition.hpp"
 
 namespace polykern::core {
 

@@ -32,7 +32,7 @@ elseif(missing)
   message(FATAL_ERROR "polykern: polykern::io, which the tools use too, needs ${missing}")
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(polykern_io SHARED ${sources})
 add_library(polykern::io ALIAS polykern_io)
 polykern_target(polykern_io)

@@ -18,33 +18,33 @@ using core::converted;
 using core::Tracer;
 using ir::Op;
 
-void count_turn(Tracer& tracer, std::uint32_t turns, ir::Label end) {
+void count_iteration(Tracer& tracer, std::uint32_t iterations, ir::Label end) {
   ir::Builder& builder = tracer.builder;
-  const ir::Value made = builder.load(turns);
+  const ir::Value made = builder.load(iterations);
   builder.if_(builder.apply(Op::le, {builder.u32(*tracer.settings.loop_max_iterations), made}), [&] {
     builder.fail(ir::Mistake::loop_limit);
     builder.break_(end);
   });
-  builder.store(turns, builder.apply(Op::add, {made, builder.u32(1)}));
+  builder.store(iterations, builder.apply(Op::add, {made, builder.u32(1)}));
 }
 
 /// It has the shape of a loop from JavaScript, and the same pass finds those that are counted.
 void repeat(Tracer& tracer, const std::function<ir::Value()>& test, const std::function<void(Handle)>& body,
             const std::function<void()>& step, Where where) {
   ir::Builder& builder = tracer.builder;
-  const std::uint32_t turns = tracer.id(add_variable(Type::u32, 0));
-  const auto turn = [&](ir::Label end) {
+  const std::uint32_t iterations = tracer.id(add_variable(Type::u32, 0));
+  const auto iteration = [&](ir::Label end) {
     builder.if_(test(), {}, [&] { builder.break_(end); });
     tracer.at(where);
-    if (tracer.settings.loop_max_iterations) count_turn(tracer, turns, end);
-    builder.block([&](ir::Label next_turn) {
-      tracer.loops.push_back({end, next_turn});
+    if (tracer.settings.loop_max_iterations) count_iteration(tracer, iterations, end);
+    builder.block([&](ir::Label next_iteration) {
+      tracer.loops.push_back({end, next_iteration});
       tracer.in_scope(where, [&] { body(tracer.handle(static_cast<std::uint32_t>(tracer.loops.size() - 1))); });
       tracer.loops.pop_back();
     });
     step();
   };
-  builder.loop([&](ir::Label end) { tracer.in_scope(where, [&] { turn(end); }); });
+  builder.loop([&](ir::Label end) { tracer.in_scope(where, [&] { iteration(end); }); });
 }
 
 /// A bound that is known counts as an i32 if it fits one, whatever its type.
@@ -98,7 +98,7 @@ void allow_rebinding(std::uint64_t declared_in) {
   if (declared_in == scope()) return;
   throw InvalidError(
       "an In, an InOut or a row of one is assigned to inside a branch or loop, but it names the same elements in every "
-      "cell and turn: keep the row's index in a Var instead");
+      "cell and iteration: keep the row's index in a Var instead");
 }
 
 void branch(Handle condition, bool when, const std::function<void()>& body, Where where) {
@@ -137,9 +137,10 @@ void count(Handle begin, Handle end, double step, Type taken_as, const std::func
   Tracer& tracer = Tracer::current();
   ir::Builder& builder = tracer.builder;
   if (step == 0 || !ir::is_whole(step)) {
-    Tracer::refuse(where, fmt::format("the step of for_ is a whole number other than 0, not {}: count the turns with "
-                                      "an Int and multiply, or use while_",
-                                      step));
+    Tracer::refuse(where,
+                   fmt::format("the step of for_ is a whole number other than 0, not {}: count the iterations with "
+                               "an Int and multiply, or use while_",
+                               step));
   }
   const ir::Value first = as_bound(builder, tracer.value(begin));
   const ir::Value last = as_bound(builder, tracer.value(end));
@@ -155,19 +156,19 @@ void count(Handle begin, Handle end, double step, Type taken_as, const std::func
     const ir::Value now = builder.load(counter);
     return step < 0 ? builder.apply(Op::lt, {limit, now}) : builder.apply(Op::lt, {now, limit});
   };
-  const auto turn = [&](Handle loop) { body(loop, convert(taken_as, tracer.handle(builder.load(counter)))); };
+  const auto iteration = [&](Handle loop) { body(loop, convert(taken_as, tracer.handle(builder.load(counter)))); };
   const auto advance = [&] { builder.store(counter, builder.apply(Op::add, {builder.load(counter), stride})); };
-  repeat(tracer, is_short, turn, advance, where);
+  repeat(tracer, is_short, iteration, advance, where);
 }
 
-void jump(const Handle* loop, bool to_next_turn, Where where) {
+void jump(const Handle* loop, bool to_next_iteration, Where where) {
   Tracer& tracer = Tracer::current();
   if (tracer.loops.empty()) {
-    Tracer::refuse(where,
-                   to_next_turn ? "there is no loop around this continue_" : "there is no loop around this break_");
+    Tracer::refuse(
+        where, to_next_iteration ? "there is no loop around this continue_" : "there is no loop around this break_");
   }
   const Tracer::Loop& target = loop != nullptr ? tracer.loops[tracer.id(*loop)] : tracer.loops.back();
-  tracer.builder.break_(to_next_turn ? target.next_turn : target.end);
+  tracer.builder.break_(to_next_iteration ? target.next_iteration : target.end);
 }
 
 }  // namespace polykern::detail::trace

@@ -9,11 +9,11 @@
 namespace polykern::core {
 namespace {
 
-class TypeSettler : public ir::Rewriter {
+class TypeResolver : public ir::Rewriter {
  public:
-  TypeSettler(const ir::Kernel& traced, NeededDoubles needed) : Rewriter(traced), needed_(std::move(needed)) {
+  TypeResolver(const ir::Kernel& traced, NeededDoubles needed) : Rewriter(traced), needed_(std::move(needed)) {
     for (std::size_t index = 0; ir::Slot & slot : builder().outline().slots)
-      slot.type = settled(slot.type, needed_.slots[index++]);
+      slot.type = resolved(slot.type, needed_.slots[index++]);
   }
 
  protected:
@@ -21,7 +21,7 @@ class TypeSettler : public ir::Rewriter {
     const ir::Value result = instruction.result;
     const bool takes_double = std::ranges::count(instruction.operands, ir::Type::f64, &ir::Value::type) > 0;
     if (instruction.op != ir::Op::store && result.type != ir::Type::f64 && !takes_double) return copy(instruction);
-    const ir::Type type = result ? settled(result.type, is_needed(instruction)) : result.type;
+    const ir::Type type = result ? resolved(result.type, is_needed(instruction)) : result.type;
     if (instruction.op == ir::Op::constant)
       return replace(result, builder().constant(type, instruction.constant().real()));
 
@@ -29,9 +29,9 @@ class TypeSettler : public ir::Rewriter {
     twin.result.type = type;
     twin.operands = mapped_operands(instruction);
     if (instruction.op == ir::Op::store) {
-      twin.operands.back() = converted(builder(), builder().outline().slots[twin.target].type, twin.operands.back());
+      twin.operands.back() = converted(builder(), builder().outline().slots[twin.slot()].type, twin.operands.back());
     } else if (info(instruction.op).typing != ir::Typing::cast) {
-      const ir::Type shared = settled(ir::Type::f64, is_needed(instruction));
+      const ir::Type shared = resolved(ir::Type::f64, is_needed(instruction));
       for (ir::Value& operand : twin.operands) {
         if (is_float(operand.type)) operand = converted(builder(), shared, operand);
       }
@@ -40,13 +40,13 @@ class TypeSettler : public ir::Rewriter {
   }
 
  private:
-  static ir::Type settled(ir::Type type, bool is_needed) {
+  static ir::Type resolved(ir::Type type, bool is_needed) {
     return type == ir::Type::f64 && !is_needed ? ir::Type::f32 : type;
   }
 
   /// Whether it stays in f64.
   [[nodiscard]] bool is_needed(const ir::Instruction& instruction) const {
-    if (instruction.op == ir::Op::load) return needed_.slots[instruction.target];
+    if (instruction.op == ir::Op::load) return needed_.slots[instruction.slot()];
     if (instruction.result.type == ir::Type::f64) return needed_.values[instruction.result.id];
     return std::ranges::all_of(
         instruction.operands, [&](ir::Value operand) { return !is_float(operand.type) || needed_.values[operand.id]; });
@@ -69,11 +69,11 @@ ir::Value converted(ir::Builder& builder, ir::Type type, ir::Value value) {
   return builder.convert(type, is_detour ? maker.operands[0] : value);
 }
 
-ir::Kernel settle_types(const ir::Kernel& traced, bool has_doubles) {
+ir::Kernel resolve_types(const ir::Kernel& traced, bool has_doubles) {
   NeededDoubles needed =
       has_doubles ? NeededDoubles{std::vector(traced.value_count, true), std::vector(traced.slots.size(), true)}
                   : needed_doubles(traced);
-  return TypeSettler(traced, std::move(needed)).run();
+  return TypeResolver(traced, std::move(needed)).run();
 }
 
 }  // namespace polykern::core

@@ -64,15 +64,15 @@ class DoubleFinder {
   NeededDoubles run() && {
     std::vector<const ir::Instruction*> all;
     ir::walk(traced_.body, [&](const ir::Instruction& instruction) { all.push_back(&instruction); });
-    settle(all, &DoubleFinder::descend);
+    iterate(all, &DoubleFinder::descend);
     std::ranges::reverse(all);
-    settle(all, &DoubleFinder::demand);
+    iterate(all, &DoubleFinder::demand);
     return std::move(needed_);
   }
 
  private:
   /// Only a slot carries news against the order of the instructions, so `visit` says whether it has changed one.
-  void settle(const std::vector<const ir::Instruction*>& all, bool (DoubleFinder::*visit)(const ir::Instruction&)) {
+  void iterate(const std::vector<const ir::Instruction*>& all, bool (DoubleFinder::*visit)(const ir::Instruction&)) {
     for (bool changed = true; changed;) {
       changed = false;
       for (const ir::Instruction* instruction : all) changed = (this->*visit)(*instruction) || changed;
@@ -87,9 +87,9 @@ class DoubleFinder {
 
   bool descend(const ir::Instruction& instruction) {
     if (instruction.op == Op::store) {
-      const Descent before = slots_[instruction.target];
-      slots_[instruction.target] = std::max(before, furthest_operand(instruction));
-      return slots_[instruction.target] != before;
+      const Descent before = slots_[instruction.slot()];
+      slots_[instruction.slot()] = std::max(before, furthest_operand(instruction));
+      return slots_[instruction.slot()] != before;
     }
     if (!instruction.result || !is_float(instruction.result.type)) return false;
     Descent& descent = values_[instruction.result.id];
@@ -100,7 +100,7 @@ class DoubleFinder {
     } else if (instruction.result.type == ir::Type::f32) {
       descent = Descent::rough;
     } else {
-      descent = instruction.op == Op::load ? slots_[instruction.target]
+      descent = instruction.op == Op::load ? slots_[instruction.slot()]
                                            : descent_through(instruction.op, furthest_operand(instruction));
     }
     return false;
@@ -122,7 +122,7 @@ class DoubleFinder {
     const auto need = [&](ir::Value value) {
       if (value && value.type == ir::Type::f64) needed_.values[value.id] = true;
     };
-    const bool is_needed = instruction.op == Op::store ? needed_.slots[instruction.target]
+    const bool is_needed = instruction.op == Op::store ? needed_.slots[instruction.slot()]
                                                        : instruction.result && needed_.values[instruction.result.id];
     if (!is_needed && !shows_digits(instruction)) return false;
     if (instruction.op == Op::sign) {
@@ -132,8 +132,8 @@ class DoubleFinder {
     }
     need(instruction.result);
     std::ranges::for_each(instruction.operands, need);
-    if (instruction.op != Op::load || needed_.slots[instruction.target]) return false;
-    needed_.slots[instruction.target] = true;
+    if (instruction.op != Op::load || needed_.slots[instruction.slot()]) return false;
+    needed_.slots[instruction.slot()] = true;
     return true;
   }
 

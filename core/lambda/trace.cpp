@@ -1,10 +1,8 @@
-// The parameters, variables and results of a trace. arithmetic.cpp and control.cpp hold its other functions.
+// The parameters and variables of a trace.
 #include <polykern/detail/trace.hpp>
 
 #include <fmt/core.h>
 #include <polykern/error.hpp>
-
-#include <algorithm>
 
 #include "core/lambda/conversions.hpp"
 #include "core/lambda/tracer.hpp"
@@ -105,7 +103,7 @@ Handle add_variable(Type type, std::size_t length) {
     throw InvalidError(fmt::format("a local array may have {} elements at most", ir::kMaxLocalElements));
   const auto count = static_cast<std::int32_t>(length);
   const std::uint32_t slot = builder.add_slot({tracer.type_of(type), static_cast<std::uint32_t>(length)});
-  // In a loop, each turn has a new one.
+  // In a loop, each iteration has a new one.
   const auto clear = [&](ir::Value index) { builder.store(slot, index, builder.constant(tracer.type_of(type), 0)); };
   if (length == 0) clear({});
   for (std::int32_t index = 0; length <= kMaxUnrolled && index < count; ++index) clear(builder.i32(index));
@@ -140,38 +138,5 @@ void store(Handle variable, const Handle* index, Handle value) {
 }
 
 void* allocate(std::size_t bytes) { return Tracer::current().memory.allocate(bytes); }
-
-void kernel(bool graphical, const std::function<Components()>& body) {
-  Tracer& tracer = Tracer::current();
-  tracer.source->graphical = graphical;
-  tracer.outputs.emplace_back();
-  tracer.builder.block([&](ir::Label end) {
-    tracer.end = end;
-    const Components last = body();
-    tracer.outputs.front().end_with(tracer, last);
-  });
-}
-
-void give_result(const Components& result, Where where) {
-  Tracer& tracer = Tracer::current();
-  tracer.outputs.front().give(tracer, result, where);
-  leave();
-}
-
-void leave() {
-  Tracer& tracer = Tracer::current();
-  tracer.builder.break_(tracer.end);
-}
-
-void keep(std::string_view name, const Components& output, Where where) {
-  Tracer& tracer = Tracer::current();
-  std::vector<std::string>& names = tracer.source->map_names;
-  const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
-  if (index == names.size()) {
-    names.emplace_back(name);
-    tracer.outputs.emplace_back();
-  }
-  tracer.outputs[index + 1].keep(tracer, name, output, where);
-}
 
 }  // namespace polykern::detail::trace

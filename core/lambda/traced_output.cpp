@@ -7,9 +7,8 @@
 #include <array>
 #include <span>
 
+#include "core/kernel/type_names.hpp"
 #include "core/lambda/conversions.hpp"
-#include "core/lambda/tracer.hpp"
-#include "core/type_names.hpp"
 #include "ir/frontend/pixels.hpp"
 
 namespace polykern::core {

@@ -6,11 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "ir/kernel.hpp"
+#include "core/lambda/tracer.hpp"
 
 namespace polykern::core {
-
-class Tracer;
 
 class TracedOutput {
  public:

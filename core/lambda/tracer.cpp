@@ -6,11 +6,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "core/definition.hpp"
-#include "core/lambda/conversions.hpp"
-#include "ir/features.hpp"
+#include "core/kernel/definition.hpp"
 #include "ir/frontend/limits.hpp"
-#include "ir/verify.hpp"
 
 namespace polykern::core {
 namespace {
@@ -36,27 +33,7 @@ ir::Kernel outline_for(const Settings& settings) {
   return outline;
 }
 
-/// `else_` is traced as a second branch on the same condition.
-void join_branches(ir::Region& region) {
-  for (ir::Instruction& instruction : std::exchange(region, {})) {
-    for (ir::Region& nested : instruction.regions) join_branches(nested);
-    if (instruction.op == ir::Op::if_ && instruction.regions[0].empty() && !region.empty() &&
-        region.back().op == ir::Op::if_ && region.back().operands == instruction.operands &&
-        region.back().regions[1].empty()) {
-      region.back().regions[1] = std::move(instruction.regions[1]);
-    } else {
-      region.push_back(std::move(instruction));
-    }
-  }
-}
-
 }  // namespace
-
-std::shared_ptr<const Source> traced_source(const std::function<void()>& trace, const Settings& settings) {
-  Tracer tracer(settings);
-  trace();
-  return std::move(tracer).finish();
-}
 
 Tracer::Tracer(const Settings& given)
     : settings(given), builder(outline_for(given)), outer_(std::exchange(current_tracer, this)), open_{new_scope()} {}
@@ -114,33 +91,6 @@ void Tracer::refuse(Where where, std::string_view problem) {
   if (where.line() == 0) throw InvalidError(std::string(problem));
   throw SourceError(fmt::format("{}:{}: {}", where.file_name(), where.line(), problem), static_cast<int>(where.line()),
                     static_cast<int>(where.column()));
-}
-
-std::shared_ptr<const Source> Tracer::finish() && {
-  if (settings.graphical && !source->graphical) throw InvalidError("a graphical kernel in C++ returns a Color");
-  if (beyond_float && !has_doubles) {
-    throw InvalidError(fmt::format(
-        "the kernel computes in float, which cannot hold {0}: write Double({0}), or a number that a float holds",
-        *beyond_float));
-  }
-  if (!outputs.front().is_given() && outputs.size() == 1) {
-    if (elements.empty()) throw InvalidError("the kernel returns nothing, and changes no InOut");
-    // Its result is then taken for f32 zeros.
-    if (settings.return_type.empty()) outputs.clear();
-  }
-  for (TracedOutput& output : outputs) output.emit(*this, &output == outputs.data());
-  ir::Kernel& kernel = source->kernels.emplace_back(std::move(builder).finish());
-  kernel.doubles = false;
-  join_branches(kernel.body);
-  kernel = settle_types(kernel, has_doubles);
-  source->keeps_wholes_in_f64 = !has_doubles && ir::features_of(kernel).f64;
-  try {
-    ir::verify(kernel);
-    ir::require_within_limits(kernel);
-  } catch (const ir::InvalidKernel& error) {
-    throw InvalidError(fmt::format("the traced kernel is beyond polykern's limits: {}", error.what()));
-  }
-  return source;
 }
 
 }  // namespace polykern::core

@@ -9,15 +9,11 @@
 #include <memory_resource>
 #include <optional>
 
-#include "core/fixed_source.hpp"
-#include "core/lambda/traced_output.hpp"
+#include "core/kernel/fixed_source.hpp"
 #include "ir/builder.hpp"
 #include "ir/frontend/random.hpp"
 
 namespace polykern::core {
-
-/// Calls `trace`, and gives the kernel for any sizes. Throws `InvalidError`.
-std::shared_ptr<const Source> traced_source(const std::function<void()>& trace, const Settings& settings);
 
 /// What the functions of polykern/detail/trace.hpp share.
 class Tracer {
@@ -25,11 +21,8 @@ class Tracer {
   using Handle = detail::trace::Handle;
   using Where = detail::trace::Where;
 
-  /// It is this thread's current one for as long as it lives.
-  explicit Tracer(const Settings& given);
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
-  ~Tracer();
   /// Throws `InvalidError` if there is none, or if its kernel has grown too large.
   static Tracer& current();
   /// Of the current one; 0 if there is none.
@@ -48,11 +41,10 @@ class Tracer {
   /// Gives the next instructions this place.
   void at(Where where);
   [[noreturn]] static void refuse(Where where, std::string_view problem);
-  std::shared_ptr<const Source> finish() &&;
 
   struct Loop {
     ir::Label end = 0;
-    ir::Label next_turn = 0;
+    ir::Label next_iteration = 0;
   };
   /// An element of an input that the kernel changes.
   struct Element {
@@ -67,12 +59,15 @@ class Tracer {
   std::shared_ptr<FixedSource> source = std::make_shared<FixedSource>();
   std::vector<Loop> loops;  ///< Those around the current place.
   std::vector<Element> elements;
-  std::vector<TracedOutput> outputs;  ///< The result comes first.
-  ir::Label end = 0;
   std::pmr::monotonic_buffer_resource memory;
   bool has_doubles = builder.outline().doubles;
   /// A `double` of the host's that cannot do its work as a float.
   std::optional<double> beyond_float;
+
+ protected:
+  /// It is this thread's current one for as long as it lives.
+  explicit Tracer(const Settings& given);
+  ~Tracer();
 
  private:
   Tracer* outer_;

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "core/graph/recorder.hpp"
+#include "core/ops/common/shapes.hpp"
 #include "core/ops/scan.hpp"
-#include "core/ops/shapes.hpp"
-#include "core/pipeline/recorder.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
@@ -13,26 +13,26 @@ namespace core::ops {
 namespace {
 
 struct Flags {
-  void operator()(Draft& draft) const {
-    Term value = draft.read(0, {draft.cell(1), draft.cell(0)}, true);
-    draft.emit(Element::i32, select(unequal(value, 0), draft.whole(1), 0));
+  void operator()(KernelWriter& writer) const {
+    Term value = writer.read(0, {writer.cell(1), writer.cell(0)}, true);
+    writer.emit(Element::i32, select(unequal(value, 0), writer.whole(1), 0));
   }
 };
 
-struct Places {
-  void operator()(Draft& draft) const {
-    const Term kept = draft.cell(0);
+struct KeptIndices {
+  void operator()(KernelWriter& writer) const {
+    const Term kept = writer.cell(0);
     // No more can have been dropped before it than are dropped in all.
-    const Term latest = kept + (draft.length(0, 1) - draft.grid(0));
-    draft.emit(Element::i32, draft.bisect(kept, latest, [&](Term place) {
-      return draft.read(0, {draft.whole(0), place}, true) <= kept;
+    const Term latest = kept + (writer.length(0, 1) - writer.grid(0));
+    writer.emit(Element::i32, writer.bisect(kept, latest, [&](Term place) {
+      return writer.read(0, {writer.whole(0), place}, true) <= kept;
     }));
   }
 };
 
 struct Take {
-  void operator()(Draft& draft) const {
-    draft.emit(draft.element(0), draft.read(0, {draft.read(1, {draft.cell(1)}, true), draft.cell(0)}));
+  void operator()(KernelWriter& writer) const {
+    writer.emit(writer.element(0), writer.read(0, {writer.read(1, {writer.cell(1)}, true), writer.cell(0)}));
   }
 };
 
@@ -51,14 +51,14 @@ Tensor compact(const Tensor& tensor, const Tensor& mask) {
   const std::int64_t length = product(shape, 0, masked);
   require_size("compact", "the number of elements in the mask", length, 0);
 
-  const Runner run({tensor, mask});
+  const RoutineRunner run({tensor, mask});
   const Tensor flags = run(Flags{}, {{1, length}, {reshape(mask, {1, length})}});
-  const Tensor counts = run.by_capability([&](const Runner& one) { return scan_rows(one, flags, false); });
+  const Tensor counts = run.by_capability([&](const RoutineRunner& one) { return scan_rows(one, flags, false); });
   const std::int64_t kept = length > 0 ? submatrix(counts, {.column = length - 1}).item<std::int32_t>() : 0;
 
   const std::int64_t inner = product(shape, masked, shape.rank());
   const Tensor taken =
-      run(Take{}, {{kept, inner}, {reshape(tensor, {length, inner}), run(Places{}, {{kept}, {counts}})}});
+      run(Take{}, {{kept, inner}, {reshape(tensor, {length, inner}), run(KeptIndices{}, {{kept}, {counts}})}});
   std::vector<std::int64_t> sizes{kept};
   sizes.insert(sizes.end(), shape.begin() + masked, shape.end());
   return reshape(taken, Shape(sizes));

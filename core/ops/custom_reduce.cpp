@@ -5,9 +5,9 @@
 #include <array>
 
 #include "core/access.hpp"
-#include "core/dispatcher.hpp"
+#include "core/kernel/dispatcher.hpp"
+#include "core/ops/common/runner.hpp"
 #include "core/ops/reductions.hpp"
-#include "core/ops/runner.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/bytes.hpp"
 #include "ir/rewriter.hpp"
@@ -21,9 +21,9 @@ namespace {
 constexpr std::int32_t kReducedRun = 32;
 
 /// Turns a kernel of two scalars into one that joins a run along the middle axis of its input.
-class Repeater final : public ir::Rewriter {
+class ReductionLoop final : public ir::Rewriter {
  public:
-  Repeater(const ir::Kernel& function, const ir::Signature& signature) : Rewriter(function) {
+  ReductionLoop(const ir::Kernel& function, const ir::Signature& signature) : Rewriter(function) {
     ir::Kernel& outline = builder().outline();
     outline.grid = signature.grid;
     outline.inputs = {std::get<ir::TensorType>(signature.arguments.front()).input};
@@ -39,7 +39,7 @@ class Repeater final : public ir::Rewriter {
     };
     const Term first = term(out, out.cell(1)) * kReducedRun;
     const Term end = first + lesser(term(out, out.length(0, 1)) - first, kReducedRun);
-    const Variable joined(term(out, element(first.value)));
+    const SlotVariable joined(term(out, element(first.value)));
     out.for_((first + 1).value, end.value, 1, [&](ir::Value place, ir::Label) {
       clear_slots();
       operands_ = {joined.get().value, element(place)};
@@ -51,7 +51,7 @@ class Repeater final : public ir::Rewriter {
 
   void rewrite(const ir::Instruction& instruction) override {
     switch (instruction.op) {
-      case ir::Op::scalar: return replace(instruction.result, operands_.at(instruction.target));
+      case ir::Op::scalar: return replace(instruction.result, operands_.at(instruction.scalar()));
       case ir::Op::emit: result_ = mapped(instruction.operands.front()); return;
       case ir::Op::cell: return replace(instruction.result, builder().i32(0));
       default: copy(instruction);
@@ -87,7 +87,7 @@ bool holds(Type type, Element element) {
 /// The function for two numbers of one type, which holds the tensor's elements and all that the function gives.
 ir::Kernel lowered(const Kernel& function, const Tensor& tensor) {
   const std::shared_ptr<const Setup> setup = detail::Access::dispatcher(function)->setup();
-  const Source& source = *setup->definition.source;
+  const KernelSource& source = *setup->definition.source;
   const Element element = element_of(tensor.dtype());
   const auto wrong = [&] {
     refuse("reduce", "the function must take two {0}, give one, and use no tensor, live value or random number",
@@ -97,7 +97,7 @@ ir::Kernel lowered(const Kernel& function, const Tensor& tensor) {
   const Type declared = source.parameters[0].scalar;
   if (source.parameters[1].scalar != declared || (declared != Type::none && !holds(declared, element))) wrong();
 
-  const bool doubles = element == Element::f64 && !detail::Access::is_single(tensor);
+  const bool doubles = detail::Access::is_double(tensor);
   const auto for_two = [&](Type type, std::optional<Element> result) {
     ir::Signature signature = signature_for(setup->definition.settings, doubles);
     signature.result = result;
@@ -124,12 +124,12 @@ Tensor reduce(const Tensor& tensor, const Kernel& function, std::optional<int> a
   const Along along = along_elements("reduce", tensor, axis);
   const ir::Kernel kernel = lowered(function, tensor);
   const std::vector<std::uint8_t> bytes = ir::to_bytes(kernel);
-  const auto write = [kernel](const ir::Signature& signature) { return Repeater(kernel, signature).run(); };
-  const Runner run({tensor});
+  const auto write = [kernel](const ir::Signature& signature) { return ReductionLoop(kernel, signature).run(); };
+  const RoutineRunner run({tensor});
   Tensor parts = reshape(tensor, {along.outer, along.length, along.inner});
   for (bool first = true; first || parts.shape()[1] > 1; first = false) {
-    const Job job{{along.outer, pieces(parts.shape()[1], kReducedRun), along.inner}, {parts}};
-    parts = run.run({bytes.begin(), bytes.end()}, job, write).front();
+    const RoutineCall call{{along.outer, pieces(parts.shape()[1], kReducedRun), along.inner}, {parts}};
+    parts = run.run({bytes.begin(), bytes.end()}, call, write).front();
   }
   return reshape(parts, along.rest);
 }

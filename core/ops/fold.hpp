@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/ops/runner.hpp"
+#include "core/ops/common/runner.hpp"
 
 namespace polykern::core::ops {
 
@@ -31,11 +31,11 @@ inline constexpr std::int32_t kLanes = 32;
 
 /// `parts` are one or two tensors of shape [outer, length, inner], as a level gives them, or at first the elements.
 /// Each run of `trees * kTree * lanes` along the axis becomes `lanes` results, each of every `lanes`-th element.
-std::vector<Tensor> fold_once(const Runner& run, Fold fold, const std::vector<Tensor>& parts, std::int32_t lanes,
+std::vector<Tensor> fold_once(const RoutineRunner& run, Fold fold, const std::vector<Tensor>& parts, std::int32_t lanes,
                               std::int32_t trees = kTrees);
 
 /// Levels, until the length is 1. If the runner has a GPU's groups and they suit, each level is 128 times as long.
-std::vector<Tensor> fold_all(const Runner& run, Fold fold, std::vector<Tensor> parts);
+std::vector<Tensor> fold_all(const RoutineRunner& run, Fold fold, std::vector<Tensor> parts);
 
 /// Whether an axis runs along memory, and gives each invocation of a GPU's group a tree to add.
 bool suits_groups(std::int64_t length, std::int64_t inner);

@@ -6,8 +6,9 @@
 #include <limits>
 
 #include "core/access.hpp"
-#include "core/ops/exact.hpp"
-#include "core/ops/shapes.hpp"
+#include "core/ops/common/exact.hpp"
+#include "core/ops/common/operands.hpp"
+#include "core/ops/common/shapes.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
@@ -17,20 +18,20 @@ namespace {
 using detail::Access;
 
 /// The cell's element of the first argument, and of each of the others what is broadcast to it.
-Terms operands_of(Draft& draft) {
-  const Terms indices = draft.indices_in(0);
-  Terms terms{draft.read(0, indices, true)};
-  while (terms.size() < draft.arguments()) terms.push_back(draft.broadcast(terms.size(), indices));
+Terms operands_of(KernelWriter& writer) {
+  const Terms indices = writer.indices_in(0);
+  Terms terms{writer.read(0, indices, true)};
+  while (terms.size() < writer.arguments()) terms.push_back(writer.broadcast(terms.size(), indices));
   return terms;
 }
 
 struct Blend {
   Arithmetic arithmetic;
 
-  void operator()(Draft& draft) const {
+  void operator()(KernelWriter& writer) const {
     std::vector<Tracked> x;
-    for (const Term term : operands_of(draft)) x.push_back(Tracked::of(term, arithmetic.result));
-    ((x[1] * x[0]) + (x.size() > 3 ? x[2] * x[3] : x[2])).emit(draft, arithmetic, draft.whole(8));
+    for (const Term term : operands_of(writer)) x.push_back(Tracked::of(term, arithmetic.result));
+    ((x[1] * x[0]) + (x.size() > 3 ? x[2] * x[3] : x[2])).emit(writer, arithmetic, writer.whole(8));
   }
 };
 
@@ -38,12 +39,12 @@ struct Standardize {
   Element result;
   bool subtracts_exactly;
 
-  void operator()(Draft& draft) const {
-    const Terms x = operands_of(draft);
+  void operator()(KernelWriter& writer) const {
+    const Terms x = operands_of(writer);
     const Type real = value_type(result);
-    if (subtracts_exactly) draft.builder().outline().relaxed = false;
+    if (subtracts_exactly) writer.builder().outline().relaxed = false;
     const Term centred = subtracts_exactly ? difference(x[0], x[1], real) : x[0].to(real) - x[1].to(real);
-    draft.emit(result, centred / rounded(x[2], real));
+    writer.emit(result, centred / rounded(x[2], real));
   }
 };
 
@@ -52,11 +53,11 @@ struct Clamp {
   bool has_low;
   bool has_high;
 
-  void operator()(Draft& draft) const {
-    const Terms x = operands_of(draft);
+  void operator()(KernelWriter& writer) const {
+    const Terms x = operands_of(writer);
     const Type type = value_type(result);
     const Term raised = has_low ? greater(x[0].to(type), x[1].to(type)) : x[0].to(type);
-    draft.emit(result, has_high ? lesser(raised, x.back().to(type)) : raised);
+    writer.emit(result, has_high ? lesser(raised, x.back().to(type)) : raised);
   }
 };
 
@@ -72,12 +73,12 @@ long double fixed_number(const Argument& operand) {
     if constexpr (Number<T>) return static_cast<long double>(value);
     return std::numeric_limits<long double>::quiet_NaN();
   };
-  return Access::mark(operand) == 0 ? std::visit(number, Access::value(operand)) : number(operand);
+  return Access::placeholder_id(operand) == 0 ? std::visit(number, Access::value(operand)) : number(operand);
 }
 
 /// The type that holds all the operands, and if it can that of the first.
 Element clamped_type(const std::vector<Argument>& operands) {
-  const DType own = tensor_in(operands.front())->dtype();
+  const DType own = Access::tensor_in(operands.front())->dtype();
   WholeRange all;
   bool has_fraction = false;
   for (const Argument& operand : operands) {
@@ -97,8 +98,8 @@ Element clamped_type(const std::vector<Argument>& operands) {
 }  // namespace
 
 Tensor blend(std::string_view operation, const Arithmetic& arithmetic, const std::vector<Argument>& operands) {
-  const Job job = arithmetic.job(tensor_in(operands.front())->shape(), operands);
-  return result_from(operation, Runner(operands).all(Blend{arithmetic}, job));
+  const RoutineCall call = arithmetic.call(Access::tensor_in(operands.front())->shape(), operands);
+  return checked_result(operation, RoutineRunner(operands).all(Blend{arithmetic}, call));
 }
 
 }  // namespace core::ops
@@ -122,8 +123,9 @@ Tensor standardize(const Tensor& x, const Argument& mean, const Argument& deviat
   const Element result = real_for(is_large ? std::span(operands).last(1) : operands);
   const bool mean_has_digits = whole_range(x) && std::holds_alternative<double>(Access::value(operands[1]));
   const bool exactly = is_large || mean_has_digits || whole_size(operands[1]) > core::kMaxWholeInFloat;
-  const Job job{.cells = x.shape(), .arguments = operands, .numbers = exactly ? Type::f64 : value_type(result)};
-  return Runner(operands)(Standardize{result, exactly}, job);
+  const RoutineCall call{
+      .cells = x.shape(), .arguments = operands, .numbers = exactly ? Type::f64 : value_type(result)};
+  return RoutineRunner(operands)(Standardize{result, exactly}, call);
 }
 
 Tensor clamp(const Tensor& x, const std::optional<Argument>& low, const std::optional<Argument>& high) {
@@ -141,8 +143,8 @@ Tensor clamp(const Tensor& x, const std::optional<Argument>& low, const std::opt
   if (has_high) operands.push_back(*high);
   operands = fitted("clamp", std::move(operands), 1, x.shape());
   const Element result = clamped_type(operands);
-  return Runner(operands)(Clamp{result, has_low, has_high},
-                          {.cells = x.shape(), .arguments = operands, .numbers = value_type(result)});
+  return RoutineRunner(operands)(Clamp{result, has_low, has_high},
+                                 {.cells = x.shape(), .arguments = operands, .numbers = value_type(result)});
 }
 
 }  // namespace polykern

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/ops/operands.hpp"
+#include "core/ops/checked.hpp"
 
 namespace polykern::core::ops {
 

@@ -3,16 +3,17 @@
 
 #include <algorithm>
 
+#include "core/device/candidates.hpp"
+#include "core/ops/common/operands.hpp"
+#include "core/ops/common/shapes.hpp"
 #include "core/ops/formulas.hpp"
-#include "core/ops/operands.hpp"
-#include "core/ops/shapes.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core::ops {
 namespace {
 
-/// A driver that cuts loops short still finishes this many turns.
+/// A driver that cuts loops short still finishes this many iterations.
 constexpr std::int32_t kShortLoop = 4096;
 
 /// The plain product of a and b, and then alpha, beta and c if they are given. With only a and b, each z takes a part.
@@ -21,31 +22,31 @@ struct Product {
   bool transpose_b;
   Arithmetic arithmetic;
 
-  void operator()(Draft& draft) const {
+  void operator()(KernelWriter& writer) const {
     const auto tracked = [&](Term x) { return Tracked::of(x, arithmetic.result); };
-    const Term row = draft.cell(1);
-    const Term column = draft.cell(0);
-    const Term depth = draft.length(0, transpose_a ? 0 : 1);
-    const bool in_parts = draft.arguments() == 2;
-    const Term begin = in_parts ? draft.cell(2) * kShortLoop : draft.whole(0);
-    const Tracked zero = tracked(draft.whole(0));
-    const Variable value(zero.value);
-    const Variable estimate(zero.estimate);
-    const Variable size(zero.size);
+    const Term row = writer.cell(1);
+    const Term column = writer.cell(0);
+    const Term depth = writer.length(0, transpose_a ? 0 : 1);
+    const bool in_parts = writer.arguments() == 2;
+    const Term begin = in_parts ? writer.cell(2) * kShortLoop : writer.whole(0);
+    const Tracked zero = tracked(writer.whole(0));
+    const SlotVariable value(zero.value);
+    const SlotVariable estimate(zero.estimate);
+    const SlotVariable size(zero.size);
     const auto sum = [&] { return Tracked{value.get(), estimate.get(), size.get()}; };
-    draft.for_(begin, in_parts ? begin + lesser(depth - begin, kShortLoop) : depth, [&](Term k) {
-      const Tracked a = tracked(draft.read(0, transpose_a ? Terms{k, row} : Terms{row, k}, true));
-      const Tracked b = tracked(draft.read(1, transpose_b ? Terms{column, k} : Terms{k, column}, true));
+    writer.for_(begin, in_parts ? begin + lesser(depth - begin, kShortLoop) : depth, [&](Term k) {
+      const Tracked a = tracked(writer.read(0, transpose_a ? Terms{k, row} : Terms{row, k}, true));
+      const Tracked b = tracked(writer.read(1, transpose_b ? Terms{column, k} : Terms{k, column}, true));
       const Tracked next = sum() + (a * b);
       value.set(next.value);
       if (!arithmetic.checked) return;
       estimate.set(next.estimate);
       size.set(next.size);
     });
-    const auto given = [&](std::size_t argument) { return tracked(draft.broadcast(argument, Terms{row, column})); };
+    const auto given = [&](std::size_t argument) { return tracked(writer.broadcast(argument, Terms{row, column})); };
     const Tracked scaled = in_parts ? sum() : given(2) * sum();
-    const Tracked result = draft.arguments() > 3 ? scaled + (given(3) * given(4)) : scaled;
-    result.emit(draft, arithmetic, depth.to(Type::f32) + 8);
+    const Tracked result = writer.arguments() > 3 ? scaled + (given(3) * given(4)) : scaled;
+    result.emit(writer, arithmetic, depth.to(Type::f32) + 8);
   }
 };
 
@@ -70,14 +71,14 @@ Tensor multiply(const Tensor& a, const Tensor& b, const GemmOptions& options, co
                       (adds ? whole_size(arguments[3]) * whole_size(arguments[4]) : 0);
   const Product product{options.transpose_a, options.transpose_b, {arguments, most}};
 
-  const Runner run(arguments);
+  const RoutineRunner run(arguments);
   const auto run_on = [&](const Shape& cells, const std::vector<Argument>& given) {
-    return result_from("gemm", run.all(product, product.arithmetic.job(cells, given)));
+    return checked_result("gemm", run.all(product, product.arithmetic.call(cells, given)));
   };
   try {
     return run_on(shape, arguments);
-  } catch (const DeclinedError&) {
-    if (depth <= kShortLoop) throw;
+  } catch (const DeclinedError& error) {
+    if (depth <= kShortLoop || !worth_retrying(error)) throw;
   }
   const Tensor parts = run_on({pieces(depth, kShortLoop), shape[0], shape[1]}, {a, b});
   return blend("gemm", product.arithmetic,

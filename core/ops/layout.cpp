@@ -5,10 +5,8 @@
 
 #include <algorithm>
 
-#include "core/access.hpp"
-#include "core/ops/runner.hpp"
+#include "core/ops/common/runner.hpp"
 #include "core/process/api_scope.hpp"
-#include "core/storage.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -16,43 +14,43 @@ namespace {
 
 /// Of a matrix, or of each in a stack.
 struct Transpose {
-  void operator()(Draft& draft) const {
-    Terms indices{draft.cell(0), draft.cell(1)};
-    if (draft.rank(0) == 3) indices.insert(indices.begin(), draft.cell(2));
-    draft.emit(draft.element(0), draft.read(0, indices, true));
+  void operator()(KernelWriter& writer) const {
+    Terms indices{writer.cell(0), writer.cell(1)};
+    if (writer.rank(0) == 3) indices.insert(indices.begin(), writer.cell(2));
+    writer.emit(writer.element(0), writer.read(0, indices, true));
   }
 };
 
-struct Cut {
-  void operator()(Draft& draft) const {
-    const Terms indices{draft.cell(1) + draft.number(1), draft.cell(0) + draft.number(2)};
-    draft.emit(draft.element(0), draft.read(0, indices, true));
+struct Slice {
+  void operator()(KernelWriter& writer) const {
+    const Terms indices{writer.cell(1) + writer.number(1), writer.cell(0) + writer.number(2)};
+    writer.emit(writer.element(0), writer.read(0, indices, true));
   }
 };
 
 /// Every other stripe, from the first or the second.
-struct Deal {
+struct Deinterleave {
   std::int32_t width;
   std::int32_t first;
 
-  void operator()(Draft& draft) const {
-    const Term x = draft.cell(0);
-    draft.emit(draft.element(0), draft.read(0, {draft.cell(1), x + (((x / width) + first) * width)}, true));
+  void operator()(KernelWriter& writer) const {
+    const Term x = writer.cell(0);
+    writer.emit(writer.element(0), writer.read(0, {writer.cell(1), x + (((x / width) + first) * width)}, true));
   }
 };
 
 struct Interleave {
   std::int32_t width;
 
-  void operator()(Draft& draft) const {
-    const Term stripe = draft.cell(0) / width;
-    const Terms indices{draft.cell(1), (stripe / 2 * width) + (draft.cell(0) % width)};
-    draft.emit(draft.element(0), select(equal(stripe % 2, 0), draft.read(0, indices), draft.read(1, indices)));
+  void operator()(KernelWriter& writer) const {
+    const Term stripe = writer.cell(0) / width;
+    const Terms indices{writer.cell(1), (stripe / 2 * width) + (writer.cell(0) % width)};
+    writer.emit(writer.element(0), select(equal(stripe % 2, 0), writer.read(0, indices), writer.read(1, indices)));
   }
 };
 
 /// How many of so many columns go to the first of two matrices.
-std::int64_t dealt_first(std::int64_t columns, std::int64_t width) {
+std::int64_t columns_of_first(std::int64_t columns, std::int64_t width) {
   return (columns / (2 * width) * width) + std::min(columns % (2 * width), width);
 }
 
@@ -62,33 +60,20 @@ Tensor on_rows(const Tensor& tensor, const Along& along, const Shape& shape,
                const std::function<Tensor(const Tensor&)>& work) {
   const Shape rows{along.outer * along.inner, along.length};
   if (along.inner == 1) return reshape(work(reshape(tensor, rows)), shape);
-  const Runner run({tensor});
+  const RoutineRunner run({tensor});
   const Shape own{along.outer, along.length, along.inner};
-  const Shape turned{along.outer, along.inner, along.length};
-  const Tensor done = work(reshape(run(Transpose{}, {turned, {reshape(tensor, own)}}), rows));
-  return reshape(run(Transpose{}, {own, {reshape(done, turned)}}), shape);
+  const Shape transposed{along.outer, along.inner, along.length};
+  const Tensor done = work(reshape(run(Transpose{}, {transposed, {reshape(tensor, own)}}), rows));
+  return reshape(run(Transpose{}, {own, {reshape(done, transposed)}}), shape);
 }
 
 }  // namespace core::ops
-
-Tensor reshape(const Tensor& tensor, const Shape& shape) {
-  using namespace core::ops;
-  if (shape == tensor.shape()) return tensor;
-  if (shape.count() != tensor.shape().count()) {
-    refuse("reshape", "the shape {} has {} elements, and {} has {}", to_string(tensor.shape()), tensor.shape().count(),
-           to_string(shape), shape.count());
-  }
-  // A pipeline must know a tensor that it has captured in every shape.
-  if (detail::Access::storage(tensor).has_numbers()) return detail::Access::reshaped(tensor, shape);
-  return as_one_step(tensor, shape, tensor.dtype(),
-                     [shape](const Tensor& given) { return detail::Access::reshaped(given, shape); });
-}
 
 Tensor transpose(const Tensor& matrix) {
   const core::ApiScope scope;
   using namespace core::ops;
   require_matrix("transpose", matrix);
-  return Runner({matrix})(Transpose{}, {{matrix.shape()[1], matrix.shape()[0]}, {matrix}});
+  return RoutineRunner({matrix})(Transpose{}, {{matrix.shape()[1], matrix.shape()[0]}, {matrix}});
 }
 
 Tensor submatrix(const Tensor& matrix, const Window& window) {
@@ -105,7 +90,7 @@ Tensor submatrix(const Tensor& matrix, const Window& window) {
     refuse("submatrix", "a window of [{}, {}] from row {} and column {} does not fit the shape {}", rows, columns,
            window.row, window.column, to_string(matrix.shape()));
   }
-  return Runner({matrix})(Cut{}, {{rows, columns}, {matrix, window.row, window.column}});
+  return RoutineRunner({matrix})(Slice{}, {{rows, columns}, {matrix, window.row, window.column}});
 }
 
 std::pair<Tensor, Tensor> split(const Tensor& matrix, std::int64_t width) {
@@ -114,9 +99,10 @@ std::pair<Tensor, Tensor> split(const Tensor& matrix, std::int64_t width) {
   require_matrix("split", matrix);
   require_size("split", "width", width);
   const auto deal = [&](std::int32_t first, std::int64_t columns) {
-    return Runner({matrix})(Deal{static_cast<std::int32_t>(width), first}, {{matrix.shape()[0], columns}, {matrix}});
+    return RoutineRunner({matrix})(Deinterleave{static_cast<std::int32_t>(width), first},
+                                   {{matrix.shape()[0], columns}, {matrix}});
   };
-  const std::int64_t columns = dealt_first(matrix.shape()[1], width);
+  const std::int64_t columns = columns_of_first(matrix.shape()[1], width);
   return {deal(0, columns), deal(1, matrix.shape()[1] - columns)};
 }
 
@@ -126,15 +112,16 @@ Tensor combine(const Tensor& first, const Tensor& second, std::int64_t width) {
   require_size("combine", "width", width);
   const Shape& one = first.shape();
   const Shape& other = second.shape();
-  if (one.rank() != 2 || other.rank() != 2 || one[0] != other[0] || one[1] != dealt_first(one[1] + other[1], width)) {
+  if (one.rank() != 2 || other.rank() != 2 || one[0] != other[0] ||
+      one[1] != columns_of_first(one[1] + other[1], width)) {
     refuse("combine", "the shapes {} and {} are not those of a matrix that was split into stripes of {}",
            to_string(one), to_string(other), width);
   }
   if (first.dtype() != second.dtype()) {
     refuse("combine", "one matrix is {} and the other {}", to_string(first.dtype()), to_string(second.dtype()));
   }
-  return Runner({first, second})(Interleave{static_cast<std::int32_t>(width)},
-                                 {{one[0], one[1] + other[1]}, {first, second}});
+  return RoutineRunner({first, second})(Interleave{static_cast<std::int32_t>(width)},
+                                        {{one[0], one[1] + other[1]}, {first, second}});
 }
 
 }  // namespace polykern

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "core/ops/shapes.hpp"
+#include "core/ops/common/shapes.hpp"
 
 namespace polykern::core::ops {
 

@@ -5,15 +5,15 @@ namespace {
 
 Term goes_before(Term one, Term other) { return (one < other) | (unequal(other, other) & equal(one, one)); }
 
-/// Of the elements, the length of their sorted runs, and after the first round their places.
+/// Of the elements, the length of their sorted runs, and after the first iteration their indices.
 struct Merge {
-  Wanted wanted;
+  SortResult wanted;
 
-  void operator()(Draft& draft) const {
-    const auto at = [&](Term place) { return draft.read(0, {draft.cell(1), place}); };
-    const Term x = draft.cell(0);
-    const Term length = draft.grid(0);
-    const Term run = draft.number(1);
+  void operator()(KernelWriter& writer) const {
+    const auto at = [&](Term place) { return writer.read(0, {writer.cell(1), place}); };
+    const Term x = writer.cell(0);
+    const Term length = writer.grid(0);
+    const Term run = writer.number(1);
     // A run's length is a power of two.
     const Term rank = x & ((run - 1) | run);
     const Term left = x - rank;
@@ -22,7 +22,7 @@ struct Merge {
     const Term right_count = lesser(run, length - right);
 
     // Of the `rank` elements that come before this cell's, so many are from the left run.
-    const Term from_left = draft.bisect(greater(rank - right_count, 0), lesser(rank, left_count), [&](Term taken) {
+    const Term from_left = writer.bisect(greater(rank - right_count, 0), lesser(rank, left_count), [&](Term taken) {
       return !goes_before(at(right + (rank - 1 - taken)), at(left + taken));
     });
     const Term from_right = rank - from_left;
@@ -30,21 +30,21 @@ struct Merge {
     const Term next_right = at(right + from_right);
     const Term takes_right =
         (from_left >= left_count) | ((from_right < right_count) & goes_before(next_right, next_left));
-    draft.emit(draft.element(0), select(takes_right, next_right, next_left));
-    if (wanted == Wanted::elements) return;
+    writer.emit(writer.element(0), select(takes_right, next_right, next_left));
+    if (wanted == SortResult::elements) return;
     const Term place = select(takes_right, right + from_right, left + from_left);
-    draft.emit(Element::i32, draft.arguments() > 2 ? draft.read(2, {draft.cell(1), place}) : place);
+    writer.emit(Element::i32, writer.arguments() > 2 ? writer.read(2, {writer.cell(1), place}) : place);
   }
 };
 
 }  // namespace
 
-Tensor merge_sort(const Runner& run, const Tensor& rows, Wanted wanted) {
+Tensor merge_sort(const RoutineRunner& run, const Tensor& rows, SortResult wanted) {
   std::vector<Tensor> sorted{rows};
   for (std::int64_t length = 1; length == 1 || length < rows.shape()[1]; length *= 2) {
-    Job job{rows.shape(), {sorted.front(), length}, wanted == Wanted::places ? 2U : 1U};
-    if (sorted.size() > 1) job.arguments.emplace_back(sorted.back());
-    sorted = run.all(Merge{wanted}, job);
+    RoutineCall call{rows.shape(), {sorted.front(), length}, wanted == SortResult::indices ? 2U : 1U};
+    if (sorted.size() > 1) call.arguments.emplace_back(sorted.back());
+    sorted = run.all(Merge{wanted}, call);
   }
   return sorted.back();
 }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/ops/exact.hpp"
+#include "core/ops/common/exact.hpp"
+#include "core/ops/common/operands.hpp"
 #include "core/ops/fold.hpp"
-#include "core/ops/operands.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
@@ -18,9 +18,9 @@ Term sign_of(Term low) { return select(low < 0, low.to(Type::i64).like(-1), 0); 
 
 /// Of a long sum's halves.
 struct Overflowed {
-  void operator()(Draft& draft) const {
-    const Terms at = draft.indices_in(0);
-    draft.emit(Element::i32, select(equal(draft.read(1, at), sign_of(draft.read(0, at))), draft.whole(0), 1));
+  void operator()(KernelWriter& writer) const {
+    const Terms at = writer.indices_in(0);
+    writer.emit(Element::i32, select(equal(writer.read(1, at), sign_of(writer.read(0, at))), writer.whole(0), 1));
   }
 };
 
@@ -28,16 +28,16 @@ struct Overflowed {
 struct Quotient {
   Element result;
 
-  void operator()(Draft& draft) const {
-    const Terms at = draft.indices_in(0);
-    const Term low = draft.read(0, at);
-    const Term high = draft.arguments() > 2 ? draft.read(1, at) : sign_of(low);
-    draft.emit(result, nearest_quotient(draft, low, high, draft.number(draft.arguments() - 1), value_type(result)));
+  void operator()(KernelWriter& writer) const {
+    const Terms at = writer.indices_in(0);
+    const Term low = writer.read(0, at);
+    const Term high = writer.arguments() > 2 ? writer.read(1, at) : sign_of(low);
+    writer.emit(result, nearest_quotient(writer, low, high, writer.number(writer.arguments() - 1), value_type(result)));
   }
 };
 
 /// Each of the fold's parts, in the shape that the reduction gives.
-std::vector<Tensor> fold(const Runner& run, Fold how, const Tensor& tensor, Along along) {
+std::vector<Tensor> fold(const RoutineRunner& run, Fold how, const Tensor& tensor, Along along) {
   std::vector<Tensor> parts{tensor};
   const auto shorten = [&](const Along& step) {
     for (Tensor& part : parts) part = reshape(part, {step.outer, step.length, step.inner});
@@ -57,13 +57,13 @@ std::vector<Tensor> fold(const Runner& run, Fold how, const Tensor& tensor, Alon
 
 /// The fold's last part, which is of this type.
 Tensor reduced(Fold how, const Tensor& tensor, const Along& along, DType dtype) {
-  const auto with = [how, along](const Runner& run, const Tensor& given) {
+  const auto with = [how, along](const RoutineRunner& run, const Tensor& given) {
     return fold(run, how, given, along).back();
   };
   // Cell kernels are the same for every backend, and a pipeline can fuse them.
-  if (!suits_groups(along.length, along.inner)) return with(Runner({tensor}), tensor);
+  if (!suits_groups(along.length, along.inner)) return with(RoutineRunner({tensor}), tensor);
   return as_one_step(tensor, along.rest, dtype, [with](const Tensor& given) {
-    return Runner({given}).by_capability([&](const Runner& run) { return with(run, given); });
+    return RoutineRunner({given}).by_capability([&](const RoutineRunner& run) { return with(run, given); });
   });
 }
 
@@ -75,12 +75,12 @@ Tensor place_of(std::string_view operation, Fold how, const Tensor& tensor, std:
 
 Tensor mean_of_integers(const Tensor& tensor, const Along& along, DType dtype) {
   return as_one_step(tensor, along.rest, dtype, [along, dtype](const Tensor& given) {
-    return Runner({given}).by_capability([&](const Runner& run) {
+    return RoutineRunner({given}).by_capability([&](const RoutineRunner& run) {
       const Fold how = may_overflow(given.dtype(), along.length) ? Fold::long_sum : Fold::wide_sum;
       const std::vector<Tensor> halves = fold(run, how, given, along);
-      Job job{.cells = along.rest, .arguments = {halves.begin(), halves.end()}, .numbers = Type::u64};
-      job.arguments.emplace_back(along.length);
-      return run(Quotient{element_of(dtype)}, job);
+      RoutineCall call{.cells = along.rest, .arguments = {halves.begin(), halves.end()}, .numbers = Type::u64};
+      call.arguments.emplace_back(along.length);
+      return run(Quotient{element_of(dtype)}, call);
     });
   });
 }
@@ -118,7 +118,7 @@ Tensor sum(const Tensor& tensor, std::optional<int> axis) {
   const DType dtype = summed(tensor.dtype());
   if (!may_overflow(tensor.dtype(), along.length)) return reduced(Fold::wide_sum, tensor, along, dtype);
   return as_one_step(tensor, along.rest, dtype, [along](const Tensor& given) {
-    return Runner({given}).by_capability([&](const Runner& run) {
+    return RoutineRunner({given}).by_capability([&](const RoutineRunner& run) {
       const std::vector<Tensor> words = fold(run, Fold::long_sum, given, along);
       require_no_overflow("sum", run(Overflowed{}, {along.rest, {words[0], words[1]}}), words[0].dtype());
       return words[0];

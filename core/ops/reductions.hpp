@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/ops/shapes.hpp"
+#include "core/ops/common/shapes.hpp"
 
 namespace polykern::core::ops {
 

@@ -2,7 +2,7 @@
 
 #include <polykern/operations.hpp>
 
-#include "core/ops/group.hpp"
+#include "core/ops/common/work_group.hpp"
 #include "core/ops/layout.hpp"
 #include "core/ops/reductions.hpp"
 #include "core/process/api_scope.hpp"
@@ -25,16 +25,16 @@ struct ScanByCells {
   Element result;
   bool exclusive;
 
-  void operator()(Draft& draft) const {
-    draft.builder().outline().relaxed = false;
-    const Term x = draft.cell(0);
+  void operator()(KernelWriter& writer) const {
+    writer.builder().outline().relaxed = false;
+    const Term x = writer.cell(0);
     const Term tile = x / kCellTile;
-    const Variable total(draft.constant(value_type(result), 0));
-    draft.for_(draft.whole(0), (x % kCellTile) + (exclusive ? 0 : 1), [&](Term step) {
-      total.set(total.get() + draft.read(0, {draft.cell(1), (tile * kCellTile) + step}, true).to(value_type(result)));
+    const SlotVariable total(writer.constant(value_type(result), 0));
+    writer.for_(writer.whole(0), (x % kCellTile) + (exclusive ? 0 : 1), [&](Term step) {
+      total.set(total.get() + writer.read(0, {writer.cell(1), (tile * kCellTile) + step}, true).to(value_type(result)));
     });
     const Term own = total.get();
-    draft.emit(result, draft.arguments() > 1 ? draft.read(1, {draft.cell(1), tile}, true) + own : own);
+    writer.emit(result, writer.arguments() > 1 ? writer.read(1, {writer.cell(1), tile}, true) + own : own);
   }
 };
 
@@ -44,21 +44,21 @@ struct ScanByGroups {
   std::uint8_t invocations;
   bool exclusive;
 
-  void operator()(Draft& draft) const {
-    draft.builder().outline().relaxed = false;
-    Group group(draft, invocations, kGroupTile, {result});
-    const Term zero = draft.constant(value_type(result), 0);
-    const Term earlier = draft.arguments() > 1 ? draft.read(1, {group.row(), group.tile() * kLanes}, true) : zero;
-    const Variable within(zero);
+  void operator()(KernelWriter& writer) const {
+    writer.builder().outline().relaxed = false;
+    WorkGroup group(writer, invocations, kGroupTile, {result});
+    const Term zero = writer.constant(value_type(result), 0);
+    const Term earlier = writer.arguments() > 1 ? writer.read(1, {group.row(), group.tile() * kLanes}, true) : zero;
+    const SlotVariable within(zero);
 
     const std::int32_t stretch = invocations * kRun;
     const Term begin = group.tile() * kGroupTile;
-    const Term count = lesser(draft.grid(0) - begin, kGroupTile);
-    const auto run_stretch = [&](Term turn, bool whole) {
-      const Term first = begin + (turn * stretch) + (group.invocation() * kRun);
+    const Term count = lesser(writer.grid(0) - begin, kGroupTile);
+    const auto run_stretch = [&](Term iteration, bool whole) {
+      const Term first = begin + (iteration * stretch) + (group.invocation() * kRun);
       Terms sums{zero};
       for (std::int32_t step = 0; step < kRun; ++step) {
-        const Term element = draft.read(0, {group.row(), first + step}, whole).to(zero.type());
+        const Term element = writer.read(0, {group.row(), first + step}, whole).to(zero.type());
         sums.push_back(step > 0 ? sums.back() + element : element);
       }
       const auto [before, total] = group.add_up(sums.back());
@@ -67,11 +67,11 @@ struct ScanByGroups {
       for (std::int32_t step = 0; step < kRun; ++step) {
         const Term sum = start + sums[static_cast<std::size_t>(step) + (exclusive ? 0 : 1)];
         const auto put = [&] { group.put(0, first + step, sum); };
-        whole ? put() : draft.if_(first + step < draft.grid(0), put);
+        whole ? put() : writer.if_(first + step < writer.grid(0), put);
       }
     };
-    draft.for_(draft.whole(0), count / stretch, [&](Term turn) { run_stretch(turn, true); });
-    draft.if_(unequal(count % stretch, 0), [&] { run_stretch(count / stretch, false); });
+    writer.for_(writer.whole(0), count / stretch, [&](Term iteration) { run_stretch(iteration, true); });
+    writer.if_(unequal(count % stretch, 0), [&] { run_stretch(count / stretch, false); });
   }
 };
 
@@ -79,30 +79,30 @@ struct ScanByGroups {
 struct Wrapped {
   bool exclusive;
 
-  void operator()(Draft& draft) const {
-    const Term sum = draft.read(1, {draft.cell(1), draft.cell(0)});
-    const Term added = draft.read(0, {draft.cell(1), draft.cell(0) - (exclusive ? 1 : 0)}).to(sum.type());
+  void operator()(KernelWriter& writer) const {
+    const Term sum = writer.read(1, {writer.cell(1), writer.cell(0)});
+    const Term added = writer.read(0, {writer.cell(1), writer.cell(0) - (exclusive ? 1 : 0)}).to(sum.type());
     const Term before = sum - added;
-    draft.emit(Element::i32, select(select(added<0, sum> before, sum < before), draft.whole(1), 0));
+    writer.emit(Element::i32, select(select(added<0, sum> before, sum < before), writer.whole(1), 0));
   }
 };
 
 }  // namespace
 
-Tensor scan_rows(const Runner& run, const Tensor& rows, bool exclusive, Fold how) {
+Tensor scan_rows(const RoutineRunner& run, const Tensor& rows, bool exclusive, Fold how) {
   const Shape& shape = rows.shape();
   const bool by_groups = run.invocations() > 0 && most_lanes(shape[1], 1) == kLanes &&
                          (run.invocations() == 1 || shape[1] >= kShortestGroupRow);
-  Job job{shape, {rows}};
+  RoutineCall call{shape, {rows}};
   if (shape[1] > (by_groups ? kGroupTile : kCellTile)) {
     const std::vector<Tensor> parts{reshape(rows, {shape[0], shape[1], 1})};
     const Tensor sums = by_groups ? fold_once(run, how, parts, kLanes).front()
                                   : fold_once(run, how, parts, 1, kCellTile / kTree).front();
-    job.arguments.emplace_back(scan_rows(run, reshape(sums, {shape[0], sums.shape()[1]}), true, how));
+    call.arguments.emplace_back(scan_rows(run, reshape(sums, {shape[0], sums.shape()[1]}), true, how));
   }
   const Element result = element_of(how == Fold::sum ? widened(rows.dtype()) : summed(rows.dtype()));
-  if (!by_groups) return run(ScanByCells{result, exclusive}, job);
-  return run(ScanByGroups{result, static_cast<std::uint8_t>(run.invocations()), exclusive}, job);
+  if (!by_groups) return run(ScanByCells{result, exclusive}, call);
+  return run(ScanByGroups{result, static_cast<std::uint8_t>(run.invocations()), exclusive}, call);
 }
 
 }  // namespace core::ops
@@ -113,8 +113,9 @@ Tensor scan(const Tensor& tensor, const ScanOptions& options) {
   const Along along("scan", tensor.shape(), options.axis);
   require_size("scan", "the number of elements in a row", along.length, 0);
   const auto checked = [exclusive = options.exclusive](const Tensor& rows) {
-    const Runner run({rows});
-    Tensor sums = run.by_capability([&](const Runner& one) { return scan_rows(one, rows, exclusive, Fold::wide_sum); });
+    const RoutineRunner run({rows});
+    Tensor sums =
+        run.by_capability([&](const RoutineRunner& one) { return scan_rows(one, rows, exclusive, Fold::wide_sum); });
     if (may_overflow(rows.dtype(), rows.shape()[1])) {
       require_no_overflow("scan", run(Wrapped{exclusive}, {rows.shape(), {rows, sums}}), sums.dtype());
     }

@@ -6,6 +6,6 @@
 namespace polykern::core::ops {
 
 /// Along each row of a matrix. `how` is `Fold::sum` or `Fold::wide_sum`.
-Tensor scan_rows(const Runner& run, const Tensor& rows, bool exclusive, Fold how = Fold::sum);
+Tensor scan_rows(const RoutineRunner& run, const Tensor& rows, bool exclusive, Fold how = Fold::sum);
 
 }  // namespace polykern::core::ops

@@ -1,28 +1,29 @@
 // Pooling and patches: square windows that slide over an image.
 #include <polykern/operations.hpp>
 
-#include "core/ops/runner.hpp"
-#include "core/ops/shapes.hpp"
+#include "core/ops/common/runner.hpp"
+#include "core/ops/common/shapes.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core::ops {
 namespace {
 
-struct Pool {
+struct MaxPool {
   std::int32_t size;
   std::int32_t stride;
 
-  void operator()(Draft& draft) const {
+  void operator()(KernelWriter& writer) const {
     const auto at = [&](Term down, Term across) {
-      return draft.read(0, {(draft.cell(2) * stride) + down, (draft.cell(1) * stride) + across, draft.cell(0)}, true);
+      return writer.read(0, {(writer.cell(2) * stride) + down, (writer.cell(1) * stride) + across, writer.cell(0)},
+                         true);
     };
-    const Variable greatest(at(draft.whole(0), draft.whole(0)));
-    draft.for_(draft.whole(0), draft.whole(size), [&](Term down) {
-      draft.for_(draft.whole(0), draft.whole(size),
-                 [&](Term across) { greatest.set(greater(greatest.get(), at(down, across))); });
+    const SlotVariable greatest(at(writer.whole(0), writer.whole(0)));
+    writer.for_(writer.whole(0), writer.whole(size), [&](Term down) {
+      writer.for_(writer.whole(0), writer.whole(size),
+                  [&](Term across) { greatest.set(greater(greatest.get(), at(down, across))); });
     });
-    draft.emit(draft.element(0), greatest.get());
+    writer.emit(writer.element(0), greatest.get());
   }
 };
 
@@ -33,11 +34,11 @@ struct Patches {
   std::int32_t margin;
   std::int32_t channels;
 
-  void operator()(Draft& draft) const {
-    const Term stretch = draft.whole(size) * channels;
-    const Term row = (draft.cell(2) * stride) - margin + (draft.cell(0) / stretch);
-    const Term column = (((draft.cell(1) * stride) - margin) * channels) + (draft.cell(0) % stretch);
-    draft.emit(draft.element(0), draft.read(0, {row, column}));
+  void operator()(KernelWriter& writer) const {
+    const Term stretch = writer.whole(size) * channels;
+    const Term row = (writer.cell(2) * stride) - margin + (writer.cell(0) / stretch);
+    const Term column = (((writer.cell(1) * stride) - margin) * channels) + (writer.cell(0) % stretch);
+    writer.emit(writer.element(0), writer.read(0, {row, column}));
   }
 };
 
@@ -67,7 +68,7 @@ Tensor max_pool(const Tensor& image, const PoolOptions& options) {
   require_size("max_pool", "stride", stride);
   const Shape shape = image_shape("max_pool", image, size, 0);
   const Shape cells{((shape[0] - size) / stride) + 1, ((shape[1] - size) / stride) + 1, shape[2]};
-  const Tensor pooled = Runner({image})(Pool{narrow(size), narrow(stride)}, {cells, {reshape(image, shape)}});
+  const Tensor pooled = RoutineRunner({image})(MaxPool{narrow(size), narrow(stride)}, {cells, {reshape(image, shape)}});
   return image.shape().rank() == 3 ? pooled : reshape(pooled, {cells[0], cells[1]});
 }
 
@@ -87,7 +88,7 @@ Tensor im2col(const Tensor& image, const PatchOptions& options) {
   const Shape cells{pieces(shape[0] + (2 * margin) - size, stride) + 1,
                     pieces(shape[1] + (2 * margin) - size, stride) + 1, size * (size * channels)};
   const Patches patches{narrow(size), narrow(stride), narrow(margin), narrow(channels)};
-  return reshape(Runner({image})(patches, {cells, {reshape(image, {shape[0], shape[1] * channels})}}),
+  return reshape(RoutineRunner({image})(patches, {cells, {reshape(image, {shape[0], shape[1] * channels})}}),
                  {cells[0] * cells[1], cells[2]});
 }
 

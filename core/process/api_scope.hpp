@@ -39,7 +39,7 @@ class CallbackScope {
   ~CallbackScope();
 
  private:
-  ForkGuard::Lift lift_;
+  ForkGuard::Suspension suspension_;
   const ApiScope* left_;
 };
 

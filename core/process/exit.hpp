@@ -5,9 +5,8 @@
 
 namespace polykern::core {
 
-/// The handler of an `host::ExitWatch` on a plugin's libraries. It saves what only a GPU holds, and then `exiting` is
-/// true.
-void before_drivers_exit();
+/// From here on, `exiting` is true.
+void note_drivers_exit();
 
 /// Whether the libraries behind the plugins may have been torn down.
 bool exiting();

@@ -54,11 +54,11 @@ ForkGuard::~ForkGuard() {
 
 bool ForkGuard::held() { return guard_depth > 0; }
 
-ForkGuard::Lift::Lift() noexcept : depth_(std::exchange(guard_depth, 0)) {
+ForkGuard::Suspension::Suspension() noexcept : depth_(std::exchange(guard_depth, 0)) {
   if (depth_ > 0) pthread_rwlock_unlock(&fork_lock);
 }
 
-ForkGuard::Lift::~Lift() {
+ForkGuard::Suspension::~Suspension() {
   if (depth_ > 0) pthread_rwlock_rdlock(&fork_lock);
   guard_depth = depth_;
 }

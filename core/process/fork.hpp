@@ -9,7 +9,7 @@ namespace polykern::core {
 /// While it lives, a `fork` in another thread waits. Every lock of the library's is taken under one. They nest.
 class ForkGuard {
  public:
-  class Lift;
+  class Suspension;
 
   ForkGuard() noexcept;
   ForkGuard(const ForkGuard&) = delete;
@@ -21,12 +21,12 @@ class ForkGuard {
 };
 
 /// Sets its thread's guards aside while it lives.
-class ForkGuard::Lift {
+class ForkGuard::Suspension {
  public:
-  Lift() noexcept;
-  Lift(const Lift&) = delete;
-  Lift& operator=(const Lift&) = delete;
-  ~Lift();
+  Suspension() noexcept;
+  Suspension(const Suspension&) = delete;
+  Suspension& operator=(const Suspension&) = delete;
+  ~Suspension();
 
  private:
   unsigned depth_;

@@ -7,9 +7,43 @@ add_library(polykern_test_expect OBJECT expect.cpp)
 polykern_test_target(polykern_test_expect)
 target_link_libraries(polykern_test_expect PRIVATE polykern GTest::gmock)
 
-polykern_test(core_test arguments_test.cpp fallback_test.cpp fixture.cpp kernel_test.cpp selection_test.cpp
-              storage_test.cpp tensor_test.cpp variants_test.cpp)
-target_link_libraries(core_test PRIVATE polykern polykern_test_expect ${CMAKE_DL_LIBS})
+get_property(backends GLOBAL PROPERTY POLYKERN_BACKENDS)
+list(TRANSFORM backends PREPEND polykern_ OUTPUT_VARIABLE plugins)
+list(JOIN backends "\",\"" names)
+set(backend_list "BACKENDS=\"reference\",\"${names}\"")
+
+# GoogleTest's headers take longer to compile than most tests, so a program's files are joined across their folders.
+function(library_test name)
+  polykern_test(${name} ${ARGN})
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${name})
+  target_link_libraries(${name} PRIVATE polykern polykern_test_expect ${CMAKE_DL_LIBS})
+endfunction()
+
+# On the interpreter and the mock plugin.
+library_test(core_test mock_machine.cpp api/arguments_test.cpp api/kernel_test.cpp api/tensor_test.cpp
+             device/fallback_test.cpp device/faults_test.cpp device/selection_test.cpp kernel/variants_test.cpp
+             memory/storage_test.cpp)
 target_compile_definitions(core_test PRIVATE MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
                                              LIBPOLYKERN="$<TARGET_FILE:polykern>")
 add_dependencies(core_test mock_plugin)
+
+# On every backend.
+library_test(features_test every_backend.cpp api/settings_test.cpp api/textures_test.cpp device/large_test.cpp
+             device/wide_test.cpp export/saved_test.cpp graph/captures_test.cpp graph/pipeline_test.cpp
+             kernel/debug_test.cpp kernel/doubles_test.cpp kernel/native_test.cpp kernel/wholes_test.cpp
+             kernel/writable_test.cpp lambda/lambda_test.cpp lambda/meaning_test.cpp memory/borrow_test.cpp)
+target_compile_definitions(features_test PRIVATE ${backend_list} FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/export")
+add_dependencies(features_test ${plugins})
+
+add_test(NAME lambda_misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lambda/misuse_test.sh ${CMAKE_CXX_COMPILER}
+                                    ${PROJECT_SOURCE_DIR}/core/include)
+
+# It takes 4.3 GB and minutes, so it is run by hand.
+add_executable(large_jobs device/large_jobs.cpp)
+polykern_target(large_jobs)
+target_link_libraries(large_jobs PRIVATE polykern)
+set_target_properties(large_jobs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+add_subdirectory(io)
+add_subdirectory(lambda/random)
+add_subdirectory(ops)

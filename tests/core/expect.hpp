@@ -16,7 +16,10 @@ pk::Device reference();
 Floats floats(const pk::Tensor& tensor);
 /// Each as "backend: reason".
 Names described(const std::vector<pk::Fallback>& fallbacks);
+/// Fails the test if a backend was passed by for a bug, and not because it declined.
+void expect_no_fault(const std::vector<pk::Fallback>& fallbacks);
 
-/// Fails the test unless `work` throws exactly this type of error, with these words in its message.
+/// Fails the test unless `work` throws exactly this type of error, with these words in its message. A fault does not
+/// pass for a decline, unless the words name it.
 void expect_error(const std::type_info& type, const std::string& words, const std::function<void()>& work);
 #define EXPECT_ERROR(Type, words, ...) expect_error(typeid(pk::Type), words, [&] { static_cast<void>(__VA_ARGS__); })

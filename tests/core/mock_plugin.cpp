@@ -1,4 +1,4 @@
-#include "mock_plugin.hpp"
+#include "tests/core/mock_plugin.hpp"
 
 #include <algorithm>
 #include <array>
@@ -74,6 +74,8 @@ polykern_status capabilities(polykern_device*, void (*found)(void*, const polyke
   return entry("capabilities", message, [&] {
     const polykern_option lanes{"lanes", "7"};
     found(context, &lanes);
+    const polykern_option groups{"groups", "yes"};
+    if (state().runs_groups) found(context, &groups);
     return POLYKERN_OK;
   });
 }
@@ -148,6 +150,11 @@ void* host_address(polykern_device* device, polykern_buffer* buffer) {
   return device->addressable ? buffer->bytes.data() : nullptr;
 }
 
+polykern_status export_code(const char*, const std::uint8_t*, std::size_t, void (*)(void*, const char*, std::size_t),
+                            void*, polykern_message* message) {
+  return entry("export_code", message, [] { return POLYKERN_OK; });
+}
+
 }  // namespace
 
 MockState* mock_state() {
@@ -168,7 +175,7 @@ MockState* mock_state() {
                                                       host_address,
                                                       nullptr,
                                                       nullptr,
-                                                      nullptr,
+                                                      export_code,
                                                       nullptr,
                                                       nullptr,
                                                       nullptr,

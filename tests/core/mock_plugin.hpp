@@ -25,6 +25,7 @@ struct MockState {
   /// Waiting for this ticket, and for no other, fails.
   std::uint64_t failed_ticket = 0;
   bool must_wait = false;
+  bool runs_groups = false;
   std::size_t memory_limit = SIZE_MAX;
 
   std::mutex mutex{};

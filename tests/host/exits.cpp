@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "scenarios.hpp"
+#include "tests/host/scenarios.hpp"
 
 namespace polykern::host {
 namespace {

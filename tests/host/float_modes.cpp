@@ -8,7 +8,7 @@
 #include <limits>
 #include <thread>
 
-#include "scenarios.hpp"
+#include "tests/host/scenarios.hpp"
 
 namespace polykern::host {
 namespace {
@@ -53,7 +53,7 @@ Bytes bytes_of(std::string_view text) {
 constexpr auto kWaves = "() => Math.sin(this.thread.x * 0.1) / 3 + 1 / 3 + Math.exp(0.7)";
 constexpr int kWaveCells = 12'000;
 
-/// Results from each stage of the library. This function itself does no arithmetic.
+/// Results from each part of the library. This function itself does no arithmetic.
 std::vector<Bytes> results(const std::string& backend) {
   const Device device({.backend = backend});
   const Kernel waves = device.kernel(kWaves, {.output = {.x = kWaveCells}});

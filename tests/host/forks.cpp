@@ -8,7 +8,7 @@
 #include <set>
 #include <thread>
 
-#include "scenarios.hpp"
+#include "tests/host/scenarios.hpp"
 
 namespace polykern::host {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "scenarios.hpp"
+#include "tests/host/scenarios.hpp"
 
 namespace polykern::host {
 namespace {

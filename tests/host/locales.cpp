@@ -2,7 +2,7 @@
 #include <locale>
 #include <sstream>
 
-#include "scenarios.hpp"
+#include "tests/host/scenarios.hpp"
 
 namespace polykern::host {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "scenarios.hpp"
+#include "tests/host/scenarios.hpp"
 
 namespace polykern::host {
 namespace {

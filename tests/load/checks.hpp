@@ -26,7 +26,7 @@ void kernels(const Device& device, int count);
 void planted_leak(const Device& device, int count);
 /// Memory stays bounded while this many large inputs are sent, faster than the device takes them.
 void flood(const Device& device, int count);
-/// Eight threads share a device, its kernels and its tensors, for this many turns each.
+/// Eight threads share a device, its kernels and its tensors, for this many iterations each.
 void threads(const Device& device, int count);
 /// Leaves this many calls in flight, and their handles in statics, for the end of the process.
 void statics(const Device& device, int count);

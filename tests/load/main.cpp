@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "checks.hpp"
+#include "tests/load/checks.hpp"
 
 namespace polykern::load {
 namespace {

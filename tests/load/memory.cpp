@@ -7,7 +7,7 @@
 #include <functional>
 #include <list>
 
-#include "checks.hpp"
+#include "tests/load/checks.hpp"
 
 namespace polykern::load {
 namespace {
@@ -30,12 +30,12 @@ double resident() {
   return std::stod(word) / 1024;
 }
 
-/// Caches and pools may fill during the first half of the turns. The second half must then add next to nothing.
-void require_flat(const Device& device, int count, const std::function<void(int)>& turn) {
+/// Caches and pools may fill during the first half of the iterations. The second half must then add next to nothing.
+void require_flat(const Device& device, int count, const std::function<void(int)>& iteration) {
   constexpr double kHeapSlack = 0.5;
   constexpr double kResidentSlack = 16;
   const auto run = [&](int first, int end) {
-    for (int number = first; number < end; ++number) turn(number);
+    for (int number = first; number < end; ++number) iteration(number);
     device.wait();
     malloc_trim(0);
     return std::pair(heap(), resident());

@@ -4,7 +4,7 @@
 #include <future>
 #include <latch>
 
-#include "checks.hpp"
+#include "tests/load/checks.hpp"
 
 namespace polykern::load {
 namespace {
@@ -17,7 +17,7 @@ class Shared {
  public:
   explicit Shared(Device device) : device_(std::move(device)) {}
 
-  void turn(int thread, int number) {
+  void iteration(int thread, int number) {
     static constexpr std::array kParts{&Shared::call,     &Shared::call_and_wait, &Shared::rewrite, &Shared::retune,
                                        &Shared::pipeline, &Shared::move,          &Shared::make};
     (this->*kParts.at(static_cast<std::size_t>(thread + number) % kParts.size()))(static_cast<float>(thread), number);
@@ -33,11 +33,12 @@ class Shared {
 
   /// A call that may fail is waited for, and one thread's failure must not reach another.
   void call_and_wait(float own, int number) {
-    const int turns = number % 2 == 0 ? 5 : 50;
+    const int iterations = number % 2 == 0 ? 5 : 50;
     try {
-      require(count_(Floats{own}, turns).item<float>() == own + 5 && turns == 5, "a loop within its limit is right");
+      require(count_(Floats{own}, iterations).item<float>() == own + 5 && iterations == 5,
+              "a loop within its limit is right");
     } catch (const InvalidError&) {
-      require(turns == 50, "only a loop past its limit fails");
+      require(iterations == 50, "only a loop past its limit fails");
     }
     device_.wait();
   }
@@ -90,7 +91,7 @@ void threads(const Device& device, int count) {
   for (int thread = 0; std::future<void> & future : running) {
     future = std::async(std::launch::async, [&, own = thread++] {
       start.arrive_and_wait();
-      for (int number = 0; number < count; ++number) shared.turn(own, number);
+      for (int number = 0; number < count; ++number) shared.iteration(own, number);
     });
   }
   for (std::future<void>& future : running) future.get();

@@ -50,12 +50,12 @@ class POLYKERN_API Argument {
   friend struct detail::Access;
 
   /// What is wrong with the value.
-  struct Fault {
+  struct Unusable {
     std::string problem;
     /// If it is a whole number that only a parameter of 64 bits can take, that number.
     std::variant<std::monostate, std::int64_t, std::uint64_t> whole{};
   };
-  using Value = std::variant<bool, std::int64_t, double, Tensor, Fault>;
+  using Value = std::variant<bool, std::int64_t, double, Tensor, Unusable>;
 
   template <typename T>
   using Widened = std::conditional_t<std::floating_point<T>, T,
@@ -72,7 +72,7 @@ class POLYKERN_API Argument {
   /// For a range of `double`, its f64 numbers. `value_` has them in f32.
   std::shared_ptr<const Tensor> unrounded_;
   /// Not 0 in what a pipeline's function is given, so that its uses can be followed.
-  std::uint64_t mark_ = 0;
+  std::uint64_t placeholder_id_ = 0;
 };
 
 namespace detail {

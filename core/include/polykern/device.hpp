@@ -22,7 +22,7 @@
 namespace polykern {
 
 namespace core {
-class Candidates;
+struct DeviceState;
 }
 
 namespace detail {
@@ -197,7 +197,7 @@ class POLYKERN_API Device {
   [[nodiscard]] Kernel traced_kernel(const std::function<void()>& trace, const Settings& settings) const;
 
   std::shared_ptr<const DeviceOptions> options_;
-  std::shared_ptr<core::Candidates> candidates_;
+  std::shared_ptr<core::DeviceState> state_;
 };
 
 }  // namespace polykern

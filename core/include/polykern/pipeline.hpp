@@ -97,10 +97,10 @@ class POLYKERN_API Pipeline {
   detail::HandleWatch watch_;
 };
 
-/// A loop that stops on a computed condition, in a pipeline or outside one. `turn` replaces tensors of the state with
-/// others of the same shapes and types, and returns a tensor of one element. Unless that is 0, there is another turn.
-/// Gives the last state. Reading the condition waits for the device, so let a turn do enough work to pay for that.
+/// A loop that stops on a computed condition, in a pipeline or outside one. `body` replaces tensors of the state with
+/// others of the same shapes and types, and returns a tensor of one element. Unless that is 0, it runs again. Gives the
+/// last state. Reading the condition waits for the device, so let an iteration do enough work to pay for that.
 POLYKERN_API std::vector<Tensor> repeat(std::vector<Tensor> state,
-                                        const std::function<Tensor(std::vector<Tensor>& state)>& turn);
+                                        const std::function<Tensor(std::vector<Tensor>& state)>& body);
 
 }  // namespace polykern

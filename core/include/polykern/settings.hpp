@@ -123,7 +123,7 @@ struct Settings {
   std::map<std::string, std::string> constant_types{};
   /// Passes every `float` or `double` that is whole as a whole number.
   bool strict_integers = false;
-  /// If set, a loop that would make more turns fails the call.
+  /// If set, a loop that would make more iterations fails the call.
   std::optional<std::uint32_t> loop_max_iterations{};
   /// With it, the nth call of a kernel always draws the same random numbers, on every backend.
   std::optional<std::uint64_t> random_seed{};

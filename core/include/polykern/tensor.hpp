@@ -19,7 +19,7 @@
 namespace polykern {
 
 namespace core {
-class Candidates;
+struct DeviceState;
 class Storage;
 }  // namespace core
 
@@ -101,8 +101,8 @@ class POLYKERN_API Tensor {
   void read_rows(DType dtype, void* into, const Shape& shape, std::size_t row_stride) const;
   void write_array(const detail::HostArray& array) const;
 
-  /// Those of the `Device` that it came from, where operations on it run.
-  std::shared_ptr<core::Candidates> candidates_;
+  /// The `Device` that it came from, where operations on it run.
+  std::shared_ptr<core::DeviceState> device_;
   std::shared_ptr<core::Storage> storage_;
 
   Shape shape_;

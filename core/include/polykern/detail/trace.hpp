@@ -81,7 +81,7 @@ POLYKERN_API void loop(const std::function<Handle()>& test, const std::function<
 POLYKERN_API void count(Handle begin, Handle end, double step, Type taken_as,
                         const std::function<void(Handle loop, Handle counter)>& body, Where where);
 /// A null loop is the innermost.
-POLYKERN_API void jump(const Handle* loop, bool to_next_turn, Where where);
+POLYKERN_API void jump(const Handle* loop, bool to_next_iteration, Where where);
 
 /// Comes first, and calls `body` for the rest. That gives what the kernel returns at its end: no values, if nothing.
 POLYKERN_API void kernel(bool graphical, const std::function<Components()>& body);

@@ -24,7 +24,7 @@ void run_body(Body& body, const Arguments&... arguments) {
 }
 
 template <typename Body, typename... Counter>
-void run_turn(Body& body, trace::Handle loop, const Counter&... counter) {
+void run_iteration(Body& body, trace::Handle loop, const Counter&... counter) {
   if constexpr (std::invocable<Body&, Counter..., Loop>) {
     run_body(body, counter..., Loop{loop});
   } else {
@@ -102,14 +102,14 @@ template <typename Begin, typename End, typename Step, typename Body>
 void for_(const Begin& begin, const End& end, const Step& step, const Body& body,
           std::source_location where = std::source_location::current()) {
   static_assert(detail::WholeBound<Begin> && detail::WholeBound<End>,
-                "the bounds of for_ are integers: count the turns with an Int, or use while_");
+                "the bounds of for_ are integers: count the iterations with an Int, or use while_");
   static_assert(!detail::Traced<Step>, "the step of for_ is known while tracing: for any other, use while_");
   using Counter = typename detail::CounterOf<Body, detail::CommonBound<Begin, End>>::Type;
-  const auto turn = [&](detail::trace::Handle loop, detail::trace::Handle counter) {
-    detail::run_turn(body, loop, Value<Counter>(counter));
+  const auto iteration = [&](detail::trace::Handle loop, detail::trace::Handle counter) {
+    detail::run_iteration(body, loop, Value<Counter>(counter));
   };
   detail::trace::count(detail::handle_of(begin), detail::handle_of(end), static_cast<double>(step),
-                       detail::traced_type<Counter>(), turn, where);
+                       detail::traced_type<Counter>(), iteration, where);
 }
 
 /// The same, by 1.
@@ -120,12 +120,12 @@ void for_(const Begin& begin, const End& end, const Body& body,
   for_(begin, end, 1, body, where);
 }
 
-/// `test` is a lambda, since it is evaluated before every turn.
+/// `test` is a lambda, since it is evaluated before every iteration.
 template <typename Test, typename Body>
 void while_(const Test& test, const Body& body, std::source_location where = std::source_location::current()) {
-  static_assert(std::invocable<Test>, "the test of while_ is evaluated before every turn, so it must be a lambda");
+  static_assert(std::invocable<Test>, "the test of while_ is evaluated before every iteration, so it must be a lambda");
   detail::trace::loop([&] { return Bool(test()).handle(); },
-                      [&](detail::trace::Handle loop) { detail::run_turn(body, loop); }, where);
+                      [&](detail::trace::Handle loop) { detail::run_iteration(body, loop); }, where);
 }
 
 /// Leaves the innermost loop, or the one given.
@@ -135,7 +135,7 @@ inline void break_(std::source_location where = std::source_location::current())
 inline void break_(const Loop& loop, std::source_location where = std::source_location::current()) {
   detail::trace::jump(&loop.handle, false, where);
 }
-/// Goes to the next turn of the innermost loop, or of the one given.
+/// Goes to the next iteration of the innermost loop, or of the one given.
 inline void continue_(std::source_location where = std::source_location::current()) {
   detail::trace::jump(nullptr, true, where);
 }

@@ -90,8 +90,8 @@ constexpr bool refuse_branch() {
 }  // namespace detail
 
 /// A `bool`, an integer of 32 or 64 bits, a `float` or a `double` that the kernel computes. It never changes, and is
-/// valid until the end of the body, branch or turn that made it. Under `Precision::double_`, a `float` is held in f64
-/// too.
+/// valid until the end of the body, branch or iteration that made it. Under `Precision::double_`, a `float` is held in
+/// f64 too.
 template <detail::Primitive T>
 class Value {
  public:

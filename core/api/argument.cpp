@@ -1,0 +1,108 @@
+#include <polykern/argument.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/access.hpp"
+#include "core/kernel/buckets.hpp"
+#include "core/memory/convert.hpp"
+#include "core/memory/host_data.hpp"
+#include "core/process/api_scope.hpp"
+#include "host/float_mode.hpp"
+
+namespace polykern {
+namespace {
+
+using detail::Access;
+
+std::string too_large(const std::string& number) {
+  return fmt::format("the whole number {} is beyond 2^53, where JavaScript's are no longer exact", number);
+}
+
+/// The shape that all items share; a number has rank 0.
+Shape common_shape(std::span<const Argument> items) {
+  Shape common;
+  for (const Argument& item : items) {
+    if (const auto* unusable = Access::unusable(item)) throw InvalidError(unusable->problem);
+    const auto* tensor = Access::tensor_in(item);
+    const Shape shape = tensor != nullptr ? tensor->shape() : Shape();
+    if (&item == items.data()) common = shape;
+    if (shape == common) continue;
+    const auto [one, another] = std::ranges::mismatch(common, shape);
+    if (one != common.end() && another != shape.end()) throw InvalidError(core::ragged_rows(*one, *another));
+    throw InvalidError("the array is ragged: it has a number and an array side by side");
+  }
+  return common;
+}
+
+void read_item(const Argument& item, std::span<double> into) {
+  if (const Tensor* tensor = Access::tensor_in(item, true)) return tensor->read(into);
+  std::visit(
+      [&]<typename T>(const T& value) {
+        if constexpr (std::is_arithmetic_v<T>) into.front() = static_cast<double>(value);
+      },
+      Access::value(item));
+}
+
+Tensor host_tensor(const detail::HostArray& array, DType dtype) {
+  const auto storage = std::make_shared<core::Storage>(core::place(core::host_device(), dtype, array));
+  storage->copies_a_range = true;
+  return Access::tensor(storage, core::shape_of(array), dtype);
+}
+
+}  // namespace
+
+Argument Argument::from_number(std::int64_t number) {
+  if (number >= -core::kMaxWhole && number <= core::kMaxWhole) return {std::in_place, number};
+  return {std::in_place, Unusable{too_large(std::to_string(number)), number}};
+}
+
+Argument Argument::from_number(std::uint64_t number) {
+  if (std::in_range<std::int64_t>(number)) return from_number(static_cast<std::int64_t>(number));
+  return {std::in_place, Unusable{too_large(std::to_string(number)), number}};
+}
+
+Argument Argument::from_number(float number) {
+  const host::DefaultFloatMode float_mode;
+  const volatile float read_here = number;  // Or the compiler could do the arithmetic before the mode is set.
+  return {std::in_place, static_cast<double>(read_here)};
+}
+
+Argument Argument::from_number(double number) {
+  const host::DefaultFloatMode float_mode;
+  const volatile double read_here = number;
+  const double value = read_here;
+  const bool might_round = std::abs(value) > static_cast<double>(core::kMaxWholeInFloat);
+  if (might_round && core::is_whole(value)) return {std::in_place, static_cast<std::int64_t>(value)};
+  return {std::in_place, value};
+}
+
+Argument Argument::from_array(const detail::HostArray& array) {
+  const core::ApiScope scope;
+  try {
+    const Tensor exact = host_tensor(array, array.dtype);
+    return exact.dtype() == DType::f64 ? Access::with_unrounded(host_tensor(array, DType::f32), exact) : exact;
+  } catch (const InvalidError& error) {
+    return {std::in_place, Unusable{error.what()}};
+  }
+}
+
+Argument Argument::array(std::span<const Argument> items) {
+  const core::ApiScope scope;
+  try {
+    const Shape row = common_shape(items);
+    std::vector<double> numbers(items.size() * row.count());
+    for (std::size_t index = 0; index < items.size(); ++index)
+      read_item(items[index], std::span(numbers).subspan(index * row.count(), row.count()));
+    detail::HostArray array{.data = numbers.data(), .dtype = DType::f64, .sizes = {row.begin(), row.end()}};
+    array.sizes.insert(array.sizes.begin(), std::ssize(items));
+    const Tensor exact = Access::made_in(false, host_tensor(array, DType::f64));
+    return Access::with_unrounded(host_tensor(array, DType::f32), exact);
+  } catch (const InvalidError& error) {
+    return {std::in_place, Unusable{error.what()}};
+  }
+}
+
+}  // namespace polykern

@@ -1,0 +1,126 @@
+#include <polykern/device.hpp>
+
+#include <fmt/core.h>
+
+#include "core/access.hpp"
+#include "core/export/saved_kernel.hpp"
+#include "core/kernel/device_state.hpp"
+#include "core/kernel/dispatcher.hpp"
+#include "core/kernel/text_source.hpp"
+#include "core/lambda/traced_source.hpp"
+#include "core/memory/host_data.hpp"
+#include "core/process/api_scope.hpp"
+
+namespace polykern {
+namespace {
+
+using detail::Access;
+
+/// Where a new tensor goes. A backend on the CPU gets it at once, which saves a copy. For a GPU it stays on the host
+/// too, so that it outlives a lost device.
+const std::shared_ptr<core::OpenDevice>& home(core::Candidates& candidates) {
+  const core::Candidate* first = candidates.first_usable();
+  return first != nullptr && first->info()->kind == DeviceKind::cpu ? first->device() : core::host_device();
+}
+
+void require_image(const Shape& shape) {
+  if ((shape.rank() == 3 || shape.rank() == 4) && shape[shape.rank() - 1] == 4) return;
+  throw InvalidError(
+      fmt::format("an image's shape is [rows, columns, 4] or [images, rows, columns, 4], not {}", to_string(shape)));
+}
+
+}  // namespace
+
+std::string_view to_string(DeviceKind kind) {
+  switch (kind) {
+    case DeviceKind::discrete_gpu: return "discrete GPU";
+    case DeviceKind::integrated_gpu: return "integrated GPU";
+    case DeviceKind::cpu: return "CPU";
+    case DeviceKind::software_gpu: return "software GPU";
+    default: return "interpreter";
+  }
+}
+
+Device::Device() : Device(DeviceOptions()) {}
+
+Device::Device(const DeviceOptions& options)
+    : options_(std::make_shared<const DeviceOptions>(options)), state_(std::make_shared<core::DeviceState>(options)) {}
+
+Kernel Device::kernel(std::string_view source, const Settings& settings) const {
+  const core::ApiScope scope;
+  Settings all = settings;
+  all.injected_native = fmt::format("{}\n{}", options_->injected_native, settings.injected_native);
+  all.live_values.insert(options_->live_values.begin(), options_->live_values.end());
+  for (const NativeFunction& native : options_->native_functions) {
+    if (std::ranges::count(settings.native_functions, native.name, &NativeFunction::name) == 0)
+      all.native_functions.push_back(native);
+  }
+  auto text = core::text_source(source, all, options_->functions);
+  return Access::kernel(std::make_shared<core::Dispatcher>(state_, std::move(text), std::move(all)));
+}
+
+Kernel Device::traced_kernel(const std::function<void()>& trace, const Settings& settings) const {
+  const core::ApiScope scope;
+  return Access::kernel(std::make_shared<core::Dispatcher>(state_, core::traced_source(trace, settings), settings));
+}
+
+Kernel Device::load(std::span<const std::byte> saved, const LiveValues& live_values) const {
+  const core::ApiScope scope;
+  core::Loaded loaded = core::load_kernel(saved, *this);
+  loaded.settings.live_values = live_values;
+  loaded.settings.live_values.insert(options_->live_values.begin(), options_->live_values.end());
+  return Access::kernel(
+      std::make_shared<core::Dispatcher>(state_, std::move(loaded.source), std::move(loaded.settings)));
+}
+
+Tensor Device::copy(const detail::HostArray& array, const Shape* shape) const {
+  const core::ApiScope scope;
+  const Shape own = core::shape_of(array);
+  if (shape != nullptr) core::require_count(*shape, own.count());
+  const DType dtype = array.dtype;
+  auto storage = std::make_shared<core::Storage>(core::place(home(state_->candidates), dtype, array));
+  return Access::tensor(std::move(storage), shape != nullptr ? *shape : own, dtype, state_);
+}
+
+Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape& shape) const {
+  const core::ApiScope scope;
+  if (const std::size_t needed = shape.count() * size_of(dtype); bytes.size() != needed) {
+    throw InvalidError(
+        fmt::format("{} of shape {} takes {} bytes, not {}", to_string(dtype), to_string(shape), needed, bytes.size()));
+  }
+  auto storage =
+      std::make_shared<core::Storage>(core::place(home(state_->candidates), dtype, shape.count(), bytes.data()));
+  return Access::tensor(std::move(storage), shape, dtype, state_);
+}
+
+Tensor Device::lent(const detail::HostArray& array, const Shape& shape, bool writable) const {
+  const core::ApiScope scope;
+  core::require_count(shape, static_cast<std::size_t>(array.sizes.front()));
+  const DType dtype = array.dtype;
+  if (shape.count() == 0) return tensor({}, dtype, shape);
+  const core::MemoryBlock memory{.address = const_cast<void*>(array.data), .dtype = dtype, .count = shape.count()};
+  return Access::tensor(std::make_shared<core::Storage>(memory, writable), shape, dtype, state_);
+}
+
+Tensor Device::image(std::span<const std::uint8_t> rgba, const Shape& shape) const {
+  require_image(shape);
+  return as_image(tensor(std::as_bytes(rgba), DType::u8, shape));
+}
+
+Tensor Device::as_image(Tensor pixels) {
+  require_image(pixels.shape());
+  Access::mark_as_image(pixels);
+  return pixels;
+}
+
+void Device::wait() const {
+  const core::ApiScope scope;
+  state_->candidates.wait();
+}
+
+Info Device::info() const {
+  const core::ApiScope scope;
+  return state_->candidates.info();
+}
+
+}  // namespace polykern

@@ -1,0 +1,105 @@
+#include <polykern/kernel.hpp>
+
+#include <fmt/core.h>
+
+#include "core/access.hpp"
+#include "core/export/export.hpp"
+#include "core/export/saved_kernel.hpp"
+#include "core/graph/recorder.hpp"
+#include "core/kernel/dispatcher.hpp"
+#include "core/kernel/launch.hpp"
+#include "core/process/api_scope.hpp"
+
+namespace polykern {
+
+using detail::Access;
+
+Tensor Kernel::call(std::span<const Argument> arguments) const { return apply(arguments).result; }
+
+Results Kernel::apply(std::span<const Argument> arguments) const {
+  const core::ApiScope scope;
+  watch_.note_use();
+  if (core::Recorder* recorder = core::Recorder::current()) return recorder->add_call(dispatcher_, arguments);
+  return dispatcher_->run(*dispatcher_->setup(), arguments);
+}
+
+void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments) const {
+  const core::ApiScope scope;
+  core::Recorder::refuse("write to a tensor");
+  const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+  core::Storage& storage = Access::storage(output);
+  storage.require_writable();
+  core::Call call(setup->definition, arguments);
+  if (call.uses_of(storage) > 0) {
+    throw InvalidError("the tensor to write into is also an input of the call; write into a clone, or call plainly");
+  }
+  // A call that is refused must not have changed an argument.
+  ir::Output result = core::Dispatcher::result_of(*setup, call);
+  if (const auto wanted = static_cast<ir::Element>(output.dtype());
+      result.element != wanted && !call.doubles && is_float(value_type(wanted))) {
+    call.result = wanted;
+    result = core::Dispatcher::result_of(*setup, call);
+  }
+  const Shape shape = core::shape_of(result, call);
+  const auto dtype = static_cast<DType>(result.element);
+  if (shape != output.shape() || dtype != output.dtype()) {
+    throw InvalidError(fmt::format("the result is {} of shape {}, and the tensor to write into is {} of shape {}",
+                                   to_string(dtype), to_string(shape), to_string(output.dtype()),
+                                   to_string(output.shape())));
+  }
+  call.destination = storage.borrowed();
+  storage.write(Access::storage(dispatcher_->run(*setup, call).result));
+}
+
+std::vector<Kernel::Sample> Kernel::sample(std::span<const Argument> arguments,
+                                           std::span<const Kernel::Cell> cells) const {
+  const core::ApiScope scope;
+  return dispatcher_->sample(arguments, cells);
+}
+
+void Kernel::set_output(const Output& output) const {
+  const core::ApiScope scope;
+  dispatcher_->change([&](Settings& settings) { settings.output = output; });
+}
+
+void Kernel::set_constants(const std::map<std::string, Argument>& constants) const {
+  const core::ApiScope scope;
+  dispatcher_->change([&](Settings& settings) {
+    for (const auto& [name, value] : constants) settings.constants.insert_or_assign(name, value);
+  });
+}
+
+void Kernel::set_random_seed(std::uint64_t seed) const {
+  const core::ApiScope scope;
+  dispatcher_->change([&](Settings& settings) { settings.random_seed = seed; });
+  dispatcher_->restart_count();
+}
+
+std::vector<std::byte> Kernel::save(const std::vector<Argument>& arguments) const {
+  const core::ApiScope scope;
+  return core::save_kernel(dispatcher_->setup()->definition, arguments);
+}
+
+std::string Kernel::export_code(std::string_view target, const std::vector<Argument>& arguments) const {
+  const core::ApiScope scope;
+  return core::export_code(dispatcher_->device()->candidates, dispatcher_->setup()->definition, target, arguments);
+}
+
+std::vector<std::string> Kernel::parameters() const {
+  const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+  std::vector<std::string> names;
+  for (const core::Parameter& parameter : setup->definition.source->parameters) names.push_back(parameter.name);
+  return names;
+}
+
+std::string Kernel::backend() const {
+  const core::ApiScope scope;
+  return dispatcher_->latest_backend();
+}
+
+std::vector<Fallback> Kernel::fallbacks() const {
+  const core::ApiScope scope;
+  return dispatcher_->latest_fallbacks();
+}
+
+}  // namespace polykern

@@ -1,0 +1,149 @@
+#include "core/device/open_device.hpp"
+
+#include <algorithm>
+
+#include "core/device/reference.hpp"
+#include "core/process/fork.hpp"
+#include "core/process/log.hpp"
+#include "ir/atomics.hpp"
+
+namespace polykern::core {
+
+OpenDevice::OpenDevice(std::string name, std::unique_ptr<RawDevice> raw, std::size_t max_idle_blocks)
+    : name_(std::move(name)), raw_(std::move(raw)), pool_(*raw_, max_idle_blocks), timeline_(*raw_) {}
+
+template <typename Call>
+auto OpenDevice::guarded(Call call, bool repeatable) {
+  for (bool first = true;; first = false) {
+    try {
+      return call();
+    } catch (const BackendError& error) {
+      if (error.status == POLYKERN_DEVICE_LOST) retire(error.what());
+      if (!first || error.status != POLYKERN_OUT_OF_MEMORY || !pool_.clear() || !repeatable) throw;
+    }
+  }
+}
+
+Reason OpenDevice::retired() {
+  if (!retired_ && is_gone()) retire(std::string(raw_->gone()));
+  return retired_ ? reason_ : nullptr;
+}
+
+void OpenDevice::retire(const std::string& reason) {
+  std::call_once(retiring_, [&] {
+    reason_ = std::make_shared<const std::string>(reason);
+    retired_ = true;
+    log_info("{} is no longer used: {}", name_, reason);
+  });
+  pool_.clear();
+}
+
+Capabilities OpenDevice::capabilities() {
+  return guarded([&] { return raw_->capabilities(); });
+}
+
+bool OpenDevice::runs_groups() try {
+  if (groups_ == Groups::unknown)
+    groups_ =
+        std::ranges::count(capabilities(), Capabilities::value_type("groups", "yes")) > 0 ? Groups::yes : Groups::no;
+  return groups_ == Groups::yes;
+} catch (const BackendError& error) {
+  log_info("{} does not give its capabilities: {}", name_, error.what());
+  return false;
+}
+
+MemoryBlock OpenDevice::take(DType dtype, std::size_t count) {
+  return guarded([&] { return pool_.take(dtype, count); });
+}
+
+std::optional<MemoryBlock> OpenDevice::borrow(MemoryBlock memory) {
+  memory.buffer = guarded([&] { return raw_->borrow(memory.dtype, memory.count, memory.address); });
+  memory.borrowed = true;
+  return memory.buffer != nullptr ? std::optional(memory) : std::nullopt;
+}
+
+void OpenDevice::give_back(const MemoryBlock& block) noexcept {
+  const ForkGuard guard;  // A handle's destructor comes here from outside.
+  if (block.borrowed) return raw_->free(block.buffer);
+  pool_.give_back(block);
+  if (retired_) pool_.clear();
+}
+
+void OpenDevice::upload(const MemoryBlock& block, const void* data) {
+  if (block.count > 0) guarded([&] { raw_->upload(block.buffer, data); });
+}
+
+void OpenDevice::download(const MemoryBlock& block, void* data) {
+  if (is_gone() && rescued_.contains(block.buffer)) {
+    std::ranges::copy(rescued_.at(block.buffer), static_cast<std::byte*>(data));
+  } else if (block.count > 0) {
+    guarded([&] { raw_->download(block.buffer, data); });
+  }
+}
+
+bool OpenDevice::copy(const MemoryBlock& from, const MemoryBlock& to) {
+  return from.count == 0 || guarded([&] { return raw_->copy(from.buffer, to.buffer); });
+}
+
+void OpenDevice::read_texture(const polykern_texture& texture, const MemoryBlock& block) {
+  guarded([&] { raw_->read_texture(texture, block.buffer); });
+}
+
+void OpenDevice::write_texture(const MemoryBlock& block, polykern_texture& texture) {
+  guarded([&] { raw_->write_texture(block.buffer, texture); });
+}
+
+std::unique_ptr<DeviceProgram> OpenDevice::compile(KernelCode& code) {
+  std::unique_ptr<DeviceProgram> program = guarded([&] { return raw_->compile(code); });
+  program->changed_inputs = ir::changed_inputs(code.written());
+  return program;
+}
+
+Timestamp OpenDevice::launch(const DeviceProgram& program, const polykern_launch& launch, bool immediate) {
+  if (!immediate) {
+    const Timestamp timestamp = latest();
+    if (timestamp >= kMaxInFlight) wait_until(timestamp + 1 - kMaxInFlight);
+    if (pool_.has_freed(kFreedBytesPerWait)) wait_until(last_freeing_.exchange(timestamp));
+  }
+  const auto start = [&]() -> Timestamp {
+    const polykern_ticket ticket = program.launch(launch);
+    if (ticket.must_wait == 0) return immediate ? 0 : timeline_.add(ticket.id);
+    raw_->wait(ticket.id);
+    return latest();  // Its inputs may come from any of those.
+  };
+  return guarded(start, program.changed_inputs.empty());
+}
+
+void OpenDevice::wait_until(Timestamp timestamp) {
+  if (const std::optional<std::string> failure = timeline_.wait_until(timestamp)) {
+    std::string reason = *failure;
+    const std::string_view fault = Fallback::kFault;  // It must stay in front.
+    if (!is_gone())
+      reason.insert(reason.starts_with(fault) ? fault.size() : 0, "a call failed after it had returned: ");
+    retire(reason);
+    throw BackendError(POLYKERN_DEVICE_LOST, reason);
+  }
+}
+
+void OpenDevice::rescue() {
+  pool_.clear();
+  wait_until(latest());
+  std::vector<MemoryBlock> blocks = pool_.device_blocks();
+  std::ranges::sort(blocks, {}, &MemoryBlock::bytes);
+  for (std::size_t total = 0; const MemoryBlock& block : blocks) {
+    total += block.bytes();
+    if (total > kMaxRescuedBytes) return;
+    std::vector<std::byte> bytes(block.bytes());
+    download(block, bytes.data());
+    rescued_.emplace(block.buffer, std::move(bytes));
+  }
+}
+
+const std::shared_ptr<OpenDevice>& host_device() {
+  // Never destroyed, since the destructors of a program's statics may use it. It pools nothing: malloc does that.
+  static const auto* const kHost =
+      new std::shared_ptr<OpenDevice>(std::make_shared<OpenDevice>("reference", make_reference_device(), 0));
+  return *kHost;
+}
+
+}  // namespace polykern::core

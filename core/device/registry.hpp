@@ -1,0 +1,24 @@
+// The plugins' devices that are open in this process, and what becomes of them when it exits.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <tuple>
+
+#include "core/device/open_device.hpp"
+
+namespace polykern::core {
+
+/// A plugin's file, a device's index, and the options.
+using DeviceKey = std::tuple<std::filesystem::path, std::size_t, Options>;
+
+/// Every `Device` that asks for the same thing shares it. Opening a GPU is slow, and a tensor would otherwise keep a
+/// copy for each `Device` that it ever met.
+std::shared_ptr<OpenDevice> open_shared(const DeviceKey& key, const std::function<std::shared_ptr<OpenDevice>()>& open);
+
+/// The handler of a `host::ExitWatch` on a plugin's libraries. It saves what only a GPU holds, and then `exiting` is
+/// true.
+void before_drivers_exit();
+
+}  // namespace polykern::core

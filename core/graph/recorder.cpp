@@ -1,0 +1,145 @@
+#include "core/graph/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/access.hpp"
+#include "core/kernel/launch.hpp"
+#include "core/process/api_scope.hpp"
+#include "ir/atomics.hpp"
+
+namespace polykern::core {
+namespace {
+
+using detail::Access;
+
+thread_local Recorder* current_recorder = nullptr;
+
+bool alike(const Tensor& one, const Tensor& another) {
+  return one.shape() == another.shape() && one.dtype() == another.dtype() && one.is_image() == another.is_image() &&
+         Access::is_single(one) == Access::is_single(another);
+}
+
+bool is_captured(const Tensor& tensor) { return Access::storage(tensor).has_numbers(); }
+
+[[noreturn]] void refuse_captured(std::string_view what) {
+  throw InvalidError(
+      fmt::format("in a pipeline, {} must be one of its arguments, a clone, or the result of one of its calls", what));
+}
+
+}  // namespace
+
+Recorder::Recorder() { current_recorder = this; }
+
+Recorder::~Recorder() { current_recorder = nullptr; }
+
+Recorder* Recorder::current() { return current_recorder; }
+
+void Recorder::refuse(std::string_view action) {
+  if (current_recorder == nullptr) return;
+  throw InvalidError(fmt::format("a pipeline's function cannot {}: only its kernel calls are replayed", action));
+}
+
+Tensor Recorder::add_placeholder(const Tensor& like) {
+  Tensor placeholder = Access::tensor_like(like, std::make_shared<Storage>(nullptr));
+  number_of(placeholder);
+  return placeholder;
+}
+
+std::size_t Recorder::number_of(const Argument& value) {
+  if (const auto placeholder = placeholders_.find(Access::placeholder_id(value)); placeholder != placeholders_.end())
+    return placeholder->second;
+  if (const auto* tensor = Access::tensor_in(value)) {
+    for (auto [known, end] = tensors_.equal_range(&Access::storage(*tensor)); known != end; ++known) {
+      if (alike(*tensor, *Access::tensor_in(graph_.values[known->second]))) return known->second;
+    }
+    tensors_.emplace(&Access::storage(*tensor), graph_.values.size());
+  }
+  graph_.values.push_back(value);
+  return graph_.values.size() - 1;
+}
+
+Argument Recorder::add_argument(const Argument& argument) {
+  if (const auto* tensor = Access::tensor_in(argument)) {
+    const Tensor placeholder = add_placeholder(*tensor);
+    const Tensor* unrounded = Access::unrounded(argument);
+    if (unrounded == nullptr) return placeholder;
+    return graph_.values.back() =
+               Access::with_unrounded(placeholder, Access::tensor_like(*unrounded, std::make_shared<Storage>(nullptr)));
+  }
+  static std::atomic<std::uint64_t> last_id = 0;
+  Argument placeholder = argument;
+  Access::set_placeholder_id(placeholder, ++last_id);
+  placeholders_.emplace(Access::placeholder_id(placeholder), graph_.values.size());
+  return graph_.values.emplace_back(placeholder);
+}
+
+Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments) {
+  const ApiScope scope;
+  GraphStep step{.kernel = kernel, .setup = kernel->setup(), .body = {}};
+  const Definition& definition = step.setup->definition;
+  Call call(definition, arguments);
+  for (const Tensor& constant : definition.common(call.doubles).tensor_constants) {
+    if (!is_captured(constant))
+      throw InvalidError("in a pipeline, pass a tensor that it computes as an argument, not as a constant");
+  }
+  const std::shared_ptr<Variant> variant = step.setup->variants->for_call(definition, call);
+  for (const std::uint32_t input : ir::changed_inputs(variant->kernel())) {
+    // It may have been made by the function, which a replay would not do again.
+    if (is_captured(*call.inputs[input])) refuse_captured("a writable tensor");
+    graph_.changes_tensors = true;
+  }
+  for (const Argument& argument : arguments) step.arguments.push_back(number_of(argument));
+  Results results = kernel->adopt(results_of(*definition.source, call, [&](std::size_t index) {
+    const ir::Output& output = output_of(variant->kernel(), index);
+    return Access::tensor(std::make_shared<Storage>(nullptr), shape_of(output, call),
+                          static_cast<DType>(output.element));
+  }));
+  step.results.push_back(number_of(results.result));
+  for (const std::string& name : definition.source->map_names) step.results.push_back(number_of(results.map.at(name)));
+  graph_.steps.push_back(std::move(step));
+  return results;
+}
+
+Tensor Recorder::add_operation(const Tensor& argument, const Tensor& like, Operation operation) {
+  Tensor result = add_placeholder(like);
+  graph_.steps.push_back({.operation = std::move(operation),
+                          .arguments = {number_of(argument)},
+                          .results = {number_of(result)},
+                          .body = {}});
+  return result;
+}
+
+std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,
+                                       const std::function<Tensor(std::vector<Tensor>&)>& body) {
+  GraphStep loop{.body = {}};
+  loops_on_captured_ |= std::ranges::any_of(state, is_captured);
+  for (Tensor& tensor : state) {
+    loop.arguments.push_back(number_of(tensor));
+    tensor = add_placeholder(tensor);
+    loop.results.push_back(number_of(tensor));
+  }
+  std::vector<GraphStep> before = std::exchange(graph_.steps, {});
+  std::vector<Tensor> next = state;
+  const Tensor condition = body(next);
+  if (!std::ranges::equal(state, next, alike))
+    throw InvalidError("an iteration of repeat changes the shapes or types of its state");
+  loops_on_captured_ |= std::ranges::any_of(next, is_captured);
+  next.push_back(condition);
+  for (const Tensor& tensor : next) loop.next.push_back(number_of(tensor));
+  loop.body = std::exchange(graph_.steps, std::move(before));
+  graph_.steps.push_back(std::move(loop));
+  return state;
+}
+
+Graph Recorder::finish(const std::vector<Tensor>& results) && {
+  if (results.empty()) throw InvalidError("a pipeline's function returns no tensor");
+  if (loops_on_captured_ && graph_.changes_tensors)
+    refuse_captured("beside a call that changes a tensor, a loop's state");
+  for (const Tensor& result : results) graph_.results.push_back(number_of(result));
+  return std::move(graph_);
+}
+
+}  // namespace polykern::core

@@ -1,0 +1,186 @@
+#include "core/kernel/call.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/access.hpp"
+#include "core/kernel/buckets.hpp"
+#include "core/kernel/scalars.hpp"
+#include "core/memory/convert.hpp"
+
+namespace polykern::core {
+namespace {
+
+using detail::Access;
+
+[[noreturn]] void refuse_count(const Definition& definition, std::size_t given) {
+  std::vector<std::string_view> names;
+  names.reserve(definition.source->parameters.size());
+  for (const Parameter& parameter : definition.source->parameters) names.emplace_back(parameter.name);
+  const std::string problem = given < definition.source->required_arguments
+                                  ? fmt::format("argument '{}' is missing", names[given])
+                                  : "there are too many arguments";
+  throw InvalidError(
+      fmt::format("{}: the kernel takes ({}), and was given {}", problem, fmt::join(names, ", "), given));
+}
+
+/// The size of the first array, or an image's height and width.
+Shape output_from(std::span<const Tensor* const> arguments) {
+  for (const Tensor* tensor : arguments) {
+    const Shape& shape = tensor->shape();
+    if (tensor->is_image()) return {shape[shape.rank() - 3], shape[shape.rank() - 2]};
+    if (shape.rank() > Call::kGridAxes) {
+      throw InvalidError(fmt::format("no output size is set, and the first array argument's, {}, has more than 3 axes",
+                                     to_string(shape)));
+    }
+    if (shape.rank() > 0) return shape;
+  }
+  throw InvalidError("no output size is set, and there is no array argument to take it from");
+}
+
+/// A host range of integers takes the type that its parameter declares. So does a tensor of 64-bit integers, which is
+/// what sums and `std::size_t` give, however small the numbers.
+bool needs_converting(const Tensor& tensor, const Parameter& parameter) {
+  const auto element = static_cast<ir::Element>(tensor.dtype());
+  if (parameter.element.value_or(element) == element || !is_integer(value_type(*parameter.element))) return false;
+  const ir::Type given = value_type(element);
+  return is_integer64(given) || (is_integer(given) && Access::storage(tensor).copies_a_range);
+}
+
+Tensor converted(const Tensor& tensor, const Parameter& parameter) try {
+  const auto dtype = static_cast<DType>(*parameter.element);
+  Storage& storage = Access::storage(tensor);
+  SharedBuffer numbers;
+  if (storage.has_numbers()) {
+    numbers = std::make_shared<const Buffer>(host_device(), dtype, tensor.shape().count());
+    pack(tensor.dtype(), storage.on(host_device())->block().address, Rows(tensor.shape()), dtype,
+         numbers->block().address);
+  }
+  return Access::tensor(std::make_shared<Storage>(std::move(numbers)), tensor.shape(), dtype);
+} catch (const InvalidError& error) {
+  throw InvalidError(fmt::format("argument '{}': {}", parameter.name, error.what()));
+}
+
+}  // namespace
+
+Call::Call(const Definition& definition, std::span<const Argument> arguments)
+    : cells(definition.output),
+      kinds(list<ArgumentKind>(arguments.size())),
+      sizes(list<std::int64_t>(kGridAxes + (Shape::kMaxRank * arguments.size()))),
+      inputs(list<const Tensor*>(arguments.size() + definition.common(false).tensor_constants.size())),
+      scalars(list<std::uint64_t>(arguments.size() + definition.live_values.size() + ScalarLayout::kKeyWords)) {
+  if (arguments.size() < definition.source->required_arguments ||
+      arguments.size() > definition.source->parameters.size()) {
+    refuse_count(definition, arguments.size());
+  }
+  doubles = definition.doubles_for(arguments);
+  sizes.assign(kGridAxes, 1);
+  for (std::size_t index = 0; index < arguments.size(); ++index)
+    add(arguments[index], definition.source->parameters[index], *definition.source);
+
+  if (cells.rank() == 0) cells = output_from(inputs);
+  if (definition.source->graphical) require_picture(cells);
+  for (std::size_t axis = 0; axis < cells.rank(); ++axis) {
+    sizes[axis] = std::max<std::int64_t>(cells[cells.rank() - 1 - axis], 1);
+  }
+  for (const Tensor& constant : definition.common(doubles).tensor_constants) inputs.push_back(&constant);
+}
+
+std::ptrdiff_t Call::uses_of(const Storage& storage) const {
+  return std::ranges::count_if(inputs, [&](const Tensor* input) { return storage.aliases(Access::storage(*input)); });
+}
+
+void Call::add(const Argument& argument, const Parameter& parameter, const KernelSource& source) {
+  if (parameter.takes_64_bits && add_64_bits(argument, parameter)) return;
+  require_usable(argument, "argument", parameter.name);
+  const auto& value = Access::value(argument);
+  if (const Tensor* tensor = Access::tensor_in(argument, doubles)) {
+    const bool converts = needs_converting(*tensor, parameter) && !source.changes(inputs.size());
+    add_tensor(converts ? converted_inputs.emplace_front(converted(*tensor, parameter)) : *tensor);
+  } else if (parameter.scalar != ir::Type::none) {
+    add_converted(argument, parameter);
+  } else if (const auto* whole = std::get_if<std::int64_t>(&value)) {
+    add_whole(*whole);
+  } else if (const auto* boolean = std::get_if<bool>(&value)) {
+    add_scalar({ir::Type::boolean}, ir::Constant::of_integer(ir::Type::boolean, *boolean ? 1 : 0));
+  } else if (const double number = std::get<double>(value); parameter.prefers_whole && is_whole(number)) {
+    add_whole(static_cast<std::int64_t>(number));
+  } else {
+    const ir::Type type = doubles ? ir::Type::f64 : ir::Type::f32;
+    add_scalar({type}, ir::Constant::of(type, number));
+  }
+}
+
+bool Call::add_64_bits(const Argument& argument, const Parameter& parameter) {
+  const auto* unusable = Access::unusable(argument);
+  if (unusable == nullptr) return false;
+  const auto add_if_held = [&]<typename T>(T whole) {
+    if constexpr (std::integral<T>) {
+      const ir::Type type = parameter.scalar;
+      if (is_unsigned(type) ? std::in_range<std::uint64_t>(whole) : std::in_range<std::int64_t>(whole)) {
+        add_scalar({type, bounds_of(type)}, {type, static_cast<std::uint64_t>(whole)});
+        return true;
+      }
+    }
+    return false;
+  };
+  return std::visit(add_if_held, unusable->whole);
+}
+
+void Call::add_converted(const Argument& argument, const Parameter& parameter) {
+  const auto& value = Access::value(argument);
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  const auto* boolean = std::get_if<bool>(&value);
+  double number = boolean != nullptr && *boolean ? 1 : 0;
+  if (boolean == nullptr) number = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(value);
+
+  const ir::Type type = parameter.scalar;
+  const ir::Constant converted = ir::Constant::of(type, number);
+  const bool may_round = ir::is_float(type) && (whole == nullptr || parameter.rounds);
+  if ((type == ir::Type::boolean) != (boolean != nullptr) || (!may_round && converted.real() != number)) {
+    throw InvalidError(fmt::format("argument '{}': the kernel takes {}, which cannot hold {}", parameter.name,
+                                   ir::name_of(type),
+                                   boolean != nullptr ? fmt::to_string(*boolean) : fmt::to_string(number)));
+  }
+  add_scalar({type, ir::is_integer(type) ? bucket_of(converted.integer()).bounds : ir::Bounds()}, converted);
+}
+
+void Call::add_tensor(const Tensor& tensor) {
+  kinds.push_back({.dtype = tensor.dtype(), .rank = tensor.shape().rank(), .image = tensor.is_image()});
+  for (const std::int64_t size : tensor.shape()) sizes.push_back(size);
+  inputs.push_back(&tensor);
+}
+
+void Call::add_whole(std::int64_t number) {
+  const ir::Scalar& bucket = bucket_of(number);
+  add_scalar(bucket, ir::Constant::of_integer(bucket.type, number));
+}
+
+void Call::add_scalar(const ir::Scalar& type, ir::Constant value) {
+  kinds.push_back({.scalar = type});
+  scalars.push_back(value.bits);
+}
+
+BoundInputs::BoundInputs(Call& call, const std::shared_ptr<OpenDevice>& device, std::span<const std::uint32_t> left_out)
+    : call_(call),
+      buffers_(call.list<SharedBuffer>(call.inputs.size())),
+      inputs_(call.list<polykern_input>(call.inputs.size())) {
+  for (const Tensor* tensor : call.inputs) {
+    const bool bound = std::ranges::count(left_out, inputs_.size()) == 0;
+    if (bound) buffers_.push_back(Access::storage(*tensor).on(device));
+    inputs_.push_back({bound ? buffers_.back()->block().buffer : nullptr, tensor->shape().begin()});
+  }
+}
+
+polykern_launch BoundInputs::launch(polykern_buffer* const* outputs) const {
+  const auto grid = [&](std::size_t axis) { return static_cast<std::int32_t>(call_.sizes[axis]); };
+  return {.size = sizeof(polykern_launch),
+          .grid = {grid(0), grid(1), grid(2)},
+          .inputs = inputs_.data(),
+          .scalars = call_.scalars.data(),
+          .outputs = outputs};
+}
+
+}  // namespace polykern::core

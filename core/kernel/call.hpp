@@ -1,0 +1,95 @@
+// One call's arguments, sorted into what chooses a variant and what a launch takes.
+#pragma once
+
+#include <polykern/argument.hpp>
+
+#include <array>
+#include <cstdint>
+#include <forward_list>
+#include <memory_resource>
+#include <span>
+#include <vector>
+
+#include "core/kernel/definition.hpp"
+#include "core/memory/storage.hpp"
+
+namespace polykern::core {
+
+/// All that a variant depends on in one argument, besides its sizes.
+struct ArgumentKind {
+  ir::Scalar scalar{ir::Type::none};  ///< Of type none for a tensor.
+  DType dtype = DType::f32;
+  std::size_t rank = 0;
+  bool image = false;
+
+  [[nodiscard]] bool is_tensor() const { return scalar.type == ir::Type::none; }
+  bool operator==(const ArgumentKind&) const = default;
+};
+
+/// Lives on the stack, and with a usual number of arguments allocates nothing. It points into its arguments.
+class Call {
+  std::array<std::byte, 2048> space_;
+  std::pmr::monotonic_buffer_resource memory_{space_.data(), space_.size()};
+
+ public:
+  /// Where the arguments' sizes start in `sizes`, after the grid's.
+  static constexpr std::size_t kGridAxes = 3;
+
+  /// Throws `InvalidError`.
+  Call(const Definition& definition, std::span<const Argument> arguments);
+
+  /// An empty list that lives no longer than the call.
+  template <typename T>
+  std::pmr::vector<T> list(std::size_t capacity) {
+    std::pmr::vector<T> items(&memory_);
+    items.reserve(capacity);
+    return items;
+  }
+
+  /// How many of the inputs alias a storage.
+  [[nodiscard]] std::ptrdiff_t uses_of(const Storage& storage) const;
+
+  /// Borrowed memory that the result will be written to, so a device may compute it there.
+  std::optional<MemoryBlock> destination;
+  /// The output's sizes, outermost first.
+  Shape cells;
+  /// The type of the tensor that the result is written into, for a kernel that would have chosen another.
+  std::optional<ir::Element> result;
+  /// Whether its precision is double.
+  bool doubles = false;
+  std::pmr::vector<ArgumentKind> kinds;
+  /// The grid's x, y and z, each at least 1, and then the axes of each tensor argument.
+  std::pmr::vector<std::int64_t> sizes;
+  /// The tensor arguments, and then the tensor constants.
+  std::pmr::vector<const Tensor*> inputs;
+  /// Those of `ScalarRole::argument`. The dispatcher adds the others, once it has the variant.
+  std::pmr::vector<std::uint64_t> scalars;
+  /// The inputs that stand in for arguments of another integer type than the kernel declares.
+  std::forward_list<Tensor> converted_inputs;
+
+ private:
+  void add(const Argument& argument, const Parameter& parameter, const KernelSource& source);
+  /// Says whether the argument is a whole number beyond 2^53 that the parameter takes.
+  bool add_64_bits(const Argument& argument, const Parameter& parameter);
+  void add_converted(const Argument& argument, const Parameter& parameter);
+  void add_tensor(const Tensor& tensor);
+  void add_whole(std::int64_t number);
+  void add_scalar(const ir::Scalar& type, ir::Constant value);
+};
+
+/// A call's inputs on one device, held there for a launch.
+class BoundInputs {
+ public:
+  /// Those that are `left_out` are for `set`.
+  BoundInputs(Call& call, const std::shared_ptr<OpenDevice>& device, std::span<const std::uint32_t> left_out = {});
+
+  void set(std::size_t input, polykern_buffer* buffer) { inputs_[input].buffer = buffer; }
+  [[nodiscard]] polykern_launch launch(polykern_buffer* const* outputs) const;
+
+ private:
+  const Call& call_;
+  std::pmr::vector<SharedBuffer> buffers_;
+  std::pmr::vector<polykern_input> inputs_;
+};
+
+}  // namespace polykern::core

@@ -1,0 +1,199 @@
+#include "core/kernel/dispatcher.hpp"
+
+#include <algorithm>
+
+#include "core/device/reference.hpp"
+#include "core/kernel/launch.hpp"
+#include "core/kernel/mistakes.hpp"
+#include "core/process/api_scope.hpp"
+#include "core/process/log.hpp"
+#include "ir/atomics.hpp"
+#include "ir/frontend/random.hpp"
+
+namespace polykern::core {
+namespace {
+
+ir::Coordinates coordinates_of(const Kernel::Cell& cell, const Call& call) {
+  const ir::Coordinates coordinates{cell.x, cell.y, cell.z};
+  for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
+    if (coordinates[axis] < 0 || coordinates[axis] >= call.sizes[axis] || call.cells.count() == 0) {
+      throw InvalidError(fmt::format("the cell x = {}, y = {}, z = {} is outside an output of shape {}", cell.x, cell.y,
+                                     cell.z, to_string(call.cells)));
+    }
+  }
+  return coordinates;
+}
+
+/// Gives errors from the IR their public types.
+template <typename Work>
+auto translating(const Definition& definition, Work work) {
+  try {
+    return work();
+  } catch (const ir::CellFailure& failure) {
+    const auto [x, y, z] = failure.cell;
+    const std::string problem = fmt::format("{}, in the cell x = {}, y = {}, z = {}", failure.what(), x, y, z);
+    if (failure.position.line > 0) definition.source->refuse(failure.position, problem);
+    throw InvalidError(problem);
+  } catch (const ir::InvalidKernel& error) {
+    throw Error(fmt::format("a bug in polykern's compiler: {}", error.what()));
+  }
+}
+
+double ask(const std::function<double()>& live_value) {
+  const CallbackScope scope;
+  return live_value();
+}
+
+/// Adds the scalars that follow the arguments'. `number` counts the kernel's earlier calls.
+void supply_scalars(const Definition& definition, const Variant& variant, std::uint64_t number, Call& call) {
+  const ScalarLayout& layout = variant.scalars();
+  for (auto value = definition.live_values.begin();
+       const ir::Scalar& live : layout.in(variant.kernel(), ScalarRole::live_value))
+    call.scalars.push_back(ir::Constant::of(live.type, ask(*value++)).bits);
+  if (!layout.has(ScalarRole::random_key)) return;
+  for (const std::uint32_t word : ir::random_key(definition.seed(), number)) call.scalars.push_back(word);
+}
+
+/// Gives the results, or else sets `reason`.
+std::optional<Results> attempt(const Definition& definition, Candidate& candidate, Call& call, Variant& variant,
+                               Reason& reason) {
+  reason = candidate.why_unusable();
+  if (candidate.misconfigured()) throw InvalidError(fmt::format("{}: {}", candidate.name(), *reason));
+  if (reason) return std::nullopt;
+  try {
+    const Variant::Compiled& compiled = variant.compiled_on(*candidate.device());
+    if (compiled.program) return launch(definition, variant.kernel(), *compiled.program, candidate.device(), call);
+    reason = compiled.reason;
+  } catch (const BackendError& error) {
+    if (error.status == POLYKERN_INVALID) {
+      refuse_mistake(definition, variant.kernel(), candidate.device(), call);
+      throw InvalidError(error.what());
+    }
+    // This is not remembered: with other values, or more memory free, the next call may do better.
+    reason = std::make_shared<const std::string>(error.what());
+    log_info("a call does not run on {}: {}", candidate.name(), error.what());
+  }
+  return std::nullopt;
+}
+
+Results run_on(Candidate& candidate, const Definition& definition, Call& call, Variant& variant) {
+  Reason reason;
+  if (std::optional<Results> results = attempt(definition, candidate, call, variant, reason))
+    return std::move(*results);
+  decline({{candidate.name(), *reason}});
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(std::shared_ptr<DeviceState> device, std::shared_ptr<const KernelSource> source,
+                       Settings settings)
+    : Dispatcher(std::move(device), {{std::move(source), std::move(settings)}, std::make_shared<Variants>()}) {}
+
+Dispatcher::Dispatcher(std::shared_ptr<DeviceState> device, Setup setup)
+    : device_(std::move(device)), setup_(std::make_shared<const Setup>(std::move(setup))) {}
+
+std::shared_ptr<const Setup> Dispatcher::setup() const {
+  const ForkGuard guard;
+  const std::scoped_lock lock(mutex_);
+  return setup_;
+}
+
+void Dispatcher::change(const std::function<void(Settings&)>& edit) {
+  const std::scoped_lock lock(mutex_);
+  Settings settings = setup_->definition.settings;
+  edit(settings);
+  Setup changed{{setup_->definition.source, std::move(settings)}, setup_->variants};
+  if (!changed.definition.compiles_like(setup_->definition)) changed.variants = std::make_shared<Variants>();
+  setup_ = std::make_shared<const Setup>(std::move(changed));
+}
+
+Results Dispatcher::run(const Setup& setup, std::span<const Argument> arguments, Candidate* only) {
+  const ApiScope scope;
+  Call call(setup.definition, arguments);
+  return run(setup, call, only);
+}
+
+Results Dispatcher::run(const Setup& setup, Call& call, Candidate* only) {
+  const Definition& definition = setup.definition;
+  return translating(definition, [&] {
+    const std::shared_ptr<Variant> variant = setup.variants->for_call(definition, call);
+    supply_scalars(definition, *variant, calls_++, call);
+    return adopt(only != nullptr ? run_on(*only, definition, call, *variant) : run_on_best(definition, call, *variant));
+  });
+}
+
+Results Dispatcher::adopt(Results results) const {
+  detail::Access::device(results.result) = device_;
+  for (auto& [name, tensor] : results.map) detail::Access::device(tensor) = device_;
+  return results;
+}
+
+ir::Output Dispatcher::result_of(const Setup& setup, const Call& call) {
+  return translating(setup.definition,
+                     [&] { return output_of(setup.variants->for_call(setup.definition, call)->kernel(), 0); });
+}
+
+Results Dispatcher::run_on_best(const Definition& definition, Call& call, Variant& variant) {
+  auto reasons = call.list<Reason>(0);
+  while (Candidate* candidate = device_->candidates.at(reasons.size())) {
+    Reason reason;
+    if (std::optional<Results> results = attempt(definition, *candidate, call, variant, reason)) {
+      record(candidate, reasons);
+      return std::move(*results);
+    }
+    reasons.push_back(std::move(reason));
+  }
+  record(nullptr, reasons);
+  decline(fallbacks_from(reasons));
+}
+
+std::vector<Kernel::Sample> Dispatcher::sample(std::span<const Argument> arguments,
+                                               std::span<const Kernel::Cell> cells) const {
+  const std::shared_ptr<const Setup> now = setup();
+  Call call(now->definition, arguments);
+  std::vector<ir::Coordinates> coordinates;
+  for (const Kernel::Cell& cell : cells) coordinates.push_back(coordinates_of(cell, call));
+  return translating(now->definition, [&] {
+    const std::shared_ptr<Variant> variant = now->variants->for_call(now->definition, call);
+    if (variant->kernel().outputs.empty() || ir::changes_inputs(variant->kernel())) {
+      throw InvalidError("a kernel that changes an argument cannot be sampled: its cells depend on each other");
+    }
+    if (!variant->kernel().native_source.empty()) throw InvalidError("the interpreter cannot run a native function");
+    supply_scalars(now->definition, *variant, std::max<std::uint64_t>(calls_, 1) - 1, call);
+    const BoundInputs inputs(call, host_device());
+    const ir::HostArguments values = host_arguments(variant->kernel(), inputs.launch(nullptr));
+    std::vector<Kernel::Sample> samples;
+    for (const ir::Sample& sample : ir::interpret_cells(variant->kernel(), values, coordinates)) {
+      samples.push_back({sample.value, sample.magnitude});
+    }
+    return samples;
+  });
+}
+
+void Dispatcher::record(const Candidate* ran, std::span<const Reason> reasons) {
+  const std::scoped_lock lock(mutex_);
+  if (ran != nullptr && ran != latest_) log_info("a kernel runs on {}:{}", ran->name(), ran->index());
+  latest_ = ran;
+  latest_reasons_.assign(reasons.begin(), reasons.end());
+}
+
+std::vector<Fallback> Dispatcher::fallbacks_from(std::span<const Reason> reasons) const {
+  std::vector<Fallback> fallbacks;
+  fallbacks.reserve(reasons.size());
+  for (std::size_t rank = 0; rank < reasons.size(); ++rank) {
+    fallbacks.push_back({device_->candidates.at(rank)->name(), *reasons[rank]});
+  }
+  return fallbacks;
+}
+
+std::string Dispatcher::latest_backend() const {
+  const std::scoped_lock lock(mutex_);
+  return latest_ != nullptr ? latest_->name() : "";
+}
+
+std::vector<Fallback> Dispatcher::latest_fallbacks() const {
+  const std::scoped_lock lock(mutex_);
+  return fallbacks_from(latest_reasons_);
+}
+
+}  // namespace polykern::core

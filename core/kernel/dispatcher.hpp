@@ -1,0 +1,65 @@
+// What is behind a `Kernel`: takes each call to its variant, and that to the best backend that will run it.
+#pragma once
+
+#include <polykern/kernel.hpp>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "core/kernel/definition.hpp"
+#include "core/kernel/device_state.hpp"
+#include "core/kernel/variants.hpp"
+
+namespace polykern::core {
+
+/// A kernel as it stands between two changes of its settings.
+struct Setup {
+  Definition definition;
+  std::shared_ptr<Variants> variants;
+};
+
+/// Safe to use from several threads.
+class Dispatcher {
+ public:
+  Dispatcher(std::shared_ptr<DeviceState> device, std::shared_ptr<const KernelSource> source, Settings settings);
+  Dispatcher(std::shared_ptr<DeviceState> device, Setup setup);
+
+  [[nodiscard]] const std::shared_ptr<DeviceState>& device() const { return device_; }
+  [[nodiscard]] std::shared_ptr<const Setup> setup() const;
+  /// If the new settings are refused, nothing changes.
+  void change(const std::function<void(Settings&)>& edit);
+  /// The next call draws the random numbers of a first one.
+  void restart_count() { calls_ = 0; }
+
+  /// `setup` is one that this has had. If `only` is given, no other candidate is tried.
+  Results run(const Setup& setup, std::span<const Argument> arguments, Candidate* only = nullptr);
+  /// The same, for a call that was made with the setup's definition.
+  Results run(const Setup& setup, Call& call, Candidate* only = nullptr);
+  /// Makes the results those of this kernel's `Device`.
+  [[nodiscard]] Results adopt(Results results) const;
+  /// What a call's result would be.
+  static ir::Output result_of(const Setup& setup, const Call& call);
+  /// With the random numbers of the latest call.
+  [[nodiscard]] std::vector<Kernel::Sample> sample(std::span<const Argument> arguments,
+                                                   std::span<const Kernel::Cell> cells) const;
+  [[nodiscard]] std::string latest_backend() const;
+  [[nodiscard]] std::vector<Fallback> latest_fallbacks() const;
+
+ private:
+  Results run_on_best(const Definition& definition, Call& call, Variant& variant);
+  /// `reasons` has one for each rank before `ran`.
+  void record(const Candidate* ran, std::span<const Reason> reasons);
+  [[nodiscard]] std::vector<Fallback> fallbacks_from(std::span<const Reason> reasons) const;
+
+  std::shared_ptr<DeviceState> device_;
+  std::atomic<std::uint64_t> calls_ = 0;
+  mutable std::mutex mutex_;  ///< Guards what follows.
+  std::shared_ptr<const Setup> setup_;
+  const Candidate* latest_ = nullptr;
+  std::vector<Reason> latest_reasons_;
+};
+
+}  // namespace polykern::core

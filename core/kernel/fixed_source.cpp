@@ -1,0 +1,113 @@
+#include "core/kernel/fixed_source.hpp"
+
+#include <fmt/format.h>
+#include <polykern/error.hpp>
+
+#include <algorithm>
+#include <span>
+
+#include "ir/atomics.hpp"
+#include "ir/rewriter.hpp"
+
+namespace polykern::core {
+namespace {
+
+bool all_within(std::span<const ir::Bounds> declared, std::span<const ir::Bounds> given) {
+  return std::ranges::equal(declared, given, [](ir::Bounds wide, ir::Bounds narrow) { return wide.contains(narrow); });
+}
+
+std::string described(std::span<const ir::Bounds> sizes) {
+  std::vector<std::string> words;
+  for (const ir::Bounds size : sizes) words.push_back(size.fixed() ? std::to_string(size.low) : "any");
+  return fmt::format("[{}]", fmt::join(words, ", "));
+}
+
+std::string described(const ir::TensorType* tensor) {
+  if (tensor == nullptr) return "a single value";
+  return fmt::format("{} of shape {}", tensor->image ? "an image" : name_of(tensor->input.element),
+                     described(tensor->input.shape));
+}
+
+/// Null stands for a number or a boolean.
+void require_fit(const ir::TensorType* declared, const ir::TensorType* given, std::string_view role,
+                 std::string_view name) {
+  if (declared == nullptr && given == nullptr) return;
+  if (declared != nullptr && given != nullptr && declared->image && given->image &&
+      declared->input.element != given->input.element) {
+    throw InvalidError(
+        fmt::format("{} '{}': the kernel takes an image of {}, and is given one of {}; a lambda takes 16 bits as "
+                    "In<std::uint16_t, 3>, and Tensor::pixels() rounds them to 8",
+                    role, name, name_of(declared->input.element), name_of(given->input.element)));
+  }
+  // An image is bytes too.
+  if (declared != nullptr && given != nullptr && (given->image || !declared->image) &&
+      declared->input.element == given->input.element && all_within(declared->input.shape, given->input.shape)) {
+    return;
+  }
+  throw InvalidError(
+      fmt::format("{} '{}': the kernel takes {}, and is given {}", role, name, described(declared), described(given)));
+}
+
+}  // namespace
+
+void FixedSource::add_parameter(std::string name, const ir::ArgumentType& type) {
+  Parameter& parameter = parameters.emplace_back(Parameter{.name = std::move(name)});
+  if (const auto* scalar = std::get_if<ir::Scalar>(&type)) {
+    parameter.scalar = scalar->type;
+    parameter.takes_64_bits = is_integer64(scalar->type) && scalar->bounds == bounds_of(scalar->type);
+  } else {
+    parameter.element = std::get<ir::TensorType>(type).input.element;
+  }
+  types_.push_back(type);
+  ++required_arguments;
+}
+
+std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const {
+  if (!all_within(kernels.front().grid, signature.grid)) {
+    throw InvalidError(fmt::format("the kernel is for an output of {} cells in x, y and z, not {}",
+                                   described(kernels.front().grid), described(signature.grid)));
+  }
+  std::vector<ir::Input> inputs;
+  std::vector<ir::Scalar> scalars;
+  for (std::size_t index = 0; index < types_.size(); ++index) {
+    const auto* given = std::get_if<ir::TensorType>(&signature.arguments[index]);
+    require_fit(std::get_if<ir::TensorType>(&types_[index]), given, "argument", parameters[index].name);
+    if (given != nullptr) inputs.push_back(given->input);
+    if (given == nullptr) scalars.push_back(std::get<ir::Scalar>(signature.arguments[index]));
+  }
+  for (const auto& [name, value] : signature.constants) {
+    const auto known = std::ranges::find(constants, name, &std::pair<std::string, ir::TensorType>::first);
+    if (known == constants.end()) throw InvalidError(fmt::format("the kernel has no constant '{}' to set", name));
+    require_fit(&known->second, std::get_if<ir::TensorType>(&value), "constant", name);
+    inputs.push_back(std::get<ir::TensorType>(value).input);
+  }
+
+  std::vector<ir::Kernel> specialised = kernels;
+  for (ir::Kernel& kernel : specialised) {
+    kernel.grid = signature.grid;
+    kernel.inputs = inputs;
+    std::ranges::copy(scalars, kernel.scalars.begin());
+    kernel = ir::Rewriter(kernel).run();
+  }
+  return specialised;
+}
+
+bool FixedSource::has_doubles() const {
+  if (keeps_wholes_in_f64) return false;
+  const ir::Kernel& kernel = kernels.front();
+  return std::ranges::count(kernel.inputs, ir::Element::f64, &ir::Input::element) > 0 ||
+         std::ranges::count(kernel.scalars, ir::Type::f64, &ir::Scalar::type) > 0 ||
+         std::ranges::count(kernel.outputs, ir::Element::f64, &ir::Output::element) > 0;
+}
+
+bool FixedSource::changes(std::size_t input) const {
+  return std::ranges::count(ir::changed_inputs(kernels.front()), input) > 0;
+}
+
+void FixedSource::refuse(ir::Position position, const std::string& problem) const {
+  if (position.source >= files.size()) return;
+  throw SourceError(fmt::format("{}:{}: {}", files[position.source], position.line, problem),
+                    static_cast<int>(position.line), static_cast<int>(position.column));
+}
+
+}  // namespace polykern::core

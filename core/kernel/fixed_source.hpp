@@ -1,0 +1,33 @@
+// A kernel that is already IR. Its types are fixed, and it is specialised to each signature's sizes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/kernel/source.hpp"
+
+namespace polykern::core {
+
+class FixedSource final : public KernelSource {
+ public:
+  /// Its argument is the next input of the kernels, or for a number their next scalar.
+  void add_parameter(std::string name, const ir::ArgumentType& type);
+
+  /// Throws `InvalidError` unless the signature is within what the kernels declare.
+  [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& signature) const override;
+  void refuse(ir::Position position, const std::string& problem) const override;
+  [[nodiscard]] bool has_doubles() const override;
+  [[nodiscard]] bool changes(std::size_t input) const override;
+
+  /// As `forms` gives them, for the widest signature.
+  std::vector<ir::Kernel> kernels;
+  /// The tensors that follow the arguments among the inputs, in the order of their names.
+  std::vector<std::pair<std::string, ir::TensorType>> constants;
+  /// What `ir::Position::source` counts, if the places are in C++.
+  std::vector<std::string> files;
+
+ private:
+  std::vector<ir::ArgumentType> types_;
+};
+
+}  // namespace polykern::core

@@ -1,0 +1,34 @@
+// Runs compiled code on one call's values.
+#pragma once
+
+#include <polykern/kernel.hpp>
+
+#include <memory>
+
+#include "core/access.hpp"
+#include "core/kernel/call.hpp"
+
+namespace polykern::core {
+
+/// One of a call's outputs. A kernel that has none gives f32 zeros.
+const ir::Output& output_of(const ir::Kernel& kernel, std::size_t index);
+
+/// The shape of one of a call's outputs.
+Shape shape_of(const ir::Output& output, Call& call);
+
+/// Names the tensors that `make` gives for the outputs' indices.
+template <typename Make>
+Results results_of(const KernelSource& source, const Call& call, Make make) {
+  const auto output = [&](std::size_t index) { return detail::Access::made_in(call.doubles, make(index)); };
+  Results results{output(0)};
+  if (source.graphical) detail::Access::mark_as_image(results.result);
+  for (std::size_t index = 0; const std::string& name : source.map_names) results.map.emplace(name, output(++index));
+  return results;
+}
+
+/// Moves the inputs to the device, and gives new tensors for the kernel's outputs. Throws `BackendError`.
+/// If it throws, each tensor that the kernel changes is as it was, or is lost.
+Results launch(const Definition& definition, const ir::Kernel& kernel, const DeviceProgram& program,
+               const std::shared_ptr<OpenDevice>& device, Call& call);
+
+}  // namespace polykern::core

@@ -1,0 +1,86 @@
+// A kernel's compiled forms, one for each signature that it has been called with.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/device/kernel_code.hpp"
+#include "core/device/open_device.hpp"
+#include "core/kernel/call.hpp"
+#include "core/kernel/definition.hpp"
+#include "core/kernel/scalars.hpp"
+
+namespace polykern::core {
+
+/// A call's signature, with `bounds` in place of its sizes.
+ir::Signature signature_of(const Definition& definition, const Call& call, std::span<const ir::Bounds> bounds);
+
+/// The call's sizes as bounds.
+std::vector<ir::Bounds> exact_bounds(const Call& call);
+
+/// For code that leaves the process: a whole number may take any value of its type, and a dynamic axis any size.
+ir::Signature widest_signature(const Definition& definition, const Call& call);
+
+/// Safe to use from several threads. It dies before the devices that compiled it.
+class Variant {
+ public:
+  /// How compiling went on one device.
+  struct Compiled {
+    std::unique_ptr<DeviceProgram> program{};
+    Reason reason{};  ///< Why there is no program.
+  };
+
+  /// `bounds` has an entry for each of the call's sizes. A `tight` variant is only for sizes and whole numbers up to
+  /// about the call's own. Throws `InvalidError`.
+  Variant(const Definition& definition, const Call& call, std::vector<ir::Bounds> bounds, bool tight = false);
+
+  /// Without native functions, if it can do without.
+  [[nodiscard]] const ir::Kernel& kernel() const { return forms_.back().written(); }
+  [[nodiscard]] bool has_natives() const { return !forms_.front().written().native_source.empty(); }
+  /// Of the form that takes the most.
+  [[nodiscard]] const ScalarLayout& scalars() const { return scalars_; }
+  [[nodiscard]] bool is_tight() const { return !limits_.empty(); }
+  [[nodiscard]] const std::vector<ir::Bounds>& bounds() const { return bounds_; }
+  /// Whether the call differs in sizes at most.
+  [[nodiscard]] bool has_kinds_of(const Call& call) const;
+  [[nodiscard]] bool serves(const Call& call) const;
+
+  /// Compiles the first time. A decline or a fault is remembered; any other `BackendError` is thrown, as it may pass.
+  const Compiled& compiled_on(OpenDevice& device);
+
+ private:
+  std::vector<ArgumentKind> kinds_;
+  bool doubles_;
+  std::optional<ir::Element> result_;
+  std::vector<ir::Bounds> bounds_;
+  std::vector<std::int64_t> limits_;  ///< If it is tight: the most that each size, and then each scalar, may be.
+  std::vector<KernelCode> forms_;     ///< A device gets the first that it takes.
+  ScalarLayout scalars_;
+  std::mutex mutex_;
+  std::map<const OpenDevice*, Compiled> compiled_;
+};
+
+/// Safe to use from several threads.
+class Variants {
+ public:
+  /// Fixed sizes make the fastest code, so this many shapes get their own before the axes that vary become dynamic.
+  static constexpr std::size_t kExactShapes = 4;
+  /// Beyond this many, the oldest is dropped.
+  static constexpr std::size_t kCapacity = 256;
+
+  /// Runs the front end if no variant serves the call. Throws `InvalidError`.
+  std::shared_ptr<Variant> for_call(const Definition& definition, const Call& call);
+
+ private:
+  [[nodiscard]] std::vector<ir::Bounds> with_varying_axes(const Call& call, std::vector<ir::Bounds> bounds) const;
+
+  [[nodiscard]] std::shared_ptr<Variant> make(const Definition& definition, const Call& call) const;
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Variant>> variants_;  ///< Oldest first.
+};
+
+}  // namespace polykern::core

@@ -1,0 +1,124 @@
+// A tensor's numbers, with a copy on each device that has used them.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/device/open_device.hpp"
+
+namespace polykern::core {
+
+/// A block on loan from a device. Once it is filled, only a `Storage::Change` changes it, when no one else holds it.
+class Buffer {
+ public:
+  Buffer(std::shared_ptr<OpenDevice> device, DType dtype, std::size_t count)
+      : device_(std::move(device)), block_(device_->take(dtype, count)) {}
+  Buffer(std::shared_ptr<OpenDevice> device, const MemoryBlock& block) : device_(std::move(device)), block_(block) {}
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { device_->give_back(block_); }
+
+  [[nodiscard]] const std::shared_ptr<OpenDevice>& device() const { return device_; }
+  [[nodiscard]] const MemoryBlock& block() const { return block_; }
+
+ private:
+  std::shared_ptr<OpenDevice> device_;
+  MemoryBlock block_;
+};
+
+using SharedBuffer = std::shared_ptr<const Buffer>;
+
+/// The program's own memory as a buffer of this device; null if it cannot work on that.
+SharedBuffer borrow(const std::shared_ptr<OpenDevice>& device, const MemoryBlock& memory);
+
+/// Safe to use from several threads. A write starts a new version, and whoever holds a buffer of the old one goes on
+/// seeing that. Borrowed memory is the exception: the program may change it between calls, so it has no versions and
+/// no copies, and a write goes into it.
+///
+/// If the numbers are lost, or were never computed, that is thrown as a plain `Error`, since no backend could do
+/// better. `BackendError` is for the device that they are going to.
+class Storage {
+ public:
+  class Change;
+
+  /// Zeros, which take no memory until they are needed.
+  Storage(DType dtype, std::size_t count) : version_{.zeros = MemoryBlock{.dtype = dtype, .count = count}} {}
+  /// `origin` is filled by the launches up to `timestamp` on its device. Without one, there are no numbers.
+  explicit Storage(SharedBuffer origin, Timestamp timestamp = 0) : version_{std::move(origin), timestamp} {}
+
+  /// It stands for the program's own memory.
+  Storage(const MemoryBlock& memory, bool writable)
+      : version_{.origin = borrow(host_device(), memory), .read_only = !writable} {}
+
+  /// That memory, if it does.
+  [[nodiscard]] std::optional<MemoryBlock> borrowed() const;
+  /// Whether the two are one, or borrow some of the same memory.
+  [[nodiscard]] bool aliases(const Storage& other) const;
+  /// Throws `InvalidError` if it was borrowed as `const`.
+  void require_writable() const;
+
+  /// The copy on a device, which is made if there is none.
+  SharedBuffer on(const std::shared_ptr<OpenDevice>& device);
+  void read(void* into) const;
+  [[nodiscard]] bool has_numbers() const;
+  /// Starts a new version, without the old one's copies. `origin` is on the host, or null to release the numbers.
+  void write(SharedBuffer origin);
+  /// Starts a new version with the numbers that another has now.
+  void write(const Storage& other);
+
+  /// It was made for one argument, so no handle could show a change. Set before it is shared.
+  bool copies_a_range = false;
+
+ private:
+  struct Version {
+    SharedBuffer origin{};
+    Timestamp timestamp = 0;
+    std::vector<SharedBuffer> copies{};
+    bool read_only = false;
+    // Without an origin:
+    std::optional<MemoryBlock> zeros{};
+    Reason lost{};
+
+    [[nodiscard]] bool is_borrowed() const { return origin && origin->block().borrowed; }
+  };
+
+  /// Afterwards there is an origin.
+  void require_numbers() const;
+  /// For one call: the borrowed memory itself, if that is allowed and the device can, and otherwise a copy.
+  [[nodiscard]] SharedBuffer lend(const std::shared_ptr<OpenDevice>& device, bool in_place) const;
+  /// Writes into the borrowed memory.
+  void fill(const Buffer& source, Timestamp timestamp);
+  const SharedBuffer& find_or_copy(const std::shared_ptr<OpenDevice>& device);
+  /// A buffer of its own for the numbers, which the version does not keep.
+  SharedBuffer duplicate(const Buffer& source);
+  /// A copy that the host can read directly, if there is one.
+  [[nodiscard]] SharedBuffer addressable() const;
+  const SharedBuffer& copy_to(const std::shared_ptr<OpenDevice>& device);
+
+  mutable std::mutex mutex_;
+  mutable Version version_;
+};
+
+/// A buffer with a storage's numbers, for a launch to change. Nothing else can use the storage meanwhile. The buffer is
+/// the storage's own, unless someone else holds that, or the launch `may_spoil` the only copy.
+class Storage::Change {
+ public:
+  Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_spoil);
+
+  [[nodiscard]] const MemoryBlock& block() const { return buffer_->block(); }
+  /// Starts a new version with the buffer.
+  void commit(Timestamp timestamp);
+  /// Drops the buffer, which the launch may have spoiled. If it was the only copy, the numbers are lost.
+  void abandon(const std::string& reason);
+
+ private:
+  Storage* storage_;
+  std::unique_lock<std::mutex> lock_;
+  SharedBuffer buffer_;
+};
+
+}  // namespace polykern::core

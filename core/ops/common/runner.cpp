@@ -1,0 +1,129 @@
+#include "core/ops/common/runner.hpp"
+
+#include <polykern/operations.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/access.hpp"
+#include "core/graph/recorder.hpp"
+#include "core/kernel/dispatcher.hpp"
+#include "core/memory/host_data.hpp"
+#include "core/ops/common/shapes.hpp"
+#include "core/ops/common/work_group.hpp"
+#include "core/process/log.hpp"
+
+namespace polykern {
+namespace core::ops {
+namespace {
+
+using detail::Access;
+
+class WrittenSource final : public KernelSource {
+ public:
+  WrittenSource(RoutineRunner::Write write, const RoutineCall& call) : write_(std::move(write)) {
+    for (std::size_t index = 0; index < call.arguments.size(); ++index) {
+      parameters.push_back({.name = "of an operation", .scalar = call.numbers, .rounds = true});
+    }
+    keeps_wholes_in_f64 = true;
+    for (std::size_t output = 1; output < call.outputs; ++output) map_names.push_back(std::to_string(output));
+  }
+
+  [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& signature) const override {
+    return {write_(signature)};
+  }
+  void refuse(ir::Position /*position*/, const std::string& /*problem*/) const override {}
+
+ private:
+  RoutineRunner::Write write_;
+};
+
+Shape grid_for(const Shape& cells) {
+  const std::size_t rank = cells.rank();
+  if (rank == 0) return {1};
+  return rank <= Call::kGridAxes ? cells : Shape{product(cells, 0, rank - 2), cells[rank - 2], cells[rank - 1]};
+}
+
+}  // namespace
+
+RoutineRunner::RoutineRunner(const std::vector<Argument>& arguments) {
+  for (const Argument& argument : arguments) {
+    if (const Tensor* tensor = Access::tensor_in(argument); tensor != nullptr && !device_) {
+      device_ = Access::device(*tensor);
+    }
+  }
+  if (!device_) throw InvalidError("an operation takes its device from a tensor, so pass one from Device::tensor");
+}
+
+std::vector<Tensor> RoutineRunner::run(std::string key, const RoutineCall& call, const Write& write) const {
+  key += {static_cast<char>(call.arguments.size()), static_cast<char>(call.numbers)};
+  auto [source, variants] =
+      device_->kernels.get(key, [&] { return std::make_shared<const WrittenSource>(write, call); });
+  Setup setup{{std::move(source), {.random_seed = 0}}, std::move(variants)};
+  setup.definition.output = grid_for(call.cells);
+  const auto kernel = std::make_shared<Dispatcher>(device_, std::move(setup));
+
+  Recorder* recorder = Recorder::current();
+  const Results results = recorder != nullptr ? recorder->add_call(kernel, call.arguments)
+                                              : kernel->run(*kernel->setup(), call.arguments, only_);
+  std::vector<Tensor> tensors{reshape(results.result, call.cells)};
+  for (const auto& [name, tensor] : results.map) tensors.push_back(reshape(tensor, call.cells));
+  return tensors;
+}
+
+Tensor RoutineRunner::by_capability(const std::function<Tensor(const RoutineRunner&)>& work) const {
+  std::vector<Fallback> reasons;
+  RoutineRunner pinned = *this;
+  while ((pinned.only_ = device_->candidates.at(reasons.size())) != nullptr) {
+    Candidate& candidate = *pinned.only_;
+    std::vector<std::int32_t> choices{0};
+    if (!candidate.why_unusable()) {
+      const DeviceKind kind = candidate.info()->kind;
+      if (kind == DeviceKind::interpreter || candidate.device()->runs_groups()) {
+        choices = {kind == DeviceKind::cpu || kind == DeviceKind::interpreter ? 1 : kGpuInvocations, 0};
+      }
+    }
+    Fallback& reason = reasons.emplace_back();
+    for (const std::int32_t invocations : choices) {
+      try {
+        pinned.invocations_ = invocations;
+        return work(pinned);
+      } catch (const DeclinedError& error) {
+        reason = error.reasons().front();
+        log_info("{} does not run a form of an operation: {}", reason.backend, reason.reason);
+        if (reason.is_fault()) break;
+      }
+    }
+  }
+  decline(reasons);
+}
+
+Tensor RoutineRunner::tensor(const detail::HostArray& array, DType dtype) const {
+  auto storage = std::make_shared<Storage>(place(host_device(), dtype, array));
+  return Access::tensor(std::move(storage), shape_of(array), dtype, device_);
+}
+
+Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work) {
+  Recorder* recorder = Recorder::current();
+  if (recorder == nullptr) return work(tensor);
+  const Tensor like =
+      Access::made_in(Access::is_double(tensor), Access::tensor({}, shape, dtype, Access::device(tensor)));
+  return recorder->add_operation(tensor, like, std::move(work));
+}
+
+}  // namespace core::ops
+
+Tensor reshape(const Tensor& tensor, const Shape& shape) {
+  using namespace core::ops;
+  if (shape == tensor.shape()) return tensor;
+  if (shape.count() != tensor.shape().count()) {
+    refuse("reshape", "the shape {} has {} elements, and {} has {}", to_string(tensor.shape()), tensor.shape().count(),
+           to_string(shape), shape.count());
+  }
+  // A pipeline must know a tensor that it has captured in every shape.
+  if (Access::storage(tensor).has_numbers()) return Access::reshaped(tensor, shape);
+  return as_one_step(tensor, shape, tensor.dtype(),
+                     [shape](const Tensor& given) { return Access::reshaped(given, shape); });
+}
+
+}  // namespace polykern

@@ -1,0 +1,93 @@
+// Runs the kernels of an operation, through the same variants, passes and fallback as any other.
+#pragma once
+
+#include <polykern/argument.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/ops/common/kernel_writer.hpp"
+
+namespace polykern::core {
+
+class Candidate;
+struct DeviceState;
+
+namespace ops {
+
+/// It writes a kernel for any signature, from its own members alone. Their bytes tell one routine from another.
+template <typename T>
+concept Routine =
+    std::invocable<const T&, KernelWriter&> && (std::is_empty_v<T> || std::has_unique_object_representations_v<T>);
+
+struct RoutineCall {
+  /// The shape of each result. Axes but the last two are folded into z.
+  Shape cells{};
+  std::vector<Argument> arguments{};
+  std::size_t outputs = 1;
+  /// What numbers among the arguments are converted to. Without it they are whole.
+  Type numbers = Type::none;
+};
+
+class RoutineRunner {
+ public:
+  using Write = std::function<ir::Kernel(const ir::Signature&)>;
+
+  /// For the device that the first tensor with one came from. Throws `InvalidError` if none has.
+  explicit RoutineRunner(const std::vector<Argument>& arguments);
+
+  /// Gives the first result.
+  template <Routine R>
+  Tensor operator()(const R& routine, const RoutineCall& call) const {
+    return all(routine, call).front();
+  }
+
+  template <Routine R>
+  [[nodiscard]] std::vector<Tensor> all(const R& routine, const RoutineCall& call) const {
+    static constexpr char kOneForEachType = 0;
+    std::string key = bytes_of(&kOneForEachType) + (std::is_empty_v<R> ? "" : bytes_of(routine));
+    return run(std::move(key), call, [routine](const ir::Signature& signature) {
+      KernelWriter writer(signature);
+      routine(writer);
+      return std::move(writer).finish();
+    });
+  }
+
+  /// `write` is kept for all later calls with this key.
+  [[nodiscard]] std::vector<Tensor> run(std::string key, const RoutineCall& call, const Write& write) const;
+
+  /// Calls `work` with a runner for each backend in turn, until one does not decline: with groups if the backend runs
+  /// them, and then without. After a fault, it goes straight on to the next backend.
+  [[nodiscard]] Tensor by_capability(const std::function<Tensor(const RoutineRunner&)>& work) const;
+  /// Within `by_capability`, the invocations that a group should have: 1 on a CPU, and 0 for cell kernels alone.
+  [[nodiscard]] std::int32_t invocations() const { return invocations_; }
+
+  /// A row of these numbers, which the type must hold unless it is f32.
+  template <Number T>
+  [[nodiscard]] Tensor tensor(const std::vector<T>& numbers, DType dtype) const {
+    return detail::with_host_array(numbers, [&](const detail::HostArray& array) { return tensor(array, dtype); });
+  }
+
+ private:
+  [[nodiscard]] Tensor tensor(const detail::HostArray& array, DType dtype) const;
+
+  template <typename T>
+  static std::string bytes_of(const T& object) {
+    return {reinterpret_cast<const char*>(&object), sizeof(T)};  // NOLINT(bugprone-sizeof-expression): a pointer too.
+  }
+
+  std::shared_ptr<DeviceState> device_;
+  Candidate* only_ = nullptr;
+  std::int32_t invocations_ = 0;
+};
+
+/// Does the work now. While a pipeline is being recorded, it becomes one step with a result of this shape and type.
+Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work);
+
+}  // namespace ops
+}  // namespace polykern::core

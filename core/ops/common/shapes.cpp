@@ -1,0 +1,52 @@
+#include "core/ops/common/shapes.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace polykern::core::ops {
+
+std::int64_t product(const Shape& shape, std::size_t begin, std::size_t end) {
+  double size = 1;
+  for (std::size_t axis = begin; axis < end; ++axis) size *= static_cast<double>(shape[axis]);
+  return static_cast<std::int64_t>(std::min(size, ir::kMaxWhole));
+}
+
+Along::Along(std::string_view operation, const Shape& shape, std::optional<int> axis) {
+  if (!axis) {
+    length = product(shape, 0, shape.rank());
+    return;
+  }
+  const auto rank = static_cast<int>(shape.rank());
+  if (*axis < -rank || *axis >= rank) refuse(operation, "the shape {} has no axis {}", to_string(shape), *axis);
+  const auto index = static_cast<std::size_t>(*axis < 0 ? *axis + rank : *axis);
+  outer = product(shape, 0, index);
+  length = shape[index];
+  inner = product(shape, index + 1, shape.rank());
+  std::vector<std::int64_t> sizes(shape.begin(), shape.end());
+  sizes.erase(sizes.begin() + static_cast<std::ptrdiff_t>(index));
+  rest = Shape(sizes);
+}
+
+void require_matrix(std::string_view operation, const Tensor& tensor) {
+  if (tensor.shape().rank() != 2) refuse(operation, "it takes a matrix, not the shape {}", to_string(tensor.shape()));
+}
+
+void require_size(std::string_view operation, std::string_view name, std::int64_t size, std::int64_t least) {
+  if (size >= least && size <= ir::kMaxAxis) return;
+  refuse(operation, "{} is {}; it must be from {} to {}", name, size, least, ir::kMaxAxis);
+}
+
+ir::Element summed(ir::Element element) {
+  if (is_float(value_type(element))) return element;
+  return is_unsigned(element) ? ir::Element::u64 : ir::Element::i64;
+}
+
+WholeRange whole_range(DType dtype) {
+  return with_cpp_type(element_of(dtype), []<typename T>(T) {
+    return WholeRange{std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max()};
+  });
+}
+
+}  // namespace polykern::core::ops
