@@ -17,12 +17,12 @@ constexpr int kMaxThreads = 1024;
 
 class Device : public backend::Device {
  public:
-  Device(Target target, int threads, Optimize optimize)
-      : target_(std::move(target)), optimize_(optimize), workers_(threads) {}
+  Device(InstructionSet isa, int threads, Optimize optimize)
+      : isa_(std::move(isa)), optimize_(optimize), workers_(threads) {}
 
   backend::Properties capabilities() override {
-    return {{"isa", target_.name},
-            {"lanes", std::to_string(target_.lanes())},
+    return {{"isa", isa_.name},
+            {"lanes", std::to_string(isa_.lanes())},
             {"threads", std::to_string(workers_.threads())},
             {"max_local_array_length", std::to_string(kMaxLocalLength)}};
   }
@@ -35,31 +35,31 @@ class Device : public backend::Device {
   }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
     if (libraries_are_gone()) return interpreted(kernel);
-    return std::make_unique<Program>(kernel, make_plans(kernel, target_, optimize_), target_, workers_);
+    return std::make_unique<Program>(kernel, plan_launches(kernel, isa_, optimize_), isa_, workers_);
   }
   bool runs_groups() override { return true; }
   bool changes_inputs() override { return true; }
   std::string identity() override {
-    return fmt::format("{} {} {} LLVM " LLVM_VERSION_STRING, host_processor(), target_.name, core_cache_bytes());
+    return fmt::format("{} {} {} LLVM " LLVM_VERSION_STRING, host_processor(), isa_.name, core_cache_bytes());
   }
   std::unique_ptr<backend::Program> load(const ir::Kernel& kernel, std::string_view saved) override {
     if (libraries_are_gone()) return nullptr;
-    return std::make_unique<Program>(kernel, make_plans(kernel, target_, optimize_), target_, workers_, saved);
+    return std::make_unique<Program>(kernel, plan_launches(kernel, isa_, optimize_), isa_, workers_, saved);
   }
   /// A launch has finished by the time that it has a ticket.
   void wait(std::uint64_t /*ticket*/) override {}
 
  private:
-  Target target_;
+  InstructionSet isa_;
   Optimize optimize_;
   Workers workers_;
 };
 
-Target target_named(const std::string& name) {
+InstructionSet instruction_set_named(const std::string& name) {
   std::vector<std::string> names;
-  for (const Target& target : host_targets()) {
-    if (target.name == name) return target;
-    names.push_back(target.name);
+  for (const InstructionSet& isa : host_instruction_sets()) {
+    if (isa.name == name) return isa;
+    names.push_back(isa.name);
   }
   throw backend::Error(POLYKERN_INVALID, fmt::format("the cpu option isa is \"{}\", but this processor has only {}",
                                                      name, fmt::join(names, ", ")));
@@ -88,23 +88,24 @@ int thread_count(const std::string& text) {
 namespace polykern::backend {
 
 std::vector<DeviceInfo> list_devices() {
-  return {{POLYKERN_HOST_CPU, fmt::format("{} with {}", cpu::host_processor(), cpu::host_targets().front().name),
+  return {{POLYKERN_HOST_CPU,
+           fmt::format("{} with {}", cpu::host_processor(), cpu::host_instruction_sets().front().name),
            "LLVM " LLVM_VERSION_STRING}};
 }
 
 std::string export_kernel(const ir::Kernel& kernel, std::string_view /*target*/) {
-  const cpu::Target target = cpu::host_targets().front();
-  return listing(make_plans(kernel, target, cpu::Optimize::on), target);
+  const cpu::InstructionSet isa = cpu::host_instruction_sets().front();
+  return listing(plan_launches(kernel, isa, cpu::Optimize::on), isa);
 }
 
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {
   if (index != 0) throw Error(POLYKERN_UNSUPPORTED, fmt::format("there is no cpu device {}, only device 0", index));
-  cpu::Target target = cpu::host_targets().front();
+  cpu::InstructionSet isa = cpu::host_instruction_sets().front();
   int threads = 0;
   cpu::Optimize optimize = cpu::Optimize::on;
   for (const auto& [name, value] : options) {
     if (name == "isa") {
-      target = cpu::target_named(value);
+      isa = cpu::instruction_set_named(value);
     } else if (name == "threads") {
       threads = cpu::thread_count(value);
     } else if (name == "optimize") {
@@ -116,7 +117,7 @@ std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& optio
                   fmt::format("cpu has no option \"{}\"; its options are isa, optimize and threads", name));
     }
   }
-  return std::make_unique<cpu::Device>(std::move(target), threads, optimize);
+  return std::make_unique<cpu::Device>(std::move(isa), threads, optimize);
 }
 
 }  // namespace polykern::backend

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/analysis/recomputable.hpp"
+
 namespace polykern::ir {
 namespace {
 
@@ -26,6 +28,21 @@ Stride scale_and_add(Stride a, std::int64_t scale, Stride b) {
 
 }  // namespace
 
+std::vector<const Instruction*> reads_in(const Region& region) {
+  std::vector<const Instruction*> reads;
+  walk(region, [&](const Instruction& instruction) {
+    if (instruction.op == Op::read) reads.push_back(&instruction);
+  });
+  return reads;
+}
+
+bool needs_no_check(const Instruction& access) {
+  for (std::size_t index = 0; index < access.index_count(); ++index) {
+    if (!access.in_range(index)) return false;
+  }
+  return true;
+}
+
 AccessPatterns::AccessPatterns(const Kernel& kernel) : Dependence(kernel), kernel_(kernel), forms_(kernel) {}
 
 Stride AccessPatterns::along_axis(const Instruction& read, std::uint32_t axis) const {
@@ -42,8 +59,18 @@ Stride AccessPatterns::along_loop(const Instruction& read, const Instruction& lo
   });
 }
 
+std::vector<const Instruction*> AccessPatterns::transposed_reads() const {
+  std::vector<const Instruction*> reads = reads_in(kernel_.body);
+  const Recomputable recomputable(kernel_);
+  std::erase_if(reads, [&](const Instruction* read) {
+    return (axes(read->result) & kAlongX) == 0 || along_axis(*read, 0).dense() || !along_axis(*read, 1).dense() ||
+           !recomputable.contains(read->result);
+  });
+  return reads;
+}
+
 std::optional<Affine> AccessPatterns::offset(const Instruction& read) const {
-  const std::vector<Bounds>& shape = kernel_.inputs[read.target].shape;
+  const std::vector<Bounds>& shape = kernel_.inputs[read.input()].shape;
   Affine offset;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (offset != Affine{} && !shape[axis].fixed()) return std::nullopt;
@@ -57,7 +84,7 @@ std::uint32_t AccessPatterns::width_along_axis(const Instruction& read, std::uin
   const Affine form = offset(read).value_or(Affine{});
   for (const auto& [id, factor] : form.terms) {
     const Instruction& atom = definition({.id = id});
-    if (atom.op == Op::cell && atom.target == axis) return width(read, atom, {});
+    if (atom.op == Op::cell && atom.axis() == axis) return width(read, atom, {});
   }
   return 1;
 }
@@ -68,7 +95,7 @@ std::uint32_t AccessPatterns::width_along_loop(const Instruction& read, const In
 
 std::uint32_t AccessPatterns::width(const Instruction& read, const Instruction& mover, const Affine& first) const {
   std::optional<Affine> start = offset(read);
-  if (!start || read.immediate + 1 != std::uint64_t{1} << read.operands.size()) return 1;
+  if (!start || !needs_no_check(read)) return 1;
   const std::int64_t factor = start->factor(mover.result.id);
   start->terms.erase(mover.result.id);
   start = start->plus(first, factor);
@@ -76,7 +103,7 @@ std::uint32_t AccessPatterns::width(const Instruction& read, const Instruction& 
 }
 
 Stride AccessPatterns::stride(const Instruction& read, const Change& change) const {
-  const std::vector<Bounds>& shape = kernel_.inputs[read.target].shape;
+  const std::vector<Bounds>& shape = kernel_.inputs[read.input()].shape;
   Stride total;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (total.kind != Kind::uniform && !shape[axis].fixed()) total = scale_and_add(total, 1, kFar);

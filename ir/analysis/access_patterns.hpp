@@ -1,4 +1,4 @@
-// How each read moves through memory from one cell to the next, or from one turn of a loop to the next.
+// How each read moves through memory from one cell to the next, or from one iteration of a loop to the next.
 //
 //                          along x        along y        along the loop of %k
 //   read in0[%y, %k]       uniform        strided        consecutive
@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "ir/analysis/affine.hpp"
 #include "ir/analysis/dependence.hpp"
@@ -24,18 +25,31 @@ struct Stride {
 
   /// Whether successive steps stay within a few elements of each other, as they do over a row of short vectors.
   [[nodiscard]] bool dense() const { return elements != 0 && elements >= -4 && elements <= 4; }
+  /// Whether it moves, and not densely.
+  [[nodiscard]] bool scattered() const { return kind != Kind::uniform && !dense(); }
 };
+
+/// Each `read` in a region, at any depth, in program order.
+std::vector<const Instruction*> reads_in(const Region& region);
+
+/// Whether every index of an access is known to be in range.
+bool needs_no_check(const Instruction& access);
 
 /// For a structured kernel, which must outlive it.
 class AccessPatterns : public Dependence {
  public:
   explicit AccessPatterns(const Kernel& kernel);
 
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] const AffineForms& forms() const { return forms_; }
 
   [[nodiscard]] Stride along_axis(const Instruction& read, std::uint32_t axis) const;
   /// `loop` is a `for_` around the read.
   [[nodiscard]] Stride along_loop(const Instruction& read, const Instruction& loop) const;
+
+  /// The reads such as `in0[%x, %y]`, which run through memory along y and not along x. Each follows from the launch
+  /// and the cell alone, so a tile of them can be fetched beforehand in the order that suits the input.
+  [[nodiscard]] std::vector<const Instruction*> transposed_reads() const;
 
   /// The read's offset in its input, if the sizes that scale its indices are fixed.
   [[nodiscard]] std::optional<Affine> offset(const Instruction& read) const;

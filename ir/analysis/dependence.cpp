@@ -23,7 +23,12 @@ Dependence::Dependence(const Kernel& kernel)
 }
 
 bool Dependence::varies_in(const Instruction& loop, Value value) const {
-  return (values_[value.id] & loop_bit(places_.at(&loop).depth)) != 0;
+  return (values_[value.id] & loop_bit(nestings_.at(&loop).depth)) != 0;
+}
+
+Axes Dependence::flow_within(const Instruction& control) const {
+  const Instruction* around = parent(control);
+  return flow(control) | (around != nullptr ? flow_within(*around) : 0);
 }
 
 bool Dependence::encloses(const Instruction& outer, const Instruction& inner) const {
@@ -40,15 +45,15 @@ void Dependence::grow(Set& set, Causes more) {
 
 void Dependence::visit(const Region& region, const Context& context) {
   for (const Instruction& instruction : region) {
-    places_.try_emplace(&instruction, Place{.parent = context.parent, .depth = context.depth});
+    nestings_.try_emplace(&instruction, Nesting{.parent = context.parent, .depth = context.depth});
     Causes causes = 0;
     for (const Value operand : instruction.operands) causes |= values_[operand.id];
     switch (instruction.op) {
-      case Op::cell: causes = axis_bit(instruction.target); break;
-      case Op::load: causes |= slots_[instruction.target] & (kAllAxes | loops_around(context.depth)); break;
-      case Op::store: grow(slots_[instruction.target], causes | context.around | loops_around(context.depth)); break;
+      case Op::cell: causes = axis_bit(instruction.axis()); break;
+      case Op::load: causes |= slots_[instruction.slot()] & (kAllAxes | loops_around(context.depth)); break;
+      case Op::store: grow(slots_[instruction.slot()], causes | context.around | loops_around(context.depth)); break;
       case Op::break_:
-      case Op::continue_: grow(places_.at(context.loop).flow, context.since_loop); break;
+      case Op::continue_: grow(nestings_.at(context.loop).flow, context.since_loop); break;
       default: break;
     }
     if (!instruction.regions.empty()) {
@@ -60,7 +65,7 @@ void Dependence::visit(const Region& region, const Context& context) {
 }
 
 void Dependence::visit_control(const Instruction& control, Causes operands, const Context& context) {
-  Axes& flow = places_.at(&control).flow;
+  Axes& flow = nestings_.at(&control).flow;
   grow(flow, operands & kAllAxes);
   Context inside = context;
   inside.parent = &control;

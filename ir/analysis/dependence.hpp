@@ -1,6 +1,6 @@
 // Which cell axes, and which of the loops around it, each value may depend on: by data, or by the flow that reached it.
 //
-//   for %k = 0, 100 {                   the same turns for all cells
+//   for %k = 0, 100 {                   the same iterations for all cells
 //     %a = read in0[%y, %k]             y, and the loop
 //     store $0, (add (load $0), %a)     so $0 depends on y too
 #pragma once
@@ -27,16 +27,18 @@ class Dependence {
  public:
   explicit Dependence(const Kernel& kernel);
 
-  /// Cells that agree on these axes, and that both compute the value in the same turns, get the same result.
+  /// Cells that agree on these axes, and that both compute the value in the same iterations, get the same result.
   [[nodiscard]] Axes axes(Value value) const { return static_cast<Axes>(values_[value.id] & kAllAxes); }
-  /// Cells that agree on these axes take the same arm of an `if_`, or the same turns and jumps in a loop.
-  [[nodiscard]] Axes flow(const Instruction& control) const { return places_.at(&control).flow; }
-  /// Whether a value that is in sight within a loop may change from one of its turns to the next.
+  /// Cells that agree on these axes take the same arm of an `if_`, or the same iterations and jumps in a loop.
+  [[nodiscard]] Axes flow(const Instruction& control) const { return nestings_.at(&control).flow; }
+  /// The same, for it and for all the branches and loops around it.
+  [[nodiscard]] Axes flow_within(const Instruction& control) const;
+  /// Whether a value that is in sight within a loop may change from one of its iterations to the next.
   [[nodiscard]] bool varies_in(const Instruction& loop, Value value) const;
 
   /// The branch or loop directly around an instruction; null at the top of the body.
   [[nodiscard]] const Instruction* parent(const Instruction& instruction) const {
-    return places_.at(&instruction).parent;
+    return nestings_.at(&instruction).parent;
   }
   [[nodiscard]] bool encloses(const Instruction& outer, const Instruction& inner) const;
   [[nodiscard]] const Instruction& definition(Value value) const { return *definitions_[value.id]; }
@@ -45,7 +47,7 @@ class Dependence {
   /// The axes, then one bit for each depth of loops.
   using Causes = std::uint64_t;
 
-  struct Place {
+  struct Nesting {
     const Instruction* parent = nullptr;
     std::uint32_t depth = 0;  ///< The loops around it.
     Axes flow = 0;
@@ -66,7 +68,7 @@ class Dependence {
   std::vector<const Instruction*> definitions_;
   std::vector<Causes> values_;
   std::vector<Causes> slots_;
-  std::unordered_map<const Instruction*, Place> places_;
+  std::unordered_map<const Instruction*, Nesting> nestings_;
   bool grew_ = false;
 };
 

@@ -24,9 +24,9 @@ std::optional<Slots> find_early_loads(const Region& region, Slots stored, Slots&
     std::optional<Slots> after;
     switch (instruction.op) {
       case Op::load:
-        if (!stored.contains(instruction.target)) early.insert(instruction.target);
+        if (!stored.contains(instruction.slot())) early.insert(instruction.slot());
         continue;
-      case Op::store: stored.insert(instruction.target); continue;
+      case Op::store: stored.insert(instruction.slot()); continue;
       case Op::break_: keep_common(at_break, stored); break;
       case Op::continue_: break;
       case Op::if_:
@@ -50,16 +50,16 @@ Constant identity_of(Op op, Type type) {
   return is_float(type) ? Constant::of(type, -0.0) : Constant{type, 0};
 }
 
-class Finder {
+class ReductionFinder {
  public:
-  Finder(const Kernel& kernel, const Instruction& loop)
+  ReductionFinder(const Kernel& kernel, const Instruction& loop)
       : kernel_(kernel),
         body_(loop.regions[0]),
         definitions_(definitions(kernel)),
         carried_(carried_slots(kernel, loop)) {
     walk(body_, [&](const Instruction& instruction) {
-      if (instruction.op == Op::load) loads_[instruction.target].push_back(&instruction);
-      if (instruction.op == Op::store) stores_[instruction.target].push_back(&instruction);
+      if (instruction.op == Op::load) loads_[instruction.slot()].push_back(&instruction);
+      if (instruction.op == Op::store) stores_[instruction.slot()].push_back(&instruction);
       for (const Value operand : instruction.operands) users_[operand.id].push_back(&instruction);
     });
   }
@@ -69,21 +69,18 @@ class Finder {
       return std::nullopt;
     }
     LoopReductions found;
-    std::size_t explained = 0;
     for (const std::uint32_t slot : carried_) {
       if (const std::optional<Search> search = as_search(slot)) {
         found.searches.push_back(*search);
-        explained += 1 + search->companions.size();
       } else if (const std::optional<Reduction> reduction = as_reduction(slot)) {
         found.reductions.push_back(*reduction);
-        ++explained;
       }
     }
-    return explained == carried_.size() ? std::optional(found) : std::nullopt;
+    return found.variables().size() == carried_.size() ? std::optional(found) : std::nullopt;
   }
 
  private:
-  /// All that is computed from a slot within one turn.
+  /// All that is computed from a slot within one iteration.
   struct Chain {
     std::set<std::uint32_t> values{};
     Slots slots{};
@@ -94,7 +91,7 @@ class Finder {
     if (!chain.values.insert(value.id).second) return;
     for (const Instruction* user : users_[value.id]) {
       chain.users.insert(user);
-      if (user->op == Op::store) follow(user->target, chain);
+      if (user->op == Op::store) follow(user->slot(), chain);
       if (user->result) follow(user->result, chain);
     }
   }
@@ -145,15 +142,15 @@ class Finder {
     return Reduction{slot, op, identity_of(op, type)};
   }
 
-  /// The `select`, if all that a turn does with the slot is `store $0, (select %c, %new, (load $0))`, and the loaded
-  /// value has this many uses.
+  /// The `select`, if all that an iteration does with the slot is `store $0, (select %c, %new, (load $0))`, and the
+  /// loaded value has this many uses.
   const Instruction* replacement(std::uint32_t slot, std::size_t uses) {
     if (loads_[slot].size() != 1 || stores_[slot].size() != 1) return nullptr;
     const Instruction* store = stores_[slot].front();
     const Instruction* choice = definitions_[store->operands[0].id];
     const Value old = loads_[slot].front()->result;
-    const bool every_turn = std::ranges::any_of(body_, [&](const Instruction& top) { return &top == store; });
-    const bool fits = every_turn && choice->op == Op::select && choice->operands[2] == old &&
+    const bool every_iteration = std::ranges::any_of(body_, [&](const Instruction& top) { return &top == store; });
+    const bool fits = every_iteration && choice->op == Op::select && choice->operands[2] == old &&
                       users_[old.id].size() == uses && users_[choice->result.id].size() == 1;
     return fits ? choice : nullptr;
   }
@@ -188,20 +185,31 @@ class Finder {
 
 }  // namespace
 
+std::vector<std::uint32_t> LoopReductions::variables() const {
+  std::vector<std::uint32_t> slots;
+  slots.reserve(reductions.size());
+  for (const Reduction& reduction : reductions) slots.push_back(reduction.slot);
+  for (const Search& search : searches) {
+    slots.push_back(search.slot);
+    slots.insert(slots.end(), search.companions.begin(), search.companions.end());
+  }
+  return slots;
+}
+
 std::set<std::uint32_t> carried_slots(const Kernel& kernel, const Instruction& loop) {
   Slots carried;
   Slots stored;
   std::map<std::uint32_t, std::size_t> loads_within;
   walk(loop.regions[0], [&](const Instruction& instruction) {
-    if (instruction.op == Op::load) ++loads_within[instruction.target];
-    if (instruction.op == Op::store) stored.insert(instruction.target);
+    if (instruction.op == Op::load) ++loads_within[instruction.slot()];
+    if (instruction.op == Op::store) stored.insert(instruction.slot());
   });
   std::optional<Slots> at_break;
   find_early_loads(loop.regions[0], {}, carried, at_break);
   std::map<std::uint32_t, std::size_t> all_loads;
   walk(kernel.body, [&](const Instruction& instruction) {
-    if (instruction.op == Op::load && ++all_loads[instruction.target] > loads_within[instruction.target]) {
-      carried.insert(instruction.target);
+    if (instruction.op == Op::load && ++all_loads[instruction.slot()] > loads_within[instruction.slot()]) {
+      carried.insert(instruction.slot());
     }
   });
   std::erase_if(carried, [&](std::uint32_t slot) { return !stored.contains(slot); });
@@ -209,10 +217,10 @@ std::set<std::uint32_t> carried_slots(const Kernel& kernel, const Instruction& l
 }
 
 std::optional<LoopReductions> reductions_of(const Kernel& kernel, const Instruction& loop) {
-  if (jumps_to(loop.regions[0], Op::break_, loop.target)) return std::nullopt;
-  std::optional<LoopReductions> found = Finder(kernel, loop).run();
+  if (jumps_to(loop.regions[0], Op::break_, loop.label())) return std::nullopt;
+  std::optional<LoopReductions> found = ReductionFinder(kernel, loop).run();
   // A `continue_` could come between the stores of a search.
-  if (found && !found->searches.empty() && jumps_to(loop.regions[0], Op::continue_, loop.target)) return std::nullopt;
+  if (found && !found->searches.empty() && jumps_to(loop.regions[0], Op::continue_, loop.label())) return std::nullopt;
   return found;
 }
 

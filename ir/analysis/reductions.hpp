@@ -1,4 +1,4 @@
-// Finds the counted loops whose turns may run in any order, because all that one turn hands to the next is reductions.
+// Finds the counted loops whose iterations may run in any order, because all that one hands to the next is reductions.
 //
 //   for %k = 0, %n {
 //     store $0, (add (load $0), %a)                     a sum
@@ -17,7 +17,7 @@
 
 namespace polykern::ir {
 
-/// Each turn joins the variable with any number of terms that do not depend on it, under any conditions that do not.
+/// Each iteration joins the variable with any number of terms. Neither they nor their conditions depend on it.
 struct Reduction {
   std::uint32_t slot = 0;
   Op op = Op::add;      ///< `add`, `min`, `max`, `bit_and`, `bit_or` or `bit_xor`.
@@ -25,26 +25,31 @@ struct Reduction {
 };
 
 /// `if (value < best) { best = value; where = k; }`. Unlike `min`, it passes over a NaN, and of values that compare
-/// equal it keeps the first (`lt`) or the last (`le`). So whoever reorders it must break ties by the turn.
+/// equal it keeps the first (`lt`) or the last (`le`). So whoever reorders it must break ties by the iteration.
 struct Search {
   std::uint32_t slot = 0;
   Op comparison = Op::lt;
   bool least = true;
   Value better{};                           ///< The comparison's result, at the top level of the loop's body.
   std::vector<std::uint32_t> companions{};  ///< The variables that change along with it.
+  /// A companion that a reordering pass adds: the number of the best iteration, from 1, or 0 before any find.
+  std::optional<std::uint32_t> found_at{};
 };
 
 struct LoopReductions {
   std::vector<Reduction> reductions{};
   std::vector<Search> searches{};
+
+  /// The reductions' slots, and then each search's followed by its companions.
+  [[nodiscard]] std::vector<std::uint32_t> variables() const;
 };
 
-/// The slots that a loop stores to, and that a later turn or the code after the loop may see.
+/// The slots that a loop stores to, and that a later iteration or the code after the loop may see.
 std::set<std::uint32_t> carried_slots(const Kernel& kernel, const Instruction& loop);
 
-/// For a `for_` of a structured kernel. Nothing, if its turns are tied together in any other way. A float sum counts
-/// only if it is f32 and the kernel is `relaxed`. Every other slot that the loop stores to is a variable that lives
-/// within one turn.
+/// For a `for_` of a structured kernel. Nothing, if its iterations are tied together in any other way. A float sum
+/// counts only if it is f32 and the kernel is `relaxed`. Every other slot that the loop stores to is a variable that
+/// lives within one iteration.
 std::optional<LoopReductions> reductions_of(const Kernel& kernel, const Instruction& loop);
 
 /// The loops at the top of the body that only reduce.

@@ -58,7 +58,7 @@ void Coarsener::put(const std::vector<Emitted>& results) {
       for (const auto& [cell, output, component, value] : results) {
         if (cells_[cell].wanted != condition) continue;
         const Value offset = output_offset(builder_, output, cells_[cell].at, component);
-        builder_.append({.op = Op::put, .operands = {offset, value}, .target = output});
+        builder_.put(output, offset, value);
       }
     };
     if (!condition || builder_.constant_of(condition) == Constant{Type::boolean, 1}) {
@@ -82,8 +82,7 @@ void Coarsener::jam(const Instruction& instruction, const Members& members) {
     for (const Members& together : alike(members, patterns_.flow(instruction))) jam_control(instruction, together);
   } else if (instruction.op == Op::emit) {
     for (const std::size_t cell : members) {
-      results_.push_back({cell, instruction.target, static_cast<std::uint32_t>(instruction.immediate),
-                          mapped(cell, instruction.operands[0])});
+      results_.push_back({cell, instruction.output(), instruction.component(), mapped(cell, instruction.operands[0])});
     }
   } else if (instruction.op == Op::store) {
     for (const std::size_t cell : members) copy(instruction, cell);
@@ -113,18 +112,18 @@ std::vector<Coarsener::Members> Coarsener::alike(const Members& members, Axes ax
 }
 
 Value Coarsener::copy(const Instruction& instruction, std::size_t cell) {
-  if (instruction.op == Op::cell) return cells_[cell].at[instruction.target];
+  if (instruction.op == Op::cell) return cells_[cell].at[instruction.axis()];
   Instruction twin = instruction;
   for (Value& operand : twin.operands) operand = mapped(cell, operand);
-  if (twin.op == Op::load || twin.op == Op::store) twin.target = slots_[cell][twin.target];
-  if (twin.op == Op::break_ || twin.op == Op::continue_) twin.target = labels_[twin.target];
+  if (twin.names(Names::slot)) twin.set_slot(slots_[cell][twin.slot()]);
+  if (twin.is(Trait::jump)) twin.set_label(labels_[twin.label()]);
   return builder_.append(std::move(twin));
 }
 
 void Coarsener::jam_control(const Instruction& control, const Members& members) {
   const auto operand = [&](std::size_t index) { return mapped(members.front(), control.operands[index]); };
   const auto body = [&](Label label) {
-    labels_[control.target] = label;
+    labels_[control.label()] = label;
     jam_region(control.regions[0], members);
   };
   if (control.op == Op::if_) {

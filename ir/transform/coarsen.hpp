@@ -1,5 +1,6 @@
-// Computes a block of cells at once. Loops and branches that the cells take alike are jammed into one, so that what the
-// cells share is read and computed once. Where their flow may differ, it is written out for each in turn.
+// Thread coarsening, or unroll and jam over the grid: computes a block of cells at once. Loops and branches that the
+// cells take alike are jammed into one, so that what the cells share is read and computed once. Where their flow may
+// differ, it is written out for one after another.
 //
 //   for %k {                                for %k {
 //     %a = read in0[%y, %k]                   %a = read in0[%y, %k]

@@ -1,4 +1,4 @@
-// A counted loop's turns, numbered from 0 in u32, for the passes that cut a loop into pieces.
+// A counted loop's iterations, numbered from 0 in u32, for the passes that cut a loop into pieces.
 #pragma once
 
 #include <functional>
@@ -13,8 +13,8 @@ class Iterations {
   Iterations(Builder& builder, Value begin, Value end, std::int64_t step);
 
   [[nodiscard]] Term count() const { return count_; }
-  /// The counter's value `later` turns after this one.
-  [[nodiscard]] Value counter(Term turn, std::uint32_t later = 0) const;
+  /// The counter's value `later` iterations after this one.
+  [[nodiscard]] Value counter(Term iteration, std::uint32_t later = 0) const;
 
  private:
   Term begin_;
@@ -23,7 +23,7 @@ class Iterations {
 };
 
 /// A loop from 0 up to a u32 that is below 2^31. It builds nothing if that is the constant 0.
-void repeat(Term times, const std::function<void(Term turn, Label)>& body);
+void repeat(Term times, const std::function<void(Term iteration, Label)>& body);
 
 /// Whether a `for_` has no `break_` or `continue_` of its own, so that its body can be written out several times.
 bool runs_straight(const Instruction& loop);

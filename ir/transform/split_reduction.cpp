@@ -6,30 +6,20 @@
 #include "ir/features.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/transform/iterations.hpp"
+#include "ir/transform/join_reductions.hpp"
 #include "ir/transform/scratch.hpp"
 #include "ir/transform/simplify/promote_slots.hpp"
 
 namespace polykern::ir {
 namespace {
 
-/// A part's turns are a multiple of this, so that its accesses are aligned as the whole loop's are.
+/// A part's iterations are a multiple of this, so that its accesses are aligned as the whole loop's are.
 constexpr std::uint32_t kGranule = 32;
 
-std::vector<std::uint32_t> variables_of(const LoopReductions& found) {
-  std::vector<std::uint32_t> variables;
-  variables.reserve(found.reductions.size());
-  for (const Reduction& reduction : found.reductions) variables.push_back(reduction.slot);
-  for (const Search& search : found.searches) {
-    variables.push_back(search.slot);
-    variables.insert(variables.end(), search.companions.begin(), search.companions.end());
-  }
-  return variables;
-}
-
 /// Runs the kernel up to the end of one part of the loop.
-class Parts : public Rewriter {
+class PartsKernel : public Rewriter {
  public:
-  Parts(const Kernel& kernel, const Instruction& loop, std::uint32_t parts)
+  PartsKernel(const Kernel& kernel, const Instruction& loop, std::uint32_t parts)
       : Rewriter(kernel), loop_(loop), parts_(parts) {
     builder().outline().grid[2] = Bounds::exactly(parts);
     builder().outline().outputs.clear();
@@ -40,7 +30,7 @@ class Parts : public Rewriter {
     if (done_ || instruction.op == Op::emit) return;
     if (&instruction == &loop_) return run_part();
     if (instruction.op != Op::cell && instruction.op != Op::grid) return copy(instruction);
-    if (instruction.target != 2) return copy(instruction);
+    if (instruction.axis() != 2) return copy(instruction);
     replace(instruction.result, builder().i32(instruction.op == Op::cell ? 0 : 1));
   }
 
@@ -48,22 +38,20 @@ class Parts : public Rewriter {
   void run_part() {
     const LoopReductions found = *reductions_of(source(), loop_);
     const Term part = term(builder(), builder().cell(2)).to(Type::u32);
-    for (const auto& [slot, op, identity] : found.reductions) {
-      builder().store(slot, builder().select(equal(part, 0).value, builder().load(slot), builder().constant(identity)));
-    }
-    const Iterations turns(builder(), mapped(loop_.operands[0]), mapped(loop_.operands[1]), loop_.step());
-    const Term pieces = turns.count() / kGranule;
+    start_partial_result(found, part);
+    const Iterations iterations(builder(), mapped(loop_.operands[0]), mapped(loop_.operands[1]), loop_.step());
+    const Term pieces = iterations.count() / kGranule;
     const Term each = pieces / parts_;
     const Term longer = pieces % parts_;
     const bool even = longer.known() == 0;
     const Term first = (even ? part * each : part * each + lesser(part, longer)) * kGranule;
-    const Term rest = select(equal(part, parts_ - 1), turns.count() % kGranule, 0);
-    repeat((even ? each : select(part < longer, each + 1, each)) * kGranule + rest, [&](Term turn, Label label) {
-      replace_label(loop_.target, label);
-      replace(loop_.result, turns.counter(first + turn));
+    const Term rest = select(equal(part, parts_ - 1), iterations.count() % kGranule, 0);
+    repeat((even ? each : select(part < longer, each + 1, each)) * kGranule + rest, [&](Term iteration, Label label) {
+      replace_label(loop_.label(), label);
+      replace(loop_.result, iterations.counter(first + iteration));
       rewrite_region(loop_.regions[0]);
     });
-    for (const std::uint32_t slot : variables_of(found)) emit_scratch(builder(), builder().load(slot));
+    for (const std::uint32_t slot : found.variables()) emit_scratch(builder(), builder().load(slot));
     done_ = true;
   }
 
@@ -73,12 +61,10 @@ class Parts : public Rewriter {
 };
 
 /// Runs the kernel with a loop over the parts' results in place of the long one.
-class Whole : public Rewriter {
+class JoiningKernel : public Rewriter {
  public:
-  Whole(const Kernel& kernel, const Instruction& loop, const Kernel& parts)
-      : Rewriter(kernel), loop_(loop), parts_(parts) {
-    add_scratch_inputs(builder(), parts);
-  }
+  JoiningKernel(const Kernel& kernel, const Instruction& loop, const Kernel& parts)
+      : Rewriter(kernel), loop_(loop), parts_(parts), first_input_(add_scratch_inputs(builder().outline(), parts)) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
@@ -92,24 +78,17 @@ class Whole : public Rewriter {
 
  private:
   void take_part(const LoopReductions& found, Value part) {
-    auto input = static_cast<std::uint32_t>(source().inputs.size());
-    const auto next = [&] { return read_scratch(builder(), input++, {builder().cell(0), builder().cell(1), part}); };
-    for (const auto& [slot, op, identity] : found.reductions)
-      builder().store(slot, builder().apply(op, {builder().load(slot), next()}));
-    for (const Search& search : found.searches) {
-      const Term best = term(builder(), builder().load(search.slot));
-      const Term rival = best.with(next());
-      const Term wins = search.least ? rival < best : rival > best;
-      builder().store(search.slot, select(wins, rival, best).value);
-      for (const std::uint32_t slot : search.companions) {
-        const Value theirs = next();
-        builder().store(slot, builder().select(wins.value, theirs, builder().load(slot)));
-      }
-    }
+    const std::vector<std::uint32_t> variables = found.variables();
+    join_into_variables(builder(), found, [&](std::uint32_t slot) {
+      const auto input =
+          first_input_ + static_cast<std::uint32_t>(std::ranges::find(variables, slot) - variables.begin());
+      return term(builder(), read_scratch(builder(), input, {builder().cell(0), builder().cell(1), part}));
+    });
   }
 
   const Instruction& loop_;
   const Kernel& parts_;
+  std::uint32_t first_input_;
 };
 
 }  // namespace
@@ -118,7 +97,7 @@ const Instruction* splittable_loop(const Kernel& kernel) {
   const std::vector<const Instruction*> loops = reduction_loops(kernel);
   if (loops.size() != 1 || kernel.grid[2] != Bounds::exactly(1) || features_of(kernel).may_fail) return nullptr;
   const LoopReductions found = *reductions_of(kernel, *loops.front());
-  const std::vector<std::uint32_t> variables = variables_of(found);
+  const std::vector<std::uint32_t> variables = found.variables();
   const auto fits = [&](std::uint32_t slot) { return element_holding(kernel.slots[slot].type).has_value(); };
   // Where the last of equals wins, a part that found nothing would pass for one that found the first value again.
   const auto keeps_first = [](const Search& search) { return search.comparison == Op::lt; };
@@ -128,8 +107,8 @@ const Instruction* splittable_loop(const Kernel& kernel) {
 }
 
 std::array<Kernel, 2> split_reduction(const Kernel& kernel, const Instruction& loop, std::uint32_t parts) {
-  const Kernel first = promote_slots(Parts(kernel, loop, parts).run());
-  return {first, promote_slots(Whole(kernel, loop, first).run())};
+  const Kernel first = promote_slots(PartsKernel(kernel, loop, parts).run());
+  return {first, promote_slots(JoiningKernel(kernel, loop, first).run())};
 }
 
 }  // namespace polykern::ir

@@ -1,4 +1,4 @@
-// Cuts a long reduction into parts that different groups run, for a grid with too few cells to fill the device.
+// Split-K: cuts a long reduction into parts that different cells run, for a grid with too few to fill the device.
 //
 //   for %k = 0, 800 { $0 += A(%k) }      =>      for %k = 100 %z, 100 %z + 100 { $0 += A(%k) };  emit $0
 //   emit F($0)                                   ---
@@ -12,7 +12,7 @@
 
 namespace polykern::ir {
 
-/// The loop to split: the kernel's only spreadable one, if the grid is flat and the variables fit tensors. Else null.
+/// The loop to split: the kernel's only reduction loop, if the grid is flat and the variables fit tensors. Else null.
 const Instruction* splittable_loop(const Kernel& kernel);
 
 /// Two cell kernels. The first has the parts along z. Its outputs are further inputs of the second.

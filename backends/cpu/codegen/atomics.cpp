@@ -16,15 +16,15 @@ constexpr llvm::AtomicOrdering kRelaxed = llvm::AtomicOrdering::Monotonic;
 
 class AtomicEmitter {
  public:
-  AtomicEmitter(Code& code, const ir::Kernel& kernel, const Values& values, const ir::Instruction& atomic)
+  AtomicEmitter(Code& code, const ir::Kernel& kernel, const StepValues& values, const ir::Instruction& atomic)
       : code_(code),
         values_(values),
         atomic_(atomic),
-        element_(kernel.inputs[atomic.target].element),
+        element_(kernel.inputs[atomic.input()].element),
         type_(code.type_of(element_)),
         bits_(code.getIntNTy(type_->getScalarSizeInBits())),
         alignment_(Code::bytes_of(type_)),
-        start_(code.argument(ArgumentLayout::input_address(atomic.target), code.getPtrTy())) {}
+        start_(code.argument(ArgumentLayout::input_address(atomic.input()), code.getPtrTy())) {}
 
   /// Null for a store.
   Value* emit(unsigned vector) {
@@ -45,10 +45,9 @@ class AtomicEmitter {
   /// The first lane's address if the lanes lie side by side, and otherwise a vector of all.
   Value* address_of(unsigned vector) {
     const ir::Value offset = atomic_.operands[0];
-    const bool in_a_row = values_.lanes().of(offset) == Pattern{.stride = 1};
+    const bool in_a_row = values_.lanes().of(offset) == LanePattern{.stride = 1};
     return code_.CreateGEP(
-        type_, start_,
-        in_a_row ? values_.lane(offset, vector * code_.target().lanes()) : values_.vector(offset, vector));
+        type_, start_, in_a_row ? values_.lane(offset, vector * code_.isa().lanes()) : values_.vector(offset, vector));
   }
 
   Value* load(unsigned vector, Value* wanted) {
@@ -142,7 +141,7 @@ class AtomicEmitter {
   }
 
   Code& code_;
-  const Values& values_;
+  const StepValues& values_;
   const ir::Instruction& atomic_;
   ir::Element element_;
   llvm::Type* type_;
@@ -153,7 +152,7 @@ class AtomicEmitter {
 
 }  // namespace
 
-Vectors emit_atomic(Code& code, const ir::Kernel& kernel, const Values& values, const ir::Instruction& atomic) {
+Vectors emit_atomic(Code& code, const ir::Kernel& kernel, const StepValues& values, const ir::Instruction& atomic) {
   AtomicEmitter emitter(code, kernel, values, atomic);
   Vectors results = values.each([&](unsigned vector) { return emitter.emit(vector); });
   return atomic.result ? results : Vectors();

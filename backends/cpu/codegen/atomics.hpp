@@ -6,6 +6,6 @@
 namespace polykern::cpu {
 
 /// Does an `Op::atomic_at` in the lanes that are running. Gives its result's vectors, or none for a store.
-Vectors emit_atomic(Code& code, const ir::Kernel& kernel, const Values& values, const ir::Instruction& atomic);
+Vectors emit_atomic(Code& code, const ir::Kernel& kernel, const StepValues& values, const ir::Instruction& atomic);
 
 }  // namespace polykern::cpu

@@ -11,9 +11,9 @@ constexpr std::size_t kMaxStackBytes = 16 << 10;
 
 }  // namespace
 
-Code::Code(llvm::Module& module, const Target& target, const std::string& name)
+Code::Code(llvm::Module& module, const InstructionSet& isa, const std::string& name)
     : IRBuilder(module.getContext()),
-      target_(target),
+      isa_(isa),
       function_(llvm::Function::Create(
           llvm::FunctionType::get(
               getInt32Ty(),
@@ -22,8 +22,8 @@ Code::Code(llvm::Module& module, const Target& target, const std::string& name)
   function_->setDoesNotThrow();
   function_->addFnAttr("tune-cpu", host_processor());
   // Without these, LLVM may split a 512-bit vector in two, and would then pass it to SLEEF in the wrong registers.
-  function_->addFnAttr("min-legal-vector-width", std::to_string(target.vector_bytes * 8));
-  function_->addFnAttr("prefer-vector-width", std::to_string(target.vector_bytes * 8));
+  function_->addFnAttr("min-legal-vector-width", std::to_string(isa.vector_bytes * 8));
+  function_->addFnAttr("prefer-vector-width", std::to_string(isa.vector_bytes * 8));
   function_->addParamAttr(static_cast<unsigned>(Parameter::scratch), llvm::Attribute::NoAlias);
   // The first block collects what is allocated and loaded once.
   SetInsertPoint(new_block());
@@ -70,16 +70,16 @@ llvm::Constant* Code::integer(llvm::Value* like, std::int64_t value) {
 llvm::Value* Code::ramp(llvm::Value* first, std::int64_t stride) {
   if (stride == 0) return splat(first);
   llvm::SmallVector<llvm::Constant*, 16> steps;
-  for (unsigned lane = 0; lane < target_.lanes(); ++lane) steps.push_back(integer(first, lane * stride));
+  for (unsigned lane = 0; lane < isa_.lanes(); ++lane) steps.push_back(integer(first, lane * stride));
   return CreateAdd(splat(first), llvm::ConstantVector::get(steps));
 }
 
 llvm::Value* Code::as_mask(llvm::Value* condition) {
-  return target_.mask_registers ? condition : CreateSExt(condition, condition->getType()->getWithNewBitWidth(32));
+  return isa_.mask_registers ? condition : CreateSExt(condition, condition->getType()->getWithNewBitWidth(32));
 }
 
 llvm::Value* Code::bits_of(llvm::Value* condition) {
-  return CreateBitCast(condition, getIntNTy(condition->getType()->isVectorTy() ? target_.lanes() : 1));
+  return CreateBitCast(condition, getIntNTy(condition->getType()->isVectorTy() ? isa_.lanes() : 1));
 }
 
 llvm::Value* Code::any(llvm::Value* condition) { return CreateIsNotNull(bits_of(condition)); }

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "backends/cpu/codegen/entry.hpp"
-#include "backends/cpu/schedule/target.hpp"
+#include "backends/cpu/schedule/instruction_set.hpp"
 #include "ir/kernel.hpp"
 
 namespace polykern::cpu {
@@ -20,9 +20,9 @@ using Vectors = llvm::SmallVector<llvm::Value*, 4>;
 
 class Code : public llvm::IRBuilder<> {
  public:
-  Code(llvm::Module& module, const Target& target, const std::string& name);
+  Code(llvm::Module& module, const InstructionSet& isa, const std::string& name);
 
-  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] const InstructionSet& isa() const { return isa_; }
   llvm::Value* parameter(Parameter which) { return function_->getArg(static_cast<unsigned>(which)); }
   /// The word at a place that `ArgumentLayout` gives.
   llvm::Value* argument(std::size_t place, llvm::Type* type);
@@ -31,7 +31,7 @@ class Code : public llvm::IRBuilder<> {
 
   llvm::Type* type_of(ir::Type type);
   llvm::Type* type_of(ir::Element element);
-  llvm::Type* vector_of(llvm::Type* element) const { return llvm::FixedVectorType::get(element, target_.lanes()); }
+  llvm::Type* vector_of(llvm::Type* element) const { return llvm::FixedVectorType::get(element, isa_.lanes()); }
   static unsigned bytes_of(llvm::Type* type) { return type->getScalarSizeInBits() / 8; }
   llvm::Constant* constant(ir::Constant value);
   /// A number of the same type as `like`, which may be a vector.
@@ -39,7 +39,7 @@ class Code : public llvm::IRBuilder<> {
   static llvm::Constant* real(llvm::Value* like, double value) { return llvm::ConstantFP::get(like->getType(), value); }
   static llvm::Constant* zero(llvm::Type* type) { return llvm::Constant::getNullValue(type); }
 
-  llvm::Value* splat(llvm::Value* scalar) { return CreateVectorSplat(target_.lanes(), scalar); }
+  llvm::Value* splat(llvm::Value* scalar) { return CreateVectorSplat(isa_.lanes(), scalar); }
   /// The vector that starts at `first` and rises by `stride` in each lane.
   llvm::Value* ramp(llvm::Value* first, std::int64_t stride);
   /// Without mask registers a boolean is held as 32 equal bits, as comparisons give it: LLVM would pack a vector of
@@ -78,7 +78,7 @@ class Code : public llvm::IRBuilder<> {
  private:
   llvm::AllocaInst* allocate(llvm::Type* type);
 
-  const Target& target_;
+  const InstructionSet& isa_;
   llvm::Function* function_;
   std::size_t stack_bytes_ = 0;
   std::size_t scratch_bytes_ = 0;

@@ -9,10 +9,6 @@ namespace {
 
 using ir::Op;
 
-bool is_jump(const ir::Instruction& instruction) {
-  return instruction.op == Op::break_ || instruction.op == Op::continue_;
-}
-
 /// Whether a region has this kind of jump for the loop that it is in.
 bool has_jump(const ir::Region& region, Op jump) {
   return std::ranges::any_of(region, [&](const ir::Instruction& instruction) {
@@ -28,7 +24,7 @@ bool has_jump(const ir::Region& region) { return has_jump(region, Op::break_) ||
 bool is_brief(const ir::Region& arm) {
   constexpr std::size_t kMostInstructions = 4;
   return arm.size() <= kMostInstructions && std::ranges::all_of(arm, [](const ir::Instruction& instruction) {
-           return is_jump(instruction) || (instruction.op == Op::store && instruction.index_count() == 0);
+           return instruction.is(ir::Trait::jump) || (instruction.op == Op::store && instruction.index_count() == 0);
          });
 }
 
@@ -36,9 +32,9 @@ bool is_brief(const ir::Region& arm) {
 
 void Control::emit(const ir::Region& region, Context context) {
   for (const ir::Instruction& instruction : region) {
-    if (is_jump(instruction)) {
+    if (instruction.is(ir::Trait::jump)) {
       emit_jump(instruction, context);
-    } else if (instruction.op == Op::for_ || instruction.op == Op::loop) {
+    } else if (instruction.is(ir::Trait::loop)) {
       emit_loop(instruction);
     } else if (instruction.op != Op::if_) {
       emit_plain_(instruction);
@@ -77,9 +73,9 @@ Mask Control::emit_arm(const ir::Region& arm, const Mask& entering, Context cont
   if (is_brief(arm)) {
     values_.running().set(entering);
     for (const ir::Instruction& instruction : arm) {
-      if (!is_jump(instruction)) emit_plain_(instruction);
+      if (!instruction.is(ir::Trait::jump)) emit_plain_(instruction);
     }
-    if (!is_jump(arm.back())) return entering;
+    if (!arm.back().is(ir::Trait::jump)) return entering;
     park(arm.back(), entering, *context.loop);
     return values_.everywhere(false);
   }
@@ -102,7 +98,7 @@ void Control::emit_jump(const ir::Instruction& jump, Context context) {
     values_.running().set(values_.everywhere(false));
     code_.CreateBr(context.when_none_run);
   } else {
-    code_.CreateBr(jump.op == Op::break_ ? loop.exit : loop.next_turn);
+    code_.CreateBr(jump.op == Op::break_ ? loop.exit : loop.next_iteration);
   }
   // Nothing reaches this block. It spares whoever ends the region from asking whether it has ended.
   code_.SetInsertPoint(code_.new_block());
@@ -123,8 +119,8 @@ void Control::emit_loop(const ir::Instruction& instruction) {
   }
 
   if (loop.masked && has_jump(body, Op::continue_)) loop.continued.emplace(values_.everywhere(false));
-  emit(body, {&loop, loop.continued ? loop.next_turn : loop.exit});
-  code_.fall_into(loop.next_turn);
+  emit(body, {&loop, loop.continued ? loop.next_iteration : loop.exit});
+  code_.fall_into(loop.next_iteration);
   if (loop.continued) {
     const Mask going_on = values_.running().get() | loop.continued->get();
     values_.running().set(going_on);

@@ -13,17 +13,17 @@ namespace polykern::cpu {
 class Control {
  public:
   /// `emit_plain` is given each instruction that is not control flow, and each `for_` before it starts.
-  Control(Code& code, Values& values, std::function<void(const ir::Instruction&)> emit_plain)
+  Control(Code& code, StepValues& values, std::function<void(const ir::Instruction&)> emit_plain)
       : code_(code), values_(values), emit_plain_(std::move(emit_plain)) {}
 
   void emit(const ir::Region& region) { emit(region, {}); }
 
  private:
   struct Loop {
-    llvm::BasicBlock* next_turn = nullptr;
+    llvm::BasicBlock* next_iteration = nullptr;
     llvm::BasicBlock* exit = nullptr;
     bool masked = false;
-    std::optional<MaskVariable> continued{};  ///< The lanes that wait for the next turn.
+    std::optional<MaskVariable> continued{};  ///< The lanes that wait for the next iteration.
   };
 
   /// What a region is inside of.
@@ -48,7 +48,7 @@ class Control {
   void advance_counter(const ir::Instruction& instruction, const Loop& loop, llvm::ArrayRef<llvm::AllocaInst*> counter);
 
   Code& code_;
-  Values& values_;
+  StepValues& values_;
   std::function<void(const ir::Instruction&)> emit_plain_;
 };
 

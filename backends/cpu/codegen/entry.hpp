@@ -21,8 +21,8 @@ inline constexpr std::size_t kPadding = 1024;
 inline constexpr std::size_t kEdge = 512;
 using EdgeShifts = std::array<std::uint64_t, 2>;
 
-/// Runs a rectangle of cells, which is not empty. `y_begin` is a multiple of the sweep's rows, and unless it is ragged,
-/// `x_begin` is one of its step. The result has bit n set if a cell ran into the `ir::Failure` n.
+/// Runs a rectangle of cells, which is not empty. `y_begin` is a multiple of the loop nest's rows, and unless it is
+/// ragged, `x_begin` is one of its step. The result has bit n set if a cell ran into the `ir::Failure` n.
 using Entry = std::uint32_t (*)(const std::uint64_t* arguments, std::byte* scratch, std::int32_t x_begin,
                                 std::int32_t x_end, std::int32_t y_begin, std::int32_t y_end, std::int32_t z);
 

@@ -40,30 +40,31 @@ bool never_overflows(const ir::Instruction& instruction, const ir::Ranges& range
 
 }  // namespace
 
-Fetches::Fetches(Code& code, const Sweep& sweep, Values& values)
+Fetches::Fetches(Code& code, const LoopNest& nest, StepValues& values)
     : code_(code),
-      kernel_(sweep.kernel),
-      borrows_(sweep.borrows),
+      kernel_(nest.kernel),
+      borrows_(nest.borrows),
       values_(values),
       lanes_(values.lanes()),
       forms_(kernel_),
       groups_(kernel_, forms_) {}
 
 Vectors Fetches::fetch(const ir::Instruction& fetch) {
-  const ir::Element element = kernel_.inputs[fetch.target].element;
-  Array array{code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()), code_.type_of(element),
-              code_.argument(ArgumentLayout::input_count(fetch.target), code_.getInt64Ty())};
+  const ir::Element element = kernel_.inputs[fetch.input()].element;
+  ArrayPointer array{code_.argument(ArgumentLayout::input_address(fetch.input()), code_.getPtrTy()),
+                     code_.type_of(element),
+                     code_.argument(ArgumentLayout::input_count(fetch.input()), code_.getInt64Ty())};
   for (std::size_t end = 0; borrows_ && end < array.edges.size(); ++end)
-    array.edges.at(end) = code_.argument(ArgumentLayout::input_edge(fetch.target, end), code_.getInt64Ty());
+    array.edges.at(end) = code_.argument(ArgumentLayout::input_edge(fetch.input(), end), code_.getInt64Ty());
   const ir::Value offset = fetch.operands[0];
   const ir::Value valid = fetch.operands[1];
-  const Pattern pattern = lanes_.of(offset);
+  const LanePattern pattern = lanes_.of(offset);
   if (lanes_.of(fetch.result).uniform()) {
     return {extended(code_, load_one(code_, array, widened(offset), values_.lane(valid)), element)};
   }
   const bool valid_alike = lanes_.of(valid).uniform();
   // Some lane is running, and the padding is long enough for the others.
-  const auto span = static_cast<std::size_t>(std::abs(pattern.stride)) * values_.vectors() * code_.target().lanes();
+  const auto span = static_cast<std::size_t>(std::abs(pattern.stride)) * values_.vectors() * code_.isa().lanes();
   const bool near = values_.all_running() || (pattern.stride > 0 && 2 * span * ir::size_of(element) <= kPadding);
   const bool inside = values_.all_running() && std::abs(pattern.stride) == 1;
   if (pattern.linear() && is_dense(pattern.stride, element) && valid_alike && (borrows_ ? inside : near)) {
@@ -84,16 +85,16 @@ Vectors Fetches::fetch(const ir::Instruction& fetch) {
 }
 
 void Fetches::prefetch_beyond(const ir::Instruction& fetch, Value* distance) {
-  llvm::Type* element = code_.type_of(kernel_.inputs[fetch.target].element);
-  Value* moved =
-      code_.CreateGEP(element, code_.argument(ArgumentLayout::input_address(fetch.target), code_.getPtrTy()), distance);
+  llvm::Type* element = code_.type_of(kernel_.inputs[fetch.input()].element);
+  Value* moved = code_.CreateGEP(
+      element, code_.argument(ArgumentLayout::input_address(fetch.input()), code_.getPtrTy()), distance);
   prefetch(code_, code_.CreateGEP(element, moved, widened(fetch.operands[0])));
 }
 
 Value* Fetches::load(const ir::Instruction& fetch, const Access& access) {
-  const ir::Element element = kernel_.inputs[fetch.target].element;
-  const Pattern pattern = lanes_.of(access.offset);
-  const std::int64_t span = pattern.stride * (code_.target().lanes() - 1);
+  const ir::Element element = kernel_.inputs[fetch.input()].element;
+  const LanePattern pattern = lanes_.of(access.offset);
+  const std::int64_t span = pattern.stride * (code_.isa().lanes() - 1);
   if (pattern.linear() && is_dense(pattern.stride, element)) {
     Value* lowest = address_of(access, 0, std::min<std::int64_t>(span, 0), std::abs(span) + 1);
     return extended(code_, load_strided(code_, access.array, access.array.element, lowest, pattern.stride), element);
@@ -116,11 +117,11 @@ Value* Fetches::load(const ir::Instruction& fetch, const Access& access) {
 }
 
 Value* Fetches::load_words(const Access& access, std::int64_t back) {
-  const Pattern pattern = lanes_.of(access.offset);
+  const LanePattern pattern = lanes_.of(access.offset);
   const std::int64_t unit = 4 / Code::bytes_of(access.array.element);
   if (pattern.linear() && pattern.stride == unit) {
     return load_strided(code_, access.array, code_.getInt32Ty(),
-                        address_of(access, 0, -back, unit * code_.target().lanes()), 1);
+                        address_of(access, 0, -back, unit * code_.isa().lanes()), 1);
   }
   if (Value* clamped = load_clamped(access, back, code_.getInt32Ty(), unit)) return clamped;
   Value* offsets = values_.vector(access.offset, access.vector);
@@ -131,13 +132,12 @@ Value* Fetches::load_words(const Access& access, std::int64_t back) {
 
 Vectors Fetches::load_quads(const Access& access, std::int64_t back) {
   Vectors addresses;
-  for (unsigned lane = 0; lane < code_.target().lanes(); ++lane)
-    addresses.push_back(address_of(access, lane, -back, 4));
+  for (unsigned lane = 0; lane < code_.isa().lanes(); ++lane) addresses.push_back(address_of(access, lane, -back, 4));
   return load_transposed(code_, access.array, addresses);
 }
 
 Value* Fetches::load_clamped(const Access& access, std::int64_t back, llvm::Type* element, std::int64_t unit) {
-  if (code_.target().permute.empty() || Code::bytes_of(element) > 4) return nullptr;
+  if (code_.isa().permute.empty() || Code::bytes_of(element) > 4) return nullptr;
   ir::Value index;
   for (const auto& [atom, factor] : forms_.of(access.offset).terms) {
     const ir::Value term = lanes_.definition({.id = atom}).result;
@@ -147,15 +147,15 @@ Value* Fetches::load_clamped(const Access& access, std::int64_t back, llvm::Type
   }
   if (!index) return nullptr;
   Value* places = code_.CreateSub(values_.vector(index, access.vector),
-                                  code_.splat(values_.lane(index, access.vector * code_.target().lanes())));
+                                  code_.splat(values_.lane(index, access.vector * code_.isa().lanes())));
   Value* window =
-      load_strided(code_, access.array, element, address_of(access, 0, -back, unit * code_.target().lanes()), 1);
+      load_strided(code_, access.array, element, address_of(access, 0, -back, unit * code_.isa().lanes()), 1);
   return permute(code_, window, places);
 }
 
 /// Each lane holds what the one before does, or one more.
 bool Fetches::creeps(ir::Value value) const {
-  const Pattern pattern = lanes_.of(value);
+  const LanePattern pattern = lanes_.of(value);
   if (pattern.linear()) return pattern.stride == 0 || (pattern.stride == 1 && !lanes_.may_wrap(value));
   const ir::Instruction& maker = lanes_.definition(value);
   // Going on through one operand only keeps the search from branching.
@@ -165,7 +165,7 @@ bool Fetches::creeps(ir::Value value) const {
 }
 
 Value* Fetches::load_likely_dense(const Access& access) {
-  const unsigned lanes = code_.target().lanes();
+  const unsigned lanes = code_.isa().lanes();
   Value* offsets = values_.vector(access.offset, access.vector);
   Value* uneven =
       code_.any(code_.CreateICmpNE(offsets, code_.ramp(values_.lane(access.offset, access.vector * lanes), 1)));
@@ -176,9 +176,9 @@ Value* Fetches::load_likely_dense(const Access& access) {
 }
 
 Value* Fetches::address_of(const Access& access, unsigned lane, std::int64_t shift, std::int64_t reach) {
-  const Array& array = access.array;
-  const Pattern pattern = lanes_.of(access.offset);
-  const unsigned index = (access.vector * code_.target().lanes()) + lane;
+  const ArrayPointer& array = access.array;
+  const LanePattern pattern = lanes_.of(access.offset);
+  const unsigned index = (access.vector * code_.isa().lanes()) + lane;
   const bool inside = access.all_inside || (access.first_inside && index == 0);
   if (inside && pattern.linear()) {
     return advanced(code_, array.element, code_.CreateGEP(array.element, array.address, widened(access.offset)),

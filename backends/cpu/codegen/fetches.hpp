@@ -7,15 +7,15 @@
 #include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/values.hpp"
 #include "backends/cpu/schedule/lanes/fetch_groups.hpp"
-#include "backends/cpu/schedule/sweep.hpp"
+#include "backends/cpu/schedule/loop_nest.hpp"
 
 namespace polykern::cpu {
 
 class Fetches {
  public:
-  Fetches(Code& code, const Sweep& sweep, Values& values);
+  Fetches(Code& code, const LoopNest& nest, StepValues& values);
 
-  /// The result, as `Values::define` takes it.
+  /// The result, as `StepValues::define` takes it.
   Vectors fetch(const ir::Instruction& fetch);
   /// Prefetches what lies a distance, an i64, beyond the element of a uniform fetch.
   void prefetch_beyond(const ir::Instruction& fetch, llvm::Value* distance);
@@ -23,7 +23,7 @@ class Fetches {
  private:
   /// One vector of a fetch.
   struct Access {
-    Array array{};
+    ArrayPointer array{};
     ir::Value offset{};
     unsigned vector = 0;
     bool all_inside = false;    ///< Every lane's offset is known to be in the array.
@@ -51,7 +51,7 @@ class Fetches {
   Code& code_;
   const ir::Kernel& kernel_;
   bool borrows_;
-  Values& values_;
+  StepValues& values_;
   const Lanes& lanes_;
   ir::AffineForms forms_;
   FetchGroups groups_;

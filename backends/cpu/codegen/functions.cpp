@@ -50,12 +50,12 @@ const char* accuracy_of(Op op, Type type) {
 
 /// A scalar goes through the same function as a vector, so that a result does not depend on which of them it was.
 Value* call_sleef(Code& code, Op op, Type type, Operands operands) {
-  const unsigned width = code.target().vector_bytes / Code::bytes_of(code.type_of(type));
+  const unsigned width = code.isa().vector_bytes / Code::bytes_of(code.type_of(type));
   const std::string name = fmt::format("Sleef_{}{}{}_{}{}", ir::info(op).name, type == Type::f32 ? 'f' : 'd', width,
-                                       accuracy_of(op, type), code.target().sleef_suffix);
+                                       accuracy_of(op, type), code.isa().sleef_suffix);
   const bool scalar = !operands[0]->getType()->isVectorTy();
   Vectors results;
-  for (unsigned first = 0; first < (scalar ? 1 : code.target().lanes()); first += width) {
+  for (unsigned first = 0; first < (scalar ? 1 : code.isa().lanes()); first += width) {
     Vectors pieces;
     for (Value* operand : operands) {
       pieces.push_back(scalar ? code.CreateVectorSplat(width, operand)
@@ -73,7 +73,7 @@ Value* call_sleef(Code& code, Op op, Type type, Operands operands) {
 Value* corrected(Code& code, Op op, Type type, Operands operands, Value* result, Value* awkward) {
   const auto evaluate = [&] {
     llvm::Type* shape = result->getType();
-    const unsigned lanes = shape->isVectorTy() ? code.target().lanes() : 1;
+    const unsigned lanes = shape->isVectorTy() ? code.isa().lanes() : 1;
     Value* values = code.storage(operands.size() * lanes * Code::bytes_of(shape));
     const llvm::Align alignment(Code::bytes_of(shape));
     for (unsigned index = 0; index < operands.size(); ++index) {

@@ -12,10 +12,10 @@ namespace {
 
 /// Covers the row from `x_begin` to `x_end`. A wide step that meets a border starts again as a narrow one, which is
 /// sound because only a kernel that changes no input has borders.
-void emit_row(Code& code, const Sweep& sweep, const ir::Ranges& ranges, Cells cells) {
-  const ir::Kernel& kernel = sweep.kernel;
-  const unsigned lanes = code.target().lanes();
-  llvm::Value* streams = code.CreateIsNotNull(code.size(sweep.streams, ArgumentLayout::streams()));
+void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPosition cells) {
+  const ir::Kernel& kernel = nest.kernel;
+  const unsigned lanes = code.isa().lanes();
+  llvm::Value* streams = code.CreateIsNotNull(code.size(nest.streams, ArgumentLayout::streams()));
   llvm::AllocaInst* x = code.variable(code.parameter(Parameter::x_begin));
   llvm::BasicBlock* top = code.new_block();
   llvm::BasicBlock* narrow = code.new_block();
@@ -36,17 +36,16 @@ void emit_row(Code& code, const Sweep& sweep, const ir::Ranges& ranges, Cells ce
   cells.x = code.load(x);
   llvm::Value* remaining = code.CreateNSWSub(code.parameter(Parameter::x_end), cells.x);
   bool needs_narrow = true;
-  if (sweep.vectors != 0) {
+  if (nest.vectors != 0) {
     // A row of one step has no interior: each of its borders would send the step back to the start.
-    const Lanes interior(kernel, ranges, {.lanes = sweep.step, .interior = kernel.grid[0].high > sweep.step});
-    needs_narrow = sweep.ragged || interior.assumes_anything();
-    llvm::Value* step = code.getInt32(static_cast<std::uint32_t>(sweep.step));
+    const Lanes interior(kernel, ranges, {.lanes = nest.step, .interior = kernel.grid[0].high > nest.step});
+    needs_narrow = nest.ragged || interior.assumes_anything();
+    llvm::Value* step = code.getInt32(static_cast<std::uint32_t>(nest.step));
     if (needs_narrow) {
       code.expect(code.CreateICmpSGE(remaining, step), narrow);
-      code.expect(code.CreateIsNull(past_multiple(std::gcd(kCellsInLine, sweep.step))), narrow);
+      code.expect(code.CreateIsNull(past_multiple(std::gcd(kCellsInLine, nest.step))), narrow);
     }
-    emit_step(code, sweep, interior,
-              {.cells = cells, .vectors = sweep.vectors, .at_border = narrow, .streams = streams});
+    emit_step(code, nest, interior, {.cells = cells, .vectors = nest.vectors, .at_border = narrow, .streams = streams});
     advance(step);
   } else {
     code.CreateBr(narrow);
@@ -56,7 +55,7 @@ void emit_row(Code& code, const Sweep& sweep, const ir::Ranges& ranges, Cells ce
   if (needs_narrow) {
     llvm::Value* room = code.CreateSub(code.getInt32(lanes), past_multiple(lanes));
     llvm::Value* count = code.CreateBinaryIntrinsic(llvm::Intrinsic::smin, remaining, room);
-    emit_step(code, sweep, Lanes(kernel, ranges, {.lanes = lanes}), {.cells = cells, .count = count});
+    emit_step(code, nest, Lanes(kernel, ranges, {.lanes = lanes}), {.cells = cells, .count = count});
     advance(count);
   } else {
     code.CreateUnreachable();
@@ -64,17 +63,17 @@ void emit_row(Code& code, const Sweep& sweep, const ir::Ranges& ranges, Cells ce
   code.SetInsertPoint(done);
 }
 
-void emit_routine(llvm::Module& module, const Target& target, const Sweep& sweep, std::size_t index) {
-  Code code(module, target, entry_name(index));
-  const ir::Ranges ranges(sweep.kernel);
+void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNest& nest, std::size_t index) {
+  Code code(module, isa, entry_name(index));
+  const ir::Ranges ranges(nest.kernel);
   llvm::AllocaInst* failures = code.variable(code.getInt32(0));
   const auto row = [&](llvm::Value* y) {
-    emit_row(code, sweep, ranges, {.y = y, .z = code.parameter(Parameter::z), .failures = failures});
+    emit_row(code, nest, ranges, {.y = y, .z = code.parameter(Parameter::z), .failures = failures});
   };
-  code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, sweep.rows);
+  code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, nest.rows);
   // Stores that bypass the cache are not ordered by the ordinary means with which threads hand over.
   code.branch(
-      code.CreateIsNotNull(code.size(sweep.streams, ArgumentLayout::streams())),
+      code.CreateIsNotNull(code.size(nest.streams, ArgumentLayout::streams())),
       [&] { code.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); }, [] {});
   code.CreateRet(code.load(failures));
   code.global(code.getInt64(code.scratch_bytes()), scratch_name(index));
@@ -82,9 +81,9 @@ void emit_routine(llvm::Module& module, const Target& target, const Sweep& sweep
 
 }  // namespace
 
-void generate(const std::vector<Plan>& plans, const Target& target, LLVMModuleRef module) {
-  for (std::size_t index = 0; const Plan& plan : plans) {
-    for (const Sweep& sweep : plan.sweeps) emit_routine(*llvm::unwrap(module), target, sweep, index++);
+void generate(const std::vector<LaunchPlan>& plans, const InstructionSet& isa, LLVMModuleRef module) {
+  for (std::size_t index = 0; const LaunchPlan& plan : plans) {
+    for (const LoopNest& nest : plan.nests) emit_routine(*llvm::unwrap(module), isa, nest, index++);
   }
 }
 

@@ -3,12 +3,12 @@
 
 #include <llvm-c/Types.h>
 
-#include "backends/cpu/schedule/plan.hpp"
-#include "backends/cpu/schedule/target.hpp"
+#include "backends/cpu/schedule/instruction_set.hpp"
+#include "backends/cpu/schedule/launch_plan.hpp"
 
 namespace polykern::cpu {
 
-/// Adds the symbols that entry.hpp names to the module, with a routine for each sweep in turn.
-void generate(const std::vector<Plan>& plans, const Target& target, LLVMModuleRef module);
+/// Adds the symbols that entry.hpp names to the module, with a routine for each loop nest, in order.
+void generate(const std::vector<LaunchPlan>& plans, const InstructionSet& isa, LLVMModuleRef module);
 
 }  // namespace polykern::cpu

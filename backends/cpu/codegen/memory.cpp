@@ -26,7 +26,7 @@ Value* load_input(Code& code, llvm::Type* type, Value* address) {
 }
 
 /// Where these bytes of the array can be loaded from, for an address or a vector of them.
-Value* readable(Code& code, const Array& array, Value* address, std::uint64_t bytes) {
+Value* readable(Code& code, const ArrayPointer& array, Value* address, std::uint64_t bytes) {
   if (array.edges[0] == nullptr) return address;
   const auto wide = [&](Value* scalar) { return address->getType()->isVectorTy() ? code.splat(scalar) : scalar; };
   Value* start = wide(code.CreatePtrToInt(array.address, code.getInt64Ty()));
@@ -39,7 +39,7 @@ Value* readable(Code& code, const Array& array, Value* address, std::uint64_t by
 }
 
 /// The address of an element or, if it is not valid, one with `reach` zeros on both sides.
-Value* address_or_zeros(Code& code, const Array& array, Value* offset, Value* valid, std::int64_t reach) {
+Value* address_or_zeros(Code& code, const ArrayPointer& array, Value* offset, Value* valid, std::int64_t reach) {
   Value* address = code.CreateGEP(array.element, array.address, offset);
   if (valid == code.getTrue()) return address;
   const auto bytes = static_cast<std::uint64_t>(reach + 1) * Code::bytes_of(array.element);
@@ -50,7 +50,7 @@ Value* address_or_zeros(Code& code, const Array& array, Value* offset, Value* va
 
 /// The same shuffle of two vectors within each group of four lanes, where 4 to 7 name the second vector's.
 Value* shuffle_quads(Code& code, Value* first, Value* second, std::array<int, 4> picks) {
-  const auto lanes = static_cast<int>(code.target().lanes());
+  const auto lanes = static_cast<int>(code.isa().lanes());
   llvm::SmallVector<int, 16> mask;
   for (int quad = 0; quad < lanes; quad += 4) {
     for (const int pick : picks) mask.push_back(quad + (pick < 4 ? pick : lanes + pick - 4));
@@ -61,29 +61,29 @@ Value* shuffle_quads(Code& code, Value* first, Value* second, std::array<int, 4>
 void store_by_loop(Code& code, Value* address, llvm::ArrayRef<Value*> components, Value* count) {
   llvm::Type* vector = components[0]->getType();
   llvm::Type* element = vector->getScalarType();
-  Value* staged = code.storage(components.size() * code.target().lanes() * Code::bytes_of(element));
+  Value* gathered = code.storage(components.size() * code.isa().lanes() * Code::bytes_of(element));
   for (std::size_t index = 0; index < components.size(); ++index) {
-    code.CreateAlignedStore(components[index], code.CreateConstGEP1_64(vector, staged, index), alignment_of(element));
+    code.CreateAlignedStore(components[index], code.CreateConstGEP1_64(vector, gathered, index), alignment_of(element));
   }
   llvm::Type* cell = llvm::ArrayType::get(element, components.size());
-  llvm::Type* row = llvm::ArrayType::get(element, code.target().lanes());
+  llvm::Type* row = llvm::ArrayType::get(element, code.isa().lanes());
   code.repeat(code.getInt32(0), count, [&](Value* lane) {
     code.repeat(code.getInt64(0), code.getInt64(components.size()), [&](Value* component) {
-      code.CreateStore(code.CreateLoad(element, code.CreateGEP(row, staged, {component, lane})),
+      code.CreateStore(code.CreateLoad(element, code.CreateGEP(row, gathered, {component, lane})),
                        code.CreateGEP(cell, address, {lane, component}));
     });
   });
 }
 
 void store_by_shuffle(Code& code, Value* address, llvm::ArrayRef<Value*> components, bool streams) {
-  const unsigned lanes = code.target().lanes();
+  const unsigned lanes = code.isa().lanes();
   const auto count = static_cast<unsigned>(components.size());
   Value* cells = count == 1 ? components[0]
                             : code.CreateShuffleVector(llvm::concatenateVectors(code, components),
                                                        llvm::createInterleaveMask(lanes, count));
   llvm::StoreInst* store = code.CreateAlignedStore(cells, address, alignment_of(cells->getType()));
   const std::size_t alignment = std::gcd(std::size_t{lanes} * count * Code::bytes_of(cells->getType()), kAlignment);
-  if (!streams || alignment < code.target().vector_bytes) return;
+  if (!streams || alignment < code.isa().vector_bytes) return;
   store->setAlignment(llvm::Align(alignment));
   store->setMetadata(llvm::LLVMContext::MD_nontemporal,
                      llvm::MDNode::get(code.getContext(), llvm::ConstantAsMetadata::get(code.getInt32(1))));
@@ -100,7 +100,7 @@ Value* extended(Code& code, Value* loaded, ir::Element element) {
   return code.CreateIntCast(loaded, loaded->getType()->getWithNewBitWidth(32), !is_unsigned(element));
 }
 
-Value* nearby(Code& code, const Array& array, Value* offset, std::int64_t reach) {
+Value* nearby(Code& code, const ArrayPointer& array, Value* offset, std::int64_t reach) {
   Value* limit = code.CreateAdd(array.count, Code::integer(array.count, reach));
   limit = code.CreateTrunc(limit, offset->getType()->getScalarType());
   Value* moved = code.CreateAdd(offset, Code::integer(offset, reach));
@@ -108,12 +108,12 @@ Value* nearby(Code& code, const Array& array, Value* offset, std::int64_t reach)
   return code.CreateSelect(near, offset, Code::zero(offset->getType()));
 }
 
-Value* load_one(Code& code, const Array& array, Value* offset, Value* valid) {
+Value* load_one(Code& code, const ArrayPointer& array, Value* offset, Value* valid) {
   return load_input(code, array.element, address_or_zeros(code, array, offset, valid, 0));
 }
 
-Value* load_strided(Code& code, const Array& array, llvm::Type* element, Value* lowest, std::int64_t stride) {
-  const unsigned lanes = code.target().lanes();
+Value* load_strided(Code& code, const ArrayPointer& array, llvm::Type* element, Value* lowest, std::int64_t stride) {
+  const unsigned lanes = code.isa().lanes();
   const auto distance = static_cast<unsigned>(std::abs(stride));
   const unsigned length = lanes * std::bit_ceil(distance);
   Value* window = load_input(code, llvm::FixedVectorType::get(element, length),
@@ -122,8 +122,9 @@ Value* load_strided(Code& code, const Array& array, llvm::Type* element, Value* 
   return stride < 0 ? code.CreateVectorReverse(window) : window;
 }
 
-Vectors load_run(Code& code, const Array& array, Value* first, std::int64_t stride, Value* valid, unsigned vectors) {
-  const std::int64_t distance = stride * code.target().lanes();
+Vectors load_run(Code& code, const ArrayPointer& array, Value* first, std::int64_t stride, Value* valid,
+                 unsigned vectors) {
+  const std::int64_t distance = stride * code.isa().lanes();
   Value* address = address_or_zeros(code, array, first, valid, std::abs(distance) * (vectors + 1));
   Vectors loaded;
   for (unsigned vector = 0; vector < vectors; ++vector) {
@@ -133,7 +134,7 @@ Vectors load_run(Code& code, const Array& array, Value* first, std::int64_t stri
   return loaded;
 }
 
-Vectors load_transposed(Code& code, const Array& array, llvm::ArrayRef<Value*> addresses) {
+Vectors load_transposed(Code& code, const ArrayPointer& array, llvm::ArrayRef<Value*> addresses) {
   // Row n holds the quads of lanes n, n + 4 and so on, so that no shuffle has to leave its group of four lanes.
   std::array<Value*, 4> rows{};
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -154,16 +155,16 @@ Vectors load_transposed(Code& code, const Array& array, llvm::ArrayRef<Value*> a
   return columns;
 }
 
-Value* gather(Code& code, const Array& array, Value* offsets, llvm::Type* type) {
+Value* gather(Code& code, const ArrayPointer& array, Value* offsets, llvm::Type* type) {
   if (type == nullptr) type = array.element;
   llvm::Type* vector = code.vector_of(type);
   const auto address_of = [&](Value* offset) {
     Value* address = code.CreateGEP(array.element, array.address, offset);
     return type == array.element ? address : readable(code, array, address, Code::bytes_of(type));
   };
-  if (code.target().gathers) return code.CreateMaskedGather(vector, address_of(offsets), llvm::Align());
+  if (code.isa().gathers) return code.CreateMaskedGather(vector, address_of(offsets), llvm::Align());
   Value* loaded = Code::zero(vector);
-  for (std::uint64_t lane = 0; lane < code.target().lanes(); ++lane) {
+  for (std::uint64_t lane = 0; lane < code.isa().lanes(); ++lane) {
     Value* address = address_of(code.CreateExtractElement(offsets, lane));
     loaded = code.CreateInsertElement(loaded, code.CreateAlignedLoad(type, address, llvm::Align()), lane);
   }
@@ -173,7 +174,7 @@ Value* gather(Code& code, const Array& array, Value* offsets, llvm::Type* type) 
 Value* permute(Code& code, Value* vector, Value* places) {
   llvm::Type* bits = code.vector_of(code.getIntNTy(vector->getType()->getScalarSizeInBits()));
   Value* words = code.CreateZExt(code.CreateBitCast(vector, bits), places->getType());
-  Value* moved = code.call(code.target().permute, places->getType(), {words, places});
+  Value* moved = code.call(code.isa().permute, places->getType(), {words, places});
   return code.CreateBitCast(code.CreateTrunc(moved, bits), vector->getType());
 }
 
@@ -183,7 +184,7 @@ void prefetch(Code& code, Value* address) {
 }
 
 void store_cells(Code& code, Value* address, llvm::ArrayRef<Value*> components, Value* count, bool streams) {
-  Value* lanes = code.getInt32(code.target().lanes());
+  Value* lanes = code.getInt32(code.isa().lanes());
   if (components.size() > kMaxShuffledComponents) {
     store_by_loop(code, address, components, count != nullptr ? count : lanes);
   } else if (count == nullptr) {
@@ -191,7 +192,7 @@ void store_cells(Code& code, Value* address, llvm::ArrayRef<Value*> components, 
   } else {
     const auto store_some = [&] {
       llvm::Type* type = components[0]->getType();
-      if (components.size() > 1 || Code::bytes_of(type) < code.target().masked_store_bytes) {
+      if (components.size() > 1 || Code::bytes_of(type) < code.isa().masked_store_bytes) {
         return store_by_loop(code, address, components, count);
       }
       code.CreateMaskedStore(components[0], address, alignment_of(type),

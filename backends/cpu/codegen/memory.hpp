@@ -8,7 +8,7 @@
 
 namespace polykern::cpu {
 
-struct Array {
+struct ArrayPointer {
   llvm::Value* address = nullptr;
   llvm::Type* element = nullptr;
   llvm::Value* count = nullptr;  ///< An i64. A local array has none.
@@ -22,27 +22,27 @@ llvm::Value* advanced(Code& code, llvm::Type* element, llvm::Value* address, std
 llvm::Value* extended(Code& code, llvm::Value* loaded, ir::Element element);
 
 /// An offset, or a vector of them, with 0 for each that is past the array's end or more than `reach` before its start.
-llvm::Value* nearby(Code& code, const Array& array, llvm::Value* offset, std::int64_t reach);
+llvm::Value* nearby(Code& code, const ArrayPointer& array, llvm::Value* offset, std::int64_t reach);
 
 /// The element at a scalar offset, or 0 if `valid`, a scalar, is false.
-llvm::Value* load_one(Code& code, const Array& array, llvm::Value* offset, llvm::Value* valid);
+llvm::Value* load_one(Code& code, const ArrayPointer& array, llvm::Value* offset, llvm::Value* valid);
 
 /// A vector of elements that are a small stride apart, the lowest of them at `lowest`.
-llvm::Value* load_strided(Code& code, const Array& array, llvm::Type* element, llvm::Value* lowest,
+llvm::Value* load_strided(Code& code, const ArrayPointer& array, llvm::Type* element, llvm::Value* lowest,
                           std::int64_t stride);
 
 /// `vectors` vectors, from the offset `first` on at a small stride, or zeros if `valid`, a scalar, is false. Of an
 /// array without padding, all that this loads must lie inside.
-Vectors load_run(Code& code, const Array& array, llvm::Value* first, std::int64_t stride, llvm::Value* valid,
+Vectors load_run(Code& code, const ArrayPointer& array, llvm::Value* first, std::int64_t stride, llvm::Value* valid,
                  unsigned vectors);
 
 /// Four elements from an address for each lane, as a vector of the first ones, one of the second, and so on.
-Vectors load_transposed(Code& code, const Array& array, llvm::ArrayRef<llvm::Value*> addresses);
+Vectors load_transposed(Code& code, const ArrayPointer& array, llvm::ArrayRef<llvm::Value*> addresses);
 
 /// What is at each offset: an element, or else one of this type.
-llvm::Value* gather(Code& code, const Array& array, llvm::Value* offsets, llvm::Type* type = nullptr);
+llvm::Value* gather(Code& code, const ArrayPointer& array, llvm::Value* offsets, llvm::Type* type = nullptr);
 
-/// The lane of `vector` that each of `places` names. The target must have a `permute`.
+/// The lane of `vector` that each of `places` names. The instruction set must have a `permute`.
 llvm::Value* permute(Code& code, llvm::Value* vector, llvm::Value* places);
 
 /// Asks for the line at any address to be brought into the second-level cache.

@@ -72,7 +72,7 @@ Value* round_half_up(Code& code, Value* x) {
 /// x86's own minimum gives its second operand for a NaN or two zeros. Taking it both ways round, and merging the bits,
 /// is half as long as what LLVM does about that.
 Value* extreme(Code& code, Op op, Value* a, Value* b) {
-  if (!code.target().ordered_minimum || llvm::isa<llvm::Constant>(b)) {
+  if (!code.isa().ordered_minimum || llvm::isa<llvm::Constant>(b)) {
     return op == Op::min ? code.CreateMinimum(a, b) : code.CreateMaximum(a, b);
   }
   llvm::Type* bits = a->getType()->getWithNewType(code.getIntNTy(a->getType()->getScalarSizeInBits()));
@@ -89,13 +89,13 @@ Value* extreme(Code& code, Op op, Value* a, Value* b) {
 }
 
 Value* inverse_root(Code& code, Type type, Value* x) {
-  if (code.target().rsqrt.empty() || type != Type::f32 || !x->getType()->isVectorTy()) {
+  if (code.isa().rsqrt.empty() || type != Type::f32 || !x->getType()->isVectorTy()) {
     return code.CreateFDiv(Code::real(x, 1), code.CreateUnaryIntrinsic(intrinsic::sqrt, x));
   }
   const auto fma = [&](Value* a, Value* b, Value* c) {
     return code.CreateIntrinsic(intrinsic::fma, {x->getType()}, {a, b, c});
   };
-  Value* guess = code.call(code.target().rsqrt, x->getType(), {x, x, code.getInt16(UINT16_MAX)});
+  Value* guess = code.call(code.isa().rsqrt, x->getType(), {x, x, code.getInt16(UINT16_MAX)});
   // One step of Newton's method. It gives NaN for 0 and infinity, where the guess is right already.
   Value* error = fma(code.CreateFNeg(code.CreateFMul(x, guess)), guess, Code::real(x, 1));
   Value* refined = fma(code.CreateFMul(guess, Code::real(x, 0.5)), error, guess);
@@ -156,8 +156,8 @@ Value* convert(Code& code, Value* x, Type from, Type to) {
 Value* wrap(Code& code, Value* x) {
   // Every step is exact, and leaves from -2^31 to 2^31, or NaN.
   Value* whole = code.CreateUnaryIntrinsic(intrinsic::trunc, x);
-  Value* turns = code.CreateUnaryIntrinsic(intrinsic::rint, code.CreateFMul(whole, Code::real(x, 0x1p-32)));
-  Value* rest = code.CreateFSub(whole, code.CreateFMul(turns, Code::real(x, 0x1p32)));
+  Value* wraps = code.CreateUnaryIntrinsic(intrinsic::rint, code.CreateFMul(whole, Code::real(x, 0x1p-32)));
+  Value* rest = code.CreateFSub(whole, code.CreateFMul(wraps, Code::real(x, 0x1p32)));
   Value* fitted = code.CreateSelect(code.CreateFCmpOLT(rest, Code::real(x, 0x1p31)), rest, Code::real(x, -0x1p31));
   llvm::Type* result = shaped_like(code, x, Type::i32);
   return code.CreateSelect(code.CreateFCmpORD(rest, rest), code.CreateFPToSI(fitted, result), Code::zero(result));

@@ -15,7 +15,7 @@ struct Operation {
 /// The operands are all scalars or all vectors.
 llvm::Value* compute(Code& code, const Operation& operation, llvm::ArrayRef<llvm::Value*> operands);
 
-/// The float operations that need a library or more than a few instructions: `rem`, and those from `cbrt` to `pow`.
+/// The float operations that need a library or more than a few instructions: `rem`, and the transcendental ones.
 llvm::Value* compute_function(Code& code, ir::Op op, ir::Type type, llvm::ArrayRef<llvm::Value*> operands);
 
 }  // namespace polykern::cpu

@@ -4,7 +4,7 @@
 
 namespace polykern::cpu {
 
-Slots::Slots(Code& code, const ir::Kernel& kernel, Values& values) : code_(code), kernel_(kernel), values_(values) {
+Slots::Slots(Code& code, const ir::Kernel& kernel, StepValues& values) : code_(code), kernel_(kernel), values_(values) {
   for (std::uint32_t slot = 0; slot < kernel.slots.size(); ++slot) {
     storage_.push_back(allocate(kernel.slots[slot], values.lanes().of_slot(slot).linear()));
   }
@@ -35,22 +35,22 @@ Slots::Storage Slots::allocate(const ir::Slot& slot, bool shared) {
 }
 
 bool Slots::has_varying_index(const ir::Instruction& access) const {
-  return kernel_.slots[access.target].length != 0 && !values_.lanes().of(access.operands[0]).uniform();
+  return kernel_.slots[access.slot()].length != 0 && !values_.lanes().of(access.operands[0]).uniform();
 }
 
 llvm::Value* Slots::row_address(const ir::Instruction& access, unsigned vector) {
-  const Storage& storage = storage_[access.target];
-  if (kernel_.slots[access.target].length == 0) return storage.addresses[vector];
+  const Storage& storage = storage_[access.slot()];
+  if (kernel_.slots[access.slot()].length == 0) return storage.addresses[vector];
   return code_.CreateGEP(storage.row, storage.addresses[vector], values_.lane(access.operands[0]));
 }
 
 llvm::Value* Slots::interleaved(llvm::Value* indices) {
-  llvm::Value* rows = code_.CreateMul(indices, Code::integer(indices, code_.target().lanes()));
+  llvm::Value* rows = code_.CreateMul(indices, Code::integer(indices, code_.isa().lanes()));
   return code_.CreateAdd(rows, code_.ramp(code_.getInt32(0), 1));
 }
 
 Vectors Slots::load(const ir::Instruction& load) {
-  const Storage& storage = storage_[load.target];
+  const Storage& storage = storage_[load.slot()];
   const bool shared = storage.row == storage.element;
   const auto load_vector = [&](unsigned vector) -> llvm::Value* {
     if (!has_varying_index(load)) {
@@ -69,7 +69,7 @@ Vectors Slots::load(const ir::Instruction& load) {
 }
 
 void Slots::store(const ir::Instruction& store) {
-  const Storage& storage = storage_[store.target];
+  const Storage& storage = storage_[store.slot()];
   const ir::Value source = store.operands.back();
   const llvm::Align alignment(Code::bytes_of(storage.row));
   for (unsigned vector = 0; vector < storage.addresses.size(); ++vector) {
@@ -77,7 +77,7 @@ void Slots::store(const ir::Instruction& store) {
     if (source.type == ir::Type::boolean) value = code_.CreateSExt(value, storage.row);
     if (has_varying_index(store)) {
       llvm::Value* indices = values_.vector(store.operands[0], vector);
-      llvm::Value* spare = Code::integer(indices, kernel_.slots[store.target].length);
+      llvm::Value* spare = Code::integer(indices, kernel_.slots[store.slot()].length);
       llvm::Value* offsets = interleaved(code_.CreateSelect(values_.running_in(vector), indices, spare));
       code_.CreateMaskedScatter(value, code_.CreateGEP(storage.element, storage.addresses[vector], offsets), alignment);
       continue;

@@ -11,7 +11,7 @@ namespace polykern::cpu {
 class Slots {
  public:
   /// Emits the code that clears them.
-  Slots(Code& code, const ir::Kernel& kernel, Values& values);
+  Slots(Code& code, const ir::Kernel& kernel, StepValues& values);
 
   Vectors load(const ir::Instruction& load);
   void store(const ir::Instruction& store);
@@ -31,7 +31,7 @@ class Slots {
 
   Code& code_;
   const ir::Kernel& kernel_;
-  Values& values_;
+  StepValues& values_;
   std::vector<Storage> storage_;
 };
 

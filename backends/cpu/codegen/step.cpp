@@ -19,16 +19,16 @@ using llvm::Value;
 
 class StepEmitter {
  public:
-  StepEmitter(Code& code, const Sweep& sweep, const Lanes& lanes, const Step& step)
+  StepEmitter(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step)
       : code_(code),
-        sweep_(sweep),
-        kernel_(sweep.kernel),
+        nest_(nest),
+        kernel_(nest.kernel),
         lanes_(lanes),
         step_(step),
         layout_(kernel_),
-        values_(code, kernel_, lanes, step),
+        values_(code, kernel_, lanes, step.vectors, step.count),
         slots_(code, kernel_, values_),
-        fetches_(code, sweep, values_) {
+        fetches_(code, nest, values_) {
     for (const ir::Output& output : kernel_.outputs) results_.emplace_back(output.components());
   }
 
@@ -36,7 +36,7 @@ class StepEmitter {
     if (prefetches()) prefetch_outputs();
     Control(code_, values_, [this](const ir::Instruction& instruction) { emit(instruction); }).emit(kernel_.body);
     if (kernel_.scheduled()) return;
-    if (sweep_.rows > 1) {
+    if (nest_.rows > 1) {
       write_stack();
     } else if (step_.streams != nullptr) {
       code_.branch(
@@ -53,7 +53,7 @@ class StepEmitter {
         if (lanes_.assumes(instruction)) check_no_wrap(instruction);
         break;
       case Op::store: slots_.store(instruction); break;
-      case Op::emit: results_[instruction.target][instruction.immediate] = instruction.operands[0]; break;
+      case Op::emit: results_[instruction.output()][instruction.component()] = instruction.operands[0]; break;
       case Op::put: put(instruction); break;
       case Op::atomic_at:
         if (Vectors old = emit_atomic(code_, kernel_, values_, instruction); !old.empty()) {
@@ -61,25 +61,26 @@ class StepEmitter {
         }
         break;
       case Op::fail:
-
-        code_.CreateStore(code_.CreateOr(code_.load(step_.cells.failures), 1U << instruction.target),
-                          step_.cells.failures);
+        code_.CreateStore(
+            code_.CreateOr(code_.load(step_.cells.failures), 1U << static_cast<unsigned>(instruction.failure())),
+            step_.cells.failures);
         break;
       default: values_.define(instruction.result, value_of(instruction));
     }
   }
 
   Vectors value_of(const ir::Instruction& instruction) {
-    const std::uint32_t target = instruction.target;
     switch (instruction.op) {
       case Op::constant: return {code_.constant(instruction.constant())};
-      case Op::cell: return {std::array{step_.cells.x, step_.cells.y, step_.cells.z}.at(target)};
-      case Op::group: return {std::array<Value*, 3>{step_.cells.y, step_.cells.z, code_.getInt32(0)}.at(target)};
-      case Op::grid: return {code_.size(kernel_.grid.at(target), ArgumentLayout::grid(target))};
+      case Op::cell: return {std::array{step_.cells.x, step_.cells.y, step_.cells.z}.at(instruction.axis())};
+      case Op::group:
+        return {std::array<Value*, 3>{step_.cells.y, step_.cells.z, code_.getInt32(0)}.at(instruction.axis())};
+      case Op::grid: return {code_.size(kernel_.grid.at(instruction.axis()), ArgumentLayout::grid(instruction.axis()))};
       case Op::length:
-        return {code_.size(kernel_.inputs[target].shape[instruction.immediate],
-                           ArgumentLayout::input_length(target, instruction.immediate))};
-      case Op::scalar: return {code_.argument(layout_.scalar(target), code_.type_of(instruction.result.type))};
+        return {code_.size(kernel_.inputs[instruction.input()].shape[instruction.axis()],
+                           ArgumentLayout::input_length(instruction.input(), instruction.axis()))};
+      case Op::scalar:
+        return {code_.argument(layout_.scalar(instruction.scalar()), code_.type_of(instruction.result.type))};
       case Op::load: return slots_.load(instruction);
       case Op::fetch:
         if (prefetches()) prefetch_rows(instruction);
@@ -102,8 +103,8 @@ class StepEmitter {
 
   void put(const ir::Instruction& put) {
     if (!kernel_.scheduled()) throw std::runtime_error("a cell kernel puts a result");
-    llvm::Type* element = code_.type_of(kernel_.outputs[put.target].element);
-    Value* output = code_.argument(layout_.output_address(put.target), code_.getPtrTy());
+    llvm::Type* element = code_.type_of(kernel_.outputs[put.output()].element);
+    Value* output = code_.argument(layout_.output_address(put.output()), code_.getPtrTy());
     code_.CreateStore(code_.CreateTrunc(values_.lane(put.operands[1]), element),
                       code_.CreateGEP(element, output, values_.lane(put.operands[0])));
   }
@@ -118,7 +119,7 @@ class StepEmitter {
     return apply(instruction, [&](ir::Value operand) { return values_.lane(operand, lane); });
   }
 
-  [[nodiscard]] unsigned last_lane() const { return (step_.vectors * code_.target().lanes()) - 1; }
+  [[nodiscard]] unsigned last_lane() const { return (step_.vectors * code_.isa().lanes()) - 1; }
 
   void check_equal(Value* one, Value* other) { code_.expect(code_.CreateICmpEQ(one, other), step_.at_border); }
 
@@ -150,21 +151,21 @@ class StepEmitter {
     if (op == Op::eq || op == Op::ne) return assumed_apart(instruction);
     check_no_wrap(instruction);
     if (op == Op::convert) return in_lane(instruction, 0);
-    const Pattern pattern = lanes_.of(instruction.result);
+    const LanePattern pattern = lanes_.of(instruction.result);
     Value* first = in_lane(instruction, 0);
     check_equal(in_lane(instruction, last_lane()),
                 code_.CreateAdd(first, Code::integer(first, pattern.stride * last_lane())));
     return first;
   }
 
-  [[nodiscard]] bool prefetches() const { return sweep_.prefetch.rows_a_step > 0 && step_.count == nullptr; }
+  [[nodiscard]] bool prefetches() const { return nest_.prefetch.rows_per_step > 0 && step_.count == nullptr; }
 
   void prefetch_outputs() {
     const ir::Output& output = kernel_.outputs.front();
     const std::size_t cell_bytes =
-        output.components() / static_cast<unsigned>(sweep_.rows) * ir::size_of(output.element);
+        output.components() / static_cast<unsigned>(nest_.rows) * ir::size_of(output.element);
     llvm::Type* cell = llvm::ArrayType::get(code_.getInt8Ty(), cell_bytes);
-    for (std::int32_t row = sweep_.rows; row < 2 * sweep_.rows; ++row) {
+    for (std::int32_t row = nest_.rows; row < 2 * nest_.rows; ++row) {
       Value* first = code_.CreateGEP(cell, code_.argument(layout_.output_address(0), code_.getPtrTy()),
                                      index_below(code_.getInt32(static_cast<std::uint32_t>(row))));
       for (std::size_t byte = 0; byte < cell_bytes * (last_lane() + 1); byte += kAlignment) {
@@ -175,17 +176,16 @@ class StepEmitter {
 
   /// Beside the first row's fetch from an input, which comes first.
   void prefetch_rows(const ir::Instruction& fetch) {
-    if (sweep_.prefetch.stride == 0 || fetch.target != sweep_.prefetch.input || !lanes_.of(fetch.result).uniform() ||
+    if (nest_.prefetch.stride == 0 || fetch.input() != nest_.prefetch.input || !lanes_.of(fetch.result).uniform() ||
         std::exchange(prefetched_, true))
       return;
-    const std::int32_t count = sweep_.prefetch.rows_a_step;
+    const std::int32_t count = nest_.prefetch.rows_per_step;
     Value* x = code_.CreateZExt(step_.cells.x, code_.getInt64Ty());
-    Value* steps = code_.CreateUDiv(x, Code::integer(x, sweep_.step));
+    Value* steps = code_.CreateUDiv(x, Code::integer(x, nest_.step));
     for (std::int32_t next = 0; next < count; ++next) {
-      Value* turn = code_.CreateAdd(code_.CreateMul(steps, Code::integer(x, count)), Code::integer(x, next));
-      Value* row =
-          code_.CreateAdd(code_.CreateURem(turn, Code::integer(x, sweep_.rows)), Code::integer(x, sweep_.rows));
-      fetches_.prefetch_beyond(fetch, code_.CreateMul(row, Code::integer(x, sweep_.prefetch.stride)));
+      Value* nth = code_.CreateAdd(code_.CreateMul(steps, Code::integer(x, count)), Code::integer(x, next));
+      Value* row = code_.CreateAdd(code_.CreateURem(nth, Code::integer(x, nest_.rows)), Code::integer(x, nest_.rows));
+      fetches_.prefetch_beyond(fetch, code_.CreateMul(row, Code::integer(x, nest_.prefetch.stride)));
     }
   }
 
@@ -206,8 +206,8 @@ class StepEmitter {
 
   void write_row(std::size_t row, Value* y, bool streams) {
     Value* index = index_below(code_.CreateSub(y, step_.cells.y));
-    for (std::size_t output = 0; output < sweep_.own_outputs(); ++output) {
-      const std::size_t count = results_[output].size() / static_cast<std::size_t>(sweep_.rows);
+    for (std::size_t output = 0; output < nest_.own_outputs(); ++output) {
+      const std::size_t count = results_[output].size() / static_cast<std::size_t>(nest_.rows);
       llvm::Type* element = code_.type_of(kernel_.outputs[output].element);
       llvm::Type* cell = llvm::ArrayType::get(element, count);
       Value* address = code_.CreateGEP(cell, code_.argument(layout_.output_address(output), code_.getPtrTy()), index);
@@ -216,19 +216,19 @@ class StepEmitter {
         for (const ir::Value result : std::span(results_[output]).subspan(row * count, count)) {
           components.push_back(code_.CreateTrunc(values_.vector(result, vector), code_.vector_of(element)));
         }
-        store_cells(code_, code_.CreateConstGEP1_32(cell, address, vector * code_.target().lanes()), components,
+        store_cells(code_, code_.CreateConstGEP1_32(cell, address, vector * code_.isa().lanes()), components,
                     step_.count, streams);
       }
     }
   }
 
   Code& code_;
-  const Sweep& sweep_;
+  const LoopNest& nest_;
   const ir::Kernel& kernel_;
   const Lanes& lanes_;
-  const Step& step_;
+  const VectorStep& step_;
   ArgumentLayout layout_;
-  Values values_;
+  StepValues values_;
   Slots slots_;
   Fetches fetches_;
   bool prefetched_ = false;
@@ -237,15 +237,15 @@ class StepEmitter {
 
 }  // namespace
 
-Value* cell_index(Code& code, const ir::Kernel& kernel, const Cells& cells) {
+Value* cell_index(Code& code, const ir::Kernel& kernel, const StepPosition& cells) {
   const auto wide = [&](Value* value) { return code.CreateSExt(value, code.getInt64Ty()); };
   const auto size = [&](std::size_t axis) { return wide(code.size(kernel.grid.at(axis), ArgumentLayout::grid(axis))); };
   Value* row = code.CreateAdd(code.CreateMul(wide(cells.z), size(1)), wide(cells.y));
   return code.CreateAdd(code.CreateMul(row, size(0)), wide(cells.x));
 }
 
-void emit_step(Code& code, const Sweep& sweep, const Lanes& lanes, const Step& step) {
-  StepEmitter(code, sweep, lanes, step).run();
+void emit_step(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step) {
+  StepEmitter(code, nest, lanes, step).run();
 }
 
 }  // namespace polykern::cpu

@@ -3,20 +3,20 @@
 
 #include "backends/cpu/codegen/code.hpp"
 #include "backends/cpu/schedule/lanes/lanes.hpp"
-#include "backends/cpu/schedule/sweep.hpp"
+#include "backends/cpu/schedule/loop_nest.hpp"
 
 namespace polykern::cpu {
 
 /// Where a step is.
-struct Cells {
+struct StepPosition {
   llvm::Value* x = nullptr;  ///< Of the first lane.
   llvm::Value* y = nullptr;
   llvm::Value* z = nullptr;
   llvm::AllocaInst* failures = nullptr;  ///< The result of `Entry`.
 };
 
-struct Step {
-  Cells cells{};
+struct VectorStep {
+  StepPosition cells{};
   unsigned vectors = 1;
   llvm::Value* count = nullptr;           ///< How many lanes of a single vector hold cells; null for all.
   llvm::BasicBlock* at_border = nullptr;  ///< Where to go if an assumption of `lanes` fails.
@@ -24,8 +24,8 @@ struct Step {
 };
 
 /// The cells before this one in the grid, as an i64.
-llvm::Value* cell_index(Code& code, const ir::Kernel& kernel, const Cells& cells);
+llvm::Value* cell_index(Code& code, const ir::Kernel& kernel, const StepPosition& cells);
 
-void emit_step(Code& code, const Sweep& sweep, const Lanes& lanes, const Step& step);
+void emit_step(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step);
 
 }  // namespace polykern::cpu

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "backends/cpu/codegen/step.hpp"
+#include "backends/cpu/codegen/code.hpp"
+#include "backends/cpu/schedule/lanes/lanes.hpp"
 
 namespace polykern::cpu {
 
@@ -40,9 +41,10 @@ class MaskVariable {
   llvm::SmallVector<llvm::AllocaInst*, 4> vectors_;
 };
 
-class Values {
+class StepValues {
  public:
-  Values(Code& code, const ir::Kernel& kernel, const Lanes& lanes, const Step& step);
+  /// `count` is how many lanes of a single vector hold cells, or null for all.
+  StepValues(Code& code, const ir::Kernel& kernel, const Lanes& lanes, unsigned vectors, llvm::Value* count);
 
   [[nodiscard]] const Lanes& lanes() const { return lanes_; }
   [[nodiscard]] unsigned vectors() const { return vectors_; }

@@ -33,7 +33,7 @@ constexpr std::size_t kLongFunction = 60'000;
 
 /// LLVM ends the process if it runs out of memory, so it is given work only while this much is to be had.
 constexpr std::size_t kLeastMemory = std::size_t{16} << 20U;
-constexpr std::size_t kMemoryAnInstruction = 2048;
+constexpr std::size_t kMemoryPerInstruction = 2048;
 
 template <typename Object>
 auto owned(Object* object, void (*dispose)(Object*)) {
@@ -53,11 +53,11 @@ void check_call(Call call) {
   if (failed) throw std::runtime_error(message.get());
 }
 
-auto machine_for(const Target& target, LLVMCodeGenOptLevel effort) {
+auto machine_for(const InstructionSet& isa, LLVMCodeGenOptLevel effort) {
   const auto triple = owned(LLVMGetDefaultTargetTriple(), LLVMDisposeMessage);
   LLVMTargetRef architecture = nullptr;
   check_call([&](char** message) { return LLVMGetTargetFromTriple(triple.get(), &architecture, message); });
-  return owned(LLVMCreateTargetMachine(architecture, triple.get(), target.cpu.c_str(), target.features.c_str(), effort,
+  return owned(LLVMCreateTargetMachine(architecture, triple.get(), isa.cpu.c_str(), isa.features.c_str(), effort,
                                        LLVMRelocPIC, LLVMCodeModelSmall),
                LLVMDisposeTargetMachine);
 }
@@ -75,7 +75,7 @@ std::size_t longest_function(LLVMModuleRef module) {
 }
 
 void require_memory(std::size_t instructions) {
-  if (!host::has_memory_for(kLeastMemory + (instructions * kMemoryAnInstruction))) throw std::bad_alloc();
+  if (!host::has_memory_for(kLeastMemory + (instructions * kMemoryPerInstruction))) throw std::bad_alloc();
 }
 
 void initialize_llvm() {
@@ -85,21 +85,21 @@ void initialize_llvm() {
   if (!kReady) throw std::runtime_error("LLVM cannot generate code for this processor");
 }
 
-std::string translate(const std::vector<Plan>& plans, const Target& target, LLVMCodeGenFileType kind) {
+std::string translate(const std::vector<LaunchPlan>& plans, const InstructionSet& isa, LLVMCodeGenFileType kind) {
   initialize_llvm();
-  auto machine = machine_for(target, LLVMCodeGenLevelLess);
+  auto machine = machine_for(isa, LLVMCodeGenLevelLess);
   const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("polykern", context.get());
   LLVMSetTarget(module, owned(LLVMGetTargetMachineTriple(machine.get()), LLVMDisposeMessage).get());
   LLVMSetModuleDataLayout(module, owned(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
-  generate(plans, target, module);
+  generate(plans, isa, module);
   require_memory(longest_function(module));
 
   // LLVM ends the process on code that is not valid, where an exception lets another backend take the kernel.
   check_call([&](char** message) { return LLVMVerifyModule(module, LLVMReturnStatusAction, message); });
   const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   check(LLVMRunPasses(module, kPasses, machine.get(), options.get()));
-  if (longest_function(module) > kLongFunction) machine = machine_for(target, LLVMCodeGenLevelNone);
+  if (longest_function(module) > kLongFunction) machine = machine_for(isa, LLVMCodeGenLevelNone);
   LLVMMemoryBufferRef buffer = nullptr;
   check_call([&](char** message) {
     return LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, kind, message, &buffer);
@@ -127,12 +127,12 @@ LLVMErrorRef define_functions(LLVMOrcDefinitionGeneratorRef /*generator*/, void*
 
 }  // namespace
 
-std::string compile(const std::vector<Plan>& plans, const Target& target) {
-  return translate(plans, target, LLVMObjectFile);
+std::string compile(const std::vector<LaunchPlan>& plans, const InstructionSet& isa) {
+  return translate(plans, isa, LLVMObjectFile);
 }
 
-std::string listing(const std::vector<Plan>& plans, const Target& target) {
-  std::string text = translate(plans, target, LLVMAssemblyFile);
+std::string listing(const std::vector<LaunchPlan>& plans, const InstructionSet& isa) {
+  std::string text = translate(plans, isa, LLVMAssemblyFile);
   watch_libraries();
   return text;
 }

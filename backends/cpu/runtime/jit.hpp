@@ -7,17 +7,17 @@
 #include <string_view>
 
 #include "backends/cpu/codegen/entry.hpp"
-#include "backends/cpu/schedule/plan.hpp"
-#include "backends/cpu/schedule/target.hpp"
+#include "backends/cpu/schedule/instruction_set.hpp"
+#include "backends/cpu/schedule/launch_plan.hpp"
 
 struct LLVMOrcOpaqueLLJIT;
 
 namespace polykern::cpu {
 
 /// An object file. It holds no address of this process, so another may load it.
-std::string compile(const std::vector<Plan>& plans, const Target& target);
+std::string compile(const std::vector<LaunchPlan>& plans, const InstructionSet& isa);
 /// The same code as assembly text.
-std::string listing(const std::vector<Plan>& plans, const Target& target);
+std::string listing(const std::vector<LaunchPlan>& plans, const InstructionSet& isa);
 
 struct Routine {
   Entry entry = nullptr;

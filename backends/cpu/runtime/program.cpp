@@ -20,11 +20,11 @@ void check(std::uint32_t failures) {
 }
 
 /// Runs the first of two launches, and adds its outputs to the inputs. They live in what it returns.
-std::vector<Memory> compute_parts(const Plan& plan, const Runner& runner, Arguments& arguments) {
-  Arguments parts = arguments;
+std::vector<Memory> compute_parts(const LaunchPlan& plan, const Runner& runner, LaunchArguments& arguments) {
+  LaunchArguments parts = arguments;
   parts.grid[2] = plan.depth;
   const std::vector<std::int64_t> shape(parts.grid.rbegin(), parts.grid.rend());
-  const Sweep& cells = plan.sweeps.front();
+  const LoopNest& cells = plan.nests.front();
   std::vector<Memory> memory;
   std::vector<void*> outputs;
   for (std::size_t output = 0; output < cells.own_outputs(); ++output) {
@@ -39,39 +39,40 @@ std::vector<Memory> compute_parts(const Plan& plan, const Runner& runner, Argume
 
 }  // namespace
 
-Program::Compiled::Compiled(std::vector<Plan> chosen, const Target& target, Workers& workers, std::string_view saved)
-    : plans(std::move(chosen)), object(saved.empty() ? compile(plans, target) : saved), code(object) {
-  for (std::size_t routine = 0; const Plan& plan : plans) {
+Program::Compiled::Compiled(std::vector<LaunchPlan> chosen, const InstructionSet& isa, Workers& workers,
+                            std::string_view saved)
+    : plans(std::move(chosen)), object(saved.empty() ? compile(plans, isa) : saved), code(object) {
+  for (std::size_t routine = 0; const LaunchPlan& plan : plans) {
     runners.emplace_back(plan, code, routine, workers);
-    routine += plan.sweeps.size();
+    routine += plan.nests.size();
   }
   watch_libraries();
 }
 
-Program::Program(const ir::Kernel& kernel, std::vector<Plan> plans, const Target& target, Workers& workers,
+Program::Program(const ir::Kernel& kernel, std::vector<LaunchPlan> plans, const InstructionSet& isa, Workers& workers,
                  std::string_view object)
     : interface_{.inputs = kernel.inputs, .scalars = kernel.scalars, .outputs = kernel.outputs},
       may_fail_(ir::features_of(kernel).may_fail),
-      target_(target),
+      isa_(isa),
       workers_(workers),
-      usual_(std::move(plans), target, workers, object) {}
+      usual_(std::move(plans), isa, workers, object) {}
 
 const Program::Compiled& Program::for_borrowed() {
   const std::scoped_lock lock(mutex_);
   if (borrowing_) return *borrowing_;
-  std::vector<Plan> plans = usual_.plans;
-  for (Plan& plan : plans) {
-    for (Sweep& sweep : plan.sweeps) {
-      sweep.borrows = true;
-      sweep.streams.low = 0;
+  std::vector<LaunchPlan> plans = usual_.plans;
+  for (LaunchPlan& plan : plans) {
+    for (LoopNest& nest : plan.nests) {
+      nest.borrows = true;
+      nest.streams.low = 0;
     }
   }
-  borrowing_ = std::make_unique<const Compiled>(std::move(plans), target_, workers_);
+  borrowing_ = std::make_unique<const Compiled>(std::move(plans), isa_, workers_);
   return *borrowing_;
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
-  Arguments arguments{arguments_of(interface_, launch)};
+  LaunchArguments arguments{arguments_of(interface_, launch)};
   for (std::size_t index = 0; index < arguments.inputs.size(); ++index) {
     const auto& input = static_cast<Buffer&>(launch.input(index));
     if (!input.is_borrowed()) continue;
@@ -85,7 +86,7 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
 
   // An output that carries a loop's variables is loaded as it changes, which a copy of its edges would not follow.
   Memory carried;
-  const std::optional<Tiled>& tiled = usual_.plans.back().tiled;
+  const std::optional<TiledKernel>& tiled = usual_.plans.back().tiled;
   if (tiled && tiled->carry && static_cast<Buffer&>(launch.output(0)).is_borrowed()) {
     carried = allocate_memory(static_cast<Buffer&>(launch.output(0)).bytes());
     outputs.front() = carried.get();
@@ -102,12 +103,12 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
 }
 
 const char* Program::generated_code() {
-  std::call_once(listed_, [&] { listing_ = listing(usual_.plans, target_); });
+  std::call_once(listed_, [&] { listing_ = listing(usual_.plans, isa_); });
   return listing_.c_str();
 }
 
 std::string Program::summary() {
-  const Plan& first = usual_.plans.front();
+  const LaunchPlan& first = usual_.plans.front();
   return usual_.plans.size() > 1 ? fmt::format("split into {} parts, {}", first.depth, first.summary) : first.summary;
 }
 

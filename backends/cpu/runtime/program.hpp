@@ -14,7 +14,7 @@ namespace polykern::cpu {
 class Program : public backend::Program {
  public:
   /// Compiles the kernel's plans, unless there is an `object` from an earlier time.
-  Program(const ir::Kernel& kernel, std::vector<Plan> plans, const Target& target, Workers& workers,
+  Program(const ir::Kernel& kernel, std::vector<LaunchPlan> plans, const InstructionSet& isa, Workers& workers,
           std::string_view object = {});
 
   polykern_ticket launch(const backend::Launch& launch) override;
@@ -26,9 +26,9 @@ class Program : public backend::Program {
  private:
   /// Plans, and the code that runs them.
   struct Compiled {
-    Compiled(std::vector<Plan> chosen, const Target& target, Workers& workers, std::string_view saved = {});
+    Compiled(std::vector<LaunchPlan> chosen, const InstructionSet& isa, Workers& workers, std::string_view saved = {});
 
-    std::vector<Plan> plans;
+    std::vector<LaunchPlan> plans;
     std::string object;
     MachineCode code;
     std::vector<Runner> runners;
@@ -39,7 +39,7 @@ class Program : public backend::Program {
 
   ir::Kernel interface_;  ///< The kernel's inputs, scalars and outputs.
   bool may_fail_;
-  const Target& target_;
+  const InstructionSet& isa_;
   Workers& workers_;
   Compiled usual_;
   std::mutex mutex_;

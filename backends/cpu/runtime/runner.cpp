@@ -15,12 +15,12 @@ namespace {
 constexpr double kSmallestSharedCycles = 40'000;
 constexpr double kSmallestTaskCycles = 10'000;
 /// Enough to even out cores of different speeds, and few enough that a panel serves many rows.
-constexpr std::int64_t kTilesForEachThread = 4;
+constexpr std::int64_t kTilesPerThread = 4;
 constexpr std::int64_t kFewestStacksInTile = 8;
 /// Whoever writes a scheduled kernel gives each group thousands of elements.
 constexpr std::int64_t kFewestSharedGroups = 4;
 
-std::int64_t rounded_up(std::int64_t value, std::int64_t unit) { return pieces(value, unit) * unit; }
+std::int64_t rounded_up(std::int64_t value, std::int64_t unit) { return ceil_div(value, unit) * unit; }
 std::int64_t grain_for(double cycles) { return static_cast<std::int64_t>(std::max(kSmallestTaskCycles / cycles, 1.0)); }
 std::uint64_t word_for(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
@@ -51,15 +51,15 @@ std::byte* scratch_for(std::size_t bytes, Memory& own) {
   return kept.memory.get();
 }
 
-/// The bounds of the leading loop's turns in this launch.
-Span leading_turns(const Tiled& tiled, const ir::HostArguments& launch, ir::Coordinates grid) {
-  if (!tiled.turns) return {};
+/// The bounds of the leading loop's iterations in this launch.
+Span leading_iterations(const TiledKernel& tiled, const ir::HostArguments& launch, ir::Coordinates grid) {
+  if (!tiled.loop_bounds) return {};
   ir::HostArguments arguments{.inputs = launch.inputs, .scalars = launch.scalars};
   arguments.scalars.resize(tiled.cells.scalars.size());
   std::ranges::copy(grid, arguments.scalars.begin() + tiled.index_of(TileScalar::width));
   std::int32_t begin = 0;
   std::int32_t end = 0;
-  ir::interpret(*tiled.turns, arguments, {&begin, &end});
+  ir::interpret(*tiled.loop_bounds, arguments, {&begin, &end});
   return {begin, std::max(begin, end)};
 }
 
@@ -71,17 +71,17 @@ struct Runner::Call {
   bool shared = false;                 ///< Whether it is long enough for more than one thread.
 };
 
-/// One thread's way through tiles, in the order that `Tiled` describes.
-class Runner::Tiles {
+/// One thread's way through tiles, in the order that `TiledKernel` describes.
+class Runner::TileWalker {
  public:
-  Tiles(const Runner& runner, const Call& call, Span turns)
+  TileWalker(const Runner& runner, const Call& call, Span iterations)
       : runner_(runner),
         tiled_(*runner.plan_.tiled),
         layout_(tiled_.cells),
-        turns_(turns),
+        iterations_(iterations),
         scratch_(scratch_for(runner.scratch_bytes_, own_)),
         words_(call.words) {
-    for (const Helper& helper : tiled_.helpers) {
+    for (const HelperKernel& helper : tiled_.helpers) {
       for (std::size_t panel = helper.first_panel; panel < helper.first_panel + helper.kernel.outputs.size(); ++panel) {
         words_[ArgumentLayout::input_address(panel)] = word_for(scratch_ + runner.panel_places_[panel]);
         words_[ArgumentLayout::input_count(panel)] =
@@ -92,30 +92,30 @@ class Runner::Tiles {
   }
 
   std::uint32_t run(const Area& tile) {
-    const std::int64_t count = turns_.end - turns_.begin;
-    const std::int64_t chunks = tiled_.carry ? std::max<std::int64_t>(pieces(count, tiled_.shape.turns), 1) : 1;
+    const std::int64_t count = iterations_.end - iterations_.begin;
+    const std::int64_t chunks = tiled_.carry ? std::max<std::int64_t>(ceil_div(count, tiled_.shape.iterations), 1) : 1;
     // Chunks are of about one length, which is a whole number of a helper's stacks.
-    const std::int64_t length =
-        chunks == 1 ? count
-                    : std::min<std::int64_t>(rounded_up(pieces(count, chunks), kCellsInLine), tiled_.shape.turns);
+    const std::int64_t length = chunks == 1 ? count
+                                            : std::min<std::int64_t>(rounded_up(ceil_div(count, chunks), kCellsInLine),
+                                                                     tiled_.shape.iterations);
     std::uint32_t failures = 0;
     set(TileScalar::x, tile.x.begin);
     set(TileScalar::z, tile.z);
     for (std::int64_t chunk = 0; chunk < chunks; ++chunk) {
-      const std::int64_t first = turns_.begin + (chunk * length);
-      const std::int64_t end = std::min(first + length, turns_.end);
-      set(TileScalar::first_turn, first);
-      set(TileScalar::end_turn, end);
+      const std::int64_t first = iterations_.begin + (chunk * length);
+      const std::int64_t end = std::min(first + length, iterations_.end);
+      set(TileScalar::chunk_begin, first);
+      set(TileScalar::chunk_end, end);
       set(TileScalar::resumes, chunk > 0 ? 1 : 0);
       set(TileScalar::finishes, chunk + 1 == chunks ? 1 : 0);
       for (std::int64_t y = tile.y.begin; y < tile.y.end; y += tiled_.shape.rows) {
         const Area band{tile.x, {y, std::min(y + tiled_.shape.rows, tile.y.end)}, tile.z};
         set(TileScalar::y, y);
-        for (std::size_t index = 1; const Helper& helper : tiled_.helpers) {
+        for (std::size_t index = 1; const HelperKernel& helper : tiled_.helpers) {
           if (y == tile.y.begin || helper.follows_rows()) failures |= help(helper, index, band, end - first);
-          index += runner_.plan_.sweeps[index].rows > 1 ? 2 : 1;
+          index += runner_.plan_.nests[index].rows > 1 ? 2 : 1;
         }
-        failures |= runner_.sweep(0, words_.data(), scratch_, band);
+        failures |= runner_.run_nest(0, words_.data(), scratch_, band);
       }
     }
     return failures;
@@ -126,10 +126,10 @@ class Runner::Tiles {
     words_[layout_.scalar(tiled_.index_of(scalar))] = static_cast<std::uint32_t>(value);
   }
 
-  std::uint32_t help(const Helper& helper, std::size_t index, const Area& band, std::int64_t turns) {
+  std::uint32_t help(const HelperKernel& helper, std::size_t index, const Area& band, std::int64_t iterations) {
     const auto extent = [&](std::size_t axis) {
       const std::array sizes{helper.kernel.grid.at(axis).high, band.x.end - band.x.begin, band.y.end - band.y.begin,
-                             turns};
+                             iterations};
       return sizes.at(static_cast<std::size_t>(helper.extents.at(axis)));
     };
     std::copy_n(words_.begin(), layout_.output_address(0), helper_words_.begin());
@@ -137,13 +137,13 @@ class Runner::Tiles {
       helper_words_[layout_.output_address(output)] =
           words_[ArgumentLayout::input_address(helper.first_panel + output)];
     }
-    const Sweep& sweep = runner_.plan_.sweeps[index];
-    const std::int64_t width = sweep.rows > 1 ? extent(0) / sweep.step * sweep.step : extent(0);
-    const std::int64_t height = extent(1) / sweep.rows * sweep.rows;
+    const LoopNest& nest = runner_.plan_.nests[index];
+    const std::int64_t width = nest.rows > 1 ? extent(0) / nest.step * nest.step : extent(0);
+    const std::int64_t height = extent(1) / nest.rows * nest.rows;
     std::uint32_t failures = 0;
     const auto cover = [&](std::size_t which, const Area& area) {
       if (area.x.begin < area.x.end && area.y.begin < area.y.end)
-        failures |= runner_.sweep(which, helper_words_.data(), scratch_, area);
+        failures |= runner_.run_nest(which, helper_words_.data(), scratch_, area);
     };
     for (std::int64_t z = 0; z < extent(2); ++z) {
       cover(index, {{0, width}, {0, height}, z});
@@ -154,18 +154,18 @@ class Runner::Tiles {
   }
 
   const Runner& runner_;
-  const Tiled& tiled_;
+  const TiledKernel& tiled_;
   ArgumentLayout layout_;
-  Span turns_;
+  Span iterations_;
   Memory own_;
   std::byte* scratch_;
   std::vector<std::uint64_t> words_;
   std::vector<std::uint64_t> helper_words_;
 };
 
-Runner::Runner(const Plan& plan, const MachineCode& code, std::size_t first_routine, Workers& workers)
+Runner::Runner(const LaunchPlan& plan, const MachineCode& code, std::size_t first_routine, Workers& workers)
     : plan_(plan), workers_(workers) {
-  for (std::size_t index = 0; index < plan.sweeps.size(); ++index) {
+  for (std::size_t index = 0; index < plan.nests.size(); ++index) {
     const Routine routine = code.routine(first_routine + index);
     entries_.push_back(routine.entry);
     scratch_bytes_ = std::max(scratch_bytes_, routine.scratch_bytes);
@@ -181,20 +181,20 @@ Runner::Runner(const Plan& plan, const MachineCode& code, std::size_t first_rout
   }
 }
 
-std::uint32_t Runner::run(const Arguments& launch, const std::vector<void*>& outputs) const {
+std::uint32_t Runner::run(const LaunchArguments& launch, const std::vector<void*>& outputs) const {
   const Call call = prepare(launch, outputs);
-  if (plan_.sweeps.front().kernel.scheduled()) return run_groups(call);
-  return plan_.tiled ? run_tiled(call, leading_turns(*plan_.tiled, launch, call.grid)) : run_plain(call);
+  if (plan_.nests.front().kernel.scheduled()) return run_groups(call);
+  return plan_.tiled ? run_tiled(call, leading_iterations(*plan_.tiled, launch, call.grid)) : run_plain(call);
 }
 
-Runner::Call Runner::prepare(const Arguments& launch, const std::vector<void*>& outputs) const {
-  const Sweep& cells = plan_.sweeps.front();
+Runner::Call Runner::prepare(const LaunchArguments& launch, const std::vector<void*>& outputs) const {
+  const LoopNest& cells = plan_.nests.front();
   const ir::Kernel& kernel = cells.kernel;
   const ArgumentLayout layout(kernel);
   Call call{.grid = plan_.merged(launch.grid), .words = std::vector<std::uint64_t>(layout.size())};
   std::vector<std::uint64_t>& words = call.words;
   const double cell_count = static_cast<double>(call.grid[0]) * call.grid[1] * call.grid[2];
-  call.shared = workers_.threads() > 1 && cell_count * plan_.cycles_a_cell >= kSmallestSharedCycles;
+  call.shared = workers_.threads() > 1 && cell_count * plan_.cycles_per_cell >= kSmallestSharedCycles;
 
   std::ranges::copy(call.grid, &words[ArgumentLayout::grid(0)]);
   const auto is_aligned = [](const void* output) { return word_for(output) % kAlignment == 0; };
@@ -224,10 +224,11 @@ Runner::Call Runner::prepare(const Arguments& launch, const std::vector<void*>& 
   return call;
 }
 
-std::uint32_t Runner::sweep(std::size_t index, const std::uint64_t* words, std::byte* scratch, const Area& area) const {
-  const Sweep& sweep = plan_.sweeps[index];
-  const bool in_strips = sweep.in_strips && area.y.end - area.y.begin > sweep.rows;
-  const std::int64_t strip = in_strips ? sweep.step : area.x.end - area.x.begin;
+std::uint32_t Runner::run_nest(std::size_t index, const std::uint64_t* words, std::byte* scratch,
+                               const Area& area) const {
+  const LoopNest& nest = plan_.nests[index];
+  const bool interchanged = nest.interchanged && area.y.end - area.y.begin > nest.rows;
+  const std::int64_t strip = interchanged ? nest.step : area.x.end - area.x.begin;
   const auto narrow = [](std::int64_t value) { return static_cast<std::int32_t>(value); };
   std::uint32_t failures = 0;
   for (std::int64_t x = area.x.begin; x < area.x.end; x += strip) {
@@ -238,11 +239,11 @@ std::uint32_t Runner::sweep(std::size_t index, const std::uint64_t* words, std::
 }
 
 std::uint32_t Runner::run_plain(const Call& call) const {
-  const Sweep& cells = plan_.sweeps.front();
+  const LoopNest& cells = plan_.nests.front();
   const std::int64_t width = call.grid[0];
   const std::int64_t height = call.grid[1];
-  const std::int64_t stacks = pieces(height, cells.rows);
-  const std::int64_t steps = pieces(width, cells.step);
+  const std::int64_t stacks = ceil_div(height, cells.rows);
+  const std::int64_t steps = ceil_div(width, cells.step);
   std::atomic<std::uint32_t> failures = 0;
   const auto work = [&](Span rows, Span columns) {
     Memory own;
@@ -251,63 +252,55 @@ std::uint32_t Runner::run_plain(const Call& call) const {
     for (std::int64_t z = rows.begin / stacks; z * stacks < rows.end; ++z) {
       const Span y{std::max<std::int64_t>(rows.begin - (z * stacks), 0) * cells.rows,
                    std::min((rows.end - (z * stacks)) * cells.rows, height)};
-      if (const std::uint32_t found = sweep(0, call.words.data(), scratch, {x, y, z})) failures |= found;
+      if (const std::uint32_t found = run_nest(0, call.words.data(), scratch, {x, y, z})) failures |= found;
     }
   };
-  if (!call.shared) {
-    work({0, stacks * call.grid[2]}, {0, steps});
-    return failures;
-  }
   // Whole rows are read in the longest runs, so a row is cut only where there are too few of them.
-  const std::int64_t grain = grain_for(plan_.cycles_a_cell * cells.step * cells.rows);
-  const bool cuts_rows = cells.in_strips || stacks * call.grid[2] < 4 * kTilesForEachThread * workers_.threads();
-  workers_.share({stacks * call.grid[2], std::max<std::int64_t>(grain / steps, 1)}, {steps, cuts_rows ? grain : steps},
-                 work);
+  const std::int64_t grain = grain_for(plan_.cycles_per_cell * cells.step * cells.rows);
+  const bool cuts_rows = cells.interchanged || stacks * call.grid[2] < 4 * kTilesPerThread * workers_.threads();
+  const Items all_rows{stacks * call.grid[2], std::max<std::int64_t>(grain / steps, 1)};
+  workers_.cover(all_rows, {steps, cuts_rows ? grain : steps}, call.shared, work);
   return failures;
 }
 
 /// A group's x and y are the y and z of a cell.
 std::uint32_t Runner::run_groups(const Call& call) const {
-  const auto& tile = plan_.sweeps.front().kernel.group.tile;
-  const Items rows{pieces(call.grid[1], tile[1])};
-  const Items columns{pieces(call.grid[0], tile[0])};
+  const auto& tile = plan_.nests.front().kernel.group.tile;
+  const Items rows{ceil_div(call.grid[1], tile[1])};
+  const Items columns{ceil_div(call.grid[0], tile[0])};
   std::atomic<std::uint32_t> failures = 0;
   const auto work = [&](Span down, Span across) {
     Memory own;
     std::byte* scratch = scratch_for(scratch_bytes_, own);
     for (std::int64_t y = down.begin; y < down.end; ++y)
-      failures |= sweep(0, call.words.data(), scratch, {{0, 1}, across, y});
+      failures |= run_nest(0, call.words.data(), scratch, {{0, 1}, across, y});
   };
-  if (rows.count * columns.count >= kFewestSharedGroups && workers_.threads() > 1) {
-    workers_.share(rows, columns, work);
-  } else {
-    work({0, rows.count}, {0, columns.count});
-  }
+  workers_.cover(rows, columns, rows.count * columns.count >= kFewestSharedGroups && workers_.threads() > 1, work);
   return failures;
 }
 
-std::uint32_t Runner::run_tiled(const Call& call, Span turns) const {
+std::uint32_t Runner::run_tiled(const Call& call, Span iterations) const {
   const TileShape& shape = plan_.tiled->shape;
-  const Sweep& cells = plan_.sweeps.front();
+  const LoopNest& cells = plan_.nests.front();
   const ir::Coordinates& grid = call.grid;
   const std::int64_t threads = call.shared ? workers_.threads() : 1;
-  const std::int64_t wanted = call.shared ? kTilesForEachThread * threads : 1;
+  const std::int64_t wanted = call.shared ? kTilesPerThread * threads : 1;
 
   // Where each chunk of a loop has something to prepare, a tile is as high as can be. Otherwise it is a band.
-  std::int64_t columns = pieces(grid[0], shape.columns);
+  std::int64_t columns = ceil_div(grid[0], shape.columns);
   std::int64_t height = shape.rows;
-  if (plan_.tiled->turns) {
-    height = std::max(pieces(grid[1], pieces(wanted, columns * grid[2])), kFewestStacksInTile * cells.rows);
+  if (plan_.tiled->loop_bounds) {
+    height = std::max(ceil_div(grid[1], ceil_div(wanted, columns * grid[2])), kFewestStacksInTile * cells.rows);
     height = rounded_up(height, cells.rows);
   }
-  const std::int64_t slices = pieces(grid[1], height);
-  if (columns * slices * grid[2] < wanted) columns = rounded_up(columns, pieces(threads, slices * grid[2]));
-  std::int64_t width = pieces(grid[0], columns);
+  const std::int64_t slices = ceil_div(grid[1], height);
+  if (columns * slices * grid[2] < wanted) columns = rounded_up(columns, ceil_div(threads, slices * grid[2]));
+  std::int64_t width = ceil_div(grid[0], columns);
   if (width > cells.step) width = std::min<std::int64_t>(rounded_up(width, cells.step), shape.columns);
 
   std::atomic<std::uint32_t> failures = 0;
   const auto work = [&](Span rows, Span across) {
-    Tiles tiles(*this, call, turns);
+    TileWalker tiles(*this, call, iterations);
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
       const std::int64_t y = row % slices * height;
       for (std::int64_t x = across.begin * width; x < across.end * width; x += width) {
@@ -318,13 +311,7 @@ std::uint32_t Runner::run_tiled(const Call& call, Span turns) const {
       }
     }
   };
-  const Items rows{slices * grid[2]};
-  const Items across{pieces(grid[0], width)};
-  if (call.shared) {
-    workers_.share(rows, across, work);
-  } else {
-    work({0, rows.count}, {0, across.count});
-  }
+  workers_.cover({slices * grid[2]}, {ceil_div(grid[0], width)}, call.shared, work);
   return failures;
 }
 

@@ -6,12 +6,12 @@
 
 #include "backends/cpu/runtime/jit.hpp"
 #include "backends/cpu/runtime/workers.hpp"
-#include "backends/cpu/schedule/plan.hpp"
+#include "backends/cpu/schedule/launch_plan.hpp"
 
 namespace polykern::cpu {
 
 /// One launch's values.
-struct Arguments : ir::HostArguments {
+struct LaunchArguments : ir::HostArguments {
   /// For the first inputs, if any is borrowed.
   std::vector<EdgeShifts> edges{};
 };
@@ -20,10 +20,10 @@ struct Arguments : ir::HostArguments {
 class Runner {
  public:
   /// The plan's routines are those of `code` from `first_routine` on.
-  Runner(const Plan& plan, const MachineCode& code, std::size_t first_routine, Workers& workers);
+  Runner(const LaunchPlan& plan, const MachineCode& code, std::size_t first_routine, Workers& workers);
 
   /// Gives the failures as `Entry` does. A short launch stays on the caller's thread.
-  [[nodiscard]] std::uint32_t run(const Arguments& launch, const std::vector<void*>& outputs) const;
+  [[nodiscard]] std::uint32_t run(const LaunchArguments& launch, const std::vector<void*>& outputs) const;
 
  private:
   /// A rectangle of cells.
@@ -33,15 +33,15 @@ class Runner {
     std::int64_t z = 0;
   };
   struct Call;
-  class Tiles;
+  class TileWalker;
 
-  [[nodiscard]] Call prepare(const Arguments& launch, const std::vector<void*>& outputs) const;
-  std::uint32_t sweep(std::size_t index, const std::uint64_t* words, std::byte* scratch, const Area& area) const;
+  [[nodiscard]] Call prepare(const LaunchArguments& launch, const std::vector<void*>& outputs) const;
+  std::uint32_t run_nest(std::size_t index, const std::uint64_t* words, std::byte* scratch, const Area& area) const;
   [[nodiscard]] std::uint32_t run_plain(const Call& call) const;
   [[nodiscard]] std::uint32_t run_groups(const Call& call) const;
-  [[nodiscard]] std::uint32_t run_tiled(const Call& call, Span turns) const;
+  [[nodiscard]] std::uint32_t run_tiled(const Call& call, Span iterations) const;
 
-  const Plan& plan_;
+  const LaunchPlan& plan_;
   Workers& workers_;
   std::vector<Entry> entries_;
   /// A thread's scratch memory holds what the routines need, and then the panels, from these places on, by input.

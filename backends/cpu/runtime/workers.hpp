@@ -26,9 +26,13 @@ class Workers {
   explicit Workers(int threads);
 
   [[nodiscard]] int threads() const { return threads_; }
-  /// Calls `work`, from several threads, on rectangles that cover the rows and columns. Where no other thread is to be
-  /// had, as in a forked child, the caller does it all.
-  void share(Items rows, Items columns, const std::function<void(Span rows, Span columns)>& work);
+  /// Calls `work` on rectangles that cover the rows and columns, from several threads if `shared`. Where no other
+  /// thread is to be had, as in a forked child, the caller does it all.
+  template <typename Work>
+  void cover(Items rows, Items columns, bool shared, const Work& work) {
+    if (shared) return share(rows, columns, work);
+    work({0, rows.count}, {0, columns.count});
+  }
 
  private:
   struct Arena;
@@ -37,6 +41,7 @@ class Workers {
   };
 
   void open_arena();
+  void share(Items rows, Items columns, const std::function<void(Span rows, Span columns)>& work);
 
   int threads_;
   std::once_flag opened_;

@@ -1,11 +1,31 @@
 #include "backends/cpu/schedule/costs.hpp"
 
 #include <algorithm>
-#include <cmath>
+
+#include "ir/analysis/cost.hpp"
 
 namespace polykern::cpu {
+namespace {
 
 using ir::Op;
+
+double own_cycles(const ir::Instruction& instruction) {
+  switch (instruction.op) {
+    case Op::constant: return 0;
+    case Op::fma: return 1;
+    case Op::if_: return 2;
+    case Op::read: return 3;
+    case Op::div:
+    case Op::rem:
+    case Op::sqrt:
+    case Op::rsqrt: return 6;
+    case Op::atomic:
+      return instruction.atomic() == ir::Atomic::load || instruction.atomic() == ir::Atomic::store ? 8 : 100;
+    default: return instruction.is(ir::Trait::transcendental) ? 40 : 0.5;
+  }
+}
+
+}  // namespace
 
 double cell_count(const ir::Kernel& kernel, std::int64_t ir::Bounds::* end) {
   double cells = 1;
@@ -13,39 +33,20 @@ double cell_count(const ir::Kernel& kernel, std::int64_t ir::Bounds::* end) {
   return cells;
 }
 
-double turns_of(const ir::Instruction& loop, const ir::Ranges& ranges) {
+double iterations_of(const ir::Instruction& loop, const ir::Ranges& ranges) {
   // Too high a guess costs a small launch a few microseconds. Too low a one leaves a long launch on one core.
   constexpr double kGuess = 1000;
-  if (loop.op == Op::loop) return kGuess;
-  const ir::Bounds begin = ranges.of(loop.operands[0]);
-  const ir::Bounds end = ranges.of(loop.operands[1]);
-  const double distance = loop.step() > 0 ? static_cast<double>(end.high) - static_cast<double>(begin.low)
-                                          : static_cast<double>(begin.high) - static_cast<double>(end.low);
-  const double turns = std::max(distance / std::abs(static_cast<double>(loop.step())), 0.0);
-  return begin.fixed() && end.fixed() ? turns : std::min(turns, kGuess);
+  const auto is_fixed = [&](ir::Value bound) { return ranges.of(bound).fixed(); };
+  const double most = ir::iteration_bound(loop, ranges);
+  return loop.op == Op::for_ && std::ranges::all_of(loop.operands, is_fixed) ? most : std::min(most, kGuess);
 }
 
-double cycles_of(const ir::Region& region, const ir::Ranges& ranges) {
-  double cycles = 0;
-  for (const ir::Instruction& instruction : region) {
-    const Op op = instruction.op;
-    if (op == Op::for_ || op == Op::loop) {
-      cycles += turns_of(instruction, ranges) * cycles_of(instruction.regions[0], ranges);
-    } else if (op == Op::if_) {
-      for (const ir::Region& arm : instruction.regions) cycles += 1 + cycles_of(arm, ranges);
-    } else if (op >= Op::cbrt && op <= Op::pow) {
-      cycles += 40;
-    } else if (op == Op::div || op == Op::rem || op == Op::sqrt || op == Op::rsqrt) {
-      cycles += 6;
-    } else if (op == Op::atomic) {
-      cycles += instruction.atomic() == ir::Atomic::load || instruction.atomic() == ir::Atomic::store ? 8 : 100;
-    } else if (op == Op::read) {
-      cycles += 3;
-    } else if (op != Op::constant) {
-      cycles += op == Op::fma ? 1 : 0.5;
-    }
-  }
-  return cycles;
+double cycles_of(const ir::Kernel& kernel) {
+  const ir::Ranges ranges(kernel);
+  return ir::total_cost(kernel.body, [&](const ir::Instruction& instruction, double inside) {
+    return instruction.is(ir::Trait::loop) ? iterations_of(instruction, ranges) * inside
+                                           : own_cycles(instruction) + inside;
+  });
 }
 
 }  // namespace polykern::cpu

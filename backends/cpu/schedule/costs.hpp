@@ -9,14 +9,14 @@
 namespace polykern::cpu {
 
 /// How many pieces of this size it takes to cover a whole.
-constexpr std::int64_t pieces(std::int64_t whole, std::int64_t piece) { return (whole + piece - 1) / piece; }
+constexpr std::int64_t ceil_div(std::int64_t whole, std::int64_t piece) { return (whole + piece - 1) / piece; }
 
 /// In the smallest or the largest grid, as `end` says.
 double cell_count(const ir::Kernel& kernel, std::int64_t ir::Bounds::* end);
 
-double turns_of(const ir::Instruction& loop, const ir::Ranges& ranges);
+double iterations_of(const ir::Instruction& loop, const ir::Ranges& ranges);
 
 /// For one vector of cells.
-double cycles_of(const ir::Region& region, const ir::Ranges& ranges);
+double cycles_of(const ir::Kernel& kernel);
 
 }  // namespace polykern::cpu

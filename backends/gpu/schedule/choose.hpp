@@ -1,4 +1,4 @@
-// Picks a schedule from what a kernel computes and reads, and from the size of the machine.
+// Picks a schedule from what a kernel computes and reads, and from the size of the device.
 #pragma once
 
 #include <string>
@@ -14,12 +14,12 @@ struct Choice {
   std::string obstacle{};             ///< What ruled out a faster kind of schedule, if anything did.
 };
 
-Choice choose(const ir::Kernel& kernel, const DeviceModel& machine);
+Choice choose(const ir::Kernel& kernel, const DeviceModel& device);
 
 /// The best that needs no scratch buffer.
-Schedule choose_for_one_launch(const ir::Kernel& kernel, const DeviceModel& machine);
+Schedule choose_for_one_launch(const ir::Kernel& kernel, const DeviceModel& device);
 
 /// One cell an invocation, as the kernel is written.
-Schedule plain_schedule(const ir::Kernel& kernel, const DeviceModel& machine);
+Schedule plain_schedule(const ir::Kernel& kernel, const DeviceModel& device);
 
 }  // namespace polykern::gpu

@@ -1,4 +1,4 @@
-// From a cell kernel and a schedule to what a GPU runs. plan.cpp lists the passes in order.
+// From a cell kernel and a schedule to what a GPU runs. plan/plan.cpp lists the passes in order.
 #pragma once
 
 #include <string>
@@ -17,8 +17,9 @@ struct Plan {
   std::string summary{};  ///< What was done, for the log.
 };
 
-/// Any schedule will do: it is cut down to what the kernel and the machine allow. A kernel that is scheduled already is
-/// only legalised, and throws `std::length_error` if its groups are too large.
-Plan make_plan(const ir::Kernel& kernel, const Schedule& schedule, const DeviceModel& machine, Arithmetic arithmetic);
+/// Any schedule will do: it is cut down to what the kernel and the device allow. A kernel that is scheduled already is
+/// only legalised, and declined with `backend::Error` if its groups are too large. Each launch is verified, so
+/// `ir::InvalidKernel` means a fault in a pass.
+Plan make_plan(const ir::Kernel& kernel, const Schedule& schedule, const DeviceModel& device, Arithmetic arithmetic);
 
 }  // namespace polykern::gpu

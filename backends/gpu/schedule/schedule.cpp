@@ -10,9 +10,6 @@
 #include <vector>
 
 namespace polykern::gpu {
-
-using namespace ir;
-
 namespace {
 
 constexpr std::uint32_t kLargest = 1024;

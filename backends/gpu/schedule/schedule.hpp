@@ -18,15 +18,15 @@ constexpr std::uint32_t volume(Extent extent) { return extent[0] * extent[1] * e
 struct Schedule {
   Extent threads{1, 1, 1};  ///< The blocks of a tile, each with its own invocation, or `lanes` of them.
   Extent block{1, 1, 1};    ///< The cells that an invocation computes.
-  Extent run{1, 1, 1};      ///< How many of those are neighbours. The runs of a tile's blocks take turns.
-  std::uint32_t depth = 1;  ///< The turns of a loop whose reads are staged in shared memory at a time.
+  Extent run{1, 1, 1};      ///< How many of those are neighbours. The runs of a tile's blocks are interleaved.
+  std::uint32_t depth = 1;  ///< The iterations of a loop whose reads are cached in shared memory at a time.
   std::uint32_t lanes = 1;  ///< The invocations that share a cell's reductions.
-  /// If not 0, lanes are neighbours in their group, and each takes this many turns in a row. If 0, cells are.
+  /// If not 0, lanes are neighbours in their group, and each takes this many iterations in a row. If 0, cells are.
   std::uint32_t stretch = 0;
-  std::uint32_t parts = 1;   ///< The groups that share a cell's reductions, through a scratch buffer.
-  std::uint32_t unroll = 1;  ///< The turns of an innermost loop that are written out together.
+  std::uint32_t parts = 1;   ///< The groups that share a cell's reductions, through scratch (split-K).
+  std::uint32_t unroll = 1;  ///< The iterations of an innermost loop that are written out together.
   bool share = false;        ///< Loops that a row of cells would run alike run once, and the rest is scheduled afresh.
-  bool transpose = false;    ///< Stages the reads that run along y in memory.
+  bool transpose = false;    ///< Caches the reads that run along y in memory.
   bool interior = false;     ///< Blocks that meet no border get code without the tests.
 
   [[nodiscard]] Extent tile() const { return {threads[0] * block[0], threads[1] * block[1], threads[2] * block[2]}; }

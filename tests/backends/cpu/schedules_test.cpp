@@ -22,9 +22,9 @@ std::string summary_of(const PluginDevice& device, const PluginDevice::Program& 
 }
 
 /// A loop over `k` that updates `s`.
-std::string loop(const std::string& first, const std::string& turns, const std::string& body,
+std::string loop(const std::string& first, const std::string& iterations, const std::string& body,
                  const std::string& result = "s") {
-  return "let s = " + first + "; for (let k = 0; k < " + turns + "; k++) { " + body + " } return " + result + ";";
+  return "let s = " + first + "; for (let k = 0; k < " + iterations + "; k++) { " + body + " } return " + result + ";";
 }
 
 std::string window(const std::string& rows, const std::string& tap) {

@@ -21,7 +21,7 @@ std::vector<bool> steering_values(const Kernel& kernel) {
   std::vector<std::vector<Value>> stored(kernel.slots.size());
   std::vector<Value> pending;
   walk(kernel.body, [&](const Instruction& instruction) {
-    if (instruction.op == Op::store) stored[instruction.target].push_back(instruction.operands.back());
+    if (instruction.op == Op::store) stored[instruction.slot()].push_back(instruction.operands.back());
     if (instruction.op == Op::read || instruction.op == Op::fetch || instruction.op == Op::for_) {
       pending.insert(pending.end(), instruction.operands.begin(), instruction.operands.end());
     }
@@ -33,13 +33,13 @@ std::vector<bool> steering_values(const Kernel& kernel) {
     if (steering[value.id]) continue;
     steering[value.id] = true;
     const Instruction& definition = *defined[value.id];
-    const std::vector<Value>& sources = definition.op == Op::load ? stored[definition.target] : definition.operands;
+    const std::vector<Value>& sources = definition.op == Op::load ? stored[definition.slot()] : definition.operands;
     pending.insert(pending.end(), sources.begin(), sources.end());
   }
   return steering;
 }
 
-/// How far each value moves over the turns of the loops around it.
+/// How far each value moves over the iterations of the loops around it.
 class Drifts {
  public:
   Drifts(const Kernel& kernel, const Ranges& ranges)
@@ -57,11 +57,11 @@ class Drifts {
   void visit(const Region& region, bool in_loop) {
     for (const Instruction& instruction : region) {
       if (const Value result = instruction.result) {
-        follows_x_[result.id] = (instruction.op == Op::cell && instruction.target == 0) ||
+        follows_x_[result.id] = (instruction.op == Op::cell && instruction.axis() == 0) ||
                                 std::ranges::any_of(instruction.operands, [&](Value v) { return follows_x_[v.id]; });
         drifts_[result.id] = std::min(drift(instruction, in_loop), width(result));
       }
-      for (const Region& nested : instruction.regions) visit(nested, in_loop || instruction.op != Op::if_);
+      for (const Region& nested : instruction.regions) visit(nested, in_loop || instruction.is(Trait::loop));
     }
   }
 

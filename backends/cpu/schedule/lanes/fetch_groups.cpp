@@ -44,7 +44,7 @@ void FetchGroups::visit(const Region& region) {
     for (const Region& nested : instruction.regions) visit(nested);
     if (instruction.op != Op::fetch) continue;
     const auto [added, form] = split(instruction.operands[0], forms_, definitions_);
-    by_base[{instruction.target, static_cast<bool>(added), added.id, form.terms}].emplace(form.constant, &instruction);
+    by_base[{instruction.input(), static_cast<bool>(added), added.id, form.terms}].emplace(form.constant, &instruction);
   }
   for (const auto& [base, fetches] : by_base) {
     const std::int64_t length = piece_length(kernel_.inputs[std::get<0>(base)].element);

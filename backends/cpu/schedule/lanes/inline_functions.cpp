@@ -59,7 +59,7 @@ Term with_any_angle(Op op, Term angle) {
 Kernel inline_functions(const Kernel& kernel) {
   std::size_t calls = 0;
   walk(kernel.body, [&](const Instruction& instruction) {
-    if (instruction.op < Op::cbrt || instruction.op > Op::pow || instruction.result.type != Type::f32) return;
+    if (!instruction.is(Trait::transcendental) || instruction.result.type != Type::f32) return;
     calls += instruction.op == Op::pow ? 4 : 1;
   });
   if (!kernel.relaxed || calls == 0 || calls > kMaxCalls) return kernel;

@@ -9,7 +9,7 @@
 
 namespace polykern::cpu {
 
-/// For a target that has `fma`. It leaves the calls in a kernel that is not `relaxed`, or has a great many of them.
+/// It needs `fma`. It leaves the calls in a kernel that is not `relaxed`, or has a great many of them.
 ir::Kernel inline_functions(const ir::Kernel& kernel);
 
 }  // namespace polykern::cpu

@@ -13,20 +13,20 @@ using namespace ir;
 
 namespace {
 
-using Kind = Pattern::Kind;
+using Kind = LanePattern::Kind;
 
-constexpr Pattern kVarying{Kind::varying};
+constexpr LanePattern kVarying{Kind::varying};
 /// Keeps a whole group within half of a 32-bit type, so that it wraps at most once.
 constexpr std::int64_t kMaxStride = std::int64_t{1} << 23;
 
-Pattern strided(Kind kind, std::int64_t stride) {
-  return kind == Kind::varying || std::abs(stride) > kMaxStride ? kVarying : Pattern{kind, stride};
+LanePattern strided(Kind kind, std::int64_t stride) {
+  return kind == Kind::varying || std::abs(stride) > kMaxStride ? kVarying : LanePattern{kind, stride};
 }
 
-Pattern doubted(Pattern pattern) { return {std::max(pattern.kind, Kind::likely), pattern.stride}; }
+LanePattern doubted(LanePattern pattern) { return {std::max(pattern.kind, Kind::likely), pattern.stride}; }
 
 /// What is known of a value that is one of two.
-Pattern either(Pattern first, Pattern second) {
+LanePattern either(LanePattern first, LanePattern second) {
   if (first == second) return first;
   if (first.stride != second.stride && first.stride != 0 && second.stride != 0) return kVarying;
   return strided(std::max({first.kind, second.kind, Kind::likely}), first.stride != 0 ? first.stride : second.stride);
@@ -44,7 +44,7 @@ Lanes::Lanes(const Kernel& kernel, const Ranges& ranges, LaneGroup group)
       values_(kernel.value_count),
       slots_(kernel.slots.size()) {
   for (std::uint32_t slot = 0; slot < slots_.size(); ++slot) {
-    if (!scopes_.stored_first(slot)) slots_[slot] = Pattern{};
+    if (!scopes_.stored_first(slot)) slots_[slot] = LanePattern{};
   }
   // It starts from the best case. Slots only get worse and the sets only grow, so this ends.
   do {
@@ -110,34 +110,34 @@ void Lanes::visit_counted_loop(const Instruction& loop) {
 }
 
 void Lanes::visit_store(const Instruction& store) {
-  Pattern stored = masked(store) ? doubted(of(store.operands.back())) : of(store.operands.back());
-  if (kernel_.slots[store.target].length != 0 && !(stored.uniform() && of(store.operands[0]).uniform())) {
+  LanePattern stored = masked(store) ? doubted(of(store.operands.back())) : of(store.operands.back());
+  if (kernel_.slots[store.slot()].length != 0 && !(stored.uniform() && of(store.operands[0]).uniform())) {
     stored = kVarying;
   }
-  std::optional<Pattern>& slot = slots_[store.target];
-  const Pattern merged = either(slot.value_or(stored), stored);
+  std::optional<LanePattern>& slot = slots_[store.slot()];
+  const LanePattern merged = either(slot.value_or(stored), stored);
   changed_ |= slot != merged;
   slot = merged;
 }
 
-Pattern Lanes::pattern_of(const Instruction& instruction) {
-  if (instruction.op == Op::cell) return {Kind::linear, instruction.target == 0 ? 1 : 0};
+LanePattern Lanes::pattern_of(const Instruction& instruction) {
+  if (instruction.op == Op::cell) return {Kind::linear, instruction.axis() == 0 ? 1 : 0};
   if (is_atomic(instruction.op)) return kVarying;
   const auto uniform = [&](Value operand) { return of(operand).uniform(); };
   if (std::ranges::all_of(instruction.operands, uniform)) {
-    return instruction.op == Op::load ? of_slot(instruction.target) : Pattern{};
+    return instruction.op == Op::load ? of_slot(instruction.slot()) : LanePattern{};
   }
   return info(instruction.op).typing == Typing::special ? kVarying : computed(instruction);
 }
 
-Pattern Lanes::computed(const Instruction& instruction) {
+LanePattern Lanes::computed(const Instruction& instruction) {
   Kind kind = Kind::linear;
   for (const Value operand : instruction.operands) kind = std::max(kind, of(operand).kind);
   if (instruction.op == Op::select && kind != Kind::linear) {
     return doubted(either(of(instruction.operands[1]), of(instruction.operands[2])));
   }
   if (kind == Kind::varying || !is_integer(instruction.operands.back().type)) return kVarying;
-  if (const std::optional<Pattern> pattern = affine(instruction))
+  if (const std::optional<LanePattern> pattern = affine(instruction))
     return strided(std::max(kind, pattern->kind), pattern->stride);
 
   const std::optional<std::int64_t> stride = stride_between_borders(instruction);
@@ -148,7 +148,7 @@ Pattern Lanes::computed(const Instruction& instruction) {
 }
 
 /// The pattern of an integer operation that keeps linear operands linear.
-std::optional<Pattern> Lanes::affine(const Instruction& instruction) const {
+std::optional<LanePattern> Lanes::affine(const Instruction& instruction) const {
   const Value first = instruction.operands.front();
   const Value last = instruction.operands.back();
   const auto linear = [](std::int64_t stride) { return strided(Kind::linear, stride); };
@@ -163,7 +163,7 @@ std::optional<Pattern> Lanes::affine(const Instruction& instruction) const {
     case Op::mul:
       if (const auto factor = constant_of(last)) return scaled(first, *factor);
       if (const auto factor = constant_of(first)) return scaled(last, *factor);
-      return of(first).stride == 0 && of(last).stride == 0 ? Pattern{} : kVarying;
+      return of(first).stride == 0 && of(last).stride == 0 ? LanePattern{} : kVarying;
     case Op::shl: {
       const std::int64_t count = constant_of(last).value_or(-1);
       return count >= 0 && count < 31 ? scaled(first, std::int64_t{1} << count) : kVarying;

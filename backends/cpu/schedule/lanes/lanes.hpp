@@ -18,7 +18,7 @@
 
 namespace polykern::cpu {
 
-struct Pattern {
+struct LanePattern {
   enum class Kind : std::uint8_t {
     linear,  ///< Each lane holds `stride` more than the one before, in wrapping arithmetic.
     likely,  ///< So it is in most groups of lanes, but one has to look.
@@ -30,7 +30,7 @@ struct Pattern {
 
   [[nodiscard]] bool linear() const { return kind == Kind::linear; }
   [[nodiscard]] bool uniform() const { return linear() && stride == 0; }
-  bool operator==(const Pattern&) const = default;
+  bool operator==(const LanePattern&) const = default;
 };
 
 struct LaneGroup {
@@ -50,9 +50,9 @@ class Lanes {
   [[nodiscard]] const ir::Ranges& ranges() const { return ranges_; }
   [[nodiscard]] const ir::Instruction& definition(ir::Value value) const { return *definitions_[value.id]; }
 
-  [[nodiscard]] Pattern of(ir::Value value) const { return values_[value.id]; }
+  [[nodiscard]] LanePattern of(ir::Value value) const { return values_[value.id]; }
   /// An array is never linear with a stride.
-  [[nodiscard]] Pattern of_slot(std::uint32_t slot) const { return slots_[slot].value_or(Pattern{}); }
+  [[nodiscard]] LanePattern of_slot(std::uint32_t slot) const { return slots_[slot].value_or(LanePattern{}); }
   /// Whether a linear value passes the end of its type between the first lane and the last in some group.
   [[nodiscard]] bool may_wrap(ir::Value value) const;
 
@@ -61,7 +61,7 @@ class Lanes {
   [[nodiscard]] bool assumes(const ir::Instruction& instruction) const { return assumed_.contains(&instruction); }
   [[nodiscard]] bool assumes_anything() const { return !assumed_.empty(); }
 
-  /// Whether lanes can take different arms of an `if_`, or different turns of a loop.
+  /// Whether lanes can take different arms of an `if_`, or different iterations of a loop.
   [[nodiscard]] bool diverges(const ir::Instruction& control) const { return divergent_.contains(&control); }
   /// Whether a store must spare the lanes that are not running it, because they may yet load the slot.
   [[nodiscard]] bool masked(const ir::Instruction& store) const;
@@ -71,9 +71,9 @@ class Lanes {
   void visit_counted_loop(const ir::Instruction& loop);
   void visit_store(const ir::Instruction& store);
   void mark(std::unordered_set<const ir::Instruction*>& set, const ir::Instruction& instruction);
-  Pattern pattern_of(const ir::Instruction& instruction);
-  Pattern computed(const ir::Instruction& instruction);
-  [[nodiscard]] std::optional<Pattern> affine(const ir::Instruction& instruction) const;
+  LanePattern pattern_of(const ir::Instruction& instruction);
+  LanePattern computed(const ir::Instruction& instruction);
+  [[nodiscard]] std::optional<LanePattern> affine(const ir::Instruction& instruction) const;
   [[nodiscard]] std::optional<std::int64_t> stride_between_borders(const ir::Instruction& instruction) const;
   [[nodiscard]] std::optional<std::int64_t> constant_of(ir::Value value) const;
 
@@ -83,8 +83,8 @@ class Lanes {
   std::vector<const ir::Instruction*> definitions_;
   SlotScopes scopes_;
   std::vector<bool> worth_assuming_;
-  std::vector<Pattern> values_;
-  std::vector<std::optional<Pattern>> slots_;
+  std::vector<LanePattern> values_;
+  std::vector<std::optional<LanePattern>> slots_;
   std::unordered_set<const ir::Instruction*> assumed_;
   std::unordered_set<const ir::Instruction*> divergent_;
   std::unordered_set<const ir::Instruction*> rejoining_;  ///< Loops with a `continue_` that only some lanes take.

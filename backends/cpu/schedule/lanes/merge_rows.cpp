@@ -18,7 +18,7 @@ class RowMerger : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::cell || instruction.op == Op::grid) {
-      replace(instruction.result, coordinate(instruction.op == Op::cell, instruction.target));
+      replace(instruction.result, coordinate(instruction.op == Op::cell, instruction.axis()));
     } else {
       copy(instruction);
     }

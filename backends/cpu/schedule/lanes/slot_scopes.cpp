@@ -32,13 +32,13 @@ void widen(std::optional<Path>& around, const Path& path) {
 void collect(const Region& region, Path& path, std::vector<Accesses>& slots) {
   for (const Instruction& instruction : region) {
     if (instruction.op == Op::store) {
-      Accesses& slot = slots[instruction.target];
+      Accesses& slot = slots[instruction.slot()];
       slot.store_is_first |= !slot.around_all;
       slot.stores.emplace_back(&instruction, path);
       widen(slot.around_all, path);
     } else if (instruction.op == Op::load) {
-      widen(slots[instruction.target].around_all, path);
-      widen(slots[instruction.target].around_loads, path);
+      widen(slots[instruction.slot()].around_all, path);
+      widen(slots[instruction.slot()].around_loads, path);
     }
     for (const Region& nested : instruction.regions) {
       path.emplace_back(&instruction, &nested);
@@ -65,7 +65,7 @@ SlotScopes::SlotScopes(const Kernel& kernel) : stored_first_(kernel.slots.size()
       bool repeats = false;
       for (std::size_t depth = scope; depth < around.size(); ++depth) {
         enclosures.push_back({around[depth].first, repeats || depth >= holding_loads});
-        repeats |= around[depth].first->op != Op::if_;
+        repeats |= around[depth].first->is(Trait::loop);
       }
     }
   }

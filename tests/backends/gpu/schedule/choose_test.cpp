@@ -25,7 +25,7 @@ std::string over_k(const std::string& body) {
   return "let s = 0; for (let k = 0; k < a.length; k++) " + body + "; return s;";
 }
 
-TEST(Choose, StagesBothOperandsOfAnyProduct) {
+TEST(Choose, CachesBothOperandsOfAnyProduct) {
   for (const char* body : {"s += a[y][k] * b[k][x]", "s += b[k][x] * a[k][y]", "s += Math.abs(a[y][k] - b[x][k])",
                            "s = Math.min(s, a[y][k] + b[k][x])", "s = 0.5 * s + a[y][k] * b[k][x]"}) {
     for (const std::int32_t n : {1000, 3001}) {
@@ -66,7 +66,7 @@ TEST(Choose, SaysWhyItLeavesAKernelAlone) {
               HasSubstr("different turns"));
 }
 
-TEST(Choose, OffersOnlyWhatASmallMachineCanRun) {
+TEST(Choose, OffersOnlyWhatASmallDeviceCanRun) {
   constexpr gpu::DeviceModel kSmall{.invocations = 64, .shared_bytes = 2048, .cores = 1};
   for (const char* body : {"s += a[y][k] * a[k][x]", "s += a[x][k]", "s += a[x][y]"}) {
     const ir::Kernel kernel = kernel_of({.source = over_k(body), .grid = {500, 500, 1}, .shapes = {{500, 500}}});

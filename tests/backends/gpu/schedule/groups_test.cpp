@@ -1,7 +1,7 @@
 // The scheduled level of the IR: the interpreter and the verifier refuse what a device would leave undefined.
 #include <gmock/gmock.h>
 
-#include "backends/gpu/schedule/tiling.hpp"
+#include "backends/gpu/schedule/passes/tiling.hpp"
 #include "ir/bytes.hpp"
 #include "ir/interpret.hpp"
 #include "ir/print.hpp"
@@ -14,9 +14,7 @@ using Steps = std::function<void(Builder&, Term self)>;
 
 auto refusal(const char* words) { return testing::ThrowsMessage<InvalidKernel>(testing::HasSubstr(words)); }
 
-void put(Term offset, Value value) {
-  offset.builder->append({.op = Op::put, .operands = {offset.to(Type::i32).value, value}});
-}
+void put(Term offset, Value value) { offset.builder->put(0, offset.to(Type::i32).value, value); }
 
 /// Each of four invocations stores its number, takes these steps, and puts the number of the one opposite.
 Kernel exchange(const Steps& steps) {
@@ -39,7 +37,7 @@ std::array<std::uint32_t, 4> run(const Steps& steps) {
   return results;
 }
 
-void wait(Builder& builder, Term /*self*/) { builder.append({.op = Op::barrier}); }
+void wait(Builder& builder, Term /*self*/) { builder.barrier(); }
 
 auto after_barrier(const Steps& steps) {
   return [steps] {
@@ -80,8 +78,7 @@ TEST(Groups, MustComeToABarrierTogether) {
 TEST(Groups, PutEachResultOnceAndAlignWideAccesses) {
   EXPECT_THAT(after_barrier([](Builder&, Term self) { put(self, self.value); }), refusal("put twice"));
   EXPECT_THAT(after_barrier([](Builder& builder, Term) {
-                builder.append(
-                    {.op = Op::load_wide, .result = {.type = Type::u32}, .operands = {builder.i32(1)}, .immediate = 2});
+                builder.wide_read({.op = Op::load, .result = {.type = Type::u32}, .operands = {builder.i32(1)}}, 2);
               }),
               refusal("not aligned"));
 }

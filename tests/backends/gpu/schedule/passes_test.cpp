@@ -1,6 +1,7 @@
 // Every sample under every kind of schedule, against the interpreter. The backend suite runs under them too.
 #include <gmock/gmock.h>
 
+#include "backends/common/backend.hpp"
 #include "backends/gpu/schedule/plan.hpp"
 #include "tests/backends/gpu/schedule/samples.hpp"
 
@@ -11,7 +12,7 @@ std::vector<Subject> subjects() {
     return Subject{name, SCHEDULED_PLUGIN, {{"schedule", schedule}}};
   };
   return {forced("interior", "threads:2x2 block:2x1x2 run:2 unroll:4 interior"),
-          forced("staged", "threads:2x4 block:1x2 run:1x2 depth:4 unroll:2 transpose"),
+          forced("cached", "threads:2x4 block:1x2 run:1x2 depth:4 unroll:2 transpose"),
           forced("spread", "threads:2 block:2 lanes:2 stretch:2 parts:2")};
 }
 
@@ -46,6 +47,17 @@ TEST(Schedules, LeaveASumItsOrderUnlessTheKernelIsRelaxed) {
   const gpu::Plan plan = make_plan(kernel, spread, {}, {});
   ASSERT_EQ(plan.launches.size(), 1U);
   EXPECT_EQ(plan.launches[0].group.invocations, 1U);
+}
+
+TEST(Schedules, GiveOnlyKernelsThatTheVerifierAccepts) {
+  ir::Kernel kernel = kernel_of({.source = "return x;", .grid = {8, 1, 1}});
+  kernel.outputs[0].element = ir::Element::i32;
+  EXPECT_THROW(gpu::make_plan(kernel, {}, {}, {}), ir::InvalidKernel);
+}
+
+TEST(Schedules, DeclineGroupsThatTheDeviceCannotHold) {
+  const ir::Kernel kernel{.group = {.invocations = 256}};
+  EXPECT_THROW(gpu::make_plan(kernel, {}, {.invocations = 128}, {}), backend::Error);
 }
 
 TEST(Schedules, AreWrittenAsTheyAreRead) {

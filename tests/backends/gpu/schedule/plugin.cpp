@@ -6,7 +6,6 @@
 #include "backends/gpu/schedule/plan.hpp"
 #include "ir/features.hpp"
 #include "ir/interpret.hpp"
-#include "ir/verify.hpp"
 
 namespace polykern::backend {
 namespace {
@@ -24,9 +23,7 @@ struct Memory final : Buffer {
 class Scheduled final : public Program {
  public:
   Scheduled(const ir::Kernel& kernel, const gpu::Schedule& schedule)
-      : plan_(make_plan(kernel, schedule, {}, {ir::Fma::fused, ir::Division::exact, true})) {
-    for (const ir::Kernel& step : plan_.launches) verify(step, ir::Form::scheduled);
-  }
+      : plan_(make_plan(kernel, schedule, {}, {ir::Fma::fused, ir::Division::exact, true})) {}
 
   polykern_ticket launch(const Launch& launch) override {
     const ir::Kernel& first = plan_.launches.front();

@@ -26,9 +26,9 @@ Array specials(const std::vector<std::int64_t>& shape) {
 }
 
 /// A loop over `k` that updates `s`.
-std::string loop(const std::string& first, const std::string& turns, const std::string& body,
+std::string loop(const std::string& first, const std::string& iterations, const std::string& body,
                  const std::string& result = "s") {
-  return "let s = " + first + "; for (let k = 0; k < " + turns + "; k++) { " + body + " } return " + result + ";";
+  return "let s = " + first + "; for (let k = 0; k < " + iterations + "; k++) { " + body + " } return " + result + ";";
 }
 
 std::vector<Sample> products() {
@@ -134,6 +134,15 @@ std::vector<Sample> reductions() {
       special("row_maxima", loop("-0", "103", "s = Math.max(-Math.abs(a[x][k]), s);")),
       special("first_greatest", search(">")),
       special("last_least", search("<=")),
+      {"sum_and_two_searches",
+       "let least = 0, t = x, at = -1, last = -1; " +
+           loop("0", "103",
+                "const v = a[x][k]; t += v; if (v > s) { s = v; at = k; } if (v <= least) { least = v; last = k; }",
+                "[t, at, last, s - least]"),
+       {3, 1, 1},
+       {{3, 103}},
+       rows,
+       spread},
       {"running_sum",
        "let t = 0; " + loop("0", "40", "t += a[x][k]; s += t;"),
        {5, 1, 1},

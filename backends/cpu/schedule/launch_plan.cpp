@@ -1,0 +1,102 @@
+#include "backends/cpu/schedule/launch_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "backends/common/backend.hpp"
+#include "backends/cpu/schedule/costs.hpp"
+#include "backends/cpu/schedule/lanes/merge_rows.hpp"
+#include "backends/cpu/schedule/strategies.hpp"
+#include "ir/atomics.hpp"
+#include "ir/lower/maths/fuse_operations.hpp"
+#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/verify.hpp"
+
+namespace polykern::cpu {
+namespace {
+
+bool has_short_rows(const ir::Kernel& kernel, const InstructionSet& isa) {
+  const auto& [x, y, z] = kernel.grid;
+  return x.high * 2 <= std::int64_t{isa.lanes()} && (y.high > 1 || z.high > 1) && can_merge_rows(kernel);
+}
+
+/// Strategies run a cell's code out of its order, in parts, or again at an edge, and count on there being an output.
+bool takes_strategies(const ir::Kernel& kernel) { return !kernel.outputs.empty() && !ir::changes_inputs(kernel); }
+
+/// The first that suits the kernel. Rows that are short, and share nothing, are merged on the way.
+Strategy choose(ir::Kernel& kernel, const StrategyContext& context, unsigned& merges) {
+  const bool free = takes_strategies(kernel);
+  if (std::optional<Strategy> product = free ? as_product(kernel, context) : std::nullopt) return std::move(*product);
+  for (; has_short_rows(kernel, context.isa); ++merges) kernel = merge_rows(kernel);
+  if (!free) return {.notes = {"it changes an argument"}};
+  for (const auto attempt : {as_reduction, as_comparison, as_column_walk, as_transpose, as_stencil}) {
+    if (std::optional<Strategy> strategy = attempt(kernel, context)) return std::move(*strategy);
+  }
+  Strategy plain{.cells = {.may_stream = true}};
+  if (const std::optional<std::string> reason = why_plain(kernel)) plain.notes = {*reason};
+  return plain;
+}
+
+LaunchPlan plan_launch(const ir::Kernel& kernel, const InstructionSet& isa, Optimize optimize) {
+  LaunchPlan plan{.depth = static_cast<std::int32_t>(kernel.grid[2].high),
+                  .cycles_per_cell = (1 + cycles_of(kernel)) / isa.lanes()};
+  ir::Kernel merged = kernel;
+  Strategy strategy = optimize == Optimize::off
+                          ? Strategy{.cells = {.vectors = 1, .inlines = false}, .notes = {"optimize is off"}}
+                          : choose(merged, {isa, optimize == Optimize::always}, plan.merges);
+  plan.tiled = std::move(strategy.tiled);
+  if (plan.tiled && plan.tiled->loop_bounds) ir::verify(*plan.tiled->loop_bounds, ir::Form::structured);
+  strategy.cells.ragged = plan.tiled.has_value();
+  plan.nests.push_back(make_loop_nest(plan.tiled ? plan.tiled->cells : merged, isa, strategy.cells));
+  for (std::size_t index = 0; index < strategy.helpers.size(); ++index) {
+    ir::Kernel& helper = plan.tiled->helpers[index].kernel;
+    helper.inputs = plan.tiled->cells.inputs;
+    plan.nests.push_back(make_loop_nest(helper, isa, strategy.helpers[index]));
+    if (strategy.helpers[index].rows > 1) plan.nests.push_back(make_loop_nest(helper, isa, {.vectors = 0}));
+  }
+
+  const LoopNest& cells = plan.nests.front();
+  if (plan.merges > 0) strategy.notes.emplace_back("merged short rows");
+  if (cells.streams.high > 0)
+    strategy.notes.emplace_back(cells.streams.fixed() ? "streamed stores" : "streamed stores if large");
+  plan.summary = fmt::format("{} x {} cells a step", cells.rows, cells.step);
+  for (const std::string& note : strategy.notes) plan.summary += ", " + note;
+  return plan;
+}
+
+/// A group is run as one cell, in which every value is the same for all lanes, and so a scalar.
+LaunchPlan plan_of_groups(const ir::Kernel& kernel, const InstructionSet& isa) {
+  if (kernel.group.invocations > 1 || kernel.grid[2].high > 1) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, "it runs only groups of one invocation, on a grid of two axes");
+  }
+  return {.nests = {make_loop_nest(kernel, isa, {.vectors = 0})}, .summary = "one group at a time on each core"};
+}
+
+}  // namespace
+
+ir::Coordinates LaunchPlan::merged(ir::Coordinates grid) const {
+  for (unsigned merge = 0; merge < merges; ++merge) grid = {grid[0] * grid[1], grid[2], 1};
+  return grid;
+}
+
+std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
+  if (std::ranges::any_of(written.slots, [](const ir::Slot& slot) { return slot.length > kMaxLocalLength; })) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("a local array has over {} elements", kMaxLocalLength));
+  }
+  // What may be fused shows only in the whole kernel, which a schedule cuts into parts.
+  const ir::Kernel kernel = ir::remove_dead(ir::fuse_operations(written, isa.fma ? ir::Fma::fused : ir::Fma::absent));
+  if (kernel.scheduled()) return {plan_of_groups(kernel, isa)};
+  const auto halves = optimize != Optimize::off && takes_strategies(kernel)
+                          ? as_two_launches(kernel, {isa, optimize == Optimize::always})
+                          : std::nullopt;
+  std::vector<LaunchPlan> plans;
+  for (const ir::Kernel& launched : halves ? std::span<const ir::Kernel>(*halves) : std::span(&kernel, 1)) {
+    plans.push_back(plan_launch(launched, isa, optimize));
+  }
+  return plans;
+}
+
+}  // namespace polykern::cpu

@@ -1,0 +1,44 @@
+// Chooses how a kernel runs: which transformations it gets, and with what sizes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/cpu/schedule/instruction_set.hpp"
+#include "backends/cpu/schedule/loop_nest.hpp"
+#include "backends/cpu/schedule/tiles/tiled_kernel.hpp"
+#include "ir/interpret.hpp"
+
+namespace polykern::cpu {
+
+enum class Optimize : std::uint8_t {
+  off,
+  on,
+  always,  ///< Transforms whatever can be, whether or not it pays, with tiles so small that tests fill many.
+};
+
+/// One launch.
+struct LaunchPlan {
+  std::int32_t depth = 1;  ///< The most cells along z.
+  unsigned merges = 0;     ///< How often x and y were merged into x, because a row was too short for a vector.
+  std::optional<TiledKernel> tiled{};
+  /// The cells', and then each helper's. A helper's that stacks rows takes only whole steps, and is followed by one
+  /// for the edges. All have the same inputs and scalars.
+  std::vector<LoopNest> nests{};
+  double cycles_per_cell = 0;  ///< A rough estimate.
+  std::string summary{};       ///< For the log.
+
+  /// The grid of the loop nest for a launch of the kernel that it was made from.
+  [[nodiscard]] ir::Coordinates merged(ir::Coordinates grid) const;
+};
+
+/// One plan, or two as `ir::split_reduction` makes them. Throws `backend::Error` for a kernel beyond the backend's
+/// limits. Every kernel in a plan is verified, so `ir::InvalidKernel` means a fault in a pass.
+std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize);
+
+/// A lane's offset into a local array, which is interleaved with its neighbours', must fit 32 bits.
+inline constexpr std::uint32_t kMaxLocalLength = (1U << 26U);
+
+}  // namespace polykern::cpu

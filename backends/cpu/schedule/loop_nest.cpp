@@ -1,0 +1,118 @@
+#include "backends/cpu/schedule/loop_nest.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "backends/cpu/schedule/costs.hpp"
+#include "backends/cpu/schedule/lanes/inline_functions.hpp"
+#include "backends/cpu/schedule/lanes/lanes.hpp"
+#include "backends/cpu/schedule/tiles/unroll_and_jam.hpp"
+#include "ir/features.hpp"
+#include "ir/transform/flatten_accesses.hpp"
+#include "ir/transform/iterations.hpp"
+#include "ir/verify.hpp"
+
+namespace polykern::cpu {
+namespace {
+
+using ir::Op;
+
+constexpr unsigned kMaxVectors = 4;
+/// Compile time follows the number of vector instructions.
+constexpr std::size_t kMaxWideInstructions = 1200;
+/// The local arrays of a wide step's vectors may take this much for each lane before they overflow the first cache.
+constexpr std::uint64_t kMaxWideLocalBytes = 1024;
+/// With fewer steps than this, cores would stand idle.
+constexpr double kFewestSteps = 16;
+constexpr double kStreamingBytes = 16 << 20;
+
+/// The most vector variables that one innermost loop changes.
+std::size_t carried_vectors(const ir::Kernel& kernel, const Lanes& lanes) {
+  std::size_t most = 0;
+  ir::walk(kernel.body, [&](const ir::Instruction& loop) {
+    if (!loop.is(ir::Trait::loop) || ir::has_loops(loop.regions[0])) return;
+    std::set<std::uint32_t> slots;
+    ir::walk(loop.regions[0], [&](const ir::Instruction& instruction) {
+      if (instruction.op == Op::store && !lanes.of_slot(instruction.slot()).linear()) slots.insert(instruction.slot());
+    });
+    // Lanes that part need a mask, and hold their values across its test.
+    most = std::max(most, slots.size() + (lanes.diverges(loop) ? (slots.size() + 1) / 2 : 0));
+  });
+  return most;
+}
+
+/// What the lanes do one by one counts for each of them.
+std::size_t vector_instructions(const ir::Kernel& kernel, const InstructionSet& isa, const Lanes& lanes) {
+  std::size_t count = 0;
+  ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
+    if (instruction.result && lanes.of(instruction.result).linear()) return;
+    const bool accesses = instruction.op == Op::fetch || instruction.op == Op::atomic_at;
+    const bool scattered = accesses && std::abs(lanes.of(instruction.operands[0]).stride) != 1;
+    count += scattered ? isa.lanes() : 1;
+  });
+  return count;
+}
+
+/// Independent vectors hide each other's latency, for as long as there are registers and cells for them.
+unsigned choose_vectors(const ir::Kernel& kernel, const InstructionSet& isa, const Lanes& lanes) {
+  const std::size_t instructions = vector_instructions(kernel, isa, lanes);
+  const std::size_t carried = carried_vectors(kernel, lanes);
+  const std::uint64_t local_bytes = ir::features_of(kernel).local_bytes;
+  const auto fits = [&](unsigned vectors) {
+    const unsigned step = vectors * isa.lanes();
+    const bool fills_rows =
+        kernel.grid[0].high >= 4 * std::int64_t{step} || (kernel.grid[0].high % step == 0 && !lanes.assumes_anything());
+    return fills_rows && cell_count(kernel, &ir::Bounds::high) >= kFewestSteps * step &&
+           vectors * instructions <= kMaxWideInstructions && vectors * (carried + 1) <= isa.registers &&
+           vectors * local_bytes <= kMaxWideLocalBytes;
+  };
+  unsigned vectors = kMaxVectors;
+  while (vectors > 1 && !fits(vectors)) vectors /= 2;
+  return local_bytes > kMaxWideLocalBytes ? 0 : vectors;
+}
+
+/// Whether lanes read down a column, so that the next row of cells wants the cache lines that this one fetched.
+bool reads_columns(const ir::Kernel& kernel, const Lanes& lanes) {
+  bool found = false;
+  ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
+    found |= instruction.op == Op::fetch && std::abs(lanes.of(instruction.operands[0]).stride) >= kCellsInLine;
+  });
+  return found;
+}
+
+double bytes_of_cell(const ir::Kernel& kernel) {
+  double bytes = 0;
+  for (const ir::Output& output : kernel.outputs) {
+    bytes += static_cast<double>(output.components() * ir::size_of(output.element));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, const LoopNestOptions& options) {
+  LoopNest nest{.kernel = options.rows > 1 ? unroll_and_jam(kernel, options.rows, options.lag) : kernel,
+                .rows = options.rows,
+                .prefetch = options.prefetch};
+  if (options.inlines && isa.fma) nest.kernel = inline_functions(nest.kernel);
+  nest.kernel = ir::flatten_reads(nest.kernel);
+  ir::verify(nest.kernel, kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured);
+
+  const ir::Ranges ranges(nest.kernel);
+  const Lanes lanes(nest.kernel, ranges, {.lanes = isa.lanes(), .interior = true});
+  const ir::Bounds width = kernel.grid[0];
+  const std::int64_t vectors = options.vectors ? *options.vectors : choose_vectors(nest.kernel, isa, lanes);
+  nest.vectors = static_cast<unsigned>(std::min(vectors, width.high / isa.lanes()));
+  nest.step = static_cast<std::int32_t>(std::max(nest.vectors, 1U) * isa.lanes());
+  nest.ragged = options.ragged || nest.vectors == 0 || !width.fixed() || width.low % nest.step != 0;
+  nest.interchanged = options.interchanged || (!options.vectors && reads_columns(nest.kernel, lanes));
+  if (options.may_stream && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged) {
+    nest.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);
+    nest.streams = {cell_count(kernel, &ir::Bounds::low) >= nest.streamed_cells ? 1 : 0,
+                    cell_count(kernel, &ir::Bounds::high) >= nest.streamed_cells ? 1 : 0};
+  }
+  return nest;
+}
+
+}  // namespace polykern::cpu

@@ -1,0 +1,54 @@
+// The loops that run one kernel over a rectangle of its cells.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+
+#include "backends/cpu/schedule/instruction_set.hpp"
+#include "ir/kernel.hpp"
+
+namespace polykern::cpu {
+
+/// While a stack of rows runs a long loop, the next stack's outputs and rows of an input are brought into the cache.
+/// Their stretches are too short for the processor to notice in time.
+struct Prefetch {
+  std::uint32_t input = 0;
+  std::int64_t stride = 0;         ///< From one of its rows to the next, in elements; 0 if no input is read in place.
+  std::int32_t rows_per_step = 0;  ///< Of the input, so that a tile's steps share the stack; 0 for no prefetching.
+};
+
+/// A row is covered in steps. A wide step runs several whole vectors of cells at once, with no mask, as the interior.
+/// A narrow step runs one vector, or what is left of one, and assumes nothing.
+struct LoopNest {
+  ir::Kernel kernel{};        ///< With its rows stacked and its reads flattened.
+  unsigned vectors = 0;       ///< In a wide step; 0 if there are none.
+  std::int32_t step = 0;      ///< The cells along x in the widest step.
+  std::int32_t rows = 1;      ///< That a step runs at once.
+  bool ragged = true;         ///< Whether a rectangle may hold less than a whole number of steps.
+  bool interchanged = false;  ///< Whether it goes down all the rows with one step before it takes the next.
+  bool borrows = false;       ///< Whether inputs may lack padding, and outputs alignment.
+  Prefetch prefetch{};
+  /// With this many cells, the outputs are too large for the cache to be of use, and bypass it.
+  double streamed_cells = std::numeric_limits<double>::infinity();
+  ir::Bounds streams{};  ///< 1 for a launch that has that many.
+
+  /// The outputs that are written: stacking adds one that is not.
+  [[nodiscard]] std::size_t own_outputs() const { return kernel.outputs.size() - (rows > 1 ? 1 : 0); }
+};
+
+/// What a plan asks of a loop nest.
+struct LoopNestOptions {
+  std::optional<unsigned> vectors{};  ///< At most; by default, as many as pay.
+  std::int32_t rows = 1;
+  std::int32_t lag = 0;  ///< As `unroll_and_jam` takes it.
+  bool interchanged = false;
+  bool ragged = false;  ///< Even if the step divides the grid.
+  Prefetch prefetch{};
+  bool may_stream = false;
+  bool inlines = true;  ///< Whether `Math` functions may become formulas.
+};
+
+LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, const LoopNestOptions& options);
+
+}  // namespace polykern::cpu

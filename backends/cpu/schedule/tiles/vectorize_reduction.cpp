@@ -1,0 +1,203 @@
+#include "backends/cpu/schedule/tiles/vectorize_reduction.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/cpu/schedule/tiles/helper_writer.hpp"
+#include "ir/analysis/reductions.hpp"
+#include "ir/transform/join_reductions.hpp"
+#include "ir/transform/scratch.hpp"
+#include "ir/transform/simplify/remove_dead.hpp"
+
+namespace polykern::cpu {
+
+using namespace ir;
+
+namespace {
+
+/// The parts that one iteration of the joining loop reads, which lie side by side in memory.
+constexpr std::int32_t kJoinedAtOnce = 4;
+
+/// The one loop in this one, if all else there only computes values and hands variables on. No term is then joined
+/// outside the inner loop, where every lane would join it.
+const Instruction* sole_inner_loop(const Instruction& loop, const std::vector<const Instruction*>& defined) {
+  const Instruction* inner = nullptr;
+  for (const Instruction& instruction : loop.regions[0]) {
+    if (instruction.op == Op::for_ && inner == nullptr) {
+      inner = &instruction;
+    } else if (instruction.op == Op::store ? defined[instruction.operands.back().id]->op != Op::load
+                                           : !instruction.result || !instruction.regions.empty()) {
+      return nullptr;
+    }
+  }
+  return inner;
+}
+
+/// A lane starts a reduction from the identity. It starts a search from what the cell has, and notes the iteration of
+/// each find, counted from 1. The outputs are the loop's variables, and then those numbers.
+class PartsWriter : public HelperWriter {
+ public:
+  PartsWriter(const TiledKernel& tiled, const LoopReductions& found, std::array<std::int32_t, 3> grid,
+              std::array<Coverage, 3> extents)
+      : HelperWriter(tiled, grid, extents), found_(found), loop_(*loop_to_vectorize(tiled.cells)), lanes_(grid[0]) {
+    while (found_at_.size() < found.searches.size()) found_at_.push_back(builder().add_slot({Type::u32}));
+  }
+
+ protected:
+  void rewrite_region(const Region& region) override {
+    if (&region != &source().body) return Rewriter::rewrite_region(region);
+    Builder& b = builder();
+    const Instruction& loop = *leading_loop(source());
+    std::for_each(region.data(), &loop, [&](const Instruction& before) { rewrite(before); });
+    for (const Reduction& reduction : found_.reductions) b.store(reduction.slot, b.constant(reduction.identity));
+    rewrite(loop);
+    for (const std::uint32_t slot : found_.variables()) emit_scratch(b, b.load(slot));
+    for (const std::uint32_t slot : found_at_) emit_scratch(b, b.load(slot));
+  }
+
+  void rewrite(const Instruction& instruction) override {
+    if (&instruction == &loop_) return share_iterations();
+    HelperWriter::rewrite(instruction);
+    if (!iteration_ || instruction.op != Op::store) return;
+    const auto search = std::ranges::find(found_.searches, instruction.slot(), &Search::slot);
+    if (search == found_.searches.end()) return;
+    const std::uint32_t slot = found_at_[static_cast<std::size_t>(search - found_.searches.begin())];
+    builder().store(slot, builder().select(mapped(search->better), iteration_, builder().load(slot)));
+  }
+
+ private:
+  void share_iterations() {
+    Builder& b = builder();
+    const Value begin = mapped(loop_.operands[0]);
+    const Value end = b.apply(Op::max, {begin, mapped(loop_.operands[1])});
+    const Value count = b.convert(Type::u32, b.apply(Op::sub, {end, begin}));
+    const Value rest = b.convert(Type::i32, b.apply(Op::rem, {count, b.constant(Type::u32, lanes_)}));
+    const Value whole_end = b.apply(Op::sub, {end, rest});
+    const auto iteration = [&](Value first, Label label) {
+      const Value counter = b.apply(Op::add, {first, b.cell(0)});
+      iteration_ = b.apply(Op::add, {b.convert(Type::u32, b.apply(Op::sub, {counter, begin})), b.u32(1)});
+      replace(loop_.result, counter);
+      replace_label(loop_.label(), label);
+      rewrite_region(loop_.regions[0]);
+    };
+    b.for_(begin, whole_end, lanes_, iteration);
+    if (b.constant_of(rest) == Constant{Type::i32, 0}) return;
+    // A loop of one iteration or none, since the body may hold a `continue_`.
+    const Value once = b.select(b.apply(Op::lt, {b.cell(0), rest}), b.i32(1), b.i32(0));
+    b.for_(b.i32(0), once, 1, [&](Value /*zero*/, Label label) { iteration(whole_end, label); });
+  }
+
+  const LoopReductions& found_;
+  const Instruction& loop_;
+  std::int32_t lanes_;
+  std::vector<std::uint32_t> found_at_;
+  Value iteration_;
+};
+
+/// The same reductions, with each variable numbered as the output of the parts that holds it.
+LoopReductions by_output(LoopReductions found) {
+  std::uint32_t output = 0;
+  auto found_at = static_cast<std::uint32_t>(found.variables().size());
+  for (Reduction& reduction : found.reductions) reduction.slot = output++;
+  for (Search& search : found.searches) {
+    search.slot = output++;
+    for (std::uint32_t& companion : search.companions) companion = output++;
+    search.found_at = search.companions.emplace_back(found_at++);
+  }
+  return found;
+}
+
+/// Slot n holds what has been joined so far of output n of the parts.
+Kernel totals_of(const TiledKernel& tiled, const LoopReductions& found) {
+  const HelperKernel& parts = tiled.helpers.back();
+  const auto& [lanes, columns, rows] = parts.kernel.grid;
+  Builder b(
+      {.grid = {columns, rows, Bounds::exactly(1)}, .inputs = tiled.cells.inputs, .scalars = tiled.cells.scalars});
+  const auto part = [&](std::uint32_t output, Value lane) {
+    return read_scratch(b, parts.first_panel + output, {lane, b.cell(0), b.cell(1)});
+  };
+  for (const Output& output : parts.kernel.outputs) {
+    const std::uint32_t slot = b.add_slot({value_type(output.element)});
+    b.store(slot, slot < found.reductions.size() ? b.constant(found.reductions[slot].identity) : part(slot, b.i32(0)));
+  }
+  b.for_(b.i32(0), b.constant(Constant::of_integer(Type::i32, lanes.low)), kJoinedAtOnce, [&](Value first, Label) {
+    for (std::int32_t next = 0; next < kJoinedAtOnce; ++next) {
+      join_into_variables(b, by_output(found), [&](std::uint32_t output) {
+        return term(b, part(output, b.apply(Op::add, {first, b.i32(next)})));
+      });
+    }
+  });
+  b.outline().outputs = parts.kernel.outputs;
+  b.outline().outputs.resize(found.variables().size());
+  for (std::uint32_t slot = 0; slot < b.outline().outputs.size(); ++slot) b.emit(slot, 0, b.load(slot));
+  return remove_dead(std::move(b).finish());
+}
+
+class TotalsReader : public Rewriter {
+ public:
+  TotalsReader(const TiledKernel& tiled, const LoopReductions& found)
+      : Rewriter(tiled.cells), tiled_(tiled), found_(found), loop_(leading_loop(tiled.cells)) {}
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    if (&instruction != loop_) return copy(instruction);
+    Builder& b = builder();
+    const HelperKernel& totals = tiled_.helpers.back();
+    const auto place = [&](std::uint32_t axis) {
+      return totals.kernel.grid.at(axis).high > 1 ? within_band(b, tiled_, axis) : b.i32(0);
+    };
+    for (std::uint32_t output = 0; const std::uint32_t slot : found_.variables()) {
+      const Value total = read_scratch(b, totals.first_panel + output, {place(0), place(1), b.i32(0)});
+      b.store(slot,
+              output < found_.reductions.size() ? b.apply(found_.reductions[output].op, {b.load(slot), total}) : total);
+      ++output;
+    }
+  }
+
+ private:
+  const TiledKernel& tiled_;
+  const LoopReductions& found_;
+  const Instruction* loop_;
+};
+
+}  // namespace
+
+const Instruction* loop_to_vectorize(const Kernel& kernel) {
+  const Instruction* loop = leading_loop(kernel);
+  if (loop == nullptr) return nullptr;
+  const std::optional<LoopReductions> found = reductions_of(kernel, *loop);
+  const auto is_word = [&](std::uint32_t slot) { return fits_panel(kernel.slots[slot].type); };
+  if (!found || found->variables().empty() || !std::ranges::all_of(found->variables(), is_word)) return nullptr;
+
+  const std::vector<const Instruction*> defined = definitions(kernel);
+  while (const Instruction* inner = found->searches.empty() ? sole_inner_loop(*loop, defined) : nullptr) {
+    const std::optional<LoopReductions> within = reductions_of(kernel, *inner);
+    if (inner->step() != 1 || !within || !within->searches.empty()) break;
+    loop = inner;
+  }
+  return loop->result.type == Type::i32 ? loop : nullptr;
+}
+
+Axes axes_within(const Instruction& loop, const Dependence& dependence) {
+  Axes axes = dependence.flow(loop);
+  walk(loop.regions[0], [&](const Instruction& instruction) {
+    for (const Value operand : instruction.operands) axes |= dependence.axes(operand);
+  });
+  return axes;
+}
+
+TiledKernel vectorize_reduction(TiledKernel tiled, std::int32_t lanes) {
+  const Instruction& loop = *leading_loop(tiled.cells);
+  const LoopReductions found = *reductions_of(tiled.cells, loop);
+  const Axes axes = axes_within(loop, Dependence(tiled.cells));
+  const Coverage across = (axes & kAlongX) != 0 ? Coverage::columns : Coverage::whole;
+  const std::array grid{lanes, across == Coverage::columns ? tiled.shape.columns : 1, tiled.shape.rows};
+  const std::array extents{Coverage::whole, across, Coverage::rows};
+
+  tiled.add(remove_dead(PartsWriter(tiled, found, grid, extents).run()), extents);
+  tiled.add(totals_of(tiled, found), {across, Coverage::rows, Coverage::whole});
+  tiled.cells = remove_dead(TotalsReader(tiled, found).run());
+  return tiled;
+}
+
+}  // namespace polykern::cpu

@@ -1,0 +1,257 @@
+#include "backends/gpu/schedule/passes/shared_tiles.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ir/analysis/recomputable.hpp"
+#include "ir/transform/recompute.hpp"
+
+namespace polykern::gpu {
+
+using namespace ir;
+
+namespace {
+
+/// Whether the group's invocations all hold a value already when they come to the loop.
+bool is_available(const Dependence& dependence, const Instruction* loop, const Instruction& maker) {
+  return loop != nullptr && &maker != loop && (dependence.axes(maker.result) & ~kAlongZ) == 0 &&
+         !dependence.encloses(*loop, maker);
+}
+
+/// What an invocation can work out for another cell, and for another iteration of the loop if there is one.
+Recomputable recomputable_in(const AccessPatterns& patterns, const Instruction* loop) {
+  const auto is_given = [&](const Instruction& maker) { return is_available(patterns, loop, maker); };
+  return Recomputable(patterns.kernel(), loop, is_given);
+}
+
+/// What one read gives. Its columns are cells along `axis`, and its rows iterations of `loop`, or else cells along y.
+struct SharedTile {
+  const Instruction* read = nullptr;
+  const Instruction* loop = nullptr;
+  std::uint32_t axis = 0;
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  std::uint32_t pitch = 0;
+  bool downward = false;  ///< The input runs from row to row.
+  std::uint32_t run = 1;  ///< The entries that an invocation fetches in a row.
+  std::uint32_t slot = 0;
+
+  [[nodiscard]] std::uint32_t size() const { return rows * pitch; }
+};
+
+class TileCacher : public Coarsener {
+ public:
+  TileCacher(const Kernel& kernel, Builder& builder, const Tiling& tiling, const Schedule& schedule, std::uint64_t room)
+      : Coarsener(kernel, builder, tiling.cells()),
+        tiling_(tiling),
+        schedule_(schedule),
+        room_(room),
+        self_(invocation(builder)) {}
+
+  std::vector<std::uint32_t> run() {
+    if (schedule_.transpose && schedule_.tile()[2] == 1) cache_transposed();
+    put(compute());
+    return {inputs_.begin(), inputs_.end()};
+  }
+
+ protected:
+  void jam(const Instruction& instruction, const Members& members) override {
+    if (const auto cached = in_use_.find(&instruction); cached != in_use_.end()) {
+      return use(cached->second.first, cached->second.second, members);
+    }
+    if (instruction.op == Op::for_ && schedule_.depth > 1 && schedule_.tile()[2] == 1 && !in_loop_) {
+      const std::vector<SharedTile> tiles = tiles_for(instruction);
+      if (!tiles.empty()) return cache_loop(instruction, tiles, members);
+    }
+    Coarsener::jam(instruction, members);
+  }
+
+ private:
+  struct Entry {
+    TilePosition row;
+    TilePosition column;
+    Value value{};
+  };
+
+  bool make_room(SharedTile& tile, std::uint32_t copies) {
+    const Type type = tile.read->result.type;
+    const std::uint64_t bytes = std::uint64_t{copies} * tile.size() * size_of(type);
+    if (bytes > room_) return false;
+    room_ -= bytes;
+    tile.slot = builder().add_slot({.type = type, .length = copies * tile.size(), .shared = true});
+    inputs_.insert(tile.read->input());
+    return true;
+  }
+
+  void cache_transposed() {
+    const auto [columns, rows, layers] = schedule_.tile();
+    for (const Instruction* read : transposable_reads(patterns())) {
+      // An odd pitch puts the entries of a column in different banks.
+      SharedTile tile{.read = read, .rows = rows, .columns = columns, .pitch = columns + 1, .downward = true};
+      tile.run = std::min({patterns().width_along_axis(*read, 1), tiling_.neighbours(1), rows});
+      if (!make_room(tile, 1)) continue;
+      store(tile, self_.like(0), fetch(tile, {}));
+      in_use_.insert({read, {tile, self_.like(0)}});
+    }
+    if (!in_use_.empty()) builder().barrier();
+  }
+
+  std::vector<SharedTile> tiles_for(const Instruction& loop) {
+    std::vector<SharedTile> tiles;
+    for (const Instruction* read : cacheable_reads(patterns(), loop)) {
+      const std::uint32_t axis = (patterns().axes(read->result) & kAlongX) != 0 ? 0 : 1;
+      const std::uint32_t columns = schedule_.tile()[axis];
+      SharedTile tile{
+          .read = read, .loop = &loop, .axis = axis, .rows = schedule_.depth, .columns = columns, .pitch = columns};
+      tile.downward = patterns().along_loop(*read, loop).dense() && !patterns().along_axis(*read, axis).dense();
+      if (tile.downward) {
+        tile.pitch += std::min(schedule_.run[axis], 4U);
+        tile.run = std::min(patterns().width_along_loop(*read, loop), tile.rows);
+      } else {
+        tile.run = std::min(patterns().width_along_axis(*read, axis), tiling_.neighbours(axis));
+      }
+      if (make_room(tile, 2)) tiles.push_back(tile);
+    }
+    return tiles;
+  }
+
+  void cache_loop(const Instruction& loop, const std::vector<SharedTile>& tiles, const Members& members) {
+    const Iterations iterations(builder(), mapped(0, loop.operands[0]), mapped(0, loop.operands[1]), loop.step());
+    const std::uint32_t depth = schedule_.depth;
+    const Term chunks = iterations.count() / depth;
+    // Each tile has two halves, and chunk n uses half n % 2.
+    const auto fill = [&](Term chunk, Term half, const std::function<void()>& meanwhile) {
+      std::vector<std::vector<Entry>> fetched;
+      fetched.reserve(tiles.size());
+      for (const SharedTile& tile : tiles) {
+        fetched.push_back(fetch(
+            tile, [&](const TilePosition& row) { return iterations.counter(chunk * depth + row.start, row.later); }));
+      }
+      meanwhile();
+      for (auto entries = fetched.begin(); const SharedTile& tile : tiles) store(tile, half * tile.size(), *entries++);
+      builder().barrier();
+    };
+    const auto write_iteration = [&](Value counter) {
+      for (const std::size_t cell : members) replace(cell, loop.result, counter);
+      jam_region(loop.regions[0], members);
+    };
+    const std::uint32_t unroll = std::min(schedule_.unroll, depth);
+    const auto write_iterations = [&](Term chunk, Term first) {
+      for (std::uint32_t later = 0; later < unroll; ++later) {
+        for (const SharedTile& tile : tiles)
+          in_use_[tile.read] = {tile, chunk % 2 * tile.size() + (first + later) * tile.pitch};
+        write_iteration(iterations.counter(chunk * depth + first, later));
+      }
+    };
+
+    in_loop_ = true;
+    const auto start = [&] { fill(chunks.like(0), chunks.like(0), [] {}); };
+    if (!chunks.known()) builder().if_((chunks > 0).value, start);
+    if (chunks.known() > 0) start();
+    repeat(chunks, [&](Term chunk, Label) {
+      // The last chunk fetches its own tile again, which is cheaper than a branch.
+      fill(lesser(chunk + 1, chunks - 1), (chunk + 1) % 2, [&] {
+        if (unroll == depth) return write_iterations(chunk, chunk.like(0));
+        repeat(chunk.like(depth) / unroll, [&](Term step, Label) { write_iterations(chunk, step * unroll); });
+      });
+    });
+    for (const SharedTile& tile : tiles) in_use_.erase(tile.read);
+    repeat(iterations.count() % depth,
+           [&](Term iteration, Label) { write_iteration(iterations.counter(chunks * depth + iteration)); });
+    in_loop_ = false;
+  }
+
+  /// This invocation's share of a tile. In a group with more invocations than runs, the rest fetch the same again.
+  std::vector<Entry> fetch(const SharedTile& tile, const std::function<Value(const TilePosition& row)>& counter_at) {
+    const std::uint32_t runs_per_line = (tile.downward ? tile.rows : tile.columns) / tile.run;
+    const std::uint32_t lines = tile.downward ? tile.columns : tile.rows;
+    const std::vector<const Instruction*> slice = recomputable_in(patterns(), tile.loop).slice(tile.read->result);
+    std::vector<Entry> entries;
+    for (std::uint32_t first = 0; first < runs_per_line * lines; first += schedule_.invocations()) {
+      const TilePosition line{self_ / runs_per_line % lines, 1, first / runs_per_line};
+      for (std::uint32_t later = 0; later < tile.run; ++later) {
+        const TilePosition along{self_ % runs_per_line * tile.run, tile.run, first % runs_per_line * tile.run + later};
+        Entry& entry = entries.emplace_back(tile.downward ? Entry{along, line} : Entry{line, along});
+        entry.value = value_of(tile, entry, slice, tile.loop != nullptr ? counter_at(entry.row) : Value{});
+      }
+    }
+    return entries;
+  }
+
+  Value value_of(const SharedTile& tile, const Entry& entry, const std::vector<const Instruction*>& slice,
+                 Value counter) {
+    const auto substitute = [&](const Instruction& maker) -> Value {
+      if (&maker == tile.loop) return counter;
+      if (is_available(patterns(), tile.loop, maker)) return mapped(0, maker.result);
+      if (maker.op != Op::cell) return {};
+      if (maker.axis() == 2) return tiling_.coordinate(2, tiling_.position(2, 0));
+      return tiling_.coordinate(maker.axis(), maker.axis() == tile.axis ? entry.column : entry.row);
+    };
+    const auto always_runs = [&](const Instruction& maker) {
+      const Instruction* parent = patterns().parent(maker);
+      return parent == nullptr || parent == tile.loop ||
+             (tile.loop != nullptr && patterns().encloses(*parent, *tile.loop));
+    };
+    return recompute(builder(), slice, substitute, always_runs);
+  }
+
+  void store(const SharedTile& tile, Term base, const std::vector<Entry>& entries) {
+    const auto store_all = [&] {
+      for (const auto& [row, column, value] : entries) {
+        const Term start = base + row.start * tile.pitch + column.start;
+        store_shared(tile.slot, start + (row.later * tile.pitch + column.later), value);
+      }
+    };
+    const std::uint32_t runs = tile.rows * tile.columns / tile.run;
+    if (runs >= schedule_.invocations()) return store_all();
+    builder().if_((self_ < runs).value, store_all);
+  }
+
+  void use(const SharedTile& tile, Term base, const Members& members) {
+    std::map<std::uint32_t, Value> loaded;
+    for (const std::size_t cell : members) {
+      const TilePosition row = tile.loop != nullptr ? TilePosition{base.like(0)} : tiling_.position(1, cell);
+      const TilePosition column = tiling_.position(tile.axis, cell);
+      const std::uint32_t later = row.later * tile.pitch + column.later;
+      if (!loaded[later]) loaded[later] = load_shared(tile.slot, base + row.start * tile.pitch + column.start + later);
+      replace(cell, tile.read->result, loaded[later]);
+    }
+  }
+
+  const Tiling& tiling_;
+  Schedule schedule_;
+  std::uint64_t room_;
+  Term self_;
+  std::map<const Instruction*, std::pair<SharedTile, Term>> in_use_;  ///< Where each read's current values start.
+  std::set<std::uint32_t> inputs_;
+  bool in_loop_ = false;
+};
+
+}  // namespace
+
+std::vector<const Instruction*> cacheable_reads(const AccessPatterns& patterns, const Instruction& loop) {
+  if (loop.op != Op::for_ || !runs_straight(loop) || (patterns.flow_within(loop) & ~kAlongZ) != 0) return {};
+  const Recomputable recomputable = recomputable_in(patterns, &loop);
+  std::vector<const Instruction*> reads = reads_in(loop.regions[0]);
+  std::erase_if(reads, [&](const Instruction* read) {
+    const Axes axes = patterns.axes(read->result) & ~kAlongZ;
+    return !patterns.varies_in(loop, read->result) || (axes != kAlongX && axes != kAlongY) ||
+           recomputable.slice(read->result).empty();
+  });
+  return reads;
+}
+
+std::vector<const Instruction*> transposable_reads(const AccessPatterns& patterns) {
+  const Recomputable recomputable(patterns.kernel());
+  std::vector<const Instruction*> reads = patterns.transposed_reads();
+  std::erase_if(reads, [&](const Instruction* read) { return recomputable.slice(read->result).empty(); });
+  return reads;
+}
+
+std::vector<std::uint32_t> compute_with_shared_tiles(const Kernel& kernel, Builder& builder, const Tiling& tiling,
+                                                     const Schedule& schedule, std::uint64_t shared_bytes) {
+  return TileCacher(kernel, builder, tiling, schedule, shared_bytes).run();
+}
+
+}  // namespace polykern::gpu

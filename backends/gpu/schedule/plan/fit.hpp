@@ -1,0 +1,12 @@
+// Cuts a schedule down to what applies to a kernel, fits a device, and keeps the code of bearable length.
+#pragma once
+
+#include "backends/gpu/schedule/schedule.hpp"
+#include "ir/kernel.hpp"
+
+namespace polykern::gpu {
+
+/// The result has lanes, or shared tiles, or an interior, but no two of these.
+Schedule fit(Schedule schedule, const ir::Kernel& kernel, const DeviceModel& device);
+
+}  // namespace polykern::gpu

@@ -1,0 +1,170 @@
+#include "backends/gpu/schedule/plan.hpp"
+
+#include <fmt/format.h>
+
+#include "backends/common/backend.hpp"
+#include "backends/gpu/schedule/choose.hpp"
+#include "backends/gpu/schedule/passes/cross_thread_reduction.hpp"
+#include "backends/gpu/schedule/passes/interior.hpp"
+#include "backends/gpu/schedule/passes/share_loops.hpp"
+#include "backends/gpu/schedule/passes/shared_tiles.hpp"
+#include "backends/gpu/schedule/passes/split_exits.hpp"
+#include "backends/gpu/schedule/passes/unroll_partly.hpp"
+#include "backends/gpu/schedule/passes/vectorize_accesses.hpp"
+#include "backends/gpu/schedule/plan/fit.hpp"
+#include "ir/atomics.hpp"
+#include "ir/features.hpp"
+#include "ir/transform/simplify/count_loops.hpp"
+#include "ir/transform/simplify/promote_slots.hpp"
+#include "ir/transform/split_reduction.hpp"
+#include "ir/verify.hpp"
+
+namespace polykern::gpu {
+
+using namespace ir;
+
+namespace {
+
+/// The last passes, which every launch goes through.
+Kernel finished(const Kernel& scheduled, const DeviceModel& device) {
+  Kernel kernel = vectorize_accesses(legalize_accesses(scheduled), device.wide_accesses);
+  verify(kernel, Form::scheduled);
+  return kernel;
+}
+
+/// Schedules one launch, and notes what it did.
+class LaunchPlanner {
+ public:
+  LaunchPlanner(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device, Arithmetic arithmetic)
+      : schedule_(fit(schedule, kernel, device)), device_(device), arithmetic_(arithmetic) {
+    const Extent tile = schedule_.tile();
+    const std::uint32_t cells = volume(schedule_.block);
+    notes_.push_back(fmt::format("tiled {} x {} x {}, {} cell{} an invocation", tile[0], tile[1], tile[2], cells,
+                                 cells > 1 ? "s" : ""));
+    if (changes_inputs(kernel)) {
+      kernel_ = each_cell_once(kernel);
+    } else {
+      kernel_ = schedule_.interior ? coarsen_with_interior(kernel) : coarsen(kernel);
+    }
+    if (cells > 1) kernel_ = promote_slots(kernel_);
+    kernel_ = finished(kernel_, device);
+  }
+
+  void add_to(Plan& plan) && {
+    bool wide = false;
+    walk(kernel_.body, [&](const Instruction& any) { wide = wide || (any.is(Trait::wide) && any.is(Trait::flat)); });
+    plan.summary += fmt::format("{}{}{} [{}]", plan.launches.empty() ? "" : "; then ", fmt::join(notes_, ", "),
+                                wide ? ", wide accesses" : "", to_text(schedule_));
+    plan.launches.push_back(std::move(kernel_));
+  }
+
+ private:
+  /// Arithmetic is legalised while the kernel is still one cell long.
+  [[nodiscard]] Kernel prepared(const Kernel& kernel, std::uint32_t unroll) const {
+    if (unroll == 1) return legalize_arithmetic(kernel, arithmetic_);
+    return legalize_arithmetic(unroll_partly(count_loops(split_exits(kernel)), unroll), arithmetic_);
+  }
+
+  [[nodiscard]] Builder builder_for(Kernel outline) const {
+    outline.slots.clear();
+    outline.group = {schedule_.invocations(), schedule_.tile()};
+    return Builder(outline);
+  }
+
+  /// An invocation beyond the grid does nothing, where otherwise it would repeat the cell at the edge.
+  [[nodiscard]] Kernel each_cell_once(const Kernel& kernel) const {
+    const Kernel code = prepared(kernel, 1);
+    Builder builder = builder_for(code);
+    const Cell cell = Tiling(builder, schedule_).unchecked_cell(term(builder, builder.u32(0)));
+    builder.if_(cell.wanted, [&] {
+      Coarsener coarsener(code, builder, {{.at = cell.at}});
+      coarsener.put(coarsener.compute());
+    });
+    return std::move(builder).finish();
+  }
+
+  Kernel coarsen(Kernel kernel) {
+    if (schedule_.lanes > 1) {
+      kernel = cross_thread_reduction(kernel, schedule_);
+      notes_.push_back(fmt::format("reductions spread over {} lanes", schedule_.lanes));
+    }
+    kernel = prepared(kernel, schedule_.depth > 1 ? 1 : schedule_.unroll);
+    Builder builder = builder_for(kernel);
+    const std::vector<std::uint32_t> cached =
+        compute_with_shared_tiles(kernel, builder, Tiling(builder, schedule_), schedule_, device_.shared_bytes);
+    if (!cached.empty())
+      notes_.push_back(fmt::format("staged input{} {}", cached.size() > 1 ? "s" : "", fmt::join(cached, " and ")));
+    return std::move(builder).finish();
+  }
+
+  Kernel coarsen_with_interior(const Kernel& kernel) {
+    const Interior interior(kernel);
+    const Kernel inner = prepared(interior.kernel(), schedule_.unroll);
+    Builder builder = builder_for(inner);
+    const Tiling tiling(builder, schedule_);
+    if (interior.is_everywhere() && tiling.has_whole_runs()) return coarsen(kernel);
+
+    notes_.emplace_back("separate code for the interior");
+    const Kernel outer = prepared(kernel, 1);
+    const auto run = [&](const Kernel& code, std::vector<Cell> cells) {
+      Coarsener coarsener(code, builder, std::move(cells));
+      coarsener.clear_slots();
+      coarsener.put(coarsener.compute());
+    };
+    // A border's cells go one by one, which keeps the code short, unless their loops would keep the group waiting.
+    const auto run_border = [&] {
+      if (has_loops(outer.body)) return run(outer, tiling.cells());
+      repeat(term(builder, builder.u32(volume(schedule_.block))), [&](Term index, Label) {
+        const Cell cell = tiling.unchecked_cell(index);
+        builder.if_(cell.wanted, [&] { run(outer, {{.at = cell.at}}); });
+      });
+    };
+    const std::vector<Cell> cells = tiling.unchecked_cells();
+    const Term inside = tiling.block_fits() & term(builder, interior.holds(builder, cells.front().at, cells.back().at));
+    builder.if_(inside.value, [&] { run(inner, cells); }, run_border);
+    return std::move(builder).finish();
+  }
+
+  Schedule schedule_;
+  DeviceModel device_;
+  Arithmetic arithmetic_;
+  Kernel kernel_;
+  std::vector<std::string> notes_;
+};
+
+Plan as_written(const Kernel& kernel, const DeviceModel& device, Arithmetic arithmetic) {
+  const std::uint64_t shared_bytes = features_of(kernel).shared_bytes;
+  const std::string groups =
+      fmt::format("groups of {} invocations that share {} bytes", kernel.group.invocations, shared_bytes);
+  if (kernel.group.invocations > device.invocations || shared_bytes > device.shared_bytes) {
+    throw backend::Error(POLYKERN_UNSUPPORTED, "the device does not allow " + groups);
+  }
+  return {{finished(legalize_arithmetic(kernel, arithmetic), device)}, groups};
+}
+
+}  // namespace
+
+Plan make_plan(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device, Arithmetic arithmetic) {
+  if (kernel.scheduled()) return as_written(kernel, device, arithmetic);
+
+  Plan plan;
+  const auto add = [&](const Kernel& step, const Schedule& how) {
+    LaunchPlanner(step, how, device, arithmetic).add_to(plan);
+  };
+  const auto add_chosen = [&](const Kernel& step) { add(step, choose_for_one_launch(step, device)); };
+  const bool may_split = !changes_inputs(kernel);
+  if (const auto steps = may_split && schedule.share ? share_loops(kernel) : std::nullopt) {
+    plan.summary = "loops run once for the cells that share them, ";
+    for (const Kernel& step : *steps) add_chosen(step);
+  } else if (const Instruction* loop = may_split && schedule.parts > 1 ? splittable_loop(kernel) : nullptr) {
+    plan.summary = fmt::format("a reduction split into {} parts, ", schedule.parts);
+    const auto [parts, whole] = split_reduction(kernel, *loop, schedule.parts);
+    add(parts, schedule);
+    add_chosen(whole);
+  } else {
+    add(kernel, schedule);
+  }
+  return plan;
+}
+
+}  // namespace polykern::gpu
