@@ -60,7 +60,7 @@ Constant after(Atomic what, Element element, Constant old, std::span<const Const
 std::vector<std::uint32_t> changed_inputs(const Kernel& kernel) {
   std::set<std::uint32_t> inputs;
   walk(kernel.body, [&](const Instruction& instruction) {
-    if (is_atomic(instruction.op)) inputs.insert(instruction.target);
+    if (is_atomic(instruction.op)) inputs.insert(instruction.input());
   });
   return {inputs.begin(), inputs.end()};
 }

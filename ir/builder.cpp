@@ -126,11 +126,13 @@ void Builder::store(std::uint32_t slot, Value index, Value value, Indices known)
 
 Value Builder::read(std::uint32_t input, std::vector<Value> indices, Indices known) {
   const Type type = value_type(kernel_.inputs[input].element);
-  return append_access({.op = Op::read, .result = {.type = type}, .operands = std::move(indices), .target = input}, known);
+  return append_access({.op = Op::read, .result = {.type = type}, .operands = std::move(indices), .target = input},
+                       known);
 }
 
 Value Builder::append_access(Instruction access, Indices known) {
-  for (std::size_t index = 0; known == Indices::in_range && index < access.index_count(); ++index) access.set_in_range(index);
+  for (std::size_t index = 0; known == Indices::in_range && index < access.index_count(); ++index)
+    access.set_in_range(index);
   return append(std::move(access));
 }
 
@@ -153,7 +155,8 @@ Value Builder::append_atomic(Op op, Atomic what, std::uint32_t input, std::vecto
 }
 
 Value Builder::native(std::uint32_t function, std::vector<Value> arguments) {
-  return append({.op = Op::native, .result = {.type = Type::f32}, .operands = std::move(arguments), .target = function});
+  return append(
+      {.op = Op::native, .result = {.type = Type::f32}, .operands = std::move(arguments), .target = function});
 }
 
 Value Builder::fetch(std::uint32_t input, Value offset, Value valid) {
@@ -165,7 +168,9 @@ void Builder::put(std::uint32_t output, Value offset, Value value) {
   append({.op = Op::put, .operands = {offset, value}, .target = output});
 }
 
-Value Builder::group(std::uint32_t axis) { return append({.op = Op::group, .result = {.type = Type::u32}, .target = axis}); }
+Value Builder::group(std::uint32_t axis) {
+  return append({.op = Op::group, .result = {.type = Type::u32}, .target = axis});
+}
 
 Value Builder::invocation() { return append({.op = Op::invocation, .result = {.type = Type::u32}}); }
 
@@ -264,8 +269,8 @@ Value Builder::append(Instruction instruction) {
 }
 
 std::optional<Constant> Builder::constant_of(Value value) const {
-  const Instruction& maker = definition(value);
-  return maker.op == Op::constant ? std::optional(maker.constant()) : std::nullopt;
+  const Instruction& def = definition(value);
+  return def.op == Op::constant ? std::optional(def.constant()) : std::nullopt;
 }
 
 Value Builder::define(Instruction& instruction) {

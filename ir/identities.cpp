@@ -7,20 +7,20 @@ namespace {
 
 /// The operand of the instruction that made `value`, if that is an `op`.
 Value operand_of(const Builder& builder, Value value, Op op) {
-  const Instruction& maker = builder.definition(value);
-  return maker.op == op ? maker.operands[0] : Value{};
+  const Instruction& def = builder.definition(value);
+  return def.op == op ? def.operands[0] : Value{};
 }
 
 Value with_integer_constant(Builder& builder, Op op, Value left, Value right, Constant constant) {
   const bool zero = constant.bits == 0;
   const bool one = constant.bits == 1;
   const bool all_ones = constant == Constant::of_integer(constant.type, -1);
-  const Instruction& maker = builder.definition(left);
+  const Instruction& def = builder.definition(left);
   switch (op) {
     case Op::sub: return builder.apply(Op::add, {left, builder.apply(Op::neg, {right})});
     case Op::add:
-      if (maker.op == Op::add && builder.constant_of(maker.operands[1])) {
-        return builder.apply(Op::add, {maker.operands[0], builder.apply(Op::add, {maker.operands[1], right})});
+      if (def.op == Op::add && builder.constant_of(def.operands[1])) {
+        return builder.apply(Op::add, {def.operands[0], builder.apply(Op::add, {def.operands[1], right})});
       }
       [[fallthrough]];
     case Op::bit_xor:
@@ -78,12 +78,11 @@ Value with_itself(Builder& builder, Op op, Value operand) {
 }
 
 Value negation(Builder& builder, Value operand) {
-  const Instruction& maker = builder.definition(operand);
-  if (maker.op == Op::bit_not) return maker.operands[0];
-  if (maker.op == Op::eq || maker.op == Op::ne)
-    return builder.apply(maker.op == Op::eq ? Op::ne : Op::eq, maker.operands);
-  if ((maker.op == Op::lt || maker.op == Op::le) && is_integer(maker.operands[0].type)) {
-    return builder.apply(maker.op == Op::lt ? Op::le : Op::lt, {maker.operands[1], maker.operands[0]});
+  const Instruction& def = builder.definition(operand);
+  if (def.op == Op::bit_not) return def.operands[0];
+  if (def.op == Op::eq || def.op == Op::ne) return builder.apply(def.op == Op::eq ? Op::ne : Op::eq, def.operands);
+  if ((def.op == Op::lt || def.op == Op::le) && is_integer(def.operands[0].type)) {
+    return builder.apply(def.op == Op::lt ? Op::le : Op::lt, {def.operands[1], def.operands[0]});
   }
   return {};
 }
@@ -119,9 +118,9 @@ Value conversion(Builder& builder, Op op, Type type, Value operand) {
 }
 
 bool is_rounded(const Builder& builder, Value value) {
-  const Instruction& maker = builder.definition(value);
-  return maker.op == Op::floor || maker.op == Op::ceil || maker.op == Op::trunc || maker.op == Op::round ||
-         (maker.op == Op::convert && is_integer(maker.operands[0].type));
+  const Instruction& def = builder.definition(value);
+  return def.op == Op::floor || def.op == Op::ceil || def.op == Op::trunc || def.op == Op::round ||
+         (def.op == Op::convert && is_integer(def.operands[0].type));
 }
 
 /// `(c ? 1 : 0) != 0` is `c`, and a cast of it is a choice between two constants.

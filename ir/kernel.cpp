@@ -9,10 +9,10 @@ std::uint32_t Output::components() const {
   return std::accumulate(cell_shape.begin(), cell_shape.end(), 1U, std::multiplies{});
 }
 
-bool jumps_to(const Region& region, Op jump, std::uint32_t label) {
+bool jumps_to(const Region& region, Op jump, Label label) {
   bool found = false;
   walk(region, [&](const Instruction& instruction) {
-    found = found || (instruction.op == jump && instruction.target == label);
+    found = found || (instruction.op == jump && instruction.label() == label);
   });
   return found;
 }
@@ -24,8 +24,8 @@ bool falls_through(const Region& region) {
     case Op::break_:
     case Op::continue_: return false;
     case Op::if_: return falls_through(last.regions[0]) || falls_through(last.regions[1]);
-    case Op::loop: return jumps_to(last.regions[0], Op::break_, last.target);
-    case Op::block: return falls_through(last.regions[0]) || jumps_to(last.regions[0], Op::break_, last.target);
+    case Op::loop: return jumps_to(last.regions[0], Op::break_, last.label());
+    case Op::block: return falls_through(last.regions[0]) || jumps_to(last.regions[0], Op::break_, last.label());
     default: return true;
   }
 }

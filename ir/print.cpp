@@ -27,9 +27,24 @@ std::string listed(const Range& range, Text text) {
   return list;
 }
 
-class Printer {
+/// What an instruction names besides its operands, if anything.
+std::string subject_of(const Instruction& instruction) {
+  switch (info(instruction.op).names) {
+    case Names::axis: return {static_cast<char>('x' + instruction.axis())};
+    case Names::input: return fmt::format("in{}", instruction.input());
+    case Names::output: return fmt::format("out{}", instruction.output());
+    case Names::scalar: return fmt::to_string(instruction.scalar());
+    case Names::slot: return fmt::format("${}", instruction.slot());
+    case Names::label: return fmt::format("@{}", instruction.label());
+    case Names::function: return fmt::to_string(instruction.function());
+    case Names::failure: return fmt::to_string(static_cast<int>(instruction.failure()));
+    default: return {};
+  }
+}
+
+class KernelPrinter {
  public:
-  explicit Printer(const Kernel& kernel) : kernel_(kernel), definitions_(definitions(kernel)) {}
+  explicit KernelPrinter(const Kernel& kernel) : kernel_(kernel), definitions_(definitions(kernel)) {}
 
   std::string run() && {
     print_interface();
@@ -85,8 +100,8 @@ class Printer {
   }
 
   [[nodiscard]] std::string name(Value value) const {
-    const Instruction* maker = definitions_[value.id];
-    return maker != nullptr && maker->op == Op::constant ? text_of(maker->constant()) : fmt::format("%{}", value.id);
+    const Instruction* def = definitions_[value.id];
+    return def != nullptr && def->op == Op::constant ? text_of(def->constant()) : fmt::format("%{}", value.id);
   }
 
   /// An index that is known to be in range has a `!`.
@@ -100,35 +115,21 @@ class Printer {
   }
 
   [[nodiscard]] std::string details(const Instruction& instruction) const {
-    const std::uint32_t target = instruction.target;
-    std::string operands = listed(instruction.operands, [&](Value value) { return name(value); });
+    const std::string subject = subject_of(instruction);
+    const std::string operands = listed(instruction.operands, [&](Value value) { return name(value); });
     switch (instruction.op) {
-      case Op::cell:
-      case Op::group:
-      case Op::grid: return {static_cast<char>('x' + target)};
-      case Op::length: return fmt::format("in{}.{}", target, instruction.immediate);
-      case Op::scalar:
-      case Op::fail: return fmt::to_string(target);
-      case Op::load: return fmt::format("${}{}", target, indices(instruction));
-      case Op::store: return fmt::format("${}{}, {}", target, indices(instruction), name(instruction.operands.back()));
-      case Op::read: return fmt::format("in{}{}", target, indices(instruction));
+      case Op::length: return fmt::format("{}.{}", subject, instruction.axis());
+      case Op::load:
+      case Op::read: return subject + indices(instruction);
+      case Op::store: return fmt::format("{}{}, {}", subject, indices(instruction), name(instruction.operands.back()));
       case Op::atomic:
-      case Op::atomic_at: return fmt::format("{} in{}, {}", name_of(instruction.atomic()), target, operands);
-      case Op::native: return fmt::format("{}, {}", target, operands);
-      case Op::fetch: return fmt::format("in{}, {}", target, operands);
-      case Op::emit: return fmt::format("out{}.{}, {}", target, instruction.immediate, operands);
-      case Op::fetch_wide: return fmt::format("{} in{}, {}", instruction.immediate, target, operands);
-      case Op::load_wide: return fmt::format("{} ${}, {}", instruction.immediate, target, operands);
-      case Op::store_wide: return fmt::format("${}, {}", target, operands);
-      case Op::part: return fmt::format("{}.{}", operands, instruction.immediate);
-      case Op::put_wide:
-      case Op::put: return fmt::format("out{}, {}", target, operands);
-      case Op::for_: return fmt::format("@{} {} step {}", target, operands, instruction.step());
-      case Op::loop:
-      case Op::block:
-      case Op::break_:
-      case Op::continue_: return fmt::format("@{}", target);
-      default: return operands;
+      case Op::atomic_at: return fmt::format("{} {}, {}", name_of(instruction.atomic()), subject, operands);
+      case Op::emit: return fmt::format("{}.{}, {}", subject, instruction.component(), operands);
+      case Op::fetch_wide:
+      case Op::load_wide: return fmt::format("{} {}, {}", instruction.width(), subject, operands);
+      case Op::part: return fmt::format("{}.{}", operands, instruction.component());
+      case Op::for_: return fmt::format("{} {} step {}", subject, operands, instruction.step());
+      default: return fmt::format("{}{}{}", subject, subject.empty() || operands.empty() ? "" : ", ", operands);
     }
   }
 
@@ -139,6 +140,6 @@ class Printer {
 
 }  // namespace
 
-std::string print(const Kernel& kernel) { return Printer(kernel).run(); }
+std::string print(const Kernel& kernel) { return KernelPrinter(kernel).run(); }
 
 }  // namespace polykern::ir

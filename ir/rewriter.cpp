@@ -21,45 +21,40 @@ void Rewriter::rewrite_region(const Region& region) {
 }
 
 void Rewriter::copy(const Instruction& instruction) {
-  std::vector<Value> operands = mapped_operands(instruction);
   switch (instruction.op) {
     case Op::if_:
-      if (const auto known = builder_.constant_of(operands[0])) {
+      if (const auto known = builder_.constant_of(mapped(instruction.operands[0]))) {
         rewrite_region(instruction.regions[known->bits != 0 ? 0 : 1]);
       } else {
         builder_.if_(
-            operands[0], [&] { rewrite_region(instruction.regions[0]); },
+            mapped(instruction.operands[0]), [&] { rewrite_region(instruction.regions[0]); },
             [&] { rewrite_region(instruction.regions[1]); });
       }
       break;
     case Op::for_:
     case Op::loop:
     case Op::block: copy_around(instruction, [&] { rewrite_region(instruction.regions[0]); }); break;
-    case Op::break_: builder_.break_(mapped_label(instruction.target)); break;
-    case Op::continue_: builder_.continue_(mapped_label(instruction.target)); break;
-    default: {
-      Instruction twin = instruction;
-      twin.operands = std::move(operands);
-      const Value result = builder_.append(std::move(twin));
-      if (result) replace(instruction.result, result);
-    }
+    case Op::break_: builder_.break_(mapped_label(instruction.label())); break;
+    case Op::continue_: builder_.continue_(mapped_label(instruction.label())); break;
+    default:
+      if (const Value result = builder_.append(remapped(instruction))) replace(instruction.result, result);
   }
 }
 
 void Rewriter::copy_around(const Instruction& instruction, const std::function<void()>& body) {
-  const auto labelled_body = [&](Label label) {
-    replace_label(instruction.target, label);
+  const auto labeled_body = [&](Label label) {
+    replace_label(instruction.label(), label);
     body();
   };
   if (instruction.op == Op::loop) {
-    builder_.loop(labelled_body);
+    builder_.loop(labeled_body);
   } else if (instruction.op == Op::block) {
-    builder_.block(labelled_body);
+    builder_.block(labeled_body);
   } else {
     builder_.for_(mapped(instruction.operands[0]), mapped(instruction.operands[1]), instruction.step(),
                   [&](Value counter, Label label) {
                     replace(instruction.result, counter);
-                    labelled_body(label);
+                    labeled_body(label);
                   });
   }
 }
@@ -69,6 +64,11 @@ std::vector<Value> Rewriter::mapped_operands(const Instruction& instruction) con
   operands.reserve(instruction.operands.size());
   for (const Value operand : instruction.operands) operands.push_back(mapped(operand));
   return operands;
+}
+
+Instruction Rewriter::remapped(Instruction instruction) const {
+  for (Value& operand : instruction.operands) operand = mapped(operand);
+  return instruction;
 }
 
 }  // namespace polykern::ir

@@ -36,6 +36,12 @@ class Rewriter {
   [[nodiscard]] Value mapped(Value old_value) const { return values_[old_value.id]; }
   [[nodiscard]] Label mapped_label(Label old_label) const { return labels_[old_label]; }
   [[nodiscard]] std::vector<Value> mapped_operands(const Instruction& instruction) const;
+  /// An instruction without regions as it would stand in the new kernel, for the caller to change and append.
+  [[nodiscard]] Instruction remapped(Instruction instruction) const;
+  /// The index of a `load` or `store`; none for a variable.
+  [[nodiscard]] Value mapped_index(const Instruction& access) const {
+    return access.index_count() > 0 ? mapped(access.operands[0]) : Value{};
+  }
 
   [[nodiscard]] const Kernel& source() const { return source_; }
   Builder& builder() { return builder_; }

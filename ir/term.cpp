@@ -5,17 +5,15 @@
 namespace polykern::ir {
 namespace {
 
-class Expander : public Rewriter {
+class RuleExpander : public Rewriter {
  public:
-  Expander(const Kernel& kernel, Fma fma, const Rule& rule) : Rewriter(kernel), fma_(fma), rule_(rule) {}
+  RuleExpander(const Kernel& kernel, Fma fma, const Rule& rule) : Rewriter(kernel), fma_(fma), rule_(rule) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (const std::optional<Term> result = expansion(instruction)) {
-      replace(instruction.result, result->value);
-    } else {
-      copy(instruction);
-    }
+    const std::optional<Term> result = expansion(instruction);
+    if (!result) return copy(instruction);
+    replace(instruction.result, result->value);
   }
 
  private:
@@ -37,6 +35,6 @@ std::optional<double> Term::known() const {
   return constant ? std::optional(constant->real()) : std::nullopt;
 }
 
-Kernel expand(const Kernel& kernel, Fma fma, const Rule& rule) { return Expander(kernel, fma, rule).run(); }
+Kernel expand(const Kernel& kernel, Fma fma, const Rule& rule) { return RuleExpander(kernel, fma, rule).run(); }
 
 }  // namespace polykern::ir

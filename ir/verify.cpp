@@ -13,11 +13,11 @@
 namespace polykern::ir {
 namespace {
 
+constexpr Mistake kLastMistake = Mistake::array_grows;
+
 bool fits(Constant constant) {
   return size_of(constant.type) == 8 || constant.bits <= (constant.type == Type::boolean ? 1U : UINT32_MAX);
 }
-
-bool is_offset(Value value) { return value.type == Type::i32 || value.type == Type::i64; }
 
 bool ordered_within(Bounds bounds, Bounds limits) { return bounds.low <= bounds.high && limits.contains(bounds); }
 
@@ -40,7 +40,7 @@ class Verifier {
   struct Defined {
     Type type = Type::none;
     bool visible = false;
-    std::uint64_t width = 0;  ///< Of a wide read.
+    std::uint32_t width = 0;  ///< Of a wide read.
   };
 
   void require(bool holds, std::string_view rule) const {
@@ -90,8 +90,7 @@ class Verifier {
   void check_region(const Region& region) {
     for (const Instruction& instruction : region) {
       check_instruction(instruction);
-      const bool jumps = instruction.op == Op::break_ || instruction.op == Op::continue_;
-      require(!jumps || &instruction == &region.back(), "instructions follow a jump");
+      require(!instruction.is(Trait::jump) || &instruction == &region.back(), "instructions follow a jump");
     }
     for (const Instruction& instruction : region) {
       if (instruction.result) values_[instruction.result.id].visible = false;
@@ -107,22 +106,22 @@ class Verifier {
       require(values_[operand.id].type == operand.type, "an operand's type is not its definition's");
       require((values_[operand.id].width > 0) == (instruction.op == Op::part), "only `part` takes a wide read");
     }
-    const bool labelled = instruction.op == Op::for_ || instruction.op == Op::loop || instruction.op == Op::block;
-    require(instruction.regions.size() == (instruction.op == Op::if_ ? 2U : static_cast<unsigned>(labelled)),
+    const bool labeled = instruction.names(Names::label) && !instruction.is(Trait::jump);
+    require(instruction.regions.size() == (instruction.op == Op::if_ ? 2U : static_cast<unsigned>(labeled)),
             "wrong number of regions");
+    check_stored_fields(instruction);
     require(instruction.result.type == result_type(instruction), "the result has the wrong type");
 
     if (instruction.result) {
       check_type(instruction.result.type);
       const std::uint32_t id = instruction.result.id;
       require(id < values_.size() && values_[id].type == Type::none, "a value is defined twice, or is not counted");
-      const bool wide = instruction.op == Op::fetch_wide || instruction.op == Op::load_wide;
-      values_[id] = {instruction.result.type, true, wide ? instruction.immediate : 0};
+      values_[id] = {instruction.result.type, true, instruction.is(Trait::wide) ? instruction.width() : 0};
     }
-    if (labelled) {
-      require(instruction.target < label_used_.size() && !label_used_[instruction.target],
+    if (labeled) {
+      require(instruction.label() < label_used_.size() && !label_used_[instruction.label()],
               "a label is defined twice, or is not counted");
-      label_used_[instruction.target] = true;
+      label_used_[instruction.label()] = true;
     }
     around_.push_back(&instruction);
     for (const Region& region : instruction.regions) check_region(region);
@@ -130,19 +129,37 @@ class Verifier {
     if (instruction.op == Op::for_) values_[instruction.result.id].visible = false;
   }
 
-  /// Checks the operands and the target on the way.
+  /// The accessors narrow what they read, so only the fields themselves show a number that is too large for them.
+  void check_stored_fields(const Instruction& instruction) const {
+    const Op op = instruction.op;
+    const std::uint32_t named = instruction.target;
+    const std::uint64_t carried = instruction.immediate;
+    require(carried <= UINT32_MAX || op == Op::constant || op == Op::for_, "a number is too large for its field");
+    require(!is_atomic(op) || carried <= static_cast<unsigned>(kLastAtomic), "no such atomic");
+    require(op != Op::fail || carried <= static_cast<unsigned>(kLastMistake), "no such mistake");
+    switch (info(op).names) {
+      case Names::axis: return require(named < kernel_.grid.size(), "no such axis");
+      case Names::input: return require(named < kernel_.inputs.size(), "no such input");
+      case Names::output: return require(named < kernel_.outputs.size(), "no such output");
+      case Names::scalar: return require(named < kernel_.scalars.size(), "no such scalar");
+      case Names::slot: return require(named < kernel_.slots.size(), "no such slot");
+      case Names::failure: return require(named >= 1 && named <= kFailures.size(), "no such failure");
+      default: return;
+    }
+  }
+
+  /// Checks the operands on the way.
   Type result_type(const Instruction& instruction) {
     const OpInfo& op = info(instruction.op);
-    if (op.effect == Effect::control) return control_type(instruction);
-    if (is_atomic(instruction.op)) return atomic_type(instruction);
-    if (instruction.op == Op::read || instruction.op == Op::fetch || instruction.op == Op::fetch_wide) {
-      read_.insert(instruction.target);
-    }
-    if (instruction.op >= Op::group) return scheduled_type(instruction);
+    require(kernel_.scheduled() || !op.is(Trait::scheduled), "a cell kernel has a scheduled operation");
     require(!kernel_.scheduled() || (instruction.op != Op::cell && instruction.op != Op::emit),
             "a scheduled kernel has no cell of its own");
-    if (op.typing == Typing::special)
-      return instruction.operands.empty() ? leaf_type(instruction) : access_type(instruction);
+    if (op.effect == Effect::control) return control_type(instruction);
+    if (op.is(Trait::indexed) || op.is(Trait::wide) || op.is(Trait::flat) || instruction.op == Op::atomic ||
+        instruction.op == Op::emit) {
+      return access_type(instruction);
+    }
+    if (op.typing == Typing::special) return special_type(instruction);
 
     std::span operands = instruction.operands;
     if (op.typing == Typing::select) {
@@ -165,98 +182,89 @@ class Verifier {
     return to;
   }
 
-  Type leaf_type(const Instruction& instruction) {
-    const std::uint32_t target = instruction.target;
+  [[nodiscard]] Type special_type(const Instruction& instruction) const {
+    const std::span operands = instruction.operands;
     switch (instruction.op) {
       case Op::constant:
         require(instruction.result && fits(instruction.constant()), "a constant does not fit its type");
         return instruction.result.type;
+      case Op::length: require(instruction.axis() < input(instruction).shape.size(), "no such axis"); return Type::i32;
       case Op::cell:
-      case Op::grid: require(target < 3, "no such axis"); return Type::i32;
-      case Op::length: require(instruction.immediate < input(target).shape.size(), "no such axis"); return Type::i32;
-      case Op::scalar: require(target < kernel_.scalars.size(), "no such scalar"); return kernel_.scalars[target].type;
-      case Op::fail: require(target >= 1 && target <= kFailures.size(), "no such failure"); return Type::none;
-      default: return access_type(instruction);
-    }
-  }
-
-  Type access_type(const Instruction& instruction) {
-    const std::span operands = instruction.operands;
-    const std::uint32_t target = instruction.target;
-    switch (instruction.op) {
-      case Op::load: check_indices(operands, slot(target).length > 0 ? 1 : 0); return slot(target).type;
-      case Op::store:
-        require(!operands.empty() && operands.back().type == slot(target).type, "the value does not fit the slot");
-        require(slot(target).table.empty(), "a table is stored to");
-        check_indices(operands.first(operands.size() - 1), slot(target).length > 0 ? 1 : 0);
-        return Type::none;
+      case Op::grid: return Type::i32;
+      case Op::group:
+      case Op::invocation: return Type::u32;
+      case Op::scalar: return kernel_.scalars[instruction.scalar()].type;
       case Op::native:
         require(!operands.empty() && !kernel_.native_source.empty(), "a native call lacks operands or a source");
         for (const Value operand : operands) require(operand.type == Type::f32, "wrong operand types");
         return Type::f32;
-      case Op::read: check_indices(operands, input(target).shape.size()); return value_type(input(target).element);
-      case Op::fetch:
-        require(is_offset(operands[0]) && operands[1].type == Type::boolean, "wrong operand types");
-        return value_type(input(target).element);
-      case Op::emit:
-        require(instruction.immediate < output(target).components(), "no such component");
-        require(around_.empty(), "an output is emitted in a nested region");
-        require(emitted_.emplace(target, instruction.immediate).second, "a component is emitted twice");
-        break;
-      default: require(is_offset(operands[0]), "the offset is not i32 or i64"); flattened_ = true;
-    }
-    require(operands.back().type == value_type(output(target).element) || operands.back().type == Type::number,
-            "the value does not fit the output");
-    return Type::none;
-  }
-
-  Type atomic_type(const Instruction& atomic) {
-    const Input& changed = input(atomic.target);
-    require(atomic.immediate <= static_cast<unsigned>(kLastAtomic) && applies_to(atomic.atomic(), changed.element),
-            "no such atomic for this element");
-    const std::size_t finding = atomic.op == Op::atomic ? changed.shape.size() : 2;
-    require(atomic.operands.size() == finding + argument_count(atomic.atomic()), "wrong number of operands");
-    if (atomic.op == Op::atomic) {
-      check_indices(place_of(atomic), finding);
-    } else {
-      require(is_offset(atomic.operands[0]) && atomic.operands[1].type == Type::boolean, "wrong operand types");
-    }
-    const Type type = value_type(changed.element);
-    for (const Value argument : arguments_of(atomic))
-      require(argument.type == type, "the value does not fit the input");
-    changed_.insert(atomic.target);
-    return atomic.atomic() == Atomic::store ? Type::none : type;
-  }
-
-  Type scheduled_type(const Instruction& instruction) {
-    require(kernel_.scheduled(), "a cell kernel has a scheduled operation");
-    const std::span operands = instruction.operands;
-    switch (instruction.op) {
-      case Op::group: require(instruction.target < 3, "no such axis"); return Type::u32;
-      case Op::invocation: return Type::u32;
-      case Op::barrier: return Type::none;
       case Op::part:
-        require(instruction.immediate < values_[operands[0].id].width, "no such part");
+        require(instruction.component() < values_[operands[0].id].width, "no such part");
         return operands[0].type;
-      case Op::fetch_wide: require(operands[1].type == Type::boolean, "wrong operand types"); [[fallthrough]];
-      case Op::load_wide: return wide_type(instruction, instruction.immediate);
-      default: {
-        const Type type = wide_type(instruction, operands.size() - 1);
-        for (const Value value : operands.subspan(1)) require(value.type == type, "a value does not fit its place");
-        flattened_ = flattened_ || instruction.op == Op::put_wide;
-        return Type::none;
-      }
+      default: return Type::none;
     }
   }
 
-  /// The type of the elements that a wide access moves.
-  [[nodiscard]] Type wide_type(const Instruction& access, std::uint64_t width) const {
-    require(width == 2 || width == 4, "no such width");
-    require(access.operands[0].type == Type::i32, "the offset is not i32");
-    if (access.op == Op::fetch_wide) return value_type(input(access.target).element);
-    if (access.op == Op::put_wide) return value_type(output(access.target).element);
-    require(slot(access.target).shared, "the slot is not shared");
-    return slot(access.target).type;
+  /// The first operands of an access find its element, and the others are values for it.
+  Type access_type(const Instruction& access) {
+    const bool writes = info(access.op).effect == Effect::writes;
+    const Type type = element_type(access);
+    const std::size_t finding = check_address(access);
+    std::size_t values = writes ? 1 : 0;
+    if (access.is(Trait::wide)) {
+      require(access.width() == 2 || access.width() == 4, "no such width");
+      require(!access.names(Names::slot) || slot(access).shared, "the slot is not shared");
+      values *= access.width();
+    } else if (is_atomic(access.op)) {
+      require(applies_to(access.atomic(), input(access).element), "no such atomic for this element");
+      values = argument_count(access.atomic());
+    }
+    require(access.operands.size() == finding + values, "wrong number of indices or values");
+    for (const Value value : std::span(access.operands).last(values)) {
+      require(value.type == type || (value.type == Type::number && access.names(Names::output)),
+              "a value does not fit its place");
+    }
+    note_use(access, writes);
+    return !writes || (is_atomic(access.op) && access.atomic() != Atomic::store) ? type : Type::none;
+  }
+
+  [[nodiscard]] Type element_type(const Instruction& access) const {
+    if (access.names(Names::slot)) return slot(access).type;
+    return value_type(access.names(Names::input) ? input(access).element : kernel_.outputs[access.output()].element);
+  }
+
+  /// Says how many operands find the element.
+  [[nodiscard]] std::size_t check_address(const Instruction& access) const {
+    const std::span operands = access.operands;
+    if (access.op == Op::emit) return 0;
+    if (access.is(Trait::flat) || access.is(Trait::wide)) {
+      const std::size_t count = access.names(Names::input) ? 2 : 1;
+      require(operands.size() >= count, "wrong number of operands");
+      require(operands[0].type == Type::i32 || (operands[0].type == Type::i64 && !access.is(Trait::wide)),
+              "the offset has the wrong type");
+      require(count == 1 || operands[1].type == Type::boolean, "the validity is not a boolean");
+      return count;
+    }
+    const std::size_t rank =
+        access.names(Names::input) ? input(access).shape.size() : std::min(slot(access).length, 1U);
+    require(operands.size() >= rank, "wrong number of indices");
+    for (const Value index : operands.first(rank))
+      require(index.type == Type::i32 || index.type == Type::number, "an index is not i32");
+    return rank;
+  }
+
+  void note_use(const Instruction& access, bool writes) {
+    if (access.names(Names::input)) {
+      (writes ? changed_ : read_).insert(access.input());
+    } else if (access.names(Names::slot)) {
+      require(!writes || slot(access).table.empty(), "a table is stored to");
+    } else if (access.op == Op::emit) {
+      require(access.component() < kernel_.outputs[access.output()].components(), "no such component");
+      require(around_.empty(), "an output is emitted in a nested region");
+      require(emitted_.emplace(access.output(), access.component()).second, "a component is emitted twice");
+    } else {
+      flattened_ = true;
+    }
   }
 
   [[nodiscard]] Type control_type(const Instruction& instruction) const {
@@ -279,7 +287,7 @@ class Verifier {
     for (std::size_t depth = around_.size(); depth-- > 0;) {
       const Instruction& around = *around_[depth];
       if (around.op == Op::if_) continue;
-      if (around.target == jump.target) {
+      if (around.label() == jump.label()) {
         require(jump.op == Op::break_ || around.op != Op::block, "a block is continued");
         return;
       }
@@ -288,23 +296,8 @@ class Verifier {
     require(false, "a jump's label is not around it");
   }
 
-  void check_indices(std::span<const Value> indices, std::size_t rank) const {
-    require(indices.size() == rank, "wrong number of indices");
-    for (const Value index : indices)
-      require(index.type == Type::i32 || index.type == Type::number, "an index is not i32");
-  }
-
-  template <typename Entry>
-  [[nodiscard]] const Entry& entry(const std::vector<Entry>& entries, std::uint32_t index,
-                                   std::string_view rule) const {
-    require(index < entries.size(), rule);
-    return entries[index];
-  }
-  [[nodiscard]] const Input& input(std::uint32_t index) const { return entry(kernel_.inputs, index, "no such input"); }
-  [[nodiscard]] const Output& output(std::uint32_t index) const {
-    return entry(kernel_.outputs, index, "no such output");
-  }
-  [[nodiscard]] const Slot& slot(std::uint32_t index) const { return entry(kernel_.slots, index, "no such slot"); }
+  [[nodiscard]] const Input& input(const Instruction& access) const { return kernel_.inputs[access.input()]; }
+  [[nodiscard]] const Slot& slot(const Instruction& access) const { return kernel_.slots[access.slot()]; }
 
   const Kernel& kernel_;
   Form form_;
@@ -312,7 +305,7 @@ class Verifier {
   std::vector<Defined> values_;
   std::vector<bool> label_used_;
   std::vector<const Instruction*> around_;
-  std::set<std::pair<std::uint32_t, std::uint64_t>> emitted_;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> emitted_;
   std::set<std::uint32_t> read_;
   std::set<std::uint32_t> changed_;
   bool flattened_ = false;

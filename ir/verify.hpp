@@ -14,7 +14,7 @@ enum class Form : std::uint8_t {
   draft,       ///< Inside a front end: `Type::number` may appear, as an index or a result too.
   general,     ///< What a front end makes.
   structured,  ///< What `simplify` makes and backends get: no blocks, and jumps name the innermost loop.
-  scheduled,   ///< Structured, and run by groups of invocations.  It is never saved.
+  scheduled,   ///< Structured, and run by groups of invocations. It is never saved.
 };
 
 /// Throws `InvalidKernel`, naming the first rule that is broken.

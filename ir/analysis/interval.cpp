@@ -198,9 +198,14 @@ bool Interval::fits(Type integer_type) const {
   return within(static_cast<double>(bounds.low), static_cast<double>(bounds.high));
 }
 
-bool Interval::is_power_of_two() const {
+std::optional<Type> Interval::narrow_type() const {
+  if (fits(Type::i32)) return Type::i32;
+  return fits(Type::u32) ? std::optional(Type::u32) : std::nullopt;
+}
+
+bool is_power_of_two(double value) {
   int exponent = 0;
-  return low == high && !non_finite && std::abs(std::frexp(low, &exponent)) == 0.5;
+  return std::abs(std::frexp(value, &exponent)) == 0.5;
 }
 
 Interval hull(Interval a, const Interval& b) {

@@ -12,6 +12,9 @@ namespace polykern::ir {
 
 inline constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
+/// Or the negative of one. Multiplying by such a number rounds nothing.
+bool is_power_of_two(double value);
+
 /// The default holds nothing, as for code that never runs. Nothing is known of a value that may be a fraction.
 struct Interval {
   double low = kUnbounded;  ///< Of the finite values.
@@ -33,8 +36,10 @@ struct Interval {
   /// Whether the finite values are whole and lie between these.
   [[nodiscard]] bool within(double least, double most) const { return !fraction && least <= low && high <= most; }
   [[nodiscard]] bool fits(Type integer_type) const;
+  /// i32, or else u32, if that holds every finite value.
+  [[nodiscard]] std::optional<Type> narrow_type() const;
   /// Whether it is one number, which is a power of two or its negative.
-  [[nodiscard]] bool is_power_of_two() const;
+  [[nodiscard]] bool is_power_of_two() const { return low == high && !non_finite && ir::is_power_of_two(low); }
 
   bool operator==(const Interval&) const = default;
 };

@@ -1,6 +1,5 @@
 // A slot has one interval, the hull of all that is stored to it; `promote_slots` makes that precise by giving each
-// meeting of paths its own slot. The whole kernel is swept until no slot grows, so nested loops cost no more than
-// others.
+// join of paths its own slot. The whole kernel is swept until no slot grows, so nested loops cost no more than others.
 #include "ir/analysis/ranges.hpp"
 
 #include <algorithm>
@@ -10,7 +9,7 @@
 namespace polykern::ir {
 namespace {
 
-/// How often a store may stretch its slot by just what it needs.
+/// How often a store may extend its slot by just what it needs.
 constexpr int kExactSteps = 3;
 constexpr int kNarrowingSweeps = 2;
 /// How far a condition is followed through `&&`, `||` and `!`.
@@ -50,7 +49,7 @@ class Ranges::Analysis {
     for (std::size_t slot = limits_.size(); slot < kernel.slots.size(); ++slot) {
       limits_.push_back(Interval::any(kernel.slots[slot].type));
     }
-    survey(kernel.body);
+    collect_uses(kernel.body);
   }
 
   void run() {
@@ -59,10 +58,10 @@ class Ranges::Analysis {
     for (int round = 0; round < 2; ++round) {
       if (round > 0) limits_ = result_.slots_;
       result_.slots_ = initial_slots();
-      stretches_.clear();
+      extensions_.clear();
       narrowing_ = false;
       for (grew_ = true; std::exchange(grew_, false);) sweep();
-      if (std::ranges::none_of(stretches_, [](const auto& entry) { return entry.second > kExactSteps; })) break;
+      if (std::ranges::none_of(extensions_, [](const auto& entry) { return entry.second > kExactSteps; })) break;
       narrowing_ = true;
       for (int count = 0; count < kNarrowingSweeps; ++count) sweep();
     }
@@ -77,17 +76,17 @@ class Ranges::Analysis {
     bool carried = false;  ///< A store comes after a load, so the slot may feed itself.
   };
 
-  void survey(const Region& region) {
+  void collect_uses(const Region& region) {
     const Instruction* branch = nullptr;
     for (const Instruction& instruction : region) {
       if (instruction.op == Op::store) {
-        ++usage_[instruction.target].stores;
-        usage_[instruction.target].carried = usage_[instruction.target].loaded;
+        ++usage_[instruction.slot()].stores;
+        usage_[instruction.slot()].carried = usage_[instruction.slot()].loaded;
       } else if (instruction.op == Op::load) {
-        usage_[instruction.target].loaded = true;
+        usage_[instruction.slot()].loaded = true;
         if (branch != nullptr && instruction.result.type == Type::boolean) note_choice(*branch, instruction);
       }
-      for (const Region& nested : instruction.regions) survey(nested);
+      for (const Region& nested : instruction.regions) collect_uses(nested);
       if (instruction.op != Op::load) branch = instruction.op == Op::if_ ? &instruction : nullptr;
     }
   }
@@ -96,11 +95,11 @@ class Ranges::Analysis {
     Selection choice{.condition = branch.operands[0], .values = {}};
     for (std::size_t arm = 0; arm < 2; ++arm) {
       for (const Instruction& instruction : branch.regions[arm]) {
-        if (instruction.op == Op::store && instruction.target == load.target)
+        if (instruction.op == Op::store && instruction.slot() == load.slot())
           choice.values.at(arm) = instruction.operands.back();
       }
     }
-    if (choice.values[0] && choice.values[1] && usage_[load.target].stores == 2 && load.operands.empty()) {
+    if (choice.values[0] && choice.values[1] && usage_[load.slot()].stores == 2 && load.operands.empty()) {
       choices_.emplace(load.result.id, choice);
     }
   }
@@ -175,7 +174,7 @@ class Ranges::Analysis {
   }
 
   void store(const Instruction& instruction) {
-    const std::uint32_t slot = instruction.target;
+    const std::uint32_t slot = instruction.slot();
     const auto limited = [&](const Interval& interval) {
       return clip(interval, limits_[slot].low, limits_[slot].high);
     };
@@ -188,32 +187,34 @@ class Ranges::Analysis {
     if (grown == held) return;
     if (usage_[slot].carried) {
       grew_ = true;
-      if (++stretches_[&instruction] > kExactSteps) grown = hull(held, limited(widened(held, grown)));
+      if (++extensions_[&instruction] > kExactSteps) grown = hull(held, limited(widened(held, grown)));
     }
     held = grown;
   }
 
   [[nodiscard]] Interval result_of(const Instruction& instruction) const {
-    const std::uint32_t target = instruction.target;
+    const Type type = instruction.result.type;
     switch (instruction.op) {
       case Op::constant: return Interval::of(instruction.constant());
-      case Op::cell: return Interval::of(Bounds{0, kernel_.grid.at(target).high - 1});
-      case Op::group:
-        return Interval::of(Bounds{0, (kernel_.grid.at(target).high - 1) / kernel_.group.tile.at(target)});
+      case Op::cell:
+      case Op::group: {
+        const std::uint32_t cells = instruction.op == Op::group ? kernel_.group.tile.at(instruction.axis()) : 1;
+        return Interval::of(Bounds{0, (kernel_.grid.at(instruction.axis()).high - 1) / cells});
+      }
       case Op::invocation: return Interval::of(Bounds{0, kernel_.group.invocations - 1});
       case Op::fetch_wide:
       case Op::load_wide:
-      case Op::part: return Interval::any(instruction.result.type);
-      case Op::grid: return Interval::of(kernel_.grid.at(target));
-      case Op::length: return Interval::of(kernel_.inputs[target].shape[instruction.immediate]);
+      case Op::part: return Interval::any(type);
+      case Op::grid: return Interval::of(kernel_.grid.at(instruction.axis()));
+      case Op::length: return Interval::of(kernel_.inputs[instruction.input()].shape[instruction.axis()]);
       case Op::scalar:
-        return is_integer(instruction.result.type) ? Interval::of(kernel_.scalars[target].bounds)
-                                                   : Interval::any(instruction.result.type);
-      case Op::load: return narrowing_ && !usage_[target].carried ? stored_[target] : result_.slots_[target];
+        return is_integer(type) ? Interval::of(kernel_.scalars[instruction.scalar()].bounds) : Interval::any(type);
+      case Op::load:
+        return (narrowing_ && !usage_[instruction.slot()].carried ? stored_ : result_.slots_)[instruction.slot()];
       case Op::atomic:
       case Op::atomic_at:
       case Op::read:
-      case Op::fetch: return element_interval(kernel_.inputs[target].element);
+      case Op::fetch: return element_interval(kernel_.inputs[instruction.input()].element);
       case Op::select: return hull(operands_[1], operands_[2]);
       case Op::for_:
         return instruction.step() > 0 ? Interval::between(operands_[0].low, operands_[1].high - 1)
@@ -266,19 +267,18 @@ class Ranges::Analysis {
   /// `low + Math.floor((high - low) / 2)` lies between `low` and `high`, which intervals alone cannot see. Gives `high`
   /// if `part` is such a share of the way from `low`, by a division or a shift.
   [[nodiscard]] Value far_end(Value low, Value part) const {
-    const Instruction* maker = definitions_[part.id];
-    for (;; maker = definitions_[maker->operands[0].id]) {
-      if (maker->op == Op::sub)
-        return maker->operands[1] == low && maker->result.type == Type::number ? maker->operands[0] : Value{};
-      if (maker->operands.empty()) return {};
-      const Interval& whole = current_[maker->operands[0].id];
-      const Interval& divisor = current_[maker->operands.back().id];
-      const bool shrinks =
-          maker->op == Op::floor || maker->op == Op::ceil || maker->op == Op::trunc || maker->op == Op::shr ||
-          (maker->op == Op::div && divisor.within(1, kUnbounded) && !divisor.non_finite) ||
-          (maker->op == Op::wrap && whole.fits(Type::i32)) ||
-          (maker->op == Op::convert &&
-           (maker->result.type == Type::number || (is_integer(maker->result.type) && whole.fits(maker->result.type))));
+    const Instruction* def = definitions_[part.id];
+    for (;; def = definitions_[def->operands[0].id]) {
+      if (def->op == Op::sub)
+        return def->operands[1] == low && def->result.type == Type::number ? def->operands[0] : Value{};
+      if (def->operands.empty()) return {};
+      const Interval& whole = current_[def->operands[0].id];
+      const Interval& divisor = current_[def->operands.back().id];
+      const bool shrinks = def->op == Op::floor || def->op == Op::ceil || def->op == Op::trunc || def->op == Op::shr ||
+                           (def->op == Op::div && divisor.within(1, kUnbounded) && !divisor.non_finite) ||
+                           (def->op == Op::wrap && whole.fits(Type::i32)) ||
+                           (def->op == Op::convert && (def->result.type == Type::number ||
+                                                       (is_integer(def->result.type) && whole.fits(def->result.type))));
       if (!shrinks) return {};
     }
   }
@@ -295,10 +295,10 @@ class Ranges::Analysis {
     narrow(condition, Interval::between(bit, bit));
     if (--budget < 0) return true;
 
-    const Instruction& maker = *definitions_[condition.id];
-    if (maker.op == Op::bit_not) return assume(maker.operands[0], !outcome, budget);
-    if (maker.op == (outcome ? Op::bit_and : Op::bit_or)) {
-      return assume(maker.operands[0], outcome, budget) && assume(maker.operands[1], outcome, budget);
+    const Instruction& def = *definitions_[condition.id];
+    if (def.op == Op::bit_not) return assume(def.operands[0], !outcome, budget);
+    if (def.op == (outcome ? Op::bit_and : Op::bit_or)) {
+      return assume(def.operands[0], outcome, budget) && assume(def.operands[1], outcome, budget);
     }
     if (const auto choice = choices_.find(condition.id); choice != choices_.end()) {
       const auto& [branch, values] = choice->second;
@@ -306,12 +306,12 @@ class Ranges::Analysis {
       if (first == may_be(values[1], outcome)) return true;
       return assume(branch, first, budget) && assume(values.at(first ? 0 : 1), outcome, budget);
     }
-    if (info(maker.op).typing != Typing::compare) return true;
-    Interval left = current_[maker.operands[0].id];
-    Interval right = current_[maker.operands[1].id];
-    assume_comparison(maker.op, outcome, left, right);
-    narrow_with_operands(maker.operands[0], left, kSolvingDepth);
-    narrow_with_operands(maker.operands[1], right, kSolvingDepth);
+    if (info(def.op).typing != Typing::compare) return true;
+    Interval left = current_[def.operands[0].id];
+    Interval right = current_[def.operands[1].id];
+    assume_comparison(def.op, outcome, left, right);
+    narrow_with_operands(def.operands[0], left, kSolvingDepth);
+    narrow_with_operands(def.operands[1], right, kSolvingDepth);
     return !left.empty() && !right.empty();
   }
 
@@ -319,13 +319,13 @@ class Ranges::Analysis {
   void narrow_with_operands(Value value, const Interval& interval, int depth) {
     const bool tighter = interval.low > current_[value.id].low || interval.high < current_[value.id].high;
     narrow(value, interval);
-    const Instruction& maker = *definitions_[value.id];
-    if (!tighter || depth == 0 || value.type != Type::number || maker.operands.size() != 2) return;
+    const Instruction& def = *definitions_[value.id];
+    if (!tighter || depth == 0 || value.type != Type::number || def.operands.size() != 2) return;
     for (std::size_t side = 0; side < 2; ++side) {
-      const Value operand = maker.operands[side];
-      const Interval solved = operand == maker.operands[1 - side] && maker.op == Op::mul
+      const Value operand = def.operands[side];
+      const Interval solved = operand == def.operands[1 - side] && def.op == Op::mul
                                   ? roots_of(interval)
-                                  : operands_for(maker.op, interval, current_[maker.operands[1 - side].id], side == 0);
+                                  : operands_for(def.op, interval, current_[def.operands[1 - side].id], side == 0);
       narrow_with_operands(operand, clip(current_[operand.id], solved.low, solved.high), depth - 1);
     }
   }
@@ -350,7 +350,7 @@ class Ranges::Analysis {
   std::vector<Interval> limits_;
   std::vector<Usage> usage_;
   std::unordered_map<std::uint32_t, Selection> choices_;
-  std::unordered_map<const Instruction*, int> stretches_;
+  std::unordered_map<const Instruction*, int> extensions_;
   std::vector<Interval> current_;  ///< Each value, narrowed by the conditions that hold here.
   std::vector<Interval> stored_;   ///< While narrowing, each slot's hull so far in this sweep.
   std::vector<Interval> operands_;
@@ -364,8 +364,8 @@ const Instruction* rounded_division(const Instruction& instruction,
                                     const std::vector<const Instruction*>& definitions) {
   const Op op = instruction.op;
   if (instruction.result.type != Type::number || !is_rounding(op)) return nullptr;
-  const Instruction* maker = definitions[instruction.operands[0].id];
-  return maker->op == Op::div ? maker : nullptr;
+  const Instruction* def = definitions[instruction.operands[0].id];
+  return def->op == Op::div ? def : nullptr;
 }
 
 Ranges::Ranges(const Kernel& kernel, const RangeHints& hints) { Analysis(kernel, hints, *this).run(); }
@@ -379,6 +379,16 @@ Bounds Ranges::at(const Instruction& instruction, std::size_t operand) const {
 Interval Ranges::interval_at(const Instruction& instruction, std::size_t operand) const {
   const auto found = operands_.find(&instruction);
   return found == operands_.end() ? Interval{} : found->second[operand];
+}
+
+std::optional<Type> Ranges::narrow_type(const Instruction& instruction) const {
+  const Op op = instruction.op;
+  if (op == Op::bitcast || op == Op::clz) return std::nullopt;
+  if ((op == Op::shl || op == Op::shr) && !interval_at(instruction, 1).within(0, 31)) return std::nullopt;
+  Interval all = is_integer(instruction.result.type) ? interval_of(instruction.result) : Interval{};
+  for (std::size_t operand = 0; operand < instruction.operands.size(); ++operand)
+    all = hull(all, interval_at(instruction, operand));
+  return all.narrow_type();
 }
 
 }  // namespace polykern::ir

@@ -37,6 +37,9 @@ class Ranges {
   [[nodiscard]] Interval interval_at(const Instruction& instruction, std::size_t operand) const;
   [[nodiscard]] const Interval& interval_of_slot(std::uint32_t slot) const { return slots_[slot]; }
 
+  /// The 32-bit type in which an operation on 64-bit integers gives the same result, if there is one.
+  [[nodiscard]] std::optional<Type> narrow_type(const Instruction& instruction) const;
+
  private:
   class Analysis;
   std::vector<Interval> values_;

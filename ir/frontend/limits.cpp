@@ -15,9 +15,10 @@ constexpr std::size_t kMaxLevels = kMaxNesting - 200;
 /// `promote_slots` copies each variable that a construct assigns to, on every path that leaves it.
 constexpr std::uint64_t kMaxCopies = 2'000'000;
 
-class Gauge {
+class LimitChecker {
  public:
-  explicit Gauge(const Kernel& kernel) : kernel_(kernel), jumps_(kernel.label_count), counted_(kernel.slots.size()) {}
+  explicit LimitChecker(const Kernel& kernel)
+      : kernel_(kernel), jumps_(kernel.label_count), counted_(kernel.slots.size()) {}
 
   /// What a region comes to.
   struct Extent {
@@ -35,11 +36,10 @@ class Gauge {
   Extent measure(const Region& region) {
     Extent whole;
     for (const Instruction& instruction : region) {
-      const Op op = instruction.op;
-      if (op == Op::break_ || op == Op::continue_) ++jumps_[instruction.target];
-      if (op == Op::load || op == Op::store) count_elements(instruction);
-      if (op == Op::store)
-        whole.assigned.emplace(instruction.target, instruction.index_count() > 0 ? instruction.operands[0].id : 0);
+      if (instruction.is(Trait::jump)) ++jumps_[instruction.label()];
+      if (instruction.names(Names::slot)) count_elements(instruction);
+      if (instruction.op == Op::store)
+        whole.assigned.emplace(instruction.slot(), instruction.index_count() > 0 ? instruction.operands[0].id : 0);
       if (!instruction.regions.empty()) whole.add(measure(instruction));
     }
     return whole;
@@ -49,7 +49,7 @@ class Gauge {
   Extent measure(const Instruction& construct) {
     Extent inside;
     for (const Region& region : construct.regions) inside.add(measure(region));
-    const std::size_t jumps = construct.op == Op::if_ ? 0 : jumps_[construct.target];
+    const std::size_t jumps = construct.op == Op::if_ ? 0 : jumps_[construct.label()];
     inside.levels += construct.op == Op::block ? jumps : 1;
     copies_ += inside.assigned.size() * (jumps + construct.regions.size());
     if (inside.levels > kMaxLevels) {
@@ -68,9 +68,9 @@ class Gauge {
   }
 
   void count_elements(const Instruction& access) {
-    if (counted_[access.target]) return;
-    counted_[access.target] = true;
-    elements_ += kernel_.slots[access.target].length;
+    if (counted_[access.slot()]) return;
+    counted_[access.slot()] = true;
+    elements_ += kernel_.slots[access.slot()].length;
     if (elements_ <= kMaxAllLocalElements) return;
     throw TooLarge(access.position,
                    fmt::format("a kernel's local arrays may have {} elements in all", kMaxAllLocalElements));
@@ -85,6 +85,6 @@ class Gauge {
 
 }  // namespace
 
-void require_within_limits(const Kernel& kernel) { Gauge(kernel).measure(kernel.body); }
+void require_within_limits(const Kernel& kernel) { LimitChecker(kernel).measure(kernel.body); }
 
 }  // namespace polykern::ir

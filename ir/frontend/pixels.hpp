@@ -16,11 +16,11 @@ inline Value row_from_bottom(Builder& builder) {
   return builder.outline().grid[1].fixed() ? row : builder.apply(Op::max, {row, builder.i32(0)});
 }
 
-/// An f32 from 0 to 1 as an i32 from 0 to 255, rounded and clamped.
-inline Value channel_byte(Builder& builder, Value channel) {
-  const Value scaled = builder.apply(Op::mul, {channel, builder.f32(UINT8_MAX)});
+/// An f32 from 0 to 1 as an i32 from 0 to `full`, rounded and clamped.
+inline Value channel_byte(Builder& builder, Value channel, std::int32_t full = UINT8_MAX) {
+  const Value scaled = builder.apply(Op::mul, {channel, builder.constant(Type::f32, full)});
   const Value byte = builder.convert(Type::i32, builder.apply(Op::add, {scaled, builder.f32(0.5F)}));
-  return builder.apply(Op::min, {builder.apply(Op::max, {byte, builder.i32(0)}), builder.i32(UINT8_MAX)});
+  return builder.apply(Op::min, {builder.apply(Op::max, {byte, builder.i32(0)}), builder.i32(full)});
 }
 
 }  // namespace polykern::ir

@@ -41,9 +41,9 @@ Value RandomStream::next() {
       word = builder_.apply(Op::add, {mix(word), builder_.convert(Type::u32, builder_.cell(axis))});
     }
   }
-  const Value travelled = builder_.apply(Op::add, {builder_.load(draws_), builder_.u32(kStep)});
-  builder_.store(draws_, travelled);
-  const Value place = builder_.apply(Op::add, {mix(words[0]), travelled});
+  const Value traveled = builder_.apply(Op::add, {builder_.load(draws_), builder_.u32(kStep)});
+  builder_.store(draws_, traveled);
+  const Value place = builder_.apply(Op::add, {mix(words[0]), traveled});
   const Value bits = mix(builder_.apply(Op::bit_xor, {mix(place), mix(words[1])}));
   const Value top = builder_.convert(Type::i32, builder_.apply(Op::shr, {bits, builder_.u32(8)}));
   return builder_.apply(Op::mul, {builder_.convert(Type::f32, top), builder_.f32(0x1p-24F)});

@@ -15,9 +15,9 @@ SharedMemory::SharedMemory(const Kernel& kernel) {
 
 std::uint64_t SharedMemory::load(std::uint32_t slot, std::int64_t index, std::uint32_t invocation) {
   Entry& element = entry(slot, index);
-  if (element.stored.stretch == 0) throw InvalidKernel("invalid IR: shared memory is loaded before it is stored to");
+  if (element.stored.epoch == 0) throw InvalidKernel("invalid IR: shared memory is loaded before it is stored to");
   if (by_another(element.stored, invocation)) throw InvalidKernel(kRace);
-  element.loaded = {stretch_, by_another(element.loaded, invocation) ? kSeveral : invocation};
+  element.loaded = {epoch_, by_another(element.loaded, invocation) ? kSeveral : invocation};
   return element.bits;
 }
 
@@ -25,7 +25,7 @@ void SharedMemory::store(std::uint32_t slot, std::int64_t index, std::uint32_t i
   Entry& element = entry(slot, index);
   if (by_another(element.stored, invocation) || by_another(element.loaded, invocation)) throw InvalidKernel(kRace);
   element.bits = bits;
-  element.stored = {stretch_, invocation};
+  element.stored = {epoch_, invocation};
 }
 
 SharedMemory::Entry& SharedMemory::entry(std::uint32_t slot, std::int64_t index) {
@@ -36,7 +36,7 @@ SharedMemory::Entry& SharedMemory::entry(std::uint32_t slot, std::int64_t index)
 }
 
 bool SharedMemory::by_another(Use use, std::uint32_t invocation) const {
-  return use.stretch == stretch_ && use.invocation != invocation;
+  return use.epoch == epoch_ && use.invocation != invocation;
 }
 
 }  // namespace polykern::ir

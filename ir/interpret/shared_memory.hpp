@@ -16,13 +16,13 @@ class SharedMemory {
 
   std::uint64_t load(std::uint32_t slot, std::int64_t index, std::uint32_t invocation);
   void store(std::uint32_t slot, std::int64_t index, std::uint32_t invocation, std::uint64_t bits);
-  void barrier() { ++stretch_; }
+  void barrier() { ++epoch_; }
 
  private:
   static constexpr std::uint32_t kSeveral = UINT32_MAX;
 
   struct Use {
-    std::uint64_t stretch = 0;  ///< 0 for never.
+    std::uint64_t epoch = 0;  ///< 0 for never.
     std::uint32_t invocation = 0;
   };
   struct Entry {
@@ -35,7 +35,7 @@ class SharedMemory {
   [[nodiscard]] bool by_another(Use use, std::uint32_t invocation) const;
 
   std::vector<std::vector<Entry>> slots_;
-  std::uint64_t stretch_ = 1;  ///< Counts barriers.
+  std::uint64_t epoch_ = 1;  ///< Counts barriers.
 };
 
 }  // namespace polykern::ir

@@ -1,12 +1,12 @@
 #include "ir/js/problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "ir/js/syntax/characters.hpp"
+#include "ir/js/characters.hpp"
 
 namespace polykern::ir::js {
 namespace {
@@ -64,6 +64,10 @@ std::string explain(const Problem& problem, std::string_view text, std::string_v
 
 Problem recursion_problem(Position call, std::string_view name) {
   return {call, backquoted(name) + " calls itself, and a kernel cannot use recursion", "write it as a loop"};
+}
+
+std::string describe_shape(const std::vector<std::uint32_t>& sizes) {
+  return sizes.empty() ? "a number" : fmt::format("an array of {}", fmt::join(sizes, " x "));
 }
 
 std::string backquoted(std::string_view name) {

@@ -26,10 +26,13 @@ std::string explain(const Problem& problem, std::string_view text, std::string_v
 /// A call that leads back to the function that makes it.
 Problem recursion_problem(Position call, std::string_view name);
 
+/// "a number" for no sizes, and otherwise such as "an array of 2 x 3".
+std::string describe_shape(const std::vector<std::uint32_t>& sizes);
+
 /// A name in backquotes, clipped if it is long.
 std::string backquoted(std::string_view name);
 
-/// "did you mean `x`?" if one of the names is a slip of the finger away, and otherwise `fallback`.
+/// "did you mean `x`?" if one of the names is a typing error away, and otherwise `fallback`.
 std::string suggestion(std::string_view name, const std::vector<std::string_view>& names, std::string fallback);
 
 }  // namespace polykern::ir::js

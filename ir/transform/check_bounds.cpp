@@ -22,15 +22,15 @@ class BoundsChecker final : public Rewriter {
     if (instruction.op == Op::loop) {
       // A search that has run off the end of its array would never stop.
       return copy_around(instruction, [&] {
-        out.if_(out.load(failed_), [&] { out.break_(mapped_label(instruction.target)); });
+        out.if_(out.load(failed_), [&] { out.break_(mapped_label(instruction.label())); });
         rewrite_region(instruction.regions[0]);
       });
     }
     if (instruction.op == Op::read || instruction.op == Op::atomic) {
-      for (std::size_t axis = 0; axis < source().inputs[instruction.target].shape.size(); ++axis)
-        check(instruction.operands[axis], out.length(instruction.target, axis));
+      for (std::size_t axis = 0; axis < source().inputs[instruction.input()].shape.size(); ++axis)
+        check(instruction.operands[axis], out.length(instruction.input(), axis));
     } else if (instruction.index_count() > 0) {
-      check(instruction.operands[0], out.constant(Type::i32, source().slots[instruction.target].length));
+      check(instruction.operands[0], out.constant(Type::i32, source().slots[instruction.slot()].length));
     }
     copy(instruction);
   }

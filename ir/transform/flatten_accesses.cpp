@@ -48,35 +48,32 @@ class Flattener : public Rewriter {
 
  private:
   void flatten_atomic(const Instruction& atomic) {
-    const std::vector<Bounds>& shape = source().inputs[atomic.target].shape;
+    const std::vector<Bounds>& shape = source().inputs[atomic.input()].shape;
     const std::vector<Value> operands = mapped_operands(atomic);
     const Place place =
-        place_in(builder(), atomic.target, std::span(operands).first(shape.size()), offset_type(shape, 1));
+        place_in(builder(), atomic.input(), std::span(operands).first(shape.size()), offset_type(shape, 1));
     const Value old =
-        atomic_at(builder(), atomic.atomic(), atomic.target, place, std::span(operands).subspan(shape.size()));
+        atomic_at(builder(), atomic.atomic(), atomic.input(), place, std::span(operands).subspan(shape.size()));
     if (old) replace(atomic.result, old);
   }
 
   void flatten_read(const Instruction& read) {
-    const auto [offset, valid] = place_in(builder(), read.target, mapped_operands(read),
-                                          offset_type(source().inputs[read.target].shape, 1), read.immediate);
-    replace(
-        read.result,
-        builder().append({.op = Op::fetch, .result = read.result, .operands = {offset, valid}, .target = read.target}));
+    const auto [offset, valid] = place_in(builder(), read.input(), mapped_operands(read),
+                                          offset_type(source().inputs[read.input()].shape, 1), &read);
+    replace(read.result, builder().fetch(read.input(), offset, valid));
   }
 
   void flatten_emit(const Instruction& emit) {
     const std::array cell{builder().cell(0), builder().cell(1), builder().cell(2)};
-    const Value offset = output_offset(builder(), emit.target, cell, static_cast<std::uint32_t>(emit.immediate));
-    builder().append({.op = Op::put, .operands = {offset, mapped(emit.operands[0])}, .target = emit.target});
+    const Value offset = output_offset(builder(), emit.output(), cell, emit.component());
+    builder().put(emit.output(), offset, mapped(emit.operands[0]));
   }
 
   void guard_slot_access(const Instruction& access) {
-    Instruction guarded = access;
-    guarded.operands = mapped_operands(access);
-    guarded.immediate = 1;
+    Instruction guarded = remapped(access);
+    guarded.set_in_range(0);
     const Value valid =
-        is_below(builder(), guarded.operands[0], builder().constant(Type::i32, source().slots[access.target].length));
+        is_below(builder(), guarded.operands[0], builder().constant(Type::i32, source().slots[access.slot()].length));
     if (access.op == Op::store) {
       if (builder().constant_of(valid) == Constant{Type::boolean, 0}) return;
       builder().if_(valid, [&] { builder().append(guarded); });
@@ -93,26 +90,21 @@ class Flattener : public Rewriter {
 }  // namespace
 
 Place place_in(Builder& builder, std::uint32_t input, std::span<const Value> indices, Type type,
-               std::uint64_t in_range) {
+               const Instruction* read) {
   Place place{builder.constant(type, 0), builder.boolean(true)};
   for (std::size_t axis = 0; axis < indices.size(); ++axis) {
     const Value size = builder.length(input, axis);
     place.offset = scale_and_add(builder, place.offset, size, indices[axis]);
-    if (((in_range >> axis) & 1U) != 0) continue;
+    if (read != nullptr && read->in_range(axis)) continue;
     place.valid = builder.apply(Op::bit_and, {place.valid, is_below(builder, indices[axis], size)});
   }
   return place;
 }
 
 Value atomic_at(Builder& builder, Atomic what, std::uint32_t input, Place place, std::span<const Value> arguments) {
-  const Type type = what == Atomic::store ? Type::none : value_type(builder.outline().inputs[input].element);
   std::vector<Value> operands{place.offset, place.valid};
   std::ranges::copy(arguments, std::back_inserter(operands));
-  return builder.append({.op = Op::atomic_at,
-                         .result = {.type = type},
-                         .operands = std::move(operands),
-                         .target = input,
-                         .immediate = static_cast<std::uint64_t>(what)});
+  return builder.atomic_at(what, input, std::move(operands));
 }
 
 Value output_offset(Builder& builder, std::uint32_t output, const std::array<Value, 3>& cell, std::uint32_t component) {

@@ -18,9 +18,9 @@ struct Place {
   Value valid{};
 };
 
-/// `type` is the offset's. Bit n of `in_range` says that index n needs no check.
+/// `type` is the offset's. If the indices are those of a `read`, it says which of them need no check.
 Place place_in(Builder& builder, std::uint32_t input, std::span<const Value> indices, Type type,
-               std::uint64_t in_range = 0);
+               const Instruction* read = nullptr);
 
 /// As `Builder::atomic`, for a place.
 Value atomic_at(Builder& builder, Atomic what, std::uint32_t input, Place place, std::span<const Value> arguments);

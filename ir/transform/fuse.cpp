@@ -1,6 +1,7 @@
 #include "ir/transform/fuse.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <span>
 #include <utility>
@@ -25,17 +26,17 @@ struct Reads {
 };
 
 Reads reads_of(const Kernel& consumer, std::uint32_t input, std::size_t rank) {
-  const std::vector<const Instruction*> makers = definitions(consumer);
+  const std::vector<const Instruction*> defs = definitions(consumer);
   Reads reads;
   const std::function<void(const Region&, bool, bool)> visit = [&](const Region& region, bool looped, bool nested) {
     for (const Instruction& instruction : region) {
-      for (const Region& inner : instruction.regions) visit(inner, looped || is_loop(instruction), true);
-      if (instruction.op != Op::read || instruction.target != input) continue;
+      for (const Region& inner : instruction.regions) visit(inner, looped || instruction.is(Trait::loop), true);
+      if (instruction.op != Op::read || instruction.input() != input) continue;
       reads = {reads.count + 1, reads.in_loop || looped, reads.in_branch || nested, reads.own_cell};
       for (std::size_t axis = 0; axis < rank; ++axis) {
-        const Instruction& index = *makers[instruction.operands[rank - 1 - axis].id];
+        const Instruction& index = *defs[instruction.operands[rank - 1 - axis].id];
         const bool own =
-            index.op == Op::cell ? index.target == axis : index.op == Op::constant && consumer.grid.at(axis).high == 1;
+            index.op == Op::cell ? index.axis() == axis : index.op == Op::constant && consumer.grid.at(axis).high == 1;
         reads.own_cell = reads.own_cell && own;
       }
     }
@@ -52,10 +53,10 @@ class Fuser : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     if (cell_ && instruction.op == Op::cell) {
-      replace(instruction.result, cell_->at(instruction.target));
+      replace(instruction.result, cell_->at(instruction.axis()));
     } else if (cell_ && instruction.op == Op::emit) {
-      components_[instruction.immediate] = mapped(instruction.operands[0]);
-    } else if (instruction.op == Op::read && instruction.target == input_) {
+      components_[instruction.component()] = mapped(instruction.operands[0]);
+    } else if (instruction.op == Op::read && instruction.input() == input_) {
       replace(instruction.result, produce(instruction));
     } else {
       copy(instruction);
@@ -101,15 +102,14 @@ class Fuser : public Rewriter {
 
 /// Renumbers a body so that all that it names comes after the kernel's own.
 void place_after(const Kernel& kernel, Region& body) {
+  const auto count = [](const auto& entries) { return static_cast<std::uint32_t>(entries.size()); };
   walk(body, [&](Instruction& instruction) {
     if (instruction.result) instruction.result.id += kernel.value_count;
     for (Value& operand : instruction.operands) operand.id += kernel.value_count;
-    const Op op = instruction.op;
-    std::size_t offset = info(op).effect == Effect::control && op != Op::if_ ? kernel.label_count : 0;
-    if (op == Op::read) offset = kernel.inputs.size();
-    if (op == Op::scalar) offset = kernel.scalars.size();
-    if (op == Op::load || op == Op::store) offset = kernel.slots.size();
-    instruction.target += static_cast<std::uint32_t>(offset);
+    if (instruction.names(Names::label)) instruction.set_label(instruction.label() + kernel.label_count);
+    if (instruction.names(Names::input)) instruction.set_input(instruction.input() + count(kernel.inputs));
+    if (instruction.names(Names::scalar)) instruction.set_scalar(instruction.scalar() + count(kernel.scalars));
+    if (instruction.names(Names::slot)) instruction.set_slot(instruction.slot() + count(kernel.slots));
   });
 }
 
@@ -129,11 +129,11 @@ bool fusing_pays(const Kernel& consumer, std::uint32_t input, const Kernel& prod
 
   bool straight = features.local_bytes == 0;
   bool element_wise = true;
-  const std::vector<const Instruction*> makers = definitions(producer);
+  const std::vector<const Instruction*> defs = definitions(producer);
   walk(producer.body, [&](const Instruction& instruction) {
-    straight = straight && !is_loop(instruction);
+    straight = straight && !instruction.is(Trait::loop);
     const auto is_plain = [&](Value index) {
-      return makers[index.id]->op == Op::cell || makers[index.id]->op == Op::constant;
+      return defs[index.id]->op == Op::cell || defs[index.id]->op == Op::constant;
     };
     if (instruction.op == Op::read) element_wise = element_wise && std::ranges::all_of(instruction.operands, is_plain);
   });

@@ -17,21 +17,12 @@ constexpr std::size_t kImageRowAxisFromEnd = 3;
 /// What an image stores for a component of 1.
 int full_level(Element element) { return element == Element::u16 ? UINT16_MAX : UINT8_MAX; }
 
-/// An f32 from 0 to 1 as the i32 that an image stores, rounded and clamped.
-Value level_of(Builder& builder, Value component, Element element) {
-  if (element == Element::u8) return channel_byte(builder, component);
-  const Value level =
-      builder.apply(Op::add, {builder.apply(Op::mul, {component, builder.f32(UINT16_MAX)}), builder.f32(0.5F)});
-  return builder.apply(
-      Op::min, {builder.apply(Op::max, {builder.convert(Type::i32, level), builder.i32(0)}), builder.i32(UINT16_MAX)});
-}
-
 }  // namespace
 
-Term Arrays::add_tensor(const Input& input, TensorSource source) {
+JsValue Arrays::add_tensor(const Input& input, TensorSource source) {
   builder_.outline().inputs.push_back(input);
   sources_.push_back(std::move(source));
-  return tensor_term({.input = static_cast<std::uint32_t>(sources_.size() - 1)});
+  return tensor_value({.input = static_cast<std::uint32_t>(sources_.size() - 1)});
 }
 
 Value Arrays::is_option(Value selector, std::size_t option) {
@@ -47,26 +38,26 @@ Value Arrays::is_in_range(const TensorView& view) {
   return inside;
 }
 
-Value Arrays::exists(const Term& array) {
+Value Arrays::exists(const JsValue& array) {
   const Value defined = array.defined ? array.defined : builder_.boolean(true);
-  if (!knowledge_.tracks_absence()) return defined;
-  Value found = builder_.boolean(array.as<Choice>() == nullptr);
+  if (!facts_.tracks_absence()) return defined;
+  Value found = builder_.boolean(!array.is<ArrayChoice>());
   if (const auto* tensor = array.as<TensorView>()) found = is_in_range(*tensor);
   if (const auto* local = array.as<LocalView>()) found = locals_.exists(*local);
-  if (const auto* choice = array.as<Choice>()) {
+  if (const auto* choice = array.as<ArrayChoice>()) {
     for (std::size_t option = 0; option < choice->options.size(); ++option)
       found = builder_.select(is_option(choice->selector, option), exists(choice->options[option]), found);
   }
   return builder_.apply(Op::bit_and, {defined, found});
 }
 
-Value Arrays::length(const Term& array) {
+Value Arrays::length(const JsValue& array) {
   if (const auto* tensor = array.as<TensorView>()) {
     return builder_.convert(Type::number, builder_.length(tensor->input, tensor->indices.size()));
   }
   if (const auto* local = array.as<LocalView>()) return operators_.literal(local->array->layout.sizes[local->depth]);
   if (const auto* tuple = array.as<Tuple>()) return operators_.literal(static_cast<double>(tuple->elements.size()));
-  const Choice& choice = *array.as<Choice>();
+  const ArrayChoice& choice = *array.as<ArrayChoice>();
   Value chosen = length(choice.options.front());
   for (std::size_t option = 1; option < choice.options.size(); ++option) {
     chosen = builder_.select(is_option(choice.selector, option), length(choice.options[option]), chosen);
@@ -74,7 +65,7 @@ Value Arrays::length(const Term& array) {
   return chosen;
 }
 
-std::uint32_t Arrays::fixed_length(const Term& array) {
+std::uint32_t Arrays::fixed_length(const JsValue& array) {
   const auto known = operators_.known(length(array));
   if (!known) {
     throw Problem(builder_.position(), "the length of this array must be known at compile time, and here it varies",
@@ -88,10 +79,10 @@ std::uint32_t Arrays::fixed_length(const Term& array) {
   return static_cast<std::uint32_t>(*known);
 }
 
-Term Arrays::element(const Term& array, Value index) {
+JsValue Arrays::element(const JsValue& array, Value index) {
   // This also marks a quotient as one that must be exact.
-  Term found = element_of(array, builder_.apply(Op::trunc, {index}));
-  if (!array.defined || !knowledge_.tracks_absence()) return found;
+  JsValue found = element_of(array, builder_.apply(Op::trunc, {index}));
+  if (!array.defined || !facts_.tracks_absence()) return found;
   if (auto* primitive = std::get_if<Primitive>(&found.form)) {
     primitive->absent = builder_.select(array.defined, operators_.is_absent(*primitive), builder_.boolean(true));
   } else {
@@ -100,13 +91,13 @@ Term Arrays::element(const Term& array, Value index) {
   return found;
 }
 
-Term Arrays::element_of(const Term& array, Value index) {
+JsValue Arrays::element_of(const JsValue& array, Value index) {
   if (const auto* tensor = array.as<TensorView>()) return tensor_element(*tensor, index);
   if (const auto* local = array.as<LocalView>()) return locals_.element(*local, index);
   if (const auto* tuple = array.as<Tuple>()) return choose(index, tuple->elements);
-  const Choice& choice = *array.as<Choice>();
-  std::vector<Term> candidates;
-  for (const Term& option : choice.options) {
+  const ArrayChoice& choice = *array.as<ArrayChoice>();
+  std::vector<JsValue> candidates;
+  for (const JsValue& option : choice.options) {
     // Under `debug`, an option that was not picked must not be seen to read out of range.
     const Value own_index =
         builder_.outline().report_out_of_range
@@ -117,13 +108,13 @@ Term Arrays::element_of(const Term& array, Value index) {
   return choose(choice.selector, std::move(candidates));
 }
 
-Term Arrays::choose(Value selector, std::vector<Term> options) {
+JsValue Arrays::choose(Value selector, std::vector<JsValue> options) {
   Primitive chosen = operators_.absent();
   if (const auto known = operators_.known(selector)) {
     if (*known >= 0 && *known < static_cast<double>(options.size())) return options[static_cast<std::size_t>(*known)];
-    if (!std::ranges::all_of(options, &Term::is_array)) return {chosen};
+    if (!std::ranges::all_of(options, &JsValue::is_array)) return {chosen};
   }
-  if (std::ranges::all_of(options, &Term::is_array)) return {Choice{selector, std::move(options)}};
+  if (std::ranges::all_of(options, &JsValue::is_array)) return {ArrayChoice{selector, std::move(options)}};
   for (std::size_t option = 0; option < options.size(); ++option) {
     const auto* primitive = options[option].as<Primitive>();
     if (primitive == nullptr) {
@@ -136,16 +127,16 @@ Term Arrays::choose(Value selector, std::vector<Term> options) {
   return {chosen};
 }
 
-Term Arrays::tensor_element(TensorView view, Value index) {
+JsValue Arrays::tensor_element(TensorView view, Value index) {
   const std::size_t rank = builder_.outline().inputs[view.input].shape.size();
   if (sources_[view.input].image && view.indices.size() + kImageRowAxisFromEnd == rank) {
     index = builder_.apply(Op::sub, {builder_.apply(Op::sub, {length({view}), operators_.literal(1)}), index});
   }
   view.indices.push_back(index);
-  return tensor_term(std::move(view));
+  return tensor_value(std::move(view));
 }
 
-Term Arrays::tensor_term(TensorView view) {
+JsValue Arrays::tensor_value(TensorView view) {
   if (view.indices.size() < builder_.outline().inputs[view.input].shape.size()) return {std::move(view)};
   Value element = source_of(view).writable ? builder_.atomic(Atomic::load, view.input, view.indices)
                                            : builder_.read(view.input, view.indices);
@@ -155,17 +146,17 @@ Term Arrays::tensor_term(TensorView view) {
     element = builder_.apply(Op::div, {builder_.convert(fraction, element), full});
   }
   Primitive value = operators_.of(element);
-  if (knowledge_.tracks_absence()) value.absent = builder_.apply(Op::bit_not, {is_in_range(view)});
+  if (facts_.tracks_absence()) value.absent = builder_.apply(Op::bit_not, {is_in_range(view)});
   return {value};
 }
 
-std::vector<Term> Arrays::elements(const Term& array) {
-  std::vector<Term> all(fixed_length(array));
-  for (double index = 0; Term & entry : all) entry = pin(element(array, operators_.literal(index++)));
+std::vector<JsValue> Arrays::elements(const JsValue& array) {
+  std::vector<JsValue> all(fixed_length(array));
+  for (double index = 0; JsValue & entry : all) entry = pin(element(array, operators_.literal(index++)));
   return all;
 }
 
-void Arrays::assign(const Term& array, Value index, const Term& value) {
+void Arrays::assign(const JsValue& array, Value index, const JsValue& value) {
   if (const auto* local = array.as<LocalView>())
     return locals_.assign(*local, builder_.apply(Op::trunc, {index}), value);
   if (const auto* tensor = array.as<TensorView>()) {
@@ -179,14 +170,17 @@ void Arrays::assign(const Term& array, Value index, const Term& value) {
     change(Atomic::store, *tensor, index, {&number, 1});
     return;
   }
-  const auto* choice = array.as<Choice>();
+  const auto* choice = array.as<ArrayChoice>();
   if (choice == nullptr) {
     throw Problem(builder_.position(), "an array whose elements differ in kind or length cannot be written to",
                   "keep them in separate variables");
   }
-  for (std::size_t option = 0; option < choice->options.size(); ++option) {
-    builder_.if_(is_option(choice->selector, option), [&] { assign(choice->options[option], index, value); });
-  }
+  branch_on(*choice, [&](const JsValue& option) { assign(option, index, value); });
+}
+
+void Arrays::branch_on(const ArrayChoice& choice, const std::function<void(const JsValue&)>& body) {
+  for (std::size_t option = 0; option < choice.options.size(); ++option)
+    builder_.if_(is_option(choice.selector, option), [&] { body(choice.options[option]); });
 }
 
 Value Arrays::change(Atomic what, const TensorView& row, Value index, std::span<const Value> numbers) {
@@ -206,27 +200,28 @@ Value Arrays::change(Atomic what, const TensorView& row, Value index, std::span<
   }
   std::vector<Value> values;
   for (const Value number : numbers) {
-    values.push_back(source.image ? level_of(builder_, builder_.convert(Type::f32, number), input.element)
-                                  : operators_.stored(number, input.element));
+    values.push_back(source.image
+                         ? channel_byte(builder_, builder_.convert(Type::f32, number), full_level(input.element))
+                         : operators_.stored(number, input.element));
   }
   std::vector<Value> indices = row.indices;
   indices.push_back(builder_.apply(Op::trunc, {index}));
   return builder_.atomic(what, row.input, std::move(indices), values);
 }
 
-Term Arrays::pin(Term term) {
-  if (const auto* local = term.as<LocalView>()) {
-    term.form = locals_.pin(*local);
-  } else if (auto* choice = std::get_if<Choice>(&term.form)) {
-    for (Term& option : choice->options) option = pin(std::move(option));
-  } else if (auto* tuple = std::get_if<Tuple>(&term.form)) {
-    for (Term& entry : tuple->elements) entry = pin(std::move(entry));
+JsValue Arrays::pin(JsValue value) {
+  if (const auto* local = value.as<LocalView>()) {
+    value.form = locals_.pin(*local);
+  } else if (auto* choice = std::get_if<ArrayChoice>(&value.form)) {
+    for (JsValue& option : choice->options) option = pin(std::move(option));
+  } else if (auto* tuple = std::get_if<Tuple>(&value.form)) {
+    for (JsValue& entry : tuple->elements) entry = pin(std::move(entry));
   }
-  return term;
+  return value;
 }
 
-std::vector<std::uint32_t> Arrays::flatten(const Term& term, std::vector<Primitive>& numbers) {
-  if (const auto* primitive = term.as<Primitive>()) {
+std::vector<std::uint32_t> Arrays::flatten(const JsValue& value, std::vector<Primitive>& numbers) {
+  if (const auto* primitive = value.as<Primitive>()) {
     if (numbers.size() == kMaxComponents) {
       throw Problem(builder_.position(), fmt::format("a cell may return {} numbers at most", kMaxComponents),
                     "add an axis to the output");
@@ -234,14 +229,14 @@ std::vector<std::uint32_t> Arrays::flatten(const Term& term, std::vector<Primiti
     numbers.push_back(*primitive);
     return {};
   }
-  const std::uint32_t count = term.is_array() ? fixed_length(term) : 0;
+  const std::uint32_t count = value.is_array() ? fixed_length(value) : 0;
   if (count == 0) {
-    throw Problem(builder_.position(), "cannot return " + (term.is_array() ? "an empty array" : kind_of(term)),
+    throw Problem(builder_.position(), "cannot return " + (value.is_array() ? "an empty array" : kind_of(value)),
                   "return a number, or an array of numbers");
   }
-  std::vector<std::uint32_t> shape = flatten(element(term, operators_.literal(0)), numbers);
+  std::vector<std::uint32_t> shape = flatten(element(value, operators_.literal(0)), numbers);
   for (std::uint32_t index = 1; index < count; ++index) {
-    if (flatten(element(term, operators_.literal(index)), numbers) != shape) {
+    if (flatten(element(value, operators_.literal(index)), numbers) != shape) {
       throw Problem(builder_.position(), "cannot return an array whose elements differ in shape",
                     "give every row one length");
     }

@@ -1,15 +1,16 @@
 // What can be done with any array: a tensor, a local array, a tuple, or a choice among these.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "ir/builder.hpp"
+#include "ir/js/lower/js_value.hpp"
 #include "ir/js/lower/local_arrays.hpp"
 #include "ir/js/lower/operators.hpp"
-#include "ir/js/lower/term.hpp"
 
 namespace polykern::ir::js {
 
@@ -23,43 +24,45 @@ struct TensorSource {
 /// Each function throws `Problem`, at the builder's position, for what a kernel cannot do.
 class Arrays {
  public:
-  Arrays(Builder& builder, Operators& operators, Knowledge& knowledge)
-      : builder_(builder), operators_(operators), knowledge_(knowledge), locals_(builder, operators, knowledge) {}
+  Arrays(Builder& builder, Operators& operators, Facts& facts)
+      : builder_(builder), operators_(operators), facts_(facts), locals_(builder, operators, facts) {}
 
   /// Adds an input to the kernel. A tensor of rank 0 is a number.
-  Term add_tensor(const Input& input, TensorSource source);
+  JsValue add_tensor(const Input& input, TensorSource source);
 
   /// False for a variable that is undefined, and for a row that its array does not have.
-  Value exists(const Term& array);
-  Value length(const Term& array);
+  Value exists(const JsValue& array);
+  Value length(const JsValue& array);
   /// The length, where the language needs it at compile time.
-  std::uint32_t fixed_length(const Term& array);
-  Term element(const Term& array, Value index);
-  std::vector<Term> elements(const Term& array);
-  void assign(const Term& array, Value index, const Term& value);
+  std::uint32_t fixed_length(const JsValue& array);
+  JsValue element(const JsValue& array, Value index);
+  std::vector<JsValue> elements(const JsValue& array);
+  void assign(const JsValue& array, Value index, const JsValue& value);
   /// Does an atomic to an element of a writable tensor's row, with numbers that it converts to the element's type.
   /// Gives what `Builder::atomic` does.
   Value change(Atomic what, const TensorView& row, Value index, std::span<const Value> numbers);
+  /// Calls `body` for each option, in a branch that runs if that is the one picked.
+  void branch_on(const ArrayChoice& choice, const std::function<void(const JsValue&)>& body);
   /// The same value, out of the reach of later assignments.
-  Term pin(Term term);
+  JsValue pin(JsValue value);
 
   /// Appends a result's numbers to `numbers` in row-major order, and gives its shape.
-  std::vector<std::uint32_t> flatten(const Term& term, std::vector<Primitive>& numbers);
+  std::vector<std::uint32_t> flatten(const JsValue& value, std::vector<Primitive>& numbers);
 
   [[nodiscard]] const TensorSource& source_of(const TensorView& view) const { return sources_[view.input]; }
   LocalArrays& locals() { return locals_; }
 
  private:
-  Term element_of(const Term& array, Value index);
+  JsValue element_of(const JsValue& array, Value index);
   Value is_in_range(const TensorView& view);
-  Term tensor_element(TensorView view, Value index);
-  Term tensor_term(TensorView view);
-  Term choose(Value selector, std::vector<Term> options);
+  JsValue tensor_element(TensorView view, Value index);
+  JsValue tensor_value(TensorView view);
+  JsValue choose(Value selector, std::vector<JsValue> options);
   Value is_option(Value selector, std::size_t option);
 
   Builder& builder_;
   Operators& operators_;
-  Knowledge& knowledge_;
+  Facts& facts_;
   LocalArrays locals_;
   std::vector<TensorSource> sources_;
 };

@@ -6,16 +6,14 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/js/lower/term.hpp"
+#include "ir/js/lower/context.hpp"
 
 namespace polykern::ir::js {
-
-struct Workshop;
 
 /// The full names, such as "Atomics.add".
 std::vector<std::string_view> atomics_names();
 
 /// Calls one of them. Throws `Problem` if the arguments do not suit it.
-Term call_atomics(Workshop& shop, const std::string& name, std::span<const Term> arguments);
+JsValue call_atomics(LoweringContext& context, const std::string& name, std::span<const JsValue> arguments);
 
 }  // namespace polykern::ir::js

@@ -5,19 +5,17 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/js/lower/term.hpp"
+#include "ir/js/lower/context.hpp"
 
 namespace polykern::ir::js {
-
-struct Workshop;
 
 /// Whether a name is a global one of these.
 bool is_builtin_name(std::string_view name);
 
 /// The value of a global name, or of a full name such as "Math.PI". Throws `Problem` if there is none.
-Term builtin_value(Workshop& shop, const std::string& name);
+JsValue builtin_value(LoweringContext& context, const std::string& name);
 
 /// Calls a built-in function or constructor. Throws `Problem` if it is none, or the arguments do not suit it.
-Term call_builtin(Workshop& shop, const std::string& name, std::vector<Term> arguments);
+JsValue call_builtin(LoweringContext& context, const std::string& name, std::vector<JsValue> arguments);
 
 }  // namespace polykern::ir::js

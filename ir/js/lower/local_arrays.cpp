@@ -1,6 +1,6 @@
 #include "ir/js/lower/local_arrays.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
@@ -14,33 +14,26 @@ namespace {
 constexpr std::uint32_t kMaxUnrolled = 32;
 
 /// The mark in `LocalArray::presence` of a number that lacks this many levels.
-std::int32_t lacking(std::size_t levels) { return INT32_MAX - static_cast<std::int32_t>(levels); }
+std::int32_t presence_mark(std::size_t levels) { return INT32_MAX - static_cast<std::int32_t>(levels); }
 
 /// How many rows at depth `to` lie under one at depth `from`.
-std::uint32_t rows_between(const Layout& layout, std::size_t from, std::size_t to) {
+std::uint32_t rows_between(const ArrayLayout& layout, std::size_t from, std::size_t to) {
   const std::span sizes = std::span(layout.sizes).subspan(from, to - from);
   return std::accumulate(sizes.begin(), sizes.end(), 1U, std::multiplies{});
 }
 
-std::string described(const Layout& layout) {
-  return layout.sizes.empty() ? "a number" : fmt::format("an array of {}", fmt::join(layout.sizes, " x "));
-}
-
 }  // namespace
 
-LocalArrays::LocalArrays(Builder& builder, Operators& operators, Knowledge& knowledge)
-    : builder_(builder),
-      operators_(operators),
-      knowledge_(knowledge),
-      last_identity_(builder.add_slot({.type = Type::i32})) {}
+LocalArrays::LocalArrays(Builder& builder, Operators& operators, Facts& facts)
+    : builder_(builder), operators_(operators), facts_(facts), last_identity_(builder.add_slot({.type = Type::i32})) {}
 
-Layout LocalArrays::layout_of(const LocalView& view) {
-  const Layout& whole = view.array->layout;
+ArrayLayout LocalArrays::layout_of(const LocalView& view) {
+  const ArrayLayout& whole = view.array->layout;
   const std::span sizes = std::span(whole.sizes).subspan(view.depth);
-  return {{sizes.begin(), sizes.end()}, whole.storage};
+  return {{sizes.begin(), sizes.end()}, whole.kind};
 }
 
-LocalView LocalArrays::reserve(const Layout& layout, Family& family) {
+LocalView LocalArrays::reserve(const ArrayLayout& layout, AliasSet& aliases) {
   if (std::accumulate(layout.sizes.begin(), layout.sizes.end(), 1.0, std::multiplies{}) > kMaxLocalElements) {
     throw Problem(builder_.position(), fmt::format("a local array may have {} elements at most", kMaxLocalElements),
                   "every cell has its own; pass large data as an argument");
@@ -50,11 +43,11 @@ LocalView LocalArrays::reserve(const Layout& layout, Family& family) {
     return builder_.add_slot({.type = type, .length = std::max(rows_between(layout, 0, depth), 1U)});
   };
   auto array = std::make_shared<LocalArray>(
-      LocalArray{.layout = layout, .family = &family, .numbers = add_slot(Type::number, rank)});
-  array->makers.resize(rank);
-  if (Knowledge::has(family, Family::kTagged)) array->tags = add_slot(Type::i32, rank);
-  if (knowledge_.tracks_absence()) array->presence = add_slot(Type::i32, rank);
-  if (Knowledge::has(family, Family::kShared | Family::kWritten)) {
+      LocalArray{.layout = layout, .aliases = &aliases, .numbers = add_slot(Type::number, rank)});
+  array->sites.resize(rank);
+  if (Facts::has(aliases, AliasSet::kTagged)) array->tags = add_slot(Type::i32, rank);
+  if (facts_.tracks_absence()) array->presence = add_slot(Type::i32, rank);
+  if (Facts::has(aliases, AliasSet::kShared | AliasSet::kWritten)) {
     for (std::size_t depth = 0; depth < rank; ++depth) array->identities.push_back(add_slot(Type::i32, depth));
     std::erase_if(with_identities_, [](const auto& other) { return other.expired(); });
     with_identities_.push_back(array);
@@ -62,36 +55,36 @@ LocalView LocalArrays::reserve(const Layout& layout, Family& family) {
   return {.array = std::move(array), .place = operators_.literal(0)};
 }
 
-LocalView LocalArrays::make(std::uint32_t length, Storage storage) {
-  const auto [family, place] = knowledge_.next_family();
-  Layout layout = storage == Storage::any ? knowledge_.rows_of(place) : Layout{.storage = storage};
+LocalView LocalArrays::make(std::uint32_t length, ArrayKind kind) {
+  const auto [aliases, site] = facts_.next_alias_set();
+  ArrayLayout layout = kind == ArrayKind::any ? facts_.rows_of(site) : ArrayLayout{.kind = kind};
   layout.sizes.insert(layout.sizes.begin(), length);
-  LocalView view = reserve(layout, family);
-  if (storage == Storage::any) view.array->makers[0] = place;
+  LocalView view = reserve(layout, aliases);
+  if (kind == ArrayKind::any) view.array->sites[0] = site;
   give_identities(view, layout.sizes.size());
   const std::size_t rank = layout.sizes.size();
   repeat(rows_between(layout, 0, rank), [&](Value index) {
     put({view.array, rank, index}, {operators_.of(operators_.literal(0))});
-    if (view.array->presence && storage == Storage::any)
-      builder_.store(*view.array->presence, index, builder_.i32(lacking(rank)));
+    if (view.array->presence && kind == ArrayKind::any)
+      builder_.store(*view.array->presence, index, builder_.i32(presence_mark(rank)));
   });
   return view;
 }
 
-Term LocalArrays::gather(std::vector<Term> elements, Storage storage) {
-  Family& family = knowledge_.next_family().first;
+JsValue LocalArrays::gather(std::vector<JsValue> elements, ArrayKind kind) {
+  AliasSet& aliases = facts_.next_alias_set().first;
   const auto* first = elements.empty() ? nullptr : elements.front().as<LocalView>();
-  Layout layout = first != nullptr ? layout_of(*first) : Layout{.storage = storage};
-  const bool alike = std::ranges::all_of(elements, [&](const Term& element) {
+  ArrayLayout layout = first != nullptr ? layout_of(*first) : ArrayLayout{.kind = kind};
+  const bool alike = std::ranges::all_of(elements, [&](const JsValue& element) {
     const auto* view = element.as<LocalView>();
-    return first != nullptr ? view != nullptr && layout_of(*view) == layout : element.as<Primitive>() != nullptr;
+    return first != nullptr ? view != nullptr && layout_of(*view) == layout : element.is<Primitive>();
   });
   if (!alike) return {Tuple{std::move(elements)}};
 
   layout.sizes.insert(layout.sizes.begin(), static_cast<std::uint32_t>(elements.size()));
-  const LocalView view = reserve(layout, family);
+  const LocalView view = reserve(layout, aliases);
   give_identities(view, 1);
-  for (double index = 0; const Term& element : elements) put(row(view, operators_.literal(index++)), element);
+  for (double index = 0; const JsValue& element : elements) put(row(view, operators_.literal(index++)), element);
   return {view};
 }
 
@@ -107,12 +100,12 @@ void LocalArrays::give_identities(const LocalView& view, std::size_t depths) {
 }
 
 void LocalArrays::copy(const LocalView& to, const LocalView& from) {
-  if (knowledge_.is_stale() && layout_of(to) != layout_of(from)) throw Knowledge::Restart();
+  if (facts_.is_stale() && layout_of(to) != layout_of(from)) throw Facts::Restart();
   const LocalArray& source = *from.array;
   LocalArray& target = *to.array;
-  knowledge_.merge(*target.family, *source.family);
+  facts_.merge(*target.aliases, *source.aliases);
   // An array that only this view still points to is moved, not shared.
-  if (from.array.use_count() > 1) knowledge_.add(*target.family, Family::kShared);
+  if (from.array.use_count() > 1) facts_.add(*target.aliases, AliasSet::kShared);
 
   const auto copy_slot = [&](std::uint32_t to_slot, std::uint32_t from_slot, std::size_t below) {
     const std::uint32_t count = rows_between(target.layout, to.depth, to.depth + below);
@@ -127,15 +120,15 @@ void LocalArrays::copy(const LocalView& to, const LocalView& from) {
   if (target.tags && source.tags) copy_slot(*target.tags, *source.tags, rank);
   if (target.presence && source.presence) copy_slot(*target.presence, *source.presence, rank);
   for (std::size_t below = 0; below < rank; ++below) {
-    target.makers[to.depth + below] = source.makers[from.depth + below];
+    target.sites[to.depth + below] = source.sites[from.depth + below];
     if (target.identities.empty() || source.identities.empty()) continue;
     copy_slot(target.identities[to.depth + below], source.identities[from.depth + below], below);
   }
 }
 
 LocalView LocalArrays::pin(const LocalView& view) {
-  if (!view.shifting) return view;
-  LocalView pinned = reserve(layout_of(view), *view.array->family);
+  if (!view.unpinned) return view;
+  LocalView pinned = reserve(layout_of(view), *view.array->aliases);
   copy(pinned, view);
   return pinned;
 }
@@ -151,7 +144,7 @@ LocalView LocalArrays::row(const LocalView& view, Value index) {
                                       : builder_.select(operators_.is_between(index, 0, operators_.literal(size)),
                                                         offset(view.place, size, index), operators_.literal(-1));
   return {view.array, view.depth + 1, place,
-          view.shifting || Knowledge::has(*view.array->family, Family::kRowsReplaced)};
+          view.unpinned || Facts::has(*view.array->aliases, AliasSet::kRowsReplaced)};
 }
 
 Value LocalArrays::exists(const LocalView& view) {
@@ -161,25 +154,25 @@ Value LocalArrays::exists(const LocalView& view) {
   if (!array.presence || count == 0) return builder_.boolean(true);
   // A variable's own array may be the copy of a row that does not exist.
   const Value first = builder_.load(*array.presence, offset(view.place, count, operators_.literal(0)));
-  return builder_.apply(Op::le, {builder_.i32(lacking(rank - view.depth)), first});
+  return builder_.apply(Op::le, {builder_.i32(presence_mark(rank - view.depth)), first});
 }
 
-Term LocalArrays::element(const LocalView& view, Value index) {
+JsValue LocalArrays::element(const LocalView& view, Value index) {
   const LocalView found = row(view, index);
   const LocalArray& array = *view.array;
   if (found.depth < array.layout.sizes.size()) return {found};
   return {Primitive{.value = builder_.load(array.numbers, found.place),
-                    .tag = array.tags ? builder_.load(*array.tags, found.place) : operators_.tag(Tag::number),
+                    .tag = array.tags ? builder_.load(*array.tags, found.place) : operators_.tag(TypeTag::number),
                     .absent = builder_.apply(Op::bit_not, {exists(found)})}};
 }
 
-void LocalArrays::assign(const LocalView& view, Value index, const Term& value) {
+void LocalArrays::assign(const LocalView& view, Value index, const JsValue& value) {
   check_fits(view, value);
-  if (const Layout layout = layout_of(view); layout.storage == Storage::any || layout.sizes.size() > 1) {
+  if (const ArrayLayout layout = layout_of(view); layout.kind == ArrayKind::any || layout.sizes.size() > 1) {
     builder_.if_(builder_.apply(Op::le, {operators_.literal(layout.sizes.front()), index}),
                  [&] { builder_.fail(Mistake::array_grows); });
   }
-  knowledge_.add(*view.array->family, Family::kWritten | (value.is_array() ? Family::kRowsReplaced : 0U));
+  facts_.add(*view.array->aliases, AliasSet::kWritten | (value.is_array() ? AliasSet::kRowsReplaced : 0U));
   if (view.array->identities.empty()) {
     put(row(view, index), value);
   } else {
@@ -187,52 +180,52 @@ void LocalArrays::assign(const LocalView& view, Value index, const Term& value) 
   }
 }
 
-void LocalArrays::check_fits(const LocalView& view, const Term& value) {
-  Layout rows = layout_of(view);
+void LocalArrays::check_fits(const LocalView& view, const JsValue& value) {
+  ArrayLayout rows = layout_of(view);
   if (rows.sizes.front() == 0) {
     throw Problem(builder_.position(), "this array is empty, and an array in a kernel cannot grow",
                   "make it with `new Array(size)`");
   }
   rows.sizes.erase(rows.sizes.begin());
   const auto* local = value.as<LocalView>();
-  if (local == nullptr && value.as<Primitive>() == nullptr) {
+  if (local == nullptr && !value.is<Primitive>()) {
     throw Problem(builder_.position(), "an element of a local array can only be given a number or another local array",
                   "copy the values, as in `[row[0], row[1]]`");
   }
-  const Layout given = local != nullptr ? layout_of(*local) : Layout{.storage = rows.storage};
+  const ArrayLayout given = local != nullptr ? layout_of(*local) : ArrayLayout{.kind = rows.kind};
   if (given == rows) return;
-  const std::size_t maker = view.array->makers[view.depth];
-  if (maker != 0 && given.sizes.size() > std::max(rows.sizes.size(), knowledge_.rows_of(maker).sizes.size())) {
-    knowledge_.learn_rows(maker, given);
+  const std::size_t site = view.array->sites[view.depth];
+  if (site != 0 && given.sizes.size() > std::max(rows.sizes.size(), facts_.rows_of(site).sizes.size())) {
+    facts_.learn_rows(site, given);
     return deepen(view, given);
   }
   // `new Array(n).fill(0)` may come before the rows do.
-  if (maker != 0 && local == nullptr && operators_.known(value.as<Primitive>()->value) == 0.0) return;
+  if (site != 0 && local == nullptr && operators_.known(value.as<Primitive>()->value) == 0.0) return;
   throw Problem(builder_.position(),
-                fmt::format("each element of this array is {}, and cannot become {}{}", described(rows),
-                            described(given), given.sizes == rows.sizes ? " of another type" : ""),
+                fmt::format("each element of this array is {}, and cannot become {}{}", describe_shape(rows.sizes),
+                            describe_shape(given.sizes), given.sizes == rows.sizes ? " of another type" : ""),
                 "keep values of different shapes in separate variables");
 }
 
-void LocalArrays::deepen(const LocalView& view, const Layout& rows) {
+void LocalArrays::deepen(const LocalView& view, const ArrayLayout& rows) {
   LocalArray& array = *view.array;
-  Layout layout = rows;
+  ArrayLayout layout = rows;
   const std::span outer = std::span(array.layout.sizes).first(view.depth + 1);
   layout.sizes.insert(layout.sizes.begin(), outer.begin(), outer.end());
-  const LocalView deeper = reserve(layout, *array.family);
-  std::ranges::copy(array.makers, deeper.array->makers.begin());
+  const LocalView deeper = reserve(layout, *array.aliases);
+  std::ranges::copy(array.sites, deeper.array->sites.begin());
   array = *deeper.array;
 }
 
-void LocalArrays::put_in_copies(const LocalView& view, Value index, const Term& value) {
+void LocalArrays::put_in_copies(const LocalView& view, Value index, const JsValue& value) {
   // The first store could change what a row view shows.
-  const Term fixed = value.is_array() ? Term{pin(*value.as<LocalView>())} : value;
-  const Layout layout = layout_of(view);
+  const JsValue fixed = value.is_array() ? JsValue{pin(*value.as<LocalView>())} : value;
+  const ArrayLayout layout = layout_of(view);
   const Value identity = builder_.load(view.array->identities[view.depth], view.place);
   const Value exists = builder_.apply(Op::ne, {identity, builder_.i32(0)});
   for (const std::weak_ptr<LocalArray>& weak : std::vector(with_identities_)) {
     LocalView other{.array = weak.lock()};
-    if (!other.array || &Knowledge::root(*other.array->family) != &Knowledge::root(*view.array->family)) continue;
+    if (!other.array || &Facts::root(*other.array->aliases) != &Facts::root(*view.array->aliases)) continue;
     if (other.array->layout.sizes.size() < layout.sizes.size()) continue;
     other.depth = other.array->layout.sizes.size() - layout.sizes.size();
     if (layout_of(other) != layout) continue;
@@ -246,39 +239,40 @@ void LocalArrays::put_in_copies(const LocalView& view, Value index, const Term& 
   }
 }
 
-void LocalArrays::put(const LocalView& element, const Term& value) {
+void LocalArrays::put(const LocalView& element, const JsValue& value) {
   if (const auto* local = value.as<LocalView>()) return copy(element, *local);
   const LocalArray& array = *element.array;
   const Primitive& primitive = *value.as<Primitive>();
-  const bool keeps_type = array.layout.storage == Storage::any;
-  if (keeps_type && primitive.tag != operators_.tag(Tag::number)) knowledge_.add(*array.family, Family::kTagged);
+  const bool keeps_type = array.layout.kind == ArrayKind::any;
+  if (keeps_type && primitive.tag != operators_.tag(TypeTag::number)) facts_.add(*array.aliases, AliasSet::kTagged);
   const std::uint32_t count = rows_between(array.layout, element.depth, array.layout.sizes.size());
-  const Value number = converted(operators_.number(primitive), array.layout.storage);
+  const Value number = converted(operators_.number(primitive), array.layout.kind);
   repeat(count, [&](Value index) {
     const Value place = count == 1 ? element.place : offset(element.place, count, index);
     builder_.store(array.numbers, place, number);
-    if (array.tags) builder_.store(*array.tags, place, keeps_type ? primitive.tag : operators_.tag(Tag::number));
+    if (array.tags) builder_.store(*array.tags, place, keeps_type ? primitive.tag : operators_.tag(TypeTag::number));
     if (!array.presence) return;
     const Value absent = keeps_type ? operators_.is_absent(primitive) : builder_.boolean(false);
-    builder_.store(*array.presence, place, builder_.select(absent, builder_.i32(lacking(1)), builder_.i32(lacking(0))));
+    builder_.store(*array.presence, place,
+                   builder_.select(absent, builder_.i32(presence_mark(1)), builder_.i32(presence_mark(0))));
   });
 }
 
-Value LocalArrays::converted(Value number, Storage storage) {
+Value LocalArrays::converted(Value number, ArrayKind kind) {
   const auto low_bits = [&](std::int32_t count, Type type) {
     const Value unused = builder_.constant(type, 32 - count);
     const Value raised = builder_.apply(Op::shl, {builder_.convert(type, operators_.int32(number)), unused});
     return builder_.convert(Type::number, builder_.apply(Op::shr, {raised, unused}));
   };
-  switch (storage) {
-    case Storage::f32: return builder_.apply(Op::fround, {number});
-    case Storage::i32: return low_bits(32, Type::i32);
-    case Storage::u32: return low_bits(32, Type::u32);
-    case Storage::i16: return low_bits(16, Type::i32);
-    case Storage::u16: return low_bits(16, Type::u32);
-    case Storage::i8: return low_bits(8, Type::i32);
-    case Storage::u8: return low_bits(8, Type::u32);
-    case Storage::u8_clamped: break;
+  switch (kind) {
+    case ArrayKind::f32: return builder_.apply(Op::fround, {number});
+    case ArrayKind::i32: return low_bits(32, Type::i32);
+    case ArrayKind::u32: return low_bits(32, Type::u32);
+    case ArrayKind::i16: return low_bits(16, Type::i32);
+    case ArrayKind::u16: return low_bits(16, Type::u32);
+    case ArrayKind::i8: return low_bits(8, Type::i32);
+    case ArrayKind::u8: return low_bits(8, Type::u32);
+    case ArrayKind::u8_clamped: break;
     default: return number;
   }
   // Halves go to the even neighbour.

@@ -13,35 +13,35 @@
 
 #include "ir/builder.hpp"
 #include "ir/frontend/limits.hpp"
-#include "ir/js/lower/knowledge.hpp"
+#include "ir/js/lower/facts.hpp"
+#include "ir/js/lower/js_value.hpp"
 #include "ir/js/lower/operators.hpp"
-#include "ir/js/lower/term.hpp"
 
 namespace polykern::ir::js {
 
-/// The memory of one copy. It is live for as long as a term or a variable points to it.
+/// The memory of one copy. It is live for as long as a value or a variable points to it.
 struct LocalArray {
-  Layout layout{};
-  Family* family = nullptr;
+  ArrayLayout layout{};
+  AliasSet* aliases = nullptr;
   std::uint32_t numbers = 0;
   std::optional<std::uint32_t> tags{};
   /// For each number, a mark that falls by one for each level that has not been given yet: the number itself, its row,
   /// and so on. Out of range it reads 0, so nothing exists there.
   std::optional<std::uint32_t> presence{};
   std::vector<std::uint32_t> identities{};  ///< A slot for each depth, with an entry for each row; or none at all.
-  std::vector<std::size_t> makers{};        ///< For each depth, the place of the `new Array(n)` that made it, or 0.
+  std::vector<std::size_t> sites{};         ///< For each depth, the site of the `new Array(n)` that made it, or 0.
 };
 
 class LocalArrays {
  public:
-  LocalArrays(Builder& builder, Operators& operators, Knowledge& knowledge);
+  LocalArrays(Builder& builder, Operators& operators, Facts& facts);
 
   /// `new Array(length)`, whose elements are absent, or a typed array of zeros.
-  LocalView make(std::uint32_t length, Storage storage);
+  LocalView make(std::uint32_t length, ArrayKind kind);
   /// An array of these elements, or a tuple if they are not all alike.
-  Term gather(std::vector<Term> elements, Storage storage = Storage::any);
+  JsValue gather(std::vector<JsValue> elements, ArrayKind kind = ArrayKind::any);
   /// Memory for a variable. It holds nothing until `copy` fills it.
-  LocalView reserve(const Layout& layout, Family& family);
+  LocalView reserve(const ArrayLayout& layout, AliasSet& aliases);
 
   /// Makes `to` the same array as `from`, which has its layout.
   void copy(const LocalView& to, const LocalView& from);
@@ -50,11 +50,11 @@ class LocalArrays {
 
   /// Whether a row or a number is in range and has been given. Only while absence is tracked.
   Value exists(const LocalView& view);
-  Term element(const LocalView& view, Value index);
+  JsValue element(const LocalView& view, Value index);
   /// Where JavaScript would grow the array, the call fails.
-  void assign(const LocalView& view, Value index, const Term& value);
+  void assign(const LocalView& view, Value index, const JsValue& value);
 
-  static Layout layout_of(const LocalView& view);
+  static ArrayLayout layout_of(const LocalView& view);
 
   /// Calls `body` for the numbers from 0 to below `count`: directly if they are few, else in a loop.
   void repeat(std::uint32_t count, const std::function<void(Value)>& body);
@@ -62,16 +62,16 @@ class LocalArrays {
  private:
   LocalView row(const LocalView& view, Value index);
   Value offset(Value place, std::uint32_t stride, Value index);
-  Value converted(Value number, Storage storage);
+  Value converted(Value number, ArrayKind kind);
   void give_identities(const LocalView& view, std::size_t depths);
-  void put(const LocalView& element, const Term& value);
-  void check_fits(const LocalView& view, const Term& value);
-  void deepen(const LocalView& view, const Layout& rows);
-  void put_in_copies(const LocalView& view, Value index, const Term& value);
+  void put(const LocalView& element, const JsValue& value);
+  void check_fits(const LocalView& view, const JsValue& value);
+  void deepen(const LocalView& view, const ArrayLayout& rows);
+  void put_in_copies(const LocalView& view, Value index, const JsValue& value);
 
   Builder& builder_;
   Operators& operators_;
-  Knowledge& knowledge_;
+  Facts& facts_;
   std::uint32_t last_identity_;
   std::vector<std::weak_ptr<LocalArray>> with_identities_;
 };

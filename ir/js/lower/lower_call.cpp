@@ -16,7 +16,7 @@ bool is_return(const Node& node) { return node.syntax == Syntax::return_; }
 
 /// The value of a function's only `return`, if that is its last statement.
 const Node* sole_result(const Node& function) {
-  const std::vector<Node*>& body = function.children.back()->children;
+  const std::vector<Node*>& body = function.body().children;
   const auto returns = [](const Node* statement) {
     return statement->syntax != Syntax::function && any_node(*statement, is_return);
   };
@@ -32,32 +32,32 @@ bool is_callers_own(const Node& node) {
 
 }  // namespace
 
-std::vector<Term> Lowering::list(std::span<Node* const> nodes, bool for_call) {
-  std::vector<Term> terms;
+std::vector<JsValue> Lowering::list(std::span<Node* const> nodes, bool for_call) {
+  std::vector<JsValue> values;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const Node* node = nodes[index];
     if (node == nullptr) {
-      terms.emplace_back().form = operators_.absent();
+      values.emplace_back().form = operators_.absent();
     } else if (node->syntax == Syntax::spread) {
-      const Term array = expression((*node)[0]);
+      const JsValue array = expression((*node)[0]);
       require_array(array, (*node)[0]);
-      std::ranges::move(arrays_.elements(array), std::back_inserter(terms));
+      std::ranges::move(arrays_.elements(array), std::back_inserter(values));
     } else {
       // A helper can use such a variable's array where it lies, which spares a copy at every call.
       const bool stays = for_call && is_callers_own(*node) &&
                          std::ranges::none_of(nodes.subspan(index + 1),
                                               [&](const Node* later) { return may_move_arrays(*later, *node); });
-      terms.push_back(stays ? expression(*node) : pinned(*node));
+      values.push_back(stays ? expression(*node) : pinned(*node));
     }
   }
-  return terms;
+  return values;
 }
 
-Term Lowering::call(const Node& node, Use use) {
+JsValue Lowering::call(const Node& node, Use use) {
   const Node& callee = node[0];
   const bool fills = callee.syntax == Syntax::member && callee.text == "fill";
-  const Term target = fills ? pinned(callee[0]) : expression(callee);
-  std::vector<Term> arguments = list(std::span(node.children).subspan(1), true);
+  const JsValue target = fills ? pinned(callee[0]) : expression(callee);
+  std::vector<JsValue> arguments = list(node.rest(), true);
   at(node);
   if (fills) {
     require_array(target, callee[0]);
@@ -67,41 +67,41 @@ Term Lowering::call(const Node& node, Use use) {
   if (node.text == "new" && (builtin == nullptr || !builtin->name.ends_with("Array"))) {
     throw Problem(node.position, "a kernel cannot make an object", "`new` works on `Array` and the typed arrays");
   }
-  if (const auto* function = target.as<Function>())
+  if (const auto* function = target.as<FunctionValue>())
     return inline_call(*function->node, std::move(arguments), node, use);
   if (builtin == nullptr) {
     throw Problem(node.position, fmt::format("{} is {}, not a function", name_for(callee), kind_of(target)),
                   "index an array with square brackets");
   }
   if (const External* external = builtin->external) {
-    if (external->native) return call_native(shop_, *external, arguments);
+    if (external->native) return call_native(context_, *external, arguments);
     const auto which = std::ranges::find(module_.live_values, external->name) - module_.live_values.begin();
     return {operators_.of(builder_.scalar(first_live_value_ + static_cast<std::uint32_t>(which)))};
   }
-  if (builtin->name != "this.color") return call_builtin(shop_, builtin->name, std::move(arguments));
+  if (builtin->name != "this.color") return call_builtin(context_, builtin->name, std::move(arguments));
   if (!signature_.graphical)
     throw Problem(node.position, "`this.color` needs a graphical kernel", "turn on the `graphical` setting");
   const auto* whole = arguments.size() == 1 ? arguments[0].as<TensorView>() : nullptr;
   if (whole != nullptr && builder_.outline().inputs[whole->input].shape.size() == whole->indices.size() + 3) {
     arguments[0] = own_pixel(arguments[0]);
   }
-  result_.give_colour(arguments);
+  result_.give_color(arguments);
   return {operators_.undefined()};
 }
 
 /// The pixel under the middle of this cell, when the image is stretched over the output.
-Term Lowering::own_pixel(const Term& image) {
-  Term place = image;
+JsValue Lowering::own_pixel(const JsValue& image) {
+  JsValue part = image;
   for (const std::string_view axis : {"y", "x"}) {
     const auto of_this = [&](const char* owner) { return member_of_this(owner, axis).as<Primitive>()->value; };
     const Value middle = builder_.apply(Op::add, {of_this("this.thread"), operators_.literal(0.5)});
-    const Value scale = builder_.apply(Op::div, {arrays_.length(place), of_this("this.output")});
-    place = arrays_.element(place, builder_.apply(Op::mul, {middle, scale}));
+    const Value scale = builder_.apply(Op::div, {arrays_.length(part), of_this("this.output")});
+    part = arrays_.element(part, builder_.apply(Op::mul, {middle, scale}));
   }
-  return place;
+  return part;
 }
 
-Term Lowering::fill(const Term& array, const std::vector<Term>& arguments) {
+JsValue Lowering::fill(const JsValue& array, const std::vector<JsValue>& arguments) {
   if (arguments.empty()) throw Problem(builder_.position(), "`fill` needs a value", "write `fill(0)`");
   const Value length = arrays_.length(array);
   // As in JavaScript, a negative end counts from the back.
@@ -114,12 +114,12 @@ Term Lowering::fill(const Term& array, const std::vector<Term>& arguments) {
                                       operators_.literal(0));
     const Value placed = builder_.select(builder_.apply(Op::lt, {end, operators_.literal(0)}),
                                          builder_.apply(Op::add, {length, end}), end);
-    return builder_.select(operators_.has_tag(*given, Tag::undefined), otherwise, placed);
+    return builder_.select(operators_.has_tag(*given, TypeTag::undefined), otherwise, placed);
   };
   const Value begin = end_at(1, operators_.literal(0));
   const Value end = end_at(2, length);
   // Every element shares the one array that it is filled with.
-  const Term value = arguments[0];  // NOLINT(performance-unnecessary-copy-initialization)
+  const JsValue value = arguments[0];  // NOLINT(performance-unnecessary-copy-initialization)
   const auto size = operators_.known(length);
   arrays_.locals().repeat(size ? static_cast<std::uint32_t>(*size) : arrays_.fixed_length(array), [&](Value index) {
     const Value inside =
@@ -129,10 +129,10 @@ Term Lowering::fill(const Term& array, const std::vector<Term>& arguments) {
   return array;
 }
 
-Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, const Node& call, Use use) {
+JsValue Lowering::inline_call(const Node& function, std::vector<JsValue> arguments, const Node& call, Use use) {
   const std::string_view name = function.text.empty() ? call[0].text : function.text;
   if (std::ranges::find(entered_, &function) != entered_.end()) throw recursion_problem(call.position, name);
-  const auto mapped = std::ranges::find(mapped_, &function, &std::pair<const Node*, Result>::first);
+  const auto mapped = std::ranges::find(mapped_, &function, &std::pair<const Node*, CellResult>::first);
   if (mapped != mapped_.end()) use = Use::value;
   if (use == Use::value && may_return_nothing(function)) {
     throw Problem(call.position,
@@ -140,13 +140,13 @@ Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, co
                   "end every path through it with `return` and a value");
   }
 
-  spend(function.declared.size(), call);
+  count_steps(function.declared.size(), call);
   entered_.push_back(&function);
-  Term result;
+  JsValue result;
   if (const Node* value = sole_result(function)) {
     in_scope(function.declared, [&] {
       bind_parameters(function, std::move(arguments));
-      const std::span body = function.children.back()->children;
+      const std::span body = function.body().children;
       statements(body.first(body.size() - 1));
       result = expression(*value, use);
     });
@@ -154,13 +154,13 @@ Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, co
     Variable returned = new_variable(fmt::format("what {} returns", backquoted(name)));
     in_scope(function.declared, [&] {
       bind_parameters(function, std::move(arguments));
-      run_body(function, {.use = use, .give = [&](const Term& given) { returned.assign(given); }});
+      run_body(function, {.use = use, .give = [&](const JsValue& given) { returned.assign(given); }});
     });
     result = std::move(returned).take();
   }
   entered_.pop_back();
   at(call);
-  if (result.as<Function>() != nullptr) {
+  if (result.is<FunctionValue>()) {
     throw Problem(call.position, backquoted(name) + " returns a function, and a kernel cannot keep one",
                   "call it there, and return its value");
   }
@@ -168,8 +168,8 @@ Term Lowering::inline_call(const Node& function, std::vector<Term> arguments, co
   return result;
 }
 
-void Lowering::bind_parameters(const Node& function, std::vector<Term> arguments) {
-  arguments.resize(function.children.size() - 1, {operators_.undefined()});
+void Lowering::bind_parameters(const Node& function, std::vector<JsValue> arguments) {
+  arguments.resize(function.parameters().size(), {operators_.undefined()});
   for (std::size_t index = 0; index < arguments.size(); ++index)
     bind(function[index], std::move(arguments[index]), true);
 }
@@ -178,7 +178,7 @@ void Lowering::run_body(const Node& function, Frame frame) {
   builder_.block([&](Label end) {
     frame.end = end;
     frames_.push_back(frame);
-    statements(function.children.back()->children);
+    statements(function.body().children);
     frames_.pop_back();
   });
 }

@@ -24,23 +24,23 @@ std::optional<double> channel_named(std::string_view name) {
 
 bool is_logical(std::string_view symbol) { return symbol == "&&" || symbol == "||" || symbol == "??"; }
 
-/// What it takes to copy a term, beyond a number's.
-std::size_t weight_of(const Term& term) {
-  if (const auto* local = term.as<LocalView>()) return local->array->layout.sizes.size();
-  const auto* tuple = term.as<Tuple>();
-  const auto* choice = term.as<Choice>();
+/// What it takes to copy a value, beyond a number's.
+std::size_t weight_of(const JsValue& value) {
+  if (const auto* local = value.as<LocalView>()) return local->array->layout.sizes.size();
+  const auto* tuple = value.as<Tuple>();
+  const auto* choice = value.as<ArrayChoice>();
   if (tuple == nullptr && choice == nullptr) return 0;
   std::size_t weight = 0;
-  for (const Term& part : tuple != nullptr ? tuple->elements : choice->options) weight += 1 + weight_of(part);
+  for (const JsValue& part : tuple != nullptr ? tuple->elements : choice->options) weight += 1 + weight_of(part);
   return weight;
 }
 
 }  // namespace
 
-void Lowering::spend(std::size_t steps, const Node& node) {
+void Lowering::count_steps(std::size_t steps, const Node& node) {
   steps_ += steps;
-  shop_.knowledge.steps += steps;
-  if (steps_ + builder_.outline().value_count > kMaxSize || shop_.knowledge.steps > kFullRounds * kMaxSize) {
+  context_.facts.steps += steps;
+  if (steps_ + builder_.outline().value_count > kMaxSize || context_.facts.steps > kFullRounds * kMaxSize) {
     throw Problem(
         node.position,
         fmt::format("the kernel is too large: with its helpers inlined, it passes {} expressions and values", kMaxSize),
@@ -48,28 +48,28 @@ void Lowering::spend(std::size_t steps, const Node& node) {
   }
 }
 
-Term Lowering::expression(const Node& node, Use use) {
-  const Level level(depth_, node.position);
+JsValue Lowering::expression(const Node& node, Use use) {
+  const DepthGuard guard(depth_, node.position);
   at(node);
-  Term term = dispatch(node, use);
-  spend(1 + weight_of(term), node);
-  return term;
+  JsValue value = dispatch(node, use);
+  count_steps(1 + weight_of(value), node);
+  return value;
 }
 
-Term Lowering::dispatch(const Node& node, Use use) {
+JsValue Lowering::dispatch(const Node& node, Use use) {
   switch (node.syntax) {
-    case Syntax::number: return held({operators_.of(operators_.literal(node.number))}, node);
+    case Syntax::number: return representable({operators_.of(operators_.literal(node.number))}, node);
     case Syntax::boolean: return {operators_.of(builder_.boolean(node.number != 0))};
     case Syntax::name: return read(node);
     case Syntax::this_: return {Builtin{"this"}};
-    case Syntax::function: return {Function{&node}};
+    case Syntax::function: return {FunctionValue{&node}};
     case Syntax::array: {
-      std::vector<Term> elements = list(node.children, false);
+      std::vector<JsValue> elements = list(node.children, false);
       at(node);
       return arrays_.locals().gather(std::move(elements));
     }
     case Syntax::member: return member(expression(node[0]), node, node[0]);
-    case Syntax::index: return read(place_of(node, false));
+    case Syntax::index: return read(reference_to(node, false));
     case Syntax::call: return call(node, use);
     case Syntax::chain: return optional_chain(node, use);
     case Syntax::optional: return optional_link(node);
@@ -82,7 +82,7 @@ Term Lowering::dispatch(const Node& node, Use use) {
         const bool against_undefined = other.syntax == Syntax::unary ? other.text == "void" : other.text == "undefined";
         return against_undefined ? tested(node[which]) : expression(node[which]);
       };
-      const Term left = side(0);
+      const JsValue left = side(0);
       return binary(node.text, left, side(1), node);
     }
     case Syntax::logical:
@@ -101,11 +101,11 @@ Term Lowering::dispatch(const Node& node, Use use) {
   }
 }
 
-Term Lowering::held(Term term, const Node& node) const {
-  const auto* found = term.as<Primitive>();
+JsValue Lowering::representable(JsValue value, const Node& node) const {
+  const auto* found = value.as<Primitive>();
   const double constant = found != nullptr ? operators_.known(found->value).value_or(0) : 0;
   const float size = std::abs(static_cast<float>(constant));
-  if (signature_.doubles || constant == 0 || !std::isfinite(constant) || std::isnormal(size)) return term;
+  if (signature_.doubles || constant == 0 || !std::isfinite(constant) || std::isnormal(size)) return value;
   using Limits = std::numeric_limits<float>;
   throw Problem(node.position, fmt::format("this is {}, which float32 cannot hold", constant),
                 fmt::format("write {}, or set `precision` to double",
@@ -113,36 +113,36 @@ Term Lowering::held(Term term, const Node& node) const {
                                      : fmt::format("0 or a size of {:.2g} or more", Limits::min())));
 }
 
-Primitive Lowering::primitive(const Term& term, const Node& node) {
-  if (const auto* found = term.as<Primitive>()) return *found;
-  throw Problem(node.position, fmt::format("{} is {}, where a number is needed", name_for(node), kind_of(term)),
-                term.is_array() ? "index it down to one element: operators do not work on whole arrays"
-                                : "call it, or name one of its members");
+Primitive Lowering::primitive(const JsValue& value, const Node& node) {
+  if (const auto* found = value.as<Primitive>()) return *found;
+  throw Problem(node.position, fmt::format("{} is {}, where a number is needed", name_for(node), kind_of(value)),
+                value.is_array() ? "index it down to one element: operators do not work on whole arrays"
+                                 : "call it, or name one of its members");
 }
 
-Value Lowering::truth(const Term& term) {
-  if (const auto* found = term.as<Primitive>()) return operators_.truth(*found);
-  if (!term.is_array()) return builder_.boolean(true);
-  shop_.knowledge.note_test_for_undefined();
-  return arrays_.exists(term);
+Value Lowering::truth(const JsValue& value) {
+  if (const auto* found = value.as<Primitive>()) return operators_.truth(*found);
+  if (!value.is_array()) return builder_.boolean(true);
+  context_.facts.note_test_for_undefined();
+  return arrays_.exists(value);
 }
 
-Value Lowering::is_undefined(const Term& term) {
-  const auto* found = term.as<Primitive>();
-  if (found == nullptr) return builder_.apply(Op::bit_not, {truth(term)});
-  if (!builder_.constant_of(found->value)) shop_.knowledge.note_test_for_undefined();
-  return builder_.apply(Op::bit_or, {operators_.has_tag(*found, Tag::undefined), operators_.is_absent(*found)});
+Value Lowering::is_undefined(const JsValue& value) {
+  const auto* found = value.as<Primitive>();
+  if (found == nullptr) return builder_.apply(Op::bit_not, {truth(value)});
+  if (!builder_.constant_of(found->value)) context_.facts.note_test_for_undefined();
+  return builder_.apply(Op::bit_or, {operators_.has_tag(*found, TypeTag::undefined), operators_.is_absent(*found)});
 }
 
-Term Lowering::unary(const Node& node) {
-  const Term operand = expression(node[0], node.text == "void" ? Use::effects : Use::value);
+JsValue Lowering::unary(const Node& node) {
+  const JsValue operand = expression(node[0], node.text == "void" ? Use::effects : Use::value);
   at(node);
   if (node.text == "void") return {operators_.undefined()};
   if (node.text == "!") return {operators_.of(builder_.apply(Op::bit_not, {truth(operand)}))};
   return {operators_.unary(node.text, primitive(operand, node[0]))};
 }
 
-Term Lowering::binary(std::string_view symbol, const Term& left, const Term& right, const Node& node) {
+JsValue Lowering::binary(std::string_view symbol, const JsValue& left, const JsValue& right, const Node& node) {
   at(node);
   if (symbol.starts_with("==") || symbol.starts_with("!=")) {
     for (const auto& [tested, other] :
@@ -157,18 +157,18 @@ Term Lowering::binary(std::string_view symbol, const Term& left, const Term& rig
   return {operators_.binary(symbol, first, primitive(right, has_operands ? node[1] : node))};
 }
 
-Term Lowering::choose(Value condition, const std::function<Term()>& if_true, const std::function<Term()>& if_false,
-                      Use use) {
-  // Holdings go by the order in which they are asked for, so every path asks.
-  Holdings& holdings = shop_.knowledge.next_holdings();
+JsValue Lowering::choose(Value condition, const std::function<JsValue()>& if_true,
+                         const std::function<JsValue()>& if_false, Use use) {
+  // Points-to sets go by the order in which they are asked for, so every path asks.
+  PointsToSet& points_to = context_.facts.next_points_to();
   if (use == Use::effects) {
     builder_.if_(condition, if_true, if_false);
     return {operators_.undefined()};
   }
   if (const auto known = builder_.constant_of(condition)) {
-    Term chosen;
+    JsValue chosen;
     for (const bool arm : {true, false}) {
-      const std::function<Term()>& value = arm ? if_true : if_false;
+      const std::function<JsValue()>& value = arm ? if_true : if_false;
       if (arm == (known->bits != 0)) {
         chosen = value();
       } else {
@@ -179,11 +179,11 @@ Term Lowering::choose(Value condition, const std::function<Term()>& if_true, con
   }
 
   const Position position = builder_.position();
-  Variable chosen(shop_, holdings, "this value");
+  Variable chosen(context_, points_to, "this value");
   const std::uint32_t truthy = builder_.add_slot({.type = Type::boolean});
   std::array<Value, 2> tags;
-  const auto arm = [&](const std::function<Term()>& evaluate, Value& tag) {
-    const Term value = evaluate();
+  const auto arm = [&](const std::function<JsValue()>& evaluate, Value& tag) {
+    const JsValue value = evaluate();
     builder_.set_position(position);
     chosen.assign(value);
     if (const auto* found = value.as<Primitive>()) {
@@ -192,18 +192,19 @@ Term Lowering::choose(Value condition, const std::function<Term()>& if_true, con
     }
   };
   builder_.if_(condition, [&] { arm(if_true, tags[0]); }, [&] { arm(if_false, tags[1]); });
-  Term term = std::move(chosen).take();
-  if (auto* found = std::get_if<Primitive>(&term.form)) {
+  JsValue value = std::move(chosen).take();
+  if (auto* found = std::get_if<Primitive>(&value.form)) {
     found->truth = builder_.load(truthy);
     if (tags[0] && tags[0] == tags[1]) found->tag = tags[0];
-    if (found->tag == operators_.tag(Tag::boolean)) found->value = found->truth;
+    if (found->tag == operators_.tag(TypeTag::boolean)) found->value = found->truth;
   }
-  return term;
+  return value;
 }
 
-Term Lowering::logical(std::string_view symbol, const Term& left, const std::function<Term()>& right, Use use) {
+JsValue Lowering::logical(std::string_view symbol, const JsValue& left, const std::function<JsValue()>& right,
+                          Use use) {
   const auto kept = [&] {
-    Term value = left;
+    JsValue value = left;
     auto* found = std::get_if<Primitive>(&value.form);
     if (found != nullptr && symbol != "??") found->truth = builder_.boolean(symbol == "||");
     return value;
@@ -211,39 +212,39 @@ Term Lowering::logical(std::string_view symbol, const Term& left, const std::fun
   if (symbol == "||") return choose(truth(left), kept, right, use);
   if (symbol == "??") return choose(is_undefined(left), right, kept, use);
   // An array is only ever falsy by being undefined.
-  return choose(truth(left), right, [&] { return left.is_array() ? Term{operators_.undefined()} : kept(); }, use);
+  return choose(truth(left), right, [&] { return left.is_array() ? JsValue{operators_.undefined()} : kept(); }, use);
 }
 
-Term Lowering::tested(const Node& node) {
+JsValue Lowering::tested(const Node& node) {
   const Node& read = node.syntax == Syntax::chain ? node[0] : node;
   if (signature_.report_out_of_range && read.syntax == Syntax::index) tested_reads_.insert(&read);
   return expression(node);
 }
 
-Term Lowering::optional_chain(const Node& node, Use use) {
-  shop_.knowledge.note_test_for_undefined();
+JsValue Lowering::optional_chain(const Node& node, Use use) {
+  context_.facts.note_test_for_undefined();
   Variable value = new_variable("this value");
   value.assign({operators_.absent()});
   builder_.block([&](Label end) {
     chain_ends_.push_back(end);
-    const Term reached = expression(node[0], use);
+    const JsValue reached = expression(node[0], use);
     if (use == Use::value) value.assign(reached);
     chain_ends_.pop_back();
   });
   return std::move(value).take();
 }
 
-Term Lowering::optional_link(const Node& node) {
-  Term owner = expression(node[0]);
+JsValue Lowering::optional_link(const Node& node) {
+  JsValue owner = expression(node[0]);
   builder_.if_(is_undefined(owner), [&] { builder_.break_(chain_ends_.back()); });
   return owner;
 }
 
-Term Lowering::member(const Term& owner, const Node& node, const Node& source) {
+JsValue Lowering::member(const JsValue& owner, const Node& node, const Node& source) {
   at(node);
   if (const auto* builtin = owner.as<Builtin>()) {
-    if (builtin->name.starts_with("this")) return held(member_of_this(builtin->name, node.text), node);
-    return held(builtin_value(shop_, fmt::format("{}.{}", builtin->name, node.text)), node);
+    if (builtin->name.starts_with("this")) return representable(member_of_this(builtin->name, node.text), node);
+    return representable(builtin_value(context_, fmt::format("{}.{}", builtin->name, node.text)), node);
   }
   if (!owner.is_array()) {
     throw Problem(node.position,
@@ -256,72 +257,77 @@ Term Lowering::member(const Term& owner, const Node& node, const Node& source) {
                 "it has `length` and `fill`; write a loop for anything else");
 }
 
-void Lowering::require_array(const Term& term, const Node& node) {
-  if (term.is_array()) return;
+void Lowering::require_array(const JsValue& value, const Node& node) {
+  if (value.is_array()) return;
   throw Problem(
-      node.position, fmt::format("{} is {}, not an array, and cannot be indexed", name_for(node), kind_of(term)),
+      node.position, fmt::format("{} is {}, not an array, and cannot be indexed", name_for(node), kind_of(value)),
       "check the number of indices against the data, and that a variable is given its array before it is read");
 }
 
-Lowering::Place Lowering::place_of(const Node& target, bool pins) {
+Lowering::Reference Lowering::reference_to(const Node& target, bool pins) {
   if (target.syntax == Syntax::name) return {.node = &target};
   const bool indexed = target.syntax == Syntax::index;
-  Place place{.node = &target, .array = expression(target[0])};
-  if (pins || (indexed && may_move_arrays(target[1], target[0]))) place.array = arrays_.pin(std::move(place.array));
+  Reference reference{.node = &target, .array = expression(target[0])};
+  if (pins || (indexed && may_move_arrays(target[1], target[0])))
+    reference.array = arrays_.pin(std::move(reference.array));
   const auto channel = indexed ? std::nullopt : channel_named(target.text);
-  if (!indexed && (!channel || !place.array.is_array())) {
+  if (!indexed && (!channel || !reference.array.is_array())) {
     throw Problem(target.position, backquoted(target.text) + " is read-only",
                   "copy it into a variable, and change that");
   }
-  require_array(place.array, target[0]);
-  place.index = channel ? operators_.literal(*channel) : operators_.number(primitive(expression(target[1]), target[1]));
-  return place;
+  require_array(reference.array, target[0]);
+  reference.index =
+      channel ? operators_.literal(*channel) : operators_.number(primitive(expression(target[1]), target[1]));
+  return reference;
 }
 
-Term Lowering::read(const Place& place) {
-  at(*place.node);
-  if (place.node->syntax == Syntax::name) return read(*place.node);
-  const auto element = [&] { return arrays_.element(place.array, place.index); };
-  if (!tested_reads_.contains(place.node)) return element();
-  shop_.knowledge.note_test_for_undefined();
-  const Value inside = operators_.is_between(builder_.apply(Op::trunc, {place.index}), 0, arrays_.length(place.array));
-  return choose(inside, element, [&] { return Term{operators_.absent()}; }, Use::value);
+JsValue Lowering::read(const Reference& reference) {
+  at(*reference.node);
+  if (reference.node->syntax == Syntax::name) return read(*reference.node);
+  const auto element = [&] { return arrays_.element(reference.array, reference.index); };
+  if (!tested_reads_.contains(reference.node)) return element();
+  context_.facts.note_test_for_undefined();
+  const Value inside =
+      operators_.is_between(builder_.apply(Op::trunc, {reference.index}), 0, arrays_.length(reference.array));
+  return choose(inside, element, [&] { return JsValue{operators_.absent()}; }, Use::value);
 }
 
-void Lowering::write(const Place& place, const Term& value) {
-  at(*place.node);
-  if (place.node->syntax != Syntax::name) return arrays_.assign(place.array, place.index, value);
-  read(*place.node);  // It must be declared by now.
-  names_.at(place.node->binding).variable->assign(value);
+void Lowering::write(const Reference& reference, const JsValue& value) {
+  at(*reference.node);
+  if (reference.node->syntax != Syntax::name) return arrays_.assign(reference.array, reference.index, value);
+  read(*reference.node);  // It must be declared by now.
+  names_.at(reference.node->binding).variable->assign(value);
 }
 
-Term Lowering::assignment(const Node& node, Use use) {
+JsValue Lowering::assignment(const Node& node, Use use) {
   const Node& target = node[0];
   if (target.syntax == Syntax::array || target.syntax == Syntax::object) {
     // A swap needs no array in between.
-    Term value = node[1].syntax == Syntax::array && use == Use::effects ? Term{Tuple{list(node[1].children, false)}}
-                                                                        : pinned(node[1]);
+    JsValue value = node[1].syntax == Syntax::array && use == Use::effects
+                        ? JsValue{Tuple{list(node[1].children, false)}}
+                        : pinned(node[1]);
     bind(target, value, false);
     return value;
   }
-  const Place place = place_of(target, target.syntax != Syntax::name && may_move_arrays(node[1], target[0]));
-  const auto store = [&](Term value) {
+  const Reference reference =
+      reference_to(target, target.syntax != Syntax::name && may_move_arrays(node[1], target[0]));
+  const auto store = [&](JsValue value) {
     if (use == Use::value) value = arrays_.pin(std::move(value));
-    const Term still_held = use == Use::value ? value : Term{};  // So that the array is shared, not moved.
-    write(place, value);
+    const JsValue still_held = use == Use::value ? value : JsValue{};  // So that the array is shared, not moved.
+    write(reference, value);
     return value;
   };
   if (node.text.empty()) return store(expression(node[1]));
-  const Term before = read(place);
+  const JsValue before = read(reference);
   if (is_logical(node.text)) return logical(node.text, before, [&] { return store(expression(node[1])); }, use);
   return store(binary(node.text, before, expression(node[1]), node));
 }
 
-Term Lowering::update(const Node& node) {
-  const Place place = place_of(node[0], false);
-  const Primitive before = operators_.unary("+", primitive(read(place), node[0]));
+JsValue Lowering::update(const Node& node) {
+  const Reference reference = reference_to(node[0], false);
+  const Primitive before = operators_.unary("+", primitive(read(reference), node[0]));
   const Primitive after = operators_.binary(node.text.substr(1), before, operators_.of(operators_.literal(1)));
-  write(place, {after});
+  write(reference, {after});
   return {node.syntax == Syntax::prefix ? after : before};
 }
 

@@ -9,9 +9,9 @@ void Lowering::statements(std::span<Node* const> nodes) {
 }
 
 void Lowering::statement(const Node& node) {
-  const Level level(depth_, node.position);
+  const DepthGuard guard(depth_, node.position);
   const std::span children = node.children;
-  spend(1 + node.declared.size(), node);
+  count_steps(1 + node.declared.size(), node);
   at(node);
   switch (node.syntax) {
     case Syntax::expression: expression(node[0], Use::effects); break;
@@ -27,14 +27,14 @@ void Lowering::statement(const Node& node) {
            [&] { builder_.if_(truth(expression(node[1])), {}, [&] { builder_.break_(labels_.at(&node).end); }); });
       break;
     case Syntax::switch_: switch_statement(node); break;
-    case Syntax::labelled:
+    case Syntax::labeled:
       builder_.block([&](Label label) {
         labels_[&node].end = label;
         statement(node[0]);
       });
       break;
-    case Syntax::break_: builder_.break_(labels_.at(node.target).end); break;
-    case Syntax::continue_: builder_.break_(labels_.at(node.target).next_turn); break;
+    case Syntax::break_: builder_.break_(labels_.at(node.jump_target).end); break;
+    case Syntax::continue_: builder_.break_(labels_.at(node.jump_target).next_iteration); break;
     case Syntax::return_: return_statement(node); break;
     default: break;  // A function's declaration is bound when its scope opens.
   }
@@ -52,29 +52,29 @@ void Lowering::declaration(const Node& node) {
 }
 
 void Lowering::loop(const Node& node, const Node& body, const std::function<Value()>& test,
-                    const std::function<void()>& begin_turn, const std::function<void()>& end_turn) {
+                    const std::function<void()>& begin_iteration, const std::function<void()>& end_iteration) {
   const std::optional<std::uint32_t> limit = signature_.loop_max_iterations;
-  const std::uint32_t turns = builder_.add_slot({.type = Type::number});
-  if (limit) builder_.store(turns, operators_.literal(0));
+  const std::uint32_t iterations = builder_.add_slot({.type = Type::number});
+  if (limit) builder_.store(iterations, operators_.literal(0));
   builder_.loop([&](Label end) {
     labels_[&node].end = end;
-    const Value goes_on = test ? test() : builder_.boolean(true);
-    builder_.if_(goes_on, {}, [&] { builder_.break_(end); });
+    const Value continues = test ? test() : builder_.boolean(true);
+    builder_.if_(continues, {}, [&] { builder_.break_(end); });
     if (limit) {
       at(node);
-      const Value made = builder_.load(turns);
+      const Value made = builder_.load(iterations);
       builder_.if_(builder_.apply(Op::le, {operators_.literal(*limit), made}), [&] {
         builder_.fail(Mistake::loop_limit);
         builder_.break_(end);
       });
-      builder_.store(turns, builder_.apply(Op::add, {made, operators_.literal(1)}));
+      builder_.store(iterations, builder_.apply(Op::add, {made, operators_.literal(1)}));
     }
-    if (begin_turn) begin_turn();
-    builder_.block([&](Label next_turn) {
-      labels_[&node].next_turn = next_turn;
+    if (begin_iteration) begin_iteration();
+    builder_.block([&](Label next_iteration) {
+      labels_[&node].next_iteration = next_iteration;
       statement(body);
     });
-    end_turn();
+    end_iteration();
   });
 }
 
@@ -87,7 +87,7 @@ void Lowering::for_statement(const Node& node) {
 }
 
 void Lowering::for_of(const Node& node) {
-  const Term array = pinned(node[1]);
+  const JsValue array = pinned(node[1]);
   require_array(array, node[1]);
   const Value length = arrays_.length(array);
   const std::uint32_t counter = builder_.add_slot({.type = Type::number});
@@ -102,8 +102,8 @@ void Lowering::for_of(const Node& node) {
 // Each case's statements follow the end of a block, and the blocks are nested with the first case innermost. So one
 // break goes to any case, and each falls through to the next.
 void Lowering::switch_statement(const Node& node) {
-  const Term value = expression(node[0]);
-  const std::span cases = std::span(node.children).subspan(1);
+  const JsValue value = expression(node[0]);
+  const std::span cases = node.rest();
   std::vector<Label> entries(cases.size());
   const auto jump = [&] {
     Label otherwise = labels_.at(&node).end;
@@ -119,12 +119,12 @@ void Lowering::switch_statement(const Node& node) {
   };
   const std::function<void(std::size_t)> first_cases = [&](std::size_t count) {
     if (count == 0) return jump();
-    const Level level(depth_, cases[count - 1]->position);
+    const DepthGuard guard(depth_, cases[count - 1]->position);
     builder_.block([&](Label entry) {
       entries[count - 1] = entry;
       first_cases(count - 1);
     });
-    statements(std::span(cases[count - 1]->children).subspan(1));
+    statements(cases[count - 1]->rest());
   };
   in_scope(node.declared, [&] {
     builder_.block([&](Label end) {
@@ -137,7 +137,7 @@ void Lowering::switch_statement(const Node& node) {
 void Lowering::return_statement(const Node& node) {
   const Frame frame = frames_.back();
   if (node.children[0] != nullptr) {
-    const Term value = expression(node[0], frame.use);
+    const JsValue value = expression(node[0], frame.use);
     at(node);
     if (frame.use == Use::value) frame.give(value);
   }

@@ -25,15 +25,15 @@ bool only_changes_arguments(const Signature& signature) {
 }  // namespace
 
 Kernel lower(const Module& module, const Signature& signature) {
-  Knowledge knowledge;
+  Facts facts;
   Kernel draft;
-  while (knowledge.start_round()) {
+  while (facts.start_round()) {
     try {
-      draft = Lowering(module, signature, knowledge).run();
-    } catch (const Knowledge::Restart&) {
+      draft = Lowering(module, signature, facts).run();
+    } catch (const Facts::Restart&) {
       continue;
     } catch (const Problem&) {
-      if (!knowledge.is_stale()) throw;
+      if (!facts.is_stale()) throw;
     }
   }
   return draft;
@@ -57,18 +57,18 @@ bool may_move_arrays(const Node& later, const Node& array) {
   });
 }
 
-Lowering::Lowering(const Module& module, const Signature& signature, Knowledge& knowledge)
-    : module_(module), signature_(signature), shop_(signature.outline(), knowledge), result_(shop_, "the kernel") {
+Lowering::Lowering(const Module& module, const Signature& signature, Facts& facts)
+    : module_(module), signature_(signature), context_(signature.outline(), facts), result_(context_, "the kernel") {
   for (std::size_t index = module.texts.size() - module.map_names.size(); index < module.texts.size(); ++index) {
     const Node* function = module.texts[index].function;
-    mapped_.emplace_back(function, Result(shop_, backquoted(function->text)));
+    mapped_.emplace_back(function, CellResult(context_, backquoted(function->text)));
   }
 }
 
 Kernel Lowering::run() && {
   const Node& kernel = module_.kernel();
   at(kernel);
-  std::vector<Term> arguments = kernel_arguments();
+  std::vector<JsValue> arguments = kernel_arguments();
   builder_.outline().native_source = module_.native_source;
   first_live_value_ = static_cast<std::uint32_t>(builder_.outline().scalars.size());
   const Element fraction = signature_.doubles ? Element::f64 : Element::f32;
@@ -77,12 +77,12 @@ Kernel Lowering::run() && {
     in_scope(kernel.declared, [&] {
       bind_parameters(kernel, std::move(arguments));
       run_body(kernel, {.use = signature_.graphical ? Use::effects : Use::value,
-                        .give = [&](const Term& value) { result_.give(value); }});
+                        .give = [&](const JsValue& value) { result_.give(value); }});
     });
   });
   const auto undeclared = signature_.doubles ? std::optional(fraction) : std::nullopt;
   if (signature_.graphical) {
-    result_.finish_colour();
+    result_.finish_color();
   } else if (result_.is_given() || !mapped_.empty() || !only_changes_arguments(signature_)) {
     result_.finish(signature_.result ? signature_.result : undeclared, signature_.cell_shape);
   }
@@ -90,13 +90,13 @@ Kernel Lowering::run() && {
   return std::move(builder_).finish();
 }
 
-std::vector<Term> Lowering::kernel_arguments() {
-  const std::span parameters = std::span(module_.kernel().children).first(module_.kernel().children.size() - 1);
+std::vector<JsValue> Lowering::kernel_arguments() {
+  const std::span parameters = module_.kernel().parameters();
   if (signature_.arguments.size() > parameters.size()) {
     throw Problem(builder_.position(), fmt::format("the kernel is given {} arguments, and takes {}",
                                                    signature_.arguments.size(), parameters.size()));
   }
-  std::vector<Term> arguments;
+  std::vector<JsValue> arguments;
   for (const ArgumentType& type : signature_.arguments) {
     if (const auto* tensor = std::get_if<TensorType>(&type)) {
       const Node* parameter = parameters[arguments.size()];
@@ -122,7 +122,7 @@ std::vector<Term> Lowering::kernel_arguments() {
   return arguments;
 }
 
-Term Lowering::member_of_this(const std::string& owner, std::string_view name) {
+JsValue Lowering::member_of_this(const std::string& owner, std::string_view name) {
   const std::string full = fmt::format("{}.{}", owner, name);
   if (owner == "this.constants") {
     if (const auto found = constants_.find(name); found != constants_.end()) return found->second;
@@ -149,7 +149,7 @@ void Lowering::in_scope(std::span<Binding* const> bindings, const std::function<
   for (const Binding* binding : bindings) {
     Named& named = names_[binding];
     named.declared = binding->kind == Binding::Kind::var || binding->kind == Binding::Kind::function;
-    if (binding->function != nullptr) named.value.emplace().form = Function{binding->function};
+    if (binding->function != nullptr) named.value.emplace().form = FunctionValue{binding->function};
     if (binding->external != nullptr && (binding->function == nullptr || !signature_.portable)) {
       named.value.emplace().form = Builtin{binding->external->name, binding->external};
     }
@@ -160,11 +160,11 @@ void Lowering::in_scope(std::span<Binding* const> bindings, const std::function<
 }
 
 Variable Lowering::new_variable(std::string description) {
-  return {shop_, shop_.knowledge.next_holdings(), std::move(description)};
+  return {context_, context_.facts.next_points_to(), std::move(description)};
 }
 
-Term Lowering::read(const Node& name) {
-  if (name.binding == nullptr) return builtin_value(shop_, std::string(name.text));
+JsValue Lowering::read(const Node& name) {
+  if (name.binding == nullptr) return builtin_value(context_, std::string(name.text));
   const auto found = names_.find(name.binding);
   if (found == names_.end()) {
     throw Problem(name.position, backquoted(name.text) + " is gone by the time that this function is called",
@@ -173,15 +173,15 @@ Term Lowering::read(const Node& name) {
   const Named& named = found->second;
   if (!named.declared)
     throw Problem(name.position, backquoted(name.text) + " is used before its declaration", "move the declaration up");
-  return named.variable ? named.variable->read() : named.value.value_or(Term{operators_.undefined()});
+  return named.variable ? named.variable->read() : named.value.value_or(JsValue{operators_.undefined()});
 }
 
-void Lowering::bind(const Node& pattern, Term value, bool declares) {
-  const Level level(depth_, pattern.position);
-  spend(1, pattern);
+void Lowering::bind(const Node& pattern, JsValue value, bool declares) {
+  const DepthGuard guard(depth_, pattern.position);
+  count_steps(1, pattern);
   at(pattern);
   if (pattern.syntax == Syntax::assignment) {
-    const Term given =
+    const JsValue given =
         choose(is_undefined(value), [&] { return pinned(pattern[1]); }, [&] { return value; }, Use::value);
     bind(pattern[0], given, declares);
   } else if (pattern.syntax == Syntax::array) {
@@ -193,7 +193,7 @@ void Lowering::bind(const Node& pattern, Term value, bool declares) {
       const auto* owner = value.as<Builtin>();
       const bool defaulted = owner != nullptr && owner->name == "this.constants" &&
                              !constants_.contains(property->text) && (*property)[0].syntax == Syntax::assignment;
-      bind((*property)[0], defaulted ? Term{operators_.undefined()} : arrays_.pin(member(value, *property, pattern)),
+      bind((*property)[0], defaulted ? JsValue{operators_.undefined()} : arrays_.pin(member(value, *property, pattern)),
            declares);
     }
   } else if (declares) {
@@ -207,11 +207,11 @@ void Lowering::bind(const Node& pattern, Term value, bool declares) {
           pattern.binding->kind == Binding::Kind::parameter ? std::move(value) : arrays_.pin(std::move(value));
     }
   } else {
-    write(place_of(pattern, false), value);
+    write(reference_to(pattern, false), value);
   }
 }
 
-void Lowering::bind_elements(const Node& pattern, const Term& array, bool declares) {
+void Lowering::bind_elements(const Node& pattern, const JsValue& array, bool declares) {
   for (std::size_t position = 0; position < pattern.children.size(); ++position) {
     const Node* target = pattern.children[position];
     if (target == nullptr) continue;
@@ -223,7 +223,7 @@ void Lowering::bind_elements(const Node& pattern, const Term& array, bool declar
       continue;
     }
     const Value present = builder_.apply(Op::lt, {index, arrays_.length(array)});
-    bind(*target, choose(present, element, [&] { return Term{operators_.undefined()}; }, Use::value), declares);
+    bind(*target, choose(present, element, [&] { return JsValue{operators_.undefined()}; }, Use::value), declares);
   }
 }
 

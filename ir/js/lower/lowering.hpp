@@ -11,9 +11,9 @@
 #include <unordered_set>
 #include <vector>
 
+#include "ir/frontend/signature.hpp"
 #include "ir/js/lower/results.hpp"
 #include "ir/js/lower/variable.hpp"
-#include "ir/js/program.hpp"
 #include "ir/js/syntax/tree.hpp"
 
 namespace polykern::ir::js {
@@ -24,7 +24,7 @@ Kernel lower(const Module& module, const Signature& signature);
 /// One round of it. Code that can never run is lowered too, so that its mistakes are found.
 class Lowering {
  public:
-  Lowering(const Module& module, const Signature& signature, Knowledge& knowledge);
+  Lowering(const Module& module, const Signature& signature, Facts& facts);
   Kernel run() &&;
 
  private:
@@ -33,7 +33,7 @@ class Lowering {
 
   /// A name that is in scope. No function is entered twice at once, so a binding never has two.
   struct Named {
-    std::optional<Term> value{};  ///< If it never varies, from its declaration on.
+    std::optional<JsValue> value{};  ///< If it never varies, from its declaration on.
     std::optional<Variable> variable{};
     bool declared = false;
   };
@@ -43,32 +43,32 @@ class Lowering {
     Use use = Use::value;
     Label end = 0;
     /// Takes each value that it returns.
-    std::function<void(const Term&)> give{};
+    std::function<void(const JsValue&)> give{};
   };
 
   struct JumpLabels {
     Label end = 0;
-    Label next_turn = 0;
+    Label next_iteration = 0;
   };
 
   /// What an assignment writes to: a name, or an element of an array.
-  struct Place {
+  struct Reference {
     const Node* node = nullptr;
-    Term array{};
+    JsValue array{};
     Value index{};
   };
 
   // lowering.cpp: the kernel's interface, names and patterns.
-  std::vector<Term> kernel_arguments();
-  Term member_of_this(const std::string& owner, std::string_view name);
+  std::vector<JsValue> kernel_arguments();
+  JsValue member_of_this(const std::string& owner, std::string_view name);
   void in_scope(std::span<Binding* const> bindings, const std::function<void()>& body);
   Variable new_variable(std::string description);
-  Term read(const Node& name);
+  JsValue read(const Node& name);
   /// Gives a pattern's targets their values: by declaring them, or else by assignment.
-  void bind(const Node& pattern, Term value, bool declares);
-  void bind_elements(const Node& pattern, const Term& array, bool declares);
+  void bind(const Node& pattern, JsValue value, bool declares);
+  void bind_elements(const Node& pattern, const JsValue& array, bool declares);
   /// Counts work, and refuses a kernel that takes too much: helpers that call helpers can make a short text very long.
-  void spend(std::size_t steps, const Node& node);
+  void count_steps(std::size_t steps, const Node& node);
   void at(const Node& node) { builder_.set_position(node.position); }
 
   // lower_statement.cpp
@@ -76,55 +76,56 @@ class Lowering {
   void statements(std::span<Node* const> nodes);
   void declaration(const Node& node);
   void loop(const Node& node, const Node& body, const std::function<Value()>& test,
-            const std::function<void()>& begin_turn, const std::function<void()>& end_turn);
+            const std::function<void()>& begin_iteration, const std::function<void()>& end_iteration);
   void for_statement(const Node& node);
   void for_of(const Node& node);
   void switch_statement(const Node& node);
   void return_statement(const Node& node);
 
   // lower_expression.cpp
-  Term expression(const Node& node, Use use = Use::value);
-  Term dispatch(const Node& node, Use use);
-  Term pinned(const Node& node) { return arrays_.pin(expression(node)); }
+  JsValue expression(const Node& node, Use use = Use::value);
+  JsValue dispatch(const Node& node, Use use);
+  JsValue pinned(const Node& node) { return arrays_.pin(expression(node)); }
   /// Refuses a literal or a constant that the kernel's precision would turn into 0 or an infinity.
-  [[nodiscard]] Term held(Term term, const Node& node) const;
-  static Primitive primitive(const Term& term, const Node& node);
-  Value truth(const Term& term);
-  Value is_undefined(const Term& term);
-  Term unary(const Node& node);
-  Term binary(std::string_view symbol, const Term& left, const Term& right, const Node& node);
-  Term choose(Value condition, const std::function<Term()>& if_true, const std::function<Term()>& if_false, Use use);
-  Term logical(std::string_view symbol, const Term& left, const std::function<Term()>& right, Use use);
+  [[nodiscard]] JsValue representable(JsValue value, const Node& node) const;
+  static Primitive primitive(const JsValue& value, const Node& node);
+  Value truth(const JsValue& value);
+  Value is_undefined(const JsValue& value);
+  JsValue unary(const Node& node);
+  JsValue binary(std::string_view symbol, const JsValue& left, const JsValue& right, const Node& node);
+  JsValue choose(Value condition, const std::function<JsValue()>& if_true, const std::function<JsValue()>& if_false,
+                 Use use);
+  JsValue logical(std::string_view symbol, const JsValue& left, const std::function<JsValue()>& right, Use use);
   /// An expression whose value is tested for undefined, so that `debug` has nothing to say if it reads out of range.
-  Term tested(const Node& node);
-  Term optional_chain(const Node& node, Use use);
-  Term optional_link(const Node& node);
-  Term member(const Term& owner, const Node& node, const Node& source);
-  static void require_array(const Term& term, const Node& node);
-  Place place_of(const Node& target, bool pins);
-  Term read(const Place& place);
-  void write(const Place& place, const Term& value);
-  Term assignment(const Node& node, Use use);
-  Term update(const Node& node);
+  JsValue tested(const Node& node);
+  JsValue optional_chain(const Node& node, Use use);
+  JsValue optional_link(const Node& node);
+  JsValue member(const JsValue& owner, const Node& node, const Node& source);
+  static void require_array(const JsValue& value, const Node& node);
+  Reference reference_to(const Node& target, bool pins);
+  JsValue read(const Reference& reference);
+  void write(const Reference& reference, const JsValue& value);
+  JsValue assignment(const Node& node, Use use);
+  JsValue update(const Node& node);
 
   // lower_call.cpp
-  std::vector<Term> list(std::span<Node* const> nodes, bool for_call);
-  Term call(const Node& node, Use use);
-  Term own_pixel(const Term& image);
-  Term fill(const Term& array, const std::vector<Term>& arguments);
-  Term inline_call(const Node& function, std::vector<Term> arguments, const Node& call, Use use);
-  void bind_parameters(const Node& function, std::vector<Term> arguments);
+  std::vector<JsValue> list(std::span<Node* const> nodes, bool for_call);
+  JsValue call(const Node& node, Use use);
+  JsValue own_pixel(const JsValue& image);
+  JsValue fill(const JsValue& array, const std::vector<JsValue>& arguments);
+  JsValue inline_call(const Node& function, std::vector<JsValue> arguments, const Node& call, Use use);
+  void bind_parameters(const Node& function, std::vector<JsValue> arguments);
   void run_body(const Node& function, Frame frame);
 
   const Module& module_;
   const Signature& signature_;
-  Workshop shop_;
-  Builder& builder_ = shop_.builder;
-  Operators& operators_ = shop_.operators;
-  Arrays& arrays_ = shop_.arrays;
-  std::map<std::string, Term, std::less<>> constants_;
-  Result result_;
-  std::vector<std::pair<const Node*, Result>> mapped_;
+  LoweringContext context_;
+  Builder& builder_ = context_.builder;
+  Operators& operators_ = context_.operators;
+  Arrays& arrays_ = context_.arrays;
+  std::map<std::string, JsValue, std::less<>> constants_;
+  CellResult result_;
+  std::vector<std::pair<const Node*, CellResult>> mapped_;
   std::unordered_map<const Binding*, Named> names_;
   std::unordered_map<const Node*, JumpLabels> labels_;
   std::vector<const Node*> entered_;

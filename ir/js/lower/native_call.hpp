@@ -3,11 +3,11 @@
 
 #include <span>
 
-#include "ir/js/lower/variable.hpp"
+#include "ir/js/lower/context.hpp"
 
 namespace polykern::ir::js {
 
 /// Throws `Problem` if the arguments do not have the parameters' shapes.
-Term call_native(Workshop& shop, const External& function, std::span<const Term> arguments);
+JsValue call_native(LoweringContext& context, const External& function, std::span<const JsValue> arguments);
 
 }  // namespace polykern::ir::js

@@ -8,14 +8,14 @@
 namespace polykern::ir::js {
 
 Primitive Operators::of(Value value) {
-  if (value.type == Type::boolean) return {value, tag(Tag::boolean)};
-  return {builder_.convert(Type::number, value), tag(Tag::number)};
+  if (value.type == Type::boolean) return {value, tag(TypeTag::boolean)};
+  return {builder_.convert(Type::number, value), tag(TypeTag::number)};
 }
 
-Primitive Operators::undefined() { return {literal(std::nan("")), tag(Tag::undefined)}; }
+Primitive Operators::undefined() { return {literal(std::nan("")), tag(TypeTag::undefined)}; }
 
 Primitive Operators::absent() {
-  return {.value = literal(0), .tag = tag(Tag::number), .absent = builder_.boolean(true)};
+  return {.value = literal(0), .tag = tag(TypeTag::number), .absent = builder_.boolean(true)};
 }
 
 Value Operators::number(const Primitive& primitive) {
@@ -37,7 +37,7 @@ std::optional<double> Operators::known(Value value) const {
 }
 
 bool Operators::is_undefined(const Primitive& primitive) const {
-  return known(primitive.tag) == static_cast<double>(Tag::undefined);
+  return known(primitive.tag) == static_cast<double>(TypeTag::undefined);
 }
 
 // The `trunc` changes nothing, but it marks a quotient under it as one that must be exact.
@@ -88,7 +88,7 @@ Value Operators::equal(const Primitive& left, const Primitive& right, bool stric
   Value same = builder_.apply(Op::eq, {number(left), number(right)});
   if (strict) same = builder_.apply(Op::bit_and, {same, builder_.apply(Op::eq, {left.tag, right.tag})});
   const Value both_undefined =
-      builder_.apply(Op::bit_and, {has_tag(left, Tag::undefined), has_tag(right, Tag::undefined)});
+      builder_.apply(Op::bit_and, {has_tag(left, TypeTag::undefined), has_tag(right, TypeTag::undefined)});
   return builder_.apply(Op::bit_or, {same, both_undefined});
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "ir/builder.hpp"
-#include "ir/js/lower/term.hpp"
+#include "ir/js/lower/js_value.hpp"
 
 namespace polykern::ir::js {
 
@@ -19,11 +19,13 @@ class Operators {
   Primitive undefined();
   /// What is read where an array has no element.
   Primitive absent();
-  Value tag(Tag tag) { return builder_.i32(static_cast<std::int32_t>(tag)); }
+  Value tag(TypeTag tag) { return builder_.i32(static_cast<std::int32_t>(tag)); }
 
   Value number(const Primitive& primitive);
   Value truth(const Primitive& primitive);
-  Value has_tag(const Primitive& primitive, Tag which) { return builder_.apply(Op::eq, {primitive.tag, tag(which)}); }
+  Value has_tag(const Primitive& primitive, TypeTag which) {
+    return builder_.apply(Op::eq, {primitive.tag, tag(which)});
+  }
   [[nodiscard]] std::optional<double> known(Value value) const;
   [[nodiscard]] bool is_undefined(const Primitive& primitive) const;
   Value is_absent(const Primitive& primitive) { return primitive.absent ? primitive.absent : builder_.boolean(false); }

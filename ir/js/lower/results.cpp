@@ -1,6 +1,6 @@
 #include "ir/js/lower/results.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -8,95 +8,88 @@
 #include "ir/js/problem.hpp"
 
 namespace polykern::ir::js {
-namespace {
 
-std::string described(const Result::Shape& shape) {
-  return shape.empty() ? "a number" : fmt::format("an array of {}", fmt::join(shape, " x "));
-}
-
-}  // namespace
-
-void Result::give(const Term& value) {
-  Builder& builder = shop_->builder;
-  Operators& operators = shop_->operators;
+void CellResult::give(const JsValue& value) {
+  Builder& builder = context_->builder;
+  Operators& operators = context_->operators;
   if (const auto* primitive = value.as<Primitive>(); primitive != nullptr && operators.is_undefined(*primitive)) return;
   std::vector<Primitive> components;
-  const Shape shape = shop_->arrays.flatten(value, components);
+  const Shape shape = context_->arrays.flatten(value, components);
   std::vector<Value> numbers;
   for (const Primitive& component : components) {
-    const Value number =
-        builder.select(operators.has_tag(component, Tag::undefined), operators.literal(0), operators.number(component));
+    const Value number = builder.select(operators.has_tag(component, TypeTag::undefined), operators.literal(0),
+                                        operators.number(component));
     numbers.push_back(value.defined ? builder.select(value.defined, number, operators.literal(0)) : number);
   }
   store(shape, numbers);
 }
 
-void Result::give_colour(std::span<const Term> arguments) {
+void CellResult::give_color(std::span<const JsValue> arguments) {
   const bool pixel = arguments.size() == 1 && arguments[0].is_array();
-  const std::vector<Term> channels =
-      pixel ? shop_->arrays.elements(arguments[0]) : std::vector(arguments.begin(), arguments.end());
+  const std::vector<JsValue> channels =
+      pixel ? context_->arrays.elements(arguments[0]) : std::vector(arguments.begin(), arguments.end());
   if (channels.size() < kChannels - 1 || channels.size() > kChannels ||
-      std::ranges::any_of(channels, [](const Term& channel) { return channel.as<Primitive>() == nullptr; })) {
-    throw Problem(shop_->builder.position(), "`this.color` takes three or four numbers, or one pixel",
-                  "write `this.color(red, green, blue, alpha)`");
+      !std::ranges::all_of(channels, &JsValue::is<Primitive>)) {
+    throw context_->problem("`this.color` takes three or four numbers, or one pixel",
+                            "write `this.color(red, green, blue, alpha)`");
   }
-  Operators& operators = shop_->operators;
+  Operators& operators = context_->operators;
   std::vector<Value> numbers(kChannels, operators.literal(1));
   std::ranges::transform(channels, numbers.begin(),
-                         [&](const Term& channel) { return operators.number(*channel.as<Primitive>()); });
+                         [&](const JsValue& channel) { return operators.number(*channel.as<Primitive>()); });
   if (channels.size() == kChannels) {
-    numbers.back() = shop_->builder.select(operators.has_tag(*channels.back().as<Primitive>(), Tag::undefined),
-                                           operators.literal(1), numbers.back());
+    numbers.back() = context_->builder.select(operators.has_tag(*channels.back().as<Primitive>(), TypeTag::undefined),
+                                              operators.literal(1), numbers.back());
   }
   store({kChannels}, numbers);
 }
 
-void Result::store(const Shape& shape, std::span<const Value> numbers) {
-  Builder& builder = shop_->builder;
+void CellResult::store(const Shape& shape, std::span<const Value> numbers) {
+  Builder& builder = context_->builder;
   auto found = std::ranges::find(given_, shape, &std::pair<Shape, Given>::first);
   if (found == given_.end()) {
     const Slot slot{.type = Type::number, .length = static_cast<std::uint32_t>(numbers.size())};
     found = given_.insert(found, {shape, {.slot = builder.add_slot(slot)}});
   }
-  found->second.places.push_back(builder.position());
+  found->second.positions.push_back(builder.position());
   for (std::int32_t index = 0; const Value number : numbers)
     builder.store(found->second.slot, builder.i32(index++), number);
 }
 
-Result::Shape Result::agreed_shape(const std::optional<Shape>& declared) const {
+CellResult::Shape CellResult::agreed_shape(const std::optional<Shape>& declared) const {
   if (given_.empty()) return declared.value_or(Shape{});
   const auto commonest =
-      std::ranges::max_element(given_, {}, [](const auto& entry) { return entry.second.places.size(); });
+      std::ranges::max_element(given_, {}, [](const auto& entry) { return entry.second.positions.size(); });
   const Shape& wanted = declared ? *declared : commonest->first;
   for (const auto& [shape, given] : given_) {
     if (shape == wanted) continue;
-    throw Problem(given.places.front(),
-                  fmt::format("{} returns {} here, but {} {}", giver_, described(shape),
-                              declared ? "its return type is" : "elsewhere it returns", described(wanted)),
+    throw Problem(given.positions.front(),
+                  fmt::format("{} returns {} here, but {} {}", giver_, describe_shape(shape),
+                              declared ? "its return type is" : "elsewhere it returns", describe_shape(wanted)),
                   "every cell has one shape: give each `return` the same");
   }
   return wanted;
 }
 
-void Result::emit(Output output, const std::function<Value(Value)>& convert) {
-  Builder& builder = shop_->builder;
+void CellResult::emit(Output output, const std::function<Value(Value)>& convert) {
+  Builder& builder = context_->builder;
   const auto index = static_cast<std::uint32_t>(builder.outline().outputs.size());
   for (std::uint32_t component = 0; component < output.components(); ++component) {
     const Value number = given_.empty()
-                             ? shop_->operators.literal(0)
+                             ? context_->operators.literal(0)
                              : builder.load(given_.front().second.slot, builder.constant(Type::i32, component));
     builder.emit(index, component, convert(number));
   }
   builder.outline().outputs.push_back(std::move(output));
 }
 
-void Result::finish(std::optional<Element> element, const std::optional<Shape>& declared) {
+void CellResult::finish(std::optional<Element> element, const std::optional<Shape>& declared) {
   emit({element.value_or(Element::f32), agreed_shape(declared)},
-       [&](Value number) { return element ? shop_->operators.stored(number, *element) : number; });
+       [&](Value number) { return element ? context_->operators.stored(number, *element) : number; });
 }
 
-void Result::finish_colour() {
-  Builder& builder = shop_->builder;
+void CellResult::finish_color() {
+  Builder& builder = context_->builder;
   emit({Element::u8, {kChannels}},
        [&](Value number) { return channel_byte(builder, builder.convert(Type::f32, number)); });
 }

@@ -8,21 +8,21 @@
 #include <string>
 #include <vector>
 
-#include "ir/js/lower/variable.hpp"
+#include "ir/js/lower/context.hpp"
 
 namespace polykern::ir::js {
 
-class Result {
+class CellResult {
  public:
   using Shape = std::vector<std::uint32_t>;
 
-  /// `giver` is who returns the values, for messages.
-  Result(Workshop& shop, std::string giver) : shop_(&shop), giver_(std::move(giver)) {}
+  /// `giver` names the function that returns the values, for messages.
+  CellResult(LoweringContext& context, std::string giver) : context_(&context), giver_(std::move(giver)) {}
 
   /// Undefined, or an array that is, gives zeros.
-  void give(const Term& value);
+  void give(const JsValue& value);
   /// The arguments of `this.color`.
-  void give_colour(std::span<const Term> arguments);
+  void give_color(std::span<const JsValue> arguments);
 
   [[nodiscard]] bool is_given() const { return !given_.empty(); }
 
@@ -30,12 +30,12 @@ class Result {
   /// Without an `element` it emits numbers, and `choose_forms` finds the type that holds them.
   void finish(std::optional<Element> element, const std::optional<Shape>& declared);
   /// The same for RGBA bytes.
-  void finish_colour();
+  void finish_color();
 
  private:
   struct Given {
     std::uint32_t slot = 0;
-    std::vector<Position> places{};
+    std::vector<Position> positions{};
   };
 
   void store(const Shape& shape, std::span<const Value> numbers);
@@ -43,7 +43,7 @@ class Result {
   /// Calls `convert` on each component, and emits what it gives.
   void emit(Output output, const std::function<Value(Value)>& convert);
 
-  Workshop* shop_;
+  LoweringContext* context_;
   std::string giver_;
   std::vector<std::pair<Shape, Given>> given_;
 };

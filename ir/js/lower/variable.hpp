@@ -5,57 +5,40 @@
 #include <string>
 #include <vector>
 
-#include "ir/builder.hpp"
-#include "ir/frontend/random.hpp"
-#include "ir/js/lower/arrays.hpp"
-#include "ir/js/lower/knowledge.hpp"
-#include "ir/js/lower/operators.hpp"
-#include "ir/js/lower/term.hpp"
+#include "ir/js/lower/context.hpp"
 
 namespace polykern::ir::js {
-
-/// The means of lowering that all its parts share.
-struct Workshop {
-  Workshop(const Kernel& outline, Knowledge& known)
-      : builder(outline), operators(builder), arrays(builder, operators, known), knowledge(known) {}
-
-  Builder builder;
-  Operators operators;
-  Arrays arrays;
-  Knowledge& knowledge;
-  RandomStream random{builder};
-};
 
 /// It holds numbers or arrays, not both. Either may be undefined.
 class Variable {
  public:
   /// Starts as undefined. `description` is its name in messages.
-  Variable(Workshop& shop, Holdings& holdings, std::string description);
+  Variable(LoweringContext& context, PointsToSet& points_to, std::string description);
 
-  void assign(const Term& value);
-  /// An array that comes back shifts with later assignments.
-  [[nodiscard]] Term read() const;
+  void assign(const JsValue& value);
+  /// An array that comes back is not pinned: later assignments change which one it is.
+  [[nodiscard]] JsValue read() const { return read(true); }
   /// For the last use, after which nothing is assigned to it.
-  [[nodiscard]] Term take() &&;
+  [[nodiscard]] JsValue take() &&;
 
  private:
   /// The memory for one of the kinds of array that it may hold.
   struct Option {
-    Holdings::Option* known = nullptr;
+    PointsToSet::Option* known = nullptr;
     std::vector<std::uint32_t> indices{};
     LocalView local{};
     std::vector<Variable> elements{};
   };
 
-  void add_option(Holdings::Option& known);
-  std::size_t option_for(const Term& array);
-  void assign_array(const Term& array);
-  [[nodiscard]] Term read_option(const Option& option, bool shifting) const;
-  [[nodiscard]] Term read(bool shifting) const;
+  void add_option(PointsToSet::Option& known);
+  std::size_t option_for(const JsValue& array);
+  void assign_array(const JsValue& array);
+  [[nodiscard]] JsValue read_option(const Option& option, bool unpinned) const;
+  [[nodiscard]] JsValue read(bool unpinned) const;
   [[noreturn]] void refuse_mixture() const;
 
-  Workshop* shop_;
-  Holdings* holdings_;
+  LoweringContext* context_;
+  PointsToSet* points_to_;
   std::string description_;
   std::uint32_t value_;  ///< The number, or which option holds the array.
   std::uint32_t tag_;

@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 
-#include "ir/evaluate.hpp"
 #include "ir/js/numbers/division.hpp"
 #include "ir/js/numbers/forms.hpp"
 #include "ir/js/numbers/kinds.hpp"
@@ -21,15 +20,15 @@ struct SlotForms {
 };
 
 /// The type of an output that has these components: f32, unless that would round a whole number.
-Element element_for(const std::vector<Kind>& components) {
-  if (std::ranges::none_of(components, &Kind::large)) return Element::f32;
+Element element_for(const std::vector<NumberKind>& components) {
+  if (std::ranges::none_of(components, &NumberKind::large)) return Element::f32;
   Interval range;
   Origin origin = 0;
-  for (const Kind& component : components) {
+  for (const NumberKind& component : components) {
     range = hull(range, component.range);
     origin |= component.origin;
   }
-  const Kind all(range, origin);
+  const NumberKind all(range, origin);
   if (range.non_finite || range.fraction) return Element::f64;
   if (all.narrow()) return all.narrow_type() == Type::i32 ? Element::i32 : Element::u32;
   if (all.wide_type == Type::u64) return Element::u64;
@@ -43,10 +42,10 @@ class FormChooser : public Rewriter {
     for (std::uint32_t slot = 0; slot < draft.slots.size(); ++slot) {
       if (draft.slots[slot].type == Type::number) add_slot_forms(slot);
     }
-    std::map<std::uint32_t, std::vector<Kind>> results;
+    std::map<std::uint32_t, std::vector<NumberKind>> results;
     for (const Instruction& instruction : draft.body) {
       if (instruction.op == Op::emit && instruction.operands[0].type == Type::number)
-        results[instruction.target].push_back(kinds_.at(instruction, 0));
+        results[instruction.output()].push_back(kinds_.at(instruction, 0));
     }
     for (const auto& [output, kinds] : results) builder().outline().outputs[output].element = element_for(kinds);
   }
@@ -55,7 +54,7 @@ class FormChooser : public Rewriter {
   void rewrite(const Instruction& instruction) override {
     const Op op = instruction.op;
     const bool on_numbers = !instruction.operands.empty() && instruction.operands.back().type == Type::number;
-    if (op == Op::read || op == Op::atomic || op == Op::load || op == Op::store) {
+    if (instruction.is(Trait::indexed) || op == Op::atomic) {
       access(instruction);
     } else if (instruction.result.type == Type::number) {
       forms_[instruction.result.id] = compute(instruction);
@@ -66,9 +65,8 @@ class FormChooser : public Rewriter {
     } else if (op == Op::convert) {
       replace(instruction.result, numbers_.converted(operand(instruction, 0), instruction.result.type));
     } else if (op == Op::emit) {
-      const Type type = value_type(builder().outline().outputs[instruction.target].element);
-      builder().emit(instruction.target, static_cast<std::uint32_t>(instruction.immediate),
-                     numbers_.converted(operand(instruction, 0), type));
+      const Type type = value_type(builder().outline().outputs[instruction.output()].element);
+      builder().emit(instruction.output(), instruction.component(), numbers_.converted(operand(instruction, 0), type));
     } else if (const Interval outcome = kinds_.of(instruction.result).range; outcome.low == outcome.high) {
       replace(instruction.result, builder().boolean(outcome.low != 0));
     } else {
@@ -83,12 +81,12 @@ class FormChooser : public Rewriter {
 
   Forms compute(const Instruction& instruction) {
     const Op op = instruction.op;
-    if (op == Op::constant) return numbers_.from_exact(builder().constant({Type::f64, instruction.immediate}));
+    if (op == Op::constant) return numbers_.from_exact(builder().constant({Type::f64, instruction.constant().bits}));
     if (op == Op::convert) {
       const Value value = mapped(instruction.operands[0]);
       return value.type == Type::f32 ? numbers_.from_float(value) : numbers_.from_exact(value);
     }
-    const Kind result = kinds_.of(instruction.result);
+    const NumberKind result = kinds_.of(instruction.result);
     const bool is_wide = kinds_.is_wide(instruction.result);
     if (op == Op::select) {
       return numbers_.select(mapped(instruction.operands[0]), operand(instruction, 1), operand(instruction, 2), result,
@@ -115,46 +113,37 @@ class FormChooser : public Rewriter {
   }
 
   void add_slot_forms(std::uint32_t slot) {
-    const Slot& numbers = source().slots[slot];
-    const auto add = [&](Type type) {
-      Slot form{.type = type, .length = numbers.length};
-      for (const std::uint64_t bits : numbers.table) {
-        const Constant entry{Type::number, bits};
-        form.table.push_back(evaluate(type == Type::i32 ? Op::wrap : Op::convert, type, {&entry, 1}).bits);
-      }
-      return builder().add_slot(std::move(form));
-    };
-    const Kind kind = kinds_.of_slot(slot);
+    const auto add = [&](Type type) { return builder().add_slot(slot_as(type, source().slots[slot])); };
+    const NumberKind kind = kinds_.of_slot(slot);
     slots_[slot].rough = add(Type::f32);
     if (!kind.range.fraction) slots_[slot].low = add(Type::i32);
     if (kinds_.is_wide_slot(slot)) slots_[slot].wide = add(kind.wide_type);
   }
 
   void access(const Instruction& instruction) {
-    Instruction typed = instruction;
-    typed.operands = mapped_operands(instruction);
-    const bool of_input = instruction.op == Op::read || instruction.op == Op::atomic;
+    Instruction typed = remapped(instruction);
+    const bool of_input = instruction.names(Names::input);
     const std::size_t indices = indices_in(instruction);
     for (std::size_t axis = 0; axis < indices; ++axis) {
       if (instruction.operands[axis].type != Type::number) continue;
       const std::int64_t size =
-          of_input ? source().inputs[instruction.target].shape[axis].high : source().slots[instruction.target].length;
+          of_input ? source().inputs[instruction.input()].shape[axis].high : source().slots[instruction.slot()].length;
       typed.operands[axis] = numbers_.index(operand(instruction, axis), size);
     }
     const Value index = instruction.index_count() > 0 ? typed.operands[0] : Value{};
-    if (of_input || source().slots[instruction.target].type != Type::number) {
+    if (of_input || source().slots[instruction.slot()].type != Type::number) {
       if (const Value result = builder().append(std::move(typed))) replace(instruction.result, result);
     } else if (instruction.op == Op::load) {
-      forms_[instruction.result.id] = load(instruction.target, index);
+      forms_[instruction.result.id] = load(instruction.slot(), index);
     } else {
-      store(instruction.target, index, operand(instruction, instruction.operands.size() - 1));
+      store(instruction.slot(), index, operand(instruction, instruction.operands.size() - 1));
     }
   }
 
   /// Whether a slot keeps the nearest float32. One that may be large keeps a rough one, and is corrected where it is
   /// used.
   [[nodiscard]] bool keeps_nearest(std::uint32_t slot) const {
-    const Kind kind = kinds_.of_slot(slot);
+    const NumberKind kind = kinds_.of_slot(slot);
     return kind.small() || kind.floating() || !source().slots[slot].table.empty();
   }
 
@@ -179,7 +168,7 @@ class FormChooser : public Rewriter {
     if (forms.low) builder().store(*forms.low, index, number.forms.low);
   }
 
-  Kinds kinds_;
+  NumberKinds kinds_;
   FormBuilder numbers_;
   std::vector<Forms> forms_;
   std::vector<SlotForms> slots_;

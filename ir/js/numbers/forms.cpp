@@ -7,7 +7,7 @@ namespace polykern::ir::js {
 namespace {
 
 /// Its low bits are all that there is to it.
-bool is_plain(const Kind& kind) { return kind.narrow() && kind.regular() && !kind.loose; }
+bool is_plain(const NumberKind& kind) { return kind.narrow() && kind.regular() && !kind.loose; }
 
 bool is_nearest(const Number& number) { return number.forms.nearest || number.loose || is_plain(number); }
 
@@ -25,7 +25,7 @@ Forms FormBuilder::from_exact(Value value) {
           .guarded = true};
 }
 
-Forms FormBuilder::from_wide(Value value, const Kind& kind, Value real) {
+Forms FormBuilder::from_wide(Value value, const NumberKind& kind, Value real) {
   Forms forms = from_exact(value);
   if (value.type == Type::f64 || !kind.range.negative_zero) return forms;
   const auto is_zero = [&](Value number) { return builder_.apply(Op::eq, {number, builder_.f32(0)}); };
@@ -160,7 +160,7 @@ Value FormBuilder::compare(Op op, const Number& a, const Number& b) {
 }
 
 Value FormBuilder::low_extremum(Op op, const Number& a, const Number& b) {
-  const Type type = Kind{hull(a.range, b.range)}.narrow_type();
+  const Type type = NumberKind{hull(a.range, b.range)}.narrow_type();
   if (type != Type::none && !a.range.non_finite && !b.range.non_finite) {
     return builder_.convert(
         Type::i32, builder_.apply(op, {builder_.convert(type, a.forms.low), builder_.convert(type, b.forms.low)}));
@@ -169,7 +169,7 @@ Value FormBuilder::low_extremum(Op op, const Number& a, const Number& b) {
   return builder_.select(first_wins, a.forms.low, b.forms.low);
 }
 
-Forms FormBuilder::whole_arithmetic(Op op, const Number& a, const Number& b, const Kind& result) {
+Forms FormBuilder::whole_arithmetic(Op op, const Number& a, const Number& b, const NumberKind& result) {
   const bool unary = info(op).operands == 1;
   const bool picks = unary || op == Op::min || op == Op::max;
   Forms forms{.rough = unary ? builder_.apply(op, {rough(a)}) : builder_.apply(op, {rough(a), rough(b)}),
@@ -179,7 +179,7 @@ Forms FormBuilder::whole_arithmetic(Op op, const Number& a, const Number& b, con
   } else if (op == Op::min || op == Op::max) {
     forms.low = low_extremum(op, a, b);
   } else if (op == Op::abs && !a.range.fits(Type::i32)) {
-    const Number zero{Kind(Interval::between(0, 0)), from_exact(builder_.i32(0))};
+    const Number zero{NumberKind(Interval::between(0, 0)), from_exact(builder_.i32(0))};
     forms.low = builder_.select(compare(Op::lt, a, zero), builder_.apply(Op::neg, {a.forms.low}), a.forms.low);
   } else {
     forms.low = unary ? builder_.apply(op, {a.forms.low}) : builder_.apply(op, {a.forms.low, b.forms.low});
@@ -196,7 +196,7 @@ Value FormBuilder::long_sum(Op op, const Number& a, const Number& b) {
                          rounded);
 }
 
-Forms FormBuilder::wide_arithmetic(Op op, const Number& a, const Number& b, const Kind& result) {
+Forms FormBuilder::wide_arithmetic(Op op, const Number& a, const Number& b, const NumberKind& result) {
   const Type type = info(op).accepts(Type::i64) ? common_wide_type({a, b, result}) : Type::f64;
   const auto apply = [&](const auto& form) {
     return info(op).operands == 1 ? builder_.apply(op, {form(a)}) : builder_.apply(op, {form(a), form(b)});
@@ -209,7 +209,7 @@ Forms FormBuilder::wide_arithmetic(Op op, const Number& a, const Number& b, cons
                    apply([&](const Number& number) { return real(number); }));
 }
 
-Forms FormBuilder::whole_power(const Number& base, const Number& exponent, const Kind& result) {
+Forms FormBuilder::whole_power(const Number& base, const Number& exponent, const NumberKind& result) {
   const Forms rounded = from_float(builder_.apply(Op::pow, {real(base), real(exponent)}));
   if (result.small()) return rounded;
   // With a larger exponent, the power is 0, 1 or -1, or else far past 2^53.
@@ -228,7 +228,7 @@ Forms FormBuilder::whole_power(const Number& base, const Number& exponent, const
   return {.low = low, .rough = rounded.rough, .nearest = !result.narrow()};
 }
 
-Forms FormBuilder::select(Value condition, const Number& a, const Number& b, const Kind& result, bool is_wide) {
+Forms FormBuilder::select(Value condition, const Number& a, const Number& b, const NumberKind& result, bool is_wide) {
   const Value nearest = builder_.select(condition, real(a), real(b));
   Forms forms = from_float(nearest);
   if (is_wide) {

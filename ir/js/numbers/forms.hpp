@@ -1,8 +1,8 @@
 // A JavaScript number in machine types, and the operations on it.
 //
 // A whole number that may be large is followed in several forms at once: its low 32 bits, which are exact; a float32,
-// which is close; and, where `Kinds` asks for it, all of it in 64 bits. Bit operations and indices take the first,
-// fractions the second, and the rest the third. A form that nothing uses is dead code.
+// which is close; and, where `NumberKinds` asks for it, all of it in 64 bits. Bit operations and indices take the
+// first, fractions the second, and the rest the third. A form that nothing uses is dead code.
 #pragma once
 
 #include "ir/builder.hpp"
@@ -25,7 +25,7 @@ struct Forms {
 };
 
 /// A number where it is used.
-struct Number : Kind {
+struct Number : NumberKind {
   Forms forms{};
 };
 
@@ -37,7 +37,7 @@ class FormBuilder {
   /// From an integer or an f64.
   Forms from_exact(Value value);
   /// The same for a wide number of this kind. An i64 has no -0, so `rough` takes that from `real`, a float32 beside it.
-  Forms from_wide(Value value, const Kind& kind, Value real);
+  Forms from_wide(Value value, const NumberKind& kind, Value real);
 
   /// As close a float32 as can be had.
   Value real(const Number& number);
@@ -57,11 +57,11 @@ class FormBuilder {
 
   Value compare(Op op, const Number& a, const Number& b);
   /// `add`, `sub`, `mul`, `neg`, `abs`, `min` or `max` of whole numbers. An operation of one operand ignores `b`.
-  Forms whole_arithmetic(Op op, const Number& a, const Number& b, const Kind& result);
+  Forms whole_arithmetic(Op op, const Number& a, const Number& b, const NumberKind& result);
   /// Any operation on one or two numbers, in 64 bits.
-  Forms wide_arithmetic(Op op, const Number& a, const Number& b, const Kind& result);
-  Forms whole_power(const Number& base, const Number& exponent, const Kind& result);
-  Forms select(Value condition, const Number& a, const Number& b, const Kind& result, bool is_wide);
+  Forms wide_arithmetic(Op op, const Number& a, const Number& b, const NumberKind& result);
+  Forms whole_power(const Number& base, const Number& exponent, const NumberKind& result);
+  Forms select(Value condition, const Number& a, const Number& b, const NumberKind& result, bool is_wide);
 
   Builder& builder() { return builder_; }
 

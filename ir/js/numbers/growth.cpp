@@ -28,46 +28,46 @@ struct SlotUse {
   bool carried = false;
 };
 
-class Growth {
+class GrowthAnalysis {
  public:
-  explicit Growth(const Kernel& draft)
-      : draft_(draft), makers_(definitions(draft)), uses_(draft.slots.size()), ranges_(draft, hints_) {
-    survey(draft.body, nullptr, nullptr);
+  explicit GrowthAnalysis(const Kernel& draft)
+      : draft_(draft), definitions_(definitions(draft)), uses_(draft.slots.size()), ranges_(draft, hints_) {
+    collect_uses(draft.body, nullptr, nullptr);
     for (const Slot& slot : draft.slots) hints_.slot_limits.push_back(Interval::any(slot.type));
   }
 
   Ranges run() && {
     bound_sums();
     if (bound_counters()) {
-      analyse();
+      analyze();
       bound_sums();
     }
     return std::move(ranges_);
   }
 
  private:
-  void survey(const Region& region, const Instruction* owner, const Instruction* loop) {
+  void collect_uses(const Region& region, const Instruction* owner, const Instruction* loop) {
     for (const Instruction& instruction : region) {
-      if (loop != nullptr && (is_loop(instruction) || instruction.op == Op::add || instruction.op == Op::sub))
+      if (loop != nullptr && (instruction.is(Trait::loop) || instruction.op == Op::add || instruction.op == Op::sub))
         loop_around_[&instruction] = loop;
       if (instruction.op == Op::store) {
-        SlotUse& use = uses_[instruction.target];
+        SlotUse& use = uses_[instruction.slot()];
         use.stores.push_back(&instruction);
         use.carried = use.loaded;
-      } else if (instruction.op == Op::load && !std::exchange(uses_[instruction.target].loaded, true)) {
-        SlotUse& use = uses_[instruction.target];
+      } else if (instruction.op == Op::load && !std::exchange(uses_[instruction.slot()].loaded, true)) {
+        SlotUse& use = uses_[instruction.slot()];
         if (owner != nullptr && owner->op == Op::loop && instruction.operands.empty() && use.stores.size() == 1) {
           use.loop = owner;
           use.entry = use.stores.front();
-          carried_by_[owner].push_back(instruction.target);
+          carried_by_[owner].push_back(instruction.slot());
         }
       }
       for (const Region& nested : instruction.regions)
-        survey(nested, &instruction, is_loop(instruction) ? &instruction : loop);
+        collect_uses(nested, &instruction, instruction.is(Trait::loop) ? &instruction : loop);
     }
   }
 
-  void analyse() {
+  void analyze() {
     ranges_ = Ranges(draft_, hints_);
     steps_.clear();
   }
@@ -90,32 +90,33 @@ class Growth {
         if (drift && start.has_finite()) tighter = limit(slot, combine(Op::add, start, *drift)) || tighter;
       }
       if (!tighter) return;
-      analyse();
+      analyze();
     }
   }
 
-  /// How far a slot may move over all turns of its loop.
+  /// How far a slot may move over all iterations of its loop.
   std::optional<Interval> total_drift(std::uint32_t slot) {
     const auto step = step_of(slot);
     if (!step) return std::nullopt;
-    return combine(Op::mul, hull(*step, Interval::between(0, 0)), Interval::between(0, turns_of(*uses_[slot].loop)));
+    return combine(Op::mul, hull(*step, Interval::between(0, 0)),
+                   Interval::between(0, most_iterations(*uses_[slot].loop)));
   }
 
-  /// A loop cannot turn more often than any of its variables that always moves one way has room for.
-  double turns_of(const Instruction& loop) {
-    double turns = kUnbounded;
+  /// A loop cannot iterate more often than any of its variables that always moves one way has room for.
+  double most_iterations(const Instruction& loop) {
+    double iterations = kUnbounded;
     for (const std::uint32_t slot : carried_by_[&loop]) {
       const Interval& interval = ranges_.interval_of_slot(slot);
       if (draft_.slots[slot].type != Type::number || interval.non_finite || !interval.has_finite()) continue;
       const auto step = step_of(slot);
       if (!step || (step->low < 1 && step->high > -1)) continue;
-      turns = std::min(
-          turns, std::floor((interval.high - interval.low) / std::min(std::abs(step->low), std::abs(step->high))));
+      iterations = std::min(
+          iterations, std::floor((interval.high - interval.low) / std::min(std::abs(step->low), std::abs(step->high))));
     }
-    return turns;
+    return iterations;
   }
 
-  /// What one turn adds to a slot, if that is all that happens to it.
+  /// What one iteration adds to a slot, if that is all that happens to it.
   std::optional<Interval> step_of(std::uint32_t slot) {
     if (const auto known = steps_.find(slot); known != steps_.end()) return known->second;
     steps_[slot] = std::nullopt;
@@ -139,27 +140,27 @@ class Growth {
     return all;
   }
 
-  /// `value` less what the slot `base` held at the top of this turn.
+  /// `value` less what the slot `base` held at the top of this iteration.
   std::optional<Interval> offset_of(Value value, std::uint32_t base, Offsets& known, int depth) {
     if (const auto found = known.find(value.id); found != known.end()) return found->second;
     known[value.id] = std::nullopt;
     if (depth > kMaxChain) return std::nullopt;
-    return known[value.id] = offset_through(*makers_[value.id], base, known, depth + 1);
+    return known[value.id] = offset_through(*definitions_[value.id], base, known, depth + 1);
   }
 
-  std::optional<Interval> offset_through(const Instruction& maker, std::uint32_t base, Offsets& known, int depth) {
-    const auto operand = [&](std::size_t index) { return offset_of(maker.operands[index], base, known, depth); };
-    if (maker.op == Op::add || maker.op == Op::sub) {
-      if (const auto left = operand(0)) return combine(maker.op, *left, ranges_.interval_at(maker, 1));
-      const auto right = maker.op == Op::add ? operand(1) : std::nullopt;
-      return right ? std::optional(combine(Op::add, *right, ranges_.interval_at(maker, 0))) : std::nullopt;
+  std::optional<Interval> offset_through(const Instruction& def, std::uint32_t base, Offsets& known, int depth) {
+    const auto operand = [&](std::size_t index) { return offset_of(def.operands[index], base, known, depth); };
+    if (def.op == Op::add || def.op == Op::sub) {
+      if (const auto left = operand(0)) return combine(def.op, *left, ranges_.interval_at(def, 1));
+      const auto right = def.op == Op::add ? operand(1) : std::nullopt;
+      return right ? std::optional(combine(Op::add, *right, ranges_.interval_at(def, 0))) : std::nullopt;
     }
-    if (maker.op != Op::load || !maker.operands.empty()) return std::nullopt;
-    if (maker.target == base) return Interval::between(0, 0);
-    const SlotUse& use = uses_[maker.target];
+    if (def.op != Op::load || !def.operands.empty()) return std::nullopt;
+    if (def.slot() == base) return Interval::between(0, 0);
+    const SlotUse& use = uses_[def.slot()];
     if (!use.carried) return offset_of_all(use.stores, base, known, depth);
     const auto start = use.loop != nullptr ? offset_of(use.entry->operands[0], base, known, depth) : std::nullopt;
-    const auto drift = start ? total_drift(maker.target) : std::nullopt;
+    const auto drift = start ? total_drift(def.slot()) : std::nullopt;
     return start && drift ? std::optional(combine(Op::add, *start, *drift)) : std::nullopt;
   }
 
@@ -190,20 +191,20 @@ class Growth {
       const Value value = user->operands[index];
       if (seen[value.id]) continue;
       seen[value.id] = true;
-      const Instruction& maker = *makers_[value.id];
+      const Instruction& def = *definitions_[value.id];
       const Interval& interval = ranges_.interval_of(value);
       const bool derived = !interval.fits(Type::i64);
-      if (derived && maker.op == Op::load && draft_.slots[maker.target].table.empty()) {
-        add_stores(maker.target);
-      } else if (derived && (maker.op == Op::add || maker.op == Op::sub) && is_counting_step(maker, 1)) {
-        drift += total_of_steps(maker, 1);
-        pending.emplace_back(&maker, 0);
-      } else if (derived && maker.op == Op::add && is_counting_step(maker, 0)) {
-        drift += total_of_steps(maker, 0);
-        pending.emplace_back(&maker, 1);
-      } else if (derived && (maker.op == Op::min || maker.op == Op::max || maker.op == Op::select)) {
-        pending.emplace_back(&maker, maker.operands.size() - 1);
-        pending.emplace_back(&maker, maker.operands.size() - 2);
+      if (derived && def.op == Op::load && draft_.slots[def.slot()].table.empty()) {
+        add_stores(def.slot());
+      } else if (derived && (def.op == Op::add || def.op == Op::sub) && is_counting_step(def, 1)) {
+        drift += total_of_steps(def, 1);
+        pending.emplace_back(&def, 0);
+      } else if (derived && def.op == Op::add && is_counting_step(def, 0)) {
+        drift += total_of_steps(def, 0);
+        pending.emplace_back(&def, 1);
+      } else if (derived && (def.op == Op::min || def.op == Op::max || def.op == Op::select)) {
+        pending.emplace_back(&def, def.operands.size() - 1);
+        pending.emplace_back(&def, def.operands.size() - 2);
       } else if (derived) {
         return std::nullopt;
       } else {
@@ -214,13 +215,13 @@ class Growth {
     return combine(Op::add, starts, Interval::between(-drift, drift));
   }
 
-  /// The most that a sum adds over all the turns of the loops around it.
+  /// The most that a sum adds over all the iterations of the loops around it.
   double total_of_steps(const Instruction& sum, std::size_t operand) {
     double total = std::max(ranges_.interval_at(sum, operand).magnitude(), 1.0);
     for (auto around = loop_around_.find(&sum); around != loop_around_.end();
          around = loop_around_.find(around->second)) {
       const Instruction& loop = *around->second;
-      total *= 1 + (loop.op == Op::loop ? turns_of(loop) : 2 * ranges_.interval_of(loop.result).magnitude());
+      total *= 1 + (loop.op == Op::loop ? most_iterations(loop) : 2 * ranges_.interval_of(loop.result).magnitude());
     }
     return total;
   }
@@ -230,7 +231,7 @@ class Growth {
   }
 
   const Kernel& draft_;
-  std::vector<const Instruction*> makers_;
+  std::vector<const Instruction*> definitions_;
   std::vector<SlotUse> uses_;
   std::map<const Instruction*, std::vector<std::uint32_t>> carried_by_;
   std::map<const Instruction*, const Instruction*> loop_around_;
@@ -241,6 +242,6 @@ class Growth {
 
 }  // namespace
 
-Ranges ranges_with_growth(const Kernel& draft) { return Growth(draft).run(); }
+Ranges ranges_with_growth(const Kernel& draft) { return GrowthAnalysis(draft).run(); }
 
 }  // namespace polykern::ir::js

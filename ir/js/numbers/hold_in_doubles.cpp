@@ -3,45 +3,44 @@
 #include <optional>
 
 #include "ir/analysis/ranges.hpp"
-#include "ir/evaluate.hpp"
 #include "ir/js/numbers/kinds.hpp"
 #include "ir/rewriter.hpp"
 
 namespace polykern::ir::js {
 namespace {
 
-struct Held {
+struct DoubleForms {
   Value real{};  ///< f64.
   Value low{};   ///< i32: its ToInt32.
 };
 
 /// A number where it is used.
-struct Number : Held {
+struct DoubleOperand : DoubleForms {
   Interval range{};
 };
 
 /// Finite, whole, and within the type: for i64, that is below 2^53, where a double has not rounded.
 bool is_always(Type integer, const Interval& range) { return range.fits(integer) && !range.non_finite; }
 
-/// i32 or u32 if that holds every value, else none.
-Type narrow_type(const Interval& range) {
-  if (is_always(Type::i32, range)) return Type::i32;
-  return is_always(Type::u32, range) ? Type::u32 : Type::none;
+/// i32 or u32, if that holds every value.
+std::optional<Type> exact_narrow_type(const Interval& range) {
+  return range.non_finite ? std::nullopt : range.narrow_type();
 }
 
 class DoubleHolder : public Rewriter {
  public:
   explicit DoubleHolder(const Kernel& draft)
       : Rewriter(draft),
-        makers_(definitions(draft)),
+        definitions_(definitions(draft)),
         ranges_(draft, {.promoted = true}),
-        held_(draft.value_count),
+        forms_(draft.value_count),
         slots_(draft.slots.size()) {
     builder().outline().doubles = false;
     for (std::uint32_t slot = 0; slot < draft.slots.size(); ++slot) {
       if (draft.slots[slot].type != Type::number) continue;
-      slots_[slot].real = add_slot(slot, Op::convert, Type::f64);
-      if (is_always(Type::i64, ranges_.interval_of_slot(slot))) slots_[slot].low = add_slot(slot, Op::wrap, Type::i32);
+      const auto add = [&](Type type) { return builder().add_slot(slot_as(type, draft.slots[slot])); };
+      slots_[slot].real = add(Type::f64);
+      if (is_always(Type::i64, ranges_.interval_of_slot(slot))) slots_[slot].low = add(Type::i32);
     }
   }
 
@@ -50,10 +49,10 @@ class DoubleHolder : public Rewriter {
     const Op op = instruction.op;
     const Value result = instruction.result;
     const bool on_numbers = !instruction.operands.empty() && instruction.operands.back().type == Type::number;
-    if (op == Op::read || op == Op::load || op == Op::store || op == Op::atomic) {
+    if (instruction.is(Trait::indexed) || op == Op::atomic) {
       access(instruction);
     } else if (result.type == Type::number) {
-      held_[result.id] = compute(instruction);
+      forms_[result.id] = compute(instruction);
     } else if (!on_numbers) {
       copy(instruction);
     } else if (op == Op::wrap) {
@@ -61,8 +60,8 @@ class DoubleHolder : public Rewriter {
     } else if (op == Op::convert) {
       replace(result, builder().convert(result.type, operand(instruction, 0).real));
     } else {
-      const Number a = operand(instruction, 0);
-      const Number b = operand(instruction, 1);
+      const DoubleOperand a = operand(instruction, 0);
+      const DoubleOperand b = operand(instruction, 1);
       const Value in_integers = narrow(op, a, b);
       replace(result, in_integers ? in_integers : builder().apply(op, {a.real, b.real}));
     }
@@ -74,21 +73,11 @@ class DoubleHolder : public Rewriter {
     std::optional<std::uint32_t> low{};
   };
 
-  std::uint32_t add_slot(std::uint32_t numbers, Op cast, Type type) {
-    Slot form = source().slots[numbers];
-    form.type = type;
-    for (std::uint64_t& bits : form.table) {
-      const Constant entry{Type::f64, bits};
-      bits = evaluate(cast, type, {&entry, 1}).bits;
-    }
-    return builder().add_slot(std::move(form));
-  }
-
-  Number operand(const Instruction& instruction, std::size_t index) {
-    Number number{held_[instruction.operands[index].id], ranges_.interval_at(instruction, index)};
-    const Type type = narrow_type(number.range);
-    if (type != Type::none && !number.range.negative_zero && !is_wrapped(number.low))
-      number.real = builder().convert(Type::f64, builder().convert(type, number.low));
+  DoubleOperand operand(const Instruction& instruction, std::size_t index) {
+    DoubleOperand number{forms_[instruction.operands[index].id], ranges_.interval_at(instruction, index)};
+    const std::optional<Type> type = exact_narrow_type(number.range);
+    if (type && !number.range.negative_zero && !is_wrapped(number.low))
+      number.real = builder().convert(Type::f64, builder().convert(*type, number.low));
     return number;
   }
 
@@ -96,26 +85,26 @@ class DoubleHolder : public Rewriter {
   bool is_wrapped(Value low) { return builder().definition(low).op == Op::wrap; }
 
   /// From the low bits if they are known apart, and otherwise from the float.
-  Held with_low(Value real, Value low = {}) {
+  DoubleForms with_low(Value real, Value low = {}) {
     return {real, low ? builder().convert(Type::i32, low) : builder().cast(Op::wrap, Type::i32, real)};
   }
 
   /// An operation in the 32-bit type that holds both operands; none if neither does.
-  Value narrow(Op op, const Number& a, const Number& b) {
-    const Type type = narrow_type(hull(a.range, b.range));
-    if (type == Type::none) return {};
-    return builder().apply(op, {builder().convert(type, a.low), builder().convert(type, b.low)});
+  Value narrow(Op op, const DoubleOperand& a, const DoubleOperand& b) {
+    const std::optional<Type> type = exact_narrow_type(hull(a.range, b.range));
+    if (!type) return {};
+    return builder().apply(op, {builder().convert(*type, a.low), builder().convert(*type, b.low)});
   }
 
-  Held compute(const Instruction& instruction) {
+  DoubleForms compute(const Instruction& instruction) {
     const Op op = instruction.op;
-    if (op == Op::constant) return with_low(builder().constant({Type::f64, instruction.immediate}));
+    if (op == Op::constant) return with_low(builder().constant({Type::f64, instruction.constant().bits}));
     if (op == Op::convert) {
       const Value value = mapped(instruction.operands[0]);
       return with_low(builder().convert(Type::f64, value), is_integer(value.type) ? value : Value{});
     }
-    const Number a = operand(instruction, op == Op::select ? 1 : 0);
-    const Number b = operand(instruction, instruction.operands.size() - 1);
+    const DoubleOperand a = operand(instruction, op == Op::select ? 1 : 0);
+    const DoubleOperand b = operand(instruction, instruction.operands.size() - 1);
     if (op == Op::select) {
       const Value condition = mapped(instruction.operands[0]);
       const bool whole = is_always(Type::i64, hull(a.range, b.range));
@@ -125,9 +114,9 @@ class DoubleHolder : public Rewriter {
     if (is_rounding(op) && !a.range.fraction) return a;
     const Value real =
         instruction.operands.size() == 1 ? builder().apply(op, {a.real}) : builder().apply(op, {a.real, b.real});
-    if (const Instruction* division = rounded_division(instruction, makers_)) {
-      const Number dividend = operand(*division, 0);
-      const Number divisor = operand(*division, 1);
+    if (const Instruction* division = rounded_division(instruction, definitions_)) {
+      const DoubleOperand dividend = operand(*division, 0);
+      const DoubleOperand divisor = operand(*division, 1);
       const bool cuts = op == Op::trunc || (op == Op::floor && dividend.range.low >= 0);
       return with_low(real, cuts && divisor.range.low >= 1 ? narrow(Op::div, dividend, divisor) : Value{});
     }
@@ -136,7 +125,7 @@ class DoubleHolder : public Rewriter {
   }
 
   /// Of an operation on whole numbers that no double rounds; none if the operands' do not give them.
-  Value low_bits(Op op, const Number& a, const Number& b) {
+  Value low_bits(Op op, const DoubleOperand& a, const DoubleOperand& b) {
     switch (op) {
       case Op::add:
       case Op::sub:
@@ -151,7 +140,7 @@ class DoubleHolder : public Rewriter {
   }
 
   /// An i32 that is out of range if the number is no index.
-  Value index(const Number& number) {
+  Value index(const DoubleOperand& number) {
     if (number.range.low > static_cast<double>(kMaxAxis) || number.range.high < 0) return builder().i32(-1);
     const bool needs_check = is_wrapped(number.low) ? !number.range.fits(Type::i32) : may_wrap_into_range(number.range);
     if (!needs_check && !number.range.non_finite) return number.low;
@@ -160,11 +149,9 @@ class DoubleHolder : public Rewriter {
   }
 
   void access(const Instruction& instruction) {
-    const bool in_slot = instruction.op == Op::load || instruction.op == Op::store;
-    const bool of_numbers = in_slot && source().slots[instruction.target].type == Type::number;
+    const bool of_numbers = instruction.names(Names::slot) && source().slots[instruction.slot()].type == Type::number;
     const std::size_t stored = of_numbers && instruction.op == Op::store ? 1 : 0;
-    Instruction typed = instruction;
-    typed.operands = mapped_operands(instruction);
+    Instruction typed = remapped(instruction);
     // Any other number among the operands is an index.
     for (std::size_t axis = 0; axis + stored < instruction.operands.size(); ++axis) {
       if (instruction.operands[axis].type == Type::number) typed.operands[axis] = index(operand(instruction, axis));
@@ -173,20 +160,21 @@ class DoubleHolder : public Rewriter {
       if (const Value result = builder().append(std::move(typed))) replace(instruction.result, result);
       return;
     }
-    const auto [real, low] = slots_[instruction.target];
+    const auto [real, low] = slots_[instruction.slot()];
     const Value place = instruction.index_count() > 0 ? typed.operands[0] : Value{};
     if (instruction.op == Op::load) {
-      held_[instruction.result.id] = with_low(builder().load(real, place), low ? builder().load(*low, place) : Value{});
+      forms_[instruction.result.id] =
+          with_low(builder().load(real, place), low ? builder().load(*low, place) : Value{});
       return;
     }
-    const Number number = operand(instruction, instruction.operands.size() - 1);
+    const DoubleOperand number = operand(instruction, instruction.operands.size() - 1);
     builder().store(real, place, number.real);
     if (low) builder().store(*low, place, number.low);
   }
 
-  std::vector<const Instruction*> makers_;
+  std::vector<const Instruction*> definitions_;
   Ranges ranges_;
-  std::vector<Held> held_;
+  std::vector<DoubleForms> forms_;
   std::vector<SlotForms> slots_;
 };
 

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "ir/atomics.hpp"
+#include "ir/evaluate.hpp"
 #include "ir/js/numbers/growth.hpp"
+#include "ir/js/numbers/magnitudes.hpp"
 
 namespace polykern::ir::js {
 namespace {
@@ -15,7 +17,7 @@ constexpr double kMaxCorrectable = 0x1p48;
 
 }  // namespace
 
-Kind::Kind(const Interval& values, Origin flags)
+NumberKind::NumberKind(const Interval& values, Origin flags)
     : range(values), origin(flags), large(has(kLarge)), loose(has(kRounded) && !large) {
   if (range.non_finite || range.fraction) return;
   const Origin sources = origin & (kSignedElement | kUnsignedElement | kComputed);
@@ -23,18 +25,13 @@ Kind::Kind(const Interval& values, Origin flags)
   if (sources == kUnsignedElement && range.low >= 0) wide_type = Type::u64;
 }
 
-Type Kind::narrow_type() const {
-  if (range.fits(Type::i32)) return Type::i32;
-  return range.fits(Type::u32) ? Type::u32 : Type::none;
+Type common_wide_type(std::initializer_list<NumberKind> kinds) {
+  if (std::ranges::count(kinds, Type::f64, &NumberKind::wide_type) > 0) return Type::f64;
+  if (std::ranges::count(kinds, Type::u64, &NumberKind::wide_type) == 0) return Type::i64;
+  return std::ranges::all_of(kinds, [](const NumberKind& kind) { return kind.range.low >= 0; }) ? Type::u64 : Type::f64;
 }
 
-Type common_wide_type(std::initializer_list<Kind> kinds) {
-  if (std::ranges::count(kinds, Type::f64, &Kind::wide_type) > 0) return Type::f64;
-  if (std::ranges::count(kinds, Type::u64, &Kind::wide_type) == 0) return Type::i64;
-  return std::ranges::all_of(kinds, [](const Kind& kind) { return kind.range.low >= 0; }) ? Type::u64 : Type::f64;
-}
-
-bool compares_wide(Op op, const Kind& a, const Kind& b) {
+bool compares_wide(Op op, const NumberKind& a, const NumberKind& b) {
   if (!a.floating() && !b.floating()) return !a.narrow() || !b.narrow();
   if (!a.has(kPure | kSensitive) || !b.has(kPure | kSensitive)) return false;
   const auto fraction_has = [&](Origin flags) {
@@ -51,27 +48,37 @@ std::size_t indices_in(const Instruction& instruction) {
 
 bool may_wrap_into_range(const Interval& range) { return !range.within(-0x1p31 - 1, 0x1p32 - 1); }
 
-Kinds::Kinds(const Kernel& draft)
-    : makers_(definitions(draft)),
+Slot slot_as(Type type, Slot numbers) {
+  numbers.type = type;
+  for (std::uint64_t& bits : numbers.table) {
+    const Constant entry{Type::number, bits};
+    bits = evaluate(type == Type::i32 ? Op::wrap : Op::convert, type, {&entry, 1}).bits;
+  }
+  return numbers;
+}
+
+NumberKinds::NumberKinds(const Kernel& draft)
+    : definitions_(definitions(draft)),
       ranges_(ranges_with_growth(draft)),
-      origins_(draft, makers_, ranges_),
+      origins_(draft, definitions_, ranges_),
       stores_(draft.slots.size()),
       wide_values_(draft.value_count),
       wide_slots_(draft.slots.size()) {
+  origins_.trace_risks(draft, pure_magnitudes(draft, ranges_, origins_));
   walk(draft.body, [&](const Instruction& instruction) {
-    if (instruction.op == Op::store) stores_[instruction.target].push_back(&instruction);
+    if (instruction.op == Op::store) stores_[instruction.slot()].push_back(&instruction);
   });
   walk(draft.body, [&](const Instruction& instruction) { demand(instruction); });
 }
 
-const Instruction* Kinds::division_in(const Instruction& instruction) const {
+const Instruction* NumberKinds::division_in(const Instruction& instruction) const {
   if (instruction.op == Op::rem && instruction.result.type == Type::number) return &instruction;
-  return rounded_division(instruction, makers_);
+  return rounded_division(instruction, definitions_);
 }
 
-DivisionForm Kinds::form_of(const Instruction& division) const {
-  const Kind dividend = at(division, 0);
-  const Kind divisor = at(division, 1);
+DivisionForm NumberKinds::form_of(const Instruction& division) const {
+  const NumberKind dividend = at(division, 0);
+  const NumberKind divisor = at(division, 1);
   if ((dividend.range.fraction || divisor.range.fraction) && of(division.result).has(kSensitive))
     return DivisionForm::wide;
   if (dividend.floating()) return DivisionForm::floating;
@@ -86,7 +93,7 @@ DivisionForm Kinds::form_of(const Instruction& division) const {
   return masks ? DivisionForm::masked : DivisionForm::wide;
 }
 
-void Kinds::demand(const Instruction& instruction) {
+void NumberKinds::demand(const Instruction& instruction) {
   if (const Instruction* division = division_in(instruction)) {
     if (form_of(*division) != DivisionForm::wide) return;
     widen(*division, 0);
@@ -101,11 +108,11 @@ void Kinds::demand(const Instruction& instruction) {
 }
 
 /// Whatever is done with its result.
-bool Kinds::is_computed_wide(const Instruction& instruction) const {
+bool NumberKinds::is_computed_wide(const Instruction& instruction) const {
   const Op op = instruction.op;
   if (info(op).typing != Typing::same) return false;
-  const Kind result = of(instruction.result);
-  const Kind first = at(instruction, 0);
+  const NumberKind result = of(instruction.result);
+  const NumberKind first = at(instruction, 0);
   if (is_rounding(op)) return first.range.fraction && first.has(kSensitive);
   if (op == Op::sin || op == Op::cos || op == Op::tan)
     return first.large && first.has(kFromLarge) && !first.has(kRounded);
@@ -113,44 +120,44 @@ bool Kinds::is_computed_wide(const Instruction& instruction) const {
   return (op == Op::add || op == Op::sub) && result.range.fraction && result.has(kFromWholes) && result.has(kFromLarge);
 }
 
-bool Kinds::takes_all_of(const Instruction& instruction, std::size_t operand) const {
+bool NumberKinds::takes_all_of(const Instruction& instruction, std::size_t operand) const {
   const Op op = instruction.op;
-  const Kind kind = at(instruction, operand);
+  const NumberKind kind = at(instruction, operand);
   if (operand < indices_in(instruction)) return kind.wide_type != Type::f64 && may_wrap_into_range(kind.range);
   if (info(op).typing == Typing::compare || op == Op::min || op == Op::max) {
     if (instruction.operands[0] == instruction.operands[1]) return false;
     return !kind.floating() || compares_wide(op, at(instruction, 0), at(instruction, 1));
   }
   if (op == Op::emit || op == Op::convert) {
-    const Instruction& maker = *makers_[instruction.operands[operand].id];
+    const Instruction& def = *definitions_[instruction.operands[operand].id];
     // `divide` gets such a quotient right if float32 can hold it.
-    const bool plain = maker.op == Op::div && at(maker, 0).narrow() && at(maker, 1).narrow();
+    const bool plain = def.op == Op::div && at(def, 0).narrow() && at(def, 1).narrow();
     return kind.large || (kind.has(kFromLarge) && kind.has(kFromWholes) && !plain);
   }
-  const bool becomes_fraction = op == Op::store ? of_slot(instruction.target).range.fraction
+  const bool becomes_fraction = op == Op::store ? of_slot(instruction.slot()).range.fraction
                                                 : op != Op::wrap && of(instruction.result).range.fraction;
   const double size = kind.range.magnitude();
   return becomes_fraction && !kind.floating() && size > kMaxCorrectable && std::isfinite(size);
 }
 
-void Kinds::widen(const Instruction& user, std::size_t operand) {
+void NumberKinds::widen(const Instruction& user, std::size_t operand) {
   std::vector<std::pair<const Instruction*, std::size_t>> pending{{&user, operand}};
   while (!pending.empty()) {
     const auto [instruction, index] = pending.back();
     pending.pop_back();
     const Value value = instruction->operands[index];
-    const Kind kind = at(*instruction, index);
+    const NumberKind kind = at(*instruction, index);
     if (value.type != Type::number || kind.narrow() || !kind.has(kPure | kSensitive) || wide_values_[value.id])
       continue;
-    const Instruction& maker = *makers_[value.id];
+    const Instruction& def = *definitions_[value.id];
     // These have each seen to their own operands.
-    if (division_in(maker) != nullptr || (is_rounding(maker.op) && at(maker, 0).range.fraction)) continue;
+    if (division_in(def) != nullptr || (is_rounding(def.op) && at(def, 0).range.fraction)) continue;
     wide_values_[value.id] = true;
-    if (maker.op != Op::load) {
-      for (std::size_t next = 0; next < maker.operands.size(); ++next) pending.emplace_back(&maker, next);
-    } else if (!wide_slots_[maker.target]) {
-      wide_slots_[maker.target] = true;
-      for (const Instruction* store : stores_[maker.target]) pending.emplace_back(store, store->operands.size() - 1);
+    if (def.op != Op::load) {
+      for (std::size_t next = 0; next < def.operands.size(); ++next) pending.emplace_back(&def, next);
+    } else if (!wide_slots_[def.slot()]) {
+      wide_slots_[def.slot()] = true;
+      for (const Instruction* store : stores_[def.slot()]) pending.emplace_back(store, store->operands.size() - 1);
     }
   }
 }

@@ -10,8 +10,8 @@
 namespace polykern::ir::js {
 
 /// What is known of a number at one place.
-struct Kind {
-  explicit Kind(const Interval& values, Origin flags = kPure | kFromWholes);
+struct NumberKind {
+  explicit NumberKind(const Interval& values, Origin flags = kPure | kFromWholes);
 
   Interval range;
   Origin origin;
@@ -25,7 +25,7 @@ struct Kind {
 
   [[nodiscard]] bool has(Origin flags) const { return (origin & flags) != 0; }
   /// i32 or u32 if that holds every finite value, else none.
-  [[nodiscard]] Type narrow_type() const;
+  [[nodiscard]] Type narrow_type() const { return range.narrow_type().value_or(Type::none); }
   [[nodiscard]] bool narrow() const { return narrow_type() != Type::none; }
   /// float32 holds every value exactly.
   [[nodiscard]] bool small() const { return range.within(1 - 0x1p24, 0x1p24 - 1); }
@@ -37,14 +37,17 @@ struct Kind {
 };
 
 /// The type in which numbers of these kinds can all be held.
-Type common_wide_type(std::initializer_list<Kind> kinds);
+Type common_wide_type(std::initializer_list<NumberKind> kinds);
 /// Whether a comparison, or the one within `min` or `max`, takes 64 bits.
-bool compares_wide(Op op, const Kind& a, const Kind& b);
+bool compares_wide(Op op, const NumberKind& a, const NumberKind& b);
 /// How many operands, from the first, are indices. Those of an atomic count too.
 std::size_t indices_in(const Instruction& instruction);
 
 /// Whether a number that is no index may have the low 32 bits of one.
 bool may_wrap_into_range(const Interval& range);
+
+/// A slot of numbers as one of another type. As an i32, it holds their low bits.
+Slot slot_as(Type type, Slot numbers);
 
 enum class DivisionForm : std::uint8_t {
   floating,  ///< In float32.
@@ -53,20 +56,20 @@ enum class DivisionForm : std::uint8_t {
   wide,      ///< In 64 bits.
 };
 
-class Kinds {
+class NumberKinds {
  public:
   /// The draft is promoted, and must outlive this.
-  explicit Kinds(const Kernel& draft);
-  Kinds(const Kinds&) = delete;
-  Kinds& operator=(const Kinds&) = delete;
-  ~Kinds() = default;
+  explicit NumberKinds(const Kernel& draft);
+  NumberKinds(const NumberKinds&) = delete;
+  NumberKinds& operator=(const NumberKinds&) = delete;
+  ~NumberKinds() = default;
 
-  [[nodiscard]] Kind of(Value value) const { return Kind(ranges_.interval_of(value), origins_.of(value)); }
-  [[nodiscard]] Kind at(const Instruction& instruction, std::size_t operand) const {
-    return Kind(ranges_.interval_at(instruction, operand), origins_.at(instruction, operand));
+  [[nodiscard]] NumberKind of(Value value) const { return NumberKind(ranges_.interval_of(value), origins_.of(value)); }
+  [[nodiscard]] NumberKind at(const Instruction& instruction, std::size_t operand) const {
+    return NumberKind(ranges_.interval_at(instruction, operand), origins_.at(instruction, operand));
   }
-  [[nodiscard]] Kind of_slot(std::uint32_t slot) const {
-    return Kind(ranges_.interval_of_slot(slot), origins_.of_slot(slot));
+  [[nodiscard]] NumberKind of_slot(std::uint32_t slot) const {
+    return NumberKind(ranges_.interval_of_slot(slot), origins_.of_slot(slot));
   }
 
   /// Whether it is computed in 64 bits, because something needs more of it than its low bits or a float32.
@@ -84,7 +87,7 @@ class Kinds {
   [[nodiscard]] bool takes_all_of(const Instruction& instruction, std::size_t operand) const;
   void widen(const Instruction& user, std::size_t operand);
 
-  std::vector<const Instruction*> makers_;
+  std::vector<const Instruction*> definitions_;
   Ranges ranges_;
   Origins origins_;
   std::vector<std::vector<const Instruction*>> stores_;

@@ -20,7 +20,11 @@ bool needs_shadow(const Interval& range, Origin origin) { return range.fraction 
 class Shadower : public Rewriter {
  public:
   Shadower(const Kernel& draft, const Ranges& ranges, const Origins& origins)
-      : Rewriter(draft), makers_(definitions(draft)), ranges_(ranges), origins_(origins), shadows_(draft.value_count) {
+      : Rewriter(draft),
+        definitions_(definitions(draft)),
+        ranges_(ranges),
+        origins_(origins),
+        shadows_(draft.value_count) {
     for (std::uint32_t slot = 0; slot < draft.slots.size(); ++slot) {
       const Origin origin = origins.of_slot(slot);
       if (draft.slots[slot].type != Type::number || (origin & kPure) == 0) continue;
@@ -36,9 +40,9 @@ class Shadower : public Rewriter {
     const Kernel shadowed = run();
     const auto bounds = computes_ ? std::optional(ranges_with_growth(shadowed)) : std::nullopt;
     std::vector<double> sizes(shadows_.size());
-    for (const Instruction* maker : makers_) {
-      if (maker == nullptr) continue;
-      const Value value = maker->result;
+    for (const Instruction* def : definitions_) {
+      if (def == nullptr) continue;
+      const Value value = def->result;
       const Interval& own = ranges_.interval_of(value);
       if (const Value shadow = shadows_[value.id]; shadow && bounds) {
         sizes[value.id] = std::min(bounds->interval_of(shadow).magnitude(), own.magnitude());
@@ -53,9 +57,9 @@ class Shadower : public Rewriter {
   void rewrite(const Instruction& instruction) override {
     copy(instruction);
     const Value result = instruction.result;
-    if ((instruction.op == Op::load || instruction.op == Op::store) && slots_.contains(instruction.target)) {
-      const std::uint32_t slot = slots_.at(instruction.target);
-      const Value index = instruction.index_count() > 0 ? mapped(instruction.operands[0]) : Value{};
+    if (instruction.names(Names::slot) && slots_.contains(instruction.slot())) {
+      const std::uint32_t slot = slots_.at(instruction.slot());
+      const Value index = mapped_index(instruction);
       if (result) shadows_[result.id] = builder().load(slot, index);
       if (!result) builder().store(slot, index, operand(instruction, instruction.operands.size() - 1).value);
     } else if (result.type == Type::number && (origins_.of(result) & kPure) != 0 &&
@@ -66,10 +70,10 @@ class Shadower : public Rewriter {
   }
 
  private:
-  ir::Term number(double value) { return term(builder(), builder().constant(Type::number, value)); }
+  Term number(double value) { return term(builder(), builder().constant(Type::number, value)); }
 
   /// NaN, which has no size, stands for float32 data.
-  ir::Term operand(const Instruction& instruction, std::size_t index) {
+  Term operand(const Instruction& instruction, std::size_t index) {
     const Value value = instruction.operands[index];
     if (!needs_shadow(ranges_.interval_at(instruction, index), origins_.at(instruction, index)))
       return term(builder(), mapped(value));
@@ -77,21 +81,21 @@ class Shadower : public Rewriter {
   }
 
   /// One or the other, for all that intervals can tell.
-  ir::Term either(const Instruction& instruction, ir::Term one, ir::Term other) {
-    const ir::Term original = one.with(mapped(instruction.result));
-    return ir::select(unequal(original, original), one, other);
+  Term either(const Instruction& instruction, Term one, Term other) {
+    const Term original = one.with(mapped(instruction.result));
+    return select(unequal(original, original), one, other);
   }
 
-  ir::Term shadow(const Instruction& instruction) {
+  Term shadow(const Instruction& instruction) {
     const Op op = instruction.op;
     if (op == Op::constant) return number(shadow_of_constant(instruction.constant().real()));
-    const ir::Term original = term(builder(), mapped(instruction.result));
+    const Term original = term(builder(), mapped(instruction.result));
     if (op == Op::convert) return original.apply(Op::trunc);
     if (op == Op::select) {
       return select(original.with(mapped(instruction.operands[0])), operand(instruction, 1), operand(instruction, 2));
     }
-    const ir::Term a = operand(instruction, 0);
-    const ir::Term b = operand(instruction, instruction.operands.size() - 1);
+    const Term a = operand(instruction, 0);
+    const Term b = operand(instruction, instruction.operands.size() - 1);
     if (is_rounding(op)) return rounded(instruction, a);
     switch (op) {
       case Op::div: return quotient(instruction, a, b);
@@ -107,25 +111,25 @@ class Shadower : public Rewriter {
   }
 
   /// The same range, less NaN and the infinities, of whose powers intervals know nothing.
-  static ir::Term finite(ir::Term shadow) { return shadow.to(Type::i64).to(Type::number); }
+  static Term finite(Term shadow) { return shadow.to(Type::i64).to(Type::number); }
 
-  ir::Term rounded(const Instruction& instruction, ir::Term pure) {
+  Term rounded(const Instruction& instruction, Term pure) {
     if (!ranges_.interval_at(instruction, 0).fraction) return pure;
     // float32 data may be a whole divisor.
-    const Instruction* division = rounded_division(instruction, makers_);
+    const Instruction* division = rounded_division(instruction, definitions_);
     if (division != nullptr && (origins_.at(*division, 1) & kPure) == 0) pure = operand(*division, 0);
-    const ir::Term bits = pure.with(builder().cast(Op::wrap, Type::i32, mapped(instruction.operands[0])));
+    const Term bits = pure.with(builder().cast(Op::wrap, Type::i32, mapped(instruction.operands[0])));
     return either(instruction, pure, (bits >> 8).to(Type::number));
   }
 
-  ir::Term quotient(const Instruction& instruction, ir::Term a, ir::Term b) {
-    const Instruction& divisor = *makers_[instruction.operands[1].id];
+  Term quotient(const Instruction& instruction, Term a, Term b) {
+    const Instruction& divisor = *definitions_[instruction.operands[1].id];
     const double constant = divisor.op == Op::constant ? divisor.constant().real() : 0;
     if (constant != 0 && std::abs(constant) < 1) return a * outward(1 / constant);
     return either(instruction, (a / b).apply(Op::floor), (a / b).apply(Op::ceil));
   }
 
-  std::vector<const Instruction*> makers_;
+  std::vector<const Instruction*> definitions_;
   const Ranges& ranges_;
   const Origins& origins_;
   std::vector<Value> shadows_;

@@ -1,11 +1,11 @@
 #include "ir/js/numbers/origins.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "ir/evaluate.hpp"
-#include "ir/js/numbers/magnitudes.hpp"
 
 namespace polykern::ir::js {
 namespace {
@@ -34,37 +34,40 @@ bool is_root(Op op) {
 
 }  // namespace
 
-Origins::Origins(const Kernel& draft, const std::vector<const Instruction*>& makers, const Ranges& ranges)
-    : makers_(makers), ranges_(ranges), values_(draft.value_count), slots_(draft.slots.size()) {
+Origins::Origins(const Kernel& draft, const std::vector<const Instruction*>& defs, const Ranges& ranges)
+    : definitions_(defs), ranges_(ranges), values_(draft.value_count), slots_(draft.slots.size()) {
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     if (draft.slots[slot].length > 0) slots_[slot] = kWhole;
     for (const std::uint64_t bits : draft.slots[slot].table)
       slots_[slot] |= of_constant(Constant{Type::number, bits}.real());
   }
   trace(draft, &Origins::ancestry);
-  magnitudes_ = pure_magnitudes(draft, ranges, *this);
+}
+
+void Origins::trace_risks(const Kernel& draft, std::vector<double> magnitudes) {
+  magnitudes_ = std::move(magnitudes);
   trace(draft, &Origins::risks);
 }
 
 Origin Origins::refined(Origin origin, const Interval& range) {
   if (range.fraction) return origin & ~kRounded;
   origin = (origin & ~kSensitive) | kWhole;
-  if (range.fits(Type::i32) || range.fits(Type::u32)) origin &= ~kRounded;
+  if (range.narrow_type()) origin &= ~kRounded;
   if (range.fits(Type::i64)) origin &= ~kPastDoubles;
   if (range.magnitude() <= kMaxSmall) origin &= ~kLarge;
   return (origin & kLarge) != 0 ? origin | kFromLarge : origin;
 }
 
-void Origins::trace(const Kernel& draft, Rule rule) {
+void Origins::trace(const Kernel& draft, Transfer transfer) {
   for (bool changed = true; std::exchange(changed, false);) {
     walk(draft.body, [&](const Instruction& instruction) {
       if (instruction.op == Op::store && instruction.operands.back().type == Type::number) {
         const Origin stored = at(instruction, instruction.operands.size() - 1);
-        changed = changed || (stored & ~slots_[instruction.target]) != 0;
-        slots_[instruction.target] |= stored;
+        changed = changed || (stored & ~slots_[instruction.slot()]) != 0;
+        slots_[instruction.slot()] |= stored;
       } else if (instruction.result.type == Type::number) {
         values_[instruction.result.id] |=
-            instruction.op == Op::load ? slots_[instruction.target] : (this->*rule)(instruction);
+            instruction.op == Op::load ? slots_[instruction.slot()] : (this->*transfer)(instruction);
       }
     });
   }
@@ -92,7 +95,7 @@ Origin Origins::ancestry(const Instruction& instruction) const {
   // An f64 tensor in a kernel of single precision is the result of one like it.
   if (op == Op::convert) return instruction.operands[0].type == Type::f32 ? 0 : kWhole;
   if (!ranges_.interval_of(instruction.result).fraction) {
-    const Instruction* division = rounded_division(instruction, makers_);
+    const Instruction* division = rounded_division(instruction, definitions_);
     const Instruction& source = division != nullptr ? *division : instruction;
     const bool rounds =
         ranges_.interval_at(source, 0).fraction || ranges_.interval_at(source, source.operands.size() - 1).fraction;
@@ -107,7 +110,7 @@ Origin Origins::ancestry(const Instruction& instruction) const {
 bool Origins::may_be_large(const Instruction& instruction) const {
   const Op op = instruction.op;
   if (magnitudes_[instruction.result.id] <= kMaxSmall || (of(instruction.result) & kFromWholes) == 0) return false;
-  if (const Instruction* division = rounded_division(instruction, makers_)) {
+  if (const Instruction* division = rounded_division(instruction, definitions_)) {
     if ((of_any_operand(*division) & kLarge) != 0) return true;
   }
   if (is_rounding(op)) return (at(instruction, 0) & kSensitive) != 0;
@@ -140,7 +143,7 @@ Origin Origins::risks_of_fraction(const Instruction& instruction) const {
   if ((of(instruction.result) & kPure) == 0) return 0;
   Origin inherited = 0;
   for (std::size_t index = 0; index < instruction.operands.size(); ++index) {
-    if (!is_ratio(*makers_[instruction.operands[index].id]) || op == Op::rem)
+    if (!is_ratio(*definitions_[instruction.operands[index].id]) || op == Op::rem)
       inherited |= at(instruction, index) & kSensitive;
   }
   // float32 may hold the dividend, and yet round the quotient to a whole number.
@@ -155,8 +158,8 @@ Origin Origins::risks_of_fraction(const Instruction& instruction) const {
   }
   // `n * 0.1` is arithmetic on fractions, which a backend without 64 bits must be able to repeat.
   const bool meets_rounded_constant = std::ranges::any_of(instruction.operands, [&](Value operand) {
-    const Instruction& maker = *makers_[operand.id];
-    return maker.op == Op::constant && (of(operand) & kFromWholes) == 0 && !fits_float32(maker.constant().real());
+    const Instruction& def = *definitions_[operand.id];
+    return def.op == Op::constant && (of(operand) & kFromWholes) == 0 && !fits_float32(def.constant().real());
   });
   return meets_rounded_constant && !picks(op) ? inherited & kFromRoot : inherited;
 }

@@ -34,8 +34,10 @@ inline constexpr Origin kSensitive = kFromLarge | kFromGrown | kFromRoot;
 
 class Origins {
  public:
-  /// The draft is promoted. All three must outlive this.
-  Origins(const Kernel& draft, const std::vector<const Instruction*>& makers, const Ranges& ranges);
+  /// Finds `kPure`, `kFromWholes` and `kRounded`. The draft is promoted, and all three arguments must outlive this.
+  Origins(const Kernel& draft, const std::vector<const Instruction*>& defs, const Ranges& ranges);
+  /// Finds the other flags, given what `pure_magnitudes` makes of those.
+  void trace_risks(const Kernel& draft, std::vector<double> magnitudes);
 
   [[nodiscard]] Origin of(Value value) const { return refined(values_[value.id], ranges_.interval_of(value)); }
   /// Of an operand where the instruction runs, which the branches around it may bound.
@@ -47,10 +49,10 @@ class Origins {
   }
 
  private:
-  using Rule = Origin (Origins::*)(const Instruction&) const;
+  using Transfer = Origin (Origins::*)(const Instruction&) const;
 
   static Origin refined(Origin origin, const Interval& range);
-  void trace(const Kernel& draft, Rule rule);
+  void trace(const Kernel& draft, Transfer transfer);
   [[nodiscard]] Origin ancestry(const Instruction& instruction) const;
   [[nodiscard]] Origin risks(const Instruction& instruction) const;
   [[nodiscard]] Origin risks_of_fraction(const Instruction& instruction) const;
@@ -58,7 +60,7 @@ class Origins {
   [[nodiscard]] bool may_be_large(const Instruction& instruction) const;
   [[nodiscard]] bool is_ratio(const Instruction& instruction) const;
 
-  const std::vector<const Instruction*>& makers_;
+  const std::vector<const Instruction*>& definitions_;
   const Ranges& ranges_;
   std::vector<Origin> values_;
   std::vector<Origin> slots_;

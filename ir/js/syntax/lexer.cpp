@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "ir/js/characters.hpp"
 #include "ir/js/problem.hpp"
-#include "ir/js/syntax/characters.hpp"
 
 namespace polykern::ir::js {
 namespace {
@@ -161,6 +161,6 @@ class Lexer {
 
 }  // namespace
 
-std::vector<Token> tokenise(std::string_view text, std::uint32_t source) { return Lexer(text, source).run(); }
+std::vector<Token> tokenize(std::string_view text, std::uint32_t source) { return Lexer(text, source).run(); }
 
 }  // namespace polykern::ir::js

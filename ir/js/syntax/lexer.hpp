@@ -21,6 +21,6 @@ struct Token {
 };
 
 /// The tokens point into `text`, and the last is `TokenKind::end`. Throws `Problem`.
-std::vector<Token> tokenise(std::string_view text, std::uint32_t source);
+std::vector<Token> tokenize(std::string_view text, std::uint32_t source);
 
 }  // namespace polykern::ir::js

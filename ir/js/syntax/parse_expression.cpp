@@ -7,7 +7,7 @@
 namespace polykern::ir::js {
 namespace {
 
-struct Operator {
+struct BinaryOperator {
   std::string_view text;
   int precedence;
 };
@@ -17,7 +17,7 @@ constexpr int kEquality = 6;
 constexpr int kOrder = 7;
 constexpr int kPower = 11;
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kOperators = std::to_array<BinaryOperator>({
     {"??", 1},          {"||", 1},         {"&&", kLastLogical},
     {"|", 3},           {"^", 4},          {"&", 5},
     {"==", kEquality},  {"!=", kEquality}, {"===", kEquality},
@@ -30,7 +30,7 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 /// 0 if it is no binary operator.
 int precedence_of(std::string_view text) {
-  const auto* found = std::ranges::find(kOperators, text, &Operator::text);
+  const auto* found = std::ranges::find(kOperators, text, &BinaryOperator::text);
   return found == kOperators.end() ? 0 : found->precedence;
 }
 
@@ -50,7 +50,7 @@ Node* Parser::expression() {
 }
 
 Node* Parser::assignment() {
-  const Level level(depth_, peek().position);
+  const DepthGuard guard(depth_, peek().position);
   if (at_arrow()) return arrow();
   const Token& start = peek();
   Node* left = binary(1);
@@ -69,7 +69,7 @@ Node* Parser::assignment() {
 }
 
 Node* Parser::binary(int least_precedence) {
-  const Level level(depth_, peek().position);
+  const DepthGuard guard(depth_, peek().position);
   const bool signed_start = is_unary(peek().text);
   Node* left = unary();
   if (signed_start && at("**")) {
@@ -86,7 +86,7 @@ Node* Parser::binary(int least_precedence) {
 
 Node* Parser::unary() {
   if (is_unary(peek().text) || at("++") || at("--")) {
-    const Level level(depth_, peek().position);
+    const DepthGuard guard(depth_, peek().position);
     const Token& token = next();
     return make(is_unary(token.text) ? Syntax::unary : Syntax::prefix, token, {unary()});
   }
@@ -137,7 +137,7 @@ Node* Parser::primary() {
     return node;
   }
   if (!accept("new")) expected("an expression");
-  const Level level(depth_, start.position);
+  const DepthGuard guard(depth_, start.position);
   Node* node = make(Syntax::call, start, {suffixed(primary(), false)});
   if (accept("(")) list(*node, ")");
   return node;

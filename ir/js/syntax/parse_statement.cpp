@@ -4,7 +4,7 @@
 namespace polykern::ir::js {
 
 Node* Parser::statement() {
-  const Level level(depth_, peek().position);
+  const DepthGuard guard(depth_, peek().position);
   const Token& start = peek();
   if (at("{")) return block();
   if (at("for")) return for_statement();
@@ -29,7 +29,7 @@ Node* Parser::statement() {
   }
   if (at_name() && at(":", 1)) {
     next_ += 2;
-    return make(Syntax::labelled, start, {statement()});
+    return make(Syntax::labeled, start, {statement()});
   }
   Node* node = simple_statement();
   end_statement();

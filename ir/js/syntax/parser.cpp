@@ -15,12 +15,12 @@ constexpr auto kKeywords = std::to_array<std::string_view>(
     {"break", "case", "const", "continue", "debugger", "default", "do",   "else", "false", "for",  "function",
      "if",    "let",  "new",   "return",   "switch",   "this",    "true", "var",  "void",  "while"});
 
-struct Unsupported {
+struct UnsupportedWord {
   std::string_view word;
   std::string_view hint;
 };
 
-constexpr auto kUnsupported = std::to_array<Unsupported>({
+constexpr auto kUnsupported = std::to_array<UnsupportedWord>({
     {"null", "a kernel has no objects; use a number such as -1 or NaN"},
     {"typeof", "it gives a string; compare with `undefined` to test for a missing value"},
     {"in", "use `for...of`, or count up to `.length`"},
@@ -40,7 +40,7 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
 }  // namespace
 
 Parser::Parser(Module& module, std::uint32_t source)
-    : module_(module), tokens_(tokenise(module.texts[source].content, source)) {}
+    : module_(module), tokens_(tokenize(module.texts[source].content, source)) {}
 
 Node* Parser::whole_function() {
   while (peek().kind == TokenKind::string || at(";")) next();
@@ -88,7 +88,7 @@ const Token& Parser::peek(std::size_t ahead) const { return tokens_[std::min(nex
 bool Parser::at_name() const {
   const std::string_view word = peek().text;
   return peek().kind == TokenKind::word && std::ranges::find(kKeywords, word) == kKeywords.end() &&
-         std::ranges::find(kUnsupported, word, &Unsupported::word) == kUnsupported.end();
+         std::ranges::find(kUnsupported, word, &UnsupportedWord::word) == kUnsupported.end();
 }
 
 const Token& Parser::next() {
@@ -112,7 +112,7 @@ void Parser::refuse_unsupported() const {
   if (token.kind == TokenKind::string) {
     throw Problem(token.position, "a kernel cannot use a string", "stand a number in for each choice");
   }
-  const auto* found = std::ranges::find(kUnsupported, token.text, &Unsupported::word);
+  const auto* found = std::ranges::find(kUnsupported, token.text, &UnsupportedWord::word);
   if (found != kUnsupported.end())
     throw Problem(token.position, "a kernel cannot use " + backquoted(token.text), std::string(found->hint));
 }

@@ -9,7 +9,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "ir/js/lower/builtins.hpp"
 #include "ir/js/problem.hpp"
 
 namespace polykern::ir::js {
@@ -23,7 +22,7 @@ bool is_loop(const Node& node) {
 
 class Resolver {
  public:
-  explicit Resolver(Module& module) : module_(module) {}
+  Resolver(Module& module, IsBuiltin is_builtin) : module_(module), is_builtin_(is_builtin) {}
 
   void run() {
     Node outermost;
@@ -77,7 +76,7 @@ class Resolver {
   /// Calls `on_target` for each thing that a pattern assigns to, and `on_default` for each default value, in order.
   void each_target(Node* pattern, const auto& on_target, const auto& on_default) {
     if (pattern == nullptr) return;
-    const Level level(depth_, pattern->position);
+    const DepthGuard guard(depth_, pattern->position);
     if (pattern->syntax == Syntax::array || pattern->syntax == Syntax::object || pattern->syntax == Syntax::property) {
       for (Node* child : pattern->children) each_target(child, on_target, on_default);
     } else if (pattern->syntax == Syntax::assignment && pattern->text.empty()) {
@@ -103,7 +102,7 @@ class Resolver {
   /// Declares, ahead of their use, the `var`s anywhere in a statement.
   void declare_vars(Node* node) {
     if (node == nullptr || node->syntax < Syntax::block) return;
-    const Level level(depth_, node->position);
+    const DepthGuard guard(depth_, node->position);
     for (Node* child : node->children) {
       if (node->syntax == Syntax::declaration && node->text == "var") {
         declare_pattern(child->children[0], BindingKind::var);
@@ -125,9 +124,9 @@ class Resolver {
 
   /// A `var` that is declared in `body` surely has its value only until `body` ends.
   void in_branch(const auto& body) {
-    const std::size_t before = initialised_.size();
+    const std::size_t before = initialized_.size();
     body();
-    for (; initialised_.size() > before; initialised_.pop_back()) is_initialised_.erase(initialised_.back());
+    for (; initialized_.size() > before; initialized_.pop_back()) is_initialized_.erase(initialized_.back());
   }
 
   void in_scope(Node& node, const auto& body) {
@@ -158,7 +157,7 @@ class Resolver {
   void visit(Node* pointer) {
     if (pointer == nullptr) return;
     Node& node = *pointer;
-    const Level level(depth_, node.position);
+    const DepthGuard guard(depth_, node.position);
     switch (node.syntax) {
       case Syntax::name: return use(node);
       case Syntax::object:
@@ -181,12 +180,12 @@ class Resolver {
         visit_branch(node.children[1]);
         return visit_branch(node.children[2]);
       case Syntax::break_:
-      case Syntax::continue_: return aim(node);
+      case Syntax::continue_: return resolve_jump(node);
       case Syntax::for_:
       case Syntax::for_of:
       case Syntax::do_while:
       case Syntax::switch_:
-      case Syntax::labelled: return visit_jump_target(node);
+      case Syntax::labeled: return visit_jump_target(node);
       default:
         for (Node* child : node.children) visit(child);
     }
@@ -220,11 +219,11 @@ class Resolver {
 
   void visit_switch(Node& node) {
     visit(node.children[0]);
-    const std::span cases = std::span(node.children).subspan(1);
-    for (const Node* entry : cases) declare_lexical(std::span(entry->children).subspan(1));
+    const std::span cases = node.rest();
+    for (const Node* entry : cases) declare_lexical(entry->rest());
     for (const Node* entry : cases) {
       visit(entry->children[0]);
-      in_branch([&] { visit_statements(std::span(entry->children).subspan(1)); });
+      in_branch([&] { visit_statements(entry->rest()); });
     }
   }
 
@@ -233,8 +232,8 @@ class Resolver {
     const std::vector<const Node*> outer_targets = std::exchange(jump_targets_, {});
     own_names_.push_back(function.text);
     in_scope(function, [&] {
-      const std::span parameters = std::span(function.children).first(function.children.size() - 1);
-      Node& body = *function.children.back();
+      const std::span parameters = function.parameters();
+      Node& body = function.body();
       for (Node* parameter : parameters) declare_pattern(parameter, BindingKind::parameter);
       for (Node* parameter : parameters) each_target(parameter, [](Node&) {}, [&](Node* value) { visit(value); });
       declare_vars(&body);
@@ -252,7 +251,7 @@ class Resolver {
         declarator.children[0],
         [&](const Node& name) {
           if (name.binding->kind != BindingKind::var) return;
-          if (is_initialised_.insert(name.binding).second) initialised_.push_back(name.binding);
+          if (is_initialized_.insert(name.binding).second) initialized_.push_back(name.binding);
         },
         [&](Node* value) { visit(value); });
   }
@@ -261,7 +260,7 @@ class Resolver {
     // A bundler writes a call of an imported helper as `(0, _module.helper)(x)`.
     Node* callee = call.children[0]->syntax == Syntax::sequence ? call.children[0]->children.back() : call.children[0];
     if (callee->syntax == Syntax::member && (*callee)[0].syntax == Syntax::name && find((*callee)[0].text) == nullptr &&
-        !is_builtin_name((*callee)[0].text) && scopes_.front().names.contains(callee->text)) {
+        !is_builtin_((*callee)[0].text) && scopes_.front().names.contains(callee->text)) {
       *callee = {.syntax = Syntax::name,
                  .position = callee->position,
                  .text = callee->text,
@@ -279,9 +278,9 @@ class Resolver {
 
   void use(Node& name) {
     if (name.binding == nullptr) name.binding = find(name.text);
-    if (name.binding == nullptr && !is_builtin_name(name.text)) throw unknown(name);
+    if (name.binding == nullptr && !is_builtin_(name.text)) throw unknown(name);
     if (name.binding == nullptr) return;
-    if (name.binding->kind == BindingKind::var && !is_initialised_.contains(name.binding)) name.binding->varies = true;
+    if (name.binding->kind == BindingKind::var && !is_initialized_.contains(name.binding)) name.binding->varies = true;
     const External* external = name.binding->external;
     if (external != nullptr && !external->native && std::ranges::count(module_.live_values, name.text) == 0) {
       module_.live_values.push_back(name.text);
@@ -321,10 +320,10 @@ class Resolver {
     binding->assigned_by_helper = binding->assigned_by_helper || binding->owner != function_;
   }
 
-  void aim(Node& jump) const {
+  void resolve_jump(Node& jump) const {
     const bool continues = jump.syntax == Syntax::continue_;
     const auto found = std::ranges::find_if(jump_targets_.rbegin(), jump_targets_.rend(), [&](const Node* around) {
-      if (!jump.text.empty()) return around->syntax == Syntax::labelled && around->text == jump.text;
+      if (!jump.text.empty()) return around->syntax == Syntax::labeled && around->text == jump.text;
       return is_loop(*around) || (around->syntax == Syntax::switch_ && !continues);
     });
     if (found == jump_targets_.rend()) {
@@ -335,16 +334,16 @@ class Resolver {
           "a jump cannot leave a function: use `return`");
     }
     const Node* target = *found;
-    while (target->syntax == Syntax::labelled && ((*target)[0].syntax == Syntax::labelled || is_loop((*target)[0])))
+    while (target->syntax == Syntax::labeled && ((*target)[0].syntax == Syntax::labeled || is_loop((*target)[0])))
       target = target->children[0];
     if (continues && !is_loop(*target))
       throw Problem(jump.position, backquoted(jump.text) + " does not label a loop", "use `break`");
-    jump.target = target;
+    jump.jump_target = target;
   }
 
   /// Among declared functions, called or not. One that is held in a variable is caught when it is inlined.
   void refuse_recursion(const Node& function) {
-    const Level level(depth_, function.position);
+    const DepthGuard guard(depth_, function.position);
     if (!on_path_.try_emplace(&function, true).second) return;
     if (const auto calls = calls_.find(&function); calls != calls_.end()) {
       for (const Node* callee : calls->second) {
@@ -357,12 +356,13 @@ class Resolver {
   }
 
   Module& module_;
+  IsBuiltin is_builtin_;
   std::vector<Scope> scopes_;
   const Node* function_ = nullptr;
   std::vector<std::string_view> own_names_;
   std::vector<const Node*> jump_targets_;
-  std::vector<const Binding*> initialised_;
-  std::unordered_set<const Binding*> is_initialised_;
+  std::vector<const Binding*> initialized_;
+  std::unordered_set<const Binding*> is_initialized_;
   std::map<const Node*, std::vector<const Node*>> calls_;
   std::unordered_map<const Node*, bool> on_path_;
   int depth_ = 0;
@@ -370,6 +370,6 @@ class Resolver {
 
 }  // namespace
 
-void resolve(Module& module) { Resolver(module).run(); }
+void resolve(Module& module, IsBuiltin is_builtin) { Resolver(module, is_builtin).run(); }
 
 }  // namespace polykern::ir::js

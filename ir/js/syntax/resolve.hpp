@@ -5,7 +5,10 @@
 
 namespace polykern::ir::js {
 
+/// Whether a name needs no declaration.
+using IsBuiltin = bool (*)(std::string_view name);
+
 /// Throws `Problem`.
-void resolve(Module& module);
+void resolve(Module& module, IsBuiltin is_builtin);
 
 }  // namespace polykern::ir::js

@@ -19,7 +19,7 @@ bool is_always_true(const Node* condition) {
 }
 
 bool is_jumped_to(const Node& statement, Syntax jump) {
-  return any_node(statement, [&](const Node& node) { return node.syntax == jump && node.target == &statement; });
+  return any_node(statement, [&](const Node& node) { return node.syntax == jump && node.jump_target == &statement; });
 }
 
 bool may_complete(const Node* statement);
@@ -35,24 +35,22 @@ bool may_complete(const Node* statement) {
     case Syntax::continue_: return false;
     case Syntax::block: return all_may_complete(children);
     case Syntax::if_: return may_complete(children[1]) || may_complete(children[2]);
-    case Syntax::labelled: return may_complete(children[0]) || is_jumped_to(*statement, Syntax::break_);
+    case Syntax::labeled: return may_complete(children[0]) || is_jumped_to(*statement, Syntax::break_);
     case Syntax::for_: return !is_always_true(children[1]) || is_jumped_to(*statement, Syntax::break_);
     case Syntax::do_while:
       return is_jumped_to(*statement, Syntax::break_) ||
              (!is_always_true(children[1]) &&
               (may_complete(children[0]) || is_jumped_to(*statement, Syntax::continue_)));
     case Syntax::switch_:
-      return std::ranges::none_of(children.subspan(1),
-                                  [](const Node* entry) { return entry->children[0] == nullptr; }) ||
-             all_may_complete(std::span(children.back()->children).subspan(1)) ||
-             is_jumped_to(*statement, Syntax::break_);
+      return std::ranges::none_of(statement->rest(), [](const Node* entry) { return entry->children[0] == nullptr; }) ||
+             all_may_complete(children.back()->rest()) || is_jumped_to(*statement, Syntax::break_);
     default: return true;
   }
 }
 
 }  // namespace
 
-Level::Level(int& depth, Position position) : depth_(depth) {
+DepthGuard::DepthGuard(int& depth, Position position) : depth_(depth) {
   if (depth >= kMaxDepth) {
     throw Problem(position, fmt::format("the kernel is nested more than {} levels deep", kMaxDepth),
                   "keep parts of long expressions in variables");
@@ -61,7 +59,7 @@ Level::Level(int& depth, Position position) : depth_(depth) {
 }
 
 bool may_return_nothing(const Node& function) {
-  const Node& body = *function.children.back();
+  const Node& body = function.body();
   return may_complete(&body) ||
          any_node(body, [](const Node& node) { return node.syntax == Syntax::return_ && node.children[0] == nullptr; });
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,7 +39,7 @@ enum class Syntax : std::uint8_t {
   conditional,  ///< condition, if true, if false
   sequence,     ///< expressions...
 
-  block,        ///< statements...
+  block,        ///< statements...; this and all that follow are statements or their parts
   expression,   ///< expression
   declaration,  ///< text: `var`, `let` or `const`; declarators...
   declarator,   ///< pattern, value?
@@ -48,7 +49,7 @@ enum class Syntax : std::uint8_t {
   do_while,     ///< body, condition
   switch_,      ///< value, cases...
   case_,        ///< value?, statements...
-  labelled,     ///< text; statement
+  labeled,      ///< text; statement
   break_,       ///< text: the label, if any
   continue_,    ///< as break_
   return_,      ///< value?
@@ -85,23 +86,28 @@ struct Node {
   double number = 0;  ///< Of a number or a boolean.
   std::vector<Node*> children{};
 
-  Binding* binding = nullptr;        ///< Of a name; null for a built-in one.
-  std::vector<Binding*> declared{};  ///< In the scope that the node opens.
-  const Node* target = nullptr;      ///< The statement that a `break` or `continue` applies to.
+  Binding* binding = nullptr;         ///< Of a name; null for a built-in one.
+  std::vector<Binding*> declared{};   ///< In the scope that the node opens.
+  const Node* jump_target = nullptr;  ///< The statement that a `break` or `continue` applies to.
 
   [[nodiscard]] const Node& operator[](std::size_t index) const { return *children[index]; }
+  /// All children but the first, such as a call's arguments or a case's statements.
+  [[nodiscard]] std::span<Node* const> rest() const { return std::span(children).subspan(1); }
+  /// Of a function.
+  [[nodiscard]] std::span<Node* const> parameters() const { return std::span(children).first(children.size() - 1); }
+  [[nodiscard]] Node& body() const { return *children.back(); }
 };
 
 /// Deeper nesting than this, of syntax or of calls, is refused before it can exhaust the stack.
 inline constexpr int kMaxDepth = 1000;
 
 /// Counts one level of a recursion over the tree for as long as it lives. Throws `Problem` past `kMaxDepth`.
-class Level {
+class DepthGuard {
  public:
-  Level(int& depth, Position position);
-  Level(const Level&) = delete;
-  Level& operator=(const Level&) = delete;
-  ~Level() { --depth_; }
+  DepthGuard(int& depth, Position position);
+  DepthGuard(const DepthGuard&) = delete;
+  DepthGuard& operator=(const DepthGuard&) = delete;
+  ~DepthGuard() { --depth_; }
 
  private:
   int& depth_;

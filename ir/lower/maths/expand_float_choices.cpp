@@ -24,8 +24,9 @@ Term extreme(Op op, Term a, Term b) {
 }
 
 Term native_extreme(Op op, Term a, Term b) {
-  const Value bare =
-      a.builder->append({.op = op, .result = a.value, .operands = {a.value, b.value}, .immediate = kAnyForNaN});
+  Instruction native{.op = op, .result = a.value, .operands = {a.value, b.value}};
+  native.set_ignores_nan();
+  const Value bare = a.builder->append(std::move(native));
   return select(unequal(a, a) | unequal(b, b), kNaN, a.with(bare));
 }
 
@@ -40,12 +41,12 @@ Term nearest_single(Term x) {
   return select(size < 0x1p-126, signed_like((size + 0x1p-97) - 0x1p-97, x), x.to(Type::f32).to(Type::f64));
 }
 
-std::optional<Term> float_choices_rule(const Instruction& instruction, const std::vector<Term>& x, bool ordered_zeros) {
+std::optional<Term> expand_choice(const Instruction& instruction, const std::vector<Term>& x, bool ordered_zeros) {
   if (!is_float(instruction.result.type)) return std::nullopt;
   switch (instruction.op) {
     case Op::min:
     case Op::max:
-      if (instruction.immediate == kAnyForNaN) return std::nullopt;
+      if (instruction.ignores_nan()) return std::nullopt;
       if (ordered_zeros && x[0].type() == Type::f32 && !x[0].known() && !x[1].known())
         return native_extreme(instruction.op, x[0], x[1]);
       return extreme(instruction.op, x[0], x[1]);
@@ -64,7 +65,7 @@ std::optional<Term> float_choices_rule(const Instruction& instruction, const std
 
 Kernel expand_float_choices(const Kernel& kernel, bool ordered_zeros) {
   return expand(kernel, Fma::absent, [&](const Instruction& instruction, const std::vector<Term>& x) {
-    return float_choices_rule(instruction, x, ordered_zeros);
+    return expand_choice(instruction, x, ordered_zeros);
   });
 }
 

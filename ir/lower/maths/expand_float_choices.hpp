@@ -11,6 +11,7 @@ namespace polykern::ir {
 /// As the `immediate` of an f32 `min` or `max`, says that any result will do if an operand is NaN. Such a one stays.
 inline constexpr std::uint64_t kAnyForNaN = 1;
 
+/// A `min` or `max` that `ignores_nan()` stays.
 /// With `ordered_zeros`, the target's own f32 `min` and `max` put -0 below 0, and are used for all but NaN.
 Kernel expand_float_choices(const Kernel& kernel, bool ordered_zeros = false);
 

@@ -15,13 +15,13 @@ Term sum_rounded_to_odd(Term a, Term b) {
   return select(abs(error) > 0, from_bits(toward_zero | 1), sum);
 }
 
-std::optional<Term> fma_rule(const Instruction& instruction, const std::vector<Term>& x) {
+std::optional<Term> fma_in_doubles(const Instruction& instruction, const std::vector<Term>& x) {
   if (instruction.op != Op::fma || instruction.result.type != Type::f32) return std::nullopt;
   return sum_rounded_to_odd(x[0].to(Type::f64) * x[1].to(Type::f64), x[2].to(Type::f64)).to(Type::f32);
 }
 
 }  // namespace
 
-Kernel expand_fma(const Kernel& kernel) { return expand(kernel, Fma::absent, fma_rule); }
+Kernel expand_fma(const Kernel& kernel) { return expand(kernel, Fma::absent, fma_in_doubles); }
 
 }  // namespace polykern::ir

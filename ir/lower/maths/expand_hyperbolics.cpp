@@ -58,7 +58,7 @@ Term inverse_cosine(Term x) {
 
 Term inverse_tangent(Term x) { return signed_like(0.5 * log_of_one_plus(2 * (abs(x) / (1 - abs(x)))), x); }
 
-std::optional<Term> hyperbolics_rule(const Instruction& instruction, const std::vector<Term>& x) {
+std::optional<Term> hyperbolic_function(const Instruction& instruction, const std::vector<Term>& x) {
   switch (instruction.op) {
     case Op::expm1: return exp_minus_one(x[0]);
     case Op::log1p: return log_of_one_plus(x[0]);
@@ -75,7 +75,7 @@ std::optional<Term> hyperbolics_rule(const Instruction& instruction, const std::
 }  // namespace
 
 Kernel expand_hyperbolics(const Kernel& kernel, Fma fma, Type type) {
-  return expand(kernel, fma, only(type, hyperbolics_rule));
+  return expand(kernel, fma, only(type, hyperbolic_function));
 }
 
 }  // namespace polykern::ir

@@ -8,18 +8,18 @@ namespace polykern::ir {
 namespace {
 
 /// A number as the sum of two floats, for about twice the precision.
-struct Wide {
+struct TwoFloats {
   Term high;
   Term low;
 };
 
 /// For `|large| >= |small|`, or a `large` of zero.
-Wide exact_sum(Term large, Term small) {
+TwoFloats exact_sum(Term large, Term small) {
   const Term sum = large + small;
   return {sum, small - (sum - large)};
 }
 
-Wide times(Wide a, Term b) {
+TwoFloats times(TwoFloats a, Term b) {
   const Term product = a.high * b;
   return {product, a.low * b - residual(product, a.high, b)};
 }
@@ -34,9 +34,9 @@ constexpr Factor kLog2OfE{std::numbers::log2e, 0x1.777d0ffda0d24p-56};
 constexpr Factor kLogOf2{std::numbers::ln2, 0x1.abc9e3b39803fp-56};
 constexpr Factor kLog10Of2{0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59};
 
-Wide times(Wide a, Factor b) {
+TwoFloats times(TwoFloats a, Factor b) {
   const double high = Constant::of(a.high.type(), b.high).real();
-  const Wide product = times(a, a.high.like(high));
+  const TwoFloats product = times(a, a.high.like(high));
   return {product.high, multiply_add(a.high, a.high.like(b.high - high + b.low), product.low)};
 }
 
@@ -55,7 +55,7 @@ Term edge_log(Term x) {
 }
 
 /// It sums the series of 2 atanh((m - 1) / (m + 1)) for the significand m nearest to 1.
-Wide wide_log2(Term x) {
+TwoFloats wide_log2(Term x) {
   const int fraction_bits = precision_of(x.type()) - 1;
   const Term subnormal = x.type() == Type::f32 ? x.with(x.builder->boolean(false)) : x < 0x1p-1022;
   const Term bits = bits_of(select(subnormal, x * 0x1p64, x));
@@ -63,25 +63,25 @@ Wide wide_log2(Term x) {
   const Term significand = from_bits(bits - (field << fraction_bits));
   const Term exponent = field.to(Type::i32) - select(subnormal, x.with(x.builder->i32(64)), 0);
   const Term numerator = significand - 1;
-  const Wide denominator = exact_sum(x.like(2), numerator);
+  const TwoFloats denominator = exact_sum(x.like(2), numerator);
   const Term inverse = 1 / denominator.high;
   const Term ratio = numerator * inverse;
   const Term ratio_error = (residual(numerator, ratio, denominator.high) - ratio * denominator.low) * inverse;
   const Term square = ratio * ratio;
   const Term tail = ratio * square * series(square, by_width(x, 5, 11), [](int k) { return 1. / (2 * k + 3); });
-  const Wide fraction =
+  const TwoFloats fraction =
       times(exact_sum(ratio, multiply_add(ratio_error, 1 + square, tail)), Factor{2 * kLog2OfE.high, 2 * kLog2OfE.low});
-  const Wide sum = exact_sum(exponent.to(x.type()), fraction.high);
+  const TwoFloats sum = exact_sum(exponent.to(x.type()), fraction.high);
   return {sum.high, sum.low + fraction.low};
 }
 
 /// To the base in which the logarithm of 2 is `of_two`.
 Term logarithm(Term x, Factor of_two) {
-  const Wide scaled = times(wide_log2(x), of_two);
+  const TwoFloats scaled = times(wide_log2(x), of_two);
   return select(has_wide_log(x), scaled.high + scaled.low, edge_log(x) * (of_two.high * std::numbers::log2e));
 }
 
-Term wide_exp2(Wide x) {
+Term wide_exp2(TwoFloats x) {
   const Rounded exponent = nearest_whole(x.high);
   const Term rest = (x.high - exponent.whole + x.low) * std::numbers::ln2;
   const Term fraction = rest.type() == Type::f32 ? rest.apply(Op::exp) : series(rest, 14, inverse_factorial);
@@ -115,8 +115,8 @@ Term repeated_product(Term base, Term count) {
 Term power_by_logarithm(Term x, Term y) {
   const Term size = abs(x);
   const Term normal = has_wide_log(size);
-  const Wide log = wide_log2(size);
-  const Wide any_log{select(normal, log.high, edge_log(size) * std::numbers::log2e), select(normal, log.low, 0)};
+  const TwoFloats log = wide_log2(size);
+  const TwoFloats any_log{select(normal, log.high, edge_log(size) * std::numbers::log2e), select(normal, log.low, 0)};
   const Term magnitude = select(equal(y, 0.5), size.apply(Op::sqrt), wide_exp2(times(any_log, y)));
   const Term of_negative = select((x < 0) & (x > -kInfinity), kNaN, magnitude);
   return select(is_whole(y), select(is_whole(y * 0.5), magnitude, signed_like(magnitude, x)), of_negative);
@@ -156,7 +156,7 @@ Term hypotenuse(Term x, Term y) {
   return select(equal(abs(x), kInfinity) | equal(abs(y), kInfinity), kInfinity, length);
 }
 
-std::optional<Term> powers_rule(const Instruction& instruction, const std::vector<Term>& x) {
+std::optional<Term> power_or_logarithm(const Instruction& instruction, const std::vector<Term>& x) {
   switch (instruction.op) {
     case Op::pow: return power(x[0], x[1]);
     case Op::cbrt: return cube_root(x[0]);
@@ -171,6 +171,8 @@ std::optional<Term> powers_rule(const Instruction& instruction, const std::vecto
 
 }  // namespace
 
-Kernel expand_powers(const Kernel& kernel, Fma fma, Type type) { return expand(kernel, fma, only(type, powers_rule)); }
+Kernel expand_powers(const Kernel& kernel, Fma fma, Type type) {
+  return expand(kernel, fma, only(type, power_or_logarithm));
+}
 
 }  // namespace polykern::ir

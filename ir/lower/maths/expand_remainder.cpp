@@ -8,12 +8,12 @@ namespace polykern::ir {
 namespace {
 
 /// A positive finite float as `significand * 2^exponent`, give or take a bias that is the same for all.
-struct Parts {
+struct FloatParts {
   Term significand;
   Term exponent;
 };
 
-Parts parts_of(Term x) {
+FloatParts parts_of(Term x) {
   const int fraction_bits = precision_of(x.type()) - 1;
   const Term bits = bits_of(x);
   const Term exponent = greater(bits >> fraction_bits, 1);
@@ -25,8 +25,8 @@ Term long_division(Term a, Term b) {
   Builder& builder = *a.builder;
   const bool single = a.type() == Type::f32;
   const int step = single ? 7 : 10;  // The bits that a signed integer has to spare above a significand.
-  const Parts dividend = parts_of(a);
-  const Parts divisor = parts_of(b);
+  const FloatParts dividend = parts_of(a);
+  const FloatParts divisor = parts_of(b);
   // The clamp changes nothing, but lets the ranges bound the loop.
   const Term gap = lesser((dividend.exponent - divisor.exponent).to(Type::i32), single ? 254 : 2046);
 
@@ -86,13 +86,13 @@ Term remainder(Term dividend, Term divisor) {
   return signed_like(a.with(builder.load(result)), dividend);
 }
 
-std::optional<Term> remainder_rule(const Instruction& instruction, const std::vector<Term>& x) {
+std::optional<Term> float_remainder(const Instruction& instruction, const std::vector<Term>& x) {
   if (instruction.op == Op::rem && is_float(instruction.result.type)) return remainder(x[0], x[1]);
   return std::nullopt;
 }
 
 }  // namespace
 
-Kernel expand_remainder(const Kernel& kernel, Fma fma) { return expand(kernel, fma, remainder_rule); }
+Kernel expand_remainder(const Kernel& kernel, Fma fma) { return expand(kernel, fma, float_remainder); }
 
 }  // namespace polykern::ir

@@ -62,7 +62,7 @@ Term arctangent(Term y, Term x) {
 
 Term other_leg(Term x) { return ((1 - x) * (1 + x)).apply(Op::sqrt); }
 
-std::optional<Term> inverse(const Instruction& instruction, const std::vector<Term>& x) {
+std::optional<Term> inverse_function(const Instruction& instruction, const std::vector<Term>& x) {
   switch (instruction.op) {
     case Op::asin: return arctangent(x[0], other_leg(x[0]));
     case Op::acos: return arctangent(other_leg(x[0]), x[0]);
@@ -80,9 +80,9 @@ class PeriodicExpander : public Rewriter {
 
  protected:
   void rewrite_region(const Region& region) override {
-    const std::size_t outside = in_sight_.size();
+    const std::size_t outside = in_scope_.size();
     Rewriter::rewrite_region(region);
-    in_sight_.resize(outside);
+    in_scope_.resize(outside);
   }
 
   void rewrite(const Instruction& call) override {
@@ -93,22 +93,22 @@ class PeriodicExpander : public Rewriter {
 
  private:
   Reduced reduced(Value angle) {
-    const auto known = std::ranges::find(in_sight_, angle, &std::pair<Value, Reduced>::first);
-    if (known != in_sight_.end()) return known->second;
+    const auto known = std::ranges::find(in_scope_, angle, &std::pair<Value, Reduced>::first);
+    if (known != in_scope_.end()) return known->second;
     const auto reduce = angles_ == Angles::any ? reduce_angle : reduce_modest_angle;
-    return in_sight_.emplace_back(angle, with_series(reduce({&builder(), fma_, angle}))).second;
+    return in_scope_.emplace_back(angle, with_series(reduce({&builder(), fma_, angle}))).second;
   }
 
   Fma fma_;
   Type type_;
   Angles angles_;
-  std::vector<std::pair<Value, Reduced>> in_sight_;
+  std::vector<std::pair<Value, Reduced>> in_scope_;
 };
 
 }  // namespace
 
 Kernel expand_trigonometry(const Kernel& kernel, Fma fma, Type type, Angles angles) {
-  return expand(PeriodicExpander(kernel, fma, type, angles).run(), fma, only(type, inverse));
+  return expand(PeriodicExpander(kernel, fma, type, angles).run(), fma, only(type, inverse_function));
 }
 
 }  // namespace polykern::ir

@@ -1,8 +1,9 @@
 #include "ir/lower/maths/products_to_fuse.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
+
+#include "ir/analysis/interval.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -26,9 +27,9 @@ Value other_operand(const Instruction& user, Value operand) {
   return user.operands[user.operands[0] == operand ? 1 : 0];
 }
 
-class Chooser {
+class ProductChooser {
  public:
-  explicit Chooser(const Kernel& kernel)
+  explicit ProductChooser(const Kernel& kernel)
       : definitions_(definitions(kernel)),
         users_(kernel.value_count),
         signs_(kernel.value_count),
@@ -63,12 +64,12 @@ class Chooser {
   }
 
  private:
-  [[nodiscard]] const Instruction& maker(Value value) const { return *definitions_[value.id]; }
+  [[nodiscard]] const Instruction& definition(Value value) const { return *definitions_[value.id]; }
   [[nodiscard]] Signs signs(Value value) const { return signs_[value.id]; }
 
   void follow(const Instruction& instruction) {
     if (instruction.op == Op::store) {
-      slot_signs_[instruction.target] = slot_signs_[instruction.target] | signs(instruction.operands.back());
+      slot_signs_[instruction.slot()] = slot_signs_[instruction.slot()] | signs(instruction.operands.back());
     } else if (instruction.result) {
       signs_[instruction.result.id] = signs_of(instruction);
     }
@@ -78,7 +79,7 @@ class Chooser {
     const std::vector<Value>& x = instruction.operands;
     switch (instruction.op) {
       case Op::constant: return {instruction.constant().real() > 0, instruction.constant().real() < 0};
-      case Op::load: return slot_signs_[instruction.target];
+      case Op::load: return slot_signs_[instruction.slot()];
       case Op::convert: return signs(x[0]);
       case Op::neg: return -signs(x[0]);
       case Op::add:
@@ -96,7 +97,7 @@ class Chooser {
   [[nodiscard]] Signs signs_of_sum(const Instruction& sum) const {
     const Signs left = signs(sum.operands[0]);
     const Signs right = signs(sum.operands[1]);
-    if (maker(sum.operands[1]).op == Op::constant && left != Signs{}) return left;
+    if (definition(sum.operands[1]).op == Op::constant && left != Signs{}) return left;
     return left | (sum.op == Op::sub ? -right : right);
   }
 
@@ -106,17 +107,15 @@ class Chooser {
   /// A product with a power of two is not rounded, so fusing it changes nothing.
   [[nodiscard]] bool is_exact(const Instruction& product) const {
     return std::ranges::any_of(product.operands, [&](Value factor) {
-      int exponent = 0;
-      return maker(factor).op == Op::constant &&
-             std::abs(std::frexp(maker(factor).constant().real(), &exponent)) == 0.5;
+      return definition(factor).op == Op::constant && is_power_of_two(definition(factor).constant().real());
     });
   }
 
   /// The product that a value is, alone or added to the 0 that a sum starts from; else null.
   [[nodiscard]] const Instruction* lone_product(Value value) const {
-    const Instruction& source = maker(value);
+    const Instruction& source = definition(value);
     if (source.op != Op::add) return source.op == Op::mul ? &source : nullptr;
-    const Instruction& term = maker(source.operands[0]);
+    const Instruction& term = definition(source.operands[0]);
     return term.op == Op::mul && signs(source.operands[1]) == Signs{} ? &term : nullptr;
   }
 
@@ -127,19 +126,19 @@ class Chooser {
     if (left == nullptr || right == nullptr) return false;
     if (left->operands[0] == left->operands[1] && right->operands[0] == right->operands[1]) return false;
     return !std::ranges::all_of(users_[sum.result.id], [&](const Instruction* next) {
-      return is_sum(*next) && maker(other_operand(*next, sum.result)).op == Op::mul;
+      return is_sum(*next) && definition(other_operand(*next, sum.result)).op == Op::mul;
     });
   }
 
   /// For `a * b + constant`, the product; else null.
   [[nodiscard]] const Instruction* offset_product(const Instruction& sum) const {
-    if (!is_sum(sum) || maker(sum.operands[1]).op != Op::constant) return nullptr;
-    return maker(sum.operands[0]).op == Op::mul ? &maker(sum.operands[0]) : nullptr;
+    if (!is_sum(sum) || definition(sum.operands[1]).op != Op::constant) return nullptr;
+    return definition(sum.operands[0]).op == Op::mul ? &definition(sum.operands[0]) : nullptr;
   }
 
   /// Whether `outer` is `(t * a + constant) * t`, and `factor` is what the brackets hold.
   [[nodiscard]] bool continues_polynomial(const Instruction& outer, Value factor) const {
-    const Instruction* inner = outer.op == Op::mul ? offset_product(maker(factor)) : nullptr;
+    const Instruction* inner = outer.op == Op::mul ? offset_product(definition(factor)) : nullptr;
     return inner != nullptr && std::ranges::count(inner->operands, other_operand(outer, factor)) > 0;
   }
 
@@ -171,6 +170,6 @@ class Chooser {
 
 }  // namespace
 
-std::vector<bool> products_to_fuse(const Kernel& kernel) { return Chooser(kernel).run(); }
+std::vector<bool> products_to_fuse(const Kernel& kernel) { return ProductChooser(kernel).run(); }
 
 }  // namespace polykern::ir

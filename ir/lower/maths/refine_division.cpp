@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ir/analysis/interval.hpp"
 #include "ir/lower/maths/formulas.hpp"
 
 namespace polykern::ir {
@@ -54,8 +55,7 @@ Term quotient_in_mid_range(Term a, Term b) {
 
 Term quotient(Term a, Term b) {
   if (const std::optional<double> divisor = b.known(); divisor && is_within(divisor, 0x1p-40, 0x1p40)) {
-    int exponent = 0;
-    if (std::abs(std::frexp(*divisor, &exponent)) == 0.5) return a * (1 / *divisor);
+    if (is_power_of_two(*divisor)) return a * (1 / *divisor);
     if (a.type() == Type::f32 && a.fma == Fma::fused) return quotient_by_constant(a, *divisor);
   }
   if (a.type() == Type::f32 && a.fma == Fma::absent) return quotient_in_mid_range(a, b);
@@ -78,7 +78,7 @@ Term root(Term x) {
   return select(equal(scaled, 0) | equal(scaled, kInfinity), scaled, unscaled);
 }
 
-std::optional<Term> refine_division_rule(const Instruction& instruction, const std::vector<Term>& x) {
+std::optional<Term> quotient_or_root(const Instruction& instruction, const std::vector<Term>& x) {
   if (instruction.op == Op::div && is_float(instruction.result.type)) return quotient(x[0], x[1]);
   if (instruction.op == Op::sqrt) return root(x[0]);
   if (instruction.op == Op::rsqrt && x[0].type() == Type::f64) return quotient(x[0].like(1), root(x[0]));
@@ -90,7 +90,7 @@ std::optional<Term> refine_division_rule(const Instruction& instruction, const s
 Kernel refine_division(const Kernel& kernel, Fma fma, Division division) {
   return expand(kernel, fma, [&](const Instruction& instruction, const std::vector<Term>& x) {
     const bool fine = division == Division::exact && instruction.op == Op::div && instruction.result.type == Type::f32;
-    return fine ? std::nullopt : refine_division_rule(instruction, x);
+    return fine ? std::nullopt : quotient_or_root(instruction, x);
   });
 }
 

@@ -1,7 +1,6 @@
 #include "ir/lower/wide/soft_double.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include "ir/analysis/interval.hpp"
 
@@ -266,8 +265,7 @@ SoftDouble SoftDoubles::apply(Op op, const SoftDouble& a, const SoftDouble& b) {
   switch (op) {
     case Op::mul:
       // The builder has made this of a division.
-      if (factor && *factor > 0 && *factor < 1 && std::exp2(std::ilogb(*factor)) == *factor)
-        return quotient(a, constant(1 / *factor));
+      if (factor && *factor > 0 && *factor < 1 && is_power_of_two(*factor)) return quotient(a, constant(1 / *factor));
       [[fallthrough]];
     case Op::add:
     case Op::sub: return arithmetic(op, a, b);

@@ -47,7 +47,7 @@ class Softener : public Rewriter {
     } else if (op == Op::load || op == Op::store) {
       access(instruction);
     } else if (info(op).typing == Typing::special && op != Op::constant) {
-      cross(instruction);
+      cross_interface(instruction);
     } else if (instruction.result.type == Type::f64) {
       numbers_[instruction.result.id] = compute(instruction);
     } else {
@@ -67,7 +67,7 @@ class Softener : public Rewriter {
     copy_around(instruction, [&] {
       rewrite_region(instruction.regions[0]);
       if (may_give_up_)
-        builder().if_(builder().load(lost_), [&] { builder().break_(mapped_label(instruction.target)); });
+        builder().if_(builder().load(lost_), [&] { builder().break_(mapped_label(instruction.label())); });
     });
   }
 
@@ -77,15 +77,15 @@ class Softener : public Rewriter {
       const auto of = [&](double value) { return flipped(soft_.constant(value).*kParts.at(part)).value; };
       Slot parts{.type = of(0).type, .length = doubles.length, .shared = doubles.shared};
       for (const std::uint64_t bits : doubles.table)
-        parts.table.push_back(builder().definition(of(Constant{Type::f64, bits}.real())).immediate);
+        parts.table.push_back(builder().definition(of(Constant{Type::f64, bits}.real())).constant().bits);
       slots_[slot].at(part) = builder().add_slot(std::move(parts));
     }
   }
 
   void access(const Instruction& instruction) {
-    const Value index = instruction.index_count() > 0 ? mapped(instruction.operands[0]) : Value{};
+    const Value index = mapped_index(instruction);
     SoftDouble& number = numbers_[(instruction.result ? instruction.result : instruction.operands.back()).id];
-    for (std::size_t part = 0; const std::uint32_t slot : slots_.at(instruction.target)) {
+    for (std::size_t part = 0; const std::uint32_t slot : slots_.at(instruction.slot())) {
       Term& held = number.*kParts.at(part++);
       if (instruction.op == Op::load) held = flipped(term(builder(), builder().load(slot, index)));
       if (instruction.op == Op::store) builder().store(slot, index, flipped(held).value);
@@ -93,7 +93,7 @@ class Softener : public Rewriter {
   }
 
   /// For what takes a double from outside, or puts one there.
-  void cross(const Instruction& instruction) {
+  void cross_interface(const Instruction& instruction) {
     Instruction twin = instruction;
     for (Value& operand : twin.operands) {
       operand = operand.type == Type::f64 ? soft_.bits_of(numbers_[operand.id]).reinterpreted(Type::f64).value

@@ -16,12 +16,6 @@ namespace {
 
 bool is_wide(Value value) { return size_of(value.type) == 8; }
 
-/// The 32-bit type that holds all these values, if one does.
-std::optional<Type> narrow_type(const Interval& range) {
-  if (range.fits(Type::i32)) return Type::i32;
-  return range.fits(Type::u32) ? std::optional(Type::u32) : std::nullopt;
-}
-
 Words narrowed(const Words& x, const Interval& range) {
   if (range.fits(Type::u32)) return Words::of(x.low);
   return range.fits(Type::i32) ? Words::of(x.low.to(Type::i32)) : x;
@@ -41,9 +35,9 @@ struct Magnitude {
   double most;
 };
 
-class Splitter : public Rewriter {
+class IntegerSplitter : public Rewriter {
  public:
-  explicit Splitter(const Kernel& kernel)
+  explicit IntegerSplitter(const Kernel& kernel)
       : Rewriter(kernel), ranges_(kernel), words_(kernel.value_count), high_slots_(kernel.slots.size()) {
     Kernel& outline = builder().outline();
     for (Input& input : outline.inputs) {
@@ -74,12 +68,12 @@ class Splitter : public Rewriter {
   void rewrite(const Instruction& instruction) override {
     const Value result = instruction.result;
     if (instruction.op == Op::scalar && !is_wide(result))
-      return replace(result, builder().scalar(first_scalars_[instruction.target]));
+      return replace(result, builder().scalar(first_scalars_[instruction.scalar()]));
     if (!is_wide(result) && std::ranges::none_of(instruction.operands, is_wide)) return copy(instruction);
     switch (instruction.op) {
-      case Op::constant: return give(result, Words::constant(builder(), instruction.immediate));
+      case Op::constant: return give(result, Words::constant(builder(), instruction.constant().bits));
       case Op::scalar: {
-        const std::uint32_t first = first_scalars_[instruction.target];
+        const std::uint32_t first = first_scalars_[instruction.scalar()];
         return give(result, {term(builder().scalar(first)), term(builder().scalar(first + 1))});
       }
       case Op::load:
@@ -111,7 +105,7 @@ class Splitter : public Rewriter {
 
   /// The slot keeps the low words, and gets a twin for the high ones unless its values fit 32 bits.
   void split_slot(std::uint32_t slot) {
-    const std::optional<Type> narrow = narrow_type(ranges_.interval_of_slot(slot));
+    const std::optional<Type> narrow = ranges_.interval_of_slot(slot).narrow_type();
     const auto part = [&](unsigned first_bit) {
       Slot word = source().slots[slot];
       word.type = narrow.value_or(Type::u32);
@@ -125,17 +119,14 @@ class Splitter : public Rewriter {
   void access_slot(const Instruction& access) {
     const auto access_to = [&](std::uint32_t slot, Term Words::* word) {
       const Type type = builder().outline().slots[slot].type;
-      Instruction twin{.op = access.op, .target = slot, .immediate = access.immediate};
-      if (access.index_count() > 0) twin.operands.push_back(mapped(access.operands[0]));
-      if (access.op == Op::store) {
-        twin.operands.push_back((last_words(access).*word).to(type).value);
-      } else {
-        twin.result.type = type;
-      }
+      Instruction twin = remapped(access);
+      twin.set_slot(slot);
+      if (access.op == Op::store) twin.operands.back() = (last_words(access).*word).to(type).value;
+      if (access.op == Op::load) twin.result.type = type;
       return term(builder().append(std::move(twin)));
     };
-    const Term low = access_to(access.target, &Words::low);
-    if (const std::optional<std::uint32_t> twin = high_slots_[access.target]) {
+    const Term low = access_to(access.slot(), &Words::low);
+    if (const std::optional<std::uint32_t> twin = high_slots_[access.slot()]) {
       const Term high = access_to(*twin, &Words::high);
       if (access.result) give(access.result, {low, high});
     } else if (access.result) {
@@ -145,11 +136,10 @@ class Splitter : public Rewriter {
 
   /// A `read` or an `atomic` on one word of its element.
   Term access_word(const Instruction& access, std::int32_t word, std::optional<Term> argument = {}) {
-    const std::size_t rank = source().inputs[access.target].shape.size();
-    Instruction twin = access;
+    const std::size_t rank = source().inputs[access.input()].shape.size();
+    Instruction twin = remapped(access);
     if (twin.result) twin.result.type = Type::u32;
-    if (twin.op == Op::read) twin.immediate |= std::uint64_t{1} << rank;
-    twin.operands = mapped_operands(access);
+    if (twin.op == Op::read) twin.set_in_range(rank);
     twin.operands.resize(rank);
     twin.operands.push_back(builder().i32(word));
     if (argument) twin.operands.push_back(argument->value);
@@ -166,18 +156,16 @@ class Splitter : public Rewriter {
 
   void emit(const Instruction& instruction) {
     const Words value = words(instruction, 0);
-    const auto first = static_cast<std::uint32_t>(2 * instruction.immediate);
-    builder().emit(instruction.target, first, value.low.value);
-    builder().emit(instruction.target, first + 1, value.high.value);
+    const std::uint32_t first = 2 * instruction.component();
+    builder().emit(instruction.output(), first, value.low.value);
+    builder().emit(instruction.output(), first + 1, value.high.value);
   }
 
   /// A target without 64 bits has no tensor that an i32 cannot count.
   void put(const Instruction& instruction) {
     const Value old_offset = instruction.operands[0];
     const Term offset = is_wide(old_offset) ? words(instruction, 0).low.to(Type::i32) : term(mapped(old_offset));
-    const auto put_at = [&](Term place, Value value) {
-      builder().append({.op = Op::put, .operands = {place.value, value}, .target = instruction.target});
-    };
+    const auto put_at = [&](Term place, Value value) { builder().put(instruction.output(), place.value, value); };
     if (!is_wide(instruction.operands[1])) return put_at(offset, mapped(instruction.operands[1]));
     const Words value = words(instruction, 1);
     put_at(offset * 2, value.low.value);
@@ -193,7 +181,7 @@ class Splitter : public Rewriter {
     }
     const Words x = words(instruction, 0);
     if (is_wide(result)) return give(result, x);
-    const std::optional<Type> narrow = narrow_type(ranges_.interval_at(instruction, 0));
+    const std::optional<Type> narrow = ranges_.interval_at(instruction, 0).narrow_type();
     if (narrow || is_integer(result.type))
       return replace(result, x.low.to(narrow.value_or(Type::u32)).to(result.type).value);
     const Magnitude parts = magnitude(instruction, 0);
@@ -203,19 +191,13 @@ class Splitter : public Rewriter {
 
   /// Says whether one 32-bit type holds the operands and the result.
   bool compute_in_32_bits(const Instruction& instruction) {
-    const Op op = instruction.op;
-    if (op == Op::clz || ((op == Op::shl || op == Op::shr) && !ranges_.interval_at(instruction, 1).within(0, 31)))
-      return false;
-    Interval all = ranges_.interval_of(instruction.result);
-    for (std::size_t index = 0; index < instruction.operands.size(); ++index)
-      all = hull(all, ranges_.interval_at(instruction, index));
-    const std::optional<Type> type = narrow_type(all);
+    const std::optional<Type> type = ranges_.narrow_type(instruction);
     if (!type) return false;
     std::vector<Value> operands = mapped_operands(instruction);
     for (std::size_t index = 0; index < operands.size(); ++index) {
       if (is_wide(instruction.operands[index])) operands[index] = words(instruction, index).low.to(*type).value;
     }
-    const Value value = builder().apply(op, std::move(operands));
+    const Value value = builder().apply(instruction.op, std::move(operands));
     is_wide(instruction.result) ? give(instruction.result, Words::of(term(value))) : replace(instruction.result, value);
     return true;
   }
@@ -270,7 +252,7 @@ class Splitter : public Rewriter {
 std::optional<Kernel> split_integers(const Kernel& kernel) {
   const Features features = features_of(kernel);
   if ((!features.i64 && !features.f64) || !is_splittable(kernel)) return std::nullopt;
-  return Splitter(kernel).run();
+  return IntegerSplitter(kernel).run();
 }
 
 std::vector<std::uint64_t> split_scalars(const Kernel& kernel, const std::uint64_t* bits) {

@@ -17,7 +17,7 @@ bool has_words_form(const Instruction& instruction) {
     return holds(instruction.result) || std::ranges::any_of(instruction.operands, holds);
   };
   const Op op = instruction.op;
-  if (op == Op::fetch || op == Op::atomic_at || op >= Op::fetch_wide)
+  if (op == Op::fetch || op == Op::atomic_at || op == Op::part || instruction.is(Trait::wide))
     return !has([](Value value) { return size_of(value.type) == 8; });
   return info(op).typing == Typing::special || op == Op::select || op == Op::bitcast ||
          !has([](Value value) { return value.type == Type::f64; });
@@ -34,12 +34,12 @@ bool only_accumulates(const Accesses& accesses, const std::vector<bool>& used) {
 
 /// Plain reads and writes, where no two cells name one element.
 bool keeps_to_own_elements(const Kernel& kernel, const Accesses& accesses) {
-  const std::vector<const Instruction*> makers = definitions(kernel);
+  const std::vector<const Instruction*> defs = definitions(kernel);
   const auto cell_axes = [&](const Instruction* access) {
     std::vector<std::optional<std::uint32_t>> axes;
     for (const Value index : place_of(*access)) {
-      const Instruction& maker = *makers[index.id];
-      axes.push_back(maker.op == Op::cell ? std::optional(maker.target) : std::nullopt);
+      const Instruction& def = *defs[index.id];
+      axes.push_back(def.op == Op::cell ? std::optional(def.axis()) : std::nullopt);
     }
     return axes;
   };
@@ -63,8 +63,8 @@ bool is_splittable(const Kernel& kernel) {
   walk(kernel.body, [&](const Instruction& instruction) {
     possible = possible && has_words_form(instruction);
     for (const Value operand : instruction.operands) used[operand.id] = true;
-    if (instruction.op == Op::atomic && size_of(kernel.inputs[instruction.target].element) == 8)
-      changes[instruction.target].push_back(&instruction);
+    if (instruction.op == Op::atomic && size_of(kernel.inputs[instruction.input()].element) == 8)
+      changes[instruction.input()].push_back(&instruction);
   });
   return possible && std::ranges::all_of(changes, [&](const auto& entry) {
            return only_accumulates(entry.second, used) || keeps_to_own_elements(kernel, entry.second);

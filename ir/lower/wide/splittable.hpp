@@ -5,7 +5,7 @@
 
 namespace polykern::ir {
 
-/// It does if it computes nothing in f64, and if the two words of an element may change at different moments.
+/// It does if it computes nothing in f64, and if the two words of an element may change at different times.
 bool is_splittable(const Kernel& kernel);
 
 }  // namespace polykern::ir

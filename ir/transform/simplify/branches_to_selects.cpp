@@ -18,24 +18,26 @@ bool is_cheap(Op op) {
   return std::ranges::find(kOps, op) != kOps.end();
 }
 
-class Selector : public Rewriter {
+/// What the variables that a flattened arm has stored to hold.
+using Stores = std::map<std::uint32_t, Value>;
+
+class IfConverter : public Rewriter {
  public:
   using Rewriter::Rewriter;
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (instruction.op == Op::if_ && cost_of(instruction) <= kMaxCost) {
-      flatten(instruction);
-    } else {
-      copy(instruction);
-    }
+    if (instruction.op != Op::if_ || cost_of(instruction) > kMaxCost) return copy(instruction);
+    Stores stores;
+    run_both_arms(instruction, stores);
+    for (const auto& [slot, value] : stores) builder().store(slot, value);
   }
 
  private:
-  /// Beyond `kMaxCost` for anything that is dear, or not safe to run when it was not asked for.
+  /// Beyond `kMaxCost` for anything that is expensive, or not safe to run when it was not asked for.
   [[nodiscard]] int cost_of(const Instruction& instruction) const {
-    if (instruction.op == Op::load || instruction.op == Op::store) {
-      return source().slots[instruction.target].length == 0 ? 0 : kMaxCost + 1;
+    if (instruction.names(Names::slot)) {
+      return source().slots[instruction.slot()].length == 0 ? 0 : kMaxCost + 1;
     }
     if (instruction.op != Op::if_) return is_cheap(instruction.op) ? 1 : kMaxCost + 1;
     int cost = 1;
@@ -44,9 +46,6 @@ class Selector : public Rewriter {
     }
     return cost;
   }
-
-  /// What the variables that a flattened arm stored to hold now.
-  using Stores = std::map<std::uint32_t, Value>;
 
   Value held(const Stores& stores, std::uint32_t slot) {
     const auto found = stores.find(slot);
@@ -58,8 +57,8 @@ class Selector : public Rewriter {
     for (std::size_t arm = 0; arm < 2; ++arm) {
       for (const Instruction& instruction : branch.regions[arm]) {
         switch (instruction.op) {
-          case Op::load: replace(instruction.result, held(arms.at(arm), instruction.target)); break;
-          case Op::store: arms.at(arm)[instruction.target] = mapped(instruction.operands[0]); break;
+          case Op::load: replace(instruction.result, held(arms.at(arm), instruction.slot())); break;
+          case Op::store: arms.at(arm)[instruction.slot()] = mapped(instruction.operands[0]); break;
           case Op::if_: run_both_arms(instruction, arms.at(arm)); break;
           default: copy(instruction);
         }
@@ -72,16 +71,10 @@ class Selector : public Rewriter {
       }
     }
   }
-
-  void flatten(const Instruction& branch) {
-    Stores stores;
-    run_both_arms(branch, stores);
-    for (const auto& [slot, value] : stores) builder().store(slot, value);
-  }
 };
 
 }  // namespace
 
-Kernel branches_to_selects(const Kernel& kernel) { return Selector(kernel).run(); }
+Kernel branches_to_selects(const Kernel& kernel) { return IfConverter(kernel).run(); }
 
 }  // namespace polykern::ir

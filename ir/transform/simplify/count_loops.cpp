@@ -20,22 +20,22 @@ struct CountedLoop {
   std::int64_t step = 0;
 };
 
-bool made_in(std::span<const Instruction> instructions, Value value) {
+bool defined_in(std::span<const Instruction> instructions, Value value) {
   return std::ranges::find(instructions, value, &Instruction::result) != instructions.end();
 }
 
 class LoopCounter : public Rewriter {
  public:
-  explicit LoopCounter(const Kernel& kernel) : Rewriter(kernel), makers_(definitions(kernel)), ranges_(kernel) {}
+  explicit LoopCounter(const Kernel& kernel) : Rewriter(kernel), definitions_(definitions(kernel)), ranges_(kernel) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    const auto counted = instruction.op == Op::loop ? recognise(instruction) : std::nullopt;
+    const auto counted = instruction.op == Op::loop ? recognize(instruction) : std::nullopt;
     if (counted) {
       rebuild(instruction, *counted);
-    } else if ((instruction.op == Op::load || instruction.op == Op::store) && merged_.contains(instruction.target)) {
+    } else if (instruction.names(Names::slot) && merged_.contains(instruction.slot())) {
       Instruction moved = instruction;
-      moved.target = merged_.at(instruction.target);
+      moved.set_slot(merged_.at(instruction.slot()));
       copy(moved);
     } else {
       copy(instruction);
@@ -43,7 +43,7 @@ class LoopCounter : public Rewriter {
   }
 
  private:
-  [[nodiscard]] std::optional<CountedLoop> recognise(const Instruction& loop) const {
+  [[nodiscard]] std::optional<CountedLoop> recognize(const Instruction& loop) const {
     const Region& body = loop.regions[0];
     const auto test = std::ranges::find_if(body, [](const Instruction& entry) {
       return info(entry.op).effect == Effect::writes || info(entry.op).effect == Effect::control;
@@ -51,11 +51,11 @@ class LoopCounter : public Rewriter {
     if (test == body.end() || test->op != Op::if_ || !test->regions[1].empty()) return std::nullopt;
     const Region& exit = test->regions[0];
     const auto is_plain = [](const Instruction& entry) { return info(entry.op).effect != Effect::control; };
-    if (exit.empty() || exit.back().op != Op::break_ || exit.back().target != loop.target ||
-        !std::all_of(exit.begin(), exit.end() - 1, is_plain) || jumps_to(body, Op::continue_, loop.target)) {
+    if (exit.empty() || exit.back().op != Op::break_ || exit.back().label() != loop.label() ||
+        !std::all_of(exit.begin(), exit.end() - 1, is_plain) || jumps_to(body, Op::continue_, loop.label())) {
       return std::nullopt;
     }
-    const Instruction& comparison = *makers_[test->operands[0].id];
+    const Instruction& comparison = *definitions_[test->operands[0].id];
     if ((comparison.op != Op::lt && comparison.op != Op::le) || comparison.operands[0].type != Type::i32)
       return std::nullopt;
 
@@ -69,8 +69,8 @@ class LoopCounter : public Rewriter {
                                                       const Instruction& comparison, bool rising) const {
     const std::span header = std::span(body).first(test);
     const Value counter = comparison.operands[rising ? 1 : 0];
-    CountedLoop counted{.test = test, .counter = makers_[counter.id], .end = comparison.operands[rising ? 0 : 1]};
-    if (!made_in(header, counter) || made_in(header, counted.end) || counted.counter->op != Op::load ||
+    CountedLoop counted{.test = test, .counter = definitions_[counter.id], .end = comparison.operands[rising ? 0 : 1]};
+    if (!defined_in(header, counter) || defined_in(header, counted.end) || counted.counter->op != Op::load ||
         !counted.counter->operands.empty())
       return std::nullopt;
     counted.step = step_of(body, *counted.counter);
@@ -82,35 +82,34 @@ class LoopCounter : public Rewriter {
     return counts ? std::optional(counted) : std::nullopt;
   }
 
-  /// What every turn adds to the counter, or 0 if that is not one constant.
+  /// What every iteration adds to the counter, or 0 if that is not one constant.
   [[nodiscard]] std::int64_t step_of(const Region& body, const Instruction& counter) const {
     const auto updates = [&](const Instruction& entry) {
-      return entry.op == Op::store && entry.target == counter.target;
+      return entry.op == Op::store && entry.slot() == counter.slot();
     };
     int count = 0;
     walk(body, [&](const Instruction& entry) { count += updates(entry) ? 1 : 0; });
     const auto update = std::ranges::find_if(body, updates);
     if (count != 1 || update == body.end()) return 0;
-    const Instruction& next = *makers_[update->operands[0].id];
+    const Instruction& next = *definitions_[update->operands[0].id];
     if (next.op != Op::add || next.operands[0] != counter.result) return 0;
-    const Instruction& step = *makers_[next.operands[1].id];
+    const Instruction& step = *definitions_[next.operands[1].id];
     return step.op == Op::constant ? step.constant().integer() : 0;
   }
 
   /// After `promote_slots`, the loop's exits copy its variables to slots that nothing else stores to. Such a copy can
   /// be the variable itself, and a value from outside can be stored before the loop. Gives what is left of the exit.
-  Region settle_early(std::span<const Instruction> header, std::span<const Instruction> exit) {
+  Region hoist_exit_stores(std::span<const Instruction> header, std::span<const Instruction> exit) {
     Region left;
     std::set<std::uint32_t> taken;
     const bool only_stores = std::ranges::all_of(
         exit, [](const Instruction& entry) { return entry.op == Op::store && entry.index_count() == 0; });
     for (const Instruction& store : exit) {
-      const Instruction* maker = only_stores ? makers_[store.operands[0].id] : nullptr;
-      if (maker != nullptr && !made_in(header, maker->result)) {
+      const Instruction* def = only_stores ? definitions_[store.operands[0].id] : nullptr;
+      if (def != nullptr && !defined_in(header, def->result)) {
         copy(store);
-      } else if (maker != nullptr && maker->op == Op::load && maker->operands.empty() &&
-                 taken.insert(maker->target).second) {
-        merged_[store.target] = maker->target;
+      } else if (def != nullptr && def->op == Op::load && def->operands.empty() && taken.insert(def->slot()).second) {
+        merged_[store.slot()] = def->slot();
       } else {
         left.push_back(store);
       }
@@ -138,14 +137,14 @@ class LoopCounter : public Rewriter {
     const std::uint32_t finished = builder().add_slot({.type = Type::boolean});
     const bool breaks = std::ranges::any_of(rest, [&](const Instruction& entry) {
       return entry.op == Op::break_ || std::ranges::any_of(entry.regions, [&](const Region& region) {
-               return jumps_to(region, Op::break_, loop.target);
+               return jumps_to(region, Op::break_, loop.label());
              });
     });
-    const Region last = settle_early(body.first(counted.test), exit.first(exit.size() - 1));
+    const Region last = hoist_exit_stores(body.first(counted.test), exit.first(exit.size() - 1));
     builder().store(finished, builder().boolean(true));
     const Value end = builder().apply(Op::add, {mapped(counted.end), builder().i32(counted.past_end)});
-    builder().for_(builder().load(counted.counter->target), end, counted.step, [&](Value counter, Label label) {
-      replace_label(loop.target, label);
+    builder().for_(builder().load(counted.counter->slot()), end, counted.step, [&](Value counter, Label label) {
+      replace_label(loop.label(), label);
       builder().store(finished, builder().boolean(false));
       rewrite_all(body.first(counted.test), counter);
       rewrite_all(rest, counter);
@@ -157,7 +156,7 @@ class LoopCounter : public Rewriter {
     });
   }
 
-  std::vector<const Instruction*> makers_;
+  std::vector<const Instruction*> definitions_;
   Ranges ranges_;
   std::map<std::uint32_t, std::uint32_t> merged_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <unordered_set>
 
@@ -12,23 +13,23 @@
 namespace polykern::ir {
 namespace {
 
-/// Follows, through one turn of a loop, what may be different in the next.
-class Turn {
+/// Follows, through one iteration of a loop, what may be different in the next.
+class LoopVariance {
  public:
-  Turn(const Instruction& loop, const Ranges& ranges) : loop_(loop), ranges_(ranges) {
+  LoopVariance(const Instruction& loop, const Ranges& ranges) : loop_(loop), ranges_(ranges) {
     std::unordered_set<std::uint32_t> loaded;
     walk(loop.regions[0], [&](const Instruction& instruction) {
-      if (instruction.op == Op::load) loaded.insert(instruction.target);
-      if (instruction.op == Op::store && loaded.contains(instruction.target))
-        changing_slots_.insert(instruction.target);
-      if (is_loop(instruction) || instruction.op == Op::block) inner_.insert(instruction.target);
+      if (instruction.op == Op::load) loaded.insert(instruction.slot());
+      if (instruction.op == Op::store && loaded.contains(instruction.slot()))
+        changing_slots_.insert(instruction.slot());
+      if (instruction.is(Trait::loop) || instruction.op == Op::block) inner_.insert(instruction.label());
     });
   }
 
   [[nodiscard]] bool may_leave_later() { return may_leave_later(loop_.regions[0], false); }
 
  private:
-  /// `varies` says that whether the region runs may differ between turns.
+  /// `varies` says that whether the region runs may differ between iterations.
   bool may_leave_later(const Region& region, bool varies) {
     return std::ranges::any_of(region, [&](const Instruction& instruction) {
       return may_leave_later(instruction, varies || !skipping_to_.empty());
@@ -39,10 +40,10 @@ class Turn {
     const Op op = instruction.op;
     const bool changes =
         std::ranges::any_of(instruction.operands, [&](Value value) { return changing_.contains(value.id); });
-    if (op == Op::break_ || op == Op::continue_) {
+    if (instruction.is(Trait::jump)) {
       const bool stays =
-          inner_.contains(instruction.target) || (op == Op::continue_ && instruction.target == loop_.target);
-      if (stays && varies) skipping_to_.insert(instruction.target);
+          inner_.contains(instruction.label()) || (op == Op::continue_ && instruction.label() == loop_.label());
+      if (stays && varies) skipping_to_.insert(instruction.label());
       return varies && !stays;
     }
     if (op == Op::if_) {
@@ -51,14 +52,14 @@ class Turn {
       return (taken.high != 0 && may_leave_later(instruction.regions[0], arms_vary)) ||
              (taken.low == 0 && may_leave_later(instruction.regions[1], arms_vary));
     }
-    if (op == Op::store && (changes || varies)) changing_slots_.insert(instruction.target);
+    if (op == Op::store && (changes || varies)) changing_slots_.insert(instruction.slot());
     if (instruction.result && (changes || op == Op::for_ || is_atomic(op) ||
-                               (op == Op::load && changing_slots_.contains(instruction.target)))) {
+                               (op == Op::load && changing_slots_.contains(instruction.slot())))) {
       changing_.insert(instruction.result.id);
     }
     if (instruction.regions.empty()) return false;
-    const bool leaves = may_leave_later(instruction.regions[0], varies || is_loop(instruction));
-    skipping_to_.erase(instruction.target);
+    const bool leaves = may_leave_later(instruction.regions[0], varies || instruction.is(Trait::loop));
+    skipping_to_.erase(instruction.label());
     return leaves;
   }
 
@@ -67,7 +68,7 @@ class Turn {
   std::unordered_set<std::uint32_t> inner_;
   std::unordered_set<std::uint32_t> changing_;
   std::unordered_set<std::uint32_t> changing_slots_;
-  std::unordered_set<Label> skipping_to_;  ///< The labels of jumps that only some turns take.
+  std::unordered_set<Label> skipping_to_;  ///< The labels of jumps that only some iterations take.
 };
 
 class LoopEnder : public Rewriter {
@@ -92,17 +93,17 @@ class LoopEnder : public Rewriter {
 
   void rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::emit) {
-      const Value component = builder().i32(static_cast<std::int32_t>(instruction.immediate));
-      builder().store(results_[instruction.target], component, mapped(instruction.operands[0]));
+      const Value component = builder().constant(Type::i32, instruction.component());
+      builder().store(results_[instruction.output()], component, mapped(instruction.operands[0]));
     } else if (stuck_.contains(&instruction)) {
       builder().block([&](Label end) {
-        replace_label(instruction.target, end);
-        places_[instruction.target] = instruction.position;
+        replace_label(instruction.label(), end);
+        positions_[instruction.label()] = instruction.position;
         rewrite_region(instruction.regions[0]);
-        fail(instruction.target);
+        fail(instruction.label());
       });
-    } else if (instruction.op == Op::continue_ && places_.contains(instruction.target)) {
-      fail(instruction.target);
+    } else if (instruction.op == Op::continue_ && positions_.contains(instruction.label())) {
+      fail(instruction.label());
     } else {
       copy(instruction);
     }
@@ -110,13 +111,13 @@ class LoopEnder : public Rewriter {
 
  private:
   void fail(Label loop) {
-    builder().set_position(places_.at(loop));
+    builder().set_position(positions_.at(loop));
     builder().fail(Mistake::endless_loop);
     builder().break_(cell_end_);
   }
 
   std::set<const Instruction*> stuck_;
-  std::map<Label, Position> places_;
+  std::map<Label, Position> positions_;
   std::vector<std::uint32_t> results_;
   Label cell_end_ = 0;
 };
@@ -128,9 +129,9 @@ Kernel end_stuck_loops(const Kernel& kernel) {
   std::set<const Instruction*> stuck;
   walk(kernel.body, [&](const Instruction& loop) {
     if (loop.op != Op::loop) return;
-    if (!falls_through(loop.regions[0]) && !jumps_to(loop.regions[0], Op::continue_, loop.target)) return;
+    if (!falls_through(loop.regions[0]) && !jumps_to(loop.regions[0], Op::continue_, loop.label())) return;
     if (!ranges) ranges.emplace(kernel);
-    if (!Turn(loop, *ranges).may_leave_later()) stuck.insert(&loop);
+    if (!LoopVariance(loop, *ranges).may_leave_later()) stuck.insert(&loop);
   });
   return stuck.empty() ? kernel : LoopEnder(kernel, std::move(stuck)).run();
 }

@@ -1,5 +1,5 @@
-// Makes a call fail, rather than hang, in a loop that cannot end once it has gone round: nothing that its exits depend
-// on changes in it, or ranges show that they are never taken. Compilers take such a loop for undefined.
+// Makes a call fail, rather than hang, in a loop that cannot end after its first iteration: nothing that its exits
+// depend on changes in it, or ranges show that they are never taken. Compilers take such a loop for undefined.
 //
 //   loop {                               loop {
 //     if (n <= i) break                    if (n <= i) break

@@ -20,7 +20,7 @@ void move_invariants(Instruction& loop, Region& before, bool move_reads) {
         std::ranges::none_of(instruction.operands, [&](Value value) { return varying.contains(value.id); });
     if (!moves && instruction.result) varying.insert(instruction.result.id);
     // An index may have been in range only because of an exit before it.
-    if (moves && instruction.op == Op::read) instruction.immediate = 0;
+    if (moves) instruction.forget_ranges();
     (moves ? before : body).push_back(std::move(instruction));
   }
 }
@@ -28,7 +28,7 @@ void move_invariants(Instruction& loop, Region& before, bool move_reads) {
 void hoist_within(Region& region, bool move_reads) {
   for (Instruction& owner : std::exchange(region, {})) {
     for (Region& nested : owner.regions) hoist_within(nested, move_reads);
-    if (owner.op == Op::loop || owner.op == Op::for_) move_invariants(owner, region, move_reads);
+    if (owner.is(Trait::loop)) move_invariants(owner, region, move_reads);
     region.push_back(std::move(owner));
   }
 }

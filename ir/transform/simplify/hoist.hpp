@@ -1,4 +1,4 @@
-// Moves out of a loop what every turn computes alike. What stands in a branch stays there.
+// Moves out of a loop what every iteration computes alike. What stands in a branch stays there.
 //
 //   loop {                           %1 = mul %y, 640
 //     %1 = mul %y, 640       =>      loop {

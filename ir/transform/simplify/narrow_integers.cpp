@@ -23,23 +23,19 @@ bool keeps_low_bits(Op op) {
   return std::ranges::count(kOps, op) > 0;
 }
 
-std::optional<Type> type_of_32_bits(const Interval& range) {
-  if (range.fits(Type::i32)) return Type::i32;
-  return range.fits(Type::u32) ? std::optional(Type::u32) : std::nullopt;
-}
-
 class IntegerNarrower : public Rewriter {
  public:
-  explicit IntegerNarrower(const Kernel& kernel) : Rewriter(kernel), ranges_(kernel), makers_(definitions(kernel)) {
+  explicit IntegerNarrower(const Kernel& kernel)
+      : Rewriter(kernel), ranges_(kernel), definitions_(definitions(kernel)) {
     for (std::uint32_t index = 0; Slot & slot : builder().outline().slots) {
       const Interval& range = ranges_.interval_of_slot(index++);
-      if (is_integer64(slot.type) && slot.table.empty()) slot.type = type_of_32_bits(range).value_or(slot.type);
+      if (is_integer64(slot.type) && slot.table.empty()) slot.type = range.narrow_type().value_or(slot.type);
     }
   }
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (instruction.op == Op::load || instruction.op == Op::store) return access(instruction);
+    if (instruction.names(Names::slot)) return access(instruction);
     const bool is_wide =
         info(instruction.op).typing != Typing::special && is_integer64(instruction.operands.back().type);
     const Value result = is_wide ? narrowed(instruction) : Value{};
@@ -49,20 +45,18 @@ class IntegerNarrower : public Rewriter {
  private:
   /// The low bits of a value of the new kernel.
   Value low_bits(Type type, Value wide, int depth = kMaxLowBitsDepth) {
-    const Instruction& maker = builder().definition(wide);
-    if (maker.op == Op::convert && is_integer64(maker.operands[0].type))
-      return low_bits(type, maker.operands[0], depth);
-    if (depth == 0 || !keeps_low_bits(maker.op)) return builder().convert(type, wide);
-    std::vector<Value> operands = maker.operands;
+    const Instruction& def = builder().definition(wide);
+    if (def.op == Op::convert && is_integer64(def.operands[0].type)) return low_bits(type, def.operands[0], depth);
+    if (depth == 0 || !keeps_low_bits(def.op)) return builder().convert(type, wide);
+    std::vector<Value> operands = def.operands;
     for (Value& operand : operands) operand = low_bits(type, operand, depth - 1);
-    return builder().apply(maker.op, std::move(operands));
+    return builder().apply(def.op, std::move(operands));
   }
 
   void access(const Instruction& instruction) {
-    const Type type = builder().outline().slots[instruction.target].type;
-    if (type == source().slots[instruction.target].type) return copy(instruction);
-    Instruction twin = instruction;
-    twin.operands = mapped_operands(instruction);
+    const Type type = builder().outline().slots[instruction.slot()].type;
+    if (type == source().slots[instruction.slot()].type) return copy(instruction);
+    Instruction twin = remapped(instruction);
     if (instruction.op == Op::store) twin.operands.back() = low_bits(type, twin.operands.back());
     if (instruction.op == Op::load) twin.result.type = type;
     if (const Value held = builder().append(std::move(twin)))
@@ -74,18 +68,11 @@ class IntegerNarrower : public Rewriter {
     const Type result = instruction.result.type;
     if (op == Op::convert && is_integer(result))
       return is_integer64(result) ? Value{} : low_bits(result, mapped(instruction.operands[0]));
-    if (op == Op::bitcast || op == Op::clz) return {};
-    if ((op == Op::shl || op == Op::shr) && !ranges_.interval_at(instruction, 1).within(0, 31)) return {};
-
-    const std::size_t first = op == Op::select ? 1 : 0;
-    Interval range = is_integer64(result) ? ranges_.interval_of(instruction.result) : Interval{};
-    for (std::size_t operand = first; operand < instruction.operands.size(); ++operand)
-      range = hull(range, ranges_.interval_at(instruction, operand));
-    const std::optional<Type> type = type_of_32_bits(range);
+    const std::optional<Type> type = ranges_.narrow_type(instruction);
     if (!type) return info(op).typing == Typing::compare ? compared_without_sign(instruction) : Value{};
 
     std::vector<Value> operands = mapped_operands(instruction);
-    for (Value& operand : std::span(operands).subspan(first)) operand = low_bits(*type, operand);
+    for (Value& operand : std::span(operands).subspan(op == Op::select ? 1 : 0)) operand = low_bits(*type, operand);
     if (op == Op::convert) return builder().convert(result, operands[0]);
     const Value narrow = builder().apply(op, std::move(operands));
     return is_integer64(result) ? builder().convert(result, narrow) : narrow;
@@ -93,9 +80,9 @@ class IntegerNarrower : public Rewriter {
 
   /// The range of an operand before it became a u64, which made a negative one large.
   [[nodiscard]] Interval signed_range(const Instruction& user, std::size_t operand) const {
-    const Instruction& maker = *makers_[user.operands[operand].id];
-    const bool was_integer = maker.op == Op::convert && is_integer(maker.operands[0].type);
-    return was_integer ? ranges_.interval_at(maker, 0) : ranges_.interval_at(user, operand);
+    const Instruction& def = *definitions_[user.operands[operand].id];
+    const bool was_integer = def.op == Op::convert && is_integer(def.operands[0].type);
+    return was_integer ? ranges_.interval_at(def, 0) : ranges_.interval_at(user, operand);
   }
 
   /// For `x - 1 < size`. As a pair of signed tests it tells the ranges about `x`.
@@ -113,7 +100,7 @@ class IntegerNarrower : public Rewriter {
   }
 
   Ranges ranges_;
-  std::vector<const Instruction*> makers_;
+  std::vector<const Instruction*> definitions_;
 };
 
 }  // namespace

@@ -9,11 +9,9 @@
 namespace polykern::ir {
 namespace {
 
-bool is_access(const Instruction& instruction) { return instruction.op == Op::load || instruction.op == Op::store; }
-
 /// Which slots only ever hold 0, their first value.
 std::vector<bool> zero_slots(const Kernel& kernel) {
-  const std::vector<const Instruction*> makers = definitions(kernel);
+  const std::vector<const Instruction*> defs = definitions(kernel);
   std::vector<std::vector<std::uint32_t>> copies(kernel.slots.size());
   std::vector<std::uint32_t> pending;
   for (std::uint32_t slot = 0; slot < kernel.slots.size(); ++slot) {
@@ -21,11 +19,11 @@ std::vector<bool> zero_slots(const Kernel& kernel) {
   }
   walk(kernel.body, [&](const Instruction& instruction) {
     if (instruction.op != Op::store) return;
-    const Instruction& maker = *makers[instruction.operands.back().id];
-    if (maker.op == Op::load) {
-      copies[maker.target].push_back(instruction.target);
-    } else if (maker.op != Op::constant || maker.immediate != 0) {
-      pending.push_back(instruction.target);
+    const Instruction& def = *defs[instruction.operands.back().id];
+    if (def.op == Op::load) {
+      copies[def.slot()].push_back(instruction.slot());
+    } else if (def.op != Op::constant || def.constant().bits != 0) {
+      pending.push_back(instruction.slot());
     }
   });
   std::vector<bool> zero(kernel.slots.size(), true);
@@ -48,7 +46,7 @@ class Promoter : public Rewriter {
         accesses_(kernel.slots.size()),
         seen_(kernel.slots.size()) {
     walk(kernel.body, [&](const Instruction& instruction) {
-      if (is_access(instruction)) ++accesses_[instruction.target];
+      if (instruction.names(Names::slot)) ++accesses_[instruction.slot()];
     });
   }
 
@@ -60,10 +58,11 @@ class Promoter : public Rewriter {
       case Op::if_: branch(instruction); break;
       case Op::for_:
       case Op::loop:
-      case Op::block: labelled(instruction); break;
+      case Op::block: labeled(instruction); break;
       case Op::break_:
       case Op::continue_:
-        arrive(instruction.op == Op::break_ ? jumps_[instruction.target].end : jumps_[instruction.target].top);
+        store_carriers(instruction.op == Op::break_ ? jumps_[instruction.label()].end
+                                                    : jumps_[instruction.label()].top);
         [[fallthrough]];
       default: copy(instruction);
     }
@@ -71,10 +70,10 @@ class Promoter : public Rewriter {
 
  private:
   /// For each variable that may differ between the paths to one place, the slot that carries it there.
-  using Meeting = std::map<std::uint32_t, std::uint32_t>;
-  struct Targets {
-    Meeting top;
-    Meeting end;
+  using Join = std::map<std::uint32_t, std::uint32_t>;
+  struct JumpTargets {
+    Join top;
+    Join end;
   };
 
   [[nodiscard]] bool is_variable(std::uint32_t slot) const { return source().slots[slot].length == 0; }
@@ -84,7 +83,7 @@ class Promoter : public Rewriter {
   }
 
   void access(const Instruction& instruction) {
-    const std::uint32_t slot = instruction.target;
+    const std::uint32_t slot = instruction.slot();
     if (!is_variable(slot) && (!zero_[slot] || source().report_out_of_range)) {
       copy(instruction);
     } else if (instruction.op == Op::load) {
@@ -94,47 +93,46 @@ class Promoter : public Rewriter {
     }
   }
 
-  Meeting meeting_for(const Instruction& owner) {
+  Join join_for(const Instruction& owner) {
     // Outside loops, a variable that only one arm uses is dead after it. Carrying all those of a long `else if` chain
     // would take time in the square of its length.
     const bool runs_once = owner.op == Op::if_ && loops_ == 0;
-    Meeting meeting;
+    Join join;
     for (const Region& region : owner.regions) {
       std::vector<const Instruction*> accesses;
       walk(region, [&](const Instruction& instruction) {
-        if (!is_access(instruction) || !is_variable(instruction.target) || zero_[instruction.target]) return;
+        if (!instruction.names(Names::slot) || !is_variable(instruction.slot()) || zero_[instruction.slot()]) return;
         accesses.push_back(&instruction);
-        ++seen_[instruction.target];
+        ++seen_[instruction.slot()];
       });
       for (const Instruction* access : accesses) {
-        const std::uint32_t slot = access->target;
-        if (access->op != Op::store || (runs_once && seen_[slot] == accesses_[slot]) || meeting.contains(slot))
-          continue;
-        meeting[slot] = builder().add_slot(source().slots[slot]);
+        const std::uint32_t slot = access->slot();
+        if (access->op != Op::store || (runs_once && seen_[slot] == accesses_[slot]) || join.contains(slot)) continue;
+        join[slot] = builder().add_slot(source().slots[slot]);
       }
-      for (const Instruction* access : accesses) seen_[access->target] = 0;
+      for (const Instruction* access : accesses) seen_[access->slot()] = 0;
     }
-    return meeting;
+    return join;
   }
 
-  void arrive(const Meeting& meeting) {
-    for (const auto& [variable, carrier] : meeting) {
-      const Instruction& maker = builder().definition(held(variable));
-      if (maker.op != Op::load || maker.target != carrier) builder().store(carrier, held(variable));
+  void store_carriers(const Join& join) {
+    for (const auto& [variable, carrier] : join) {
+      const Instruction& def = builder().definition(held(variable));
+      if (def.op != Op::load || def.slot() != carrier) builder().store(carrier, held(variable));
     }
   }
 
-  void depart(const Meeting& meeting) {
-    for (const auto& [variable, carrier] : meeting) held_[variable] = builder().load(carrier);
+  void load_carriers(const Join& join) {
+    for (const auto& [variable, carrier] : join) held_[variable] = builder().load(carrier);
   }
 
   /// Rewrites one arm of a branch, and puts the variables back as they were. Gives what they held at its end.
-  std::vector<Value> arm(const Region& region, const Meeting& meeting) {
+  std::vector<Value> arm(const Region& region, const Join& join) {
     std::vector<Value> saved;
-    for (const auto& [variable, carrier] : meeting) saved.push_back(held(variable));
+    for (const auto& [variable, carrier] : join) saved.push_back(held(variable));
     rewrite_region(region);
-    arrive(meeting);
-    for (auto value = saved.begin(); const auto& [variable, carrier] : meeting) {
+    store_carriers(join);
+    for (auto value = saved.begin(); const auto& [variable, carrier] : join) {
       *value = std::exchange(held_[variable], *value);
       ++value;
     }
@@ -146,47 +144,47 @@ class Promoter : public Rewriter {
     if (builder().constant_of(condition)) return copy(instruction);
     const Region& then = instruction.regions[0];
     const Region& otherwise = instruction.regions[1];
-    const Meeting meeting = meeting_for(instruction);
-    // Where one arm jumps away, no paths meet, and the other arm needs no region.
+    const Join join = join_for(instruction);
+    // Where one arm jumps away, no paths join, and the other arm needs no region.
     if (!falls_through(then)) {
-      builder().if_(condition, [&] { arm(then, meeting); });
+      builder().if_(condition, [&] { arm(then, join); });
       return rewrite_region(otherwise);
     }
     if (!falls_through(otherwise)) {
-      builder().if_(builder().apply(Op::bit_not, {condition}), [&] { arm(otherwise, meeting); });
+      builder().if_(builder().apply(Op::bit_not, {condition}), [&] { arm(otherwise, join); });
       return rewrite_region(then);
     }
     std::vector<Value> first;
     std::vector<Value> second;
-    builder().if_(condition, [&] { first = arm(then, meeting); }, [&] { second = arm(otherwise, meeting); });
-    for (std::size_t index = 0; const auto& [variable, carrier] : meeting) {
+    builder().if_(condition, [&] { first = arm(then, join); }, [&] { second = arm(otherwise, join); });
+    for (std::size_t index = 0; const auto& [variable, carrier] : join) {
       held_[variable] = first[index] == second[index] ? first[index] : builder().load(carrier);
       ++index;
     }
   }
 
-  void labelled(const Instruction& instruction) {
-    Targets& targets = jumps_[instruction.target];
-    targets.end = meeting_for(instruction);
+  void labeled(const Instruction& instruction) {
+    JumpTargets& targets = jumps_[instruction.label()];
+    targets.end = join_for(instruction);
     // A counted loop also ends at its top.
-    if (instruction.op != Op::block) targets.top = instruction.op == Op::for_ ? targets.end : meeting_for(instruction);
-    arrive(targets.top);
+    if (instruction.op != Op::block) targets.top = instruction.op == Op::for_ ? targets.end : join_for(instruction);
+    store_carriers(targets.top);
     copy_around(instruction, [&] {
-      depart(targets.top);
+      load_carriers(targets.top);
       const int deeper = instruction.op == Op::block ? 0 : 1;
       loops_ += deeper;
       rewrite_region(instruction.regions[0]);
       loops_ -= deeper;
-      arrive(instruction.op == Op::block ? targets.end : targets.top);
+      store_carriers(instruction.op == Op::block ? targets.end : targets.top);
     });
-    depart(targets.end);
+    load_carriers(targets.end);
   }
 
   std::vector<bool> zero_;
   std::vector<Value> held_;
-  std::vector<Targets> jumps_;
+  std::vector<JumpTargets> jumps_;
   std::vector<std::size_t> accesses_;  ///< Of each slot, in the whole kernel.
-  std::vector<std::size_t> seen_;      ///< The same in one region, while `meeting_for` counts them.
+  std::vector<std::size_t> seen_;      ///< The same in one region, while `join_for` counts them.
   int loops_ = 0;                      ///< Around the instruction that is being rewritten.
 };
 

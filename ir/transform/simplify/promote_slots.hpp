@@ -1,4 +1,4 @@
-// Forwards stored values to their loads. Variables remain only where paths meet: after a branch, and at the top and the
+// Forwards stored values to their loads. Variables remain only where paths join: after a branch, and at the top and the
 // end of a loop. Each such place gets a slot of its own, stored to on every way in and loaded once.
 //
 //   store $0, %a

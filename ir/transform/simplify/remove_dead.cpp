@@ -1,5 +1,6 @@
 #include "ir/transform/simplify/remove_dead.hpp"
 
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -9,49 +10,44 @@
 namespace polykern::ir {
 namespace {
 
-bool loads(Op op) { return op == Op::load || op == Op::load_wide; }
-
 /// Marks from the outputs backward, so that a cycle which feeds only itself is dead.
 class Liveness {
  public:
   explicit Liveness(const Kernel& kernel)
       : kernel_(kernel), definitions_(definitions(kernel)), stores_(kernel.slots.size()), jumps_(kernel.label_count) {
-    survey(kernel.body, nullptr);
+    collect(kernel.body, nullptr);
     while (!pending_.empty()) {
       const Instruction& instruction = *pending_.back();
       pending_.pop_back();
       for (const Value operand : instruction.operands) mark(definitions_[operand.id]);
       mark(parents_.at(&instruction));
-      if (loads(instruction.op)) mark_all(stores_[instruction.target]);
-      if (instruction.op != Op::if_ && !instruction.regions.empty()) mark_all(jumps_[instruction.target]);
+      if (info(instruction.op).effect == Effect::reads) mark_all(stores_[instruction.slot()]);
+      if (instruction.op != Op::if_ && !instruction.regions.empty()) mark_all(jumps_[instruction.label()]);
     }
   }
 
   [[nodiscard]] bool is_live(const Instruction& instruction) const { return live_.contains(&instruction); }
 
  private:
-  void survey(const Region& region, const Instruction* parent) {
+  void collect(const Region& region, const Instruction* parent) {
     for (const Instruction& instruction : region) {
       parents_[&instruction] = parent;
-      switch (instruction.op) {
-        case Op::store_wide:
-        case Op::store: stores_[instruction.target].push_back(&instruction); break;
-        case Op::break_:
-        case Op::continue_: jumps_[instruction.target].push_back(&instruction); break;
-        // A general loop stays, since it may never end.
-        case Op::loop:
-        case Op::emit:
-        case Op::put:
-        case Op::put_wide:
-        case Op::barrier:
-        case Op::fail: mark(&instruction); break;
-        default: break;
+      if (instruction.is(Trait::jump)) {
+        jumps_[instruction.label()].push_back(&instruction);
+      } else if (instruction.names(Names::slot) && info(instruction.op).effect == Effect::writes) {
+        stores_[instruction.slot()].push_back(&instruction);
       }
-      const bool atomic = is_atomic(instruction.op);
-      if (atomic && instruction.atomic() != Atomic::load) mark(&instruction);
-      if (kernel_.report_out_of_range && (atomic || instruction.index_count() > 0)) mark(&instruction);
-      for (const Region& nested : instruction.regions) survey(nested, &instruction);
+      if (is_observable(instruction)) mark(&instruction);
+      for (const Region& nested : instruction.regions) collect(nested, &instruction);
     }
+  }
+
+  /// A general loop counts, since it may never end.
+  [[nodiscard]] bool is_observable(const Instruction& instruction) const {
+    const Op op = instruction.op;
+    if (kernel_.report_out_of_range && (is_atomic(op) || instruction.index_count() > 0)) return true;
+    if (is_atomic(op)) return instruction.atomic() != Atomic::load;
+    return op == Op::loop || (info(op).effect == Effect::writes && !instruction.names(Names::slot));
   }
 
   void mark(const Instruction* instruction) {
@@ -81,14 +77,11 @@ class Sweeper : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     if (!liveness_.is_live(instruction)) return;
-    if (!loads(instruction.op) && instruction.op != Op::store && instruction.op != Op::store_wide) {
-      copy(instruction);
-      return;
-    }
-    std::optional<std::uint32_t>& slot = slots_[instruction.target];
-    if (!slot) slot = builder().add_slot(source().slots[instruction.target]);
+    if (!instruction.names(Names::slot)) return copy(instruction);
+    std::optional<std::uint32_t>& slot = slots_[instruction.slot()];
+    if (!slot) slot = builder().add_slot(source().slots[instruction.slot()]);
     Instruction renumbered = instruction;
-    renumbered.target = *slot;
+    renumbered.set_slot(*slot);
     copy(renumbered);
   }
 

@@ -72,9 +72,9 @@ class RangeUser : public Rewriter {
   void mark_indices(const Instruction& access) {
     Instruction marked = access;
     for (std::size_t axis = 0; axis < access.index_count(); ++axis) {
-      const std::int64_t size =
-          access.op == Op::read ? source().inputs[access.target].shape[axis].low : source().slots[access.target].length;
-      if (Bounds{0, size - 1}.contains(ranges_.at(access, axis))) marked.immediate |= std::uint64_t{1} << axis;
+      const std::int64_t size = access.op == Op::read ? source().inputs[access.input()].shape[axis].low
+                                                      : source().slots[access.slot()].length;
+      if (Bounds{0, size - 1}.contains(ranges_.at(access, axis))) marked.set_in_range(axis);
     }
     copy(marked);
   }

@@ -8,6 +8,7 @@
 
 #include "ir/features.hpp"
 #include "ir/frontend/limits.hpp"
+#include "ir/js/lower/builtins.hpp"
 #include "ir/js/lower/lowering.hpp"
 #include "ir/js/numbers/choose_forms.hpp"
 #include "ir/js/numbers/hold_in_doubles.hpp"
@@ -57,11 +58,6 @@ void add_externals(Module& module, Sources& sources) {
   for (std::string& name : sources.live_values) module.externals.push_back({std::move(name)});
 }
 
-std::span<Node* const> parameters_of(const Node& function) {
-  const std::span children = function.children;
-  return children.first(children.size() - 1);
-}
-
 std::string pattern_text(const Node* pattern) {
   if (pattern == nullptr) return {};
   if (pattern->syntax == Syntax::assignment) return pattern_text(pattern->children[0]);
@@ -73,7 +69,7 @@ std::string pattern_text(const Node* pattern) {
 
 std::vector<std::string> parameter_names(const Node& function) {
   std::vector<std::string> names;
-  for (const Node* parameter : parameters_of(function)) names.push_back(pattern_text(parameter));
+  for (const Node* parameter : function.parameters()) names.push_back(pattern_text(parameter));
   return names;
 }
 
@@ -108,7 +104,7 @@ Program::Program(Sources sources) {
       add_text(*module, std::move(function), "the helper for " + backquoted(name),
                module->map_names.emplace_back(name));
     }
-    resolve(*module);
+    resolve(*module, is_builtin_name);
   } catch (const Problem& problem) {
     throw error_in(*module, problem);
   }
@@ -126,7 +122,7 @@ std::vector<std::string> Program::live_values() const {
 }
 
 std::size_t Program::required_arguments() const {
-  std::span parameters = parameters_of(module_->kernel());
+  std::span parameters = module_->kernel().parameters();
   while (!parameters.empty() && parameters.back()->syntax == Syntax::assignment)
     parameters = parameters.first(parameters.size() - 1);
   return parameters.size();

@@ -13,11 +13,11 @@
 namespace polykern::ir::js {
 
 /// What `===` tells apart. A number is 0, so that a tag which is never anything else vanishes as a slot of zeros.
-enum class Tag : std::uint8_t { number, boolean, undefined };
+enum class TypeTag : std::uint8_t { number, boolean, undefined };
 
 struct Primitive {
   Value value{};  ///< A boolean, or a number: 0 or 1 for a boolean that is stored, NaN for undefined.
-  Value tag{};    ///< An i32 `Tag`.
+  Value tag{};    ///< An i32 `TypeTag`.
   Value truth{};  ///< If set, its truthiness, in the shape that the range analysis can follow.
   /// If set, whether it was read where an array has no element. It is then 0, but a test for undefined holds.
   Value absent{};
@@ -36,23 +36,23 @@ struct LocalView {
   std::shared_ptr<LocalArray> array{};
   std::size_t depth = 0;  ///< How many indices lead here.
   Value place{};          ///< Which of the rows at that depth; out of range if an index was.
-  bool shifting = false;  ///< An assignment may put another array in this one's place.
+  bool unpinned = false;  ///< An assignment may put another array in this one's place.
 };
 
-struct Term;
+struct JsValue;
 
 /// An array whose elements are not all alike, such as `[position, hit]`. It cannot be written to.
 struct Tuple {
-  std::vector<Term> elements;
+  std::vector<JsValue> elements;
 };
 
 /// One of several arrays, picked while the kernel runs.
-struct Choice {
+struct ArrayChoice {
   Value selector{};  ///< A number.
-  std::vector<Term> options;
+  std::vector<JsValue> options;
 };
 
-struct Function {
+struct FunctionValue {
   const Node* node = nullptr;
 };
 
@@ -62,8 +62,8 @@ struct Builtin {
   const External* external = nullptr;
 };
 
-struct Term {
-  std::variant<Primitive, TensorView, LocalView, Tuple, Choice, Function, Builtin> form{};
+struct JsValue {
+  std::variant<Primitive, TensorView, LocalView, Tuple, ArrayChoice, FunctionValue, Builtin> form{};
   /// For an array from a variable that may still be undefined: whether it is not.
   Value defined{};
 
@@ -71,16 +71,18 @@ struct Term {
   [[nodiscard]] const Form* as() const {
     return std::get_if<Form>(&form);
   }
-  [[nodiscard]] bool is_array() const {
-    return as<Primitive>() == nullptr && as<Function>() == nullptr && as<Builtin>() == nullptr;
+  template <typename Form>
+  [[nodiscard]] bool is() const {
+    return std::holds_alternative<Form>(form);
   }
+  [[nodiscard]] bool is_array() const { return !is<Primitive>() && !is<FunctionValue>() && !is<Builtin>(); }
 };
 
 /// "a number", "an array" and so on, for messages.
-inline std::string kind_of(const Term& term) {
-  if (term.as<Primitive>() != nullptr) return "a number";
-  if (const auto* builtin = term.as<Builtin>()) return "`" + builtin->name + "`";
-  return term.is_array() ? "an array" : "a function";
+inline std::string kind_of(const JsValue& value) {
+  if (value.is<Primitive>()) return "a number";
+  if (const auto* builtin = value.as<Builtin>()) return "`" + builtin->name + "`";
+  return value.is_array() ? "an array" : "a function";
 }
 
 }  // namespace polykern::ir::js
