@@ -1,4 +1,5 @@
-polykern_test(ir_test form_test.cpp serial_test.cpp analysis/interval_test.cpp js/javascript_test.cpp)
+polykern_test(ir_test builder_test.cpp bytes_test.cpp interpret_test.cpp print_test.cpp serial_test.cpp verify_test.cpp
+              analysis/interval_test.cpp js/numbers_test.cpp js/refusals_test.cpp transform/simplify_test.cpp)
 target_link_libraries(ir_test PRIVATE polykern_js)
 
 find_package(rapidcheck REQUIRED)

@@ -24,9 +24,9 @@ constexpr std::int32_t kSmallElements = 10;
 constexpr std::int32_t kAllElements{kElements.size()};
 
 /// Builds a kernel over one type. Once the choices run out, each is the simplest.
-class Author {
+class KernelGenerator {
  public:
-  Author(Choices choices, Type type)
+  KernelGenerator(Choices choices, Type type)
       : choices_(std::move(choices)),
         type_(type),
         b_({.grid = {Bounds::exactly(kElements.size()), Bounds::exactly(3), Bounds::exactly(1)},
@@ -122,21 +122,21 @@ class Author {
     });
   }
 
-  /// The count of its turns is a variable, which the body sees, and which may be tested first or last.
+  /// The count of its iterations is a variable, which the body sees, and which may be tested first or last.
   void open_loop(int depth) {
-    const std::uint32_t turns = b_.add_slot({type_});
+    const std::uint32_t iterations = b_.add_slot({type_});
     const Value most = b_.constant(type_, one_of<double>({1, 3, 6, 13}));
     const bool tests_last = below(3) == 2;
-    b_.store(turns, b_.constant(type_, 0));
+    b_.store(iterations, b_.constant(type_, 0));
     b_.loop([&](Label label) {
-      const Value turn = b_.load(turns);
-      const auto test = [&] { b_.if_(b_.apply(Op::lt, {turn, most}), {}, [&] { b_.break_(label); }); };
+      const Value iteration = b_.load(iterations);
+      const auto test = [&] { b_.if_(b_.apply(Op::lt, {iteration, most}), {}, [&] { b_.break_(label); }); };
       if (!tests_last) test();
-      values_.push_back(turn);
-      b_.block([&](Label next_turn) { statements(depth, below(2) == 0 ? label : next_turn); });
+      values_.push_back(iteration);
+      b_.block([&](Label next_iteration) { statements(depth, below(2) == 0 ? label : next_iteration); });
       values_.pop_back();
       if (tests_last) test();
-      b_.store(turns, b_.apply(Op::add, {turn, b_.constant(type_, one_of<double>({1, 1, 2}))}));
+      b_.store(iterations, b_.apply(Op::add, {iteration, b_.constant(type_, one_of<double>({1, 1, 2}))}));
     });
   }
 
@@ -243,7 +243,7 @@ bool holds_for_kernels(Type type, const std::function<void(const Kernel&)>& prop
   constexpr int kFullSize = 100;
   const auto lists =
       rc::gen::scale(4, rc::gen::container<Choices>(rc::gen::resize(kFullSize, rc::gen::arbitrary<std::uint8_t>())));
-  return rc::check([&] { property(Author(*lists, type).run()); });
+  return rc::check([&] { property(KernelGenerator(*lists, type).run()); });
 }
 
 TEST(Ranges, HoldEveryValueOfAKernel) {
