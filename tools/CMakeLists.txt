@@ -6,25 +6,22 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-add_library(polykern_tools STATIC
-  conformance/case_file.cpp
-  conformance/judge.cpp
-  formats/json_reader.cpp
-  formats/json_writer.cpp
-  formats/values.cpp
-  measure/check.cpp
-  measure/run.cpp
-  measure/suite.cpp
-  measure/timing.cpp
-  backends.cpp
-  progress.cpp)
+file(GLOB sources CONFIGURE_DEPENDS common/*.cpp conformance/*.cpp formats/*.cpp measure/*.cpp)
+add_library(polykern_tools STATIC ${sources})
 polykern_target(polykern_tools)
 target_include_directories(polykern_tools PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(polykern_tools PUBLIC polykern_io fmt::fmt PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
-add_executable(polykern_command main.cpp commands/bench.cpp commands/conformance.cpp commands/info.cpp commands/run.cpp)
-polykern_target(polykern_command)
-target_link_libraries(polykern_command PRIVATE polykern_tools CLI11::CLI11)
+# polykern_tool(name sources...) makes a program on top of that library.
+function(polykern_tool name)
+  add_executable(${name} ${ARGN})
+  polykern_target(${name})
+  target_link_libraries(${name} PRIVATE polykern_tools)
+endfunction()
+
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
+polykern_tool(polykern_command main.cpp ${commands})
+target_link_libraries(polykern_command PRIVATE CLI11::CLI11)
 
 # The command finds the cases by one relative path, both installed and in the build tree.
 file(RELATIVE_PATH cases ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/polykern/conformance)
@@ -39,14 +36,5 @@ install(TARGETS polykern_command COMPONENT tools)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/tests/conformance DESTINATION ${CMAKE_INSTALL_DATADIR}/polykern
         COMPONENT tools FILES_MATCHING PATTERN "*.json")
 
-add_executable(polykern-demo demo.cpp)
-polykern_target(polykern-demo)
-target_link_libraries(polykern-demo PRIVATE polykern_tools)
-
-foreach(name overheads twins)
-  add_executable(polykern-${name} bench/${name}.cpp)
-  polykern_target(polykern-${name})
-  target_link_libraries(polykern-${name} PRIVATE polykern_tools)
-endforeach()
-
+polykern_tool(polykern-demo demo.cpp)
 add_subdirectory(bench)

@@ -10,20 +10,21 @@
 #include <filesystem>
 #include <vector>
 
-#include "tools/backends.hpp"
+#include "tools/common/backends.hpp"
+#include "tools/common/progress.hpp"
 #include "tools/measure/timing.hpp"
-#include "tools/progress.hpp"
 
 namespace polykern::tools {
 namespace {
 
 constexpr auto kJuliaSet = R"(function (cr, ci) {
   function shade(re, im) {
-    let turns = 0;
-    for (; turns < 600 && re * re + im * im < 256; turns++) [re, im] = [re * re - im * im + cr, 2 * re * im + ci];
-    if (turns === 600) return [1, 0.97, 0.9];
-    // How far the point overshot gives the fraction of a turn, which hides the bands.
-    const smooth = turns + 3 - Math.log2(Math.log2(re * re + im * im));
+    let iterations = 0;
+    for (; iterations < 600 && re * re + im * im < 256; iterations++)
+      [re, im] = [re * re - im * im + cr, 2 * re * im + ci];
+    if (iterations === 600) return [1, 0.97, 0.9];
+    // How far the point overshot gives the fraction of an iteration, which hides the bands.
+    const smooth = iterations + 3 - Math.log2(Math.log2(re * re + im * im));
     const depth = Math.sqrt(Math.max(smooth, 0) / 600);
     const wave = phase => Math.min(depth * 3.2, 1) ** 2 * (0.55 + 0.45 * Math.cos(7.5 * depth + phase));
     return [wave(1.7), wave(2.4), wave(3.3)];
@@ -77,7 +78,7 @@ bool multiply_on(const std::string& backend, const Tensor& a, const Tensor& b, c
     const Progress progress("multiplying on " + backend);
     right = std::ranges::equal(multiply(a, b).to_vector<double>(), expected,
                                [](double got, double want) { return std::abs(got - want) <= 1e-4 * want; });
-    ms = median_ms(device, is_hardware_gpu(hardware) ? 10 : 1, 500, [&] { multiply(a, b); });
+    ms = median_ms(device, calls_per_wait(device), 500, [&] { multiply(a, b); });
   }
   const double operations = 2.0 * kSide * kSide * kSide;
   fmt::print("{:<10} {:>10.3f} {:>9.2f}  {:<8} {}\n", backend, ms, operations / ms / 1e6, right ? "yes" : "NO",

@@ -10,8 +10,8 @@
 #include <system_error>
 
 #include "tools/commands/commands.hpp"
+#include "tools/common/text.hpp"
 #include "tools/formats/files.hpp"
-#include "tools/text.hpp"
 
 namespace polykern::tools {
 namespace {

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "tests/maths/arguments.hpp"
-#include "tools/backends.hpp"
+#include "tools/common/backends.hpp"
 
 namespace polykern::test {
 namespace {

@@ -2,17 +2,18 @@
 //
 //   {"file": ..., "backend": ..., "options": {...}}   ->   {"outcome": "passed", "detail": ""}
 //
-// With `"tell": true` it judges nothing, and adds the kernel's outputs under "expect". With `"fence": "before"` or
-// `"after"`, the tensors are borrowed from memory that has a forbidden page there.
-#include <fmt/core.h>
+// With `"tell": true` it judges nothing, and adds "outputs", which has the JSON text of each by name. With
+// `"guard": "before"` or `"after"`, the tensors are borrowed from memory that has a forbidden page there. Whether a
+// decline is allowed is left to declines.js.
 #include <nlohmann/json.hpp>
 
 #include <array>
 #include <fstream>
 #include <iostream>
 
+#include "core/io/json.hpp"
 #include "tests/features/fenced.hpp"
-#include "tools/backends.hpp"
+#include "tools/common/backends.hpp"
 #include "tools/conformance/judge.hpp"
 #include "tools/formats/json_reader.hpp"
 #include "tools/formats/json_writer.hpp"
@@ -20,25 +21,23 @@
 namespace polykern::tools {
 namespace {
 
-std::string outputs_of(const Case& test, const Device& device) {
+Report outputs_of(const Case& test, const Device& device) {
   const Results results = device.kernel(test.source, test.settings).apply(test.arguments);
-  if (results.map.empty()) return encode_json(results.result);
-  std::string text = R"({"result": )" + encode_json(results.result);
-  for (const auto& [name, output] : results.map)
-    text += fmt::format(", {}: {}", json_string(name), encode_json(output));
-  return text + '}';
+  Report outputs{{"result", formats::encode_json(results.result)}};
+  for (const auto& [name, output] : results.map) outputs[name] = formats::encode_json(output);
+  return outputs;
 }
 
 /// Gives the memory that the arguments now stand for.
 template <typename... Elements>
-std::vector<std::shared_ptr<void>> fence_arguments(const Json& request, const Device& device, Case& test) {
+std::vector<std::shared_ptr<void>> guard_arguments(const Json& request, const Device& device, Case& test) {
   std::vector<std::shared_ptr<void>> memory;
   const Json values = Json::parse(std::ifstream(request.at("file").get<std::string>())).at(0).at("args");
   for (std::size_t index = 0; index < values.size(); ++index) {
     if (!values[index].is_object() || values[index].contains("image")) continue;
     const Tensor tensor = to_tensor(values[index], device, test.settings.precision);
     const auto borrow = [&]<typename T>(T) {
-      const Fenced<T> fenced(tensor.shape().count(), request.at("fence") == "after");
+      const Fenced<T> fenced(tensor.shape().count(), request.at("guard") == "after");
       const Tensor borrowed = device.borrow(fenced.elements, tensor.shape());
       if (borrowed.dtype() != tensor.dtype()) return;
       tensor.read(fenced.elements);
@@ -50,19 +49,18 @@ std::vector<std::shared_ptr<void>> fence_arguments(const Json& request, const De
   return memory;
 }
 
-std::string answer(const Json& request, const Device& device) {
+Report answer(const Json& request, const Device& device) {
   Case test = read_cases(request.at("file").get<std::string>(), device).at(0);
   std::vector<std::shared_ptr<void>> memory;
-  if (request.contains("fence")) {
-    memory = fence_arguments<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::int32_t, std::uint32_t, float,
+  if (request.contains("guard")) {
+    memory = guard_arguments<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::int32_t, std::uint32_t, float,
                              double>(request, device, test);
   }
-  if (request.value("tell", false))
-    return fmt::format(R"({{"outcome": "passed", "expect": {}}})", outputs_of(test, device));
+  if (request.value("tell", false)) return {{"outcome", "passed"}, {"outputs", outputs_of(test, device)}};
   constexpr std::array kOutcomes{"passed", "failed", "declined"};
-  const Verdict verdict = judge(test, device, request.value("declinesAs", backend_name(request.at("backend"))));
-  return fmt::format(R"({{"outcome": "{}", "detail": {}}})", kOutcomes.at(static_cast<std::size_t>(verdict.outcome)),
-                     json_string(verdict.detail));
+  test.may_decline = {backend_name(request.at("backend"))};
+  const Verdict verdict = judge(test, device, test.may_decline.front());
+  return {{"outcome", kOutcomes.at(static_cast<std::size_t>(verdict.outcome))}, {"detail", verdict.detail}};
 }
 
 void serve() {
@@ -73,11 +71,9 @@ void serve() {
       DeviceOptions options{.backend = request.at("backend")};
       if (request.contains("options"))
         request["options"].get_to(options.backend_options[backend_name(options.backend)]);
-      std::string text = answer(request, devices.try_emplace(line, options).first->second);
-      std::erase(text, '\n');
-      std::cout << text;
+      std::cout << json_text(answer(request, devices.try_emplace(line, options).first->second));
     } catch (const std::exception& error) {
-      std::cout << fmt::format(R"({{"outcome": "failed", "detail": {}}})", json_string(error.what()));
+      std::cout << json_text({{"outcome", "failed"}, {"detail", error.what()}});
     }
     std::cout << '\n' << std::flush;
   }

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from command import BACKENDS, CommandTest
+from command import BACKENDS, BIN, CommandTest
 
 COUNT: dict[str, Any] = {"name": "It counts.", "source": "() => this.thread.x + this.thread.y",
                          "settings": {"output": [2, 2]}, "args": [], "expect": [[0, 1], [1, 2]]}
@@ -83,12 +83,20 @@ class Conformance(CommandTest):
         devices = next(backend["devices"] for backend in json.loads(self.succeed("info", "--json"))["backends"]
                        if backend["name"] == "vulkan")
         lavapipe = f"vulkan:{[device['name'].startswith('llvmpipe') for device in devices].index(True)}"
-        case = {**COUNT, "source": "n => { let left = n[0], turns = 0; for (; left > 0; left -= 1 + turns % 2) turns++;"
-                " return turns; }", "settings": {"output": [1]}, "args": [[300000]], "expect": [200000]}
+        case = {**COUNT, "source": "n => { let left = n[0], count = 0; for (; left > 0; left -= 1 + count % 2) count++;"
+                " return count; }", "settings": {"output": [1]}, "args": [[300000]], "expect": [200000]}
         self.assert_fails({**case, "mayDecline": ["gl"]}, "does not allow", lavapipe)
         lines = self.succeed(*self.cases({**case, "mayDecline": ["vulkan"]}), "--backend", lavapipe).splitlines()
         self.assertEqual(lines[1], "cases.json   0/1, 1 declined")
         self.assertEqual(lines[-1], f"{lavapipe}: 0 passed, 0 failed, 1 declined")
+
+    def test_a_bug_in_a_backend_fails_even_where_it_may_decline(self) -> None:
+        environment = {**os.environ, "POLYKERN_PLUGIN_PATH": str(BIN.parent / "tests" / "faults")}
+        for fault, status in [("declined", 0), ("bug", 1)]:
+            process = self.start(*self.cases({**COUNT, "mayDecline": ["faulty"]}), "--backend", "faulty:0",
+                                 "--option", f"faulty.fault={fault}", "--option", "faulty.at=1", env=environment)
+            self.assertEqual(process.returncode, status, process.stdout + process.stderr)
+            self.assertEqual("internal error: injected" in process.stdout, fault == "bug")
 
     def test_a_backend_that_is_named_but_unusable_is_an_error(self) -> None:
         no_driver = {**os.environ, "VK_ICD_FILENAMES": "absent.json", "VK_DRIVER_FILES": "absent.json"}

@@ -1,6 +1,6 @@
-add_executable(polykern-operations operations.cpp)
-polykern_target(polykern-operations)
-target_link_libraries(polykern-operations PRIVATE polykern_tools)
+foreach(name operations overheads twins)
+  polykern_tool(polykern-${name} ${name}.cpp)
+endforeach()
 
 # The native peers are built only on request, as compare.py does, and only where OpenBLAS is installed.
 find_package(TBB QUIET)

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BACKENDS = "reference,cpu,vulkan,gl,gles2"
-PATIENCE_SECONDS = 30
+TIME_LIMIT_SECONDS = 30
 
 
 def each(count: int, pattern: str, between: str = "\n") -> str:
@@ -119,7 +119,7 @@ class Cost:
 
 def measure(command: Path, arguments: list[str]) -> Cost:
     def confine() -> None:
-        resource.setrlimit(resource.RLIMIT_CPU, (PATIENCE_SECONDS, PATIENCE_SECONDS))
+        resource.setrlimit(resource.RLIMIT_CPU, (TIME_LIMIT_SECONDS, TIME_LIMIT_SECONDS))
         resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
 
     # GNU time is small, so the peak is not that of this process, which a child of its own would inherit.

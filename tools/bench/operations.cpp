@@ -1,12 +1,10 @@
 // Times gemm, sum, scan and sort, checks each result on the host, and prints a line of JSON for each.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <numeric>
 #include <string_view>
 
-#include "tools/backends.hpp"
 #include "tools/measure/run.hpp"
 #include "tools/measure/timing.hpp"
 
@@ -17,24 +15,22 @@ using Floats = std::vector<float>;
 
 class Bench {
  public:
-  explicit Bench(const Device& device) : device_(device), gpu_(is_hardware_gpu(selected_device(device))) {}
+  explicit Bench(const Device& device) : device_(device), calls_(calls_per_wait(device)) {}
 
-  void measure(std::string_view name, std::int64_t n, const std::function<Tensor()>& call,
+  void measure(const std::string& name, std::int64_t n, const std::function<Tensor()>& call,
                const std::function<bool(const Floats&)>& is_right) {
     const double first_ms = time_ms(device_, 1, call);
-    const double ms = median_ms(device_, gpu_ ? 10 : 1, 5000, call);
+    const double ms = median_ms(device_, calls_, 5000, call);
     const bool checked = is_right(call().to_vector<float>());
     all_right = all_right && checked;
-    fmt::print(R"({{"kernel": "{}", "n": {}, "ms": {:.4f}, "first_ms": {:.1f}, "checked": {}}})"
-               "\n",
-               name, n, ms, first_ms, checked);
+    print_json({.kernel = name, .n = n, .ms = ms, .first_ms = first_ms, .checked = checked});
   }
 
   bool all_right = true;
 
  private:
   Device device_;
-  bool gpu_;
+  int calls_;
 };
 
 /// For sums of terms that are all positive.

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "tools/backends.hpp"
 #include "tools/measure/run.hpp"
 #include "tools/measure/timing.hpp"
 
@@ -15,7 +14,7 @@ namespace polykern::tools {
 namespace {
 
 constexpr auto kSaxpy = "(a, x, y) => a * x[this.thread.x] + y[this.thread.x]";
-constexpr double kPatienceMs = 2000;
+constexpr double kBudgetMs = 2000;
 
 [[gnu::noinline]] void saxpy(float a, std::span<const float> x, std::span<float> y) {
   for (std::size_t index = 0; index < x.size(); ++index) y[index] += a * x[index];
@@ -27,10 +26,10 @@ void measure_call(const Device& device) {
   const Kernel kernel = device.kernel(kSaxpy);
   const Tensor x = random_tensor(device, {kCells}, 1);
   Tensor y = x;
-  const double ours = median_ms(device, kChain, kPatienceMs, [&] { y = kernel(0.5F, x, y); });
+  const double ours = median_ms(device, kChain, kBudgetMs, [&] { y = kernel(0.5F, x, y); });
   const std::vector<float> host_x = x.to_vector<float>();
   std::vector<float> host_y = host_x;
-  const double plain = median_ms(device, kChain, kPatienceMs, [&] { saxpy(0.5F, host_x, host_y); });
+  const double plain = median_ms(device, kChain, kBudgetMs, [&] { saxpy(0.5F, host_x, host_y); });
   fmt::print("A call on {} cells, in a chain of {}, on {}: {:.2f} us. The loop in C++: {:.2f} us.\n", kCells, kChain,
              kernel.backend(), ours * 1000, plain * 1000);
 }
@@ -59,7 +58,7 @@ void measure_memory(const Device& device) {
              3 * sizeof(float) * kCells >> 20U, status_mib("VmHWM:") - before, before);
 }
 
-void measure_fusion(const Device& device, int calls_to_a_wait) {
+void measure_fusion(const Device& device) {
   const Kernel scale = device.kernel("a => 3 * a[this.thread.x]");
   const Kernel shift = device.kernel("a => a[this.thread.x] - 1");
   const Kernel rectify = device.kernel("a => Math.max(a[this.thread.x], 0)");
@@ -67,7 +66,7 @@ void measure_fusion(const Device& device, int calls_to_a_wait) {
   const Pipeline pipeline(chain);
   const Tensor x = scale(random_tensor(device, {1 << 24}, 1));
   const auto ms = [&](const auto& function) {
-    return median_ms(device, calls_to_a_wait, kPatienceMs, [&] { function(x); });
+    return median_ms(device, calls_per_wait(device), kBudgetMs, [&] { function(x); });
   };
   fmt::print("Element-wise kernels on 2^24 cells: one {:.4g} ms, three {:.4g} ms, three as a pipeline {:.4g} ms.\n",
              ms(scale), ms(chain), ms(pipeline));
@@ -91,7 +90,7 @@ void measure_first_calls(const Device& device, const std::vector<Benchmark>& sui
     };
     const double cold = first_call();
     const double warm = first_call();
-    const double later = median_ms(device, 1, kPatienceMs, call);
+    const double later = median_ms(device, 1, kBudgetMs, call);
     fmt::print("{:<28} {:>12.1f} {:>12.1f}\n", benchmark.name, cold - later, warm - later);
   }
   std::filesystem::remove_all(cache);
@@ -108,11 +107,10 @@ int main(int argc, char** argv) try {
   }
   turn_caches_off();
   const polykern::Device device;
-  const bool gpu = is_hardware_gpu(selected_device(device));
-  const auto suite = read_suite(argv[1], gpu ? "gpu" : "cpu", device);
+  const auto suite = read_suite(argv[1], device);
   measure_call(device);
   measure_memory(device);
-  measure_fusion(device, gpu ? 10 : 1);
+  measure_fusion(device);
   measure_first_calls(device, suite);
   return 0;
 } catch (const std::exception& error) {

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <numeric>
 
-#include "tools/backends.hpp"
 #include "tools/measure/run.hpp"
 #include "tools/measure/timing.hpp"
 
@@ -112,14 +111,14 @@ Kernel twin_of(const Device& device, const Benchmark& benchmark) {
 }
 
 /// Prints a row, and says whether the results agree.
-bool compare(const Device& device, const Benchmark& benchmark, int calls_to_a_wait) {
-  constexpr int kRounds = 3;
+bool compare(const Device& device, const Benchmark& benchmark) {
+  constexpr int kRepeats = 3;
   const std::vector<Argument> arguments = to_arguments(make_operands(device, benchmark));
   const std::array kernels{make_kernel(device, benchmark), twin_of(device, benchmark)};
   std::array<double, 2> ms{HUGE_VAL, HUGE_VAL};
-  for (std::size_t turn = 0; turn < kRounds * kernels.size(); ++turn) {
-    const auto call = [&] { run_steps(kernels.at(turn % 2), arguments, benchmark.steps); };
-    ms.at(turn % 2) = std::min(ms.at(turn % 2), median_ms(device, calls_to_a_wait, 1000, call));
+  for (std::size_t run = 0; run < kRepeats * kernels.size(); ++run) {
+    const auto call = [&] { run_steps(kernels.at(run % 2), arguments, benchmark.steps); };
+    ms.at(run % 2) = std::min(ms.at(run % 2), median_ms(device, calls_per_wait(device), 1000, call));
   }
   const std::vector<float> text = kernels[0].apply(arguments).result.to_vector<float>();
   const std::vector<float> lambda = kernels[1].apply(arguments).result.to_vector<float>();
@@ -144,11 +143,10 @@ int main(int argc, char** argv) try {
     return 2;
   }
   const polykern::Device device;
-  const bool gpu = is_hardware_gpu(selected_device(device));
   fmt::print("{:<16} {:>14} {:>10} {:>7}  agree\n", "kernel", "JavaScript, ms", "C++, ms", "ratio");
   bool agree = true;
-  for (const Benchmark& benchmark : read_suite(argv[1], gpu ? "gpu" : "cpu", device)) {
-    agree = compare(device, benchmark, gpu ? 10 : 1) && agree;
+  for (const Benchmark& benchmark : read_suite(argv[1], device)) {
+    agree = compare(device, benchmark) && agree;
   }
   return agree ? 0 : 1;
 } catch (const std::exception& error) {

@@ -4,27 +4,23 @@
 #include <cstdio>
 #include <stdexcept>
 
-#include "tools/backends.hpp"
 #include "tools/commands/commands.hpp"
-#include "tools/formats/json_writer.hpp"
+#include "tools/common/progress.hpp"
 #include "tools/measure/check.hpp"
 #include "tools/measure/run.hpp"
 #include "tools/measure/timing.hpp"
-#include "tools/progress.hpp"
 
 namespace polykern::tools {
 namespace {
 
-constexpr double kPatienceMs = 10'000;
+constexpr double kBudgetMs = 10'000;
 
 struct Measurement {
-  std::string backend{};
-  double ms = 0;
-  double first_ms = 0;
-  Check check{};
+  Timing timing;
+  Check check;
 };
 
-Measurement measure(const Device& device, const Benchmark& benchmark, int calls_to_a_wait) {
+Measurement measure(const Device& device, const Benchmark& benchmark, int calls) {
   Progress progress(benchmark.name + ": making inputs");
   std::vector<Operand> operands = make_operands(device, benchmark);
   const std::vector<Argument> arguments = to_arguments(operands);
@@ -32,35 +28,33 @@ Measurement measure(const Device& device, const Benchmark& benchmark, int calls_
   progress.show(benchmark.name + ": timing");
   std::optional<Kernel> kernel;
   const auto call = [&] { run_steps(*kernel, arguments, benchmark.steps); };
-  Measurement measurement;
-  measurement.first_ms = time_ms(device, 1, [&] {
+  Timing timing{.kernel = benchmark.name, .n = benchmark.n};
+  timing.first_ms = time_ms(device, 1, [&] {
     kernel = make_kernel(device, benchmark);
     call();
   });
-  measurement.ms = median_ms(device, calls_to_a_wait, kPatienceMs, call);
-  measurement.backend = kernel->backend();
+  timing.ms = median_ms(device, calls, kBudgetMs, call);
+  timing.backend = kernel->backend();
 
   progress.show(benchmark.name + ": checking");
   if (benchmark.steps > 1) operands.front() = run_steps(*kernel, arguments, benchmark.steps - 1);
   const Tensor result = kernel->apply(to_arguments(operands)).result;
-  measurement.check = check_result(device, *kernel, benchmark.output, operands, result);
-  return measurement;
+  const Check check = check_result(device, *kernel, benchmark.output, operands, result);
+  timing.checked = check.passed;
+  return {timing, check};
 }
 
-void report(const Benchmark& benchmark, const Measurement& measured, bool json) {
-  const Check& check = measured.check;
+void report(const Measurement& measured, bool json) {
+  const auto& [timing, check] = measured;
   if (json) {
-    fmt::print(R"({{"kernel": {}, "backend": {}, "n": {}, "ms": {:.6g}, "first_ms": {:.6g}, "checked": {}}})"
-               "\n",
-               json_string(benchmark.name), json_string(measured.backend), benchmark.n, measured.ms, measured.first_ms,
-               check.passed);
+    print_json(timing);
   } else {
-    fmt::print("{:<20} {:<10} {:>10} {:>12.4f} {:>12.1f}  {}\n", benchmark.name, measured.backend, benchmark.n,
-               measured.ms, measured.first_ms, check.passed ? "yes" : "NO");
+    fmt::print("{:<20} {:<10} {:>10} {:>12.4f} {:>12.1f}  {}\n", timing.kernel, timing.backend, timing.n, timing.ms,
+               timing.first_ms, timing.checked ? "yes" : "NO");
   }
   std::fflush(stdout);
   if (check.passed) return;
-  fmt::print(stderr, "polykern: {}: {} of {} sampled cells are wrong: {}\n", benchmark.name, check.wrong, check.sampled,
+  fmt::print(stderr, "polykern: {}: {} of {} sampled cells are wrong: {}\n", timing.kernel, check.wrong, check.sampled,
              check.first_wrong);
 }
 
@@ -83,9 +77,8 @@ void keep_only(std::vector<Benchmark>& suite, const std::vector<std::string>& na
 bool bench(const CommonOptions& common, const BenchOptions& options) {
   turn_caches_off();
   const Device device(common.device);
-  const bool gpu = is_hardware_gpu(selected_device(device));
-  const std::string natural_size = gpu ? "gpu" : "cpu";
-  std::vector<Benchmark> suite = read_suite(options.suite, options.size.empty() ? natural_size : options.size, device);
+  const int calls = calls_per_wait(device);
+  std::vector<Benchmark> suite = read_suite(options.suite, device, options.size);
   if (!options.only.empty()) keep_only(suite, options.only);
 
   if (!common.json) {
@@ -94,8 +87,8 @@ bool bench(const CommonOptions& common, const BenchOptions& options) {
   bool passed = true;
   for (const Benchmark& benchmark : suite) {
     try {
-      const Measurement measured = measure(device, benchmark, gpu ? 10 : 1);
-      report(benchmark, measured, common.json);
+      const Measurement measured = measure(device, benchmark, calls);
+      report(measured, common.json);
       passed = passed && measured.check.passed;
     } catch (const Error& error) {
       fmt::print(stderr, "polykern: {}: {}\n", benchmark.name, error.what());

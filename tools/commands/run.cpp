@@ -1,18 +1,20 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 
 #include <csignal>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "core/io/files.hpp"
+#include "core/io/json.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/common/progress.hpp"
 #include "tools/formats/files.hpp"
 #include "tools/formats/json_reader.hpp"
 #include "tools/formats/json_writer.hpp"
 #include "tools/formats/values.hpp"
-#include "tools/progress.hpp"
 
 namespace polykern::tools {
 namespace {
@@ -115,7 +117,7 @@ class Outputs {
 
   void add(const std::string& name, const Tensor& tensor, const std::string& file, bool in_place) {
     if (file.empty()) {
-      std::string json = encode_json(tensor);
+      std::string json = formats::encode_json(tensor);
       json.pop_back();
       printed_.emplace_back(name, std::move(json));
       return;
@@ -131,10 +133,10 @@ class Outputs {
     if (printed_.size() == 1 && options_.result_file.empty()) {
       fmt::print("{}\n", printed_.front().second);
     } else if (!printed_.empty()) {
-      std::vector<std::string> members;
-      members.reserve(printed_.size());
-      for (const auto& [name, json] : printed_) members.push_back(fmt::format("{}: {}", json_string(name), json));
-      fmt::print("{{{}}}\n", fmt::join(members, ", "));
+      // The JSON library would hold a value for each number, and write an f32 with the digits of an f64.
+      for (const char* before = "{"; const auto& [name, json] : printed_)
+        fmt::print("{}{}: {}", std::exchange(before, ", "), json_string(name), json);
+      fmt::print("}}\n");
     }
     flush_standard_output();
     files_.commit();

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <vector>
 
-#include "tools/text.hpp"
+#include "tools/common/text.hpp"
 
 namespace polykern::tools {
 namespace {
@@ -79,8 +80,14 @@ Verdict judge_refusal(const Refusal& refusal, const InvalidError& error) {
   return {};
 }
 
+/// A backend's bug fails a case even where it may decline, or where another of its devices gave the answer.
+void require_no_fault(const std::vector<Fallback>& fallbacks) {
+  const auto fault = std::ranges::find_if(fallbacks, &Fallback::is_fault);
+  if (fault != fallbacks.end()) throw std::runtime_error(fmt::format("{}: {}", fault->backend, fault->reason));
+}
+
 /// The writable arguments are in the map too.
-Results run(const Case& test, const Device& device) {
+Results run(const Case& test, const Device& device) try {
   const Kernel kernel = device.kernel(test.source, test.settings);
   const std::vector<std::string> parameters = kernel.parameters();
   std::vector<Argument> arguments = test.arguments;
@@ -90,8 +97,12 @@ Results run(const Case& test, const Device& device) {
     arguments[index] = changed.emplace(parameters[index], tensor.clone()).first->second;
   }
   Results results = kernel.apply(arguments);
+  require_no_fault(kernel.fallbacks());
   results.map.merge(changed);
   return results;
+} catch (const DeclinedError& error) {
+  require_no_fault(error.reasons());
+  throw;
 }
 
 }  // namespace

@@ -3,9 +3,31 @@
 #include <nlohmann/json.hpp>
 
 namespace polykern::tools {
+namespace {
 
-std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+Report to_report(const DeviceInfo& device) {
+  Report capabilities = Report::object();
+  for (const auto& [name, value] : device.capabilities) capabilities[name] = value;
+  return {{"name", device.name},     {"driver", device.driver}, {"kind", to_string(device.kind)},
+          {"usable", device.usable}, {"reason", device.reason}, {"capabilities", capabilities}};
+}
+
+Report to_report(const BackendInfo& backend) {
+  Report devices = Report::array();
+  for (const DeviceInfo& device : backend.devices) devices.push_back(to_report(device));
+  return {{"name", backend.name}, {"usable", backend.usable}, {"reason", backend.reason}, {"devices", devices}};
+}
+
+}  // namespace
+
+std::string json_text(const Report& report) { return report.dump(-1, ' ', false, Report::error_handler_t::replace); }
+
+std::string json_string(const std::string& text) { return json_text(text); }
+
+std::string info_as_json(const Info& info) {
+  Report backends = Report::array();
+  for (const BackendInfo& backend : info.backends) backends.push_back(to_report(backend));
+  return json_text({{"selected", info.selected}, {"selected_device", info.selected_device}, {"backends", backends}});
 }
 
 }  // namespace polykern::tools

@@ -1,24 +1,23 @@
-// Results and reports as JSON text.
+// Reports as JSON text. The JSON library is slow to compile, so only the folders that also read JSON include all of it.
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <nlohmann/json_fwd.hpp>
+#include <polykern/device.hpp>
 
-#include "core/io/json.hpp"
+#include <string>
 
 namespace polykern::tools {
 
-using formats::encode_json;
+/// An object's members keep their order.
+using Report = nlohmann::ordered_json;
+
+/// On one line. Bytes that are not UTF-8, as a driver's name may have, are replaced.
+std::string json_text(const Report& report);
 
 /// In quotes, with escapes.
-std::string json_string(std::string_view text);
+std::string json_string(const std::string& text);
 
-/// An array of the JSON texts that `write` gives for the items.
-template <typename Items, typename Write>
-std::string json_array(const Items& items, const Write& write) {
-  std::string text;
-  for (const auto& item : items) text += (text.empty() ? "" : ", ") + write(item);
-  return '[' + text + ']';
-}
+/// What `polykern info --json` prints.
+std::string info_as_json(const Info& info);
 
 }  // namespace polykern::tools

@@ -16,7 +16,7 @@ using Grid = std::array<std::size_t, 3>;
 constexpr std::size_t kBatch = 128;
 constexpr std::size_t kMostCells = 16 * kBatch;
 /// The interpreter can take a tenth of a second for one cell of a large benchmark.
-constexpr std::chrono::seconds kPatience{3};
+constexpr std::chrono::seconds kTimeBudget{3};
 
 /// The first eight are the corners. After them, every other one lies on an edge, and the edges take turns.
 Kernel::Cell pick_cell(const Grid& grid, std::size_t number, std::mt19937& generator) {
@@ -93,7 +93,7 @@ Check check_result(const Device& device, const Kernel& kernel, const Output& out
   const Grid grid{size(output.x), size(output.y), size(output.z)};
   const std::vector<Argument> arguments = to_arguments(operands);
   const std::vector<float> numbers = result.to_vector<float>();
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  const auto deadline = std::chrono::steady_clock::now() + kTimeBudget;
 
   Check check;
   std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): a check must repeat.

@@ -5,6 +5,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "tools/common/backends.hpp"
 #include "tools/formats/files.hpp"
 #include "tools/formats/json_reader.hpp"
 
@@ -29,7 +30,8 @@ std::variant<Shape, float, Argument> to_recipe(const Json& value, std::int64_t n
 
 }  // namespace
 
-std::vector<Benchmark> read_suite(const std::filesystem::path& path, const std::string& size, const Device& device) {
+std::vector<Benchmark> read_suite(const std::filesystem::path& path, const Device& device, std::string size) {
+  if (size.empty()) size = is_hardware_gpu(device) ? "gpu" : "cpu";
   std::vector<Benchmark> suite;
   read_entries(path, [&](const Json& entry) {
     require_known_keys(entry, {"kernel", "n", "output", "args", "steps"});

@@ -23,7 +23,7 @@ struct Benchmark {
   std::int64_t steps = 1;
 };
 
-/// `size` is "cpu" or "gpu".
-std::vector<Benchmark> read_suite(const std::filesystem::path& path, const std::string& size, const Device& device);
+/// `size` is "cpu" or "gpu". Left empty, it is the one that suits the device.
+std::vector<Benchmark> read_suite(const std::filesystem::path& path, const Device& device, std::string size = {});
 
 }  // namespace polykern::tools

@@ -17,6 +17,7 @@ std::string backend_name(const std::string& entry);
 /// The device that a kernel tries first. Throws if no allowed backend is usable.
 DeviceInfo selected_device(const Device& device);
 
-bool is_hardware_gpu(const DeviceInfo& device);
+/// Whether that one is.
+bool is_hardware_gpu(const Device& device);
 
 }  // namespace polykern::tools

@@ -1,9 +1,9 @@
-#include "tools/backends.hpp"
+#include "tools/common/backends.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "tools/text.hpp"
+#include "tools/common/text.hpp"
 
 namespace polykern::tools {
 
@@ -31,8 +31,9 @@ DeviceInfo selected_device(const Device& device) {
   throw Error("no allowed backend is usable here");
 }
 
-bool is_hardware_gpu(const DeviceInfo& device) {
-  return device.kind == DeviceKind::discrete_gpu || device.kind == DeviceKind::integrated_gpu;
+bool is_hardware_gpu(const Device& device) {
+  const DeviceKind kind = selected_device(device).kind;
+  return kind == DeviceKind::discrete_gpu || kind == DeviceKind::integrated_gpu;
 }
 
 }  // namespace polykern::tools
