@@ -1,6 +1,7 @@
 // From a seed to a draft, and from a draft to a conformance case.
 'use strict';
 
+const { limitsMet, mayDecline } = require('./declines.js');
 const { Dice } = require('./dice.js');
 const { draftFlow } = require('./flows.js');
 const { draftFormulas } = require('./formulas.js');
@@ -25,9 +26,10 @@ const STYLES = [
   (parameters, body) => `function (${parameters}) {\n${body.replace(/(?<=[\w\]]);(?=\n(let|const|if|return|for)\b)/g, '')}\n}`,
 ];
 
-/** The case holds only the inputs that the text names. Throws `Unpromised`. */
+/** The case holds only the inputs that the text names. Its `limits` are from declines.js. Throws `Unpromised`. */
 function toCase(draft) {
-  const expect = evaluate(draft);
+  let largest = 0;
+  const expect = evaluate(draft, value => { if (Number.isFinite(value)) largest = Math.max(largest, Math.abs(value)); });
   const text = plain(draft.tree);
   const [body, ...helpers] = text.replace(/\n\s*\n/g, '\n').split('§');
   const named = (where, pattern) => Object.entries(draft.inputs).filter(([name]) => new RegExp(pattern(name)).test(where));
@@ -38,8 +40,6 @@ function toCase(draft) {
   if (text.includes('Math.random')) settings.randomSeed = draft.seed;
   const writable = WRITABLE.filter(name => body.includes(name));
   if (writable.length > 0) settings.writable = writable;
-  // A quotient or a remainder of large numbers may be handed on. Mesa's drivers cut long loops short.
-  const needsMore = /[%/]/.test(text) || draft.numbers === 'double' || writable.length > 0;
   const [mapped, functions] = [true, false].map(wanted => helpers.filter(one => one.startsWith('function mapped') === wanted));
   return {
     name: `Random kernel ${draft.seed} gives what ${draft.numbers === 'rounded' ? 'the interpreter' : 'JavaScript'} gives.`,
@@ -50,7 +50,7 @@ function toCase(draft) {
     args: parameters.map(([, value]) => value),
     expect,
     tolerance: draft.tolerance,
-    mayDecline: draft.large ? ['vulkan', 'gl', 'gles2'] : (needsMore && ['gl', 'gles2']) || undefined,
+    limits: limitsMet({ ...draft, text, writable, largest }),
   };
 }
 
@@ -78,12 +78,12 @@ function generate(seed, family) {
 }
 
 /** One line of a case file. */
-function toJson(test) {
+function toJson({ limits, ...test }) {
   const spell = (_, value) => {
     if (Object.is(value, -0)) return '-0.0';
     return typeof value === 'number' && !Number.isFinite(value) ? `${value}` : value;
   };
-  return JSON.stringify(test, spell).replaceAll('"-0.0"', '-0.0');
+  return JSON.stringify({ ...test, mayDecline: mayDecline(limits) }, spell).replaceAll('"-0.0"', '-0.0');
 }
 
 module.exports = { FAMILIES, generate, toCase, toJson };

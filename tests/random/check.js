@@ -15,16 +15,21 @@ const USAGE = `usage: node check.js [--build DIRECTORY] [--seed FIRST] [--count 
 families: ${Object.keys(FAMILIES).join(' ')}
 targets: ${Object.keys(TARGETS).join(' ')}`;
 const REFERENCE = TARGETS.reference();
+/** Each decline has a cause, but a run that is mostly declines has tested little. */
+const LEAST_SHARE = 0.7;
 
 /** Holds the interpreter against Node. For a kernel that rounds, the interpreter says what to expect. */
 async function consultInterpreter(runner, draft, test) {
   const verdict = await runner.run(test, { ...REFERENCE, tell: draft.numbers === 'rounded' });
-  test.expect = verdict.expect ?? test.expect;
+  if (verdict.outputs) {
+    const outputs = Object.entries(verdict.outputs).map(([name, text]) => [name, JSON.parse(text)]);
+    test.expect = outputs.length > 1 ? Object.fromEntries(outputs) : outputs[0][1];
+  }
   return verdict;
 }
 
 /** A failure without its numbers, so that shrinking keeps to one fault. */
-const symptom = ({ detail }) => (/ is .*, expected /.test(detail) ? 'a wrong number' : detail.replace(/[^a-z ]/g, '').slice(0, 40));
+const symptom = ({ detail }) => (/ is .*, expected /.test(detail) ? 'a wrong number' : detail.replace(/[^a-z ]/g, '').slice(0, 60));
 
 async function report(runner, draft, request, failure) {
   let smallest;
@@ -57,7 +62,7 @@ async function check(runner, options, targets) {
     if (!draft) continue;
     kernels++;
     for (const [name, tally] of Object.entries(tallies)) {
-      const request = name === 'reference' ? REFERENCE : TARGETS[name](new Dice(seed + 2 ** 30));
+      const request = name === 'reference' ? REFERENCE : { target: name, ...TARGETS[name](new Dice(seed + 2 ** 30)) };
       const verdict = await (request === REFERENCE ? consultInterpreter(runner, draft, test) : runner.run(test, request));
       tally[verdict.outcome]++;
       if (verdict.outcome !== 'failed') continue;
@@ -71,8 +76,10 @@ async function check(runner, options, targets) {
   for (const [name, { passed, failed, declined }] of Object.entries(tallies)) {
     console.log(`${name}: ${passed} passed, ${failed} failed, ${declined} declined`);
   }
-  // A backend that cannot open declines everything.
-  return failures() === 0 && Object.values(tallies).every(({ passed }) => passed > 0);
+  const isSound = ({ passed, declined }) => passed > 0 && passed >= LEAST_SHARE * (passed + declined);
+  const untested = Object.keys(tallies).filter(name => !isSound(tallies[name]));
+  if (untested.length > 0) console.log(`FAILED: under ${LEAST_SHARE * 100}% of the kernels passed on ${untested.join(', ')}`);
+  return failures() === 0 && untested.length === 0;
 }
 
 async function main() {

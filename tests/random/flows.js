@@ -1,5 +1,5 @@
 // Kernels in which a few variables pass values among themselves, through loops that neighbouring cells leave in different
-// turns. The arithmetic is plain and some variables end up dead, so that a compiler shares their registers.
+// iterations. The arithmetic is plain and some variables end up dead, so that a compiler shares their registers.
 'use strict';
 
 const { Dice, range } = require('./dice.js');
@@ -16,7 +16,10 @@ class Flows extends Dice {
 
   variable() { return this.pick(this.variables); }
 
-  /** `loops` are the loops around it, each with its `counter` and its `label`. One is `uncounted` until it has counted the turn. */
+  /**
+   * `loops` are the loops around it, each with its `counter` and its `label`. One is `uncounted` until it has counted the
+   * iteration.
+   */
   value(loops) {
     const counter = this.pick(loops)?.counter ?? 'x';
     const [first, number] = [this.variable(), this.between(1, 5)];
@@ -55,13 +58,13 @@ class Flows extends Dice {
     const also = this.chance(0.3) ? ` && ${this.condition(inner)}` : '';
     const some = () => this.statements(inner, depth - 1);
     const early = () => this.statements([...loops, { counter, label, uncounted: true }], depth - 1);
-    const turn = '‹turn(#); ›';
+    const iteration = '‹iterate(#); ›';
     return `let ${counter} = 0; ${label}: ${this.any(
-      () => `for (; ${counter} < ${end}${also}; ${counter}++) { ${turn}${some()} }`,
-      () => `for (let ${counter} = 0; ${counter} < ${end}${also}; ${counter}++) { ${turn}${some()} }`,
-      () => `do { ${turn}${some()} } while (++${counter} < ${end}${also});`,
-      () => `while (true) { ${turn}${early()} if (++${counter} >= ${end}) break; ${some()} }`,
-      () => `while (${this.variable()} = ${this.value(inner)}, ${counter}++ < ${end}${also}) { ${turn}${some()} }`)}`;
+      () => `for (; ${counter} < ${end}${also}; ${counter}++) { ${iteration}${some()} }`,
+      () => `for (let ${counter} = 0; ${counter} < ${end}${also}; ${counter}++) { ${iteration}${some()} }`,
+      () => `do { ${iteration}${some()} } while (++${counter} < ${end}${also});`,
+      () => `while (true) { ${iteration}${early()} if (++${counter} >= ${end}) break; ${some()} }`,
+      () => `while (${this.variable()} = ${this.value(inner)}, ${counter}++ < ${end}${also}) { ${iteration}${some()} }`)}`;
   }
 
   statement(loops, depth) {

@@ -72,7 +72,7 @@ class Integers extends Dice {
     const step = `i ${rising ? '+' : '-'}= ${this.pick([1, 1, 1, 2, 3])}`;
     this.counters = ['i'];
     const guard = this.chance(0.4) ? `if (${this.condition(2)}) ` : '';
-    const body = `‹turn(#); ›${guard}trace = trace * 3 + ${this.value(this.between(0, 2))} | 0;`;
+    const body = `‹iterate(#); ›${guard}trace = trace * 3 + ${this.value(this.between(0, 2))} | 0;`;
     this.counters = [];
     const loop = this.pick([`for (let i = ${first}; ${test}; ${step}) { ${body} }`, `for (let i = ${first}; ${test}; ${step}) { ${body} }`,
       `let i = ${first}; do { ${body} ${step}; } while (${test});`,

@@ -7,14 +7,15 @@ const os = require('node:os');
 const path = require('node:path');
 const readline = require('node:readline');
 const { toJson } = require('./cases.js');
+const { judgeDecline } = require('./declines.js');
 
-const PATIENCE_MS = 300_000;
+const TIME_LIMIT_MS = 300_000;
 
 class Runner {
   constructor(build) {
     this.program = path.join(build, 'tests', 'random_runner');
     // The two backends that interpret a kernel after the simplifying and the scheduling passes.
-    const plugins = ['conformance', 'schedule'].map(folder => path.resolve(build, 'tests', folder));
+    const plugins = ['conformance', 'backends/gpu/schedule'].map(folder => path.resolve(build, 'tests', folder));
     this.environment = { ...process.env, POLYKERN_CACHE_DIR: '', POLYKERN_PLUGIN_PATH: plugins.join(':') };
     this.folder = fs.mkdtempSync(path.join(os.tmpdir(), 'polykern-random-'));
   }
@@ -24,16 +25,16 @@ class Runner {
     this.answers = readline.createInterface({ input: this.child.stdout })[Symbol.asyncIterator]();
   }
 
-  /** `request` is as runner.cpp describes it, less the file. */
+  /** `request` is as runner.cpp describes it, less the file and with the name of its `target`. */
   async run(test, request) {
     if (!this.child) this.start();
     const file = path.join(this.folder, 'case.json');
     fs.writeFileSync(file, `[${toJson(test)}]`);
     this.child.stdin.write(`${JSON.stringify({ ...request, file })}\n`);
-    const timer = setTimeout(() => this.child.kill(), PATIENCE_MS);
+    const timer = setTimeout(() => this.child.kill(), TIME_LIMIT_MS);
     const { value } = await this.answers.next();
     clearTimeout(timer);
-    if (value) return JSON.parse(value);
+    if (value) return judgeDecline(JSON.parse(value), request.target, test.limits);
     this.child = undefined;
     return { outcome: 'failed', detail: 'it crashed or hung' };
   }

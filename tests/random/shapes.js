@@ -54,10 +54,10 @@ class Shapes extends Dice {
       `(${a} - ${b}) ** 2`, `Math.max(${a}, ${b})`, `(${a} > ${b} ? 1 : 0)`, `${a} * ${b} * 0.5`, `(${a} & ${b})`]));
   }
 
-  /** Variables that gather `v` over the turns of `k`: their declaration, one turn, and what they come to. */
+  /** Variables that gather `v` over the iterations of `k`: their declaration, one iteration, and what they come to. */
   gatherer(k) {
     const [s, at] = [`s${this.names++}`, `at${this.names++}`];
-    const sum = (start, turn) => [`let ${s} = ${start};`, turn, [s]];
+    const sum = (start, iteration) => [`let ${s} = ${start};`, iteration, [s]];
     const search = (start, test) => [`let ${s} = ${start}, ${at} = -1;`, `if (v ${test} ${s}) { ${s} = v; ${at} = ${k}; }`,
       this.pick([[at], [s, at], [s]])];
     return this.any(() => sum(0, `${s} += v;`), () => sum(0, `${s} += v;`), () => sum(0, `${s} += v;`),
@@ -70,20 +70,20 @@ class Shapes extends Dice {
   }
 
   header(k) {
-    const turns = this.extents[k];
-    const end = this.chance(0.25) ? `${k}Turns` : turns;
-    if (end !== turns) this.inputs[end] = turns;
+    const iterations = this.extents[k];
+    const end = this.chance(0.25) ? `${k}Count` : iterations;
+    if (end !== iterations) this.inputs[end] = iterations;
     if (this.chance(0.75)) return `for (let ${k} = 0; ${k} < ${end}; ${k}++)`;
     return `for (let ${k} = ${this.pick([`1; ${k} < ${end}; ${k}++`, `0; ${k} <= ${end}; ${k}++`, `0; ${k} < ${end}; ${k} += 2`,
       `${end} - 1; ${k} >= 0; ${k}--`, `0; ${k} <= y; ${k}++`, `x; ${k} < ${end}; ${k}++`, `-3; ${k} < ${end} - y; ${k} += 3`])})`;
   }
 
-  /** A loop over a term, and the names of its results. `before` goes first in each turn. */
+  /** A loop over a term, and the names of its results. `before` goes first in each iteration. */
   loop(k, term, before = '') {
     const gatherers = range(this.pick([1, 1, 1, 2, 3]), () => this.gatherer(k));
     const exit = this.chance(0.15) ? part('s', `if (${this.pick([`${k} === x`, `${k} > y + 9`, 'v === 4'])}) ${this.pick(['break', 'continue'])};`) : '';
-    const turn = `${before} const v = ${term}; ${exit} ${gatherers.map(([, step]) => part('s', step)).join(' ')}`;
-    return { text: `${gatherers.map(([start]) => start).join(' ')}\n${part('s', `${this.header(k)} { ${turn} }`)}\n`,
+    const iteration = `${before} const v = ${term}; ${exit} ${gatherers.map(([, step]) => part('s', step)).join(' ')}`;
+    return { text: `${gatherers.map(([start]) => start).join(' ')}\n${part('s', `${this.header(k)} { ${iteration} }`)}\n`,
       results: gatherers.flatMap(([, , names]) => names) };
   }
 
@@ -160,9 +160,10 @@ class Shapes extends Dice {
   transpose() {
     const most = this.large ? 280 : 50;
     this.extents = { x: this.size(2, most), y: this.size(2, most), z: this.large || this.chance(0.8) ? 1 : 2 };
-    const turned = () => this.read('x', 'y');
+    const transposed = () => this.read('x', 'y');
     return { text: '', results: range(this.pick([1, 1, 1, 2]), () =>
-      this.any(turned, turned, () => this.combine(turned(), this.read('y', 'x')), () => `(x < y ? ${turned()} : 0)`)) };
+      this.any(transposed, transposed, () => this.combine(transposed(), this.read('y', 'x')),
+        () => `(x < y ? ${transposed()} : 0)`)) };
   }
 
   draft() {

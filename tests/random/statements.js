@@ -129,12 +129,12 @@ class Statements extends Expressions {
     });
   }
 
-  /** Several exits from one turn of a loop, and work between them. */
+  /** Several exits from one iteration of a loop, and work between them. */
   exits(counter) {
     const jump = () => (this.chance(0.7) ? 'continue' : this.pick(this.jumps));
     const test = () => (this.chance(0.3) ? this.condition(0) : `(${this.x()} ^ ${counter}) & ${this.between(1, 6)}`);
     const skip = () => `if (${test()}) ${jump()}; ${this.observe()}`;
-    // The read is the same in every turn, and in range only behind its guard.
+    // The read is the same in every iteration, and in range only behind its guard.
     const guardedRead = () => {
       const [row, index] = [this.input('line'), this.within({ scope: [] }, () => this.index(0))];
       return `if (${index} < 0 || ${index} >= ${row}.length) ${jump()}; ${this.observe(`${row}⟦${index}⟧ * 4`)}`;
@@ -167,13 +167,13 @@ class Statements extends Expressions {
       ...range(3, () => ['counter', body => `let ${counter} = 0; ${label}: do ${body} while (++${test});`]),
     ]);
     const jumps = [...this.jumps, 'break', 'continue', `break ${label}`, `continue ${label}`];
-    // A value from the middle of the last turn, which no later turn needs.
+    // A value from the middle of the last iteration, which no later iteration needs.
     const last = this.chance(0.4) && this.fresh('last');
     const body = this.within({ jumps, loops: this.loops + 1 }, () => {
       this.declare(sort, false, counter);
-      let turn = this.chance(0.25) ? `{ ${this.exits(counter)} ${this.block(depth - 1)} }` : this.block(depth);
-      if (last) turn = `{ ${last} = trace ^ ${this.whole(1)}; ${this.observe(last)} ${part('s', turn)} }`;
-      return `‹{ turn(#); ›${turn}‹ }›`;
+      let iteration = this.chance(0.25) ? `{ ${this.exits(counter)} ${this.block(depth - 1)} }` : this.block(depth);
+      if (last) iteration = `{ ${last} = trace ^ ${this.whole(1)}; ${this.observe(last)} ${part('s', iteration)} }`;
+      return `‹{ iterate(#); ›${iteration}‹ }›`;
     });
     const text = last ? `let ${last} = 0; ${write(body)} ${this.observe(last)}` : write(body);
     return body.includes(label) ? text : text.replace(`${label}: `, '');

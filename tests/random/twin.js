@@ -112,9 +112,12 @@ function stored(value, type) {
   return STORES[type] ? STORES[type].of(value)[0] : Number(value);
 }
 
-/** What a case file calls `expect`. Throws `Unpromised`, also for loops that would take the interpreter long. */
-function evaluate({ tree, settings, inputs, numbers = 'exact' }) {
-  let turns = 20000;
+/**
+ * What a case file calls `expect`. Throws `Unpromised`, also for loops that would take the interpreter long. `note` is
+ * given each number that is checked.
+ */
+function evaluate({ tree, settings, inputs, numbers = 'exact' }, note) {
+  let iterations = 20000;
   const [body, ...helpers] = twin(tree).replace(/\bthis\b/g, 'self').split('§');
   const names = helpers.map(helper => helper.match(/function (\w+)/)[1]);
   const maps = names.includes('mapped');
@@ -127,8 +130,12 @@ function evaluate({ tree, settings, inputs, numbers = 'exact' }) {
   self.color = (...values) => {
     self.pixel = [...Uint8ClampedArray.from([...values.flat(), 1].slice(0, 4), value => value * 255)];
   };
-  const world = { ...CHECKS[numbers], self, place, Atomics: ATOMICS, Math: EXACT_MATH, LooseMath: LOOSE_MATH,
-    turn: part => demand(--turns > 0, part) };
+  const checks = Object.entries(CHECKS[numbers]).map(([name, check]) => [name, (part, value) => {
+    note(value);
+    return check(part, value);
+  }]);
+  const world = { ...Object.fromEntries(checks), self, place, Atomics: ATOMICS, Math: EXACT_MATH, LooseMath: LOOSE_MATH,
+    iterate: part => demand(--iterations > 0, part) };
   const kernel = vm.compileFunction(text, Object.keys(world))(...Object.values(world));
 
   const values = Object.values(constants);

@@ -61,9 +61,9 @@ class Wholes extends Dice {
   /** Statements that leave a number in `name`. */
   loop(name) {
     const set = (target, text) => `${target} = ${checked('whole', text)};`;
-    const [start, turns] = [this.value(1), this.pick(['x + 3', '12', 'Math.abs(n % 9)', '(a & 7)'])];
-    const each = body => `for (let i = 0; i < ${turns}; i++) { ${body} }`;
-    const until = (test, body) => `while (${test}) { ‹turn(#); ›${body} }`;
+    const [start, iterations] = [this.value(1), this.pick(['x + 3', '12', 'Math.abs(n % 9)', '(a & 7)'])];
+    const each = body => `for (let i = 0; i < ${iterations}; i++) { ${body} }`;
+    const until = (test, body) => `while (${test}) { ‹iterate(#); ›${body} }`;
     const inLoop = () => {
       this.names.push('i', name);
       const value = this.value(2);
