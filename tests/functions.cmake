@@ -1,5 +1,8 @@
 # What the tests' CMake files share.
 
+# The time limit, in seconds, of each test that sets none. CTest reads this file from the top of the build.
+file(WRITE ${PROJECT_BINARY_DIR}/CTestConfiguration.ini "TimeOut: 1200\n")
+
 if(POLYKERN_PRECOMPILE)
   polykern_precompile(tests <random> <gmock/gmock.h>)
   target_compile_options(precompiled_tests PRIVATE -O0)
@@ -13,13 +16,39 @@ function(polykern_test_target target)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endfunction()
 
+# polykern_test_program(name sources...) makes a program in tests/ that has much to compute, and so is optimised.
+function(polykern_test_program name)
+  add_executable(${name} ${ARGN})
+  polykern_target(${name})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+# polykern_test_plugin(name sources...) makes the plugin polykern_<name> in the current folder, where only a test looks.
+function(polykern_test_plugin name)
+  add_library(polykern_${name} MODULE ${ARGN})
+  polykern_target(polykern_${name})
+  set_target_properties(polykern_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+# polykern_add_test(name command...) adds a test that runs without the disk cache.
+function(polykern_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
+endfunction()
+
+# polykern_python_test(name module) adds a module of the current folder as a test.
+function(polykern_python_test name module)
+  polykern_add_test(${name} ${POLYKERN_PYTHON} -B -m unittest ${module})
+  set(environment POLYKERN_BUILD=${PROJECT_BINARY_DIR} POLYKERN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CXX=${CMAKE_CXX_COMPILER})
+  set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} ENVIRONMENT "${environment}")
+endfunction()
+
 # polykern_test(name sources...) makes a GoogleTest program that CTest runs as one test.
 function(polykern_test name)
   add_executable(${name} ${ARGN})
   polykern_test_target(${name})
   target_link_libraries(${name} PRIVATE GTest::gtest_main GTest::gmock)
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
+  polykern_add_test(${name} ${name})
 endfunction()
 
 # polykern_validate_vulkan(test) runs a test on lavapipe under the validation layers, and fails it on any message.

@@ -3,15 +3,12 @@ file(GLOB cases CONFIGURE_DEPENDS *.json)
 # polykern_conformance(name backend options...) adds the test conformance_<name>. The command fails for a backend that
 # is named but not usable, so none can be skipped unseen.
 function(polykern_conformance name backend)
-  add_test(NAME conformance_${name} COMMAND polykern_command conformance ${cases} --backend ${backend} ${ARGN})
-  set_tests_properties(conformance_${name} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
+  polykern_add_test(conformance_${name} polykern_command conformance ${cases} --backend ${backend} ${ARGN})
 endfunction()
 
 # `reference` interprets the IR as the front end wrote it. This backend interprets it after the simplifying passes.
-add_library(polykern_simplified MODULE ${PROJECT_SOURCE_DIR}/examples/backend/backend.cpp)
-polykern_target(polykern_simplified)
+polykern_test_plugin(simplified ${PROJECT_SOURCE_DIR}/examples/backend/backend.cpp)
 target_link_libraries(polykern_simplified PRIVATE polykern_plugin)
-set_target_properties(polykern_simplified PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 polykern_conformance(simplified simplified)
 set_tests_properties(conformance_simplified PROPERTIES ENVIRONMENT POLYKERN_PLUGIN_PATH=${CMAKE_CURRENT_BINARY_DIR})
 
@@ -37,8 +34,8 @@ polykern_conformance(gl_fragment gl --option gl.version=30 --option gl.max_textu
 polykern_hurry_llvmpipe(conformance_gl_fragment)
 
 # Mesa's other software driver gives wrong numbers, and the probe must find that out.
-add_test(NAME gl_refuses_softpipe COMMAND polykern_command info --backend gl)
-set_tests_properties(gl_refuses_softpipe PROPERTIES ENVIRONMENT "GALLIUM_DRIVER=softpipe;POLYKERN_CACHE_DIR="
+polykern_add_test(gl_refuses_softpipe polykern_command info --backend gl)
+set_tests_properties(gl_refuses_softpipe PROPERTIES ENVIRONMENT GALLIUM_DRIVER=softpipe
                                                     PASS_REGULAR_EXPRESSION "mixes up the local arrays")
 
 # Mesa's softpipe interprets shaders, so it runs many small ones in a third of the time. gles2_test is on llvmpipe.

@@ -1,3 +1,1 @@
-add_test(NAME docs COMMAND ${POLYKERN_PYTHON} -B -m unittest docs_test WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(docs PROPERTIES ENVIRONMENT
-                     "POLYKERN_BUILD=${PROJECT_BINARY_DIR};POLYKERN_CACHE_DIR=;CXX=${CMAKE_CXX_COMPILER}")
+polykern_python_test(docs docs_test)

@@ -1,9 +1,7 @@
-add_library(polykern_faulty MODULE faulty_plugin.cpp)
-polykern_target(polykern_faulty)
+polykern_test_plugin(faulty faulty_plugin.cpp)
 target_include_directories(polykern_faulty PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(polykern_faulty PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(polykern_faulty PRIVATE INNER_PLUGIN="$<TARGET_FILE:polykern_simplified>")
-set_target_properties(polykern_faulty PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(polykern_faulty polykern_simplified)
 
 polykern_test(faults_test sweep_test.cpp)

@@ -1,13 +1,10 @@
-add_executable(maths_sweep arguments.cpp functions.cpp sweep.cpp)
-polykern_target(maths_sweep)
+polykern_test_program(maths_sweep arguments.cpp functions.cpp sweep.cpp)
 target_link_libraries(maths_sweep PRIVATE polykern_tools)
-set_target_properties(maths_sweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # polykern_sweep(backend precision options...) adds the test maths_<backend>_<precision>.
 function(polykern_sweep backend precision)
   set(name maths_${backend}_${precision})
-  add_test(NAME ${name} COMMAND maths_sweep ${backend} ${precision} 10000 ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
+  polykern_add_test(${name} maths_sweep ${backend} ${precision} 10000 ${ARGN})
   polykern_hurry_llvmpipe(${name})
 endfunction()
 

@@ -11,13 +11,12 @@ endfunction()
 find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED)
 
 foreach(topic machine formats tables pictures run conformance reports export export_gles2 export_shaders snapshots)
-  add_test(NAME command_${topic} COMMAND ${POLYKERN_PYTHON} -B -m unittest ${topic}_test
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(command_${topic} PROPERTIES ENVIRONMENT
-                       "POLYKERN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};POLYKERN_CACHE_DIR=;CXX=${CMAKE_CXX_COMPILER}")
+  polykern_python_test(command_${topic} ${topic}_test)
 endforeach()
 
 # The order of a formula's instructions follows the order in which the C++ compiler evaluates operands.
 if(NOT (CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
   set_tests_properties(command_snapshots PROPERTIES DISABLED ON)
 endif()
+
+add_subdirectory(../core/released ../core/released)
