@@ -2,7 +2,7 @@
 // Device 0 behaves as a GPU, with tickets and memory out of the host's reach; device 1 as a CPU.
 //
 //   at=N       The call that fails, counted from 1 on each device.
-//   fault=F    declined, memory, full (memory, from then on), lost, or late (a launch whose wait fails).
+//   fault=F    declined, bug, memory, full (memory, from then on), lost, or late (a launch whose wait fails).
 //   waits=1    Every launch must be waited for.
 #include <dlfcn.h>
 #include <polykern/plugin.h>
@@ -50,6 +50,7 @@ polykern_status entry(polykern_device* device, const char* name, polykern_messag
   if (call >= device->at && device->fault == "full") return fail(POLYKERN_OUT_OF_MEMORY, name, message);
   if (call == device->at && device->fault == "memory") return fail(POLYKERN_OUT_OF_MEMORY, name, message);
   if (call == device->at && device->fault == "declined") return fail(POLYKERN_UNSUPPORTED, name, message);
+  if (call == device->at && device->fault == "bug") return fail(POLYKERN_FAULT, name, message);
   return work();
 }
 

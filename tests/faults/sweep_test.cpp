@@ -101,8 +101,8 @@ class Job {
 
   void loop() {
     const pk::Kernel below = device_.kernel("a => a[0] < 130 ? 1 : 0", {.output = {.x = 1}});
-    const auto turn = [&](std::vector<pk::Tensor>& state) { return below(state[0] = add_(state[0], 70)); };
-    expect(pk::repeat({input_}, turn).front(), {141, 142, 143});
+    const auto iteration = [&](std::vector<pk::Tensor>& state) { return below(state[0] = add_(state[0], 70)); };
+    expect(pk::repeat({input_}, iteration).front(), {141, 142, 143});
   }
 
   void scatter() {
@@ -168,14 +168,16 @@ TEST_P(Faults, WithAnotherBackendOnlyNumbersThatCannotBeFetchedAreAnError) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    , Faults,
-    testing::Values(Fault{"faulty:0", "declined"}, Fault{"faulty:0", "memory"}, Fault{"faulty:0", "full"},
-                    Fault{"faulty:0", "lost"}, Fault{"faulty:0", "late"}, Fault{"faulty:0", "memory", true},
-                    Fault{"faulty:0", "late", true}, Fault{"faulty:1", "full"}, Fault{"faulty:1", "lost"}),
-    [](const auto& test) {
-      const Fault& fault = test.param;
-      return fault.kind + (fault.device.ends_with('0') ? "_gpu" : "_cpu") + (fault.waits ? "_waiting" : "");
-    });
+INSTANTIATE_TEST_SUITE_P(, Faults,
+                         testing::Values(Fault{"faulty:0", "declined"}, Fault{"faulty:0", "bug"},
+                                         Fault{"faulty:0", "memory"}, Fault{"faulty:0", "full"},
+                                         Fault{"faulty:0", "lost"}, Fault{"faulty:0", "late"},
+                                         Fault{"faulty:0", "memory", true}, Fault{"faulty:0", "late", true},
+                                         Fault{"faulty:1", "full"}, Fault{"faulty:1", "lost"}),
+                         [](const auto& test) {
+                           const Fault& fault = test.param;
+                           return fault.kind + (fault.device.ends_with('0') ? "_gpu" : "_cpu") +
+                                  (fault.waits ? "_waiting" : "");
+                         });
 
 }  // namespace

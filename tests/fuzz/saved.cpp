@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -28,8 +29,8 @@ void read_ir(std::span<const std::uint8_t> bytes) {
   // Only the library's own passes may vouch for an access: `Device::load` refuses or clears such claims.
   bool unchecked = false;
   ir::walk(kernel.body, [&](ir::Instruction& instruction) {
-    unchecked = unchecked || instruction.op == ir::Op::fetch || instruction.op == ir::Op::put;
-    if (instruction.index_count() > 0) instruction.immediate = 0;
+    unchecked = unchecked || instruction.is(ir::Trait::flat);
+    instruction.forget_ranges();
   });
   if (!unchecked) check_simplified(kernel);
 }
@@ -44,8 +45,8 @@ void call(const Kernel& kernel, const std::vector<Argument>& arguments, bool run
   if (runs) static_cast<void>(kernel.apply(arguments));
 } catch (const InvalidError&) {
   return;
-} catch (const DeclinedError&) {
-  return;
+} catch (const DeclinedError& error) {
+  require(std::ranges::none_of(error.reasons(), &Fallback::is_fault), "no backend has an internal error");
 }
 
 void read_saved(std::string_view content) try {

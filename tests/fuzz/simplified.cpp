@@ -19,29 +19,29 @@ namespace {
 
 using Bytes = std::vector<std::uint8_t>;
 
-constexpr std::int32_t kMaxTurns = 300;
+constexpr std::int32_t kMaxIterations = 300;
 constexpr double kMaxElements = 256;
 constexpr std::uint64_t kMaxLocalBytes = 1U << 16U;
 constexpr std::array kValues{2.0, -1.5, 0.0, 1.0, 7.0, 16777215.0, -3.0};
 
-/// Fails a cell whose loops make more than `kMaxTurns` turns between them, so that every run ends.
-class LimitTurns final : public ir::Rewriter {
+/// Fails a cell whose loops make more than `kMaxIterations` iterations between them, so that every run ends.
+class LimitIterations final : public ir::Rewriter {
  public:
   using Rewriter::Rewriter;
 
  protected:
   void rewrite(const ir::Instruction& instruction) override {
-    if (instruction.op != ir::Op::for_ && instruction.op != ir::Op::loop) return copy(instruction);
+    if (!instruction.is(ir::Trait::loop)) return copy(instruction);
     copy_around(instruction, [&] {
       ir::Builder& out = builder();
-      const ir::Value turns = out.apply(ir::Op::add, {out.load(turns_), out.i32(1)});
-      out.store(turns_, turns);
-      out.if_(out.apply(ir::Op::lt, {out.i32(kMaxTurns), turns}), [&] { out.fail(ir::Failure::mistake); });
+      const ir::Value iterations = out.apply(ir::Op::add, {out.load(iterations_), out.i32(1)});
+      out.store(iterations_, iterations);
+      out.if_(out.apply(ir::Op::lt, {out.i32(kMaxIterations), iterations}), [&] { out.fail(ir::Failure::mistake); });
       rewrite_region(instruction.regions.front());
     });
   }
 
-  std::uint32_t turns_ = builder().add_slot({.type = ir::Type::i32});
+  std::uint32_t iterations_ = builder().add_slot({.type = ir::Type::i32});
 };
 
 std::int64_t small_within(ir::Bounds bounds) { return std::clamp<std::int64_t>(3, bounds.low, bounds.high); }
@@ -104,7 +104,7 @@ std::optional<std::vector<Bytes>> results_of(const ir::Kernel& kernel) {
     places.push_back(outputs.emplace_back(static_cast<std::size_t>(count) * ir::size_of(output.element)).data());
   }
   try {
-    ir::interpret(LimitTurns(kernel).run(), arguments, places);
+    ir::interpret(LimitIterations(kernel).run(), arguments, places);
   } catch (const ir::CellFailure&) {
     return std::nullopt;
   }

@@ -13,7 +13,7 @@ from command import CommandTest
 
 SNAPSHOTS = Path(__file__).resolve().parent / "snapshots"
 SUITE = Path(__file__).resolve().parents[2] / "tools/bench/suite.json"
-# One target for each emitter. The other targets pass through SPIRV-Cross or LLVM, whose text changes with their version.
+# One target for each emitter. The others pass through SPIRV-Cross or LLVM, whose text changes with their version.
 TARGETS = ["ir", "cpp", "glsl", "essl100"]
 # Nobody would read a diff of these, at thousands of lines each.
 TOO_LONG = {"convolve.essl100.txt", "options.essl100.txt"}

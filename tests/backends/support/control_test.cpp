@@ -38,13 +38,13 @@ TEST_P(Backend, EachCellLeavesALoopInItsOwnTime) {
   EXPECT_EQ(device().run(collatz, call)[0].at(26), 111);
 }
 
-TEST_P(Backend, CellsThatLeaveATurnAtDifferentPlacesAllGoOnToTheNext) {
+TEST_P(Backend, CellsThatLeaveAnIterationAtDifferentPlacesAllGoOnToTheNext) {
   const Call call{.grid = {37, 1, 1}};
   ir::Builder b(outline_for(call, {{Element::i32}}));
   const std::uint32_t count = b.add_slot({Type::i32});
-  b.for_(b.i32(0), b.i32(600), 1, [&](Value turn, ir::Label loop) {
+  b.for_(b.i32(0), b.i32(600), 1, [&](Value iteration, ir::Label loop) {
     for (const int divisor : {2, 3}) {
-      const Value rest = b.apply(Op::rem, {b.apply(Op::add, {b.cell(0), turn}), b.i32(divisor)});
+      const Value rest = b.apply(Op::rem, {b.apply(Op::add, {b.cell(0), iteration}), b.i32(divisor)});
       b.if_(b.apply(Op::eq, {rest, b.i32(0)}), [&] { b.continue_(loop); });
     }
     increase(b, count, b.i32(1));
@@ -81,16 +81,14 @@ TEST_P(Backend, ABranchThatNoCellTakesTouchesNoMemory) {
   const Value here = b.read(0, {b.cell(0)});
   const Value far = b.apply(Op::mul, {b.cell(1), b.i32(1 << 30)});
   const Value both = b.apply(Op::bit_and, {b.apply(Op::lt, {here, b.i32(0)}), b.apply(Op::lt, {far, b.i32(70)})});
-  b.if_(both, [&] {
-    b.store(result, b.append({.op = Op::read, .result = {0, Type::i32}, .operands = {far}, .immediate = 1}));
-  });
+  b.if_(both, [&] { b.store(result, b.read(0, {far}, ir::Indices::in_range)); });
   b.emit(0, 0, b.load(result));
   EXPECT_TRUE(agrees(std::move(b).finish(), call));
 }
 
 TEST_P(Backend, RandomKernelsMatchTheInterpreter) {
   for (unsigned seed = 0; seed < 60; ++seed) {
-    Trial trial = random_trial(seed, owes(Type::i64) ? Type::i64 : Type::u32);
+    Trial trial = random_trial(seed, must_run(Type::i64) ? Type::i64 : Type::u32);
     if (seed % 2 == 1) trial.kernel = ir::simplify(trial.kernel);
     ASSERT_TRUE(agrees(trial)) << "seed " << seed;
   }

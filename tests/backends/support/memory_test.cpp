@@ -34,7 +34,7 @@ std::vector<Value> index_patterns(ir::Builder& b, std::int32_t length) {
 TEST_P(Backend, ReadsEveryElementTypeInEveryPatternAndZeroOutOfRange) {
   constexpr std::int32_t kLength = 301;
   for (const Element element : kElements) {
-    if (!owes(ir::value_type(element))) continue;
+    if (!must_run(ir::value_type(element))) continue;
     const Call call{.grid = {kLength + 10, 3, 1}, .inputs = {Array::mixed(element, {2, kLength})}};
     ir::Builder b(outline_for(call, {}));
     const std::vector<Value> indices = index_patterns(b, kLength);
@@ -49,7 +49,7 @@ TEST_P(Backend, ReadsEveryElementTypeInEveryPatternAndZeroOutOfRange) {
 TEST_P(Backend, WritesSeveralOutputsOfEveryElementTypeWithComponents) {
   const Call call{.grid = {77, 3, 2}};
   for (const Element element : kElements) {
-    if (!owes(ir::value_type(element))) continue;
+    if (!must_run(ir::value_type(element))) continue;
     for (const std::uint32_t count : {2U, 3U, 9U}) {
       ir::Builder b(outline_for(call, {{element}, {element, {count}}, {Element::u8, {2, 2}}}));
       const Value seed = b.apply(Op::add, {times(b, b.cell(0), -1777), b.apply(Op::shl, {b.cell(1), b.cell(2)})});
@@ -117,13 +117,13 @@ TEST_P(Backend, PassesScalarsOfEveryType) {
                                     {Type::i64, -1e15},
                                     {Type::f32, 0.1},
                                     {Type::f64, 0.1}}) {
-    if (!owes(type)) continue;
+    if (!must_run(type)) continue;
     const auto whole = static_cast<std::int64_t>(value);
     outline.scalars.push_back({type, ir::is_integer(type) ? ir::Bounds{whole - 1, whole + 1} : ir::Bounds{}});
     call.scalars.push_back(ir::Constant::of(type, value).bits);
   }
   const auto count = static_cast<std::uint32_t>(call.scalars.size());
-  outline.outputs = {{owes(Type::f64) ? Element::f64 : Element::f32, {count}}};
+  outline.outputs = {{must_run(Type::f64) ? Element::f64 : Element::f32, {count}}};
   const Type widest = ir::value_type(outline.outputs[0].element);
   ir::Builder b(outline);
   b.emit(0, 0, b.select(b.scalar(0), b.constant(widest, 3), b.constant(widest, 4)));
@@ -145,10 +145,10 @@ ir::Kernel scattering(const Call& call, Type type, std::int32_t length) {
   const std::uint32_t array = b.add_slot({type, static_cast<std::uint32_t>(length)});
   const std::uint32_t hash = b.add_slot({Type::i32});
   const Value x = b.cell(0);
-  b.for_(b.i32(0), modulo(b, x, 7), 1, [&](Value turn, ir::Label) {
-    const Value back = modulo(b, b.apply(Op::mul, {x, turn}), 13);
-    b.store(array, b.apply(Op::sub, {b.i32(length + 1), back}), from_whole(b, type, b.apply(Op::add, {x, turn})));
-    b.store(array, plus(b, turn, -1), from_whole(b, type, plus(b, x, 1000)));
+  b.for_(b.i32(0), modulo(b, x, 7), 1, [&](Value iteration, ir::Label) {
+    const Value back = modulo(b, b.apply(Op::mul, {x, iteration}), 13);
+    b.store(array, b.apply(Op::sub, {b.i32(length + 1), back}), from_whole(b, type, b.apply(Op::add, {x, iteration})));
+    b.store(array, plus(b, iteration, -1), from_whole(b, type, plus(b, x, 1000)));
   });
   b.for_(b.i32(length - 14), b.i32(length + 2), 1, [&](Value index, ir::Label) {
     b.store(hash, b.apply(Op::add, {times(b, b.load(hash), 31), to_whole(b, b.load(array, index))}));
@@ -161,7 +161,7 @@ ir::Kernel scattering(const Call& call, Type type, std::int32_t length) {
 TEST_P(Backend, EachCellHasItsOwnLocalArrayThatStartsAsZeros) {
   const Call call{.grid = {150, 2, 1}};
   for (const Type type : {Type::boolean, Type::i32, Type::u32, Type::i64, Type::f32, Type::f64}) {
-    if (!owes(type)) continue;
+    if (!must_run(type)) continue;
     EXPECT_TRUE(agrees(scattering(call, type, 9), call));
   }
   EXPECT_TRUE(agrees(scattering(call, Type::f32, 1000), call));
@@ -170,7 +170,7 @@ TEST_P(Backend, EachCellHasItsOwnLocalArrayThatStartsAsZeros) {
 TEST_P(Backend, LooksUpTablesOfEveryType) {
   const Call call{.grid = {70, 7, 1}};
   for (const Type type : {Type::boolean, Type::i32, Type::u32, Type::i64, Type::f32, Type::f64}) {
-    if (!owes(type)) continue;
+    if (!must_run(type)) continue;
     ir::Slot table{type, 5};
     for (const double value : {1, 0, 7, 100, 0}) table.table.push_back(ir::Constant::of(type, value).bits);
     ir::Builder b(outline_for(call, {{Element::i32, {2}}}));

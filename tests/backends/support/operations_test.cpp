@@ -139,7 +139,7 @@ TEST_P(Backend, ExactOperationsMatchTheInterpreterToTheBit) {
         Op::bit_or, Op::bit_xor, Op::bit_not, Op::shl,  Op::shr,   Op::clz,   Op::eq,     Op::ne,   Op::lt,
         Op::le,     Op::select,  Op::floor,   Op::ceil, Op::trunc, Op::round, Op::fround, Op::sign, Op::fma}) {
     for (const Type type : {Type::boolean, Type::i32, Type::u32, Type::i64, Type::u64, Type::f32, Type::f64}) {
-      if (!ir::info(op).accepts(type) || !owes(op, type)) continue;
+      if (!ir::info(op).accepts(type) || !must_run(op, type)) continue;
       EXPECT_TRUE(agrees(every_pair(op, type)));
     }
   }
@@ -147,7 +147,7 @@ TEST_P(Backend, ExactOperationsMatchTheInterpreterToTheBit) {
 
 TEST_P(Backend, IntegerDivisionNeverTraps) {
   for (const Type type : {Type::i32, Type::u32, Type::i64, Type::u64}) {
-    if (!owes(type)) continue;
+    if (!must_run(type)) continue;
     EXPECT_TRUE(agrees(every_pair(Op::div, type)));
   }
 }
@@ -155,7 +155,7 @@ TEST_P(Backend, IntegerDivisionNeverTraps) {
 TEST_P(Backend, QuotientsAndRootsAreWithinRounding) {
   for (const Op op : {Op::div, Op::sqrt, Op::rsqrt}) {
     EXPECT_TRUE(agrees(every_pair(op, Type::f32), {.relative = 3 * FLT_EPSILON}));
-    if (!owes(Type::f64)) continue;
+    if (!must_run(Type::f64)) continue;
     EXPECT_TRUE(agrees(every_pair(op, Type::f64), {.relative = 3 * DBL_EPSILON}));
   }
 }
@@ -163,25 +163,28 @@ TEST_P(Backend, QuotientsAndRootsAreWithinRounding) {
 TEST_P(Backend, ConversionsWrapRoundAndSaturate) {
   for (const Type from : kNumericTypes) {
     for (const Type to : kNumericTypes) {
-      if (!owes(from) || !owes(to)) continue;
+      if (!must_run(from) || !must_run(to)) continue;
       EXPECT_TRUE(agrees(every_pair(Op::convert, from, to)));
     }
   }
   for (const Type from : kFloatTypes) {
-    if (!owes(from)) continue;
+    if (!must_run(from)) continue;
     EXPECT_TRUE(agrees(every_pair(Op::wrap, from, Type::i32)));
   }
 }
 
 TEST_P(Backend, BitcastsKeepTheBits) {
   for (const Type to : {Type::i32, Type::u32}) EXPECT_TRUE(agrees(every_pair(Op::bitcast, Type::f32, to)));
-  if (!owes(Type::f64)) return;
+}
+
+TEST_P(Backend, BitcastsOfF64KeepTheBits) {
+  if (!must_run(Type::f64)) GTEST_SKIP() << "the backend has no f64";
   for (const Type to : {Type::i64, Type::u64}) EXPECT_TRUE(agrees(every_pair(Op::bitcast, Type::f64, to)));
 }
 
 TEST_P(Backend, MathFunctionsKeepJavaScriptsSpecialCases) {
   for (const Type type : kFloatTypes) {
-    if (!owes(type)) continue;
+    if (!must_run(type)) continue;
     const bool single = type == Type::f32;
     const Tolerance promised{.relative = single ? 1e-5 : 1e-12, .floor = single ? 1.0 : 0.0};
     for (const Op op :
@@ -229,7 +232,7 @@ Exact exact_cases(Op op, double largest) {
 TEST_P(Backend, WholePowersRootsAndQuotientsAreExact) {
   for (const auto& [element, largest] : {std::pair{Element::f32, 0x1p24}, {Element::f64, 0x1p53}}) {
     for (const Op op : {Op::div, Op::sqrt, Op::cbrt, Op::log2, Op::pow}) {
-      if (!owes(op, ir::value_type(element))) continue;
+      if (!must_run(op, ir::value_type(element))) continue;
       const Exact cases = exact_cases(op, largest);
       const Call call{.grid = {static_cast<std::int32_t>(cases.result.size()), 1, 1},
                       .inputs = {Array::of(element, cases.first), Array::of(element, cases.second)}};
@@ -245,7 +248,7 @@ TEST_P(Backend, WholePowersRootsAndQuotientsAreExact) {
 
 TEST_P(Backend, AProductIsRoundedBeforeItIsAddedUnlessRelaxedAndSingle) {
   for (const auto& [element, step] : {std::pair{Element::f32, 0x1p-13}, {Element::f64, 0x1p-30}}) {
-    if (!owes(ir::value_type(element))) continue;
+    if (!must_run(ir::value_type(element))) continue;
     const Call call{.grid = {64, 1, 1}, .inputs = {Array::of(element, std::vector<double>(64, step))}};
     ir::Builder b(outline_for(call, {{element}}));
     b.outline().relaxed = element == Element::f64;

@@ -22,7 +22,7 @@ class Generator {
   ir::Kernel run() && {
     values_ = {b_.cell(0), b_.cell(0), b_.cell(1)};
     for (std::uint32_t result = 0; result < kResults; ++result) variables_.push_back(b_.add_slot({Type::i32}));
-    for (int turn = 0; turn < 3; ++turn) statements(3, std::nullopt);
+    for (int part = 0; part < 3; ++part) statements(3, std::nullopt);
     for (std::uint32_t result = 0; result < kResults; ++result) b_.emit(0, result, b_.load(variables_[result]));
     return std::move(b_).finish();
   }
@@ -78,23 +78,24 @@ class Generator {
   void counted_loop(int depth) {
     const Value base = b_.apply(Op::min, {number(1), b_.i32(1000)});
     const auto begin = one_of<Value>({b_.i32(1), b_.cell(0), b_.apply(Op::max, {base, b_.i32(-1000)})});
-    const Value turns = below(2) == 0 ? b_.i32(3) : b_.apply(Op::bit_and, {number(1), b_.i32(3)});
+    const Value iterations = below(2) == 0 ? b_.i32(3) : b_.apply(Op::bit_and, {number(1), b_.i32(3)});
     const int step = one_of<int>({1, 1, 2, -1});
-    b_.for_(begin, b_.apply(step > 0 ? Op::add : Op::sub, {begin, turns}), step, [&](Value counter, ir::Label label) {
-      values_.push_back(counter);
-      statements(depth, label);
-      values_.pop_back();
-    });
+    b_.for_(begin, b_.apply(step > 0 ? Op::add : Op::sub, {begin, iterations}), step,
+            [&](Value counter, ir::Label label) {
+              values_.push_back(counter);
+              statements(depth, label);
+              values_.pop_back();
+            });
   }
 
   void open_loop(int depth) {
-    const std::uint32_t turns = b_.add_slot({Type::i32});
-    b_.store(turns, b_.i32(0));
+    const std::uint32_t iterations = b_.add_slot({Type::i32});
+    b_.store(iterations, b_.i32(0));
     b_.loop([&](ir::Label label) {
-      const Value turn = b_.apply(Op::add, {b_.load(turns), b_.i32(1)});
-      b_.store(turns, turn);
-      b_.if_(b_.apply(Op::lt, {b_.i32(3), turn}), [&] { b_.break_(label); });
-      values_.push_back(turn);
+      const Value iteration = b_.apply(Op::add, {b_.load(iterations), b_.i32(1)});
+      b_.store(iterations, iteration);
+      b_.if_(b_.apply(Op::lt, {b_.i32(3), iteration}), [&] { b_.break_(label); });
+      values_.push_back(iteration);
       statements(depth, label);
       values_.pop_back();
     });

@@ -86,10 +86,10 @@ ir::Kernel with_any_shape(ir::Kernel outline) {
 
 const PluginDevice& Backend::device() { return kDevices->of(GetParam()); }
 
-bool Backend::owes(ir::Type type) { return GetParam().wide_types || size_of(type) == 4; }
+bool Backend::must_run(ir::Type type) { return GetParam().wide_types || size_of(type) == 4; }
 
-bool Backend::owes(ir::Op op, ir::Type type) {
-  if (!owes(type) || (op == ir::Op::fma && !GetParam().wide_types)) return false;
+bool Backend::must_run(ir::Op op, ir::Type type) {
+  if (!must_run(type) || (op == ir::Op::fma && !GetParam().wide_types)) return false;
   return GetParam().f64_fma || type != ir::Type::f64 || op != ir::Op::fma;
 }
 

@@ -56,8 +56,8 @@ class Backend : public testing::TestWithParam<Subject> {
   /// Opened once for all tests.
   static const PluginDevice& device();
   /// Whether the subject must run this type, or this operation.
-  static bool owes(ir::Type type);
-  static bool owes(ir::Op op, ir::Type type);
+  static bool must_run(ir::Type type);
+  static bool must_run(ir::Op op, ir::Type type);
 
   static testing::AssertionResult agrees(const Trial& trial, Tolerance tolerance = {}) {
     return agrees(trial.kernel, trial.call, tolerance);

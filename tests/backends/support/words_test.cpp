@@ -129,8 +129,8 @@ TEST_P(Words, ScalarsVariablesTablesAndMovedDoublesKeepTheirBits) {
   const std::uint32_t sum = b.add_slot({Type::i64});
   const ir::Value element = b.read(0, {b.cell(0)});
   b.store(sum, b.cast(Op::bitcast, Type::i64, element));
-  b.for_(b.i32(0), b.scalar(1), 1, [&](ir::Value turn, ir::Label) {
-    b.store(sum, ((term(b, b.load(sum)) * term(b, b.scalar(0))) + term(b, b.load(table, turn))).value);
+  b.for_(b.i32(0), b.scalar(1), 1, [&](ir::Value iteration, ir::Label) {
+    b.store(sum, ((term(b, b.load(sum)) * term(b, b.scalar(0))) + term(b, b.load(table, iteration))).value);
   });
   b.emit(0, 0, b.cast(Op::bitcast, Type::f64, b.load(sum)));
   b.emit(0, 1, b.select(b.apply(Op::lt, {b.cell(0), b.i32(5)}), b.scalar(2), element));

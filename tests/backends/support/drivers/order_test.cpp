@@ -22,8 +22,8 @@ TEST_P(CallOrder, AnInputMayBeOverwrittenAndAProgramReleasedRightAfterALaunch) {
   const PluginDevice::Buffer input = device_.allocate(Element::i32, 50000);
   std::vector<PluginDevice::Buffer> outputs;
   PluginDevice::Program program = device_.compile(add_one());
-  for (std::int32_t round = 0; round < 20; ++round) {
-    device_.write(input, counting(round, 50000));
+  for (std::int32_t launch = 0; launch < 20; ++launch) {
+    device_.write(input, counting(launch, 50000));
     device_.start(program, input, outputs.emplace_back(device_.allocate(Element::i32, 50000)), 50000);
   }
   program.reset();

@@ -126,7 +126,7 @@ Numbers mixed(const std::vector<Numbers>& lists) {
 }
 
 TEST_P(Backend, FunctionsOfOneF64KeepTheirDigitsOverTheWholeRange) {
-  if (!owes(ir::Type::f64)) return;
+  if (!must_run(ir::Type::f64)) GTEST_SKIP() << "the backend has no f64";
   const Numbers operands = mixed({between(-1.01, 1.01), between(0.999, 1.001), between(-25, 25), between(-750, 750),
                                   magnitudes(-60, 60), magnitudes(-1022, 1024)});
   for (const Op op : {Op::cbrt, Op::exp, Op::expm1, Op::log, Op::log1p, Op::log2, Op::log10, Op::asin, Op::acos,
@@ -136,7 +136,7 @@ TEST_P(Backend, FunctionsOfOneF64KeepTheirDigitsOverTheWholeRange) {
 }
 
 TEST_P(Backend, TrigonometryInF64HoldsForEveryAngleAndBesideEveryPole) {
-  if (!owes(ir::Type::f64)) return;
+  if (!must_run(ir::Type::f64)) GTEST_SKIP() << "the backend has no f64";
   const Numbers quarter_turns =
       combined(floored(magnitudes(0, 40)), Numbers(kCount, std::numbers::pi / 2), std::multiplies());
   Numbers angles = mixed({between(-7, 7), magnitudes(15, 25), magnitudes(-1022, 1024), quarter_turns});
@@ -147,7 +147,7 @@ TEST_P(Backend, TrigonometryInF64HoldsForEveryAngleAndBesideEveryPole) {
 }
 
 TEST_P(Backend, FunctionsOfTwoF64KeepTheirDigitsOverTheWholeRange) {
-  if (!owes(ir::Type::f64)) return;
+  if (!must_run(ir::Type::f64)) GTEST_SKIP() << "the backend has no f64";
   const auto legs = [](unsigned seed) {
     return mixed({magnitudes(-1022, 1024, seed), magnitudes(-1022, -1016, seed), magnitudes(-3, 3, seed),
                   magnitudes(1016, 1024, seed)});
@@ -196,14 +196,17 @@ TEST_P(Backend, OtherQuotientsAndRootsAreWithinAnUlp) {
   EXPECT_TRUE(agrees(sweep(Op::div, {{1}, magnitudes(-126, 128)}), {.relative = FLT_EPSILON}));
   EXPECT_TRUE(agrees(sweep(Op::div, {magnitudes(-126, 128), {0.3}}), {.relative = FLT_EPSILON}));
   EXPECT_TRUE(agrees(sweep(Op::sqrt, {magnitudes(-126, 128)}), {.relative = FLT_EPSILON}));
-  if (!owes(ir::Type::f64)) return;
+}
+
+TEST_P(Backend, QuotientsInF64AreWithinAnUlp) {
+  if (!must_run(ir::Type::f64)) GTEST_SKIP() << "the backend has no f64";
   EXPECT_TRUE(agrees(sweep(Op::div, {magnitudes(-1022, 1024), magnitudes(-1022, 1024, 2)}, Element::f64),
                      {.relative = DBL_EPSILON}));
 }
 
 TEST_P(Backend, RemaindersAreExactWhateverTheQuotient) {
   for (const auto& [element, end] : {std::pair{Element::f32, 128}, {Element::f64, 1024}}) {
-    if (!owes(value_type(element))) continue;
+    if (!must_run(value_type(element))) continue;
     EXPECT_TRUE(agrees(sweep(Op::rem, {magnitudes(2 - end, end), magnitudes(2 - end, end, 2)}, element)));
     EXPECT_TRUE(agrees(sweep(Op::rem, {magnitudes(-5, 60), magnitudes(-5, 5, 2)}, element)));
     EXPECT_TRUE(agrees(sweep(Op::rem, {magnitudes(end - 4, end), magnitudes(end - 40, end, 2)}, element)));
@@ -223,7 +226,7 @@ TEST_P(Backend, RemaindersByConstantsAreExact) {
 }
 
 TEST_P(Backend, AFusedProductRoundsOnceEvenBesideATie) {
-  if (!owes(Op::fma, ir::Type::f32)) return;
+  if (!must_run(Op::fma, ir::Type::f32)) GTEST_SKIP() << "the backend has no fma that rounds once";
   const Numbers factors =
       combined(floored(between(2048, 4096)), Numbers(kCount, 1), [](double n, double) { return 2 * n + 1; });
   EXPECT_TRUE(agrees(sweep(Op::fma, {factors, {4097}, magnitudes(-60, 2)})));
