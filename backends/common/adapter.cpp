@@ -8,6 +8,7 @@
 
 #include "backends/common/backend.hpp"
 #include "backends/common/cache.hpp"
+#include "backends/common/errors.hpp"
 #include "host/resources.hpp"
 #include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
@@ -126,15 +127,10 @@ std::unique_ptr<Program> from_cache(Device& device, const ir::Kernel& kernel, st
 }
 
 void require_abilities(Device& device, const ir::Kernel& kernel) {
-  if (kernel.scheduled() && !device.runs_groups()) {
-    throw Error(POLYKERN_UNSUPPORTED, "it cannot run groups of invocations");
-  }
-  if (ir::features_of(kernel).native && !device.runs_glsl()) {
-    throw Error(POLYKERN_UNSUPPORTED, "it cannot run a native function, which is GLSL");
-  }
-  if ((kernel.outputs.empty() || ir::changes_inputs(kernel)) && !device.changes_inputs()) {
-    throw Error(POLYKERN_UNSUPPORTED, "it cannot change an argument: its cells write only their own results");
-  }
+  if (kernel.scheduled() && !device.runs_groups()) decline("it cannot run groups of invocations");
+  if (ir::features_of(kernel).native && !device.runs_glsl()) decline("it cannot run a native function, which is GLSL");
+  if ((kernel.outputs.empty() || ir::changes_inputs(kernel)) && !device.changes_inputs())
+    decline("it cannot change an argument: its cells write only their own results");
 }
 
 polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std::size_t size,
@@ -205,7 +201,7 @@ constexpr polykern_plugin_table kTable{
 [[gnu::weak]] std::vector<DeviceInfo> list_hardware() { return list_devices(); }
 
 [[gnu::weak]] std::string export_kernel(const ir::Kernel& /*kernel*/, std::string_view /*target*/) {
-  throw Error(POLYKERN_UNSUPPORTED, "its plugin exports no code");
+  decline("its plugin exports no code");
 }
 
 }  // namespace polykern::backend

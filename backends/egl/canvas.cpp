@@ -1,10 +1,10 @@
 #include "backends/egl/canvas.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <vector>
+
+#include "backends/common/errors.hpp"
 
 namespace polykern::egl {
 
@@ -55,8 +55,7 @@ void Canvas::attach(const Current& gl, std::span<const GLuint> textures, std::sp
   if (draw_buffers != nullptr) draw_buffers(static_cast<GLsizei>(buffers.size()), buffers.data());
   if (const GLenum status = gl->CheckFramebufferStatus(GL_FRAMEBUFFER); status != GL_FRAMEBUFFER_COMPLETE) {
     gl.check("attaching a texture");
-    throw backend::Error(POLYKERN_UNSUPPORTED,
-                         fmt::format("the driver cannot draw to these textures (framebuffer status {:#x})", status));
+    backend::decline("the driver cannot draw to these textures (framebuffer status {:#x})", status);
   }
 }
 

@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 
+#include "backends/common/errors.hpp"
 #include "backends/egl/display.hpp"
-#include "backends/gpu/runtime/machine.hpp"
+#include "backends/gpu/runtime/driver_loading.hpp"
+#include "backends/gpu/runtime/limits.hpp"
 
 namespace polykern::egl {
 namespace {
@@ -59,9 +61,7 @@ std::vector<Found> search(int major_version, Devices wanted) {
       found.push_back({display, info, found.size()});
     }
   }
-  if (found.empty() && wanted == Devices::all) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("no OpenGL ES {} device: {}", major_version, reason));
-  }
+  if (found.empty() && wanted == Devices::all) backend::decline("no OpenGL ES {} device: {}", major_version, reason);
   std::ranges::sort(found, {}, [](const Found& device) { return std::pair(device.info.kind, device.order); });
   return found;
 }
@@ -71,7 +71,7 @@ EGLDisplay display_at(int major_version, std::uint32_t index) {
     if (const std::vector<Found> found = search(major_version, wanted); index < found.size())
       return found[index].display;
   }
-  throw backend::Error(POLYKERN_INVALID, fmt::format("there is no device {}", index));
+  backend::reject("there is no device {}", index);
 }
 
 std::vector<backend::DeviceInfo> infos_of(const std::vector<Found>& devices) {
@@ -86,9 +86,7 @@ std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLC
   if (egl.initialize(display, nullptr, nullptr) != EGL_TRUE) fail("eglInitialize");
   const char* extensions = egl.query_string(display, EGL_EXTENSIONS);
   for (const char* needed : {"EGL_KHR_no_config_context", "EGL_KHR_surfaceless_context"}) {
-    if (!has_extension(extensions, needed)) {
-      throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("the driver lacks {}", needed));
-    }
+    if (!has_extension(extensions, needed)) backend::decline("the driver lacks {}", needed);
   }
 
   std::vector<EGLint> attributes{EGL_CONTEXT_CLIENT_VERSION, major_version};
@@ -109,9 +107,7 @@ std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLC
   }
   const EGLint error = egl.error();
   egl.bind_api(api);
-  if (context == EGL_NO_CONTEXT) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("eglCreateContext failed with EGL error {:#x}", error));
-  }
+  if (context == EGL_NO_CONTEXT) backend::decline("eglCreateContext failed with EGL error {:#x}", error);
   return {context, [display](EGLContext handle) { library().destroy_context(display, handle); }};
 }
 
@@ -129,17 +125,13 @@ Sharing take_sharing(backend::Properties& options) {
   Sharing sharing;
   for (const auto& [name, text] : options) {
     if (name != "egl_display" && name != "egl_context") continue;
-    std::uintptr_t number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc{} || end != text.data() + text.size()) {
-      throw backend::Error(POLYKERN_INVALID,
-                           fmt::format("the option '{}' takes a handle in decimal, not '{}'", name, text));
-    }
-    (name == "egl_display" ? sharing.display : sharing.context) = std::bit_cast<void*>(number);
+    const std::optional<std::uint64_t> number = gpu::whole_number(text);
+    if (!number) backend::reject("the option '{}' takes a handle in decimal, not '{}'", name, text);
+    (name == "egl_display" ? sharing.display : sharing.context) =
+        std::bit_cast<void*>(static_cast<std::uintptr_t>(*number));
   }
-  if ((sharing.display == nullptr) != (sharing.context == nullptr)) {
-    throw backend::Error(POLYKERN_INVALID, "the options egl_display and egl_context go together");
-  }
+  if ((sharing.display == nullptr) != (sharing.context == nullptr))
+    backend::reject("the options egl_display and egl_context go together");
   std::erase_if(options,
                 [](const auto& option) { return option.first == "egl_display" || option.first == "egl_context"; });
   return sharing;
@@ -153,9 +145,7 @@ Context::Context(void* display, int major_version, void* shared)
     : display_(display), shares_(shared != nullptr), handle_(create_context(display, major_version, shared)) {
   const Current gl(*this);
   const int loaded = gladLoadGLES2Context(&functions_, library().address_of);
-  if (GLAD_VERSION_MAJOR(loaded) < major_version) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, "the driver's context is of an earlier version");
-  }
+  if (GLAD_VERSION_MAJOR(loaded) < major_version) backend::decline("the driver's context is of an earlier version");
   version_ = GLAD_VERSION_MAJOR(loaded) * 10 + GLAD_VERSION_MINOR(loaded);
   info_ = {.kind = kind_of(gl.text(GL_VENDOR), gl.text(GL_RENDERER)),
            .name = std::string(gl.text(GL_RENDERER)),
@@ -207,7 +197,7 @@ void Current::check(std::string_view doing) const {
     throw backend::Error(POLYKERN_OUT_OF_MEMORY, fmt::format("GL ran out of memory while {}", doing));
   }
   // The other errors are also how a driver says that it lacks a format or a size.
-  throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("GL error {:#x} while {}", error, doing));
+  backend::decline("GL error {:#x} while {}", error, doing);
 }
 
 GLint Current::integer(GLenum name) const {

@@ -6,20 +6,19 @@
 #include <string>
 
 #include "backends/common/backend.hpp"
-#include "backends/gpu/runtime/forked_exit.hpp"
-#include "backends/gpu/runtime/machine.hpp"
+#include "backends/common/errors.hpp"
+#include "backends/gpu/runtime/driver_loading.hpp"
 
 namespace polykern::egl {
 namespace {
 
 Library open_library() {
-  gpu::require_room_for_drivers();
-  gpu::keep_drivers_out_of_childrens_exit();
+  gpu::prepare_to_load_drivers();
   void* handle = dlopen("libEGL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("no EGL library: {}", dlerror()));
+  if (handle == nullptr) backend::decline("no EGL library: {}", dlerror());
   const auto find = [&]<typename Function>(Function& function, const char* name) {
     function = reinterpret_cast<Function>(dlsym(handle, name));
-    if (function == nullptr) throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("libEGL has no {}", name));
+    if (function == nullptr) backend::decline("libEGL has no {}", name);
   };
   Library egl{};
   find(egl.bind_api, "eglBindAPI");

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "backends/common/errors.hpp"
 #include "backends/egl/display.hpp"
 #include "backends/egl/objects.hpp"
 
@@ -23,10 +24,10 @@ std::size_t texels_of(const polykern_texture& texture) {
   return static_cast<std::size_t>(texture.rows) * static_cast<std::size_t>(texture.columns);
 }
 
-/// Calls `transfer(y, rows, address)` for the stretches of rows that lie in the same order on both sides. `memory` is
+/// Calls `transfer(y, rows, address)` for the bands of rows that lie in the same order on both sides. `memory` is
 /// null if a buffer object is bound, and the address is then an offset.
 template <typename Transfer>
-void for_stretches(const polykern_texture& texture, int channels, std::byte* memory, Transfer transfer) {
+void for_each_band(const polykern_texture& texture, int channels, std::byte* memory, Transfer transfer) {
   const std::size_t row_bytes = static_cast<std::size_t>(texture.columns) * texel_bytes(texture, channels);
   const GLint rows = texture.flipped != 0 ? 1 : texture.rows;
   auto address = reinterpret_cast<std::uintptr_t>(memory);
@@ -36,18 +37,13 @@ void for_stretches(const polykern_texture& texture, int channels, std::byte* mem
 }
 
 void require_sharing(const Context& context, const polykern_texture& texture) {
-  if (!context.shares())
-    throw backend::Error(POLYKERN_INVALID, "textures need the options egl_display and egl_context");
-  if (texture.element == POLYKERN_F32 && context.version() < 30) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, "float textures need OpenGL ES 3.0");
-  }
+  if (!context.shares()) backend::reject("textures need the options egl_display and egl_context");
+  if (texture.element == POLYKERN_F32 && context.version() < 30) backend::decline("float textures need OpenGL ES 3.0");
 }
 
 /// Only ES 3.1 and later can be asked for a texture's size and format.
 void require_as_described(const Current& gl, const polykern_texture& texture) {
-  const auto refuse = [&](std::string_view why) {
-    throw backend::Error(POLYKERN_INVALID, fmt::format("texture {} {}", texture.name, why));
-  };
+  const auto refuse = [&](std::string_view why) { backend::reject("texture {} {}", texture.name, why); };
   if (gl->IsTexture(texture.name) != GL_TRUE) refuse("does not exist in the context");
   gl->BindTexture(GL_TEXTURE_2D, texture.name);
   if (gl->GetError() != GL_NO_ERROR) refuse("is not a 2-D texture");
@@ -68,16 +64,16 @@ void require_as_described(const Current& gl, const polykern_texture& texture) {
 }
 
 /// Reads from a texture, and leaves the framebuffer that was bound as it is.
-class Source {
+class ReadFramebuffer {
  public:
-  Source(const Current& gl, GLuint texture)
+  ReadFramebuffer(const Current& gl, GLuint texture)
       : gl_(gl), before_(static_cast<GLuint>(gl.integer(GL_FRAMEBUFFER_BINDING))), framebuffer_(make_framebuffer(gl)) {
     gl->BindFramebuffer(GL_FRAMEBUFFER, framebuffer_.get());
     gl->FramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
   }
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-  ~Source() { gl_->BindFramebuffer(GL_FRAMEBUFFER, before_); }
+  ReadFramebuffer(const ReadFramebuffer&) = delete;
+  ReadFramebuffer& operator=(const ReadFramebuffer&) = delete;
+  ~ReadFramebuffer() { gl_->BindFramebuffer(GL_FRAMEBUFFER, before_); }
 
  private:
   const Current& gl_;
@@ -86,8 +82,8 @@ class Source {
 };
 
 void read_as_rgba(const Current& gl, const polykern_texture& texture, std::byte* memory) {
-  const Source source(gl, texture.name);
-  for_stretches(texture, 4, memory, [&](GLint y, GLint rows, void* address) {
+  const ReadFramebuffer bound(gl, texture.name);
+  for_each_band(texture, 4, memory, [&](GLint y, GLint rows, void* address) {
     gl->ReadPixels(0, y, texture.columns, rows, GL_RGBA, type_of(texture), address);
   });
 }
@@ -135,7 +131,7 @@ GLuint write_texture(Context& context, const polykern_texture& texture, TensorBy
                  channels, type_of(texture), nullptr);
   gl.check("making a texture");
   if (from.buffer_object != 0) gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, from.buffer_object);
-  for_stretches(texture, texture.channels, bytes.data(), [&](GLint y, GLint rows, const void* address) {
+  for_each_band(texture, texture.channels, bytes.data(), [&](GLint y, GLint rows, const void* address) {
     gl->TexSubImage2D(GL_TEXTURE_2D, 0, 0, y, texture.columns, rows, channels, type_of(texture), address);
   });
   if (from.buffer_object != 0) gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);

@@ -1,11 +1,9 @@
 #include "backends/egl/fold.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 
-#include "backends/common/backend.hpp"
+#include "backends/common/errors.hpp"
 
 namespace polykern::egl {
 
@@ -14,10 +12,8 @@ std::uint64_t fold_capacity(std::uint64_t max_texture_size) {
 }
 
 Extent fold(std::uint64_t texels, std::uint64_t max_texture_size) {
-  if (texels > fold_capacity(max_texture_size)) {
-    throw backend::Error(POLYKERN_UNSUPPORTED,
-                         fmt::format("{0} texels do not fit a texture of {1} x {1}", texels, max_texture_size));
-  }
+  if (texels > fold_capacity(max_texture_size))
+    backend::decline("{0} texels do not fit a texture of {1} x {1}", texels, max_texture_size);
   std::uint64_t width = 1;
   while (width * width < texels && width * 2 <= max_texture_size) width *= 2;
   const std::uint64_t height = std::max<std::uint64_t>(1, (texels + width - 1) / width);

@@ -1,11 +1,10 @@
 #include "backends/egl/limits.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <vector>
 
+#include "backends/common/errors.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::egl {
@@ -35,9 +34,7 @@ void keep_extensions(std::string_view backend_name, std::string_view list, Limit
   const auto allowed = names_in(list == "none" ? "" : list);
   for (const std::string& name : allowed) {
     if (name.starts_with("GL_")) continue;
-    throw backend::Error(POLYKERN_INVALID,
-                         fmt::format("{}'s option 'extensions' takes 'none' or names that begin with GL_, not '{}'",
-                                     backend_name, name));
+    backend::reject("{}'s option 'extensions' takes 'none' or names that begin with GL_, not '{}'", backend_name, name);
   }
   std::erase_if(limits.extensions, [&](const std::string& name) { return !allowed.contains(name); });
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "backends/common/errors.hpp"
 #include "backends/gpu/runtime/refusal.hpp"
 
 namespace polykern::egl {
@@ -66,7 +67,7 @@ Name make_buffer(const Current& gl) { return generate(gl, Name::Kind::buffer, gl
 
 Name make_framebuffer(const Current& gl) { return generate(gl, Name::Kind::framebuffer, gl->GenFramebuffers); }
 
-Name link_program(const Current& gl, std::initializer_list<Shader> shaders) {
+Name link_program(const Current& gl, std::initializer_list<ShaderText> shaders) {
   Name program(gl, Name::Kind::program, gl->CreateProgram());
   for (const auto& [stage, source] : shaders) {
     // Once attached, a shader lives as long as the program.
@@ -85,7 +86,7 @@ Name link_program(const Current& gl, std::initializer_list<Shader> shaders) {
   gl.check("linking a shader");
   // The syntax has passed. A driver makes machine code when it links, and finds then what its hardware cannot do.
   if (const auto complaint = complaint_about(program.get(), GL_LINK_STATUS, gl->GetProgramiv, gl->GetProgramInfoLog))
-    throw backend::Error(POLYKERN_UNSUPPORTED, *complaint);
+    backend::decline("{}", *complaint);
   return program;
 }
 

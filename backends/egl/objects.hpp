@@ -38,12 +38,12 @@ Name make_texture(const Current& gl, GLenum target = GL_TEXTURE_2D);
 Name make_buffer(const Current& gl);
 Name make_framebuffer(const Current& gl);
 
-struct Shader {
+struct ShaderText {
   GLenum stage;
   std::string_view source;
 };
 
 /// Compiles and links. A vertex shader's input `corner` gets location 0. A refusal is thrown with the driver's log.
-Name link_program(const Current& gl, std::initializer_list<Shader> shaders);
+Name link_program(const Current& gl, std::initializer_list<ShaderText> shaders);
 
 }  // namespace polykern::egl

@@ -1,8 +1,10 @@
 #include "backends/gl/compute_program.hpp"
 
-#include <algorithm>
+#include <array>
 
 #include "backends/egl/canvas.hpp"
+#include "backends/glsl/compute.hpp"
+#include "backends/gpu/runtime/dispatches.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -12,26 +14,34 @@ constexpr std::uint32_t kPushWords = 128;
 
 GLuint name_of(backend::Buffer& buffer) { return dynamic_cast<StorageBuffer&>(buffer).name(); }
 
-}  // namespace
-
-glsl::ComputeTarget compute_target(Gpu& gpu, const glsl::Behaviour& behaviour) {
-  const auto groups = static_cast<std::uint32_t>(gpu.limits.groups_per_axis);
-  return {.machine = {.invocations = static_cast<std::uint32_t>(gpu.limits.group_size),
-                      .shared_bytes = static_cast<std::uint32_t>(gpu.limits.shared_bytes),
-                      .cores = gpu.cores},
-          .groups = {groups, groups, groups},
-          .push_words = kPushWords,
-          .behaviour = behaviour,
-          .hides_offsets = true,
-          .sure_instructions = gpu::sure_instructions(gpu.cores, gpu.limits.drawing.submission_ms)};
+void check_control(StorageBuffer& control) {
+  std::vector<std::byte> bytes(control.bytes());
+  control.download(bytes.data());
+  gpu::check_status(std::array<const void*, 1>{bytes.data()});
 }
 
-ComputeProgram::ComputeProgram(Gpu& gpu, glsl::ComputePlan plan)
-    : gpu_(gpu), plan_(std::move(plan)), controls_(plan_.steps.size()) {
-  require_features(plan_.needs, gpu.limits);
-  for (const glsl::ComputeStep& step : plan_.steps) {
-    gpu::require_at_most(step.bindings(), gpu.limits.bindings, "storage buffers");
-    code_ += shaders_.emplace_back(build_shader(gpu, step.shader.source, glsl::Stage::compute)).essl;
+}  // namespace
+
+gpu::ComputeTarget compute_target(const DeviceState& state) {
+  gpu::Behavior at_best = state.limits.version >= 32 ? gpu::Behavior{} : kWithoutPrecise;
+  at_best.quirks.offset_barriers = true;
+  const auto groups = static_cast<std::uint32_t>(state.limits.groups_per_axis);
+  return {.emit = glsl::emit_compute,
+          .model = {.invocations = static_cast<std::uint32_t>(state.limits.group_size),
+                    .shared_bytes = static_cast<std::uint32_t>(state.limits.shared_bytes),
+                    .cores = state.cores},
+          .groups = {groups, groups, groups},
+          .push_words = kPushWords,
+          .behavior = at_best,
+          .sure_instructions = gpu::sure_instructions(state.cores, state.limits.drawing.submission_ms)};
+}
+
+ComputeProgram::ComputeProgram(DeviceState& state, gpu::ComputePlan plan)
+    : state_(state), plan_(std::move(plan)), controls_(plan_.steps.size()) {
+  require_features(plan_.needs, state.limits);
+  for (const gpu::ComputeStep& step : plan_.steps) {
+    gpu::require_at_most(step.bindings(), state.limits.bindings, "storage buffers");
+    code_ += shaders_.emplace_back(build_shader(state, step.shader.source, glsl::Stage::compute)).essl;
   }
 }
 
@@ -40,10 +50,10 @@ std::string ComputeProgram::summary() {
 }
 
 polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
-  const egl::Current gl(gpu_.context);
+  const egl::Current gl(state_.context);
   std::size_t scratch_used = 0;
   for (std::size_t index = 0; index < plan_.steps.size(); ++index) {
-    const glsl::ComputeStep& step = plan_.steps[index];
+    const gpu::ComputeStep& step = plan_.steps[index];
     bind(gl, index, launch, scratch_used);
     gl->UseProgram(shaders_[index].program.get());
     const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
@@ -51,22 +61,22 @@ polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
       gl->DispatchCompute(groups[0], groups[1], groups[2]);
     };
     egl::Commands commands(gl);
-    glsl::Dispatches(plan_, step, launch).for_each(gpu_.pacer, timings_[index], commands, dispatch);
+    gpu::Dispatches(plan_, step, launch).for_each(state_.pacer, timings_[index], commands, dispatch);
     gl->MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT);
-    if (step.shader.may_fail) check_status(index);
+    if (step.shader.may_fail) check_control(*controls_[index]);
   }
-  return gpu_.issued(gl);
+  return state_.issued(gl);
 }
 
 StorageBuffer& ComputeProgram::sized(Kept& kept, ir::Element element, std::uint64_t count) {
-  if (!kept || kept->bytes() < count * size_of(element)) kept = std::make_unique<StorageBuffer>(gpu_, element, count);
+  if (!kept || kept->bytes() < count * size_of(element)) kept = std::make_unique<StorageBuffer>(state_, element, count);
   return *kept;
 }
 
 void ComputeProgram::bind(const egl::Current& gl, std::size_t step_index, const backend::Launch& launch,
                           std::size_t& scratch_used) {
-  const glsl::ComputeStep& step = plan_.steps[step_index];
-  const glsl::Dispatches numbers(plan_, step, launch);
+  const gpu::ComputeStep& step = plan_.steps[step_index];
+  const gpu::Dispatches numbers(plan_, step, launch);
   GLuint binding = 0;
   const auto bind_next = [&](GLuint buffer) { gl->BindBufferBase(GL_SHADER_STORAGE_BUFFER, binding++, buffer); };
   for (const std::uint32_t input : step.shader.inputs) {
@@ -85,15 +95,6 @@ void ComputeProgram::bind(const egl::Current& gl, std::size_t step_index, const 
     StorageBuffer& control = sized(controls_[step_index], ir::Element::u32, words.size());
     control.upload(words.data());
     bind_next(control.name());
-  }
-}
-
-void ComputeProgram::check_status(std::size_t step_index) {
-  std::vector<std::uint32_t> words(controls_[step_index]->bytes() / 4);
-  controls_[step_index]->download(words.data());
-  // After a cut the cell goes on with wrong values, so nothing else that it reports can be believed.
-  for (const ir::Failure failure : ir::kFailures) {
-    if (words[static_cast<std::size_t>(failure)] != 0) throw backend::error_for(failure);
   }
 }
 

@@ -7,16 +7,17 @@
 
 #include "backends/gl/shader.hpp"
 #include "backends/gl/storage_buffer.hpp"
-#include "backends/glsl/compute_plan.hpp"
+#include "backends/gpu/runtime/compute_plan.hpp"
 
 namespace polykern::gl {
 
-glsl::ComputeTarget compute_target(Gpu& gpu, const glsl::Behaviour& behaviour);
+/// With the best behaviour that could be hoped for.
+gpu::ComputeTarget compute_target(const DeviceState& state);
 
 class ComputeProgram : public backend::Program {
  public:
   /// Throws, with the reason, if the device cannot run the plan.
-  ComputeProgram(Gpu& gpu, glsl::ComputePlan plan);
+  ComputeProgram(DeviceState& state, gpu::ComputePlan plan);
 
   polykern_ticket launch(const backend::Launch& launch) override;
   bool may_fail() override { return plan_.may_fail(); }
@@ -28,11 +29,10 @@ class ComputeProgram : public backend::Program {
 
   StorageBuffer& sized(Kept& kept, ir::Element element, std::uint64_t count);
   void bind(const egl::Current& gl, std::size_t step_index, const backend::Launch& launch, std::size_t& scratch_used);
-  void check_status(std::size_t step_index);
 
-  Gpu& gpu_;
-  glsl::ComputePlan plan_;
-  std::vector<Shader> shaders_;
+  DeviceState& state_;
+  gpu::ComputePlan plan_;
+  std::vector<LinkedShader> shaders_;
   std::string code_;
   // Launches run in order, so they can share these. The context's lock guards them.
   std::vector<Kept> scratch_;

@@ -1,17 +1,20 @@
 // The targets of `polykern export` that SPIRV-Cross writes.
 #include <fmt/format.h>
 
+#include "backends/common/errors.hpp"
 #include "backends/gl/fragment_plan.hpp"
 #include "backends/gl/texture.hpp"
+#include "backends/glsl/compute.hpp"
 #include "backends/glsl/cross.hpp"
 #include "backends/glsl/export.hpp"
+#include "backends/gpu/runtime/scheduler.hpp"
 #include "ir/atomics.hpp"
 
 namespace polykern::gl {
 namespace {
 
 std::string describe_textures(const ir::Kernel& kernel, const FragmentPlan& plan, const glsl::FragmentShader& shader) {
-  const Pass& pass = plan.passes.front();
+  const RenderPass& pass = plan.passes.front();
   std::string text = fmt::format(
       "// A polykern kernel. Its inputs are the array arguments in order, and its scalars the others.\n"
       "// A tensor is an array texture, R32F or RGBA32F for f32 and else the unsigned integer format of its width. "
@@ -36,12 +39,11 @@ std::string describe_textures(const ir::Kernel& kernel, const FragmentPlan& plan
 }
 
 std::string as_fragment_shader(const ir::Kernel& kernel) {
-  if (kernel.outputs.empty() || ir::changes_inputs(kernel)) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, "a fragment shader cannot change an argument");
-  }
+  if (kernel.outputs.empty() || ir::changes_inputs(kernel))
+    backend::decline("a fragment shader cannot change an argument");
   const Limits limits{.drawing = {.max_texture_size = 2048, .draw_buffers = 8}, .texture_layers = 256};
   const FragmentPlan plan = plan_fragments(kernel, limits, kWithoutPrecise);
-  if (plan.passes.size() > 1) throw backend::Error(POLYKERN_UNSUPPORTED, "the results take more than 8 draw buffers");
+  if (plan.passes.size() > 1) backend::decline("the results take more than 8 draw buffers");
   glsl::FragmentOptions options = plan.passes.front().options;
   for (const ir::Input& input : kernel.inputs) options.input_runs.push_back(uploaded_run(input.element));
   const glsl::FragmentShader shader = emit_fragment(plan.passes.front().kernel, options);
@@ -52,10 +54,13 @@ std::string as_fragment_shader(const ir::Kernel& kernel) {
 std::string as_compute_shader(const ir::Kernel& kernel, std::string_view target) {
   // Metal and Direct3D can neither bind a buffer under two types nor lay out the push constants.
   const bool essl = target == "essl310";
-  const glsl::ComputePlan plan = portable_plan(kernel, kWithoutPrecise, essl ? 32 : 0, essl);
-  if (plan.needs.i64 || plan.needs.f64) throw backend::Error(POLYKERN_UNSUPPORTED, "the kernel needs 64-bit numbers");
+  const gpu::ComputePlan plan = gpu::portable_plan(kernel, {.emit = glsl::emit_compute,
+                                                            .model = {.wide_accesses = essl},
+                                                            .push_words = essl ? 32U : 0U,
+                                                            .behavior = kWithoutPrecise});
+  if (plan.needs.i64 || plan.needs.f64) backend::decline("the kernel needs 64-bit numbers");
   const std::string& source = plan.steps.front().shader.source;
-  const std::string comment = instructions_for(kernel, plan);
+  const std::string comment = glsl::instructions_for(kernel, plan);
   if (essl) return glsl::with_comment(to_essl(source, glsl::Stage::compute, 310), comment);
   return comment + (target == "msl" ? glsl::to_msl(source) : glsl::to_hlsl(source));
 }
@@ -66,5 +71,5 @@ std::string as_compute_shader(const ir::Kernel& kernel, std::string_view target)
 std::string polykern::backend::export_kernel(const ir::Kernel& kernel, std::string_view target) {
   if (target == "essl300") return gl::as_fragment_shader(kernel);
   if (target == "essl310" || target == "msl" || target == "hlsl") return gl::as_compute_shader(kernel, target);
-  throw Error(POLYKERN_UNSUPPORTED, "gl exports only essl300, essl310, msl and hlsl");
+  decline("gl exports only essl300, essl310, msl and hlsl");
 }

@@ -7,7 +7,6 @@
 #include "backends/gl/split_outputs.hpp"
 #include "backends/gl/texture.hpp"
 #include "ir/transform/simplify/remove_dead.hpp"
-#include "ir/verify.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -25,21 +24,21 @@ ir::Kernel pruned(ir::Kernel kernel, const glsl::FragmentOptions& options) {
     for (const glsl::Channel channel : target) wanted.insert(channel.output);
   }
   std::erase_if(kernel.body, [&](const ir::Instruction& instruction) {
-    return instruction.op == ir::Op::put && !wanted.contains(instruction.target);
+    return instruction.op == ir::Op::put && !wanted.contains(instruction.output());
   });
   return remove_dead(kernel);
 }
 
 }  // namespace
 
-FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl::Behaviour behaviour) {
+FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu::Behavior behavior) {
   // Before `split_outputs`, which would cut a 64-bit result to one word.
   require_features(features_of(kernel), limits);
   const std::uint32_t cells = cells_per_fragment(kernel);
   // The cells of a fragment share the driver's budget.
-  if (behaviour.loop_budget) *behaviour.loop_budget /= cells;
-  const auto [legal, added_scalars] = legalize_for(split_outputs(expand_clz(kernel)), behaviour);
-  verify(legal, ir::Form::structured);
+  if (behavior.quirks.loop_budget) *behavior.quirks.loop_budget /= cells;
+  const ir::Kernel computed = gpu::legalize_arithmetic(split_outputs(expand_clz(kernel)), behavior.arithmetic);
+  const auto [legal, added_scalars] = work_around_quirks(gpu::legalize_accesses(computed), behavior);
   const ir::Features features = features_of(legal);
   require_features(features, limits);
   const std::uint64_t for_status = features.may_fail ? 1 : 0;
@@ -63,7 +62,7 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl
     }
     first_component += components;
   }
-  for (Pass& pass : plan.passes) pass.kernel = pruned(legal, pass.options);
+  for (RenderPass& pass : plan.passes) pass.kernel = pruned(legal, pass.options);
   return plan;
 }
 

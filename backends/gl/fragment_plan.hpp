@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "backends/gl/limits.hpp"
-#include "backends/glsl/behaviour.hpp"
 #include "backends/glsl/fragment.hpp"
+#include "backends/gpu/quirks/quirks.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::gl {
@@ -17,20 +17,20 @@ struct Plane {
   std::uint32_t index = 0;
 };
 
-struct Pass {
+struct RenderPass {
   ir::Kernel kernel{};  ///< Without the work that only other passes need.
   std::vector<Plane> planes{};
   glsl::FragmentOptions options{};  ///< But for the inputs' runs, which a launch tells.
 };
 
 struct FragmentPlan {
-  std::vector<Pass> passes{};
+  std::vector<RenderPass> passes{};
   std::vector<std::uint32_t> output_runs{};  ///< A run holds the results of one fragment.
   std::vector<std::uint64_t> added_scalars{};
   gpu::Workload workload{};
 };
 
 /// Throws, with the reason, if the device cannot run the kernel.
-FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, glsl::Behaviour behaviour);
+FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu::Behavior behavior);
 
 }  // namespace polykern::gl

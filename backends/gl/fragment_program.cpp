@@ -23,9 +23,9 @@ void check_status(Texture& status) {
 
 }  // namespace
 
-FragmentProgram::FragmentProgram(Gpu& gpu, egl::Canvas& canvas, FragmentPlan plan)
-    : gpu_(gpu), canvas_(canvas), plan_(std::move(plan)), words_(make_buffer(egl::Current(gpu.context))) {
-  const Pass& first = plan_.passes.front();
+FragmentProgram::FragmentProgram(DeviceState& state, egl::Canvas& canvas, FragmentPlan plan)
+    : state_(state), canvas_(canvas), plan_(std::move(plan)), words_(make_buffer(egl::Current(state.context))) {
+  const RenderPass& first = plan_.passes.front();
   Runs runs(first.kernel.inputs.size());
   std::ranges::transform(first.kernel.inputs, runs.begin(), uploaded_run, &ir::Input::element);
   const std::vector<Linked>& passes = variants_.emplace(runs, link(runs)).first->second;
@@ -37,14 +37,14 @@ FragmentProgram::FragmentProgram(Gpu& gpu, egl::Canvas& canvas, FragmentPlan pla
 
 std::vector<FragmentProgram::Linked> FragmentProgram::link(const Runs& input_runs) const {
   std::vector<Linked> passes;
-  for (const Pass& pass : plan_.passes) {
+  for (const RenderPass& pass : plan_.passes) {
     glsl::FragmentOptions options = pass.options;
     options.input_runs = input_runs;
     const auto [source, inputs, may_fail] = emit_fragment(pass.kernel, options);
-    gpu::require_at_most(inputs.size(), gpu_.limits.drawing.texture_units, "texture units");
-    passes.push_back({build_shader(gpu_, source, glsl::Stage::fragment), inputs, may_fail});
+    gpu::require_at_most(inputs.size(), state_.limits.drawing.texture_units, "texture units");
+    passes.push_back({build_shader(state_, source, glsl::Stage::fragment), inputs, may_fail});
 
-    const egl::Current gl(gpu_.context);
+    const egl::Current gl(state_.context);
     const GLuint program = passes.back().shader.program.get();
     gl->UseProgram(program);
     for (GLint unit = 0; const std::uint32_t input : inputs) {
@@ -56,7 +56,7 @@ std::vector<FragmentProgram::Linked> FragmentProgram::link(const Runs& input_run
 }
 
 polykern_ticket FragmentProgram::launch(const backend::Launch& launch) {
-  const egl::Current gl(gpu_.context);
+  const egl::Current gl(state_.context);
   Runs runs;
   glsl::Placement placement;
   for (std::size_t index = 0; index < plan_.passes.front().kernel.inputs.size(); ++index) {
@@ -72,16 +72,16 @@ polykern_ticket FragmentProgram::launch(const backend::Launch& launch) {
   std::optional<Texture> status;
   for (std::size_t index = 0; const Linked& linked : variants_.at(runs)) {
     if (linked.may_fail && !status) {
-      status.emplace(gpu_, canvas_, ir::Element::u8, texture_of(launch.output(0)).places()).lay_out(gl, 1);
+      status.emplace(state_, canvas_, ir::Element::u8, texture_of(launch.output(0)).places()).lay_out(gl, 1);
     }
     draw(gl, launch, plan_.passes[index++], linked, placement, linked.may_fail ? &*status : nullptr);
     if (linked.may_fail) check_status(*status);
   }
   canvas_.attach(gl, {});
-  return gpu_.issued(gl);
+  return state_.issued(gl);
 }
 
-void FragmentProgram::draw(const egl::Current& gl, const backend::Launch& launch, const Pass& pass,
+void FragmentProgram::draw(const egl::Current& gl, const backend::Launch& launch, const RenderPass& pass,
                            const Linked& linked, glsl::Placement placement, const Texture* status) {
   gl->UseProgram(linked.shader.program.get());
   for (GLenum unit = GL_TEXTURE0; const std::uint32_t input : linked.inputs) {

@@ -14,7 +14,7 @@ namespace polykern::gl {
 class FragmentProgram : public backend::Program {
  public:
   /// Builds the shaders for inputs that were uploaded. A launch builds more if its inputs lie otherwise.
-  FragmentProgram(Gpu& gpu, egl::Canvas& canvas, FragmentPlan plan);
+  FragmentProgram(DeviceState& state, egl::Canvas& canvas, FragmentPlan plan);
 
   polykern_ticket launch(const backend::Launch& launch) override;
   const char* generated_code() override { return code_.c_str(); }
@@ -22,7 +22,7 @@ class FragmentProgram : public backend::Program {
 
  private:
   struct Linked {
-    Shader shader;
+    LinkedShader shader;
     std::vector<std::uint32_t> inputs;  ///< By texture unit.
     bool may_fail;
     mutable gpu::Timings timings{};
@@ -30,10 +30,10 @@ class FragmentProgram : public backend::Program {
   using Runs = std::vector<std::uint32_t>;
 
   [[nodiscard]] std::vector<Linked> link(const Runs& input_runs) const;
-  void draw(const egl::Current& gl, const backend::Launch& launch, const Pass& pass, const Linked& linked,
+  void draw(const egl::Current& gl, const backend::Launch& launch, const RenderPass& pass, const Linked& linked,
             glsl::Placement placement, const Texture* status);
 
-  Gpu& gpu_;
+  DeviceState& state_;
   egl::Canvas& canvas_;
   FragmentPlan plan_;
   std::map<Runs, std::vector<Linked>> variants_;  ///< A shader for each pass. The context's lock guards it.

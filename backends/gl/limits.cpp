@@ -1,10 +1,10 @@
 #include "backends/gl/limits.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
+
+#include "backends/common/errors.hpp"
 
 namespace polykern::gl {
 namespace {
@@ -45,8 +45,6 @@ void query_compute_limits(const egl::Current& gl, Limits& limits) {
   limits.shared_bytes = number(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
 }
 
-[[noreturn]] void decline(const std::string& reason) { throw backend::Error(POLYKERN_UNSUPPORTED, reason); }
-
 }  // namespace
 
 Limits limits_of(egl::Context& context, const backend::Properties& options) {
@@ -77,15 +75,15 @@ backend::Properties describe(Limits limits) {
 }
 
 void require_features(const ir::Features& features, const Limits& limits) {
-  if (features.f64) decline("the kernel needs f64, which OpenGL ES lacks");
-  if (features.i64) decline("the kernel needs i64, which OpenGL ES lacks");
+  if (features.f64) backend::decline("the kernel needs f64, which OpenGL ES lacks");
+  if (features.i64) backend::decline("the kernel needs i64, which OpenGL ES lacks");
   gpu::require_at_most(features.local_bytes, limits.local_bytes, "bytes of local arrays");
 }
 
 void require_room(ir::Element element, std::uint64_t count, std::uint64_t most_bytes) {
   if (count <= most_bytes / size_of(element)) return;
-  decline(fmt::format("a tensor of {} {} elements is beyond the device's {} bytes to a tensor", count, name_of(element),
-                      most_bytes));
+  backend::decline("a tensor of {} {} elements is beyond the device's {} bytes to a tensor", count, name_of(element),
+                   most_bytes);
 }
 
 }  // namespace polykern::gl

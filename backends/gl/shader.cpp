@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
+#include <optional>
 
 #include "backends/common/cache.hpp"
 #include "backends/egl/canvas.hpp"
@@ -17,6 +17,13 @@ struct Binary {
   GLenum format = 0;
   std::string bytes{};
 };
+
+struct SavedShader {
+  std::string essl{};
+  Binary binary{};
+};
+
+void fields(auto& io, ir::Is<SavedShader> auto& it) { io(it.essl, it.binary.format, it.binary.bytes); }
 
 Binary binary_of(const egl::Current& gl, GLuint program) {
   if (gl.integer(GL_NUM_PROGRAM_BINARY_FORMATS) == 0) return {};
@@ -50,27 +57,18 @@ std::string translated(const std::string& source, glsl::Stage stage, const Limit
 
 }  // namespace
 
-Shader build_shader(Gpu& gpu, const std::string& source, glsl::Stage stage) {
-  // An entry holds the binary's format, the ESSL, a zero byte and the binary.
-  const std::string key = fmt::format("shader {} {}", gpu.identity, source);
-  std::istringstream entry(backend::cached(key).value_or(""));
-  entry.imbue(std::locale::classic());
-  Shader shader;
-  Binary binary;
-  shader.from_cache = std::getline(entry >> binary.format, shader.essl, '\0').good();
-  if (shader.from_cache) {
-    binary.bytes = entry.view().substr(static_cast<std::size_t>(entry.tellg()));
-  } else {
-    // Other threads may use the context meanwhile.
-    shader.essl = translated(source, stage, gpu.limits);
-  }
+LinkedShader build_shader(DeviceState& state, const std::string& source, glsl::Stage stage) {
+  const std::string key = fmt::format("shader {} {}", state.identity, source);
+  const std::optional<SavedShader> saved = backend::cached<SavedShader>(key);
+  // Other threads may use the context while the shader is translated.
+  LinkedShader shader{.essl = saved ? saved->essl : translated(source, stage, state.limits),
+                      .from_cache = saved.has_value()};
 
-  const egl::Current gl(gpu.context);
-  shader.program = load(gl, binary);
+  const egl::Current gl(state.context);
+  if (saved) shader.program = load(gl, saved->binary);
   if (shader.program.get() == 0) {
     shader.program = link(gl, shader.essl, stage);
-    binary = binary_of(gl, shader.program.get());
-    backend::remember(key, fmt::format("{}{}{}{}", binary.format, shader.essl, '\0', binary.bytes));
+    backend::remember(key, SavedShader{shader.essl, binary_of(gl, shader.program.get())});
   }
   shader.pushed = gl->GetUniformLocation(shader.program.get(), glsl::kPushedUniform);
   return shader;

@@ -4,12 +4,12 @@
 #include <string>
 
 #include "backends/egl/objects.hpp"
-#include "backends/gl/gpu.hpp"
+#include "backends/gl/device_state.hpp"
 #include "backends/glsl/spirv.hpp"
 
 namespace polykern::gl {
 
-struct Shader {
+struct LinkedShader {
   egl::Name program{};
   GLint pushed = -1;  ///< The location of its push constants, if it has any.
   std::string essl{};
@@ -17,6 +17,6 @@ struct Shader {
 };
 
 /// Throws if the driver refuses it.
-Shader build_shader(Gpu& gpu, const std::string& source, glsl::Stage stage);
+LinkedShader build_shader(DeviceState& state, const std::string& source, glsl::Stage stage);
 
 }  // namespace polykern::gl

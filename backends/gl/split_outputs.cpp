@@ -27,9 +27,9 @@ class Splitter : public Rewriter {
   void rewrite(const Instruction& instruction) override {
     if (instruction.op != Op::emit) return copy(instruction);
     Term value{.builder = &builder(), .value = mapped(instruction.operands[0])};
-    const auto bits = static_cast<int>(8 * size_of(source().outputs[instruction.target].element));
+    const auto bits = static_cast<int>(8 * size_of(source().outputs[instruction.output()].element));
     if (is_integer(value.type())) value = value.to(Type::u32) & (std::ldexp(1, bits) - 1);
-    builder().emit(firsts_[instruction.target] + static_cast<std::uint32_t>(instruction.immediate), 0, value.value);
+    builder().emit(firsts_[instruction.output()] + instruction.component(), 0, value.value);
   }
 
  private:

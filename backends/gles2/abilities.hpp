@@ -4,12 +4,13 @@
 #include <cstdint>
 
 #include "backends/gles2/texels/emulate/target.hpp"
+#include "ir/serial.hpp"
 
 namespace polykern::gles2 {
 
 inline constexpr std::uint64_t kNoBudget = UINT64_MAX;
 
-/// All are plain numbers, so that options can lower them and the disk cache can hold them. A flag is 1 or 0. The
+/// All are plain numbers, so that options can lower them. A flag is 1 or 0. The
 /// defaults are those of the weakest device that can run any kernel.
 struct Abilities {
   std::uint64_t max_texture_size = 64;
@@ -34,5 +35,11 @@ struct Abilities {
 
   [[nodiscard]] texels::Driver driver() const;
 };
+
+void fields(auto& io, ir::Is<Abilities> auto& it) {
+  io(it.max_texture_size, it.texture_units, it.draw_buffers, it.float_textures, it.big_endian);
+  io(it.highp, it.special_values, it.exact_rounding, it.exact_division, it.exact_exp2, it.accurate_exp_log);
+  io(it.counter_indices, it.loop_bound, it.loop_budget, it.local_bytes, it.instructions);
+}
 
 }  // namespace polykern::gles2

@@ -1,4 +1,4 @@
-# What the backends share that write their shaders in Vulkan's GLSL.
+# Spells kernels in Vulkan's GLSL, and translates that to SPIR-V and to other shading languages.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cross\\.cpp$")
 add_library(polykern_glsl STATIC ${sources})

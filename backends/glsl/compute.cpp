@@ -6,16 +6,18 @@
 #include <set>
 #include <span>
 
-#include "backends/common/backend.hpp"
 #include "backends/glsl/body.hpp"
 #include "backends/glsl/expressions.hpp"
+#include "backends/gpu/lower/expand_atomics.hpp"
 
 namespace polykern::glsl {
 namespace {
 
+using gpu::ComputeOptions;
+using gpu::ComputeShader;
 using ir::Element;
 using ir::Type;
-using Kind = Parameter::Kind;
+using Kind = gpu::Parameter::Kind;
 
 constexpr std::string_view kAxes = "xyz";
 
@@ -27,8 +29,8 @@ std::string_view stored_type(Element element) {
 }
 
 /// Where a narrow element lies.
-struct Field {
-  Field(Element element, const std::string& offset)
+struct BitField {
+  BitField(Element element, const std::string& offset)
       : bits(8 * size_of(element)),
         word(fmt::format("uint({}) / {}u", offset, 32 / bits)),
         first_bit(fmt::format("({} & {}) * {}", offset, 32 / bits - 1, bits)) {}
@@ -58,22 +60,19 @@ std::size_t find_or_add(std::vector<Item>& items, const Item& item) {
   return index;
 }
 
-class ComputeFlavour : public Flavour {
+class ComputeFlavor : public Flavour {
  public:
-  ComputeFlavour(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {
+  ComputeFlavor(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {
     ir::walk(kernel.body, [&](const ir::Instruction& access) {
-      if (access.op == ir::Op::load_wide || access.op == ir::Op::store_wide) vector_slots_.insert(access.target);
+      if (access.is(ir::Trait::wide) && access.names(ir::Names::slot)) vector_slots_.insert(access.slot());
       if (access.op == ir::Op::load && access.operands.empty()) variables_.insert(access.result.id);
-      if (access.op == ir::Op::atomic_at && access.atomic() != ir::Atomic::load && access.atomic() != ir::Atomic::store)
-        contended_.insert(access.target);
+      if (gpu::is_read_modify_write(access)) contended_.insert(access.input());
     });
   }
 
   ComputeShader emit() {
     // Writing the code finds out what must be declared, and the origins come first.
-    for (std::uint32_t axis = 0; axis < 3; ++axis) {
-      group(axis);
-    }
+    for (std::uint32_t axis = 0; axis < 3; ++axis) group(axis);
     const std::string code = write_body(kernel_, *this);
     shader_.pushed = std::min(static_cast<std::uint32_t>(shader_.parameters.size()), options_.push_words);
     shader_.source =
@@ -82,12 +81,10 @@ class ComputeFlavour : public Flavour {
   }
 
   std::string parameter(const ir::Instruction& instruction) override {
-    const std::uint32_t target = instruction.target;
     switch (instruction.op) {
-      case ir::Op::grid: return fmt::format("int({})", word({Kind::grid, target}));
-      case ir::Op::length:
-        return fmt::format("int({})", word({Kind::length, target, static_cast<std::uint32_t>(instruction.immediate)}));
-      default: return scalar(target, instruction.result.type);
+      case ir::Op::grid: return fmt::format("int({})", word({Kind::grid, instruction.axis()}));
+      case ir::Op::length: return fmt::format("int({})", word({Kind::length, instruction.input(), instruction.axis()}));
+      default: return scalar(instruction.scalar(), instruction.result.type);
     }
   }
 
@@ -95,7 +92,7 @@ class ComputeFlavour : public Flavour {
     find_or_add(shader_.inputs, input);
     const Element element = kernel_.inputs[input].element;
     if (!is_narrow(element)) return element_of(fmt::format("in{}", input), 1, offset);
-    const Field field(element, offset);
+    const BitField field(element, offset);
     return fmt::format("int(bitfieldExtract({}, {}, {}))", entry(fmt::format("in{}", input), 1, field.word),
                        field.first_bit, field.bits);
   }
@@ -104,7 +101,7 @@ class ComputeFlavour : public Flavour {
     const Element element = kernel_.outputs[output].element;
     if (!is_narrow(element)) return fmt::format("{} = {};", element_of(fmt::format("out{}", output), 1, offset), value);
     // Other cells write the rest of the word at the same time. Mesa's GL gets this wrong with `bitfieldInsert`.
-    const Field field(element, offset);
+    const BitField field(element, offset);
     return fmt::format("atomicAnd({0}, {4}(~({2} << ({1})))); atomicOr({0}, {4}(({3} & {2}) << ({1})));",
                        entry(fmt::format("out{}", output), 1, field.word), field.first_bit, (1 << field.bits) - 1,
                        value, stored_type(element));
@@ -112,15 +109,10 @@ class ComputeFlavour : public Flavour {
 
   /// After `gpu::expand_atomics`.
   std::string atomic(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
-    const std::uint32_t input = instruction.target;
+    const std::uint32_t input = instruction.input();
     find_or_add(shader_.inputs, input);
     find_or_add(shader_.changed, input);
     const bool as_bits = is_seen_as_bits(input);
-    if (const Element element = kernel_.inputs[input].element;
-        size_of(element) == 8 && contended_.contains(input) && !options_.f64_atomics) {
-      throw backend::Error(POLYKERN_UNSUPPORTED,
-                           fmt::format("it has no atomics on {}, only plain reads and writes", name_of(element)));
-    }
     std::string access = element_of(fmt::format("in{}", input), 1, operands[0]);
     std::vector<std::string> values(operands.begin() + 2, operands.end());
     for (std::string& value : values) value = as_bits ? fmt::format("doubleBitsToInt64({})", value) : value;
@@ -137,25 +129,24 @@ class ComputeFlavour : public Flavour {
   }
 
   std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
-    const std::uint32_t target = instruction.target;
     switch (instruction.op) {
-      case ir::Op::group: return group(target);
+      case ir::Op::group: return group(instruction.axis());
       case ir::Op::invocation: return "gl_LocalInvocationID.x";
       case ir::Op::barrier: return "barrier();";
-      case ir::Op::part: return fmt::format("{}.{}", operands[0], "xyzw"[instruction.immediate]);
-      case ir::Op::load: return shared(target, operands[0]);
-      case ir::Op::store: return fmt::format("{} = {};", shared(target, operands[0]), operands[1]);
-      case ir::Op::load_wide: return fmt::format("s{}[{} >> 2]", target, operands[0]);
+      case ir::Op::part: return fmt::format("{}.{}", operands[0], "xyzw"[instruction.component()]);
+      case ir::Op::load: return shared(instruction.slot(), operands[0]);
+      case ir::Op::store: return fmt::format("{} = {};", shared(instruction.slot(), operands[0]), operands[1]);
+      case ir::Op::load_wide: return fmt::format("s{}[{} >> 2]", instruction.slot(), operands[0]);
       case ir::Op::store_wide:
-        return fmt::format("s{}[{} >> 2] = {};", target, operands[0],
-                           vector(kernel_.slots[target].type, std::span(operands).subspan(1)));
+        return fmt::format("s{}[{} >> 2] = {};", instruction.slot(), operands[0],
+                           vector(kernel_.slots[instruction.slot()].type, std::span(operands).subspan(1)));
       case ir::Op::put_wide:
-        return put_wide(target, operands[0], std::span(operands).subspan(1), factor_for(instruction));
+        return put_wide(instruction.output(), operands[0], std::span(operands).subspan(1), factor_for(instruction));
       default: {
-        std::string elements = fetch_wide(target, instruction.immediate, operands[0]);
+        std::string elements = fetch_wide(instruction.input(), instruction.width(), operands[0]);
         if (operands[1] == "true") return elements;
         return fmt::format("{} ? {} : {}(0)", operands[1], elements,
-                           vector_name(instruction.result.type, instruction.immediate));
+                           vector_name(instruction.result.type, instruction.width()));
       }
     }
   }
@@ -173,7 +164,7 @@ class ComputeFlavour : public Flavour {
 
   std::string group(std::uint32_t axis) {
     std::string text = fmt::format("gl_WorkGroupID.{}", kAxes[axis]);
-    if (options_.turns[axis]) text += " * " + word({Kind::step, axis});
+    if (options_.reversible[axis]) text += " * " + word({Kind::step, axis});
     return options_.split[axis] ? text + " + " + word({Kind::origin, axis}) : text;
   }
 
@@ -207,7 +198,7 @@ class ComputeFlavour : public Flavour {
     const Element element = kernel_.inputs[input].element;
     const std::string buffer = fmt::format("in{}", input);
     if (!is_narrow(element)) return element_of(buffer, width, offset);
-    const Field field(element, offset);
+    const BitField field(element, offset);
     std::vector<std::string> parts;
     parts.reserve(width);
     for (std::uint64_t part = 0; part < width; ++part) {
@@ -234,7 +225,7 @@ class ComputeFlavour : public Flavour {
       return fmt::format("{} = {}{};", element_of(buffer, values.size(), offset), vector(value_type(element), values),
                          factor);
     }
-    const Field field(element, offset);
+    const BitField field(element, offset);
     std::string packed = "0";
     for (std::size_t part = 0; part < values.size(); ++part) {
       packed += fmt::format(" | ({} & {}) << {}", values[part], (1 << field.bits) - 1, part * field.bits);
@@ -252,10 +243,10 @@ class ComputeFlavour : public Flavour {
     return fmt::format("packInt2x32(ivec2({}, {}))", low, high);
   }
 
-  std::string word(Parameter parameter) {
+  std::string word(gpu::Parameter parameter) {
     const std::size_t index = find_or_add(shader_.parameters, parameter);
     if (index < options_.push_words) return fmt::format("pushed[{}]", index);
-    return entry("control", 1, fmt::to_string(kStatusWords + index - options_.push_words));
+    return entry("control", 1, fmt::to_string(gpu::kStatusWords + index - options_.push_words));
   }
 
   [[nodiscard]] std::string preamble() const {
@@ -319,8 +310,8 @@ class ComputeFlavour : public Flavour {
 
 }  // namespace
 
-ComputeShader emit_compute(const ir::Kernel& kernel, const ComputeOptions& options) {
-  return ComputeFlavour(kernel, options).emit();
+gpu::ComputeShader emit_compute(const ir::Kernel& kernel, const gpu::ComputeOptions& options) {
+  return ComputeFlavor(kernel, options).emit();
 }
 
 }  // namespace polykern::glsl

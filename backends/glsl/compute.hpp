@@ -1,61 +1,12 @@
-// A scheduled and legalised kernel as a Vulkan compute shader.
+// A scheduled and legalised kernel as a compute shader in Vulkan's GLSL.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <string>
-#include <vector>
-
+#include "backends/gpu/runtime/compute_shader.hpp"
 #include "ir/kernel.hpp"
 
 namespace polykern::glsl {
 
-struct ComputeOptions {
-  std::array<bool, 3> split{};  ///< The axes that may take several dispatches.
-  std::array<bool, 3> turns{};  ///< Those of them along which the groups may run backward.
-  std::uint32_t push_words = 32;
-  std::vector<int> preserving_widths{};  ///< The float widths to ask `SignedZeroInfNanPreserve` for.
-  bool f64_atomics = false;
-};
-
-/// One 32-bit word that the shader needs for each dispatch.
-struct Parameter {
-  enum class Kind : std::uint8_t {
-    origin,  ///< The first group of the dispatch on axis `index`.
-    step,    ///< From one group to the next on axis `index`: 1 or -1.
-    one,     ///< The f32 1, which the driver cannot know.
-    grid,    ///< The number of cells on axis `index`.
-    length,  ///< The size of input `index` on axis `part`.
-    scalar,  ///< Word `part` of scalar `index`, the low one first.
-  };
-  Kind kind = Kind::origin;
-  std::uint32_t index = 0;
-  std::uint32_t part = 0;
-
-  bool operator==(const Parameter&) const = default;
-};
-
-/// The control buffer starts with this many words. A cell that fails sets the one whose index is its `ir::Failure`.
-inline constexpr std::uint32_t kStatusWords = 4;
-static_assert(ir::kFailures.size() < kStatusWords);
-
-/// Its storage buffers are bound in order: `inputs`, every output, then the control buffer if there is one.
-struct ComputeShader {
-  std::string source{};
-  std::vector<std::uint32_t> inputs{};  ///< Those that it reads or changes.
-  std::vector<std::uint32_t> changed{};
-  /// The first `pushed` are push constants, any origin or step among them. The rest follow the control buffer's status
-  /// words.
-  std::vector<Parameter> parameters{};
-  std::uint32_t pushed = 0;
-  bool may_fail = false;
-
-  [[nodiscard]] bool changes(std::uint32_t input) const { return std::ranges::count(changed, input) > 0; }
-  [[nodiscard]] bool has_control_buffer() const { return may_fail || parameters.size() > pushed; }
-};
-
-/// Throws `Unsupported`. `options.push_words` is at least the number of split axes and of those that turn.
-ComputeShader emit_compute(const ir::Kernel& kernel, const ComputeOptions& options);
+/// A `gpu::EmitCompute`.
+gpu::ComputeShader emit_compute(const ir::Kernel& kernel, const gpu::ComputeOptions& options);
 
 }  // namespace polykern::glsl

@@ -33,7 +33,7 @@ std::string with_precise_variables(std::string_view essl) {
 using Options = std::initializer_list<std::pair<spvc_compiler_option, unsigned>>;
 
 std::string translate(const std::string& source, Stage stage, spvc_backend language, Options chosen) {
-  const std::vector<std::uint32_t> spirv = compile_to_spirv(source, stage);
+  const std::string spirv = compile_to_spirv(source, stage);
   spvc_context context = nullptr;
   if (spvc_context_create(&context) != SPVC_SUCCESS) throw std::bad_alloc();
   const std::unique_ptr<spvc_context_s, decltype(&spvc_context_destroy)> owner(context, spvc_context_destroy);
@@ -45,7 +45,8 @@ std::string translate(const std::string& source, Stage stage, spvc_backend langu
   };
 
   spvc_parsed_ir parsed = nullptr;
-  check(spvc_context_parse_spirv(context, spirv.data(), spirv.size(), &parsed));
+  check(spvc_context_parse_spirv(context, reinterpret_cast<const SpvId*>(spirv.data()), spirv.size() / sizeof(SpvId),
+                                 &parsed));
   spvc_compiler compiler = nullptr;
   check(spvc_context_create_compiler(context, language, parsed, SPVC_CAPTURE_MODE_TAKE_OWNERSHIP, &compiler));
 

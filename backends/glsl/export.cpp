@@ -5,10 +5,11 @@
 #include <array>
 #include <span>
 
-#include "backends/gpu/schedule/choose.hpp"
-
 namespace polykern::glsl {
 namespace {
+
+using gpu::kStatusWords;
+using gpu::Parameter;
 
 constexpr std::string_view kAxisNames = "xyz";
 
@@ -18,7 +19,7 @@ std::string sizes_of(std::span<const ir::Bounds> axes) {
   return text;
 }
 
-std::string meaning_of(const Parameter& parameter, const ir::Kernel& kernel, const ComputeStep& step) {
+std::string meaning_of(const Parameter& parameter, const ir::Kernel& kernel, const gpu::ComputeStep& step) {
   const auto [kind, index, part] = parameter;
   switch (kind) {
     case Parameter::Kind::origin: return "0";
@@ -33,23 +34,12 @@ std::string meaning_of(const Parameter& parameter, const ir::Kernel& kernel, con
   }
 }
 
-std::string groups_along(std::size_t axis, const ComputeStep& step) {
+std::string groups_along(std::size_t axis, const gpu::ComputeStep& step) {
   if (step.fixed_grid[axis] == 0) return fmt::format("ceil(cells along {} / {})", kAxisNames[axis], step.tile[axis]);
   return fmt::to_string((step.fixed_grid[axis] - 1) / step.tile[axis] + 1);
 }
 
 }  // namespace
-
-ComputePlan portable_plan(const ir::Kernel& kernel, const Behaviour& behaviour, std::uint32_t push_words,
-                          bool wide_accesses) {
-  const ComputeTarget target{.machine = {.wide_accesses = wide_accesses},
-                             .groups = {INT32_MAX, INT32_MAX, INT32_MAX},
-                             .push_words = push_words,
-                             .behaviour = behaviour,
-                             .hides_offsets = true};
-  ComputePlan plan = plan_compute(kernel, choose(kernel, target.machine).schedules.front(), target);
-  return plan.steps.size() == 1 ? plan : plan_compute(kernel, plain_schedule(kernel, target.machine), target);
-}
 
 std::string describe_input(const ir::Kernel& kernel, std::uint32_t input) {
   return fmt::format("input {}, {}{}", input, name_of(kernel.inputs[input].element),
@@ -62,9 +52,9 @@ std::string describe_output(const ir::Kernel& kernel, std::uint32_t output) {
   return fmt::format("output {}, {}{}", output, name_of(kernel.outputs[output].element), sizes_of(axes));
 }
 
-std::string instructions_for(const ir::Kernel& kernel, const ComputePlan& plan) {
-  const ComputeStep& step = plan.steps.front();
-  const ComputeShader& shader = step.shader;
+std::string instructions_for(const ir::Kernel& kernel, const gpu::ComputePlan& plan) {
+  const gpu::ComputeStep& step = plan.steps.front();
+  const gpu::ComputeShader& shader = step.shader;
   std::string text =
       "// A polykern kernel. Its inputs are the array arguments in order, and its scalars the others.\n"
       "// Bind these storage buffers. Each is row-major, and padded to whole 32-bit words.\n";

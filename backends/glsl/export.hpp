@@ -4,17 +4,12 @@
 #include <string>
 #include <string_view>
 
-#include "backends/glsl/compute_plan.hpp"
+#include "backends/gpu/runtime/compute_plan.hpp"
 
 namespace polykern::glsl {
 
-/// A plan of one launch that any device can run as a single dispatch. With `push_words` at 0, the control buffer holds
-/// every parameter.
-ComputePlan portable_plan(const ir::Kernel& kernel, const Behaviour& behaviour, std::uint32_t push_words,
-                          bool wide_accesses);
-
-/// Comment lines for such a plan.
-std::string instructions_for(const ir::Kernel& kernel, const ComputePlan& plan);
+/// Comment lines for a `gpu::portable_plan`.
+std::string instructions_for(const ir::Kernel& kernel, const gpu::ComputePlan& plan);
 
 /// As in "f32[3][n]", where n is a size that may vary.
 std::string describe_input(const ir::Kernel& kernel, std::uint32_t input);

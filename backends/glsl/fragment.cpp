@@ -13,12 +13,12 @@ namespace {
 using ir::Element;
 
 /// Where each number lies in the uniform block.
-class Words {
+class WordLayout {
  public:
   static constexpr std::size_t kFirstPlace = 0;
   static constexpr std::size_t kTargetShift = 1;
 
-  explicit Words(const ir::Kernel& kernel) : inputs_{kScalars + kernel.scalars.size()} {
+  explicit WordLayout(const ir::Kernel& kernel) : inputs_{kScalars + kernel.scalars.size()} {
     for (const ir::Input& input : kernel.inputs) inputs_.push_back(inputs_.back() + 1 + input.shape.size());
   }
 
@@ -36,10 +36,10 @@ class Words {
 };
 
 /// NVIDIA's fragment compiler converts a `uint` as signed if it comes straight from a vector beside an `int`, and finds
-/// the wrong texel for a constant offset. Neither happens once `zero`, whose value it does not know, has been added.
-std::string unknown(std::string_view number) { return fmt::format("({} + zero)", number); }
+/// the wrong texel for a constant offset. Neither happens behind this optimisation barrier.
+std::string opaque(std::string_view number) { return fmt::format("({} + zero)", number); }
 
-std::string word(std::size_t index) { return unknown(fmt::format("words[{}][{}]", index / 4, index % 4)); }
+std::string word(std::size_t index) { return opaque(fmt::format("words[{}][{}]", index / 4, index % 4)); }
 
 /// What the names of vector and sampler types start with.
 std::string_view prefix_for(Element element) { return element == Element::f32 ? "" : "u"; }
@@ -50,12 +50,12 @@ std::string element_from(Element element, std::string_view channel) {
   if (size_of(element) < 4 && !is_unsigned(element)) {
     return fmt::format("int({0} << {1}) >> {1}", channel, 32 - 8 * size_of(element));
   }
-  return fmt::format("{}({})", type_name(value_type(element)), unknown(channel));
+  return fmt::format("{}({})", type_name(value_type(element)), opaque(channel));
 }
 
-class FragmentFlavour : public Flavour {
+class FragmentFlavor : public Flavour {
  public:
-  FragmentFlavour(const ir::Kernel& kernel, const FragmentOptions& options)
+  FragmentFlavor(const ir::Kernel& kernel, const FragmentOptions& options)
       : kernel_(kernel), options_(options), words_(kernel) {}
 
   FragmentShader emit() {
@@ -74,21 +74,20 @@ class FragmentFlavour : public Flavour {
   }
 
   std::string parameter(const ir::Instruction& instruction) override {
-    const std::uint32_t target = instruction.target;
     const ir::Type type = instruction.result.type;
     switch (instruction.op) {
-      case ir::Op::cell: return fmt::format("int(cell[{}])", target);
-      case ir::Op::grid: return fmt::format("int({})", grid(target));
-      case ir::Op::length: return fmt::format("int({})", word(words_.length(target, instruction.immediate)));
+      case ir::Op::cell: return fmt::format("int(cell[{}])", instruction.axis());
+      case ir::Op::grid: return fmt::format("int({})", grid(instruction.axis()));
+      case ir::Op::length: return fmt::format("int({})", word(words_.length(instruction.input(), instruction.axis())));
       default:
         return fmt::format("{}({})", type == ir::Type::f32 ? "uintBitsToFloat" : type_name(type),
-                           word(Words::scalar(target)));
+                           word(WordLayout::scalar(instruction.scalar())));
     }
   }
 
   std::string fetch(std::uint32_t input, const std::string& offset) override {
     inputs_.insert(input);
-    return fmt::format("read{}{}", input, unknown(fmt::format("uint({})", offset)));
+    return fmt::format("read{}{}", input, opaque(fmt::format("uint({})", offset)));
   }
 
   std::string put(std::uint32_t output, const std::string&, const std::string& value) override {
@@ -104,7 +103,7 @@ class FragmentFlavour : public Flavour {
  private:
   [[nodiscard]] std::string grid(std::size_t axis) const {
     const ir::Bounds cells = kernel_.grid[axis];
-    return cells.fixed() ? fmt::format("{}u", cells.low) : word(Words::grid(axis));
+    return cells.fixed() ? fmt::format("{}u", cells.low) : word(WordLayout::grid(axis));
   }
 
   [[nodiscard]] std::string reader(std::uint32_t input) const {
@@ -146,7 +145,7 @@ class FragmentFlavour : public Flavour {
     std::string text = fmt::format(
         "void main() {{\n  zero = uint(gl_FragCoord.x) >> 24;\n"
         "  uint first = ({} + (uint(gl_FragCoord.y) << {}) + uint(gl_FragCoord.x)) * {}u;\n",
-        word(Words::kFirstPlace), word(Words::kTargetShift), options_.cells);
+        word(WordLayout::kFirstPlace), word(WordLayout::kTargetShift), options_.cells);
     std::vector<std::string> copies(options_.cells);
     for (std::size_t target = 0; target < options_.targets.size(); ++target) {
       text += fmt::format("  target{} = {}vec4(0);\n", target, target_prefix(target));
@@ -165,7 +164,7 @@ class FragmentFlavour : public Flavour {
 
   const ir::Kernel& kernel_;
   const FragmentOptions& options_;
-  Words words_;
+  WordLayout words_;
   std::set<std::uint32_t> inputs_;
   std::set<std::uint32_t> outputs_;
   bool may_fail_ = false;
@@ -174,20 +173,20 @@ class FragmentFlavour : public Flavour {
 }  // namespace
 
 FragmentShader emit_fragment(const ir::Kernel& kernel, const FragmentOptions& options) {
-  return FragmentFlavour(kernel, options).emit();
+  return FragmentFlavor(kernel, options).emit();
 }
 
 std::vector<std::uint32_t> fragment_words(const ir::Kernel& kernel, const backend::Launch& launch,
                                           std::span<const std::uint64_t> added_scalars, const Placement& placement) {
-  const Words where(kernel);
+  const WordLayout where(kernel);
   std::vector<std::uint32_t> words(4 * where.vectors());
   const auto set = [&](std::size_t index, auto value) { words[index] = static_cast<std::uint32_t>(value); };
-  set(Words::kFirstPlace, placement.first_place);
-  set(Words::kTargetShift, placement.target_shift);
-  for (std::size_t axis = 0; axis < 3; ++axis) set(Words::grid(axis), launch.grid()[axis]);
+  set(WordLayout::kFirstPlace, placement.first_place);
+  set(WordLayout::kTargetShift, placement.target_shift);
+  for (std::size_t axis = 0; axis < 3; ++axis) set(WordLayout::grid(axis), launch.grid()[axis]);
   const std::size_t given = kernel.scalars.size() - added_scalars.size();
   for (std::size_t index = 0; index < kernel.scalars.size(); ++index) {
-    set(Words::scalar(index), index < given ? launch.scalar(index) : added_scalars[index - given]);
+    set(WordLayout::scalar(index), index < given ? launch.scalar(index) : added_scalars[index - given]);
   }
   for (std::size_t input = 0; input < kernel.inputs.size(); ++input) {
     set(where.shift(input), placement.input_shifts[input]);
@@ -199,18 +198,18 @@ std::vector<std::uint32_t> fragment_words(const ir::Kernel& kernel, const backen
 }
 
 std::string describe_words(const ir::Kernel& kernel, std::span<const std::uint64_t> added_scalars) {
-  const Words where(kernel);
+  const WordLayout where(kernel);
   std::string text = fmt::format("// The uniform block is u32[{}]:\n", 4 * where.vectors());
   const auto say = [&](std::size_t index, std::string_view meaning) {
     text += fmt::format("//   {}: {}\n", index, meaning);
   };
-  say(Words::kFirstPlace, "the first run of the page that is drawn");
-  say(Words::kTargetShift, "s of the outputs");
+  say(WordLayout::kFirstPlace, "the first run of the page that is drawn");
+  say(WordLayout::kTargetShift, "s of the outputs");
   for (std::size_t axis = 0; axis < 3; ++axis)
-    say(Words::grid(axis), fmt::format("the number of cells along {}", "xyz"[axis]));
+    say(WordLayout::grid(axis), fmt::format("the number of cells along {}", "xyz"[axis]));
   const std::size_t given = kernel.scalars.size() - added_scalars.size();
   for (std::size_t index = 0; index < kernel.scalars.size(); ++index) {
-    say(Words::scalar(index),
+    say(WordLayout::scalar(index),
         index < given ? fmt::format("the bits of scalar {} ({})", index, name_of(kernel.scalars[index].type))
                       : fmt::to_string(added_scalars[index - given]));
   }

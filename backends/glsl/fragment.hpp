@@ -37,7 +37,7 @@ struct FragmentShader {
   bool may_fail = false;                ///< One more target then gets the greatest `ir::Failure`, or 0.
 };
 
-/// Each of the kernel's outputs is one f32 or u32 a cell. Throws `Unsupported`.
+/// Each of the kernel's outputs is one f32 or u32 a cell.
 FragmentShader emit_fragment(const ir::Kernel& kernel, const FragmentOptions& options);
 
 /// Where one draw finds its texels. A shift is the logarithm of a texture's width.

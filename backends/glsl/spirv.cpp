@@ -6,7 +6,7 @@
 
 namespace polykern::glsl {
 
-std::vector<std::uint32_t> compile_to_spirv(const std::string& source, Stage stage) {
+std::string compile_to_spirv(const std::string& source, Stage stage) {
   // glslang keeps its parsed built-ins, which are slow to make, for as long as one compiler lives.
   static const auto* const kCompiler = new shaderc::Compiler;
   // No optimisation is asked for: the driver does its own.
@@ -17,7 +17,7 @@ std::vector<std::uint32_t> compile_to_spirv(const std::string& source, Stage sta
   if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
     throw gpu::refusal(source, "the shader does not compile: " + result.GetErrorMessage());
   }
-  return {result.begin(), result.end()};
+  return {reinterpret_cast<const char*>(result.begin()), reinterpret_cast<const char*>(result.end())};
 }
 
 }  // namespace polykern::glsl

@@ -1,9 +1,9 @@
 #include "backends/vulkan/buffer.hpp"
 
-#include <fmt/format.h>
-
 #include <cstring>
 #include <deque>
+
+#include "backends/common/errors.hpp"
 
 namespace polykern::vulkan {
 namespace {
@@ -11,9 +11,8 @@ namespace {
 std::uint64_t checked_bytes(ir::Element element, std::uint64_t count, const Limits& limits) {
   // Shaders see whole words.
   if (count > limits.buffer_bytes / 4 * 4 / size_of(element)) {
-    throw backend::Error(POLYKERN_UNSUPPORTED,
-                         fmt::format("a tensor of {} {} elements is beyond the device's {} bytes to a buffer", count,
-                                     name_of(element), limits.buffer_bytes));
+    backend::decline("a tensor of {} {} elements is beyond the device's {} bytes to a buffer", count, name_of(element),
+                     limits.buffer_bytes);
   }
   return count * size_of(element);
 }

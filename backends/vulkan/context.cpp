@@ -7,8 +7,8 @@
 #include <string_view>
 #include <utility>
 
-#include "backends/gpu/runtime/forked_exit.hpp"
-#include "backends/gpu/runtime/machine.hpp"
+#include "backends/common/errors.hpp"
+#include "backends/gpu/runtime/driver_loading.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::vulkan {
@@ -22,7 +22,7 @@ vk::raii::Context open_loader() {
   try {
     return {};
   } catch (const std::runtime_error& error) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, error.what());
+    backend::decline("{}", error.what());
   }
 }
 
@@ -36,8 +36,7 @@ struct Instance {
 /// It is never destroyed: a device may be closed by a static destructor of the program's, after any of ours.
 const vk::raii::Instance& instance() {
   static const auto* const kShared = [] {
-    gpu::require_room_for_drivers();
-    gpu::keep_drivers_out_of_childrens_exit();
+    gpu::prepare_to_load_drivers();
     return new Instance;
   }();
   return kShared->handle;
@@ -58,15 +57,13 @@ std::vector<Physical> usable_devices() {
       usable.push_back(std::move(physical));
     }
   }
-  if (usable.empty()) throw backend::Error(POLYKERN_UNSUPPORTED, "no device has Vulkan 1.1 and a compute queue");
+  if (usable.empty()) backend::decline("no device has Vulkan 1.1 and a compute queue");
   return usable;
 }
 
 Physical device_at(std::uint32_t index) {
   std::vector<Physical> devices = usable_devices();
-  if (index >= devices.size()) {
-    throw backend::Error(POLYKERN_INVALID, fmt::format("vulkan has no device {}; it has {}", index, devices.size()));
-  }
+  if (index >= devices.size()) backend::reject("vulkan has no device {}; it has {}", index, devices.size());
   return std::move(devices[index]);
 }
 

@@ -2,12 +2,12 @@
 #include <fmt/ranges.h>
 
 #include "backends/common/backend.hpp"
-#include "backends/glsl/probe.hpp"
-#include "backends/glsl/scheduler.hpp"
-#include "backends/gpu/schedule/choose.hpp"
+#include "backends/gpu/quirks/probe.hpp"
+#include "backends/gpu/runtime/scheduler.hpp"
 #include "backends/vulkan/buffer.hpp"
-#include "backends/vulkan/plan.hpp"
 #include "backends/vulkan/program.hpp"
+#include "backends/vulkan/target.hpp"
+#include "ir/serial.hpp"
 
 namespace polykern::vulkan {
 namespace {
@@ -18,26 +18,17 @@ class Device final : public backend::Device {
       : scheduler_(options), context_(index, options), queue_(context_) {
     const backend::DeviceInfo info = backend::list_devices()[index];
     identity_ = fmt::format("{} {} {}", info.name, info.driver, options);
-    const auto compile_plainly = [&](const ir::Kernel& kernel, const glsl::Behaviour& assumed) {
-      const glsl::ComputeTarget target = target_of(context_.limits, assumed);
-      return build(plan_compute(kernel, plain_schedule(kernel, target.machine), target));
-    };
-    target_ = target_of(context_.limits, glsl::probe(*this, compile_plainly, identity_));
+    target_ = probed(target_of(context_.limits), build_, *this);
   }
 
-  backend::Properties capabilities() override {
-    backend::Properties properties = describe(context_.limits);
-    for (auto& finding : describe(target_.behaviour)) properties.push_back(std::move(finding));
-    return properties;
-  }
+  backend::Properties capabilities() override { return with_findings(describe(context_.limits), target_.behavior); }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return translating([&] { return std::make_unique<Buffer>(queue_, context_.limits, element, count); });
   }
 
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
-    return scheduler_.compile(
-        kernel, target_, [this](glsl::ComputePlan plan) { return build(std::move(plan)); }, *this);
+    return scheduler_.compile(kernel, target_, build_, *this);
   }
 
   bool runs_glsl() override { return true; }
@@ -48,9 +39,9 @@ class Device final : public backend::Device {
   std::string identity() override { return identity_; }
 
   std::unique_ptr<backend::Program> load(const ir::Kernel& /*kernel*/, std::string_view saved) override {
-    std::vector<std::string> binaries;
-    glsl::ComputePlan plan = glsl::restore(saved, binaries);
-    return build(std::move(plan), std::move(binaries));
+    ProgramCode code;
+    ir::deserialize(saved, code);
+    return build(std::move(code));
   }
 
   void wait(std::uint64_t ticket) override {
@@ -59,18 +50,18 @@ class Device final : public backend::Device {
   }
 
  private:
-  std::unique_ptr<backend::Program> build(glsl::ComputePlan plan, std::vector<std::string> binaries = {}) {
-    require_room(plan, context_.limits);
-    return translating(
-        [&] { return std::make_unique<Program>(context_, queue_, outcomes_, std::move(plan), std::move(binaries)); });
+  std::unique_ptr<backend::Program> build(ProgramCode code) {
+    require_room(code.plan, context_.limits);
+    return translating([&] { return std::make_unique<Program>(context_, queue_, outcomes_, std::move(code)); });
   }
 
-  glsl::Scheduler scheduler_;
+  gpu::BuildPlan build_ = [this](gpu::ComputePlan plan) { return build({std::move(plan)}); };
+  gpu::Scheduler scheduler_;
   Context context_;
   Queue queue_;
   Outcomes outcomes_;
   std::string identity_;
-  glsl::ComputeTarget target_;
+  gpu::ComputeTarget target_;
 };
 
 }  // namespace

@@ -1,14 +1,18 @@
 // The targets `glsl` and `spirv` of `polykern export`.
 #include "backends/glsl/export.hpp"
+#include "backends/common/errors.hpp"
+#include "backends/glsl/compute.hpp"
 #include "backends/glsl/spirv.hpp"
+#include "backends/gpu/runtime/scheduler.hpp"
 
 std::string polykern::backend::export_kernel(const ir::Kernel& kernel, std::string_view target) {
-  if (target != "glsl" && target != "spirv") throw Error(POLYKERN_UNSUPPORTED, "vulkan exports only glsl and spirv");
+  if (target != "glsl" && target != "spirv") decline("vulkan exports only glsl and spirv");
   // The driver is not known, so this assumes the worst that one with `precise` has shown.
-  const glsl::ComputePlan plan =
-      glsl::portable_plan(kernel, {.fused_fma = false, .hiding = gpu::Hiding::values}, 32, true);
+  const gpu::Behavior assumed{.arithmetic = {.fma = ir::Fma::absent},
+                              .quirks = {.integer_barriers = true, .float_barriers = gpu::FloatBarriers::values}};
+  const gpu::ComputePlan plan = gpu::portable_plan(kernel, {.emit = glsl::emit_compute, .behavior = assumed});
   const std::string& source = plan.steps.front().shader.source;
-  const std::vector<std::uint32_t> words = compile_to_spirv(source, glsl::Stage::compute);
-  if (target == "spirv") return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
-  return glsl::with_comment(source, instructions_for(kernel, plan));
+  std::string spirv = compile_to_spirv(source, glsl::Stage::compute);
+  if (target == "spirv") return spirv;
+  return glsl::with_comment(source, glsl::instructions_for(kernel, plan));
 }

@@ -4,6 +4,8 @@
 #include <iterator>
 #include <utility>
 
+#include "backends/common/errors.hpp"
+
 namespace polykern::vulkan {
 namespace {
 
@@ -62,7 +64,7 @@ std::uint32_t Heap::memory_type(std::uint32_t allowed) const {
       if (((allowed >> type) & 1U) != 0 && (memory.memoryTypes[type].propertyFlags & wanted) == wanted) return type;
     }
   }
-  throw backend::Error(POLYKERN_UNSUPPORTED, "the device has no memory for storage buffers");
+  backend::decline("the device has no memory for storage buffers");
 }
 
 bool Heap::add_block(std::uint64_t bytes) {

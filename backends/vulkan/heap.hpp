@@ -17,7 +17,7 @@ namespace polykern::vulkan {
 struct Span {
   vk::DescriptorBufferInfo place{};
   std::byte* mapped = nullptr;  ///< In a host heap.
-  /// The stretches between barriers in which it was last read and written. The queue keeps them, under its lock.
+  /// The epochs between pipeline barriers in which it was last read and written. The queue keeps them, under its lock.
   std::uint64_t last_read = 0;
   std::uint64_t last_written = 0;
   /// Whether a dispatch last filled it from start to end, so that its end is what the cache is likeliest to hold.

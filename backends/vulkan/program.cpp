@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/glsl/spirv.hpp"
+#include "backends/gpu/runtime/dispatches.hpp"
 #include "backends/vulkan/buffer.hpp"
 
 namespace polykern::vulkan {
@@ -13,7 +14,7 @@ namespace {
 constexpr auto kCompute = vk::ShaderStageFlagBits::eCompute;
 
 Pipeline make_pipeline(const vk::raii::Device& device, const vk::raii::PipelineCache& cache,
-                       const glsl::ComputeStep& step, const std::string& spirv) {
+                       const gpu::ComputeStep& step, const std::string& spirv) {
   const auto count = static_cast<std::uint32_t>(step.bindings());
   std::vector<vk::DescriptorSetLayoutBinding> buffers;
   buffers.reserve(count);
@@ -38,24 +39,15 @@ Pipeline make_pipeline(const vk::raii::Device& device, const vk::raii::PipelineC
   return {std::move(bindings), std::move(layout), {device, cache, description}};
 }
 
-std::string spirv_of(const glsl::ComputeStep& step) {
-  const std::vector<std::uint32_t> words = compile_to_spirv(step.shader.source, glsl::Stage::compute);
-  return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
-}
-
-vk::raii::PipelineCache make_cache(const vk::raii::Device& device, std::string_view saved) {
-  return {device, {.initialDataSize = saved.size(), .pInitialData = saved.data()}};
-}
-
 const std::shared_ptr<Span>& span_of(backend::Buffer& buffer) { return dynamic_cast<Buffer&>(buffer).span(); }
 
 /// Whether to run backward, against the way in which the largest input was filled. Notes it on the outputs.
-bool choose_direction(const glsl::ComputeStep& step, std::span<const Use> bindings) {
-  const bool can_turn = step.turns != std::array<bool, 3>{};
+bool choose_direction(const gpu::ComputeStep& step, std::span<const Use> bindings) {
+  const bool reversible = step.reversible != std::array<bool, 3>{};
   const std::span inputs = bindings.first(step.shader.inputs.size());
   const auto largest = std::ranges::max_element(inputs, {}, [](const Use& use) { return use.span->place.range; });
-  const bool backward = can_turn && largest != inputs.end() && largest->span->filled_forward;
-  for (const Use& output : bindings.subspan(inputs.size())) output.span->filled_forward = can_turn && !backward;
+  const bool backward = reversible && largest != inputs.end() && largest->span->filled_forward;
+  for (const Use& output : bindings.subspan(inputs.size())) output.span->filled_forward = reversible && !backward;
   return backward;
 }
 
@@ -70,37 +62,30 @@ void Outcomes::check(Ticket ticket) {
   const std::scoped_lock lock(mutex_);
   const auto controls = controls_.extract(ticket);
   if (controls.empty()) return;
-  // After a cut the cell goes on with wrong values, so nothing else that it reports can be believed.
-  for (const ir::Failure failure : ir::kFailures) {
-    for (const std::shared_ptr<Span>& control : controls.mapped()) {
-      std::array<std::uint32_t, glsl::kStatusWords> status{};
-      std::memcpy(status.data(), control->mapped, sizeof status);
-      if (status[static_cast<std::size_t>(failure)] != 0) throw backend::error_for(failure);
-    }
-  }
+  std::vector<const void*> words;
+  for (const std::shared_ptr<Span>& control : controls.mapped()) words.push_back(control->mapped);
+  gpu::check_status(words);
 }
 
-Program::Program(const Context& context, Queue& queue, Outcomes& outcomes, glsl::ComputePlan plan,
-                 std::vector<std::string> binaries)
+Program::Program(const Context& context, Queue& queue, Outcomes& outcomes, ProgramCode code)
     : queue_(queue),
       outcomes_(outcomes),
       buffer_bytes_(context.limits.buffer_bytes),
-      plan_(std::move(plan)),
-      spirv_(std::move(binaries)),
-      cache_(make_cache(context.device, spirv_.empty() ? std::string_view() : spirv_.back())) {
+      plan_(std::move(code.plan)),
+      spirv_(std::move(code.spirv)),
+      cache_(context.device,
+             {.initialDataSize = code.pipeline_cache.size(), .pInitialData = code.pipeline_cache.data()}) {
   spirv_.resize(plan_.steps.size());
-  for (auto spirv = spirv_.begin(); const glsl::ComputeStep& step : plan_.steps) {
-    if (spirv->empty()) *spirv = spirv_of(step);
+  for (auto spirv = spirv_.begin(); const gpu::ComputeStep& step : plan_.steps) {
+    if (spirv->empty()) *spirv = compile_to_spirv(step.shader.source, glsl::Stage::compute);
     pipelines_.push_back(std::make_shared<Pipeline>(make_pipeline(context.device, cache_, step, *spirv++)));
     source_ += step.shader.source;
   }
 }
 
 std::string Program::save() {
-  std::vector<std::string> binaries = spirv_;
   const std::vector<std::uint8_t> compiled = translating([&] { return cache_.getData(); });
-  binaries.emplace_back(compiled.begin(), compiled.end());
-  return glsl::save(plan_, std::move(binaries));
+  return ir::serialize(ProgramCode{plan_, spirv_, {compiled.begin(), compiled.end()}});
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
@@ -109,13 +94,13 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     std::size_t scratch = 0;
     Spans controls;
     Ticket ticket = 0;
-    for (std::size_t index = 0; const glsl::ComputeStep& step : plan_.steps) {
+    for (std::size_t index = 0; const gpu::ComputeStep& step : plan_.steps) {
       const std::vector<Use> bindings = bind(step, launch, scratch);
       const bool backward = choose_direction(step, bindings);
       const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
         ticket = queue_.dispatch(pipelines_[index], bindings, pushed, groups);
       };
-      glsl::Dispatches(plan_, step, launch).for_each(queue_.pacer(), timings_[index], queue_, dispatch, backward);
+      gpu::Dispatches(plan_, step, launch).for_each(queue_.pacer(), timings_[index], queue_, dispatch, backward);
       if (step.shader.may_fail) controls.push_back(bindings.back().span);
       ++index;
     }
@@ -125,8 +110,8 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
   });
 }
 
-std::vector<Use> Program::bind(const glsl::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch) {
-  const glsl::Dispatches numbers(plan_, step, launch);
+std::vector<Use> Program::bind(const gpu::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch) {
+  const gpu::Dispatches numbers(plan_, step, launch);
   std::vector<Use> bindings;
   bindings.reserve(step.bindings());
   for (const std::uint32_t input : step.shader.inputs) {

@@ -4,10 +4,12 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
-#include "backends/glsl/compute_plan.hpp"
+#include "backends/gpu/runtime/compute_plan.hpp"
 #include "backends/vulkan/queue.hpp"
+#include "ir/serial.hpp"
 
 namespace polykern::vulkan {
 
@@ -23,11 +25,18 @@ class Outcomes {
   std::map<Ticket, std::vector<std::shared_ptr<Span>>> controls_;
 };
 
+/// What the disk cache keeps of a program. One that is new has only its plan.
+struct ProgramCode {
+  gpu::ComputePlan plan{};
+  std::vector<std::string> spirv{};  ///< Of each step.
+  std::string pipeline_cache{};
+};
+
+void fields(auto& io, ir::Is<ProgramCode> auto& it) { io(it.plan, it.spirv, it.pipeline_cache); }
+
 class Program : public backend::Program {
  public:
-  /// `binaries` is empty, or what `save` kept: each step's SPIR-V, then the driver's pipeline cache.
-  Program(const Context& context, Queue& queue, Outcomes& outcomes, glsl::ComputePlan plan,
-          std::vector<std::string> binaries = {});
+  Program(const Context& context, Queue& queue, Outcomes& outcomes, ProgramCode code);
 
   polykern_ticket launch(const backend::Launch& launch) override;
   bool may_fail() override { return plan_.may_fail(); }
@@ -39,13 +48,13 @@ class Program : public backend::Program {
   using Spans = std::vector<std::shared_ptr<Span>>;
 
   /// Counts in `scratch` the buffers that the step fills for later ones.
-  std::vector<Use> bind(const glsl::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch);
+  std::vector<Use> bind(const gpu::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch);
   const std::shared_ptr<Span>& scratch_buffer(std::size_t index, std::uint64_t bytes);
 
   Queue& queue_;
   Outcomes& outcomes_;
   std::uint64_t buffer_bytes_;
-  glsl::ComputePlan plan_;
+  gpu::ComputePlan plan_;
   std::string source_;
   std::vector<std::string> spirv_;
   vk::raii::PipelineCache cache_;

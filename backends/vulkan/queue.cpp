@@ -128,14 +128,14 @@ Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::spa
 
 void Queue::order_after_hazards(std::span<const Use> uses) {
   const bool hazard = std::ranges::any_of(uses, [&](const Use& use) {
-    return use.span->last_written == stretch_ || (use.writes && use.span->last_read == stretch_);
+    return use.span->last_written == epoch_ || (use.writes && use.span->last_read == epoch_);
   });
   if (hazard) {
     // A barrier orders the commands of earlier batches too.
     barrier(open_->commands, kWork, kWrites | Access::eShaderRead | Access::eTransferRead);
-    ++stretch_;
+    ++epoch_;
   }
-  for (const Use& use : uses) (use.writes ? use.span->last_written : use.span->last_read) = stretch_;
+  for (const Use& use : uses) (use.writes ? use.span->last_written : use.span->last_read) = epoch_;
 }
 
 void Queue::begin_batch() {
@@ -204,9 +204,9 @@ void Queue::wait(Ticket ticket, std::unique_lock<std::mutex>& lock) {
   while (!in_flight_.empty() && in_flight_.front()->first <= ticket) {
     const std::shared_ptr<Batch> oldest = in_flight_.front();
     lock.unlock();
-    const auto patience = Clock::now() + polling_;
+    const auto deadline = Clock::now() + polling_;
     while (oldest->fence.getStatus() != vk::Result::eSuccess) {
-      if (Clock::now() >= patience) std::ignore = context_.device.waitForFences(*oldest->fence, VK_TRUE, UINT64_MAX);
+      if (Clock::now() >= deadline) std::ignore = context_.device.waitForFences(*oldest->fence, VK_TRUE, UINT64_MAX);
     }
     lock.lock();
     retire_finished();

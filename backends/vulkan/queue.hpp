@@ -76,7 +76,7 @@ class Queue : public gpu::Submitter {
   std::deque<std::shared_ptr<Batch>> in_flight_;
   std::deque<std::shared_ptr<Batch>> idle_;
   Ticket last_ticket_ = 0;
-  std::uint64_t stretch_ = 1;  ///< Counts barriers.
+  std::uint64_t epoch_ = 1;  ///< Counts pipeline barriers.
   int gathering_ = 0;
   bool lost_ = false;
 };

@@ -15,10 +15,7 @@ class Clearer : public Rewriter {
       const Slot& slot = kernel.slots[index];
       if (slot.length == 0 || !slot.table.empty() || slot.shared) continue;
       builder().for_(builder().i32(0), builder().constant(Type::i32, slot.length), 1, [&](Value element, Label) {
-        builder().append({.op = Op::store,
-                          .operands = {element, builder().constant(slot.type, 0)},
-                          .target = index,
-                          .immediate = 1});
+        builder().store(index, element, builder().constant(slot.type, 0), Indices::in_range);
       });
     }
   }

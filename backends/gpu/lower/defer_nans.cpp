@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "ir/lower/maths/expand_float_choices.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/term.hpp"
 
@@ -30,7 +29,7 @@ class Deferrer : public Rewriter {
     const auto [sum, term] = link->second;
     builder().store(sum, (held(sum) + abs(held(sum).with(mapped(term)))).value);
     Instruction bare = instruction;
-    bare.immediate = kAnyForNaN;
+    bare.set_ignores_nan();
     copy(bare);
   }
 
@@ -61,11 +60,12 @@ class Deferrer : public Rewriter {
     std::set<std::uint32_t> others;
     for (const Instruction& instruction : body) {
       if (info(instruction.op).effect == Effect::control) return {};
-      const std::uint32_t slot = instruction.target;
+      if (!instruction.names(Names::slot)) continue;
+      const std::uint32_t slot = instruction.slot();
       if (instruction.op == Op::load) {
         if (awaited[slot] != nullptr || source().slots[slot] != Slot{.type = Type::f32}) others.insert(slot);
         awaited[slot] = follow(instruction.result, chains[slot]);
-        if (awaited[slot] == nullptr || awaited[slot]->target != slot) others.insert(slot);
+        if (awaited[slot] == nullptr || awaited[slot]->slot() != slot) others.insert(slot);
       } else if (instruction.op == Op::store && std::exchange(awaited[slot], nullptr) != &instruction) {
         others.insert(slot);
       }

@@ -19,7 +19,7 @@ bool needs_words(Atomic what, Element element, bool adds_floats) {
 }
 
 /// An element within its u32 word.
-struct Field {
+struct PackedElement {
   Element element;
   Term shift;
 
@@ -46,16 +46,16 @@ class Expander : public Rewriter {
  public:
   Expander(const Kernel& kernel, bool adds_floats) : Rewriter(kernel) {
     walk(kernel.body, [&](const Instruction& access) {
-      if (access.op == Op::atomic && needs_words(access.atomic(), kernel.inputs[access.target].element, adds_floats)) {
-        builder().outline().inputs[access.target].element = Element::u32;
+      if (access.op == Op::atomic && needs_words(access.atomic(), kernel.inputs[access.input()].element, adds_floats)) {
+        builder().outline().inputs[access.input()].element = Element::u32;
       }
     });
   }
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    const std::uint32_t input = instruction.target;
     if (instruction.op != Op::atomic) return copy(instruction);
+    const std::uint32_t input = instruction.input();
     const Element element = source().inputs[input].element;
     const std::optional<Op> wide_op = element == Element::f64 ? combining_op(instruction.atomic()) : std::nullopt;
     if (!wide_op && builder().outline().inputs[input].element == element) return copy(instruction);
@@ -69,7 +69,7 @@ class Expander : public Rewriter {
     }
     const Term offset = term(place.offset).to(Type::u32);
     const auto per_word = static_cast<std::uint32_t>(4 / size_of(element));
-    const Field field{element, per_word == 1 ? offset.like(0) : offset % per_word * (32 / per_word)};
+    const PackedElement field{element, per_word == 1 ? offset.like(0) : offset % per_word * (32 / per_word)};
     place.offset = (offset / per_word).to(Type::i32).value;
 
     const Term word = apply(instruction.atomic(), input, place, field, std::span(operands).subspan(rank));
@@ -80,7 +80,8 @@ class Expander : public Rewriter {
   Term term(Value value) { return {.builder = &builder(), .value = value}; }
 
   /// Gives the word as it was.
-  Term apply(Atomic what, std::uint32_t input, Place place, const Field& field, std::span<const Value> arguments) {
+  Term apply(Atomic what, std::uint32_t input, Place place, const PackedElement& field,
+             std::span<const Value> arguments) {
     if (what == Atomic::load || (field.bits() == 32 && !combining_op(what))) {
       std::vector<Value> words;
       for (const Value argument : arguments) words.push_back(field.bits_of(term(argument)).value);
@@ -106,7 +107,7 @@ class Expander : public Rewriter {
     return term(builder().load(seen));
   }
 
-  Term next(Atomic what, const Field& field, Term old, std::span<const Value> arguments) {
+  Term next(Atomic what, const PackedElement& field, Term old, std::span<const Value> arguments) {
     const auto wrapped = [&](Value argument) { return field.value_of(field.bits_of(term(argument))); };
     const Term given = wrapped(arguments.back());
     if (what == Atomic::compare_exchange) return select(equal(old, wrapped(arguments.front())), given, old);

@@ -14,7 +14,7 @@ class Narrower : public Rewriter {
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (instruction.op == Op::fetch || instruction.op == Op::put || instruction.op == Op::atomic_at) {
+    if (instruction.is(Trait::flat)) {
       Instruction access = instruction;
       access.operands = mapped_operands(instruction);
       access.operands[0] = low_half(instruction.operands[0]);

@@ -28,19 +28,16 @@ class Packer : public Rewriter {
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    const std::uint32_t parts = instruction.op == Op::emit ? packing(source().outputs[instruction.target]) : 1;
-    if (parts == 1) {
-      copy(instruction);
-      return;
-    }
-    const auto component = static_cast<std::uint32_t>(instruction.immediate);
+    const std::uint32_t parts = instruction.op == Op::emit ? packing(source().outputs[instruction.output()]) : 1;
+    if (parts == 1) return copy(instruction);
+    const std::uint32_t component = instruction.component();
     const std::uint32_t width = 32 / parts;
     const Term value{.builder = &builder(), .value = mapped(instruction.operands[0])};
     const Term placed = (value & ((1U << width) - 1)) << (component % parts * width);
 
-    Word& word = words_[{instruction.target, component / parts}];
+    Word& word = words_[{instruction.output(), component / parts}];
     word.bits = word.bits ? (value.with(word.bits) | placed).value : placed.value;
-    if (++word.parts == parts) builder().emit(instruction.target, component / parts, word.bits);
+    if (++word.parts == parts) builder().emit(instruction.output(), component / parts, word.bits);
   }
 
  private:

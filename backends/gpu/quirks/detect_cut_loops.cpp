@@ -23,14 +23,15 @@ class Witness : public Rewriter {
     std::vector<Scalar>& scalars = builder.outline().scalars;
     scalars.push_back({Type::i32, {0, INT32_MAX}});
     const Value wanted = builder.scalar(static_cast<std::uint32_t>(scalars.size() - 1));
-    const std::uint32_t passes = builder.add_slot({.type = Type::i32});
+    const std::uint32_t iterations = builder.add_slot({.type = Type::i32});
     builder.loop([&](Label loop) {
-      const Value made = builder.apply(Op::add, {builder.load(passes), builder.i32(1)});
-      builder.store(passes, made);
+      const Value made = builder.apply(Op::add, {builder.load(iterations), builder.i32(1)});
+      builder.store(iterations, made);
       builder.if_(builder.apply(Op::le, {wanted, made}), [&] { builder.break_(loop); });
     });
     // The driver's optimiser knows the exit test to have passed, so the check must ask something else.
-    builder.if_(builder.apply(Op::ne, {builder.load(passes), wanted}), [&] { builder.fail(Failure::loop_cut_short); });
+    builder.if_(builder.apply(Op::ne, {builder.load(iterations), wanted}),
+                [&] { builder.fail(Failure::loop_cut_short); });
   }
 };
 

@@ -1,10 +1,10 @@
-// Mesa's software drivers give a shader one budget of passes for all its loops. Once it is spent, every loop ends after
-// its first pass, silently. So one more loop at the very end, which needs several, tells whether any loop was cut,
-// whatever its shape, and costs the other loops nothing.
+// Mesa's software drivers give a shader one budget of iterations for all its loops. Once it is spent, every loop
+// silently ends after its first iteration. So one more loop at the very end, which needs several, tells whether any
+// loop was cut, whatever its shape, and costs the other loops nothing.
 //
 //   ...      =>      ...
-//                    loop: store $0, (add (load $0), 1); if (le %passes, load $0) break
-//                    if (ne (load $0), %passes) fail loop_cut_short
+//                    loop: store $0, (add (load $0), 1); if (le %count, load $0) break
+//                    if (ne (load $0), %count) fail loop_cut_short
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@
 namespace polykern::gpu {
 
 /// The value to give the scalar that `detect_cut_loops` adds. As a constant, it would let the driver unroll the loop.
-/// Two would not do: Mesa moves the addition to the end of the pass before, so that one pass already counts to two.
+/// Two would not do: Mesa moves the addition to the end of the iteration before, so that one already counts to two.
 inline constexpr std::uint64_t kWitnessPasses = 3;
 
 /// Adds an i32 scalar after the kernel's own, and the check.

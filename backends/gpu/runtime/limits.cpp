@@ -5,7 +5,15 @@
 #include <algorithm>
 #include <charconv>
 
+#include "backends/common/errors.hpp"
+
 namespace polykern::gpu {
+
+std::optional<std::uint64_t> whole_number(const std::string& text) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
 
 void lower(std::string_view backend, std::span<const Limit> limits, const backend::Properties::value_type& option,
            std::string_view others) {
@@ -14,15 +22,12 @@ void lower(std::string_view backend, std::span<const Limit> limits, const backen
   if (limit == limits.end()) {
     std::string known(others);
     for (const Limit& one : limits) known += fmt::format(", {}", one.name);
-    throw backend::Error(POLYKERN_INVALID, fmt::format("{} has no option '{}'; it has {}", backend, name, known));
+    backend::reject("{} has no option '{}'; it has {}", backend, name, known);
   }
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || value < limit->least) {
-    throw backend::Error(POLYKERN_INVALID, fmt::format("{}'s option '{}' takes a whole number from {} up, not '{}'",
-                                                       backend, name, limit->least, text));
-  }
-  *limit->value = std::min(*limit->value, value);
+  const std::optional<std::uint64_t> value = whole_number(text);
+  if (!value || *value < limit->least)
+    backend::reject("{}'s option '{}' takes a whole number from {} up, not '{}'", backend, name, limit->least, text);
+  *limit->value = std::min(*limit->value, *value);
 }
 
 backend::Properties describe(std::span<const Limit> limits) {
@@ -33,8 +38,7 @@ backend::Properties describe(std::span<const Limit> limits) {
 
 void require_at_most(std::uint64_t needed, std::uint64_t limit, std::string_view what) {
   if (needed <= limit) return;
-  throw backend::Error(POLYKERN_UNSUPPORTED,
-                       fmt::format("the kernel needs {} {}, and the device allows {}", needed, what, limit));
+  backend::decline("the kernel needs {} {}, and the device allows {}", needed, what, limit);
 }
 
 }  // namespace polykern::gpu

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "backends/common/backend.hpp"
@@ -15,6 +17,9 @@ struct Limit {
   std::uint64_t* value;
   std::uint64_t least;
 };
+
+/// An option's value, unless it is not a whole number in decimal.
+std::optional<std::uint64_t> whole_number(const std::string& text);
 
 /// Applies one option. Throws if it is malformed, too low to work with, or neither among these nor the `others`, which
 /// only the message needs.

@@ -12,7 +12,7 @@ namespace {
 /// Far below any GPU's arithmetic, to allow for cells that wait for memory or call `Math`.
 constexpr double kCoreInstructionsASecond = 1e9;
 constexpr double kInvocationsOfACore = 2048;
-/// From one timed piece to the next, since later cells may be dearer.
+/// From one timed piece to the next, since later cells may cost more.
 constexpr double kGrowth = 4;
 constexpr std::size_t kMostTimings = 256;
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "backends/common/backend.hpp"
+#include "ir/serial.hpp"
 
 namespace polykern::gpu {
 
@@ -25,6 +26,8 @@ struct Workload {
   /// Two launches give the same if their sizes and scalars lie between the same powers of two.
   [[nodiscard]] std::uint64_t magnitudes(const backend::Launch& launch) const;
 };
+
+void fields(auto& io, ir::Is<Workload> auto& it) { io(it.instructions, it.ranks, it.scalars); }
 
 /// The seconds that one of a shader's cells took, by `Workload::magnitudes`. One launch at a time may use it.
 using Timings = std::map<std::uint64_t, double>;
@@ -49,7 +52,7 @@ class Submitter : public backend::Object {
   virtual std::chrono::duration<double> now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 };
 
-/// What `submission_ms` is on a device that has a watchdog: a tenth of its patience, since cells differ.
+/// What `submission_ms` is on a device that has a watchdog: a tenth of its timeout, since cells differ.
 inline constexpr std::uint64_t kSubmissionMs = 200;
 /// And on one that has none.
 inline constexpr std::uint64_t kUnwatchedMs = 86'400'000;

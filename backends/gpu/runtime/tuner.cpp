@@ -57,16 +57,16 @@ class Tuner : public backend::Program {
   }
 
   double seconds_for(backend::Program& program, const backend::Launch& launch) {
-    constexpr double kRound = 2e-3;
+    constexpr double kSampleSeconds = 2e-3;
     double least = kNever;
-    for (int round = 0, launches = 1; round < 4; ++round) {
+    for (int sample = 0, launches = 1; sample < 4; ++sample) {
       const Clock::time_point start = Clock::now();
       polykern_ticket ticket = program.launch(launch);
       if (ticket.must_wait != 0) return forget(ticket);
       for (int made = 1; made < launches; ++made) ticket = program.launch(launch);
       device_.wait(ticket.id);
       least = std::min(least, Seconds(Clock::now() - start).count() / launches);
-      launches = static_cast<int>(std::clamp(kRound / least, 1.0, 32.0));
+      launches = static_cast<int>(std::clamp(kSampleSeconds / least, 1.0, 32.0));
     }
     return least;
   }

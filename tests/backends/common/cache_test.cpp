@@ -80,6 +80,7 @@ std::string compile(float result, const std::vector<polykern_option>& options = 
 
 TEST(Adapter, OnlyTheBackendsOwnErrorDeclines) {
   const auto after_throwing = [](auto thrown) {
+    // NOLINTNEXTLINE(bugprone-std-exception-baseclass): a backend may throw anything.
     driver = {.version = "", .while_compiling = [=] { throw decltype(thrown)(thrown); }};
     return try_to_compile(1);
   };
@@ -116,6 +117,16 @@ TEST_F(Cache, GivesBackAnyBytesUnderTheirOwnKey) {
   EXPECT_EQ(cached("key"), value);
   EXPECT_EQ(cached("empty"), "");
   EXPECT_EQ(cached("other"), std::nullopt);
+}
+
+TEST_F(Cache, HoldsTypedValuesAndFindsAgainOneThatDoesNotParse) {
+  using Names = std::vector<std::string>;
+  const auto finding = [](const char* name) { return [=] { return Names{name}; }; };
+  EXPECT_EQ(cached_or("key", finding("first")), Names{"first"});
+  EXPECT_EQ(cached_or("key", finding("second")), Names{"first"});
+  remember("key", "not a list");
+  EXPECT_EQ(cached<Names>("key"), std::nullopt);
+  EXPECT_EQ(cached_or("key", finding("third")), Names{"third"});
 }
 
 TEST_F(Cache, PassesOverAnEntryThatIsDamagedOrCutShort) {
@@ -194,7 +205,7 @@ TEST_F(Cache, AlwaysHasAWholeValueWhileWritersRace) {
   const std::array<std::string, 2> values{std::string(50'000, 'a'), std::string(90'000, 'b')};
   remember("key", values[0]);
   const auto race = [&](const std::string& value) {
-    for (int turn = 0; turn < 50; ++turn) {
+    for (int iteration = 0; iteration < 50; ++iteration) {
       remember("key", value);
       const std::optional<std::string> found = cached("key");
       EXPECT_TRUE(found == values[0] || found == values[1]);

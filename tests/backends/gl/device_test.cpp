@@ -14,45 +14,10 @@ std::vector<Subject> subjects() {
 
 namespace {
 
-using ir::Element;
-using ir::Term;
-using ir::Type;
-
-ir::Kernel with_three_inputs(const std::function<Term(Term, Term, Term)>& formula) {
-  const Array row = Array::mixed(Element::i32, {4});
-  ir::Builder b(outline_for({.grid = {4, 1, 1}, .inputs = {row, row, row}}, {{Element::i32}}));
-  const auto read = [&](std::uint32_t input) { return Term{.builder = &b, .value = b.read(input, {b.cell(0)})}; };
-  b.emit(0, 0, formula(read(0), read(1), read(2)).to(Type::i32).value);
-  return std::move(b).finish();
-}
-
 TEST(Gl, DeclinesWhatTheDeviceLacksAndSaysWhat) {
   const Options small{{"bindings", "3"}, {"texture_units", "2"}, {"local_bytes", "64"}, {"buffer_bytes", "1000"}};
-  for (const auto& [path, too_many] : {std::pair{kCompute, "4 storage buffers"}, {kFragment, "3 texture units"}}) {
-    const GlDevice device(path + small);
-    const auto compiling = [&](const std::function<Term(Term, Term, Term)>& formula) {
-      return [&device, kernel = with_three_inputs(formula)] { return device.compile(kernel); };
-    };
-    EXPECT_THAT(compiling([](Term a, Term b, Term) { return a.to(Type::i64) * b.to(Type::i64) >> 32; }),
-                declined("i64"));
-    ir::Builder widening({.outputs = {{Element::i64}}});
-    widening.outline().grid[0] = ir::Bounds::exactly(3);
-    widening.emit(0, 0, widening.convert(Type::i64, widening.cell(0)));
-    const ir::Kernel only_widens = std::move(widening).finish();
-    EXPECT_THAT([&] { return device.compile(only_widens); }, declined("i64"));
-    EXPECT_THAT(compiling([](Term a, Term, Term) { return a.to(Type::f64) * 0.1; }), declined("f64"));
-    EXPECT_THAT(compiling([](Term a, Term b, Term c) { return a + b + c; }), declined(too_many));
-    EXPECT_NO_THROW(compiling([](Term a, Term, Term c) { return a + c; })());
-    EXPECT_THAT(compiling([](Term a, Term b, Term) {
-                  const std::uint32_t array = a.builder->add_slot({Type::i32, 17});
-                  a.builder->store(array, a.value, b.value);
-                  return a.with(a.builder->load(array, b.value));
-                }),
-                declined("68 bytes of local arrays"));
-    EXPECT_NO_THROW(std::ignore = device.allocate(Element::f32, 250));
-    EXPECT_THAT([&] { return device.allocate(Element::f32, 251); }, declined("1000 bytes"));
-    EXPECT_THAT([&] { return device.allocate(Element::u32, UINT64_MAX / 2); }, declined("1000 bytes"));
-  }
+  expect_declines_beyond_limits(GlDevice(kCompute + small), "4 storage buffers");
+  expect_declines_beyond_limits(GlDevice(kFragment + small), "3 texture units");
 }
 
 TEST(Gl, TheVersionOrAnOptionChoosesThePath) {
@@ -76,7 +41,7 @@ TEST(Gl, ATensorOrAGridBeyondOneTransferOrDispatchTakesSeveral) {
 
 TEST(Gl, SchedulesThatSuitASampleKeepItsMeaning) { expect_suitable_schedules_to_agree(GL_PLUGIN, false); }
 
-TEST(Gl, DevicesTakeTurnsBesideTheHostProgramsContext) {
+TEST(Gl, DevicesAlternateBesideTheHostProgramsContext) {
   const egl::Library& egl = egl::library();
   EGLDisplay display = egl::headless_displays().at(0);
   ASSERT_TRUE(egl.initialize(display, nullptr, nullptr));
@@ -89,7 +54,7 @@ TEST(Gl, DevicesTakeTurnsBesideTheHostProgramsContext) {
     const PluginDevice::Program on_first = first.compile(add_one());
     const PluginDevice::Program on_second = second.compile(add_one());
     Row row = counting(0, 100);
-    for (int round = 0; round < 3; ++round) row = second.chain(on_second, first.chain(on_first, row, 2), 2);
+    for (int iteration = 0; iteration < 3; ++iteration) row = second.chain(on_second, first.chain(on_first, row, 2), 2);
     EXPECT_EQ(row, counting(12, 100));
   }
   EXPECT_EQ(egl.current_context(), host);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/term.hpp"
+#include "tests/backends/gpu/runtime/small_device.hpp"
 #include "tests/backends/support/row_device.hpp"
 #include "tests/backends/support/suite.hpp"
 
@@ -33,7 +34,5 @@ class GlDevice : public RowDevice {
     return table().generated_code(handle(), compile(kernel).get());
   }
 };
-
-inline auto declined(const std::string& words) { return fails_with(POLYKERN_UNSUPPORTED, words); }
 
 }  // namespace polykern::test

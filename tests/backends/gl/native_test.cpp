@@ -7,7 +7,7 @@ namespace {
 ir::Kernel calling(const std::string& body) {
   ir::Builder b(outline_for({.inputs = {Array::mixed(ir::Element::f32, {1})}}, {{ir::Element::f32}}));
   b.outline().native_source = "float native_0(float x) { " + body + " }";
-  b.emit(0, 0, b.append({.op = ir::Op::native, .result = {0, ir::Type::f32}, .operands = {b.read(0, {b.i32(0)})}}));
+  b.emit(0, 0, b.native(0, {b.read(0, {b.i32(0)})}));
   return std::move(b).finish();
 }
 
@@ -16,8 +16,8 @@ TEST(GlNative, ALoopInItIsRightOrReported) {
       calling("int s = 0; for (int i = 0; i < int(x); ++i) s = (s * 5 + 1) & 0xFFFFF; return float(s);");
   for (const Options& path : {kCompute, kFragment}) {
     const GlDevice device(path);
-    const auto after = [&](double turns) {
-      return device.run(kernel, {.inputs = {Array::of(ir::Element::f32, {turns})}})[0].at(0);
+    const auto after = [&](double iterations) {
+      return device.run(kernel, {.inputs = {Array::of(ir::Element::f32, {iterations})}})[0].at(0);
     };
     EXPECT_EQ(after(3), 31);
     if (device.capability("loop_budget") != "none") {

@@ -1,4 +1,5 @@
 // Drivers accept more than their version allows, so the reference compiler checks the generated shaders.
+#include <array>
 #include <cstdio>
 
 #include "tests/backends/gl/gl_device.hpp"
@@ -11,6 +12,12 @@ namespace {
 using ir::Element;
 using ir::Op;
 using ir::Type;
+
+constexpr std::array kOperations{
+#define POLYKERN_OP(name, ...) Op::name,
+#include "ir/opcodes.def"
+#undef POLYKERN_OP
+};
 
 /// A program of several launches has their shaders one after another. The validator's own messages go to the test's
 /// output.
@@ -32,9 +39,8 @@ ir::Kernel every_operation() {
       {Type::boolean}, {Type::i32, bounds_of(Type::i32)}, {Type::u32, bounds_of(Type::u32)}, {Type::f32}};
   ir::Term digest{.builder = &b, .value = b.convert(Type::u32, b.cell(0))};
   b.if_(b.scalar(0), [&] { b.fail(ir::Failure::mistake); });
-  for (auto code = static_cast<int>(Op::add); code <= static_cast<int>(Op::pow); ++code) {
-    const auto op = static_cast<Op>(code);
-    if (op == Op::fma || op == Op::select || info(op).typing == ir::Typing::cast) continue;
+  for (const Op op : kOperations) {
+    if (op == Op::fma || (info(op).typing != ir::Typing::same && info(op).typing != ir::Typing::compare)) continue;
     for (std::uint32_t index = 0; index < 4; ++index) {
       const ir::Value first = b.scalar(index);
       if (!info(op).accepts(first.type)) continue;

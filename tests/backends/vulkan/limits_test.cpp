@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "ir/term.hpp"
+#include "tests/backends/gpu/runtime/small_device.hpp"
 #include "tests/backends/vulkan/vulkan_device.hpp"
 
 namespace polykern::test {
@@ -59,33 +60,10 @@ TEST(VulkanLimits, ScalarsBeyondThePushConstantsArriveToo) {
   EXPECT_EQ(VulkanDevice().run(std::move(b).finish(), call)[0].values(), expected);
 }
 
-ir::Kernel with_three_inputs(const std::function<Term(Term, Term, Term)>& formula) {
-  const Array row = Array::mixed(Element::i32, {4});
-  ir::Builder b(outline_for({.grid = {4, 1, 1}, .inputs = {row, row, row}}, {{Element::i32}}));
-  const auto read = [&](std::uint32_t input) { return Term{.builder = &b, .value = b.read(input, {b.cell(0)})}; };
-  b.emit(0, 0, formula(read(0), read(1), read(2)).to(Type::i32).value);
-  return std::move(b).finish();
-}
-
 TEST(VulkanLimits, DeclinesWhatTheDeviceLacksAndSaysWhat) {
   const VulkanDevice device(
       Options{{"i64", "0"}, {"f64", "0"}, {"bindings", "3"}, {"local_bytes", "64"}, {"buffer_bytes", "1000"}});
-  const auto compiling = [&](const std::function<Term(Term, Term, Term)>& formula) {
-    return [&device, kernel = with_three_inputs(formula)] { return device.compile(kernel); };
-  };
-  const auto declined = [](const std::string& words) { return fails_with(POLYKERN_UNSUPPORTED, words); };
-  EXPECT_THAT(compiling([](Term a, Term b, Term) { return a.to(Type::i64) * b.to(Type::i64) >> 32; }), declined("i64"));
-  EXPECT_THAT(compiling([](Term a, Term, Term) { return a.to(Type::f64) * 0.1; }), declined("f64"));
-  EXPECT_THAT(compiling([](Term a, Term b, Term c) { return a + b + c; }), declined("4 storage buffers"));
-  EXPECT_NO_THROW(compiling([](Term a, Term, Term c) { return a + c; })());
-  EXPECT_THAT(compiling([](Term a, Term b, Term) {
-                const std::uint32_t array = a.builder->add_slot({Type::i32, 17});
-                a.builder->store(array, a.value, b.value);
-                return a.with(a.builder->load(array, b.value));
-              }),
-              declined("68 bytes of local arrays"));
-  EXPECT_NO_THROW(std::ignore = device.allocate(Element::f32, 250));
-  EXPECT_THAT([&] { return device.allocate(Element::f32, 251); }, declined("1000 bytes"));
+  expect_declines_beyond_limits(device, "4 storage buffers");
   EXPECT_THAT([&] { return device.allocate(Element::f64, UINT64_MAX / 4); }, declined("1000 bytes"));
 }
 

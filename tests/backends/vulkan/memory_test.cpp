@@ -25,9 +25,9 @@ TEST(VulkanMemory, MoreBuffersThanADriverMustAllowNeverOverlap) {
   const VulkanDevice device;
   std::mt19937 generator(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   std::vector<std::pair<PluginDevice::Buffer, Row>> live(5000);
-  for (std::int32_t turn = 0; turn < 8000; ++turn) {
-    auto& [buffer, row] = live[turn < 5000 ? static_cast<std::size_t>(turn) : generator() % live.size()];
-    row = counting(turn * 1000, generator() % 200);
+  for (std::int32_t iteration = 0; iteration < 8000; ++iteration) {
+    auto& [buffer, row] = live[iteration < 5000 ? static_cast<std::size_t>(iteration) : generator() % live.size()];
+    row = counting(iteration * 1000, generator() % 200);
     buffer = device.filled(row);
   }
   for (const auto& [buffer, row] : live) ASSERT_EQ(device.read(buffer, row.size()), row);

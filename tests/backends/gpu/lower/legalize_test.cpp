@@ -1,7 +1,7 @@
 // The backends' suite checks that the legalising passes keep a kernel's meaning. These check that they keep it cheap.
 #include "backends/gpu/lower/legalize.hpp"
 
-#include "backends/gpu/quirks/hide_integers.hpp"
+#include "backends/gpu/quirks/integer_barriers.hpp"
 #include "ir/analysis/most_work.hpp"
 #include "ir/features.hpp"
 #include "tests/backends/support/suite.hpp"
@@ -9,11 +9,11 @@
 namespace polykern::test {
 
 std::vector<Subject> subjects() {
-  const auto subject = [](const char* name, const char* fma, const char* hiding) {
-    return Subject{name, SIMULATED_GPU, {{"fma", fma}, {"hiding", hiding}}, false};
+  const auto subject = [](const char* name, const char* fma, const char* barriers) {
+    return Subject{name, SIMULATED_GPU, {{"fma", fma}, {"barriers", barriers}}, false};
   };
-  return {subject("fused", "fused", "nothing"), subject("unfused", "absent", "nothing"),
-          subject("hidden_constants", "fused", "constants"), subject("hidden_comparisons", "fused", "comparisons")};
+  return {subject("fused", "fused", "none"), subject("unfused", "absent", "none"),
+          subject("opaque_constants", "fused", "constants"), subject("opaque_comparisons", "fused", "comparisons")};
 }
 
 namespace {
@@ -28,8 +28,7 @@ ir::Kernel kernel_of(Element element, const std::function<Term(Term, Term)>& for
   ir::Builder b(outline_for({.grid = {100, 1, 1}, .inputs = {Array::mixed(element, {100})}}, {{element}}));
   b.outline().relaxed = relaxed;
   const Term x{.builder = &b, .value = b.cell(0)};
-  const ir::Value cell =
-      b.append({.op = Op::read, .result = {0, value_type(element)}, .operands = {x.value}, .immediate = 1});
+  const ir::Value cell = b.read(0, {x.value}, ir::Indices::in_range);
   b.emit(0, 0, formula(x.with(cell), x).value);
   return std::move(b).finish();
 }
@@ -95,20 +94,20 @@ TEST(Legalize, NeedsNoI64ForShapesOfAnySize) {
   EXPECT_FALSE(features_of(gpu::legalize_accesses(gpu::legalize_arithmetic(std::move(b).finish(), {Fma::fused}))).i64);
 }
 
-TEST(Legalize, HidesOnlyTheIntegersThatMayTurnIntoANegation) {
-  const auto hides = [](const std::function<Term(Term, Term)>& formula) {
-    return !gpu::hide_integers(gpu::legalize_accesses(kernel_of(Element::i32, formula))).scalars.empty();
+TEST(Legalize, PutsBarriersOnlyOnTheIntegersThatMayBecomeANegation) {
+  const auto has_barrier = [](const std::function<Term(Term, Term)>& formula) {
+    return !gpu::add_integer_barriers(gpu::legalize_accesses(kernel_of(Element::i32, formula))).scalars.empty();
   };
-  EXPECT_TRUE(hides([](Term a, Term) { return 1 - a; }));
-  EXPECT_TRUE(hides([](Term a, Term) { return a * -2; }));
-  EXPECT_TRUE(hides([](Term, Term x) { return x / -2; }));
-  EXPECT_TRUE(hides([](Term a, Term x) { return a * (x - 1); }));
-  EXPECT_TRUE(hides([](Term a, Term x) { return binary(Op::bit_xor, a, x - 1); }));
-  EXPECT_TRUE(hides([](Term a, Term) { return a * (a.with(a.builder->read(0, {a.builder->i32(100)})) - 1); }));
-  EXPECT_FALSE(hides([](Term a, Term x) { return a * a + (x - 1) * 3 + x * x; }));
+  EXPECT_TRUE(has_barrier([](Term a, Term) { return 1 - a; }));
+  EXPECT_TRUE(has_barrier([](Term a, Term) { return a * -2; }));
+  EXPECT_TRUE(has_barrier([](Term, Term x) { return x / -2; }));
+  EXPECT_TRUE(has_barrier([](Term a, Term x) { return a * (x - 1); }));
+  EXPECT_TRUE(has_barrier([](Term a, Term x) { return binary(Op::bit_xor, a, x - 1); }));
+  EXPECT_TRUE(has_barrier([](Term a, Term) { return a * (a.with(a.builder->read(0, {a.builder->i32(100)})) - 1); }));
+  EXPECT_FALSE(has_barrier([](Term a, Term x) { return a * a + (x - 1) * 3 + x * x; }));
 }
 
-TEST(LoopPasses, MultiplyWhenNestedAndAddInSequenceAndAcrossBranches) {
+TEST(LoopIterations, MultiplyWhenNestedAndAddInSequenceAndAcrossBranches) {
   ir::Builder b(outline_for({.grid = {11, 1, 1}}, {{Element::i32}}));
   const std::uint32_t last = b.add_slot({ir::Type::i32});
   const auto note = [&](ir::Value counter, ir::Label) { b.store(last, counter); };

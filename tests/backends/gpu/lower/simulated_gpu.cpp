@@ -1,16 +1,14 @@
 // A plugin that interprets legalised kernels as badly as legalising allows a driver to: its few float functions are
 // off by an ulp or two of a float32, subnormal results are flushed, and whatever a GPU leaves undefined gives nonsense.
-// The option `fma` is "fused" or not. `hiding` names one of the levels that no driver in CI needs.
+// The option `fma` is "fused" or not. `barriers` names one of the levels that no driver in CI needs.
 #include <algorithm>
 #include <map>
 
 #include "backends/common/backend.hpp"
 #include "backends/gpu/lower/legalize.hpp"
-#include "backends/gpu/quirks/hide_floats.hpp"
-#include "backends/gpu/quirks/hide_integers.hpp"
+#include "backends/gpu/quirks/quirks.hpp"
 #include "ir/interpret.hpp"
 #include "ir/lower/maths/formulas.hpp"
-#include "ir/verify.hpp"
 
 namespace polykern::backend {
 namespace {
@@ -58,7 +56,7 @@ std::optional<Term> spoil(const ir::Instruction& instruction, const std::vector<
   if (op == Op::rsqrt) return single ? blurred(x[0].apply(op), 1) : coarse(x[0].apply(op));
   if (single && (op == Op::exp || op == Op::log)) return blurred(x[0].apply(op), 2);
   const bool missing = op == Op::rem || op == Op::min || op == Op::max || op == Op::round || op == Op::sign ||
-                       op == Op::sqrt || (op >= Op::cbrt && op <= Op::pow) || (op == Op::fma && !fused);
+                       op == Op::sqrt || instruction.is(ir::Trait::transcendental) || (op == Op::fma && !fused);
   if (missing) throw Error(POLYKERN_UNSUPPORTED, "no " + std::string(info(op).name));
   return std::nullopt;
 }
@@ -97,26 +95,24 @@ struct Interpreted : Program {
   }
 
   ir::Kernel kernel;
-  std::size_t given_scalars;  ///< Those after them are hidden zeros.
+  std::size_t given_scalars;  ///< Those after them are opaque zeros.
 };
 
 struct SimulatedGpu : Device {
-  SimulatedGpu(ir::Fma kind, gpu::Hiding level) : fma(kind), hiding(level) {}
+  explicit SimulatedGpu(const gpu::Behavior& assumed) : behavior(assumed) {}
 
   Properties capabilities() override { return {}; }
   std::unique_ptr<Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return std::make_unique<Memory>(count * size_of(element));
   }
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
-    ir::Kernel legal = gpu::legalize_accesses(gpu::legalize_arithmetic(kernel, {fma}));
-    if (hiding != gpu::Hiding::nothing) legal = hide_floats(gpu::hide_integers(legal), hiding, fma);
-    verify(legal, ir::Form::structured);
-    return std::make_unique<Interpreted>(expand(legal, fma, spoil), kernel.scalars.size());
+    const ir::Kernel legal = gpu::legalize_accesses(gpu::legalize_arithmetic(kernel, behavior.arithmetic));
+    const ir::Kernel guarded = work_around_quirks(legal, behavior).kernel;
+    return std::make_unique<Interpreted>(expand(guarded, behavior.arithmetic.fma, spoil), kernel.scalars.size());
   }
   void wait(std::uint64_t) override {}
 
-  ir::Fma fma;
-  gpu::Hiding hiding;
+  gpu::Behavior behavior;
 };
 
 }  // namespace
@@ -124,11 +120,13 @@ struct SimulatedGpu : Device {
 std::vector<DeviceInfo> list_devices() { return {{.name = "simulated GPU"}}; }
 
 std::unique_ptr<Device> open_device(std::uint32_t, const Properties& options) {
-  const std::map<std::string, gpu::Hiding> levels{{"nothing", gpu::Hiding::nothing},
-                                                  {"constants", gpu::Hiding::constants},
-                                                  {"comparisons", gpu::Hiding::comparisons}};
-  return std::make_unique<SimulatedGpu>(options.at(0).second == "fused" ? ir::Fma::fused : ir::Fma::absent,
-                                        levels.at(options.at(1).second));
+  const std::map<std::string, gpu::FloatBarriers> levels{{"none", gpu::FloatBarriers::none},
+                                                         {"constants", gpu::FloatBarriers::constants},
+                                                         {"comparisons", gpu::FloatBarriers::comparisons}};
+  const gpu::FloatBarriers level = levels.at(options.at(1).second);
+  return std::make_unique<SimulatedGpu>(
+      gpu::Behavior{.arithmetic = {options.at(0).second == "fused" ? ir::Fma::fused : ir::Fma::absent},
+                    .quirks = {.integer_barriers = level != gpu::FloatBarriers::none, .float_barriers = level}});
 }
 
 }  // namespace polykern::backend

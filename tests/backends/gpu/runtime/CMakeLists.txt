@@ -1,2 +1,2 @@
-polykern_test(pacer_test pacer_test.cpp)
-target_link_libraries(pacer_test PRIVATE polykern_gpu)
+polykern_test(gpu_runtime_test compute_plan_test.cpp pacer_test.cpp)
+target_link_libraries(gpu_runtime_test PRIVATE polykern_gpu)

@@ -95,7 +95,7 @@ TEST(Pacer, AScalarOfAnotherSizeIsTimedAfresh) {
   EXPECT_LT(paced.longest(), 1.01 * kLimit);
 }
 
-TEST(Pacer, CellsThatGrowDearerStayWithinTheWatchdog) {
+TEST(Pacer, CellsThatGrowSlowerStayWithinTheWatchdog) {
   Paced paced;
   const auto triangle = [](std::uint64_t unit) { return 1e-8 * static_cast<double>(unit); };
   paced.launch(1, triangle);

@@ -1,5 +1,5 @@
-// Keeps a driver's optimiser from changing what float arithmetic gives, by mixing values with a zero that it cannot
-// know. Mesa folds `x * 0.0` and takes `x / 0.0` as undefined even under `precise`, and ESSL 3.00 has no `precise`.
+// Optimisation barriers that keep a driver from changing what float arithmetic gives. Mesa folds `x * 0.0` and takes
+// `x / 0.0` as undefined even when it is asked to be exact, and some targets have no way to ask.
 //
 //   %1 = mul %0, 0.0      =>      %1 = mul %0, (bitcast (bit_xor 0, %zero))
 #pragma once
@@ -11,8 +11,9 @@
 
 namespace polykern::gpu {
 
-enum class Hiding : std::uint8_t {
-  nothing,
+/// Each level keeps more from the driver than the one before, and costs more.
+enum class FloatBarriers : std::uint8_t {
+  none,
   /// The driver sees no zero or NaN, and cannot tell that one side of a comparison is negative. So it drops no `+ 0.0`,
   /// takes no NaN for equal to itself, and does not take `abs(x) >= -1.0` for true.
   constants,
@@ -25,10 +26,8 @@ enum class Hiding : std::uint8_t {
   operations,
 };
 
-/// The i32 scalars that `hide_floats` adds after the kernel's own. Each must be given 0.
-inline constexpr std::size_t kHiddenZeros = 2;
-
-/// No pass that looks for constants or patterns should follow.
-ir::Kernel hide_floats(const ir::Kernel& kernel, Hiding hiding, ir::Fma fma);
+/// It adds two i32 scalars after the kernel's own, which must be given 0. No pass that looks for constants or patterns
+/// should follow.
+ir::Kernel add_float_barriers(const ir::Kernel& kernel, FloatBarriers level, ir::Fma fma);
 
 }  // namespace polykern::gpu

@@ -1,10 +1,14 @@
-#include "backends/gpu/runtime/machine.hpp"
+#include "backends/gpu/runtime/driver_loading.hpp"
 
 #include <fmt/core.h>
 #include <glob.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #include "backends/common/backend.hpp"
@@ -49,14 +53,26 @@ void require_room(std::size_t library_bytes, int threads) {
   }
 }
 
+std::atomic<pid_t> loading_process = 0;
+int exit_status = 0;
+
+/// Libraries are finalised in the order in which they were loaded, so a plugin comes just before its drivers.
+[[gnu::destructor]] void leave_if_forked() {
+  if (loading_process == 0 || loading_process == getpid()) return;
+  std::fflush(nullptr);
+  _exit(exit_status);
+}
+
 }  // namespace
 
 bool has_gpu() { return std::ranges::any_of(kGpuNodes, exists); }
 
-void require_room_for_drivers() {
+void prepare_to_load_drivers() {
   // llvmpipe is loaded with the others, and starts two pools of at most 32 threads.
   const auto pool = static_cast<int>(std::min(std::thread::hardware_concurrency(), 32U));
   require_room(kLibraryBytes, (2 * pool) + 2);
+  if (pid_t none = 0; loading_process.compare_exchange_strong(none, getpid()))
+    on_exit([](int status, void* /*unused*/) { exit_status = status; }, nullptr);
 }
 
 void require_room_for_device() { require_room(0, 2); }

@@ -1,4 +1,4 @@
-#include "backends/gl/gpu.hpp"
+#include "backends/gl/device_state.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -23,19 +23,19 @@ std::uint32_t cores_of(egl::Context& context, const Limits& limits) {
 
 }  // namespace
 
-Gpu::Gpu(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options)
+DeviceState::DeviceState(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options)
     : context(3, index, sharing),
       limits(limits_of(context, options)),
       identity(fmt::format("{} {} {}", context.info().name, context.info().driver, options)),
       cores(cores_of(context, limits)),
       pacer(cores, limits.drawing.submission_ms) {}
 
-polykern_ticket Gpu::issued(const egl::Current& gl) {
+polykern_ticket DeviceState::issued(const egl::Current& gl) {
   gl.check("running a kernel");
   return {.id = ++last_issued_, .must_wait = 0};
 }
 
-void Gpu::wait(std::uint64_t ticket) {
+void DeviceState::wait(std::uint64_t ticket) {
   const egl::Current gl(context);
   if (ticket <= last_finished_) return;
   gl->Finish();

@@ -1,4 +1,4 @@
-// The frame of a pass that mixes integers with a zero that no driver can know.
+// The frame of a pass that builds optimisation barriers from a zero whose value no driver can know.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 namespace polykern::gpu {
 
 /// On first need, it adds an i32 scalar after the kernel's own, which must be given 0.
-class HiddenZero : public ir::Rewriter {
+class OpaqueZero : public ir::Rewriter {
  public:
   using ir::Rewriter::Rewriter;
 
@@ -20,7 +20,10 @@ class HiddenZero : public ir::Rewriter {
     return builder().convert(type, builder().scalar(static_cast<std::uint32_t>(scalars.size() - 1)));
   }
 
-  ir::Value hidden(ir::Value value) { return builder().apply(ir::Op::add, {value, zero(value.type)}); }
+  /// The same integer, behind a barrier.
+  ir::Value opaque(ir::Value value) { return builder().apply(ir::Op::add, {value, zero(value.type)}); }
+  /// The same, with a barrier that no sum can cancel.
+  ir::Value opaque_bits(ir::Value value) { return builder().apply(ir::Op::bit_xor, {value, zero(value.type)}); }
 };
 
 }  // namespace polykern::gpu

@@ -1,5 +1,6 @@
-// Keeps a driver's optimiser from changing what integer arithmetic gives, by mixing values with a zero that it cannot
-// know. NVIDIA 580 makes a negation or an inversion a flag on the next instruction's operand, and loses some of those
+// Optimisation barriers that keep a driver from changing what integer arithmetic gives.
+//
+// NVIDIA 580 makes a negation or an inversion a flag on the next instruction's operand, and loses some of those
 // flags: in the end of a loop that it unrolls, and in the `min` or `max` of three. So it must find neither, not even in
 // `1 - x - 1`, in `x * -2 + x`, or in `x ^ i` once it knows the counter. Its GL makes a negation of `c ? 1 : 0` too.
 //
@@ -14,6 +15,6 @@
 namespace polykern::gpu {
 
 /// If the zero is needed, it is an i32 scalar after the kernel's own, which must be given 0.
-ir::Kernel hide_integers(const ir::Kernel& kernel);
+ir::Kernel add_integer_barriers(const ir::Kernel& kernel);
 
 }  // namespace polykern::gpu

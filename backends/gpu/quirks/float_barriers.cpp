@@ -1,4 +1,4 @@
-#include "backends/gpu/quirks/hide_floats.hpp"
+#include "backends/gpu/quirks/float_barriers.hpp"
 
 #include <array>
 #include <cmath>
@@ -15,6 +15,8 @@ using namespace ir;
 
 namespace {
 
+constexpr std::size_t kOpaqueZeros = 2;
+
 /// An integer constant with the bits of the float 1 or -1. Mesa's constants have no type, so a choice between one of
 /// these and the bits of a zero gets the float's rule, and with it the other zero.
 bool passes_for_a_unit(const Instruction& instruction) {
@@ -24,9 +26,9 @@ bool passes_for_a_unit(const Instruction& instruction) {
   return std::abs(Constant{real, instruction.constant().bits}.real()) == 1;
 }
 
-class Hider : public Rewriter {
+class FloatBarrierRewriter : public Rewriter {
  public:
-  explicit Hider(const Kernel& kernel) : Rewriter(kernel) {
+  explicit FloatBarrierRewriter(const Kernel& kernel) : Rewriter(kernel) {
     std::vector<Scalar>& scalars = builder().outline().scalars;
     for (Value& zero : zeros_) {
       scalars.push_back({Type::i32, bounds_of(Type::i32)});
@@ -35,7 +37,7 @@ class Hider : public Rewriter {
   }
 
  protected:
-  Value hidden(Value value, std::size_t which_zero = 0) {
+  Value opaque(Value value, std::size_t which_zero = 0) {
     const Term term{.builder = &builder(), .value = value};
     const Term zero = term.with(zeros_[which_zero]);
     if (value.type == Type::boolean) return unequal(select(term, zero.like(1), 0), zero).value;
@@ -44,45 +46,48 @@ class Hider : public Rewriter {
     return from_bits(binary(Op::bit_xor, bits, zero.to(bits.type()))).value;
   }
 
-  /// Gives each float variable its first zero, as `hide` disguises it.
-  void start_variables(const auto& hide) {
+  /// Gives each float variable its first zero, behind the barrier that `make_opaque` builds.
+  void start_variables(const auto& make_opaque) {
     for (std::uint32_t index = 0; index < source().slots.size(); ++index) {
       const Slot& slot = source().slots[index];
-      if (is_float(slot.type) && slot.length == 0) builder().store(index, hide(builder().constant(slot.type, 0)));
+      if (is_float(slot.type) && slot.length == 0)
+        builder().store(index, make_opaque(builder().constant(slot.type, 0)));
     }
   }
 
  private:
-  std::array<Value, kHiddenZeros> zeros_{};
+  std::array<Value, kOpaqueZeros> zeros_{};
 };
 
-/// Hides each float where it first appears.
-class ValueHider : public Hider {
+/// Puts a barrier where each float first appears.
+class BarriersAtDefinitions : public FloatBarrierRewriter {
  public:
-  ValueHider(const Kernel& kernel, Hiding hiding, Fma fma)
-      : Hider(kernel), hiding_(hiding), fma_(fma), definitions_(definitions(kernel)) {
-    start_variables([&](Value zero) { return hidden(zero); });
+  BarriersAtDefinitions(const Kernel& kernel, FloatBarriers level, Fma fma)
+      : FloatBarrierRewriter(kernel), level_(level), fma_(fma), definitions_(definitions(kernel)) {
+    start_variables([&](Value zero) { return opaque(zero); });
   }
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (hiding_ < Hiding::values && (hides_negation(instruction) || hides_operands(instruction))) return;
+    if (level_ < FloatBarriers::values && (rewrite_negation(instruction) || rewrite_operands(instruction))) return;
     copy(instruction);
     const Value result = instruction.result;
-    if (is_float(result.type) ? may_be_known(instruction) : hiding_ == Hiding::values && passes_for_a_unit(instruction))
-      replace(result, hidden(mapped(result)));
+    if (is_float(result.type) ? may_be_known(instruction)
+                              : level_ == FloatBarriers::values && passes_for_a_unit(instruction))
+      replace(result, opaque(mapped(result)));
   }
 
  private:
   /// NVIDIA's Vulkan takes `-abs(x) < 2.0` for true. Its GL takes `b - a` for `-(a - b)`, which differs if they are
   /// equal; and where it finds a value to be the opposite of another, as `-a * b` is of `a * b`, it gets its bits
   /// wrong.
-  bool hides_negation(const Instruction& instruction) {
+  bool rewrite_negation(const Instruction& instruction) {
     const Op op = instruction.op;
     if ((op != Op::neg && op != Op::sub) || !is_float(instruction.result.type)) return false;
     const Term x{.builder = &builder(), .fma = fma_, .value = mapped(instruction.operands.back())};
-    if (x.known() || (hiding_ == Hiding::constants && (op == Op::sub || !may_have_known_sign(x.value)))) return false;
-    const Term minus_one = x.with(hidden(x.like(-1).value));
+    if (x.known() || (level_ == FloatBarriers::constants && (op == Op::sub || !may_have_known_sign(x.value))))
+      return false;
+    const Term minus_one = x.with(opaque(x.like(-1).value));
     const Term result =
         op == Op::neg ? x * minus_one : multiply_add(x, minus_one, x.with(mapped(instruction.operands[0])));
     replace(instruction.result, result.value);
@@ -95,25 +100,25 @@ class ValueHider : public Hider {
   }
 
   /// For comparisons, and for the choices and variables through which a constant may reach one.
-  bool hides_operands(const Instruction& instruction) {
+  bool rewrite_operands(const Instruction& instruction) {
     const Op op = instruction.op;
     const bool compares = info(op).typing == Typing::compare;
     if ((!compares && op != Op::select && op != Op::store) || !is_float(instruction.operands.back().type)) return false;
     Instruction twin = instruction;
     twin.operands = mapped_operands(instruction);
-    const bool hides_test = compares && hiding_ == Hiding::comparisons;
+    const bool opaque_test = compares && level_ == FloatBarriers::comparisons;
     // An optimiser takes `x != x` for false.
-    if (hides_test && op != Op::lt && !builder().constant_of(twin.operands[0]) &&
+    if (opaque_test && op != Op::lt && !builder().constant_of(twin.operands[0]) &&
         !builder().constant_of(twin.operands[1]))
-      twin.operands[1] = hidden(twin.operands[1], 1);
-    // A positive literal is cheaper left in sight, unless the driver may go on to compute with it.
+      twin.operands[1] = opaque(twin.operands[1], 1);
+    // A positive literal is cheaper without a barrier, unless the driver may go on to compute with it.
     const bool may_be_settled = op == Op::store || (op == Op::select && !compares_floats(instruction.operands[0]));
     for (Value& operand : twin.operands) {
       const std::optional<Constant> known = is_float(operand.type) ? builder().constant_of(operand) : std::nullopt;
-      if (known && (may_be_settled || known->real() < 0)) operand = hidden(operand);
+      if (known && (may_be_settled || known->real() < 0)) operand = opaque(operand);
     }
     const Value result = builder().append(std::move(twin));
-    if (instruction.result) replace(instruction.result, hides_test ? hidden(result) : result);
+    if (instruction.result) replace(instruction.result, opaque_test ? opaque(result) : result);
     return true;
   }
 
@@ -126,12 +131,12 @@ class ValueHider : public Hider {
     const std::vector<Value>& operands = instruction.operands;
     if (instruction.op == Op::constant) {
       const double value = instruction.constant().real();
-      return hiding_ == Hiding::values || value == 0 || value == -1 || std::isnan(value) ||
-             (hiding_ == Hiding::comparisons && value < 0);
+      return level_ == FloatBarriers::values || value == 0 || value == -1 || std::isnan(value) ||
+             (level_ == FloatBarriers::comparisons && value < 0);
     }
     if (instruction.op == Op::convert) return is_integer(operands[0].type);
-    if (hiding_ == Hiding::constants) {
-      if (instruction.op == Op::load) return !source().slots[instruction.target].table.empty();
+    if (level_ == FloatBarriers::constants) {
+      if (instruction.op == Op::load) return !source().slots[instruction.slot()].table.empty();
       return instruction.op == Op::fetch && builder().constant_of(mapped(operands[1])) == Constant{Type::boolean, 0};
     }
     switch (instruction.op) {
@@ -145,16 +150,16 @@ class ValueHider : public Hider {
     }
   }
 
-  Hiding hiding_;
+  FloatBarriers level_;
   Fma fma_;
   std::vector<const Instruction*> definitions_;
 };
 
-/// Hides each float where it is used. Two operands get different zeros, so that `x - x` is not seen for what it is.
-class OperandHider : public Hider {
+/// Puts a barrier where each float is used. Two operands get different zeros, so that no driver recognises `x - x`.
+class BarriersAtUses : public FloatBarrierRewriter {
  public:
-  explicit OperandHider(const Kernel& kernel) : Hider(kernel) {
-    start_variables([&](Value zero) { return hidden_twice(zero); });
+  explicit BarriersAtUses(const Kernel& kernel) : FloatBarrierRewriter(kernel) {
+    start_variables([&](Value zero) { return doubly_opaque(zero); });
   }
 
  protected:
@@ -163,30 +168,30 @@ class OperandHider : public Hider {
     const bool is_zero =
         instruction.op == Op::constant && is_float(instruction.result.type) && instruction.constant().real() == 0;
     if (is_zero || passes_for_a_unit(instruction))
-      return replace(instruction.result, hidden_twice(builder().constant(instruction.constant())));
+      return replace(instruction.result, doubly_opaque(builder().constant(instruction.constant())));
     if (info(instruction.op).typing == Typing::special || instruction.op == Op::bitcast ||
         !is_float(instruction.operands[0].type)) {
       return copy(instruction);
     }
     Instruction twin = instruction;
     for (std::size_t index = 0; Value & operand : twin.operands)
-      operand = hidden(mapped(operand), index++ % kHiddenZeros);
+      operand = opaque(mapped(operand), index++ % kOpaqueZeros);
     const Value result = builder().append(std::move(twin));
     // An optimiser turns `!(a < b)` into `a >= b`.
-    replace(instruction.result, result.type == Type::boolean ? hidden(result) : result);
+    replace(instruction.result, result.type == Type::boolean ? opaque(result) : result);
   }
 
  private:
   /// With both zeros, since a later use cancels one of them.
-  Value hidden_twice(Value value) { return hidden(hidden(value), 1); }
+  Value doubly_opaque(Value value) { return opaque(opaque(value), 1); }
 };
 
 }  // namespace
 
-Kernel hide_floats(const Kernel& kernel, Hiding hiding, Fma fma) {
-  if (hiding == Hiding::nothing) return kernel;
-  if (hiding == Hiding::operations) return remove_dead(OperandHider(kernel).run());
-  return remove_dead(ValueHider(kernel, hiding, fma).run());
+Kernel add_float_barriers(const Kernel& kernel, FloatBarriers level, Fma fma) {
+  if (level == FloatBarriers::none) return kernel;
+  if (level == FloatBarriers::operations) return remove_dead(BarriersAtUses(kernel).run());
+  return remove_dead(BarriersAtDefinitions(kernel, level, fma).run());
 }
 
 }  // namespace polykern::gpu

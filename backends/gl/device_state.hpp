@@ -1,4 +1,4 @@
-// An open context, and what both paths do with it.
+// What a device's buffers and programs share, on both paths.
 #pragma once
 
 #include <cstdint>
@@ -10,9 +10,9 @@
 
 namespace polykern::gl {
 
-class Gpu {
+class DeviceState {
  public:
-  Gpu(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options);
+  DeviceState(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options);
 
   /// The ticket for the work that was just issued. Launches that can fail have checked for that already.
   polykern_ticket issued(const egl::Current& gl);

@@ -1,8 +1,8 @@
-#include "backends/gpu/quirks/hide_offsets.hpp"
+#include "backends/gpu/quirks/offset_barriers.hpp"
 
 #include <algorithm>
 
-#include "backends/gpu/quirks/hidden_zero.hpp"
+#include "backends/gpu/quirks/opaque_zero.hpp"
 
 namespace polykern::gpu {
 
@@ -10,9 +10,9 @@ using namespace ir;
 
 namespace {
 
-class OffsetHider : public HiddenZero {
+class OffsetBarriers : public OpaqueZero {
  public:
-  explicit OffsetHider(const Kernel& kernel) : HiddenZero(kernel), unknown_(kernel.value_count) {}
+  explicit OffsetBarriers(const Kernel& kernel) : OpaqueZero(kernel), unknown_(kernel.value_count) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
@@ -22,14 +22,14 @@ class OffsetHider : public HiddenZero {
     }
     Instruction twin = instruction;
     twin.operands = mapped_operands(instruction);
-    twin.operands[0] = hidden(twin.operands[0]);
+    twin.operands[0] = opaque(twin.operands[0]);
     const Value result = builder().append(std::move(twin));
     if (instruction.result) replace(instruction.result, result);
   }
 
  private:
   static bool reaches_input(const Instruction& instruction) {
-    return instruction.op == Op::fetch || instruction.op == Op::fetch_wide || instruction.op == Op::atomic_at;
+    return instruction.is(Trait::flat) && instruction.names(Names::input);
   }
 
   /// Whether a driver cannot know the result, even after it has unrolled the loops.
@@ -50,7 +50,7 @@ class OffsetHider : public HiddenZero {
   bool is_harmless(const Instruction& access) {
     constexpr double kFewElements = 4096;
     double elements = 1;
-    for (const Bounds size : source().inputs[access.target].shape) elements *= static_cast<double>(size.high);
+    for (const Bounds size : source().inputs[access.input()].shape) elements *= static_cast<double>(size.high);
     return elements <= kFewElements && builder().constant_of(mapped(access.operands[0])) &&
            builder().constant_of(mapped(access.operands[1])) == Constant{Type::boolean, 1};
   }
@@ -60,6 +60,6 @@ class OffsetHider : public HiddenZero {
 
 }  // namespace
 
-Kernel hide_offsets(const Kernel& kernel) { return OffsetHider(kernel).run(); }
+Kernel add_offset_barriers(const Kernel& kernel) { return OffsetBarriers(kernel).run(); }
 
 }  // namespace polykern::gpu

@@ -1,0 +1,91 @@
+#include "backends/gpu/runtime/compute_plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "backends/common/errors.hpp"
+#include "backends/gpu/lower/expand_atomics.hpp"
+#include "backends/gpu/schedule/plan.hpp"
+#include "ir/analysis/most_work.hpp"
+
+namespace polykern::gpu {
+namespace {
+
+/// The outermost axis, if the results may be too many to stay in the cache anyway.
+std::array<bool, 3> reversible_axis(const ir::Kernel& scheduled) {
+  constexpr double kManyCells = 1 << 20;
+  double cells = 1;
+  std::size_t outermost = 0;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    cells *= static_cast<double>(scheduled.grid[axis].high);
+    if (std::cmp_greater(scheduled.grid[axis].high, scheduled.group.tile[axis])) outermost = axis;
+  }
+  std::array<bool, 3> reversible{};
+  reversible[outermost] = cells >= kManyCells;
+  return reversible;
+}
+
+void require_operations(const ir::Kernel& scheduled, const ComputeTarget& target) {
+  ir::walk(scheduled.body, [&](const ir::Instruction& instruction) {
+    if (instruction.op == ir::Op::fma && target.behavior.arithmetic.fma != ir::Fma::fused)
+      backend::decline("the kernel needs an f64 fma that rounds once, which the driver lacks");
+    if (!is_read_modify_write(instruction) || target.f64_atomics) return;
+    if (const ir::Element element = scheduled.inputs[instruction.input()].element; size_of(element) == 8)
+      backend::decline("it has no atomics on {}, only plain reads and writes", name_of(element));
+  });
+}
+
+/// `instructions` is the most that the whole launch may run.
+void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarget& target, double instructions) {
+  const ir::Features features = features_of(scheduled);
+  plan.needs.i64 = plan.needs.i64 || features.i64;
+  plan.needs.f64 = plan.needs.f64 || features.f64;
+  plan.needs.local_bytes = std::max(plan.needs.local_bytes, features.local_bytes);
+  if (target.behavior.quirks.loop_budget)
+    plan.loop_iterations = std::max(plan.loop_iterations, most_loop_passes(scheduled));
+  require_operations(scheduled, target);
+
+  ComputeStep& step =
+      plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile, .invocations = scheduled.group.invocations});
+  ComputeOptions options{.push_words = target.push_words};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const ir::Bounds cells = scheduled.grid[axis];
+    if (cells.fixed()) step.fixed_grid[axis] = static_cast<std::uint32_t>(cells.low);
+    options.split[axis] = cells.high > std::int64_t{target.groups[axis]} * step.tile[axis];
+  }
+  // A shader has the origin only of those axes that may be cut.
+  while (step.whole_axes > 0 && instructions > target.sure_instructions) {
+    const std::size_t axis = --step.whole_axes;
+    const double groups = std::ceil(static_cast<double>(scheduled.grid[axis].high) / step.tile[axis]);
+    options.split[axis] = options.split[axis] || groups > 1;
+    instructions /= groups;
+  }
+  if (target.push_words >= 4) options.reversible = step.reversible = reversible_axis(scheduled);
+  for (std::size_t axis = 0; axis < 3; ++axis) options.split[axis] = options.split[axis] || options.reversible[axis];
+  for (const int width : target.preserving_widths) {
+    if (width == 32 || features.f64) options.preserving_widths.push_back(width);
+  }
+  for (const ir::Output& output : scheduled.outputs) step.outputs.push_back(output.element);
+  GuardedKernel guarded = work_around_quirks(scheduled, target.behavior);
+  step.added_scalars = std::move(guarded.added_scalars);
+  step.shader = target.emit(guarded.kernel, options);
+}
+
+}  // namespace
+
+ComputePlan plan_compute(const ir::Kernel& kernel, const Schedule& schedule, const ComputeTarget& target) {
+  const auto scheduled =
+      make_plan(expand_atomics(kernel, target.float_atomics), schedule, target.model, target.behavior.arithmetic);
+  ComputePlan plan{.inputs = static_cast<std::uint32_t>(kernel.inputs.size()),
+                   .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
+                   .groups = target.groups,
+                   .summary = scheduled.summary,
+                   .workload = Workload::of(kernel)};
+  double instructions = plan.workload.instructions;
+  for (const ir::Bounds cells : kernel.grid) instructions *= static_cast<double>(cells.high);
+  for (const ir::Kernel& launch : scheduled.launches) add_step(plan, launch, target, instructions);
+  return plan;
+}
+
+}  // namespace polykern::gpu

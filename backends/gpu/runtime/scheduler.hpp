@@ -1,0 +1,38 @@
+// Which schedule a kernel gets on a device with compute shaders, and the options that have a say in it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "backends/common/backend.hpp"
+#include "backends/gpu/runtime/compute_plan.hpp"
+
+namespace polykern::gpu {
+
+/// Makes a program, or throws if the device cannot run the plan.
+using BuildPlan = std::function<std::unique_ptr<backend::Program>(ComputePlan)>;
+
+class Scheduler {
+ public:
+  /// Takes its own options out: `optimize=off`, `schedule=TEXT` and `tune=on`. Throws for a bad value.
+  explicit Scheduler(backend::Properties& options);
+
+  /// With `tune`, the program times a few schedules in its first launch, so `build` and `device` must outlive it.
+  [[nodiscard]] std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel, const ComputeTarget& target,
+                                                          const BuildPlan& build, backend::Device& device) const;
+
+ private:
+  bool optimize_ = true;
+  bool tune_ = false;
+  std::optional<Schedule> forced_;
+};
+
+/// The target, with the behaviour that `probe` finds in place of the best that could be hoped for.
+ComputeTarget probed(ComputeTarget target, const BuildPlan& build, backend::Device& device);
+
+/// For exporting: a plan of one launch that any device can run as a single dispatch. With `push_words` at 0, the
+/// control buffer holds every parameter.
+ComputePlan portable_plan(const ir::Kernel& kernel, ComputeTarget target);
+
+}  // namespace polykern::gpu
