@@ -7,7 +7,6 @@
 
 #include "core/access.hpp"
 #include "core/kernel/buckets.hpp"
-#include "core/memory/convert.hpp"
 #include "core/memory/host_data.hpp"
 #include "core/process/api_scope.hpp"
 #include "host/float_mode.hpp"

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/device/plugin_device.hpp"
 #include "core/export/cpp.hpp"
 #include "core/kernel/variants.hpp"

@@ -1,7 +1,6 @@
 #include "core/io/literals.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>

@@ -1,17 +1,17 @@
 // A reduction with the user's own function, which is inlined into a loop over neighbouring elements.
 #include <polykern/operations.hpp>
 
-#include <algorithm>
 #include <array>
 
 #include "core/access.hpp"
 #include "core/kernel/dispatcher.hpp"
+#include "core/kernel/scalars.hpp"
 #include "core/ops/common/runner.hpp"
 #include "core/ops/reductions.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/bytes.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/transform/iterations.hpp"
+#include "ir/term.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -111,7 +111,8 @@ ir::Kernel lowered(const Kernel& function, const Tensor& tensor) {
   // Where integers may give what their own type cannot hold, they are joined as JavaScript's numbers are.
   if (declared == Type::none && is_integer(type) && !gives(for_two(type, std::nullopt), type)) type = Type::f64;
   ir::Kernel kernel = for_two(type, element_holding(type));
-  if (!kernel.inputs.empty() || kernel.scalars.size() != 2 || !gives(kernel, type)) wrong();
+  const ScalarLayout scalars(kernel, 2, source.live_values.size());
+  if (!kernel.inputs.empty() || !scalars.has_only_arguments() || !gives(kernel, type)) wrong();
   return kernel;
 }
 

@@ -9,7 +9,6 @@
 
 #include "tests/core/expect.hpp"
 
-using Ints = std::vector<std::int32_t>;
 using Bytes = std::vector<std::uint8_t>;
 
 class EveryBackend : public testing::TestWithParam<const char*> {
@@ -17,5 +16,3 @@ class EveryBackend : public testing::TestWithParam<const char*> {
   /// Opened once for all tests.
   static const pk::Device& device();
 };
-
-inline Ints ints(const pk::Tensor& tensor) { return tensor.to_vector<std::int32_t>(); }

@@ -3,6 +3,7 @@
 
 #include <polykern/device.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <typeinfo>
@@ -10,10 +11,15 @@
 
 namespace pk = polykern;
 using Floats = std::vector<float>;
+using Doubles = std::vector<double>;
+using Ints = std::vector<std::int32_t>;
+using Longs = std::vector<std::int64_t>;
 using Names = std::vector<std::string>;
 
 pk::Device reference();
 Floats floats(const pk::Tensor& tensor);
+inline Ints ints(const pk::Tensor& tensor) { return tensor.to_vector<std::int32_t>(); }
+inline Longs longs(const pk::Tensor& tensor) { return tensor.to_vector<std::int64_t>(); }
 /// Each as "backend: reason".
 Names described(const std::vector<pk::Fallback>& fallbacks);
 /// Fails the test if a backend was passed by for a bug, and not because it declined.

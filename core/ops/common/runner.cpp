@@ -2,7 +2,6 @@
 
 #include <polykern/operations.hpp>
 
-#include <algorithm>
 #include <utility>
 
 #include "core/access.hpp"

@@ -19,7 +19,7 @@ class WorkGroup {
     Term total;
   };
 
-  /// Makes the writer a scheduled kernel, with a group for every `tile` cells of each row of its grid.
+  /// Makes the kernel a scheduled one, with a group for every `tile` cells of each row of its grid.
   WorkGroup(KernelWriter& writer, std::int32_t invocations, std::int32_t tile, const std::vector<Element>& outputs);
 
   [[nodiscard]] Term tile() const { return tile_; }

@@ -5,8 +5,6 @@
 
 namespace {
 
-using Longs = std::vector<std::int64_t>;
-
 TEST_P(EveryBackend, KeepsEveryBitOfATensorOf64Bits) {
   const Longs numbers{INT64_MIN, -1, (std::int64_t{1} << 53) + 1, INT64_MAX};
   const pk::Tensor turned = pk::transpose(device().tensor(numbers, {2, 2}));

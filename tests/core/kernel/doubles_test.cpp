@@ -6,7 +6,6 @@
 
 namespace {
 
-using Doubles = std::vector<double>;
 using testing::HasSubstr;
 
 const pk::Settings kInDoubles{.precision = pk::Precision::double_};

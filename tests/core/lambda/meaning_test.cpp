@@ -16,12 +16,9 @@ using pk::Thread;
 using pk::Uint;
 using pk::Ulong;
 using pk::Var;
-using Doubles = std::vector<double>;
-using Longs = std::vector<std::int64_t>;
 
 const pk::Settings kOneCell{.output = {.x = 1}};
 
-Longs longs(const pk::Tensor& tensor) { return tensor.to_vector<std::int64_t>(); }
 Doubles as_doubles(const pk::Tensor& tensor) { return tensor.to_vector<double>(); }
 
 /// It leaves {2, 1, 4, 13}, and gives 4 + 21.

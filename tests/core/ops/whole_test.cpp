@@ -9,13 +9,10 @@
 
 namespace {
 
-using Longs = std::vector<std::int64_t>;
 using Unsigned = std::vector<std::uint64_t>;
 
 /// Nanoseconds since 1970, beyond what a double holds.
 constexpr std::int64_t kTimestamp = 1'700'000'000'000'000'001;
-
-Longs longs(const pk::Tensor& tensor) { return tensor.to_vector<std::int64_t>(); }
 
 TEST_P(Operations, SumsOfIntegersHave64Bits) {
   const std::size_t pixels = is("cpu") || is("vulkan") ? 1920 * 1080 : 70'001;
