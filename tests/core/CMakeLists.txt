@@ -39,10 +39,8 @@ add_test(NAME lambda_misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lambda/misuse_te
                                     ${PROJECT_SOURCE_DIR}/core/include)
 
 # It takes 4.3 GB and minutes, so it is run by hand.
-add_executable(large_jobs device/large_jobs.cpp)
-polykern_target(large_jobs)
+polykern_test_program(large_jobs device/large_jobs.cpp)
 target_link_libraries(large_jobs PRIVATE polykern)
-set_target_properties(large_jobs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_subdirectory(io)
 add_subdirectory(lambda/random)

@@ -5,10 +5,9 @@ target_link_libraries(load_test PRIVATE polykern)
 
 get_property(backends GLOBAL PROPERTY POLYKERN_BACKENDS)
 foreach(backend reference ${backends})
-  add_test(NAME load_${backend} COMMAND load_test ${backend} threads=30 calls=10000 kernels=30)
+  polykern_add_test(load_${backend} load_test ${backend} threads=30 calls=10000 kernels=30)
   # In a process of its own, so that the statics are made as the driver starts.
-  add_test(NAME statics_${backend} COMMAND load_test ${backend} statics=5)
-  set_tests_properties(load_${backend} statics_${backend} PROPERTIES ENVIRONMENT_MODIFICATION POLYKERN_CACHE_DIR=set:)
+  polykern_add_test(statics_${backend} load_test ${backend} statics=5)
   polykern_hurry_llvmpipe(load_${backend})
 endforeach()
 add_test(NAME load_finds_a_leak COMMAND load_test reference leak=10000)
