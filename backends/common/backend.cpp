@@ -1,14 +1,15 @@
 #include "backends/common/backend.hpp"
 
-#include "backends/common/errors.hpp"
 #include "ir/interpret.hpp"
 
 namespace polykern::backend {
 
-void Device::read_texture(const polykern_texture& /*texture*/, Buffer& /*into*/) { decline("it has no textures"); }
+void Device::read_texture(const polykern_texture& /*texture*/, Buffer& /*into*/) {
+  throw Error(POLYKERN_UNSUPPORTED, "it has no textures");
+}
 
 std::uint32_t Device::write_texture(const polykern_texture& /*texture*/, Buffer& /*from*/) {
-  decline("it has no textures");
+  throw Error(POLYKERN_UNSUPPORTED, "it has no textures");
 }
 
 Error error_for(ir::Failure failure) {
