@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "ir/evaluate.hpp"
-#include "ir/identities.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -75,7 +74,7 @@ std::uint32_t Builder::add_slot(Slot slot) {
 }
 
 Value Builder::constant(Constant value) {
-  const auto [entry, fresh] = in_sight_.try_emplace(Key{Op::constant, value.type, 0, value.bits, {}});
+  const auto [entry, fresh] = available_.try_emplace(Key{Op::constant, value.type, 0, value.bits, {}});
   if (fresh) {
     Instruction instruction{.op = Op::constant, .result = {.type = value.type}, .immediate = value.bits};
     entry->second = define(instruction);
@@ -247,14 +246,14 @@ Value Builder::append(Instruction instruction) {
     std::swap(instruction.operands[0], instruction.operands[1]);
   }
   if (op.typing != Typing::special) {
-    if (const Value simpler = apply_identities(*this, instruction)) return simpler;
+    if (const Value simpler = apply_identities(instruction)) return simpler;
   }
 
   instruction.position = position_;
   if (op.effect == Effect::pure) {
     Key key{instruction.op, instruction.result.type, instruction.target, instruction.immediate, {}};
     for (const Value operand : instruction.operands) std::get<4>(key).push_back(operand.id);
-    const auto [entry, fresh] = in_sight_.try_emplace(key);
+    const auto [entry, fresh] = available_.try_emplace(key);
     if (!fresh) return entry->second;
     entry->second = define(instruction);
     open_.back().shared.push_back(std::move(key));
@@ -289,7 +288,7 @@ bool Builder::nest(Instruction& owner, const std::function<void()>& body) {
   if (body) body();
   OpenRegion region = std::move(open_.back());
   open_.pop_back();
-  for (const Key& key : region.shared) in_sight_.erase(key);
+  for (const Key& key : region.shared) available_.erase(key);
   owner.regions.push_back(std::move(region.instructions));
   return region.reachable;
 }

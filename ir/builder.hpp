@@ -16,7 +16,7 @@ namespace polykern::ir {
 enum class Indices : std::uint8_t { checked, in_range };
 
 /// Appends instructions to the innermost open region. It folds constants, applies identities that hold for every
-/// operand, reuses an equal pure value that is in sight, and drops whatever follows a break or continue.
+/// operand, reuses an equal pure value that is visible, and drops whatever follows a break or continue.
 /// Constants go to the top of the body, so they are visible everywhere.
 class Builder {
  public:
@@ -98,6 +98,8 @@ class Builder {
     bool reachable = true;
   };
 
+  /// A simpler value that equals the computing instruction's result, or none. Constants are on the right by now.
+  Value apply_identities(const Instruction& instruction);
   Value append_access(Instruction access, Indices known);
   Value append_atomic(Op op, Atomic what, std::uint32_t input, std::vector<Value> operands);
   Value define(Instruction& instruction);
@@ -112,7 +114,7 @@ class Builder {
   std::vector<OpenRegion> open_;
   std::deque<Instruction> definitions_;  ///< A deque, so that references to them last.
   std::vector<bool> left_by_break_;
-  std::map<Key, Value> in_sight_;
+  std::map<Key, Value> available_;  ///< The pure values that are visible where the next instruction goes.
 };
 
 }  // namespace polykern::ir

@@ -1,6 +1,7 @@
-#include "ir/identities.hpp"
-
+// Algebraic identities that hold for every operand: NaN, infinities, signed zeros and wrapping included.
 #include <cmath>
+
+#include "ir/builder.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -141,30 +142,30 @@ Value through_constant_choice(Builder& builder, const Instruction& instruction) 
 
 }  // namespace
 
-Value apply_identities(Builder& builder, const Instruction& instruction) {
+Value Builder::apply_identities(const Instruction& instruction) {
   const Op op = instruction.op;
   const std::vector<Value>& operands = instruction.operands;
   const Typing typing = info(op).typing;
-  if (typing == Typing::select) return selection(builder, operands[0], operands[1], operands[2]);
+  if (typing == Typing::select) return selection(*this, operands[0], operands[1], operands[2]);
   if (typing == Typing::cast || typing == Typing::compare) {
-    if (const Value choice = through_constant_choice(builder, instruction)) return choice;
+    if (const Value choice = through_constant_choice(*this, instruction)) return choice;
   }
-  if (typing == Typing::cast) return conversion(builder, op, instruction.result.type, operands[0]);
+  if (typing == Typing::cast) return conversion(*this, op, instruction.result.type, operands[0]);
   if (operands.size() == 2) {
-    if (operands[0] == operands[1]) return with_itself(builder, op, operands[0]);
-    const auto constant = builder.constant_of(operands[1]);
+    if (operands[0] == operands[1]) return with_itself(*this, op, operands[0]);
+    const auto constant = constant_of(operands[1]);
     if (!constant) return {};
-    return is_float(constant->type) ? with_float_constant(builder, op, operands[0], *constant)
-                                    : with_integer_constant(builder, op, operands[0], operands[1], *constant);
+    return is_float(constant->type) ? with_float_constant(*this, op, operands[0], *constant)
+                                    : with_integer_constant(*this, op, operands[0], operands[1], *constant);
   }
   switch (op) {
-    case Op::bit_not: return negation(builder, operands[0]);
-    case Op::neg: return operand_of(builder, operands[0], Op::neg);
+    case Op::bit_not: return negation(*this, operands[0]);
+    case Op::neg: return operand_of(*this, operands[0], Op::neg);
     case Op::fround: return operands[0].type == Type::f32 ? operands[0] : Value{};
     case Op::floor:
     case Op::ceil:
     case Op::trunc:
-    case Op::round: return is_rounded(builder, operands[0]) ? operands[0] : Value{};
+    case Op::round: return is_rounded(*this, operands[0]) ? operands[0] : Value{};
     default: return {};
   }
 }

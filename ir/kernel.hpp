@@ -259,6 +259,6 @@ bool falls_through(const Region& region);
 std::vector<const Instruction*> definitions(const Kernel& kernel);
 
 /// Counted or not.
-inline bool is_loop(const Instruction& instruction) { return instruction.op == Op::loop || instruction.op == Op::for_; }
+inline bool is_loop(const Instruction& instruction) { return instruction.is(Trait::loop); }
 
 }  // namespace polykern::ir

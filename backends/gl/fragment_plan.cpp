@@ -6,7 +6,7 @@
 #include "backends/gl/expand_clz.hpp"
 #include "backends/gl/split_outputs.hpp"
 #include "backends/gl/texture.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gl {
 namespace {

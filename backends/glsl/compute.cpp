@@ -8,7 +8,7 @@
 
 #include "backends/glsl/body.hpp"
 #include "backends/glsl/expressions.hpp"
-#include "backends/gpu/lower/expand_atomics.hpp"
+#include "backends/gpu/lower/passes.hpp"
 
 namespace polykern::glsl {
 namespace {

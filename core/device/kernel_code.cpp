@@ -7,10 +7,8 @@
 #include "ir/lower/wide/split_integers.hpp"
 #include "ir/print.hpp"
 #include "ir/transform/check_bounds.hpp"
-#include "ir/transform/simplify/end_stuck_loops.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/passes.hpp"
 #include "ir/transform/simplify/simplify.hpp"
-#include "ir/transform/simplify/use_ranges.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::core {

@@ -1,10 +1,6 @@
 // What the cost models have in common. Each brings its own prices, and its own guess at a loop of unknown length.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
 #include "ir/analysis/ranges.hpp"
 #include "ir/kernel.hpp"
 
@@ -24,12 +20,11 @@ double total_cost(const Region& region, const Cost& cost) {
 }
 
 /// The most steps that fit between a loop's bounds, not rounded up. It is infinite for a loop that is not counted.
-inline double iteration_bound(const Instruction& loop, const Ranges& ranges) {
-  if (loop.op != Op::for_) return std::numeric_limits<double>::infinity();
-  const bool rising = loop.step() > 0;
-  const auto top = static_cast<double>(ranges.of(loop.operands[rising ? 1 : 0]).high);
-  const auto bottom = static_cast<double>(ranges.of(loop.operands[rising ? 0 : 1]).low);
-  return std::max(0.0, (top - bottom) / std::abs(static_cast<double>(loop.step())));
-}
+double iteration_bound(const Instruction& loop, const Ranges& ranges);
+
+/// Upper bounds on what one cell does, for cells that run in lockstep: both sides of a branch count, and so does the
+/// iteration that only finds a loop finished. They are infinite if there is a `loop`, or native code that may hold one.
+double most_iterations(const Kernel& kernel);
+double most_instructions(const Kernel& kernel);
 
 }  // namespace polykern::ir

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "ir/rewriter.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::ir {
 namespace {

@@ -8,7 +8,7 @@
 #include "ir/transform/iterations.hpp"
 #include "ir/transform/join_reductions.hpp"
 #include "ir/transform/scratch.hpp"
-#include "ir/transform/simplify/promote_slots.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::ir {
 namespace {

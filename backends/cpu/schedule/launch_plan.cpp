@@ -11,8 +11,8 @@
 #include "backends/cpu/schedule/lanes/merge_rows.hpp"
 #include "backends/cpu/schedule/strategies.hpp"
 #include "ir/atomics.hpp"
-#include "ir/lower/maths/fuse_operations.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/lower/maths/passes.hpp"
+#include "ir/transform/simplify/passes.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::cpu {

@@ -1,4 +1,8 @@
-#include "backends/gles2/texels/avoid_bitcasts.hpp"
+// Taking a float apart and putting it together again costs dozens of operations here. This computes the commonest uses
+// of its bits directly: testing the sign, copying the sign, and dropping low bits of the significand.
+//
+//   %2 = lt (bitcast i32 %0), 0      =>      %2 = bit_or (lt %0, 0.0), (lt (div 1.0, %0), 0.0)
+#include "backends/gles2/texels/passes.hpp"
 
 #include <bit>
 #include <cfloat>

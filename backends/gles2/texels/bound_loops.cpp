@@ -1,4 +1,9 @@
-#include "backends/gles2/texels/bound_loops.hpp"
+// ESSL 1.00 promises only loops that count between constants. This gives every loop that form, with a break for its
+// real end. One that ranges cannot prove to end within the bound fails the call when it gets there.
+//
+//   for %i = %a, %b { A(%i) }   =>   for %t = 0, 500 { %i = add %a, %t; if (le %b, %i) break; A(%i) }
+//   loop { A }                  =>   for %t = 0, bound { if (eq %t, bound - 1) { fail; break }; A }
+#include "backends/gles2/texels/passes.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,11 @@
-#include "backends/gles2/texels/index_by_selection.hpp"
+// ESSL 1.00 promises only array indices that are made of constants and loop counters, and has no constant arrays.
+// This turns any other access into comparisons. Afterwards every index is in range, and no table is used.
+//
+//   %1 = load $0[%0]      =>      %1 = select (lt %0, 1), (load $0[0]), (load $0[1])
+//   store $0[%0], %1      =>      store $0[0], (select (eq %0, 0), %1, (load $0[0])); ...
+//
+// For a long array, a loop first finds the block of 16 that holds the index.
+#include "backends/gles2/texels/passes.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -3,28 +3,13 @@
 #include <algorithm>
 
 #include "backends/common/backend.hpp"
-#include "backends/gles2/texels/arithmetic_barriers.hpp"
-#include "backends/gles2/texels/avoid_bitcasts.hpp"
-#include "backends/gles2/texels/bound_loops.hpp"
-#include "backends/gles2/texels/divide_short_integers.hpp"
-#include "backends/gles2/texels/expand_basics.hpp"
-#include "backends/gles2/texels/index_by_selection.hpp"
-#include "backends/gles2/texels/lower_to_floats.hpp"
-#include "backends/gles2/texels/map_texels.hpp"
-#include "backends/gles2/texels/report_failures.hpp"
-#include "backends/gles2/texels/subtract_for_remainder.hpp"
-#include "backends/gpu/lower/clear_arrays.hpp"
-#include "backends/gpu/quirks/detect_cut_loops.hpp"
-#include "ir/analysis/most_work.hpp"
+#include "backends/gles2/texels/passes.hpp"
+#include "backends/gpu/lower/passes.hpp"
+#include "backends/gpu/quirks/passes.hpp"
+#include "ir/analysis/cost.hpp"
 #include "ir/features.hpp"
-#include "ir/lower/maths/expand_float_choices.hpp"
-#include "ir/lower/maths/expand_hyperbolics.hpp"
-#include "ir/lower/maths/expand_powers.hpp"
-#include "ir/lower/maths/expand_trigonometry.hpp"
-#include "ir/lower/maths/fuse_operations.hpp"
-#include "ir/lower/maths/refine_division.hpp"
-#include "ir/transform/simplify/hoist.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/lower/maths/passes.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gles2::texels {
 
@@ -55,7 +40,7 @@ Kernel restrict_control(Kernel kernel, const DriverTraits& driver, Uniforms& uni
   kernel = remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), driver.counter_indices));
   if (!driver.loop_budget) return kernel;
   // A native function may have loops of its own.
-  if (!features_of(kernel).native && most_loop_passes(kernel) <= static_cast<double>(*driver.loop_budget))
+  if (!features_of(kernel).native && most_iterations(kernel) <= static_cast<double>(*driver.loop_budget))
     return kernel;
   kernel = gpu::detect_cut_loops(kernel);
   uniforms.push_back({.value = {Type::i32, gpu::kWitnessPasses}});

@@ -1,4 +1,13 @@
-#include "backends/gles2/texels/lower_to_floats.hpp"
+// Leaves a kernel that computes with floats and booleans alone, and whose inputs and outputs are textures.
+//
+//   %2 = add i32 %0, %1      =>      %2 = add f32 %0, %1                     (where ranges prove that it fits 2^24)
+//                                    %3 = add f32 %0.low, %1.low             (elsewhere)
+//                                    %4 = floor (mul %3, 1/65536) ...
+//   %1 = read in0[%0]        =>      four of: convert f32 (read in0[row, column, channel]), and their decoding
+//
+// An i32 remains only as a cell's coordinate, a loop's counter, an index or a byte, converted at once from or to a
+// float that holds it exactly.
+#include "backends/gles2/texels/passes.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,12 @@
-#include "backends/gles2/texels/map_texels.hpp"
+// A fragment fills one texel, wherever that falls among the cells. This gives the kernel of a texel: its grid is the
+// texture, and each output's components are the elements of one texel.
+//
+//   emit 0.0, %a             %texel = add (mul (cell y), width), (cell x)
+//   emit 0.1, %b      =>     ...the body, for the cell (div %texel, 2)...
+//                            emit 0.0, (select (lt (rem %texel, 2), 1), %a, %b)
+//
+// A texel that holds parts of several cells loops over them. Texels past the end compute the last cell again.
+#include "backends/gles2/texels/passes.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,9 @@
-#include "backends/gles2/texels/report_failures.hpp"
+// A fragment has nowhere to write but its texel. So a kernel that may fail is drawn twice, and the first time the first
+// channel holds the failure, or 0. It is one program both times, so that a driver cuts the same loops short.
+//
+//   fail mistake         =>      store $0, (max (load $0), 1.0)
+//   emit 0.0, %1                 emit 0.0, (select checking, (load $0), %1)
+#include "backends/gles2/texels/passes.hpp"
 
 #include "backends/gles2/texels/emulate/shader_builder.hpp"
 #include "ir/rewriter.hpp"

@@ -1,4 +1,11 @@
-#include "backends/gles2/texels/subtract_for_remainder.hpp"
+// Writes out the exact float `rem` without taking floats apart, which would make it hundreds of instructions here.
+// A constant divisor of few bits needs no loop, and a whole one mostly leaves it at once. Any other is doubled up to
+// the dividend, and subtracted on the way back down.
+//
+//                                store $0, (%0 - floor (%0 / %1) * %1, if that is exact; else %0)
+//   %2 = rem %0, %1      =>      for (...) { if (lt (load $0), %1) break; ... }
+//                                %2 = load $0
+#include "backends/gles2/texels/passes.hpp"
 
 #include <bit>
 #include <cfloat>

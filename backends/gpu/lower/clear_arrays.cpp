@@ -1,4 +1,7 @@
-#include "backends/gpu/lower/clear_arrays.hpp"
+// For a target whose arrays start undefined: stores the zeros that they are meant to start with.
+//
+//   $0: f32[100]      =>      for %0 in 0 .. 100: store $0[%0!], 0.0
+#include "backends/gpu/lower/passes.hpp"
 
 #include "ir/rewriter.hpp"
 

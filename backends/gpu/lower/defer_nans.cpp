@@ -1,4 +1,10 @@
-#include "backends/gpu/lower/defer_nans.hpp"
+// Takes the test for NaN out of a running minimum or maximum. A sum of magnitudes is NaN just if a term is, and it
+// costs one addition an iteration, where the test costs a comparison and a choice, which GPUs do at half the rate.
+//
+//   for %k {                                 store $1, (abs (load $0))
+//     store $0, (min (load $0), %a)    =>    for %k { store $0, (min (load $0), %a) ignoring NaN;  $1 += abs %a }
+//   }                                        store $0, (select (ne $1, $1), $1, $0)
+#include "backends/gpu/lower/passes.hpp"
 
 #include <map>
 #include <set>

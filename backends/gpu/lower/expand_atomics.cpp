@@ -1,4 +1,12 @@
-#include "backends/gpu/lower/expand_atomics.hpp"
+// A GPU has atomics on 32-bit integers, and perhaps adds f32. An input that needs any other is seen as u32 words, and
+// its atomics try until no other cell has come in between. Afterwards an f32 input has only loads, stores and adds.
+// An f64 input keeps its type, and has only loads, stores and exchanges.
+//
+//                                  store $0, (atomic_at load in0, %i, %valid)
+//   %old = atomic max in0[%i], %v  =>  loop: %w = load $0;  %new = bitcast (max (bitcast %w), %v)
+//                                        store $0, (atomic_at compare_exchange in0, %i, %valid, %w, %new)
+//                                        if (eq (load $0), %w) break
+#include "backends/gpu/lower/passes.hpp"
 
 #include <functional>
 

@@ -1,4 +1,7 @@
-#include "backends/gpu/lower/guard_conversions.hpp"
+// Expands `wrap`, and uses a conversion from float to integer only where the integer can hold the value.
+//
+//   %1 = convert u32 %0      =>      %1 = select (le 2^32, %0), 4294967295, (convert u32 (select (lt 0, %0), %0, 0))
+#include "backends/gpu/lower/passes.hpp"
 
 #include "ir/lower/maths/formulas.hpp"
 

@@ -1,4 +1,8 @@
-#include "backends/gpu/lower/guard_integers.hpp"
+// Keeps integer operations away from what GPUs leave undefined. Afterwards no `div` is by zero or overflows, a `rem`
+// has no negative operand and is not by zero, and a shift's count is within the width. Ranges spare most guards.
+//
+//   %2 = shl %0, %1      =>      %2 = shl %0, (bit_and %1, 31)
+#include "backends/gpu/lower/passes.hpp"
 
 #include "ir/analysis/ranges.hpp"
 #include "ir/lower/maths/formulas.hpp"

@@ -1,21 +1,10 @@
 #include "backends/gpu/lower/legalize.hpp"
 
-#include "backends/gpu/lower/clear_arrays.hpp"
-#include "backends/gpu/lower/defer_nans.hpp"
-#include "backends/gpu/lower/guard_conversions.hpp"
-#include "backends/gpu/lower/guard_integers.hpp"
-#include "backends/gpu/lower/narrow_offsets.hpp"
-#include "backends/gpu/lower/pack_outputs.hpp"
+#include "backends/gpu/lower/passes.hpp"
 #include "ir/features.hpp"
-#include "ir/lower/maths/expand_float_choices.hpp"
-#include "ir/lower/maths/expand_fma.hpp"
-#include "ir/lower/maths/expand_hyperbolics.hpp"
-#include "ir/lower/maths/expand_powers.hpp"
-#include "ir/lower/maths/expand_remainder.hpp"
-#include "ir/lower/maths/expand_trigonometry.hpp"
-#include "ir/lower/maths/fuse_operations.hpp"
+#include "ir/lower/maths/passes.hpp"
 #include "ir/transform/flatten_accesses.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gpu {
 

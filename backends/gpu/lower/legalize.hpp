@@ -1,7 +1,7 @@
 // The passes that leave a GPU driver nothing to get wrong.
 #pragma once
 
-#include "ir/lower/maths/refine_division.hpp"
+#include "ir/lower/maths/passes.hpp"
 
 namespace polykern::gpu {
 

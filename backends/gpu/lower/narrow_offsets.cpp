@@ -1,4 +1,8 @@
-#include "backends/gpu/lower/narrow_offsets.hpp"
+// For a target whose buffers have fewer than 2^32 elements: computes the i64 offsets of `fetch` and `put` in 32 bits.
+// They wrap, so the backend must take an i32 offset as unsigned.
+//
+//   %2 = fetch in0, (mul (convert i64 %0), (convert i64 %1)), true      =>      %2 = fetch in0, (mul %0, %1), true
+#include "backends/gpu/lower/passes.hpp"
 
 #include "ir/rewriter.hpp"
 

@@ -1,4 +1,9 @@
-#include "backends/gpu/lower/pack_outputs.hpp"
+// Where a cell's 8- or 16-bit components fill whole 32-bit words, as a pixel's do, makes the output one of such words,
+// lowest byte first. The bytes in memory stay the same, and no two cells write to one word.
+//
+//   emit 0.0, %0      =>      emit 0.0, (bit_or (bit_and %0, 65535), (shl (bit_and %1, 65535), 16))
+//   emit 0.1, %1
+#include "backends/gpu/lower/passes.hpp"
 
 #include <map>
 #include <utility>

@@ -1,4 +1,10 @@
-#include "backends/gpu/quirks/add_idle_exits.hpp"
+// Mesa 22's software drivers go on computing a loop's values for lanes that have left it, and protect only what their
+// optimiser keeps as a variable. A result that is the same value at every exit is not kept so, and ends up as that of
+// the lane that looped longest. So each loop gets one more exit, before all else, which is never taken. A counted loop
+// has its own test there.
+//
+//   loop @0 { A }      =>      loop @0 { if (eq %zero, 1) break @0; A }
+#include "backends/gpu/quirks/passes.hpp"
 
 #include "backends/gpu/quirks/opaque_zero.hpp"
 

@@ -1,4 +1,11 @@
-#include "backends/gpu/quirks/detect_cut_loops.hpp"
+// Mesa's software drivers give a shader one budget of iterations for all its loops. Once it is spent, every loop
+// silently ends after its first iteration. So one more loop at the very end, which needs several, tells whether any
+// loop was cut, whatever its shape, and costs the other loops nothing.
+//
+//   ...      =>      ...
+//                    loop: store $0, (add (load $0), 1); if (le %count, load $0) break
+//                    if (ne (load $0), %count) fail loop_cut_short
+#include "backends/gpu/quirks/passes.hpp"
 
 #include "ir/rewriter.hpp"
 

@@ -1,4 +1,8 @@
-#include "backends/gpu/quirks/float_barriers.hpp"
+// Optimisation barriers that keep a driver from changing what float arithmetic gives. Mesa folds `x * 0.0` and takes
+// `x / 0.0` as undefined even when it is asked to be exact, and some targets have no way to ask.
+//
+//   %1 = mul %0, 0.0      =>      %1 = mul %0, (bitcast (bit_xor 0, %zero))
+#include "backends/gpu/quirks/passes.hpp"
 
 #include <array>
 #include <cmath>
@@ -7,7 +11,7 @@
 
 #include "ir/lower/maths/formulas.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gpu {
 

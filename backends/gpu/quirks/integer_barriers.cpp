@@ -1,4 +1,14 @@
-#include "backends/gpu/quirks/integer_barriers.hpp"
+// Optimisation barriers that keep a driver from changing what integer arithmetic gives.
+//
+// NVIDIA 580 makes a negation or an inversion a flag on the next instruction's operand, and loses some of those
+// flags: in the end of a loop that it unrolls, and in the `min` or `max` of three. So it must find neither, not even in
+// `1 - x - 1`, in `x * -2 + x`, or in `x ^ i` once it knows the counter. Its GL makes a negation of `c ? 1 : 0` too.
+//
+//   %1 = neg %0                               %1 = sub %zero, %0
+//   %2 = sub 1, %0                   =>       %2 = sub (bit_xor %zero, 1), %0
+//   %3 = mul %0, -2                           %3 = mul %0, (bit_xor %zero, -2)
+//   %4 = for @0 %1, %2 step 1 {               %4 = for @0 (bit_xor %1, %zero), (bit_xor %2, %zero) step 1 {
+#include "backends/gpu/quirks/passes.hpp"
 
 #include <algorithm>
 #include <optional>

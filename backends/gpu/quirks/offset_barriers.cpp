@@ -1,4 +1,9 @@
-#include "backends/gpu/quirks/offset_barriers.hpp"
+// Optimisation barriers that keep a driver from seeing a constant offset into a buffer, unless it is a small literal in
+// range. NVIDIA's GL compiler takes such an offset for the array's size: 2^24 costs it gigabytes, and one that it finds
+// only later may fail the shader.
+//
+//   %1 = fetch in0, 16777216, true      =>      %1 = fetch in0, (add %zero, 16777216), true
+#include "backends/gpu/quirks/passes.hpp"
 
 #include <algorithm>
 

@@ -2,18 +2,15 @@
 
 #include <utility>
 
-#include "backends/gpu/quirks/add_idle_exits.hpp"
-#include "backends/gpu/quirks/detect_cut_loops.hpp"
-#include "backends/gpu/quirks/integer_barriers.hpp"
-#include "backends/gpu/quirks/offset_barriers.hpp"
-#include "ir/analysis/most_work.hpp"
+#include "backends/gpu/quirks/passes.hpp"
+#include "ir/analysis/cost.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::gpu {
 
 GuardedKernel work_around_quirks(ir::Kernel kernel, const Behavior& behavior) {
   const Quirks& quirks = behavior.quirks;
-  const bool may_be_cut = quirks.loop_budget && most_loop_passes(kernel) > *quirks.loop_budget;
+  const bool may_be_cut = quirks.loop_budget && most_iterations(kernel) > *quirks.loop_budget;
   const std::size_t own_scalars = kernel.scalars.size();
   std::vector<std::uint64_t> added_scalars;
   const auto take = [&](ir::Kernel rewritten, std::uint64_t value_of_new_scalars = 0) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "backends/gpu/lower/legalize.hpp"
-#include "backends/gpu/quirks/float_barriers.hpp"
+#include "backends/gpu/quirks/passes.hpp"
 #include "ir/kernel.hpp"
 #include "ir/serial.hpp"
 

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "backends/common/errors.hpp"
-#include "backends/gpu/lower/expand_atomics.hpp"
+#include "backends/gpu/lower/passes.hpp"
 #include "backends/gpu/schedule/plan.hpp"
-#include "ir/analysis/most_work.hpp"
+#include "ir/analysis/cost.hpp"
 
 namespace polykern::gpu {
 namespace {
@@ -43,7 +43,7 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
   plan.needs.f64 = plan.needs.f64 || features.f64;
   plan.needs.local_bytes = std::max(plan.needs.local_bytes, features.local_bytes);
   if (target.behavior.quirks.loop_budget)
-    plan.loop_iterations = std::max(plan.loop_iterations, most_loop_passes(scheduled));
+    plan.loop_iterations = std::max(plan.loop_iterations, most_iterations(scheduled));
   require_operations(scheduled, target);
 
   ComputeStep& step =

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "ir/analysis/most_work.hpp"
+#include "ir/analysis/cost.hpp"
 
 namespace polykern::gpu {
 namespace {

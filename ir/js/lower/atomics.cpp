@@ -6,7 +6,7 @@
 #include <map>
 
 #include "ir/atomics.hpp"
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

@@ -13,7 +13,7 @@
 
 #include "ir/evaluate.hpp"
 #include "ir/js/lower/atomics.hpp"
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "ir/frontend/random.hpp"
 #include "ir/js/lower/arrays.hpp"
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 

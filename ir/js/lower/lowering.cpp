@@ -7,7 +7,7 @@
 
 #include "ir/frontend/pixels.hpp"
 #include "ir/js/lower/builtins.hpp"
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

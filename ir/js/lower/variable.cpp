@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

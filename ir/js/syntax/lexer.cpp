@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "ir/js/characters.hpp"
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/characters.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

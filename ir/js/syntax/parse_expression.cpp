@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 #include "ir/js/syntax/parser.hpp"
 
 namespace polykern::ir::js {

@@ -1,4 +1,4 @@
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 #include "ir/js/syntax/parser.hpp"
 
 namespace polykern::ir::js {

@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

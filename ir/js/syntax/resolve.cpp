@@ -9,7 +9,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

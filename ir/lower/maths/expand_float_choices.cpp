@@ -1,4 +1,8 @@
-#include "ir/lower/maths/expand_float_choices.hpp"
+// Writes out the float operations whose GPU namesakes treat NaN, zeros or halves differently from JavaScript: `min`,
+// `max`, `round` and `sign`. It removes `fround` and the f64 `trunc` too.
+//
+//   %1 = max %0, 1.0      =>      %1 = select (lt %0, 1.0), 1.0, %0
+#include "ir/lower/maths/passes.hpp"
 
 #include <cmath>
 #include <utility>

@@ -1,4 +1,7 @@
-#include "ir/lower/maths/expand_fma.hpp"
+// For a target whose `fma` rounds twice: computes the f32 one in f64. An f64 one stays, for the backend to decline.
+//
+//   %3 = fma %0, %1, %2      =>      %3 = convert f32 (sum rounded to odd of (%0 * %1) and %2, in f64)
+#include "ir/lower/maths/passes.hpp"
 
 #include "ir/lower/maths/formulas.hpp"
 

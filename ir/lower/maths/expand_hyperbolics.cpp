@@ -1,4 +1,9 @@
-#include "ir/lower/maths/expand_hyperbolics.hpp"
+// Writes the hyperbolic functions, their inverses, `expm1` and `log1p` in terms of `exp` and `log`, without
+// overflowing early or cancelling near zero.
+//
+//   %1 = tanh %0      =>      %2 = expm1 (2 * %0)
+//                             %1 = select (%0 is large), 1, %2 / (%2 + 2)
+#include "ir/lower/maths/passes.hpp"
 
 #include <numbers>
 

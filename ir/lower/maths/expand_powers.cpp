@@ -1,4 +1,9 @@
-#include "ir/lower/maths/expand_powers.hpp"
+// Writes out `pow`, `cbrt`, `hypot`, `log2` and `log10`, with JavaScript's special cases and the results that must be
+// exact. In f32 they rest on `exp` and `log`; no GPU has those in f64, so there they are written out too. A constant
+// exponent folds most of `pow` away.
+//
+//   %1 = pow %0, 3.0      =>      %1 = mul %0, (mul %0, %0)
+#include "ir/lower/maths/passes.hpp"
 
 #include <numbers>
 

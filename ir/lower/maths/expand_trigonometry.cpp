@@ -1,4 +1,9 @@
-#include "ir/lower/maths/expand_trigonometry.hpp"
+// Writes out the trigonometric functions and their inverses, as a reduction of the argument and a Taylor series.
+// Vulkan promises `sin` only to 2^-11, and only between -pi and pi, and has none for f64.
+//
+//                            %2 = %0 - nearest (%0 * 2/pi) * pi/2
+//   %1 = sin %0      =>      %1 = by quadrant, plus or minus (%2 - %2^3/6 ...) or (1 - %2^2/2 ...)
+#include "ir/lower/maths/passes.hpp"
 
 #include <algorithm>
 #include <numbers>

@@ -1,4 +1,10 @@
-#include "ir/lower/maths/refine_division.hpp"
+// Makes float `div` and `sqrt` exact wherever the type holds the result, from a `div` and an `rsqrt` that may be off by
+// a few units in the last place: one step of Newton's method, on operands scaled away from the ends of the range.
+//
+//                                %3 = div 1.0, %1
+//   %2 = div %0, %1      =>      %4 = mul %0, %3
+//                                %2 = fma (fma (neg %4), %1, %0), %3, %4
+#include "ir/lower/maths/passes.hpp"
 
 #include <cmath>
 

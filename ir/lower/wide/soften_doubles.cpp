@@ -7,7 +7,7 @@
 #include "ir/lower/wide/soft_double.hpp"
 #include "ir/lower/wide/splittable.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/transform/simplify/promote_slots.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::ir {
 namespace {

@@ -1,4 +1,7 @@
-#include "ir/transform/simplify/branches_to_selects.hpp"
+// Computes both arms of a small branch and chooses between the results, which SIMD lanes and GPUs do faster.
+//
+//   if %c { store $0, %a } else { store $0, %b }      =>      store $0, (select %c, %a, %b)
+#include "ir/transform/simplify/passes.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,12 @@
-#include "ir/transform/simplify/count_loops.hpp"
+// Finds the loops that step a counter to a fixed end, and makes them counted.
+//
+//   loop {
+//     %i = load $0
+//     if (le %n, %i) { A; break }      =>      for %i = (load $0), %n step 1 { B }
+//     B                                        A
+//     store $0, (add %i, 1)
+//   }
+#include "ir/transform/simplify/passes.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,12 @@
-#include "ir/transform/simplify/end_stuck_loops.hpp"
+// Makes a call fail, rather than hang, in a loop that cannot end after its first iteration: nothing that its exits
+// depend on changes in it, or ranges show that they are never taken. Compilers take such a loop for undefined.
+//
+//   loop {                               loop {
+//     if (n <= i) break                    if (n <= i) break
+//     sum += a[i]               =>         sum += a[i]
+//   }                                      fail endless_loop, and leave the cell
+//                                        }
+#include "ir/transform/simplify/passes.hpp"
 
 #include <algorithm>
 #include <map>

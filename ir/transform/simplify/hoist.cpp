@@ -1,4 +1,9 @@
-#include "ir/transform/simplify/hoist.hpp"
+// Moves out of a loop what every iteration computes alike. What stands in a branch stays there.
+//
+//   loop {                           %1 = mul %y, 640
+//     %1 = mul %y, 640       =>      loop {
+//     ...                              ...
+#include "ir/transform/simplify/passes.hpp"
 
 #include <algorithm>
 #include <unordered_set>

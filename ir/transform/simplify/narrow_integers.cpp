@@ -1,4 +1,9 @@
-#include "ir/transform/simplify/narrow_integers.hpp"
+// Computes in 32 bits what needs no more. C++ makes a 64-bit index of `x * size_t{3}`, but loops are counted, reads
+// followed and vectors filled in 32.
+//
+//   %1 = mul (convert i64 %x), 3      =>      %1 = convert i64 (mul %x, 3)        if the ranges allow
+//   %2 = convert i32 (add %a, %b)             %2 = add (convert i32 %a), (convert i32 %b)
+#include "ir/transform/simplify/passes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +15,6 @@
 #include "ir/features.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/term.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
 
 namespace polykern::ir {
 namespace {

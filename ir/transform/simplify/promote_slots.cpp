@@ -1,10 +1,16 @@
-#include "ir/transform/simplify/promote_slots.hpp"
+// Forwards stored values to their loads. Variables remain only where paths join: after a branch, and at the top and the
+// end of a loop. Each such place gets a slot of its own, stored to on every way in and loaded once.
+//
+//   store $0, %a
+//   if %c { store $0, %b }       =>      if %c { store $1, %b } else { store $1, %a }
+//   %d = load $0                         %d = load $1
+//   %e = add %d, (load $0)               %e = add %d, %d
+#include "ir/transform/simplify/passes.hpp"
 
 #include <map>
 #include <utility>
 
 #include "ir/rewriter.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
 
 namespace polykern::ir {
 namespace {

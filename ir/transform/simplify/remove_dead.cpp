@@ -1,4 +1,9 @@
-#include "ir/transform/simplify/remove_dead.hpp"
+// Removes what no output depends on: values, slots, their stores, and the branches and counted loops left empty.
+//
+//   %2 = mul %0, %1
+//   store $0, %2            =>      emit 0.0, %1
+//   emit 0.0, %1
+#include "ir/transform/simplify/passes.hpp"
 
 #include <optional>
 #include <unordered_map>

@@ -4,17 +4,7 @@
 
 #include <array>
 
-#include "ir/transform/simplify/branches_to_selects.hpp"
-#include "ir/transform/simplify/count_loops.hpp"
-#include "ir/transform/simplify/end_stuck_loops.hpp"
-#include "ir/transform/simplify/hoist.hpp"
-#include "ir/transform/simplify/narrow_integers.hpp"
-#include "ir/transform/simplify/promote_slots.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
-#include "ir/transform/simplify/split_arrays.hpp"
-#include "ir/transform/simplify/structure_exits.hpp"
-#include "ir/transform/simplify/unroll.hpp"
-#include "ir/transform/simplify/use_ranges.hpp"
+#include "ir/transform/simplify/passes.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::ir {

@@ -1,4 +1,9 @@
-#include "ir/transform/simplify/split_arrays.hpp"
+// An array that is only indexed by constants becomes separate variables. One that is filled with constants before it is
+// read, and never changed, becomes a table that all cells share.
+//
+//   store $0[1], %a              store $2, %a
+//   %b = load $0[1]      =>      %b = load $2
+#include "ir/transform/simplify/passes.hpp"
 
 #include <cmath>
 #include <map>

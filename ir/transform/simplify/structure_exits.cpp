@@ -1,4 +1,11 @@
-#include "ir/transform/simplify/structure_exits.hpp"
+// Removes blocks, and jumps that leave more than the innermost loop: no shading language has them. What a jump would
+// skip moves into the other arm of its branch or, where that is not possible, behind a flag.
+//
+//   block @0 {
+//     if %c { A; break @0 }       =>      if %c { A } else { B }
+//     B
+//   }
+#include "ir/transform/simplify/passes.hpp"
 
 #include <algorithm>
 #include <iterator>

@@ -1,4 +1,7 @@
-#include "ir/transform/simplify/unroll.hpp"
+// Writes out short counted loops, so that their counters become constants.
+//
+//   for %i = 0, 2 step 1 { A(%i) }      =>      A(0); A(1)
+#include "ir/transform/simplify/passes.hpp"
 
 #include <algorithm>
 #include <cstdlib>

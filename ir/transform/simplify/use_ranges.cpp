@@ -1,4 +1,8 @@
-#include "ir/transform/simplify/use_ranges.hpp"
+// Drops the checks, clamps and comparisons that intervals decide, and marks the indices that are in range.
+//
+//   %1 = min %x, 639
+//   %2 = read in0[%1]       =>      %2 = read in0[%x!]        (in a grid 640 wide)
+#include "ir/transform/simplify/passes.hpp"
 
 #include <bit>
 

@@ -11,7 +11,7 @@
 #include "ir/js/numbers/growth.hpp"
 #include "ir/print.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/transform/simplify/promote_slots.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::ir {
 namespace {

@@ -2,9 +2,7 @@
 
 #include <numbers>
 
-#include "ir/lower/maths/expand_hyperbolics.hpp"
-#include "ir/lower/maths/expand_powers.hpp"
-#include "ir/lower/maths/expand_trigonometry.hpp"
+#include "ir/lower/maths/passes.hpp"
 #include "ir/lower/maths/formulas.hpp"
 #include "ir/lower/maths/reduce_angle.hpp"
 

@@ -5,8 +5,7 @@
 #include <utility>
 
 #include "ir/transform/coarsen.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
-#include "ir/transform/simplify/use_ranges.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::cpu {
 

@@ -7,7 +7,7 @@
 #include "ir/analysis/reductions.hpp"
 #include "ir/transform/join_reductions.hpp"
 #include "ir/transform/scratch.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::cpu {
 

@@ -6,7 +6,7 @@
 
 #include "backends/gpu/schedule/choose/choose_tiles.hpp"
 #include "backends/gpu/schedule/choose/profile.hpp"
-#include "backends/gpu/schedule/passes/share_loops.hpp"
+#include "backends/gpu/schedule/passes/passes.hpp"
 #include "ir/atomics.hpp"
 
 namespace polykern::gpu {

@@ -1,4 +1,9 @@
-#include "backends/gpu/schedule/passes/cross_thread_reduction.hpp"
+// Lets several invocations share one cell's reductions. Each lane takes some of the loop's iterations, and afterwards
+// they join their results through shared memory. All else they compute alike.
+//
+//   for %k = 0, 800 { $0 += A(%k) }      =>      for %t = 0, 100 { $0 += A(8 %t + %lane) }
+//                                                store $1[%lane], $0;  barrier;  $0 = $1[0] + ... + $1[7]
+#include "backends/gpu/schedule/passes/passes.hpp"
 
 #include <algorithm>
 #include <map>

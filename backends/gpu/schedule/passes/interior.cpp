@@ -11,7 +11,7 @@
 #include "ir/rewriter.hpp"
 #include "ir/transform/iterations.hpp"
 #include "ir/transform/recompute.hpp"
-#include "ir/transform/simplify/promote_slots.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gpu {
 

@@ -1,4 +1,10 @@
-#include "backends/gpu/schedule/passes/share_loops.hpp"
+// Gives the loops that a whole row of cells would run alike, or a whole column, a launch of their own that runs them
+// once.
+//
+//   for %k { $0 += read in0[%y, %k] }           =>      for %k { $0 += read in0[%y, %k] };  emit $0      (x is 0)
+//   emit (div (read in0[%y, %x]), $0)                   ---
+//                                                       emit (div (read in0[%y, %x]), (read scratch[%z, %y, 0]))
+#include "backends/gpu/schedule/passes/passes.hpp"
 
 #include <algorithm>
 #include <set>
@@ -7,7 +13,7 @@
 #include "ir/features.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/transform/scratch.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gpu {
 

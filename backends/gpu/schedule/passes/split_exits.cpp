@@ -1,4 +1,8 @@
-#include "backends/gpu/schedule/passes/split_exits.hpp"
+// Gives a bound on a counter an exit of its own, so that a loop such as `while (i < n && c)` can be counted.
+//
+//   if (not (and (lt %i, %n), %c)) { A; break }      =>      if (le %n, %i) { A; break }
+//                                                            if (not %c) { A; break }
+#include "backends/gpu/schedule/passes/passes.hpp"
 
 #include "ir/rewriter.hpp"
 

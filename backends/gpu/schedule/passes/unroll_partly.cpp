@@ -1,8 +1,12 @@
-#include "backends/gpu/schedule/passes/unroll_partly.hpp"
+// Writes out several iterations of each innermost counted loop together, so that their reads overlap and can be joined.
+//
+//   for %k = 0, 9 { A(%k) }      =>      for %t = 0, 4 { A(2 %t); A(2 %t + 1) }
+//                                        A(8)
+#include "backends/gpu/schedule/passes/passes.hpp"
 
 #include "ir/rewriter.hpp"
 #include "ir/transform/iterations.hpp"
-#include "ir/transform/simplify/promote_slots.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gpu {
 

@@ -1,4 +1,9 @@
-#include "backends/gpu/schedule/passes/vectorize_accesses.hpp"
+// Vectorises accesses: those to neighbouring elements become one wide access, where they are provably aligned. It also
+// drops repeated reads.
+//
+//   %1 = fetch in0, (mul %0, 2), true                   %3 = fetch_wide 2 in0, (mul %0, 2), true
+//   %2 = fetch in0, (add (mul %0, 2), 1), true    =>    %1 = part %3.0;  %2 = part %3.1
+#include "backends/gpu/schedule/passes/passes.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -8,7 +13,7 @@
 
 #include "ir/analysis/affine.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gpu {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "backends/gpu/schedule/passes/cross_thread_reduction.hpp"
+#include "backends/gpu/schedule/passes/passes.hpp"
 #include "backends/gpu/schedule/passes/shared_tiles.hpp"
 #include "ir/analysis/reductions.hpp"
 #include "ir/atomics.hpp"

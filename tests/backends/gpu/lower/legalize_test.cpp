@@ -1,8 +1,8 @@
 // The backends' suite checks that the legalising passes keep a kernel's meaning. These check that they keep it cheap.
 #include "backends/gpu/lower/legalize.hpp"
 
-#include "backends/gpu/quirks/integer_barriers.hpp"
-#include "ir/analysis/most_work.hpp"
+#include "backends/gpu/quirks/passes.hpp"
+#include "ir/analysis/cost.hpp"
 #include "ir/features.hpp"
 #include "tests/backends/support/suite.hpp"
 
@@ -116,7 +116,7 @@ TEST(LoopIterations, MultiplyWhenNestedAndAddInSequenceAndAcrossBranches) {
       b.apply(Op::lt, {b.cell(0), b.i32(5)}), [&] { b.for_(b.i32(0), b.i32(100), 1, note); },
       [&] { b.for_(b.i32(0), b.i32(1000), 1, note); });
   b.emit(0, 0, b.load(last));
-  EXPECT_EQ(most_loop_passes(std::move(b).finish()), 11 * (1 + 5) + 101 + 1001);
+  EXPECT_EQ(most_iterations(std::move(b).finish()), 11 * (1 + 5) + 101 + 1001);
 }
 
 }  // namespace

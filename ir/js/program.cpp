@@ -12,12 +12,10 @@
 #include "ir/js/lower/lowering.hpp"
 #include "ir/js/numbers/choose_forms.hpp"
 #include "ir/js/numbers/hold_in_doubles.hpp"
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 #include "ir/js/syntax/parser.hpp"
 #include "ir/js/syntax/resolve.hpp"
-#include "ir/transform/simplify/promote_slots.hpp"
-#include "ir/transform/simplify/remove_dead.hpp"
-#include "ir/transform/simplify/split_arrays.hpp"
+#include "ir/transform/simplify/passes.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::ir::js {

@@ -1,4 +1,4 @@
-#include "ir/js/problem.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "ir/js/characters.hpp"
+#include "ir/js/syntax/characters.hpp"
 
 namespace polykern::ir::js {
 namespace {

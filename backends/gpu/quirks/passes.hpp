@@ -1,7 +1,5 @@
-// Optimisation barriers that keep a driver from changing what float arithmetic gives. Mesa folds `x * 0.0` and takes
-// `x / 0.0` as undefined even when it is asked to be exact, and some targets have no way to ask.
-//
-//   %1 = mul %0, 0.0      =>      %1 = mul %0, (bitcast (bit_xor 0, %zero))
+// The passes that work around drivers' faults. quirks.hpp says which drivers get them.
+// Each is explained at the top of its own file.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +8,23 @@
 #include "ir/term.hpp"
 
 namespace polykern::gpu {
+
+/// For a scheduled kernel with flat accesses. If the zero is needed, it is an i32 scalar after the kernel's own, which
+/// must be given 0.
+ir::Kernel add_offset_barriers(const ir::Kernel& kernel);
+
+/// If the zero is needed, it is an i32 scalar after the kernel's own, which must be given 0.
+ir::Kernel add_integer_barriers(const ir::Kernel& kernel);
+
+/// If the zero is needed, it is an i32 scalar after the kernel's own, which must be given 0.
+ir::Kernel add_idle_exits(const ir::Kernel& kernel);
+
+/// The value to give the scalar that `detect_cut_loops` adds. As a constant, it would let the driver unroll the loop.
+/// Two would not do: Mesa moves the addition to the end of the iteration before, so that one already counts to two.
+inline constexpr std::uint64_t kWitnessPasses = 3;
+
+/// Adds an i32 scalar after the kernel's own, and the check.
+ir::Kernel detect_cut_loops(const ir::Kernel& kernel);
 
 /// Each level keeps more from the driver than the one before, and costs more.
 enum class FloatBarriers : std::uint8_t {

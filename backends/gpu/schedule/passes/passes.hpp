@@ -1,0 +1,29 @@
+// The passes that apply a schedule, but for the tiling ones, which have headers of their own.
+// Each is explained at the top of its own file.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "backends/gpu/schedule/schedule.hpp"
+#include "ir/kernel.hpp"
+
+namespace polykern::gpu {
+
+ir::Kernel split_exits(const ir::Kernel& kernel);
+
+/// Two cell kernels, if there is such a loop. The first's outputs are further inputs of the second.
+std::optional<std::array<ir::Kernel, 2>> share_loops(const ir::Kernel& kernel);
+
+/// The result still computes one cell, for `Coarsener` to place, but with the operations of a scheduled kernel.
+ir::Kernel cross_thread_reduction(const ir::Kernel& kernel, const Schedule& schedule);
+
+/// A loop with a long body gets a lower factor.
+ir::Kernel unroll_partly(const ir::Kernel& kernel, std::uint32_t factor);
+
+/// For a scheduled kernel with flat i32 accesses. A wide access moves 4 to 16 bytes: one word of 8- or 16-bit elements,
+/// and always four of a shared slot. Inputs and outputs are widened only if `buffers_too`.
+ir::Kernel vectorize_accesses(const ir::Kernel& kernel, bool buffers_too);
+
+}  // namespace polykern::gpu
