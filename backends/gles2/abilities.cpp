@@ -2,7 +2,7 @@
 
 namespace polykern::gles2 {
 
-texels::Driver Abilities::driver() const {
+texels::DriverTraits Abilities::driver() const {
   return {.big_endian = big_endian != 0,
           .exact_exp2 = exact_exp2 != 0,
           .exact_division = exact_division != 0,

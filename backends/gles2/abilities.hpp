@@ -33,7 +33,7 @@ struct Abilities {
   /// Of one shader. Beyond this, drivers take minutes to compile it.
   std::uint64_t instructions = 100'000;
 
-  [[nodiscard]] texels::Driver driver() const;
+  [[nodiscard]] texels::DriverTraits driver() const;
 };
 
 void fields(auto& io, ir::Is<Abilities> auto& it) {

@@ -16,7 +16,7 @@ GLenum channel_type(TexelFormat format) { return format == TexelFormat::bytes ? 
 
 }  // namespace
 
-Buffer::Buffer(Gpu& gpu, ir::Element element, std::uint64_t count)
+Buffer::Buffer(DeviceState& gpu, ir::Element element, std::uint64_t count)
     : gpu_(gpu), element_(element), count_(count), extent_(extent_for(format_, element, count, gpu.abilities)) {}
 
 void Buffer::prepare(const egl::Current& gl, TexelFormat format) {

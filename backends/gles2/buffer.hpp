@@ -4,14 +4,14 @@
 #include <functional>
 #include <span>
 
-#include "backends/gles2/gpu.hpp"
+#include "backends/gles2/device_state.hpp"
 #include "backends/gles2/plan.hpp"
 
 namespace polykern::gles2 {
 
 class Buffer final : public backend::Buffer {
  public:
-  Buffer(Gpu& gpu, ir::Element element, std::uint64_t count);
+  Buffer(DeviceState& gpu, ir::Element element, std::uint64_t count);
 
   void upload(const void* data) override;
   void download(void* data) override;
@@ -37,7 +37,7 @@ class Buffer final : public backend::Buffer {
   /// Gives `take` the whole texture, some rows at a time.
   void read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take);
 
-  Gpu& gpu_;
+  DeviceState& gpu_;
   ir::Element element_;
   std::uint64_t count_;
   TexelFormat format_ = TexelFormat::bytes;

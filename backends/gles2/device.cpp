@@ -66,7 +66,7 @@ class Device final : public backend::Device {
   }
 
  private:
-  Gpu set_up(const egl::Current& gl, const backend::Properties& options) {
+  DeviceState set_up(const egl::Current& gl, const backend::Properties& options) {
     limits_ = query_limits(gl);
     Abilities abilities = probe(context_, limits_);
     limits_.max_texture_size = abilities.max_texture_size;
@@ -83,7 +83,7 @@ class Device final : public backend::Device {
 
   egl::Context context_;
   egl::Limits limits_;
-  Gpu gpu_;
+  DeviceState gpu_;
   std::uint64_t finished_ = 0;
 };
 

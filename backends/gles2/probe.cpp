@@ -157,7 +157,7 @@ void find_loop_budget(const gpu::Prober& prober, Abilities& found) {
 }
 
 /// ESSL 1.00 gives gl_FragCoord only medium precision. This finds how far along each axis it names the right texel.
-std::uint64_t addressable_side(Gpu& gpu, const egl::Current& gl, std::uint64_t claimed) {
+std::uint64_t addressable_side(DeviceState& gpu, const egl::Current& gl, std::uint64_t claimed) {
   constexpr std::string_view kShader =
       "#version 100\nprecision highp float;\nvoid main() {\n  vec4 centre = gl_FragCoord;\n"
       "  float n = floor(centre.x) + floor(centre.y);\n"
@@ -195,7 +195,7 @@ bool claims_highp(const egl::Current& gl) {
 /// Each probe may rely on what the earlier ones found.
 Abilities run_probes(const egl::Current& gl, const egl::Limits& claimed) {
   if (!claims_highp(gl)) return {.highp = 0};
-  Gpu gpu{gl.context(), egl::Canvas(gl, claimed.tile_texels)};
+  DeviceState gpu{gl.context(), egl::Canvas(gl, claimed.tile_texels)};
   Abilities& found = gpu.abilities;
   const gpu::Prober prober{
       .allocate = [&](Element element, std::uint64_t count) { return std::make_unique<Buffer>(gpu, element, count); },

@@ -11,7 +11,7 @@ Buffer& own(backend::Buffer& buffer) { return static_cast<Buffer&>(buffer); }
 
 }  // namespace
 
-Program::Program(Gpu& gpu, ir::Kernel kernel, bool decodes_inputs) : gpu_(gpu), kernel_(std::move(kernel)) {
+Program::Program(DeviceState& gpu, ir::Kernel kernel, bool decodes_inputs) : gpu_(gpu), kernel_(std::move(kernel)) {
   for (std::size_t input = 0; input < kernel_.inputs.size(); ++input) {
     input_formats_.push_back(decodes_inputs ? format_of_input(kernel_, input, gpu.abilities) : TexelFormat::bytes);
   }

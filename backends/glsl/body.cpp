@@ -18,7 +18,7 @@ using ir::OperandTexts;
 
 class GlslEmitter : public ir::Emitter {
  public:
-  GlslEmitter(const ir::Kernel& kernel, Flavour& flavour) : Emitter(kernel), flavour_(flavour) {}
+  GlslEmitter(const ir::Kernel& kernel, Flavor& flavour) : Emitter(kernel), flavour_(flavour) {}
 
   std::string run() && {
     for (std::size_t index = 0; const ir::Slot& slot : kernel().slots) {
@@ -118,16 +118,16 @@ class GlslEmitter : public ir::Emitter {
     return end.op != Op::constant || !std::in_range<std::int32_t>(end.constant().integer() + loop.step());
   }
 
-  Flavour& flavour_;
+  Flavor& flavour_;
 };
 
 }  // namespace
 
-std::string Flavour::atomic(const ir::Instruction& /*instruction*/, const std::vector<std::string>& /*operands*/) {
+std::string Flavor::atomic(const ir::Instruction& /*instruction*/, const std::vector<std::string>& /*operands*/) {
   throw Unsupported("a fragment shader cannot change an argument");
 }
 
-std::string Flavour::scheduled(const ir::Instruction& instruction, const std::vector<std::string>& /*operands*/) {
+std::string Flavor::scheduled(const ir::Instruction& instruction, const std::vector<std::string>& /*operands*/) {
   throw Unsupported(fmt::format("this kind of shader has no {}", info(instruction.op).name));
 }
 
@@ -135,6 +135,6 @@ std::string native_functions(const ir::Kernel& kernel) {
   return features_of(kernel).native ? kernel.native_source + "\n" : "";
 }
 
-std::string write_body(const ir::Kernel& kernel, Flavour& flavour) { return GlslEmitter(kernel, flavour).run(); }
+std::string write_body(const ir::Kernel& kernel, Flavor& flavour) { return GlslEmitter(kernel, flavour).run(); }
 
 }  // namespace polykern::glsl

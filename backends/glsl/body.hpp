@@ -9,12 +9,12 @@
 namespace polykern::glsl {
 
 /// How one kind of shader reaches what lies outside the cell.
-class Flavour {
+class Flavor {
  public:
-  Flavour() = default;
-  Flavour(const Flavour&) = delete;
-  Flavour& operator=(const Flavour&) = delete;
-  virtual ~Flavour() = default;
+  Flavor() = default;
+  Flavor(const Flavor&) = delete;
+  Flavor& operator=(const Flavor&) = delete;
+  virtual ~Flavor() = default;
 
   /// An expression for a `cell`, `grid`, `length` or `scalar`.
   virtual std::string parameter(const ir::Instruction& instruction) = 0;
@@ -34,6 +34,6 @@ class Flavour {
 std::string native_functions(const ir::Kernel& kernel);
 
 /// The inside of `main`. Every float is `precise`, which forbids the driver to fuse, reorder or assume finite values.
-std::string write_body(const ir::Kernel& kernel, Flavour& flavour);
+std::string write_body(const ir::Kernel& kernel, Flavor& flavour);
 
 }  // namespace polykern::glsl

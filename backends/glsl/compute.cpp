@@ -60,7 +60,7 @@ std::size_t find_or_add(std::vector<Item>& items, const Item& item) {
   return index;
 }
 
-class ComputeFlavor : public Flavour {
+class ComputeFlavor : public Flavor {
  public:
   ComputeFlavor(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {
     ir::walk(kernel.body, [&](const ir::Instruction& access) {

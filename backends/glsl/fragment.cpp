@@ -53,7 +53,7 @@ std::string element_from(Element element, std::string_view channel) {
   return fmt::format("{}({})", type_name(value_type(element)), opaque(channel));
 }
 
-class FragmentFlavor : public Flavour {
+class FragmentFlavor : public Flavor {
  public:
   FragmentFlavor(const ir::Kernel& kernel, const FragmentOptions& options)
       : kernel_(kernel), options_(options), words_(kernel) {}

@@ -1,9 +1,9 @@
 // The readers of TIFF and EXIF tags, PNG chunks and JPEG segments. Each must come to an end, and stay within the bytes.
-#include "core/io/tags.hpp"
+#include "core/io/pictures/tags.hpp"
 
 #include <polykern/error.hpp>
 
-#include "core/io/jpeg_segments.hpp"
+#include "core/io/pictures/jpeg_segments.hpp"
 #include "target.hpp"
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

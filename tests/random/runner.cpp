@@ -12,7 +12,7 @@
 #include <iostream>
 
 #include "core/io/json.hpp"
-#include "tests/features/fenced.hpp"
+#include "tests/core/memory/guarded_memory.hpp"
 #include "tools/common/backends.hpp"
 #include "tools/conformance/judge.hpp"
 #include "tools/formats/json_reader.hpp"
@@ -37,12 +37,12 @@ std::vector<std::shared_ptr<void>> guard_arguments(const Json& request, const De
     if (!values[index].is_object() || values[index].contains("image")) continue;
     const Tensor tensor = to_tensor(values[index], device, test.settings.precision);
     const auto borrow = [&]<typename T>(T) {
-      const Fenced<T> fenced(tensor.shape().count(), request.at("guard") == "after");
-      const Tensor borrowed = device.borrow(fenced.elements, tensor.shape());
+      const GuardedMemory<T> guarded(tensor.shape().count(), request.at("guard") == "after");
+      const Tensor borrowed = device.borrow(guarded.elements, tensor.shape());
       if (borrowed.dtype() != tensor.dtype()) return;
-      tensor.read(fenced.elements);
+      tensor.read(guarded.elements);
       test.arguments.at(index) = borrowed;
-      memory.push_back(fenced.pages);
+      memory.push_back(guarded.pages);
     };
     (borrow(Elements{}), ...);
   }

@@ -18,5 +18,3 @@ endforeach()
 if(NOT (CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
   set_tests_properties(command_snapshots PROPERTIES DISABLED ON)
 endif()
-
-add_subdirectory(../core/released ../core/released)

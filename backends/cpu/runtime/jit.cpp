@@ -15,6 +15,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/common/errors.hpp"
 #include "backends/cpu/codegen/generate.hpp"
 #include "backends/cpu/runtime/lifetime.hpp"
 #include "host/resources.hpp"
@@ -79,10 +80,10 @@ void require_memory(std::size_t instructions) {
 }
 
 void initialize_llvm() {
-  if (libraries_are_gone()) throw std::runtime_error("the process is exiting, and LLVM has shut down");
+  if (libraries_are_gone()) backend::decline("the process is exiting, and LLVM has shut down");
   require_memory(0);
   static const bool kReady = LLVMInitializeNativeTarget() == 0 && LLVMInitializeNativeAsmPrinter() == 0;
-  if (!kReady) throw std::runtime_error("LLVM cannot generate code for this processor");
+  if (!kReady) backend::decline("LLVM cannot generate code for this processor");
 }
 
 std::string translate(const std::vector<LaunchPlan>& plans, const InstructionSet& isa, LLVMCodeGenFileType kind) {

@@ -63,7 +63,7 @@ bool is_worth_tiling(const ir::Kernel& kernel, const StrategyContext& context) {
 }
 
 /// The most iterations that the leading loop can take, and at least 1.
-std::int64_t most_iterations(const ir::Kernel& kernel) {
+std::int64_t longest_loop(const ir::Kernel& kernel) {
   return std::max<std::int64_t>(std::llround(ir::iteration_bound(*leading_loop(kernel), ir::Ranges(kernel))), 1);
 }
 
@@ -117,8 +117,8 @@ TileShape shape_for_panels(const ir::Kernel& kernel, const LoopNestOptions& bloc
   const auto panels = std::max<std::int64_t>(std::ssize(shared_in_loop(kernel, 1).values), 1);
   const std::int64_t room = context.forced ? 2 * step * kCellsInLine : core_cache_bytes() / 4 / 4 / panels;
   const std::int64_t chunk = context.forced ? kCellsInLine : std::clamp<std::int64_t>(room / width, 256, 1024);
-  const std::int64_t iterations = rounded(
-      can_strip_mine(kernel) ? std::min(most_iterations(kernel), chunk) : most_iterations(kernel), kCellsInLine);
+  const std::int64_t iterations =
+      rounded(can_strip_mine(kernel) ? std::min(longest_loop(kernel), chunk) : longest_loop(kernel), kCellsInLine);
   return {.columns = rounded(std::clamp(room / iterations / step * step, step, width), step),
           .rows = rounded(context.forced ? 1 : kBand, std::lcm(block.rows, kStreams)),
           .iterations = static_cast<std::int32_t>(iterations)};
@@ -160,7 +160,7 @@ const char* why_no_panels(const ir::Kernel& kernel, const ir::Instruction& loop,
   if (!is_worth_tiling(kernel, context)) return "too little work";
   if (&loop != leading_loop(kernel)) return "the loop is not the first, or does not count up in ones";
   if (!has_common_iterations(kernel)) return "the loop's bounds differ between cells";
-  if (!can_strip_mine(kernel) && most_iterations(kernel) > kMaxUncutIterations) {
+  if (!can_strip_mine(kernel) && longest_loop(kernel) > kMaxUncutIterations) {
     return "the loop is long, and cannot be interrupted";
   }
   return nullptr;
@@ -254,7 +254,7 @@ std::optional<Strategy> as_column_walk(const ir::Kernel& kernel, const StrategyC
       context.forced ? 3 : std::max(static_cast<std::int32_t>(kElementsInChunk / width), kStreams);
   // Between chunks, what comes before the loop is done again, and the variables go to memory and back.
   const bool pays = reads_down_columns(*leading_loop(kernel), ir::AccessPatterns(kernel)) &&
-                    most_iterations(kernel) > std::max(8 * std::int64_t{iterations}, core_cache_bytes() / 4 / width);
+                    longest_loop(kernel) > std::max(8 * std::int64_t{iterations}, core_cache_bytes() / 4 / width);
   if (!pays && !context.forced) return std::nullopt;
   return Strategy{.tiled = strip_mine(TiledKernel(kernel, {.columns = kElementsInChunk, .iterations = iterations})),
                   .notes = {fmt::format("{} turns at a time", iterations)}};
@@ -302,8 +302,8 @@ std::optional<std::array<ir::Kernel, 2>> as_two_launches(const ir::Kernel& kerne
   const ir::Instruction* loop = leading_loop(kernel);
   if (loop == nullptr || x.high > 256 || y.high > 1 || loop != ir::splittable_loop(kernel)) return std::nullopt;
   const bool has_work_for_all = x.high > kCellsInLine && !reads_down_columns(*loop, ir::AccessPatterns(kernel));
-  if (has_work_for_all || most_iterations(kernel) < (context.forced ? 500 : kFewestIterations)) return std::nullopt;
-  const std::int64_t parts = std::clamp<std::int64_t>(most_iterations(kernel) * x.high / kElementsInPart, 3, 256);
+  if (has_work_for_all || longest_loop(kernel) < (context.forced ? 500 : kFewestIterations)) return std::nullopt;
+  const std::int64_t parts = std::clamp<std::int64_t>(longest_loop(kernel) * x.high / kElementsInPart, 3, 256);
   return ir::split_reduction(kernel, *loop, static_cast<std::uint32_t>(parts));
 }
 

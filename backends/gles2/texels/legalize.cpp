@@ -40,10 +40,9 @@ Kernel restrict_control(Kernel kernel, const DriverTraits& driver, Uniforms& uni
   kernel = remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), driver.counter_indices));
   if (!driver.loop_budget) return kernel;
   // A native function may have loops of its own.
-  if (!features_of(kernel).native && most_iterations(kernel) <= static_cast<double>(*driver.loop_budget))
-    return kernel;
+  if (!features_of(kernel).native && most_iterations(kernel) <= static_cast<double>(*driver.loop_budget)) return kernel;
   kernel = gpu::detect_cut_loops(kernel);
-  uniforms.push_back({.value = {Type::i32, gpu::kWitnessPasses}});
+  uniforms.push_back({.value = {Type::i32, gpu::kWitnessIterations}});
   return bound_loops(kernel, kExactLimit);
 }
 

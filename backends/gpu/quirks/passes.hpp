@@ -21,7 +21,7 @@ ir::Kernel add_idle_exits(const ir::Kernel& kernel);
 
 /// The value to give the scalar that `detect_cut_loops` adds. As a constant, it would let the driver unroll the loop.
 /// Two would not do: Mesa moves the addition to the end of the iteration before, so that one already counts to two.
-inline constexpr std::uint64_t kWitnessPasses = 3;
+inline constexpr std::uint64_t kWitnessIterations = 3;
 
 /// Adds an i32 scalar after the kernel's own, and the check.
 ir::Kernel detect_cut_loops(const ir::Kernel& kernel);

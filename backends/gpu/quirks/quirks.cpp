@@ -21,7 +21,7 @@ GuardedKernel work_around_quirks(ir::Kernel kernel, const Behavior& behavior) {
   if (quirks.offset_barriers) take(add_offset_barriers(kernel));
   if (quirks.integer_barriers) take(add_integer_barriers(kernel));
   if (quirks.idle_exits) take(add_idle_exits(kernel));
-  if (may_be_cut) take(detect_cut_loops(kernel), kWitnessPasses);
+  if (may_be_cut) take(detect_cut_loops(kernel), kWitnessIterations);
   take(add_float_barriers(kernel, quirks.float_barriers, behavior.arithmetic.fma));
 
   verify(kernel, kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured);

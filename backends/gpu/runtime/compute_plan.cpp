@@ -76,7 +76,7 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
 
 ComputePlan plan_compute(const ir::Kernel& kernel, const Schedule& schedule, const ComputeTarget& target) {
   const auto scheduled =
-      make_plan(expand_atomics(kernel, target.float_atomics), schedule, target.model, target.behavior.arithmetic);
+      plan_launches(expand_atomics(kernel, target.float_atomics), schedule, target.model, target.behavior.arithmetic);
   ComputePlan plan{.inputs = static_cast<std::uint32_t>(kernel.inputs.size()),
                    .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
                    .groups = target.groups,

@@ -9,12 +9,12 @@
 
 namespace polykern::gpu {
 
-struct Choice {
+struct ScheduleChoice {
   std::vector<Schedule> schedules{};  ///< The best by estimate, then a few that are worth timing against it.
   std::string obstacle{};             ///< What ruled out a faster kind of schedule, if anything did.
 };
 
-Choice choose(const ir::Kernel& kernel, const DeviceModel& device);
+ScheduleChoice choose(const ir::Kernel& kernel, const DeviceModel& device);
 
 /// The best that needs no scratch buffer.
 Schedule choose_for_one_launch(const ir::Kernel& kernel, const DeviceModel& device);

@@ -9,7 +9,7 @@
 
 namespace polykern::gpu {
 
-struct Plan {
+struct LaunchSequence {
   /// Scheduled kernels, as legalising leaves them, to run in order. The last has the call's grid and outputs. Each of
   /// the others has the call's grid but for its fixed axes, and writes scratch buffers. Those are further inputs of
   /// the launches after it, of shape [z, y, x].
@@ -20,6 +20,7 @@ struct Plan {
 /// Any schedule will do: it is cut down to what the kernel and the device allow. A kernel that is scheduled already is
 /// only legalised, and declined with `backend::Error` if its groups are too large. Each launch is verified, so
 /// `ir::InvalidKernel` means a fault in a pass.
-Plan make_plan(const ir::Kernel& kernel, const Schedule& schedule, const DeviceModel& device, Arithmetic arithmetic);
+LaunchSequence plan_launches(const ir::Kernel& kernel, const Schedule& schedule, const DeviceModel& device,
+                             Arithmetic arithmetic);
 
 }  // namespace polykern::gpu

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "core/io/errors.hpp"
-#include "core/io/jpeg_segments.hpp"
 #include "core/io/literals.hpp"
 #include "core/io/pictures.hpp"
+#include "core/io/pictures/jpeg_segments.hpp"
 #include "core/io/pictures/magick.hpp"
-#include "core/io/tags.hpp"
+#include "core/io/pictures/tags.hpp"
 
 namespace polykern::formats {
 namespace {

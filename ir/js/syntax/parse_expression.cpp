@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/js/syntax/problem.hpp"
 #include "ir/js/syntax/parser.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 namespace {

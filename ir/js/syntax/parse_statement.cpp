@@ -1,5 +1,5 @@
-#include "ir/js/syntax/problem.hpp"
 #include "ir/js/syntax/parser.hpp"
+#include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
 

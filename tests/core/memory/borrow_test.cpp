@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "tests/core/every_backend.hpp"
-#include "tests/features/fenced.hpp"
+#include "tests/core/memory/guarded_memory.hpp"
 
 namespace {
 
@@ -85,8 +85,8 @@ TEST(Borrow, ACallThatFailsLeavesTheMemoryAsItWas) {
 }
 
 template <typename T>
-Fenced<T> square(bool at_end) {
-  const Fenced<T> memory(67 * 67, at_end);
+GuardedMemory<T> square(bool at_end) {
+  const GuardedMemory<T> memory(67 * 67, at_end);
   for (std::size_t index = 0; T & element : memory.elements) element = static_cast<T>(index++ * 7 % 23);
   return memory;
 }
@@ -99,8 +99,8 @@ void expect_to_stay_inside(const pk::Device& cpu, const std::string& expression,
   const auto cells = static_cast<std::size_t>(*output.x * *output.y);
   const Ints expected = ints(reference().kernel(source, settings)(cpu.tensor(square<T>(false).elements, {67, 67})));
   for (const bool at_end : {false, true}) {
-    const Fenced<T> input = square<T>(at_end);
-    const Fenced<std::int32_t> result(cells, at_end);
+    const GuardedMemory<T> input = square<T>(at_end);
+    const GuardedMemory<std::int32_t> result(cells, at_end);
     kernel.into(cpu.borrow(result.elements, {*output.y, *output.x}), cpu.borrow(input.elements, {67, 67}));
     EXPECT_THAT(result.elements, testing::ElementsAreArray(expected)) << source;
   }

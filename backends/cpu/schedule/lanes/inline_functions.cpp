@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "ir/lower/maths/passes.hpp"
 #include "ir/lower/maths/formulas.hpp"
+#include "ir/lower/maths/passes.hpp"
 #include "ir/lower/maths/reduce_angle.hpp"
 
 namespace polykern::cpu {

@@ -30,7 +30,6 @@ struct DriverTraits {
   /// The iterations, of all its loops together, after which the driver may cut a shader's loops short.
   std::optional<std::uint64_t> loop_budget{};
 };
-using Driver = DriverTraits;
 
 /// How a tensor's elements, in row-major order, fill a texture's rows.
 enum class TexelFormat : std::uint8_t {

@@ -55,7 +55,7 @@ class Chooser {
   Chooser(const Kernel& kernel, const KernelProfile& profile, const DeviceModel& device)
       : kernel_(kernel), device_(device), profile_(profile), loop_(profile_.loop), busy_(kBusyCore * device.cores) {}
 
-  Choice run() && {
+  ScheduleChoice run() && {
     const bool long_loop = loop_.iterations >= 16;
     if (profile_.cells() * profile_.work < kLeastWorkWorthScheduling * device_.cores && profile_.work < 1000) {
       choice_.obstacle = "there is too little work";
@@ -219,16 +219,16 @@ class Chooser {
   const KernelProfile& profile_;
   const LoopProfile& loop_;
   double busy_;  ///< The invocations that keep the whole device busy.
-  Choice choice_;
+  ScheduleChoice choice_;
 };
 
 }  // namespace
 
-Choice choose(const Kernel& kernel, const DeviceModel& device) {
+ScheduleChoice choose(const Kernel& kernel, const DeviceModel& device) {
   // With one schedule there is nothing to time, which would run the call again.
   if (changes_inputs(kernel)) return {{plain_schedule(kernel, device)}, "it changes an argument"};
   const KernelProfile profile = profile_of(kernel);
-  Choice choice = Chooser(kernel, profile, device).run();
+  ScheduleChoice choice = Chooser(kernel, profile, device).run();
   if (const auto steps = profile.loop.iterations > 0 ? share_loops(kernel) : std::nullopt) {
     const double saved = (profile.work - profile_of(steps->back()).work) * profile.cells();
     if (saved > kLaunchCost * device.cores) choice = {.schedules = {{.share = true}, choice.schedules.front()}};

@@ -4,8 +4,8 @@
 
 #include "backends/common/backend.hpp"
 #include "backends/gpu/schedule/choose.hpp"
-#include "backends/gpu/schedule/passes/passes.hpp"
 #include "backends/gpu/schedule/passes/interior.hpp"
+#include "backends/gpu/schedule/passes/passes.hpp"
 #include "backends/gpu/schedule/passes/shared_tiles.hpp"
 #include "backends/gpu/schedule/plan/fit.hpp"
 #include "ir/atomics.hpp"
@@ -45,7 +45,7 @@ class LaunchPlanner {
     kernel_ = finished(kernel_, device);
   }
 
-  void add_to(Plan& plan) && {
+  void add_to(LaunchSequence& plan) && {
     bool wide = false;
     walk(kernel_.body, [&](const Instruction& any) { wide = wide || (any.is(Trait::wide) && any.is(Trait::flat)); });
     plan.summary += fmt::format("{}{}{} [{}]", plan.launches.empty() ? "" : "; then ", fmt::join(notes_, ", "),
@@ -127,7 +127,7 @@ class LaunchPlanner {
   std::vector<std::string> notes_;
 };
 
-Plan as_written(const Kernel& kernel, const DeviceModel& device, Arithmetic arithmetic) {
+LaunchSequence as_written(const Kernel& kernel, const DeviceModel& device, Arithmetic arithmetic) {
   const std::uint64_t shared_bytes = features_of(kernel).shared_bytes;
   const std::string groups =
       fmt::format("groups of {} invocations that share {} bytes", kernel.group.invocations, shared_bytes);
@@ -139,10 +139,11 @@ Plan as_written(const Kernel& kernel, const DeviceModel& device, Arithmetic arit
 
 }  // namespace
 
-Plan make_plan(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device, Arithmetic arithmetic) {
+LaunchSequence plan_launches(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device,
+                             Arithmetic arithmetic) {
   if (kernel.scheduled()) return as_written(kernel, device, arithmetic);
 
-  Plan plan;
+  LaunchSequence plan;
   const auto add = [&](const Kernel& step, const Schedule& how) {
     LaunchPlanner(step, how, device, arithmetic).add_to(plan);
   };

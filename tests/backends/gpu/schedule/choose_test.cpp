@@ -17,8 +17,8 @@ constexpr gpu::DeviceModel kLarge{.invocations = 1024, .shared_bytes = 48 << 10,
 
 std::string summary_of(const std::string& source, ir::Coordinates grid, const Shapes& shapes, bool dynamic = false) {
   const ir::Kernel kernel = kernel_of({.source = source, .grid = grid, .shapes = shapes}, dynamic);
-  const gpu::Choice choice = choose(kernel, kLarge);
-  return make_plan(kernel, choice.schedules.front(), kLarge, {}).summary + choice.obstacle;
+  const gpu::ScheduleChoice choice = choose(kernel, kLarge);
+  return plan_launches(kernel, choice.schedules.front(), kLarge, {}).summary + choice.obstacle;
 }
 
 std::string over_k(const std::string& body) {
@@ -71,7 +71,7 @@ TEST(Choose, OffersOnlyWhatASmallDeviceCanRun) {
   for (const char* body : {"s += a[y][k] * a[k][x]", "s += a[x][k]", "s += a[x][y]"}) {
     const ir::Kernel kernel = kernel_of({.source = over_k(body), .grid = {500, 500, 1}, .shapes = {{500, 500}}});
     for (const gpu::Schedule& schedule : choose(kernel, kSmall).schedules) {
-      const ir::Kernel launch = make_plan(kernel, schedule, kSmall, {}).launches.front();
+      const ir::Kernel launch = plan_launches(kernel, schedule, kSmall, {}).launches.front();
       EXPECT_LE(launch.group.invocations, kSmall.invocations) << to_text(schedule);
       EXPECT_LE(features_of(launch).shared_bytes, kSmall.shared_bytes) << to_text(schedule);
     }

@@ -27,7 +27,7 @@ TEST_P(Backend, GivesEachSampleItsResult) {
 
 TEST(Schedules, ThatSuitASampleAreCarriedOut) {
   for (const Sample& sample : samples()) {
-    const gpu::Plan plan = make_plan(kernel_of(sample), gpu::parse_schedule(sample.schedule), {}, {});
+    const gpu::LaunchSequence plan = plan_launches(kernel_of(sample), gpu::parse_schedule(sample.schedule), {}, {});
     EXPECT_THAT(plan.summary, testing::HasSubstr(sample.done)) << sample.name;
   }
 }
@@ -42,9 +42,9 @@ TEST(Schedules, LeaveASumItsOrderUnlessTheKernelIsRelaxed) {
   ir::Kernel kernel =
       kernel_of({.source = "let s = 0; for (let k = 0; k < 99; k++) s += a[k]; return s;", .shapes = {{99}}});
   const gpu::Schedule spread = gpu::parse_schedule("lanes:4 parts:2");
-  EXPECT_EQ(make_plan(kernel, spread, {}, {}).launches.size(), 2U);
+  EXPECT_EQ(plan_launches(kernel, spread, {}, {}).launches.size(), 2U);
   kernel.relaxed = false;
-  const gpu::Plan plan = make_plan(kernel, spread, {}, {});
+  const gpu::LaunchSequence plan = plan_launches(kernel, spread, {}, {});
   ASSERT_EQ(plan.launches.size(), 1U);
   EXPECT_EQ(plan.launches[0].group.invocations, 1U);
 }
@@ -52,12 +52,12 @@ TEST(Schedules, LeaveASumItsOrderUnlessTheKernelIsRelaxed) {
 TEST(Schedules, GiveOnlyKernelsThatTheVerifierAccepts) {
   ir::Kernel kernel = kernel_of({.source = "return x;", .grid = {8, 1, 1}});
   kernel.outputs[0].element = ir::Element::i32;
-  EXPECT_THROW(gpu::make_plan(kernel, {}, {}, {}), ir::InvalidKernel);
+  EXPECT_THROW(gpu::plan_launches(kernel, {}, {}, {}), ir::InvalidKernel);
 }
 
 TEST(Schedules, DeclineGroupsThatTheDeviceCannotHold) {
   const ir::Kernel kernel{.group = {.invocations = 256}};
-  EXPECT_THROW(gpu::make_plan(kernel, {}, {.invocations = 128}, {}), backend::Error);
+  EXPECT_THROW(gpu::plan_launches(kernel, {}, {.invocations = 128}, {}), backend::Error);
 }
 
 TEST(Schedules, AreWrittenAsTheyAreRead) {

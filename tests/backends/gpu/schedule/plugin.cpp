@@ -23,7 +23,7 @@ struct Memory final : Buffer {
 class Scheduled final : public Program {
  public:
   Scheduled(const ir::Kernel& kernel, const gpu::Schedule& schedule)
-      : plan_(make_plan(kernel, schedule, {}, {ir::Fma::fused, ir::Division::exact, true})) {}
+      : plan_(plan_launches(kernel, schedule, {}, {ir::Fma::fused, ir::Division::exact, true})) {}
 
   polykern_ticket launch(const Launch& launch) override {
     const ir::Kernel& first = plan_.launches.front();
@@ -64,7 +64,7 @@ class Scheduled final : public Program {
     }
   }
 
-  gpu::Plan plan_;
+  gpu::LaunchSequence plan_;
 };
 
 class Scheduling final : public Device {

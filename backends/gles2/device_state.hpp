@@ -9,7 +9,7 @@
 
 namespace polykern::gles2 {
 
-struct Gpu {
+struct DeviceState {
   egl::Context& context;
   egl::Canvas canvas;
   Abilities abilities{};

@@ -1,4 +1,4 @@
-#include "core/io/tags.hpp"
+#include "core/io/pictures/tags.hpp"
 
 #include <algorithm>
 

@@ -10,8 +10,8 @@
 
 /// Elements with a page that cannot be touched right before them, or right after.
 template <typename T>
-struct Fenced {
-  Fenced(std::size_t count, bool at_end) {
+struct GuardedMemory {
+  GuardedMemory(std::size_t count, bool at_end) {
     const auto page = static_cast<std::size_t>(getpagesize());
     const std::size_t room = (count * sizeof(T) + page - 1) / page * page;
     pages.reset(mmap(nullptr, room + (2 * page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),

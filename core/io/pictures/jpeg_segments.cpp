@@ -1,4 +1,4 @@
-#include "core/io/jpeg_segments.hpp"
+#include "core/io/pictures/jpeg_segments.hpp"
 
 #include <algorithm>
 
