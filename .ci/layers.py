@@ -1,36 +1,41 @@
 #!/usr/bin/env python3
-"""Checks that no include and no link goes against the layers of docs/architecture.md: layers.py BUILD FILE..."""
+"""Checks the layout of docs/architecture.md: layers.py BUILD FILE..."""
+import graphlib
 import re
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
-# The headers of the project, and of the libraries that belong to one layer.
-LAYERED = re.compile(r"(ir|core|backends|tools|tests|polykern"
-                     r"|llvm|llvm-c|tbb|oneapi|vulkan|shaderc|spirv_cross|EGL|glad|magick|unicode)/")
-PLUGIN = r"ir/(?!js/)|backends/common/|polykern/plugin\.h"
-# What a folder may include of those. The first that fits a file counts.
-MAY_INCLUDE = {
-    "ir/js/": r"ir/",
-    "ir/": r"ir/(?!js/)",
-    "core/include/": r"polykern/",
-    "core/io/": r"core/io/|ir/host/float_mode|polykern/|magick/|unicode/",
-    "core/": r"ir/|core/(?!io/)|polykern/(?!io\.hpp)",
-    "backends/common/egl/": rf"{PLUGIN}|EGL/|glad/",
-    "backends/common/glsl/": rf"{PLUGIN}|shaderc/|spirv_cross/",
-    "backends/common/": PLUGIN,
-    "backends/cpu/": rf"{PLUGIN}|backends/cpu/|llvm|tbb/|oneapi/",
-    "backends/gl/": rf"{PLUGIN}|backends/gl/|glad/",
-    "backends/gles2/": rf"{PLUGIN}|backends/gles2/|glad/",
-    "backends/vulkan/": rf"{PLUGIN}|backends/vulkan/|vulkan/",
-    "tools/bench/peer": r"tbb/",
-    "tools/": r"tools/|core/io/|polykern/(?!detail/)",
-    "examples/backend/": PLUGIN,
-    "examples/": r"polykern/(?!detail/)",
-    "tests/": r"",
+PLUGIN = r"ir/(?!js/)|host/|backends/common/|polykern/plugin\.h"
+GPU = rf"{PLUGIN}|backends/gpu/"
+# For each part: what it may include of the other parts and of the libraries in LAYERED, and its own folders, lowest
+# first. A file may include from its own folder and from the lower ones.
+PARTS = {
+    "host": ("", "."),
+    "ir": ("", ". interpret frontend emit analysis transform/simplify transform lower/maths lower/wide"
+               " js/syntax js/lower js/numbers js"),
+    "core/include": ("polykern/", "polykern/detail polykern/lambda polykern"),
+    "core/io": (r"host/|polykern/|magick/|unicode/", ". pictures table"),
+    "core": (r"ir/|host/|polykern/(?!io\.hpp)",
+             ". process device memory kernel export graph lambda ops/common ops api"),
+    "backends/common": (PLUGIN, "."),
+    "backends/gpu": (PLUGIN, "lower quirks schedule schedule/passes schedule/choose schedule/plan runtime"),
+    "backends/egl": (rf"{GPU}|EGL/|glad/", "."),
+    "backends/glsl": (rf"{GPU}|shaderc/|spirv_cross/", "."),
+    "backends/cpu": (rf"{PLUGIN}|llvm|tbb/|oneapi/", "schedule/lanes schedule/tiles schedule codegen runtime ."),
+    "backends/gl": (rf"{GPU}|backends/(egl|glsl)/|glad/", "."),
+    "backends/gles2": (rf"{GPU}|backends/egl/|glad/", "texels/emulate texels ."),
+    "backends/vulkan": (rf"{GPU}|backends/glsl/|vulkan/", "."),
+    "tools": (r"core/io/|polykern/(?!detail/)|tbb/", "common formats conformance measure bench commands ."),
+    "examples/backend": (PLUGIN, "."),
+    "examples": (r"polykern/(?!detail/)", "."),
 }
+LAYERED = re.compile(r"(host|ir|core|backends|tools|tests|polykern"
+                     r"|llvm|llvm-c|tbb|oneapi|vulkan|shaderc|spirv_cross|EGL|glad|magick|unicode)/")
+# A unit is a header with its source.
+MOST_UNITS = 15
 RUNTIME = r"ld-linux|lib(c|m|dl|pthread|gcc_s|stdc\+\+|fmt)\."
 MAY_LINK = {
     "lib/libpolykern.so": RUNTIME,
@@ -43,13 +48,45 @@ MAY_LINK = {
 }
 
 
-def wrong_includes(name: str) -> Iterator[str]:
-    allowed = next(pattern for folder, pattern in MAY_INCLUDE.items() if name.startswith(folder))
+def includes_of(file: Path) -> list[str]:
     # A raw string holds code that is written out for others.
-    text = re.sub(r'R"(\w*)\(.*?\)\1"', "", Path(name).read_text(), flags=re.DOTALL)
-    for header in INCLUDE.findall(text):
-        if ".." in header or (LAYERED.match(header) and not re.match(allowed, header)):
-            yield f"{name} may not include {header}"
+    text = re.sub(r'R"(\w*)\(.*?\)\1"', "", file.read_text(), flags=re.DOTALL)
+    return re.findall(r'^#include [<"](.+)[>"]', text, re.MULTILINE)
+
+
+def part_of(file: Path) -> str | None:
+    return next((part for part in PARTS if file.is_relative_to(part)), None)
+
+
+def wrong_includes(file: Path) -> Iterator[str]:
+    part = part_of(file) or ""
+    uses, order = PARTS.get(part, ("", ""))
+    folders = [Path(part, folder) for folder in order.split()]
+    if file.parent not in folders:
+        yield f"{file} is in a folder that has no place among the layers"
+        return
+    for header in includes_of(file):
+        if part_of(Path(header)) == part:
+            allowed = Path(header).parent in folders[:folders.index(file.parent) + 1]
+        else:
+            allowed = not LAYERED.match(header) or bool(uses and re.match(uses, header))
+        if ".." in header or not allowed:
+            yield f"{file} may not include {header}"
+
+
+def wrong_units(files: list[Path]) -> Iterator[str]:
+    needs: dict[Path, set[Path]] = {file.with_suffix(""): set() for file in files}
+    for file in files:
+        unit = file.with_suffix("")
+        needs[unit] |= {Path(header).with_suffix("") for header in includes_of(file)} - {unit}
+    for folder, count in Counter(unit.parent for unit in needs).items():
+        # The public headers have to stay where users include them.
+        if count > MOST_UNITS and not folder.is_relative_to("core/include"):
+            yield f"{folder} has {count} units"
+    try:
+        graphlib.TopologicalSorter(needs).prepare()
+    except graphlib.CycleError as error:
+        yield f"these units include each other: {', '.join(map(str, error.args[1]))}"
 
 
 def wrong_links(build: Path) -> Iterator[str]:
@@ -61,5 +98,7 @@ def wrong_links(build: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    problems = [*wrong_links(Path(sys.argv[1])), *(line for name in sys.argv[2:] for line in wrong_includes(name))]
+    paths = [Path(name) for name in sys.argv[2:]]
+    problems = [*wrong_links(Path(sys.argv[1])), *wrong_units(paths),
+                *(line for path in paths if path.parts[0] != "tests" for line in wrong_includes(path))]
     sys.exit("\n".join(problems) or None)
