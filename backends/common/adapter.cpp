@@ -1,7 +1,6 @@
 // Makes the plugin's C table from a backend's classes. No exception passes it.
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <new>
 #include <string_view>
 #include <utility>

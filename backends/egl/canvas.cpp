@@ -16,11 +16,6 @@ constexpr double kMostCellsInTexel = 4;
 
 }  // namespace
 
-void Commands::finish() {
-  gl_->Finish();
-  gl_.check("running a kernel");
-}
-
 Canvas::Canvas(const Current& gl, std::uint64_t tile_texels, std::uint64_t submission_ms)
     : framebuffer_(make_framebuffer(gl)),
       triangle_(make_buffer(gl)),
@@ -59,7 +54,7 @@ void Canvas::attach(const Current& gl, std::span<const GLuint> textures, std::sp
   }
 }
 
-void Canvas::draw(const Current& gl, Extent extent, const gpu::Workload& workload, const backend::Launch& launch,
+void Canvas::draw(const Current& gl, Extent2D extent, const gpu::Workload& workload, const backend::Launch& launch,
                   gpu::Timings& timings) {
   Commands commands(gl);
   const gpu::Job job{workload,
@@ -69,11 +64,11 @@ void Canvas::draw(const Current& gl, Extent extent, const gpu::Workload& workloa
                      static_cast<std::uint64_t>(extent.height),
                      static_cast<double>(extent.width)};
   pacer_.run(job, commands, [&](std::uint64_t begin, std::uint64_t end) {
-    draw_rows(gl, {extent.width, static_cast<std::int32_t>(end - begin)}, static_cast<std::int32_t>(begin));
+    draw(gl, {extent.width, static_cast<std::int32_t>(end - begin)}, static_cast<std::int32_t>(begin));
   });
 }
 
-void Canvas::draw_rows(const Current& gl, Extent extent, std::int32_t first_row) const {
+void Canvas::draw(const Current& gl, Extent2D extent, std::int32_t first_row) const {
   const std::vector<Tile> tiles = tiles_of(extent, tile_texels_);
   for (const Tile& tile : tiles) {
     // gl_FragCoord counts from the texture's corner, wherever the viewport is.

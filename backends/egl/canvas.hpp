@@ -22,7 +22,10 @@ class Commands final : public gpu::Submitter {
   explicit Commands(const Current& gl) : gl_(gl) {}
 
   void submit() override { gl_->Flush(); }
-  void finish() override;
+  void finish() override {
+    gl_->Finish();
+    gl_.check("running a kernel");
+  }
 
  private:
   const Current& gl_;
@@ -38,15 +41,13 @@ class Canvas {
   /// driver may keep for as long as they are attached. With `layers`, they are array textures.
   void attach(const Current& gl, std::span<const GLuint> textures, std::span<const GLint> layers = {});
 
-  /// Runs the program in use on the texels from (0, 0) up to `extent`, a tile at a time.
-  void draw(const Current& gl, Extent extent) const { draw_rows(gl, extent, 0); }
+  /// Runs the program in use on `extent` texels from (0, `first_row`) on, a tile at a time.
+  void draw(const Current& gl, Extent2D extent, std::int32_t first_row = 0) const;
   /// The same for a kernel's shader, in submissions that are short enough.
-  void draw(const Current& gl, Extent extent, const gpu::Workload& workload, const backend::Launch& launch,
+  void draw(const Current& gl, Extent2D extent, const gpu::Workload& workload, const backend::Launch& launch,
             gpu::Timings& timings);
 
  private:
-  void draw_rows(const Current& gl, Extent extent, std::int32_t first_row) const;
-
   Name framebuffer_;
   Name triangle_;
   std::uint64_t tile_texels_;

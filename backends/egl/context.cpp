@@ -11,14 +11,13 @@
 #include <variant>
 
 #include "backends/common/errors.hpp"
-#include "backends/egl/display.hpp"
 #include "backends/gpu/runtime/driver_loading.hpp"
 #include "backends/gpu/runtime/limits.hpp"
 
 namespace polykern::egl {
 namespace {
 
-struct Found {
+struct FoundDevice {
   EGLDisplay display;
   backend::DeviceInfo info;
   std::size_t order;
@@ -48,9 +47,9 @@ const std::variant<backend::DeviceInfo, std::string>& info_or_problem(EGLDisplay
 }
 
 /// Best first, so that the hardware has the same indices in both lists.
-std::vector<Found> search(int major_version, Devices wanted) {
+std::vector<FoundDevice> search(int major_version, Devices wanted) {
   if (wanted == Devices::hardware && !gpu::has_gpu()) return {};
-  std::vector<Found> found;
+  std::vector<FoundDevice> found;
   std::string reason = "EGL lists no device that works without a window";
   for (EGLDisplay display : headless_displays(wanted)) {
     const auto& outcome = info_or_problem(display, major_version);
@@ -62,22 +61,16 @@ std::vector<Found> search(int major_version, Devices wanted) {
     }
   }
   if (found.empty() && wanted == Devices::all) backend::decline("no OpenGL ES {} device: {}", major_version, reason);
-  std::ranges::sort(found, {}, [](const Found& device) { return std::pair(device.info.kind, device.order); });
+  std::ranges::sort(found, {}, [](const FoundDevice& device) { return std::pair(device.info.kind, device.order); });
   return found;
 }
 
 EGLDisplay display_at(int major_version, std::uint32_t index) {
   for (const Devices wanted : {Devices::hardware, Devices::all}) {
-    if (const std::vector<Found> found = search(major_version, wanted); index < found.size())
+    if (const std::vector<FoundDevice> found = search(major_version, wanted); index < found.size())
       return found[index].display;
   }
   backend::reject("there is no device {}", index);
-}
-
-std::vector<backend::DeviceInfo> infos_of(const std::vector<Found>& devices) {
-  std::vector<backend::DeviceInfo> infos(devices.size());
-  std::ranges::transform(devices, infos.begin(), &Found::info);
-  return infos;
 }
 
 std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLContext shared) {
@@ -113,12 +106,11 @@ std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLC
 
 }  // namespace
 
-std::vector<backend::DeviceInfo> list_devices(int major_version) {
-  return infos_of(search(major_version, Devices::all));
-}
-
-std::vector<backend::DeviceInfo> list_hardware(int major_version) {
-  return infos_of(search(major_version, Devices::hardware));
+std::vector<backend::DeviceInfo> list_devices(int major_version, Devices wanted) {
+  const std::vector<FoundDevice> devices = search(major_version, wanted);
+  std::vector<backend::DeviceInfo> infos(devices.size());
+  std::ranges::transform(devices, infos.begin(), &FoundDevice::info);
+  return infos;
 }
 
 Sharing take_sharing(backend::Properties& options) {
@@ -141,7 +133,7 @@ Context::Context(int major_version, std::uint32_t index, Sharing sharing)
     : Context(sharing.display != nullptr ? sharing.display : display_at(major_version, index), major_version,
               sharing.context) {}
 
-Context::Context(void* display, int major_version, void* shared)
+Context::Context(EGLDisplay display, int major_version, EGLContext shared)
     : display_(display), shares_(shared != nullptr), handle_(create_context(display, major_version, shared)) {
   const Current gl(*this);
   const int loaded = gladLoadGLES2Context(&functions_, library().address_of);

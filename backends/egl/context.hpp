@@ -10,21 +10,21 @@
 #include <vector>
 
 #include "backends/common/backend.hpp"
+#include "backends/egl/display.hpp"
 
 namespace polykern::egl {
 
 /// A context's function table: `gl->BindTexture(...)`. Functions beyond the context's version are null.
 using Functions = GladGLES2Context;
 
-/// The devices that give a context of this major version or later, hardware first. With none, it throws and says why.
-std::vector<backend::DeviceInfo> list_devices(int major_version);
-/// The hardware alone, which may be none. No software driver is loaded for it.
-std::vector<backend::DeviceInfo> list_hardware(int major_version);
+/// The devices that give a context of this major version or later, hardware first. With none at all, it throws and says
+/// why. The hardware alone may be none, and no software driver is loaded for it.
+std::vector<backend::DeviceInfo> list_devices(int major_version, Devices wanted);
 
-/// The host program's EGLDisplay and EGLContext, or null for both.
+/// The host program's, or null for both.
 struct Sharing {
-  void* display = nullptr;
-  void* context = nullptr;
+  EGLDisplay display = nullptr;
+  EGLContext context = nullptr;
 };
 
 /// Takes the options `egl_display` and `egl_context` out: both or neither, as decimal numbers. Throws for a bad value.
@@ -33,10 +33,10 @@ Sharing take_sharing(backend::Properties& options);
 /// It has no config and no surface. Dithering is off, and rows of pixels are packed without padding.
 class Context : public backend::Object {
  public:
-  /// `index` counts in `list_devices(major_version)`. With `sharing`, the host's display takes its place.
+  /// `index` counts in `list_devices`. With `sharing`, the host's display takes its place.
   Context(int major_version, std::uint32_t index, Sharing sharing = {});
-  /// On an EGLDisplay, in the share group of an EGLContext if one is given.
-  Context(void* display, int major_version, void* shared = nullptr);
+  /// In the share group of `shared`, if that is given.
+  Context(EGLDisplay display, int major_version, EGLContext shared = nullptr);
 
   [[nodiscard]] const backend::DeviceInfo& info() const { return info_; }
   /// What the driver gave, which may be more than was asked for: 31 for ES 3.1.
@@ -46,7 +46,7 @@ class Context : public backend::Object {
  private:
   friend class Current;
 
-  void* display_;
+  EGLDisplay display_;
   bool shares_;
   std::shared_ptr<void> handle_;
   Functions functions_{};
@@ -60,8 +60,6 @@ class Context : public backend::Object {
 class Current {
  public:
   explicit Current(Context& context);
-  Current(const Current&) = delete;
-  Current& operator=(const Current&) = delete;
   ~Current();
 
   const Functions* operator->() const { return &context_.functions_; }
@@ -76,11 +74,11 @@ class Current {
   Context& context_;
   std::scoped_lock<std::recursive_mutex> lock_;
   struct {
-    unsigned api;
-    void* display;
-    void* draw;
-    void* read;
-    void* context;
+    EGLenum api;
+    EGLDisplay display;
+    EGLSurface draw;
+    EGLSurface read;
+    EGLContext context;
   } before_{};
 };
 

@@ -5,7 +5,6 @@
 
 #include <string>
 
-#include "backends/common/backend.hpp"
 #include "backends/common/errors.hpp"
 #include "backends/gpu/runtime/driver_loading.hpp"
 

@@ -63,29 +63,16 @@ void require_as_described(const Current& gl, const polykern_texture& texture) {
   if (!fits) refuse("has another type or number of channels");
 }
 
-/// Reads from a texture, and leaves the framebuffer that was bound as it is.
-class ReadFramebuffer {
- public:
-  ReadFramebuffer(const Current& gl, GLuint texture)
-      : gl_(gl), before_(static_cast<GLuint>(gl.integer(GL_FRAMEBUFFER_BINDING))), framebuffer_(make_framebuffer(gl)) {
-    gl->BindFramebuffer(GL_FRAMEBUFFER, framebuffer_.get());
-    gl->FramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
-  }
-  ReadFramebuffer(const ReadFramebuffer&) = delete;
-  ReadFramebuffer& operator=(const ReadFramebuffer&) = delete;
-  ~ReadFramebuffer() { gl_->BindFramebuffer(GL_FRAMEBUFFER, before_); }
-
- private:
-  const Current& gl_;
-  GLuint before_;
-  Name framebuffer_;
-};
-
+/// Leaves the framebuffer that was bound as it is.
 void read_as_rgba(const Current& gl, const polykern_texture& texture, std::byte* memory) {
-  const ReadFramebuffer bound(gl, texture.name);
+  const auto before = static_cast<GLuint>(gl.integer(GL_FRAMEBUFFER_BINDING));
+  const Name framebuffer = make_framebuffer(gl);
+  gl->BindFramebuffer(GL_FRAMEBUFFER, framebuffer.get());
+  gl->FramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture.name, 0);
   for_each_band(texture, 4, memory, [&](GLint y, GLint rows, void* address) {
     gl->ReadPixels(0, y, texture.columns, rows, GL_RGBA, type_of(texture), address);
   });
+  gl->BindFramebuffer(GL_FRAMEBUFFER, before);
 }
 
 }  // namespace

@@ -7,12 +7,8 @@
 
 namespace polykern::egl {
 
-std::uint64_t fold_capacity(std::uint64_t max_texture_size) {
-  return std::bit_floor(max_texture_size) * max_texture_size;
-}
-
-Extent fold(std::uint64_t texels, std::uint64_t max_texture_size) {
-  if (texels > fold_capacity(max_texture_size))
+Extent2D fold(std::uint64_t texels, std::uint64_t max_texture_size) {
+  if (texels > std::bit_floor(max_texture_size) * max_texture_size)
     backend::decline("{0} texels do not fit a texture of {1} x {1}", texels, max_texture_size);
   std::uint64_t width = 1;
   while (width * width < texels && width * 2 <= max_texture_size) width *= 2;
@@ -20,7 +16,7 @@ Extent fold(std::uint64_t texels, std::uint64_t max_texture_size) {
   return {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
 }
 
-std::vector<Tile> tiles_of(Extent extent, std::uint64_t tile_texels) {
+std::vector<Tile> tiles_of(Extent2D extent, std::uint64_t tile_texels) {
   const auto at_most = [](std::int32_t side, std::uint64_t limit) {
     return static_cast<std::int32_t>(std::min(static_cast<std::uint64_t>(side), limit));
   };

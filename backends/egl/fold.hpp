@@ -6,33 +6,28 @@
 
 namespace polykern::egl {
 
-struct Extent {
+struct Extent2D {
   std::int32_t width = 1;
   std::int32_t height = 1;
 
   [[nodiscard]] std::uint64_t texels() const {
     return static_cast<std::uint64_t>(width) * static_cast<std::uint64_t>(height);
   }
-  bool operator==(const Extent&) const = default;
+  bool operator==(const Extent2D&) const = default;
 };
-
-/// The most texels that `fold` takes.
-std::uint64_t fold_capacity(std::uint64_t max_texture_size);
 
 /// A nearly square texture in which texel n is at (n % width, n / width). The width is a power of two, so that shifts
 /// or exact float arithmetic find the place. Only the last row is partly used, and no texels still get one. Too many
 /// are thrown as unsupported.
-Extent fold(std::uint64_t texels, std::uint64_t max_texture_size);
+Extent2D fold(std::uint64_t texels, std::uint64_t max_texture_size);
 
 struct Tile {
   std::int32_t x = 0;
   std::int32_t y = 0;
-  Extent extent{};
-
-  bool operator==(const Tile&) const = default;
+  Extent2D extent{};
 };
 
 /// Covers an extent with tiles of at most `tile_texels` each: bands of whole rows where a row fits.
-std::vector<Tile> tiles_of(Extent extent, std::uint64_t tile_texels);
+std::vector<Tile> tiles_of(Extent2D extent, std::uint64_t tile_texels);
 
 }  // namespace polykern::egl

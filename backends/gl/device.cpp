@@ -1,4 +1,6 @@
 // The gl backend's devices: one that runs compute shaders on buffers, and one that runs fragment shaders on textures.
+#include <functional>
+
 #include "backends/common/errors.hpp"
 #include "backends/egl/exchange.hpp"
 #include "backends/gl/compute_program.hpp"
@@ -71,10 +73,7 @@ class FragmentDevice final : public Device {
     // ES 3.2 took the extension in.
     if (state_->limits.version < 32 && !state_->limits.drawing.extensions.contains("GL_EXT_color_buffer_float"))
       backend::decline("the driver has no float render targets (GL_EXT_color_buffer_float)");
-    const auto compile_assuming = [&](const ir::Kernel& kernel, const gpu::Behavior& assumed) {
-      return build(kernel, assumed);
-    };
-    behavior_ = gpu::probe(*this, compile_assuming, kWithoutPrecise);
+    behavior_ = gpu::probe(*this, std::bind_front(&FragmentDevice::build, this), kWithoutPrecise);
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
@@ -97,9 +96,9 @@ class FragmentDevice final : public Device {
 
 namespace polykern::backend {
 
-std::vector<DeviceInfo> list_devices() { return egl::list_devices(3); }
+std::vector<DeviceInfo> list_devices() { return egl::list_devices(3, egl::Devices::all); }
 
-std::vector<DeviceInfo> list_hardware() { return egl::list_hardware(3); }
+std::vector<DeviceInfo> list_hardware() { return egl::list_devices(3, egl::Devices::hardware); }
 
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {
   Properties limits = options;

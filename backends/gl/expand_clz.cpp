@@ -1,4 +1,8 @@
-#include "backends/gl/expand_clz.hpp"
+// For a target that cannot count leading zeros, as ESSL 3.00: a binary search.
+//
+//   %1 = clz %0      =>      %2 = select (eq (shr %0, 16), 0), 16, 0
+//                            %3 = shl %0, %2      ... and so on with 8, 4, 2 and 1
+#include "backends/gl/passes.hpp"
 
 #include "ir/term.hpp"
 

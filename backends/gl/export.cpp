@@ -3,7 +3,6 @@
 
 #include "backends/common/errors.hpp"
 #include "backends/gl/fragment_plan.hpp"
-#include "backends/gl/texture.hpp"
 #include "backends/glsl/compute.hpp"
 #include "backends/glsl/cross.hpp"
 #include "backends/glsl/export.hpp"
@@ -13,19 +12,19 @@
 namespace polykern::gl {
 namespace {
 
+constexpr std::string_view kIntroduction =
+    R"(// A polykern kernel. Its inputs are the array arguments in order, and its scalars the others.
+// A tensor is an array texture, R32F or RGBA32F for f32 and else the unsigned integer format of its width. Its
+// row-major elements are cut into runs. With a width of 2^s, run r lies at x = r % 2^s and row r / 2^s; y is the
+// row % {0}, and the page is the row / {0}. A page has a layer for every four elements of a run.
+)";
+
 std::string describe_textures(const ir::Kernel& kernel, const FragmentPlan& plan, const glsl::FragmentShader& shader) {
   const RenderPass& pass = plan.passes.front();
-  std::string text = fmt::format(
-      "// A polykern kernel. Its inputs are the array arguments in order, and its scalars the others.\n"
-      "// A tensor is an array texture, R32F or RGBA32F for f32 and else the unsigned integer format of its width. "
-      "Its\n"
-      "// row-major elements are cut into runs. With a width of 2^s, run r lies at x = r % 2^s and row r / 2^s; y is "
-      "the\n"
-      "// row % {0}, and the page is the row / {0}. A page has a layer for every four elements of a run.\n",
-      pass.options.page_side);
+  std::string text = fmt::format(kIntroduction, pass.options.page_side);
   for (const std::uint32_t input : shader.inputs) {
     text += fmt::format("//   sampler in{}: {}, in runs of {}\n", input, glsl::describe_input(kernel, input),
-                        uploaded_run(kernel.inputs[input].element));
+                        pass.options.input_runs[input]);
   }
   for (std::size_t target = 0; const Plane plane : pass.planes) {
     text += fmt::format("//   draw buffer {}: {}, in runs of {}; layer {} of the page\n", target++,
@@ -44,9 +43,7 @@ std::string as_fragment_shader(const ir::Kernel& kernel) {
   const Limits limits{.drawing = {.max_texture_size = 2048, .draw_buffers = 8}, .texture_layers = 256};
   const FragmentPlan plan = plan_fragments(kernel, limits, kWithoutPrecise);
   if (plan.passes.size() > 1) backend::decline("the results take more than 8 draw buffers");
-  glsl::FragmentOptions options = plan.passes.front().options;
-  for (const ir::Input& input : kernel.inputs) options.input_runs.push_back(uploaded_run(input.element));
-  const glsl::FragmentShader shader = emit_fragment(plan.passes.front().kernel, options);
+  const glsl::FragmentShader shader = emit_fragment(plan.passes.front().kernel, plan.passes.front().options);
   return glsl::with_comment(to_essl(shader.source, glsl::Stage::fragment, 300),
                             describe_textures(kernel, plan, shader));
 }

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "backends/gl/expand_clz.hpp"
-#include "backends/gl/split_outputs.hpp"
+#include "backends/gl/passes.hpp"
 #include "backends/gl/texture.hpp"
 #include "ir/transform/simplify/passes.hpp"
 
@@ -62,7 +61,10 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu:
     }
     first_component += components;
   }
-  for (RenderPass& pass : plan.passes) pass.kernel = pruned(legal, pass.options);
+  for (RenderPass& pass : plan.passes) {
+    pass.kernel = pruned(legal, pass.options);
+    for (const ir::Input& input : legal.inputs) pass.options.input_runs.push_back(uploaded_run(input.element));
+  }
   return plan;
 }
 

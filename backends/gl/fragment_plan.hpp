@@ -20,7 +20,7 @@ struct Plane {
 struct RenderPass {
   ir::Kernel kernel{};  ///< Without the work that only other passes need.
   std::vector<Plane> planes{};
-  glsl::FragmentOptions options{};  ///< But for the inputs' runs, which a launch tells.
+  glsl::FragmentOptions options{};  ///< With the runs of inputs that were uploaded. A launch may bring others.
 };
 
 struct FragmentPlan {

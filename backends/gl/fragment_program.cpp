@@ -26,8 +26,7 @@ void check_status(Texture& status) {
 FragmentProgram::FragmentProgram(DeviceState& state, egl::Canvas& canvas, FragmentPlan plan)
     : state_(state), canvas_(canvas), plan_(std::move(plan)), words_(make_buffer(egl::Current(state.context))) {
   const RenderPass& first = plan_.passes.front();
-  Runs runs(first.kernel.inputs.size());
-  std::ranges::transform(first.kernel.inputs, runs.begin(), uploaded_run, &ir::Input::element);
+  const Runs& runs = first.options.input_runs;
   const std::vector<Linked>& passes = variants_.emplace(runs, link(runs)).first->second;
   for (const Linked& linked : passes) code_ += linked.shader.essl;
   summary_ = fmt::format("fragment shaders: {} a fragment, {} pass{}{}",

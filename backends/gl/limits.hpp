@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "backends/egl/limits.hpp"
 #include "backends/gpu/quirks/quirks.hpp"

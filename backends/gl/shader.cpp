@@ -12,33 +12,28 @@
 namespace polykern::gl {
 namespace {
 
-/// A program as the driver has compiled it. Some drivers give none.
-struct Binary {
-  GLenum format = 0;
-  std::string bytes{};
-};
-
 struct SavedShader {
   std::string essl{};
-  Binary binary{};
+  GLenum format = 0;
+  std::string binary{};  ///< The program as the driver has compiled it. Some drivers give none.
 };
 
-void fields(auto& io, ir::Is<SavedShader> auto& it) { io(it.essl, it.binary.format, it.binary.bytes); }
+void fields(auto& io, ir::Is<SavedShader> auto& it) { io(it.essl, it.format, it.binary); }
 
-Binary binary_of(const egl::Current& gl, GLuint program) {
-  if (gl.integer(GL_NUM_PROGRAM_BINARY_FORMATS) == 0) return {};
+SavedShader save(const egl::Current& gl, const LinkedShader& shader) {
+  if (gl.integer(GL_NUM_PROGRAM_BINARY_FORMATS) == 0) return {shader.essl};
   GLint size = 0;
-  gl->GetProgramiv(program, GL_PROGRAM_BINARY_LENGTH, &size);
-  Binary binary{.bytes = std::string(static_cast<std::size_t>(size), '\0')};
-  gl->GetProgramBinary(program, size, nullptr, &binary.format, binary.bytes.data());
-  return gl->GetError() == GL_NO_ERROR ? binary : Binary{};
+  gl->GetProgramiv(shader.program.get(), GL_PROGRAM_BINARY_LENGTH, &size);
+  SavedShader saved{.essl = shader.essl, .binary = std::string(static_cast<std::size_t>(size), '\0')};
+  gl->GetProgramBinary(shader.program.get(), size, nullptr, &saved.format, saved.binary.data());
+  return gl->GetError() == GL_NO_ERROR ? saved : SavedShader{shader.essl};
 }
 
 /// Nothing if the driver refuses it, as it may even its own earlier output.
-egl::Name load(const egl::Current& gl, const Binary& binary) {
-  if (binary.bytes.empty()) return {};
+egl::Name load(const egl::Current& gl, const SavedShader& saved) {
+  if (saved.binary.empty()) return {};
   egl::Name program(gl, egl::Name::Kind::program, gl->CreateProgram());
-  gl->ProgramBinary(program.get(), binary.format, binary.bytes.data(), static_cast<GLsizei>(binary.bytes.size()));
+  gl->ProgramBinary(program.get(), saved.format, saved.binary.data(), static_cast<GLsizei>(saved.binary.size()));
   GLint linked = GL_FALSE;
   gl->GetProgramiv(program.get(), GL_LINK_STATUS, &linked);
   if (gl->GetError() != GL_NO_ERROR || linked != GL_TRUE) return {};
@@ -65,10 +60,10 @@ LinkedShader build_shader(DeviceState& state, const std::string& source, glsl::S
                       .from_cache = saved.has_value()};
 
   const egl::Current gl(state.context);
-  if (saved) shader.program = load(gl, saved->binary);
+  if (saved) shader.program = load(gl, *saved);
   if (shader.program.get() == 0) {
     shader.program = link(gl, shader.essl, stage);
-    backend::remember(key, SavedShader{shader.essl, binary_of(gl, shader.program.get())});
+    backend::remember(key, save(gl, shader));
   }
   shader.pushed = gl->GetUniformLocation(shader.program.get(), glsl::kPushedUniform);
   return shader;

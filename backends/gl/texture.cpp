@@ -16,13 +16,13 @@ static_assert(std::endian::native == std::endian::little, "a download takes an e
 /// Of one read-back, which comes as four words a texel: ES 3.0 promises no other form.
 constexpr std::uint64_t kBandTexels = 1 << 18;
 
-struct Format {
+struct TextureFormat {
   GLenum one_channel;
   GLenum four_channels;
   GLenum type;
 };
 
-Format format_of(ir::Element element) {
+TextureFormat format_of(ir::Element element) {
   if (element == ir::Element::f32) return {GL_R32F, GL_RGBA32F, GL_FLOAT};
   switch (size_of(element)) {
     case 1: return {GL_R8UI, GL_RGBA8UI, GL_UNSIGNED_BYTE};
@@ -60,7 +60,7 @@ std::uint32_t Texture::first_place(std::uint32_t page) const {
   return page * static_cast<std::uint32_t>(extent_.texels());
 }
 
-egl::Extent Texture::used_extent(std::uint32_t page) const {
+egl::Extent2D Texture::used_extent(std::uint32_t page) const {
   const std::uint64_t used = std::min(places() - first_place(page), extent_.texels());
   return {extent_.width,
           static_cast<std::int32_t>((used + static_cast<std::uint64_t>(extent_.width) - 1) >> width_shift())};
@@ -81,7 +81,7 @@ void Texture::lay_out(const egl::Current& gl, std::uint32_t run_length) {
   gpu::require_at_most(layers, state_.limits.texture_layers, "layers in a texture");
 
   egl::Name texture = make_texture(gl, GL_TEXTURE_2D_ARRAY);
-  const Format format = format_of(element_);
+  const TextureFormat format = format_of(element_);
   gl->TexStorage3D(GL_TEXTURE_2D_ARRAY, 1, run_length == 1 ? format.one_channel : format.four_channels, extent_.width,
                    extent_.height, static_cast<GLsizei>(layers));
   gl.check("making a texture");

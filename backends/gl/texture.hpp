@@ -34,7 +34,7 @@ class Texture : public backend::Buffer {
   [[nodiscard]] std::uint32_t pages() const { return pages_; }
   [[nodiscard]] std::uint32_t first_place(std::uint32_t page) const;
   /// The rows of a page that hold something.
-  [[nodiscard]] egl::Extent used_extent(std::uint32_t page) const;
+  [[nodiscard]] egl::Extent2D used_extent(std::uint32_t page) const;
   [[nodiscard]] GLint layer(std::uint32_t page, std::uint32_t plane) const;
 
  private:
@@ -46,7 +46,7 @@ class Texture : public backend::Buffer {
   std::uint64_t count_;
   egl::Name name_;
   std::uint32_t run_length_ = 0;
-  egl::Extent extent_;
+  egl::Extent2D extent_;
   std::uint32_t pages_ = 0;
 };
 

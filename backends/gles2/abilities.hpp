@@ -10,8 +10,8 @@ namespace polykern::gles2 {
 
 inline constexpr std::uint64_t kNoBudget = UINT64_MAX;
 
-/// All are plain numbers, so that options can lower them. A flag is 1 or 0. The
-/// defaults are those of the weakest device that can run any kernel.
+/// All are plain numbers, so that options can lower them. A flag is 1 or 0. The defaults are those of the weakest
+/// device that can run any kernel.
 struct Abilities {
   std::uint64_t max_texture_size = 64;
   std::uint64_t texture_units = 8;
@@ -32,8 +32,6 @@ struct Abilities {
   std::uint64_t local_bytes = 32 << 10;
   /// Of one shader. Beyond this, drivers take minutes to compile it.
   std::uint64_t instructions = 100'000;
-
-  [[nodiscard]] texels::DriverTraits driver() const;
 };
 
 void fields(auto& io, ir::Is<Abilities> auto& it) {

@@ -11,7 +11,7 @@ namespace polykern::gles2 {
 
 class Buffer final : public backend::Buffer {
  public:
-  Buffer(DeviceState& gpu, ir::Element element, std::uint64_t count);
+  Buffer(DeviceState& state, ir::Element element, std::uint64_t count);
 
   void upload(const void* data) override;
   void download(void* data) override;
@@ -31,17 +31,17 @@ class Buffer final : public backend::Buffer {
   /// 0 until it is prepared.
   [[nodiscard]] GLuint texture() const { return texture_.get(); }
   [[nodiscard]] TexelFormat format() const { return format_; }
-  [[nodiscard]] egl::Extent extent() const { return extent_; }
+  [[nodiscard]] egl::Extent2D extent() const { return extent_; }
 
  private:
   /// Gives `take` the whole texture, some rows at a time.
   void read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take);
 
-  DeviceState& gpu_;
+  DeviceState& state_;
   ir::Element element_;
   std::uint64_t count_;
   TexelFormat format_ = TexelFormat::bytes;
-  egl::Extent extent_;
+  egl::Extent2D extent_;
   egl::Name texture_;
 };
 

@@ -1,6 +1,7 @@
 // The gles2 backend's device: its parts, put together.
 #include <array>
 
+#include "backends/common/errors.hpp"
 #include "backends/egl/exchange.hpp"
 #include "backends/gles2/probe.hpp"
 #include "backends/gles2/program.hpp"
@@ -27,10 +28,10 @@ std::array<gpu::Limit, 11> options_of(Abilities& abilities) {
 class Device final : public backend::Device {
  public:
   Device(std::uint32_t index, backend::Properties options)
-      : context_(kMajorVersion, index, egl::take_sharing(options)), gpu_(set_up(egl::Current(context_), options)) {}
+      : context_(kMajorVersion, index, egl::take_sharing(options)), state_(set_up(egl::Current(context_), options)) {}
 
   backend::Properties capabilities() override {
-    Abilities abilities = gpu_.abilities;
+    Abilities abilities = state_.abilities;
     backend::Properties properties = describe(limits_, options_of(abilities));
     const std::uint64_t budget = abilities.loop_budget;
     properties.emplace_back("loop_budget", budget == kNoBudget ? "none" : std::to_string(budget));
@@ -40,11 +41,11 @@ class Device final : public backend::Device {
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
     if (size_of(element) == 8) return allocate(ir::Element::u32, 2 * count);
-    return std::make_unique<Buffer>(gpu_, element, count);
+    return std::make_unique<Buffer>(state_, element, count);
   }
 
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
-    return std::make_unique<Program>(gpu_, kernel, true);
+    return std::make_unique<Program>(state_, kernel, true);
   }
 
   bool runs_glsl() override { return true; }
@@ -55,7 +56,7 @@ class Device final : public backend::Device {
     if (ticket <= finished_) return;
     gl->Finish();
     gl.check("waiting for a draw");
-    finished_ = gpu_.launches;
+    finished_ = state_.launches;
   }
 
   void read_texture(const polykern_texture& texture, backend::Buffer& into) override {
@@ -72,7 +73,7 @@ class Device final : public backend::Device {
     limits_.max_texture_size = abilities.max_texture_size;
     limits_.draw_buffers = abilities.draw_buffers;
     lower("gles2", options, limits_, options_of(abilities));
-    decline_unless(abilities.highp != 0, "the driver's fragment shaders have no highp floats of 32 bits");
+    if (abilities.highp == 0) backend::decline("the driver's fragment shaders have no highp floats of 32 bits");
     abilities.max_texture_size = limits_.max_texture_size;
     abilities.texture_units = limits_.texture_units;
     abilities.draw_buffers = limits_.draw_buffers;
@@ -83,22 +84,21 @@ class Device final : public backend::Device {
 
   egl::Context context_;
   egl::Limits limits_;
-  DeviceState gpu_;
+  DeviceState state_;
   std::uint64_t finished_ = 0;
 };
 
 }  // namespace
 }  // namespace polykern::gles2
 
-std::vector<polykern::backend::DeviceInfo> polykern::backend::list_devices() {
-  return egl::list_devices(gles2::kMajorVersion);
-}
+namespace polykern::backend {
 
-std::vector<polykern::backend::DeviceInfo> polykern::backend::list_hardware() {
-  return egl::list_hardware(gles2::kMajorVersion);
-}
+std::vector<DeviceInfo> list_devices() { return egl::list_devices(gles2::kMajorVersion, egl::Devices::all); }
 
-std::unique_ptr<polykern::backend::Device> polykern::backend::open_device(std::uint32_t index,
-                                                                          const Properties& options) {
+std::vector<DeviceInfo> list_hardware() { return egl::list_devices(gles2::kMajorVersion, egl::Devices::hardware); }
+
+std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {
   return std::make_unique<gles2::Device>(index, options);
 }
+
+}  // namespace polykern::backend

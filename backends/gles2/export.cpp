@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/common/backend.hpp"
+#include "backends/common/errors.hpp"
 #include "ir/atomics.hpp"
 
 namespace polykern::gles2 {
@@ -69,9 +69,8 @@ std::string to_essl100(const ir::Kernel& kernel) {
 }  // namespace
 
 PortableDraws make_portable(const ir::Kernel& kernel) {
-  decline_unless(
-      texels::is_fixed(kernel.grid) && std::ranges::all_of(kernel.inputs, texels::is_fixed, &ir::Input::shape),
-      "it needs fixed sizes, without dynamic_output or dynamic_arguments");
+  if (!texels::is_fixed(kernel.grid) || !std::ranges::all_of(kernel.inputs, texels::is_fixed, &ir::Input::shape))
+    backend::decline("it needs fixed sizes, without dynamic_output or dynamic_arguments");
   const TextureLayout layout = likely_layout(kernel, std::vector(kernel.inputs.size(), TexelFormat::bytes), kAssumed);
   return {layout, plan_draws(kernel, layout, kAssumed)};
 }
@@ -88,9 +87,8 @@ std::string expression_for(const Uniform& uniform) {
 }  // namespace polykern::gles2
 
 std::string polykern::backend::export_kernel(const ir::Kernel& kernel, std::string_view target) {
-  gles2::decline_unless(!kernel.outputs.empty() && !changes_inputs(kernel),
-                        "a fragment shader cannot change an argument");
+  if (kernel.outputs.empty() || changes_inputs(kernel)) decline("a fragment shader cannot change an argument");
   if (target == "essl100") return gles2::to_essl100(kernel);
   if (target == "standalone") return gles2::to_standalone(kernel);
-  throw Error(POLYKERN_UNSUPPORTED, fmt::format("gles2 does not export '{}'", target));
+  decline("gles2 does not export '{}'", target);
 }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backends/common/backend.hpp"
+#include "backends/common/errors.hpp"
 #include "backends/gles2/texels/legalize.hpp"
 #include "backends/gpu/runtime/limits.hpp"
 #include "ir/builder.hpp"
@@ -14,6 +14,7 @@
 namespace polykern::gles2 {
 namespace {
 
+using backend::decline;
 using ir::Bounds;
 using texels::Draw;
 using texels::is_fixed;
@@ -22,17 +23,27 @@ using texels::TextureShape;
 /// The side of a texture of 2^24 texels.
 constexpr std::uint64_t kModestSide = 1 << 12;
 
+texels::DriverTraits traits_of(const Abilities& abilities) {
+  return {.big_endian = abilities.big_endian != 0,
+          .exact_exp2 = abilities.exact_exp2 != 0,
+          .exact_division = abilities.exact_division != 0,
+          .accurate_exp_log = abilities.accurate_exp_log != 0,
+          .counter_indices = abilities.counter_indices != 0,
+          .loop_bound = abilities.loop_bound,
+          .loop_budget = abilities.loop_budget == kNoBudget ? std::nullopt : std::optional(abilities.loop_budget)};
+}
+
 void require_features(const ir::Kernel& kernel, const Abilities& abilities) {
   const ir::Features features = features_of(kernel);
-  decline_unless(!features.f64, "the kernel needs f64, which ESSL 1.00 lacks");
-  decline_unless(!features.i64, "the kernel needs i64, which ESSL 1.00 lacks");
+  if (features.f64) decline("the kernel needs f64, which ESSL 1.00 lacks");
+  if (features.i64) decline("the kernel needs i64, which ESSL 1.00 lacks");
   gpu::require_at_most(features.local_bytes, abilities.local_bytes, "bytes of local arrays");
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
-    decline_unless(instruction.op != ir::Op::fma, "the kernel needs an fma that rounds once, which ESSL 1.00 lacks");
+    if (instruction.op == ir::Op::fma) decline("the kernel needs an fma that rounds once, which ESSL 1.00 lacks");
     if (instruction.result.type != ir::Type::f32) return;
-    decline_unless(abilities.special_values != 0, "the kernel has floats, and the driver loses NaN, infinity or -0");
-    decline_unless(abilities.exact_rounding != 0 || kernel.relaxed,
-                   "the kernel needs its floats rounded as written, which the driver does not do");
+    if (abilities.special_values == 0) decline("the kernel has floats, and the driver loses NaN, infinity or -0");
+    if (abilities.exact_rounding == 0 && !kernel.relaxed)
+      decline("the kernel needs its floats rounded as written, which the driver does not do");
   });
 }
 
@@ -44,7 +55,7 @@ TextureShape texture_for(TexelFormat format, ir::Element element, std::span<cons
     count *= static_cast<double>(axis);
     longest = std::max(longest, static_cast<double>(axis));
   }
-  const egl::Extent extent =
+  const egl::Extent2D extent =
       extent_for(format, element, static_cast<std::uint64_t>(std::min(count, 0x1p63)), abilities);
   const bool large = std::max(count, longest) > texels::kExactLimit;
   const std::uint64_t most = large ? abilities.max_texture_size : std::min(kModestSide, abilities.max_texture_size);
@@ -114,18 +125,14 @@ std::vector<Draw> draws_for(const ir::Kernel& kernel, const TextureLayout& layou
 
 }  // namespace
 
-void decline_unless(bool condition, std::string_view reason) {
-  if (!condition) throw backend::Error(POLYKERN_UNSUPPORTED, std::string(reason));
-}
-
 double most_elements(std::span<const Bounds> shape) {
   double count = 1;
   for (const Bounds axis : shape) count *= static_cast<double>(axis.high);
   return count;
 }
 
-egl::Extent extent_for(TexelFormat format, ir::Element element, std::uint64_t count, const Abilities& abilities) {
-  decline_unless(count <= INT32_MAX, fmt::format("a tensor of {} elements is more than 32 bits can address", count));
+egl::Extent2D extent_for(TexelFormat format, ir::Element element, std::uint64_t count, const Abilities& abilities) {
+  if (count > INT32_MAX) decline("a tensor of {} elements is more than 32 bits can address", count);
   const std::uint64_t bytes_per_texel = format == TexelFormat::dense_floats ? 16 : 4;
   return egl::fold((count * size_of(element) + bytes_per_texel - 1) / bytes_per_texel, abilities.max_texture_size);
 }
@@ -180,7 +187,7 @@ std::vector<DrawPlan> plan_draws(const ir::Kernel& kernel, const TextureLayout& 
   require_features(kernel, abilities);
   std::vector<DrawPlan> plans;
   for (const Draw& draw : draws_for(kernel, layout, abilities)) {
-    const texels::FragmentKernel fragment = texels::legalize(kernel, draw, abilities.driver());
+    const texels::FragmentKernel fragment = texels::legalize(kernel, draw, traits_of(abilities));
     gpu::require_at_most(instruction_count(fragment.kernel.body), abilities.instructions, "instructions in one shader");
     verify(fragment.kernel, ir::Form::structured);
     DrawPlan& plan = plans.emplace_back(DrawPlan{draw.outputs, emit_shader(fragment.kernel), {}, fragment.may_fail});

@@ -3,7 +3,6 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "backends/egl/fold.hpp"
@@ -15,13 +14,10 @@ namespace polykern::gles2 {
 
 using texels::TexelFormat;
 
-/// Throws as unsupported, with the reason, if the condition does not hold.
-void decline_unless(bool condition, std::string_view reason);
-
 double most_elements(std::span<const ir::Bounds> shape);
 
 /// Throws as unsupported if the elements do not fit a texture.
-egl::Extent extent_for(TexelFormat format, ir::Element element, std::uint64_t count, const Abilities& abilities);
+egl::Extent2D extent_for(TexelFormat format, ir::Element element, std::uint64_t count, const Abilities& abilities);
 
 /// The float format that an input in RGBA8 is first decoded to, once, if the kernel's hints ask for that or it reads
 /// the input many times. Otherwise `TexelFormat::bytes`.

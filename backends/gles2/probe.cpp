@@ -157,7 +157,7 @@ void find_loop_budget(const gpu::Prober& prober, Abilities& found) {
 }
 
 /// ESSL 1.00 gives gl_FragCoord only medium precision. This finds how far along each axis it names the right texel.
-std::uint64_t addressable_side(DeviceState& gpu, const egl::Current& gl, std::uint64_t claimed) {
+std::uint64_t addressable_side(DeviceState& state, const egl::Current& gl, std::uint64_t claimed) {
   constexpr std::string_view kShader =
       "#version 100\nprecision highp float;\nvoid main() {\n  vec4 centre = gl_FragCoord;\n"
       "  float n = floor(centre.x) + floor(centre.y);\n"
@@ -167,11 +167,11 @@ std::uint64_t addressable_side(DeviceState& gpu, const egl::Current& gl, std::ui
   gl->UseProgram(program.get());
   auto side = static_cast<std::int32_t>(std::min<std::uint64_t>(claimed, 1 << 16));
   for (const bool upright : {false, true}) {
-    const egl::Extent extent = upright ? egl::Extent{1, side} : egl::Extent{side, 1};
+    const egl::Extent2D extent = upright ? egl::Extent2D{1, side} : egl::Extent2D{side, 1};
     const egl::Name texture = make_texture(gl);
     gl->TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, extent.width, extent.height, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
-    gpu.canvas.attach(gl, std::array{texture.get()});
-    gpu.canvas.draw(gl, extent);
+    state.canvas.attach(gl, std::array{texture.get()});
+    state.canvas.draw(gl, extent);
     std::vector<std::array<std::uint8_t, 4>> texels(extent.texels());
     gl->ReadPixels(0, 0, extent.width, extent.height, GL_RGBA, GL_UNSIGNED_BYTE, texels.data());
     gl.check("probing coordinates");
@@ -195,18 +195,18 @@ bool claims_highp(const egl::Current& gl) {
 /// Each probe may rely on what the earlier ones found.
 Abilities run_probes(const egl::Current& gl, const egl::Limits& claimed) {
   if (!claims_highp(gl)) return {.highp = 0};
-  DeviceState gpu{gl.context(), egl::Canvas(gl, claimed.tile_texels)};
-  Abilities& found = gpu.abilities;
+  DeviceState state{gl.context(), egl::Canvas(gl, claimed.tile_texels)};
+  Abilities& found = state.abilities;
   const gpu::Prober prober{
-      .allocate = [&](Element element, std::uint64_t count) { return std::make_unique<Buffer>(gpu, element, count); },
-      .compile = [&](const ir::Kernel& kernel) { return std::make_unique<Program>(gpu, kernel); }};
+      .allocate = [&](Element element, std::uint64_t count) { return std::make_unique<Buffer>(state, element, count); },
+      .compile = [&](const ir::Kernel& kernel) { return std::make_unique<Program>(state, kernel); }};
   // Assumes an ability, and keeps it if the probe then passes.
   const auto try_out = [&](std::uint64_t& ability, const Probe& probe) {
     ability = 1;
     ability = prober.passes(probe) ? 1 : 0;
   };
 
-  const std::uint64_t side = addressable_side(gpu, gl, claimed.max_texture_size);
+  const std::uint64_t side = addressable_side(state, gl, claimed.max_texture_size);
   if (!prober.passes(products(1))) {
     try_out(found.big_endian, products(1));
     if (found.big_endian == 0) return {.highp = 0};

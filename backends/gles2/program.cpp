@@ -11,22 +11,23 @@ Buffer& own(backend::Buffer& buffer) { return static_cast<Buffer&>(buffer); }
 
 }  // namespace
 
-Program::Program(DeviceState& gpu, ir::Kernel kernel, bool decodes_inputs) : gpu_(gpu), kernel_(std::move(kernel)) {
+Program::Program(DeviceState& state, ir::Kernel kernel, bool decodes_inputs)
+    : state_(state), kernel_(std::move(kernel)) {
   for (std::size_t input = 0; input < kernel_.inputs.size(); ++input) {
-    input_formats_.push_back(decodes_inputs ? format_of_input(kernel_, input, gpu.abilities) : TexelFormat::bytes);
+    input_formats_.push_back(decodes_inputs ? format_of_input(kernel_, input, state.abilities) : TexelFormat::bytes);
   }
-  const TextureLayout layout = likely_layout(kernel_, input_formats_, gpu.abilities);
-  std::vector<DrawPlan> plans = plan_draws(kernel_, layout, gpu.abilities);
+  const TextureLayout layout = likely_layout(kernel_, input_formats_, state.abilities);
+  std::vector<DrawPlan> plans = plan_draws(kernel_, layout, state.abilities);
   summary_ = describe(plans, layout);
   for (const DrawPlan& plan : plans) code_ += plan.shader.source;
-  add_shaders(egl::Current(gpu.context), layout, std::move(plans));
+  add_shaders(egl::Current(state.context), layout, std::move(plans));
 }
 
 void Program::decode(Buffer& input, TexelFormat format) {
   if (input.format() != TexelFormat::bytes || format == TexelFormat::bytes) return;
-  std::unique_ptr<backend::Program>& decoder = gpu_.decoders[format];
-  if (!decoder) decoder = std::make_unique<Program>(gpu_, decoding_kernel(format));
-  Buffer decoded(gpu_, ir::Element::f32, input.count());
+  std::unique_ptr<backend::Program>& decoder = state_.decoders[format];
+  if (!decoder) decoder = std::make_unique<Program>(state_, decoding_kernel(format));
+  Buffer decoded(state_, ir::Element::f32, input.count());
   const auto length = static_cast<std::int64_t>(input.count());
   const polykern_input source{input.handle(), &length};
   polykern_buffer* const target = decoded.handle();
@@ -39,7 +40,7 @@ void Program::decode(Buffer& input, TexelFormat format) {
 
 const Program::ShaderSet& Program::shaders_for(const egl::Current& gl, const TextureLayout& layout) {
   const auto known = std::ranges::find(shader_sets_, layout, &ShaderSet::layout);
-  return known != shader_sets_.end() ? *known : add_shaders(gl, layout, plan_draws(kernel_, layout, gpu_.abilities));
+  return known != shader_sets_.end() ? *known : add_shaders(gl, layout, plan_draws(kernel_, layout, state_.abilities));
 }
 
 const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const TextureLayout& layout,
@@ -63,7 +64,7 @@ const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const Tex
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
-  const egl::Current gl(gpu_.context);
+  const egl::Current gl(state_.context);
   texels::UniformSources sources{.grid = launch.grid()};
   // One tensor may be several inputs, so no format is looked at until all are settled.
   for (std::size_t index = 0; index < kernel_.inputs.size(); ++index)
@@ -78,13 +79,13 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
   }
   for (std::size_t index = 0; index < kernel_.scalars.size(); ++index) sources.scalars.push_back(launch.scalar(index));
 
-  const ShaderSet& shaders = shaders_for(gl, layout_for(kernel_, sources.grid, forms, gpu_.abilities));
+  const ShaderSet& shaders = shaders_for(gl, layout_for(kernel_, sources.grid, forms, state_.abilities));
   for (std::size_t index = 0; index < kernel_.outputs.size(); ++index) {
     own(launch.output(index)).prepare(gl, shaders.layout.outputs[index].format);
   }
   for (const LinkedDraw& linked : shaders.draws) run(gl, linked, launch, sources);
   gl.check("drawing");
-  return {.id = ++gpu_.launches, .must_wait = 0};
+  return {.id = ++state_.launches, .must_wait = 0};
 }
 
 void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backend::Launch& launch,
@@ -110,8 +111,8 @@ void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backen
     std::ranges::transform(plan.uniforms, values.begin(),
                            [&](const auto& uniform) { return value_of(uniform, sources); });
     gl->Uniform4fv(linked.scalars, static_cast<GLsizei>(values.size() / 4), values.data());
-    gpu_.canvas.attach(gl, targets);
-    gpu_.canvas.draw(gl, first.extent(), workload_, launch, linked.timings);
+    state_.canvas.attach(gl, targets);
+    state_.canvas.draw(gl, first.extent(), workload_, launch, linked.timings);
   };
 
   if (plan.may_fail) {

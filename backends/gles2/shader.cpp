@@ -8,7 +8,7 @@
 #include <map>
 #include <string_view>
 
-#include "backends/common/backend.hpp"
+#include "backends/common/errors.hpp"
 #include "backends/gles2/texels/emulate/target.hpp"
 #include "ir/emit/emitter.hpp"
 
@@ -70,9 +70,8 @@ class EsslEmitter : public ir::Emitter {
   [[nodiscard]] std::string literal(ir::Constant constant) const override {
     if (constant.type == ir::Type::boolean) return constant.bits != 0 ? "true" : "false";
     // The kernel's own such constants are uniforms, but lowering may fold finite ones into another.
-    if (!std::isfinite(constant.real())) {
-      throw backend::Error(POLYKERN_UNSUPPORTED, "the shader needs an infinite or NaN constant, which ESSL 1.00 lacks");
-    }
+    if (!std::isfinite(constant.real()))
+      backend::decline("the shader needs an infinite or NaN constant, which ESSL 1.00 lacks");
     std::string text = fmt::format("{:.9g}", constant.real());
     if (text.find_first_of(".e") == std::string::npos) text += ".0";
     return std::signbit(constant.real()) ? fmt::format("({})", text) : text;

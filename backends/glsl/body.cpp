@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "backends/common/errors.hpp"
 #include "backends/glsl/expressions.hpp"
 #include "ir/emit/emitter.hpp"
 #include "ir/features.hpp"
@@ -18,7 +19,7 @@ using ir::OperandTexts;
 
 class GlslEmitter : public ir::Emitter {
  public:
-  GlslEmitter(const ir::Kernel& kernel, Flavor& flavour) : Emitter(kernel), flavour_(flavour) {}
+  GlslEmitter(const ir::Kernel& kernel, Flavor& flavor) : Emitter(kernel), flavor_(flavor) {}
 
   std::string run() && {
     for (std::size_t index = 0; const ir::Slot& slot : kernel().slots) {
@@ -41,9 +42,9 @@ class GlslEmitter : public ir::Emitter {
   }
 
   std::string expression(const Instruction& instruction, const OperandTexts& operands) override {
-    if (operands.empty()) return flavour_.parameter(instruction);
+    if (operands.empty()) return flavor_.parameter(instruction);
     if (instruction.op != Op::fetch) return glsl::expression(instruction, operands);
-    std::string element = flavour_.fetch(instruction.input(), operands[0]);
+    std::string element = flavor_.fetch(instruction.input(), operands[0]);
     if (operands[1] == "true") return element;
     return fmt::format("{} ? {} : {}", operands[1], element, literal({instruction.result.type, 0}));
   }
@@ -60,12 +61,12 @@ class GlslEmitter : public ir::Emitter {
   void write(const Instruction& instruction, const OperandTexts& operands) override {
     const bool shared = instruction.names(ir::Names::slot) && kernel().slots[instruction.slot()].shared;
     if (shared || instruction.is(ir::Trait::scheduled)) {
-      return write_scheduled(instruction, flavour_.scheduled(instruction, operands));
+      return write_scheduled(instruction, flavor_.scheduled(instruction, operands));
     }
     switch (instruction.op) {
-      case Op::put: return line("{}", flavour_.put(instruction.output(), operands[0], operands[1]));
+      case Op::put: return line("{}", flavor_.put(instruction.output(), operands[0], operands[1]));
       case Op::atomic_at: return write_atomic(instruction, operands);
-      case Op::fail: return line("{}", flavour_.fail(instruction.failure()));
+      case Op::fail: return line("{}", flavor_.fail(instruction.failure()));
       case Op::for_: return write_counted_loop(instruction, operands[0], operands[1]);
       default: return Emitter::write(instruction, operands);
     }
@@ -82,7 +83,7 @@ class GlslEmitter : public ir::Emitter {
   void write_atomic(const Instruction& atomic, const OperandTexts& operands) {
     const ir::Value old = atomic.result;
     if (old) define(old, literal({old.type, 0}));
-    line("if ({}) {}{};", operands[1], old ? name(old) + " = " : "", flavour_.atomic(atomic, operands));
+    line("if ({}) {}{};", operands[1], old ? name(old) + " = " : "", flavor_.atomic(atomic, operands));
   }
 
   void write_counted_loop(const Instruction& loop, const std::string& begin, const std::string& end) {
@@ -118,23 +119,23 @@ class GlslEmitter : public ir::Emitter {
     return end.op != Op::constant || !std::in_range<std::int32_t>(end.constant().integer() + loop.step());
   }
 
-  Flavor& flavour_;
+  Flavor& flavor_;
 };
 
 }  // namespace
 
-std::string Flavor::atomic(const ir::Instruction& /*instruction*/, const std::vector<std::string>& /*operands*/) {
-  throw Unsupported("a fragment shader cannot change an argument");
+std::string Flavor::atomic(const ir::Instruction& /*instruction*/, const OperandTexts& /*operands*/) {
+  backend::decline("a fragment shader cannot change an argument");
 }
 
-std::string Flavor::scheduled(const ir::Instruction& instruction, const std::vector<std::string>& /*operands*/) {
-  throw Unsupported(fmt::format("this kind of shader has no {}", info(instruction.op).name));
+std::string Flavor::scheduled(const ir::Instruction& instruction, const OperandTexts& /*operands*/) {
+  backend::decline("this kind of shader has no {}", info(instruction.op).name);
 }
 
 std::string native_functions(const ir::Kernel& kernel) {
   return features_of(kernel).native ? kernel.native_source + "\n" : "";
 }
 
-std::string write_body(const ir::Kernel& kernel, Flavor& flavour) { return GlslEmitter(kernel, flavour).run(); }
+std::string write_body(const ir::Kernel& kernel, Flavor& flavor) { return GlslEmitter(kernel, flavor).run(); }
 
 }  // namespace polykern::glsl

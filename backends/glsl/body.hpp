@@ -4,18 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "backends/common/backend.hpp"
 #include "ir/kernel.hpp"
 
 namespace polykern::glsl {
 
 /// How one kind of shader reaches what lies outside the cell.
-class Flavor {
+class Flavor : public backend::Object {
  public:
-  Flavor() = default;
-  Flavor(const Flavor&) = delete;
-  Flavor& operator=(const Flavor&) = delete;
-  virtual ~Flavor() = default;
-
   /// An expression for a `cell`, `grid`, `length` or `scalar`.
   virtual std::string parameter(const ir::Instruction& instruction) = 0;
   /// An expression for an element that exists.
@@ -23,10 +19,10 @@ class Flavor {
   /// Statements.
   virtual std::string put(std::uint32_t output, const std::string& offset, const std::string& value) = 0;
   virtual std::string fail(ir::Failure failure) = 0;
-  /// For an `atomic_at` whose element exists: an expression, with the effect. By default it throws `Unsupported`.
+  /// For an `atomic_at` whose element exists: an expression, with the effect. By default it declines.
   virtual std::string atomic(const ir::Instruction& instruction, const std::vector<std::string>& operands);
   /// For an operation that only scheduled kernels have, or an access to a shared slot: an expression if it has a
-  /// result, and otherwise a statement. By default it throws `Unsupported`.
+  /// result, and otherwise a statement. By default it declines.
   virtual std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands);
 };
 
@@ -34,6 +30,6 @@ class Flavor {
 std::string native_functions(const ir::Kernel& kernel);
 
 /// The inside of `main`. Every float is `precise`, which forbids the driver to fuse, reorder or assume finite values.
-std::string write_body(const ir::Kernel& kernel, Flavor& flavour);
+std::string write_body(const ir::Kernel& kernel, Flavor& flavor);
 
 }  // namespace polykern::glsl

@@ -17,7 +17,7 @@ using gpu::ComputeOptions;
 using gpu::ComputeShader;
 using ir::Element;
 using ir::Type;
-using Kind = gpu::Parameter::Kind;
+using Kind = gpu::ShaderParameter::Kind;
 
 constexpr std::string_view kAxes = "xyz";
 
@@ -243,7 +243,7 @@ class ComputeFlavor : public Flavor {
     return fmt::format("packInt2x32(ivec2({}, {}))", low, high);
   }
 
-  std::string word(gpu::Parameter parameter) {
+  std::string word(gpu::ShaderParameter parameter) {
     const std::size_t index = find_or_add(shader_.parameters, parameter);
     if (index < options_.push_words) return fmt::format("pushed[{}]", index);
     return entry("control", 1, fmt::to_string(gpu::kStatusWords + index - options_.push_words));

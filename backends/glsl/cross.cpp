@@ -30,9 +30,9 @@ std::string with_precise_variables(std::string_view essl) {
   return text;
 }
 
-using Options = std::initializer_list<std::pair<spvc_compiler_option, unsigned>>;
+using CompilerOptions = std::initializer_list<std::pair<spvc_compiler_option, unsigned>>;
 
-std::string translate(const std::string& source, Stage stage, spvc_backend language, Options chosen) {
+std::string translate(const std::string& source, Stage stage, spvc_backend language, CompilerOptions chosen) {
   const std::string spirv = compile_to_spirv(source, stage);
   spvc_context context = nullptr;
   if (spvc_context_create(&context) != SPVC_SUCCESS) throw std::bad_alloc();

@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <span>
 
 namespace polykern::glsl {
 namespace {
 
 using gpu::kStatusWords;
-using gpu::Parameter;
+using gpu::ShaderParameter;
 
 constexpr std::string_view kAxisNames = "xyz";
 
@@ -19,14 +18,14 @@ std::string sizes_of(std::span<const ir::Bounds> axes) {
   return text;
 }
 
-std::string meaning_of(const Parameter& parameter, const ir::Kernel& kernel, const gpu::ComputeStep& step) {
+std::string meaning_of(const ShaderParameter& parameter, const ir::Kernel& kernel, const gpu::ComputeStep& step) {
   const auto [kind, index, part] = parameter;
   switch (kind) {
-    case Parameter::Kind::origin: return "0";
-    case Parameter::Kind::step: return "1";
-    case Parameter::Kind::one: return "0x3f800000";
-    case Parameter::Kind::grid: return fmt::format("the number of cells along {}", kAxisNames[index]);
-    case Parameter::Kind::length: return fmt::format("the size of input {} on its axis {}", index, part);
+    case ShaderParameter::Kind::origin: return "0";
+    case ShaderParameter::Kind::step: return "1";
+    case ShaderParameter::Kind::one: return "0x3f800000";
+    case ShaderParameter::Kind::grid: return fmt::format("the number of cells along {}", kAxisNames[index]);
+    case ShaderParameter::Kind::length: return fmt::format("the size of input {} on its axis {}", index, part);
     default:
       if (index >= kernel.scalars.size()) return fmt::to_string(step.added_scalars[index - kernel.scalars.size()]);
       return fmt::format("the {}bits of scalar {} ({})", part == 0 ? "" : "high ", index,

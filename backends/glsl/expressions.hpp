@@ -5,16 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "backends/common/backend.hpp"
 #include "ir/kernel.hpp"
 
 namespace polykern::glsl {
-
-/// Declines a kernel that needs what the language or the driver lacks.
-class Unsupported : public backend::Error {
- public:
-  explicit Unsupported(const std::string& reason) : Error(POLYKERN_UNSUPPORTED, reason) {}
-};
 
 std::string_view type_name(ir::Type type);
 /// As in `ivec4`, for a type that a tensor's elements are read as.

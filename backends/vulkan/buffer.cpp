@@ -29,7 +29,7 @@ Buffer::Buffer(Queue& queue, const Limits& limits, ir::Element element, std::uin
 void Buffer::upload(const void* data) {
   translating([&] {
     for (std::uint64_t offset = 0; offset < bytes_; offset += chunk_bytes_) {
-      const std::shared_ptr<Span> chunk = queue_.allocate(Heap::Side::host, chunk_at(offset));
+      const std::shared_ptr<MemorySpan> chunk = queue_.allocate(Heap::Side::host, chunk_at(offset));
       std::memcpy(chunk->mapped, static_cast<const std::byte*>(data) + offset, chunk_at(offset));
       queue_.copy(chunk, span_, {.dstOffset = offset, .size = chunk_at(offset)});
     }
@@ -42,12 +42,12 @@ void Buffer::copy_from(backend::Buffer& other) {
 
 void Buffer::download(void* data) {
   translating([&] {
-    std::deque<std::pair<std::shared_ptr<Span>, Ticket>> coming;
+    std::deque<std::pair<std::shared_ptr<MemorySpan>, Ticket>> coming;
     std::uint64_t requested = 0;
     for (std::uint64_t offset = 0; offset < bytes_; offset += chunk_bytes_) {
       // The device fills the next chunk while the host empties this one.
       for (; coming.size() < 2 && requested < bytes_; requested += chunk_bytes_) {
-        const std::shared_ptr<Span> chunk = queue_.allocate(Heap::Side::host, chunk_at(requested));
+        const std::shared_ptr<MemorySpan> chunk = queue_.allocate(Heap::Side::host, chunk_at(requested));
         coming.emplace_back(chunk, queue_.copy(span_, chunk, {.srcOffset = requested, .size = chunk_at(requested)}));
       }
       const auto& [chunk, ticket] = coming.front();

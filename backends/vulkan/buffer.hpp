@@ -19,7 +19,7 @@ class Buffer : public backend::Buffer {
   void download(void* data) override;
   void copy_from(backend::Buffer& other) override;
 
-  [[nodiscard]] const std::shared_ptr<Span>& span() const { return span_; }
+  [[nodiscard]] const std::shared_ptr<MemorySpan>& span() const { return span_; }
 
  private:
   [[nodiscard]] std::uint64_t chunk_at(std::uint64_t offset) const { return std::min(chunk_bytes_, bytes_ - offset); }
@@ -27,7 +27,7 @@ class Buffer : public backend::Buffer {
   Queue& queue_;
   std::uint64_t chunk_bytes_;
   std::uint64_t bytes_;
-  std::shared_ptr<Span> span_;
+  std::shared_ptr<MemorySpan> span_;
 };
 
 }  // namespace polykern::vulkan

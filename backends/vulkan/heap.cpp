@@ -17,12 +17,10 @@ std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) { return (value 
 
 }  // namespace
 
-struct Heap::Lease : Span {
+struct Heap::Lease : MemorySpan {
   Lease(Heap& owner, std::uint64_t bytes) : heap(owner), reserved(round_up(bytes, owner.alignment_)) {
     place.range = bytes;
   }
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
   ~Lease() {
     if (block != nullptr) heap.give_back(*this);
   }
@@ -39,7 +37,7 @@ Heap::Heap(const Context& context, Side side)
       budget_(side == Side::device ? context.limits.memory_bytes : UINT64_MAX),
       block_bytes_(std::min(kBlockBytes, budget_ / 16)) {}
 
-std::shared_ptr<Span> Heap::allocate(std::uint64_t bytes) {
+std::shared_ptr<MemorySpan> Heap::allocate(std::uint64_t bytes) {
   auto lease = std::make_shared<Lease>(*this, round_up(std::max<std::uint64_t>(bytes, 1), 4));
   const std::scoped_lock lock(mutex_);
   for (Block& block : blocks_) {

@@ -14,7 +14,7 @@
 namespace polykern::vulkan {
 
 /// Memory that goes back to its heap with its last owner. Work in flight is an owner too.
-struct Span {
+struct MemorySpan {
   vk::DescriptorBufferInfo place{};
   std::byte* mapped = nullptr;  ///< In a host heap.
   /// The epochs between pipeline barriers in which it was last read and written. The queue keeps them, under its lock.
@@ -31,7 +31,7 @@ class Heap {
   Heap(const Context& context, Side side);
 
   /// At least one word, and whole words. Null if there is no room. The heap must outlive the span.
-  std::shared_ptr<Span> allocate(std::uint64_t bytes);
+  std::shared_ptr<MemorySpan> allocate(std::uint64_t bytes);
 
  private:
   struct Block {

@@ -39,21 +39,21 @@ Pipeline make_pipeline(const vk::raii::Device& device, const vk::raii::PipelineC
   return {std::move(bindings), std::move(layout), {device, cache, description}};
 }
 
-const std::shared_ptr<Span>& span_of(backend::Buffer& buffer) { return dynamic_cast<Buffer&>(buffer).span(); }
+const std::shared_ptr<MemorySpan>& span_of(backend::Buffer& buffer) { return dynamic_cast<Buffer&>(buffer).span(); }
 
 /// Whether to run backward, against the way in which the largest input was filled. Notes it on the outputs.
-bool choose_direction(const gpu::ComputeStep& step, std::span<const Use> bindings) {
+bool choose_direction(const gpu::ComputeStep& step, std::span<const SpanUse> bindings) {
   const bool reversible = step.reversible != std::array<bool, 3>{};
   const std::span inputs = bindings.first(step.shader.inputs.size());
-  const auto largest = std::ranges::max_element(inputs, {}, [](const Use& use) { return use.span->place.range; });
+  const auto largest = std::ranges::max_element(inputs, {}, [](const SpanUse& use) { return use.span->place.range; });
   const bool backward = reversible && largest != inputs.end() && largest->span->filled_forward;
-  for (const Use& output : bindings.subspan(inputs.size())) output.span->filled_forward = reversible && !backward;
+  for (const SpanUse& output : bindings.subspan(inputs.size())) output.span->filled_forward = reversible && !backward;
   return backward;
 }
 
 }  // namespace
 
-void Outcomes::expect(Ticket ticket, std::vector<std::shared_ptr<Span>> controls) {
+void Outcomes::expect(Ticket ticket, std::vector<std::shared_ptr<MemorySpan>> controls) {
   const std::scoped_lock lock(mutex_);
   controls_.emplace(ticket, std::move(controls));
 }
@@ -63,7 +63,7 @@ void Outcomes::check(Ticket ticket) {
   const auto controls = controls_.extract(ticket);
   if (controls.empty()) return;
   std::vector<const void*> words;
-  for (const std::shared_ptr<Span>& control : controls.mapped()) words.push_back(control->mapped);
+  for (const std::shared_ptr<MemorySpan>& control : controls.mapped()) words.push_back(control->mapped);
   gpu::check_status(words);
 }
 
@@ -95,7 +95,7 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     Spans controls;
     Ticket ticket = 0;
     for (std::size_t index = 0; const gpu::ComputeStep& step : plan_.steps) {
-      const std::vector<Use> bindings = bind(step, launch, scratch);
+      const std::vector<SpanUse> bindings = bind(step, launch, scratch);
       const bool backward = choose_direction(step, bindings);
       const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
         ticket = queue_.dispatch(pipelines_[index], bindings, pushed, groups);
@@ -110,9 +110,9 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
   });
 }
 
-std::vector<Use> Program::bind(const gpu::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch) {
+std::vector<SpanUse> Program::bind(const gpu::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch) {
   const gpu::Dispatches numbers(plan_, step, launch);
-  std::vector<Use> bindings;
+  std::vector<SpanUse> bindings;
   bindings.reserve(step.bindings());
   for (const std::uint32_t input : step.shader.inputs) {
     bindings.push_back({input < plan_.inputs ? span_of(launch.input(input)) : scratch_[input - plan_.inputs],
@@ -131,7 +131,7 @@ std::vector<Use> Program::bind(const gpu::ComputeStep& step, const backend::Laun
   return bindings;
 }
 
-const std::shared_ptr<Span>& Program::scratch_buffer(std::size_t index, std::uint64_t bytes) {
+const std::shared_ptr<MemorySpan>& Program::scratch_buffer(std::size_t index, std::uint64_t bytes) {
   if (bytes > buffer_bytes_)
     throw backend::Error(POLYKERN_OUT_OF_MEMORY, "a scratch buffer would pass the device's limit");
   if (index == scratch_.size()) scratch_.emplace_back();

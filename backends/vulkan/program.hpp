@@ -16,13 +16,13 @@ namespace polykern::vulkan {
 /// The control buffers of the launches that may fail, until their callers have waited.
 class Outcomes {
  public:
-  void expect(Ticket ticket, std::vector<std::shared_ptr<Span>> controls);
+  void expect(Ticket ticket, std::vector<std::shared_ptr<MemorySpan>> controls);
   /// For a finished launch. Throws if a cell failed.
   void check(Ticket ticket);
 
  private:
   std::mutex mutex_;
-  std::map<Ticket, std::vector<std::shared_ptr<Span>>> controls_;
+  std::map<Ticket, std::vector<std::shared_ptr<MemorySpan>>> controls_;
 };
 
 /// What the disk cache keeps of a program. One that is new has only its plan.
@@ -45,11 +45,11 @@ class Program : public backend::Program {
   std::string save() override;
 
  private:
-  using Spans = std::vector<std::shared_ptr<Span>>;
+  using Spans = std::vector<std::shared_ptr<MemorySpan>>;
 
   /// Counts in `scratch` the buffers that the step fills for later ones.
-  std::vector<Use> bind(const gpu::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch);
-  const std::shared_ptr<Span>& scratch_buffer(std::size_t index, std::uint64_t bytes);
+  std::vector<SpanUse> bind(const gpu::ComputeStep& step, const backend::Launch& launch, std::size_t& scratch);
+  const std::shared_ptr<MemorySpan>& scratch_buffer(std::size_t index, std::uint64_t bytes);
 
   Queue& queue_;
   Outcomes& outcomes_;

@@ -62,23 +62,23 @@ Queue::Queue(const Context& context)
 // The C call throws nothing, and a lost device has nothing to wait for.
 Queue::~Queue() { queue_.getDispatcher()->vkQueueWaitIdle(static_cast<VkQueue>(*queue_)); }
 
-std::shared_ptr<Span> Queue::allocate(Heap::Side side, std::uint64_t bytes) {
+std::shared_ptr<MemorySpan> Queue::allocate(Heap::Side side, std::uint64_t bytes) {
   Heap& heap = side == Heap::Side::device ? device_heap_ : host_heap_;
-  if (std::shared_ptr<Span> span = heap.allocate(bytes)) return span;
+  if (std::shared_ptr<MemorySpan> span = heap.allocate(bytes)) return span;
   std::unique_lock lock(mutex_);
   wait(last_ticket_, lock);
-  if (std::shared_ptr<Span> span = heap.allocate(bytes)) return span;
+  if (std::shared_ptr<MemorySpan> span = heap.allocate(bytes)) return span;
   throw backend::Error(POLYKERN_OUT_OF_MEMORY, fmt::format("the device has no room for {} more bytes", bytes));
 }
 
 template <typename Record>
-Ticket Queue::record(std::span<const Use> uses, Record write_command) {
+Ticket Queue::record(std::span<const SpanUse> uses, Record write_command) {
   std::unique_lock lock(mutex_);
   while (in_flight_.size() >= kBatchesInFlight) wait(in_flight_.front()->first, lock);
   retire_finished();
   if (!open_) begin_batch();
   order_after_hazards(uses);
-  for (const Use& use : uses) open_->owned.push_back(use.span);
+  for (const SpanUse& use : uses) open_->owned.push_back(use.span);
   write_command(*open_);
 
   // An idle device starts at once. While it is busy, commands gather and share the cost of a submission.
@@ -89,19 +89,20 @@ Ticket Queue::record(std::span<const Use> uses, Record write_command) {
   return ticket;
 }
 
-Ticket Queue::copy(const std::shared_ptr<Span>& from, const std::shared_ptr<Span>& to, vk::BufferCopy region) {
+Ticket Queue::copy(const std::shared_ptr<MemorySpan>& from, const std::shared_ptr<MemorySpan>& to,
+                   vk::BufferCopy region) {
   region.srcOffset += from->place.offset;
   region.dstOffset += to->place.offset;
-  return record(std::array{Use{from, false}, Use{to, true}}, [&](Batch& batch) {
+  return record(std::array{SpanUse{from, false}, SpanUse{to, true}}, [&](Batch& batch) {
     batch.commands.copyBuffer(from->place.buffer, to->place.buffer, region);
     batch.staged_bytes += region.size;
   });
 }
 
-Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const Use> bindings,
+Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const SpanUse> bindings,
                        std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups) {
   std::vector<vk::DescriptorBufferInfo> places;
-  for (const Use& use : bindings) places.push_back(use.span->place);
+  for (const SpanUse& use : bindings) places.push_back(use.span->place);
   return record(bindings, [&](Batch& batch) {
     batch.owned.push_back(pipeline);
     // The set goes when its pool is reset.
@@ -126,8 +127,8 @@ Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::spa
   });
 }
 
-void Queue::order_after_hazards(std::span<const Use> uses) {
-  const bool hazard = std::ranges::any_of(uses, [&](const Use& use) {
+void Queue::order_after_hazards(std::span<const SpanUse> uses) {
+  const bool hazard = std::ranges::any_of(uses, [&](const SpanUse& use) {
     return use.span->last_written == epoch_ || (use.writes && use.span->last_read == epoch_);
   });
   if (hazard) {
@@ -135,7 +136,7 @@ void Queue::order_after_hazards(std::span<const Use> uses) {
     barrier(open_->commands, kWork, kWrites | Access::eShaderRead | Access::eTransferRead);
     ++epoch_;
   }
-  for (const Use& use : uses) (use.writes ? use.span->last_written : use.span->last_read) = epoch_;
+  for (const SpanUse& use : uses) (use.writes ? use.span->last_written : use.span->last_read) = epoch_;
 }
 
 void Queue::begin_batch() {

@@ -8,7 +8,6 @@
 #include <memory>
 #include <mutex>
 #include <span>
-#include <vector>
 
 #include "backends/gpu/runtime/pacer.hpp"
 #include "backends/vulkan/context.hpp"
@@ -22,8 +21,8 @@ struct Pipeline {
   vk::raii::Pipeline handle;
 };
 
-struct Use {
-  std::shared_ptr<Span> span;
+struct SpanUse {
+  std::shared_ptr<MemorySpan> span;
   bool writes = false;
 };
 
@@ -37,11 +36,11 @@ class Queue : public gpu::Submitter {
   ~Queue() override;
 
   /// Waits for work in flight to give memory back, if need be.
-  std::shared_ptr<Span> allocate(Heap::Side side, std::uint64_t bytes);
+  std::shared_ptr<MemorySpan> allocate(Heap::Side side, std::uint64_t bytes);
 
   /// The region's offsets are within the spans.
-  Ticket copy(const std::shared_ptr<Span>& from, const std::shared_ptr<Span>& to, vk::BufferCopy region);
-  Ticket dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const Use> bindings,
+  Ticket copy(const std::shared_ptr<MemorySpan>& from, const std::shared_ptr<MemorySpan>& to, vk::BufferCopy region);
+  Ticket dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const SpanUse> bindings,
                   std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups);
   /// While more calls have said `on` than not, only a wait or a full batch submits.
   void gather(bool on) noexcept;
@@ -56,8 +55,8 @@ class Queue : public gpu::Submitter {
   struct Batch;
 
   template <typename Record>
-  Ticket record(std::span<const Use> uses, Record write_command);
-  void order_after_hazards(std::span<const Use> uses);
+  Ticket record(std::span<const SpanUse> uses, Record write_command);
+  void order_after_hazards(std::span<const SpanUse> uses);
   void begin_batch();
   void submit_batch();
   void retire_finished();

@@ -66,15 +66,14 @@ std::optional<Term> float_from(const ShaderBuilder& shader, Term bits) {
 }  // namespace
 
 Kernel avoid_bitcasts(const Kernel& kernel, const DriverTraits& driver, Uniforms& uniforms) {
-  return expand(kernel, Fma::absent,
-                [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
-                  const ShaderBuilder shader{x[0].builder, &uniforms, &driver};
-                  if (instruction.op == Op::bitcast && instruction.result.type == Type::f32)
-                    return float_from(shader, x[0]);
-                  if (instruction.op != Op::lt || x[0].type() != Type::i32 || x[1].known() != 0) return std::nullopt;
-                  const std::optional<Term> source = operand_of(x[0], Op::bitcast);
-                  return source ? std::optional(shader.is_signed(*source)) : std::nullopt;
-                });
+  const auto rule = [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
+    const ShaderBuilder shader{x[0].builder, &uniforms, &driver};
+    if (instruction.op == Op::bitcast && instruction.result.type == Type::f32) return float_from(shader, x[0]);
+    if (instruction.op != Op::lt || x[0].type() != Type::i32 || x[1].known() != 0) return std::nullopt;
+    const std::optional<Term> source = operand_of(x[0], Op::bitcast);
+    return source ? std::optional(shader.is_signed(*source)) : std::nullopt;
+  };
+  return expand(kernel, Fma::absent, rule);
 }
 
 }  // namespace polykern::gles2::texels

@@ -32,16 +32,15 @@ Term times_inverse(Term x, double divisor) {
 Kernel divide_short_integers(const Kernel& kernel) {
   const Ranges ranges(kernel);
   const std::vector<const Instruction*> defined = definitions(kernel);
-  return expand(kernel, Fma::absent,
-                [&](const Instruction& division, const std::vector<Term>& x) -> std::optional<Term> {
-                  if (division.op != Op::div || division.result.type != Type::f32) return std::nullopt;
-                  const Instruction& dividend = *defined[division.operands[0].id];
-                  const double divisor = x[1].known().value_or(0);
-                  const bool applies = std::abs(divisor) >= 0x1p-40 && std::abs(divisor) <= 0x1p40 &&
-                                       dividend.op == Op::convert &&
-                                       Bounds{-(1 << kBits), 1 << kBits}.contains(ranges.at(dividend, 0));
-                  return applies ? std::optional(times_inverse(x[0], divisor)) : std::nullopt;
-                });
+  const auto rule = [&](const Instruction& division, const std::vector<Term>& x) -> std::optional<Term> {
+    if (division.op != Op::div || division.result.type != Type::f32) return std::nullopt;
+    const Instruction& dividend = *defined[division.operands[0].id];
+    const double divisor = x[1].known().value_or(0);
+    const bool applies = std::abs(divisor) >= 0x1p-40 && std::abs(divisor) <= 0x1p40 && dividend.op == Op::convert &&
+                         Bounds{-(1 << kBits), 1 << kBits}.contains(ranges.at(dividend, 0));
+    return applies ? std::optional(times_inverse(x[0], divisor)) : std::nullopt;
+  };
+  return expand(kernel, Fma::absent, rule);
 }
 
 }  // namespace polykern::gles2::texels

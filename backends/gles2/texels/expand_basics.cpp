@@ -47,16 +47,15 @@ Term logarithm(Term x) {
 }  // namespace
 
 Kernel expand_basics(const Kernel& kernel, const DriverTraits& driver) {
-  return expand(kernel, Fma::absent,
-                [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
-                  const Op op = instruction.op;
-                  if (instruction.result.type != Type::f32) return std::nullopt;
-                  if ((op == Op::min || op == Op::max) && !x[0].known() && !x[1].known())
-                    return extreme(op, x[0], x[1]);
-                  if (op == Op::exp && !driver.accurate_exp_log) return exponential(x[0]);
-                  if (op == Op::log && !driver.accurate_exp_log) return logarithm(x[0]);
-                  return std::nullopt;
-                });
+  const auto rule = [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
+    const Op op = instruction.op;
+    if (instruction.result.type != Type::f32) return std::nullopt;
+    if ((op == Op::min || op == Op::max) && !x[0].known() && !x[1].known()) return extreme(op, x[0], x[1]);
+    if (op == Op::exp && !driver.accurate_exp_log) return exponential(x[0]);
+    if (op == Op::log && !driver.accurate_exp_log) return logarithm(x[0]);
+    return std::nullopt;
+  };
+  return expand(kernel, Fma::absent, rule);
 }
 
 }  // namespace polykern::gles2::texels

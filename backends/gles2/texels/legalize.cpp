@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/common/backend.hpp"
+#include "backends/common/errors.hpp"
 #include "backends/gles2/texels/passes.hpp"
 #include "backends/gpu/lower/passes.hpp"
 #include "backends/gpu/quirks/passes.hpp"
@@ -36,7 +36,7 @@ Kernel expand_math(Kernel kernel, const DriverTraits& driver) {
 }
 
 Kernel restrict_control(Kernel kernel, const DriverTraits& driver, Uniforms& uniforms) {
-  if (!falls_through(kernel.body)) throw backend::Error(POLYKERN_UNSUPPORTED, "the kernel has a loop that never ends");
+  if (!falls_through(kernel.body)) backend::decline("the kernel has a loop that never ends");
   kernel = remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), driver.counter_indices));
   if (!driver.loop_budget) return kernel;
   // A native function may have loops of its own.

@@ -10,7 +10,7 @@ namespace polykern::gles2::texels {
 struct FragmentKernel {
   ir::Kernel kernel{};
   Uniforms uniforms{};
-  bool may_fail = false;  ///< See report_failures.hpp.
+  bool may_fail = false;  ///< See report_failures.cpp.
 };
 
 /// The kernel is structured, and has no i64, f64 or `fma`. Of the operations that compute, the result has `add`, `sub`,

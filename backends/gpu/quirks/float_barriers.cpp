@@ -108,8 +108,7 @@ class BarriersAtDefinitions : public FloatBarrierRewriter {
     const Op op = instruction.op;
     const bool compares = info(op).typing == Typing::compare;
     if ((!compares && op != Op::select && op != Op::store) || !is_float(instruction.operands.back().type)) return false;
-    Instruction twin = instruction;
-    twin.operands = mapped_operands(instruction);
+    Instruction twin = remapped(instruction);
     const bool opaque_test = compares && level_ == FloatBarriers::comparisons;
     // An optimiser takes `x != x` for false.
     if (opaque_test && op != Op::lt && !builder().constant_of(twin.operands[0]) &&

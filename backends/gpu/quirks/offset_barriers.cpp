@@ -25,11 +25,9 @@ class OffsetBarriers : public OpaqueZero {
     if (!reaches_input(instruction) || unknown_[instruction.operands[0].id] || is_harmless(instruction)) {
       return copy(instruction);
     }
-    Instruction twin = instruction;
-    twin.operands = mapped_operands(instruction);
+    Instruction twin = remapped(instruction);
     twin.operands[0] = opaque(twin.operands[0]);
-    const Value result = builder().append(std::move(twin));
-    if (instruction.result) replace(instruction.result, result);
+    if (const Value result = builder().append(std::move(twin))) replace(instruction.result, result);
   }
 
  private:

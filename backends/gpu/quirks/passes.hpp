@@ -9,14 +9,10 @@
 
 namespace polykern::gpu {
 
-/// For a scheduled kernel with flat accesses. If the zero is needed, it is an i32 scalar after the kernel's own, which
-/// must be given 0.
+/// Each of these may add one i32 scalar after the kernel's own, which must be given 0. The first is for a scheduled
+/// kernel with flat accesses.
 ir::Kernel add_offset_barriers(const ir::Kernel& kernel);
-
-/// If the zero is needed, it is an i32 scalar after the kernel's own, which must be given 0.
 ir::Kernel add_integer_barriers(const ir::Kernel& kernel);
-
-/// If the zero is needed, it is an i32 scalar after the kernel's own, which must be given 0.
 ir::Kernel add_idle_exits(const ir::Kernel& kernel);
 
 /// The value to give the scalar that `detect_cut_loops` adds. As a constant, it would let the driver unroll the loop.

@@ -15,7 +15,7 @@
 
 namespace polykern::gpu {
 
-/// One switch for each workaround, in the order in which they are applied. Each pass's header has the details.
+/// One switch for each workaround, in the order in which they are applied. Each pass's file has the details.
 struct Quirks {
   /// Fault: NVIDIA's GL takes a constant offset into a buffer for the buffer's size.
   /// On for: GL's compute shaders, and exported compute shaders.

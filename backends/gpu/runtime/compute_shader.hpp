@@ -20,7 +20,7 @@ struct ComputeOptions {
 };
 
 /// One 32-bit word that the shader needs for each dispatch.
-struct Parameter {
+struct ShaderParameter {
   enum class Kind : std::uint8_t {
     origin,  ///< The first group of the dispatch on axis `index`.
     step,    ///< From one group to the next on axis `index`: 1 or -1.
@@ -33,10 +33,10 @@ struct Parameter {
   std::uint32_t index = 0;
   std::uint32_t part = 0;
 
-  bool operator==(const Parameter&) const = default;
+  bool operator==(const ShaderParameter&) const = default;
 };
 
-void fields(auto& io, ir::Is<Parameter> auto& it) { io(it.kind, it.index, it.part); }
+void fields(auto& io, ir::Is<ShaderParameter> auto& it) { io(it.kind, it.index, it.part); }
 
 /// The control buffer starts with this many words. A cell that fails sets the one whose index is its `ir::Failure`.
 inline constexpr std::uint32_t kStatusWords = 4;
@@ -49,7 +49,7 @@ struct ComputeShader {
   std::vector<std::uint32_t> changed{};
   /// The first `pushed` are push constants, any origin or step among them. The rest follow the control buffer's status
   /// words.
-  std::vector<Parameter> parameters{};
+  std::vector<ShaderParameter> parameters{};
   std::uint32_t pushed = 0;
   bool may_fail = false;
 

@@ -11,7 +11,7 @@ std::uint64_t Dispatches::cells() const { return std::uint64_t{grid(step_, 0)} *
 
 std::vector<std::uint32_t> Dispatches::control_words() const {
   std::vector<std::uint32_t> words(kStatusWords);
-  for (const Parameter& parameter : std::span(step_.shader.parameters).subspan(step_.shader.pushed)) {
+  for (const ShaderParameter& parameter : std::span(step_.shader.parameters).subspan(step_.shader.pushed)) {
     words.push_back(word(parameter, {}, false));
   }
   return words;
@@ -75,15 +75,15 @@ std::uint32_t Dispatches::length(std::uint32_t input, std::uint32_t axis) const 
   return grid(*writer, 2 - axis);
 }
 
-std::uint32_t Dispatches::word(const Parameter& parameter, Extent origin, bool backward) const {
+std::uint32_t Dispatches::word(const ShaderParameter& parameter, Extent origin, bool backward) const {
   const auto [kind, index, part] = parameter;
   switch (kind) {
-    case Parameter::Kind::origin:
+    case ShaderParameter::Kind::origin:
       return backward && step_.reversible[index] ? groups(index) - 1 - origin[index] : origin[index];
-    case Parameter::Kind::step: return backward ? UINT32_MAX : 1;
-    case Parameter::Kind::one: return std::bit_cast<std::uint32_t>(1.0F);
-    case Parameter::Kind::grid: return grid(step_, index);
-    case Parameter::Kind::length: return length(index, part);
+    case ShaderParameter::Kind::step: return backward ? UINT32_MAX : 1;
+    case ShaderParameter::Kind::one: return std::bit_cast<std::uint32_t>(1.0F);
+    case ShaderParameter::Kind::grid: return grid(step_, index);
+    case ShaderParameter::Kind::length: return length(index, part);
     default: {
       const std::uint64_t bits =
           index < plan_.scalars ? launch_.scalar(index) : step_.added_scalars[index - plan_.scalars];

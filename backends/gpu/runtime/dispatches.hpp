@@ -34,7 +34,7 @@ class Dispatches {
   [[nodiscard]] std::uint32_t grid(const ComputeStep& step, std::size_t axis) const;
   [[nodiscard]] std::uint32_t groups(std::size_t axis) const { return (grid(step_, axis) - 1) / step_.tile[axis] + 1; }
   [[nodiscard]] std::uint32_t length(std::uint32_t input, std::uint32_t axis) const;
-  [[nodiscard]] std::uint32_t word(const Parameter& parameter, Extent origin, bool backward) const;
+  [[nodiscard]] std::uint32_t word(const ShaderParameter& parameter, Extent origin, bool backward) const;
 
   const ComputePlan& plan_;
   const ComputeStep& step_;

@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
 #include "backends/common/cache.hpp"
 #include "backends/common/errors.hpp"
 #include "backends/gpu/quirks/probe.hpp"
-#include "backends/gpu/runtime/tuner.hpp"
 #include "backends/gpu/schedule/choose.hpp"
 #include "ir/bytes.hpp"
 
@@ -50,6 +53,85 @@ std::unique_ptr<backend::Program> build_or_plain(const ir::Kernel& kernel, const
   }
 }
 
+/// Times several schedules on the arguments of its first launch, goes on with the fastest, and remembers that under
+/// `key`. The first is built at once, so that a kernel is still declined when it is compiled. It stays, untimed, if the
+/// kernel can fail.
+class Tuner : public backend::Program {
+ public:
+  using Build = std::function<std::unique_ptr<backend::Program>(const Schedule&)>;
+
+  Tuner(backend::Device& device, std::vector<Schedule> schedules, Build build, std::string key)
+      : device_(device), schedules_(std::move(schedules)), build_(std::move(build)), key_(std::move(key)) {}
+
+  polykern_ticket launch(const backend::Launch& launch) override {
+    {
+      const std::scoped_lock lock(mutex_);
+      if (!tuned_) tune(launch);
+    }
+    return (better_ ? better_ : first_)->launch(launch);
+  }
+
+  const char* generated_code() override { return first_->generated_code(); }
+  std::string summary() override {
+    return fmt::format("{}; {} schedules are timed in the first call", first_->summary(), schedules_.size());
+  }
+
+ private:
+  static constexpr double kNever = std::numeric_limits<double>::infinity();
+
+  /// A launch writes only its outputs, so it can be repeated.
+  void tune(const backend::Launch& launch) {
+    std::size_t best = 0;
+    double least = seconds_for(*first_, launch);
+    for (std::size_t index = 1; index < schedules_.size() && least != kNever; ++index) {
+      std::unique_ptr<backend::Program> rival = build_(schedules_[index]);
+      const double seconds = seconds_for(*rival, launch);
+      // The estimate stands against a gain that is within the noise.
+      if (seconds >= 0.98 * least) continue;
+      least = seconds;
+      best = index;
+      better_ = std::move(rival);
+    }
+    backend::remember(key_, to_text(schedules_[best]));
+    tuned_ = true;
+  }
+
+  double seconds_for(backend::Program& program, const backend::Launch& launch) {
+    constexpr double kSampleSeconds = 2e-3;
+    double least = kNever;
+    for (int sample = 0, launches = 1; sample < 4; ++sample) {
+      const auto start = std::chrono::steady_clock::now();
+      polykern_ticket ticket = program.launch(launch);
+      if (ticket.must_wait != 0) return forget(ticket);
+      for (int made = 1; made < launches; ++made) ticket = program.launch(launch);
+      device_.wait(ticket.id);
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      least = std::min(least, taken.count() / launches);
+      launches = static_cast<int>(std::clamp(kSampleSeconds / least, 1.0, 32.0));
+    }
+    return least;
+  }
+
+  double forget(polykern_ticket ticket) {
+    try {
+      device_.wait(ticket.id);
+    } catch (const backend::Error& error) {
+      // The launch that counts reports a cell's failure again.
+      if (error.status == POLYKERN_DEVICE_LOST) throw;
+    }
+    return kNever;
+  }
+
+  backend::Device& device_;
+  std::vector<Schedule> schedules_;
+  Build build_;
+  std::string key_;
+  std::unique_ptr<backend::Program> first_ = build_(schedules_.front());
+  std::unique_ptr<backend::Program> better_;
+  std::mutex mutex_;
+  bool tuned_ = false;
+};
+
 }  // namespace
 
 Scheduler::Scheduler(backend::Properties& options) {
@@ -84,10 +166,8 @@ std::unique_ptr<backend::Program> Scheduler::compile(const ir::Kernel& kernel, c
   if (const std::optional<std::string> best = backend::cached(key)) {
     return build_or_plain(kernel, parse_schedule(*best), "tuned earlier", target, build);
   }
-  return make_tuner(
-      device, choice.schedules,
-      [kernel, target, build](const Schedule& schedule) { return build_or_plain(kernel, schedule, {}, target, build); },
-      [key](const Schedule& best) { backend::remember(key, to_text(best)); });
+  const auto build_one = [=](const Schedule& schedule) { return build_or_plain(kernel, schedule, {}, target, build); };
+  return std::make_unique<Tuner>(device, choice.schedules, build_one, key);
 }
 
 ComputeTarget probed(ComputeTarget target, const BuildPlan& build, backend::Device& device) {

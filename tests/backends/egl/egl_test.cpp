@@ -17,7 +17,7 @@ using testing::ThrowsMessage;
 
 /// Draws each texel's own coordinates, and counts those that come back right.
 int draw_coordinates(Context& context, std::uint64_t tile_texels) {
-  constexpr Extent kExtent{16, 5};
+  constexpr Extent2D kExtent{16, 5};
   const Current gl(context);
   Canvas canvas(gl, tile_texels);
   const Name texture = make_texture(gl);
@@ -109,10 +109,10 @@ TEST(Egl, OptionsOnlyLowerLimits) {
 }
 
 TEST(Egl, AFoldIsAPowerOfTwoWideAndWastesLessThanARow) {
-  EXPECT_EQ(fold(0, 64), (Extent{1, 1}));
-  EXPECT_EQ(fold(17, 64), (Extent{8, 3}));
-  EXPECT_EQ(fold(4096, 64), (Extent{64, 64}));
-  EXPECT_EQ(fold(6400, 100), (Extent{64, 100}));
+  EXPECT_EQ(fold(0, 64), (Extent2D{1, 1}));
+  EXPECT_EQ(fold(17, 64), (Extent2D{8, 3}));
+  EXPECT_EQ(fold(4096, 64), (Extent2D{64, 64}));
+  EXPECT_EQ(fold(6400, 100), (Extent2D{64, 100}));
   EXPECT_THROW(fold(4097, 64), backend::Error);
 }
 

@@ -45,7 +45,11 @@ struct ShaderBuilder {
   /// product. So every float leaves as a product, as those of the probe do.
   [[nodiscard]] ir::Term opaque_output(ir::Term x) const { return opaque_sum(x); }
   /// Whether neither is NaN.
-  [[nodiscard]] ir::Term ordered(ir::Term a, ir::Term b) const;
+  [[nodiscard]] ir::Term ordered(ir::Term a, ir::Term b) const {
+    // The sum is NaN only if a term is, and a driver that flushes subnormals has done so on both sides of the test.
+    const ir::Term size = abs(a) + abs(b);
+    return equal(opaque_sum(size), size);
+  }
   [[nodiscard]] ir::Term is_number(ir::Term x) const { return ordered(x, opaque(0)); }
   /// True for -0 too. Either for NaN.
   [[nodiscard]] ir::Term is_signed(ir::Term x) const { return (x < 0) | (opaque(1) / x < 0); }
@@ -54,7 +58,13 @@ struct ShaderBuilder {
   }
 };
 
-/// `values[index]`, by comparisons alone. An index out of range gives the nearer end.
-ir::Term choose(ir::Term index, std::span<const ir::Term> values);
+/// `values[index - first]`, by comparisons alone. An index out of range gives the nearer end.
+inline ir::Term choose(ir::Term index, std::span<const ir::Term> values, std::size_t first = 0) {
+  if (values.size() == 1) return values[0];
+  const std::size_t half = values.size() / 2;
+  const ir::Term lower = choose(index, values.first(half), first);
+  const ir::Term upper = choose(index, values.subspan(half), first + half);
+  return select(index < static_cast<double>(first + half), lower, upper);
+}
 
 }  // namespace polykern::gles2::texels

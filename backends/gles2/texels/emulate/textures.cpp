@@ -1,6 +1,5 @@
 #include "backends/gles2/texels/emulate/textures.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <vector>
 

@@ -10,7 +10,7 @@ namespace polykern::gpu {
 namespace {
 
 ComputeShader emit_listing(const ir::Kernel& kernel, const ComputeOptions& /*options*/) {
-  return {.source = ir::print(kernel), .parameters = {{Parameter::Kind::length, 1, 2}}};
+  return {.source = ir::print(kernel), .parameters = {{ShaderParameter::Kind::length, 1, 2}}};
 }
 
 /// Adds up the cell's coordinate, as often as a scalar says.
