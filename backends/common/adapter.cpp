@@ -107,11 +107,20 @@ polykern_status borrow(polykern_device* device, polykern_element element, std::u
   return report(POLYKERN_UNSUPPORTED, "it cannot work on that memory", message);
 }
 
+/// The library may be newer than the plugin, and know operations that it does not. That is no fault of the backend.
+ir::Kernel read_kernel(std::span<const std::uint8_t> bytes) {
+  try {
+    return ir::from_plugin_bytes(bytes);
+  } catch (const ir::InvalidKernel& error) {
+    decline("{}", error.what());
+  }
+}
+
 polykern_status export_code(const char* target, const std::uint8_t* bytes, std::size_t size,
                             void (*written)(void*, const char*, std::size_t), void* context,
                             polykern_message* message) {
   return guarded(message, [&] {
-    const std::string code = export_kernel(ir::from_plugin_bytes({bytes, size}), target);
+    const std::string code = export_kernel(read_kernel({bytes, size}), target);
     written(context, code.data(), code.size());
   });
 }
@@ -136,7 +145,7 @@ polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std:
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
     if (!host::has_memory_for(kMemoryToCompile)) throw std::bad_alloc();
-    const ir::Kernel kernel = ir::from_plugin_bytes({bytes, size});
+    const ir::Kernel kernel = read_kernel({bytes, size});
     require_abilities(*unwrap(device), kernel);
     const bool caches = !device->cache_prefix.empty();
     const std::string key = device->cache_prefix + std::string(bytes, bytes + size);

@@ -57,11 +57,14 @@ class SavingDevice final : public Device {
 /// A call's status, with the program's line for the log or else the message.
 using Outcome = std::pair<polykern_status, std::string>;
 
-/// Opens the device anew, and compiles a kernel that gives `result`.
-Outcome try_to_compile(float result, const std::vector<polykern_option>& options = {}) {
+std::vector<std::uint8_t> kernel_giving(float result) {
   ir::Builder builder({.outputs = {{}}});
   builder.emit(0, 0, builder.f32(result));
-  const std::vector<std::uint8_t> bytes = ir::to_bytes(std::move(builder).finish());
+  return ir::to_bytes(std::move(builder).finish());
+}
+
+/// Opens the device anew.
+Outcome try_to_compile(const std::vector<std::uint8_t>& bytes, const std::vector<polykern_option>& options = {}) {
   const polykern_plugin_table& table = *polykern_plugin();
   polykern_message message{};
   polykern_device* device = nullptr;
@@ -75,20 +78,28 @@ Outcome try_to_compile(float result, const std::vector<polykern_option>& options
 }
 
 std::string compile(float result, const std::vector<polykern_option>& options = {}) {
-  return try_to_compile(result, options).second;
+  return try_to_compile(kernel_giving(result), options).second;
 }
 
 TEST(Adapter, OnlyTheBackendsOwnErrorDeclines) {
   const auto after_throwing = [](auto thrown) {
     // NOLINTNEXTLINE(bugprone-std-exception-baseclass): a backend may throw anything.
     driver = {.version = "", .while_compiling = [=] { throw decltype(thrown)(thrown); }};
-    return try_to_compile(1);
+    return try_to_compile(kernel_giving(1));
   };
   EXPECT_EQ(after_throwing(Error(POLYKERN_UNSUPPORTED, "too wide")), Outcome(POLYKERN_UNSUPPORTED, "too wide"));
   EXPECT_EQ(after_throwing(std::bad_alloc()).first, POLYKERN_OUT_OF_MEMORY);
   EXPECT_EQ(after_throwing(ir::InvalidKernel("no such slot")), Outcome(POLYKERN_FAULT, "no such slot"));
   EXPECT_EQ(after_throwing(std::out_of_range("map::at")), Outcome(POLYKERN_FAULT, "map::at"));
   EXPECT_EQ(after_throwing(42).first, POLYKERN_FAULT);
+}
+
+TEST(Adapter, DeclinesAKernelFromANewerLibrary) {
+  std::vector<std::uint8_t> bytes = kernel_giving(1);
+  bytes[4] = 200;  // The version follows the magic number.
+  const auto [status, message] = try_to_compile(bytes);
+  EXPECT_EQ(status, POLYKERN_UNSUPPORTED);
+  EXPECT_TRUE(message.starts_with("the IR has version 200")) << message;
 }
 
 class Cache : public testing::Test {
