@@ -9,6 +9,7 @@
 #include <new>
 #include <system_error>
 
+#include "core/io/text.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/common/text.hpp"
 #include "tools/formats/files.hpp"
@@ -23,7 +24,7 @@ constexpr int kWrongUsage = 2;
 std::vector<std::int64_t> parse_sizes(const std::string& text) {
   const auto malformed = [&] { return CLI::ValidationError("--output", "'" + text + "' is not W, WxH or WxHxD"); };
   std::vector<std::int64_t> sizes;
-  for (const std::string& part : split(lower_case(text) + 'x', 'x')) {
+  for (const std::string& part : split(formats::in_lower_case(text) + 'x', 'x')) {
     const char* const end = part.data() + part.size();
     const auto [stop, error] = std::from_chars(part.data(), end, sizes.emplace_back());
     if (error != std::errc() || stop != end) throw malformed();

@@ -88,7 +88,7 @@ std::string Kernel::export_code(std::string_view target, const std::vector<Argum
 std::vector<std::string> Kernel::parameters() const {
   const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
   std::vector<std::string> names;
-  for (const core::Parameter& parameter : setup->definition.source->parameters) names.push_back(parameter.name);
+  for (const core::SourceParameter& parameter : setup->definition.source->parameters) names.push_back(parameter.name);
   return names;
 }
 

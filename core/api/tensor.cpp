@@ -19,7 +19,7 @@ void read_into(const Tensor& tensor, DType dtype, void* into, const core::Rows& 
   core::Recorder::refuse("read a tensor");
   const core::Storage& storage = detail::Access::storage(tensor);
   if (dtype == tensor.dtype() && rows.stride == rows.length) return storage.read(into);
-  const core::Buffer stored(core::host_device(), tensor.dtype(), tensor.shape().count());
+  const core::DeviceBuffer stored(core::host_device(), tensor.dtype(), tensor.shape().count());
   storage.read(stored.block().address);
   core::unpack(tensor.dtype(), stored.block().address, rows, dtype, into);
 }
@@ -86,9 +86,9 @@ Tensor Tensor::clone() const {
   const core::ApiScope scope;
   if (core::Recorder* recorder = core::Recorder::current())
     return recorder->add_operation(*this, *this, &Tensor::clone);
-  Tensor twin = detail::Access::tensor_like(*this, std::make_shared<core::Storage>(nullptr));
-  twin.storage_->write(*storage_);
-  return twin;
+  Tensor copy = detail::Access::tensor_like(*this, std::make_shared<core::Storage>(nullptr));
+  copy.storage_->write(*storage_);
+  return copy;
 }
 
 void Tensor::release() const {

@@ -57,7 +57,7 @@ Tensor Device::from_texture(unsigned texture, DType dtype, const Shape& shape) c
   polykern_texture described = describe(dtype, shape, dtype == DType::u8);
   described.name = texture;
   return with_textures(state_->candidates, *options_, [&](const std::shared_ptr<core::OpenDevice>& device) {
-    const auto buffer = std::make_shared<const core::Buffer>(device, dtype, shape.count());
+    const auto buffer = std::make_shared<const core::DeviceBuffer>(device, dtype, shape.count());
     device->read_texture(described, buffer->block());
     Tensor tensor = detail::Access::tensor(std::make_shared<core::Storage>(buffer), shape, dtype, state_);
     if (dtype == DType::u8) detail::Access::mark_as_image(tensor);

@@ -4,7 +4,6 @@
 #include "core/device/plugin_files.hpp"
 #include "core/device/registry.hpp"
 #include "core/process/api_scope.hpp"
-#include "core/process/exit.hpp"
 #include "core/process/log.hpp"
 
 namespace polykern::core {
@@ -90,7 +89,9 @@ void Backend::add_plugin_devices() {
     throw BackendError(POLYKERN_UNSUPPORTED, std::string(reason));
   const polykern_plugin_table table = plugin();
   if (table.list_hardware == nullptr) listing_ = Listing::all;
-  const std::vector<DeviceInfo> devices = listing_ == Listing::all ? list_devices(table) : list_hardware(table);
+  const std::vector<DeviceInfo> devices =
+      list_devices(listing_ == Listing::all ? table.list_devices : table.list_hardware);
+  if (listing_ == Listing::all && devices.empty()) throw BackendError(POLYKERN_UNSUPPORTED, "it has no devices");
   for (auto index = static_cast<std::uint32_t>(listed_.size()); index < devices.size(); ++index) {
     add_device(devices[index], [this, table, index, kind = devices[index].kind] {
       Options options = options_;

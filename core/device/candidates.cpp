@@ -122,7 +122,7 @@ Candidates::Selector Candidates::parse_selector(std::string_view text) {
 
 Candidates::Tier Candidates::tier_of(const Candidate& candidate) {
   // A backend without devices stands where it would have stood at best, so that a fallback shows its reason.
-  if (!candidate.info()) return candidate.name() == "cpu" ? Tier::cpu : Tier::hardware;
+  if (!candidate.info()) return candidate.name() == Backend::kCpu ? Tier::cpu : Tier::hardware;
   switch (candidate.info()->kind) {
     case DeviceKind::cpu: return Tier::cpu;
     case DeviceKind::software_gpu: return Tier::software;

@@ -1,18 +1,19 @@
 #include "core/device/plugin_device.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <new>
 #include <optional>
 
 #include "core/device/registry.hpp"
-#include "core/device/split_program.hpp"
 #include "core/process/api_scope.hpp"
 #include "core/process/driver_handlers.hpp"
-#include "core/process/exit.hpp"
 #include "core/process/log.hpp"
 #include "host/exit_watch.hpp"
+#include "ir/lower/wide/split_integers.hpp"
+#include "ir/verify.hpp"
 
 namespace polykern::core {
 namespace {
@@ -61,7 +62,7 @@ struct Connection {
   /// Calls an entry that frees `object`, unless the libraries behind it cannot be called. The end of the process frees
   /// it then, and it is kept in reach so that a leak checker stays quiet.
   template <typename Entry, typename... Handles>
-  void give_back(void* object, Entry entry, Handles... handles) const noexcept {
+  void release(void* object, Entry entry, Handles... handles) const noexcept {
     const ApiScope scope;
     if (!exiting() && gone().empty()) return entry(handle, handles...);
     struct Kept {
@@ -115,9 +116,7 @@ class PluginProgram final : public DeviceProgram {
       write_log("generated code:\n" + text_of(table.generated_code(device, program_)));
     }
   }
-  PluginProgram(const PluginProgram&) = delete;
-  PluginProgram& operator=(const PluginProgram&) = delete;
-  ~PluginProgram() override { connection_.give_back(program_, connection_.table.release, program_); }
+  ~PluginProgram() override { connection_.release(program_, connection_.table.release, program_); }
 
   [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
     polykern_ticket ticket{};
@@ -132,6 +131,35 @@ class PluginProgram final : public DeviceProgram {
   mutable std::atomic<bool> launched_ = false;
 };
 
+/// Runs what a backend compiled from `ir::split_integers` of a kernel, on launches that are laid out for the kernel.
+class SplitProgram final : public DeviceProgram {
+ public:
+  SplitProgram(const ir::Kernel& kernel, std::unique_ptr<DeviceProgram> of_words)
+      : kernel_(kernel), of_words_(std::move(of_words)) {
+    may_fail = of_words_->may_fail;
+  }
+
+  [[nodiscard]] polykern_ticket launch(const polykern_launch& given) const override {
+    std::vector<polykern_input> inputs(given.inputs, given.inputs + kernel_.inputs.size());
+    std::vector<std::array<std::int64_t, ir::kMaxInputRank>> shapes(inputs.size());
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+      const ir::Input& declared = kernel_.inputs[index];
+      if (size_of(declared.element) != 8) continue;
+      *std::copy_n(inputs[index].shape, declared.shape.size(), shapes[index].begin()) = 2;
+      inputs[index].shape = shapes[index].data();
+    }
+    const std::vector<std::uint64_t> scalars = ir::split_scalars(kernel_, given.scalars);
+    polykern_launch split = given;
+    split.inputs = inputs.data();
+    split.scalars = scalars.data();
+    return of_words_->launch(split);
+  }
+
+ private:
+  const ir::Kernel& kernel_;
+  std::unique_ptr<DeviceProgram> of_words_;
+};
+
 class PluginDevice final : public RawDevice {
  public:
   PluginDevice(const polykern_plugin_table& table, std::uint32_t index, DeviceKind kind, const Options& options)
@@ -144,9 +172,7 @@ class PluginDevice final : public RawDevice {
     connection_.exit_watch.renew();
     if (connection_.is_gpu) note_gpu_driver();
   }
-  PluginDevice(const PluginDevice&) = delete;
-  PluginDevice& operator=(const PluginDevice&) = delete;
-  ~PluginDevice() override { connection_.give_back(connection_.handle, table().close); }
+  ~PluginDevice() override { connection_.release(connection_.handle, table().close); }
 
   [[nodiscard]] std::string_view gone() const override { return connection_.gone(); }
 
@@ -172,7 +198,7 @@ class PluginDevice final : public RawDevice {
     return try_call(table().borrow, device(), element, elements, memory, &buffer) ? buffer : nullptr;
   }
 
-  void free(polykern_buffer* buffer) noexcept override { connection_.give_back(buffer, table().free, buffer); }
+  void free(polykern_buffer* buffer) noexcept override { connection_.release(buffer, table().free, buffer); }
 
   void* host_address(polykern_buffer* buffer) noexcept override {
     return table().host_address != nullptr ? table().host_address(connection_.handle, buffer) : nullptr;
@@ -197,7 +223,8 @@ class PluginDevice final : public RawDevice {
       if (error.status != POLYKERN_UNSUPPORTED || offered.split().empty()) throw;
       log_info("the kernel is offered again, in 32-bit words: {}", error.what());
     }
-    return split_program(code.written(), std::make_unique<PluginProgram>(connection_, offered.split()));
+    return std::make_unique<SplitProgram>(code.written(),
+                                          std::make_unique<PluginProgram>(connection_, offered.split()));
   }
 
   void read_texture(const polykern_texture& texture, polykern_buffer* buffer) override {
@@ -230,7 +257,9 @@ class PluginDevice final : public RawDevice {
   Connection connection_;
 };
 
-std::vector<DeviceInfo> list_with(decltype(polykern_plugin_table::list_devices) entry) {
+}  // namespace
+
+std::vector<DeviceInfo> list_devices(decltype(polykern_plugin_table::list_devices) entry) {
   const auto found = [](void* context, const polykern_device_info* device) {
     static_cast<std::vector<DeviceInfo>*>(context)->push_back(
         {.name = text_of(device->name), .driver = text_of(device->driver), .kind = kind_of(device->kind)});
@@ -243,16 +272,6 @@ std::vector<DeviceInfo> list_with(decltype(polykern_plugin_table::list_devices) 
     note_gpu_driver();
   return devices;
 }
-
-}  // namespace
-
-std::vector<DeviceInfo> list_devices(const polykern_plugin_table& table) {
-  std::vector<DeviceInfo> devices = list_with(table.list_devices);
-  if (devices.empty()) throw BackendError(POLYKERN_UNSUPPORTED, "it has no devices");
-  return devices;
-}
-
-std::vector<DeviceInfo> list_hardware(const polykern_plugin_table& table) { return list_with(table.list_hardware); }
 
 std::string export_with(const polykern_plugin_table& table, const std::string& target,
                         std::span<const std::uint8_t> ir) {

@@ -11,11 +11,8 @@
 
 namespace polykern::core {
 
-/// Each device's name, driver and kind; there is at least one. Throws `BackendError`.
-std::vector<DeviceInfo> list_devices(const polykern_plugin_table& table);
-/// The first of those, at least up to the last that is no software GPU, for a plugin that has the entry. Throws
-/// `BackendError`.
-std::vector<DeviceInfo> list_hardware(const polykern_plugin_table& table);
+/// The name, driver and kind of each device that `list_devices` or `list_hardware` gives. Throws `BackendError`.
+std::vector<DeviceInfo> list_devices(decltype(polykern_plugin_table::list_devices) entry);
 
 /// Throws `BackendError`.
 std::string export_with(const polykern_plugin_table& table, const std::string& target,

@@ -35,8 +35,6 @@ class Pool {
   static constexpr std::size_t kSlackBytes = std::size_t{64} << 20;
 
   Pool(RawDevice& raw, std::size_t max_idle_blocks);
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
   ~Pool();
 
   MemoryBlock take(DType dtype, std::size_t count);

@@ -1,14 +1,16 @@
 #include "core/device/registry.hpp"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <vector>
 
 #include "core/process/api_scope.hpp"
-#include "core/process/exit.hpp"
 
 namespace polykern::core {
 namespace {
+
+std::atomic<bool> drivers_exited = false;
 
 struct Registry {
   std::mutex mutex;
@@ -69,7 +71,14 @@ std::shared_ptr<OpenDevice> open_shared(const DeviceKey& key,
 
 void before_drivers_exit() {
   at_exit_on_each_device([](OpenDevice& device) { device.rescue(); });
-  note_drivers_exit();
+  drivers_exited = true;
+}
+
+bool exiting() { return drivers_exited; }
+
+std::string_view why_gpus_are_gone() {
+  if (inherited_gpu_driver()) return "a GPU's driver was loaded before this process was forked, and cannot work in it";
+  return drivers_exited ? "the process is exiting, and its drivers have shut down" : "";
 }
 
 }  // namespace polykern::core

@@ -1,9 +1,11 @@
-// The plugins' devices that are open in this process, and what becomes of them when it exits.
+// The plugins' devices that are open in this process, and what becomes of them when it exits: `exit` tears drivers
+// down while the program's static destructors may still call.
 #pragma once
 
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <string_view>
 #include <tuple>
 
 #include "core/device/open_device.hpp"
@@ -20,5 +22,11 @@ std::shared_ptr<OpenDevice> open_shared(const DeviceKey& key, const std::functio
 /// The handler of a `host::ExitWatch` on a plugin's libraries. It saves what only a GPU holds, and then `exiting` is
 /// true.
 void before_drivers_exit();
+
+/// Whether the libraries behind the plugins may have been torn down.
+bool exiting();
+
+/// Why no GPU's driver may be called any more, after a fork or at the exit; empty if they may.
+std::string_view why_gpus_are_gone();
 
 }  // namespace polykern::core

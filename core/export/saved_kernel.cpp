@@ -1,5 +1,5 @@
-// The file is "PKRN", the version, the `File` below as ir/serial.hpp writes records, and the XXH3 hash of all that as 8
-// bytes, high first. A constant's elements are little-endian.
+// The file is "PKRN", the version, the `SavedFile` below as ir/serial.hpp writes records, and the XXH3 hash of all that
+// as 8 bytes, high first. A constant's elements are little-endian.
 #include "core/export/saved_kernel.hpp"
 
 #include <fmt/core.h>
@@ -43,7 +43,7 @@ struct SavedConstant {
   std::string elements{};
 };
 
-struct File {
+struct SavedFile {
   std::vector<SavedParameter> parameters{};
   std::vector<SavedConstant> constants{};
   std::vector<std::string> map_names{};
@@ -59,7 +59,7 @@ struct File {
 
 void fields(auto& io, ir::Is<SavedParameter> auto& it) { io(it.name, it.tensor, it.image); }
 void fields(auto& io, ir::Is<SavedConstant> auto& it) { io(it.name, it.image, it.elements); }
-void fields(auto& io, ir::Is<File> auto& it) {
+void fields(auto& io, ir::Is<SavedFile> auto& it) {
   io(it.parameters, it.constants, it.map_names, it.live_values, it.output, it.seed, it.graphical, it.dynamic_output,
      it.dynamic_arguments, it.forms);
   io.added("keeps_wholes_in_f64", it.keeps_wholes_in_f64);
@@ -77,7 +77,7 @@ void require(bool holds, std::string_view problem) {
   if (!holds) throw InvalidError(fmt::format("cannot load the kernel: {}", problem));
 }
 
-File read_file(std::string_view bytes) {
+SavedFile read_file(std::string_view bytes) {
   require(bytes.starts_with(kMagic), "this is not a saved kernel");
   require(bytes.size() > kMagic.size() + kChecksumSize, "the file is cut short");
   const int version = static_cast<std::uint8_t>(bytes[kMagic.size()]);
@@ -85,7 +85,7 @@ File read_file(std::string_view bytes) {
           fmt::format("it has version {}, and this polykern reads up to {:d}", version, kVersion));
   const std::string_view content = bytes.substr(0, bytes.size() - kChecksumSize);
   require(bytes.ends_with(checksum_of(content)), "the file is damaged or cut short");
-  File file;
+  SavedFile file;
   ir::deserialize(content.substr(kMagic.size() + 1), file);
   require(file.output.size() <= Call::kGridAxes && !file.forms.empty() && file.forms.size() <= 2,
           "the file is malformed");
@@ -104,7 +104,7 @@ ir::Kernel read_form(std::string_view bytes) {
 }
 
 /// The library fills a launch by the file's lists, so they must be what each form declares.
-void require_interface(const File& file, const ir::Kernel& kernel, const ir::Kernel& first) {
+void require_interface(const SavedFile& file, const ir::Kernel& kernel, const ir::Kernel& first) {
   const auto tensors = static_cast<std::size_t>(std::ranges::count(file.parameters, true, &SavedParameter::tensor));
   const ScalarLayout scalars(kernel, file.parameters.size() - tensors, file.live_values.size());
   const auto same = [&](ScalarRole role) {
@@ -130,7 +130,7 @@ Tensor read_constant(const SavedConstant& constant, const ir::Input& input, cons
   return device.image(bytes, tensor.shape());
 }
 
-Settings settings_of(const File& file) {
+Settings settings_of(const SavedFile& file) {
   Settings settings{
       .random_seed = file.seed, .dynamic_output = file.dynamic_output, .dynamic_arguments = file.dynamic_arguments};
   const std::array axes{&settings.output.x, &settings.output.y, &settings.output.z};
@@ -144,7 +144,7 @@ std::vector<std::byte> save_kernel(const Definition& definition, std::span<const
   const Call call(definition, arguments);
   const KernelSource& source = *definition.source;
   const Settings& settings = definition.settings;
-  File file{
+  SavedFile file{
       .map_names = source.map_names,
       .live_values = source.live_values,
       .output = {std::reverse_iterator(definition.output.end()), std::reverse_iterator(definition.output.begin())},
@@ -175,7 +175,7 @@ std::vector<std::byte> save_kernel(const Definition& definition, std::span<const
 }
 
 Loaded load_kernel(std::span<const std::byte> bytes, const Device& device) try {
-  const File file = read_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const SavedFile file = read_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   const auto source = std::make_shared<FixedSource>();
   for (const std::string& form : file.forms) {
     source->kernels.push_back(read_form(form));

@@ -9,8 +9,9 @@
 
 namespace polykern::core {
 
-/// The kernels that fusing has made, by their device, their IR, the rank of their cells and whether they draw. A
-/// pipeline keeps them, so that a new recording compiles only what is new in it.
+/// The kernels that fusing has made, by their device, their IR, the rank of their cells, whether they draw and whether
+/// their f64 only keeps whole numbers exact. A pipeline keeps them, so that a new recording compiles only what is new
+/// in it.
 using FusedKernels = std::map<std::tuple<const DeviceState*, std::vector<std::uint8_t>, std::size_t, bool, bool>,
                               std::shared_ptr<Dispatcher>>;
 

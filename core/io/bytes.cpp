@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
-using File = std::unique_ptr<std::FILE, CloseFile>;
+using FilePointer = std::unique_ptr<std::FILE, CloseFile>;
 
 void require(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
@@ -30,15 +30,15 @@ void require(bool succeeded) {
 fs::path target_of(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
 
 /// Fails if the target does not exist, and on the few file systems that cannot do it.
-bool exchange(const fs::path& draft, const fs::path& target) {
-  return renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0;
+bool exchange(const fs::path& temporary, const fs::path& target) {
+  return renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0;
 }
 
-/// Puts a draft in its target's place, and gives what undoes that.
-std::function<void()> put_in_place(const fs::path& draft, const fs::path& target) {
-  if (exchange(draft, target)) return [=] { exchange(draft, target); };
+/// Puts a temporary file in its target's place, and gives what undoes that.
+std::function<void()> put_in_place(const fs::path& temporary, const fs::path& target) {
+  if (exchange(temporary, target)) return [=] { exchange(temporary, target); };
   const bool existed = fs::exists(target);
-  require(std::rename(draft.c_str(), target.c_str()) == 0);
+  require(std::rename(temporary.c_str(), target.c_str()) == 0);
   return [=] {
     if (!existed) std::remove(target.c_str());
   };
@@ -48,7 +48,7 @@ std::function<void()> put_in_place(const fs::path& draft, const fs::path& target
 
 std::string read_bytes(const fs::path& path, std::size_t most, const std::function<void(std::string_view)>& inspect) {
   return about("cannot read " + path.string(), [&] {
-    const File file(std::fopen(path.c_str(), "rbe"));
+    const FilePointer file(std::fopen(path.c_str(), "rbe"));
     require(file != nullptr);
     std::string bytes;
     std::vector<char> block(65536);
@@ -69,7 +69,7 @@ bool same_file(const fs::path& one, const fs::path& another) {
 }
 
 Transaction::~Transaction() {
-  for (const auto& [target, draft] : drafts_) std::remove(draft.c_str());
+  for (const auto& [target, temporary] : temporaries_) std::remove(temporary.c_str());
 }
 
 void Transaction::write(const fs::path& path, std::string_view bytes) {
@@ -79,11 +79,11 @@ void Transaction::write(const fs::path& path, std::string_view bytes) {
     if (exists && !fs::is_regular_file(target)) throw Error("it is not a regular file");
     require(!exists || access(target.c_str(), W_OK) == 0);
 
-    const fs::path draft = target.parent_path() / fmt::format(".polykern-{:08x}", std::random_device()());
-    const File file(std::fopen(draft.c_str(), "wbxe"));
+    const fs::path temporary = target.parent_path() / fmt::format(".polykern-{:08x}", std::random_device()());
+    const FilePointer file(std::fopen(temporary.c_str(), "wbxe"));
     require(file != nullptr);
-    if (const fs::path earlier = std::exchange(drafts_[target], draft); !earlier.empty()) fs::remove(earlier);
-    if (exists) fs::permissions(draft, fs::status(target).permissions());
+    if (const fs::path earlier = std::exchange(temporaries_[target], temporary); !earlier.empty()) fs::remove(earlier);
+    if (exists) fs::permissions(temporary, fs::status(target).permissions());
     require(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size());
     require(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0);
   });
@@ -91,20 +91,20 @@ void Transaction::write(const fs::path& path, std::string_view bytes) {
 
 std::string Transaction::read(const fs::path& path) const {
   std::error_code absent;
-  const auto draft = drafts_.find(fs::weakly_canonical(fs::absolute(path), absent));
-  if (draft != drafts_.end()) return read_bytes(draft->second);
+  const auto temporary = temporaries_.find(fs::weakly_canonical(fs::absolute(path), absent));
+  if (temporary != temporaries_.end()) return read_bytes(temporary->second);
   return fs::is_regular_file(path, absent) ? read_bytes(path) : "";
 }
 
 void Transaction::commit() {
-  std::vector<std::function<void()>> undoings;
+  std::vector<std::function<void()>> rollbacks;
   try {
-    for (const auto& entry : drafts_) {
+    for (const auto& entry : temporaries_) {
       const fs::path& target = entry.first;
-      undoings.push_back(about("cannot write " + target.string(), [&] { return put_in_place(entry.second, target); }));
+      rollbacks.push_back(about("cannot write " + target.string(), [&] { return put_in_place(entry.second, target); }));
     }
   } catch (...) {
-    for (const auto& undo : undoings) undo();
+    for (const auto& undo : rollbacks) undo();
     throw;
   }
 }

@@ -34,7 +34,7 @@ class POLYKERN_API Transaction {
 
  private:
   /// By their targets.
-  std::map<std::filesystem::path, std::filesystem::path> drafts_;
+  std::map<std::filesystem::path, std::filesystem::path> temporaries_;
 };
 
 }  // namespace polykern::formats

@@ -15,7 +15,7 @@ namespace {
 using Json = nlohmann::json;
 
 /// A number or a boolean, or nested arrays of them, as they are read.
-class Nest {
+class NestedArray {
  public:
   void open() {
     if (lengths_.size() == Shape::kMaxRank) refuse("arrays nest more than {} deep", Shape::kMaxRank);
@@ -72,7 +72,7 @@ class ValueReader final : public Json::json_sax_t {
   }
 
   bool boolean(bool value) override {
-    nest().has_booleans = true;
+    array().has_booleans = true;
     return add(std::int64_t{value ? 1 : 0});
   }
 
@@ -87,17 +87,17 @@ class ValueReader final : public Json::json_sax_t {
   }
 
   bool start_array(std::size_t /*size*/) override {
-    nest().open();
+    array().open();
     return true;
   }
 
   bool end_array() override {
-    nest().close();
+    array().close();
     return true;
   }
 
   bool start_object(std::size_t /*size*/) override {
-    if (typed_ || !nests_.empty()) refuse("expected a number, found an object");
+    if (typed_ || !arrays_.empty()) refuse("expected a number, found an object");
     typed_ = true;
     return true;
   }
@@ -105,7 +105,7 @@ class ValueReader final : public Json::json_sax_t {
   bool key(string_t& name) override {
     if (name != "dtype" && name != "shape" && name != "data" && name != "image")
       refuse("unknown key '{:.40}'; the keys are dtype, shape, data, image", name);
-    if (!nests_.try_emplace(name).second) refuse("the key '{}' is given twice", name);
+    if (!arrays_.try_emplace(name).second) refuse("the key '{}' is given twice", name);
     key_ = name;
     return true;
   }
@@ -123,21 +123,21 @@ class ValueReader final : public Json::json_sax_t {
 
   Contents contents(const Device& device, const ReadOptions& options) {
     if (typed_) return {typed_tensor(device)};
-    const Shape shape = nest().shape();
-    return {nest().literals.tensor(device, shape, options), nest().has_booleans && shape.rank() == 0, true};
+    const Shape shape = array().shape();
+    return {array().literals.tensor(device, shape, options), array().has_booleans && shape.rank() == 0, true};
   }
 
  private:
-  Nest& nest() { return nests_[key_]; }
+  NestedArray& array() { return arrays_[key_]; }
 
   bool add(const Literal& literal, bool needs_f64 = false) {
-    nest().add(literal, needs_f64);
+    array().add(literal, needs_f64);
     return true;
   }
 
-  [[nodiscard]] const Nest& member(const std::string& name, std::size_t rank) const {
-    const auto found = nests_.find(name);
-    if (found == nests_.end()) refuse("key '{}' not found", name);
+  [[nodiscard]] const NestedArray& member(const std::string& name, std::size_t rank) const {
+    const auto found = arrays_.find(name);
+    if (found == arrays_.end()) refuse("key '{}' not found", name);
     if (found->second.shape().rank() != rank) refuse("'{}' must be {}", name, rank == 1 ? "a flat array" : "one value");
     return found->second;
   }
@@ -146,10 +146,10 @@ class ValueReader final : public Json::json_sax_t {
     static_cast<void>(member("dtype", 0));
     const std::optional<DType> dtype = find_dtype([&](auto, DType type) { return to_string(type) == dtype_; });
     if (!dtype) refuse("the dtype '{:.40}' is none of u8, i8, u16, i16, i32, u32, i64, u64, f32 and f64", dtype_);
-    const Nest& sizes = member("shape", 1);
+    const NestedArray& sizes = member("shape", 1);
     const Shape shape(sizes.literals.tensor(device, sizes.shape(), DType::i64).to_vector<std::int64_t>());
     Tensor data = member("data", 1).literals.tensor(device, shape, *dtype);
-    if (!nests_.contains("image") || member("image", 0).literals.tensor(device, {}, DType::u8).item<int>() == 0)
+    if (!arrays_.contains("image") || member("image", 0).literals.tensor(device, {}, DType::u8).item<int>() == 0)
       return data;
     if (dtype == DType::u8) return device.image(data.to_vector<std::uint8_t>(), shape);
     if (dtype == DType::u16) return device.image(data.to_vector<std::uint16_t>(), shape);
@@ -158,7 +158,7 @@ class ValueReader final : public Json::json_sax_t {
 
   bool typed_ = false;
   /// By their keys. A value that is no object has the empty one.
-  std::map<std::string, Nest> nests_;
+  std::map<std::string, NestedArray> arrays_;
   std::string key_;
   std::string dtype_;
 };

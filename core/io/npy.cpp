@@ -17,7 +17,7 @@ namespace {
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 
 /// An array as the file holds it.
-struct Stored {
+struct NpyArray {
   std::string_view type{};  ///< "f4", "i8" and so on.
   bool swapped = false;
   bool column_major = false;
@@ -57,7 +57,7 @@ Shape parse_shape(std::string_view text) {
   }
 }
 
-Stored parse(std::string_view bytes) {
+NpyArray parse(std::string_view bytes) {
   if (!bytes.starts_with(kNpyMagic)) refuse("it is not a NumPy .npy file");
   const int version = static_cast<unsigned char>(take(bytes, kNpyMagic.size() + 2)[kNpyMagic.size()]);
   if (version < 1 || version > 3) refuse("version {} of .npy is not supported", version);
@@ -96,7 +96,7 @@ std::size_t column_major_place(const Shape& shape, std::size_t index) {
 std::string type_code(DType dtype) { return fmt::format("{}{}", to_string(dtype).front(), size_of(dtype)); }
 
 /// The type that the elements' bits are read as.
-DType bits_of(const Stored& stored) {
+DType bits_of(const NpyArray& stored) {
   if (stored.type == "b1") return DType::u8;
   if (stored.type == "f2") return DType::u16;
   if (const auto dtype = find_dtype([&](auto, DType type) { return type_code(type) == stored.type; })) return *dtype;
@@ -104,7 +104,7 @@ DType bits_of(const Stored& stored) {
 }
 
 /// In row-major order and the host's byte order.
-Tensor elements(const Stored& stored, const Device& device) {
+Tensor elements(const NpyArray& stored, const Device& device) {
   const DType dtype = bits_of(stored);
   const std::size_t size = size_of(dtype);
   const std::size_t count = stored.shape.count();
@@ -183,12 +183,12 @@ std::optional<std::string> encode_as(std::string_view type, const Tensor& tensor
 }  // namespace
 
 std::uint64_t npy_length(std::string_view head) {
-  const Stored stored = parse(head);
+  const NpyArray stored = parse(head);
   return head.size() - stored.data.size() + (stored.shape.count() * size_of(bits_of(stored)));
 }
 
 Contents decode_npy(std::string_view bytes, const Device& device) {
-  const Stored stored = parse(bytes);
+  const NpyArray stored = parse(bytes);
   const Tensor tensor = elements(stored, device);
   if (stored.type != "f2") return {tensor, stored.type == "b1"};
   std::vector<float> numbers(stored.shape.count());

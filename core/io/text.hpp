@@ -12,7 +12,7 @@ namespace polykern::formats {
 POLYKERN_API std::string decode_text(std::string bytes);
 
 /// With A to Z in lower case, whatever the locale.
-std::string in_lower_case(std::string_view text);
+POLYKERN_API std::string in_lower_case(std::string_view text);
 
 /// Of any script, in UTF-8.
 bool has_letter(std::string_view text);

@@ -18,7 +18,7 @@ using detail::Access;
 [[noreturn]] void refuse_count(const Definition& definition, std::size_t given) {
   std::vector<std::string_view> names;
   names.reserve(definition.source->parameters.size());
-  for (const Parameter& parameter : definition.source->parameters) names.emplace_back(parameter.name);
+  for (const SourceParameter& parameter : definition.source->parameters) names.emplace_back(parameter.name);
   const std::string problem = given < definition.source->required_arguments
                                   ? fmt::format("argument '{}' is missing", names[given])
                                   : "there are too many arguments";
@@ -42,19 +42,19 @@ Shape output_from(std::span<const Tensor* const> arguments) {
 
 /// A host range of integers takes the type that its parameter declares. So does a tensor of 64-bit integers, which is
 /// what sums and `std::size_t` give, however small the numbers.
-bool needs_converting(const Tensor& tensor, const Parameter& parameter) {
+bool needs_converting(const Tensor& tensor, const SourceParameter& parameter) {
   const auto element = static_cast<ir::Element>(tensor.dtype());
   if (parameter.element.value_or(element) == element || !is_integer(value_type(*parameter.element))) return false;
   const ir::Type given = value_type(element);
   return is_integer64(given) || (is_integer(given) && Access::storage(tensor).copies_a_range);
 }
 
-Tensor converted(const Tensor& tensor, const Parameter& parameter) try {
+Tensor converted(const Tensor& tensor, const SourceParameter& parameter) try {
   const auto dtype = static_cast<DType>(*parameter.element);
   Storage& storage = Access::storage(tensor);
   SharedBuffer numbers;
   if (storage.has_numbers()) {
-    numbers = std::make_shared<const Buffer>(host_device(), dtype, tensor.shape().count());
+    numbers = std::make_shared<const DeviceBuffer>(host_device(), dtype, tensor.shape().count());
     pack(tensor.dtype(), storage.on(host_device())->block().address, Rows(tensor.shape()), dtype,
          numbers->block().address);
   }
@@ -92,7 +92,7 @@ std::ptrdiff_t Call::uses_of(const Storage& storage) const {
   return std::ranges::count_if(inputs, [&](const Tensor* input) { return storage.aliases(Access::storage(*input)); });
 }
 
-void Call::add(const Argument& argument, const Parameter& parameter, const KernelSource& source) {
+void Call::add(const Argument& argument, const SourceParameter& parameter, const KernelSource& source) {
   if (parameter.takes_64_bits && add_64_bits(argument, parameter)) return;
   require_usable(argument, "argument", parameter.name);
   const auto& value = Access::value(argument);
@@ -113,7 +113,7 @@ void Call::add(const Argument& argument, const Parameter& parameter, const Kerne
   }
 }
 
-bool Call::add_64_bits(const Argument& argument, const Parameter& parameter) {
+bool Call::add_64_bits(const Argument& argument, const SourceParameter& parameter) {
   const auto* unusable = Access::unusable(argument);
   if (unusable == nullptr) return false;
   const auto add_if_held = [&]<typename T>(T whole) {
@@ -129,7 +129,7 @@ bool Call::add_64_bits(const Argument& argument, const Parameter& parameter) {
   return std::visit(add_if_held, unusable->whole);
 }
 
-void Call::add_converted(const Argument& argument, const Parameter& parameter) {
+void Call::add_converted(const Argument& argument, const SourceParameter& parameter) {
   const auto& value = Access::value(argument);
   const auto* whole = std::get_if<std::int64_t>(&value);
   const auto* boolean = std::get_if<bool>(&value);

@@ -68,10 +68,10 @@ class Call {
   std::forward_list<Tensor> converted_inputs;
 
  private:
-  void add(const Argument& argument, const Parameter& parameter, const KernelSource& source);
+  void add(const Argument& argument, const SourceParameter& parameter, const KernelSource& source);
   /// Says whether the argument is a whole number beyond 2^53 that the parameter takes.
-  bool add_64_bits(const Argument& argument, const Parameter& parameter);
-  void add_converted(const Argument& argument, const Parameter& parameter);
+  bool add_64_bits(const Argument& argument, const SourceParameter& parameter);
+  void add_converted(const Argument& argument, const SourceParameter& parameter);
   void add_tensor(const Tensor& tensor);
   void add_whole(std::int64_t number);
   void add_scalar(const ir::Scalar& type, ir::Constant value);

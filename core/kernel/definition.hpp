@@ -5,7 +5,6 @@
 #include <polykern/settings.hpp>
 
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 

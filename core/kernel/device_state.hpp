@@ -26,7 +26,12 @@ class KernelCache {
   };
 
   /// Calls `make` the first time.
-  Entry get(const std::string& key, const std::function<std::shared_ptr<const KernelSource>()>& make);
+  Entry get(const std::string& key, const std::function<std::shared_ptr<const KernelSource>()>& make) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
+    if (entries_.size() == kCapacity) entries_.clear();
+    return entries_.emplace(key, Entry{make(), std::make_shared<Variants>()}).first->second;
+  }
 
  private:
   std::mutex mutex_;

@@ -51,7 +51,7 @@ void require_fit(const ir::TensorType* declared, const ir::TensorType* given, st
 }  // namespace
 
 void FixedSource::add_parameter(std::string name, const ir::ArgumentType& type) {
-  Parameter& parameter = parameters.emplace_back(Parameter{.name = std::move(name)});
+  SourceParameter& parameter = parameters.emplace_back(SourceParameter{.name = std::move(name)});
   if (const auto* scalar = std::get_if<ir::Scalar>(&type)) {
     parameter.scalar = scalar->type;
     parameter.takes_64_bits = is_integer64(scalar->type) && scalar->bounds == bounds_of(scalar->type);

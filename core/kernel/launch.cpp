@@ -1,12 +1,57 @@
 #include "core/kernel/launch.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <map>
 
 #include "core/access.hpp"
-#include "core/kernel/changed_inputs.hpp"
 
 namespace polykern::core {
+namespace {
+
 using detail::Access;
+
+/// The name of the parameter whose argument is this input.
+const std::string& parameter_for(const Definition& definition, const Call& call, std::size_t input) {
+  std::size_t index = 0;
+  while (!call.kinds[index].is_tensor() || input-- > 0) ++index;
+  return definition.source->parameters[index].name;
+}
+
+/// Holds each tensor that the program changes against all other use, which gives the call its place in order. Their
+/// buffers go into `inputs`, which has bound the others already, so that those see the old numbers.
+std::vector<Storage::Change> begin_changes(const Definition& definition, const Call& call, const DeviceProgram& program,
+                                           const std::shared_ptr<OpenDevice>& device, BoundInputs& inputs) {
+  // All threads lock in the order of the addresses, so none can wait for another that waits for it.
+  std::map<Storage*, std::uint32_t> storages;
+  bool may_corrupt = program.may_fail;
+  for (const std::uint32_t input : program.changed_inputs) {
+    Storage& storage = Access::storage(*call.inputs[input]);
+    if (storage.copies_a_range) {
+      throw InvalidError(fmt::format(
+          "argument '{}' is writable, and a range is copied, so nothing would show the change; pass a Tensor",
+          parameter_for(definition, call, input)));
+    }
+    for (const auto& [other, its_input] : storages) {
+      if (!storage.aliases(*other)) continue;
+      throw InvalidError(
+          fmt::format("arguments '{}' and '{}' are both writable, and are one tensor or share memory; pass it once",
+                      parameter_for(definition, call, its_input), parameter_for(definition, call, input)));
+    }
+    storages.emplace(&storage, input);
+    // Borrowed memory has no old version for another argument to go on showing.
+    may_corrupt = may_corrupt || (storage.borrowed() && call.uses_of(storage) > 1);
+  }
+  std::vector<Storage::Change> changes;
+  changes.reserve(storages.size());
+  for (const auto& [storage, input] : storages) {
+    inputs.set(input, changes.emplace_back(*storage, device, may_corrupt).block().buffer);
+  }
+  return changes;
+}
+
+}  // namespace
 
 const ir::Output& output_of(const ir::Kernel& kernel, std::size_t index) {
   static const auto* const kZeros = new ir::Output;
@@ -32,23 +77,24 @@ Results launch(const Definition& definition, const ir::Kernel& kernel, const Dev
     const bool in_place = buffers.empty() && call.destination && !program.may_fail;
     SharedBuffer buffer = in_place ? borrow(device, *call.destination) : nullptr;
     if (!buffer)
-      buffer = std::make_shared<const Buffer>(device, static_cast<DType>(output.element), shapes.back().count());
+      buffer = std::make_shared<const DeviceBuffer>(device, static_cast<DType>(output.element), shapes.back().count());
     buffers.push_back(std::move(buffer));
     outputs.push_back(buffers.back()->block().buffer);
   }
 
-  const bool immediate =
-      std::ranges::any_of(buffers, [](const SharedBuffer& buffer) { return buffer->block().address != nullptr; });
   Timestamp timestamp = 0;
   if (call.cells.count() > 0) {
-    ChangedInputs changes(definition, call, program, device, inputs);
+    std::vector<Storage::Change> changes = begin_changes(definition, call, program, device, inputs);
+    const auto on_host = [](const auto& memory) { return memory.block().address != nullptr; };
+    const bool immediate = std::ranges::any_of(changes, on_host) ||
+                           std::ranges::any_of(buffers, [&](const SharedBuffer& buffer) { return on_host(*buffer); });
     try {
-      timestamp = device->launch(program, inputs.launch(outputs.data()), immediate || changes.addressable());
+      timestamp = device->launch(program, inputs.launch(outputs.data()), immediate);
     } catch (const std::exception& error) {
-      changes.abandon(error.what());
+      for (Storage::Change& change : changes) change.abandon(error.what());
       throw;
     }
-    changes.commit(timestamp);
+    for (Storage::Change& change : changes) change.commit(timestamp);
   }
 
   if (kernel.outputs.empty()) {

@@ -26,8 +26,9 @@ Results results_of(const KernelSource& source, const Call& call, Make make) {
   return results;
 }
 
-/// Moves the inputs to the device, and gives new tensors for the kernel's outputs. Throws `BackendError`.
-/// If it throws, each tensor that the kernel changes is as it was, or is lost.
+/// Moves the inputs to the device, and gives new tensors for the kernel's outputs. Throws `BackendError`, or
+/// `InvalidError` for an argument that cannot be written to. Then each tensor that the kernel changes is as it was, or
+/// is lost.
 Results launch(const Definition& definition, const ir::Kernel& kernel, const DeviceProgram& program,
                const std::shared_ptr<OpenDevice>& device, Call& call);
 

@@ -71,9 +71,9 @@ void bisect_sites(const Definition& definition, const ir::Kernel& kernel, const 
 [[noreturn]] void interpret_again(const ir::Kernel& kernel, Call& call) {
   if (!kernel.native_source.empty())
     throw InvalidError(std::string(kSomewhere) + "give each native function a portable body to find it");
-  std::vector<std::unique_ptr<const Buffer>> scratch;
+  std::vector<std::unique_ptr<const DeviceBuffer>> scratch;
   const auto add_scratch = [&](DType dtype, const Shape& shape) {
-    return scratch.emplace_back(std::make_unique<const Buffer>(host_device(), dtype, shape.count()))->block();
+    return scratch.emplace_back(std::make_unique<const DeviceBuffer>(host_device(), dtype, shape.count()))->block();
   };
 
   const std::vector<std::uint32_t> changed = ir::changed_inputs(kernel);

@@ -9,7 +9,7 @@
 
 namespace polykern::core {
 
-struct Parameter {
+struct SourceParameter {
   std::string name{};
   /// A `float` or `double` that is whole is passed as a whole number.
   bool prefers_whole = false;
@@ -39,7 +39,7 @@ class KernelSource {
   /// Whether it changes the input of a parameter that has an `element`.
   [[nodiscard]] virtual bool changes(std::size_t /*input*/) const { return false; }
 
-  std::vector<Parameter> parameters;
+  std::vector<SourceParameter> parameters;
   std::size_t required_arguments = 0;
   /// In the order of the outputs that follow the result.
   std::vector<std::string> map_names;

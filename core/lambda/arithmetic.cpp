@@ -5,7 +5,6 @@
 #include <cmath>
 #include <optional>
 
-#include "core/lambda/conversions.hpp"
 #include "core/lambda/tracer.hpp"
 
 namespace polykern::detail::trace {

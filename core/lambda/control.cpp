@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/lambda/conversions.hpp"
 #include "core/lambda/tracer.hpp"
 #include "ir/evaluate.hpp"
 

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <polykern/error.hpp>
 
-#include "core/lambda/conversions.hpp"
 #include "core/lambda/tracer.hpp"
 #include "ir/atomics.hpp"
 #include "ir/frontend/limits.hpp"

@@ -8,7 +8,6 @@
 #include <span>
 
 #include "core/kernel/type_names.hpp"
-#include "core/lambda/conversions.hpp"
 #include "ir/frontend/pixels.hpp"
 
 namespace polykern::core {

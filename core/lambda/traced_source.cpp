@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/lambda/conversions.hpp"
+#include "core/lambda/resolve_types.hpp"
 #include "core/lambda/traced_output.hpp"
 #include "ir/features.hpp"
 #include "ir/frontend/limits.hpp"

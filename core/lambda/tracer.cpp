@@ -93,4 +93,16 @@ void Tracer::refuse(Where where, std::string_view problem) {
                     static_cast<int>(where.column()));
 }
 
+ir::Value converted(ir::Builder& builder, ir::Type type, ir::Value value) {
+  if (value.type == type) return value;
+  if (type == ir::Type::boolean) return builder.apply(ir::Op::ne, {value, builder.constant(value.type, 0)});
+  if (value.type == ir::Type::boolean)
+    return builder.select(value, builder.constant(type, 1), builder.constant(type, 0));
+  // An integer has the same 64 bits by way of i64 or u64, and its range is known best without that detour.
+  const ir::Instruction& maker = builder.definition(value);
+  const bool is_detour = maker.op == ir::Op::convert && is_integer(maker.operands[0].type) &&
+                         is_integer64(value.type) && is_integer64(type);
+  return builder.convert(type, is_detour ? maker.operands[0] : value);
+}
+
 }  // namespace polykern::core

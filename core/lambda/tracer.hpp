@@ -21,8 +21,6 @@ class Tracer {
   using Handle = detail::trace::Handle;
   using Where = detail::trace::Where;
 
-  Tracer(const Tracer&) = delete;
-  Tracer& operator=(const Tracer&) = delete;
   /// Throws `InvalidError` if there is none, or if its kernel has grown too large.
   static Tracer& current();
   /// Of the current one; 0 if there is none.
@@ -75,5 +73,8 @@ class Tracer {
   std::vector<std::uint64_t> open_;
   std::map<std::uint64_t, Where> scopes_;
 };
+
+/// C++'s own conversion, to and from `bool` too.
+ir::Value converted(ir::Builder& builder, ir::Type type, ir::Value value);
 
 }  // namespace polykern::core

@@ -21,7 +21,7 @@ void require_count(const Shape& shape, std::size_t count) {
 
 SharedBuffer place(const std::shared_ptr<OpenDevice>& device, DType dtype, std::size_t count, const void* data) {
   try {
-    auto buffer = std::make_shared<const Buffer>(device, dtype, count);
+    auto buffer = std::make_shared<const DeviceBuffer>(device, dtype, count);
     device->upload(buffer->block(), data);
     return buffer;
   } catch (const BackendError& error) {
@@ -36,7 +36,7 @@ SharedBuffer place(const std::shared_ptr<OpenDevice>& device, DType dtype, const
   const std::size_t count = shape.count();
   const Rows rows(shape, array.row_stride);
   if (array.dtype == dtype && rows.stride == rows.length) return place(device, dtype, count, array.data);
-  auto converted = std::make_shared<const Buffer>(host_device(), dtype, count);
+  auto converted = std::make_shared<const DeviceBuffer>(host_device(), dtype, count);
   pack(array.dtype, array.data, rows, dtype, converted->block().address);
   return device == host_device() ? converted : place(device, dtype, count, converted->block().address);
 }

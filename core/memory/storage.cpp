@@ -7,7 +7,7 @@
 namespace polykern::core {
 namespace {
 
-void download(const Buffer& buffer, Timestamp timestamp, void* into) {
+void download(const DeviceBuffer& buffer, Timestamp timestamp, void* into) {
   OpenDevice& device = *buffer.device();
   try {
     device.wait_until(timestamp);
@@ -25,7 +25,7 @@ void download(const Buffer& buffer, Timestamp timestamp, void* into) {
 
 SharedBuffer borrow(const std::shared_ptr<OpenDevice>& device, const MemoryBlock& memory) {
   const std::optional<MemoryBlock> block = device->borrow(memory);
-  return block ? std::make_shared<const Buffer>(device, *block) : nullptr;
+  return block ? std::make_shared<const DeviceBuffer>(device, *block) : nullptr;
 }
 
 std::optional<MemoryBlock> Storage::borrowed() const {
@@ -53,12 +53,12 @@ SharedBuffer Storage::on(const std::shared_ptr<OpenDevice>& device) {
 SharedBuffer Storage::lend(const std::shared_ptr<OpenDevice>& device, bool in_place) const {
   const MemoryBlock& memory = version_.origin->block();
   if (SharedBuffer same = in_place ? borrow(device, memory) : nullptr) return same;
-  auto copy = std::make_shared<const Buffer>(device, memory.dtype, memory.count);
+  auto copy = std::make_shared<const DeviceBuffer>(device, memory.dtype, memory.count);
   device->upload(copy->block(), memory.address);
   return copy;
 }
 
-void Storage::fill(const Buffer& source, Timestamp timestamp) {
+void Storage::fill(const DeviceBuffer& source, Timestamp timestamp) {
   if (version_.read_only) refuse_write();
   void* memory = version_.origin->block().address;
   if (source.block().address != memory) download(source, timestamp, memory);
@@ -83,7 +83,7 @@ SharedBuffer Storage::addressable() const {
 
 const SharedBuffer& Storage::copy_to(const std::shared_ptr<OpenDevice>& device) {
   const MemoryBlock& origin = version_.origin->block();
-  const auto copy = std::make_shared<const Buffer>(device, origin.dtype, origin.count);
+  const auto copy = std::make_shared<const DeviceBuffer>(device, origin.dtype, origin.count);
   if (const SharedBuffer source = addressable()) {
     device->upload(copy->block(), source->block().address);
   } else if (copy->block().address != nullptr) {
@@ -94,14 +94,14 @@ const SharedBuffer& Storage::copy_to(const std::shared_ptr<OpenDevice>& device) 
   return version_.copies.emplace_back(copy);
 }
 
-SharedBuffer Storage::duplicate(const Buffer& source) {
+SharedBuffer Storage::duplicate(const DeviceBuffer& source) {
   OpenDevice& device = *source.device();
-  auto twin = std::make_shared<const Buffer>(source.device(), source.block().dtype, source.block().count);
-  if (!device.copy(source.block(), twin->block())) {
+  auto copy = std::make_shared<const DeviceBuffer>(source.device(), source.block().dtype, source.block().count);
+  if (!device.copy(source.block(), copy->block())) {
     const SharedBuffer near = addressable();
-    device.upload(twin->block(), (near ? near : copy_to(host_device()))->block().address);
+    device.upload(copy->block(), (near ? near : copy_to(host_device()))->block().address);
   }
-  return twin;
+  return copy;
 }
 
 void Storage::read(void* into) const {
@@ -147,7 +147,7 @@ void Storage::require_numbers() const {
   if (version_.origin) return;
   if (version_.lost) throw Error(*version_.lost);
   if (const std::optional<MemoryBlock> zeros = version_.zeros) {
-    version_ = {std::make_shared<const Buffer>(host_device(), zeros->dtype, zeros->count)};
+    version_ = {std::make_shared<const DeviceBuffer>(host_device(), zeros->dtype, zeros->count)};
     std::fill_n(static_cast<std::byte*>(version_.origin->block().address), zeros->bytes(), std::byte{});
     return;
   }
@@ -155,15 +155,15 @@ void Storage::require_numbers() const {
       "a tensor has no numbers: it was released, or it only stands for a value in a pipeline's recording");
 }
 
-Storage::Change::Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_spoil)
+Storage::Change::Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_corrupt)
     : storage_(&storage), lock_(storage.mutex_) {
   if (storage.version_.is_borrowed()) {
     if (storage.version_.read_only) refuse_write();
-    buffer_ = storage.lend(device, !may_spoil);
+    buffer_ = storage.lend(device, !may_corrupt);
     return;
   }
   const SharedBuffer& held = storage.find_or_copy(device);
-  const bool in_place = held.use_count() == 1 && (!may_spoil || !storage.version_.copies.empty());
+  const bool in_place = held.use_count() == 1 && (!may_corrupt || !storage.version_.copies.empty());
   // Unlike the count, this copy of the pointer orders what follows after the reads of those who have let go.
   buffer_ = held;
   if (!in_place) buffer_ = storage.duplicate(*buffer_);

@@ -13,14 +13,15 @@
 namespace polykern::core {
 
 /// A block on loan from a device. Once it is filled, only a `Storage::Change` changes it, when no one else holds it.
-class Buffer {
+class DeviceBuffer {
  public:
-  Buffer(std::shared_ptr<OpenDevice> device, DType dtype, std::size_t count)
+  DeviceBuffer(std::shared_ptr<OpenDevice> device, DType dtype, std::size_t count)
       : device_(std::move(device)), block_(device_->take(dtype, count)) {}
-  Buffer(std::shared_ptr<OpenDevice> device, const MemoryBlock& block) : device_(std::move(device)), block_(block) {}
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { device_->give_back(block_); }
+  DeviceBuffer(std::shared_ptr<OpenDevice> device, const MemoryBlock& block)
+      : device_(std::move(device)), block_(block) {}
+  DeviceBuffer(const DeviceBuffer&) = delete;
+  DeviceBuffer& operator=(const DeviceBuffer&) = delete;
+  ~DeviceBuffer() { device_->give_back(block_); }
 
   [[nodiscard]] const std::shared_ptr<OpenDevice>& device() const { return device_; }
   [[nodiscard]] const MemoryBlock& block() const { return block_; }
@@ -30,7 +31,7 @@ class Buffer {
   MemoryBlock block_;
 };
 
-using SharedBuffer = std::shared_ptr<const Buffer>;
+using SharedBuffer = std::shared_ptr<const DeviceBuffer>;
 
 /// The program's own memory as a buffer of this device; null if it cannot work on that.
 SharedBuffer borrow(const std::shared_ptr<OpenDevice>& device, const MemoryBlock& memory);
@@ -91,10 +92,10 @@ class Storage {
   /// For one call: the borrowed memory itself, if that is allowed and the device can, and otherwise a copy.
   [[nodiscard]] SharedBuffer lend(const std::shared_ptr<OpenDevice>& device, bool in_place) const;
   /// Writes into the borrowed memory.
-  void fill(const Buffer& source, Timestamp timestamp);
+  void fill(const DeviceBuffer& source, Timestamp timestamp);
   const SharedBuffer& find_or_copy(const std::shared_ptr<OpenDevice>& device);
   /// A buffer of its own for the numbers, which the version does not keep.
-  SharedBuffer duplicate(const Buffer& source);
+  SharedBuffer duplicate(const DeviceBuffer& source);
   /// A copy that the host can read directly, if there is one.
   [[nodiscard]] SharedBuffer addressable() const;
   const SharedBuffer& copy_to(const std::shared_ptr<OpenDevice>& device);
@@ -104,15 +105,15 @@ class Storage {
 };
 
 /// A buffer with a storage's numbers, for a launch to change. Nothing else can use the storage meanwhile. The buffer is
-/// the storage's own, unless someone else holds that, or the launch `may_spoil` the only copy.
+/// the storage's own, unless someone else holds that, or the launch `may_corrupt` the only copy.
 class Storage::Change {
  public:
-  Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_spoil);
+  Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_corrupt);
 
   [[nodiscard]] const MemoryBlock& block() const { return buffer_->block(); }
   /// Starts a new version with the buffer.
   void commit(Timestamp timestamp);
-  /// Drops the buffer, which the launch may have spoiled. If it was the only copy, the numbers are lost.
+  /// Drops the buffer, which the launch may have corrupted. If it was the only copy, the numbers are lost.
   void abandon(const std::string& reason);
 
  private:

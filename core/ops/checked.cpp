@@ -7,17 +7,17 @@
 
 namespace polykern::core::ops {
 
-Arithmetic::Arithmetic(std::span<const Argument> operands, double most) : result(real_for(operands)) {
+ResultArithmetic::ResultArithmetic(std::span<const Argument> operands, double most) : result(real_for(operands)) {
   if (std::isnan(most) || most <= kMaxWholeInFloat) return;
   result = most <= INT32_MAX ? Element::i32 : Element::i64;
   checked = most >= 0x1.ffffp62;  // A little below 2^63, since the bound was rounded on its way.
 }
 
-Tracked Tracked::of(Term x, Element result) {
+CheckedTerm CheckedTerm::of(Term x, Element result) {
   return {x.to(value_type(result)), x.to(Type::f32), abs(x.to(Type::f32))};
 }
 
-void Tracked::emit(KernelWriter& writer, const Arithmetic& arithmetic, Term steps) const {
+void CheckedTerm::emit(KernelWriter& writer, const ResultArithmetic& arithmetic, Term steps) const {
   writer.emit(arithmetic.result, value);
   if (!arithmetic.checked) return;
   // A value that wrapped is off by 2^64 or more. Each step puts the estimate off by 2^-23 of the size at most.
@@ -25,11 +25,11 @@ void Tracked::emit(KernelWriter& writer, const Arithmetic& arithmetic, Term step
   writer.emit(Element::i32, select(fits, writer.whole(0), 1));
 }
 
-Tracked operator+(const Tracked& a, const Tracked& b) {
+CheckedTerm operator+(const CheckedTerm& a, const CheckedTerm& b) {
   return {a.value + b.value, a.estimate + b.estimate, a.size + b.size};
 }
 
-Tracked operator*(const Tracked& a, const Tracked& b) {
+CheckedTerm operator*(const CheckedTerm& a, const CheckedTerm& b) {
   return {a.value * b.value, a.estimate * b.estimate, a.size * b.size};
 }
 

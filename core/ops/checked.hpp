@@ -10,9 +10,9 @@
 namespace polykern::core::ops {
 
 /// How sums and products of the operands are computed.
-struct Arithmetic {
+struct ResultArithmetic {
   /// `most` bounds every value on the way, and is NaN unless all operands are whole.
-  Arithmetic(std::span<const Argument> operands, double most);
+  ResultArithmetic(std::span<const Argument> operands, double most);
 
   [[nodiscard]] RoutineCall call(const Shape& cells, const std::vector<Argument>& arguments) const {
     return {cells, arguments, checked ? 2U : 1U, value_type(result)};
@@ -25,18 +25,18 @@ struct Arithmetic {
 };
 
 /// A number in the type of the result. In i64 it may wrap, so f32 estimates go along, which show when it has.
-struct Tracked {
-  static Tracked of(Term x, ir::Element result);
-  /// Adds the outputs that `Arithmetic` calls for. `steps` counts the operations that led here.
-  void emit(KernelWriter& writer, const Arithmetic& arithmetic, Term steps) const;
+struct CheckedTerm {
+  static CheckedTerm of(Term x, ir::Element result);
+  /// Adds the outputs that `ResultArithmetic` calls for. `steps` counts the operations that led here.
+  void emit(KernelWriter& writer, const ResultArithmetic& arithmetic, Term steps) const;
 
   Term value;
   Term estimate;
   Term size;  ///< What the estimate would be without signs, which bounds its error.
 };
 
-Tracked operator+(const Tracked& a, const Tracked& b);
-Tracked operator*(const Tracked& a, const Tracked& b);
+CheckedTerm operator+(const CheckedTerm& a, const CheckedTerm& b);
+CheckedTerm operator*(const CheckedTerm& a, const CheckedTerm& b);
 
 /// The first of a kernel's outputs. If it was checked, it waits, and throws `InvalidError` if it overflowed.
 Tensor checked_result(std::string_view operation, const std::vector<Tensor>& outputs);

@@ -26,11 +26,11 @@ Terms operands_of(KernelWriter& writer) {
 }
 
 struct Blend {
-  Arithmetic arithmetic;
+  ResultArithmetic arithmetic;
 
   void operator()(KernelWriter& writer) const {
-    std::vector<Tracked> x;
-    for (const Term term : operands_of(writer)) x.push_back(Tracked::of(term, arithmetic.result));
+    std::vector<CheckedTerm> x;
+    for (const Term term : operands_of(writer)) x.push_back(CheckedTerm::of(term, arithmetic.result));
     ((x[1] * x[0]) + (x.size() > 3 ? x[2] * x[3] : x[2])).emit(writer, arithmetic, writer.whole(8));
   }
 };
@@ -97,7 +97,7 @@ Element clamped_type(const std::vector<Argument>& operands) {
 
 }  // namespace
 
-Tensor blend(std::string_view operation, const Arithmetic& arithmetic, const std::vector<Argument>& operands) {
+Tensor blend(std::string_view operation, const ResultArithmetic& arithmetic, const std::vector<Argument>& operands) {
   const RoutineCall call = arithmetic.call(Access::tensor_in(operands.front())->shape(), operands);
   return checked_result(operation, RoutineRunner(operands).all(Blend{arithmetic}, call));
 }

@@ -20,32 +20,32 @@ constexpr std::int32_t kShortLoop = 4096;
 struct Product {
   bool transpose_a;
   bool transpose_b;
-  Arithmetic arithmetic;
+  ResultArithmetic arithmetic;
 
   void operator()(KernelWriter& writer) const {
-    const auto tracked = [&](Term x) { return Tracked::of(x, arithmetic.result); };
+    const auto tracked = [&](Term x) { return CheckedTerm::of(x, arithmetic.result); };
     const Term row = writer.cell(1);
     const Term column = writer.cell(0);
     const Term depth = writer.length(0, transpose_a ? 0 : 1);
     const bool in_parts = writer.arguments() == 2;
     const Term begin = in_parts ? writer.cell(2) * kShortLoop : writer.whole(0);
-    const Tracked zero = tracked(writer.whole(0));
+    const CheckedTerm zero = tracked(writer.whole(0));
     const SlotVariable value(zero.value);
     const SlotVariable estimate(zero.estimate);
     const SlotVariable size(zero.size);
-    const auto sum = [&] { return Tracked{value.get(), estimate.get(), size.get()}; };
+    const auto sum = [&] { return CheckedTerm{value.get(), estimate.get(), size.get()}; };
     writer.for_(begin, in_parts ? begin + lesser(depth - begin, kShortLoop) : depth, [&](Term k) {
-      const Tracked a = tracked(writer.read(0, transpose_a ? Terms{k, row} : Terms{row, k}, true));
-      const Tracked b = tracked(writer.read(1, transpose_b ? Terms{column, k} : Terms{k, column}, true));
-      const Tracked next = sum() + (a * b);
+      const CheckedTerm a = tracked(writer.read(0, transpose_a ? Terms{k, row} : Terms{row, k}, true));
+      const CheckedTerm b = tracked(writer.read(1, transpose_b ? Terms{column, k} : Terms{k, column}, true));
+      const CheckedTerm next = sum() + (a * b);
       value.set(next.value);
       if (!arithmetic.checked) return;
       estimate.set(next.estimate);
       size.set(next.size);
     });
     const auto given = [&](std::size_t argument) { return tracked(writer.broadcast(argument, Terms{row, column})); };
-    const Tracked scaled = in_parts ? sum() : given(2) * sum();
-    const Tracked result = writer.arguments() > 3 ? scaled + (given(3) * given(4)) : scaled;
+    const CheckedTerm scaled = in_parts ? sum() : given(2) * sum();
+    const CheckedTerm result = writer.arguments() > 3 ? scaled + (given(3) * given(4)) : scaled;
     result.emit(writer, arithmetic, depth.to(Type::f32) + 8);
   }
 };

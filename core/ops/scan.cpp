@@ -83,7 +83,7 @@ struct Wrapped {
     const Term sum = writer.read(1, {writer.cell(1), writer.cell(0)});
     const Term added = writer.read(0, {writer.cell(1), writer.cell(0) - (exclusive ? 1 : 0)}).to(sum.type());
     const Term before = sum - added;
-    writer.emit(Element::i32, select(select(added<0, sum> before, sum < before), writer.whole(1), 0));
+    writer.emit(Element::i32, select(select(added < 0, before < sum, sum < before), writer.whole(1), 0));
   }
 };
 

@@ -14,8 +14,6 @@ namespace polykern::core {
 class ApiScope {
  public:
   ApiScope() noexcept;
-  ApiScope(const ApiScope&) = delete;
-  ApiScope& operator=(const ApiScope&) = delete;
   ~ApiScope();
 
  private:
@@ -34,8 +32,6 @@ class ApiScope {
 class CallbackScope {
  public:
   CallbackScope() noexcept;
-  CallbackScope(const CallbackScope&) = delete;
-  CallbackScope& operator=(const CallbackScope&) = delete;
   ~CallbackScope();
 
  private:

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <string_view>
 
-#include "tools/measure/run.hpp"
+#include "tools/measure/suite.hpp"
 #include "tools/measure/timing.hpp"
 
 namespace polykern::tools {
@@ -13,30 +13,21 @@ namespace {
 
 using Floats = std::vector<float>;
 
-class Bench {
- public:
-  explicit Bench(const Device& device) : device_(device), calls_(calls_per_wait(device)) {}
-
-  void measure(const std::string& name, std::int64_t n, const std::function<Tensor()>& call,
-               const std::function<bool(const Floats&)>& is_right) {
-    const double first_ms = time_ms(device_, 1, call);
-    const double ms = median_ms(device_, calls_, 5000, call);
-    const bool checked = is_right(call().to_vector<float>());
-    all_right = all_right && checked;
-    print_json({.kernel = name, .n = n, .ms = ms, .first_ms = first_ms, .checked = checked});
-  }
-
-  bool all_right = true;
-
- private:
-  Device device_;
-  int calls_;
-};
+/// Says whether the result was right.
+bool measure(const Device& device, const std::string& name, std::int64_t n, const std::function<Tensor()>& call,
+             const std::function<bool(const Floats&)>& is_right) {
+  const int calls = calls_per_wait(device);
+  const double first_ms = time_ms(device, 1, call);
+  const double ms = median_ms(device, calls, 5000, call);
+  const bool checked = is_right(call().to_vector<float>());
+  print_json({.kernel = name, .n = n, .ms = ms, .first_ms = first_ms, .checked = checked});
+  return checked;
+}
 
 /// For sums of terms that are all positive.
 bool is_near(float given, double exact, double tolerance) { return std::abs(given - exact) <= tolerance * exact; }
 
-void measure_gemm(Bench& bench, const Device& device, std::size_t n) {
+bool measure_gemm(const Device& device, std::size_t n) {
   const Tensor a = random_tensor(device, {n, n}, 1);
   const Tensor b = random_tensor(device, {n, n}, 2);
   const auto is_right = [&](const Floats& product) {
@@ -51,24 +42,23 @@ void measure_gemm(Bench& bench, const Device& device, std::size_t n) {
     }
     return true;
   };
-  bench.measure("gemm", static_cast<std::int64_t>(n), [&] { return gemm(1, a, b); }, is_right);
+  return measure(device, "gemm", static_cast<std::int64_t>(n), [&] { return gemm(1, a, b); }, is_right);
 }
 
-void measure_rows(Bench& bench, const Device& device, std::int64_t n) {
+bool measure_rows(const Device& device, std::int64_t n) {
   const Tensor row = random_tensor(device, {n}, 3);
   Floats numbers = row.to_vector<float>();
   const double total = std::accumulate(numbers.begin(), numbers.end(), 0.0);
-  bench.measure(
-      "sum", n, [&] { return sum(row); }, [&](const Floats& given) { return is_near(given[0], total, 1e-6); });
-  bench.measure(
-      "scan", n, [&] { return scan(row); },
-      [&](const Floats& given) {
-        double exact = 0;
-        return std::ranges::equal(given, numbers,
-                                  [&](float one, float term) { return is_near(one, exact += term, 1e-5); });
-      });
+  const auto is_total = [&](const Floats& given) { return is_near(given[0], total, 1e-6); };
+  const auto is_running_sum = [&](const Floats& given) {
+    double exact = 0;
+    return std::ranges::equal(given, numbers, [&](float one, float term) { return is_near(one, exact += term, 1e-5); });
+  };
+  const auto is_sorted = [&](const Floats& given) { return given == numbers; };
+  const bool summed = measure(device, "sum", n, [&] { return sum(row); }, is_total);
+  const bool scanned = measure(device, "scan", n, [&] { return scan(row); }, is_running_sum);
   std::ranges::sort(numbers);
-  bench.measure("sort", n, [&] { return sort(row); }, [&](const Floats& given) { return given == numbers; });
+  return measure(device, "sort", n, [&] { return sort(row); }, is_sorted) && summed && scanned;
 }
 
 }  // namespace
@@ -83,10 +73,8 @@ int main(int argc, char** argv) try {
   }
   turn_caches_off();
   const polykern::Device device({.backend = argv[2]});
-  Bench bench(device);
-  measure_gemm(bench, device, size == "gpu" ? 4096 : 1024);
-  measure_rows(bench, device, size == "gpu" ? 1 << 26 : 1 << 24);
-  return bench.all_right ? 0 : 1;
+  const bool multiplied = measure_gemm(device, size == "gpu" ? 4096 : 1024);
+  return measure_rows(device, size == "gpu" ? 1 << 26 : 1 << 24) && multiplied ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "polykern-operations: %s\n", error.what());
   return 1;

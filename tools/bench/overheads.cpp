@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "tools/measure/run.hpp"
+#include "tools/measure/suite.hpp"
 #include "tools/measure/timing.hpp"
 
 namespace polykern::tools {

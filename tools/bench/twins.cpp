@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <numeric>
 
-#include "tools/measure/run.hpp"
+#include "tools/measure/suite.hpp"
 #include "tools/measure/timing.hpp"
 
 namespace polykern::tools {

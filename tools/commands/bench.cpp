@@ -7,7 +7,7 @@
 #include "tools/commands/commands.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/measure/check.hpp"
-#include "tools/measure/run.hpp"
+#include "tools/measure/suite.hpp"
 #include "tools/measure/timing.hpp"
 
 namespace polykern::tools {

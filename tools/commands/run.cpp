@@ -2,6 +2,7 @@
 #include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 
+#include <concepts>
 #include <csignal>
 #include <optional>
 #include <set>
@@ -14,7 +15,6 @@
 #include "tools/formats/files.hpp"
 #include "tools/formats/json_reader.hpp"
 #include "tools/formats/json_writer.hpp"
-#include "tools/formats/values.hpp"
 
 namespace polykern::tools {
 namespace {
@@ -23,6 +23,41 @@ using formats::Location;
 
 /// Well past the library's own limit, which has the better message.
 constexpr std::size_t kMaxKernelFile = std::size_t{1} << 26U;
+
+/// For a text that is not valid JSON, which of the two mistakes to report.
+bool is_meant_as_file(const std::string& text) {
+  std::error_code absent;
+  return text.find_first_of("[{\"") != text.find_first_not_of(" \t\r\n") ||
+         std::filesystem::exists(Location(text).path, absent);
+}
+
+/// Beyond 2^53 it is a fraction, as in JavaScript, if that changes nothing. The call refuses any other.
+template <std::integral T>
+Argument integer_argument(T number) {
+  const auto rounded = static_cast<double>(number);
+  return static_cast<long double>(number) == rounded ? number_argument(rounded) : Argument(number);
+}
+
+/// From a JSON literal, or the name of a file.
+formats::Contents load_value(const std::string& text, const Device& device, const ReadOptions& options) {
+  const bool word = text == "NaN" || text == "Infinity" || text == "-Infinity";
+  try {
+    return formats::parse_contents(device, word ? json_string(text) : text, options);
+  } catch (const InvalidError& error) {
+    if (!is_meant_as_file(text)) formats::refuse("'{:.60}' is not a valid value: {}", text, error.what());
+  }
+  return formats::read_contents(device, Location(text), options);
+}
+
+/// What has no axes is a number or a boolean.
+Argument as_argument(const formats::Contents& contents) {
+  const Tensor& tensor = contents.tensor;
+  if (tensor.shape().rank() > 0) return tensor;
+  if (contents.boolean) return tensor.item<int>() != 0;
+  if (tensor.dtype() == DType::i64) return integer_argument(tensor.item<std::int64_t>());
+  if (tensor.dtype() == DType::u64) return integer_argument(tensor.item<std::uint64_t>());
+  return number_argument(tensor.item<double>());
+}
 
 ReadOptions reading(const RunOptions& options, bool writable) {
   return {.precision = options.precision.empty() ? Precision::automatic : to_precision(options.precision),
@@ -110,43 +145,33 @@ void require_formats(const RunOptions& options, const Request& request) {
   }
 }
 
-/// The outputs of a run. No file changes until all are written, and all else is printed.
-class Outputs {
- public:
-  explicit Outputs(const RunOptions& options) : options_(options) {}
-
-  void add(const std::string& name, const Tensor& tensor, const std::string& file, bool in_place) {
-    if (file.empty()) {
-      std::string json = formats::encode_json(tensor);
-      json.pop_back();
-      printed_.emplace_back(name, std::move(json));
-      return;
-    }
-    // A reader that has gone must not end the process while it has drafts to remove.
+/// No file changes until all are written, and all else is printed.
+void deliver(const RunOptions& options, const Request& request, const Tensor& result) {
+  formats::Transaction files;
+  std::vector<std::pair<std::string, std::string>> printed;
+  const auto add = [&](const std::string& name, const Tensor& tensor, const std::string& file, bool in_place) {
+    if (file.empty()) return printed.emplace_back(name, formats::encode_json(tensor)).second.pop_back();
+    // A reader that has gone must not end the process while it has temporary files to remove.
     std::signal(SIGPIPE, SIG_IGN);
     const Progress progress("writing " + file);
-    if (in_place) return formats::write_back(files_, Location(file), tensor, reading(options_, true));
-    formats::write_contents(files_, Location(file), tensor);
-  }
+    if (in_place) return formats::write_back(files, Location(file), tensor, reading(options, true));
+    formats::write_contents(files, Location(file), tensor);
+  };
+  for (const auto& [name, tensor] : request.writable)
+    add(name, tensor, options.writable.at(name), request.in_place.contains(name));
+  add("result", result, options.result_file, false);
 
-  void deliver() {
-    if (printed_.size() == 1 && options_.result_file.empty()) {
-      fmt::print("{}\n", printed_.front().second);
-    } else if (!printed_.empty()) {
-      // The JSON library would hold a value for each number, and write an f32 with the digits of an f64.
-      for (const char* before = "{"; const auto& [name, json] : printed_)
-        fmt::print("{}{}: {}", std::exchange(before, ", "), json_string(name), json);
-      fmt::print("}}\n");
-    }
-    flush_standard_output();
-    files_.commit();
+  if (printed.size() == 1 && options.result_file.empty()) {
+    fmt::print("{}\n", printed.front().second);
+  } else if (!printed.empty()) {
+    // The JSON library would hold a value for each number, and write an f32 with the digits of an f64.
+    for (const char* before = "{"; const auto& [name, json] : printed)
+      fmt::print("{}{}: {}", std::exchange(before, ", "), json_string(name), json);
+    fmt::print("}}\n");
   }
-
- private:
-  const RunOptions& options_;
-  formats::Transaction files_;
-  std::vector<std::pair<std::string, std::string>> printed_;
-};
+  flush_standard_output();
+  files.commit();
+}
 
 }  // namespace
 
@@ -164,11 +189,7 @@ bool run(const CommonOptions& common, const RunOptions& options) {
   });
   progress.reset();
 
-  Outputs outputs(options);
-  for (const auto& [name, tensor] : request.writable)
-    outputs.add(name, tensor, options.writable.at(name), request.in_place.contains(name));
-  outputs.add("result", result, options.result_file, false);
-  outputs.deliver();
+  deliver(options, request, result);
   return true;
 }
 

@@ -1,18 +1,11 @@
 // Small operations on text.
 #pragma once
 
-#include <algorithm>
-#include <cctype>
 #include <sstream>
 #include <string>
 #include <vector>
 
 namespace polykern::tools {
-
-inline std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
 
 inline std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;

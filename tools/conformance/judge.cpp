@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/io/text.hpp"
 #include "tools/common/text.hpp"
 
 namespace polykern::tools {
@@ -68,9 +69,9 @@ std::string without_quoted_source(const std::string& message) {
 }
 
 Verdict judge_refusal(const Refusal& refusal, const InvalidError& error) {
-  const std::string message = lower_case(without_quoted_source(error.what()));
+  const std::string message = formats::in_lower_case(without_quoted_source(error.what()));
   for (const std::string& word : refusal.mentions) {
-    if (message.find(lower_case(word)) != std::string::npos) continue;
+    if (message.find(formats::in_lower_case(word)) != std::string::npos) continue;
     return failure(fmt::format("the error does not mention '{}': {}", word, error.what()));
   }
   const auto* const placed = dynamic_cast<const SourceError*>(&error);

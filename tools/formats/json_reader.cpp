@@ -134,14 +134,15 @@ Precision to_precision(std::string_view name) {
   throw std::runtime_error(fmt::format("the precision '{}' is none of single, unsigned and double", name));
 }
 
+Argument number_argument(double number) {
+  const bool whole = number == std::trunc(number) && std::abs(number) < 0x1p53;
+  if (!whole || (number == 0 && std::signbit(number))) return number;
+  return static_cast<std::int64_t>(number);
+}
+
 Argument to_argument(const Json& value, const Device& device) {
   if (value.is_object()) return to_typed_tensor(value, device);
-  if (value.is_number()) {
-    const std::optional<std::int64_t> whole = as_whole(value);
-    const bool negative_zero = whole == 0 && std::signbit(to_number(value));
-    if (whole && !negative_zero) return *whole;
-  }
-  return to_nested(value, 0);
+  return value.is_number() ? number_argument(to_number(value)) : to_nested(value, 0);
 }
 
 Shape shape_of(const Json& nested) {

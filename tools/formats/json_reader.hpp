@@ -41,6 +41,9 @@ Output to_output(std::span<const std::int64_t> sizes);
 /// From "single", "unsigned" or "double".
 Precision to_precision(std::string_view name);
 
+/// A whole number if JavaScript holds it exactly and it is not -0, and otherwise a fraction.
+Argument number_argument(double number);
+
 /// A boolean, a number, nested arrays, or an object with `dtype`, `shape`, `data` and perhaps `image`.
 Argument to_argument(const Json& value, const Device& device);
 

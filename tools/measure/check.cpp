@@ -18,7 +18,7 @@ constexpr std::size_t kMostCells = 16 * kBatch;
 /// The interpreter can take a tenth of a second for one cell of a large benchmark.
 constexpr std::chrono::seconds kTimeBudget{3};
 
-/// The first eight are the corners. After them, every other one lies on an edge, and the edges take turns.
+/// The first eight are the corners. After them, every other one lies on an edge, and the edges alternate.
 Kernel::Cell pick_cell(const Grid& grid, std::size_t number, std::mt19937& generator) {
   Grid place{};
   std::vector<std::size_t> long_axes;
@@ -48,15 +48,15 @@ bool agrees(double got, const Kernel::Sample& want) {
 }
 
 /// Moves each fraction by a few units in its last place, up or down at random.
-std::vector<Argument> nudged(const Device& device, std::span<const Operand> operands, float direction) {
+std::vector<Argument> perturbed(const Device& device, std::span<const Operand> operands, float direction) {
   std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): a check must repeat.
-  const auto nudge = [&](float& number) { number *= 1 + (generator() % 2 == 0 ? direction : -direction) * 0x1p-21F; };
+  const auto perturb = [&](float& number) { number *= 1 + (generator() % 2 == 0 ? direction : -direction) * 0x1p-21F; };
   std::vector<Operand> moved(operands.begin(), operands.end());
   for (Operand& operand : moved) {
-    if (auto* const fraction = std::get_if<float>(&operand)) nudge(*fraction);
+    if (auto* const fraction = std::get_if<float>(&operand)) perturb(*fraction);
     if (auto* const tensor = std::get_if<Tensor>(&operand)) {
       std::vector<float> numbers = tensor->to_vector<float>();
-      std::ranges::for_each(numbers, nudge);
+      std::ranges::for_each(numbers, perturb);
       *tensor = device.tensor(numbers, tensor->shape());
     }
   }
@@ -65,14 +65,14 @@ std::vector<Argument> nudged(const Device& device, std::span<const Operand> oper
 
 /// Whether rounding could explain these cells: the interpreter's own answer for one of them jumps when the arguments
 /// move by no more than rounding would move them. With no argument to move, that cannot be ruled out.
-bool hangs_on_rounding(const Device& device, const Kernel& kernel, std::span<const Operand> operands,
-                       std::span<const Kernel::Cell> cells) {
+bool depends_on_rounding(const Device& device, const Kernel& kernel, std::span<const Operand> operands,
+                         std::span<const Kernel::Cell> cells) {
   if (std::ranges::all_of(operands, [](const Operand& operand) { return std::holds_alternative<Argument>(operand); })) {
     return true;
   }
   const std::vector<Kernel::Sample> exact = kernel.sample(to_arguments(operands), cells);
   return std::ranges::any_of(std::array{1.0F, -1.0F}, [&](float direction) {
-    const std::vector<Kernel::Sample> moved = kernel.sample(nudged(device, operands, direction), cells);
+    const std::vector<Kernel::Sample> moved = kernel.sample(perturbed(device, operands, direction), cells);
     return !std::ranges::equal(moved, exact, agrees, &Kernel::Sample::value);
   });
 }
@@ -122,7 +122,7 @@ Check check_result(const Device& device, const Kernel& kernel, const Output& out
 
   check.wrong = wrong_cells.size();
   check.passed = check.wrong == 0 ||
-                 (check.wrong * 100 <= check.sampled && hangs_on_rounding(device, kernel, operands, wrong_cells));
+                 (check.wrong * 100 <= check.sampled && depends_on_rounding(device, kernel, operands, wrong_cells));
   return check;
 }
 

@@ -10,7 +10,7 @@
 
 namespace polykern::tools {
 
-/// An argument. The check may nudge a tensor of f32 or a fraction, and leaves any other value as it is.
+/// An argument. The check may perturb a tensor of f32 or a fraction, and leaves any other value as it is.
 using Operand = std::variant<Tensor, float, Argument>;
 
 std::vector<Argument> to_arguments(std::span<const Operand> operands);

@@ -1,4 +1,4 @@
-// A benchmark suite's file, as docs/cli.md describes it.
+// A benchmark suite's file, as docs/cli.md describes it, and how one of its entries is set up and run.
 #pragma once
 
 #include <polykern/polykern.hpp>
@@ -8,6 +8,8 @@
 #include <string>
 #include <variant>
 #include <vector>
+
+#include "tools/measure/check.hpp"
 
 namespace polykern::tools {
 
@@ -25,5 +27,16 @@ struct Benchmark {
 
 /// `size` is "cpu" or "gpu". Left empty, it is the one that suits the device.
 std::vector<Benchmark> read_suite(const std::filesystem::path& path, const Device& device, std::string size = {});
+
+/// A first call must really compile, so this turns off polykern's disk cache and those of Mesa and NVIDIA.
+void turn_caches_off();
+
+Kernel make_kernel(const Device& device, const Benchmark& benchmark);
+
+/// The tensors among them are already on the device.
+std::vector<Operand> make_operands(const Device& device, const Benchmark& benchmark);
+
+/// Each call after the first takes the result of the one before as its first argument.
+Tensor run_steps(const Kernel& kernel, std::vector<Argument> arguments, std::int64_t steps);
 
 }  // namespace polykern::tools

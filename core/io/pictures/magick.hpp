@@ -45,8 +45,6 @@ using MagickPointer = std::unique_ptr<T, MagickRelease>;
 class Coder {
  public:
   explicit Coder(std::string_view name);
-  Coder(const Coder&) = delete;
-  Coder& operator=(const Coder&) = delete;
   ~Coder();
 
   /// Throws unless the call succeeded, and reported nothing that costs pixels, here or in the image.

@@ -90,7 +90,7 @@ char find_separator(std::span<const Line> lines, DecimalMark decimal_mark) {
 }
 
 /// The filled part of a row.
-struct Extent {
+struct FilledColumns {
   std::size_t first = SIZE_MAX;
   std::size_t end = 0;
 
@@ -103,15 +103,15 @@ struct Extent {
   }
 };
 
-class Survey {
+class LayoutFinder {
  public:
-  Survey(std::span<const Line> lines, DecimalMark decimal_mark, char separator)
+  LayoutFinder(std::span<const Line> lines, DecimalMark decimal_mark, char separator)
       : lines_(lines), asked_(decimal_mark), separator_(separator) {}
 
   TableLayout layout() && {
     find_rows();
     if (const std::optional<char> separator = separator_if_spaces_group())
-      return Survey(lines_, asked_, *separator).layout();
+      return LayoutFinder(lines_, asked_, *separator).layout();
     require_header_is_no_data();
     if (is_one_column_of_decimal_commas()) return find_layout(lines_, DecimalMark::comma);
     find_columns();
@@ -345,7 +345,7 @@ class Survey {
   /// Empty columns at the sides are padding, unless the header names them.
   void find_columns() {
     require_equal_rows(columns_.end);
-    Extent named;
+    FilledColumns named;
     named.include(header_);
     if (named.first == 1 && columns_.first == 0 && named.end >= columns_.end && columns_.end > 1 && counts_rows(rows_))
       columns_.first = 1;
@@ -380,7 +380,7 @@ class Survey {
   DecimalMark asked_;
   char separator_;
   std::vector<std::size_t> rows_;
-  Extent columns_;
+  FilledColumns columns_;
   /// The last row above the numbers, which may also be a title. It has a line if it has words.
   Row header_;
   std::optional<std::size_t> header_line_;
@@ -393,7 +393,7 @@ class Survey {
 }  // namespace
 
 TableLayout find_layout(std::span<const Line> lines, DecimalMark decimal_mark) {
-  return Survey(lines, decimal_mark, find_separator(lines, decimal_mark)).layout();
+  return LayoutFinder(lines, decimal_mark, find_separator(lines, decimal_mark)).layout();
 }
 
 }  // namespace polykern::formats
