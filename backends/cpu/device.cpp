@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "backends/common/backend.hpp"
+#include "backends/common/errors.hpp"
 #include "backends/cpu/runtime/buffer.hpp"
 #include "backends/cpu/runtime/interpreted.hpp"
 #include "backends/cpu/runtime/lifetime.hpp"
@@ -34,7 +34,7 @@ class Device : public backend::Device {
     return libraries_are_gone() ? nullptr : std::make_unique<Buffer>(element, count, memory);
   }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
-    if (libraries_are_gone()) return interpreted(kernel);
+    if (libraries_are_gone()) return std::make_unique<InterpretedProgram>(kernel);
     return std::make_unique<Program>(kernel, plan_launches(kernel, isa_, optimize_), isa_, workers_);
   }
   bool runs_groups() override { return true; }
@@ -61,23 +61,22 @@ InstructionSet instruction_set_named(const std::string& name) {
     if (isa.name == name) return isa;
     names.push_back(isa.name);
   }
-  throw backend::Error(POLYKERN_INVALID, fmt::format("the cpu option isa is \"{}\", but this processor has only {}",
-                                                     name, fmt::join(names, ", ")));
+  backend::reject("the cpu option isa is \"{}\", but this processor has only {}", name,
+                  fmt::to_string(fmt::join(names, ", ")));
 }
 
 Optimize optimize_named(const std::string& name) {
   if (name == "off") return Optimize::off;
   if (name == "on") return Optimize::on;
   if (name == "always") return Optimize::always;
-  throw backend::Error(POLYKERN_INVALID, fmt::format("the cpu option optimize is \"{}\", not on, off or always", name));
+  backend::reject("the cpu option optimize is \"{}\", not on, off or always", name);
 }
 
 int thread_count(const std::string& text) {
   int count = 0;
   const char* end = text.data() + text.size();
   if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > kMaxThreads) {
-    throw backend::Error(POLYKERN_INVALID,
-                         fmt::format("the cpu option threads is \"{}\", not a number from 1 to {}", text, kMaxThreads));
+    backend::reject("the cpu option threads is \"{}\", not a number from 1 to {}", text, kMaxThreads);
   }
   return count;
 }
@@ -99,7 +98,7 @@ std::string export_kernel(const ir::Kernel& kernel, std::string_view /*target*/)
 }
 
 std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& options) {
-  if (index != 0) throw Error(POLYKERN_UNSUPPORTED, fmt::format("there is no cpu device {}, only device 0", index));
+  if (index != 0) decline("there is no cpu device {}, only device 0", index);
   cpu::InstructionSet isa = cpu::host_instruction_sets().front();
   int threads = 0;
   cpu::Optimize optimize = cpu::Optimize::on;
@@ -113,8 +112,7 @@ std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& optio
     } else if (name == "exiting") {  // From the library, not the user.
       cpu::give_up_libraries();
     } else {
-      throw Error(POLYKERN_INVALID,
-                  fmt::format("cpu has no option \"{}\"; its options are isa, optimize and threads", name));
+      reject("cpu has no option \"{}\"; its options are isa, optimize and threads", name);
     }
   }
   return std::make_unique<cpu::Device>(std::move(isa), threads, optimize);

@@ -24,7 +24,7 @@ class AtomicEmitter {
         type_(code.type_of(element_)),
         bits_(code.getIntNTy(type_->getScalarSizeInBits())),
         alignment_(Code::bytes_of(type_)),
-        start_(code.argument(ArgumentLayout::input_address(atomic.input()), code.getPtrTy())) {}
+        start_(code.input_address(atomic.input())) {}
 
   /// Null for a store.
   Value* emit(unsigned vector) {
@@ -113,7 +113,7 @@ class AtomicEmitter {
     Value* expected = code_.load(seen);
     Value* old = code_.CreateBitCast(expected, type_);
     Value* found =
-        compare_exchange(address, expected, compute(code_, {*op, ir::value_type(element_)}, {old, arguments.front()}));
+        compare_exchange(address, expected, compute(code_, *op, ir::value_type(element_), {old, arguments.front()}));
     code_.CreateStore(found, seen);
     code_.expect(code_.CreateICmpEQ(found, expected), retry);
     return old;
@@ -152,10 +152,10 @@ class AtomicEmitter {
 
 }  // namespace
 
-Vectors emit_atomic(Code& code, const ir::Kernel& kernel, const StepValues& values, const ir::Instruction& atomic) {
+void emit_atomic(Code& code, const ir::Kernel& kernel, StepValues& values, const ir::Instruction& atomic) {
   AtomicEmitter emitter(code, kernel, values, atomic);
-  Vectors results = values.each([&](unsigned vector) { return emitter.emit(vector); });
-  return atomic.result ? results : Vectors();
+  const Vectors results = values.each([&](unsigned vector) { return emitter.emit(vector); });
+  if (atomic.result) values.define(atomic.result, results);
 }
 
 }  // namespace polykern::cpu

@@ -5,7 +5,7 @@
 
 namespace polykern::cpu {
 
-/// Does an `Op::atomic_at` in the lanes that are running. Gives its result's vectors, or none for a store.
-Vectors emit_atomic(Code& code, const ir::Kernel& kernel, const StepValues& values, const ir::Instruction& atomic);
+/// Does an `Op::atomic_at` in the lanes that are running. It defines the result, if there is one.
+void emit_atomic(Code& code, const ir::Kernel& kernel, StepValues& values, const ir::Instruction& atomic);
 
 }  // namespace polykern::cpu

@@ -47,12 +47,11 @@ Fetches::Fetches(Code& code, const LoopNest& nest, StepValues& values)
       values_(values),
       lanes_(values.lanes()),
       forms_(kernel_),
-      groups_(kernel_, forms_) {}
+      groups_(group_fetches(kernel_, forms_)) {}
 
 Vectors Fetches::fetch(const ir::Instruction& fetch) {
   const ir::Element element = kernel_.inputs[fetch.input()].element;
-  ArrayPointer array{code_.argument(ArgumentLayout::input_address(fetch.input()), code_.getPtrTy()),
-                     code_.type_of(element),
+  ArrayPointer array{code_.input_address(fetch.input()), code_.type_of(element),
                      code_.argument(ArgumentLayout::input_count(fetch.input()), code_.getInt64Ty())};
   for (std::size_t end = 0; borrows_ && end < array.edges.size(); ++end)
     array.edges.at(end) = code_.argument(ArgumentLayout::input_edge(fetch.input(), end), code_.getInt64Ty());
@@ -86,12 +85,11 @@ Vectors Fetches::fetch(const ir::Instruction& fetch) {
 
 void Fetches::prefetch_beyond(const ir::Instruction& fetch, Value* distance) {
   llvm::Type* element = code_.type_of(kernel_.inputs[fetch.input()].element);
-  Value* moved = code_.CreateGEP(
-      element, code_.argument(ArgumentLayout::input_address(fetch.input()), code_.getPtrTy()), distance);
+  Value* moved = code_.CreateGEP(element, code_.input_address(fetch.input()), distance);
   prefetch(code_, code_.CreateGEP(element, moved, widened(fetch.operands[0])));
 }
 
-Value* Fetches::load(const ir::Instruction& fetch, const Access& access) {
+Value* Fetches::load(const ir::Instruction& fetch, const VectorFetch& access) {
   const ir::Element element = kernel_.inputs[fetch.input()].element;
   const LanePattern pattern = lanes_.of(access.offset);
   const std::int64_t span = pattern.stride * (code_.isa().lanes() - 1);
@@ -103,7 +101,7 @@ Value* Fetches::load(const ir::Instruction& fetch, const Access& access) {
     if (Value* clamped = load_clamped(access, 0, access.array.element, 1)) return extended(code_, clamped, element);
     if (ir::size_of(element) >= 4) return load_likely_dense(access);
   }
-  const FetchGroups::Member member = groups_.of(fetch);
+  const PlaceInPiece member = groups_.at(&fetch);
   if (ir::size_of(element) > 4 || (ir::size_of(element) == 4 && member.alone && !pattern.linear())) {
     return gather(code_, access.array, nearby(code_, access.array, values_.vector(access.offset, access.vector), 0));
   }
@@ -116,7 +114,7 @@ Value* Fetches::load(const ir::Instruction& fetch, const Access& access) {
   return piece[static_cast<std::size_t>(member.place)];
 }
 
-Value* Fetches::load_words(const Access& access, std::int64_t back) {
+Value* Fetches::load_words(const VectorFetch& access, std::int64_t back) {
   const LanePattern pattern = lanes_.of(access.offset);
   const std::int64_t unit = 4 / Code::bytes_of(access.array.element);
   if (pattern.linear() && pattern.stride == unit) {
@@ -130,19 +128,19 @@ Value* Fetches::load_words(const Access& access, std::int64_t back) {
                 code_.getInt32Ty());
 }
 
-Vectors Fetches::load_quads(const Access& access, std::int64_t back) {
+Vectors Fetches::load_quads(const VectorFetch& access, std::int64_t back) {
   Vectors addresses;
   for (unsigned lane = 0; lane < code_.isa().lanes(); ++lane) addresses.push_back(address_of(access, lane, -back, 4));
   return load_transposed(code_, access.array, addresses);
 }
 
-Value* Fetches::load_clamped(const Access& access, std::int64_t back, llvm::Type* element, std::int64_t unit) {
+Value* Fetches::load_clamped(const VectorFetch& access, std::int64_t back, llvm::Type* element, std::int64_t unit) {
   if (code_.isa().permute.empty() || Code::bytes_of(element) > 4) return nullptr;
   ir::Value index;
   for (const auto& [atom, factor] : forms_.of(access.offset).terms) {
     const ir::Value term = lanes_.definition({.id = atom}).result;
     if (lanes_.of(term).uniform()) continue;
-    if (index || factor != unit || term.type != ir::Type::i32 || !creeps(term)) return nullptr;
+    if (index || factor != unit || term.type != ir::Type::i32 || !rises_by_at_most_one(term)) return nullptr;
     index = term;
   }
   if (!index) return nullptr;
@@ -153,18 +151,17 @@ Value* Fetches::load_clamped(const Access& access, std::int64_t back, llvm::Type
   return permute(code_, window, places);
 }
 
-/// Each lane holds what the one before does, or one more.
-bool Fetches::creeps(ir::Value value) const {
+bool Fetches::rises_by_at_most_one(ir::Value value) const {
   const LanePattern pattern = lanes_.of(value);
   if (pattern.linear()) return pattern.stride == 0 || (pattern.stride == 1 && !lanes_.may_wrap(value));
   const ir::Instruction& maker = lanes_.definition(value);
   // Going on through one operand only keeps the search from branching.
   const auto is_linear = [&](ir::Value operand) { return lanes_.of(operand).linear(); };
   return (maker.op == Op::min || maker.op == Op::max) && std::ranges::any_of(maker.operands, is_linear) &&
-         std::ranges::all_of(maker.operands, [&](ir::Value operand) { return creeps(operand); });
+         std::ranges::all_of(maker.operands, [&](ir::Value operand) { return rises_by_at_most_one(operand); });
 }
 
-Value* Fetches::load_likely_dense(const Access& access) {
+Value* Fetches::load_likely_dense(const VectorFetch& access) {
   const unsigned lanes = code_.isa().lanes();
   Value* offsets = values_.vector(access.offset, access.vector);
   Value* uneven =
@@ -175,7 +172,7 @@ Value* Fetches::load_likely_dense(const Access& access) {
       [&] { return gather(code_, access.array, nearby(code_, access.array, offsets, 0)); });
 }
 
-Value* Fetches::address_of(const Access& access, unsigned lane, std::int64_t shift, std::int64_t reach) {
+Value* Fetches::address_of(const VectorFetch& access, unsigned lane, std::int64_t shift, std::int64_t reach) {
   const ArrayPointer& array = access.array;
   const LanePattern pattern = lanes_.of(access.offset);
   const unsigned index = (access.vector * code_.isa().lanes()) + lane;

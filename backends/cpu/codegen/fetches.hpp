@@ -22,7 +22,7 @@ class Fetches {
 
  private:
   /// One vector of a fetch.
-  struct Access {
+  struct VectorFetch {
     ArrayPointer array{};
     ir::Value offset{};
     unsigned vector = 0;
@@ -31,22 +31,23 @@ class Fetches {
   };
 
   /// Lanes that are not valid hold anything.
-  llvm::Value* load(const ir::Instruction& fetch, const Access& access);
+  llvm::Value* load(const ir::Instruction& fetch, const VectorFetch& access);
   /// The 32 bits that start `back` elements before each lane's offset.
-  llvm::Value* load_words(const Access& access, std::int64_t back);
+  llvm::Value* load_words(const VectorFetch& access, std::int64_t back);
   /// The same for four elements of 32 bits: a vector of each.
-  Vectors load_quads(const Access& access, std::int64_t back);
+  Vectors load_quads(const VectorFetch& access, std::int64_t back);
   /// Elements that are `unit` apart, if the offsets stay within one vector of those, as a clamped x does.
-  llvm::Value* load_clamped(const Access& access, std::int64_t back, llvm::Type* element, std::int64_t unit);
-  llvm::Value* load_likely_dense(const Access& access);
+  llvm::Value* load_clamped(const VectorFetch& access, std::int64_t back, llvm::Type* element, std::int64_t unit);
+  llvm::Value* load_likely_dense(const VectorFetch& access);
 
   /// The address `shift` elements from a lane's offset, from which `reach` elements may be loaded whatever it is.
-  llvm::Value* address_of(const Access& access, unsigned lane, std::int64_t shift, std::int64_t reach);
+  llvm::Value* address_of(const VectorFetch& access, unsigned lane, std::int64_t shift, std::int64_t reach);
   /// From the same lane of its terms, which many offsets share, so that its vector need not be computed.
   llvm::Value* lane_of(ir::Value offset, unsigned index);
   /// The first lane of a linear integer as an i64, in a form whose loop-invariant part LLVM can see.
   llvm::Value* widened(ir::Value value, unsigned depth = 0);
-  [[nodiscard]] bool creeps(ir::Value value) const;
+  /// Whether each lane holds what the one before does, or one more.
+  [[nodiscard]] bool rises_by_at_most_one(ir::Value value) const;
 
   Code& code_;
   const ir::Kernel& kernel_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <array>
 #include <limits>
 
 #include "backends/cpu/codegen/operations.hpp"
@@ -33,19 +34,9 @@ Value* overflowed(Code& code, Value* result) {
 
 /// SLEEF's names give the error in tenths of a unit in the last place.
 const char* accuracy_of(Op op, Type type) {
-  switch (op) {
-    case Op::hypot: return "u05";
-    case Op::log:
-    case Op::sin:
-    case Op::cos:
-    case Op::tan:
-    case Op::asin:
-    case Op::acos:
-    case Op::atan:
-    case Op::atan2:
-    case Op::tanh: return type == Type::f32 ? "u35" : "u10";
-    default: return "u10";
-  }
+  constexpr std::array kCoarse{Op::log, Op::sin, Op::cos, Op::tan, Op::asin, Op::acos, Op::atan, Op::atan2, Op::tanh};
+  if (op == Op::hypot) return "u05";
+  return type == Type::f32 && llvm::is_contained(kCoarse, op) ? "u35" : "u10";
 }
 
 /// A scalar goes through the same function as a vector, so that a result does not depend on which of them it was.

@@ -55,7 +55,8 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
   if (needs_narrow) {
     llvm::Value* room = code.CreateSub(code.getInt32(lanes), past_multiple(lanes));
     llvm::Value* count = code.CreateBinaryIntrinsic(llvm::Intrinsic::smin, remaining, room);
-    emit_step(code, nest, Lanes(kernel, ranges, {.lanes = lanes}), {.cells = cells, .count = count});
+    emit_step(code, nest, Lanes(kernel, ranges, {.lanes = lanes}),
+              {.cells = cells, .count = count, .streams = code.getFalse()});
     advance(count);
   } else {
     code.CreateUnreachable();

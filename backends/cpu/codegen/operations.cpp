@@ -102,10 +102,10 @@ Value* inverse_root(Code& code, Type type, Value* x) {
   return code.CreateSelect(code.CreateFCmpORD(error, error), refined, guess);
 }
 
-Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Value*> operands) {
+Value* compute_float(Code& code, Op op, Type type, llvm::ArrayRef<Value*> operands) {
   Value* a = operands.front();
   Value* b = operands.back();
-  switch (operation.op) {
+  switch (op) {
     case Op::add: return code.CreateFAdd(a, b);
     case Op::sub: return code.CreateFSub(a, b);
     case Op::mul: return code.CreateFMul(a, b);
@@ -113,7 +113,7 @@ Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Valu
     case Op::neg: return code.CreateFNeg(a);
     case Op::abs: return code.CreateUnaryIntrinsic(intrinsic::fabs, a);
     case Op::min:
-    case Op::max: return extreme(code, operation.op, a, b);
+    case Op::max: return extreme(code, op, a, b);
     case Op::eq: return code.CreateFCmpOEQ(a, b);
     case Op::ne: return code.CreateFCmpUNE(a, b);
     case Op::lt: return code.CreateFCmpOLT(a, b);
@@ -127,8 +127,8 @@ Value* compute_float(Code& code, const Operation& operation, llvm::ArrayRef<Valu
       return code.CreateSelect(code.CreateFCmpONE(a, Code::real(a, 0)), code.CreateCopySign(Code::real(a, 1), a), a);
     case Op::fma: return code.CreateIntrinsic(intrinsic::fma, {a->getType()}, operands);
     case Op::sqrt: return code.CreateUnaryIntrinsic(intrinsic::sqrt, a);
-    case Op::rsqrt: return inverse_root(code, operation.type, a);
-    default: return compute_function(code, operation.op, operation.type, operands);
+    case Op::rsqrt: return inverse_root(code, type, a);
+    default: return compute_function(code, op, type, operands);
   }
 }
 
@@ -165,16 +165,15 @@ Value* wrap(Code& code, Value* x) {
 
 }  // namespace
 
-Value* compute(Code& code, const Operation& operation, llvm::ArrayRef<Value*> operands) {
-  switch (operation.op) {
+Value* compute(Code& code, Op op, Type type, llvm::ArrayRef<Value*> operands, Type result) {
+  switch (op) {
     case Op::select: return code.CreateSelect(operands[0], operands[1], operands[2]);
-    case Op::convert: return convert(code, operands[0], operation.type, operation.result);
+    case Op::convert: return convert(code, operands[0], type, result);
     case Op::wrap: return wrap(code, operands[0]);
-    case Op::bitcast: return code.CreateBitCast(operands[0], shaped_like(code, operands[0], operation.result));
+    case Op::bitcast: return code.CreateBitCast(operands[0], shaped_like(code, operands[0], result));
     default:
-      return ir::is_float(operation.type)
-                 ? compute_float(code, operation, operands)
-                 : compute_integer(code, operation.op, operation.type, operands.front(), operands.back());
+      return ir::is_float(type) ? compute_float(code, op, type, operands)
+                                : compute_integer(code, op, type, operands.front(), operands.back());
   }
 }
 

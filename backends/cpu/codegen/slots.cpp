@@ -10,7 +10,7 @@ Slots::Slots(Code& code, const ir::Kernel& kernel, StepValues& values) : code_(c
   }
 }
 
-Slots::Storage Slots::allocate(const ir::Slot& slot, bool shared) {
+Slots::SlotMemory Slots::allocate(const ir::Slot& slot, bool shared) {
   const ir::Type type = slot.type == ir::Type::boolean ? ir::Type::i32 : slot.type;
   llvm::Type* element = code_.type_of(type);
   llvm::Type* row = shared ? element : code_.vector_of(element);
@@ -39,7 +39,7 @@ bool Slots::has_varying_index(const ir::Instruction& access) const {
 }
 
 llvm::Value* Slots::row_address(const ir::Instruction& access, unsigned vector) {
-  const Storage& storage = storage_[access.slot()];
+  const SlotMemory& storage = storage_[access.slot()];
   if (kernel_.slots[access.slot()].length == 0) return storage.addresses[vector];
   return code_.CreateGEP(storage.row, storage.addresses[vector], values_.lane(access.operands[0]));
 }
@@ -50,7 +50,7 @@ llvm::Value* Slots::interleaved(llvm::Value* indices) {
 }
 
 Vectors Slots::load(const ir::Instruction& load) {
-  const Storage& storage = storage_[load.slot()];
+  const SlotMemory& storage = storage_[load.slot()];
   const bool shared = storage.row == storage.element;
   const auto load_vector = [&](unsigned vector) -> llvm::Value* {
     if (!has_varying_index(load)) {
@@ -69,7 +69,7 @@ Vectors Slots::load(const ir::Instruction& load) {
 }
 
 void Slots::store(const ir::Instruction& store) {
-  const Storage& storage = storage_[store.slot()];
+  const SlotMemory& storage = storage_[store.slot()];
   const ir::Value source = store.operands.back();
   const llvm::Align alignment(Code::bytes_of(storage.row));
   for (unsigned vector = 0; vector < storage.addresses.size(); ++vector) {

@@ -17,13 +17,13 @@ class Slots {
   void store(const ir::Instruction& store);
 
  private:
-  struct Storage {
+  struct SlotMemory {
     llvm::Type* element = nullptr;  ///< A boolean is held in 32 bits.
     llvm::Type* row = nullptr;      ///< `element`, or a vector of it.
     Vectors addresses{};
   };
 
-  Storage allocate(const ir::Slot& slot, bool shared);
+  SlotMemory allocate(const ir::Slot& slot, bool shared);
   /// The address of the row that an access with no index, or a uniform one, goes to.
   llvm::Value* row_address(const ir::Instruction& access, unsigned vector);
   [[nodiscard]] bool has_varying_index(const ir::Instruction& access) const;
@@ -32,7 +32,7 @@ class Slots {
   Code& code_;
   const ir::Kernel& kernel_;
   StepValues& values_;
-  std::vector<Storage> storage_;
+  std::vector<SlotMemory> storage_;
 };
 
 }  // namespace polykern::cpu

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "backends/common/errors.hpp"
 #include "backends/cpu/codegen/atomics.hpp"
 #include "backends/cpu/codegen/control.hpp"
 #include "backends/cpu/codegen/fetches.hpp"
@@ -34,16 +35,11 @@ class StepEmitter {
 
   void run() {
     if (prefetches()) prefetch_outputs();
-    Control(code_, values_, [this](const ir::Instruction& instruction) { emit(instruction); }).emit(kernel_.body);
+    emit_control_flow(code_, values_, kernel_.body, [this](const ir::Instruction& instruction) { emit(instruction); });
     if (kernel_.scheduled()) return;
-    if (nest_.rows > 1) {
-      write_stack();
-    } else if (step_.streams != nullptr) {
-      code_.branch(
-          step_.streams, [&] { write_row(0, step_.cells.y, true); }, [&] { write_row(0, step_.cells.y, false); });
-    } else {
-      write_row(0, step_.cells.y, false);
-    }
+    if (nest_.rows > 1) return write_stack();
+    code_.branch(
+        step_.streams, [&] { write_row(0, step_.cells.y, true); }, [&] { write_row(0, step_.cells.y, false); });
   }
 
  private:
@@ -55,11 +51,7 @@ class StepEmitter {
       case Op::store: slots_.store(instruction); break;
       case Op::emit: results_[instruction.output()][instruction.component()] = instruction.operands[0]; break;
       case Op::put: put(instruction); break;
-      case Op::atomic_at:
-        if (Vectors old = emit_atomic(code_, kernel_, values_, instruction); !old.empty()) {
-          values_.define(instruction.result, std::move(old));
-        }
-        break;
+      case Op::atomic_at: emit_atomic(code_, kernel_, values_, instruction); break;
       case Op::fail:
         code_.CreateStore(
             code_.CreateOr(code_.load(step_.cells.failures), 1U << static_cast<unsigned>(instruction.failure())),
@@ -87,7 +79,7 @@ class StepEmitter {
         return fetches_.fetch(instruction);
       default:
         if (ir::info(instruction.op).typing != ir::Typing::special) break;
-        throw std::runtime_error("the kernel's accesses are not in the form that the cpu backend takes");
+        backend::decline("the kernel's accesses are not in the form that the cpu backend takes");
     }
 
     if (lanes_.assumes(instruction)) return {assumed(instruction)};
@@ -101,10 +93,12 @@ class StepEmitter {
     });
   }
 
+  Value* output_address(std::size_t output) { return code_.argument(layout_.output_address(output), code_.getPtrTy()); }
+
   void put(const ir::Instruction& put) {
-    if (!kernel_.scheduled()) throw std::runtime_error("a cell kernel puts a result");
+    if (!kernel_.scheduled()) backend::decline("a cell kernel puts a result");
     llvm::Type* element = code_.type_of(kernel_.outputs[put.output()].element);
-    Value* output = code_.argument(layout_.output_address(put.output()), code_.getPtrTy());
+    Value* output = output_address(put.output());
     code_.CreateStore(code_.CreateTrunc(values_.lane(put.operands[1]), element),
                       code_.CreateGEP(element, output, values_.lane(put.operands[0])));
   }
@@ -112,7 +106,7 @@ class StepEmitter {
   Value* apply(const ir::Instruction& instruction, llvm::function_ref<Value*(ir::Value)> form) {
     Vectors operands;
     for (const ir::Value operand : instruction.operands) operands.push_back(form(operand));
-    return compute(code_, {instruction.op, instruction.operands.back().type, instruction.result.type}, operands);
+    return compute(code_, instruction.op, instruction.operands.back().type, operands, instruction.result.type);
   }
 
   Value* in_lane(const ir::Instruction& instruction, unsigned lane) {
@@ -124,7 +118,7 @@ class StepEmitter {
   void check_equal(Value* one, Value* other) { code_.expect(code_.CreateICmpEQ(one, other), step_.at_border); }
 
   Value* less(ir::Value one, unsigned one_lane, ir::Value other, unsigned other_lane) {
-    return compute(code_, {Op::lt, one.type}, {values_.lane(one, one_lane), values_.lane(other, other_lane)});
+    return compute(code_, Op::lt, one.type, {values_.lane(one, one_lane), values_.lane(other, other_lane)});
   }
 
   void check_no_wrap(const ir::Instruction& instruction) {
@@ -166,8 +160,8 @@ class StepEmitter {
         output.components() / static_cast<unsigned>(nest_.rows) * ir::size_of(output.element);
     llvm::Type* cell = llvm::ArrayType::get(code_.getInt8Ty(), cell_bytes);
     for (std::int32_t row = nest_.rows; row < 2 * nest_.rows; ++row) {
-      Value* first = code_.CreateGEP(cell, code_.argument(layout_.output_address(0), code_.getPtrTy()),
-                                     index_below(code_.getInt32(static_cast<std::uint32_t>(row))));
+      Value* first =
+          code_.CreateGEP(cell, output_address(0), index_below(code_.getInt32(static_cast<std::uint32_t>(row))));
       for (std::size_t byte = 0; byte < cell_bytes * (last_lane() + 1); byte += kAlignment) {
         prefetch(code_, code_.CreateConstGEP1_64(code_.getInt8Ty(), first, byte));
       }
@@ -210,7 +204,7 @@ class StepEmitter {
       const std::size_t count = results_[output].size() / static_cast<std::size_t>(nest_.rows);
       llvm::Type* element = code_.type_of(kernel_.outputs[output].element);
       llvm::Type* cell = llvm::ArrayType::get(element, count);
-      Value* address = code_.CreateGEP(cell, code_.argument(layout_.output_address(output), code_.getPtrTy()), index);
+      Value* address = code_.CreateGEP(cell, output_address(output), index);
       for (unsigned vector = 0; vector < step_.vectors; ++vector) {
         Vectors components;
         for (const ir::Value result : std::span(results_[output]).subspan(row * count, count)) {

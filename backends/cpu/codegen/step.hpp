@@ -20,7 +20,7 @@ struct VectorStep {
   unsigned vectors = 1;
   llvm::Value* count = nullptr;           ///< How many lanes of a single vector hold cells; null for all.
   llvm::BasicBlock* at_border = nullptr;  ///< Where to go if an assumption of `lanes` fails.
-  llvm::Value* streams = nullptr;         ///< Whether stores bypass the cache; null for no. If so, they are aligned.
+  llvm::Value* streams = nullptr;         ///< Whether stores bypass the cache. If so, they are aligned.
 };
 
 /// The cells before this one in the grid, as an i64.

@@ -1,28 +1,6 @@
 #include "backends/cpu/runtime/interpreted.hpp"
 
-#include <utility>
-
 namespace polykern::cpu {
-namespace {
-
-class Interpreted final : public backend::Program {
- public:
-  explicit Interpreted(ir::Kernel kernel) : kernel_(std::move(kernel)) {}
-
-  polykern_ticket launch(const backend::Launch& launch) override try {
-    ir::interpret(kernel_, arguments_of(kernel_, launch), outputs_of(kernel_, launch));
-    return {};
-  } catch (const ir::CellFailure& error) {
-    throw backend::error_for(error.failure);
-  }
-
-  std::string summary() override { return "interpreted, since the process is exiting"; }
-
- private:
-  ir::Kernel kernel_;
-};
-
-}  // namespace
 
 ir::HostArguments arguments_of(const ir::Kernel& kernel, const backend::Launch& launch) {
   ir::HostArguments arguments{.grid = launch.grid(),
@@ -43,8 +21,11 @@ std::vector<void*> outputs_of(const ir::Kernel& kernel, const backend::Launch& l
   return outputs;
 }
 
-std::unique_ptr<backend::Program> interpreted(ir::Kernel kernel) {
-  return std::make_unique<Interpreted>(std::move(kernel));
+polykern_ticket InterpretedProgram::launch(const backend::Launch& launch) try {
+  ir::interpret(kernel_, arguments_of(kernel_, launch), outputs_of(kernel_, launch));
+  return {};
+} catch (const ir::CellFailure& error) {
+  throw backend::error_for(error.failure);
 }
 
 }  // namespace polykern::cpu

@@ -1,7 +1,8 @@
 // A launch in the interpreter's terms, and what runs a new kernel once LLVM is gone.
 #pragma once
 
-#include <memory>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "backends/common/backend.hpp"
@@ -12,7 +13,16 @@ namespace polykern::cpu {
 ir::HostArguments arguments_of(const ir::Kernel& kernel, const backend::Launch& launch);
 std::vector<void*> outputs_of(const ir::Kernel& kernel, const backend::Launch& launch);
 
-/// A program that hands the kernel to the interpreter, on the calling thread.
-std::unique_ptr<backend::Program> interpreted(ir::Kernel kernel);
+/// It hands the kernel to the interpreter, on the calling thread.
+class InterpretedProgram final : public backend::Program {
+ public:
+  explicit InterpretedProgram(ir::Kernel kernel) : kernel_(std::move(kernel)) {}
+
+  polykern_ticket launch(const backend::Launch& launch) override;
+  std::string summary() override { return "interpreted, since the process is exiting"; }
+
+ private:
+  ir::Kernel kernel_;
+};
 
 }  // namespace polykern::cpu

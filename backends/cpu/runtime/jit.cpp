@@ -41,8 +41,11 @@ auto owned(Object* object, void (*dispose)(Object*)) {
   return std::unique_ptr<Object, void (*)(Object*)>(object, dispose);
 }
 
-void check(LLVMErrorRef error) {
-  if (error != nullptr) throw std::runtime_error(owned(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+std::string text_of(LLVMErrorRef error) { return owned(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get(); }
+
+/// Sound code fails to link where the system allows no executable memory, or its SLEEF lacks an instruction set.
+void check_linked(LLVMErrorRef error) {
+  if (error != nullptr) backend::decline("{}", text_of(error));
 }
 
 /// For calls that return true on failure, and write a message through their argument.
@@ -99,7 +102,8 @@ std::string translate(const std::vector<LaunchPlan>& plans, const InstructionSet
   // LLVM ends the process on code that is not valid, where an exception lets another backend take the kernel.
   check_call([&](char** message) { return LLVMVerifyModule(module, LLVMReturnStatusAction, message); });
   const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  check(LLVMRunPasses(module, kPasses, machine.get(), options.get()));
+  if (auto* error = LLVMRunPasses(module, kPasses, machine.get(), options.get()))
+    throw std::runtime_error(text_of(error));
   if (longest_function(module) > kLongFunction) machine = machine_for(isa, LLVMCodeGenLevelNone);
   LLVMMemoryBufferRef buffer = nullptr;
   check_call([&](char** message) {
@@ -141,19 +145,19 @@ std::string listing(const std::vector<LaunchPlan>& plans, const InstructionSet& 
 MachineCode::MachineCode(std::string_view object) {
   initialize_llvm();
   LLVMOrcLLJITRef jit = nullptr;
-  check(LLVMOrcCreateLLJIT(&jit, nullptr));
+  check_linked(LLVMOrcCreateLLJIT(&jit, nullptr));
   jit_.reset(jit, [](LLVMOrcLLJITRef done) {
     if (!libraries_are_gone()) LLVMConsumeError(LLVMOrcDisposeLLJIT(done));
   });
   LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit);
   LLVMOrcJITDylibAddGenerator(library, LLVMOrcCreateCustomCAPIDefinitionGenerator(define_functions, nullptr, nullptr));
-  check(LLVMOrcLLJITAddObjectFile(jit, library,
-                                  LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "")));
+  check_linked(LLVMOrcLLJITAddObjectFile(jit, library,
+                                         LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "")));
 }
 
 void* MachineCode::address_of(const std::string& symbol) const {
   LLVMOrcExecutorAddress address = 0;
-  check(LLVMOrcLLJITLookup(jit_.get(), &address, symbol.c_str()));
+  check_linked(LLVMOrcLLJITLookup(jit_.get(), &address, symbol.c_str()));
   return std::bit_cast<void*>(address);
 }
 

@@ -39,8 +39,8 @@ std::vector<Memory> compute_parts(const LaunchPlan& plan, const Runner& runner, 
 
 }  // namespace
 
-Program::Compiled::Compiled(std::vector<LaunchPlan> chosen, const InstructionSet& isa, Workers& workers,
-                            std::string_view saved)
+Program::CompiledPlans::CompiledPlans(std::vector<LaunchPlan> chosen, const InstructionSet& isa, Workers& workers,
+                                      std::string_view saved)
     : plans(std::move(chosen)), object(saved.empty() ? compile(plans, isa) : saved), code(object) {
   for (std::size_t routine = 0; const LaunchPlan& plan : plans) {
     runners.emplace_back(plan, code, routine, workers);
@@ -57,7 +57,7 @@ Program::Program(const ir::Kernel& kernel, std::vector<LaunchPlan> plans, const 
       workers_(workers),
       usual_(std::move(plans), isa, workers, object) {}
 
-const Program::Compiled& Program::for_borrowed() {
+const Program::CompiledPlans& Program::for_borrowed() {
   const std::scoped_lock lock(mutex_);
   if (borrowing_) return *borrowing_;
   std::vector<LaunchPlan> plans = usual_.plans;
@@ -67,7 +67,7 @@ const Program::Compiled& Program::for_borrowed() {
       nest.streams.low = 0;
     }
   }
-  borrowing_ = std::make_unique<const Compiled>(std::move(plans), isa_, workers_);
+  borrowing_ = std::make_unique<const CompiledPlans>(std::move(plans), isa_, workers_);
   return *borrowing_;
 }
 
@@ -92,7 +92,7 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     outputs.front() = carried.get();
   }
 
-  const Compiled& compiled = borrows ? for_borrowed() : usual_;
+  const CompiledPlans& compiled = borrows ? for_borrowed() : usual_;
   const std::vector<Memory> parts = compiled.plans.size() > 1
                                         ? compute_parts(compiled.plans.front(), compiled.runners.front(), arguments)
                                         : std::vector<Memory>();

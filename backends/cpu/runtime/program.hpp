@@ -25,8 +25,9 @@ class Program : public backend::Program {
 
  private:
   /// Plans, and the code that runs them.
-  struct Compiled {
-    Compiled(std::vector<LaunchPlan> chosen, const InstructionSet& isa, Workers& workers, std::string_view saved = {});
+  struct CompiledPlans {
+    CompiledPlans(std::vector<LaunchPlan> chosen, const InstructionSet& isa, Workers& workers,
+                  std::string_view saved = {});
 
     std::vector<LaunchPlan> plans;
     std::string object;
@@ -35,15 +36,15 @@ class Program : public backend::Program {
   };
 
   /// The code for borrowed memory is slower at the edges, so it is compiled apart, when it is first needed.
-  const Compiled& for_borrowed();
+  const CompiledPlans& for_borrowed();
 
   ir::Kernel interface_;  ///< The kernel's inputs, scalars and outputs.
   bool may_fail_;
   const InstructionSet& isa_;
   Workers& workers_;
-  Compiled usual_;
+  CompiledPlans usual_;
   std::mutex mutex_;
-  std::unique_ptr<const Compiled> borrowing_;
+  std::unique_ptr<const CompiledPlans> borrowing_;
   std::once_flag listed_;
   std::string listing_;
 };

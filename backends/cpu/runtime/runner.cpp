@@ -34,9 +34,6 @@ std::int64_t elements_in(const ir::Input& panel) {
 thread_local bool scratch_is_gone = false;
 
 struct KeptScratch {
-  KeptScratch() = default;
-  KeptScratch(const KeptScratch&) = delete;
-  KeptScratch& operator=(const KeptScratch&) = delete;
   ~KeptScratch() { scratch_is_gone = true; }
 
   Memory memory;
@@ -52,7 +49,7 @@ std::byte* scratch_for(std::size_t bytes, Memory& own) {
 }
 
 /// The bounds of the leading loop's iterations in this launch.
-Span leading_iterations(const TiledKernel& tiled, const ir::HostArguments& launch, ir::Coordinates grid) {
+IndexRange leading_iterations(const TiledKernel& tiled, const ir::HostArguments& launch, ir::Coordinates grid) {
   if (!tiled.loop_bounds) return {};
   ir::HostArguments arguments{.inputs = launch.inputs, .scalars = launch.scalars};
   arguments.scalars.resize(tiled.cells.scalars.size());
@@ -65,7 +62,7 @@ Span leading_iterations(const TiledKernel& tiled, const ir::HostArguments& launc
 
 }  // namespace
 
-struct Runner::Call {
+struct Runner::PreparedLaunch {
   ir::Coordinates grid{};
   std::vector<std::uint64_t> words{};  ///< For the cells' routine.
   bool shared = false;                 ///< Whether it is long enough for more than one thread.
@@ -74,7 +71,7 @@ struct Runner::Call {
 /// One thread's way through tiles, in the order that `TiledKernel` describes.
 class Runner::TileWalker {
  public:
-  TileWalker(const Runner& runner, const Call& call, Span iterations)
+  TileWalker(const Runner& runner, const PreparedLaunch& call, IndexRange iterations)
       : runner_(runner),
         tiled_(*runner.plan_.tiled),
         layout_(tiled_.cells),
@@ -112,7 +109,8 @@ class Runner::TileWalker {
         const Area band{tile.x, {y, std::min(y + tiled_.shape.rows, tile.y.end)}, tile.z};
         set(TileScalar::y, y);
         for (std::size_t index = 1; const HelperKernel& helper : tiled_.helpers) {
-          if (y == tile.y.begin || helper.follows_rows()) failures |= help(helper, index, band, end - first);
+          const bool follows_rows = std::ranges::count(helper.extents, Coverage::rows) > 0;
+          if (y == tile.y.begin || follows_rows) failures |= run_helper(helper, index, band, end - first);
           index += runner_.plan_.nests[index].rows > 1 ? 2 : 1;
         }
         failures |= runner_.run_nest(0, words_.data(), scratch_, band);
@@ -126,7 +124,7 @@ class Runner::TileWalker {
     words_[layout_.scalar(tiled_.index_of(scalar))] = static_cast<std::uint32_t>(value);
   }
 
-  std::uint32_t help(const HelperKernel& helper, std::size_t index, const Area& band, std::int64_t iterations) {
+  std::uint32_t run_helper(const HelperKernel& helper, std::size_t index, const Area& band, std::int64_t iterations) {
     const auto extent = [&](std::size_t axis) {
       const std::array sizes{helper.kernel.grid.at(axis).high, band.x.end - band.x.begin, band.y.end - band.y.begin,
                              iterations};
@@ -156,7 +154,7 @@ class Runner::TileWalker {
   const Runner& runner_;
   const TiledKernel& tiled_;
   ArgumentLayout layout_;
-  Span iterations_;
+  IndexRange iterations_;
   Memory own_;
   std::byte* scratch_;
   std::vector<std::uint64_t> words_;
@@ -182,16 +180,17 @@ Runner::Runner(const LaunchPlan& plan, const MachineCode& code, std::size_t firs
 }
 
 std::uint32_t Runner::run(const LaunchArguments& launch, const std::vector<void*>& outputs) const {
-  const Call call = prepare(launch, outputs);
+  const PreparedLaunch call = prepare(launch, outputs);
   if (plan_.nests.front().kernel.scheduled()) return run_groups(call);
   return plan_.tiled ? run_tiled(call, leading_iterations(*plan_.tiled, launch, call.grid)) : run_plain(call);
 }
 
-Runner::Call Runner::prepare(const LaunchArguments& launch, const std::vector<void*>& outputs) const {
+Runner::PreparedLaunch Runner::prepare(const LaunchArguments& launch, const std::vector<void*>& outputs) const {
   const LoopNest& cells = plan_.nests.front();
   const ir::Kernel& kernel = cells.kernel;
   const ArgumentLayout layout(kernel);
-  Call call{.grid = plan_.merged(launch.grid), .words = std::vector<std::uint64_t>(layout.size())};
+  PreparedLaunch call{.grid = launch.grid, .words = std::vector<std::uint64_t>(layout.size())};
+  for (unsigned merge = 0; merge < plan_.merges; ++merge) call.grid = {call.grid[0] * call.grid[1], call.grid[2], 1};
   std::vector<std::uint64_t>& words = call.words;
   const double cell_count = static_cast<double>(call.grid[0]) * call.grid[1] * call.grid[2];
   call.shared = workers_.threads() > 1 && cell_count * plan_.cycles_per_cell >= kSmallestSharedCycles;
@@ -238,20 +237,20 @@ std::uint32_t Runner::run_nest(std::size_t index, const std::uint64_t* words, st
   return failures;
 }
 
-std::uint32_t Runner::run_plain(const Call& call) const {
+std::uint32_t Runner::run_plain(const PreparedLaunch& call) const {
   const LoopNest& cells = plan_.nests.front();
   const std::int64_t width = call.grid[0];
   const std::int64_t height = call.grid[1];
   const std::int64_t stacks = ceil_div(height, cells.rows);
   const std::int64_t steps = ceil_div(width, cells.step);
   std::atomic<std::uint32_t> failures = 0;
-  const auto work = [&](Span rows, Span columns) {
+  const auto work = [&](IndexRange rows, IndexRange columns) {
     Memory own;
     std::byte* scratch = scratch_for(scratch_bytes_, own);
-    const Span x{columns.begin * cells.step, std::min(columns.end * cells.step, width)};
+    const IndexRange x{columns.begin * cells.step, std::min(columns.end * cells.step, width)};
     for (std::int64_t z = rows.begin / stacks; z * stacks < rows.end; ++z) {
-      const Span y{std::max<std::int64_t>(rows.begin - (z * stacks), 0) * cells.rows,
-                   std::min((rows.end - (z * stacks)) * cells.rows, height)};
+      const IndexRange y{std::max<std::int64_t>(rows.begin - (z * stacks), 0) * cells.rows,
+                         std::min((rows.end - (z * stacks)) * cells.rows, height)};
       if (const std::uint32_t found = run_nest(0, call.words.data(), scratch, {x, y, z})) failures |= found;
     }
   };
@@ -264,12 +263,12 @@ std::uint32_t Runner::run_plain(const Call& call) const {
 }
 
 /// A group's x and y are the y and z of a cell.
-std::uint32_t Runner::run_groups(const Call& call) const {
+std::uint32_t Runner::run_groups(const PreparedLaunch& call) const {
   const auto& tile = plan_.nests.front().kernel.group.tile;
   const Items rows{ceil_div(call.grid[1], tile[1])};
   const Items columns{ceil_div(call.grid[0], tile[0])};
   std::atomic<std::uint32_t> failures = 0;
-  const auto work = [&](Span down, Span across) {
+  const auto work = [&](IndexRange down, IndexRange across) {
     Memory own;
     std::byte* scratch = scratch_for(scratch_bytes_, own);
     for (std::int64_t y = down.begin; y < down.end; ++y)
@@ -279,7 +278,7 @@ std::uint32_t Runner::run_groups(const Call& call) const {
   return failures;
 }
 
-std::uint32_t Runner::run_tiled(const Call& call, Span iterations) const {
+std::uint32_t Runner::run_tiled(const PreparedLaunch& call, IndexRange iterations) const {
   const TileShape& shape = plan_.tiled->shape;
   const LoopNest& cells = plan_.nests.front();
   const ir::Coordinates& grid = call.grid;
@@ -299,7 +298,7 @@ std::uint32_t Runner::run_tiled(const Call& call, Span iterations) const {
   if (width > cells.step) width = std::min<std::int64_t>(rounded_up(width, cells.step), shape.columns);
 
   std::atomic<std::uint32_t> failures = 0;
-  const auto work = [&](Span rows, Span across) {
+  const auto work = [&](IndexRange rows, IndexRange across) {
     TileWalker tiles(*this, call, iterations);
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
       const std::int64_t y = row % slices * height;

@@ -7,6 +7,7 @@
 #include "backends/cpu/runtime/jit.hpp"
 #include "backends/cpu/runtime/workers.hpp"
 #include "backends/cpu/schedule/launch_plan.hpp"
+#include "ir/interpret.hpp"
 
 namespace polykern::cpu {
 
@@ -28,18 +29,18 @@ class Runner {
  private:
   /// A rectangle of cells.
   struct Area {
-    Span x{};
-    Span y{};
+    IndexRange x{};
+    IndexRange y{};
     std::int64_t z = 0;
   };
-  struct Call;
+  struct PreparedLaunch;
   class TileWalker;
 
-  [[nodiscard]] Call prepare(const LaunchArguments& launch, const std::vector<void*>& outputs) const;
+  [[nodiscard]] PreparedLaunch prepare(const LaunchArguments& launch, const std::vector<void*>& outputs) const;
   std::uint32_t run_nest(std::size_t index, const std::uint64_t* words, std::byte* scratch, const Area& area) const;
-  [[nodiscard]] std::uint32_t run_plain(const Call& call) const;
-  [[nodiscard]] std::uint32_t run_groups(const Call& call) const;
-  [[nodiscard]] std::uint32_t run_tiled(const Call& call, Span iterations) const;
+  [[nodiscard]] std::uint32_t run_plain(const PreparedLaunch& call) const;
+  [[nodiscard]] std::uint32_t run_groups(const PreparedLaunch& call) const;
+  [[nodiscard]] std::uint32_t run_tiled(const PreparedLaunch& call, IndexRange iterations) const;
 
   const LaunchPlan& plan_;
   Workers& workers_;

@@ -31,7 +31,7 @@ void watch_for_forks() {
 }
 
 /// How many of TBB's threads an arena may ask for. TBB ends the process if it cannot start one.
-int helpers_to_be_had(int wanted) {
+int available_threads(int wanted) {
   static std::mutex mutex;
   static int started = 0;
   static std::once_flag watching;
@@ -52,23 +52,21 @@ struct Workers::Arena : tbb::task_arena {
   using tbb::task_arena::task_arena;
 };
 
-void Workers::CloseArena::operator()(Arena* arena) const {
-  if (tbb_works()) delete arena;
-}
-
 Workers::Workers(int threads) : threads_(threads) {
   if (threads == 0) threads_ = tbb_works() ? tbb::info::default_concurrency() : 1;
 }
 
 void Workers::open_arena() {
-  const int helpers = helpers_to_be_had(threads_ - 1);
+  const int helpers = available_threads(threads_ - 1);
   if (helpers == 0) return;
-  arena_.reset(new Arena(helpers + 1));
+  arena_.reset(new Arena(helpers + 1), [](Arena* done) {
+    if (tbb_works()) delete done;
+  });
   arena_->initialize();
   watch_libraries();
 }
 
-void Workers::share(Items rows, Items columns, const std::function<void(Span, Span)>& work) {
+void Workers::share(Items rows, Items columns, const std::function<void(IndexRange, IndexRange)>& work) {
   if (tbb_works()) std::call_once(opened_, &Workers::open_arena, this);
   if (!tbb_works() || !arena_) return work({0, rows.count}, {0, columns.count});
   using Rectangle = tbb::blocked_range2d<std::int64_t>;

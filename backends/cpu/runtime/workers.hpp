@@ -9,7 +9,7 @@
 namespace polykern::cpu {
 
 /// From `begin` up to `end`.
-struct Span {
+struct IndexRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;
 };
@@ -36,16 +36,13 @@ class Workers {
 
  private:
   struct Arena;
-  struct CloseArena {
-    void operator()(Arena* arena) const;
-  };
 
   void open_arena();
-  void share(Items rows, Items columns, const std::function<void(Span rows, Span columns)>& work);
+  void share(Items rows, Items columns, const std::function<void(IndexRange rows, IndexRange columns)>& work);
 
   int threads_;
   std::once_flag opened_;
-  std::unique_ptr<Arena, CloseArena> arena_;
+  std::shared_ptr<Arena> arena_;
 };
 
 }  // namespace polykern::cpu

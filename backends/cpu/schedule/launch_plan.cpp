@@ -6,9 +6,9 @@
 #include <span>
 #include <utility>
 
-#include "backends/common/backend.hpp"
+#include "backends/common/errors.hpp"
 #include "backends/cpu/schedule/costs.hpp"
-#include "backends/cpu/schedule/lanes/merge_rows.hpp"
+#include "backends/cpu/schedule/lanes/passes.hpp"
 #include "backends/cpu/schedule/strategies.hpp"
 #include "ir/atomics.hpp"
 #include "ir/lower/maths/passes.hpp"
@@ -70,21 +70,16 @@ LaunchPlan plan_launch(const ir::Kernel& kernel, const InstructionSet& isa, Opti
 /// A group is run as one cell, in which every value is the same for all lanes, and so a scalar.
 LaunchPlan plan_of_groups(const ir::Kernel& kernel, const InstructionSet& isa) {
   if (kernel.group.invocations > 1 || kernel.grid[2].high > 1) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, "it runs only groups of one invocation, on a grid of two axes");
+    backend::decline("it runs only groups of one invocation, on a grid of two axes");
   }
   return {.nests = {make_loop_nest(kernel, isa, {.vectors = 0})}, .summary = "one group at a time on each core"};
 }
 
 }  // namespace
 
-ir::Coordinates LaunchPlan::merged(ir::Coordinates grid) const {
-  for (unsigned merge = 0; merge < merges; ++merge) grid = {grid[0] * grid[1], grid[2], 1};
-  return grid;
-}
-
 std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
   if (std::ranges::any_of(written.slots, [](const ir::Slot& slot) { return slot.length > kMaxLocalLength; })) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, fmt::format("a local array has over {} elements", kMaxLocalLength));
+    backend::decline("a local array has over {} elements", kMaxLocalLength);
   }
   // What may be fused shows only in the whole kernel, which a schedule cuts into parts.
   const ir::Kernel kernel = ir::remove_dead(ir::fuse_operations(written, isa.fma ? ir::Fma::fused : ir::Fma::absent));

@@ -9,7 +9,6 @@
 #include "backends/cpu/schedule/instruction_set.hpp"
 #include "backends/cpu/schedule/loop_nest.hpp"
 #include "backends/cpu/schedule/tiles/tiled_kernel.hpp"
-#include "ir/interpret.hpp"
 
 namespace polykern::cpu {
 
@@ -29,9 +28,6 @@ struct LaunchPlan {
   std::vector<LoopNest> nests{};
   double cycles_per_cell = 0;  ///< A rough estimate.
   std::string summary{};       ///< For the log.
-
-  /// The grid of the loop nest for a launch of the kernel that it was made from.
-  [[nodiscard]] ir::Coordinates merged(ir::Coordinates grid) const;
 };
 
 /// One plan, or two as `ir::split_reduction` makes them. Throws `backend::Error` for a kernel beyond the backend's

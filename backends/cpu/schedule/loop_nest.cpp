@@ -5,9 +5,9 @@
 #include <set>
 
 #include "backends/cpu/schedule/costs.hpp"
-#include "backends/cpu/schedule/lanes/inline_functions.hpp"
 #include "backends/cpu/schedule/lanes/lanes.hpp"
-#include "backends/cpu/schedule/tiles/unroll_and_jam.hpp"
+#include "backends/cpu/schedule/lanes/passes.hpp"
+#include "backends/cpu/schedule/tiles/passes.hpp"
 #include "ir/features.hpp"
 #include "ir/transform/flatten_accesses.hpp"
 #include "ir/transform/iterations.hpp"

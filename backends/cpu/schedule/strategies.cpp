@@ -10,10 +10,7 @@
 #include <utility>
 
 #include "backends/cpu/schedule/costs.hpp"
-#include "backends/cpu/schedule/tiles/pack_panels.hpp"
-#include "backends/cpu/schedule/tiles/strip_mine.hpp"
-#include "backends/cpu/schedule/tiles/unroll_and_jam.hpp"
-#include "backends/cpu/schedule/tiles/vectorize_reduction.hpp"
+#include "backends/cpu/schedule/tiles/passes.hpp"
 #include "ir/analysis/access_patterns.hpp"
 #include "ir/analysis/cost.hpp"
 #include "ir/analysis/reductions.hpp"

@@ -11,9 +11,9 @@ using namespace ir;
 
 namespace {
 
-class Clearer : public Rewriter {
+class ArrayClearer : public Rewriter {
  public:
-  explicit Clearer(const Kernel& kernel) : Rewriter(kernel) {
+  explicit ArrayClearer(const Kernel& kernel) : Rewriter(kernel) {
     for (std::uint32_t index = 0; index < kernel.slots.size(); ++index) {
       const Slot& slot = kernel.slots[index];
       if (slot.length == 0 || !slot.table.empty() || slot.shared) continue;
@@ -26,6 +26,6 @@ class Clearer : public Rewriter {
 
 }  // namespace
 
-Kernel clear_arrays(const Kernel& kernel) { return Clearer(kernel).run(); }
+Kernel clear_arrays(const Kernel& kernel) { return ArrayClearer(kernel).run(); }
 
 }  // namespace polykern::gpu

@@ -19,9 +19,9 @@ using namespace ir;
 
 namespace {
 
-class Deferrer : public Rewriter {
+class NanDeferrer : public Rewriter {
  public:
-  explicit Deferrer(const Kernel& kernel) : Rewriter(kernel), users_(kernel.value_count) {
+  explicit NanDeferrer(const Kernel& kernel) : Rewriter(kernel), users_(kernel.value_count) {
     walk(kernel.body, [&](const Instruction& user) {
       for (const Value operand : user.operands) users_[operand.id].push_back(&user);
     });
@@ -32,8 +32,8 @@ class Deferrer : public Rewriter {
     if (instruction.op == Op::for_) return rewrite_loop(instruction);
     const auto link = links_.find(&instruction);
     if (link == links_.end()) return copy(instruction);
-    const auto [sum, term] = link->second;
-    builder().store(sum, (held(sum) + abs(held(sum).with(mapped(term)))).value);
+    const auto [sum, operand] = link->second;
+    builder().store(sum, (held(sum) + abs(held(sum).with(mapped(operand)))).value);
     Instruction bare = instruction;
     bare.set_ignores_nan();
     copy(bare);
@@ -43,14 +43,14 @@ class Deferrer : public Rewriter {
   /// The `min` and `max` instructions on the way from a variable's loads to its stores, each with its other operand.
   using Chain = std::map<const Instruction*, Value>;
 
-  Term held(std::uint32_t slot) { return {.builder = &builder(), .value = builder().load(slot)}; }
+  Term held(std::uint32_t slot) { return term(builder(), builder().load(slot)); }
 
   void rewrite_loop(const Instruction& loop) {
     std::map<std::uint32_t, std::uint32_t> sums;
     for (const auto& [slot, chain] : chains_in(loop.regions[0])) {
       sums[slot] = builder().add_slot({.type = Type::f32});
       builder().store(sums[slot], abs(held(slot)).value);
-      for (const auto& [extreme, term] : chain) links_[extreme] = {sums[slot], term};
+      for (const auto& [extreme, operand] : chain) links_[extreme] = {sums[slot], operand};
     }
     copy(loop);
     for (const auto& [slot, sum] : sums) {
@@ -98,6 +98,6 @@ class Deferrer : public Rewriter {
 
 }  // namespace
 
-Kernel defer_nans(const Kernel& kernel) { return Deferrer(kernel).run(); }
+Kernel defer_nans(const Kernel& kernel) { return NanDeferrer(kernel).run(); }
 
 }  // namespace polykern::gpu

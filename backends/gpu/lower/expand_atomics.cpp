@@ -46,13 +46,13 @@ struct PackedElement {
 
   [[nodiscard]] Term in(Term word) const { return value_of(word >> shift); }
   [[nodiscard]] Term replaced(Term word, Term value) const {
-    return (word & (shift.like(mask()) << shift).apply(Op::bit_not)) | (bits_of(value) << shift);
+    return (word & ~(shift.like(mask()) << shift)) | (bits_of(value) << shift);
   }
 };
 
-class Expander : public Rewriter {
+class AtomicExpander : public Rewriter {
  public:
-  Expander(const Kernel& kernel, bool adds_floats) : Rewriter(kernel) {
+  AtomicExpander(const Kernel& kernel, bool adds_floats) : Rewriter(kernel) {
     walk(kernel.body, [&](const Instruction& access) {
       if (access.op == Op::atomic && needs_words(access.atomic(), kernel.inputs[access.input()].element, adds_floats)) {
         builder().outline().inputs[access.input()].element = Element::u32;
@@ -127,7 +127,7 @@ class Expander : public Rewriter {
 }  // namespace
 
 Kernel expand_atomics(const Kernel& kernel, bool adds_floats) {
-  return changes_inputs(kernel) ? Expander(kernel, adds_floats).run() : kernel;
+  return changes_inputs(kernel) ? AtomicExpander(kernel, adds_floats).run() : kernel;
 }
 
 }  // namespace polykern::gpu

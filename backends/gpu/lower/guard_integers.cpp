@@ -13,13 +13,11 @@ using namespace ir;
 
 namespace {
 
-bool contains(Bounds bounds, std::int64_t value) { return bounds.low <= value && value <= bounds.high; }
-
 Term guarded_division(Op op, Term a, Bounds a_bounds, Term b, Bounds b_bounds) {
   const Term never = a.with(a.builder->boolean(false));
-  const Term by_zero = contains(b_bounds, 0) ? equal(b, 0) : never;
+  const Term by_zero = b_bounds.contains(Bounds::exactly(0)) ? equal(b, 0) : never;
   const bool is_signed = !is_unsigned(a.type());
-  const Term by_minus_one = is_signed && contains(b_bounds, -1) ? equal(b, -1) : never;
+  const Term by_minus_one = is_signed && b_bounds.contains(Bounds::exactly(-1)) ? equal(b, -1) : never;
   const Term divisor = select(by_zero | by_minus_one, 1, b);
   if (op == Op::div) return select(by_zero, 0, select(by_minus_one, -a, a / divisor));
   if (!is_signed || (a_bounds.low >= 0 && b_bounds.low >= 0)) return a % divisor;
@@ -38,24 +36,24 @@ Term wrapping_abs(Term x, std::int64_t least) {
 
 Kernel guard_integers(const Kernel& kernel) {
   const Ranges ranges(kernel);
-  return expand(kernel, Fma::absent,
-                [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
-                  const Op op = instruction.op;
-                  if (!is_integer(instruction.result.type)) return std::nullopt;
-                  if (op == Op::div || op == Op::rem) {
-                    return guarded_division(op, x[0], ranges.at(instruction, 0), x[1], ranges.at(instruction, 1));
-                  }
-                  if (op == Op::abs && !is_unsigned(x[0].type())) {
-                    const std::int64_t least = bounds_of(x[0].type()).low;
-                    if (ranges.at(instruction, 0).low == least) return wrapping_abs(x[0], least);
-                  }
-                  if (op == Op::shl || op == Op::shr) {
-                    const int longest = is_integer64(x[0].type()) ? 63 : 31;
-                    const Bounds count = ranges.at(instruction, 1);
-                    if (count.low < 0 || count.high > longest) return binary(op, x[0], x[1] & longest);
-                  }
-                  return std::nullopt;
-                });
+  const auto rule = [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
+    const Op op = instruction.op;
+    if (!is_integer(instruction.result.type)) return std::nullopt;
+    if (op == Op::div || op == Op::rem) {
+      return guarded_division(op, x[0], ranges.at(instruction, 0), x[1], ranges.at(instruction, 1));
+    }
+    if (op == Op::abs && !is_unsigned(x[0].type())) {
+      const std::int64_t least = bounds_of(x[0].type()).low;
+      if (ranges.at(instruction, 0).low == least) return wrapping_abs(x[0], least);
+    }
+    if (op == Op::shl || op == Op::shr) {
+      const int longest = is_integer64(x[0].type()) ? 63 : 31;
+      const Bounds count = ranges.at(instruction, 1);
+      if (count.low < 0 || count.high > longest) return binary(op, x[0], x[1] & longest);
+    }
+    return std::nullopt;
+  };
+  return expand(kernel, Fma::absent, rule);
 }
 
 }  // namespace polykern::gpu

@@ -12,18 +12,16 @@ using namespace ir;
 
 namespace {
 
-class Narrower : public Rewriter {
+class OffsetNarrower : public Rewriter {
  public:
-  explicit Narrower(const Kernel& kernel) : Rewriter(kernel), low_halves_(kernel.value_count) {}
+  explicit OffsetNarrower(const Kernel& kernel) : Rewriter(kernel), low_halves_(kernel.value_count) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
     if (instruction.is(Trait::flat)) {
-      Instruction access = instruction;
-      access.operands = mapped_operands(instruction);
+      Instruction access = remapped(instruction);
       access.operands[0] = low_half(instruction.operands[0]);
-      const Value result = builder().append(std::move(access));
-      if (result) replace(instruction.result, result);
+      if (const Value result = builder().append(std::move(access))) replace(instruction.result, result);
       return;
     }
     copy(instruction);
@@ -49,6 +47,6 @@ class Narrower : public Rewriter {
 
 }  // namespace
 
-Kernel narrow_offsets(const Kernel& kernel) { return Narrower(kernel).run(); }
+Kernel narrow_offsets(const Kernel& kernel) { return OffsetNarrower(kernel).run(); }
 
 }  // namespace polykern::gpu

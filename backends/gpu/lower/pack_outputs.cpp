@@ -23,9 +23,9 @@ std::uint32_t packing(const Output& output) {
   return per_word > 1 && output.components() % per_word == 0 ? per_word : 1;
 }
 
-class Packer : public Rewriter {
+class OutputPacker : public Rewriter {
  public:
-  explicit Packer(const Kernel& kernel) : Rewriter(kernel) {
+  explicit OutputPacker(const Kernel& kernel) : Rewriter(kernel) {
     for (Output& output : builder().outline().outputs) {
       if (packing(output) > 1) output = {Element::i32, {output.components() / packing(output)}};
     }
@@ -56,6 +56,6 @@ class Packer : public Rewriter {
 
 }  // namespace
 
-Kernel pack_outputs(const Kernel& kernel) { return Packer(kernel).run(); }
+Kernel pack_outputs(const Kernel& kernel) { return OutputPacker(kernel).run(); }
 
 }  // namespace polykern::gpu

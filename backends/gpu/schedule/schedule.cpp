@@ -14,13 +14,13 @@ namespace {
 
 constexpr std::uint32_t kLargest = 1024;
 
-struct Field {
+struct ScheduleField {
   std::string_view name;
   std::span<std::uint32_t> numbers{};
   bool* flag = nullptr;
 };
 
-std::vector<Field> fields_of(Schedule& it) {
+std::vector<ScheduleField> fields_of(Schedule& it) {
   return {{"threads", it.threads},          {"block", it.block},           {"run", it.run},
           {"depth", {&it.depth, 1}},        {"lanes", {&it.lanes, 1}},     {"stretch", {&it.stretch, 1}},
           {"parts", {&it.parts, 1}},        {"unroll", {&it.unroll, 1}},   {"share", {}, &it.share},
@@ -34,7 +34,7 @@ std::string_view take(std::string_view& text, std::string_view separators) {
   return word;
 }
 
-bool read_into(const Field& field, std::string_view text) {
+bool read_into(const ScheduleField& field, std::string_view text) {
   if (field.flag != nullptr) *field.flag = true;
   for (std::uint32_t& number : field.numbers) {
     const std::string_view digits = take(text, "x");
@@ -50,9 +50,9 @@ bool read_into(const Field& field, std::string_view text) {
 std::string to_text(const Schedule& schedule) {
   Schedule given = schedule;
   Schedule plain;
-  const std::vector<Field> defaults = fields_of(plain);
+  const std::vector<ScheduleField> defaults = fields_of(plain);
   std::vector<std::string> words;
-  for (auto usual = defaults.begin(); Field field : fields_of(given)) {
+  for (auto usual = defaults.begin(); ScheduleField field : fields_of(given)) {
     if (field.flag != nullptr && *field.flag) words.emplace_back(field.name);
     if (std::ranges::equal(field.numbers, (usual++)->numbers)) continue;
     while (field.numbers.size() > 1 && field.numbers.back() == 1)
@@ -64,11 +64,11 @@ std::string to_text(const Schedule& schedule) {
 
 Schedule parse_schedule(std::string_view text) {
   Schedule schedule;
-  const std::vector<Field> fields = fields_of(schedule);
+  const std::vector<ScheduleField> fields = fields_of(schedule);
   while (!text.empty()) {
     const std::string_view word = take(text, " +");
     std::string_view value = word;
-    const auto field = std::ranges::find(fields, take(value, ":"), &Field::name);
+    const auto field = std::ranges::find(fields, take(value, ":"), &ScheduleField::name);
     if (word.empty() || (field != fields.end() && read_into(*field, value))) continue;
     throw std::invalid_argument(fmt::format(
         "'{}' is no part of a schedule. It has threads, block and run (as in block:4x2), depth, lanes, stretch, parts "

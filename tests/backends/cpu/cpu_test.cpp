@@ -77,6 +77,14 @@ TEST_P(Backend, ALocalArrayMayBeLargerThanAnyStack) {
               fails_with(POLYKERN_UNSUPPORTED, "local array"));
 }
 
+TEST(Cpu, DeclinesAScheduledKernelThatUsesWhatOnlyLargerGroupsNeed) {
+  ir::Builder b({.outputs = {{Element::u32}}, .group = {.invocations = 1}});
+  b.put(0, b.i32(0), b.invocation());
+  const ir::Kernel kernel = std::move(b).finish();
+  EXPECT_THAT([&] { return PluginDevice(POLYKERN_CPU_PLUGIN, {}).compile(kernel); },
+              fails_with(POLYKERN_UNSUPPORTED, "not in the form"));
+}
+
 TEST_P(Backend, AnOutputLargerThanTheCacheIsWrittenWhole) {
   const Call call{.grid = {1'400'003, 1, 1}};
   ir::Builder b(outline_for(call, {{Element::i32, {3}}, {Element::u8}}));

@@ -41,7 +41,7 @@ std::vector<Sample> own_samples() {
   const std::string chunked = "16 turns at a time, packed what rows share";
   const std::string stacked = "shared reads between rows";
   const std::string spread = "spread a reduction";
-  const std::string turned = "turned a tile round";
+  const std::string transposed = "turned a tile round";
   return {
       {"several_tiles", kProduct, {139, 53, 1}, {{53, 37}, {37, 139}}, "", chunked},
       {"both_packed",
@@ -68,7 +68,7 @@ std::vector<Sample> own_samples() {
        {{7, 40}, {40, 19}},
        "",
        "step, packed"},
-      {"no_turns",
+      {"no_iterations",
        loop("5", "(a[0][0] - 200 | 0)", "s += a[y][k] * b[k][x];"),
        {9, 3, 1},
        {{3, 4}, {4, 9}},
@@ -109,9 +109,23 @@ std::vector<Sample> own_samples() {
        {{1001, 3}},
        "",
        "split into 3 parts"},
-      {"transpose", "return a[x][y];", {37, 35, 1}, {{37, 35}}, "", turned},
-      {"rotated_bytes", "return a[z][36 - x][y];", {37, 21, 2}, {{2, 37, 21}}, "", turned, Element::i8, Element::i8},
-      {"halves", "return a[x][y] + a[x + 1][y - 1];", {20, 19, 1}, {{20, 19}}, "", turned, Element::u16, Element::u16},
+      {"transpose", "return a[x][y];", {37, 35, 1}, {{37, 35}}, "", transposed},
+      {"rotated_bytes",
+       "return a[z][36 - x][y];",
+       {37, 21, 2},
+       {{2, 37, 21}},
+       "",
+       transposed,
+       Element::i8,
+       Element::i8},
+      {"halves",
+       "return a[x][y] + a[x + 1][y - 1];",
+       {20, 19, 1},
+       {{20, 19}},
+       "",
+       transposed,
+       Element::u16,
+       Element::u16},
       {"odd_height", window(kDown, kClamped), {91, 7, 1}, {{7, 91}}, "", stacked},
       {"upward",
        window("let j = 1; j >= -1; j--", "a[y + j][x + i] * (j + 2)"),

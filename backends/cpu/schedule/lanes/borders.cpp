@@ -1,4 +1,8 @@
-#include "backends/cpu/schedule/lanes/borders.hpp"
+// Finds the comparisons, clamps and wrap-arounds that deserve loop partitioning: separate code for a row's interior.
+//
+//   min (add %x, 3), 639     meets its border in one place along a row, and decides an address
+//   lt %k, %x                with %k running over the row, meets one in every group of cells
+#include "backends/cpu/schedule/lanes/passes.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -25,37 +25,40 @@ std::pair<Value, Affine> split(Value offset, const AffineForms& forms, const std
   return {offset, {}};
 }
 
-}  // namespace
-
 std::int64_t piece_length(Element element) {
   const auto bytes = static_cast<std::int64_t>(size_of(element));
   return bytes == 4 ? 4 : std::max<std::int64_t>(4 / bytes, 1);
 }
 
-FetchGroups::FetchGroups(const Kernel& kernel, const AffineForms& forms)
-    : kernel_(kernel), forms_(forms), definitions_(definitions(kernel)) {
-  visit(kernel.body);
-}
-
-void FetchGroups::visit(const Region& region) {
+void group_region(const Region& region, const Kernel& kernel, const AffineForms& forms,
+                  const std::vector<const Instruction*>& defined, FetchGroups& groups) {
   using Base = std::tuple<std::uint32_t, bool, std::uint32_t, decltype(Affine::terms)>;
   std::map<Base, std::multimap<std::int64_t, const Instruction*>> by_base;
   for (const Instruction& instruction : region) {
-    for (const Region& nested : instruction.regions) visit(nested);
+    for (const Region& nested : instruction.regions) group_region(nested, kernel, forms, defined, groups);
     if (instruction.op != Op::fetch) continue;
-    const auto [added, form] = split(instruction.operands[0], forms_, definitions_);
+    const auto [added, form] = split(instruction.operands[0], forms, defined);
     by_base[{instruction.input(), static_cast<bool>(added), added.id, form.terms}].emplace(form.constant, &instruction);
   }
   for (const auto& [base, fetches] : by_base) {
-    const std::int64_t length = piece_length(kernel_.inputs[std::get<0>(base)].element);
+    const std::int64_t length = piece_length(kernel.inputs[std::get<0>(base)].element);
     for (auto first = fetches.begin(); first != fetches.end();) {
       const auto end = fetches.lower_bound(first->first + length);
       for (auto fetch = first; fetch != end; ++fetch) {
-        members_[fetch->second] = {first->second->result.id, fetch->first - first->first, std::next(first) == end};
+        groups[fetch->second] = {first->second->result.id, fetch->first - first->first, std::next(first) == end};
       }
       first = end;
     }
   }
+}
+
+}  // namespace
+
+FetchGroups group_fetches(const Kernel& kernel, const AffineForms& forms) {
+  const std::vector<const Instruction*> defined = definitions(kernel);
+  FetchGroups groups;
+  group_region(kernel.body, kernel, forms, defined, groups);
+  return groups;
 }
 
 }  // namespace polykern::cpu

@@ -1,4 +1,9 @@
-#include "backends/cpu/schedule/lanes/inline_functions.hpp"
+// Writes out the common f32 `Math` functions as formulas. A call to a library would push every vector out of its
+// register, and keep the vectors of a step from overlapping.
+//
+//                            %n = nearest (%0 / log 2)
+//   %1 = exp %0      =>      %1 = 2^%n * polynomial (%0 - %n * log 2)
+#include "backends/cpu/schedule/lanes/passes.hpp"
 
 #include <numbers>
 

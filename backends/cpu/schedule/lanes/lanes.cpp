@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
-#include "backends/cpu/schedule/lanes/borders.hpp"
+#include "backends/cpu/schedule/lanes/passes.hpp"
 #include "ir/atomics.hpp"
 
 namespace polykern::cpu {
@@ -23,7 +23,7 @@ LanePattern strided(Kind kind, std::int64_t stride) {
   return kind == Kind::varying || std::abs(stride) > kMaxStride ? kVarying : LanePattern{kind, stride};
 }
 
-LanePattern doubted(LanePattern pattern) { return {std::max(pattern.kind, Kind::likely), pattern.stride}; }
+LanePattern at_best_likely(LanePattern pattern) { return {std::max(pattern.kind, Kind::likely), pattern.stride}; }
 
 /// What is known of a value that is one of two.
 LanePattern either(LanePattern first, LanePattern second) {
@@ -44,7 +44,7 @@ Lanes::Lanes(const Kernel& kernel, const Ranges& ranges, LaneGroup group)
       values_(kernel.value_count),
       slots_(kernel.slots.size()) {
   for (std::uint32_t slot = 0; slot < slots_.size(); ++slot) {
-    if (!scopes_.stored_first(slot)) slots_[slot] = LanePattern{};
+    if (!scopes_.stored_first[slot]) slots_[slot] = LanePattern{};
   }
   // It starts from the best case. Slots only get worse and the sets only grow, so this ends.
   do {
@@ -64,7 +64,7 @@ bool Lanes::may_wrap(Value value) const {
 }
 
 bool Lanes::masked(const Instruction& store) const {
-  return std::ranges::any_of(scopes_.around(store), [&](const SlotScopes::Enclosure& enclosure) {
+  return std::ranges::any_of(scopes_.around_stores.at(&store), [&](const SlotScopes::Enclosure& enclosure) {
     return diverges(*enclosure.control) && (enclosure.loaded_later || rejoining_.contains(enclosure.control));
   });
 }
@@ -110,7 +110,7 @@ void Lanes::visit_counted_loop(const Instruction& loop) {
 }
 
 void Lanes::visit_store(const Instruction& store) {
-  LanePattern stored = masked(store) ? doubted(of(store.operands.back())) : of(store.operands.back());
+  LanePattern stored = masked(store) ? at_best_likely(of(store.operands.back())) : of(store.operands.back());
   if (kernel_.slots[store.slot()].length != 0 && !(stored.uniform() && of(store.operands[0]).uniform())) {
     stored = kVarying;
   }
@@ -134,7 +134,7 @@ LanePattern Lanes::computed(const Instruction& instruction) {
   Kind kind = Kind::linear;
   for (const Value operand : instruction.operands) kind = std::max(kind, of(operand).kind);
   if (instruction.op == Op::select && kind != Kind::linear) {
-    return doubted(either(of(instruction.operands[1]), of(instruction.operands[2])));
+    return at_best_likely(either(of(instruction.operands[1]), of(instruction.operands[2])));
   }
   if (kind == Kind::varying || !is_integer(instruction.operands.back().type)) return kVarying;
   if (const std::optional<LanePattern> pattern = affine(instruction))
@@ -181,6 +181,7 @@ std::optional<LanePattern> Lanes::affine(const Instruction& instruction) const {
 
 /// The stride of an integer operation that is linear in stretches.
 std::optional<std::int64_t> Lanes::stride_between_borders(const Instruction& instruction) const {
+  if (info(instruction.op).typing == Typing::compare) return 0;
   const std::vector<Value>& operands = instruction.operands;
   const std::int64_t first = of(operands.front()).stride;
   const std::int64_t last = of(operands.back()).stride;
@@ -192,10 +193,6 @@ std::optional<std::int64_t> Lanes::stride_between_borders(const Instruction& ins
   const auto lasts = [&](std::int64_t period) { return last == 0 && period / 4 >= std::abs(first) * group_.lanes; };
   const auto stride_if = [](bool holds, std::int64_t stride) { return holds ? std::optional(stride) : std::nullopt; };
   switch (instruction.op) {
-    case Op::eq:
-    case Op::ne:
-    case Op::lt:
-    case Op::le: return 0;
     case Op::convert:
     case Op::abs: return first;
     case Op::min:

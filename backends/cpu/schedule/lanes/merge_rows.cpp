@@ -1,4 +1,10 @@
-#include "backends/cpu/schedule/lanes/merge_rows.hpp"
+// Lays a kernel's rows end to end, for when they are too short to fill a vector or a group. The grid {x, y, z} becomes
+// {x * y, z, 1}, and each cell keeps its place in the outputs.
+//
+//   %0 = cell x          %0 = rem (cell x), 3
+//   %1 = cell y    =>    %1 = div (cell x), 3
+//   %2 = cell z          %2 = cell y
+#include "backends/cpu/schedule/lanes/passes.hpp"
 
 #include "ir/rewriter.hpp"
 

@@ -50,18 +50,18 @@ void collect(const Region& region, Path& path, std::vector<Accesses>& slots) {
 
 }  // namespace
 
-SlotScopes::SlotScopes(const Kernel& kernel) : stored_first_(kernel.slots.size()) {
+SlotScopes::SlotScopes(const Kernel& kernel) : stored_first(kernel.slots.size()) {
   std::vector<Accesses> slots(kernel.slots.size());
   Path path;
   collect(kernel.body, path, slots);
   for (std::size_t index = 0; index < slots.size(); ++index) {
     const Accesses& slot = slots[index];
-    stored_first_[index] =
+    stored_first[index] =
         kernel.slots[index].length == 0 && slot.store_is_first && slot.around_all == slot.stores.front().second;
-    const std::size_t scope = stored_first_[index] ? slot.stores.front().second.size() : 0;
+    const std::size_t scope = stored_first[index] ? slot.stores.front().second.size() : 0;
     for (const auto& [store, around] : slot.stores) {
       const std::size_t holding_loads = shared_depth(slot.around_loads.value_or(around), around);
-      std::vector<Enclosure>& enclosures = enclosures_[store];
+      std::vector<Enclosure>& enclosures = around_stores[store];
       bool repeats = false;
       for (std::size_t depth = scope; depth < around.size(); ++depth) {
         enclosures.push_back({around[depth].first, repeats || depth >= holding_loads});

@@ -1,7 +1,6 @@
 // Where in a kernel's nest of regions each slot holds a value that matters.
 #pragma once
 
-#include <cstdint>
 #include <unordered_map>
 #include <vector>
 
@@ -11,8 +10,7 @@ namespace polykern::cpu {
 
 /// A slot's scope is the innermost region that holds all its accesses, if the first of them is a store of that region's
 /// own to a variable. Otherwise it is the body. Holds pointers into the kernel, which must outlive it.
-class SlotScopes {
- public:
+struct SlotScopes {
   /// A branch or loop that is inside a slot's scope and around a store to it.
   struct Enclosure {
     const ir::Instruction* control = nullptr;
@@ -21,16 +19,8 @@ class SlotScopes {
 
   explicit SlotScopes(const ir::Kernel& kernel);
 
-  /// Whether a slot's first value can never be seen.
-  [[nodiscard]] bool stored_first(std::uint32_t slot) const { return stored_first_[slot]; }
-  /// Outermost first.
-  [[nodiscard]] const std::vector<Enclosure>& around(const ir::Instruction& store) const {
-    return enclosures_.at(&store);
-  }
-
- private:
-  std::vector<bool> stored_first_;
-  std::unordered_map<const ir::Instruction*, std::vector<Enclosure>> enclosures_;
+  std::vector<bool> stored_first;  ///< Whether each slot's first value can never be seen.
+  std::unordered_map<const ir::Instruction*, std::vector<Enclosure>> around_stores;  ///< Outermost first.
 };
 
 }  // namespace polykern::cpu

@@ -1,7 +1,13 @@
-#include "backends/cpu/schedule/tiles/pack_panels.hpp"
+// Packing: moves values that come from inputs into a panel, where a helper lays them out in the order in which the
+// cells want them. Conversions, bounds checks and whatever else a value needs are then done once for all the cells that
+// share it.
+//
+//                                   helper, cell (%i, %j):   emit (read in1[%x0 + %i, %chunk_begin + %j])
+//   for %k {                        for %k {
+//     %b = read in1[%x, %k]   =>      %b = read panel[%k - %chunk_begin, %x - %x0]
+#include "backends/cpu/schedule/tiles/passes.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "backends/cpu/schedule/tiles/helper_writer.hpp"
 #include "ir/analysis/access_patterns.hpp"

@@ -1,7 +1,17 @@
-#include "backends/cpu/schedule/tiles/strip_mine.hpp"
+// Strip mining: runs the leading loop a chunk of iterations at a time over a whole tile, so that what a chunk reads
+// stays in the cache. Between chunks the loop's variables wait in the output. The iterations keep their order, so every
+// result is the same.
+//
+//   store $0, 0                            store $0, 0
+//                                          if %resumes { store $0, (read out0[%z, %y, %x, 0]) }
+//   for %k = 0, 1000 { ... }       =>      for %k = %chunk_begin, %chunk_end { ... }
+//   emit out0, (sqrt (load $0))            if %finishes { store $1, (sqrt (load $0)) } else { store $1, (load $0) }
+//                                          emit out0, (load $1)
+#include "backends/cpu/schedule/tiles/passes.hpp"
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "backends/cpu/schedule/tiles/helper_writer.hpp"
@@ -37,8 +47,7 @@ class StripMiner : public Rewriter {
  public:
   explicit StripMiner(const TiledKernel& tiled)
       : Rewriter(tiled.cells), tiled_(tiled), loop_(*leading_loop(tiled.cells)) {
-    if (!tiled.carry) return;
-    for (const std::uint32_t slot : carried_slots(source(), loop_)) carried_.push_back(slot);
+    if (tiled.carry) carried_ = carried_slots(source(), loop_);
   }
 
  protected:
@@ -98,7 +107,7 @@ class StripMiner : public Rewriter {
 
   const TiledKernel& tiled_;
   const Instruction& loop_;
-  std::vector<std::uint32_t> carried_;
+  std::set<std::uint32_t> carried_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> results_;  ///< Slots, by output and component.
 };
 
@@ -127,9 +136,8 @@ bool can_strip_mine(const Kernel& kernel) {
 }
 
 TiledKernel strip_mine(TiledKernel tiled) {
-  Kernel bounds = remove_dead(BoundsWriter(tiled).run());
-  bounds.inputs.resize(tiled.own_inputs);
-  tiled.loop_bounds = std::move(bounds);
+  tiled.loop_bounds = remove_dead(BoundsWriter(tiled).run());
+  tiled.loop_bounds->inputs.resize(tiled.own_inputs);
 
   Kernel& cells = tiled.cells;
   const Ranges ranges(cells);

@@ -9,8 +9,6 @@ namespace polykern::cpu {
 
 using namespace ir;
 
-bool HelperKernel::follows_rows() const { return std::ranges::find(extents, Coverage::rows) != extents.end(); }
-
 TiledKernel::TiledKernel(Kernel kernel, TileShape tile)
     : cells(std::move(kernel)),
       shape(tile),
@@ -28,7 +26,7 @@ void TiledKernel::add(Kernel helper, std::array<Coverage, 3> extents) {
 }
 
 const Instruction* leading_loop(const Kernel& kernel) {
-  const auto found = std::ranges::find_if(kernel.body, [](const Instruction& top) { return top.is(Trait::loop); });
+  const auto found = std::ranges::find_if(kernel.body, is_loop);
   return found != kernel.body.end() && found->op == Op::for_ && found->step() == 1 ? &*found : nullptr;
 }
 

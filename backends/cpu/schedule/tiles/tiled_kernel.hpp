@@ -44,8 +44,6 @@ struct HelperKernel {
   ir::Kernel kernel{};  ///< Its grid is fixed. It has the first of the inputs of the cells, and all their scalars.
   std::array<Coverage, 3> extents{};
   std::uint32_t first_panel = 0;  ///< Its outputs are the inputs from this one on.
-
-  [[nodiscard]] bool follows_rows() const;
 };
 
 struct TiledKernel {

@@ -1,4 +1,10 @@
-#include "backends/cpu/schedule/tiles/unroll_and_jam.hpp"
+// Unroll and jam along y: makes one run compute the cells of a stack of rows, so that what the rows share is read once.
+// It is to be run for each y that is a multiple of their number.
+//
+//                                   %next = add %y, (min 1, (height - 1 - %y))
+//   emit out0.0, f(%y)      =>      emit out0.0, f(%y);  emit out0.1, f(%next)
+//                                   emit out1.0, %y;     emit out1.1, (%next, or -1 if it repeats %y)
+#include "backends/cpu/schedule/tiles/passes.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,12 @@
-#include "backends/cpu/schedule/tiles/vectorize_reduction.hpp"
+// Vectorises a reduction: its iterations are shared among neighbouring cells of a helper, which a vector's lanes then
+// run side by side. A second helper joins their parts. What the cells of a row have in common is thereby computed once
+// for the row.
+//
+//                                           parts, cell (%lane, %i):  for %t = 0, 1000 step 8 {
+//   for %k = 0, 1000 {                                                  $0 += read in0[%x0 + %i, %t + %lane] }
+//     $0 += read in0[%x, %k]       =>       totals, cell (%i):        parts[%i, 0] + ... + parts[%i, 7]
+//   }                                       cells:                    $0 += totals[%x - %x0]
+#include "backends/cpu/schedule/tiles/passes.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "backends/gpu/schedule/choose/choose_tiles.hpp"
 #include "backends/gpu/schedule/choose/profile.hpp"
@@ -50,9 +49,9 @@ std::uint32_t group_for(double invocations, const DeviceModel& device) {
   return std::min(power_below(invocations / (8.0 * device.cores), 32, kGroupSize), std::bit_floor(device.invocations));
 }
 
-class Chooser {
+class ScheduleChooser {
  public:
-  Chooser(const Kernel& kernel, const KernelProfile& profile, const DeviceModel& device)
+  ScheduleChooser(const Kernel& kernel, const KernelProfile& profile, const DeviceModel& device)
       : kernel_(kernel), device_(device), profile_(profile), loop_(profile_.loop), busy_(kBusyCore * device.cores) {}
 
   ScheduleChoice run() && {
@@ -228,7 +227,7 @@ ScheduleChoice choose(const Kernel& kernel, const DeviceModel& device) {
   // With one schedule there is nothing to time, which would run the call again.
   if (changes_inputs(kernel)) return {{plain_schedule(kernel, device)}, "it changes an argument"};
   const KernelProfile profile = profile_of(kernel);
-  ScheduleChoice choice = Chooser(kernel, profile, device).run();
+  ScheduleChoice choice = ScheduleChooser(kernel, profile, device).run();
   if (const auto steps = profile.loop.iterations > 0 ? share_loops(kernel) : std::nullopt) {
     const double saved = (profile.work - profile_of(steps->back()).work) * profile.cells();
     if (saved > kLaunchCost * device.cores) choice = {.schedules = {{.share = true}, choice.schedules.front()}};
@@ -239,7 +238,7 @@ ScheduleChoice choose(const Kernel& kernel, const DeviceModel& device) {
 Schedule choose_for_one_launch(const Kernel& kernel, const DeviceModel& device) {
   KernelProfile profile = profile_of(kernel);
   profile.loop.splittable = false;
-  return Chooser(kernel, profile, device).run().schedules.front();
+  return ScheduleChooser(kernel, profile, device).run().schedules.front();
 }
 
 Schedule plain_schedule(const Kernel& kernel, const DeviceModel& device) {

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <map>
 
 #include "ir/analysis/recomputable.hpp"
 #include "ir/evaluate.hpp"
@@ -33,18 +32,10 @@ std::int64_t typical_size(const Kernel& kernel) {
   return size;
 }
 
-}  // namespace
-
-class Interior::Simplifier : public Rewriter {
+class BorderRemover : public Rewriter {
  public:
-  explicit Simplifier(const Kernel& kernel) : Rewriter(kernel), typical_(typical_size(kernel)) {}
-
-  [[nodiscard]] std::vector<Affine> margins() const {
-    std::vector<Affine> list;
-    list.reserve(margins_.size());
-    for (const auto& [terms, constant] : margins_) list.push_back({terms, constant});
-    return list;
-  }
+  BorderRemover(const Kernel& kernel, Margins& margins)
+      : Rewriter(kernel), typical_(typical_size(kernel)), margins_(margins) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
@@ -223,23 +214,20 @@ class Interior::Simplifier : public Rewriter {
   std::int64_t typical_;
   AffineForms forms_;
   std::uint32_t defined_ = 0;
-  /// The least constant for each set of terms.
-  std::map<decltype(Affine::terms), std::int64_t> margins_;
+  Margins& margins_;
 };
 
-Interior::Interior(const Kernel& kernel) {
-  Simplifier simplifier(kernel);
-  with_atoms_ = simplifier.run();
-  margins_ = simplifier.margins();
-  kernel_ = promote_slots(with_atoms_);
-}
+}  // namespace
+
+Interior::Interior(const Kernel& kernel)
+    : with_atoms_(BorderRemover(kernel, margins_).run()), kernel_(promote_slots(with_atoms_)) {}
 
 Value Interior::holds(Builder& builder, const std::array<Value, 3>& first, const std::array<Value, 3>& last) const {
   const Recomputable atoms(with_atoms_);
   Term all = term(builder, builder.boolean(true));
-  for (const Affine& margin : margins_) {
-    Term sum = term(builder, builder.constant(Constant::of_integer(Type::i32, margin.constant)));
-    for (const auto& [id, factor] : margin.terms) {
+  for (const auto& [terms, constant] : margins_) {
+    Term sum = term(builder, builder.constant(Constant::of_integer(Type::i32, constant)));
+    for (const auto& [id, factor] : terms) {
       const std::array<Value, 3>& corner = factor > 0 ? first : last;
       const auto at_corner = [&](const Instruction& maker) {
         return maker.op == Op::cell ? corner[maker.axis()] : Value{};

@@ -7,12 +7,15 @@
 #pragma once
 
 #include <array>
-#include <vector>
+#include <map>
 
 #include "ir/analysis/affine.hpp"
 #include "ir/builder.hpp"
 
 namespace polykern::gpu {
+
+/// Affine forms that may not be negative: the least constant for each set of terms.
+using Margins = std::map<decltype(ir::Affine::terms), std::int64_t>;
 
 class Interior {
  public:
@@ -25,11 +28,9 @@ class Interior {
                   const std::array<ir::Value, 3>& last) const;
 
  private:
-  class Simplifier;
-
+  Margins margins_;        ///< Over the values of `with_atoms_`.
+  ir::Kernel with_atoms_;  ///< Before its dead code went.
   ir::Kernel kernel_;
-  ir::Kernel with_atoms_;            ///< Before its dead code went.
-  std::vector<ir::Affine> margins_;  ///< Over the values of `with_atoms_`. None may be negative.
 };
 
 }  // namespace polykern::gpu

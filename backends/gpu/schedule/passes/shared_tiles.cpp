@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "ir/analysis/recomputable.hpp"
 #include "ir/transform/recompute.hpp"
@@ -49,10 +48,10 @@ class TileCacher : public Coarsener {
         room_(room),
         self_(invocation(builder)) {}
 
-  std::vector<std::uint32_t> run() {
+  std::set<std::uint32_t> run() {
     if (schedule_.transpose && schedule_.tile()[2] == 1) cache_transposed();
     put(compute());
-    return {inputs_.begin(), inputs_.end()};
+    return inputs_;
   }
 
  protected:
@@ -68,7 +67,7 @@ class TileCacher : public Coarsener {
   }
 
  private:
-  struct Entry {
+  struct TileEntry {
     TilePosition row;
     TilePosition column;
     Value value{};
@@ -122,7 +121,7 @@ class TileCacher : public Coarsener {
     const Term chunks = iterations.count() / depth;
     // Each tile has two halves, and chunk n uses half n % 2.
     const auto fill = [&](Term chunk, Term half, const std::function<void()>& meanwhile) {
-      std::vector<std::vector<Entry>> fetched;
+      std::vector<std::vector<TileEntry>> fetched;
       fetched.reserve(tiles.size());
       for (const SharedTile& tile : tiles) {
         fetched.push_back(fetch(
@@ -163,23 +162,24 @@ class TileCacher : public Coarsener {
   }
 
   /// This invocation's share of a tile. In a group with more invocations than runs, the rest fetch the same again.
-  std::vector<Entry> fetch(const SharedTile& tile, const std::function<Value(const TilePosition& row)>& counter_at) {
+  std::vector<TileEntry> fetch(const SharedTile& tile,
+                               const std::function<Value(const TilePosition& row)>& counter_at) {
     const std::uint32_t runs_per_line = (tile.downward ? tile.rows : tile.columns) / tile.run;
     const std::uint32_t lines = tile.downward ? tile.columns : tile.rows;
     const std::vector<const Instruction*> slice = recomputable_in(patterns(), tile.loop).slice(tile.read->result);
-    std::vector<Entry> entries;
+    std::vector<TileEntry> entries;
     for (std::uint32_t first = 0; first < runs_per_line * lines; first += schedule_.invocations()) {
       const TilePosition line{self_ / runs_per_line % lines, 1, first / runs_per_line};
       for (std::uint32_t later = 0; later < tile.run; ++later) {
         const TilePosition along{self_ % runs_per_line * tile.run, tile.run, first % runs_per_line * tile.run + later};
-        Entry& entry = entries.emplace_back(tile.downward ? Entry{along, line} : Entry{line, along});
+        TileEntry& entry = entries.emplace_back(tile.downward ? TileEntry{along, line} : TileEntry{line, along});
         entry.value = value_of(tile, entry, slice, tile.loop != nullptr ? counter_at(entry.row) : Value{});
       }
     }
     return entries;
   }
 
-  Value value_of(const SharedTile& tile, const Entry& entry, const std::vector<const Instruction*>& slice,
+  Value value_of(const SharedTile& tile, const TileEntry& entry, const std::vector<const Instruction*>& slice,
                  Value counter) {
     const auto substitute = [&](const Instruction& maker) -> Value {
       if (&maker == tile.loop) return counter;
@@ -196,7 +196,7 @@ class TileCacher : public Coarsener {
     return recompute(builder(), slice, substitute, always_runs);
   }
 
-  void store(const SharedTile& tile, Term base, const std::vector<Entry>& entries) {
+  void store(const SharedTile& tile, Term base, const std::vector<TileEntry>& entries) {
     const auto store_all = [&] {
       for (const auto& [row, column, value] : entries) {
         const Term start = base + row.start * tile.pitch + column.start;
@@ -249,8 +249,8 @@ std::vector<const Instruction*> transposable_reads(const AccessPatterns& pattern
   return reads;
 }
 
-std::vector<std::uint32_t> compute_with_shared_tiles(const Kernel& kernel, Builder& builder, const Tiling& tiling,
-                                                     const Schedule& schedule, std::uint64_t shared_bytes) {
+std::set<std::uint32_t> compute_with_shared_tiles(const Kernel& kernel, Builder& builder, const Tiling& tiling,
+                                                  const Schedule& schedule, std::uint64_t shared_bytes) {
   return TileCacher(kernel, builder, tiling, schedule, shared_bytes).run();
 }
 

@@ -12,6 +12,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "backends/gpu/schedule/passes/tiling.hpp"
@@ -26,8 +27,7 @@ std::vector<const ir::Instruction*> transposable_reads(const ir::AccessPatterns&
 
 /// Computes and puts the tiling's cells as `Coarsener` does. It caches what the schedule asks for, as far as there is
 /// room, and gives the inputs concerned.
-std::vector<std::uint32_t> compute_with_shared_tiles(const ir::Kernel& kernel, ir::Builder& builder,
-                                                     const Tiling& tiling, const Schedule& schedule,
-                                                     std::uint64_t shared_bytes);
+std::set<std::uint32_t> compute_with_shared_tiles(const ir::Kernel& kernel, ir::Builder& builder, const Tiling& tiling,
+                                                  const Schedule& schedule, std::uint64_t shared_bytes);
 
 }  // namespace polykern::gpu

@@ -1,4 +1,4 @@
-// Places are u32, since a tile that juts out of the largest grid passes the end of i32.
+// Places are u32, since a tile that overhangs the largest grid passes the end of i32.
 #include "backends/gpu/schedule/passes/tiling.hpp"
 
 #include <numeric>
@@ -107,7 +107,7 @@ TilePosition Tiling::position(std::uint32_t axis, std::size_t cell) const {
 
 Value Tiling::coordinate(std::uint32_t axis, const TilePosition& position) const {
   const Term start = origin_[axis] + position.start;
-  if (!juts_out(axis)) return (start.to(Type::i32) + position.later).value;
+  if (!overhangs(axis)) return (start.to(Type::i32) + position.later).value;
   const std::uint32_t granule = granule_[axis];
   const Term place = start + position.later;
   const bool aligned = position.alignment >= granule;
@@ -116,10 +116,10 @@ Value Tiling::coordinate(std::uint32_t axis, const TilePosition& position) const
 }
 
 std::uint32_t Tiling::neighbours(std::uint32_t axis) const {
-  return juts_out(axis) ? granule_[axis] : schedule_.tile()[axis];
+  return overhangs(axis) ? granule_[axis] : schedule_.tile()[axis];
 }
 
-bool Tiling::juts_out(std::uint32_t axis) const {
+bool Tiling::overhangs(std::uint32_t axis) const {
   const Bounds cells = builder_.outline().grid[axis];
   const std::uint32_t tile = schedule_.tile()[axis];
   return tile > 1 && (!cells.fixed() || cells.low % tile != 0);
@@ -128,7 +128,7 @@ bool Tiling::juts_out(std::uint32_t axis) const {
 Term Tiling::size(std::uint32_t axis) const { return term(builder_, builder_.grid(axis)).to(Type::u32); }
 
 Term Tiling::within_grid(std::uint32_t axis, Term place) const {
-  return juts_out(axis) ? place < size(axis) : place.with(builder_.boolean(true));
+  return overhangs(axis) ? place < size(axis) : place.with(builder_.boolean(true));
 }
 
 }  // namespace polykern::gpu

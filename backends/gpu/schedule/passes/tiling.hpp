@@ -54,7 +54,7 @@ class Tiling {
   [[nodiscard]] std::uint32_t neighbours(std::uint32_t axis) const;
 
  private:
-  [[nodiscard]] bool juts_out(std::uint32_t axis) const;
+  [[nodiscard]] bool overhangs(std::uint32_t axis) const;
   [[nodiscard]] ir::Term size(std::uint32_t axis) const;
   [[nodiscard]] ir::Term within_grid(std::uint32_t axis, ir::Term place) const;
 

@@ -5,7 +5,7 @@
 //   %2 = fetch in0, (add (mul %0, 2), 1), true    =>    %1 = part %3.0;  %2 = part %3.1
 #include "backends/gpu/schedule/passes/passes.hpp"
 
-#include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
 #include <tuple>
@@ -53,8 +53,7 @@ class AccessVectorizer : public Rewriter {
     const auto found = memberships_.find(&instruction);
     if (found == memberships_.end()) return copy(instruction);
     const auto [pack, part] = found->second;
-    Instruction wide = instruction;
-    wide.operands = mapped_operands(instruction);
+    Instruction wide = remapped(instruction);
     wide.operands[0] = builder().apply(Op::sub, {wide.operands[0], builder().constant(Type::i32, part)});
     if (is_read(instruction.op)) return replace(instruction.result, read(std::move(wide), *pack, part));
 
@@ -116,19 +115,15 @@ class AccessVectorizer : public Rewriter {
 
   template <typename Which>
   void close(Open& open, Which which) {
-    for (auto entry = open.begin(); entry != open.end();) {
-      auto& [family, accesses] = *entry;
-      if (!which(family)) {
-        ++entry;
-        continue;
-      }
+    for (auto& [family, accesses] : open) {
+      if (!which(family)) continue;
       const Instruction& any = *accesses.begin()->second.front();
       const std::int64_t alignment = forms_.alignment({.terms = std::get<3>(family)});
       for (const std::uint32_t width : {4U, 2U, 1U}) {
         if (alignment % width == 0 && allows(any, width)) make_packs(accesses, width);
       }
-      entry = open.erase(entry);
     }
+    std::erase_if(open, [&](const auto& entry) { return which(entry.first); });
   }
 
   [[nodiscard]] bool allows(const Instruction& access, std::uint32_t width) const {

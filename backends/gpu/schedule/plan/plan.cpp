@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "backends/common/backend.hpp"
+#include "backends/common/errors.hpp"
 #include "backends/gpu/schedule/choose.hpp"
 #include "backends/gpu/schedule/passes/interior.hpp"
 #include "backends/gpu/schedule/passes/passes.hpp"
@@ -85,7 +85,7 @@ class LaunchPlanner {
     }
     kernel = prepared(kernel, schedule_.depth > 1 ? 1 : schedule_.unroll);
     Builder builder = builder_for(kernel);
-    const std::vector<std::uint32_t> cached =
+    const std::set<std::uint32_t> cached =
         compute_with_shared_tiles(kernel, builder, Tiling(builder, schedule_), schedule_, device_.shared_bytes);
     if (!cached.empty())
       notes_.push_back(fmt::format("staged input{} {}", cached.size() > 1 ? "s" : "", fmt::join(cached, " and ")));
@@ -132,7 +132,7 @@ LaunchSequence as_written(const Kernel& kernel, const DeviceModel& device, Arith
   const std::string groups =
       fmt::format("groups of {} invocations that share {} bytes", kernel.group.invocations, shared_bytes);
   if (kernel.group.invocations > device.invocations || shared_bytes > device.shared_bytes) {
-    throw backend::Error(POLYKERN_UNSUPPORTED, "the device does not allow " + groups);
+    backend::decline("the device does not allow {}", groups);
   }
   return {{finished(legalize_arithmetic(kernel, arithmetic), device)}, groups};
 }

@@ -1,0 +1,23 @@
+// The passes that prepare a kernel for running a cell in each lane.
+// Each is explained at the top of its own file.
+#pragma once
+
+#include <vector>
+
+#include "ir/analysis/ranges.hpp"
+#include "ir/kernel.hpp"
+
+namespace polykern::cpu {
+
+/// Whether the rows have a fixed length, and all of them together fit one axis.
+bool can_merge_rows(const ir::Kernel& kernel);
+
+ir::Kernel merge_rows(const ir::Kernel& kernel);
+
+/// It needs `fma`. It leaves the calls in a kernel that is not `relaxed`, or has a great many of them.
+ir::Kernel inline_functions(const ir::Kernel& kernel);
+
+/// By value. It is an estimate, on which speed depends but no result does.
+std::vector<bool> rare_borders(const ir::Kernel& kernel, const ir::Ranges& ranges);
+
+}  // namespace polykern::cpu
