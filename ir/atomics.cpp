@@ -6,11 +6,6 @@
 #include "ir/evaluate.hpp"
 
 namespace polykern::ir {
-namespace {
-
-Constant wrapped(Element element, Constant value) { return Constant::of_element(element, value.bits); }
-
-}  // namespace
 
 std::string_view name_of(Atomic what) {
   constexpr auto kNames = std::to_array<std::string_view>({"load", "store", "exchange", "compare_exchange"});
@@ -51,10 +46,11 @@ std::span<const Value> arguments_of(const Instruction& atomic) {
 }
 
 Constant after(Atomic what, Element element, Constant old, std::span<const Constant> arguments) {
-  if (what == Atomic::load || (what == Atomic::compare_exchange && wrapped(element, arguments[0]) != old)) return old;
-  const Constant given = wrapped(element, arguments.back());
+  const auto wrapped = [&](Constant value) { return Constant::of_element(element, value.bits); };
+  if (what == Atomic::load || (what == Atomic::compare_exchange && wrapped(arguments[0]) != old)) return old;
+  const Constant given = wrapped(arguments.back());
   const std::optional<Op> op = combining_op(what);
-  return op ? wrapped(element, evaluate(*op, old.type, std::array{old, given})) : given;
+  return op ? wrapped(evaluate(*op, old.type, std::array{old, given})) : given;
 }
 
 std::vector<std::uint32_t> changed_inputs(const Kernel& kernel) {

@@ -18,13 +18,13 @@ constexpr char kVersion = 1;
 
 /// A kernel, and what it has besides if it is scheduled.
 template <typename AnyKernel>
-struct Stored {
+struct StoredKernel {
   AnyKernel& kernel;
   bool scheduled;
 };
 
 template <typename AnyKernel>
-void fields(auto& io, const Stored<AnyKernel>& it) {
+void fields(auto& io, const StoredKernel<AnyKernel>& it) {
   io(it.kernel);
   if (!it.scheduled) return;
   io(it.kernel.group.invocations, it.kernel.group.tile);
@@ -46,8 +46,8 @@ void fields(auto& io, Is<Instruction> auto& it) {
   io(it.op, it.result, it.operands, it.target, it.immediate, it.position, it.regions);
 }
 void fields(auto& io, Is<Kernel> auto& it) {
-  io(it.grid, it.inputs, it.scalars, it.outputs, it.slots, it.value_count, it.label_count,
-     it.relaxed, it.report_out_of_range, it.float_storage, it.dense_textures, it.native_source, it.body);
+  io(it.grid, it.inputs, it.scalars, it.outputs, it.slots, it.value_count, it.label_count, it.relaxed,
+     it.report_out_of_range, it.float_storage, it.dense_textures, it.native_source, it.body);
 }
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -60,7 +60,7 @@ Kernel read_kernel(std::string_view bytes, Form form) {
     throw InvalidKernel(fmt::format("the IR has version {}, and this polykern reads up to {:d}", version, kVersion));
   }
   Kernel kernel;
-  Stored<Kernel> stored{kernel, form == Form::scheduled};
+  StoredKernel<Kernel> stored{kernel, form == Form::scheduled};
   deserialize(bytes.substr(magic.size() + 1), stored);
   verify(kernel, form);
   return kernel;
@@ -74,7 +74,7 @@ std::string_view as_text(std::span<const std::uint8_t> bytes) {
 
 std::vector<std::uint8_t> to_bytes(const Kernel& kernel) {
   const std::string bytes = std::string(kernel.scheduled() ? kScheduledMagic : kMagic) + kVersion +
-                            serialize(Stored<const Kernel>{kernel, kernel.scheduled()});
+                            serialize(StoredKernel<const Kernel>{kernel, kernel.scheduled()});
   return {bytes.begin(), bytes.end()};
 }
 

@@ -13,8 +13,6 @@ namespace {
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
-double to_float32(double value) { return static_cast<double>(static_cast<float>(value)); }
-
 double lesser(double a, double b) {
   if (std::isnan(a) || std::isnan(b)) return kNaN;
   return a < b || (a == b && std::signbit(a)) ? a : b;
@@ -53,7 +51,7 @@ double compute_real(Op op, double a, double b, double c) {
     case Op::ceil: return std::ceil(a);
     case Op::trunc: return std::trunc(a);
     case Op::round: return round_half_up(a);
-    case Op::fround: return to_float32(a);
+    case Op::fround: return static_cast<double>(static_cast<float>(a));
     case Op::sign: return a == 0 || std::isnan(a) ? a : std::copysign(1.0, a);
     case Op::fma: return std::fma(a, b, c);
     case Op::sqrt: return std::sqrt(a);

@@ -11,19 +11,15 @@ class RuleExpander : public Rewriter {
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    const std::optional<Term> result = expansion(instruction);
+    if (info(instruction.op).effect != Effect::pure || instruction.operands.empty()) return copy(instruction);
+    std::vector<Term> operands;
+    for (const Value operand : mapped_operands(instruction)) operands.push_back({&builder(), fma_, operand});
+    const std::optional<Term> result = rule_(instruction, operands);
     if (!result) return copy(instruction);
     replace(instruction.result, result->value);
   }
 
  private:
-  std::optional<Term> expansion(const Instruction& instruction) {
-    if (info(instruction.op).effect != Effect::pure || instruction.operands.empty()) return std::nullopt;
-    std::vector<Term> operands;
-    for (const Value operand : mapped_operands(instruction)) operands.push_back({&builder(), fma_, operand});
-    return rule_(instruction, operands);
-  }
-
   Fma fma_;
   const Rule& rule_;
 };

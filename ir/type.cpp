@@ -1,6 +1,5 @@
 #include "ir/type.hpp"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>

@@ -33,7 +33,7 @@ class Dependence {
   [[nodiscard]] Axes flow(const Instruction& control) const { return nestings_.at(&control).flow; }
   /// The same, for it and for all the branches and loops around it.
   [[nodiscard]] Axes flow_within(const Instruction& control) const;
-  /// Whether a value that is in sight within a loop may change from one of its iterations to the next.
+  /// Whether a value that is visible within a loop may change from one of its iterations to the next.
   [[nodiscard]] bool varies_in(const Instruction& loop, Value value) const;
 
   /// The branch or loop directly around an instruction; null at the top of the body.

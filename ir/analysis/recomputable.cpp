@@ -23,9 +23,9 @@ std::vector<const Instruction*> Recomputable::slice(Value value) const {
   std::set<std::uint32_t> seen;
   const std::function<bool(Value)> add = [&](Value needed) {
     if (!seen.insert(needed.id).second) return true;
-    const auto [maker, given] = values_[needed.id];
-    if (!given && (seen.size() > kLongest || !std::ranges::all_of(maker->operands, std::cref(add)))) return false;
-    slice.push_back(maker);
+    const auto [def, given] = values_[needed.id];
+    if (!given && (seen.size() > kLongest || !std::ranges::all_of(def->operands, std::cref(add)))) return false;
+    slice.push_back(def);
     return true;
   };
   if (!contains(value) || !add(value)) slice.clear();

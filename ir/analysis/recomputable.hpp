@@ -20,18 +20,18 @@ class Recomputable {
   explicit Recomputable(const Kernel& kernel, const Instruction* loop = nullptr,
                         const std::function<bool(const Instruction&)>& is_given = {});
 
-  [[nodiscard]] bool contains(Value value) const { return values_[value.id].maker != nullptr; }
+  [[nodiscard]] bool contains(Value value) const { return values_[value.id].def != nullptr; }
   /// The backward slice: the instructions that lead from the given values, which it includes, to this one, each after
   /// its operands. It is empty if the value is not recomputable, or takes too many of them to be worth it.
   [[nodiscard]] std::vector<const Instruction*> slice(Value value) const;
 
  private:
-  struct Origin {
-    const Instruction* maker = nullptr;
+  struct Derivation {
+    const Instruction* def = nullptr;
     bool given = false;
   };
 
-  std::vector<Origin> values_;
+  std::vector<Derivation> values_;
 };
 
 }  // namespace polykern::ir

@@ -199,18 +199,16 @@ std::vector<std::uint32_t> LoopReductions::variables() const {
 std::set<std::uint32_t> carried_slots(const Kernel& kernel, const Instruction& loop) {
   Slots carried;
   Slots stored;
-  std::map<std::uint32_t, std::size_t> loads_within;
+  std::map<std::uint32_t, int> loads_within;
   walk(loop.regions[0], [&](const Instruction& instruction) {
     if (instruction.op == Op::load) ++loads_within[instruction.slot()];
     if (instruction.op == Op::store) stored.insert(instruction.slot());
   });
   std::optional<Slots> at_break;
   find_early_loads(loop.regions[0], {}, carried, at_break);
-  std::map<std::uint32_t, std::size_t> all_loads;
+  // A slot that has more loads than the loop holds is loaded outside it.
   walk(kernel.body, [&](const Instruction& instruction) {
-    if (instruction.op == Op::load && ++all_loads[instruction.slot()] > loads_within[instruction.slot()]) {
-      carried.insert(instruction.slot());
-    }
+    if (instruction.op == Op::load && --loads_within[instruction.slot()] < 0) carried.insert(instruction.slot());
   });
   std::erase_if(carried, [&](std::uint32_t slot) { return !stored.contains(slot); });
   return carried;

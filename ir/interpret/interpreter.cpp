@@ -11,17 +11,8 @@
 #include "ir/evaluate.hpp"
 
 namespace polykern::ir {
-namespace {
 
-Constant load_element(Element element, const void* data, std::int64_t offset) {
-  const std::size_t size = size_of(element);
-  std::uint64_t bits = 0;
-  static_assert(std::endian::native == std::endian::little);
-  std::memcpy(&bits, static_cast<const char*>(data) + (static_cast<std::size_t>(offset) * size), size);
-  return Constant::of_element(element, bits);
-}
-
-}  // namespace
+static_assert(std::endian::native == std::endian::little, "an element is the first bytes of its bits");
 
 void store_element(Element element, void* data, std::int64_t offset, std::uint64_t bits) {
   std::memcpy(static_cast<char*>(data) + (static_cast<std::size_t>(offset) * size_of(element)), &bits,
@@ -203,7 +194,11 @@ Register Interpreter::element(std::uint32_t input, std::int64_t offset) const {
   std::int64_t count = 1;
   for (const std::int64_t size : arguments_.inputs[input].shape) count *= size;
   if (offset < 0 || offset >= count) throw InvalidKernel("invalid IR: a valid fetch lies outside its input");
-  return {load_element(kernel_.inputs[input].element, arguments_.inputs[input].data, offset).bits};
+  const Element type = kernel_.inputs[input].element;
+  const auto* bytes = static_cast<const char*>(arguments_.inputs[input].data);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, bytes + (static_cast<std::size_t>(offset) * size_of(type)), size_of(type));
+  return {Constant::of_element(type, bits).bits};
 }
 
 Constant Interpreter::operand(const Instruction& instruction, std::size_t index) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "ir/kernel.hpp"
@@ -12,13 +13,29 @@ namespace polykern::ir {
 /// last barrier another invocation has used the same element, and one of the two stores to it.
 class SharedMemory {
  public:
-  explicit SharedMemory(const Kernel& kernel);
+  explicit SharedMemory(const Kernel& kernel) {
+    for (const Slot& slot : kernel.slots) slots_.emplace_back(slot.shared ? slot.length : 0);
+  }
 
-  std::uint64_t load(std::uint32_t slot, std::int64_t index, std::uint32_t invocation);
-  void store(std::uint32_t slot, std::int64_t index, std::uint32_t invocation, std::uint64_t bits);
+  std::uint64_t load(std::uint32_t slot, std::int64_t index, std::uint32_t invocation) {
+    Entry& element = entry(slot, index);
+    if (element.stored.epoch == 0) throw InvalidKernel("invalid IR: shared memory is loaded before it is stored to");
+    if (by_another(element.stored, invocation)) throw InvalidKernel(kRace);
+    element.loaded = {epoch_, by_another(element.loaded, invocation) ? kSeveral : invocation};
+    return element.bits;
+  }
+
+  void store(std::uint32_t slot, std::int64_t index, std::uint32_t invocation, std::uint64_t bits) {
+    Entry& element = entry(slot, index);
+    if (by_another(element.stored, invocation) || by_another(element.loaded, invocation)) throw InvalidKernel(kRace);
+    element.bits = bits;
+    element.stored = {epoch_, invocation};
+  }
+
   void barrier() { ++epoch_; }
 
  private:
+  static constexpr const char* kRace = "invalid IR: two invocations race for shared memory";
   static constexpr std::uint32_t kSeveral = UINT32_MAX;
 
   struct Use {
@@ -31,8 +48,15 @@ class SharedMemory {
     Use loaded{};
   };
 
-  Entry& entry(std::uint32_t slot, std::int64_t index);
-  [[nodiscard]] bool by_another(Use use, std::uint32_t invocation) const;
+  Entry& entry(std::uint32_t slot, std::int64_t index) {
+    if (index < 0 || std::cmp_greater_equal(index, slots_[slot].size()))
+      throw InvalidKernel("invalid IR: an index of shared memory is out of range");
+    return slots_[slot][static_cast<std::size_t>(index)];
+  }
+
+  [[nodiscard]] bool by_another(Use use, std::uint32_t invocation) const {
+    return use.epoch == epoch_ && use.invocation != invocation;
+  }
 
   std::vector<std::vector<Entry>> slots_;
   std::uint64_t epoch_ = 1;  ///< Counts barriers.

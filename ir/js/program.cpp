@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 #include <span>
 
@@ -10,8 +9,7 @@
 #include "ir/frontend/limits.hpp"
 #include "ir/js/lower/builtins.hpp"
 #include "ir/js/lower/lowering.hpp"
-#include "ir/js/numbers/choose_forms.hpp"
-#include "ir/js/numbers/hold_in_doubles.hpp"
+#include "ir/js/numbers/passes.hpp"
 #include "ir/js/syntax/parser.hpp"
 #include "ir/js/syntax/problem.hpp"
 #include "ir/js/syntax/resolve.hpp"

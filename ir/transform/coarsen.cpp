@@ -113,11 +113,11 @@ std::vector<Coarsener::Members> Coarsener::alike(const Members& members, Axes ax
 
 Value Coarsener::copy(const Instruction& instruction, std::size_t cell) {
   if (instruction.op == Op::cell) return cells_[cell].at[instruction.axis()];
-  Instruction twin = instruction;
-  for (Value& operand : twin.operands) operand = mapped(cell, operand);
-  if (twin.names(Names::slot)) twin.set_slot(slots_[cell][twin.slot()]);
-  if (twin.is(Trait::jump)) twin.set_label(labels_[twin.label()]);
-  return builder_.append(std::move(twin));
+  Instruction clone = instruction;
+  for (Value& operand : clone.operands) operand = mapped(cell, operand);
+  if (clone.names(Names::slot)) clone.set_slot(slots_[cell][clone.slot()]);
+  if (clone.is(Trait::jump)) clone.set_label(labels_[clone.label()]);
+  return builder_.append(std::move(clone));
 }
 
 void Coarsener::jam_control(const Instruction& control, const Members& members) {

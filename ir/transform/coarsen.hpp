@@ -10,7 +10,6 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "ir/analysis/access_patterns.hpp"
@@ -20,7 +19,7 @@ namespace polykern::ir {
 
 /// A cell of the block, by i32 values of the kernel that is being built.
 struct Cell {
-  std::array<Value, 3> at{};  ///< Within the grid. For a block that juts out, repeat a cell at the edge.
+  std::array<Value, 3> at{};  ///< Within the grid. For a block that overhangs it, repeat a cell at the edge.
   Value wanted{};             ///< If given, the boolean that says whether to write its results.
 };
 

@@ -1,7 +1,5 @@
 #include "ir/transform/iterations.hpp"
 
-#include <cmath>
-
 namespace polykern::ir {
 namespace {
 

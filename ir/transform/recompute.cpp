@@ -9,13 +9,13 @@ Value recompute(Builder& builder, const std::vector<const Instruction*>& slice,
                 const std::function<Value(const Instruction&)>& substitute,
                 const std::function<bool(const Instruction&)>& keeps_ranges) {
   std::map<std::uint32_t, Value> built;
-  for (const Instruction* maker : slice) {
-    Value& result = built[maker->result.id] = substitute(*maker);
+  for (const Instruction* def : slice) {
+    Value& result = built[def->result.id] = substitute(*def);
     if (result) continue;
-    Instruction twin = *maker;
-    for (Value& operand : twin.operands) operand = built.at(operand.id);
-    if (!keeps_ranges || !keeps_ranges(*maker)) twin.forget_ranges();
-    result = builder.append(std::move(twin));
+    Instruction clone = *def;
+    for (Value& operand : clone.operands) operand = built.at(operand.id);
+    if (!keeps_ranges || !keeps_ranges(*def)) clone.forget_ranges();
+    result = builder.append(std::move(clone));
   }
   return built.at(slice.back()->result.id);
 }

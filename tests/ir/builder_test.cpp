@@ -32,7 +32,7 @@ TEST(Builder, AssumesNoFloatToBeFiniteOrWithoutASignedZero) {
   EXPECT_EQ(builder.apply(Op::mul, {value, builder.f32(1)}), value);
 }
 
-TEST(Builder, SharesAValueOnlyWhereItIsInSight) {
+TEST(Builder, SharesAValueOnlyWhereItIsVisible) {
   Builder builder(outline());
   const Value x = builder.cell(0);
   const Value outer = builder.read(0, {x});

@@ -33,7 +33,7 @@ Value Arrays::is_in_range(const TensorView& view) {
   Value inside = builder_.boolean(true);
   for (std::size_t axis = 0; const Value index : view.indices) {
     const Value size = builder_.convert(Type::number, builder_.length(view.input, axis++));
-    inside = builder_.apply(Op::bit_and, {inside, operators_.is_between(index, 0, size)});
+    inside = builder_.apply(Op::bit_and, {inside, operators_.is_index(index, size)});
   }
   return inside;
 }

@@ -11,8 +11,9 @@
 #include <numbers>
 #include <span>
 
+#include "ir/atomics.hpp"
 #include "ir/evaluate.hpp"
-#include "ir/js/lower/atomics.hpp"
+#include "ir/frontend/limits.hpp"
 #include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
@@ -53,6 +54,18 @@ const std::map<std::string_view, ArrayKind>& constructors() {
       {"Uint8Array", ArrayKind::u8},    {"Uint8ClampedArray", ArrayKind::u8_clamped},
   };
   return kConstructors;
+}
+
+const std::map<std::string_view, Atomic>& atomic_functions() {
+  static const std::map<std::string_view, Atomic> kFunctions{
+      {"Atomics.load", Atomic::load},         {"Atomics.store", Atomic::store},
+      {"Atomics.exchange", Atomic::exchange}, {"Atomics.compareExchange", Atomic::compare_exchange},
+      {"Atomics.add", Atomic::add},           {"Atomics.sub", Atomic::add},
+      {"Atomics.min", Atomic::min},           {"Atomics.max", Atomic::max},
+      {"Atomics.and", Atomic::bit_and},       {"Atomics.or", Atomic::bit_or},
+      {"Atomics.xor", Atomic::bit_xor},
+  };
+  return kFunctions;
 }
 
 struct BuiltinCall {
@@ -137,10 +150,6 @@ const NumberFunctions& functions() {
   return kFunctions;
 }
 
-bool is_atomics_name(std::string_view name) {
-  return name.starts_with("Atomics.") && std::ranges::count(atomics_names(), name) > 0;
-}
-
 void require_numbers(const LoweringContext& context, const std::string& name, std::span<const JsValue> arguments) {
   for (const JsValue& argument : arguments) {
     if (argument.is<Primitive>()) continue;
@@ -171,10 +180,57 @@ JsValue construct(LoweringContext& context, const std::string& name, ArrayKind k
       context.arrays.locals().make(static_cast<std::uint32_t>(std::min<double>(*size, kMaxLocalElements + 1)), kind)};
 }
 
+/// Gives the number that the function returns. `numbers` are the index and the values.
+Value apply_atomic(LoweringContext& context, const std::string& name, const JsValue& array,
+                   std::span<const Value> numbers) {
+  Builder& builder = context.builder;
+  if (const auto* choice = array.as<ArrayChoice>()) {
+    const std::uint32_t result = builder.add_slot({.type = Type::number});
+    builder.store(result, context.operators.literal(0));
+    context.arrays.branch_on(
+        *choice, [&](const JsValue& option) { builder.store(result, apply_atomic(context, name, option, numbers)); });
+    return builder.load(result);
+  }
+  const auto* tensor = array.as<TensorView>();
+  if (tensor == nullptr || context.arrays.source_of(*tensor).image) {
+    const std::string given = tensor != nullptr ? "an image" : "a local array";
+    throw context.problem(fmt::format("{} takes a writable argument, and is given {}", backquoted(name),
+                                      array.is_array() ? given : kind_of(array)),
+                          "give it the array, the index and the value apart; anything else takes a plain assignment");
+  }
+  const Atomic what = atomic_functions().at(name);
+  const Element element = builder.outline().inputs[tensor->input].element;
+  if (!applies_to(what, element)) {
+    throw context.problem(fmt::format("{} works on integers, and {} holds {}", backquoted(name),
+                                      context.arrays.source_of(*tensor).description, name_of(element)),
+                          "pass a tensor of integers");
+  }
+  const Value old = context.arrays.change(what, *tensor, numbers[0], numbers.subspan(1));
+  if (old) return context.operators.of(old).value;
+  if (is_float(value_type(element))) return numbers[1];
+  const Value is_number = builder.apply(Op::eq, {numbers[1], numbers[1]});
+  return builder.select(is_number, builder.apply(Op::trunc, {numbers[1]}), context.operators.literal(0));
+}
+
+JsValue call_atomics(LoweringContext& context, const std::string& name, std::span<const JsValue> arguments) {
+  const std::size_t values = argument_count(atomic_functions().at(name));
+  if (arguments.size() != 2 + values || !std::ranges::all_of(arguments.subspan(1), &JsValue::is<Primitive>)) {
+    constexpr std::array kTakes{" and an index", ", an index and a value",
+                                ", an index, an expected value and a new one"};
+    throw context.problem(fmt::format("{} takes an array{}", backquoted(name), kTakes.at(values)),
+                          "for several axes, give it a row: `a[y]`, and then `x`");
+  }
+  std::vector<Value> numbers;
+  for (const JsValue& argument : arguments.subspan(1))
+    numbers.push_back(context.operators.number(*argument.as<Primitive>()));
+  if (name == "Atomics.sub") numbers[1] = context.builder.apply(Op::neg, {numbers[1]});
+  return {context.operators.of(apply_atomic(context, name, arguments[0], numbers))};
+}
+
 }  // namespace
 
 bool is_builtin_name(std::string_view name) {
-  return name == "undefined" || name == "Math" || name == "Atomics" || is_atomics_name(name) ||
+  return name == "undefined" || name == "Math" || name == "Atomics" || atomic_functions().contains(name) ||
          constants().contains(name) || constructors().contains(name) || functions().contains(name);
 }
 
@@ -187,7 +243,8 @@ JsValue builtin_value(LoweringContext& context, const std::string& name) {
   if (const auto found = constants().find(name); found != constants().end())
     return {context.operators.of(context.operators.literal(found->second))};
   if (is_builtin_name(name)) return {Builtin{name}};
-  std::vector<std::string_view> names = atomics_names();
+  std::vector<std::string_view> names;
+  for (const auto& [known, what] : atomic_functions()) names.push_back(known);
   for (const auto& [known, value] : constants()) names.push_back(known);
   for (const auto& [known, function] : functions()) names.push_back(known);
   throw context.problem(backquoted(name) + " is not part of the kernel language",
@@ -197,7 +254,7 @@ JsValue builtin_value(LoweringContext& context, const std::string& name) {
 JsValue call_builtin(LoweringContext& context, const std::string& name, std::vector<JsValue> arguments) {
   if (const auto found = constructors().find(name); found != constructors().end())
     return construct(context, name, found->second, std::move(arguments));
-  if (is_atomics_name(name)) return call_atomics(context, name, arguments);
+  if (atomic_functions().contains(name)) return call_atomics(context, name, arguments);
   const auto found = functions().find(name);
   if (found == functions().end())
     throw context.problem(backquoted(name) + " is not a function", "name one of its members");

@@ -1,4 +1,4 @@
-// `Math`, `Number`, the array constructors and the other names that JavaScript itself gives a kernel.
+// `Math`, `Number`, `Atomics`, the array constructors and the other names that JavaScript itself gives a kernel.
 #pragma once
 
 #include <string>

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
+#include "ir/frontend/limits.hpp"
 #include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
@@ -141,7 +143,7 @@ LocalView LocalArrays::row(const LocalView& view, Value index) {
   const std::uint32_t size = view.array->layout.sizes[view.depth];
   // An outermost index that is out of range stays so by itself. An inner one would land in the next row.
   const Value place = view.depth == 0 ? index
-                                      : builder_.select(operators_.is_between(index, 0, operators_.literal(size)),
+                                      : builder_.select(operators_.is_index(index, operators_.literal(size)),
                                                         offset(view.place, size, index), operators_.literal(-1));
   return {view.array, view.depth + 1, place,
           view.unpinned || Facts::has(*view.array->aliases, AliasSet::kRowsReplaced)};
@@ -173,11 +175,8 @@ void LocalArrays::assign(const LocalView& view, Value index, const JsValue& valu
                  [&] { builder_.fail(Mistake::array_grows); });
   }
   facts_.add(*view.array->aliases, AliasSet::kWritten | (value.is_array() ? AliasSet::kRowsReplaced : 0U));
-  if (view.array->identities.empty()) {
-    put(row(view, index), value);
-  } else {
-    put_in_copies(view, index, value);
-  }
+  if (view.array->identities.empty()) return put(row(view, index), value);
+  put_in_copies(view, index, value);
 }
 
 void LocalArrays::check_fits(const LocalView& view, const JsValue& value) {

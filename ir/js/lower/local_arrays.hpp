@@ -8,11 +8,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "ir/builder.hpp"
-#include "ir/frontend/limits.hpp"
 #include "ir/js/lower/facts.hpp"
 #include "ir/js/lower/js_value.hpp"
 #include "ir/js/lower/operators.hpp"

@@ -6,7 +6,6 @@
 
 #include "ir/js/lower/builtins.hpp"
 #include "ir/js/lower/lowering.hpp"
-#include "ir/js/lower/native_call.hpp"
 #include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
@@ -28,6 +27,22 @@ const Node* sole_result(const Node& function) {
 bool is_callers_own(const Node& node) {
   return node.syntax == Syntax::name && node.binding != nullptr && node.binding->varies &&
          !node.binding->assigned_by_helper;
+}
+
+/// Passes one component to a native function, by the convention that syntax/native.hpp describes.
+void add_floats(LoweringContext& context, NativeType::Base base, const Primitive& component,
+                std::vector<Value>& floats) {
+  Builder& builder = context.builder;
+  const Value number = context.operators.number(component);
+  if (base == NativeType::Base::integer) {
+    const Value whole = context.operators.int32(number);
+    floats.push_back(builder.convert(Type::f32, builder.apply(Op::shr, {whole, builder.i32(16)})));
+    floats.push_back(builder.convert(Type::f32, builder.apply(Op::bit_and, {whole, builder.i32(UINT16_MAX)})));
+  } else if (base == NativeType::Base::boolean) {
+    floats.push_back(builder.select(context.operators.truth(component), builder.f32(1), builder.f32(0)));
+  } else {
+    floats.push_back(builder.convert(Type::f32, number));
+  }
 }
 
 }  // namespace
@@ -74,7 +89,7 @@ JsValue Lowering::call(const Node& node, Use use) {
                   "index an array with square brackets");
   }
   if (const External* external = builtin->external) {
-    if (external->native) return call_native(context_, *external, arguments);
+    if (external->native) return native_call(*external, arguments);
     const auto which = std::ranges::find(module_.live_values, external->name) - module_.live_values.begin();
     return {operators_.of(builder_.scalar(first_live_value_ + static_cast<std::uint32_t>(which)))};
   }
@@ -87,6 +102,47 @@ JsValue Lowering::call(const Node& node, Use use) {
   }
   result_.give_color(arguments);
   return {operators_.undefined()};
+}
+
+std::vector<Value> Lowering::native_arguments(const External& function, std::span<const JsValue> arguments) {
+  const std::vector<NativeType>& parameters = function.native->parameters;
+  if (arguments.size() != parameters.size()) {
+    throw context_.problem(fmt::format("the native function {} takes {} arguments, and is given {}",
+                                       backquoted(function.name), parameters.size(), arguments.size()));
+  }
+  std::vector<Value> floats;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    std::vector<Primitive> components;
+    if (arrays_.flatten(arguments[index], components) != parameters[index].shape()) {
+      throw context_.problem(fmt::format("argument {} of {} does not have the shape of a `{}`", index + 1,
+                                         backquoted(function.name), parameters[index].name));
+    }
+    for (const Primitive& component : components) add_floats(context_, parameters[index].base, component, floats);
+  }
+  if (floats.empty()) floats.push_back(builder_.f32(0));
+  return floats;
+}
+
+JsValue Lowering::native_call(const External& function, std::span<const JsValue> arguments) {
+  const NativeType& type = function.native->result;
+  const std::vector<Value> floats = native_arguments(function, arguments);
+  std::uint32_t entry = function.native->first_entry;
+  const auto next_float = [&] { return builder_.native(entry++, floats); };
+  const std::function<JsValue(std::span<const std::uint32_t>)> result = [&](std::span<const std::uint32_t> shape) {
+    if (!shape.empty()) {
+      std::vector<JsValue> elements(shape.front());
+      for (JsValue& element : elements) element = result(shape.subspan(1));
+      return arrays_.locals().gather(std::move(elements));
+    }
+    Value value = next_float();
+    if (type.base == NativeType::Base::boolean) value = builder_.apply(Op::ne, {value, builder_.f32(0)});
+    if (type.base == NativeType::Base::integer) {
+      const Value high = builder_.apply(Op::shl, {builder_.convert(Type::i32, value), builder_.i32(16)});
+      value = builder_.apply(Op::add, {high, builder_.convert(Type::i32, next_float())});
+    }
+    return JsValue{operators_.of(value)};
+  };
+  return result(type.shape());
 }
 
 /// The pixel under the middle of this cell, when the image is stretched over the output.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "ir/frontend/limits.hpp"
 #include "ir/js/lower/builtins.hpp"
 #include "ir/js/lower/lowering.hpp"
 #include "ir/js/syntax/problem.hpp"
@@ -288,7 +289,7 @@ JsValue Lowering::read(const Reference& reference) {
   if (!tested_reads_.contains(reference.node)) return element();
   context_.facts.note_test_for_undefined();
   const Value inside =
-      operators_.is_between(builder_.apply(Op::trunc, {reference.index}), 0, arrays_.length(reference.array));
+      operators_.is_index(builder_.apply(Op::trunc, {reference.index}), arrays_.length(reference.array));
   return choose(inside, element, [&] { return JsValue{operators_.absent()}; }, Use::value);
 }
 

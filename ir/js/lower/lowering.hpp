@@ -111,6 +111,8 @@ class Lowering {
   // lower_call.cpp
   std::vector<JsValue> list(std::span<Node* const> nodes, bool for_call);
   JsValue call(const Node& node, Use use);
+  std::vector<Value> native_arguments(const External& function, std::span<const JsValue> arguments);
+  JsValue native_call(const External& function, std::span<const JsValue> arguments);
   JsValue own_pixel(const JsValue& image);
   JsValue fill(const JsValue& array, const std::vector<JsValue>& arguments);
   JsValue inline_call(const Node& function, std::vector<JsValue> arguments, const Node& call, Use use);

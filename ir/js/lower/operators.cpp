@@ -3,8 +3,6 @@
 #include <cmath>
 #include <map>
 
-#include "ir/evaluate.hpp"
-
 namespace polykern::ir::js {
 
 Primitive Operators::of(Value value) {
@@ -53,8 +51,8 @@ Value Operators::stored(Value number, Element element) {
                          builder_.convert(type, builder_.convert(Type::i64, whole)), builder_.convert(type, whole));
 }
 
-Value Operators::is_between(Value number, double low, Value end) {
-  const Value above = builder_.apply(Op::le, {literal(low), number});
+Value Operators::is_index(Value number, Value end) {
+  const Value above = builder_.apply(Op::le, {literal(0), number});
   return builder_.apply(Op::bit_and, {above, builder_.apply(Op::lt, {number, end})});
 }
 

@@ -34,8 +34,8 @@ class Operators {
   Value int32(Value number);
   /// The value that an element of this type is given for a number. Up to 32 bits, an integer wraps as in a typed array.
   Value stored(Value number, Element element);
-  /// Whether `low <= number < end`.
-  Value is_between(Value number, double low, Value end);
+  /// Whether `0 <= number < end`.
+  Value is_index(Value number, Value end);
 
   Primitive unary(std::string_view symbol, const Primitive& operand);
   Primitive binary(std::string_view symbol, const Primitive& left, const Primitive& right);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/js/syntax/problem.hpp"
-
 namespace polykern::ir::js {
 namespace {
 

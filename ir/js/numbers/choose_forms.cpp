@@ -1,10 +1,13 @@
-#include "ir/js/numbers/choose_forms.hpp"
+// Replaces every JavaScript number of a draft by machine types, as the language's rules for numbers say.
+//
+//   %1: number = mul %s, 16807.0                    %1: i64 = mul (convert %s), 16807
+//   %2: number = rem %1, 2147483647.0      =>       %2: i32 = convert (rem %1, 2147483647)
+#include "ir/js/numbers/passes.hpp"
 
 #include <algorithm>
 #include <map>
 #include <optional>
 
-#include "ir/js/numbers/division.hpp"
 #include "ir/js/numbers/forms.hpp"
 #include "ir/js/numbers/kinds.hpp"
 #include "ir/rewriter.hpp"
@@ -93,7 +96,7 @@ class FormChooser : public Rewriter {
                              is_wide);
     }
     if (const Instruction* division = kinds_.division_in(instruction)) {
-      return divide_whole(numbers_, op, operand(*division, 0), operand(*division, 1), kinds_.form_of(*division));
+      return numbers_.divide_whole(op, operand(*division, 0), operand(*division, 1), kinds_.form_of(*division));
     }
     const Number a = operand(instruction, 0);
     const Number b = operand(instruction, instruction.operands.size() - 1);
@@ -106,7 +109,7 @@ class FormChooser : public Rewriter {
       return is_wide ? numbers_.wide_arithmetic(op, a, b, result).with_low(forms.low) : forms;
     }
     if (is_wide) return numbers_.wide_arithmetic(op, a, b, result);
-    if (op == Op::div) return numbers_.from_float(divide(numbers_, a, b));
+    if (op == Op::div) return numbers_.from_float(numbers_.divide(a, b));
     std::vector<Value> reals{numbers_.real(a)};
     if (instruction.operands.size() == 2) reals.push_back(numbers_.real(b));
     return numbers_.from_float(builder().apply(op, reals));

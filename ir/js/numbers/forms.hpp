@@ -62,10 +62,14 @@ class FormBuilder {
   Forms wide_arithmetic(Op op, const Number& a, const Number& b, const NumberKind& result);
   Forms whole_power(const Number& base, const Number& exponent, const NumberKind& result);
   Forms select(Value condition, const Number& a, const Number& b, const NumberKind& result, bool is_wide);
-
-  Builder& builder() { return builder_; }
+  /// `a % b` for `Op::rem`; for a rounding, that of `a / b`.
+  Forms divide_whole(Op op, const Number& a, const Number& b, DivisionForm form);
+  /// `a / b` as a float32.
+  Value divide(const Number& a, const Number& b);
 
  private:
+  Forms divide_narrow(Op op, const Number& a, const Number& b);
+  Forms divide_wide(Op op, const Number& a, const Number& b);
   Value compare_narrow(Op op, const Number& a, const Number& b);
   Value compare_with_fraction(Op op, const Number& a, const Number& b);
   Value drift(const Number& number);

@@ -19,7 +19,7 @@ constexpr int kMaxChain = 400;
 
 Interval combine(Op op, const Interval& a, const Interval& b) { return transfer(op, Type::number, std::array{a, b}); }
 
-/// Where each slot is stored to, and for one that is carried round a loop, which loop.
+/// Where each slot is stored to, and for one that is carried around a loop, which loop.
 struct SlotUse {
   std::vector<const Instruction*> stores;
   const Instruction* entry = nullptr;  ///< The store before the loop.

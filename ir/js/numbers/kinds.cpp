@@ -10,12 +10,6 @@
 #include "ir/js/numbers/magnitudes.hpp"
 
 namespace polykern::ir::js {
-namespace {
-
-/// Past this, a float32 may drift further from a whole number than its low bits can correct.
-constexpr double kMaxCorrectable = 0x1p48;
-
-}  // namespace
 
 NumberKind::NumberKind(const Interval& values, Origin flags)
     : range(values), origin(flags), large(has(kLarge)), loose(has(kRounded) && !large) {
@@ -136,6 +130,8 @@ bool NumberKinds::takes_all_of(const Instruction& instruction, std::size_t opera
   }
   const bool becomes_fraction = op == Op::store ? of_slot(instruction.slot()).range.fraction
                                                 : op != Op::wrap && of(instruction.result).range.fraction;
+  // Past this, a float32 may drift further from a whole number than its low bits can correct.
+  constexpr double kMaxCorrectable = 0x1p48;
   const double size = kind.range.magnitude();
   return becomes_fraction && !kind.floating() && size > kMaxCorrectable && std::isfinite(size);
 }

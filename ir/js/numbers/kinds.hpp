@@ -62,7 +62,6 @@ class NumberKinds {
   explicit NumberKinds(const Kernel& draft);
   NumberKinds(const NumberKinds&) = delete;
   NumberKinds& operator=(const NumberKinds&) = delete;
-  ~NumberKinds() = default;
 
   [[nodiscard]] NumberKind of(Value value) const { return NumberKind(ranges_.interval_of(value), origins_.of(value)); }
   [[nodiscard]] NumberKind at(const Instruction& instruction, std::size_t operand) const {

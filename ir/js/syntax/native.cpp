@@ -60,14 +60,14 @@ NativeType type_named(std::string_view word, const std::string& function) {
                                 backquoted(function), backquoted(word)));
 }
 
-NativeFunction read_signature(const std::string& name, std::string_view glsl) {
+NativeSignature read_signature(const std::string& name, std::string_view glsl) {
   const Words words = outer_words(glsl);
   const auto head = std::ranges::search(words, std::array<std::string_view, 2>{name, "("});
   if (head.empty() || head.begin() == words.begin()) {
     throw Problem(
         {}, fmt::format("the source of the native function {} defines no function of that name", backquoted(name)));
   }
-  NativeFunction function{.result = type_named(*(head.begin() - 1), name)};
+  NativeSignature function{.result = type_named(*(head.begin() - 1), name)};
   // A parameter is its qualifiers, its type and its name.
   int seen = 0;
   for (const std::string_view word : std::span(head.end(), std::find(head.end(), words.end(), ")"))) {
@@ -100,8 +100,8 @@ std::vector<std::uint32_t> NativeType::shape() const {
 
 std::uint32_t NativeType::components() const { return std::max(rows, 1U) * std::max(columns, 1U); }
 
-NativeFunction NativeLibrary::add(const std::string& name, std::string_view glsl) {
-  NativeFunction function = read_signature(name, glsl);
+NativeSignature NativeLibrary::add(const std::string& name, std::string_view glsl) {
+  NativeSignature function = read_signature(name, glsl);
   function.first_entry = entry_count_;
   source_.append("\n").append(glsl);
 

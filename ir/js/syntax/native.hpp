@@ -25,7 +25,7 @@ struct NativeType {
   [[nodiscard]] std::uint32_t components() const;
 };
 
-struct NativeFunction {
+struct NativeSignature {
   NativeType result{};
   std::vector<NativeType> parameters{};
   /// The n of the first float of its result. The others follow.
@@ -37,7 +37,7 @@ class NativeLibrary {
   explicit NativeLibrary(std::string prelude) : source_(std::move(prelude)) {}
 
   /// Throws `Problem` unless `glsl` defines a function of this name, with types that a kernel has.
-  NativeFunction add(const std::string& name, std::string_view glsl);
+  NativeSignature add(const std::string& name, std::string_view glsl);
   /// What `Kernel::native_source` holds.
   [[nodiscard]] std::string source() const { return source_ + '\n' + entries_; }
 

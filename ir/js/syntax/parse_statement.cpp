@@ -32,7 +32,8 @@ Node* Parser::statement() {
     return make(Syntax::labeled, start, {statement()});
   }
   Node* node = simple_statement();
-  end_statement();
+  if (!at_statement_end()) expected("`;`");
+  accept(";");
   return node;
 }
 
@@ -125,11 +126,6 @@ Node* Parser::condition() {
 
 bool Parser::at_statement_end() const {
   return at(";") || at("}") || peek().starts_line || peek().kind == TokenKind::end;
-}
-
-void Parser::end_statement() {
-  if (!at_statement_end()) expected("`;`");
-  accept(";");
 }
 
 }  // namespace polykern::ir::js

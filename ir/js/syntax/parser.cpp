@@ -107,19 +107,14 @@ void Parser::expect(std::string_view text) {
   if (!accept(text)) expected(backquoted(text));
 }
 
-void Parser::refuse_unsupported() const {
-  const Token& token = peek();
-  if (token.kind == TokenKind::string) {
-    throw Problem(token.position, "a kernel cannot use a string", "stand a number in for each choice");
-  }
-  const auto* found = std::ranges::find(kUnsupported, token.text, &UnsupportedWord::word);
-  if (found != kUnsupported.end())
-    throw Problem(token.position, "a kernel cannot use " + backquoted(token.text), std::string(found->hint));
-}
-
 void Parser::expected(std::string_view what) const {
-  refuse_unsupported();
   const Token& found = peek();
+  if (found.kind == TokenKind::string)
+    throw Problem(found.position, "a kernel cannot use a string", "stand a number in for each choice");
+  const auto* unsupported = std::ranges::find(kUnsupported, found.text, &UnsupportedWord::word);
+  if (unsupported != kUnsupported.end())
+    throw Problem(found.position, "a kernel cannot use " + backquoted(found.text), std::string(unsupported->hint));
+
   const bool ended = found.kind == TokenKind::end;
   Position position = found.position;
   // What is missing belongs at the end of the line before.
@@ -152,14 +147,10 @@ Node* Parser::function() {
 }
 
 Node* Parser::function_rest(Node* function) {
-  parameters(*function);
+  expect("(");
+  list(*function, ")");
   function->children.push_back(block());
   return function;
-}
-
-void Parser::parameters(Node& function) {
-  expect("(");
-  list(function, ")");
 }
 
 bool Parser::at_arrow() const {
@@ -169,8 +160,8 @@ bool Parser::at_arrow() const {
 Node* Parser::arrow() {
   Node* node = make(Syntax::function, peek());
   node->text = {};
-  if (at("(")) {
-    parameters(*node);
+  if (accept("(")) {
+    list(*node, ")");
   } else {
     node->children.push_back(make(Syntax::name, next()));
   }

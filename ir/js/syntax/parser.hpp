@@ -26,9 +26,8 @@ class Parser {
   const Token& next();
   bool accept(std::string_view text);
   void expect(std::string_view text);
+  /// If the next token begins a part of JavaScript that kernels lack, the problem names that instead.
   [[noreturn]] void expected(std::string_view what) const;
-  /// Throws if the next token begins a part of JavaScript that kernels lack.
-  void refuse_unsupported() const;
   std::string_view name();
   Node* make(Syntax syntax, const Token& token, std::vector<Node*> children = {});
 
@@ -36,7 +35,6 @@ class Parser {
   [[nodiscard]] bool at_arrow() const;
   Node* arrow();
   Node* function_rest(Node* function);
-  void parameters(Node& function);
 
   Node* statement();
   Node* simple_statement();
@@ -48,7 +46,6 @@ class Parser {
   Node* condition();
   [[nodiscard]] bool at_declaration() const { return at("var") || at("let") || at("const"); }
   [[nodiscard]] bool at_statement_end() const;
-  void end_statement();
 
   Node* expression();
   Node* assignment();

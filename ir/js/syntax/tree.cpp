@@ -22,10 +22,6 @@ bool is_jumped_to(const Node& statement, Syntax jump) {
   return any_node(statement, [&](const Node& node) { return node.syntax == jump && node.jump_target == &statement; });
 }
 
-bool may_complete(const Node* statement);
-
-bool all_may_complete(std::span<Node* const> statements) { return std::ranges::all_of(statements, may_complete); }
-
 bool may_complete(const Node* statement) {
   if (statement == nullptr) return true;
   const std::span children = statement->children;
@@ -33,7 +29,7 @@ bool may_complete(const Node* statement) {
     case Syntax::return_:
     case Syntax::break_:
     case Syntax::continue_: return false;
-    case Syntax::block: return all_may_complete(children);
+    case Syntax::block: return std::ranges::all_of(children, may_complete);
     case Syntax::if_: return may_complete(children[1]) || may_complete(children[2]);
     case Syntax::labeled: return may_complete(children[0]) || is_jumped_to(*statement, Syntax::break_);
     case Syntax::for_: return !is_always_true(children[1]) || is_jumped_to(*statement, Syntax::break_);
@@ -43,7 +39,7 @@ bool may_complete(const Node* statement) {
               (may_complete(children[0]) || is_jumped_to(*statement, Syntax::continue_)));
     case Syntax::switch_:
       return std::ranges::none_of(statement->rest(), [](const Node* entry) { return entry->children[0] == nullptr; }) ||
-             all_may_complete(children.back()->rest()) || is_jumped_to(*statement, Syntax::break_);
+             std::ranges::all_of(children.back()->rest(), may_complete) || is_jumped_to(*statement, Syntax::break_);
     default: return true;
   }
 }

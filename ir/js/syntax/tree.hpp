@@ -60,7 +60,7 @@ struct Node;
 /// A function that is not JavaScript: a native one, or a live value.
 struct External {
   std::string name{};
-  std::optional<NativeFunction> native{};
+  std::optional<NativeSignature> native{};
 };
 
 /// A declared name.

@@ -1,5 +1,5 @@
 // The passes that write floating-point operations in terms of simpler ones.
-// Each is explained at the top of its own file.
+// Each is explained at the top of its own file. One that takes a `type` expands only the operations of that type.
 #pragma once
 
 #include "ir/kernel.hpp"
@@ -9,10 +9,7 @@ namespace polykern::ir {
 
 Kernel fuse_operations(const Kernel& kernel, Fma fma);
 
-/// Only the operations of one `type` are expanded.
 Kernel expand_powers(const Kernel& kernel, Fma fma, Type type = Type::f32);
-
-/// Only the operations of one `type` are expanded.
 Kernel expand_hyperbolics(const Kernel& kernel, Fma fma, Type type = Type::f32);
 
 /// `modest` is for a caller that has its own way with angles beyond `largest_modest_angle`.
@@ -20,7 +17,6 @@ enum class Angles : std::uint8_t { any, modest };
 
 inline bool is_periodic(Op op) { return op == Op::sin || op == Op::cos || op == Op::tan; }
 
-/// Only the operations of one `type` are expanded.
 Kernel expand_trigonometry(const Kernel& kernel, Fma fma, Type type = Type::f32, Angles angles = Angles::any);
 
 /// An f64 remainder comes to need i64.

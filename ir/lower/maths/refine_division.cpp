@@ -84,19 +84,16 @@ Term root(Term x) {
   return select(equal(scaled, 0) | equal(scaled, kInfinity), scaled, unscaled);
 }
 
-std::optional<Term> quotient_or_root(const Instruction& instruction, const std::vector<Term>& x) {
-  if (instruction.op == Op::div && is_float(instruction.result.type)) return quotient(x[0], x[1]);
-  if (instruction.op == Op::sqrt) return root(x[0]);
-  if (instruction.op == Op::rsqrt && x[0].type() == Type::f64) return quotient(x[0].like(1), root(x[0]));
-  return std::nullopt;
-}
-
 }  // namespace
 
 Kernel refine_division(const Kernel& kernel, Fma fma, Division division) {
-  return expand(kernel, fma, [&](const Instruction& instruction, const std::vector<Term>& x) {
-    const bool fine = division == Division::exact && instruction.op == Op::div && instruction.result.type == Type::f32;
-    return fine ? std::nullopt : quotient_or_root(instruction, x);
+  return expand(kernel, fma, [&](const Instruction& instruction, const std::vector<Term>& x) -> std::optional<Term> {
+    const Type type = instruction.result.type;
+    const bool exact = division == Division::exact && type == Type::f32;
+    if (instruction.op == Op::div && is_float(type) && !exact) return quotient(x[0], x[1]);
+    if (instruction.op == Op::sqrt) return root(x[0]);
+    if (instruction.op == Op::rsqrt && type == Type::f64) return quotient(x[0].like(1), root(x[0]));
+    return std::nullopt;
   });
 }
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "ir/lower/wide/soft_double.hpp"
-#include "ir/lower/wide/splittable.hpp"
+#include "ir/lower/wide/split_integers.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/transform/simplify/passes.hpp"
 
@@ -94,12 +94,12 @@ class Softener : public Rewriter {
 
   /// For what takes a double from outside, or puts one there.
   void cross_interface(const Instruction& instruction) {
-    Instruction twin = instruction;
-    for (Value& operand : twin.operands) {
+    Instruction clone = instruction;
+    for (Value& operand : clone.operands) {
       operand = operand.type == Type::f64 ? soft_.bits_of(numbers_[operand.id]).reinterpreted(Type::f64).value
                                           : mapped(operand);
     }
-    if (const Value result = builder().append(std::move(twin)))
+    if (const Value result = builder().append(std::move(clone)))
       numbers_[instruction.result.id] = SoftDoubles::from_bits(term(builder(), result).reinterpreted(Type::i64));
   }
 

@@ -1,13 +1,13 @@
 #include "ir/lower/wide/split_integers.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
 #include "ir/analysis/ranges.hpp"
 #include "ir/atomics.hpp"
 #include "ir/features.hpp"
-#include "ir/lower/wide/splittable.hpp"
 #include "ir/lower/wide/words.hpp"
 #include "ir/rewriter.hpp"
 
@@ -15,6 +15,47 @@ namespace polykern::ir {
 namespace {
 
 bool is_wide(Value value) { return size_of(value.type) == 8; }
+
+using Accesses = std::vector<const Instruction*>;
+
+bool has_words_form(const Instruction& instruction) {
+  const auto has = [&](auto holds) {
+    return holds(instruction.result) || std::ranges::any_of(instruction.operands, holds);
+  };
+  const Op op = instruction.op;
+  if (op == Op::fetch || op == Op::atomic_at || op == Op::part || instruction.is(Trait::wide)) return !has(is_wide);
+  return info(op).typing == Typing::special || op == Op::select || op == Op::bitcast ||
+         !has([](Value value) { return value.type == Type::f64; });
+}
+
+/// Sums and bit operations come out the same in any order, word by word, so long as no cell looks on the way.
+bool only_accumulates(const Accesses& accesses, const std::vector<bool>& used) {
+  const Atomic what = accesses.front()->atomic();
+  if (!combining_op(what) || what == Atomic::min || what == Atomic::max) return false;
+  return std::ranges::all_of(accesses, [&](const Instruction* access) {
+    return access->atomic() == what && is_integer(access->result.type) && !used[access->result.id];
+  });
+}
+
+/// Plain reads and writes, where no two cells name one element.
+bool keeps_to_own_elements(const Kernel& kernel, const Accesses& accesses) {
+  const std::vector<const Instruction*> defs = definitions(kernel);
+  const auto cell_axes = [&](const Instruction* access) {
+    std::vector<std::optional<std::uint32_t>> axes;
+    for (const Value index : place_of(*access)) {
+      const Instruction& def = *defs[index.id];
+      axes.push_back(def.op == Op::cell ? std::optional(def.axis()) : std::nullopt);
+    }
+    return axes;
+  };
+  const auto axes = cell_axes(accesses.front());
+  for (std::uint32_t axis = 0; axis < kernel.grid.size(); ++axis) {
+    if (kernel.grid[axis].high > 1 && std::ranges::count(axes, std::optional(axis)) == 0) return false;
+  }
+  return std::ranges::all_of(accesses, [&](const Instruction* access) {
+    return (access->atomic() == Atomic::load || access->atomic() == Atomic::store) && cell_axes(access) == axes;
+  });
+}
 
 Words narrowed(const Words& x, const Interval& range) {
   if (range.fits(Type::u32)) return Words::of(x.low);
@@ -103,7 +144,7 @@ class IntegerSplitter : public Rewriter {
     return {user.operands[operand].type, words(user, operand), ranges_.interval_at(user, operand)};
   }
 
-  /// The slot keeps the low words, and gets a twin for the high ones unless its values fit 32 bits.
+  /// The slot keeps the low words, and gets a second slot for the high ones unless its values fit 32 bits.
   void split_slot(std::uint32_t slot) {
     const std::optional<Type> narrow = ranges_.interval_of_slot(slot).narrow_type();
     const auto part = [&](unsigned first_bit) {
@@ -119,15 +160,15 @@ class IntegerSplitter : public Rewriter {
   void access_slot(const Instruction& access) {
     const auto access_to = [&](std::uint32_t slot, Term Words::* word) {
       const Type type = builder().outline().slots[slot].type;
-      Instruction twin = remapped(access);
-      twin.set_slot(slot);
-      if (access.op == Op::store) twin.operands.back() = (last_words(access).*word).to(type).value;
-      if (access.op == Op::load) twin.result.type = type;
-      return term(builder().append(std::move(twin)));
+      Instruction clone = remapped(access);
+      clone.set_slot(slot);
+      if (access.op == Op::store) clone.operands.back() = (last_words(access).*word).to(type).value;
+      if (access.op == Op::load) clone.result.type = type;
+      return term(builder().append(std::move(clone)));
     };
     const Term low = access_to(access.slot(), &Words::low);
-    if (const std::optional<std::uint32_t> twin = high_slots_[access.slot()]) {
-      const Term high = access_to(*twin, &Words::high);
+    if (const std::optional<std::uint32_t> high_slot = high_slots_[access.slot()]) {
+      const Term high = access_to(*high_slot, &Words::high);
       if (access.result) give(access.result, {low, high});
     } else if (access.result) {
       give(access.result, Words::of(low));
@@ -137,13 +178,13 @@ class IntegerSplitter : public Rewriter {
   /// A `read` or an `atomic` on one word of its element.
   Term access_word(const Instruction& access, std::int32_t word, std::optional<Term> argument = {}) {
     const std::size_t rank = source().inputs[access.input()].shape.size();
-    Instruction twin = remapped(access);
-    if (twin.result) twin.result.type = Type::u32;
-    if (twin.op == Op::read) twin.set_in_range(rank);
-    twin.operands.resize(rank);
-    twin.operands.push_back(builder().i32(word));
-    if (argument) twin.operands.push_back(argument->value);
-    return term(builder().append(std::move(twin)));
+    Instruction clone = remapped(access);
+    if (clone.result) clone.result.type = Type::u32;
+    if (clone.op == Op::read) clone.set_in_range(rank);
+    clone.operands.resize(rank);
+    clone.operands.push_back(builder().i32(word));
+    if (argument) clone.operands.push_back(argument->value);
+    return term(builder().append(std::move(clone)));
   }
 
   /// `is_splittable` has seen to it that only the result of a load is used.
@@ -248,6 +289,23 @@ class IntegerSplitter : public Rewriter {
 };
 
 }  // namespace
+
+bool is_splittable(const Kernel& kernel) {
+  bool possible = std::ranges::none_of(kernel.outputs, [](const Output& output) {
+    return size_of(output.element) == 8 && 2 * output.components() > kMaxComponents;
+  });
+  std::vector<bool> used(kernel.value_count);
+  std::map<std::uint32_t, Accesses> changes;
+  walk(kernel.body, [&](const Instruction& instruction) {
+    possible = possible && has_words_form(instruction);
+    for (const Value operand : instruction.operands) used[operand.id] = true;
+    if (instruction.op == Op::atomic && size_of(kernel.inputs[instruction.input()].element) == 8)
+      changes[instruction.input()].push_back(&instruction);
+  });
+  return possible && std::ranges::all_of(changes, [&](const auto& entry) {
+           return only_accumulates(entry.second, used) || keeps_to_own_elements(kernel, entry.second);
+         });
+}
 
 std::optional<Kernel> split_integers(const Kernel& kernel) {
   const Features features = features_of(kernel);

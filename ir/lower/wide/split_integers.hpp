@@ -17,8 +17,11 @@
 
 namespace polykern::ir {
 
-/// Nothing if the kernel has no 64-bit type, if it computes in f64, or if its cells could see or leave an element that
-/// another has half changed. It does best on a simplified kernel, and leaves dead code behind.
+/// Not if the kernel computes in f64, or if its cells could see or leave an element that another has half changed.
+bool is_splittable(const Kernel& kernel);
+
+/// Nothing if the kernel has no 64-bit type, or is not splittable. It does best on a simplified kernel, and leaves dead
+/// code behind.
 std::optional<Kernel> split_integers(const Kernel& kernel);
 
 /// The scalars of the split kernel, from those of `kernel`.

@@ -24,7 +24,7 @@ namespace {
 /// Follows, through one iteration of a loop, what may be different in the next.
 class LoopVariance {
  public:
-  LoopVariance(const Instruction& loop, const Ranges& ranges) : loop_(loop), ranges_(ranges) {
+  LoopVariance(const Instruction& loop, const Ranges& ranges) : label_(loop.label()), ranges_(ranges) {
     std::unordered_set<std::uint32_t> loaded;
     walk(loop.regions[0], [&](const Instruction& instruction) {
       if (instruction.op == Op::load) loaded.insert(instruction.slot());
@@ -34,23 +34,20 @@ class LoopVariance {
     });
   }
 
-  [[nodiscard]] bool may_leave_later() { return may_leave_later(loop_.regions[0], false); }
-
- private:
   /// `varies` says that whether the region runs may differ between iterations.
-  bool may_leave_later(const Region& region, bool varies) {
+  bool may_leave_later(const Region& region, bool varies = false) {
     return std::ranges::any_of(region, [&](const Instruction& instruction) {
       return may_leave_later(instruction, varies || !skipping_to_.empty());
     });
   }
 
+ private:
   bool may_leave_later(const Instruction& instruction, bool varies) {
     const Op op = instruction.op;
     const bool changes =
         std::ranges::any_of(instruction.operands, [&](Value value) { return changing_.contains(value.id); });
     if (instruction.is(Trait::jump)) {
-      const bool stays =
-          inner_.contains(instruction.label()) || (op == Op::continue_ && instruction.label() == loop_.label());
+      const bool stays = inner_.contains(instruction.label()) || (op == Op::continue_ && instruction.label() == label_);
       if (stays && varies) skipping_to_.insert(instruction.label());
       return varies && !stays;
     }
@@ -71,7 +68,7 @@ class LoopVariance {
     return leaves;
   }
 
-  const Instruction& loop_;
+  Label label_;
   const Ranges& ranges_;
   std::unordered_set<std::uint32_t> inner_;
   std::unordered_set<std::uint32_t> changing_;
@@ -139,7 +136,7 @@ Kernel end_stuck_loops(const Kernel& kernel) {
     if (loop.op != Op::loop) return;
     if (!falls_through(loop.regions[0]) && !jumps_to(loop.regions[0], Op::continue_, loop.label())) return;
     if (!ranges) ranges.emplace(kernel);
-    if (!LoopVariance(loop, *ranges).may_leave_later()) stuck.insert(&loop);
+    if (!LoopVariance(loop, *ranges).may_leave_later(loop.regions[0])) stuck.insert(&loop);
   });
   return stuck.empty() ? kernel : LoopEnder(kernel, std::move(stuck)).run();
 }

@@ -60,10 +60,10 @@ class IntegerNarrower : public Rewriter {
   void access(const Instruction& instruction) {
     const Type type = builder().outline().slots[instruction.slot()].type;
     if (type == source().slots[instruction.slot()].type) return copy(instruction);
-    Instruction twin = remapped(instruction);
-    if (instruction.op == Op::store) twin.operands.back() = low_bits(type, twin.operands.back());
-    if (instruction.op == Op::load) twin.result.type = type;
-    if (const Value held = builder().append(std::move(twin)))
+    Instruction clone = remapped(instruction);
+    if (instruction.op == Op::store) clone.operands.back() = low_bits(type, clone.operands.back());
+    if (instruction.op == Op::load) clone.result.type = type;
+    if (const Value held = builder().append(std::move(clone)))
       replace(instruction.result, builder().convert(instruction.result.type, held));
   }
 

@@ -58,20 +58,12 @@ class Promoter : public Rewriter {
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    switch (instruction.op) {
-      case Op::load:
-      case Op::store: access(instruction); break;
-      case Op::if_: branch(instruction); break;
-      case Op::for_:
-      case Op::loop:
-      case Op::block: labeled(instruction); break;
-      case Op::break_:
-      case Op::continue_:
-        store_carriers(instruction.op == Op::break_ ? jumps_[instruction.label()].end
-                                                    : jumps_[instruction.label()].top);
-        [[fallthrough]];
-      default: copy(instruction);
-    }
+    if (instruction.op == Op::load || instruction.op == Op::store) return access(instruction);
+    if (instruction.op == Op::if_) return branch(instruction);
+    if (!instruction.regions.empty()) return labeled(instruction);
+    if (instruction.op == Op::break_) store_carriers(jumps_[instruction.label()].end);
+    if (instruction.op == Op::continue_) store_carriers(jumps_[instruction.label()].top);
+    copy(instruction);
   }
 
  private:

@@ -16,22 +16,33 @@ namespace polykern::ir {
 namespace {
 
 /// Marks from the outputs backward, so that a cycle which feeds only itself is dead.
-class Liveness {
+class DeadCodeRemover : public Rewriter {
  public:
-  explicit Liveness(const Kernel& kernel)
-      : kernel_(kernel), definitions_(definitions(kernel)), stores_(kernel.slots.size()), jumps_(kernel.label_count) {
+  explicit DeadCodeRemover(const Kernel& kernel)
+      : Rewriter(kernel), stores_(kernel.slots.size()), jumps_(kernel.label_count), slots_(kernel.slots.size()) {
+    builder().outline().slots.clear();
+    const std::vector<const Instruction*> defs = definitions(kernel);
     collect(kernel.body, nullptr);
     while (!pending_.empty()) {
       const Instruction& instruction = *pending_.back();
       pending_.pop_back();
-      for (const Value operand : instruction.operands) mark(definitions_[operand.id]);
+      for (const Value operand : instruction.operands) mark(defs[operand.id]);
       mark(parents_.at(&instruction));
       if (info(instruction.op).effect == Effect::reads) mark_all(stores_[instruction.slot()]);
       if (instruction.op != Op::if_ && !instruction.regions.empty()) mark_all(jumps_[instruction.label()]);
     }
   }
 
-  [[nodiscard]] bool is_live(const Instruction& instruction) const { return live_.contains(&instruction); }
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    if (!live_.contains(&instruction)) return;
+    if (!instruction.names(Names::slot)) return copy(instruction);
+    std::optional<std::uint32_t>& slot = slots_[instruction.slot()];
+    if (!slot) slot = builder().add_slot(source().slots[instruction.slot()]);
+    Instruction renumbered = instruction;
+    renumbered.set_slot(*slot);
+    copy(renumbered);
+  }
 
  private:
   void collect(const Region& region, const Instruction* parent) {
@@ -50,7 +61,7 @@ class Liveness {
   /// A general loop counts, since it may never end.
   [[nodiscard]] bool is_observable(const Instruction& instruction) const {
     const Op op = instruction.op;
-    if (kernel_.report_out_of_range && (is_atomic(op) || instruction.index_count() > 0)) return true;
+    if (source().report_out_of_range && (is_atomic(op) || instruction.index_count() > 0)) return true;
     if (is_atomic(op)) return instruction.atomic() != Atomic::load;
     return op == Op::loop || (info(op).effect == Effect::writes && !instruction.names(Names::slot));
   }
@@ -64,39 +75,16 @@ class Liveness {
     instructions.clear();
   }
 
-  const Kernel& kernel_;
-  std::vector<const Instruction*> definitions_;
   std::unordered_map<const Instruction*, const Instruction*> parents_;
   std::vector<std::vector<const Instruction*>> stores_;
   std::vector<std::vector<const Instruction*>> jumps_;
   std::unordered_set<const Instruction*> live_;
   std::vector<const Instruction*> pending_;
-};
-
-class Sweeper : public Rewriter {
- public:
-  explicit Sweeper(const Kernel& kernel) : Rewriter(kernel), liveness_(kernel), slots_(kernel.slots.size()) {
-    builder().outline().slots.clear();
-  }
-
- protected:
-  void rewrite(const Instruction& instruction) override {
-    if (!liveness_.is_live(instruction)) return;
-    if (!instruction.names(Names::slot)) return copy(instruction);
-    std::optional<std::uint32_t>& slot = slots_[instruction.slot()];
-    if (!slot) slot = builder().add_slot(source().slots[instruction.slot()]);
-    Instruction renumbered = instruction;
-    renumbered.set_slot(*slot);
-    copy(renumbered);
-  }
-
- private:
-  Liveness liveness_;
   std::vector<std::optional<std::uint32_t>> slots_;
 };
 
 }  // namespace
 
-Kernel remove_dead(const Kernel& kernel) { return Sweeper(kernel).run(); }
+Kernel remove_dead(const Kernel& kernel) { return DeadCodeRemover(kernel).run(); }
 
 }  // namespace polykern::ir

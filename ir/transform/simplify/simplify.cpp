@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
 #include "ir/transform/simplify/passes.hpp"
 #include "ir/verify.hpp"
 
 namespace polykern::ir {
 
-std::span<const Pass> simplifying_passes() {
+Kernel simplify(Kernel kernel) {
   // Most passes leave loads and stores behind, and `promote_slots` clears them away along with dead code.
-  static constexpr std::array<Pass, 18> kPasses{{
+  static constexpr std::array<std::pair<const char*, Kernel (*)(const Kernel&)>, 18> kPasses{{
       {"promote_slots", promote_slots},
       {"end_stuck_loops", end_stuck_loops},
       {"structure_exits", structure_exits},
@@ -31,16 +32,12 @@ std::span<const Pass> simplifying_passes() {
       {"use_ranges", use_ranges},
       {"remove_dead", remove_dead},
   }};
-  return kPasses;
-}
-
-Kernel simplify(Kernel kernel) {
-  for (const Pass& pass : simplifying_passes()) {
-    kernel = pass.run(kernel);
+  for (const auto& [name, pass] : kPasses) {
+    kernel = pass(kernel);
     try {
       verify(kernel);
     } catch (const InvalidKernel& error) {
-      throw InvalidKernel(fmt::format("{}, after {}", error.what(), pass.name));
+      throw InvalidKernel(fmt::format("{}, after {}", error.what(), name));
     }
   }
   return kernel;

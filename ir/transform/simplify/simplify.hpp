@@ -1,20 +1,9 @@
 // The passes that every kernel goes through, whatever runs it.
 #pragma once
 
-#include <span>
-#include <string_view>
-
 #include "ir/kernel.hpp"
 
 namespace polykern::ir {
-
-struct Pass {
-  std::string_view name;
-  Kernel (*run)(const Kernel&);
-};
-
-/// What `simplify` runs, in order.
-std::span<const Pass> simplifying_passes();
 
 /// Gives a kernel in `Form::structured` with the same meaning: folded, free of dead code, with counted loops as `for_`,
 /// short ones unrolled, small branches as selects, and indices marked where they are provably in range.

@@ -50,7 +50,7 @@ TEST(Simplify, ChecksAnIndexUnlessABranchHasDoneSo) {
   EXPECT_EQ(checked_reads(simplified("if (x === 0 || x === 99) return 0; return a[y][x - 1] + a[y][x + 1];")), 0);
 }
 
-TEST(Simplify, WrapsAnIndexRoundWithoutDividing) {
+TEST(Simplify, WrapsAnIndexAroundWithoutDividing) {
   const Kernel kernel = simplified("return a[y][(x + 99) % 100] + a[y][(x + 100) % 100];");
   EXPECT_EQ(count(kernel, Op::rem), 0);
   EXPECT_EQ(count(kernel, Op::select), 1);
