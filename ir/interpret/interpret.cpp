@@ -148,7 +148,7 @@ std::vector<Sample> interpret_cells(const Kernel& kernel, const HostArguments& a
 
 std::string describe(Mistake mistake) {
   switch (mistake) {
-    case Mistake::loop_limit: return "a loop would make more turns than loopMaxIterations allows";
+    case Mistake::loop_limit: return "a loop would make more iterations than loopMaxIterations allows";
     case Mistake::endless_loop: return "this loop would never end: nothing that happens in it can make it stop";
     default: return "this write is past the end of a local array, and an array in a kernel cannot grow";
   }

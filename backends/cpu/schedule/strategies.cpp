@@ -197,7 +197,7 @@ std::optional<Strategy> as_product(const ir::Kernel& kernel, const StrategyConte
   const TileShape shape =
       packs ? shape_for_panels(kernel, strategy.cells, context) : TileShape{.iterations = 2 * kStreams};
   strategy.tiled = strip_mine(TiledKernel(kernel, shape));
-  if (strategy.tiled->carry) strategy.notes.push_back(fmt::format("{} turns at a time", shape.iterations));
+  if (strategy.tiled->carry) strategy.notes.push_back(fmt::format("{} iterations at a time", shape.iterations));
   if (!packs) return strategy;
   pack(strategy, context.isa, shared_in_loop(strategy.tiled->cells, 1), {Coverage::columns, Coverage::iterations},
        "packed what rows share");
@@ -254,7 +254,7 @@ std::optional<Strategy> as_column_walk(const ir::Kernel& kernel, const StrategyC
                     longest_loop(kernel) > std::max(8 * std::int64_t{iterations}, core_cache_bytes() / 4 / width);
   if (!pays && !context.forced) return std::nullopt;
   return Strategy{.tiled = strip_mine(TiledKernel(kernel, {.columns = kElementsInChunk, .iterations = iterations})),
-                  .notes = {fmt::format("{} turns at a time", iterations)}};
+                  .notes = {fmt::format("{} iterations at a time", iterations)}};
 }
 
 std::optional<Strategy> as_transpose(const ir::Kernel& kernel, const StrategyContext& context) {
@@ -309,7 +309,7 @@ std::optional<std::string> why_plain(const ir::Kernel& kernel) {
   if (loop == nullptr || loop_to_vectorize(kernel) != nullptr || !reads_own_rows(*loop, ir::AccessPatterns(kernel))) {
     return std::nullopt;
   }
-  return "not spread: the loop's turns must keep their order";
+  return "not spread: the loop's iterations must keep their order";
 }
 
 }  // namespace polykern::cpu

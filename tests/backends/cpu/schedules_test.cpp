@@ -38,7 +38,7 @@ const std::string kDown = "let j = -2; j <= 2; j++";
 
 /// With the words that their summaries have, at fixed shapes.
 std::vector<Sample> own_samples() {
-  const std::string chunked = "16 turns at a time, packed what rows share";
+  const std::string chunked = "16 iterations at a time, packed what rows share";
   const std::string stacked = "shared reads between rows";
   const std::string spread = "spread a reduction";
   const std::string transposed = "turned a tile round";
@@ -85,7 +85,7 @@ std::vector<Sample> own_samples() {
        {43, 1, 1},
        {{20, 43}},
        "",
-       "3 turns at a time"},
+       "3 iterations at a time"},
       {"many_rows", loop("x", "301", "s += a[z][y][x][k];"), {19, 6, 2}, {{2, 6, 19, 301}}, "", spread},
       {"normalized", loop("0", "70", "s += a[y][k];", "a[y][x] - s"), {70, 6, 1}, {{6, 70}}, "", "once a row"},
       {"row_of_bytes",
@@ -204,7 +204,7 @@ TEST(Cpu, LargeKernelsGetTheirSchedulesUnasked) {
        "packed what columns share"},
       {"row_maxima", loop("0", "3001", "if (a[x][k] > s) s = a[x][k];"), {3001, 1, 1}, {square}, "", "spread"},
       {"ordered", loop("0", "3001", "s = s / 2 + a[x][k];"), {3001, 1, 1}, {square}, "", "must keep their order"},
-      {"column_sums", loop("0", "3001", "s += a[k][x];"), {3001, 1, 1}, {square}, "", "8 turns at a time"},
+      {"column_sums", loop("0", "3001", "s += a[k][x];"), {3001, 1, 1}, {square}, "", "8 iterations at a time"},
       {"transpose", "return a[x][y];", {3001, 3001, 1}, {square}, "", "in the cache, streamed stores"},
       {"blur", window(kDown, kClamped), {3001, 3001, 1}, {square}, "", "shared reads"},
   };

@@ -71,7 +71,7 @@ class ScheduleChooser {
       transpose();
     } else {
       if (long_loop && !loop_.spreadable && (loop_.row_width > 0 || profile_.cells() < busy_)) {
-        choice_.obstacle = "the turns of its loop must keep their order";
+        choice_.obstacle = "the iterations of its loop must keep their order";
       }
       coarsen();
     }
@@ -140,7 +140,7 @@ class ScheduleChooser {
   /// Cells that lie close together tend to take the same iterations, so a group's rows are short unless they read.
   void keep_cells_apart() {
     choice_.obstacle =
-        profile_.has_arrays ? "each cell has arrays of its own" : "its cells take different turns of a loop";
+        profile_.has_arrays ? "each cell has arrays of its own" : "its cells take different iterations of a loop";
     // Two cells, one after the other, halve the groups to start and even out their lengths.
     const bool pairs = !profile_.has_arrays && !profile_.reads_in_loops && profile_.cells() > 64 * busy_ &&
                        profile_.grid[1] >= 64 && profile_.length < 200;

@@ -63,7 +63,7 @@ TEST(Choose, GivesAStencilAnInterior) {
 TEST(Choose, SaysWhyItLeavesAKernelAlone) {
   EXPECT_THAT(summary_of("return x;", {100, 1, 1}, {}), HasSubstr("too little work"));
   EXPECT_THAT(summary_of("let n = 0; for (let v = x; v > y; v >>= 1) n++; return n;", {4000, 4000, 1}, {}),
-              HasSubstr("different turns"));
+              HasSubstr("different iterations"));
 }
 
 TEST(Choose, OffersOnlyWhatASmallDeviceCanRun) {
