@@ -47,7 +47,7 @@ enum class Failure : std::uint8_t {
 /// Saved kernels hold these numbers.
 enum class Mistake : std::uint8_t {
   loop_limit,    ///< A loop would pass the user's `loop_max_iterations`.
-  endless_loop,  ///< A loop has gone round, and nothing can end it.
+  endless_loop,  ///< A loop has run once, and nothing can end it.
   array_grows,   ///< A local array is written past its end.
 };
 
