@@ -6,34 +6,46 @@
 namespace polykern::ir {
 namespace {
 
-/// The same record as two releases know it.
+/// The same records as two releases know it.
 template <int Release>
 struct Part {
   std::int32_t size = 0;
-  std::vector<Part> parts{};
   std::string label{};
   std::optional<double> weight{};
 
   bool operator==(const Part&) const = default;
 };
 
-void fields(auto& io, Is<Part<1>> auto& it) { io(it.size, it.parts); }
+template <int Release>
+struct Whole {
+  std::vector<Part<Release>> parts{};
+  std::string label{};
+
+  bool operator==(const Whole&) const = default;
+};
+
+void fields(auto& io, Is<Part<1>> auto& it) { io(it.size); }
+void fields(auto& io, Is<Whole<1>> auto& it) { io(it.parts); }
 void fields(auto& io, Is<Part<2>> auto& it) {
-  io(it.size, it.parts);
+  io(it.size);
   io.added("label", it.label);
   io.added("weight", it.weight);
 }
-
-template <int Release>
-Part<Release> read_as(std::string_view bytes) {
-  Part<Release> part;
-  deserialize(bytes, part);
-  return part;
+void fields(auto& io, Is<Whole<2>> auto& it) {
+  io(it.parts);
+  io.added("label", it.label);
 }
 
-const Part<1> kOld{.size = -1, .parts = {{.size = 300}, {.size = 3}}};
-const Part<2> kPlain{.size = -1, .parts = {{.size = 300}, {.size = 3}}};
-const Part<2> kGrown{.size = -1, .parts = {{.size = 300}, {.size = 3, .label = "b", .weight = 0.0}}, .label = "a"};
+template <int Release>
+Whole<Release> read_as(std::string_view bytes) {
+  Whole<Release> whole;
+  deserialize(bytes, whole);
+  return whole;
+}
+
+const Whole<1> kOld{.parts = {{.size = 300}, {.size = -3}}};
+const Whole<2> kPlain{.parts = {{.size = 300}, {.size = -3}}};
+const Whole<2> kGrown{.parts = {{.size = 300}, {.size = -3, .label = "b", .weight = 0.0}}, .label = "a"};
 
 TEST(Records, FromBeforeAFieldWasAddedStillOpen) { EXPECT_EQ(read_as<2>(serialize(kOld)), kPlain); }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Runs random kernels on backends, shrinks those that fail, and prints them as conformance cases. See docs/reliability.md.
+// Runs random kernels on backends, shrinks those that fail, and prints them as conformance cases. See CONTRIBUTING.md.
 'use strict';
 
 const fs = require('node:fs');
