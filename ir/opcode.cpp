@@ -27,8 +27,9 @@ constexpr unsigned trait_bits(std::same_as<Trait> auto... traits) {
 using enum Trait;
 
 constexpr std::array kTable{
-#define POLYKERN_OP(name, operands, typing, accepted, effect, names, traits) \
-  OpInfo{without_underscore(#name), operands, Typing::typing, accepted, Effect::effect, Names::names, trait_bits traits},
+#define POLYKERN_OP(name, operands, typing, accepted, effect, names, traits)                          \
+  OpInfo{without_underscore(#name), operands, Typing::typing, accepted, Effect::effect, Names::names, \
+         trait_bits traits},
 #include "ir/opcodes.def"
 #undef POLYKERN_OP
 };

@@ -103,7 +103,7 @@ class Writer : RecordCounter {
   template <typename Object>
   void write(const Object& object) {
     if constexpr (std::is_scalar_v<Object>) {
-      std::uint64_t rest = std::bit_cast<BitsOf<Object>>(object);
+      std::uint64_t rest{std::bit_cast<BitsOf<Object>>(object)};
       for (; rest >= 0x80; rest >>= 7U) bytes_ += static_cast<char>(rest | 0x80U);
       bytes_ += static_cast<char>(rest);
     } else {

@@ -166,6 +166,7 @@ Current::Current(Context& context) : context_(context), lock_(context.mutex_) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the library.
 Current::~Current() {
   if (before_.context == context_.handle_.get()) return;
   const Library& egl = library();

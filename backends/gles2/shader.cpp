@@ -66,7 +66,7 @@ class EsslEmitter : public ir::Emitter {
     return std::move(shader_);
   }
 
- private:
+ protected:
   [[nodiscard]] std::string literal(ir::Constant constant) const override {
     if (constant.type == ir::Type::boolean) return constant.bits != 0 ? "true" : "false";
     // The kernel's own such constants are uniforms, but lowering may fold finite ones into another.
@@ -109,6 +109,7 @@ class EsslEmitter : public ir::Emitter {
     texels_ = std::move(outer_texels);
   }
 
+ private:
   [[nodiscard]] std::string declarations() const {
     // NVIDIA has the extension only under its own name. Enabling one that a driver lacks is no error.
     constexpr auto kDrawBuffers = "#extension GL_EXT_draw_buffers : enable\n#extension GL_NV_draw_buffers : enable\n";

@@ -34,7 +34,7 @@ class GlslEmitter : public ir::Emitter {
     return take_text();
   }
 
- private:
+ protected:
   [[nodiscard]] std::string literal(ir::Constant constant) const override { return glsl::literal(constant); }
 
   [[nodiscard]] std::string declared(ir::Type type) const override {
@@ -72,6 +72,7 @@ class GlslEmitter : public ir::Emitter {
     }
   }
 
+ private:
   void write_scheduled(const Instruction& instruction, const std::string& text) {
     const ir::Value result = instruction.result;
     if (!result) return line("{}", text);

@@ -128,7 +128,7 @@ class CppEmitter : public ir::Emitter {
                        fmt::join(parameters(), ",\n    "), take_text());
   }
 
- private:
+ protected:
   [[nodiscard]] std::string literal(ir::Constant constant) const override {
     const std::string_view type = cpp_name_of(constant.type);
     if (!is_float(constant.type)) return fmt::format("{}({}ull)", type, constant.bits);
@@ -163,6 +163,7 @@ class CppEmitter : public ir::Emitter {
     }
   }
 
+ private:
   [[nodiscard]] std::string grid(std::size_t axis) const {
     const ir::Bounds cells = kernel().grid.at(axis);
     return cells.fixed() ? std::to_string(cells.low) : fmt::format("cells_{}", "xyz"[axis]);

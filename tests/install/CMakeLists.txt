@@ -7,4 +7,5 @@ endforeach()
 # The tests above build these outside the tree. This target is never built: it gives clang-tidy its flags.
 add_library(installed_program OBJECT EXCLUDE_FROM_ALL program.cpp files.cpp)
 polykern_target(installed_program)
+set_target_properties(installed_program PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(installed_program PRIVATE polykern)

@@ -105,8 +105,8 @@ void time_stencils(const float* a, float* out) {
 
 /// Feeds each step's result to the next.
 void twenty_steps(const float* u, float* out, auto step) {
-  for (int step = 0; step < 20; ++step) {
-    float* next = out + (step % 2 << 20);
+  for (int iteration = 0; iteration < 20; ++iteration) {
+    float* next = out + (iteration % 2 << 20);
     step(u, next);
     u = next;
   }

@@ -59,9 +59,9 @@ Workers::Workers(int threads) : threads_(threads) {
 void Workers::open_arena() {
   const int helpers = available_threads(threads_ - 1);
   if (helpers == 0) return;
-  arena_.reset(new Arena(helpers + 1), [](Arena* done) {
-    if (tbb_works()) delete done;
-  });
+  arena_ = {new Arena(helpers + 1), [](Arena* done) {
+              if (tbb_works()) delete done;
+            }};
   arena_->initialize();
   watch_libraries();
 }

@@ -20,7 +20,7 @@ namespace polykern::formats {
 struct Magick {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
 #define POLYKERN_DECLARE(name) decltype(&::name) name = nullptr;
-  POLYKERN_MAGICK_FUNCTIONS(POLYKERN_DECLARE)
+  POLYKERN_MAGICK_FUNCTIONS(POLYKERN_DECLARE)  // NOLINT(readability-identifier-naming): the library's own names.
 #undef POLYKERN_DECLARE
 };
 

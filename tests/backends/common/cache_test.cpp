@@ -82,9 +82,9 @@ std::string compile(float result, const std::vector<polykern_option>& options = 
 }
 
 TEST(Adapter, OnlyTheBackendsOwnErrorDeclines) {
-  const auto after_throwing = [](auto thrown) {
+  const auto after_throwing = []<typename Thrown>(const Thrown& thrown) {
     // NOLINTNEXTLINE(bugprone-std-exception-baseclass): a backend may throw anything.
-    driver = {.version = "", .while_compiling = [=] { throw decltype(thrown)(thrown); }};
+    driver = {.version = "", .while_compiling = [=] { throw Thrown(thrown); }};
     return try_to_compile(kernel_giving(1));
   };
   EXPECT_EQ(after_throwing(Error(POLYKERN_UNSUPPORTED, "too wide")), Outcome(POLYKERN_UNSUPPORTED, "too wide"));
