@@ -20,7 +20,15 @@ Report to_report(const BackendInfo& backend) {
 
 }  // namespace
 
-std::string json_text(const Report& report) { return report.dump(-1, ' ', false, Report::error_handler_t::replace); }
+std::string json_text(const Report& report) {
+  // The library puts a space after a colon only when it also breaks lines. Within a string, a line break is escaped.
+  std::string line;
+  for (const char letter : report.dump(0, ' ', false, Report::error_handler_t::replace)) {
+    if (letter != '\n') line += letter;
+    if (letter == '\n' && line.back() == ',') line += ' ';
+  }
+  return line;
+}
 
 std::string json_string(const std::string& text) { return json_text(text); }
 

@@ -11,7 +11,8 @@ namespace polykern::tools {
 /// An object's members keep their order.
 using Report = nlohmann::ordered_json;
 
-/// On one line. Bytes that are not UTF-8, as a driver's name may have, are replaced.
+/// On one line, with a space after each colon and comma. Bytes that are not UTF-8, as a driver's name may have, are
+/// replaced.
 std::string json_text(const Report& report);
 
 /// In quotes, with escapes.
