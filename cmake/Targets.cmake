@@ -15,10 +15,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The library finds its plugins beside it. `$<0:>` stops a generator from adding a folder for each configuration.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib$<0:>)
 
-# polykern_target(target [PRECOMPILED name]) gives a target the project's flags. It uses the headers that
+# polykern_target(target [WHOLE] [PRECOMPILED name]) gives a target the project's flags. It uses the headers that
 # polykern_precompile has under that name, by default `library`; `none` is for a target with flags of its own.
+# WHOLE joins its files across their folders, for a small target whose time goes to another project's headers.
 function(polykern_target target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" PRECOMPILED "")
+  cmake_parse_arguments(PARSE_ARGV 1 given WHOLE PRECOMPILED "")
   if(NOT given_PRECOMPILED)
     set(given_PRECOMPILED library)
   endif()
@@ -29,7 +30,7 @@ function(polykern_target target)
                                            $<$<BOOL:${POLYKERN_WERROR}>:-Werror>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
-  polykern_join_folders(${target})
+  polykern_join(${target} ${given_WHOLE})
   if(TARGET precompiled_${given_PRECOMPILED})
     target_precompile_headers(${target} REUSE_FROM precompiled_${given_PRECOMPILED})
     # A precompiled header serves only code that is compiled as it was.
@@ -40,7 +41,7 @@ endfunction()
 
 # Most of a file's time goes to the headers and templates that all share, so a target's files in one folder are compiled
 # as one. Their private names must therefore differ.
-function(polykern_join_folders target)
+function(polykern_join target whole)
   get_target_property(files ${target} SOURCES)
   list(LENGTH files count)
   if(NOT POLYKERN_JOIN OR count EQUAL 1)
@@ -53,6 +54,9 @@ function(polykern_join_folders target)
     cmake_path(GET file PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
     string(MAKE_C_IDENTIFIER ${folder} group)
+    if(whole)
+      set(group all)
+    endif()
     set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   # GCC takes a joined file for a header.

@@ -11,7 +11,7 @@ endif()
 
 # polykern_test_target(target) is for code that is slow to compile and quick to run. A program goes into tests/.
 function(polykern_test_target target)
-  polykern_target(${target} PRECOMPILED tests)
+  polykern_target(${target} WHOLE PRECOMPILED tests)
   target_compile_options(${target} PRIVATE -O0)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endfunction()

@@ -8,7 +8,7 @@ find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS common/*.cpp conformance/*.cpp formats/*.cpp measure/*.cpp)
 add_library(polykern_tools STATIC ${sources})
-polykern_target(polykern_tools)
+polykern_target(polykern_tools WHOLE)
 target_include_directories(polykern_tools PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(polykern_tools PUBLIC polykern_io fmt::fmt PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 

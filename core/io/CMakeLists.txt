@@ -35,7 +35,7 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(polykern_io SHARED ${sources})
 add_library(polykern::io ALIAS polykern_io)
-polykern_target(polykern_io)
+polykern_target(polykern_io WHOLE)
 target_include_directories(polykern_io SYSTEM PRIVATE ${MAGICK_HEADERS} ${ZIP_HEADERS} ${CSV_HEADERS})
 target_link_libraries(polykern_io PUBLIC polykern PRIVATE polykern_host fmt::fmt nlohmann_json::nlohmann_json ICU::uc ${ZIP_LIBRARY}
                                                           ${CSV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})

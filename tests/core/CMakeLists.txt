@@ -12,10 +12,8 @@ list(TRANSFORM backends PREPEND polykern_ OUTPUT_VARIABLE plugins)
 list(JOIN backends "\",\"" names)
 set(backend_list "BACKENDS=\"reference\",\"${names}\"")
 
-# GoogleTest's headers take longer to compile than most tests, so a program's files are joined across their folders.
 function(library_test name)
   polykern_test(${name} ${ARGN})
-  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${name})
   target_link_libraries(${name} PRIVATE polykern polykern_test_expect ${CMAKE_DL_LIBS})
 endfunction()
 
