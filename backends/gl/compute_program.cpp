@@ -57,7 +57,8 @@ polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
     bind(gl, index, launch, scratch_used);
     gl->UseProgram(shaders_[index].program.get());
     const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
-      gl->Uniform1uiv(shaders_[index].pushed, static_cast<GLsizei>(pushed.size()), pushed.data());
+      // ANGLE refuses a null pointer even for no values.
+      if (!pushed.empty()) gl->Uniform1uiv(shaders_[index].pushed, static_cast<GLsizei>(pushed.size()), pushed.data());
       gl->DispatchCompute(groups[0], groups[1], groups[2]);
     };
     egl::Commands commands(gl);

@@ -110,7 +110,8 @@ void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backen
     std::vector<float> values(4 * plan.shader.scalar_vectors());
     std::ranges::transform(plan.uniforms, values.begin(),
                            [&](const auto& uniform) { return value_of(uniform, sources); });
-    gl->Uniform4fv(linked.scalars, static_cast<GLsizei>(values.size() / 4), values.data());
+    // ANGLE refuses a null pointer even for no values.
+    if (!values.empty()) gl->Uniform4fv(linked.scalars, static_cast<GLsizei>(values.size() / 4), values.data());
     state_.canvas.attach(gl, targets);
     state_.canvas.draw(gl, first.extent(), workload_, launch, linked.timings);
   };

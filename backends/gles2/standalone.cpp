@@ -148,7 +148,7 @@ class Call {
       glUniform1i(glGetUniformLocation(program, inputs[unit].sampler), GLint(unit));
     }
     scalars.resize((scalars.size() + 3) / 4 * 4);
-    glUniform4fv(glGetUniformLocation(program, "scalars"), GLsizei(scalars.size() / 4), scalars.data());
+    if (!scalars.empty()) glUniform4fv(glGetUniformLocation(program, "scalars"), GLsizei(scalars.size() / 4), scalars.data());
     glDisable(GL_DITHER);
     glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, corners);
     glEnableVertexAttribArray(0);

@@ -38,7 +38,8 @@ void require_operations(const ir::Kernel& scheduled, const ComputeTarget& target
 
 /// `instructions` is the most that the whole launch may run.
 void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarget& target, double instructions) {
-  const ir::Features features = features_of(scheduled);
+  GuardedKernel guarded = work_around_quirks(scheduled, target.behavior);
+  const ir::Features features = features_of(guarded.kernel);
   plan.needs.i64 = plan.needs.i64 || features.i64;
   plan.needs.f64 = plan.needs.f64 || features.f64;
   plan.needs.local_bytes = std::max(plan.needs.local_bytes, features.local_bytes);
@@ -67,7 +68,6 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
     if (width == 32 || features.f64) options.preserving_widths.push_back(width);
   }
   for (const ir::Output& output : scheduled.outputs) step.outputs.push_back(output.element);
-  GuardedKernel guarded = work_around_quirks(scheduled, target.behavior);
   step.added_scalars = std::move(guarded.added_scalars);
   step.shader = target.emit(guarded.kernel, options);
 }
