@@ -1,7 +1,7 @@
 // The bytes are a magic, one byte for the version, and the kernel as ir/serial.hpp writes records.
 #include "ir/bytes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 

@@ -1,6 +1,6 @@
 #include "ir/print.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 

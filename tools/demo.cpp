@@ -1,6 +1,6 @@
 // Draws a picture, then times and checks one matrix product on each usable backend.
 // usage: polykern-demo [PICTURE.png]
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 

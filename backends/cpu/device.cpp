@@ -1,5 +1,5 @@
 // The cpu backend's device and its options.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/Config/llvm-config.h>
 
 #include <charconv>

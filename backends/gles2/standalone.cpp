@@ -1,5 +1,5 @@
 // Writes the `standalone` export: a fixed runtime, the shaders as strings, and one function that draws them.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <optional>
 

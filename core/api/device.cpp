@@ -1,6 +1,6 @@
 #include <polykern/device.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/access.hpp"
 #include "core/export/saved_kernel.hpp"

@@ -1,7 +1,7 @@
 // Tensors, shapes and types as text for people.
 #include <polykern/tensor.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ostream>

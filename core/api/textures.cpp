@@ -1,5 +1,5 @@
 // Carries tensors to and from the caller's GL context.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/device.hpp>
 
 #include <algorithm>

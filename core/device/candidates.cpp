@@ -1,6 +1,6 @@
 #include "core/device/candidates.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "core/device/reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <new>

@@ -1,6 +1,6 @@
 #include "core/export/export.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/device/plugin_device.hpp"
 #include "core/export/cpp.hpp"

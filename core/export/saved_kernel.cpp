@@ -2,7 +2,7 @@
 // as 8 bytes, high first. A constant's elements are little-endian.
 #include "core/export/saved_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

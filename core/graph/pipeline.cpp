@@ -1,6 +1,6 @@
 #include <polykern/pipeline.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <mutex>

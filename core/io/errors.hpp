@@ -1,7 +1,7 @@
 // How the readers and writers say what is wrong.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/error.hpp>
 
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "core/io/npz.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zip.h>
 
 #include <algorithm>

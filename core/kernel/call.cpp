@@ -1,6 +1,6 @@
 #include "core/kernel/call.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "core/kernel/launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

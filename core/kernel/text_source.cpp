@@ -1,6 +1,6 @@
 #include "core/kernel/text_source.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <polykern/error.hpp>
 
 #include <algorithm>

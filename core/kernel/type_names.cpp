@@ -2,7 +2,7 @@
 
 #include <polykern/error.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // The branches and loops of a trace.
 #include <polykern/detail/trace.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/error.hpp>
 
 #include <algorithm>

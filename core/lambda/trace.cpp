@@ -1,7 +1,7 @@
 // The parameters and variables of a trace.
 #include <polykern/detail/trace.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/error.hpp>
 
 #include "core/lambda/tracer.hpp"

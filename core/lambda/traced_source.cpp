@@ -1,6 +1,6 @@
 #include "core/lambda/traced_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/error.hpp>
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include <polykern/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

@@ -1,7 +1,7 @@
 // What POLYKERN_LOG asks for goes to standard error. Without it, the library prints nothing.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string_view>

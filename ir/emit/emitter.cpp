@@ -1,5 +1,7 @@
 #include "ir/emit/emitter.hpp"
 
+#include <fmt/ranges.h>
+
 #include <stdexcept>
 
 namespace polykern::ir {

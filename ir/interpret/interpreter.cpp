@@ -1,6 +1,6 @@
 #include "ir/interpret/interpreter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "ir/js/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <span>

@@ -1,5 +1,5 @@
 // Makes the fuzzers' first inputs from conformance cases: fuzz_seeds DIRECTORY CASES.json...
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

@@ -1,5 +1,5 @@
 // Holds each `Math` function on one backend against the C library in double, and prints its worst error.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/polykern.hpp>
 
 #include <algorithm>

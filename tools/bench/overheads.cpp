@@ -1,6 +1,6 @@
 // Measures what polykern costs besides the kernel: a call, memory, a chain, and a first call.
 // usage: polykern-overheads SUITE.json    (POLYKERN_BACKEND picks the backend)
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>

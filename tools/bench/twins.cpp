@@ -1,6 +1,6 @@
 // Times each kernel of suite.json beside the same kernel written as a C++ lambda, and compares their results.
 // usage: polykern-twins SUITE.json    (POLYKERN_BACKEND picks the backend)
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

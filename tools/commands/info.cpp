@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/device.hpp>
 
 #include "tools/commands/commands.hpp"

@@ -1,6 +1,6 @@
 #include "tools/conformance/tally.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "tools/formats/json_reader.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

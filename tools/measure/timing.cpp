@@ -1,6 +1,6 @@
 #include "tools/measure/timing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // `Math` functions and the float remainder: SLEEF or a formula, and the interpreter's arithmetic where those fall
 // short.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/Analysis/VectorUtils.h>
 
 #include <array>

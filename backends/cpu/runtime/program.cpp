@@ -1,6 +1,6 @@
 #include "backends/cpu/runtime/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "backends/gpu/runtime/driver_loading.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glob.h>
 #include <unistd.h>
 

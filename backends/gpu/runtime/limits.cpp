@@ -1,6 +1,6 @@
 #include "backends/gpu/runtime/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "backends/gpu/schedule/schedule.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // The shapes and types that the operations take and give. Mistakes are thrown as `InvalidError`.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <polykern/argument.hpp>
 #include <polykern/error.hpp>
 

@@ -1,6 +1,6 @@
 #include "ir/js/lower/local_arrays.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "ir/js/lower/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "ir/js/syntax/native.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "ir/js/syntax/parser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

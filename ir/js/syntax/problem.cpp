@@ -1,6 +1,6 @@
 #include "ir/js/syntax/problem.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "ir/js/syntax/tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

@@ -1,6 +1,6 @@
 #include "ir/transform/simplify/simplify.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>

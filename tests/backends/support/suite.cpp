@@ -1,6 +1,6 @@
 #include "tests/backends/support/suite.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cfloat>

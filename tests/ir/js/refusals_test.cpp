@@ -1,5 +1,5 @@
 // What the front end says of a kernel that is wrong, or too large.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "tests/ir/simplified.hpp"

@@ -1,6 +1,6 @@
 #include "backends/gpu/schedule/plan.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "backends/common/errors.hpp"
 #include "backends/gpu/schedule/choose.hpp"
