@@ -142,6 +142,8 @@ Context::Context(EGLDisplay display, int major_version, EGLContext shared)
   info_ = {.kind = kind_of(gl.text(GL_VENDOR), gl.text(GL_RENDERER)),
            .name = std::string(gl.text(GL_RENDERER)),
            .driver = std::string(gl.text(GL_VERSION))};
+  reports_resets_ = gl->GetGraphicsResetStatusKHR != nullptr &&
+                    gl.integer(GL_RESET_NOTIFICATION_STRATEGY_KHR) == GL_LOSE_CONTEXT_ON_RESET_KHR;
   gl->Disable(GL_DITHER);
   gl->PixelStorei(GL_PACK_ALIGNMENT, 1);
   gl->PixelStorei(GL_UNPACK_ALIGNMENT, 1);

@@ -42,12 +42,15 @@ class Context : public backend::Object {
   /// What the driver gave, which may be more than was asked for: 31 for ES 3.1.
   [[nodiscard]] int version() const { return version_; }
   [[nodiscard]] bool shares() const { return shares_; }
+  /// Whether `Current::check` learns of a reset of the GPU. If it does not, work that was killed looks finished.
+  [[nodiscard]] bool reports_resets() const { return reports_resets_; }
 
  private:
   friend class Current;
 
   EGLDisplay display_;
   bool shares_;
+  bool reports_resets_ = false;
   std::shared_ptr<void> handle_;
   Functions functions_{};
   backend::DeviceInfo info_;
