@@ -73,11 +73,13 @@ EGLDisplay display_at(int major_version, std::uint32_t index) {
   backend::reject("there is no device {}", index);
 }
 
-std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLContext shared) {
+EGLContext create_context(EGLDisplay display, int major_version, EGLContext shared) {
   const Library& egl = library();
   gpu::require_room_for_device();
-  if (egl.initialize(display, nullptr, nullptr) != EGL_TRUE) fail("eglInitialize");
+  // The host's display is the host's to initialise. If it was terminated, the window system behind it may be gone too.
+  if (shared == EGL_NO_CONTEXT && egl.initialize(display, nullptr, nullptr) != EGL_TRUE) fail("eglInitialize");
   const char* extensions = egl.query_string(display, EGL_EXTENSIONS);
+  if (extensions == nullptr) backend::decline("the EGL display is not valid, or eglTerminate was called on it");
   for (const char* needed : {"EGL_KHR_no_config_context", "EGL_KHR_surfaceless_context"}) {
     if (!has_extension(extensions, needed)) backend::decline("the driver lacks {}", needed);
   }
@@ -101,7 +103,7 @@ std::shared_ptr<void> create_context(EGLDisplay display, int major_version, EGLC
   const EGLint error = egl.error();
   egl.bind_api(api);
   if (context == EGL_NO_CONTEXT) backend::decline("eglCreateContext failed with EGL error {:#x}", error);
-  return {context, [display](EGLContext handle) { library().destroy_context(display, handle); }};
+  return context;
 }
 
 }  // namespace
@@ -134,7 +136,7 @@ Context::Context(int major_version, std::uint32_t index, Sharing sharing)
               sharing.context) {}
 
 Context::Context(EGLDisplay display, int major_version, EGLContext shared)
-    : display_(display), shares_(shared != nullptr), handle_(create_context(display, major_version, shared)) {
+    : Context(display, create_context(display, major_version, shared), shared != nullptr) {
   const Current gl(*this);
   const int loaded = gladLoadGLES2Context(&functions_, library().address_of);
   if (GLAD_VERSION_MAJOR(loaded) < major_version) backend::decline("the driver's context is of an earlier version");
@@ -147,35 +149,101 @@ Context::Context(EGLDisplay display, int major_version, EGLContext shared)
   gl->Disable(GL_DITHER);
   gl->PixelStorei(GL_PACK_ALIGNMENT, 1);
   gl->PixelStorei(GL_UNPACK_ALIGNMENT, 1);
+  leave_marks();
   gl.check("setting up a context");
 }
 
-Current::Current(Context& context) : context_(context), lock_(context.mutex_) {
-  const Library& egl = library();
-  before_ = {.api = egl.bound_api(),
-             .display = egl.current_display(),
-             .draw = egl.current_surface(EGL_DRAW),
-             .read = egl.current_surface(EGL_READ),
-             .context = egl.current_context()};
-  if (before_.context == context.handle_.get()) return;
-  egl.bind_api(EGL_OPENGL_ES_API);
-  if (egl.make_current(context.display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context.handle_.get()) == EGL_TRUE) return;
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the library.
+Context::~Context() {
   try {
-    fail("eglMakeCurrent");
+    // While it is current, nobody else can be given its handle.
+    const Current gl(*this);
+    if (shader_ != 0) gl->DeleteShader(shader_);
+    destroy();
   } catch (...) {
-    egl.bind_api(before_.api);
-    throw;
+    if (!terminated_) destroy();
   }
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the library.
-Current::~Current() {
-  if (before_.context == context_.handle_.get()) return;
+void Context::leave_marks() {
   const Library& egl = library();
-  // Two drivers know nothing of each other's contexts, so this one is let go by itself first.
-  egl.make_current(context_.display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
-  egl.bind_api(before_.api);
-  if (before_.context != EGL_NO_CONTEXT) egl.make_current(before_.display, before_.draw, before_.read, before_.context);
+  if (has_extension(egl.query_string(display_, EGL_EXTENSIONS), "EGL_KHR_fence_sync"))
+    fence_ = egl.create_sync(display_, EGL_SYNC_FENCE_KHR, nullptr);
+  shader_text_ = fmt::format("// polykern's context {}", fmt::ptr(this));
+  const char* text = shader_text_.c_str();
+  shader_ = functions_.CreateShader(GL_VERTEX_SHADER);
+  functions_.ShaderSource(shader_, 1, &text, nullptr);
+}
+
+bool Context::has_its_fence() const {
+  EGLint type = EGL_NONE;
+  return fence_ == EGL_NO_SYNC_KHR || library().query_sync(display_, fence_, EGL_SYNC_TYPE_KHR, &type) == EGL_TRUE;
+}
+
+bool Context::has_its_shader() const {
+  if (shader_ == 0) return true;
+  std::array<char, 64> text{};
+  if (functions_.IsShader(shader_) == GL_TRUE) functions_.GetShaderSource(shader_, text.size(), nullptr, text.data());
+  // After a reset a context answers nothing, and `Current::check` will say why.
+  return text.data() == shader_text_ || (reports_resets_ && functions_.GetError() == GL_CONTEXT_LOST_KHR);
+}
+
+void Context::make_current() {
+  const Library& egl = library();
+  if (egl.make_current(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, handle_) == EGL_TRUE) {
+    if (!has_its_shader()) give_up();
+    return;
+  }
+  const EGLint error = egl.error();
+  // The last says that another thread has the context current, which cannot be so of ours.
+  constexpr std::array kNotOurs{EGL_NOT_INITIALIZED, EGL_BAD_DISPLAY, EGL_BAD_CONTEXT, EGL_BAD_ACCESS};
+  if (shader_ != 0 && std::ranges::count(kNotOurs, error) > 0) give_up();
+  if (error == EGL_SUCCESS) {
+    backend::decline(
+        "eglMakeCurrent failed without an error, as it does while another thread has a context whose driver has "
+        "patched libglvnd; __GLVND_DISALLOW_PATCHING=1 prevents that");
+  }
+  fail("eglMakeCurrent", error);
+}
+
+void Context::give_up() {
+  terminated_ = true;
+  throw backend::Error(POLYKERN_DEVICE_LOST,
+                       "the program or one of its libraries called eglTerminate, which destroyed polykern's GL "
+                       "context and the tensors in it");
+}
+
+void Context::destroy() {
+  if (fence_ != EGL_NO_SYNC_KHR) library().destroy_sync(display_, fence_);
+  library().destroy_context(display_, handle_);
+}
+
+SetAside::SetAside() {
+  // Two drivers know nothing of each other's contexts, so each is let go by itself. A GLX context beside an EGL one is
+  // that on which ANGLE runs, and ANGLE's to switch.
+  if (context_ != EGL_NO_CONTEXT) {
+    egl_.make_current(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  } else {
+    glx_ = release_glx();
+  }
+  egl_.bind_api(EGL_OPENGL_ES_API);
+}
+
+SetAside::~SetAside() {
+  if (EGLDisplay ours = egl_.current_display(); ours != EGL_NO_DISPLAY)
+    egl_.make_current(ours, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  egl_.bind_api(api_);
+  if (context_ != EGL_NO_CONTEXT) egl_.make_current(display_, draw_, read_, context_);
+  restore_glx(glx_);
+}
+
+Current::Current(Context& context) : context_(context), lock_(context.mutex_) {
+  if (context.scopes_ == 0 || library().current_context() != context.handle_) {
+    if (context.terminated_ || !context.has_its_fence()) context.give_up();
+    before_.emplace();
+    context.make_current();
+  }
+  ++context.scopes_;
 }
 
 void Current::check(std::string_view doing) const {

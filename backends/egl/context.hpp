@@ -4,13 +4,15 @@
 #include <glad/gles2.h>
 
 #include <cstdint>
-#include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "backends/common/backend.hpp"
 #include "backends/egl/display.hpp"
+#include "backends/egl/glx.hpp"
 
 namespace polykern::egl {
 
@@ -31,12 +33,18 @@ struct Sharing {
 Sharing take_sharing(backend::Properties& options);
 
 /// It has no config and no surface. Dithering is off, and rows of pixels are packed without padding.
+///
+/// Anyone who has its display can destroy it with `eglTerminate`, and the driver may then give the same handle to a
+/// context of the host's. So the handle is never trusted. A fence, which is destroyed along with the context, shows
+/// that without a touch of either. Since a fence's handle may come back too, the proof is a shader in the context,
+/// whose text no other has.
 class Context : public backend::Object {
  public:
   /// `index` counts in `list_devices`. With `sharing`, the host's display takes its place.
   Context(int major_version, std::uint32_t index, Sharing sharing = {});
   /// In the share group of `shared`, if that is given.
   Context(EGLDisplay display, int major_version, EGLContext shared = nullptr);
+  ~Context() override;
 
   [[nodiscard]] const backend::DeviceInfo& info() const { return info_; }
   /// What the driver gave, which may be more than was asked for: 31 for ES 3.1.
@@ -48,22 +56,59 @@ class Context : public backend::Object {
  private:
   friend class Current;
 
+  /// Once this has returned, the destructor runs even if another constructor throws.
+  Context(EGLDisplay display, EGLContext handle, bool shares) : display_(display), handle_(handle), shares_(shares) {}
+
+  void leave_marks();
+  [[nodiscard]] bool has_its_fence() const;
+  /// For when its handle is current.
+  [[nodiscard]] bool has_its_shader() const;
+  /// Throws if that fails.
+  void make_current();
+  [[noreturn]] void give_up();
+  void destroy();
+
   EGLDisplay display_;
+  EGLContext handle_;
   bool shares_;
   bool reports_resets_ = false;
-  std::shared_ptr<void> handle_;
   Functions functions_{};
   backend::DeviceInfo info_;
   int version_ = 0;
+  EGLSyncKHR fence_ = EGL_NO_SYNC_KHR;
+  GLuint shader_ = 0;
+  std::string shader_text_;
+  bool terminated_ = false;
+  int scopes_ = 0;  ///< The `Current` objects that hold `mutex_`.
   std::recursive_mutex mutex_;
+};
+
+/// While it lives, the thread has the OpenGL ES API bound, and the context that it had is set aside, whether that is
+/// EGL's or GLX's. At the end it puts back the API, that context and its surfaces.
+class SetAside {
+ public:
+  SetAside();
+  SetAside(const SetAside&) = delete;
+  SetAside& operator=(const SetAside&) = delete;
+  ~SetAside();
+
+ private:
+  const Library& egl_ = library();
+  EGLenum api_ = egl_.bound_api();
+  EGLDisplay display_ = egl_.current_display();
+  EGLSurface draw_ = egl_.current_surface(EGL_DRAW);
+  EGLSurface read_ = egl_.current_surface(EGL_READ);
+  EGLContext context_ = egl_.current_context();
+  GlxBinding glx_;
 };
 
 /// Locks a context and makes it current on this thread. At the end it lets the context go, which flushes it, and puts
 /// back the context and the API that were there. Scopes nest, and an inner one on the same context costs little.
+/// It throws with POLYKERN_DEVICE_LOST if `eglTerminate` has destroyed the context.
 class Current {
  public:
   explicit Current(Context& context);
-  ~Current();
+  ~Current() { --context_.scopes_; }
 
   const Functions* operator->() const { return &context_.functions_; }
   [[nodiscard]] Context& context() const { return context_; }
@@ -76,13 +121,7 @@ class Current {
  private:
   Context& context_;
   std::scoped_lock<std::recursive_mutex> lock_;
-  struct {
-    EGLenum api;
-    EGLDisplay display;
-    EGLSurface draw;
-    EGLSurface read;
-    EGLContext context;
-  } before_{};
+  std::optional<SetAside> before_;  ///< Empty if the context was current already.
 };
 
 }  // namespace polykern::egl

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <string>
 
 #include "backends/common/errors.hpp"
@@ -33,6 +34,9 @@ Library open_library() {
   find(egl.bound_api, "eglQueryAPI");
   find(egl.query_string, "eglQueryString");
   find(egl.wait_client, "eglWaitClient");
+  egl.create_sync = reinterpret_cast<PFNEGLCREATESYNCKHRPROC>(egl.address_of("eglCreateSyncKHR"));
+  egl.destroy_sync = reinterpret_cast<PFNEGLDESTROYSYNCKHRPROC>(egl.address_of("eglDestroySyncKHR"));
+  egl.query_sync = reinterpret_cast<PFNEGLGETSYNCATTRIBKHRPROC>(egl.address_of("eglGetSyncAttribKHR"));
   return egl;
 }
 
@@ -51,15 +55,28 @@ bool is_software(EGLDeviceEXT device) {
   return query != nullptr && has_extension(query(device, EGL_EXTENSIONS), "EGL_MESA_device_software");
 }
 
+/// A process has one display for each platform, device and list of attributes, and nearly everyone passes no list.
+/// NVIDIA's driver offers a display that counts its users. It does not show that in the client extensions, so it is
+/// simply asked. Mesa takes no attribute here, but tells an empty list from none. ANGLE gives everyone the same
+/// display, which is left so: two of its displays would share one table of Vulkan's functions, even on different
+/// drivers.
+EGLDisplay own_display(EGLenum platform, void* device) {
+  const auto display_of =
+      reinterpret_cast<PFNEGLGETPLATFORMDISPLAYEXTPROC>(library().address_of("eglGetPlatformDisplayEXT"));
+  constexpr std::array<EGLint, 3> kCounted{EGL_TRACK_REFERENCES_KHR, EGL_TRUE, EGL_NONE};
+  constexpr EGLint kEmpty = EGL_NONE;
+  EGLDisplay counted = display_of(platform, device, kCounted.data());
+  return counted != EGL_NO_DISPLAY ? counted : display_of(platform, device, &kEmpty);
+}
+
 }  // namespace
 
 const Library& library() {
-  static const Library kLibrary = open_library();
-  return kLibrary;
+  static Library only = open_library();  // Not const, so that a test may stand in for a driver.
+  return only;
 }
 
-void fail(std::string_view call) {
-  const EGLint code = library().error();
+void fail(std::string_view call, EGLint code) {
   polykern_status status = POLYKERN_UNSUPPORTED;
   if (code == EGL_BAD_ALLOC) status = POLYKERN_OUT_OF_MEMORY;
   if (code == EGL_CONTEXT_LOST) status = POLYKERN_DEVICE_LOST;
@@ -73,21 +90,19 @@ bool has_extension(const char* list, std::string_view name) {
 std::vector<EGLDisplay> headless_displays(Devices wanted) {
   const char* extensions = library().query_string(EGL_NO_DISPLAY, EGL_EXTENSIONS);
   if (!has_extension(extensions, "EGL_EXT_platform_base")) return {};
-  const auto display_of =
-      reinterpret_cast<PFNEGLGETPLATFORMDISPLAYEXTPROC>(library().address_of("eglGetPlatformDisplayEXT"));
 
   std::vector<EGLDisplay> displays;
   bool any = false;
   if (has_extension(extensions, "EGL_EXT_platform_device")) {
     for (EGLDeviceEXT device : devices()) {
-      EGLDisplay display = display_of(EGL_PLATFORM_DEVICE_EXT, device, nullptr);
+      EGLDisplay display = own_display(EGL_PLATFORM_DEVICE_EXT, device);
       if (display == EGL_NO_DISPLAY) continue;
       any = true;
       if (wanted == Devices::all || !is_software(device)) displays.push_back(display);
     }
   }
   if (!any && has_extension(extensions, "EGL_MESA_platform_surfaceless")) {
-    displays.push_back(display_of(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr));
+    displays.push_back(own_display(EGL_PLATFORM_SURFACELESS_MESA, nullptr));
   }
   return displays;
 }

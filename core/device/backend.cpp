@@ -1,5 +1,7 @@
 #include "core/device/backend.hpp"
 
+#include <algorithm>
+
 #include "core/device/plugin_device.hpp"
 #include "core/device/plugin_files.hpp"
 #include "core/device/registry.hpp"
@@ -97,7 +99,7 @@ void Backend::add_plugin_devices() {
       Options options = options_;
       // If it is loaded only now, it cannot know that it may share an LLVM that a driver's exit has torn down.
       if (exiting() && name_ == kCpu) options["exiting"] = "yes";
-      return open_shared({file_, index, options_}, [&] {
+      return open_shared({file_, index, options_}, std::ranges::count(kGlBackends, name_) > 0, [&] {
         return std::make_shared<OpenDevice>(name_, open_plugin_device(table, index, kind, options));
       });
     });

@@ -3,6 +3,7 @@
 
 #include <polykern/device.hpp>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -17,6 +18,9 @@
 #include "core/device/open_device.hpp"
 
 namespace polykern::core {
+
+/// Those that run on EGL. They can share the objects of the caller's context, and `eglTerminate` can destroy theirs.
+inline constexpr std::array kGlBackends{"gl", "gles2"};
 
 /// One device that a kernel might run on. Safe to use from several threads.
 class Candidate {

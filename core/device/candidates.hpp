@@ -3,7 +3,6 @@
 
 #include <polykern/device.hpp>
 
-#include <array>
 #include <cstdint>
 #include <deque>
 #include <mutex>
@@ -14,9 +13,6 @@
 #include "core/device/backend.hpp"
 
 namespace polykern::core {
-
-/// Those that can share the objects of the caller's EGL context.
-inline constexpr std::array kGlBackends{"gl", "gles2"};
 
 /// The ranking is worked out only as far as it is asked for, so a plugin behind a working GPU is never loaded.
 /// Safe to use from several threads.

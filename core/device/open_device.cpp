@@ -29,6 +29,19 @@ Reason OpenDevice::retired() {
   return retired_ ? reason_ : nullptr;
 }
 
+void OpenDevice::retire_if_lost() {
+  if (retired()) return;
+  std::optional<MemoryBlock> block;
+  try {
+    constexpr std::uint32_t kWord = 0;
+    block = take(DType::u32, 1);
+    upload(*block, &kWord);
+  } catch (const BackendError& error) {
+    log_info("{} does not answer: {}", name_, error.what());
+  }
+  if (block) give_back(*block);
+}
+
 void OpenDevice::retire(const std::string& reason) {
   std::call_once(retiring_, [&] {
     reason_ = std::make_shared<const std::string>(reason);

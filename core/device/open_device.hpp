@@ -38,6 +38,8 @@ class OpenDevice {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Why it takes no more work.
   [[nodiscard]] Reason retired();
+  /// Makes a small call, which shows a loss that no other has met yet.
+  void retire_if_lost();
   /// Whether its driver cannot be called any more in this process, which retires it too.
   [[nodiscard]] bool is_gone() const { return !raw_->gone().empty(); }
   Capabilities capabilities();

@@ -59,12 +59,13 @@ struct LastWait {
 
 }  // namespace
 
-std::shared_ptr<OpenDevice> open_shared(const DeviceKey& key,
+std::shared_ptr<OpenDevice> open_shared(const DeviceKey& key, bool may_vanish,
                                         const std::function<std::shared_ptr<OpenDevice>()>& open) {
   const std::scoped_lock lock(registry().mutex);
   std::erase_if(registry().devices, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<OpenDevice>& known = registry().devices[key];
   std::shared_ptr<OpenDevice> device = known.lock();
+  if (device && may_vanish) device->retire_if_lost();
   if (!device || device->retired()) known = device = open();
   return device;
 }

@@ -16,8 +16,10 @@ namespace polykern::core {
 using DeviceKey = std::tuple<std::filesystem::path, std::size_t, Options>;
 
 /// Every `Device` that asks for the same thing shares it. Opening a GPU is slow, and a tensor would otherwise keep a
-/// copy for each `Device` that it ever met.
-std::shared_ptr<OpenDevice> open_shared(const DeviceKey& key, const std::function<std::shared_ptr<OpenDevice>()>& open);
+/// copy for each `Device` that it ever met. `may_vanish` says that others in the process can destroy such a device
+/// between two calls, so that one which is open is tried before it is shared.
+std::shared_ptr<OpenDevice> open_shared(const DeviceKey& key, bool may_vanish,
+                                        const std::function<std::shared_ptr<OpenDevice>()>& open);
 
 /// The handler of a `host::ExitWatch` on a plugin's libraries. It saves what only a GPU holds, and then `exiting` is
 /// true.

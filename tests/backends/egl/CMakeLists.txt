@@ -1,2 +1,5 @@
-polykern_test(egl_test egl_test.cpp)
-target_link_libraries(egl_test PRIVATE polykern_egl)
+polykern_test(egl_test egl_test.cpp glx_test.cpp host.cpp terminate_test.cpp)
+target_link_libraries(egl_test PRIVATE polykern_egl polykern)
+target_compile_definitions(egl_test PRIVATE CXX_COMPILER="${CMAKE_CXX_COMPILER}")
+add_dependencies(egl_test polykern_gl polykern_gles2)
+polykern_hurry_llvmpipe(egl_test)

@@ -8,6 +8,7 @@
 #include "backends/egl/canvas.hpp"
 #include "backends/egl/display.hpp"
 #include "backends/egl/limits.hpp"
+#include "tests/backends/egl/host.hpp"
 
 namespace polykern::egl {
 namespace {
@@ -50,21 +51,44 @@ TEST(Egl, ThreadsShareAContext) {
   for (std::jthread& thread : threads) thread = std::jthread([&] { EXPECT_EQ(draw_coordinates(context, 40), 80); });
 }
 
-TEST(Egl, TheHostProgramKeepsItsContextAndItsApi) {
+void expect_to_keep_hosts_context(EGLDisplay display, EGLenum api, EGLint api_bit) {
   const Library& egl = library();
-  EGLDisplay display = headless_displays().at(0);
-  ASSERT_TRUE(egl.initialize(display, nullptr, nullptr));
-  ASSERT_TRUE(egl.bind_api(EGL_OPENGL_API));
-  EGLContext host = egl.create_context(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, nullptr);
-  ASSERT_TRUE(egl.make_current(display, EGL_NO_SURFACE, EGL_NO_SURFACE, host));
-  {
+  const std::array<EGLint, 7> wanted{EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, api_bit, EGL_ALPHA_SIZE, 8,
+                                     EGL_NONE};
+  EGLConfig config = nullptr;
+  EGLint count = 0;
+  ASSERT_TRUE(EGL_CALL(eglChooseConfig)(display, wanted.data(), &config, 1, &count) == EGL_TRUE && count == 1);
+  std::array<EGLSurface, 2> surfaces{};
+  constexpr std::array<EGLint, 5> kSize{EGL_WIDTH, 2, EGL_HEIGHT, 1, EGL_NONE};
+  for (EGLSurface& surface : surfaces) surface = EGL_CALL(eglCreatePbufferSurface)(display, config, kSize.data());
+  ASSERT_TRUE(egl.bind_api(api));
+  constexpr std::array<EGLint, 3> kVersion{EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE};
+  EGLContext host = egl.create_context(display, config, EGL_NO_CONTEXT, kVersion.data());
+
+  const auto bind = [&](std::size_t draw, std::size_t read) {
+    ASSERT_TRUE(egl.make_current(display, surfaces[draw], surfaces[read], host));
+  };
+  const auto is_bound = [&](std::size_t draw, std::size_t read) {
+    return egl.bound_api() == api && egl.current_context() == host && egl.current_surface(EGL_DRAW) == surfaces[draw] &&
+           egl.current_surface(EGL_READ) == surfaces[read];
+  };
+  expect_undisturbed({egl.address_of, bind, is_bound}, [] {
     Context context(2, 0);
     EXPECT_EQ(draw_coordinates(context, 40), 80);
-  }
-  EXPECT_EQ(egl.current_context(), host);
-  EXPECT_EQ(egl.bound_api(), EGL_OPENGL_API);
+  });
+
   EXPECT_TRUE(egl.make_current(display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT));
   EXPECT_TRUE(egl.destroy_context(display, host));
+  for (EGLSurface surface : surfaces) EGL_CALL(eglDestroySurface)(display, surface);
+  egl.bind_api(EGL_OPENGL_ES_API);
+}
+
+TEST(Egl, TheHostProgramKeepsItsContextOfEitherApi) {
+  EGLDisplay display = common_display();
+  expect_to_keep_hosts_context(display, EGL_OPENGL_ES_API, EGL_OPENGL_ES3_BIT);
+  // ANGLE has no desktop OpenGL.
+  if (has_extension(library().query_string(display, EGL_CLIENT_APIS), "OpenGL"))
+    expect_to_keep_hosts_context(display, EGL_OPENGL_API, EGL_OPENGL_BIT);
 }
 
 TEST(Egl, ErrorsSayWhatWentWrong) {
