@@ -8,19 +8,12 @@
 
 namespace polykern::egl {
 
-namespace {
+Canvas::Canvas(const Current& gl, const Limits& limits) : Canvas(gl, limits.tile_texels, pace_of(gl, limits)) {
+  if (limits.reports_resets == 0) tally_.emplace(gl, kVertexShader100);
+}
 
-/// A device that has only fragment shaders is a small one, and does not say how small.
-constexpr std::uint64_t kCores = 2;
-constexpr double kMostCellsInTexel = 4;
-
-}  // namespace
-
-Canvas::Canvas(const Current& gl, std::uint64_t tile_texels, std::uint64_t submission_ms)
-    : framebuffer_(make_framebuffer(gl)),
-      triangle_(make_buffer(gl)),
-      tile_texels_(tile_texels),
-      pacer_(kCores, submission_ms) {
+Canvas::Canvas(const Current& gl, std::uint64_t tile_texels, const gpu::Pace& pace)
+    : framebuffer_(make_framebuffer(gl)), triangle_(make_buffer(gl)), tile_texels_(tile_texels), pacer_(pace) {
   // One triangle that covers the viewport has no seam, along which two would shade some texels twice.
   constexpr std::array<float, 6> kCorners{-1, -1, 3, -1, -1, 3};
   gl->BindFramebuffer(GL_FRAMEBUFFER, framebuffer_.get());
@@ -57,22 +50,20 @@ void Canvas::attach(const Current& gl, std::span<const GLuint> textures, std::sp
 void Canvas::draw(const Current& gl, Extent2D extent, const gpu::Workload& workload, const backend::Launch& launch,
                   gpu::Timings& timings) {
   Commands commands(gl);
-  const gpu::Job job{workload,
-                     launch,
-                     timings,
-                     kMostCellsInTexel * static_cast<double>(extent.texels()),
-                     static_cast<std::uint64_t>(extent.height),
-                     static_cast<double>(extent.width)};
-  pacer_.run(job, commands, [&](std::uint64_t begin, std::uint64_t end) {
-    draw(gl, {extent.width, static_cast<std::int32_t>(end - begin)}, static_cast<std::int32_t>(begin));
-  });
+  const gpu::Job job{workload, launch, timings, blocks_of(extent).texels(), kBlockSide * kBlockSide};
+  const auto run = [&] {
+    pacer_.run(job, commands, [&](std::uint64_t begin, std::uint64_t end) {
+      for (const Tile& area : tiles_of_blocks(extent, begin, end)) draw_tiles(gl, area);
+    });
+  };
+  tally_ ? tally_->count(gl, extent, run) : run();
 }
 
-void Canvas::draw(const Current& gl, Extent2D extent, std::int32_t first_row) const {
-  const std::vector<Tile> tiles = tiles_of(extent, tile_texels_);
+void Canvas::draw_tiles(const Current& gl, const Tile& area) const {
+  const std::vector<Tile> tiles = tiles_of(area.extent, tile_texels_);
   for (const Tile& tile : tiles) {
     // gl_FragCoord counts from the texture's corner, wherever the viewport is.
-    gl->Viewport(tile.x, first_row + tile.y, tile.extent.width, tile.extent.height);
+    gl->Viewport(area.x + tile.x, area.y + tile.y, tile.extent.width, tile.extent.height);
     gl->DrawArrays(GL_TRIANGLES, 0, 3);
     // A watchdog times what is submitted together.
     if (tiles.size() > 1) gl->Flush();

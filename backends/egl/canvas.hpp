@@ -1,11 +1,15 @@
 // Runs a fragment shader once for each texel of some textures.
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "backends/egl/fold.hpp"
+#include "backends/egl/limits.hpp"
 #include "backends/egl/objects.hpp"
+#include "backends/egl/stencil_tally.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::egl {
@@ -34,25 +38,39 @@ class Commands final : public gpu::Submitter {
 /// A context needs one. It keeps its framebuffer and its triangle bound for good.
 class Canvas {
  public:
-  Canvas(const Current& gl, std::uint64_t tile_texels, std::uint64_t submission_ms = gpu::kUnwatchedMs);
+  Canvas(const Current& gl, const Limits& limits);
+  /// For draws that are known to be short.
+  Canvas(const Current& gl, std::uint64_t tile_texels, const gpu::Pace& pace = {});
 
   /// Makes these 2-D textures, all of one size, the colour attachments and draw buffers. Throws if the driver cannot
   /// draw to them. `glReadPixels` then reads the first. With none, it only lets go of the earlier ones, whose memory a
   /// driver may keep for as long as they are attached. With `layers`, they are array textures.
   void attach(const Current& gl, std::span<const GLuint> textures, std::span<const GLint> layers = {});
 
-  /// Runs the program in use on `extent` texels from (0, `first_row`) on, a tile at a time.
-  void draw(const Current& gl, Extent2D extent, std::int32_t first_row = 0) const;
-  /// The same for a kernel's shader, in submissions that are short enough.
+  /// Runs the program in use on `extent` texels, a tile at a time.
+  void draw(const Current& gl, Extent2D extent) const { draw_tiles(gl, {.extent = extent}); }
+
+  /// What a kernel's fragment shader must be compiled as. Its last function is `main`.
+  [[nodiscard]] std::string prepared(const std::string& source) const {
+    return tally_ ? StencilTally::counted(source) : source;
+  }
+  /// Runs a kernel's shader, in submissions that are short enough.
   void draw(const Current& gl, Extent2D extent, const gpu::Workload& workload, const backend::Launch& launch,
             gpu::Timings& timings);
+  /// Before results are used: throws if the driver has killed a kernel's draw without saying so.
+  void confirm(const Current& gl) {
+    if (tally_) tally_->confirm(gl);
+  }
 
  private:
+  void draw_tiles(const Current& gl, const Tile& area) const;
+
   Name framebuffer_;
   Name triangle_;
   std::uint64_t tile_texels_;
   std::size_t attached_ = 0;
   gpu::Pacer pacer_;
+  std::optional<StencilTally> tally_;
 };
 
 }  // namespace polykern::egl

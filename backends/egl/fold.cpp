@@ -31,4 +31,24 @@ std::vector<Tile> tiles_of(Extent2D extent, std::uint64_t tile_texels) {
   return tiles;
 }
 
+Extent2D blocks_of(Extent2D extent) {
+  return {(extent.width - 1) / kBlockSide + 1, (extent.height - 1) / kBlockSide + 1};
+}
+
+std::vector<Tile> tiles_of_blocks(Extent2D extent, std::uint64_t begin, std::uint64_t end) {
+  const auto row = static_cast<std::uint64_t>(blocks_of(extent).width);
+  const auto texels = [](std::uint64_t blocks) { return static_cast<std::int32_t>(blocks) * kBlockSide; };
+  std::vector<Tile> tiles;
+  while (begin < end) {
+    // Whole rows of blocks, or else part of one.
+    const std::uint64_t columns = std::min(row - begin % row, end - begin);
+    const std::uint64_t rows = columns == row ? (end - begin) / row : 1;
+    const std::int32_t x = texels(begin % row);
+    const std::int32_t y = texels(begin / row);
+    tiles.push_back({x, y, {std::min(texels(columns), extent.width - x), std::min(texels(rows), extent.height - y)}});
+    begin += columns * rows;
+  }
+  return tiles;
+}
+
 }  // namespace polykern::egl

@@ -30,4 +30,13 @@ struct Tile {
 /// Covers an extent with tiles of at most `tile_texels` each: bands of whole rows where a row fits.
 std::vector<Tile> tiles_of(Extent2D extent, std::uint64_t tile_texels);
 
+/// A long draw is cut between square blocks of this side, which count row by row. A GPU shades texels in squares, and a
+/// whole row of them may be too much for a small one.
+inline constexpr std::int32_t kBlockSide = 8;
+
+/// The blocks along each side of an extent. The last ones may be cut short.
+Extent2D blocks_of(Extent2D extent);
+/// The texels of the blocks from `begin` up to `end`, as at most three tiles.
+std::vector<Tile> tiles_of_blocks(Extent2D extent, std::uint64_t begin, std::uint64_t end);
+
 }  // namespace polykern::egl

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 #include <vector>
 
 #include "backends/common/errors.hpp"
-#include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::egl {
 namespace {
@@ -21,11 +21,10 @@ std::set<std::string, std::less<>> names_in(std::string_view list) {
 }
 
 std::vector<gpu::Limit> numbers_of(Limits& limits, std::span<const gpu::Limit> more) {
-  std::vector<gpu::Limit> numbers{{"max_texture_size", &limits.max_texture_size, 4},
-                                  {"texture_units", &limits.texture_units, 1},
-                                  {"draw_buffers", &limits.draw_buffers, 1},
-                                  {"tile_texels", &limits.tile_texels, 1},
-                                  {"submission_ms", &limits.submission_ms, 1}};
+  std::vector<gpu::Limit> numbers{
+      {"max_texture_size", &limits.max_texture_size, 4}, {"texture_units", &limits.texture_units, 1},
+      {"draw_buffers", &limits.draw_buffers, 1},         {"tile_texels", &limits.tile_texels, 1},
+      {"submission_ms", &limits.submission_ms, 1},       {"reports_resets", &limits.reports_resets, 0}};
   for (const gpu::Limit& option : more) numbers.push_back(option);
   return numbers;
 }
@@ -37,6 +36,13 @@ void keep_extensions(std::string_view backend_name, std::string_view list, Limit
     backend::reject("{}'s option 'extensions' takes 'none' or names that begin with GL_, not '{}'", backend_name, name);
   }
   std::erase_if(limits.extensions, [&](const std::string& name) { return !allowed.contains(name); });
+}
+
+/// Any driver may accept the request to be told of resets, but only these are known to tell.
+bool delivers_resets(const Current& gl) {
+  constexpr std::array kVendors{"NVIDIA", "AMD", "ATI", "Intel"};
+  return gl.context().reports_resets() &&
+         std::ranges::any_of(kVendors, [&](const char* vendor) { return gl.text(GL_VENDOR).starts_with(vendor); });
 }
 
 }  // namespace
@@ -53,9 +59,25 @@ Limits query_limits(const Current& gl) {
   limits.max_texture_size = static_cast<std::uint64_t>(side);
   limits.texture_units = static_cast<std::uint64_t>(gl.integer(GL_MAX_TEXTURE_IMAGE_UNITS));
   limits.draw_buffers = static_cast<std::uint64_t>(draw_buffers);
-  limits.submission_ms = gl.context().info().kind == POLYKERN_SOFTWARE_GPU ? gpu::kUnwatchedMs : gpu::kSubmissionMs;
+  const polykern_device_kind kind = gl.context().info().kind;
+  limits.submission_ms = gpu::default_submission_ms(kind);
+  limits.reports_resets = kind == POLYKERN_SOFTWARE_GPU || delivers_resets(gl) ? 1 : 0;
   gl.check("asking for limits");
   return limits;
+}
+
+std::uint32_t cores_of(const Current& gl, const Limits& limits) {
+  constexpr GLenum kSmCount = 0x933B;
+  if (limits.extensions.contains("GL_NV_shader_thread_group")) return static_cast<std::uint32_t>(gl.integer(kSmCount));
+  switch (gl.context().info().kind) {
+    case POLYKERN_DISCRETE_GPU: return 64;
+    case POLYKERN_INTEGRATED_GPU: return 16;
+    default: return std::max(std::thread::hardware_concurrency(), 1U);
+  }
+}
+
+gpu::Pace pace_of(const Current& gl, const Limits& limits) {
+  return gpu::Pace::of(gl.context().info().kind, cores_of(gl, limits), limits.submission_ms);
 }
 
 void lower(std::string_view backend_name, const backend::Properties& options, Limits& limits,

@@ -10,6 +10,7 @@
 
 #include "backends/egl/context.hpp"
 #include "backends/gpu/runtime/limits.hpp"
+#include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::egl {
 
@@ -20,11 +21,16 @@ struct Limits {
   std::uint64_t draw_buffers = 0;
   std::uint64_t tile_texels = 1 << 22;  ///< Of one draw.
   std::uint64_t submission_ms = 0;
+  std::uint64_t reports_resets = 0;  ///< The driver says when it has killed a job, or kills none.
   /// The option lists those that may be used, with commas between, or is "none".
   std::set<std::string, std::less<>> extensions{};
 };
 
 Limits query_limits(const Current& gl);
+
+/// The multiprocessors; a guess, where the driver does not say.
+std::uint32_t cores_of(const Current& gl, const Limits& limits);
+gpu::Pace pace_of(const Current& gl, const Limits& limits);
 
 /// Applies options to `limits` and `more`. Throws for one that is unknown, malformed, or too low to work with.
 void lower(std::string_view backend_name, const backend::Properties& options, Limits& limits,

@@ -46,6 +46,7 @@ Name::~Name() {
       case Kind::texture: gl->DeleteTextures(1, &name_); break;
       case Kind::buffer: gl->DeleteBuffers(1, &name_); break;
       case Kind::framebuffer: gl->DeleteFramebuffers(1, &name_); break;
+      case Kind::renderbuffer: gl->DeleteRenderbuffers(1, &name_); break;
       case Kind::program: gl->DeleteProgram(name_); break;
       case Kind::shader: gl->DeleteShader(name_); break;
     }
@@ -66,6 +67,8 @@ Name make_texture(const Current& gl, GLenum target) {
 Name make_buffer(const Current& gl) { return generate(gl, Name::Kind::buffer, gl->GenBuffers); }
 
 Name make_framebuffer(const Current& gl) { return generate(gl, Name::Kind::framebuffer, gl->GenFramebuffers); }
+
+Name make_renderbuffer(const Current& gl) { return generate(gl, Name::Kind::renderbuffer, gl->GenRenderbuffers); }
 
 Name link_program(const Current& gl, std::initializer_list<ShaderText> shaders) {
   Name program(gl, Name::Kind::program, gl->CreateProgram());

@@ -12,7 +12,7 @@ namespace polykern::egl {
 
 class Name {
  public:
-  enum class Kind : std::uint8_t { texture, buffer, framebuffer, program, shader };
+  enum class Kind : std::uint8_t { texture, buffer, framebuffer, renderbuffer, program, shader };
 
   Name() = default;
   /// Takes over an object of the current context.
@@ -37,6 +37,7 @@ class Name {
 Name make_texture(const Current& gl, GLenum target = GL_TEXTURE_2D);
 Name make_buffer(const Current& gl);
 Name make_framebuffer(const Current& gl);
+Name make_renderbuffer(const Current& gl);
 
 struct ShaderText {
   GLenum stage;

@@ -33,7 +33,8 @@ gpu::ComputeTarget compute_target(const DeviceState& state) {
           .groups = {groups, groups, groups},
           .push_words = kPushWords,
           .behavior = at_best,
-          .sure_instructions = gpu::sure_instructions(state.cores, state.limits.drawing.submission_ms)};
+          .pace = state.pace,
+          .tally = state.limits.drawing.reports_resets == 0};
 }
 
 ComputeProgram::ComputeProgram(DeviceState& state, gpu::ComputePlan plan)
@@ -60,6 +61,7 @@ polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
       // ANGLE refuses a null pointer even for no values.
       if (!pushed.empty()) gl->Uniform1uiv(shaders_[index].pushed, static_cast<GLsizei>(pushed.size()), pushed.data());
       gl->DispatchCompute(groups[0], groups[1], groups[2]);
+      if (step.shader.tally) state_.expect_groups(groups[0] * groups[1] * groups[2]);
     };
     egl::Commands commands(gl);
     gpu::Dispatches(plan_, step, launch).for_each(state_.pacer, timings_[index], commands, dispatch);
@@ -91,6 +93,7 @@ void ComputeProgram::bind(const egl::Current& gl, std::size_t step_index, const 
     if (scratch_used == scratch_.size()) scratch_.emplace_back();
     bind_next(sized(scratch_[scratch_used++], step.outputs[output], numbers.cells()).name());
   }
+  if (step.shader.tally) bind_next(state_.tally(gl));
   if (step.shader.has_control_buffer()) {
     const std::vector<std::uint32_t> words = numbers.control_words();
     StorageBuffer& control = sized(controls_[step_index], ir::Element::u32, words.size());

@@ -67,9 +67,7 @@ class ComputeDevice final : public Device {
 class FragmentDevice final : public Device {
  public:
   explicit FragmentDevice(std::unique_ptr<DeviceState> state)
-      : Device(std::move(state)),
-        canvas_(egl::Current(state_->context), state_->limits.drawing.tile_texels,
-                state_->limits.drawing.submission_ms) {
+      : Device(std::move(state)), canvas_(egl::Current(state_->context), state_->limits.drawing) {
     // ES 3.2 took the extension in.
     if (state_->limits.version < 32 && !state_->limits.drawing.extensions.contains("GL_EXT_color_buffer_float"))
       backend::decline("the driver has no float render targets (GL_EXT_color_buffer_float)");
@@ -82,6 +80,11 @@ class FragmentDevice final : public Device {
   }
 
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override { return build(kernel, behavior_); }
+
+  void wait(std::uint64_t ticket) override {
+    Device::wait(ticket);
+    canvas_.confirm(egl::Current(state_->context));
+  }
 
  private:
   std::unique_ptr<backend::Program> build(const ir::Kernel& kernel, const gpu::Behavior& behavior) {

@@ -3,32 +3,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <thread>
+#include <cstring>
+
+#include "backends/gpu/runtime/tally.hpp"
 
 namespace polykern::gl {
-namespace {
-
-std::uint32_t cores_of(egl::Context& context, const Limits& limits) {
-  constexpr GLenum kSmCount = 0x933B;
-  if (limits.drawing.extensions.contains("GL_NV_shader_thread_group")) {
-    return static_cast<std::uint32_t>(egl::Current(context).integer(kSmCount));
-  }
-  switch (context.info().kind) {
-    case POLYKERN_DISCRETE_GPU: return 64;
-    case POLYKERN_INTEGRATED_GPU: return 16;
-    default: return std::max(std::thread::hardware_concurrency(), 1U);
-  }
-}
-
-}  // namespace
 
 DeviceState::DeviceState(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options)
     : context(3, index, sharing),
       limits(limits_of(context, options)),
       identity(fmt::format("{} {} {}", context.info().name, context.info().driver, options)),
-      cores(cores_of(context, limits)),
-      pacer(cores, limits.drawing.submission_ms) {}
+      cores(cores_of(egl::Current(context), limits.drawing)),
+      pace(pace_of(egl::Current(context), limits.drawing)),
+      pacer(pace) {}
 
 polykern_ticket DeviceState::issued(const egl::Current& gl) {
   gl.check("running a kernel");
@@ -40,7 +27,28 @@ void DeviceState::wait(std::uint64_t ticket) {
   if (ticket <= last_finished_) return;
   gl->Finish();
   gl.check("waiting for a kernel");
+  confirm(gl);
   last_finished_ = last_issued_;
+}
+
+GLuint DeviceState::tally(const egl::Current& gl) {
+  if (tally_.get() != 0) return tally_.get();
+  egl::Name buffer = make_buffer(gl);
+  gl->BindBuffer(GL_COPY_WRITE_BUFFER, buffer.get());
+  gl->BufferData(GL_COPY_WRITE_BUFFER, sizeof groups_, &groups_, GL_DYNAMIC_READ);
+  gl.check("making a buffer");
+  tally_ = std::move(buffer);
+  return tally_.get();
+}
+
+void DeviceState::confirm(const egl::Current& gl) {
+  if (tally_.get() == 0) return;
+  gl->BindBuffer(GL_COPY_READ_BUFFER, tally_.get());
+  const void* word = gl->MapBufferRange(GL_COPY_READ_BUFFER, 0, sizeof groups_, GL_MAP_READ_BIT);
+  const bool agrees = word != nullptr && std::memcmp(word, &groups_, sizeof groups_) == 0;
+  const bool intact = word != nullptr && gl->UnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE;
+  gl.check("checking that the dispatches have finished");
+  gpu::require_finished(agrees && intact);
 }
 
 }  // namespace polykern::gl

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backends/egl/context.hpp"
+#include "backends/egl/objects.hpp"
 #include "backends/gl/limits.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
 
@@ -18,17 +19,27 @@ class DeviceState {
   polykern_ticket issued(const egl::Current& gl);
   void wait(std::uint64_t ticket);
 
+  /// The buffer that compute shaders keep the tally of backends/gpu/runtime/tally.hpp in. It is made on first need.
+  GLuint tally(const egl::Current& gl);
+  /// Counts groups that will raise the tally.
+  void expect_groups(std::uint32_t groups) { groups_ += groups; }
+  /// Before results are used: throws if the driver has killed a dispatch without saying so.
+  void confirm(const egl::Current& gl);
+
   egl::Context context;
   const Limits limits;
   /// The device, its driver and the options, for keys in the disk cache.
   const std::string identity;
   const std::uint32_t cores;  ///< The multiprocessors; a guess, where the driver does not say.
-  gpu::Pacer pacer;           ///< Of dispatches. A canvas has its own.
+  const gpu::Pace pace;
+  gpu::Pacer pacer;  ///< Of dispatches. A canvas has its own.
 
  private:
   // The context's lock guards these.
   std::uint64_t last_issued_ = 0;
   std::uint64_t last_finished_ = 0;
+  egl::Name tally_;
+  std::uint32_t groups_ = 0;
 };
 
 }  // namespace polykern::gl

@@ -5,6 +5,7 @@
 
 #include "backends/gl/passes.hpp"
 #include "backends/gl/texture.hpp"
+#include "ir/analysis/cost.hpp"
 #include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gl {
@@ -43,7 +44,7 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu:
   const std::uint64_t for_status = features.may_fail ? 1 : 0;
   gpu::require_at_most(1 + for_status, limits.drawing.draw_buffers, "draw buffers");
 
-  FragmentPlan plan{.added_scalars = added_scalars, .workload = gpu::Workload::of(kernel)};
+  FragmentPlan plan{.added_scalars = added_scalars};
   std::uint32_t first_component = 0;
   for (std::uint32_t output = 0; output < kernel.outputs.size(); ++output) {
     const std::uint32_t components = kernel.outputs[output].components();
@@ -63,6 +64,7 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu:
   }
   for (RenderPass& pass : plan.passes) {
     pass.kernel = pruned(legal, pass.options);
+    pass.workload = gpu::Workload::of(kernel, cells * most_instructions(pass.kernel));
     for (const ir::Input& input : legal.inputs) pass.options.input_runs.push_back(uploaded_run(input.element));
   }
   return plan;

@@ -21,13 +21,13 @@ struct RenderPass {
   ir::Kernel kernel{};  ///< Without the work that only other passes need.
   std::vector<Plane> planes{};
   glsl::FragmentOptions options{};  ///< With the runs of inputs that were uploaded. A launch may bring others.
+  gpu::Workload workload{};
 };
 
 struct FragmentPlan {
   std::vector<RenderPass> passes{};
   std::vector<std::uint32_t> output_runs{};  ///< A run holds the results of one fragment.
   std::vector<std::uint64_t> added_scalars{};
-  gpu::Workload workload{};
 };
 
 /// Throws, with the reason, if the device cannot run the kernel.

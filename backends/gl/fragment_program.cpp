@@ -41,7 +41,7 @@ std::vector<FragmentProgram::Linked> FragmentProgram::link(const Runs& input_run
     options.input_runs = input_runs;
     const auto [source, inputs, may_fail] = emit_fragment(pass.kernel, options);
     gpu::require_at_most(inputs.size(), state_.limits.drawing.texture_units, "texture units");
-    passes.push_back({build_shader(state_, source, glsl::Stage::fragment), inputs, may_fail});
+    passes.push_back({build_shader(state_, canvas_.prepared(source), glsl::Stage::fragment), inputs, may_fail});
 
     const egl::Current gl(state_.context);
     const GLuint program = passes.back().shader.program.get();
@@ -105,7 +105,7 @@ void FragmentProgram::draw(const egl::Current& gl, const backend::Launch& launch
     const std::vector<std::uint32_t> words = fragment_words(pass.kernel, launch, plan_.added_scalars, placement);
     gl->BindBufferBase(GL_UNIFORM_BUFFER, 0, words_.get());
     gl->BufferData(GL_UNIFORM_BUFFER, 4 * std::ssize(words), words.data(), GL_STREAM_DRAW);
-    canvas_.draw(gl, model.used_extent(page), plan_.workload, launch, linked.timings);
+    canvas_.draw(gl, model.used_extent(page), pass.workload, launch, linked.timings);
   }
 }
 

@@ -41,6 +41,7 @@ void StorageBuffer::copy_from(backend::Buffer& other) {
 void StorageBuffer::download(void* data) {
   if (bytes_ == 0) return;
   const egl::Current gl(state_.context);
+  state_.confirm(gl);
   const egl::Name staging = make_buffer(gl);
   gl->BindBuffer(GL_COPY_READ_BUFFER, name());
   gl->BindBuffer(GL_COPY_WRITE_BUFFER, staging.get());

@@ -118,6 +118,7 @@ void Texture::upload(const void* data) {
 
 void Texture::download(void* data) {
   const egl::Current gl(state_.context);
+  canvas_.confirm(gl);
   ensure_laid_out(gl);
   for (std::uint32_t page = 0; page < pages_; ++page) {
     for (std::uint32_t plane = 0; plane < glsl::planes_of(run_length_); ++plane) {

@@ -86,6 +86,7 @@ float Buffer::largest_first_channel(const egl::Current& gl) {
 }
 
 void Buffer::read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take) {
+  state_.canvas.confirm(gl);
   prepare(gl, format_);
   state_.canvas.attach(gl, std::array{texture()});
   const std::size_t size = texel_bytes(format_);

@@ -56,6 +56,7 @@ class Device final : public backend::Device {
     if (ticket <= finished_) return;
     gl->Finish();
     gl.check("waiting for a draw");
+    state_.canvas.confirm(gl);
     finished_ = state_.launches;
   }
 
@@ -79,7 +80,7 @@ class Device final : public backend::Device {
     abilities.draw_buffers = limits_.draw_buffers;
     restrict_to_extensions(abilities, limits_);
     limits_.draw_buffers = abilities.draw_buffers;
-    return {context_, egl::Canvas(gl, limits_.tile_texels, limits_.submission_ms), abilities};
+    return {context_, egl::Canvas(gl, limits_), abilities};
   }
 
   egl::Context context_;

@@ -7,6 +7,7 @@
 #include "backends/common/errors.hpp"
 #include "backends/gles2/texels/legalize.hpp"
 #include "backends/gpu/runtime/limits.hpp"
+#include "ir/analysis/cost.hpp"
 #include "ir/builder.hpp"
 #include "ir/features.hpp"
 #include "ir/verify.hpp"
@@ -191,6 +192,7 @@ std::vector<DrawPlan> plan_draws(const ir::Kernel& kernel, const TextureLayout& 
     gpu::require_at_most(instruction_count(fragment.kernel.body), abilities.instructions, "instructions in one shader");
     verify(fragment.kernel, ir::Form::structured);
     DrawPlan& plan = plans.emplace_back(DrawPlan{draw.outputs, emit_shader(fragment.kernel), {}, fragment.may_fail});
+    plan.instructions = most_instructions(fragment.kernel);
     for (const std::uint32_t scalar : plan.shader.scalars) plan.uniforms.push_back(fragment.uniforms[scalar]);
     gpu::require_at_most(plan.shader.inputs.size(), abilities.texture_units, "texture units");
   }

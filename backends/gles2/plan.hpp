@@ -51,6 +51,7 @@ struct DrawPlan {
   EsslShader shader{};
   texels::Uniforms uniforms{};  ///< Those that the shader uses, as they lie in `uniform vec4 scalars[]`.
   bool may_fail = false;
+  double instructions = 0;  ///< The most that a fragment runs.
 };
 
 /// Throws as unsupported, with the reason, for a kernel that the device cannot run.

@@ -47,8 +47,9 @@ const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const Tex
                                                std::vector<DrawPlan> plans) {
   ShaderSet fresh{layout};
   for (DrawPlan& plan : plans) {
+    const std::string source = state_.canvas.prepared(plan.shader.source);
     egl::Name program =
-        egl::link_program(gl, {{GL_VERTEX_SHADER, egl::kVertexShader100}, {GL_FRAGMENT_SHADER, plan.shader.source}});
+        egl::link_program(gl, {{GL_VERTEX_SHADER, egl::kVertexShader100}, {GL_FRAGMENT_SHADER, source}});
     const auto location = [&](const std::string& name) { return gl->GetUniformLocation(program.get(), name.c_str()); };
     gl->UseProgram(program.get());
     std::vector<GLint> pitches;
@@ -58,7 +59,8 @@ const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const Tex
     }
     const GLint scalars = location("scalars");
     gl.check("setting up a shader");
-    fresh.draws.push_back({std::move(plan), std::move(program), scalars, std::move(pitches)});
+    gpu::Workload workload = gpu::Workload::of(kernel_, plan.instructions);
+    fresh.draws.push_back({std::move(plan), std::move(program), scalars, std::move(pitches), std::move(workload)});
   }
   return shader_sets_.emplace_back(std::move(fresh));
 }
@@ -113,7 +115,7 @@ void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backen
     // ANGLE refuses a null pointer even for no values.
     if (!values.empty()) gl->Uniform4fv(linked.scalars, static_cast<GLsizei>(values.size() / 4), values.data());
     state_.canvas.attach(gl, targets);
-    state_.canvas.draw(gl, first.extent(), workload_, launch, linked.timings);
+    state_.canvas.draw(gl, first.extent(), linked.workload, launch, linked.timings);
   };
 
   if (plan.may_fail) {

@@ -24,6 +24,7 @@ class Program final : public backend::Program {
     egl::Name program;
     GLint scalars = -1;
     std::vector<GLint> pitches{};  ///< Of each input that the shader reads.
+    gpu::Workload workload{};
     mutable gpu::Timings timings{};
   };
   struct ShaderSet {
@@ -39,7 +40,6 @@ class Program final : public backend::Program {
 
   DeviceState& state_;
   ir::Kernel kernel_;
-  gpu::Workload workload_ = gpu::Workload::of(kernel_);
   std::vector<TexelFormat> input_formats_;
   std::deque<ShaderSet> shader_sets_;
   std::string code_;

@@ -73,7 +73,8 @@ class ComputeFlavor : public Flavor {
   ComputeShader emit() {
     // Writing the code finds out what must be declared, and the origins come first.
     for (std::uint32_t axis = 0; axis < 3; ++axis) group(axis);
-    const std::string code = write_body(kernel_, *this);
+    std::string code = write_body(kernel_, *this);
+    if (options_.tally) code += raise_tally();
     shader_.pushed = std::min(static_cast<std::uint32_t>(shader_.parameters.size()), options_.push_words);
     shader_.source =
         fmt::format("{}{}{}void main() {{\n{}}}\n", preamble(), native_functions(kernel_), declarations(), code);
@@ -152,6 +153,14 @@ class ComputeFlavor : public Flavor {
   }
 
  private:
+  /// After the barriers, every invocation of the group has written its results.
+  std::string raise_tally() {
+    shader_.tally = true;
+    return fmt::format(
+        "  memoryBarrierBuffer();\n  barrier();\n  if (gl_LocalInvocationID.x == 0u) atomicAdd({}, 1u);\n",
+        entry("tally", 1, "0"));
+  }
+
   /// Doubles are exchanged as the integers with their bits.
   [[nodiscard]] bool is_seen_as_bits(std::uint32_t input) const {
     return kernel_.inputs[input].element == Element::f64 && contended_.contains(input);
@@ -288,6 +297,7 @@ class ComputeFlavor : public Flavor {
     for (std::size_t output = 0; output < kernel_.outputs.size(); ++output) {
       buffer("", kernel_.outputs[output].element, fmt::format("out{}", output));
     }
+    if (shader_.tally) buffer("coherent ", Element::u32, "tally");
     buffer(shader_.may_fail ? "" : "readonly ", Element::u32, "control");
     for (std::uint32_t index = 0; index < kernel_.slots.size(); ++index) {
       const ir::Slot& slot = kernel_.slots[index];

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -114,11 +115,26 @@ std::uint32_t cores_of(const Physical& physical) {
   return physical.getProperties().deviceType == vk::PhysicalDeviceType::eDiscreteGpu ? 32 : 8;
 }
 
+polykern_device_kind kind_of(vk::PhysicalDeviceType type) {
+  if (type == vk::PhysicalDeviceType::eDiscreteGpu) return POLYKERN_DISCRETE_GPU;
+  return type == vk::PhysicalDeviceType::eCpu ? POLYKERN_SOFTWARE_GPU : POLYKERN_INTEGRATED_GPU;
+}
+
+/// Vulkan has no query for this, and not every driver learns from the operating system that a job was killed.
+bool reports_resets(const Physical& physical) {
+  using Id = vk::DriverId;
+  constexpr std::array kKnown{Id::eNvidiaProprietary, Id::eAmdProprietary,          Id::eAmdOpenSource,
+                              Id::eMesaRadv,          Id::eIntelProprietaryWindows, Id::eIntelOpenSourceMESA};
+  return has_extension(physical, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME) &&
+         std::ranges::count(kKnown, properties_of<vk::PhysicalDeviceDriverProperties>(physical).driverID) > 0;
+}
+
 Limits limits_of(const Physical& physical) {
   const vk::PhysicalDeviceLimits limits = physical.getProperties().limits;
   const vk::PhysicalDeviceFeatures features = physical.getFeatures();
   const std::uint64_t allocation =
       properties_of<vk::PhysicalDeviceMaintenance3Properties>(physical).maxMemoryAllocationSize;
+  const polykern_device_kind kind = kind_of(physical.getProperties().deviceType);
   return {
       .buffer_bytes = std::min<std::uint64_t>(limits.maxStorageBufferRange, allocation),
       .bindings = std::min({limits.maxPerStageDescriptorStorageBuffers, limits.maxDescriptorSetStorageBuffers,
@@ -129,14 +145,15 @@ Limits limits_of(const Physical& physical) {
       .shared_bytes = limits.maxComputeSharedMemorySize,
       .cores = cores_of(physical),
       .memory_bytes = device_memory(physical),
-      .submission_ms =
-          physical.getProperties().deviceType == vk::PhysicalDeviceType::eCpu ? gpu::kUnwatchedMs : gpu::kSubmissionMs,
+      .submission_ms = gpu::default_submission_ms(kind),
+      .reports_resets = kind == POLYKERN_SOFTWARE_GPU || reports_resets(physical) ? 1U : 0U,
       .i64 = features.shaderInt64,
       .f64 = features.shaderFloat64,
       .float_atomics =
           features_of<FloatAtomics>(physical, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME).shaderBufferFloat32AtomicAdd,
       .f64_atomics =
           features_of<WideAtomics>(physical, VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME).shaderBufferInt64Atomics,
+      .kind = kind,
       .groups = limits.maxComputeWorkGroupCount,
       .preserving_widths = preserving_widths(physical),
   };
@@ -165,11 +182,6 @@ vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint3
                                 .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
                                 .ppEnabledExtensionNames = extensions.data(),
                                 .pEnabledFeatures = &features});
-}
-
-polykern_device_kind kind_of(vk::PhysicalDeviceType type) {
-  if (type == vk::PhysicalDeviceType::eDiscreteGpu) return POLYKERN_DISCRETE_GPU;
-  return type == vk::PhysicalDeviceType::eCpu ? POLYKERN_SOFTWARE_GPU : POLYKERN_INTEGRATED_GPU;
 }
 
 std::string driver_of(const Physical& physical) {

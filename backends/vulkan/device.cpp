@@ -25,7 +25,8 @@ gpu::ComputeTarget target_of(const Limits& limits) {
                             .preserving_widths = limits.preserving_widths,
                             .float_atomics = limits.float_atomics != 0,
                             .f64_atomics = limits.f64_atomics != 0 && limits.i64 != 0,
-                            .sure_instructions = gpu::sure_instructions(limits.cores, limits.submission_ms)};
+                            .pace = limits.pace(),
+                            .tally = limits.reports_resets == 0};
   for (std::uint32_t& groups : target.groups)
     groups = std::min(groups, static_cast<std::uint32_t>(limits.groups_per_axis));
   return target;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/common/backend.hpp"
+#include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::vulkan {
 
@@ -23,14 +24,18 @@ struct Limits {
   std::uint64_t local_bytes = 32 << 10;
   std::uint64_t staging_bytes = 4 << 20;  ///< Of one chunk of a transfer.
   std::uint64_t submission_ms = 0;
+  std::uint64_t reports_resets = 0;  ///< The driver says when it has killed a job, or kills none.
   std::uint64_t i64 = 0;
   std::uint64_t f64 = 0;
   std::uint64_t float_atomics = 0;  ///< It adds to an f32 in one step.
   std::uint64_t f64_atomics = 0;
 
+  polykern_device_kind kind = POLYKERN_INTEGRATED_GPU;
   std::array<std::uint32_t, 3> groups{};  ///< On each axis, before `groups_per_axis` lowers them.
   /// The float widths for which the driver can promise to keep NaN, the infinities and the sign of zero.
   std::vector<int> preserving_widths{};
+
+  [[nodiscard]] gpu::Pace pace() const { return gpu::Pace::of(kind, cores, submission_ms); }
 };
 
 /// Throws for an option that is unknown, not a whole number, or too low to work with.

@@ -123,6 +123,7 @@ std::vector<SpanUse> Program::bind(const gpu::ComputeStep& step, const backend::
     bindings.push_back(
         {&step == &plan_.steps.back() ? span_of(launch.output(output)) : scratch_buffer(scratch++, bytes), true});
   }
+  if (step.shader.tally) bindings.push_back({queue_.tally(), true});
   if (step.shader.has_control_buffer()) {
     const std::vector<std::uint32_t> words = numbers.control_words();
     bindings.push_back({queue_.allocate(Heap::Side::host, 4 * words.size()), step.shader.may_fail});

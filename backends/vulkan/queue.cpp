@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
+
+#include "backends/gpu/runtime/tally.hpp"
 
 namespace polykern::vulkan {
 namespace {
@@ -20,6 +23,7 @@ using Access = vk::AccessFlagBits;
 using Stage = vk::PipelineStageFlagBits;
 constexpr vk::PipelineStageFlags kWork = Stage::eComputeShader | Stage::eTransfer;
 constexpr vk::AccessFlags kWrites = Access::eShaderWrite | Access::eTransferWrite;
+constexpr vk::AccessFlags kAccesses = kWrites | Access::eShaderRead | Access::eTransferRead;
 
 void barrier(const vk::raii::CommandBuffer& commands, vk::PipelineStageFlags stages, vk::AccessFlags accesses) {
   commands.pipelineBarrier(kWork, stages, {}, vk::MemoryBarrier{.srcAccessMask = kWrites, .dstAccessMask = accesses},
@@ -46,6 +50,9 @@ struct Queue::Batch {
   std::vector<std::shared_ptr<const void>> owned;
   Ticket first = 0;
   std::uint64_t staged_bytes = 0;
+  /// If there is a tally: the host's word that the last command copies it to, and what that word should then hold.
+  std::shared_ptr<MemorySpan> mark;
+  std::uint32_t groups = 0;
 };
 
 Queue::Queue(const Context& context)
@@ -55,9 +62,14 @@ Queue::Queue(const Context& context)
                                  .queueFamilyIndex = context.queue_family}),
       device_heap_(context, Heap::Side::device),
       host_heap_(context, Heap::Side::host),
-      polling_(context.physical.getProperties().deviceType == vk::PhysicalDeviceType::eDiscreteGpu ? kPolling.count()
-                                                                                                   : 0),
-      pacer_(context.limits.cores, context.limits.submission_ms) {}
+      polling_(context.limits.kind == POLYKERN_DISCRETE_GPU ? kPolling.count() : 0),
+      pacer_(context.limits.pace()) {
+  if (context.limits.reports_resets != 0) return;
+  tally_ = allocate(Heap::Side::device, sizeof groups_);
+  record(std::array{SpanUse{tally_, true}}, [&](Batch& batch) {
+    batch.commands.fillBuffer(tally_->place.buffer, tally_->place.offset, sizeof groups_, 0);
+  });
+}
 
 // The C call throws nothing, and a lost device has nothing to wait for.
 Queue::~Queue() { queue_.getDispatcher()->vkQueueWaitIdle(static_cast<VkQueue>(*queue_)); }
@@ -124,6 +136,7 @@ Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::spa
                                                   {static_cast<std::uint32_t>(pushed.size()), pushed.data()});
     }
     batch.commands.dispatch(groups[0], groups[1], groups[2]);
+    groups_ += groups[0] * groups[1] * groups[2];
   });
 }
 
@@ -133,7 +146,7 @@ void Queue::order_after_hazards(std::span<const SpanUse> uses) {
   });
   if (hazard) {
     // A barrier orders the commands of earlier batches too.
-    barrier(open_->commands, kWork, kWrites | Access::eShaderRead | Access::eTransferRead);
+    barrier(open_->commands, kWork, kAccesses);
     ++epoch_;
   }
   for (const SpanUse& use : uses) (use.writes ? use.span->last_written : use.span->last_read) = epoch_;
@@ -145,6 +158,8 @@ void Queue::begin_batch() {
     idle_.push_front(std::make_shared<Batch>(context_.device, *commands_));
   }
   Batch& batch = *idle_.front();
+  if (tally_ && !batch.mark) batch.mark = host_heap_.allocate(sizeof groups_);
+  if (tally_ && !batch.mark) throw backend::Error(POLYKERN_OUT_OF_MEMORY, "the host has no room for more work");
   context_.device.resetFences(*batch.fence);
   batch.descriptors.reset();
   batch.commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
@@ -157,6 +172,7 @@ void Queue::begin_batch() {
 void Queue::submit_batch() {
   // If this fails, work that earlier calls were told had started is gone, and no later result could be trusted.
   lost_ = true;
+  if (tally_) record_mark();
   barrier(open_->commands, Stage::eHost, Access::eHostRead);
   open_->commands.end();
   queue_.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*open_->commands}, *open_->fence);
@@ -164,10 +180,25 @@ void Queue::submit_batch() {
   lost_ = false;
 }
 
+// It waits for all other commands, so that it also shows a batch that was killed among its copies.
+void Queue::record_mark() {
+  open_->groups = groups_;
+  const std::uint32_t unfinished = ~groups_;
+  std::memcpy(open_->mark->mapped, &unfinished, sizeof unfinished);
+  barrier(open_->commands, kWork, kAccesses);
+  tally_->last_read = ++epoch_;
+  const vk::DescriptorBufferInfo& from = tally_->place;
+  const vk::DescriptorBufferInfo& to = open_->mark->place;
+  open_->commands.copyBuffer(from.buffer, to.buffer, vk::BufferCopy{from.offset, to.offset, sizeof groups_});
+}
+
 void Queue::retire_finished() {
   if (lost_) throw backend::Error(POLYKERN_DEVICE_LOST, "the device refused earlier work");
   while (!in_flight_.empty() && in_flight_.front()->fence.getStatus() == vk::Result::eSuccess) {
-    in_flight_.front()->owned.clear();
+    Batch& batch = *in_flight_.front();
+    // A batch that fails this stays in front, so every later call fails too.
+    if (tally_) gpu::require_finished(std::memcmp(batch.mark->mapped, &batch.groups, sizeof batch.groups) == 0);
+    batch.owned.clear();
     idle_.push_back(std::move(in_flight_.front()));
     in_flight_.pop_front();
   }

@@ -50,6 +50,8 @@ class Queue : public gpu::Submitter {
   void submit() override;
   void finish() override;
   gpu::Pacer& pacer() { return pacer_; }
+  /// Null if the driver reports resets. Otherwise every group of every dispatch must raise it.
+  [[nodiscard]] const std::shared_ptr<MemorySpan>& tally() const { return tally_; }
 
  private:
   struct Batch;
@@ -59,6 +61,7 @@ class Queue : public gpu::Submitter {
   void order_after_hazards(std::span<const SpanUse> uses);
   void begin_batch();
   void submit_batch();
+  void record_mark();
   void retire_finished();
   void wait(Ticket ticket, std::unique_lock<std::mutex>& lock);
 
@@ -69,13 +72,15 @@ class Queue : public gpu::Submitter {
   Heap host_heap_;
   std::chrono::milliseconds polling_;  ///< How long a wait asks before it sleeps.
   gpu::Pacer pacer_;
+  std::shared_ptr<MemorySpan> tally_;
 
   std::mutex mutex_;
   std::shared_ptr<Batch> open_;
   std::deque<std::shared_ptr<Batch>> in_flight_;
   std::deque<std::shared_ptr<Batch>> idle_;
   Ticket last_ticket_ = 0;
-  std::uint64_t epoch_ = 1;  ///< Counts pipeline barriers.
+  std::uint64_t epoch_ = 1;   ///< Counts pipeline barriers.
+  std::uint32_t groups_ = 0;  ///< What the tally will be after all that is recorded.
   int gathering_ = 0;
   bool lost_ = false;
 };

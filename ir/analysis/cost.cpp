@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace polykern::ir {
 namespace {
@@ -11,10 +12,12 @@ double most_steps(const Kernel& kernel, double weight) {
   for (const char* keyword : {"for", "while"}) {
     if (kernel.native_source.find(keyword) != std::string::npos) return kUnbounded;
   }
-  const Ranges ranges(kernel);
+  // The analysis is slow on a lowered kernel, and only a loop needs it.
+  std::optional<Ranges> ranges;
   return total_cost(kernel.body, [&](const Instruction& instruction, double inside) {
     if (!instruction.is(Trait::loop)) return inside + weight;
-    return (std::ceil(iteration_bound(instruction, ranges)) + 1) * (inside + 1);
+    if (!ranges) ranges.emplace(kernel);
+    return (std::ceil(iteration_bound(instruction, *ranges)) + 1) * (inside + 1);
   });
 }
 

@@ -36,8 +36,21 @@ void require_operations(const ir::Kernel& scheduled, const ComputeTarget& target
   });
 }
 
-/// `instructions` is the most that the whole launch may run.
-void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarget& target, double instructions) {
+/// Finds the axes along which a long launch of the step must be cut, since a shader has the origin only of those.
+void allow_cuts(ComputeStep& step, ComputeOptions& options, const ir::Kernel& scheduled, const Pace& pace) {
+  const auto groups = [&](std::size_t axis) {
+    return std::ceil(static_cast<double>(scheduled.grid[axis].high) / step.tile[axis]);
+  };
+  double instructions = step.workload.instructions * step.invocations * groups(0) * groups(1) * groups(2);
+  while (step.whole_axes > 0 && pace.may_cut(instructions)) {
+    const std::size_t axis = --step.whole_axes;
+    options.split[axis] = options.split[axis] || groups(axis) > 1;
+    instructions /= groups(axis);
+  }
+}
+
+/// `scheduled` is one of the launches for `kernel`.
+void add_step(ComputePlan& plan, const ir::Kernel& kernel, const ir::Kernel& scheduled, const ComputeTarget& target) {
   GuardedKernel guarded = work_around_quirks(scheduled, target.behavior);
   const ir::Features features = features_of(guarded.kernel);
   plan.needs.i64 = plan.needs.i64 || features.i64;
@@ -48,20 +61,16 @@ void add_step(ComputePlan& plan, const ir::Kernel& scheduled, const ComputeTarge
   require_operations(scheduled, target);
 
   ComputeStep& step =
-      plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile, .invocations = scheduled.group.invocations});
-  ComputeOptions options{.push_words = target.push_words};
+      plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile,
+                                          .invocations = scheduled.group.invocations,
+                                          .workload = Workload::of(kernel, most_instructions(guarded.kernel))});
+  ComputeOptions options{.push_words = target.push_words, .tally = target.tally};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const ir::Bounds cells = scheduled.grid[axis];
     if (cells.fixed()) step.fixed_grid[axis] = static_cast<std::uint32_t>(cells.low);
     options.split[axis] = cells.high > std::int64_t{target.groups[axis]} * step.tile[axis];
   }
-  // A shader has the origin only of those axes that may be cut.
-  while (step.whole_axes > 0 && instructions > target.sure_instructions) {
-    const std::size_t axis = --step.whole_axes;
-    const double groups = std::ceil(static_cast<double>(scheduled.grid[axis].high) / step.tile[axis]);
-    options.split[axis] = options.split[axis] || groups > 1;
-    instructions /= groups;
-  }
+  allow_cuts(step, options, scheduled, target.pace);
   if (target.push_words >= 4) options.reversible = step.reversible = reversible_axis(scheduled);
   for (std::size_t axis = 0; axis < 3; ++axis) options.split[axis] = options.split[axis] || options.reversible[axis];
   for (const int width : target.preserving_widths) {
@@ -80,11 +89,8 @@ ComputePlan plan_compute(const ir::Kernel& kernel, const Schedule& schedule, con
   ComputePlan plan{.inputs = static_cast<std::uint32_t>(kernel.inputs.size()),
                    .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
                    .groups = target.groups,
-                   .summary = scheduled.summary,
-                   .workload = Workload::of(kernel)};
-  double instructions = plan.workload.instructions;
-  for (const ir::Bounds cells : kernel.grid) instructions *= static_cast<double>(cells.high);
-  for (const ir::Kernel& launch : scheduled.launches) add_step(plan, launch, target, instructions);
+                   .summary = scheduled.summary};
+  for (const ir::Kernel& launch : scheduled.launches) add_step(plan, kernel, launch, target);
   return plan;
 }
 

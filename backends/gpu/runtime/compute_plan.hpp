@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <vector>
 
@@ -25,9 +24,10 @@ struct ComputeTarget {
   std::uint32_t push_words = 32;
   std::vector<int> preserving_widths{};  ///< The float widths for which it can promise to keep NaN, infinities and -0.
   Behavior behavior{};
-  bool float_atomics = false;                                          ///< It adds to an f32 in one step.
-  bool f64_atomics = false;                                            ///< It has atomics on 64 bits.
-  double sure_instructions = std::numeric_limits<double>::infinity();  ///< A launch of more may be cut into pieces.
+  bool float_atomics = false;  ///< It adds to an f32 in one step.
+  bool f64_atomics = false;    ///< It has atomics on 64 bits.
+  Pace pace{};
+  bool tally = false;  ///< Its driver may kill a job without saying so.
 };
 
 /// One shader. The outputs of the last are the call's. Those of the others are scratch buffers with an element for each
@@ -41,14 +41,16 @@ struct ComputeStep {
   std::array<bool, 3> reversible{};  ///< The axis, if any, along which the groups can run backward.
   std::vector<ir::Element> outputs{};
   std::vector<std::uint64_t> added_scalars{};  ///< They follow the call's.
+  Workload workload{};
 
   [[nodiscard]] std::size_t bindings() const {
-    return shader.inputs.size() + outputs.size() + (shader.has_control_buffer() ? 1 : 0);
+    return shader.inputs.size() + outputs.size() + (shader.tally ? 1 : 0) + (shader.has_control_buffer() ? 1 : 0);
   }
 };
 
 void fields(auto& io, ir::Is<ComputeStep> auto& it) {
   io(it.shader, it.tile, it.invocations, it.whole_axes, it.fixed_grid, it.reversible, it.outputs, it.added_scalars);
+  io(it.workload);
 }
 
 struct ComputePlan {
@@ -57,7 +59,6 @@ struct ComputePlan {
   std::uint32_t scalars = 0;
   Extent groups{};
   std::string summary{};
-  Workload workload{};
   // For declining the kernel. They are not saved.
   ir::Features needs{};
   double loop_iterations = 0;  ///< The most in any step, where the driver has a budget of them.
@@ -67,9 +68,7 @@ struct ComputePlan {
   }
 };
 
-void fields(auto& io, ir::Is<ComputePlan> auto& it) {
-  io(it.steps, it.inputs, it.scalars, it.groups, it.summary, it.workload);
-}
+void fields(auto& io, ir::Is<ComputePlan> auto& it) { io(it.steps, it.inputs, it.scalars, it.groups, it.summary); }
 
 /// Schedules, legalises and emits. It declines a kernel that needs an operation which the target lacks.
 ComputePlan plan_compute(const ir::Kernel& kernel, const Schedule& schedule, const ComputeTarget& target);

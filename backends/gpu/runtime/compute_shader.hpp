@@ -17,6 +17,7 @@ struct ComputeOptions {
   std::array<bool, 3> reversible{};      ///< Those of them along which the groups may run backward.
   std::uint32_t push_words = 32;         ///< At least as many as the split and the reversible axes together.
   std::vector<int> preserving_widths{};  ///< The float widths for which to ask that NaN, infinities and -0 be kept.
+  bool tally = false;                    ///< Each group raises the tally of backends/gpu/runtime/tally.hpp as it ends.
 };
 
 /// One 32-bit word that the shader needs for each dispatch.
@@ -42,7 +43,8 @@ void fields(auto& io, ir::Is<ShaderParameter> auto& it) { io(it.kind, it.index, 
 inline constexpr std::uint32_t kStatusWords = 4;
 static_assert(ir::kFailures.size() < kStatusWords);
 
-/// Its storage buffers are bound in order: `inputs`, every output, then the control buffer if there is one.
+/// Its storage buffers are bound in order: `inputs`, every output, then the tally and the control buffer if it has
+/// them.
 struct ComputeShader {
   std::string source{};
   std::vector<std::uint32_t> inputs{};  ///< Those that it reads or changes.
@@ -52,13 +54,14 @@ struct ComputeShader {
   std::vector<ShaderParameter> parameters{};
   std::uint32_t pushed = 0;
   bool may_fail = false;
+  bool tally = false;
 
   [[nodiscard]] bool changes(std::uint32_t input) const { return std::ranges::count(changed, input) > 0; }
   [[nodiscard]] bool has_control_buffer() const { return may_fail || parameters.size() > pushed; }
 };
 
 void fields(auto& io, ir::Is<ComputeShader> auto& it) {
-  io(it.source, it.inputs, it.changed, it.parameters, it.pushed, it.may_fail);
+  io(it.source, it.inputs, it.changed, it.parameters, it.pushed, it.may_fail, it.tally);
 }
 
 /// Spells a scheduled and legalised kernel.

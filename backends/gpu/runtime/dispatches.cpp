@@ -24,10 +24,7 @@ void Dispatches::for_each(Pacer& pacer, Timings& timings, Submitter& device, con
   const std::array<std::uint64_t, 4> strides{1, all[0], std::uint64_t{all[0]} * all[1],
                                              std::uint64_t{all[0]} * all[1] * all[2]};
   const std::uint64_t unit = strides[step_.whole_axes];
-  const auto [x, y, z] = launch_.grid();
-  const Job job{plan_.workload,    launch_,
-                timings,           static_cast<double>(x) * y * z,
-                strides[3] / unit, static_cast<double>(unit) * step_.invocations};
+  const Job job{step_.workload, launch_, timings, strides[3] / unit, static_cast<double>(unit) * step_.invocations};
   pacer.run(job, device, [&](std::uint64_t begin, std::uint64_t end) {
     for (std::uint64_t next = begin * unit, last = end * unit; next < last;) {
       // The largest box from here: whole planes, or whole rows, or part of one.

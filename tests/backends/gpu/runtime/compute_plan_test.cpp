@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "ir/analysis/cost.hpp"
 #include "ir/builder.hpp"
 #include "ir/print.hpp"
 
@@ -45,7 +46,20 @@ TEST(ComputePlan, ComesBackFromItsBytes) {
   EXPECT_EQ(step.shader.parameters, plan.steps[0].shader.parameters);
   EXPECT_EQ(step.added_scalars, plan.steps[0].added_scalars);
   EXPECT_EQ(step.tile, (Extent{32, 1, 1}));
-  EXPECT_EQ(restored.workload.instructions, plan.workload.instructions);
+  EXPECT_EQ(step.workload.instructions, plan.steps[0].workload.instructions);
+}
+
+TEST(ComputePlan, CountsWhatAnInvocationRunsAfterLowering) {
+  ir::Builder b({.scalars = {{ir::Type::f32}}, .outputs = {{ir::Element::f32}}});
+  b.outline().grid[0] = ir::Bounds::exactly(4096);
+  b.emit(0, 0, b.apply(ir::Op::pow, {b.convert(ir::Type::f32, b.cell(0)), b.scalar(0)}));
+  const ir::Kernel power = std::move(b).finish();
+  const auto instructions = [&](std::uint32_t cells) {
+    const Schedule schedule{.threads = {32, 1, 1}, .block = {cells, 1, 1}};
+    return plan_compute(power, schedule, {.emit = emit_listing}).steps.at(0).workload.instructions;
+  };
+  EXPECT_GT(instructions(1), 10 * most_instructions(power));
+  EXPECT_GT(instructions(4), 2 * instructions(1));
 }
 
 }  // namespace
