@@ -1,7 +1,13 @@
-polykern_backend(cpu)
-target_include_directories(polykern_cpu SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+# The tests link the instruction sets by themselves, to look at those of other processors.
+set(instruction_sets ${CMAKE_CURRENT_SOURCE_DIR}/schedule/instruction_set.cpp)
+add_library(polykern_instruction_sets STATIC ${instruction_sets})
+polykern_target(polykern_instruction_sets)
+target_include_directories(polykern_instruction_sets SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_link_libraries(polykern_instruction_sets PUBLIC LLVM)
+
+polykern_backend(cpu EXCEPT ${instruction_sets})
 # Generated code names SLEEF's functions and the plugin's own code does not, so the linker is told to keep it.
-target_link_libraries(polykern_cpu PRIVATE LLVM TBB::tbb ${CMAKE_DL_LIBS} -Wl,--push-state,--no-as-needed
-                                           ${SLEEF_LIBRARY} -Wl,--pop-state)
+target_link_libraries(polykern_cpu PRIVATE polykern_instruction_sets TBB::tbb ${CMAKE_DL_LIBS}
+                                           -Wl,--push-state,--no-as-needed ${SLEEF_LIBRARY} -Wl,--pop-state)
 # It is still called while the process exits, so it keeps its statics: see host/exit_watch.hpp.
 target_link_options(polykern_cpu PRIVATE LINKER:--wrap=__cxa_atexit)

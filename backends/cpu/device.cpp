@@ -40,7 +40,8 @@ class Device : public backend::Device {
   bool runs_groups() override { return true; }
   bool changes_inputs() override { return true; }
   std::string identity() override {
-    return fmt::format("{} {} {} LLVM " LLVM_VERSION_STRING, host_processor(), isa_.name, core_cache_bytes());
+    return fmt::format("{} {} {} {} LLVM " LLVM_VERSION_STRING, host_processor(), isa_.name, isa_.features,
+                       core_cache_bytes());
   }
   std::unique_ptr<backend::Program> load(const ir::Kernel& kernel, std::string_view saved) override {
     if (libraries_are_gone()) return nullptr;
@@ -58,7 +59,7 @@ class Device : public backend::Device {
 InstructionSet instruction_set_named(const std::string& name) {
   std::vector<std::string> names;
   for (const InstructionSet& isa : host_instruction_sets()) {
-    if (isa.name == name) return isa;
+    if (isa.name == name || name == "native") return isa;
     names.push_back(isa.name);
   }
   backend::reject("the cpu option isa is \"{}\", but this processor has only {}", name,

@@ -64,7 +64,9 @@ llvm::Constant* Code::constant(ir::Constant value) {
 }
 
 llvm::Constant* Code::integer(llvm::Value* like, std::int64_t value) {
-  return llvm::ConstantInt::getSigned(like->getType(), value);
+  // LLVM's releases differ on whether a number that does not fit is cut, or is an error.
+  const llvm::APInt wide(64, static_cast<std::uint64_t>(value));
+  return llvm::ConstantInt::get(like->getType(), wide.trunc(like->getType()->getScalarSizeInBits()));
 }
 
 llvm::Value* Code::ramp(llvm::Value* first, std::int64_t stride) {

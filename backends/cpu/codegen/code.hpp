@@ -35,7 +35,7 @@ class Code : public llvm::IRBuilder<> {
   llvm::Type* vector_of(llvm::Type* element) const { return llvm::FixedVectorType::get(element, isa_.lanes()); }
   static unsigned bytes_of(llvm::Type* type) { return type->getScalarSizeInBits() / 8; }
   llvm::Constant* constant(ir::Constant value);
-  /// A number of the same type as `like`, which may be a vector.
+  /// A number of the same type as `like`, which may be a vector. An integer wraps around if it does not fit.
   static llvm::Constant* integer(llvm::Value* like, std::int64_t value);
   static llvm::Constant* real(llvm::Value* like, double value) { return llvm::ConstantFP::get(like->getType(), value); }
   static llvm::Constant* zero(llvm::Type* type) { return llvm::Constant::getNullValue(type); }

@@ -2,11 +2,23 @@
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/TargetParser/Host.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 namespace polykern::cpu {
+
+InstructionSet neon(std::uint64_t reported) {
+  constexpr std::uint64_t kAtomics = 1U << 8U;
+  return {.name = "neon",
+          .cpu = "generic",
+          .features = (reported & kAtomics) != 0 ? "+neon,+lse" : "+neon",
+          .sleef_suffix = "advsimd",
+          .registers = 32,
+          .fma = true,
+          .ordered_minimum = false};
+}
 
 std::vector<InstructionSet> host_instruction_sets() {
   std::vector<InstructionSet> sets;
@@ -37,13 +49,19 @@ std::vector<InstructionSet> host_instruction_sets() {
                     .permute = "llvm.x86.avx2.permd"});
   }
   sets.push_back({.name = "sse2", .cpu = "x86-64", .sleef_suffix = "sse2"});
+#elif defined(__aarch64__)
+  sets.push_back(neon(getauxval(AT_HWCAP)));
 #else
-  sets.push_back({.name = "native", .cpu = host_processor(), .registers = 32, .ordered_minimum = false});
+  sets.push_back({.name = "native", .registers = 32, .ordered_minimum = false});
 #endif
   return sets;
 }
 
-std::string host_processor() { return llvm::sys::getHostCPUName().str(); }
+std::string host_processor() {
+  // On Arm, LLVM reads a file each time that it is asked.
+  static const llvm::StringRef kName = llvm::sys::getHostCPUName();
+  return kName.str();
+}
 
 std::int64_t core_cache_bytes() {
   constexpr std::int64_t kLeast = 256 << 10;

@@ -11,8 +11,10 @@ namespace polykern::cpu {
 inline constexpr std::int32_t kCellsInLine = 16;
 
 struct InstructionSet {
-  std::string name{};          ///< As the option `isa` spells it.
-  std::string cpu{};           ///< LLVM's name for the instruction set.
+  std::string name{};  ///< As the option `isa` spells it.
+  /// LLVM's name for the instruction set, or nothing for the architecture's least. It is never that of a processor,
+  /// from which LLVM would assume all that the core can have, such as an SVE that the system has turned off.
+  std::string cpu{};
   std::string features{};      ///< What LLVM is told besides.
   std::string sleef_suffix{};  ///< Ends the names of SLEEF's functions for it.
   unsigned vector_bytes = 16;
@@ -30,10 +32,13 @@ struct InstructionSet {
   [[nodiscard]] unsigned lanes() const { return vector_bytes / 4; }
 };
 
+/// That of a 64-bit Arm processor for which Linux reports these bits as `AT_HWCAP`.
+InstructionSet neon(std::uint64_t reported);
+
 /// Those that this processor runs, widest first. There is at least one.
 std::vector<InstructionSet> host_instruction_sets();
 
-/// LLVM's name for this processor.
+/// LLVM's name for this processor. Code is tuned for it, which allows no further instructions.
 std::string host_processor();
 
 /// How much of the second-level cache a core can count on.

@@ -21,6 +21,8 @@ std::vector<Subject> subjects() {
   add("sse2");
   if (__builtin_cpu_supports("x86-64-v3")) add("avx2");
   if (__builtin_cpu_supports("x86-64-v4")) add("avx512");
+#elif defined(__aarch64__)
+  add("neon");
 #else
   add("native");
 #endif
@@ -34,7 +36,7 @@ using ir::Op;
 using ir::Type;
 using ir::Value;
 using testing::AllOf;
-using testing::HasSubstr;
+using testing::ContainsRegex;
 using testing::Not;
 
 TEST(Cpu, RefusesOptionsThatItDoesNotKnow) {
@@ -45,6 +47,10 @@ TEST(Cpu, RefusesOptionsThatItDoesNotKnow) {
   for (const char* count : {"0", "-1", "2x", "", "99999999999"}) {
     EXPECT_THAT(opening({"threads", count}), fails_with(POLYKERN_INVALID, "not a number from 1"));
   }
+}
+
+TEST(Cpu, TheNativeInstructionSetIsTheWidest) {
+  EXPECT_EQ(RowDevice(POLYKERN_CPU_PLUGIN, {{"isa", "native"}}).capability("isa"), subjects().back().name);
 }
 
 TEST_P(Backend, BuffersAreAlignedHostMemoryAndTooMuchIsOutOfMemory) {
@@ -135,16 +141,18 @@ TEST_P(Backend, ThreadsCompileAndLaunchSideBySide) {
   }
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__aarch64__)
 TEST_P(Backend, ConsecutiveReadsAreVectorLoads) {
   const Call call{.grid = {4096, 1, 1}, .inputs = {Array::mixed(Element::f32, {4096})}};
   ir::Builder b(outline_for(call, {{Element::f32}}));
   b.emit(0, 0, b.apply(Op::sqrt, {b.read(0, {b.cell(0)})}));
   const PluginDevice::Program program = device().compile(ir::simplify(std::move(b).finish()));
-  const std::map<std::string, std::string> registers{{"avx512", "%zmm"}, {"avx2", "%ymm"}, {"sse2", "%xmm"}};
-  const std::string& widest = registers.at(GetParam().name);
+  const std::map<std::string, std::string> roots{{"avx512", "sqrtps[^\n]*%zmm"},
+                                                 {"avx2", "sqrtps[^\n]*%ymm"},
+                                                 {"sse2", "sqrtps[^\n]*%xmm"},
+                                                 {"neon", "fsqrt\tv[0-9]+\\.4s"}};
   EXPECT_THAT(device().table().generated_code(device().handle(), program.get()),
-              AllOf(HasSubstr("sqrtps"), HasSubstr(widest), Not(HasSubstr("gather")), Not(HasSubstr("movss"))));
+              AllOf(ContainsRegex(roots.at(GetParam().name)), Not(ContainsRegex("gather|movss|ldr\ts|ld1\t"))));
 }
 #endif
 
