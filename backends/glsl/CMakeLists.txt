@@ -3,6 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cross\\.cpp$")
 add_library(polykern_glsl STATIC ${sources})
 polykern_target(polykern_glsl)
+target_include_directories(polykern_glsl SYSTEM PRIVATE ${SHADERC_HEADERS})
 target_link_libraries(polykern_glsl PUBLIC polykern_gpu PRIVATE "$<LINK_GROUP:RESCAN,${shaderc_libraries}>")
 
 # Only `gl` needs SPIRV-Cross.

@@ -89,7 +89,8 @@ void require_known_keys(const Json& object, std::initializer_list<std::string_vi
   if (!object.is_object()) throw std::runtime_error("expected an object, found " + describe(object));
   for (const auto& item : object.items()) {
     if (std::ranges::find(known, item.key()) != known.end()) continue;
-    throw std::runtime_error(fmt::format("unknown key '{}'; the keys are {}", item.key(), fmt::join(known, ", ")));
+    throw std::runtime_error(
+        fmt::format("unknown key '{}'; the keys are {}", item.key(), fmt::join(known.begin(), known.end(), ", ")));
   }
 }
 
