@@ -7,6 +7,13 @@ list(JOIN version . version)
 project(polykern VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Compiles a function for one cell of an array, tunes it, and runs it on a GPU or all CPU cores")
 
+# Counts of elements are used as sizes in memory, and a value's bytes are taken to begin with its lowest.
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "polykern: this compiler makes 32-bit programs, and polykern needs a 64-bit system")
+elseif(CMAKE_CXX_BYTE_ORDER STREQUAL BIG_ENDIAN)
+  message(FATAL_ERROR "polykern: this compiler makes big-endian programs, and polykern needs a little-endian system")
+endif()
+
 option(POLYKERN_TOOLS "Build the command, the demo and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(POLYKERN_TESTS "Build the tests and the examples, which need every backend and the tools" OFF)
 option(POLYKERN_WERROR "Treat warnings as errors" OFF)

@@ -1,4 +1,8 @@
-foreach(way prefix packages options)
+set(ways prefix packages options)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(APPEND ways 32_bit)
+endif()
+foreach(way ${ways})
   add_test(NAME install_${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${way} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
   set_tests_properties(install_${way} PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}"
                                                  RESOURCE_LOCK install_manifest)

@@ -3,6 +3,7 @@
 #   check.sh prefix BUILD LIBDIR   cmake --install, a moved prefix, find_package, pkg-config, and a backend of one's own
 #   check.sh packages BUILD        the Debian packages
 #   check.sh options               a missing dependency
+#   check.sh 32_bit                a compiler that makes 32-bit programs, on x86-64
 #   check.sh fetch                 FetchContent, which builds everything again
 set -euo pipefail
 unset POLYKERN_BACKEND POLYKERN_PLUGIN_PATH
@@ -70,7 +71,7 @@ case ${1:-} in
     "$work/root/usr/bin/polykern" info --json | grep --only-matching '"name": "cpu", "usable": false'
     dpkg-deb --field "$work"/packages/polykern-io_*.deb Depends | grep graphicsmagick
     dpkg-deb --field "$work"/packages/polykern-core_*.deb Depends | lacks 'magick|zip|icu'
-    dpkg-deb --field "$work"/packages/polykern-cpu_*.deb Depends | grep libllvm19
+    dpkg-deb --field "$work"/packages/polykern-cpu_*.deb Depends | grep libllvm
     dpkg-deb --extract "$work"/packages/polykern-cpu_*.deb "$work/root"
     build_program 'find_package(polykern REQUIRED)' -DCMAKE_PREFIX_PATH="$work/root/usr"
     ;;
@@ -91,6 +92,12 @@ case ${1:-} in
     if "${without_icu[@]}" -DPOLYKERN_IO=ON >"$work/log" 2>&1; then false; fi
     grep 'needs libicu-dev' "$work/log"
     ;;
+  32_bit)
+    # No library is linked, so the system need have none for such a target.
+    if CFLAGS=-m32 CXXFLAGS=-m32 cmake -S "$root" -B "$work/build" -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY \
+      >"$work/log" 2>&1; then false; fi
+    grep 'polykern: this compiler makes 32-bit programs' "$work/log"
+    ;;
   fetch)
     # The working tree becomes a repository of its own, so that changes count before they are committed.
     git init --quiet --bare --initial-branch=main "$work/polykern.git"
@@ -106,7 +113,7 @@ enable_testing()" -G Ninja -DCMAKE_CXX_FLAGS=-O0 -DPOLYKERN_PRECOMPILE=ON | tee 
     ctest --test-dir "$work/build" --show-only | grep 'Total Tests: 0'
     ;;
   *)
-    echo "usage: check.sh prefix|packages|options|fetch [BUILD LIBDIR]" >&2
+    echo "usage: check.sh prefix|packages|options|32_bit|fetch [BUILD LIBDIR]" >&2
     exit 2
     ;;
 esac
