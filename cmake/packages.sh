@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034  # The lists are for the scripts that source this file.
-# The packages that polykern needs, by the names that Debian 12 and Ubuntu 24.04 share, and how to install them.
+# The packages that polykern needs, by the names that Debian 12, Debian 13 and Ubuntu 24.04 share, and how to install them.
 
 build_packages=(
   g++ cmake make ninja-build ccache pkgconf libfmt-dev libxxhash-dev
