@@ -20,6 +20,15 @@ constexpr std::string_view kSuffix = ".npy";
 constexpr std::uint64_t kAnyUnpacked = std::uint64_t{1} << 30U;
 constexpr std::uint64_t kMostRatio = 100;
 
+/// A file of one archive, still packed, to be added to another.
+zip_source_t* packed_source(zip_t* to, zip_t* from, zip_uint64_t index) {
+#if LIBZIP_VERSION_MAJOR == 1 && LIBZIP_VERSION_MINOR < 10
+  return zip_source_zip(to, from, index, 0, 0, -1);
+#else
+  return zip_source_zip_file(to, from, index, ZIP_FL_COMPRESSED, 0, -1, nullptr);
+#endif
+}
+
 class Archive {
  public:
   explicit Archive(std::string_view bytes) : source_(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr)) {
@@ -69,7 +78,7 @@ class Archive {
   /// The files stay packed as they are. The other archive must outlive this one.
   void copy_from(const Archive& other) {
     for (zip_uint64_t index = 0; std::cmp_less(index, zip_get_num_entries(other.zip_.get(), 0)); ++index)
-      add(zip_get_name(other.zip_.get(), index, 0), zip_source_zip(zip_.get(), other.zip_.get(), index, 0, 0, -1));
+      add(zip_get_name(other.zip_.get(), index, 0), packed_source(zip_.get(), other.zip_.get(), index));
   }
 
   /// Without compression, as `numpy.savez` does it. The bytes must outlive the archive.
