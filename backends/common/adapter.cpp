@@ -82,6 +82,7 @@ polykern_status capabilities(polykern_device* device, void (*found)(void*, const
   return guarded(message, [&] {
     Properties properties = unwrap(device)->capabilities();
     properties.emplace_back("groups", unwrap(device)->runs_groups() ? "yes" : "no");
+    properties.emplace_back("scatter", unwrap(device)->changes_inputs() ? "yes" : "no");
     for (const auto& [name, value] : properties) {
       const polykern_option option{name.c_str(), value.c_str()};
       found(context, &option);

@@ -87,7 +87,7 @@ void lower(std::string_view backend_name, const backend::Properties& options, Li
     if (option.first == "extensions") {
       keep_extensions(backend_name, option.second, limits);
     } else {
-      gpu::lower(backend_name, numbers, option, "extensions");
+      gpu::lower(backend_name, numbers, option, "extensions, quirks");
     }
   }
 }

@@ -22,9 +22,7 @@ void check_control(StorageBuffer& control) {
 
 }  // namespace
 
-gpu::ComputeTarget compute_target(const DeviceState& state) {
-  gpu::Behavior at_best = state.limits.version >= 32 ? gpu::Behavior{} : kWithoutPrecise;
-  at_best.quirks.offset_barriers = true;
+gpu::ComputeTarget compute_target(const DeviceState& state, const gpu::Quirks& quirks) {
   const auto groups = static_cast<std::uint32_t>(state.limits.groups_per_axis);
   return {.emit = glsl::emit_compute,
           .model = {.invocations = static_cast<std::uint32_t>(state.limits.group_size),
@@ -32,9 +30,8 @@ gpu::ComputeTarget compute_target(const DeviceState& state) {
                     .cores = state.cores},
           .groups = {groups, groups, groups},
           .push_words = kPushWords,
-          .behavior = at_best,
-          .pace = state.pace,
-          .tally = state.limits.drawing.reports_resets == 0};
+          .quirks = quirks,
+          .pace = state.pace};
 }
 
 ComputeProgram::ComputeProgram(DeviceState& state, gpu::ComputePlan plan)

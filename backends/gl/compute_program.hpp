@@ -11,8 +11,7 @@
 
 namespace polykern::gl {
 
-/// With the best behaviour that could be hoped for.
-gpu::ComputeTarget compute_target(const DeviceState& state);
+gpu::ComputeTarget compute_target(const DeviceState& state, const gpu::Quirks& quirks);
 
 class ComputeProgram : public backend::Program {
  public:

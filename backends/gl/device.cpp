@@ -16,13 +16,24 @@ egl::TensorBytes bytes_of(backend::Buffer& buffer) {
   return {buffer, storage != nullptr ? storage->name() : 0};
 }
 
+/// Before the probe. ESSL has `fma` and `precise` only from version 3.20, and fragment shaders are written in 3.00.
+gpu::Quirks known_quirks(const DeviceState& state, gpu::Quirks forced) {
+  const bool computes = state.limits.compute != 0;
+  const bool has_precise = computes && state.limits.version >= 32;
+  forced.rewritten_floats |= !has_precise;
+  forced.unfused_fma |= !has_precise;
+  forced.silent_resets = state.limits.drawing.reports_resets == 0;
+  return known_quirks(computes ? gpu::Path::gl_compute : gpu::Path::gl_fragment, state.context.info(), forced);
+}
+
 class Device : public backend::Device {
  public:
-  explicit Device(std::unique_ptr<DeviceState> state) : state_(std::move(state)) {}
+  Device(std::unique_ptr<DeviceState> state, const gpu::Quirks& forced)
+      : state_(std::move(state)), quirks_(known_quirks(*state_, forced)) {}
 
-  backend::Properties capabilities() override { return with_findings(describe(state_->limits), behavior_); }
+  backend::Properties capabilities() override { return with_findings(describe(state_->limits), quirks_); }
   bool runs_glsl() override { return true; }
-  std::string identity() override { return state_->identity; }
+  std::string identity() override { return state_->identity + ir::serialize(quirks_); }
   void wait(std::uint64_t ticket) override { state_->wait(ticket); }
 
   void read_texture(const polykern_texture& texture, backend::Buffer& into) override {
@@ -34,15 +45,15 @@ class Device : public backend::Device {
 
  protected:
   std::unique_ptr<DeviceState> state_;
-  gpu::Behavior behavior_;
+  gpu::Quirks quirks_;
 };
 
 class ComputeDevice final : public Device {
  public:
-  ComputeDevice(std::unique_ptr<DeviceState> state, const gpu::Scheduler& scheduler)
-      : Device(std::move(state)), scheduler_(scheduler) {
-    target_ = probed(compute_target(*state_), build_, *this);
-    behavior_ = target_.behavior;
+  ComputeDevice(std::unique_ptr<DeviceState> state, const gpu::Quirks& forced, const gpu::Scheduler& scheduler)
+      : Device(std::move(state), forced), scheduler_(scheduler) {
+    target_ = probed(compute_target(*state_, quirks_), build_, *this);
+    quirks_ = target_.quirks;
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
@@ -66,12 +77,12 @@ class ComputeDevice final : public Device {
 
 class FragmentDevice final : public Device {
  public:
-  explicit FragmentDevice(std::unique_ptr<DeviceState> state)
-      : Device(std::move(state)), canvas_(egl::Current(state_->context), state_->limits.drawing) {
+  FragmentDevice(std::unique_ptr<DeviceState> state, const gpu::Quirks& forced)
+      : Device(std::move(state), forced), canvas_(egl::Current(state_->context), state_->limits.drawing) {
     // ES 3.2 took the extension in.
     if (state_->limits.version < 32 && !state_->limits.drawing.extensions.contains("GL_EXT_color_buffer_float"))
       backend::decline("the driver has no float render targets (GL_EXT_color_buffer_float)");
-    behavior_ = gpu::probe(*this, std::bind_front(&FragmentDevice::build, this), kWithoutPrecise);
+    quirks_ = gpu::probe(*this, std::bind_front(&FragmentDevice::build, this), quirks_);
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
@@ -79,7 +90,7 @@ class FragmentDevice final : public Device {
     return std::make_unique<Texture>(*state_, canvas_, element, count);
   }
 
-  std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override { return build(kernel, behavior_); }
+  std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override { return build(kernel, quirks_); }
 
   void wait(std::uint64_t ticket) override {
     Device::wait(ticket);
@@ -87,8 +98,8 @@ class FragmentDevice final : public Device {
   }
 
  private:
-  std::unique_ptr<backend::Program> build(const ir::Kernel& kernel, const gpu::Behavior& behavior) {
-    return std::make_unique<FragmentProgram>(*state_, canvas_, plan_fragments(kernel, state_->limits, behavior));
+  std::unique_ptr<backend::Program> build(const ir::Kernel& kernel, const gpu::Quirks& quirks) {
+    return std::make_unique<FragmentProgram>(*state_, canvas_, plan_fragments(kernel, state_->limits, quirks));
   }
 
   egl::Canvas canvas_;
@@ -107,9 +118,10 @@ std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& optio
   Properties limits = options;
   const gpu::Scheduler scheduler(limits);
   const egl::Sharing sharing = egl::take_sharing(limits);
+  const gpu::Quirks forced = gpu::take_quirks(limits);
   auto state = std::make_unique<gl::DeviceState>(index, sharing, limits);
-  if (state->limits.compute != 0) return std::make_unique<gl::ComputeDevice>(std::move(state), scheduler);
-  return std::make_unique<gl::FragmentDevice>(std::move(state));
+  if (state->limits.compute != 0) return std::make_unique<gl::ComputeDevice>(std::move(state), forced, scheduler);
+  return std::make_unique<gl::FragmentDevice>(std::move(state), forced);
 }
 
 }  // namespace polykern::backend

@@ -41,7 +41,7 @@ std::string as_fragment_shader(const ir::Kernel& kernel) {
   if (kernel.outputs.empty() || ir::changes_inputs(kernel))
     backend::decline("a fragment shader cannot change an argument");
   const Limits limits{.drawing = {.max_texture_size = 2048, .draw_buffers = 8}, .texture_layers = 256};
-  const FragmentPlan plan = plan_fragments(kernel, limits, kWithoutPrecise);
+  const FragmentPlan plan = plan_fragments(kernel, limits, portable_quirks(gpu::Path::gl_fragment));
   if (plan.passes.size() > 1) backend::decline("the results take more than 8 draw buffers");
   const glsl::FragmentShader shader = emit_fragment(plan.passes.front().kernel, plan.passes.front().options);
   return glsl::with_comment(to_essl(shader.source, glsl::Stage::fragment, 300),
@@ -54,7 +54,7 @@ std::string as_compute_shader(const ir::Kernel& kernel, std::string_view target)
   const gpu::ComputePlan plan = gpu::portable_plan(kernel, {.emit = glsl::emit_compute,
                                                             .model = {.wide_accesses = essl},
                                                             .push_words = essl ? 32U : 0U,
-                                                            .behavior = kWithoutPrecise});
+                                                            .quirks = portable_quirks(gpu::Path::gl_compute)});
   if (plan.needs.i64 || plan.needs.f64) backend::decline("the kernel needs 64-bit numbers");
   const std::string& source = plan.steps.front().shader.source;
   const std::string comment = glsl::instructions_for(kernel, plan);

@@ -31,14 +31,14 @@ ir::Kernel pruned(ir::Kernel kernel, const glsl::FragmentOptions& options) {
 
 }  // namespace
 
-FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu::Behavior behavior) {
+FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu::Quirks quirks) {
   // Before `split_outputs`, which would cut a 64-bit result to one word.
   require_features(features_of(kernel), limits);
   const std::uint32_t cells = cells_per_fragment(kernel);
   // The cells of a fragment share the driver's budget.
-  if (behavior.quirks.loop_budget) *behavior.quirks.loop_budget /= cells;
-  const ir::Kernel computed = gpu::legalize_arithmetic(split_outputs(expand_clz(kernel)), behavior.arithmetic);
-  const auto [legal, added_scalars] = work_around_quirks(gpu::legalize_accesses(computed), behavior);
+  quirks.loop_budget /= cells;
+  const ir::Kernel computed = gpu::legalize_arithmetic(split_outputs(expand_clz(kernel)), quirks.arithmetic());
+  const auto [legal, added_scalars] = work_around_quirks(gpu::legalize_accesses(computed), quirks);
   const ir::Features features = features_of(legal);
   require_features(features, limits);
   const std::uint64_t for_status = features.may_fail ? 1 : 0;
@@ -52,7 +52,8 @@ FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu:
     gpu::require_at_most(glsl::planes_of(run), limits.texture_layers, "layers in a texture");
     for (std::uint32_t plane = 0; plane < glsl::planes_of(run); ++plane) {
       if (plan.passes.empty() || plan.passes.back().planes.size() + for_status == limits.drawing.draw_buffers) {
-        plan.passes.push_back({.options = {.page_side = page_side(limits), .cells = cells}});
+        plan.passes.push_back(
+            {.options = {.page_side = page_side(limits), .cells = cells, .opaque_words = quirks.wrong_fragment_words}});
       }
       plan.passes.back().planes.push_back({output, plane});
       std::vector<glsl::Channel>& channels = plan.passes.back().options.targets.emplace_back();

@@ -31,6 +31,6 @@ struct FragmentPlan {
 };
 
 /// Throws, with the reason, if the device cannot run the kernel.
-FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu::Behavior behavior);
+FragmentPlan plan_fragments(const ir::Kernel& kernel, const Limits& limits, gpu::Quirks quirks);
 
 }  // namespace polykern::gl

@@ -71,6 +71,7 @@ backend::Properties describe(Limits limits) {
     const auto among = [&](const auto& names) { return std::ranges::find(names, property.first) != names.end(); };
     return !among(kOfBoth) && among(kOfCompute) != (limits.compute != 0);
   });
+  properties.insert(properties.end(), {{"i64", "0"}, {"f64", "0"}});
   return properties;
 }
 

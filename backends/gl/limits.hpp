@@ -4,15 +4,9 @@
 #include <cstdint>
 
 #include "backends/egl/limits.hpp"
-#include "backends/gpu/quirks/quirks.hpp"
 #include "ir/features.hpp"
 
 namespace polykern::gl {
-
-/// All that can be hoped of ESSL before 3.20, which has neither `fma` nor `precise`.
-inline constexpr gpu::Behavior kWithoutPrecise{
-    .arithmetic = {.fma = ir::Fma::absent},
-    .quirks = {.integer_barriers = true, .float_barriers = gpu::FloatBarriers::operations}};
 
 /// Each number is also an option of that name, which can only lower it.
 struct Limits {

@@ -8,9 +8,7 @@
 
 namespace polykern::gles2 {
 
-inline constexpr std::uint64_t kNoBudget = UINT64_MAX;
-
-/// All are plain numbers, so that options can lower them. A flag is 1 or 0. The defaults are those of the weakest
+/// The plain numbers are options, which can lower them. A flag is 1 or 0. The defaults are those of the weakest
 /// device that can run any kernel.
 struct Abilities {
   std::uint64_t max_texture_size = 64;
@@ -28,16 +26,28 @@ struct Abilities {
   std::uint64_t counter_indices = 0;
 
   std::uint64_t loop_bound = texels::kExactLimit;
-  std::uint64_t loop_budget = kNoBudget;
   std::uint64_t local_bytes = 32 << 10;
   /// Of one shader. Beyond this, drivers take minutes to compile it.
   std::uint64_t instructions = 100'000;
+
+  gpu::Quirks quirks{};  ///< Those for which no flag above stands.
+
+  /// With all of the device's quirks.
+  [[nodiscard]] texels::DriverTraits traits() const {
+    gpu::Quirks all = quirks;
+    all.rewritten_floats = true;  // ESSL 1.00 cannot forbid it.
+    all.inexact_division |= exact_division == 0;
+    all.inexact_exp2 |= exact_exp2 == 0;
+    all.inaccurate_exp_log |= accurate_exp_log == 0;
+    all.shared_counters |= counter_indices == 0;
+    return {.big_endian = big_endian != 0, .loop_bound = loop_bound, .quirks = all};
+  }
 };
 
 void fields(auto& io, ir::Is<Abilities> auto& it) {
   io(it.max_texture_size, it.texture_units, it.draw_buffers, it.float_textures, it.big_endian);
   io(it.highp, it.special_values, it.exact_rounding, it.exact_division, it.exact_exp2, it.accurate_exp_log);
-  io(it.counter_indices, it.loop_bound, it.loop_budget, it.local_bytes, it.instructions);
+  io(it.counter_indices, it.loop_bound, it.local_bytes, it.instructions, it.quirks);
 }
 
 }  // namespace polykern::gles2

@@ -33,10 +33,9 @@ class Device final : public backend::Device {
   backend::Properties capabilities() override {
     Abilities abilities = state_.abilities;
     backend::Properties properties = describe(limits_, options_of(abilities));
-    const std::uint64_t budget = abilities.loop_budget;
-    properties.emplace_back("loop_budget", budget == kNoBudget ? "none" : std::to_string(budget));
     properties.emplace_back("byte_order", abilities.big_endian != 0 ? "big-endian" : "little-endian");
-    return properties;
+    properties.insert(properties.end(), {{"i64", "0"}, {"f64", "0"}});
+    return with_quirks(std::move(properties), abilities.traits().quirks);
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
@@ -68,9 +67,10 @@ class Device final : public backend::Device {
   }
 
  private:
-  DeviceState set_up(const egl::Current& gl, const backend::Properties& options) {
+  DeviceState set_up(const egl::Current& gl, backend::Properties options) {
+    const gpu::Quirks known = known_quirks(gpu::Path::gles2, context_.info(), gpu::take_quirks(options));
     limits_ = query_limits(gl);
-    Abilities abilities = probe(context_, limits_);
+    Abilities abilities = probe(context_, limits_, known);
     limits_.max_texture_size = abilities.max_texture_size;
     limits_.draw_buffers = abilities.draw_buffers;
     lower("gles2", options, limits_, options_of(abilities));
@@ -78,6 +78,7 @@ class Device final : public backend::Device {
     abilities.max_texture_size = limits_.max_texture_size;
     abilities.texture_units = limits_.texture_units;
     abilities.draw_buffers = limits_.draw_buffers;
+    abilities.quirks.silent_resets = limits_.reports_resets == 0;
     restrict_to_extensions(abilities, limits_);
     limits_.draw_buffers = abilities.draw_buffers;
     return {context_, egl::Canvas(gl, limits_), abilities};

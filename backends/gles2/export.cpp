@@ -13,9 +13,6 @@ namespace {
 
 using texels::Uniform;
 
-/// Sizes are for the program that runs the shader to check. The budget is that of Mesa's llvmpipe.
-constexpr Abilities kAssumed{.max_texture_size = 16384, .texture_units = 32, .loop_budget = 65535};
-
 constexpr std::string_view kIntroduction =
     R"(// A kernel, exported by polykern as an ESSL 1.00 fragment shader. It needs highp floats, and no extension.
 // Each tensor is an RGBA8 texture, NEAREST and CLAMP_TO_EDGE, whose rows hold its bytes as little-endian memory
@@ -71,8 +68,11 @@ std::string to_essl100(const ir::Kernel& kernel) {
 PortableDraws make_portable(const ir::Kernel& kernel) {
   if (!texels::is_fixed(kernel.grid) || !std::ranges::all_of(kernel.inputs, texels::is_fixed, &ir::Input::shape))
     backend::decline("it needs fixed sizes, without dynamic_output or dynamic_arguments");
-  const TextureLayout layout = likely_layout(kernel, std::vector(kernel.inputs.size(), TexelFormat::bytes), kAssumed);
-  return {layout, plan_draws(kernel, layout, kAssumed)};
+  // Sizes are for the program that runs the shader to check.
+  const Abilities assumed{
+      .max_texture_size = 16384, .texture_units = 32, .quirks = gpu::portable_quirks(gpu::Path::gles2)};
+  const TextureLayout layout = likely_layout(kernel, std::vector(kernel.inputs.size(), TexelFormat::bytes), assumed);
+  return {layout, plan_draws(kernel, layout, assumed)};
 }
 
 std::string expression_for(const Uniform& uniform) {

@@ -24,16 +24,6 @@ using texels::TextureShape;
 /// The side of a texture of 2^24 texels.
 constexpr std::uint64_t kModestSide = 1 << 12;
 
-texels::DriverTraits traits_of(const Abilities& abilities) {
-  return {.big_endian = abilities.big_endian != 0,
-          .exact_exp2 = abilities.exact_exp2 != 0,
-          .exact_division = abilities.exact_division != 0,
-          .accurate_exp_log = abilities.accurate_exp_log != 0,
-          .counter_indices = abilities.counter_indices != 0,
-          .loop_bound = abilities.loop_bound,
-          .loop_budget = abilities.loop_budget == kNoBudget ? std::nullopt : std::optional(abilities.loop_budget)};
-}
-
 void require_features(const ir::Kernel& kernel, const Abilities& abilities) {
   const ir::Features features = features_of(kernel);
   if (features.f64) decline("the kernel needs f64, which ESSL 1.00 lacks");
@@ -188,7 +178,7 @@ std::vector<DrawPlan> plan_draws(const ir::Kernel& kernel, const TextureLayout& 
   require_features(kernel, abilities);
   std::vector<DrawPlan> plans;
   for (const Draw& draw : draws_for(kernel, layout, abilities)) {
-    const texels::FragmentKernel fragment = texels::legalize(kernel, draw, traits_of(abilities));
+    const texels::FragmentKernel fragment = texels::legalize(kernel, draw, abilities.traits());
     gpu::require_at_most(instruction_count(fragment.kernel.body), abilities.instructions, "instructions in one shader");
     verify(fragment.kernel, ir::Form::structured);
     DrawPlan& plan = plans.emplace_back(DrawPlan{draw.outputs, emit_shader(fragment.kernel), {}, fragment.may_fail});

@@ -40,12 +40,6 @@ std::string_view pattern(Op op) {
   }
 }
 
-std::size_t find_or_add(std::vector<std::uint32_t>& list, std::uint32_t entry) {
-  const auto place = static_cast<std::size_t>(std::ranges::find(list, entry) - list.begin());
-  if (place == list.size()) list.push_back(entry);
-  return place;
-}
-
 class EsslEmitter : public ir::Emitter {
  public:
   explicit EsslEmitter(const ir::Kernel& kernel) : Emitter(kernel, {.slot_prefix = "slot", .else_after_brace = true}) {}
@@ -93,7 +87,8 @@ class EsslEmitter : public ir::Emitter {
     const ir::Value result = instruction.result;
     switch (instruction.op) {
       case Op::cell: return alias(result, fmt::format("cell.{}", kChannels[instruction.axis()]));
-      case Op::scalar: return alias(result, scalar(instruction.scalar()));
+      // ANGLE keeps a choice as a branch if one of its sides reads a uniform, and branches in loops compile slowly.
+      case Op::scalar: return define(result, scalar(instruction.scalar()));
       case Op::convert: return alias(result, operands[0]);
       case Op::read: return alias(result, channel(instruction, operands));
       case Op::emit:
@@ -134,13 +129,13 @@ class EsslEmitter : public ir::Emitter {
   }
 
   std::string scalar(std::uint32_t index) {
-    const std::size_t place = find_or_add(shader_.scalars, index);
+    const std::size_t place = ir::find_or_add(shader_.scalars, index);
     return fmt::format("scalars[{}].{}", place / 4, kChannels[place % 4]);
   }
 
   /// The channels of one texel share a lookup.
   std::string channel(const Instruction& read, const OperandTexts& indices) {
-    find_or_add(shader_.inputs, read.input());
+    ir::find_or_add(shader_.inputs, read.input());
     const ir::Input& input = kernel().inputs[read.input()];
     const std::string scale = texels::is_fixed(input.shape)
                                   ? fmt::format("/ vec2({}.0, {}.0)", input.shape[1].low, input.shape[0].low)

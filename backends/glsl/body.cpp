@@ -49,13 +49,11 @@ class GlslEmitter : public ir::Emitter {
     return fmt::format("{} ? {} : {}", operands[1], element, literal({instruction.result.type, 0}));
   }
 
-  /// An index is in range wherever the access runs. But a driver that unrolls a loop also meets the iterations that
-  /// never do, and NVIDIA's GL compiler crashes on an index beyond the array.
+  /// GLSL rejects a constant index beyond the array even in code that never runs.
   std::string subscript(const Instruction& access) override {
-    const std::uint32_t last = kernel().slots[access.slot()].length - 1;
     const Instruction& index = definition(access.operands[0]);
-    if (index.op == Op::constant && index.constant().bits <= last) return name(index.result);
-    return fmt::format("min(uint({}), {}u)", name(index.result), last);
+    const bool beyond = index.op == Op::constant && index.constant().bits >= kernel().slots[access.slot()].length;
+    return beyond ? "0" : name(index.result);
   }
 
   void write(const Instruction& instruction, const OperandTexts& operands) override {

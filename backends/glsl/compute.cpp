@@ -9,6 +9,7 @@
 #include "backends/glsl/body.hpp"
 #include "backends/glsl/expressions.hpp"
 #include "backends/gpu/lower/passes.hpp"
+#include "ir/emit/emitter.hpp"
 
 namespace polykern::glsl {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 using gpu::ComputeOptions;
 using gpu::ComputeShader;
 using ir::Element;
+using ir::find_or_add;
 using ir::Type;
 using Kind = gpu::ShaderParameter::Kind;
 
@@ -51,13 +53,6 @@ std::string_view function_for(ir::Atomic what) {
     case ir::Atomic::bit_or: return "atomicOr";
     default: return "atomicXor";
   }
-}
-
-template <typename Item>
-std::size_t find_or_add(std::vector<Item>& items, const Item& item) {
-  const auto index = static_cast<std::size_t>(std::ranges::find(items, item) - items.begin());
-  if (index == items.size()) items.push_back(item);
-  return index;
 }
 
 class ComputeFlavor : public Flavor {

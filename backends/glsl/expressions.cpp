@@ -16,7 +16,7 @@ std::string float_literal(ir::Constant constant) {
   const double value = constant.real();
   if (constant.type == Type::f64) {
     if (std::isnormal(value)) return fmt::format("({:.16e}lf)", value);
-    return fmt::format("int64BitsToDouble({:#x}l)", constant.bits);
+    return fmt::format("packDouble2x32(uvec2({:#x}u, {:#x}u))", constant.bits & UINT32_MAX, constant.bits >> 32U);
   }
   if (std::isnormal(static_cast<float>(value)) || constant.bits == 0) return fmt::format("({:.8e})", value);
   return fmt::format("uintBitsToFloat({:#x}u)", constant.bits);

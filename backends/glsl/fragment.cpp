@@ -36,7 +36,7 @@ class WordLayout {
 };
 
 /// NVIDIA's fragment compiler converts a `uint` as signed if it comes straight from a vector beside an `int`, and finds
-/// the wrong texel for a constant offset. Neither happens behind this optimisation barrier.
+/// the wrong texel for a constant offset. With `opaque_words`, the driver cannot know `zero`, and neither happens.
 std::string opaque(std::string_view number) { return fmt::format("({} + zero)", number); }
 
 std::string word(std::size_t index) { return opaque(fmt::format("words[{}][{}]", index / 4, index % 4)); }
@@ -143,9 +143,10 @@ class FragmentFlavor : public Flavor {
   /// The cells are written out, since a driver that cuts loops short could cut one over them unnoticed.
   [[nodiscard]] std::string main_function() const {
     std::string text = fmt::format(
-        "void main() {{\n  zero = uint(gl_FragCoord.x) >> 24;\n"
+        "void main() {{\n  zero = {};\n"
         "  uint first = ({} + (uint(gl_FragCoord.y) << {}) + uint(gl_FragCoord.x)) * {}u;\n",
-        word(WordLayout::kFirstPlace), word(WordLayout::kTargetShift), options_.cells);
+        options_.opaque_words ? "uint(gl_FragCoord.x) >> 24" : "0u", word(WordLayout::kFirstPlace),
+        word(WordLayout::kTargetShift), options_.cells);
     std::vector<std::string> copies(options_.cells);
     for (std::size_t target = 0; target < options_.targets.size(); ++target) {
       text += fmt::format("  target{} = {}vec4(0);\n", target, target_prefix(target));

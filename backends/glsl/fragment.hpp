@@ -27,6 +27,7 @@ struct FragmentOptions {
   std::uint32_t page_side = 2048;
   std::vector<std::uint32_t> input_runs{};  ///< The run length of each input.
   std::uint32_t cells = 1;                  ///< A fragment computes this many consecutive ones.
+  bool opaque_words = false;                ///< For the quirk `wrong_fragment_words`.
   /// The channels of each render target, whose outputs are all f32 or all u32.
   std::vector<std::vector<Channel>> targets{};
 };

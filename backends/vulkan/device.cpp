@@ -15,7 +15,7 @@
 namespace polykern::vulkan {
 namespace {
 
-gpu::ComputeTarget target_of(const Limits& limits) {
+gpu::ComputeTarget target_of(const Limits& limits, const gpu::Quirks& quirks) {
   gpu::ComputeTarget target{.emit = glsl::emit_compute,
                             .model = {.invocations = static_cast<std::uint32_t>(limits.group_size),
                                       .shared_bytes = static_cast<std::uint32_t>(limits.shared_bytes),
@@ -23,10 +23,10 @@ gpu::ComputeTarget target_of(const Limits& limits) {
                             .groups = limits.groups,
                             .push_words = static_cast<std::uint32_t>(limits.push_constant_bytes / 4),
                             .preserving_widths = limits.preserving_widths,
+                            .quirks = quirks,
                             .float_atomics = limits.float_atomics != 0,
                             .f64_atomics = limits.f64_atomics != 0 && limits.i64 != 0,
-                            .pace = limits.pace(),
-                            .tally = limits.reports_resets == 0};
+                            .pace = limits.pace()};
   for (std::uint32_t& groups : target.groups)
     groups = std::min(groups, static_cast<std::uint32_t>(limits.groups_per_axis));
   return target;
@@ -42,14 +42,16 @@ void require_room(const gpu::ComputePlan& plan, const Limits& limits) {
 
 class Device final : public backend::Device {
  public:
-  Device(std::uint32_t index, backend::Properties options)
+  Device(std::uint32_t index, backend::Properties options, gpu::Quirks forced)
       : scheduler_(options), context_(index, options), queue_(context_) {
     const backend::DeviceInfo info = backend::list_devices()[index];
-    identity_ = fmt::format("{} {} {}", info.name, info.driver, options);
-    target_ = probed(target_of(context_.limits), build_, *this);
+    forced.silent_resets = context_.limits.reports_resets == 0;
+    const gpu::Quirks known = known_quirks(gpu::Path::vulkan, info, forced);
+    identity_ = fmt::format("{} {} {} {}", info.name, info.driver, options, ir::serialize(known));
+    target_ = probed(target_of(context_.limits, known), build_, *this);
   }
 
-  backend::Properties capabilities() override { return with_findings(describe(context_.limits), target_.behavior); }
+  backend::Properties capabilities() override { return with_findings(describe(context_.limits), target_.quirks); }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return translating([&] { return std::make_unique<Buffer>(queue_, context_.limits, element, count); });
@@ -97,5 +99,7 @@ class Device final : public backend::Device {
 
 std::unique_ptr<polykern::backend::Device> polykern::backend::open_device(std::uint32_t index,
                                                                           const Properties& options) {
-  return vulkan::translating([&] { return std::make_unique<vulkan::Device>(index, options); });
+  Properties others = options;
+  const gpu::Quirks forced = gpu::take_quirks(others);
+  return vulkan::translating([&] { return std::make_unique<vulkan::Device>(index, others, forced); });
 }

@@ -8,9 +8,8 @@
 std::string polykern::backend::export_kernel(const ir::Kernel& kernel, std::string_view target) {
   if (target != "glsl" && target != "spirv") decline("vulkan exports only glsl and spirv");
   // The driver is not known, so this assumes the worst that one with `precise` has shown.
-  const gpu::Behavior assumed{.arithmetic = {.fma = ir::Fma::absent},
-                              .quirks = {.integer_barriers = true, .float_barriers = gpu::FloatBarriers::values}};
-  const gpu::ComputePlan plan = gpu::portable_plan(kernel, {.emit = glsl::emit_compute, .behavior = assumed});
+  const gpu::Quirks assumed = portable_quirks(gpu::Path::vulkan, gpu::FloatBarriers::values);
+  const gpu::ComputePlan plan = gpu::portable_plan(kernel, {.emit = glsl::emit_compute, .quirks = assumed});
   const std::string& source = plan.steps.front().shader.source;
   std::string spirv = compile_to_spirv(source, glsl::Stage::compute);
   if (target == "spirv") return spirv;

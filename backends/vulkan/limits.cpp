@@ -31,7 +31,8 @@ std::vector<gpu::Limit> options_of(Limits& limits) {
 }  // namespace
 
 Limits lowered(Limits limits, const backend::Properties& options) {
-  for (const auto& option : options) gpu::lower("vulkan", options_of(limits), option, "optimize, schedule, tune");
+  for (const auto& option : options)
+    gpu::lower("vulkan", options_of(limits), option, "optimize, quirks, schedule, tune");
   return limits;
 }
 

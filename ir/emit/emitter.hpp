@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iterator>
 #include <string>
 #include <string_view>
@@ -22,6 +23,14 @@ std::string_view operator_pattern(Op op, bool logical);
 /// Fills in a pattern such as "{type}(min({0}, {1}))". An empty one is for an operation that legalising should have
 /// removed, and throws `std::logic_error`.
 std::string spell(Op op, std::string_view pattern, const OperandTexts& operands, std::string_view type = {});
+
+/// The place of an item in a list of what a shader uses, which it joins if it is new.
+template <typename Item>
+std::size_t find_or_add(std::vector<Item>& items, const Item& item) {
+  const auto index = static_cast<std::size_t>(std::ranges::find(items, item) - items.begin());
+  if (index == items.size()) items.push_back(item);
+  return index;
+}
 
 struct CodeStyle {
   std::string_view slot_prefix = "s";

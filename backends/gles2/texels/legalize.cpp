@@ -1,11 +1,12 @@
 #include "backends/gles2/texels/legalize.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/common/errors.hpp"
 #include "backends/gles2/texels/passes.hpp"
 #include "backends/gpu/lower/passes.hpp"
-#include "backends/gpu/quirks/passes.hpp"
+#include "backends/gpu/quirks/passes/passes.hpp"
 #include "ir/analysis/cost.hpp"
 #include "ir/features.hpp"
 #include "ir/lower/maths/passes.hpp"
@@ -29,20 +30,28 @@ Kernel expand_math(Kernel kernel, const DriverTraits& driver) {
   kernel = expand_trigonometry(kernel, Fma::absent);
   kernel = expand_hyperbolics(kernel, Fma::absent);
   kernel = remove_dead(expand_powers(kernel, Fma::absent));
-  if (!driver.exact_division) kernel = refine_division(divide_short_integers(kernel), Fma::absent);
+  if (driver.quirks.inaccurate_exp_log) kernel = expand_exp_log(kernel, Fma::absent);
+  kernel = gpu::guard_domains(kernel);
+  if (driver.quirks.inexact_division) kernel = refine_division(divide_short_integers(kernel), Fma::absent);
   kernel = subtract_for_remainder(kernel);
-  kernel = expand_basics(kernel, driver);
+  kernel = expand_extremes(kernel);
   return remove_dead(expand_float_choices(kernel));
 }
 
 Kernel restrict_control(Kernel kernel, const DriverTraits& driver, Uniforms& uniforms) {
   if (!falls_through(kernel.body)) backend::decline("the kernel has a loop that never ends");
-  kernel = remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), driver.counter_indices));
-  if (!driver.loop_budget) return kernel;
+  const gpu::Quirks& quirks = driver.quirks;
+  const auto take = [&](Kernel rewritten, std::uint64_t value_of_new_scalar = 0) {
+    kernel = std::move(rewritten);
+    uniforms.resize(kernel.scalars.size(), {.value = {Type::i32, value_of_new_scalar}});
+  };
+  take(remove_dead(index_by_selection(bound_loops(kernel, driver.loop_bound), !quirks.shared_counters)));
+  if (quirks.endless_array_copies) take(gpu::add_copy_barriers(kernel));
+  if (quirks.slow_branches) take(gpu::lengthen_branches(kernel));
   // A native function may have loops of its own.
-  if (!features_of(kernel).native && most_iterations(kernel) <= static_cast<double>(*driver.loop_budget)) return kernel;
-  kernel = gpu::detect_cut_loops(kernel);
-  uniforms.push_back({.value = {Type::i32, gpu::kWitnessIterations}});
+  if (!quirks.cut_loops || !quirks.may_cut(features_of(kernel).native ? kUnbounded : most_iterations(kernel)))
+    return kernel;
+  take(gpu::detect_cut_loops(kernel), gpu::kWitnessIterations);
   return bound_loops(kernel, kExactLimit);
 }
 

@@ -15,7 +15,7 @@ ir::Kernel divide_short_integers(const ir::Kernel& kernel);
 /// Its quotient is only an estimate, so it need not be refined.
 ir::Kernel subtract_for_remainder(const ir::Kernel& kernel);
 
-ir::Kernel expand_basics(const ir::Kernel& kernel, const DriverTraits& driver);
+ir::Kernel expand_extremes(const ir::Kernel& kernel);
 
 /// Its formulas have optimisation barriers of their own, so it comes after `arithmetic_barriers`.
 ir::Kernel avoid_bitcasts(const ir::Kernel& kernel, const DriverTraits& driver, Uniforms& uniforms);

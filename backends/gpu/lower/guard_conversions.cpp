@@ -26,14 +26,10 @@ Term wrapped(Term x) {
   return select(x < 0, -bits, bits);
 }
 
-/// Mesa 22 gets a comparison of a sign-extended value with a constant wrong, so it is shown no sign extension.
-Term widened(Term x) { return (x.to(Type::u32) + 0x1p31).to(Type::i64) - 0x1p31; }
-
 std::optional<Term> rule(const Instruction& instruction, const std::vector<Term>& x) {
   const Type type = instruction.result.type;
   if (instruction.op == Op::wrap) return wrapped(x[0]).to(type);
   if (instruction.op == Op::convert && is_float(x[0].type()) && is_integer(type)) return saturated(x[0], type);
-  if (instruction.op == Op::convert && x[0].type() == Type::i32 && is_integer64(type)) return widened(x[0]).to(type);
   return std::nullopt;
 }
 

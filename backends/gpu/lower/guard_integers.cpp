@@ -24,14 +24,6 @@ Term guarded_division(Op op, Term a, Bounds a_bounds, Term b, Bounds b_bounds) {
   return a - a / divisor * divisor;
 }
 
-/// NVIDIA takes it that `abs` gives no negative number, and converts its result accordingly. It also finds `abs` in a
-/// plain choice between the two, so the least integer is raised by one, and that one is added afterwards.
-Term wrapping_abs(Term x, std::int64_t least) {
-  const Term second_least = x.with(x.builder->constant(Constant::of_integer(x.type(), least + 1)));
-  const Term raised = binary(Op::max, x, second_least);
-  return abs(raised) + (raised - x);
-}
-
 }  // namespace
 
 Kernel guard_integers(const Kernel& kernel) {
@@ -41,10 +33,6 @@ Kernel guard_integers(const Kernel& kernel) {
     if (!is_integer(instruction.result.type)) return std::nullopt;
     if (op == Op::div || op == Op::rem) {
       return guarded_division(op, x[0], ranges.at(instruction, 0), x[1], ranges.at(instruction, 1));
-    }
-    if (op == Op::abs && !is_unsigned(x[0].type())) {
-      const std::int64_t least = bounds_of(x[0].type()).low;
-      if (ranges.at(instruction, 0).low == least) return wrapping_abs(x[0], least);
     }
     if (op == Op::shl || op == Op::shr) {
       const int longest = is_integer64(x[0].type()) ? 63 : 31;

@@ -12,7 +12,7 @@ using namespace ir;
 
 // An expansion may use any operation that a later pass expands.
 Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic) {
-  const auto [fma, division, ordered_zeros] = arithmetic;
+  const auto [fma, division, ordered_zeros, accurate_exp_log] = arithmetic;
   kernel = guard_integers(kernel);
   kernel = pack_outputs(kernel);
   if (fma == Fma::absent) kernel = expand_fma(kernel);
@@ -24,7 +24,8 @@ Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic) {
     kernel = expand_powers(kernel, fma, type);
   }
   kernel = expand_remainder(kernel, fma);
-  kernel = refine_division(remove_dead(kernel), fma, division);
+  if (!accurate_exp_log) kernel = expand_exp_log(kernel, fma);
+  kernel = refine_division(guard_domains(remove_dead(kernel)), fma, division);
   if (ordered_zeros) kernel = defer_nans(kernel);
   kernel = expand_float_choices(kernel, ordered_zeros);
   kernel = guard_conversions(kernel);

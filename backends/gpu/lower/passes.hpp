@@ -17,6 +17,7 @@ inline bool is_read_modify_write(const ir::Instruction& access) {
 /// For a target whose own `min` and `max` order the zeros.
 ir::Kernel defer_nans(const ir::Kernel& kernel);
 ir::Kernel guard_conversions(const ir::Kernel& kernel);
+ir::Kernel guard_domains(const ir::Kernel& kernel);
 ir::Kernel guard_integers(const ir::Kernel& kernel);
 ir::Kernel clear_arrays(const ir::Kernel& kernel);
 ir::Kernel pack_outputs(const ir::Kernel& kernel);

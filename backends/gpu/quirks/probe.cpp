@@ -1,11 +1,12 @@
 #include "backends/gpu/quirks/probe.hpp"
 
+#include <algorithm>
 #include <array>
-#include <bit>
+#include <utility>
 
 #include "backends/common/cache.hpp"
 #include "backends/common/errors.hpp"
-#include "backends/gpu/quirks/prober.hpp"
+#include "backends/gpu/quirks/probe_kernels.hpp"
 #include "ir/lower/maths/formulas.hpp"
 
 namespace polykern::gpu {
@@ -14,8 +15,6 @@ namespace {
 using ir::Op;
 using ir::Term;
 using ir::Type;
-
-constexpr std::uint32_t kMultiplier = 1664525;
 
 using Terms = std::vector<Term>;
 
@@ -103,18 +102,6 @@ Probe shared_numbers() {
   return {std::move(builder).finish(), std::vector<std::uint64_t>(4, 0xF0000000), input};
 }
 
-/// Neighbouring cells, which may run in lockstep, store at different places.
-Probe local_arrays() {
-  return on_scalars({7}, [](const Terms& x) {
-    ir::Builder& builder = *x[0].builder;
-    builder.outline().grid[0] = ir::Bounds::exactly(8);
-    const std::uint32_t array = builder.add_slot({.type = Type::f32, .length = 8});
-    const Term cell = x[0].with(builder.cell(0));
-    builder.store(array, cell.value, x[0].value);
-    return Terms{cell.with(builder.load(array, (cell & 5).value))};
-  });
-}
-
 /// A product with a rounded inverse gets many of these wrong, and the last one flushed to zero.
 Probe quotients() {
   return on_scalars({3, 0x1.8p127}, [](const Terms& x) {
@@ -134,86 +121,85 @@ Probe extremes() {
   });
 }
 
-/// Steps a generator, which no optimiser can skip ahead, and gives both halves of its state.
-Probe long_loop() {
-  return on_scalars({kLongLoop}, [](const Terms& x) {
-    ir::Builder& builder = *x[0].builder;
-    const std::uint32_t slot = builder.add_slot({.type = Type::u32});
-    const auto state = [&] { return x[0].with(builder.load(slot)); };
-    builder.for_(builder.i32(0), x[0].to(Type::i32).value, 1,
-                 [&](ir::Value, ir::Label) { builder.store(slot, (state() * kMultiplier + 1).value); });
-    return Terms{(state() >> 16).to(Type::f32), (state() & 0xFFFF).to(Type::f32)};
-  });
-}
-
-/// 0 if no number of iterations gives that state.
-std::uint32_t iterations_to_reach(const TensorWords& halves) {
-  const auto is = [&](std::size_t half, std::uint32_t bits) {
-    return std::bit_cast<float>(halves[half]) == static_cast<float>(bits);
-  };
-  std::uint32_t state = 0;
-  for (std::uint32_t iterations = 1; iterations <= kLongLoop; ++iterations) {
-    state = state * kMultiplier + 1;
-    if (is(0, state >> 16U) && is(1, state & 0xFFFFU)) return iterations;
-  }
-  return 0;
-}
-
-/// Raises the level that `prober` assumes until the driver's optimiser changes no result.
+/// Turns the workaround for floats on, and raises its level, until the driver's optimiser changes no result.
 void find_barriers(const Prober& prober, Quirks& quirks) {
+  const auto keeps_floats = [&] {
+    return prober.is_right(tempting_identities()) && !prober.is_wrong(probes::special_values()) &&
+           !prober.is_wrong(probes::rounding_errors());
+  };
+  if (!quirks.rewritten_floats) {
+    if (keeps_floats()) return;
+    quirks.rewritten_floats = true;
+    quirks.float_barriers = FloatBarriers::constants;
+  }
   using enum FloatBarriers;
-  for (const FloatBarriers level : {none, constants, comparisons, values, operations}) {
+  for (const FloatBarriers level : {constants, comparisons, values, operations}) {
     if (level < quirks.float_barriers) continue;
     quirks.float_barriers = level;
-    quirks.integer_barriers = level != none;
-    if (prober.is_right(tempting_identities())) return;
+    if (keeps_floats()) return;
   }
   backend::decline("the driver's floats lack NaN, the infinities, -0 or 24 bits of precision");
 }
 
-void find_loop_budget(const Prober& prober, Quirks& quirks) {
-  const std::uint32_t iterations = iterations_to_reach(prober.run(long_loop())[0]);
-  if (iterations == kLongLoop) return;
-  quirks.loop_budget = iterations;
-  quirks.idle_exits = true;
-  prober.require_cut_reported(long_loop());
-}
-
-/// Each ability is assumed while it is tried, and each probe relies on what the earlier ones found.
-Behavior run_probes(backend::Device& device, const CompileAssuming& compile, Behavior found) {
+/// A fault is assumed absent only while it is tried, and each probe relies on what the earlier ones found.
+Quirks run_probes(backend::Device& device, const CompileAssuming& compile, const Quirks& known) {
+  Quirks found = known;
+  found.unordered_zeros = true;
   const Prober prober{.allocate = std::bind_front(&backend::Device::allocate, &device),
                       .compile = [&](const ir::Kernel& kernel) { return compile(kernel, found); },
                       .wait = std::bind_front(&backend::Device::wait, &device)};
-  Arithmetic& arithmetic = found.arithmetic;
-  arithmetic.division = ir::Division::exact;
-  if (arithmetic.fma == ir::Fma::fused && !prober.passes(rounding_error_of_a_square()))
-    arithmetic.fma = ir::Fma::absent;
-  find_barriers(prober, found.quirks);
+  const auto look_for = [&](bool Quirks::* quirk, const Probe& probe) {
+    found.*quirk = known.*quirk;
+    found.*quirk = found.*quirk || !prober.passes(probe);
+  };
+
+  look_for(&Quirks::unfused_fma, rounding_error_of_a_square());
+  find_barriers(prober, found);
   prober.require(shared_numbers(), "the driver gets whole scalars or reads at constant places wrong");
-  prober.require(local_arrays(), "the driver mixes up the local arrays of neighbouring cells");
-  if (!prober.is_right(quotients())) arithmetic.division = ir::Division::approximate;
-  arithmetic.ordered_zeros = true;
-  arithmetic.ordered_zeros = prober.is_right(extremes());
-  find_loop_budget(prober, found.quirks);
+  prober.require(probes::scattered_stores(), "the driver mixes up the local arrays of neighbouring cells");
+  prober.require(probes::products(), "the driver's integers lack 32 bits");
+  prober.require(probes::copies(), "the driver changes the floats that it moves");
+  look_for(&Quirks::inexact_division, quotients());
+  prober.require(probes::exact_quotients(), "the driver's quotients or roots are too far off to be corrected");
+  prober.require(probes::special_roots(), "the driver's quotients or roots lose NaN or the infinities");
+  look_for(&Quirks::unordered_zeros, extremes());
+  look_for(&Quirks::inaccurate_exp_log, probes::exponentials());
+  find_loop_budget(prober, found);
   return found;
 }
 
 }  // namespace
 
-Behavior probe(backend::Device& device, const CompileAssuming& compile, const Behavior& at_best) {
-  return backend::cached_or(device.identity() + " probe", [&] { return run_probes(device, compile, at_best); });
+void find_loop_budget(const Prober& prober, Quirks& quirks) {
+  const auto fewest_iterations = [&](std::uint32_t iterations, std::size_t cells) {
+    return std::ranges::min(prober.run(probes::counting(iterations, cells))[0]);
+  };
+  // Neighbours may share the budget, so these cells fill any vector that a driver runs together.
+  constexpr std::size_t kNeighbors = 16;
+  const bool forced = std::exchange(quirks.cut_loops, false);
+  std::uint32_t budget = fewest_iterations(kLongLoop, 1);
+  if (budget == kLongLoop) {
+    quirks.cut_loops = forced;
+    return;
+  }
+  while (budget > 0 && fewest_iterations(budget, kNeighbors) != budget) budget /= 2;
+  quirks.cut_loops = true;
+  quirks.loop_budget = budget;
+  prober.require_cut_reported(probes::counting(kLongLoop, kNeighbors));
 }
 
-backend::Properties with_findings(backend::Properties properties, const Behavior& behavior) {
-  constexpr std::array kLevels{"nothing", "constants", "comparisons", "values", "operations"};
-  const auto& [arithmetic, quirks] = behavior;
-  properties.insert(properties.end(),
-                    {{"fused_fma", arithmetic.fma == ir::Fma::fused ? "1" : "0"},
-                     {"exact_division", arithmetic.division == ir::Division::exact ? "1" : "0"},
-                     {"ordered_zeros", arithmetic.ordered_zeros ? "1" : "0"},
-                     {"hidden_from_driver", kLevels[static_cast<std::size_t>(quirks.float_barriers)]},
-                     {"loop_budget", quirks.loop_budget ? std::to_string(*quirks.loop_budget) : "none"}});
-  return properties;
+Quirks probe(backend::Device& device, const CompileAssuming& compile, const Quirks& known) {
+  return backend::cached_or(device.identity() + " probe", [&] { return run_probes(device, compile, known); });
+}
+
+backend::Properties with_findings(backend::Properties properties, const Quirks& quirks) {
+  constexpr std::array kLevels{"constants", "comparisons", "values", "operations"};
+  const char* const level = kLevels.at(static_cast<std::size_t>(quirks.float_barriers));
+  properties.insert(properties.end(), {{"fused_fma", quirks.unfused_fma ? "0" : "1"},
+                                       {"exact_division", quirks.inexact_division ? "0" : "1"},
+                                       {"ordered_zeros", quirks.unordered_zeros ? "0" : "1"},
+                                       {"hidden_from_driver", quirks.rewritten_floats ? level : "nothing"}});
+  return with_quirks(std::move(properties), quirks);
 }
 
 }  // namespace polykern::gpu

@@ -5,18 +5,23 @@
 #include <memory>
 
 #include "backends/common/backend.hpp"
+#include "backends/gpu/quirks/prober.hpp"
 #include "backends/gpu/quirks/quirks.hpp"
 
 namespace polykern::gpu {
 
-/// Compiles a kernel for the device as if its driver behaved so.
-using CompileAssuming = std::function<std::unique_ptr<backend::Program>(const ir::Kernel&, const Behavior&)>;
+/// Compiles a kernel for the device as if its driver had these quirks.
+using CompileAssuming = std::function<std::unique_ptr<backend::Program>(const ir::Kernel&, const Quirks&)>;
 
-/// Throws if the driver has a fault that nothing makes up for. No finding is better than `at_best`. The findings are
-/// cached on disk under the device's `identity`, which must name whatever `compile` and `at_best` depend on.
-Behavior probe(backend::Device& device, const CompileAssuming& compile, const Behavior& at_best = {});
+/// For a path that has integers. It adds to the `known` quirks, and throws if the driver has a fault that nothing makes
+/// up for. The findings are cached on disk under the device's `identity`, which must name whatever `compile` and
+/// `known` depend on.
+Quirks probe(backend::Device& device, const CompileAssuming& compile, const Quirks& known);
 
-/// A device's other capabilities, followed by the findings.
-backend::Properties with_findings(backend::Properties properties, const Behavior& behavior);
+/// One of those probes, for any path. The prober must compile with `quirks` as they are at the time.
+void find_loop_budget(const Prober& prober, Quirks& quirks);
+
+/// A device's other capabilities, followed by the findings and the quirks.
+backend::Properties with_findings(backend::Properties properties, const Quirks& quirks);
 
 }  // namespace polykern::gpu

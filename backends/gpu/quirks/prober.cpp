@@ -49,15 +49,14 @@ polykern_buffer* handle_of(const std::unique_ptr<backend::Buffer>& buffer) {
   return reinterpret_cast<polykern_buffer*>(buffer.get());
 }
 
-/// Declines the device if `is_sound` runs to its end and says no.
-void require_unless_declined(const std::function<bool()>& is_sound, const std::string& reason) {
+/// False if the device declines on the way.
+bool shows(const std::function<bool()>& fault) {
   try {
-    if (is_sound()) return;
+    return fault();
   } catch (const backend::Error& error) {
-    if (error.status == POLYKERN_UNSUPPORTED) return;
-    throw;
+    if (error.status != POLYKERN_UNSUPPORTED) throw;
+    return false;
   }
-  backend::decline("{}", reason);
 }
 
 }  // namespace
@@ -101,13 +100,17 @@ bool Prober::passes(const Probe& probe) const {
   }
 }
 
+bool Prober::is_wrong(const Probe& probe) const {
+  return shows([&] { return !is_right(probe); });
+}
+
 void Prober::require(const Probe& probe, const std::string& reason) const {
-  require_unless_declined([&] { return is_right(probe); }, reason);
+  if (is_wrong(probe)) backend::decline("{}", reason);
 }
 
 void Prober::require_cut_reported(const Probe& long_loop) const {
-  require_unless_declined([&] { return run(long_loop).empty(); },
-                          "the driver cuts long loops short, and a shader cannot tell when it has");
+  if (shows([&] { return !run(long_loop).empty(); }))
+    backend::decline("the driver cuts long loops short, and a shader cannot tell when it has");
 }
 
 }  // namespace polykern::gpu

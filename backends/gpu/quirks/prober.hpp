@@ -37,8 +37,10 @@ struct Prober {
   [[nodiscard]] bool is_right(const Probe& probe) const;
   /// For trying out an ability. Any refusal counts as a wrong result, since a driver without it may lack its syntax.
   [[nodiscard]] bool passes(const Probe& probe) const;
+  /// What the device declines cannot go wrong.
+  [[nodiscard]] bool is_wrong(const Probe& probe) const;
 
-  /// Declines the device, with this reason, if the result is wrong. What the device itself declines cannot go wrong.
+  /// Declines the device, with this reason, if the result is wrong.
   void require(const Probe& probe, const std::string& reason) const;
   /// Declines the device unless it reports that it cut this probe's loop short.
   void require_cut_reported(const Probe& long_loop) const;

@@ -1,61 +1,60 @@
-// The table of drivers' faults that we work around, and the rest of what a driver does that no query tells.
-//
-// Some workarounds are so cheap that every driver gets them, and so have no switch. Each is explained where it stands:
-// in lower/guard_conversions.cpp, lower/guard_integers.cpp and the emitters.
+// Which of the faults in quirks.def a driver has, and the workarounds that follow from them.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
+#include "backends/common/backend.hpp"
 #include "backends/gpu/lower/legalize.hpp"
-#include "backends/gpu/quirks/passes.hpp"
+#include "backends/gpu/quirks/passes/passes.hpp"
 #include "ir/kernel.hpp"
 #include "ir/serial.hpp"
 
 namespace polykern::gpu {
 
-/// One switch for each workaround, in the order in which they are applied. Each pass's file has the details.
+/// A way of running a kernel.
+enum class Path : std::uint8_t { vulkan, gl_compute, gl_fragment, gles2 };
+
 struct Quirks {
-  /// Fault: NVIDIA's GL takes a constant offset into a buffer for the buffer's size.
-  /// On for: GL's compute shaders, and exported compute shaders.
-  bool offset_barriers = false;
+#define POLYKERN_QUIRK(name, ...) bool name = false;
+#include "backends/gpu/quirks/quirks.def"
+#undef POLYKERN_QUIRK
 
-  /// Fault: NVIDIA loses some negations and inversions of integers.
-  /// On for: every driver that needs float barriers.
-  bool integer_barriers = false;
+  /// For `rewritten_floats`: the least level with which the driver passes the probe.
+  FloatBarriers float_barriers = FloatBarriers::operations;
+  /// For `cut_loops`: the iterations of all of a shader's loops together. This is the number in Mesa 22.
+  std::uint32_t loop_budget = 65535;
 
-  /// Fault: Mesa's software drivers give a lane that has left a loop the result of one that went on.
-  /// On for: every driver that has a loop budget, which is the mark of those.
-  bool idle_exits = false;
-
-  /// Fault: Mesa's software drivers silently cut a shader's loops short after this many iterations in all. A kernel
-  /// that may need more gets `detect_cut_loops`.
-  /// On for: a driver that the probe sees doing so.
-  std::optional<std::uint32_t> loop_budget{};
-
-  /// Fault: optimisers rewrite float arithmetic in ways that are wrong for NaN, the infinities and -0, or reorder it.
-  /// On for: each driver at the least level with which it passes the probe. Exported shaders assume the worst.
-  FloatBarriers float_barriers = FloatBarriers::none;
+  [[nodiscard]] Arithmetic arithmetic() const;
+  /// Whether the driver may cut the loops of a shader that makes so many iterations.
+  [[nodiscard]] bool may_cut(double iterations) const { return cut_loops && iterations > loop_budget; }
 };
 
-struct Behavior {
-  Arithmetic arithmetic{.fma = ir::Fma::fused};
-  Quirks quirks{};
-};
-
-void fields(auto& io, ir::Is<Behavior> auto& it) {
-  auto& [arithmetic, quirks] = it;
-  io(arithmetic.fma, arithmetic.division, arithmetic.ordered_zeros);
-  io(quirks.offset_barriers, quirks.integer_barriers, quirks.idle_exits, quirks.loop_budget, quirks.float_barriers);
+void fields(auto& io, ir::Is<Quirks> auto& it) {
+#define POLYKERN_QUIRK(name, ...) io(it.name);
+#include "backends/gpu/quirks/quirks.def"
+#undef POLYKERN_QUIRK
+  io(it.float_barriers, it.loop_budget);
 }
+
+/// Takes the option `quirks` out, and gives those that it names, with commas between, or "all". Throws for a bad name.
+Quirks take_quirks(backend::Properties& options);
+
+/// Those of `forced` that apply to the path, and those that the table gives to the driver without a probe.
+Quirks known_quirks(Path path, const backend::DeviceInfo& device, const Quirks& forced);
+
+/// For exported code, which may meet any driver: all that change a result or stop a compiler. Floats get `barriers`.
+Quirks portable_quirks(Path path, FloatBarriers barriers = FloatBarriers::operations);
+
+/// A device's other capabilities, followed by a line for each quirk that is in force.
+backend::Properties with_quirks(backend::Properties properties, const Quirks& quirks);
 
 struct GuardedKernel {
   ir::Kernel kernel{};
   std::vector<std::uint64_t> added_scalars{};  ///< The values of the scalars that follow the launch's own.
 };
 
-/// The last step before a legalised kernel is emitted. The result is verified.
-GuardedKernel work_around_quirks(ir::Kernel kernel, const Behavior& behavior);
+/// The last step before a legalised kernel is emitted in a language that has integers. The result is verified.
+GuardedKernel work_around_quirks(ir::Kernel kernel, const Quirks& quirks);
 
 }  // namespace polykern::gpu

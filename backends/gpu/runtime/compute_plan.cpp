@@ -28,7 +28,7 @@ std::array<bool, 3> reversible_axis(const ir::Kernel& scheduled) {
 
 void require_operations(const ir::Kernel& scheduled, const ComputeTarget& target) {
   ir::walk(scheduled.body, [&](const ir::Instruction& instruction) {
-    if (instruction.op == ir::Op::fma && target.behavior.arithmetic.fma != ir::Fma::fused)
+    if (instruction.op == ir::Op::fma && target.quirks.unfused_fma)
       backend::decline("the kernel needs an f64 fma that rounds once, which the driver lacks");
     if (!is_read_modify_write(instruction) || target.f64_atomics) return;
     if (const ir::Element element = scheduled.inputs[instruction.input()].element; size_of(element) == 8)
@@ -51,20 +51,19 @@ void allow_cuts(ComputeStep& step, ComputeOptions& options, const ir::Kernel& sc
 
 /// `scheduled` is one of the launches for `kernel`.
 void add_step(ComputePlan& plan, const ir::Kernel& kernel, const ir::Kernel& scheduled, const ComputeTarget& target) {
-  GuardedKernel guarded = work_around_quirks(scheduled, target.behavior);
+  GuardedKernel guarded = work_around_quirks(scheduled, target.quirks);
   const ir::Features features = features_of(guarded.kernel);
   plan.needs.i64 = plan.needs.i64 || features.i64;
   plan.needs.f64 = plan.needs.f64 || features.f64;
-  plan.needs.local_bytes = std::max(plan.needs.local_bytes, features.local_bytes);
-  if (target.behavior.quirks.loop_budget)
-    plan.loop_iterations = std::max(plan.loop_iterations, most_iterations(scheduled));
+  plan.needs.local_bytes = std::max(plan.needs.local_bytes, features_of(scheduled).local_bytes);
+  if (target.quirks.cut_loops) plan.loop_iterations = std::max(plan.loop_iterations, most_iterations(scheduled));
   require_operations(scheduled, target);
 
   ComputeStep& step =
       plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile,
                                           .invocations = scheduled.group.invocations,
                                           .workload = Workload::of(kernel, most_instructions(guarded.kernel))});
-  ComputeOptions options{.push_words = target.push_words, .tally = target.tally};
+  ComputeOptions options{.push_words = target.push_words, .tally = target.quirks.silent_resets};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const ir::Bounds cells = scheduled.grid[axis];
     if (cells.fixed()) step.fixed_grid[axis] = static_cast<std::uint32_t>(cells.low);
@@ -85,7 +84,7 @@ void add_step(ComputePlan& plan, const ir::Kernel& kernel, const ir::Kernel& sch
 
 ComputePlan plan_compute(const ir::Kernel& kernel, const Schedule& schedule, const ComputeTarget& target) {
   const auto scheduled =
-      plan_launches(expand_atomics(kernel, target.float_atomics), schedule, target.model, target.behavior.arithmetic);
+      plan_launches(expand_atomics(kernel, target.float_atomics), schedule, target.model, target.quirks.arithmetic());
   ComputePlan plan{.inputs = static_cast<std::uint32_t>(kernel.inputs.size()),
                    .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
                    .groups = target.groups,

@@ -23,11 +23,10 @@ struct ComputeTarget {
   Extent groups{65535, 65535, 65535};  ///< The most in one dispatch.
   std::uint32_t push_words = 32;
   std::vector<int> preserving_widths{};  ///< The float widths for which it can promise to keep NaN, infinities and -0.
-  Behavior behavior{};
+  Quirks quirks{};
   bool float_atomics = false;  ///< It adds to an f32 in one step.
   bool f64_atomics = false;    ///< It has atomics on 64 bits.
   Pace pace{};
-  bool tally = false;  ///< Its driver may kill a job without saying so.
 };
 
 /// One shader. The outputs of the last are the call's. Those of the others are scratch buffers with an element for each

@@ -39,7 +39,7 @@ std::unique_ptr<backend::Program> build_or_plain(const ir::Kernel& kernel, const
                                                  const BuildPlan& build) {
   ComputePlan plan = noted(plan_compute(kernel, schedule, target), note);
   if (schedule == plain_schedule(kernel, target.model)) return build(std::move(plan));
-  if (const auto budget = target.behavior.quirks.loop_budget; budget && plan.loop_iterations > *budget) {
+  if (target.quirks.may_cut(plan.loop_iterations)) {
     ComputePlan shorter = plain_plan(kernel, target);
     if (shorter.loop_iterations <= plan.loop_iterations && schedule.lanes == 1) {
       return build(noted(std::move(shorter), "the driver may cut its loops short"));
@@ -171,18 +171,17 @@ std::unique_ptr<backend::Program> Scheduler::compile(const ir::Kernel& kernel, c
 }
 
 ComputeTarget probed(ComputeTarget target, const BuildPlan& build, backend::Device& device) {
-  const auto compile_plainly = [&](const ir::Kernel& kernel, const Behavior& assumed) {
+  const auto compile_plainly = [&](const ir::Kernel& kernel, const Quirks& assumed) {
     ComputeTarget assuming = target;
-    assuming.behavior = assumed;
+    assuming.quirks = assumed;
     return build(plain_plan(kernel, assuming));
   };
-  target.behavior = probe(device, compile_plainly, target.behavior);
+  target.quirks = probe(device, compile_plainly, target.quirks);
   return target;
 }
 
 ComputePlan portable_plan(const ir::Kernel& kernel, ComputeTarget target) {
   target.groups = {INT32_MAX, INT32_MAX, INT32_MAX};
-  target.behavior.quirks.offset_barriers = true;
   ComputePlan plan = plan_compute(kernel, choose(kernel, target.model).schedules.front(), target);
   return plan.steps.size() == 1 ? plan : plain_plan(kernel, target);
 }

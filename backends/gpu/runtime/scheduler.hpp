@@ -28,7 +28,7 @@ class Scheduler {
   std::optional<Schedule> forced_;
 };
 
-/// The target, with the behaviour that `probe` finds in place of the best that could be hoped for.
+/// The target, with the quirks that `probe` finds added to those that it has.
 ComputeTarget probed(ComputeTarget target, const BuildPlan& build, backend::Device& device);
 
 /// For exporting: a plan of one launch that any device can run as a single dispatch. With `push_words` at 0, the

@@ -1,5 +1,5 @@
 // Writes out the float operations whose GPU namesakes treat NaN, zeros or halves differently from JavaScript: `min`,
-// `max`, `round` and `sign`. It removes `fround` and the f64 `trunc` too.
+// `max`, `round` and `sign`. It removes `fround` too.
 //
 //   %1 = max %0, 1.0      =>      %1 = select (lt %0, 1.0), 1.0, %0
 #include "ir/lower/maths/passes.hpp"
@@ -56,10 +56,6 @@ std::optional<Term> expand_choice(const Instruction& instruction, const std::vec
       return extreme(instruction.op, x[0], x[1]);
     case Op::round: return rounded(x[0]);
     case Op::sign: return select(x[0] > 0, 1, select(x[0] < 0, -1, x[0]));
-    case Op::trunc:
-      // Mesa leaves an f64 above 2^24 as it is.
-      if (x[0].type() == Type::f32) return std::nullopt;
-      return select(x[0] < 0, x[0].apply(Op::ceil), x[0].apply(Op::floor));
     case Op::fround: return x[0].type() == Type::f32 ? x[0] : nearest_single(x[0]);
     default: return std::nullopt;
   }

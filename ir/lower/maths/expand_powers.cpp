@@ -51,12 +51,9 @@ Term has_wide_log(Term x) { return x.type() == Type::f32 ? is_positive_normal(x)
 /// An f32, with 0 in place of a subnormal one.
 Term flushed(Term x) { return select(abs(x) < 0x1p-126, 0, x); }
 
-/// A driver may take a subnormal number for another one, as lavapipe does.
-Term builtin_log(Term x) { return flushed(x).apply(Op::log); }
-
-/// The logarithm of any other number.
+/// The logarithm of any other number. A subnormal f32 counts as zero.
 Term edge_log(Term x) {
-  return x.type() == Type::f32 ? builtin_log(x) : select(x < 0, kNaN, select(x < 1, -kInfinity, x));
+  return select((x.type() == Type::f32 ? flushed(x) : x) < 0, kNaN, select(x < 1, -kInfinity, x));
 }
 
 /// It sums the series of 2 atanh((m - 1) / (m + 1)) for the significand m nearest to 1.
@@ -101,7 +98,7 @@ Term natural_exp(Term x) {
   return x.type() == Type::f32 ? x.apply(Op::exp) : wide_exp2(times({x, x.like(0)}, kLog2OfE));
 }
 
-Term natural_log(Term x) { return x.type() == Type::f32 ? builtin_log(x) : logarithm(x, kLogOf2); }
+Term natural_log(Term x) { return x.type() == Type::f32 ? x.apply(Op::log) : logarithm(x, kLogOf2); }
 
 Term is_whole(Term x) { return equal(x.apply(Op::floor), x); }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <iterator>
+#include <numbers>
 #include <utility>
 
 namespace polykern::ir {
@@ -58,6 +59,17 @@ double inverse_factorial(int n) {
   double factorial = 1;
   for (; n > 1; --n) factorial *= n;
   return 1 / factorial;
+}
+
+// It is that of 2 atanh((m - 1) / (m + 1)), for the significand m nearest to 1.
+Term log_by_series(Term x) {
+  const Term doublings = (bits_of(x) - bits_of(x.like(std::numbers::sqrt2 / 2))) >> 23;
+  const Term near_one = from_bits(bits_of(x) - (doublings << 23));
+  const Term ratio = (near_one - 1) / (near_one + 1);
+  const Term sum = ratio * polynomial(ratio * ratio, {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9});
+  const Term ordinary = multiply_add(doublings.to(Type::f32), x.like(std::numbers::ln2), sum);
+  const Term special = select(x < 0, kNaN, select(x < 1, -kInfinity, x));
+  return select(is_positive_normal(x), ordinary, special);
 }
 
 Term residual(Term a, Term b, Term c) {

@@ -38,6 +38,8 @@ Term multiply_add(Term a, Term b, Term c);
 Term polynomial(Term x, std::initializer_list<double> coefficients);
 /// The first terms of the power series whose coefficient of x^k is `coefficient(k)`.
 Term series(Term x, int terms, double (*coefficient)(int k));
+/// The natural logarithm of any f32.
+Term log_by_series(Term x);
 /// 1 / n!
 double inverse_factorial(int n);
 /// (-1)^k

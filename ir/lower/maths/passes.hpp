@@ -10,6 +10,7 @@ namespace polykern::ir {
 Kernel fuse_operations(const Kernel& kernel, Fma fma);
 
 Kernel expand_powers(const Kernel& kernel, Fma fma, Type type = Type::f32);
+Kernel expand_exp_log(const Kernel& kernel, Fma fma);
 Kernel expand_hyperbolics(const Kernel& kernel, Fma fma, Type type = Type::f32);
 
 /// `modest` is for a caller that has its own way with angles beyond `largest_modest_angle`.

@@ -93,7 +93,7 @@ TEST(GlShaders, WithSharedMemoryAreValidInTheFirstVersionThatHasIt) {
 TEST(GlShaders, ShowTheDriverNoLargeConstantOffset) {
   const ir::Kernel ends =
       kernel_of({.source = "return a[16777215] + b[5] * x;", .grid = {50, 1, 1}, .shapes = {{16'777'216}, {6}}});
-  const std::string code = GlDevice(kCompute).code_of(ends);
+  const std::string code = GlDevice(Options{{"quirks", "offsets_as_sizes"}}).code_of(ends);
   EXPECT_THAT(code, testing::HasSubstr("in1[5]"));
   EXPECT_THAT(code, testing::HasSubstr(" + 16777215;"));
   EXPECT_THAT(code, testing::Not(testing::HasSubstr("[16777215]")));

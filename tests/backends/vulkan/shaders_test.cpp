@@ -1,5 +1,8 @@
-// What becomes of a shader that shaderc refuses.
+// What becomes of a shader in shaderc.
 #include <gmock/gmock.h>
+
+#include <cstring>
+#include <vector>
 
 #include "backends/common/backend.hpp"
 #include "backends/glsl/spirv.hpp"
@@ -17,6 +20,18 @@ auto compiling_to_spirv(const std::string& code) {
 
 TEST(VulkanShaders, WrongGeneratedCodeIsAFault) {
   EXPECT_THAT(compiling_to_spirv("void main() { v1 = 1; }"), is_refused_as(POLYKERN_FAULT));
+}
+
+TEST(VulkanShaders, EachFmaIsDecoratedNoContractionOnce) {
+  const std::string spirv = compiling_to_spirv(
+      "layout(binding = 0) buffer B { float x[]; };\n"
+      "void main() { precise float a = fma(x[0], x[1], x[2]); x[0] = fma(a, a, x[3]); }")();
+  std::vector<std::uint32_t> words(spirv.size() / 4);
+  std::memcpy(words.data(), spirv.data(), spirv.size());
+  int decorations = 0;
+  for (std::size_t at = 5; at < words.size(); at += words[at] >> 16U)
+    decorations += words[at] == 0x30047 && words[at + 2] == 42 ? 1 : 0;  // OpDecorate NoContraction
+  EXPECT_EQ(decorations, 2);
 }
 
 TEST(VulkanShaders, WrongNativeCodeAndACompilersLimitsDecline) {

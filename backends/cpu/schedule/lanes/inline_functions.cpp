@@ -37,16 +37,6 @@ Term exponential(Term x) {
   return select(x < kNormal, 0, select(x < kOverflow, scaled, x + kInfinity));
 }
 
-Term logarithm(Term x) {
-  const Term doublings = (bits_of(x) - bits_of(x.like(std::numbers::sqrt2 / 2))) >> 23;
-  const Term near_one = from_bits(bits_of(x) - (doublings << 23));
-  const Term ratio = (near_one - 1) / (near_one + 1);
-  const Term series = ratio * polynomial(ratio * ratio, {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9});
-  const Term ordinary = multiply_add(doublings.to(Type::f32), x.like(std::numbers::ln2), series);
-  const Term special = select(x < 0, kNaN, select(x < 1, -kInfinity, x));
-  return select(is_positive_normal(x), ordinary, special);
-}
-
 /// Large angles go to the library as f64, which takes far less code than their reduction would.
 Term with_any_angle(Op op, Term angle) {
   Builder& b = *angle.builder;
@@ -77,7 +67,7 @@ Kernel inline_functions(const Kernel& kernel) {
   return expand(reduced, Fma::fused, [](const Instruction& call, Operands x) -> std::optional<Term> {
     if (call.result.type != Type::f32) return std::nullopt;
     if (call.op == Op::exp) return exponential(x[0]);
-    if (call.op == Op::log) return logarithm(x[0]);
+    if (call.op == Op::log) return log_by_series(x[0]);
     return std::nullopt;
   });
 }

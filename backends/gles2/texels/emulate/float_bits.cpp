@@ -44,7 +44,7 @@ Normalized by_bisection(const ShaderBuilder& shader, Term size) {
 }  // namespace
 
 Normalized normalized(const ShaderBuilder& shader, Term size) {
-  return shader.driver->exact_exp2 ? by_logarithm(shader, size) : by_bisection(shader, size);
+  return shader.driver->quirks.inexact_exp2 ? by_bisection(shader, size) : by_logarithm(shader, size);
 }
 
 Halves bits_of_float(const ShaderBuilder& shader, Term x) {

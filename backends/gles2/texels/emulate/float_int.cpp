@@ -164,7 +164,8 @@ double power_above(double value) { return static_cast<double>(std::bit_ceil(stat
 
 Term power_of_two(const FloatInt& exponent) {
   const ShaderBuilder& shader = exponent.shader;
-  if (shader.driver->exact_exp2 || exponent.is_constant()) return binary(Op::pow, 2, exponent.opaque_if_needed().term);
+  if (!shader.driver->quirks.inexact_exp2 || exponent.is_constant())
+    return binary(Op::pow, 2, exponent.opaque_if_needed().term);
   // All factors lie on one side of 1, so no order of multiplying them leaves the range.
   const Term falling = is_less(exponent, exponent.like(0));
   FloatInt rest = FloatInt::between(shader, abs(exponent.term), 0, exponent.magnitude());

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "backends/gpu/quirks/quirks.hpp"
 #include "ir/type.hpp"
 
 namespace polykern::gles2::texels {
@@ -17,18 +17,11 @@ inline constexpr ir::Bounds kExactRange{-kExactLimit, kExactLimit};
 
 inline bool is_fixed(std::span<const ir::Bounds> shape) { return std::ranges::all_of(shape, &ir::Bounds::fixed); }
 
-/// The defaults ask the least of a driver.
 struct DriverTraits {
-  bool big_endian = false;        ///< An element's first channel is its most significant byte.
-  bool exact_exp2 = false;        ///< For whole exponents.
-  bool exact_division = false;    ///< Quotients and square roots that a float can hold come out exact.
-  bool accurate_exp_log = false;  ///< `exp` and `log` keep the IR's promises.
-  /// A loop's counter may index an array, even after neighbouring fragments have left the loop.
-  bool counter_indices = false;
+  bool big_endian = false;  ///< An element's first channel is its most significant byte.
   /// The most iterations that a shader gives one loop. A float counts no further.
   std::uint64_t loop_bound = kExactLimit;
-  /// The iterations, of all its loops together, after which the driver may cut a shader's loops short.
-  std::optional<std::uint64_t> loop_budget{};
+  gpu::Quirks quirks{};
 };
 
 /// How a tensor's elements, in row-major order, fill a texture's rows.

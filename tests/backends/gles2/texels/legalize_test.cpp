@@ -8,6 +8,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/print.hpp"
+#include "ir/term.hpp"
 #include "ir/verify.hpp"
 #include "tests/backends/support/random_kernel.hpp"
 #include "tests/backends/support/suite.hpp"
@@ -34,6 +35,13 @@ Array in_order(Array array, const texels::DriverTraits& driver) {
   return array;
 }
 
+/// Gives nonsense wherever ESSL 1.00 leaves a result undefined.
+std::optional<ir::Term> spoil_undefined(const ir::Instruction& call, const std::vector<ir::Term>& x) {
+  if (call.op == Op::sqrt) return select(x[0] < 0, 12345, x[0].apply(call.op));
+  if (call.op != Op::rsqrt && call.op != Op::log && call.op != Op::log2) return std::nullopt;
+  return select(x[0] <= 0, 12345, x[0].apply(call.op));
+}
+
 /// The first output, by way of RGBA8 textures.
 Array as_fragments(const ir::Kernel& kernel, const Call& call, const texels::DriverTraits& driver, bool large) {
   const auto texture_for = [&](const Array& array) {
@@ -55,7 +63,8 @@ Array as_fragments(const ir::Kernel& kernel, const Call& call, const texels::Dri
   for (const texels::Uniform& uniform : fragment.uniforms) {
     textures.scalars.push_back(ir::Constant::of(Type::f32, value_of(uniform, values)).bits);
   }
-  std::copy_n(interpreted(fragment.kernel, textures)[0].bytes.begin(), output.bytes.size(), output.bytes.begin());
+  const ir::Kernel spoilt = expand(fragment.kernel, ir::Fma::absent, spoil_undefined);
+  std::copy_n(interpreted(spoilt, textures)[0].bytes.begin(), output.bytes.size(), output.bytes.begin());
   return in_order(output, driver);
 }
 
@@ -121,14 +130,19 @@ Trial random_arithmetic(unsigned seed) {
 
 TEST(Texels, IntegersOfAnyBoundsKeepTheirMeaningAsFloats) {
   for (unsigned seed = 0; seed < 600; ++seed) {
-    ASSERT_TRUE(keeps_its_meaning(random_arithmetic(seed), {.exact_exp2 = seed % 2 == 0})) << "seed " << seed;
+    ASSERT_TRUE(keeps_its_meaning(random_arithmetic(seed), {.quirks = {.inexact_exp2 = seed % 2 == 1}}))
+        << "seed " << seed;
   }
 }
 
 TEST(Texels, LoopsAndLocalArraysKeepTheirMeaning) {
   for (unsigned seed = 0; seed < 50; seed += 5) {
-    ASSERT_TRUE(keeps_its_meaning(random_trial(seed, Type::u32), {.counter_indices = seed % 2 == 0, .loop_budget = 10}))
-        << "seed " << seed;
+    const gpu::Quirks quirks{.cut_loops = true,
+                             .shared_counters = seed % 2 == 1,
+                             .endless_array_copies = true,
+                             .slow_branches = true,
+                             .loop_budget = 10};
+    ASSERT_TRUE(keeps_its_meaning(random_trial(seed, Type::u32), {.quirks = quirks})) << "seed " << seed;
   }
 }
 
@@ -144,7 +158,7 @@ TEST(Texels, EveryElementIsFoundInEitherByteOrderAndInALargeTexture) {
         b.emit(0, component, b.apply(Op::mul, {value, b.constant(value.type, 3)}));
       }
       const Trial trial{std::move(b).finish(), call};
-      EXPECT_TRUE(keeps_its_meaning(trial, {.big_endian = true}));
+      EXPECT_TRUE(keeps_its_meaning(trial, {.big_endian = true, .quirks = {.inexact_exp2 = true}}));
       EXPECT_TRUE(keeps_its_meaning(trial, {}, true));
     }
   }
@@ -156,7 +170,17 @@ TEST(Texels, AShortIntegerOverAConstantIsRoundedRightly) {
     ir::Builder b(outline_for(call, {{Element::f32}}));
     const Value number = b.convert(Type::f32, b.apply(Op::sub, {b.cell(0), b.i32(500)}));
     b.emit(0, 0, b.apply(Op::div, {number, b.f32(divisor)}));
-    EXPECT_TRUE(keeps_its_meaning({std::move(b).finish(), call}));
+    EXPECT_TRUE(keeps_its_meaning({std::move(b).finish(), call}, {.quirks = {.inexact_division = true}}));
+  }
+}
+
+TEST(Texels, NoResultRestsOnWhatTheLanguageLeavesUndefined) {
+  const Call call{.grid = {4, 1, 1}, .inputs = {Array::of(Element::f32, {0.0, -0.0, -4, 1})}};
+  for (const Op op : {Op::sqrt, Op::rsqrt, Op::log, Op::log2}) {
+    ir::Builder b(outline_for(call, {{Element::f32}}));
+    const ir::Term result = term(b, b.read(0, {b.cell(0)})).apply(op);
+    b.emit(0, 0, select(unequal(result, result), 7, result).value);
+    EXPECT_TRUE(keeps_its_meaning({std::move(b).finish(), call})) << info(op).name;
   }
 }
 
@@ -171,8 +195,8 @@ TEST(Texels, OnlyALoopThatMayBeCutNeedsChecking) {
   };
   EXPECT_FALSE(may_fail(1 << 24, {}));
   EXPECT_TRUE(may_fail((1 << 24) + 1, {}));
-  EXPECT_FALSE(may_fail(60'000, {.loop_budget = 65'535}));
-  EXPECT_TRUE(may_fail(70'000, {.loop_budget = 65'535}));
+  EXPECT_FALSE(may_fail(60'000, {.quirks = {.cut_loops = true}}));
+  EXPECT_TRUE(may_fail(70'000, {.quirks = {.cut_loops = true}}));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The backends' suite checks that the legalising passes keep a kernel's meaning. These check that they keep it cheap.
 #include "backends/gpu/lower/legalize.hpp"
 
-#include "backends/gpu/quirks/passes.hpp"
+#include "backends/gpu/quirks/passes/passes.hpp"
 #include "ir/analysis/cost.hpp"
 #include "ir/features.hpp"
 #include "tests/backends/support/suite.hpp"
@@ -9,11 +9,13 @@
 namespace polykern::test {
 
 std::vector<Subject> subjects() {
-  const auto subject = [](const char* name, const char* fma, const char* barriers) {
-    return Subject{name, SIMULATED_GPU, {{"fma", fma}, {"barriers", barriers}}, false};
+  const auto subject = [](const char* name, std::vector<polykern_option> options) {
+    return Subject{name, SIMULATED_GPU, std::move(options), false};
   };
-  return {subject("fused", "fused", "none"), subject("unfused", "absent", "none"),
-          subject("opaque_constants", "fused", "constants"), subject("opaque_comparisons", "fused", "comparisons")};
+  const char* const nvidia = "rewritten_floats,lost_negations,unsigned_abs,stray_indices";
+  return {subject("fused", {}), subject("unfused", {{"quirks", "unfused_fma,inaccurate_exp_log"}}),
+          subject("opaque_constants", {{"quirks", nvidia}}),
+          subject("opaque_comparisons", {{"quirks", nvidia}, {"comparisons", "1"}})};
 }
 
 namespace {

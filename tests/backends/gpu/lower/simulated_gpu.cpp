@@ -1,8 +1,8 @@
 // A plugin that interprets legalised kernels as badly as legalising allows a driver to: its few float functions are
 // off by an ulp or two of a float32, subnormal results are flushed, and whatever a GPU leaves undefined gives nonsense.
-// The option `fma` is "fused" or not. `barriers` names one of the levels that no driver in CI needs.
+// The option `quirks` is as for a real backend. Floats get barriers at the lowest level, or with `comparisons` the
+// next.
 #include <algorithm>
-#include <map>
 
 #include "backends/common/backend.hpp"
 #include "backends/gpu/lower/legalize.hpp"
@@ -53,8 +53,10 @@ std::optional<Term> spoil(const ir::Instruction& instruction, const std::vector<
   if (op == Op::div && fused) return coarse(x[0] / x[1]);
   if (single && (op == Op::add || op == Op::sub || op == Op::mul)) return flushed(binary(op, x[0], x[1]));
   if (single && op == Op::fma && fused) return flushed(multiply_add(x[0], x[1], x[2]));
-  if (op == Op::rsqrt) return single ? blurred(x[0].apply(op), 1) : coarse(x[0].apply(op));
-  if (single && (op == Op::exp || op == Op::log)) return blurred(x[0].apply(op), 2);
+  const auto if_positive = [&](Term result) { return select(x[0] <= 0, 12345, result); };
+  if (op == Op::rsqrt) return if_positive(single ? blurred(x[0].apply(op), 1) : coarse(x[0].apply(op)));
+  if (single && op == Op::log) return if_positive(blurred(x[0].apply(op), 2));
+  if (single && op == Op::exp) return blurred(x[0].apply(op), 2);
   const bool missing = op == Op::rem || op == Op::min || op == Op::max || op == Op::round || op == Op::sign ||
                        op == Op::sqrt || instruction.is(ir::Trait::transcendental) || (op == Op::fma && !fused);
   if (missing) throw Error(POLYKERN_UNSUPPORTED, "no " + std::string(info(op).name));
@@ -99,20 +101,20 @@ struct Interpreted : Program {
 };
 
 struct SimulatedGpu : Device {
-  explicit SimulatedGpu(const gpu::Behavior& assumed) : behavior(assumed) {}
+  explicit SimulatedGpu(const gpu::Quirks& assumed) : quirks(assumed) {}
 
   Properties capabilities() override { return {}; }
   std::unique_ptr<Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return std::make_unique<Memory>(count * size_of(element));
   }
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
-    const ir::Kernel legal = gpu::legalize_accesses(gpu::legalize_arithmetic(kernel, behavior.arithmetic));
-    const ir::Kernel guarded = work_around_quirks(legal, behavior).kernel;
-    return std::make_unique<Interpreted>(expand(guarded, behavior.arithmetic.fma, spoil), kernel.scalars.size());
+    const ir::Kernel legal = gpu::legalize_accesses(gpu::legalize_arithmetic(kernel, quirks.arithmetic()));
+    const ir::Kernel guarded = work_around_quirks(legal, quirks).kernel;
+    return std::make_unique<Interpreted>(expand(guarded, quirks.arithmetic().fma, spoil), kernel.scalars.size());
   }
   void wait(std::uint64_t) override {}
 
-  gpu::Behavior behavior;
+  gpu::Quirks quirks;
 };
 
 }  // namespace
@@ -120,13 +122,11 @@ struct SimulatedGpu : Device {
 std::vector<DeviceInfo> list_devices() { return {{.name = "simulated GPU"}}; }
 
 std::unique_ptr<Device> open_device(std::uint32_t, const Properties& options) {
-  const std::map<std::string, gpu::FloatBarriers> levels{{"none", gpu::FloatBarriers::none},
-                                                         {"constants", gpu::FloatBarriers::constants},
-                                                         {"comparisons", gpu::FloatBarriers::comparisons}};
-  const gpu::FloatBarriers level = levels.at(options.at(1).second);
-  return std::make_unique<SimulatedGpu>(
-      gpu::Behavior{.arithmetic = {options.at(0).second == "fused" ? ir::Fma::fused : ir::Fma::absent},
-                    .quirks = {.integer_barriers = level != gpu::FloatBarriers::none, .float_barriers = level}});
+  Properties others = options;
+  gpu::Quirks quirks = gpu::take_quirks(others);
+  quirks.inexact_division = quirks.unordered_zeros = true;
+  quirks.float_barriers = others.empty() ? gpu::FloatBarriers::constants : gpu::FloatBarriers::comparisons;
+  return std::make_unique<SimulatedGpu>(quirks);
 }
 
 }  // namespace polykern::backend

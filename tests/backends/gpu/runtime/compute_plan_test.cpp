@@ -26,19 +26,19 @@ ir::Kernel summing() {
 }
 
 ComputePlan plan_with(const Quirks& quirks) {
-  return plan_compute(summing(), {.threads = {32, 1, 1}}, {.emit = emit_listing, .behavior = {.quirks = quirks}});
+  return plan_compute(summing(), {.threads = {32, 1, 1}}, {.emit = emit_listing, .quirks = quirks});
 }
 
 TEST(ComputePlan, AQuirkAddsItsScalarsOnlyWhereItApplies) {
   const auto added = [](const Quirks& quirks) { return plan_with(quirks).steps.at(0).added_scalars; };
   EXPECT_THAT(added({}), testing::IsEmpty());
-  EXPECT_THAT(added({.loop_budget = 2000}), testing::IsEmpty());
-  EXPECT_THAT(added({.integer_barriers = true, .loop_budget = 500, .float_barriers = FloatBarriers::values}),
+  EXPECT_THAT(added({.cut_loops = true, .loop_budget = 2000}), testing::IsEmpty());
+  EXPECT_THAT(added({.rewritten_floats = true, .lost_negations = true, .cut_loops = true, .loop_budget = 500}),
               testing::ElementsAre(0, 3, 0, 0));
 }
 
 TEST(ComputePlan, ComesBackFromItsBytes) {
-  const ComputePlan plan = plan_with({.loop_budget = 500});
+  const ComputePlan plan = plan_with({.cut_loops = true, .loop_budget = 500});
   ComputePlan restored;
   ir::deserialize(ir::serialize(plan), restored);
   const ComputeStep& step = restored.steps.at(0);

@@ -71,7 +71,7 @@ class Scheduling final : public Device {
  public:
   Scheduling(const gpu::Schedule& schedule, bool narrow) : schedule_(schedule), narrow_(narrow) {}
 
-  Properties capabilities() override { return {{"schedule", to_text(schedule_)}}; }
+  Properties capabilities() override { return {{"schedule", to_text(schedule_)}, {"f64", narrow_ ? "0" : "1"}}; }
   std::unique_ptr<Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return std::make_unique<Memory>(element, count);
   }

@@ -24,6 +24,12 @@ class OpaqueZero : public ir::Rewriter {
   ir::Value opaque(ir::Value value) { return builder().apply(ir::Op::add, {value, zero(value.type)}); }
   /// The same, with a barrier that no sum can cancel.
   ir::Value opaque_bits(ir::Value value) { return builder().apply(ir::Op::bit_xor, {value, zero(value.type)}); }
+
+  /// A test that always fails. Each is another, since a driver drops a test that the code around has already made.
+  ir::Value never() { return builder().apply(ir::Op::eq, {zero(ir::Type::i32), builder().i32(++tests_)}); }
+
+ private:
+  std::int32_t tests_ = 0;
 };
 
 }  // namespace polykern::gpu

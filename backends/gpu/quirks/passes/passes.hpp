@@ -1,4 +1,4 @@
-// The passes that work around drivers' faults. quirks.hpp says which drivers get them.
+// The passes that work around drivers' faults. quirks.def says which drivers get them.
 // Each is explained at the top of its own file.
 #pragma once
 
@@ -9,11 +9,20 @@
 
 namespace polykern::gpu {
 
-/// Each of these may add one i32 scalar after the kernel's own, which must be given 0. The first is for a scheduled
-/// kernel with flat accesses.
+ir::Kernel avoid_f64_trunc(const ir::Kernel& kernel);
+ir::Kernel avoid_sign_extension(const ir::Kernel& kernel);
+ir::Kernel avoid_abs_of_least(const ir::Kernel& kernel);
+ir::Kernel clamp_indices(const ir::Kernel& kernel);
+
+/// Each of these may add one i32 scalar after the kernel's own, which must be given 0. The first two are for a
+/// scheduled kernel with flat accesses.
 ir::Kernel add_offset_barriers(const ir::Kernel& kernel);
+ir::Kernel batch_reads(const ir::Kernel& kernel);
 ir::Kernel add_integer_barriers(const ir::Kernel& kernel);
+ir::Kernel add_narrowing_barriers(const ir::Kernel& kernel);
+ir::Kernel add_copy_barriers(const ir::Kernel& kernel);
 ir::Kernel add_idle_exits(const ir::Kernel& kernel);
+ir::Kernel lengthen_branches(const ir::Kernel& kernel);
 
 /// The value to give the scalar that `detect_cut_loops` adds. As a constant, it would let the driver unroll the loop.
 /// Two would not do: Mesa moves the addition to the end of the iteration before, so that one already counts to two.
@@ -24,7 +33,6 @@ ir::Kernel detect_cut_loops(const ir::Kernel& kernel);
 
 /// Each level keeps more from the driver than the one before, and costs more.
 enum class FloatBarriers : std::uint8_t {
-  none,
   /// The driver sees no zero or NaN, and cannot tell that one side of a comparison is negative. So it drops no `+ 0.0`,
   /// takes no NaN for equal to itself, and does not take `abs(x) >= -1.0` for true.
   constants,

@@ -8,13 +8,13 @@
 //   %2 = sub 1, %0                   =>       %2 = sub (bit_xor %zero, 1), %0
 //   %3 = mul %0, -2                           %3 = mul %0, (bit_xor %zero, -2)
 //   %4 = for @0 %1, %2 step 1 {               %4 = for @0 (bit_xor %1, %zero), (bit_xor %2, %zero) step 1 {
-#include "backends/gpu/quirks/passes.hpp"
+#include "backends/gpu/quirks/passes/passes.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <set>
 
-#include "backends/gpu/quirks/opaque_zero.hpp"
+#include "backends/gpu/quirks/passes/opaque_zero.hpp"
 #include "ir/analysis/ranges.hpp"
 
 namespace polykern::gpu {

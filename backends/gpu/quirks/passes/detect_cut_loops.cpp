@@ -5,7 +5,7 @@
 //   ...      =>      ...
 //                    loop: store $0, (add (load $0), 1); if (le %count, load $0) break
 //                    if (ne (load $0), %count) fail loop_cut_short
-#include "backends/gpu/quirks/passes.hpp"
+#include "backends/gpu/quirks/passes/passes.hpp"
 
 #include "ir/rewriter.hpp"
 

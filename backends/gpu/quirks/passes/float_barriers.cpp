@@ -2,7 +2,7 @@
 // `x / 0.0` as undefined even when it is asked to be exact, and some targets have no way to ask.
 //
 //   %1 = mul %0, 0.0      =>      %1 = mul %0, (bitcast (bit_xor 0, %zero))
-#include "backends/gpu/quirks/passes.hpp"
+#include "backends/gpu/quirks/passes/passes.hpp"
 
 #include <array>
 #include <cmath>
@@ -192,7 +192,6 @@ class BarriersAtUses : public FloatBarrierRewriter {
 }  // namespace
 
 Kernel add_float_barriers(const Kernel& kernel, FloatBarriers level, Fma fma) {
-  if (level == FloatBarriers::none) return kernel;
   if (level == FloatBarriers::operations) return remove_dead(BarriersAtUses(kernel).run());
   return remove_dead(BarriersAtDefinitions(kernel, level, fma).run());
 }

@@ -1,13 +1,13 @@
 // Optimisation barriers that keep a driver from seeing a constant offset into a buffer, unless it is a small literal in
 // range. NVIDIA's GL compiler takes such an offset for the array's size: 2^24 costs it gigabytes, and one that it finds
-// only later may fail the shader.
+// only later may fail the shader. SwiftShader reads there even for lanes that are off.
 //
 //   %1 = fetch in0, 16777216, true      =>      %1 = fetch in0, (add %zero, 16777216), true
-#include "backends/gpu/quirks/passes.hpp"
+#include "backends/gpu/quirks/passes/passes.hpp"
 
 #include <algorithm>
 
-#include "backends/gpu/quirks/opaque_zero.hpp"
+#include "backends/gpu/quirks/passes/opaque_zero.hpp"
 
 namespace polykern::gpu {
 
