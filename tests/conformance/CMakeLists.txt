@@ -18,6 +18,10 @@ polykern_conformance(cpu_unoptimized cpu --option cpu.optimize=off)
 polykern_conformance(cpu_forced cpu --option cpu.optimize=always)
 polykern_conformance(vulkan vulkan)
 polykern_validate_vulkan(conformance_vulkan)
+# No shader may use the 64-bit integers that the device was opened without.
+polykern_add_test(conformance_vulkan_without_i64 polykern_command conformance ${CMAKE_CURRENT_SOURCE_DIR}/doubles.json
+                  --backend vulkan --option vulkan.i64=0)
+polykern_validate_vulkan(conformance_vulkan_without_i64)
 
 # This backend interprets the IR after the scheduling passes.
 foreach(schedule threads:2+block:4x2+run:4x2+unroll:2+interior threads:2x2+block:2+depth:2+transpose+share lanes:4+stretch:2+parts:2)
@@ -27,8 +31,6 @@ foreach(schedule threads:2+block:4x2+run:4x2+unroll:2+interior threads:2x2+block
 endforeach()
 
 polykern_conformance(gl_compute gl)
-# The cases let `gl` decline, for the sake of its fragment path.
-set_tests_properties(conformance_gl_compute PROPERTIES FAIL_REGULAR_EXPRESSION "writable.json +[0-9/]+, [0-9]+ declined")
 polykern_conformance(gl_fragment gl --option gl.version=30 --option gl.max_texture_size=2048 --option gl.texture_layers=256
                      --option gl.texture_units=16 --option gl.draw_buffers=4)
 polykern_hurry_llvmpipe(conformance_gl_fragment)

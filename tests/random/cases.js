@@ -1,7 +1,7 @@
 // From a seed to a draft, and from a draft to a conformance case.
 'use strict';
 
-const { limitsMet, mayDecline } = require('./declines.js');
+const { limitsMet, needs } = require('./declines.js');
 const { Dice } = require('./dice.js');
 const { draftFlow } = require('./flows.js');
 const { draftFormulas } = require('./formulas.js');
@@ -83,7 +83,7 @@ function toJson({ limits, ...test }) {
     if (Object.is(value, -0)) return '-0.0';
     return typeof value === 'number' && !Number.isFinite(value) ? `${value}` : value;
   };
-  return JSON.stringify({ ...test, mayDecline: mayDecline(limits) }, spell).replaceAll('"-0.0"', '-0.0');
+  return JSON.stringify({ ...test, needs: needs(limits) }, spell).replaceAll('"-0.0"', '-0.0');
 }
 
 module.exports = { FAMILIES, generate, toCase, toJson };

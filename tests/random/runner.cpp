@@ -3,8 +3,8 @@
 //   {"file": ..., "backend": ..., "options": {...}}   ->   {"outcome": "passed", "detail": ""}
 //
 // With `"tell": true` it judges nothing, and adds "outputs", which has the JSON text of each by name. With
-// `"guard": "before"` or `"after"`, the tensors are borrowed from memory that has a forbidden page there. Whether a
-// decline is allowed is left to declines.js.
+// `"guard": "before"` or `"after"`, the tensors are borrowed from memory that has a forbidden page there. A decline
+// comes with the features that the device "lacks", and whether it is allowed is left to declines.js.
 #include <nlohmann/json.hpp>
 
 #include <array>
@@ -49,6 +49,13 @@ std::vector<std::shared_ptr<void>> guard_arguments(const Json& request, const De
   return memory;
 }
 
+/// Asking opens every backend, so it is done once for all of a target's devices.
+const Features& lacking(const std::string& target, const Device& device) {
+  static std::map<std::string, Features> known;
+  if (!known.contains(target)) known.emplace(target, features_lacking(selected_device(device)));
+  return known.at(target);
+}
+
 Report answer(const Json& request, const Device& device) {
   Case test = read_cases(request.at("file").get<std::string>(), device).at(0);
   std::vector<std::shared_ptr<void>> memory;
@@ -59,8 +66,10 @@ Report answer(const Json& request, const Device& device) {
   if (request.value("tell", false)) return {{"outcome", "passed"}, {"outputs", outputs_of(test, device)}};
   constexpr std::array kOutcomes{"passed", "failed", "declined"};
   test.may_decline = {backend_name(request.at("backend"))};
-  const Verdict verdict = judge(test, device, test.may_decline.front());
-  return {{"outcome", kOutcomes.at(static_cast<std::size_t>(verdict.outcome))}, {"detail", verdict.detail}};
+  const Verdict verdict = judge(test, device, test.may_decline.front(), {});
+  Report report{{"outcome", kOutcomes.at(static_cast<std::size_t>(verdict.outcome))}, {"detail", verdict.detail}};
+  if (verdict.outcome == Outcome::declined) report["lacks"] = lacking(request.value("target", ""), device);
+  return report;
 }
 
 void serve() {

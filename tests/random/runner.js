@@ -34,7 +34,7 @@ class Runner {
     const timer = setTimeout(() => this.child.kill(), TIME_LIMIT_MS);
     const { value } = await this.answers.next();
     clearTimeout(timer);
-    if (value) return judgeDecline(JSON.parse(value), request.target, test.limits);
+    if (value) return judgeDecline(JSON.parse(value), test.limits);
     this.child = undefined;
     return { outcome: 'failed', detail: 'it crashed or hung' };
   }

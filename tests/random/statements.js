@@ -227,7 +227,7 @@ class Statements extends Expressions {
 
   /** A `var` outlives its block, and is `undefined` until that has run. */
   hoisted() {
-    const text = `if (${this.condition(1)}) { var ${this.fresh('late')} = ${this.real(1)}; }`;
+    const text = `if (${this.condition(1)}) { var ${this.fresh('late')} = +${this.real(1)}; }`;
     this.declare('anything', true, text.match(/late\d+(?= =)/)[0]);
     return text;
   }

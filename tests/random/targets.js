@@ -13,7 +13,7 @@ function anySchedule(dice) {
   return [`threads:${extent([1, 2, 4, 8])}`, ...parts.filter(() => dice.chance(0.45))].join('+');
 }
 
-const compute = dice => dice.pick([{}, {}, {}, { optimize: 'off' }, ...SCHEDULES.map(schedule => ({ schedule }))]);
+const compute = dice => dice.pick([{}, {}, {}, { optimize: 'off' }, { quirks: 'all' }, ...SCHEDULES.map(schedule => ({ schedule }))]);
 
 const ES_3_0 = { version: '30', max_texture_size: '2048', texture_layers: '256', draw_buffers: '4' };
 const ES_2_0 = { extensions: 'none', exact_division: '0', exact_exp2: '0', accurate_exp_log: '0' };
@@ -29,7 +29,7 @@ const TARGETS = {
   vulkan: dice => ({ backend: 'vulkan', options: compute(dice) }),
   gl_compute: dice => ({ backend: 'gl', options: compute(dice) }),
   gl_fragment: dice => ({ backend: 'gl', options: dice.pick([{ compute: '0' }, ES_3_0]) }),
-  gles2: dice => ({ backend: 'gles2', options: dice.pick([{}, {}, ES_2_0]) }),
+  gles2: dice => ({ backend: 'gles2', options: dice.pick([{}, {}, ES_2_0, { quirks: 'all' }]) }),
 };
 
 module.exports = { TARGETS };

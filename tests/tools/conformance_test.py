@@ -90,6 +90,15 @@ class Conformance(CommandTest):
         self.assertEqual(lines[1], "cases.json   0/1, 1 declined")
         self.assertEqual(lines[-1], f"{lavapipe}: 0 passed, 0 failed, 1 declined")
 
+    def test_a_device_may_decline_only_for_a_feature_that_the_case_needs_and_it_lacks(self) -> None:
+        case = {**COUNT, "source": "a => a[0] + a[1] + a[2]", "settings": {"output": [1]}, "args": [[1] * 99],
+                "expect": [3]}
+        small = ["--backend", "vulkan", "--option", "vulkan.buffer_bytes=128"]
+        for needs, f64, status in [(["f64"], 0, 0), (["f64"], 1, 1), (["scatter"], 0, 1)]:
+            process = self.start(*self.cases({**case, "needs": needs}), *small, "--option", f"vulkan.f64={f64}")
+            self.assertEqual(process.returncode, status, process.stdout + process.stderr)
+            self.assertIn(f"0 passed, {status} failed, {1 - status} declined", process.stdout)
+
     def test_a_bug_in_a_backend_fails_even_where_it_may_decline(self) -> None:
         environment = {**os.environ, "POLYKERN_PLUGIN_PATH": str(BIN.parent / "tests" / "faults")}
         for fault, status in [("declined", 0), ("bug", 1)]:
@@ -109,6 +118,7 @@ class Conformance(CommandTest):
                               ({**COUNT, "settings": {"output": [2, 2], "grafical": True}}, "grafical"),
                               ({**MISSPELT, "error": {"mention": ["x"]}}, "unknown key 'mention'"),
                               ({**COUNT, "error": {}}, "either"), ({**COUNT, "expect": [[0, 1], [1]]}, "ragged"),
+                              ({**COUNT, "needs": ["luck"]}, "feature 'luck'"),
                               ({**COUNT, "source": 5}, "must be string"), (5, "expected an object")]:
             self.refuse(self.cases(COUNT, case), mention)
 

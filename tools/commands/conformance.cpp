@@ -34,11 +34,11 @@ Tally run_cases(const std::vector<Case>& cases, DeviceOptions options, const std
   options.backend = backend;
   const Device device(options);
   // A backend that cannot open would decline everything, and must not pass for one that declined where it may.
-  about(backend, [&] { return selected_device(device); });
+  const Features lacking = features_lacking(about(backend, [&] { return selected_device(device); }));
   Tally tally{.backend = backend};
   for (std::size_t number = 0; const Case& test : cases) {
     progress.show(fmt::format("{}: case {} of {}", backend, ++number, cases.size()));
-    const Verdict verdict = judge(test, device, backend_name(backend));
+    const Verdict verdict = judge(test, device, backend_name(backend), lacking);
     switch (verdict.outcome) {
       case Outcome::passed: ++tally.passed; break;
       case Outcome::failed: tally.failures.push_back({&test, verdict.detail}); break;

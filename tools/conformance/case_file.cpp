@@ -115,8 +115,8 @@ bool has_f64(const Json& values) {
 }
 
 Case to_case(const Json& json, const Device& device) {
-  require_known_keys(
-      json, {"name", "source", "functions", "map", "settings", "args", "expect", "tolerance", "error", "mayDecline"});
+  require_known_keys(json, {"name", "source", "functions", "map", "settings", "args", "expect", "tolerance", "error",
+                            "needs", "mayDecline"});
   Case test;
   json.at("name").get_to(test.name);
   json.at("source").get_to(test.source);
@@ -124,6 +124,8 @@ Case to_case(const Json& json, const Device& device) {
   for (const std::string& helper : json.value("functions", Strings())) test.settings.functions.emplace_back(helper);
   const StringsByName map = to_map(json.value("map", Json::object()));
   for (const auto& [name, helper] : map) test.settings.map.emplace_back(name, helper);
+  test.needs = json.value("needs", Features());
+  require_known(test.needs);
   test.may_decline = json.value("mayDecline", Strings());
   if (json.contains("args")) {
     for (const Json& value : as_list(json["args"])) {
@@ -144,6 +146,8 @@ Case to_case(const Json& json, const Device& device) {
     test.refusal = about("error", [&] { return to_refusal(json["error"]); });
   } else {
     test.outputs = about("expect", [&] { return to_outputs(json["expect"], map, test.settings.writable); });
+    if (test.doubles) test.needs.emplace("f64");
+    if (!test.settings.writable.empty()) test.needs.emplace("scatter");
   }
   return test;
 }

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/conformance/features.hpp"
+
 namespace polykern::tools {
 
 struct Expected {
@@ -34,7 +36,8 @@ struct Case {
   std::map<std::string, Expected> outputs{};
   std::optional<double> tolerance{};
   std::optional<Refusal> refusal{};
-  std::vector<std::string> may_decline{};
+  Features needs{};                        ///< A device that lacks one may decline.
+  std::vector<std::string> may_decline{};  ///< So may these backends, on any device.
 };
 
 /// Throws for any fault in the file, an unknown key included.

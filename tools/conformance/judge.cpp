@@ -108,7 +108,7 @@ Results run(const Case& test, const Device& device) try {
 
 }  // namespace
 
-Verdict judge(const Case& test, const Device& device, const std::string& backend) {
+Verdict judge(const Case& test, const Device& device, const std::string& backend, const Features& lacking) {
   try {
     const Results results = run(test, device);
     if (!test.refusal) return judge_results(test, results);
@@ -117,7 +117,8 @@ Verdict judge(const Case& test, const Device& device, const std::string& backend
   } catch (const InvalidError& error) {
     return test.refusal ? judge_refusal(*test.refusal, error) : failure(fmt::format("refused: {}", error.what()));
   } catch (const DeclinedError& error) {
-    if (std::ranges::count(test.may_decline, backend) > 0) return {Outcome::declined, error.what()};
+    const bool lacks = std::ranges::any_of(test.needs, [&](const std::string& need) { return lacking.contains(need); });
+    if (lacks || std::ranges::count(test.may_decline, backend) > 0) return {Outcome::declined, error.what()};
     return failure(fmt::format("declined, which the case does not allow: {}", error.what()));
   } catch (const std::exception& error) {
     return failure(error.what());

@@ -16,7 +16,7 @@ struct Verdict {
   std::string detail{};
 };
 
-/// `device` must allow only `backend`.
-Verdict judge(const Case& test, const Device& device, const std::string& backend);
+/// `device` must allow only `backend`, and `lacking` is what it lacks there.
+Verdict judge(const Case& test, const Device& device, const std::string& backend, const Features& lacking);
 
 }  // namespace polykern::tools
