@@ -73,6 +73,7 @@ FragmentKernel legalize(Kernel kernel, const Draw& draw, const DriverTraits& dri
   kernel = remove_dead(lower_to_floats(kernel, draw, driver, uniforms));
   const bool may_fail = features_of(kernel).may_fail;
   if (may_fail) kernel = report_failures(kernel, uniforms);
+  if (driver.quirks.slow_conditions) kernel = gpu::vary_uniforms(kernel);
   return {hoist(kernel), std::move(uniforms), may_fail};
 }
 

@@ -133,14 +133,16 @@ Probe counting(std::uint32_t iterations, std::size_t cells) {
   });
 }
 
+// Two cells in three read their own element back. The third reads where its neighbour stored, and must find 0.
 Probe scattered_stores() {
-  const Pairs operands = pairs(16, [](int n) { return std::array{std::floor(scattered(n) * 1000), 1.0 + n}; });
-  return on_pairs(Element::u32, operands, [](Term place, Term value) {
-    ir::Builder& builder = *place.builder;
+  const auto place = [](int n) { return std::floor(scattered(n) * 1000); };
+  const Pairs operands = pairs(16, [&](int n) { return std::array{place(n), place(n % 3 == 1 ? n - 1 : n)}; });
+  return on_pairs(Element::u32, operands, [](Term stored, Term loaded) {
+    ir::Builder& builder = *stored.builder;
     const std::uint32_t array = builder.add_slot({ir::Type::u32, 1000});
-    const Term index = lesser(place, 999).to(ir::Type::i32);
-    builder.store(array, index.value, lesser(value, 255).value);
-    return Terms{value.with(builder.load(array, index.value))};
+    const Term index = lesser(stored, 999);
+    builder.store(array, index.to(ir::Type::i32).value, (index + 1).value);
+    return Terms{loaded.with(builder.load(array, lesser(loaded, 999).to(ir::Type::i32).value))};
   });
 }
 

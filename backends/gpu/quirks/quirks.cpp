@@ -102,8 +102,8 @@ Quirks known_quirks(Path path, const backend::DeviceInfo& device, const Quirks& 
 Quirks portable_quirks(Path path, FloatBarriers barriers) {
   Quirks quirks{.float_barriers = barriers};
   for (const QuirkRow& row : kQuirks) quirks.*row.is_on = row.applies_to(path);
-  // These two only spare a software driver time, and would cost a GPU much of its speed.
-  quirks.slow_branches = quirks.slow_reads = false;
+  // These only spare a software driver time, and would cost a GPU much of its speed.
+  quirks.slow_branches = quirks.slow_reads = quirks.slow_conditions = false;
   // These need the host to make a check, and only the exports of gles2 say how.
   quirks.silent_resets = false;
   quirks.cut_loops = path == Path::gles2;
@@ -141,6 +141,7 @@ GuardedKernel work_around_quirks(ir::Kernel kernel, const Quirks& quirks) {
   if (quirks.slow_branches) take(lengthen_branches(kernel));
   if (may_be_cut) take(detect_cut_loops(kernel), kWitnessIterations);
   if (quirks.rewritten_floats) take(add_float_barriers(kernel, quirks.float_barriers, quirks.arithmetic().fma));
+  if (quirks.slow_conditions) take(vary_uniforms(kernel));
 
   verify(kernel, kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured);
   return {std::move(kernel), std::move(added_scalars)};

@@ -43,7 +43,8 @@ Quirks take_quirks(backend::Properties& options);
 /// Those of `forced` that apply to the path, and those that the table gives to the driver without a probe.
 Quirks known_quirks(Path path, const backend::DeviceInfo& device, const Quirks& forced);
 
-/// For exported code, which may meet any driver: all that change a result or stop a compiler. Floats get `barriers`.
+/// For exported code, which may meet any driver: all that change a result or stop a GPU's compiler. Floats get
+/// `barriers`.
 Quirks portable_quirks(Path path, FloatBarriers barriers = FloatBarriers::operations);
 
 /// A device's other capabilities, followed by a line for each quirk that is in force.

@@ -13,6 +13,8 @@ ir::Kernel avoid_f64_trunc(const ir::Kernel& kernel);
 ir::Kernel avoid_sign_extension(const ir::Kernel& kernel);
 ir::Kernel avoid_abs_of_least(const ir::Kernel& kernel);
 ir::Kernel clamp_indices(const ir::Kernel& kernel);
+/// It comes after every pass that adds a scalar.
+ir::Kernel vary_uniforms(const ir::Kernel& kernel);
 
 /// Each of these may add one i32 scalar after the kernel's own, which must be given 0. The first two are for a
 /// scheduled kernel with flat accesses.
