@@ -81,15 +81,15 @@ void compile(VkDevice device, VkPipelineLayout layout, const std::string& source
                                       reinterpret_cast<const std::uint32_t*>(spirv.data())};
   VkShaderModule shader = nullptr;
   check(vkCreateShaderModule(device, &code, nullptr, &shader));
-  auto description = blank<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
-  description.stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                       nullptr,
-                       0,
-                       VK_SHADER_STAGE_COMPUTE_BIT,
-                       shader,
-                       "main",
-                       nullptr};
-  description.layout = layout;
+  const VkPipelineShaderStageCreateInfo stage{VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                              nullptr,
+                                              0,
+                                              VK_SHADER_STAGE_COMPUTE_BIT,
+                                              shader,
+                                              "main",
+                                              nullptr};
+  const VkComputePipelineCreateInfo description{
+      VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, 0, stage, layout, nullptr, 0};
   VkPipeline pipeline = nullptr;
   check(vkCreateComputePipelines(device, nullptr, 1, &description, nullptr, &pipeline));
   vkDestroyPipeline(device, pipeline, nullptr);
