@@ -35,11 +35,9 @@ void fields(auto& io, const StoredKernel<AnyKernel>& it) {
 
 // These are found by their records' namespace, so they cannot be in the unnamed one.
 // NOLINTBEGIN(misc-use-internal-linkage)
-void fields(auto& io, Is<Bounds> auto& it) { io(it.low, it.high); }
 void fields(auto& io, Is<Value> auto& it) { io(it.id, it.type); }
 void fields(auto& io, Is<Position> auto& it) { io(it.source, it.line, it.column); }
 void fields(auto& io, Is<Input> auto& it) { io(it.element, it.shape); }
-void fields(auto& io, Is<Scalar> auto& it) { io(it.type, it.bounds); }
 void fields(auto& io, Is<Output> auto& it) { io(it.element, it.cell_shape); }
 void fields(auto& io, Is<Slot> auto& it) { io(it.type, it.length, it.table); }
 void fields(auto& io, Is<Instruction> auto& it) {
@@ -64,10 +62,6 @@ Kernel read_kernel(std::string_view bytes, Form form) {
   deserialize(bytes.substr(magic.size() + 1), stored);
   verify(kernel, form);
   return kernel;
-}
-
-std::string_view as_text(std::span<const std::uint8_t> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 }  // namespace

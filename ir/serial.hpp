@@ -17,6 +17,7 @@
 #include <concepts>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -44,6 +45,13 @@ struct AddedField {
 };
 
 void fields(auto& io, Is<AddedField> auto& it) { io(it.record, it.name, it.bytes); }
+
+void fields(auto& io, Is<Bounds> auto& it) { io(it.low, it.high); }
+void fields(auto& io, Is<Scalar> auto& it) { io(it.type, it.bounds); }
+
+inline std::string_view as_text(std::span<const std::uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// What the writer and the reader do alike.
 class RecordCounter {

@@ -1,6 +1,7 @@
 // Makes the plugin's C table from a backend's classes. No exception passes it.
 #include <fmt/ranges.h>
 
+#include <functional>
 #include <new>
 #include <string_view>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "ir/atomics.hpp"
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
+#include "ir/program/program_bytes.hpp"
 
 struct polykern_device {
   std::unique_ptr<polykern::backend::Device> device;
@@ -109,9 +111,10 @@ polykern_status borrow(polykern_device* device, polykern_element element, std::u
 }
 
 /// The library may be newer than the plugin, and know operations that it does not. That is no fault of the backend.
-ir::Kernel read_kernel(std::span<const std::uint8_t> bytes) {
+template <typename Read>
+auto read_or_decline(Read read, std::span<const std::uint8_t> bytes) {
   try {
-    return ir::from_plugin_bytes(bytes);
+    return read(bytes);
   } catch (const ir::InvalidKernel& error) {
     decline("{}", error.what());
   }
@@ -121,18 +124,33 @@ polykern_status export_code(const char* target, const std::uint8_t* bytes, std::
                             void (*written)(void*, const char*, std::size_t), void* context,
                             polykern_message* message) {
   return guarded(message, [&] {
-    const std::string code = export_kernel(read_kernel({bytes, size}), target);
+    const std::string code = export_kernel(read_or_decline(ir::from_plugin_bytes, {bytes, size}), target);
     written(context, code.data(), code.size());
   });
 }
 
-std::unique_ptr<Program> from_cache(Device& device, const ir::Kernel& kernel, std::string_view key) {
+using Load = std::function<std::unique_ptr<Program>(std::string_view saved)>;
+
+std::unique_ptr<Program> from_cache(std::string_view key, const Load& load) {
   const std::optional<std::string> saved = cached(key);
   try {
-    return saved ? device.load(kernel, *saved) : nullptr;
+    return saved ? load(*saved) : nullptr;
   } catch (const std::exception&) {
     return nullptr;  // A driver may refuse its own earlier output.
   }
+}
+
+polykern_program* load_or_make(const polykern_device& device, std::span<const std::uint8_t> bytes, const Load& load,
+                               const std::function<std::unique_ptr<Program>()>& make) {
+  const bool caches = !device.cache_prefix.empty();
+  const std::string key = device.cache_prefix + std::string(bytes.begin(), bytes.end());
+  std::unique_ptr<Program> made = caches ? from_cache(key, load) : nullptr;
+  const bool loaded = made != nullptr;
+  if (!loaded) made = make();
+  if (const std::string saved = caches && !loaded ? made->save() : ""; !saved.empty()) remember(key, saved);
+  std::string summary = made->summary();
+  if (loaded) summary += summary.empty() ? "from the disk cache" : "; from the disk cache";
+  return new polykern_program{std::move(made), std::move(summary)};
 }
 
 void require_abilities(Device& device, const ir::Kernel& kernel) {
@@ -146,18 +164,23 @@ polykern_status compile(polykern_device* device, const std::uint8_t* bytes, std:
                         polykern_program** program, polykern_message* message) {
   return guarded(message, [&] {
     if (!host::has_memory_for(kMemoryToCompile)) throw std::bad_alloc();
-    const ir::Kernel kernel = read_kernel({bytes, size});
-    require_abilities(*unwrap(device), kernel);
-    const bool caches = !device->cache_prefix.empty();
-    const std::string key = device->cache_prefix + std::string(bytes, bytes + size);
-    std::unique_ptr<Program> made = caches ? from_cache(*unwrap(device), kernel, key) : nullptr;
-    const bool loaded = made != nullptr;
-    if (!loaded) made = unwrap(device)->compile(kernel);
-    if (const std::string saved = caches && !loaded ? made->save() : ""; !saved.empty()) remember(key, saved);
-    std::string summary = made->summary();
-    if (loaded) summary += summary.empty() ? "from the disk cache" : "; from the disk cache";
-    *program = new polykern_program{std::move(made), std::move(summary)};
+    Device& open = *unwrap(device);
+    if (ir::holds_program({bytes, size})) {
+      const ir::Program stages = read_or_decline(ir::program_from_bytes, {bytes, size});
+      const auto load = [&](std::string_view saved) { return open.load_fused(stages, saved); };
+      *program = load_or_make(*device, {bytes, size}, load, [&] { return open.compile_fused(stages); });
+    } else {
+      const ir::Kernel kernel = read_or_decline(ir::from_plugin_bytes, {bytes, size});
+      require_abilities(open, kernel);
+      const auto load = [&](std::string_view saved) { return open.load(kernel, saved); };
+      *program = load_or_make(*device, {bytes, size}, load, [&] { return open.compile(kernel); });
+    }
   });
+}
+
+polykern_status fuses(polykern_device* device, const std::uint8_t* bytes, std::size_t size, polykern_message* message) {
+  return guarded(message,
+                 [&] { unwrap(device)->require_fusible(read_or_decline(ir::program_from_bytes, {bytes, size})); });
 }
 
 polykern_status launch(polykern_device* /*device*/, polykern_program* program, const polykern_launch* given,
@@ -203,6 +226,7 @@ constexpr polykern_plugin_table kTable{
     .borrow = borrow,
     .element_count = ir::kElements.size(),
     .list_hardware = list<list_hardware>,
+    .fuses = fuses,
 };
 
 }  // namespace

@@ -15,6 +15,10 @@
 
 #include "ir/kernel.hpp"
 
+namespace polykern::ir {
+struct Program;
+}
+
 namespace polykern::backend {
 
 /// Becomes a call's status and message, and is the only way to decline. `std::bad_alloc` becomes out of memory, and any
@@ -105,6 +109,19 @@ class Device : public Object {
   virtual bool changes_inputs() { return false; }
   /// Whether `compile` may be given a scheduled kernel, as scan and sort make.
   virtual bool runs_groups() { return false; }
+
+  /// For a device that schedules programs. It declines stages that it cannot run as one launch, or that would run
+  /// faster one by one. It is asked about many programs, so it compiles nothing.
+  virtual void require_fusible(const ir::Program& /*stages*/) {
+    throw Error(POLYKERN_UNSUPPORTED, "it fuses no stages");
+  }
+  /// For a program that `require_fusible` took. A launch has the program's inputs, scalars and outputs, and the grid of
+  /// its last stage.
+  virtual std::unique_ptr<Program> compile_fused(const ir::Program& stages);
+  /// As `load`.
+  virtual std::unique_ptr<Program> load_fused(const ir::Program& /*stages*/, std::string_view /*saved*/) {
+    return nullptr;
+  }
 
   /// For a backend that can share the caller's GL objects. `write_texture` gives the new texture's name.
   virtual void read_texture(const polykern_texture& texture, Buffer& into);

@@ -126,8 +126,9 @@ typedef struct polykern_plugin_table {
                           polykern_message*);
   /** Waits for work in flight. Every buffer and program has been given back by then. */
   void (*close)(polykern_device*);
-  /** Calls `found` for each limit or ability, for people to read. The library heeds one: "groups" is "yes" if
-   * `compile` may be given scheduled kernels. */
+  /** Calls `found` for each limit or ability, for people to read. The library heeds a few. "groups" is "yes" if
+   * `compile` may be given scheduled kernels. "launch_tensors", "launch_outputs" and "launch_scalars" are the most
+   * inputs and outputs together, outputs, and scalars that it gives a kernel by fusing; else they are 9, 1 and 16. */
   polykern_status (*capabilities)(polykern_device*, void (*found)(void* context, const polykern_option*), void* context,
                                   polykern_message*);
 
@@ -185,6 +186,9 @@ typedef struct polykern_plugin_table {
    * be none. It lets the library rank the hardware without loading a software driver. */
   polykern_status (*list_hardware)(void (*found)(void* context, const polykern_device_info*), void* context,
                                    polykern_message*);
+  /** `ir` is a program of several stages. With POLYKERN_OK, `compile` may be given those bytes, and its launches have
+   * the program's inputs, scalars and outputs. POLYKERN_UNSUPPORTED says why the stages are better run one by one. */
+  polykern_status (*fuses)(polykern_device*, const uint8_t* ir, size_t ir_size, polykern_message*);
 } polykern_plugin_table;
 
 /** The one symbol of a plugin. The table lives as long as the process. */
