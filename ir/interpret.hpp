@@ -37,8 +37,8 @@ class CellFailure : public std::runtime_error {
 };
 
 /// Runs every cell. `outputs` has room for each of the kernel's outputs. Throws `CellFailure`.
-/// For a scheduled kernel it throws `InvalidKernel` at whatever a device would leave undefined: a race, a barrier in
-/// divergent flow, a misaligned access, a result that is not put exactly once.
+/// For a scheduled kernel it throws `InvalidKernel` at whatever a device would leave undefined: a race, a barrier or
+/// a shuffle in divergent flow, a misaligned access, a result that is not put exactly once.
 void interpret(const Kernel& kernel, const HostArguments& arguments, const std::vector<void*>& outputs);
 
 struct Sample {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <set>
 #include <span>
 #include <string_view>
@@ -41,6 +42,7 @@ class Verifier {
     Type type = Type::none;
     bool visible = false;
     std::uint32_t width = 0;  ///< Of a wide read.
+    const Instruction* maker = nullptr;
   };
 
   void require(bool holds, std::string_view rule) const {
@@ -116,7 +118,8 @@ class Verifier {
       check_type(instruction.result.type);
       const std::uint32_t id = instruction.result.id;
       require(id < values_.size() && values_[id].type == Type::none, "a value is defined twice, or is not counted");
-      values_[id] = {instruction.result.type, true, instruction.is(Trait::wide) ? instruction.width() : 0};
+      values_[id] = {instruction.result.type, true, instruction.is(Trait::wide) ? instruction.width() : 0,
+                     &instruction};
     }
     if (labeled) {
       require(instruction.label() < label_used_.size() && !label_used_[instruction.label()],
@@ -201,8 +204,15 @@ class Verifier {
       case Op::part:
         require(instruction.component() < values_[operands[0].id].width, "no such part");
         return operands[0].type;
+      case Op::shuffle_xor: check_shuffle(operands[0], *values_[operands[1].id].maker); return Type::u32;
       default: return Type::none;
     }
+  }
+
+  void check_shuffle(Value word, const Instruction& mask) const {
+    require(word.type == Type::u32 && mask.result.type == Type::u32, "wrong operand types");
+    require(mask.op == Op::constant && mask.constant().bits > 0, "the mask is not a constant above 0");
+    require(kernel_.group.invocations % std::bit_ceil(mask.constant().bits + 1) == 0, "a shuffle leaves the group");
   }
 
   /// The first operands of an access find its element, and the others are values for it.

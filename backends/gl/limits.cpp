@@ -9,7 +9,7 @@
 namespace polykern::gl {
 namespace {
 
-std::array<gpu::Limit, 9> options_of(Limits& limits) {
+std::array<gpu::Limit, 10> options_of(Limits& limits) {
   return {{{"version", &limits.version, 30},
            {"compute", &limits.compute, 0},
            {"buffer_bytes", &limits.buffer_bytes, 128},
@@ -18,7 +18,8 @@ std::array<gpu::Limit, 9> options_of(Limits& limits) {
            {"bindings", &limits.bindings, 2},
            {"groups_per_axis", &limits.groups_per_axis, 1},
            {"group_size", &limits.group_size, 1},
-           {"shared_bytes", &limits.shared_bytes, 0}}};
+           {"shared_bytes", &limits.shared_bytes, 0},
+           {"subgroups", &limits.subgroups, 0}}};
 }
 
 void query_compute_limits(const egl::Current& gl, Limits& limits) {
@@ -32,7 +33,7 @@ void query_compute_limits(const egl::Current& gl, Limits& limits) {
     gl->GetIntegeri_v(name, axis, &value);
     return static_cast<std::uint64_t>(value);
   };
-  limits.compute = 1;
+  limits.compute = limits.subgroups = 1;
   limits.buffer_bytes = number(GL_MAX_SHADER_STORAGE_BLOCK_SIZE);
   limits.bindings =
       std::min(number(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS), number(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS));
@@ -43,6 +44,18 @@ void query_compute_limits(const egl::Current& gl, Limits& limits) {
   limits.group_size =
       std::min(number(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS), on_axis(GL_MAX_COMPUTE_WORK_GROUP_SIZE, 0));
   limits.shared_bytes = number(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+}
+
+/// GL_KHR_shader_subgroup lets a driver run a shader with fewer invocations in each subgroup than it reports, and has
+/// no way to ask for full ones. A probe speaks only for its own shader, so it is trusted only where the subgroups are
+/// the warps of GL_NV_shader_thread_group, which have one size.
+std::uint32_t fixed_subgroup_size(const egl::Current& gl, const Limits& limits) {
+  constexpr GLenum kSubgroupSize = 0x9532;
+  constexpr GLenum kSubgroupFeatures = 0x9534;
+  constexpr GLint kShuffleBit = 0x10;
+  const auto& extensions = limits.drawing.extensions;
+  if (!extensions.contains("GL_KHR_shader_subgroup") || !extensions.contains("GL_NV_shader_thread_group")) return 1;
+  return (gl.integer(kSubgroupFeatures) & kShuffleBit) != 0 ? static_cast<std::uint32_t>(gl.integer(kSubgroupSize)) : 1;
 }
 
 }  // namespace
@@ -60,17 +73,21 @@ Limits limits_of(egl::Context& context, const backend::Properties& options) {
   lower("gl", options, limits.drawing, options_of(limits));
   if (limits.version < 31) limits.compute = 0;
   if (limits.compute != 0) limits.buffer_bytes = std::min(limits.buffer_bytes, storage_bytes);
+  if (limits.compute != 0 && limits.subgroups != 0) limits.subgroup_size = fixed_subgroup_size(gl, limits);
+  if (limits.subgroup_size > limits.group_size) limits.subgroup_size = 1;
+  limits.subgroups = limits.subgroup_size > 1 ? 1 : 0;
   return limits;
 }
 
 backend::Properties describe(Limits limits) {
   constexpr std::array kOfBoth{"version", "compute", "buffer_bytes", "local_bytes", "submission_ms", "reports_resets"};
-  constexpr std::array kOfCompute{"bindings", "groups_per_axis", "group_size", "shared_bytes"};
+  constexpr std::array kOfCompute{"bindings", "groups_per_axis", "group_size", "shared_bytes", "subgroups"};
   backend::Properties properties = describe(limits.drawing, options_of(limits));
   std::erase_if(properties, [&](const auto& property) {
     const auto among = [&](const auto& names) { return std::ranges::find(names, property.first) != names.end(); };
     return !among(kOfBoth) && among(kOfCompute) != (limits.compute != 0);
   });
+  if (limits.compute != 0) properties.emplace_back("subgroup_size", std::to_string(limits.subgroup_size));
   properties.insert(properties.end(), {{"i64", "0"}, {"f64", "0"}});
   return properties;
 }

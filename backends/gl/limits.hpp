@@ -21,6 +21,9 @@ struct Limits {
   std::uint64_t groups_per_axis = 0;
   std::uint64_t group_size = 0;
   std::uint64_t shared_bytes = 0;
+  std::uint64_t subgroups = 0;  ///< It has shuffles, in subgroups that have one size in every shader.
+
+  std::uint32_t subgroup_size = 1;  ///< 1 without `subgroups`. It is no option.
 };
 
 /// Throws for an option that is unknown, malformed, or too low to work with.

@@ -62,6 +62,7 @@ class ComputeFlavor : public Flavor {
       if (access.is(ir::Trait::wide) && access.names(ir::Names::slot)) vector_slots_.insert(access.slot());
       if (access.op == ir::Op::load && access.operands.empty()) variables_.insert(access.result.id);
       if (gpu::is_read_modify_write(access)) contended_.insert(access.input());
+      if (access.op == ir::Op::shuffle_xor) shader_.shuffles = true;
     });
   }
 
@@ -127,7 +128,8 @@ class ComputeFlavor : public Flavor {
   std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
     switch (instruction.op) {
       case ir::Op::group: return group(instruction.axis());
-      case ir::Op::invocation: return "gl_LocalInvocationID.x";
+      case ir::Op::invocation: return invocation();
+      case ir::Op::shuffle_xor: return fmt::format("shuffle_xor({}, {})", operands[0], operands[1]);
       case ir::Op::barrier: return "barrier();";
       case ir::Op::part: return fmt::format("{}.{}", operands[0], "xyzw"[instruction.component()]);
       case ir::Op::load: return shared(instruction.slot(), operands[0]);
@@ -148,6 +150,11 @@ class ComputeFlavor : public Flavor {
   }
 
  private:
+  /// No specification says which invocations make up a subgroup, so a shader that shuffles numbers them by subgroups.
+  [[nodiscard]] std::string invocation() const {
+    return shader_.shuffles ? "gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID" : "gl_LocalInvocationID.x";
+  }
+
   /// After the barriers, every invocation of the group has written its results.
   std::string raise_tally() {
     shader_.tally = true;
@@ -260,6 +267,7 @@ class ComputeFlavor : public Flavor {
     if (contends_for(Element::f32)) text += "#extension GL_EXT_shader_atomic_float : require\n";
     if (contends_for(Element::f64) || contends_for(Element::i64) || contends_for(Element::u64))
       text += "#extension GL_EXT_shader_atomic_int64 : require\n";
+    if (shader_.shuffles) text += kShuffleExtension;
     for (const int width : options_.preserving_widths) {
       // 4466 is the capability SignedZeroInfNanPreserve, and 4461 the execution mode.
       text += fmt::format(
@@ -301,6 +309,7 @@ class ComputeFlavor : public Flavor {
                   ? fmt::format("shared {} s{}[{}];\n", vector_name(slot.type, 4), index, (slot.length + 3) / 4)
                   : fmt::format("shared {} s{}[{}];\n", type_name(slot.type), index, slot.length);
     }
+    if (shader_.shuffles) text += fmt::format("uint shuffle_xor(uint shuffled, uint mask) {{ {} }}\n", kShuffleBody);
     return text;
   }
 

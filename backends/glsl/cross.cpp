@@ -8,6 +8,7 @@
 #include <new>
 #include <utility>
 
+#include "backends/glsl/compute.hpp"
 #include "backends/gpu/runtime/refusal.hpp"
 
 namespace polykern::glsl {
@@ -67,15 +68,31 @@ std::string translate(const std::string& source, Stage stage, spvc_backend langu
   return text;
 }
 
-}  // namespace
+/// The last match is replaced, since the user's own functions come before ours.
+std::string replaced(std::string text, std::string_view old_words, std::string_view new_words) {
+  const std::size_t at = text.rfind(old_words);
+  if (at == std::string::npos) throw gpu::refusal(text, "the shader's shuffles cannot be translated");
+  return text.replace(at, old_words.size(), new_words);
+}
 
-std::string to_essl(const std::string& source, Stage stage, unsigned version) {
+std::string translate_to_essl(const std::string& source, Stage stage, unsigned version) {
   const std::string text = translate(source, stage, SPVC_BACKEND_GLSL,
                                      {{SPVC_COMPILER_OPTION_GLSL_VERSION, version},
                                       {SPVC_COMPILER_OPTION_GLSL_ES, 1},
                                       {SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_FLOAT_PRECISION_HIGHP, 1},
                                       {SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_INT_PRECISION_HIGHP, 1}});
   return version >= 320 ? with_precise_variables(text) : text;
+}
+
+}  // namespace
+
+// SPIRV-Cross writes shuffles only for Vulkan, so another operation stands in for them on the way.
+std::string to_essl(const std::string& source, Stage stage, unsigned version) {
+  constexpr std::string_view kStandIn = "return shuffled ^ mask;";
+  if (source.find(kShuffleBody) == std::string::npos) return translate_to_essl(source, stage, version);
+  std::string essl = translate_to_essl(replaced(source, kShuffleBody, kStandIn), stage, version);
+  essl.insert(essl.find('\n') + 1, kShuffleExtension);
+  return replaced(std::move(essl), kStandIn, kShuffleBody);
 }
 
 std::string to_msl(const std::string& source) {

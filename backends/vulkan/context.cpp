@@ -18,6 +18,7 @@ namespace {
 using Physical = vk::raii::PhysicalDevice;
 using FloatAtomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT;
 using WideAtomics = vk::PhysicalDeviceShaderAtomicInt64Features;
+using SubgroupControl = vk::PhysicalDeviceSubgroupSizeControlFeatures;
 
 vk::raii::Context open_loader() {
   try {
@@ -115,6 +116,16 @@ std::uint32_t cores_of(const Physical& physical) {
   return physical.getProperties().deviceType == vk::PhysicalDeviceType::eDiscreteGpu ? 32 : 8;
 }
 
+/// Unless a pipeline asks for full subgroups, a driver may run it with fewer invocations in each than it reports.
+std::uint32_t full_subgroup_size(const Physical& physical) {
+  using Feature = vk::SubgroupFeatureFlagBits;
+  const auto subgroups = properties_of<vk::PhysicalDeviceSubgroupProperties>(physical);
+  const auto control = features_of<SubgroupControl>(physical, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+  const bool shuffles = (subgroups.supportedStages & vk::ShaderStageFlagBits::eCompute) &&
+                        (subgroups.supportedOperations & Feature::eShuffle);
+  return shuffles && control.computeFullSubgroups != 0 ? subgroups.subgroupSize : 1;
+}
+
 polykern_device_kind kind_of(vk::PhysicalDeviceType type) {
   if (type == vk::PhysicalDeviceType::eDiscreteGpu) return POLYKERN_DISCRETE_GPU;
   return type == vk::PhysicalDeviceType::eCpu ? POLYKERN_SOFTWARE_GPU : POLYKERN_INTEGRATED_GPU;
@@ -135,6 +146,7 @@ Limits limits_of(const Physical& physical) {
   const std::uint64_t allocation =
       properties_of<vk::PhysicalDeviceMaintenance3Properties>(physical).maxMemoryAllocationSize;
   const polykern_device_kind kind = kind_of(physical.getProperties().deviceType);
+  const std::uint32_t subgroup_size = full_subgroup_size(physical);
   return {
       .buffer_bytes = std::min<std::uint64_t>(limits.maxStorageBufferRange, allocation),
       .bindings = std::min({limits.maxPerStageDescriptorStorageBuffers, limits.maxDescriptorSetStorageBuffers,
@@ -153,7 +165,9 @@ Limits limits_of(const Physical& physical) {
           features_of<FloatAtomics>(physical, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME).shaderBufferFloat32AtomicAdd,
       .f64_atomics =
           features_of<WideAtomics>(physical, VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME).shaderBufferInt64Atomics,
+      .subgroups = subgroup_size > 1 ? 1U : 0U,
       .kind = kind,
+      .subgroup_size = subgroup_size,
       .groups = limits.maxComputeWorkGroupCount,
       .preserving_widths = preserving_widths(physical),
   };
@@ -167,6 +181,7 @@ vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint3
                                             .shaderInt64 = static_cast<vk::Bool32>(limits.i64)};
   FloatAtomics float_atomics{.shaderBufferFloat32AtomicAdd = VK_TRUE};
   WideAtomics wide_atomics{.shaderBufferInt64Atomics = VK_TRUE};
+  SubgroupControl subgroup_control{.computeFullSubgroups = VK_TRUE};
   std::vector<const char*> extensions;
   void* chain = nullptr;
   const auto enable = [&](const char* extension, auto& its_features) {
@@ -176,6 +191,7 @@ vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint3
   if (!limits.preserving_widths.empty()) extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
   if (limits.float_atomics != 0) enable(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, float_atomics);
   if (limits.f64_atomics != 0) enable(VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME, wide_atomics);
+  if (limits.subgroups != 0) enable(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, subgroup_control);
   return physical.createDevice({.pNext = chain,
                                 .queueCreateInfoCount = 1,
                                 .pQueueCreateInfos = &queue,

@@ -25,6 +25,7 @@ std::vector<gpu::Limit> options_of(Limits& limits) {
       {"f64", &limits.f64, 0},
       {"float_atomics", &limits.float_atomics, 0},
       {"f64_atomics", &limits.f64_atomics, 0},
+      {"subgroups", &limits.subgroups, 0},
   };
 }
 
@@ -33,9 +34,15 @@ std::vector<gpu::Limit> options_of(Limits& limits) {
 Limits lowered(Limits limits, const backend::Properties& options) {
   for (const auto& option : options)
     gpu::lower("vulkan", options_of(limits), option, "optimize, quirks, schedule, tune");
+  if (limits.subgroup_size > limits.group_size) limits.subgroups = 0;
+  if (limits.subgroups == 0) limits.subgroup_size = 1;
   return limits;
 }
 
-backend::Properties describe(Limits limits) { return gpu::describe(options_of(limits)); }
+backend::Properties describe(Limits limits) {
+  backend::Properties properties = gpu::describe(options_of(limits));
+  properties.emplace_back("subgroup_size", std::to_string(limits.subgroup_size));
+  return properties;
+}
 
 }  // namespace polykern::vulkan

@@ -29,8 +29,10 @@ struct Limits {
   std::uint64_t f64 = 0;
   std::uint64_t float_atomics = 0;  ///< It adds to an f32 in one step.
   std::uint64_t f64_atomics = 0;
+  std::uint64_t subgroups = 0;  ///< It has shuffles, and can promise full subgroups of `subgroup_size`.
 
   polykern_device_kind kind = POLYKERN_INTEGRATED_GPU;
+  std::uint32_t subgroup_size = 1;        ///< 1 without `subgroups`.
   std::array<std::uint32_t, 3> groups{};  ///< On each axis, before `groups_per_axis` lowers them.
   /// The float widths for which the driver can promise to keep NaN, the infinities and the sign of zero.
   std::vector<int> preserving_widths{};

@@ -34,8 +34,10 @@ Pipeline make_pipeline(const vk::raii::Device& device, const vk::raii::PipelineC
 
   const vk::raii::ShaderModule shader(
       device, {.codeSize = spirv.size(), .pCode = reinterpret_cast<const std::uint32_t*>(spirv.data())});
-  const vk::ComputePipelineCreateInfo description{.stage = {.stage = kCompute, .module = *shader, .pName = "main"},
-                                                  .layout = *layout};
+  vk::PipelineShaderStageCreateFlags flags;
+  if (step.shader.shuffles) flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
+  const vk::ComputePipelineCreateInfo description{
+      .stage = {.flags = flags, .stage = kCompute, .module = *shader, .pName = "main"}, .layout = *layout};
   return {std::move(bindings), std::move(layout), {device, cache, description}};
 }
 

@@ -9,7 +9,7 @@
 
 namespace polykern::ir {
 
-/// Runs the invocations one after another between group barriers, and in lockstep through the flow around those.
+/// Runs the invocations one after another between barriers and shuffles, and in lockstep through the flow around those.
 class GroupInterpreter {
  public:
   GroupInterpreter(const Kernel& kernel, const HostArguments& arguments, const Interpreter::Sink& sink)
@@ -19,7 +19,7 @@ class GroupInterpreter {
       member.invocation_ = invocation;
       member.shared_ = &shared_;
     }
-    find_barriers(kernel.body);
+    find_collectives(kernel.body);
   }
 
   void run_group(Coordinates group) {
@@ -29,14 +29,14 @@ class GroupInterpreter {
   }
 
  private:
-  bool find_barriers(const Region& region) {
-    const std::size_t before = with_barriers_.size();
+  bool find_collectives(const Region& region) {
+    const std::size_t before = collectives_.size();
     for (const Instruction& instruction : region) {
-      bool has_barrier = instruction.op == Op::barrier;
-      for (const Region& nested : instruction.regions) has_barrier = find_barriers(nested) || has_barrier;
-      if (has_barrier) with_barriers_.insert(&instruction);
+      bool collective = instruction.op == Op::barrier || instruction.op == Op::shuffle_xor;
+      for (const Region& nested : instruction.regions) collective = find_collectives(nested) || collective;
+      if (collective) collectives_.insert(&instruction);
     }
-    return with_barriers_.size() > before;
+    return collectives_.size() > before;
   }
 
   /// What every invocation answers, which must be the same.
@@ -44,7 +44,7 @@ class GroupInterpreter {
   auto uniform(Ask ask) {
     const auto answer = ask(members_.front());
     for (Interpreter& member : std::span(members_).subspan(1)) {
-      if (ask(member) != answer) throw InvalidKernel("invalid IR: a barrier lies in divergent flow");
+      if (ask(member) != answer) throw InvalidKernel("invalid IR: a barrier or a shuffle lies in divergent flow");
     }
     return answer;
   }
@@ -52,7 +52,7 @@ class GroupInterpreter {
   const Instruction* run(const Region& region) {
     for (auto next = region.begin();; ++next) {
       const auto first = next;
-      next = std::find_if(first, region.end(), [&](const Instruction& one) { return with_barriers_.contains(&one); });
+      next = std::find_if(first, region.end(), [&](const Instruction& one) { return collectives_.contains(&one); });
       const Instruction* jump = uniform([&](Interpreter& member) { return member.run({first, next}); });
       if (jump == nullptr && next != region.end()) jump = run_together(*next);
       if (jump != nullptr || next == region.end()) return jump;
@@ -62,6 +62,10 @@ class GroupInterpreter {
   const Instruction* run_together(const Instruction& instruction) {
     if (instruction.op == Op::barrier) {
       shared_.barrier();
+      return nullptr;
+    }
+    if (instruction.op == Op::shuffle_xor) {
+      shuffle(instruction);
       return nullptr;
     }
     for (const Value operand : instruction.operands) {
@@ -75,10 +79,17 @@ class GroupInterpreter {
     });
   }
 
+  void shuffle(const Instruction& instruction) {
+    for (Interpreter& member : members_) {
+      const Interpreter& other = members_.at(member.invocation_ ^ member.operand(instruction, 1).bits);
+      member.registers_[instruction.result.id] = other.registers_[instruction.operands[0].id];
+    }
+  }
+
   const Kernel& kernel_;
   SharedMemory shared_;
   std::vector<Interpreter> members_;
-  std::unordered_set<const Instruction*> with_barriers_;  ///< The barriers, and the branches and loops around them.
+  std::unordered_set<const Instruction*> collectives_;  ///< Barriers, shuffles, and the flow around them.
 };
 
 namespace {

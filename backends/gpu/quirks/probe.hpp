@@ -7,6 +7,7 @@
 #include "backends/common/backend.hpp"
 #include "backends/gpu/quirks/prober.hpp"
 #include "backends/gpu/quirks/quirks.hpp"
+#include "backends/gpu/schedule/schedule.hpp"
 
 namespace polykern::gpu {
 
@@ -15,8 +16,9 @@ using CompileAssuming = std::function<std::unique_ptr<backend::Program>(const ir
 
 /// For a path that has integers. It adds to the `known` quirks, and throws if the driver has a fault that nothing makes
 /// up for. The findings are cached on disk under the device's `identity`, which must name whatever `compile` and
-/// `known` depend on.
-Quirks probe(backend::Device& device, const CompileAssuming& compile, const Quirks& known);
+/// `known` depend on. Subgroups are tried if the model has any.
+Quirks probe(backend::Device& device, const CompileAssuming& compile, const Quirks& known,
+             const DeviceModel& model = {});
 
 /// One of those probes, for any path. The prober must compile with `quirks` as they are at the time.
 void find_loop_budget(const Prober& prober, Quirks& quirks);

@@ -146,4 +146,18 @@ Probe scattered_stores() {
   });
 }
 
+Probe shuffles(std::uint32_t subgroup_size, std::uint32_t invocations) {
+  ir::Builder builder({.outputs = {{Element::u32}}, .group = {invocations, {invocations, 1, 1}}});
+  builder.outline().grid[0] = ir::Bounds::exactly(2 * std::int64_t{invocations});
+  const Term cell = term(builder, builder.group(0)) * invocations + term(builder, builder.invocation());
+  Term digest = cell;
+  for (std::uint32_t mask = 1; mask < subgroup_size; mask *= 2) {
+    const ir::Value theirs =
+        builder.append({.op = Op::shuffle_xor, .result = cell.value, .operands = {digest.value, builder.u32(mask)}});
+    digest = digest * 31 + digest.with(theirs);
+  }
+  builder.put(0, cell.to(ir::Type::i32).value, digest.value);
+  return {std::move(builder).finish()};
+}
+
 }  // namespace polykern::gpu::probes

@@ -26,5 +26,7 @@ Probe exponentials();
 Probe scattered_stores();
 /// Each cell gives the number of iterations that it made, of up to `kLongLoop`.
 Probe counting(std::uint32_t iterations, std::size_t cells);
+/// Groups of several subgroups, in which each invocation collects a word from every distance within its own.
+Probe shuffles(std::uint32_t subgroup_size, std::uint32_t invocations);
 
 }  // namespace polykern::gpu::probes

@@ -55,13 +55,14 @@ struct ComputeShader {
   std::uint32_t pushed = 0;
   bool may_fail = false;
   bool tally = false;
+  bool shuffles = false;  ///< It needs full subgroups, of the size that the device reports.
 
   [[nodiscard]] bool changes(std::uint32_t input) const { return std::ranges::count(changed, input) > 0; }
   [[nodiscard]] bool has_control_buffer() const { return may_fail || parameters.size() > pushed; }
 };
 
 void fields(auto& io, ir::Is<ComputeShader> auto& it) {
-  io(it.source, it.inputs, it.changed, it.parameters, it.pushed, it.may_fail, it.tally);
+  io(it.source, it.inputs, it.changed, it.parameters, it.pushed, it.may_fail, it.tally, it.shuffles);
 }
 
 /// Spells a scheduled and legalised kernel.

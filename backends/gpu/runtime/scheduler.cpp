@@ -176,7 +176,8 @@ ComputeTarget probed(ComputeTarget target, const BuildPlan& build, backend::Devi
     assuming.quirks = assumed;
     return build(plain_plan(kernel, assuming));
   };
-  target.quirks = probe(device, compile_plainly, target.quirks);
+  target.quirks = probe(device, compile_plainly, target.quirks, target.model);
+  if (target.quirks.wrong_subgroups) target.model.subgroup_size = 1;
   return target;
 }
 

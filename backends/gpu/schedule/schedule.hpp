@@ -40,6 +40,9 @@ struct DeviceModel {
   std::uint32_t shared_bytes = 16 << 10;  ///< Of a group.
   std::uint32_t cores = 16;               ///< The multiprocessors, each of which runs several groups at once.
   bool wide_accesses = true;              ///< Whether one buffer can be seen both as numbers and as vectors.
+  /// The invocations in a row that can shuffle values among them, in a group whose size is a multiple of it. It is a
+  /// power of two, and 1 for a device that cannot.
+  std::uint32_t subgroup_size = 1;
 };
 
 /// As in "threads:16x16 block:8x8 run:4x4 depth:8 interior". What has its default value is left out.

@@ -55,7 +55,9 @@ TEST(VulkanSchedules, MayRunBackwardInAChain) {
 }
 
 TEST(VulkanSchedules, FollowTheOptions) {
-  EXPECT_THAT(code_under({}), HasSubstr("barrier()"));
+  EXPECT_THAT(code_under({}), HasSubstr("subgroupShuffleXor"));
+  for (const Options& off : {Options{{"subgroups", "0"}}, Options{{"quirks", "wrong_subgroups"}}})
+    EXPECT_THAT(code_under(off), testing::AllOf(HasSubstr("barrier()"), testing::Not(HasSubstr("subgroup"))));
   EXPECT_THAT(code_under({{"optimize", "off"}}), testing::Not(HasSubstr("barrier()")));
   EXPECT_THAT(code_under({{"shared_bytes", "0"}}), testing::Not(HasSubstr("barrier()")));
   EXPECT_THAT(code_under({{"schedule", "threads:2 lanes:4 parts:4"}, {"groups_per_axis", "3"}}),

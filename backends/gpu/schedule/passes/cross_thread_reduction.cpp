@@ -1,13 +1,13 @@
 // Lets several invocations share one cell's reductions. Each lane takes some of the loop's iterations, and afterwards
-// they join their results through shared memory. All else they compute alike.
+// they join their results. All else they compute alike.
 //
 //   for %k = 0, 800 { $0 += A(%k) }      =>      for %t = 0, 100 { $0 += A(8 %t + %lane) }
-//                                                store $1[%lane], $0;  barrier;  $0 = $1[0] + ... + $1[7]
+//                                                join 8 lanes of $0
 #include "backends/gpu/schedule/passes/passes.hpp"
 
 #include <algorithm>
-#include <map>
 
+#include "backends/gpu/schedule/passes/join_lanes.hpp"
 #include "backends/gpu/schedule/passes/tiling.hpp"
 #include "ir/analysis/reductions.hpp"
 #include "ir/rewriter.hpp"
@@ -19,13 +19,14 @@ using namespace ir;
 
 namespace {
 
-/// The lanes whose results one level of the tree joins.
-constexpr std::uint32_t kRadix = 8;
-
 class CrossThreadReducer : public Rewriter {
  public:
-  CrossThreadReducer(const Kernel& kernel, const Schedule& schedule)
-      : Rewriter(kernel), schedule_(schedule), loops_(reduction_loops(kernel)), lane_(lane_of(builder(), schedule)) {
+  CrossThreadReducer(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device)
+      : Rewriter(kernel),
+        schedule_(schedule),
+        device_(device),
+        loops_(reduction_loops(kernel)),
+        lane_(lane_of(builder(), schedule)) {
     builder().outline().group.invocations = schedule.invocations();
   }
 
@@ -42,9 +43,6 @@ class CrossThreadReducer : public Rewriter {
   }
 
  private:
-  /// A value for each variable.
-  using State = std::map<std::uint32_t, Term>;
-
   Term held(std::uint32_t slot) { return term(builder(), builder().load(slot)); }
 
   void reduce_loop(const Instruction& loop) {
@@ -55,7 +53,7 @@ class CrossThreadReducer : public Rewriter {
       search.companions.insert(search.companions.begin(), *search.found_at);
     }
     run_share(loop);
-    join_lanes();
+    join_lanes(builder(), found_, {schedule_.lanes, lane_.stride}, device_, JoinRuns::once);
     found_ = {};
   }
 
@@ -83,48 +81,8 @@ class CrossThreadReducer : public Rewriter {
     }
   }
 
-  /// All lanes join the same results in the same order, so they end with the same bits.
-  void join_lanes() {
-    const Term self = invocation(builder());
-    std::map<std::uint32_t, std::uint32_t> exchange;
-    State state;
-    for (const std::uint32_t slot : found_.variables()) {
-      state[slot] = held(slot);
-      exchange[slot] =
-          builder().add_slot({.type = state[slot].type(), .length = schedule_.invocations(), .shared = true});
-    }
-    for (std::uint32_t joined = 1; joined < schedule_.lanes; joined *= kRadix) {
-      if (joined > 1) builder().barrier();
-      for (const auto& [slot, value] : state) store_shared(exchange[slot], self, value.value);
-      builder().barrier();
-
-      const std::uint32_t radix = std::min(kRadix, schedule_.lanes / joined);
-      const std::uint32_t apart = joined * lane_.stride;
-      const Term first = self / (apart * radix) * (apart * radix) + self % apart;
-      for (std::uint32_t other = 0; other < radix; ++other) {
-        State theirs;
-        for (const auto& [slot, shared] : exchange)
-          theirs[slot] = self.with(load_shared(shared, first + other * apart));
-        state = other == 0 ? theirs : join(state, theirs);
-      }
-    }
-    for (const auto& [slot, value] : state) builder().store(slot, value.value);
-  }
-
-  [[nodiscard]] State join(State ours, const State& theirs) const {
-    const auto theirs_wins = [&](const Search& search) {
-      const Term best = ours.at(search.slot);
-      const Term rival = theirs.at(search.slot);
-      const Term tie = wins_tie(search, theirs.at(*search.found_at), ours.at(*search.found_at));
-      return is_better(search, rival, best) | (equal(rival, best) & tie);
-    };
-    const auto in = [](const State& state) { return [&state](std::uint32_t slot) { return state.at(slot); }; };
-    join_partial_results(found_, in(ours), in(theirs), theirs_wins,
-                         [&](std::uint32_t slot, Term joined) { ours[slot] = joined; });
-    return ours;
-  }
-
   Schedule schedule_;
+  DeviceModel device_;
   std::vector<const Instruction*> loops_;
   Lane lane_;
   LoopReductions found_;  ///< Of the loop that is being written.
@@ -133,8 +91,8 @@ class CrossThreadReducer : public Rewriter {
 
 }  // namespace
 
-Kernel cross_thread_reduction(const Kernel& kernel, const Schedule& schedule) {
-  return CrossThreadReducer(kernel, schedule).run();
+Kernel cross_thread_reduction(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device) {
+  return CrossThreadReducer(kernel, schedule, device).run();
 }
 
 }  // namespace polykern::gpu

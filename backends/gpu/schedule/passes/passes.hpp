@@ -17,7 +17,7 @@ ir::Kernel split_exits(const ir::Kernel& kernel);
 std::optional<std::array<ir::Kernel, 2>> share_loops(const ir::Kernel& kernel);
 
 /// The result still computes one cell, for `Coarsener` to place, but with the operations of a scheduled kernel.
-ir::Kernel cross_thread_reduction(const ir::Kernel& kernel, const Schedule& schedule);
+ir::Kernel cross_thread_reduction(const ir::Kernel& kernel, const Schedule& schedule, const DeviceModel& device);
 
 /// A loop with a long body gets a lower factor.
 ir::Kernel unroll_partly(const ir::Kernel& kernel, std::uint32_t factor);

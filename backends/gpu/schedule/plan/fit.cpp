@@ -48,7 +48,7 @@ void fit_code(Schedule& schedule, const Kernel& kernel) {
 void fit_lanes(Schedule& schedule, const Kernel& kernel, const DeviceModel& device) {
   if (schedule.lanes > 1 && reduction_loops(kernel).empty()) schedule.lanes = 1;
   while (schedule.lanes > 1 &&
-         features_of(cross_thread_reduction(kernel, schedule)).shared_bytes * volume(schedule.block) >
+         features_of(cross_thread_reduction(kernel, schedule, device)).shared_bytes * volume(schedule.block) >
              device.shared_bytes) {
     if (volume(schedule.block) > 1) {
       halve_longest(schedule.block);

@@ -80,7 +80,7 @@ class LaunchPlanner {
 
   Kernel coarsen(Kernel kernel) {
     if (schedule_.lanes > 1) {
-      kernel = cross_thread_reduction(kernel, schedule_);
+      kernel = cross_thread_reduction(kernel, schedule_, device_);
       notes_.push_back(fmt::format("reductions spread over {} lanes", schedule_.lanes));
     }
     kernel = prepared(kernel, schedule_.depth > 1 ? 1 : schedule_.unroll);
@@ -127,6 +127,16 @@ class LaunchPlanner {
   std::vector<std::string> notes_;
 };
 
+void require_subgroups(const Kernel& kernel, const DeviceModel& device) {
+  const std::vector<const Instruction*> makers = definitions(kernel);
+  walk(kernel.body, [&](const Instruction& shuffle) {
+    if (shuffle.op != Op::shuffle_xor) return;
+    const std::uint64_t mask = makers[shuffle.operands[1].id]->constant().bits;
+    if (mask >= device.subgroup_size || kernel.group.invocations % device.subgroup_size != 0)
+      backend::decline("the kernel's shuffles do not fit subgroups of {}", device.subgroup_size);
+  });
+}
+
 LaunchSequence as_written(const Kernel& kernel, const DeviceModel& device, Arithmetic arithmetic) {
   const std::uint64_t shared_bytes = features_of(kernel).shared_bytes;
   const std::string groups =
@@ -134,6 +144,7 @@ LaunchSequence as_written(const Kernel& kernel, const DeviceModel& device, Arith
   if (kernel.group.invocations > device.invocations || shared_bytes > device.shared_bytes) {
     backend::decline("the device does not allow {}", groups);
   }
+  require_subgroups(kernel, device);
   return {{finished(legalize_arithmetic(kernel, arithmetic), device)}, groups};
 }
 

@@ -75,6 +75,29 @@ TEST(Groups, MustComeToABarrierTogether) {
               refusal("divergent"));
 }
 
+Value shuffle(Term word, Term mask) {
+  return word.builder->append({.op = Op::shuffle_xor, .result = word.value, .operands = {word.value, mask.value}});
+}
+
+TEST(Groups, ShuffleWordsByTheXorOfTheirNumbers) {
+  const auto swap_pairs = [](Builder& builder, Term self) {
+    gpu::store_shared(0, self, shuffle(self * 10, self.like(1)));
+    wait(builder, self);
+  };
+  EXPECT_THAT(run(swap_pairs), testing::ElementsAre(20, 30, 0, 10));
+  EXPECT_THAT([] { run([](Builder&, Term self) { shuffle(self, self.like(1)); }); }, refusal("race"));
+}
+
+TEST(Groups, ShuffleTogetherAndAmongThemselves) {
+  EXPECT_THAT(after_barrier([](Builder& builder, Term self) {
+                builder.if_((self < 2).value, [&] { shuffle(self, self.like(1)); });
+              }),
+              refusal("divergent"));
+  EXPECT_THAT(after_barrier([](Builder&, Term self) { shuffle(self, self.like(4)); }), refusal("leaves the group"));
+  EXPECT_THAT(after_barrier([](Builder&, Term self) { shuffle(self, self); }), refusal("not a constant"));
+  EXPECT_THAT(after_barrier([](Builder&, Term self) { shuffle(self.to(Type::f32), self.like(1)); }), refusal("types"));
+}
+
 TEST(Groups, PutEachResultOnceAndAlignWideAccesses) {
   EXPECT_THAT(after_barrier([](Builder&, Term self) { put(self, self.value); }), refusal("put twice"));
   EXPECT_THAT(after_barrier([](Builder& builder, Term) {

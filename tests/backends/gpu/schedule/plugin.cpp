@@ -23,7 +23,7 @@ struct Memory final : Buffer {
 class Scheduled final : public Program {
  public:
   Scheduled(const ir::Kernel& kernel, const gpu::Schedule& schedule)
-      : plan_(plan_launches(kernel, schedule, {}, {ir::Fma::fused, ir::Division::exact, true})) {}
+      : plan_(plan_launches(kernel, schedule, {.subgroup_size = 4}, {ir::Fma::fused, ir::Division::exact, true})) {}
 
   polykern_ticket launch(const Launch& launch) override {
     const ir::Kernel& first = plan_.launches.front();
