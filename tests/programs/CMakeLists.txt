@@ -1,0 +1,15 @@
+# It needs only the library, so that it is easy to take to another machine.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(random_programs ${sources})
+polykern_test_target(random_programs)
+target_link_libraries(random_programs PRIVATE polykern fmt::fmt)
+
+polykern_add_test(programs_cpu random_programs cpu 1 40)
+polykern_add_test(programs_vulkan random_programs vulkan 1001 24)
+polykern_validate_vulkan(programs_vulkan)
+polykern_add_test(programs_gl random_programs gl 2001 24)
+polykern_add_test(programs_gl_fragment random_programs gl 3001 12 --option compute=0)
+polykern_add_test(programs_gles2 random_programs gles2 4001 12)
+foreach(backend vulkan gl gl_fragment gles2)
+  polykern_hurry_llvmpipe(programs_${backend})
+endforeach()
