@@ -29,6 +29,7 @@ struct Access {
   static std::uint64_t placeholder_id(const Argument& argument) { return argument.placeholder_id_; }
   static void set_placeholder_id(Argument& argument, std::uint64_t id) { argument.placeholder_id_ = id; }
   static core::Storage& storage(const Tensor& tensor) { return *tensor.storage_; }
+  static const std::shared_ptr<core::Storage>& shared_storage(const Tensor& tensor) { return tensor.storage_; }
 
   static Tensor tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype,
                        std::shared_ptr<core::DeviceState> device = {}) {

@@ -5,7 +5,14 @@
 namespace polykern::ir {
 
 Rewriter::Rewriter(const Kernel& source)
-    : source_(source), builder_(source), values_(source.value_count), labels_(source.label_count) {}
+    : source_(source),
+      own_builder_(source),
+      builder_(*own_builder_),
+      values_(source.value_count),
+      labels_(source.label_count) {}
+
+Rewriter::Rewriter(const Kernel& source, Builder& builder)
+    : source_(source), builder_(builder), values_(source.value_count), labels_(source.label_count) {}
 
 Kernel Rewriter::run() {
   rewrite_region(source_.body);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "ir/builder.hpp"
@@ -14,6 +15,8 @@ class Rewriter {
  public:
   /// `source` must outlive the rewriter.
   explicit Rewriter(const Kernel& source);
+  /// For writing the source's regions into another kernel, whose builder this is. `run` is not for such a rewriter.
+  Rewriter(const Kernel& source, Builder& builder);
   Rewriter(const Rewriter&) = delete;
   Rewriter& operator=(const Rewriter&) = delete;
   virtual ~Rewriter() = default;
@@ -48,7 +51,8 @@ class Rewriter {
 
  private:
   const Kernel& source_;
-  Builder builder_;
+  std::optional<Builder> own_builder_;
+  Builder& builder_;
   std::vector<Value> values_;
   std::vector<Label> labels_;
 };

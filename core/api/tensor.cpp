@@ -85,7 +85,7 @@ void Tensor::clear() const {
 Tensor Tensor::clone() const {
   const core::ApiScope scope;
   if (core::Recorder* recorder = core::Recorder::current())
-    return recorder->add_operation(*this, *this, &Tensor::clone);
+    return recorder->add_step(core::GraphStep::Kind::clone, *this, *this);
   Tensor copy = detail::Access::tensor_like(*this, std::make_shared<core::Storage>(nullptr));
   copy.storage_->write(*storage_);
   return copy;

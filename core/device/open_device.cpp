@@ -112,6 +112,14 @@ std::unique_ptr<DeviceProgram> OpenDevice::compile(KernelCode& code) {
   return program;
 }
 
+void OpenDevice::require_fusible(std::span<const std::uint8_t> stages) {
+  guarded([&] { raw_->require_fusible(stages); });
+}
+
+std::unique_ptr<DeviceProgram> OpenDevice::compile_fused(std::span<const std::uint8_t> stages) {
+  return guarded([&] { return raw_->compile_fused(stages); });
+}
+
 Timestamp OpenDevice::launch(const DeviceProgram& program, const polykern_launch& launch, bool immediate) {
   if (!immediate) {
     const Timestamp timestamp = latest();

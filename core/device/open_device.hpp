@@ -59,6 +59,9 @@ class OpenDevice {
   void write_texture(const MemoryBlock& block, polykern_texture& texture);
 
   std::unique_ptr<DeviceProgram> compile(KernelCode& code);
+  /// Throws the reason why the stages of this program, as bytes, are not to be one launch.
+  void require_fusible(std::span<const std::uint8_t> stages);
+  std::unique_ptr<DeviceProgram> compile_fused(std::span<const std::uint8_t> stages);
   /// Waits only if the kernel itself may fail. `immediate` says that this device finishes a launch in the call.
   Timestamp launch(const DeviceProgram& program, const polykern_launch& launch, bool immediate);
   void gather(bool on) noexcept { raw_->gather(on); }

@@ -227,6 +227,13 @@ class PluginDevice final : public RawDevice {
                                           std::make_unique<PluginProgram>(connection_, offered.split()));
   }
 
+  void require_fusible(std::span<const std::uint8_t> stages) override {
+    call(table().fuses, device(), stages.data(), stages.size());
+  }
+  std::unique_ptr<DeviceProgram> compile_fused(std::span<const std::uint8_t> stages) override {
+    return std::make_unique<PluginProgram>(connection_, stages);
+  }
+
   void read_texture(const polykern_texture& texture, polykern_buffer* buffer) override {
     call(table().read_texture, device(), &texture, buffer);
   }

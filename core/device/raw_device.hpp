@@ -59,6 +59,13 @@ class RawDevice {
   virtual bool copy(polykern_buffer* /*from*/, polykern_buffer* /*to*/) { return false; }
   /// `code` outlives the program.
   virtual std::unique_ptr<DeviceProgram> compile(KernelCode& code) = 0;
+  /// These two take a program's bytes.
+  virtual void require_fusible(std::span<const std::uint8_t> /*stages*/) {
+    throw BackendError(POLYKERN_UNSUPPORTED, "it fuses no stages");
+  }
+  virtual std::unique_ptr<DeviceProgram> compile_fused(std::span<const std::uint8_t> /*stages*/) {
+    throw BackendError(POLYKERN_UNSUPPORTED, "it fuses no stages");
+  }
   virtual void wait(std::uint64_t ticket) = 0;
   virtual void gather(bool /*on*/) noexcept {}
   virtual void read_texture(const polykern_texture& /*texture*/, polykern_buffer* /*buffer*/) {

@@ -39,7 +39,13 @@ class InterpretedProgram final : public DeviceProgram {
 
 class ReferenceDevice final : public RawDevice {
  public:
-  Capabilities capabilities() override { return {{"threads", "1"}, {"64-bit numbers", "yes"}}; }
+  Capabilities capabilities() override {
+    return {{"threads", "1"},
+            {"64-bit numbers", "yes"},
+            {"launch_tensors", "64"},
+            {"launch_outputs", "16"},
+            {"launch_scalars", "256"}};
+  }
 
   polykern_buffer* allocate(DType dtype, std::size_t count) override {
     auto memory = std::make_unique<HostMemory>();

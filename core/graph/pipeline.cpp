@@ -8,8 +8,8 @@
 #include "core/access.hpp"
 #include "core/graph/recorder.hpp"
 #include "core/graph/recording.hpp"
+#include "core/graph/replay.hpp"
 #include "core/process/api_scope.hpp"
-#include "core/process/log.hpp"
 
 namespace polykern {
 namespace core {
@@ -54,14 +54,7 @@ class Recordings {
     const ApiScope scope;
     const LaunchBatch batch(recording->any_kernel());
     std::size_t count = 0;
-    std::vector<Tensor> results;
-    try {
-      results = replay(recording->fused, arguments, count);
-    } catch (const DeclinedError& error) {
-      if (recording->plain.changes_tensors || !worth_retrying(error)) throw;
-      log_info("a pipeline runs without fusing: {}", error.what());
-      results = replay(recording->plain, arguments, count);
-    }
+    std::vector<Tensor> results = replay(recording->graph, recording->block, arguments, count);
     launches = count;
     return results;
   }
@@ -75,12 +68,10 @@ class Recordings {
     const ForkGuard guard;
     const std::scoped_lock lock(mutex_);
     const auto known = recordings_.find(key);
-    std::shared_ptr<const Recording> earlier = known != recordings_.end() ? known->second : nullptr;
-    if (earlier && earlier->is_current()) return earlier;
-    if (!earlier && recordings_.size() == kCapacity) recordings_.clear();
+    if (known != recordings_.end() && known->second->is_current()) return known->second;
+    if (known == recordings_.end() && recordings_.size() == kCapacity) recordings_.clear();
     auto [graph, captures] = record(arguments);
-    return recordings_[key] =
-               std::make_shared<const Recording>(std::move(graph), std::move(captures), earlier.get(), fused_kernels_);
+    return recordings_[key] = std::make_shared<const Recording>(std::move(graph), std::move(captures), planner_);
   }
 
   [[nodiscard]] std::pair<Graph, Captures> record(std::span<const Argument> arguments) const {
@@ -103,7 +94,7 @@ class Recordings {
   std::span<const std::byte> closure_;
   std::mutex mutex_;
   std::map<std::vector<std::int64_t>, std::shared_ptr<const Recording>> recordings_;
-  FusedKernels fused_kernels_;
+  Planner planner_;
 };
 
 }  // namespace core

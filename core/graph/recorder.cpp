@@ -62,6 +62,7 @@ std::size_t Recorder::number_of(const Argument& value) {
 }
 
 Argument Recorder::add_argument(const Argument& argument) {
+  ++graph_.parameters;
   if (const auto* tensor = Access::tensor_in(argument)) {
     const Tensor placeholder = add_placeholder(*tensor);
     const Tensor* unrounded = Access::unrounded(argument);
@@ -78,14 +79,22 @@ Argument Recorder::add_argument(const Argument& argument) {
 
 Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments) {
   const ApiScope scope;
-  GraphStep step{.kernel = kernel, .setup = kernel->setup(), .body = {}};
-  const Definition& definition = step.setup->definition;
+  GraphStep step{.call = {.kernel = kernel, .setup = kernel->setup()}, .body = {}};
+  const Definition& definition = step.call.setup->definition;
   Call call(definition, arguments);
   for (const Tensor& constant : definition.common(call.doubles).tensor_constants) {
     if (!is_captured(constant))
       throw InvalidError("in a pipeline, pass a tensor that it computes as an argument, not as a constant");
+    step.call.constants.push_back(number_of(constant));
   }
-  const std::shared_ptr<Variant> variant = step.setup->variants->for_call(definition, call);
+  const std::shared_ptr<Variant> variant = step.call.setup->variants->for_call(definition, call);
+  step.call.variant = variant;
+  step.call.cells = call.cells;
+  step.call.doubles = call.doubles;
+  step.call.converts = !call.converted_inputs.empty();
+  for (const ArgumentKind& kind : call.kinds) {
+    if (!kind.is_tensor()) step.call.scalars.emplace_back(kind.scalar, call.scalars[step.call.scalars.size()]);
+  }
   for (const std::uint32_t input : ir::changed_inputs(variant->kernel())) {
     // It may have been made by the function, which a replay would not do again.
     if (is_captured(*call.inputs[input])) refuse_captured("a writable tensor");
@@ -103,9 +112,10 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   return results;
 }
 
-Tensor Recorder::add_operation(const Tensor& argument, const Tensor& like, Operation operation) {
+Tensor Recorder::add_step(GraphStep::Kind kind, const Tensor& argument, const Tensor& like, Operation operation) {
   Tensor result = add_placeholder(like);
-  graph_.steps.push_back({.operation = std::move(operation),
+  graph_.steps.push_back({.kind = kind,
+                          .operation = std::move(operation),
                           .arguments = {number_of(argument)},
                           .results = {number_of(result)},
                           .body = {}});
@@ -114,7 +124,7 @@ Tensor Recorder::add_operation(const Tensor& argument, const Tensor& like, Opera
 
 std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,
                                        const std::function<Tensor(std::vector<Tensor>&)>& body) {
-  GraphStep loop{.body = {}};
+  GraphStep loop{.kind = GraphStep::Kind::loop, .body = {}};
   loops_on_captured_ |= std::ranges::any_of(state, is_captured);
   for (Tensor& tensor : state) {
     loop.arguments.push_back(number_of(tensor));
@@ -139,6 +149,10 @@ Graph Recorder::finish(const std::vector<Tensor>& results) && {
   if (loops_on_captured_ && graph_.changes_tensors)
     refuse_captured("beside a call that changes a tensor, a loop's state");
   for (const Tensor& result : results) graph_.results.push_back(number_of(result));
+  graph_.made.resize(graph_.values.size());
+  walk(graph_.steps, [&](const GraphStep& step) {
+    for (const std::size_t value : step.results) graph_.made[value] = true;
+  });
   return std::move(graph_);
 }
 

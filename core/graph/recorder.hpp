@@ -25,8 +25,8 @@ class Recorder {
   /// Gives the placeholder for the pipeline's next argument.
   Argument add_argument(const Argument& argument);
   Results add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments);
-  /// Its result is `like` this one but for the numbers.
-  Tensor add_operation(const Tensor& argument, const Tensor& like, Operation operation);
+  /// An operation, a reshape or a clone. Its result is `like` this one but for the numbers.
+  Tensor add_step(GraphStep::Kind kind, const Tensor& argument, const Tensor& like, Operation operation = {});
   std::vector<Tensor> add_loop(std::vector<Tensor> state, const std::function<Tensor(std::vector<Tensor>&)>& body);
   Graph finish(const std::vector<Tensor>& results) &&;
 

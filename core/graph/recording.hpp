@@ -1,4 +1,4 @@
-// A pipeline's graphs for one set of argument types and shapes, and what they depend on.
+// A pipeline's graph and plans for one set of argument types and shapes, and what they depend on.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/graph/captures.hpp"
-#include "core/graph/fusion.hpp"
 #include "core/graph/graph.hpp"
+#include "core/graph/plan.hpp"
 
 namespace polykern::core {
 
@@ -18,8 +18,9 @@ std::vector<std::int64_t> key_of(std::span<const Argument> arguments);
 
 class Recording {
  public:
-  /// If an `earlier` one makes the same calls, on values of the same types and shapes, it spares the fusing.
-  Recording(Graph graph, Captures captures, const Recording* earlier, FusedKernels& kernels);
+  Recording(Graph recorded, Captures captures, Planner& planner);
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
 
   /// Whether the function would make the same calls now. Throws `InvalidError` if it can no longer run.
   [[nodiscard]] bool is_current() const;
@@ -28,8 +29,8 @@ class Recording {
     return setups_.empty() ? nullptr : setups_.begin()->first.get();
   }
 
-  Graph plain;
-  Graph fused;
+  Graph graph;
+  Block block;
 
  private:
   Captures captures_;

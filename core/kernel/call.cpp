@@ -63,7 +63,41 @@ Tensor converted(const Tensor& tensor, const SourceParameter& parameter) try {
   throw InvalidError(fmt::format("argument '{}': {}", parameter.name, error.what()));
 }
 
+ScalarArgument converted_scalar(const Argument& argument, const SourceParameter& parameter) {
+  const auto& value = Access::value(argument);
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  const auto* boolean = std::get_if<bool>(&value);
+  double number = boolean != nullptr && *boolean ? 1 : 0;
+  if (boolean == nullptr) number = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(value);
+
+  const ir::Type type = parameter.scalar;
+  const ir::Constant converted = ir::Constant::of(type, number);
+  const bool may_round = ir::is_float(type) && (whole == nullptr || parameter.rounds);
+  if ((type == ir::Type::boolean) != (boolean != nullptr) || (!may_round && converted.real() != number)) {
+    throw InvalidError(fmt::format("argument '{}': the kernel takes {}, which cannot hold {}", parameter.name,
+                                   ir::name_of(type),
+                                   boolean != nullptr ? fmt::to_string(*boolean) : fmt::to_string(number)));
+  }
+  return {{type, ir::is_integer(type) ? bucket_of(converted.integer()).bounds : ir::Bounds()}, converted.bits};
+}
+
+ScalarArgument whole_scalar(std::int64_t number) {
+  const ir::Scalar& bucket = bucket_of(number);
+  return {bucket, ir::Constant::of_integer(bucket.type, number).bits};
+}
+
 }  // namespace
+
+ScalarArgument scalar_for(const Argument& argument, const SourceParameter& parameter, bool doubles) {
+  if (parameter.scalar != ir::Type::none) return converted_scalar(argument, parameter);
+  const auto& value = Access::value(argument);
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return whole_scalar(*whole);
+  if (const auto* boolean = std::get_if<bool>(&value)) return {{ir::Type::boolean}, *boolean ? 1U : 0U};
+  const double number = std::get<double>(value);
+  if (parameter.prefers_whole && is_whole(number)) return whole_scalar(static_cast<std::int64_t>(number));
+  const ir::Type type = doubles ? ir::Type::f64 : ir::Type::f32;
+  return {{type}, ir::Constant::of(type, number).bits};
+}
 
 Call::Call(const Definition& definition, std::span<const Argument> arguments)
     : cells(definition.output),
@@ -95,21 +129,12 @@ std::ptrdiff_t Call::uses_of(const Storage& storage) const {
 void Call::add(const Argument& argument, const SourceParameter& parameter, const KernelSource& source) {
   if (parameter.takes_64_bits && add_64_bits(argument, parameter)) return;
   require_usable(argument, "argument", parameter.name);
-  const auto& value = Access::value(argument);
   if (const Tensor* tensor = Access::tensor_in(argument, doubles)) {
     const bool converts = needs_converting(*tensor, parameter) && !source.changes(inputs.size());
     add_tensor(converts ? converted_inputs.emplace_front(converted(*tensor, parameter)) : *tensor);
-  } else if (parameter.scalar != ir::Type::none) {
-    add_converted(argument, parameter);
-  } else if (const auto* whole = std::get_if<std::int64_t>(&value)) {
-    add_whole(*whole);
-  } else if (const auto* boolean = std::get_if<bool>(&value)) {
-    add_scalar({ir::Type::boolean}, ir::Constant::of_integer(ir::Type::boolean, *boolean ? 1 : 0));
-  } else if (const double number = std::get<double>(value); parameter.prefers_whole && is_whole(number)) {
-    add_whole(static_cast<std::int64_t>(number));
   } else {
-    const ir::Type type = doubles ? ir::Type::f64 : ir::Type::f32;
-    add_scalar({type}, ir::Constant::of(type, number));
+    const auto [type, bits] = scalar_for(argument, parameter, doubles);
+    add_scalar(type, {type.type, bits});
   }
 }
 
@@ -129,33 +154,10 @@ bool Call::add_64_bits(const Argument& argument, const SourceParameter& paramete
   return std::visit(add_if_held, unusable->whole);
 }
 
-void Call::add_converted(const Argument& argument, const SourceParameter& parameter) {
-  const auto& value = Access::value(argument);
-  const auto* whole = std::get_if<std::int64_t>(&value);
-  const auto* boolean = std::get_if<bool>(&value);
-  double number = boolean != nullptr && *boolean ? 1 : 0;
-  if (boolean == nullptr) number = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(value);
-
-  const ir::Type type = parameter.scalar;
-  const ir::Constant converted = ir::Constant::of(type, number);
-  const bool may_round = ir::is_float(type) && (whole == nullptr || parameter.rounds);
-  if ((type == ir::Type::boolean) != (boolean != nullptr) || (!may_round && converted.real() != number)) {
-    throw InvalidError(fmt::format("argument '{}': the kernel takes {}, which cannot hold {}", parameter.name,
-                                   ir::name_of(type),
-                                   boolean != nullptr ? fmt::to_string(*boolean) : fmt::to_string(number)));
-  }
-  add_scalar({type, ir::is_integer(type) ? bucket_of(converted.integer()).bounds : ir::Bounds()}, converted);
-}
-
 void Call::add_tensor(const Tensor& tensor) {
   kinds.push_back({.dtype = tensor.dtype(), .rank = tensor.shape().rank(), .image = tensor.is_image()});
   for (const std::int64_t size : tensor.shape()) sizes.push_back(size);
   inputs.push_back(&tensor);
-}
-
-void Call::add_whole(std::int64_t number) {
-  const ir::Scalar& bucket = bucket_of(number);
-  add_scalar(bucket, ir::Constant::of_integer(bucket.type, number));
 }
 
 void Call::add_scalar(const ir::Scalar& type, ir::Constant value) {

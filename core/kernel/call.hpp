@@ -26,6 +26,12 @@ struct ArgumentKind {
   bool operator==(const ArgumentKind&) const = default;
 };
 
+/// A number or a boolean as a kernel gets it: its type and its bits.
+using ScalarArgument = std::pair<ir::Scalar, std::uint64_t>;
+
+/// For an argument that is no tensor, and that any kernel may take. Throws `InvalidError`.
+ScalarArgument scalar_for(const Argument& argument, const SourceParameter& parameter, bool doubles);
+
 /// Lives on the stack, and with a usual number of arguments allocates nothing. It points into its arguments.
 class Call {
   std::array<std::byte, 2048> space_;
@@ -71,9 +77,7 @@ class Call {
   void add(const Argument& argument, const SourceParameter& parameter, const KernelSource& source);
   /// Says whether the argument is a whole number beyond 2^53 that the parameter takes.
   bool add_64_bits(const Argument& argument, const SourceParameter& parameter);
-  void add_converted(const Argument& argument, const SourceParameter& parameter);
   void add_tensor(const Tensor& tensor);
-  void add_whole(std::int64_t number);
   void add_scalar(const ir::Scalar& type, ir::Constant value);
 };
 

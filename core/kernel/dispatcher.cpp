@@ -55,31 +55,25 @@ void supply_scalars(const Definition& definition, const Variant& variant, std::u
 }
 
 /// Gives the results, or else sets `reason`.
-std::optional<Results> attempt(const Definition& definition, Candidate& candidate, Call& call, Variant& variant,
-                               Reason& reason) {
-  reason = candidate.why_unusable();
-  if (candidate.misconfigured()) throw InvalidError(fmt::format("{}: {}", candidate.name(), *reason));
-  if (reason) return std::nullopt;
-  try {
-    const Variant::Compiled& compiled = variant.compiled_on(*candidate.device());
-    if (compiled.program) return launch(definition, variant.kernel(), *compiled.program, candidate.device(), call);
-    reason = compiled.reason;
-  } catch (const BackendError& error) {
-    if (error.status == POLYKERN_INVALID) {
-      refuse_mistake(definition, variant.kernel(), candidate.device(), call);
-      throw InvalidError(error.what());
+std::optional<Results> try_on(const Definition& definition, Candidate& candidate, Call& call, Variant& variant,
+                              Reason& reason) {
+  std::optional<Results> results;
+  reason = attempt(candidate, [&]() -> Reason {
+    try {
+      const Compiled& compiled = variant.compiled_on(*candidate.device());
+      if (compiled.program) results = launch(definition, variant.kernel(), *compiled.program, candidate.device(), call);
+      return compiled.reason;
+    } catch (const BackendError& error) {
+      if (error.status == POLYKERN_INVALID) refuse_mistake(definition, variant.kernel(), candidate.device(), call);
+      throw;
     }
-    // This is not remembered: with other values, or more memory free, the next call may do better.
-    reason = std::make_shared<const std::string>(error.what());
-    log_info("a call does not run on {}: {}", candidate.name(), error.what());
-  }
-  return std::nullopt;
+  });
+  return results;
 }
 
 Results run_on(Candidate& candidate, const Definition& definition, Call& call, Variant& variant) {
   Reason reason;
-  if (std::optional<Results> results = attempt(definition, candidate, call, variant, reason))
-    return std::move(*results);
+  if (std::optional<Results> results = try_on(definition, candidate, call, variant, reason)) return std::move(*results);
   decline({{candidate.name(), *reason}});
 }
 
@@ -137,7 +131,7 @@ Results Dispatcher::run_on_best(const Definition& definition, Call& call, Varian
   auto reasons = call.list<Reason>(0);
   while (Candidate* candidate = device_->candidates.at(reasons.size())) {
     Reason reason;
-    if (std::optional<Results> results = attempt(definition, *candidate, call, variant, reason)) {
+    if (std::optional<Results> results = try_on(definition, *candidate, call, variant, reason)) {
       record(candidate, reasons);
       return std::move(*results);
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 
 #include "core/kernel/buckets.hpp"
 #include "core/process/log.hpp"
@@ -152,23 +151,8 @@ bool Variant::serves(const Call& call) const {
          (!is_tight() || std::ranges::equal(magnitudes_of(call), limits_, std::less_equal{}));
 }
 
-const Variant::Compiled& Variant::compiled_on(OpenDevice& device) {
-  const std::scoped_lock lock(mutex_);
-  Compiled& compiled = compiled_[&device];
-  for (auto form = forms_.begin(); !compiled.program && !compiled.reason; ++form) {
-    try {
-      const auto start = std::chrono::steady_clock::now();
-      compiled.program = device.compile(*form);
-      const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-      log_info("compiled a variant on {} in {:.1f} ms", device.name(), elapsed.count());
-    } catch (const BackendError& error) {
-      const bool is_fault = error.status == POLYKERN_FAULT;
-      if (error.status != POLYKERN_UNSUPPORTED && !is_fault) throw;
-      if (is_fault || form + 1 == forms_.end()) compiled.reason = std::make_shared<const std::string>(error.what());
-      log_info("{} {} a variant: {}", device.name(), is_fault ? "failed on" : "declined", error.what());
-    }
-  }
-  return compiled;
+const Compiled& Variant::compiled_on(OpenDevice& device) {
+  return compilations_.on(device, forms_.size(), [&](std::size_t form) { return device.compile(forms_[form]); });
 }
 
 std::shared_ptr<Variant> Variants::for_call(const Definition& definition, const Call& call) {

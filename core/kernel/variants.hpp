@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "core/device/kernel_code.hpp"
 #include "core/device/open_device.hpp"
 #include "core/kernel/call.hpp"
+#include "core/kernel/compilations.hpp"
 #include "core/kernel/definition.hpp"
 #include "core/kernel/scalars.hpp"
 
@@ -27,12 +27,6 @@ ir::Signature widest_signature(const Definition& definition, const Call& call);
 /// Safe to use from several threads. It dies before the devices that compiled it.
 class Variant {
  public:
-  /// How compiling went on one device.
-  struct Compiled {
-    std::unique_ptr<DeviceProgram> program{};
-    Reason reason{};  ///< Why there is no program.
-  };
-
   /// `bounds` has an entry for each of the call's sizes. A `tight` variant is only for sizes and whole numbers up to
   /// about the call's own. Throws `InvalidError`.
   Variant(const Definition& definition, const Call& call, std::vector<ir::Bounds> bounds, bool tight = false);
@@ -48,7 +42,7 @@ class Variant {
   [[nodiscard]] bool has_kinds_of(const Call& call) const;
   [[nodiscard]] bool serves(const Call& call) const;
 
-  /// Compiles the first time. A decline or a fault is remembered; any other `BackendError` is thrown, as it may pass.
+  /// As `Compilations::on`.
   const Compiled& compiled_on(OpenDevice& device);
 
  private:
@@ -59,8 +53,7 @@ class Variant {
   std::vector<std::int64_t> limits_;  ///< If it is tight: the most that each size, and then each scalar, may be.
   std::vector<KernelCode> forms_;     ///< A device gets the first that it takes.
   ScalarLayout scalars_;
-  std::mutex mutex_;
-  std::map<const OpenDevice*, Compiled> compiled_;
+  Compilations compilations_;
 };
 
 /// Safe to use from several threads.

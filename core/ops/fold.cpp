@@ -14,7 +14,6 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-bool has_two_parts(Fold fold) { return fold == Fold::long_sum || fold == Fold::argmin || fold == Fold::argmax; }
 bool seeks_least(Fold fold) { return fold == Fold::min || fold == Fold::argmin; }
 
 Terms join_indexed(bool least, const Terms& one, const Terms& other) {

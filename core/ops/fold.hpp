@@ -23,6 +23,10 @@ enum class Fold : std::uint8_t {
   argmax,
 };
 
+constexpr bool has_two_parts(Fold fold) {
+  return fold == Fold::long_sum || fold == Fold::argmin || fold == Fold::argmax;
+}
+
 /// The terms that a tree adds, and the most trees in a cell.
 inline constexpr std::int32_t kTree = 8;
 inline constexpr std::int32_t kTrees = 16;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/graph/recorder.hpp"
 #include "core/ops/common/exact.hpp"
 #include "core/ops/common/operands.hpp"
 #include "core/ops/fold.hpp"
@@ -56,15 +57,24 @@ std::vector<Tensor> fold(const RoutineRunner& run, Fold how, const Tensor& tenso
 }
 
 /// The fold's last part, which is of this type.
-Tensor reduced(Fold how, const Tensor& tensor, const Along& along, DType dtype) {
-  const auto with = [how, along](const RoutineRunner& run, const Tensor& given) {
-    return fold(run, how, given, along).back();
-  };
+Tensor reduced(Fold how, const Tensor& tensor, Along along, DType dtype) {
   // Cell kernels are the same for every backend, and a pipeline can fuse them.
-  if (!suits_groups(along.length, along.inner)) return with(RoutineRunner({tensor}), tensor);
-  return as_one_step(tensor, along.rest, dtype, [with](const Tensor& given) {
-    return RoutineRunner({given}).by_capability([&](const RoutineRunner& run) { return with(run, given); });
-  });
+  if (!suits_groups(along.length, along.inner)) return fold(RoutineRunner({tensor}), how, tensor, along).back();
+  const auto by_capability = [&](const Tensor& parts, const Along& rest) {
+    const auto work = [how, rest](const Tensor& given) {
+      return RoutineRunner({given}).by_capability(
+          [&](const RoutineRunner& run) { return fold(run, how, given, rest).back(); });
+    };
+    return as_one_step(parts, rest.rest, dtype, work, fmt::format("fold {} {}", static_cast<int>(how), rest.length));
+  };
+  const std::int32_t lanes = most_lanes(along.length, along.inner);
+  if (Recorder::current() == nullptr || has_two_parts(how) || lanes == 1) return by_capability(tensor, along);
+
+  // The first level reads all the elements, so in a pipeline it is one that can take in the stages that make them.
+  const Tensor parts =
+      fold_once(RoutineRunner({tensor}), how, {reshape(tensor, {along.outer, along.length, 1})}, lanes).front();
+  along.length = parts.shape()[1];
+  return suits_groups(along.length, 1) ? by_capability(parts, along) : reduced(how, parts, along, dtype);
 }
 
 Tensor place_of(std::string_view operation, Fold how, const Tensor& tensor, std::optional<int> axis) {

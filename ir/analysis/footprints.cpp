@@ -158,6 +158,13 @@ Bounds AxisFootprint::needed(Bounds cells, std::int64_t length) const {
   return {std::max<std::int64_t>(first + offset.low, 0), std::min(last + offset.high, length - 1)};
 }
 
+bool Footprint::is_own_cell(std::size_t rank) const {
+  for (std::size_t axis = 0; axis < rank && reads > 0; ++axis) {
+    if (!axes[rank - 1 - axis].is_own(static_cast<std::uint32_t>(axis))) return false;
+  }
+  return true;
+}
+
 std::vector<Footprint> footprints(const Kernel& kernel) { return FootprintFinder(kernel).run(); }
 
 }  // namespace polykern::ir

@@ -42,6 +42,9 @@ struct Footprint {
   std::vector<AxisFootprint> axes{};  ///< Outermost first.
   std::size_t reads = 0;              ///< The instructions that read the input. With none, the axes mean nothing.
   double elements = 0;                ///< About how many reads a cell makes.
+
+  /// Whether a cell reads only at its own place on the first `rank` axes, of which the last is x.
+  [[nodiscard]] bool is_own_cell(std::size_t rank) const;
 };
 
 /// One for each input of a structured cell kernel.

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <numeric>
 
 #include "ir/atomics.hpp"
 #include "ir/features.hpp"
@@ -55,6 +55,24 @@ double Program::most_bytes(TensorId id) const {
   return bytes;
 }
 
+TensorId Program::add_tensor(Tensor tensor) {
+  tensors.push_back(std::move(tensor));
+  return static_cast<TensorId>(tensors.size() - 1);
+}
+
+ScalarId Program::add_constant(std::int64_t value, Bounds bounds) {
+  const auto id = static_cast<ScalarId>(scalars.size());
+  scalars.push_back({Type::i32, bounds});
+  constants.emplace(id, static_cast<std::int32_t>(value));
+  return id;
+}
+
+ScalarId Program::fixed_size(std::int64_t value) {
+  const auto known = std::ranges::find(scalars, Scalar{Type::i32, Bounds::exactly(value)});
+  return known != scalars.end() ? static_cast<ScalarId>(known - scalars.begin())
+                                : add_constant(value, Bounds::exactly(value));
+}
+
 std::size_t grid_rank(const Program& program, const Stage& stage) {
   return program.tensors[stage.outputs.front()].shape.size() - stage.kernel->outputs.front().cell_shape.size();
 }
@@ -68,6 +86,29 @@ Uses::Uses(const Program& program)
     for (const TensorId output : program.stages[place].outputs) producer[output] = place;
   }
   for (const TensorId output : program.outputs) is_output[output] = true;
+}
+
+Changes::Changes(const Program& program) : storage_(program.tensors.size()), places_(program.tensors.size()) {
+  std::iota(storage_.begin(), storage_.end(), 0U);
+  const auto root = [&](TensorId id) {
+    while (storage_[id] != id) id = storage_[id] = storage_[storage_[id]];
+    return id;
+  };
+  for (const Stage& stage : program.stages) {
+    for (const TensorId input : stage.kind == StageKind::reshape ? stage.inputs : stage.changed) {
+      for (const TensorId output : stage.outputs) storage_[root(output)] = root(input);
+    }
+  }
+  for (TensorId id = 0; id < storage_.size(); ++id) storage_[id] = root(id);
+  for (std::size_t place = 0; place < program.stages.size(); ++place) {
+    for (const TensorId input : program.stages[place].changed) places_[storage_[input]].push_back(place);
+  }
+}
+
+bool Changes::between(TensorId tensor, std::size_t first, std::size_t last) const {
+  const std::vector<std::size_t>& places = places_[storage_[tensor]];
+  const auto next = std::ranges::upper_bound(places, first);
+  return next != places.end() && *next < last;
 }
 
 void verify(const Program& program) {
@@ -105,7 +146,7 @@ std::string print(const Program& program) {
     }
     return fmt::to_string(fmt::join(words, ", "));
   };
-  constexpr std::array kKinds{"", "reshape", "group", "opaque"};
+  constexpr std::array kKinds{"", "reshape", "snapshot", "group", "opaque"};
   std::map<const Kernel*, std::size_t> kernels;
   std::string text = fmt::format("given {}\n", declared(program.inputs));
   for (const Stage& stage : program.stages) {
@@ -115,7 +156,7 @@ std::string print(const Program& program) {
     for (const TensorId input : stage.inputs) arguments.push_back(fmt::format("t{}", input));
     if (stage.kernel) std::ranges::transform(stage.scalars, std::back_inserter(arguments), scalar);
     text += fmt::format("{} = {}({})", declared(stage.outputs), work, fmt::join(arguments, ", "));
-    text += stage.parts ? fmt::format(", fused from {} stages\n", stage.parts->stages.size()) : "\n";
+    text += stage.parts.empty() ? "\n" : fmt::format(", fused from {} stages\n", stage.parts.size());
   }
   return text + fmt::format("give {}\n", declared(program.outputs));
 }

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,14 +29,13 @@ struct Tensor {
   bool operator==(const Tensor&) const = default;
 };
 
-struct Program;
-
 enum class StageKind : std::uint8_t {
   /// Runs its kernel on a grid. An output's shape is the grid's first axes, outermost first, and then the cell's shape.
   cells,
-  reshape,  ///< Gives its one input's elements another shape, and moves none of them.
-  group,    ///< Runs its parts as one launch, which the device's plugin schedules.
-  opaque,   ///< Work that only the program's maker knows how to do, such as a sort, a loop or a call that may fail.
+  reshape,   ///< Gives its one input another shape. It moves no element, and a change to either shows in both.
+  snapshot,  ///< Gives its one input's numbers as they are now. It moves none until one of the two is changed.
+  group,     ///< Runs its parts as one launch, which the device's plugin schedules.
+  opaque,    ///< Work that only the program's maker knows how to do, such as a sort, a loop or a call that may fail.
 };
 
 struct Stage {
@@ -47,12 +47,18 @@ struct Stage {
   std::vector<TensorId> inputs{};
   std::vector<ScalarId> scalars{};
   std::vector<TensorId> outputs{};
-  /// The inputs that an opaque stage writes to. Nothing that reads one of them, in any shape, may move past it.
+  /// Its kernel has f64 only to keep whole numbers exact, so a device without f64 may get `soften_doubles` of it.
+  bool softens = false;
+  /// The inputs that an opaque stage writes to. Its outputs may be those same tensors.
   std::vector<TensorId> changed{};
+  /// If not empty, an opaque stage does nothing but compute, and any other with this key computes the same.
+  std::string key{};
   /// The maker's number for the stage. A pass drops it from any stage that it changes.
   std::optional<std::uint32_t> origin{};
-  /// What the stage was fused from. It has the stage's inputs, scalars and outputs, in their order.
-  std::shared_ptr<const Program> parts{};
+  /// What the stage was fused from. Run in order, they give its outputs too.
+  std::vector<Stage> parts{};
+
+  [[nodiscard]] bool is_view() const { return kind == StageKind::reshape || kind == StageKind::snapshot; }
 
   bool operator==(const Stage&) const = default;
 };
@@ -64,6 +70,8 @@ struct Program {
   std::vector<TensorId> inputs{};
   std::vector<Stage> stages{};
   std::vector<TensorId> outputs{};
+  /// The values of the i32 scalars that passes added. Their bounds may be wider, so that stages can share a kernel.
+  std::map<ScalarId, std::int32_t> constants{};
   /// For tests. Unless it is 0, the program is fused wherever that is valid, and this seeds the choice of how.
   std::uint64_t shuffle = 0;
 
@@ -72,6 +80,11 @@ struct Program {
   [[nodiscard]] Input as_input(TensorId id) const;
   /// The most bytes that the tensor may have.
   [[nodiscard]] double most_bytes(TensorId id) const;
+
+  TensorId add_tensor(Tensor tensor);
+  ScalarId add_constant(std::int64_t value, Bounds bounds);
+  /// The id that this fixed size has, or a new one.
+  ScalarId fixed_size(std::int64_t value);
 
   bool operator==(const Program&) const = default;
 };
@@ -86,6 +99,20 @@ struct Uses {
   std::vector<std::optional<std::size_t>> producer;  ///< None for an input of the program.
   std::vector<std::vector<std::size_t>> consumers;   ///< In rising order, and each once.
   std::vector<bool> is_output;                       ///< Of the program.
+};
+
+/// Which stages write to each tensor, in any of its shapes. The program's inputs are taken to be different tensors.
+class Changes {
+ public:
+  explicit Changes(const Program& program);
+
+  [[nodiscard]] bool ever(TensorId tensor) const { return !places_[storage_[tensor]].empty(); }
+  /// Whether one lies strictly between these places.
+  [[nodiscard]] bool between(TensorId tensor, std::size_t first, std::size_t last) const;
+
+ private:
+  std::vector<TensorId> storage_;                 ///< One id for all the tensors that may share their numbers.
+  std::vector<std::vector<std::size_t>> places_;  ///< By storage, in rising order.
 };
 
 /// Throws `InvalidKernel`, naming the first rule that is broken. It does not look inside the kernels.

@@ -47,6 +47,13 @@ std::vector<std::uint8_t> to_bytes(const Program& program) {
   return {bytes.begin(), bytes.end()};
 }
 
+std::string identity_of(const Program& program) {
+  StoredProgram<const Program> stored{program};
+  for (const Stage& stage : program.stages)
+    stored.kernel_of_stage.push_back(reinterpret_cast<std::uintptr_t>(stage.kernel.get()));
+  return serialize(stored);
+}
+
 bool holds_program(std::span<const std::uint8_t> bytes) { return as_text(bytes).starts_with(kProgramMagic); }
 
 Program program_from_bytes(std::span<const std::uint8_t> bytes) {

@@ -102,12 +102,13 @@ Tensor RoutineRunner::tensor(const detail::HostArray& array, DType dtype) const 
   return Access::tensor(std::move(storage), shape_of(array), dtype, device_);
 }
 
-Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work) {
+Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work,
+                   std::string key) {
   Recorder* recorder = Recorder::current();
   if (recorder == nullptr) return work(tensor);
   const Tensor like =
       Access::made_in(Access::is_double(tensor), Access::tensor({}, shape, dtype, Access::device(tensor)));
-  return recorder->add_operation(tensor, like, std::move(work));
+  return recorder->add_step(GraphStep::Kind::operation, tensor, like, {std::move(work), std::move(key)});
 }
 
 }  // namespace core::ops
@@ -120,9 +121,10 @@ Tensor reshape(const Tensor& tensor, const Shape& shape) {
            to_string(shape), shape.count());
   }
   // A pipeline must know a tensor that it has captured in every shape.
-  if (Access::storage(tensor).has_numbers()) return Access::reshaped(tensor, shape);
-  return as_one_step(tensor, shape, tensor.dtype(),
-                     [shape](const Tensor& given) { return Access::reshaped(given, shape); });
+  core::Recorder* recorder = core::Recorder::current();
+  Tensor reshaped = Access::reshaped(tensor, shape);
+  if (recorder == nullptr || Access::storage(tensor).has_numbers()) return reshaped;
+  return recorder->add_step(core::GraphStep::Kind::reshape, tensor, reshaped);
 }
 
 }  // namespace polykern

@@ -87,7 +87,9 @@ class RoutineRunner {
 };
 
 /// Does the work now. While a pipeline is being recorded, it becomes one step with a result of this shape and type.
-Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work);
+/// `key` is as in `Operation`.
+Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work,
+                   std::string key = {});
 
 }  // namespace ops
 }  // namespace polykern::core

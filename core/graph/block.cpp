@@ -1,0 +1,332 @@
+#include "core/graph/block.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/access.hpp"
+#include "core/kernel/buckets.hpp"
+#include "ir/analysis/cost.hpp"
+#include "ir/atomics.hpp"
+#include "ir/fusion/fuse.hpp"
+#include "ir/term.hpp"
+#include "ir/transform/simplify/simplify.hpp"
+
+namespace polykern::core {
+namespace {
+
+using detail::Access;
+
+/// A whole number that takes more values than this in one recording, as a step's index does, is not compiled in.
+constexpr std::size_t kMostCompiledValues = 16;
+/// An iteration beyond the last may meet numbers that the loop was never meant for, so it must be known to be short.
+constexpr double kMostIterationsAhead = 0x1p32;
+
+using UseCounts = std::map<std::size_t, std::size_t>;
+
+UseCounts count_uses(std::span<const GraphStep> steps) {
+  UseCounts uses;
+  walk(steps, [&](const GraphStep& step) {
+    for (const std::size_t value : step.arguments) ++uses[value];
+    for (const std::size_t value : step.next) ++uses[value];
+  });
+  return uses;
+}
+
+ir::Kernel tally_kernel(ir::Element condition) {
+  ir::Builder builder({.inputs = {{ir::Element::i32}, {condition}}, .outputs = {{ir::Element::i32}}});
+  const ir::Term tally = term(builder, builder.read(0, {}));
+  const ir::Term holds = unequal(term(builder, builder.read(1, {})), 0);
+  builder.emit(0, 0, select(tally < 0, tally, select(holds, tally + 1, -1 - tally)).value);
+  return std::move(builder).finish();
+}
+
+class BlockLowering {
+ public:
+  BlockLowering(const Graph& graph, const UseCounts& uses, LoweringContext& context, std::span<const GraphStep> steps)
+      : graph_(graph), uses_(uses), context_(context), block_{.steps = steps} {}
+
+  /// For the body of a loop, the last of the results is its condition.
+  Block run(const std::vector<std::size_t>& results, bool is_body) && {
+    size_id(1);
+    fixed_.insert(1);
+    for (std::uint32_t origin = 0; origin < block_.steps.size(); ++origin) add_step(origin);
+    for (const std::size_t value : results) program_.outputs.push_back(own_tensor(value));
+    choose_fixed_numbers();
+    for (ir::Stage& stage : program_.stages) {
+      if (stage.kind == ir::StageKind::cells) specialize(stage);
+    }
+    if (is_body && can_run_ahead()) add_tally();
+    return std::move(block_);
+  }
+
+ private:
+  /// A number that might be compiled in.
+  struct Number {
+    std::int64_t value = 0;
+    const std::set<std::int64_t>* rivals =
+        nullptr;  ///< For an argument, all that its parameter takes. Null for a size.
+  };
+
+  ir::ScalarId add_scalar(ir::Scalar type, std::uint64_t bits) {
+    program_.scalars.push_back(type);
+    block_.scalars.push_back(bits);
+    return static_cast<ir::ScalarId>(program_.scalars.size() - 1);
+  }
+
+  /// Sizes that are equal in this recording are one scalar, within all the bounds that are declared for any of them.
+  ir::ScalarId size_id(std::int64_t size, ir::Bounds declared = {0, ir::kMaxAxis}) {
+    const auto [entry, fresh] = sizes_.try_emplace(size);
+    if (fresh) entry->second = add_scalar(bucket_of(size), static_cast<std::uint64_t>(size));
+    ir::Bounds& bounds = program_.scalars[entry->second].bounds;
+    bounds = {std::max(bounds.low, declared.low), std::min(bounds.high, declared.high)};
+    numbers_.push_back({size});
+    return entry->second;
+  }
+
+  [[nodiscard]] const Tensor& likeness(Block::Source source) const {
+    return *Access::tensor_in(graph_.values[source.value], source.doubles);
+  }
+
+  ir::TensorId add_tensor(Block::Source source) {
+    ir::Tensor tensor{static_cast<ir::Element>(likeness(source).dtype())};
+    for (const std::int64_t size : likeness(source).shape()) tensor.shape.push_back(size_id(size));
+    block_.sources.push_back(source);
+    return program_.add_tensor(std::move(tensor));
+  }
+
+  /// A value that no earlier step has made is an input.
+  ir::TensorId tensor(std::size_t value, bool doubles = false) {
+    const Block::Source source{value, doubles && Access::unrounded(graph_.values[value]) != nullptr};
+    const auto [entry, fresh] = tensors_.try_emplace(source);
+    if (fresh) program_.inputs.push_back(entry->second = add_tensor(source));
+    return entry->second;
+  }
+
+  /// A captured one is cloned, so that nothing done to it can show in the next replay.
+  ir::TensorId own_tensor(std::size_t value) {
+    const ir::TensorId given = tensor(value);
+    if (value < graph_.parameters || graph_.made[value]) return given;
+    const ir::TensorId clone = add_tensor({value});
+    program_.stages.push_back({.kind = ir::StageKind::snapshot, .inputs = {given}, .outputs = {clone}});
+    return clone;
+  }
+
+  void add_step(std::uint32_t origin) {
+    const GraphStep& step = block_.steps[origin];
+    ir::Stage stage{.kind = ir::StageKind::opaque, .key = step.operation.key, .origin = origin};
+    std::vector<std::size_t> results = step.results;
+    if (step.kind == GraphStep::Kind::call) {
+      describe_call(step, stage);
+    } else if (step.kind == GraphStep::Kind::loop) {
+      results = describe_loop(step, stage);
+    } else {
+      stage.inputs = {tensor(step.arguments.front())};
+      if (step.kind == GraphStep::Kind::reshape) stage.kind = ir::StageKind::reshape;
+      if (step.kind == GraphStep::Kind::clone) stage.kind = ir::StageKind::snapshot;
+    }
+    for (const std::size_t value : results) stage.outputs.push_back(tensors_[{value}] = add_tensor({value}));
+    program_.stages.push_back(std::move(stage));
+  }
+
+  /// Gives the values that it makes.
+  std::vector<std::size_t> describe_loop(const GraphStep& loop, ir::Stage& stage) {
+    std::vector<std::size_t> made = loop.results;
+    std::vector<std::size_t> results(loop.next.begin(), loop.next.end() - 1);
+    UseCounts inside = count_uses({&loop, 1});
+    walk(loop.body, [&](const GraphStep& step) {
+      for (const std::size_t value : step.results) {
+        if (!uses_.contains(value) || uses_.at(value) == inside[value]) continue;
+        made.push_back(value);
+        results.push_back(value);
+      }
+    });
+    results.push_back(loop.next.back());
+    const Block& body = block_.loops[*stage.origin] =
+        BlockLowering(graph_, uses_, context_, loop.body).run(results, true);
+
+    for (const std::size_t value : loop.arguments) stage.inputs.push_back(own_tensor(value));
+    for (const ir::TensorId input :
+         std::span(body.program.inputs).first(body.program.inputs.size() - (body.runs_ahead ? 1 : 0))) {
+      const auto [value, doubles] = body.sources[input];
+      if (std::ranges::count(loop.results, value) == 0) stage.inputs.push_back(tensor(value, doubles));
+    }
+    // Its state may be any of its inputs, so a write to one may be a write to another.
+    if (graph_.changes_tensors) stage.changed = stage.inputs;
+    return made;
+  }
+
+  /// Calls `visit` with the place and the value of each argument that is no tensor.
+  void for_each_scalar(const GraphStep& step,
+                       const std::function<void(std::size_t, std::size_t, std::size_t)>& visit) const {
+    for (std::size_t place = 0, scalar = 0; place < step.arguments.size(); ++place) {
+      if (Access::tensor_in(graph_.values[step.arguments[place]]) == nullptr)
+        visit(scalar++, place, step.arguments[place]);
+    }
+  }
+
+  /// Whether the call's kernel says all that the call does, for any arguments that this recording serves.
+  [[nodiscard]] bool is_transparent(const GraphStep& step) const {
+    const RecordedCall& call = step.call;
+    const Variant& variant = *call.variant;
+    bool is_too_tight = false;
+    for_each_scalar(step, [&](std::size_t scalar, std::size_t, std::size_t value) {
+      is_too_tight = is_too_tight ||
+                     (value < graph_.parameters && variant.is_tight() && is_integer(call.scalars[scalar].first.type));
+    });
+    return call.kernel->device().get() == context_.device && !is_too_tight && !variant.has_natives() &&
+           variant.scalars().has_only_arguments() && !call.setup->definition.settings.debug && !call.converts &&
+           call.cells.count() > 0 && !variant.kernel().outputs.empty() && !ir::changes_inputs(variant.kernel());
+  }
+
+  void describe_call(const GraphStep& step, ir::Stage& stage) {
+    const RecordedCall& call = step.call;
+    const ir::Kernel& kernel = call.variant->kernel();
+    for (const std::size_t value : step.arguments) {
+      if (Access::tensor_in(graph_.values[value]) != nullptr) stage.inputs.push_back(tensor(value, call.doubles));
+    }
+    for (const std::size_t value : call.constants) stage.inputs.push_back(tensor(value));
+    for (const std::uint32_t input : ir::changed_inputs(kernel)) stage.changed.push_back(stage.inputs[input]);
+    if (!is_transparent(step)) return;
+
+    stage.kind = ir::StageKind::cells;
+    stage.softens = call.setup->definition.softens(call.doubles);
+    const std::size_t rank = call.cells.rank();
+    for (std::size_t axis = 0; axis < stage.grid.size(); ++axis)
+      stage.grid.at(axis) = size_id(axis < rank ? call.cells[rank - 1 - axis] : 1, kernel.grid.at(axis));
+    for (std::size_t input = 0; input < stage.inputs.size(); ++input) {
+      for (std::size_t axis = 0; const std::int64_t size : likeness(block_.sources[stage.inputs[input]]).shape())
+        size_id(size, kernel.inputs[input].shape[axis++]);
+    }
+    for (const ir::Output& output : kernel.outputs) fixed_.insert(output.cell_shape.begin(), output.cell_shape.end());
+    for_each_scalar(step, [&](std::size_t scalar, std::size_t, std::size_t value) {
+      const auto& [type, bits] = call.scalars[scalar];
+      if (value < graph_.parameters || type.type != ir::Type::i32) return;
+      std::set<std::int64_t>& rivals = wholes_[{call.variant.get(), scalar}];
+      numbers_.push_back({*rivals.insert(ir::Constant{type.type, bits}.integer()).first, &rivals});
+    });
+  }
+
+  /// Slabs are cut for exact sizes.
+  [[nodiscard]] bool may_need_slabs() const {
+    const auto bytes = [&](Block::Source source) {
+      return static_cast<double>(likeness(source).shape().count() * size_of(likeness(source).dtype()));
+    };
+    double largest = 0;
+    double largest_result = 0;
+    for (const Block::Source source : block_.sources)
+      largest = std::max(largest, graph_.made[source.value] ? bytes(source) : 0);
+    for (const ir::TensorId output : program_.outputs)
+      largest_result = std::max(largest_result, bytes(block_.sources[output]));
+    return largest > std::max(ir::kSlabBytes, 2 * largest_result);
+  }
+
+  void choose_fixed_numbers() {
+    std::vector<std::int64_t> values(numbers_.size());
+    std::ranges::transform(numbers_, values.begin(), &Number::value);
+    const std::vector<bool> varying = context_.generalizer.varying(values);
+    const bool exact = may_need_slabs();
+    for (std::size_t index = 0; const auto& [value, rivals] : numbers_) {
+      const bool varies = varying[index++];
+      if (rivals == nullptr && (exact || !varies)) fixed_.insert(value);
+      if (rivals != nullptr && (varies || rivals->size() > kMostCompiledValues)) given_at_launch_.insert(rivals);
+    }
+    for (const auto& [size, id] : sizes_) {
+      if (fixed_.contains(size)) program_.scalars[id].bounds = ir::Bounds::exactly(size);
+    }
+  }
+
+  ir::ScalarId scalar_id(const RecordedCall& call, std::size_t scalar, std::size_t place, std::size_t value) {
+    const SourceParameter& parameter = call.setup->definition.source->parameters[place];
+    ir::Scalar type = call.variant->kernel().scalars[scalar];
+    const std::uint64_t bits = call.scalars[scalar].second;
+    const bool passed = value < graph_.parameters;
+    if (!passed && type.type == ir::Type::i32 && !given_at_launch_.contains(&wholes_.at({call.variant.get(), scalar})))
+      type.bounds = ir::Bounds::exactly(ir::Constant{type.type, bits}.integer());
+    // One parameter may refuse a number that another rounds.
+    const std::uint64_t identity =
+        passed ? (value * 4) + (parameter.rounds ? 2U : 0U) + (parameter.scalar != ir::Type::none ? 1U : 0U) : bits;
+    const auto [entry, fresh] =
+        arguments_.try_emplace({passed, identity, type.type, type.bounds.low, type.bounds.high});
+    if (fresh) entry->second = add_scalar(type, bits);
+    if (fresh && passed) block_.passed.push_back({entry->second, {value, call.doubles}, &parameter});
+    return entry->second;
+  }
+
+  /// Gives a stage its scalars, and its kernel for the bounds that the program has.
+  void specialize(ir::Stage& stage) {
+    const GraphStep& step = block_.steps[*stage.origin];
+    for_each_scalar(step, [&](std::size_t scalar, std::size_t place, std::size_t value) {
+      stage.scalars.push_back(scalar_id(step.call, scalar, place, value));
+    });
+    std::vector<std::int64_t> bounds;
+    const auto note = [&](ir::ScalarId id) {
+      bounds.insert(bounds.end(), {program_.size(id).low, program_.size(id).high});
+    };
+    std::ranges::for_each(stage.grid, note);
+    std::ranges::for_each(stage.scalars, note);
+    for (const ir::TensorId input : stage.inputs) std::ranges::for_each(program_.tensors[input].shape, note);
+
+    const ir::SharedKernel general(step.call.variant, &step.call.variant->kernel());
+    stage.kernel = context_.kernels.derive(general, "specialize", std::move(bounds), [&] {
+      ir::Kernel kernel = *general;
+      std::ranges::transform(stage.grid, kernel.grid.begin(), [&](ir::ScalarId id) { return program_.size(id); });
+      std::ranges::transform(stage.inputs, kernel.inputs.begin(),
+                             [&](ir::TensorId id) { return program_.as_input(id); });
+      std::ranges::transform(stage.scalars, kernel.scalars.begin(),
+                             [&](ir::ScalarId id) { return program_.scalars[id]; });
+      return ir::simplify(std::move(kernel));
+    });
+    // A cell that nobody reads might have failed.
+    if (context_.kernels.facts(stage).features.may_fail)
+      stage = {.kind = ir::StageKind::opaque, .inputs = stage.inputs, .outputs = stage.outputs, .origin = stage.origin};
+  }
+
+  [[nodiscard]] bool can_run_ahead() const {
+    const auto is_harmless = [](const ir::Stage& stage) {
+      if (stage.kind == ir::StageKind::opaque) return !stage.key.empty();
+      return stage.is_view() || ir::most_iterations(*stage.kernel) <= kMostIterationsAhead;
+    };
+    return context_.is_asynchronous && likeness(block_.sources[program_.outputs.back()]).shape().count() == 1 &&
+           std::ranges::all_of(program_.stages, is_harmless);
+  }
+
+  void add_tally() {
+    const ir::TensorId shaped = program_.outputs.back();
+    const ir::Element element = program_.tensors[shaped].element;
+    const ir::TensorId condition = program_.add_tensor({element});
+    program_.inputs.push_back(program_.add_tensor({ir::Element::i32}));
+    program_.outputs.back() = program_.add_tensor({ir::Element::i32});
+    const ir::ScalarId one = sizes_.at(1);
+    program_.stages.push_back({.kind = ir::StageKind::reshape, .inputs = {shaped}, .outputs = {condition}});
+    program_.stages.push_back({.kernel = context_.kernels.add(tally_kernel(element)),
+                               .grid = {one, one, one},
+                               .inputs = {program_.inputs.back(), condition},
+                               .outputs = {program_.outputs.back()},
+                               .softens = !Access::is_double(likeness(block_.sources[shaped]))});
+    block_.runs_ahead = true;
+  }
+
+  const Graph& graph_;
+  const UseCounts& uses_;  ///< In the whole graph, its results included.
+  LoweringContext& context_;
+  Block block_;
+  ir::Program& program_ = block_.program;
+
+  std::map<Block::Source, ir::TensorId> tensors_;
+  std::map<std::int64_t, ir::ScalarId> sizes_;
+  std::map<std::tuple<bool, std::uint64_t, ir::Type, std::int64_t, std::int64_t>, ir::ScalarId> arguments_;
+  std::vector<Number> numbers_;
+  std::set<std::int64_t> fixed_;  ///< The sizes that are compiled in.
+  std::map<std::pair<const Variant*, std::size_t>, std::set<std::int64_t>> wholes_;  ///< By parameter.
+  std::set<const std::set<std::int64_t>*> given_at_launch_;
+};
+
+}  // namespace
+
+Block lower(const Graph& graph, LoweringContext& context) {
+  UseCounts uses = count_uses(graph.steps);
+  for (const std::size_t value : graph.results) ++uses[value];
+  return BlockLowering(graph, uses, context, graph.steps).run(graph.results, false);
+}
+
+}  // namespace polykern::core

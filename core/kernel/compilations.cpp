@@ -1,0 +1,26 @@
+#include "core/kernel/compilations.hpp"
+
+#include <chrono>
+
+namespace polykern::core {
+
+const Compiled& Compilations::on(OpenDevice& device, std::size_t forms, const Compile& compile) {
+  const std::scoped_lock lock(mutex_);
+  Compiled& compiled = compiled_[&device];
+  for (std::size_t form = 0; !compiled.program && !compiled.reason; ++form) {
+    try {
+      const auto start = std::chrono::steady_clock::now();
+      compiled.program = compile(form);
+      const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
+      log_info("compiled a variant on {} in {:.1f} ms", device.name(), elapsed.count());
+    } catch (const BackendError& error) {
+      const bool is_fault = error.status == POLYKERN_FAULT;
+      if (error.status != POLYKERN_UNSUPPORTED && !is_fault) throw;
+      if (is_fault || form + 1 == forms) compiled.reason = std::make_shared<const std::string>(error.what());
+      log_info("{} {} a variant: {}", device.name(), is_fault ? "failed on" : "declined", error.what());
+    }
+  }
+  return compiled;
+}
+
+}  // namespace polykern::core

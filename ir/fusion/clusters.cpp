@@ -1,0 +1,93 @@
+#include "ir/fusion/clusters.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+namespace polykern::ir {
+namespace {
+
+/// The earlier readers of a tensor that are offered as siblings. A bound keeps a long program's time linear.
+constexpr std::ptrdiff_t kMostSiblings = 4;
+
+}  // namespace
+
+Cluster::Cluster(const Order& order, std::size_t last) : order_(&order), offered_(last) { add(); }
+
+void Cluster::add() {
+  members_.push_back(offered_);
+  const std::vector<TensorId>& inputs = program().stages[offered_].inputs;
+  for (const TensorId input : inputs) {
+    if (const std::optional<std::size_t> producer = order_->uses.producer[input]) candidates_.insert(*producer);
+    const std::vector<std::size_t>& readers = order_->uses.consumers[input];
+    const auto own = std::ranges::lower_bound(readers, offered_);
+    candidates_.insert(own - std::min(own - readers.begin(), kMostSiblings), own);
+  }
+  // Stages that read nothing are siblings if they stand together, as tables do.
+  if (inputs.empty() && offered_ > 0 && program().stages[offered_ - 1].inputs.empty()) candidates_.insert(offered_ - 1);
+}
+
+const Stage* Cluster::next_candidate() {
+  while (!candidates_.empty()) {
+    offered_ = candidates_.extract(std::prev(candidates_.end())).value();
+    const Stage& stage = program().stages[offered_];
+    if (stage.kind == StageKind::cells && order_->runs_at[offered_] == offered_ && can_wait(offered_)) return &stage;
+  }
+  return nullptr;
+}
+
+bool Cluster::is_member(std::size_t place) const { return std::ranges::binary_search(members_, place, std::greater{}); }
+
+bool Cluster::can_wait(std::size_t place) const {
+  const Stage& stage = program().stages[place];
+  const std::size_t end = members_.front();
+  const auto is_changed = [&](TensorId input) { return order_->changes.between(input, place, end); };
+  const auto is_read_early = [&](TensorId output) {
+    return std::ranges::any_of(order_->uses.consumers[output],
+                               [&](std::size_t reader) { return order_->runs_at[reader] < end && !is_member(reader); });
+  };
+  return std::ranges::none_of(stage.inputs, is_changed) && std::ranges::none_of(stage.outputs, is_read_early);
+}
+
+bool Cluster::is_needed_outside(TensorId tensor) const {
+  return order_->uses.is_output[tensor] ||
+         !std::ranges::all_of(order_->uses.consumers[tensor], [&](std::size_t reader) { return is_member(reader); });
+}
+
+std::vector<Stage> Cluster::stages() const {
+  std::vector<Stage> stages;
+  stages.reserve(members_.size());
+  for (const std::size_t place : std::views::reverse(members_)) stages.push_back(program().stages[place]);
+  return stages;
+}
+
+std::vector<TensorId> Cluster::outputs() const {
+  std::vector<TensorId> outputs;
+  for (const std::size_t place : std::views::reverse(members_)) {
+    std::ranges::copy_if(program().stages[place].outputs, std::back_inserter(outputs),
+                         [&](TensorId output) { return is_needed_outside(output); });
+  }
+  return outputs;
+}
+
+Program join_clusters(Program program, const std::function<std::optional<Stage>(Cluster&)>& grow) {
+  Cluster::Order order{program};
+  order.runs_at.resize(program.stages.size());
+  std::iota(order.runs_at.begin(), order.runs_at.end(), 0U);
+  std::vector<Stage> reversed;
+  for (std::size_t place = program.stages.size(); place-- > 0;) {
+    if (order.runs_at[place] != place) continue;
+    Cluster cluster(order, place);
+    std::optional<Stage> joined = cluster.last().kind == StageKind::cells ? grow(cluster) : std::nullopt;
+    if (joined) {
+      for (const std::size_t member : cluster.members_) order.runs_at[member] = place;
+      joined->parts = cluster.stages();
+    }
+    reversed.push_back(joined ? std::move(*joined) : cluster.last());
+  }
+  std::ranges::reverse(reversed);
+  program.stages = std::move(reversed);
+  return program;
+}
+
+}  // namespace polykern::ir
