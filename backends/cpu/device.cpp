@@ -6,6 +6,7 @@
 
 #include "backends/common/errors.hpp"
 #include "backends/cpu/runtime/buffer.hpp"
+#include "backends/cpu/runtime/fused_program.hpp"
 #include "backends/cpu/runtime/interpreted.hpp"
 #include "backends/cpu/runtime/lifetime.hpp"
 #include "backends/cpu/runtime/program.hpp"
@@ -14,6 +15,10 @@ namespace polykern::cpu {
 namespace {
 
 constexpr int kMaxThreads = 1024;
+
+void require_libraries() {
+  if (libraries_are_gone()) backend::decline("the process is exiting, and LLVM has shut down");
+}
 
 class Device : public backend::Device {
  public:
@@ -24,7 +29,10 @@ class Device : public backend::Device {
     return {{"isa", isa_.name},
             {"lanes", std::to_string(isa_.lanes())},
             {"threads", std::to_string(workers_.threads())},
-            {"max_local_array_length", std::to_string(kMaxLocalLength)}};
+            {"max_local_array_length", std::to_string(kMaxLocalLength)},
+            {"launch_tensors", "64"},
+            {"launch_outputs", "8"},
+            {"launch_scalars", "128"}};
   }
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return std::make_unique<Buffer>(element, count);
@@ -46,6 +54,15 @@ class Device : public backend::Device {
   std::unique_ptr<backend::Program> load(const ir::Kernel& kernel, std::string_view saved) override {
     if (libraries_are_gone()) return nullptr;
     return std::make_unique<Program>(kernel, plan_launches(kernel, isa_, optimize_), isa_, workers_, saved);
+  }
+  void require_fusible(const ir::Program& stages) override {
+    require_libraries();
+    require_strips(stages, isa_, optimize_, workers_.threads());
+  }
+  std::unique_ptr<backend::Program> compile_fused(const ir::Program& stages) override { return load_fused(stages, {}); }
+  std::unique_ptr<backend::Program> load_fused(const ir::Program& stages, std::string_view saved) override {
+    require_libraries();
+    return std::make_unique<FusedProgram>(stages, plan_strips(stages, isa_, optimize_), isa_, workers_, saved);
   }
   /// A launch has finished by the time that it has a ticket.
   void wait(std::uint64_t /*ticket*/) override {}

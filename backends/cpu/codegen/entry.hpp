@@ -39,7 +39,7 @@ class ArgumentLayout {
         size_(outputs_ + kernel.outputs.size()) {}
 
   static std::size_t grid(std::size_t axis) { return axis; }
-  /// 1 if the outputs are to bypass the cache.
+  /// 1 if the outputs are to bypass the cache. The caller then needs a fence before another thread reads them.
   static std::size_t streams() { return 3; }
   static std::size_t input_address(std::size_t input) { return 4 + (input * (4 + ir::kMaxInputRank)); }
   static std::size_t input_count(std::size_t input) { return input_address(input) + 1; }
@@ -48,6 +48,10 @@ class ArgumentLayout {
   static std::size_t input_length(std::size_t input, std::size_t axis) { return input_address(input) + 4 + axis; }
   [[nodiscard]] std::size_t output_address(std::size_t output) const { return outputs_ + output; }
   [[nodiscard]] std::size_t scalar(std::size_t index) const { return scalars_ + index; }
+  /// Of an input's window, in a kernel with so many windows that has been through `read_through_windows`.
+  [[nodiscard]] std::size_t origin(std::size_t input, std::size_t windows) const {
+    return outputs_ - (3 * (windows - input));
+  }
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:

@@ -27,7 +27,7 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
   };
   // Streamed stores must be aligned, and are slow unless they fill a line. Narrow steps lead up to such a place.
   const auto past_multiple = [&](std::int64_t cells_apart) {
-    llvm::Value* index = code.CreateTrunc(cell_index(code, kernel, cells), code.getInt32Ty());
+    llvm::Value* index = code.CreateTrunc(cell_index(code, nest, cells), code.getInt32Ty());
     return code.CreateSelect(streams, code.CreateAnd(index, static_cast<std::uint64_t>(cells_apart - 1)),
                              code.getInt32(0));
   };
@@ -72,10 +72,6 @@ void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNes
     emit_row(code, nest, ranges, {.y = y, .z = code.parameter(Parameter::z), .failures = failures});
   };
   code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, nest.rows);
-  // Stores that bypass the cache are not ordered by the ordinary means with which threads hand over.
-  code.branch(
-      code.CreateIsNotNull(code.size(nest.streams, ArgumentLayout::streams())),
-      [&] { code.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); }, [] {});
   code.CreateRet(code.load(failures));
   code.global(code.getInt64(code.scratch_bytes()), scratch_name(index));
 }

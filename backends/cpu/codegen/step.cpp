@@ -18,6 +18,12 @@ namespace {
 using ir::Op;
 using llvm::Value;
 
+/// The cells that an output has room for along x (0) or y (1), as an i64.
+Value* pitch_of(Code& code, const LoopNest& nest, std::size_t axis) {
+  if (const std::int64_t pitch = nest.pitches.at(axis)) return code.getInt64(static_cast<std::uint64_t>(pitch));
+  return code.CreateSExt(code.size(nest.kernel.grid.at(axis), ArgumentLayout::grid(axis)), code.getInt64Ty());
+}
+
 class StepEmitter {
  public:
   StepEmitter(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step)
@@ -185,9 +191,8 @@ class StepEmitter {
 
   /// The index of the cell so many rows below the step's first, in a form whose constant part LLVM can see.
   Value* index_below(Value* rows) {
-    Value* width = code_.CreateSExt(code_.size(kernel_.grid[0], ArgumentLayout::grid(0)), code_.getInt64Ty());
-    Value* below = code_.CreateMul(code_.CreateSExt(rows, code_.getInt64Ty()), width);
-    return code_.CreateAdd(cell_index(code_, kernel_, step_.cells), below);
+    Value* below = code_.CreateMul(code_.CreateSExt(rows, code_.getInt64Ty()), pitch_of(code_, nest_, 0));
+    return code_.CreateAdd(cell_index(code_, nest_, step_.cells), below);
   }
 
   void write_stack() {
@@ -231,11 +236,10 @@ class StepEmitter {
 
 }  // namespace
 
-Value* cell_index(Code& code, const ir::Kernel& kernel, const StepPosition& cells) {
+Value* cell_index(Code& code, const LoopNest& nest, const StepPosition& cells) {
   const auto wide = [&](Value* value) { return code.CreateSExt(value, code.getInt64Ty()); };
-  const auto size = [&](std::size_t axis) { return wide(code.size(kernel.grid.at(axis), ArgumentLayout::grid(axis))); };
-  Value* row = code.CreateAdd(code.CreateMul(wide(cells.z), size(1)), wide(cells.y));
-  return code.CreateAdd(code.CreateMul(row, size(0)), wide(cells.x));
+  Value* row = code.CreateAdd(code.CreateMul(wide(cells.z), pitch_of(code, nest, 1)), wide(cells.y));
+  return code.CreateAdd(code.CreateMul(row, pitch_of(code, nest, 0)), wide(cells.x));
 }
 
 void emit_step(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step) {

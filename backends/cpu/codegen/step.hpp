@@ -23,8 +23,8 @@ struct VectorStep {
   llvm::Value* streams = nullptr;         ///< Whether stores bypass the cache. If so, they are aligned.
 };
 
-/// The cells before this one in the grid, as an i64.
-llvm::Value* cell_index(Code& code, const ir::Kernel& kernel, const StepPosition& cells);
+/// The cells before this one in an output, as an i64.
+llvm::Value* cell_index(Code& code, const LoopNest& nest, const StepPosition& cells);
 
 void emit_step(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step);
 

@@ -14,6 +14,15 @@ std::size_t bytes_in(ir::Element element, std::uint64_t count) {
   return count * ir::size_of(element);
 }
 
+/// A destructor of the program's may still make a call after its thread's own objects have been destroyed.
+thread_local bool scratch_is_gone = false;
+
+struct KeptScratch {
+  ~KeptScratch() { scratch_is_gone = true; }
+
+  Memory memory;
+};
+
 }  // namespace
 
 Memory allocate_memory(std::size_t bytes) {
@@ -28,6 +37,14 @@ Memory allocate_memory(std::size_t bytes) {
   // Only advice: without huge pages the memory works all the same.
   if (large) madvise(memory, total, MADV_HUGEPAGE);
   return {memory + before, [=](std::byte* /*start*/) { ::operator delete(memory, alignment); }};
+}
+
+std::byte* scratch_for(std::size_t bytes, Memory& own) {
+  if (bytes == 0) return nullptr;
+  if (bytes > kHugePage || scratch_is_gone) return (own = allocate_memory(bytes)).get();
+  thread_local KeptScratch kept;
+  if (!kept.memory) kept.memory = allocate_memory(kHugePage);
+  return kept.memory.get();
 }
 
 Buffer::Buffer(ir::Element element, std::uint64_t count)

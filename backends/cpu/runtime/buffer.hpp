@@ -18,6 +18,9 @@ inline constexpr std::size_t kHugePage = std::size_t{2} << 20U;
 /// Aligned to `kAlignment`, with `kPadding` around it, and on huge pages if it fills one. Throws `std::bad_alloc`.
 Memory allocate_memory(std::size_t bytes);
 
+/// A thread keeps one huge page for all its tasks, so that a steady loop has no page faults. More goes into `own`.
+std::byte* scratch_for(std::size_t bytes, Memory& own);
+
 class Buffer : public backend::Buffer {
  public:
   Buffer(ir::Element element, std::uint64_t count);

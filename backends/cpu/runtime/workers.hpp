@@ -12,6 +12,9 @@ namespace polykern::cpu {
 struct IndexRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;
+
+  [[nodiscard]] std::int64_t size() const { return end - begin; }
+  bool operator==(const IndexRange&) const = default;
 };
 
 /// So many items, which are not worth dividing into fewer than `grain`.
@@ -26,6 +29,8 @@ class Workers {
   explicit Workers(int threads);
 
   [[nodiscard]] int threads() const { return threads_; }
+  /// For less work than this, waking another core costs more than it gives.
+  [[nodiscard]] bool are_worth_waking(double cycles) const { return threads_ > 1 && cycles >= 40'000; }
   /// Calls `work` on rectangles that cover the rows and columns, from several threads if `shared`. Where no other
   /// thread is to be had, as in a forked child, the caller does it all.
   template <typename Work>

@@ -10,6 +10,7 @@ namespace polykern::cpu {
 
 /// How many pieces of this size it takes to cover a whole.
 constexpr std::int64_t ceil_div(std::int64_t whole, std::int64_t piece) { return (whole + piece - 1) / piece; }
+constexpr std::int64_t rounded_up(std::int64_t value, std::int64_t unit) { return ceil_div(value, unit) * unit; }
 
 /// In the smallest or the largest grid, as `end` says.
 double cell_count(const ir::Kernel& kernel, std::int64_t ir::Bounds::* end);

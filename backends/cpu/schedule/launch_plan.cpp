@@ -40,22 +40,31 @@ Strategy choose(ir::Kernel& kernel, const StrategyContext& context, unsigned& me
   return plain;
 }
 
-LaunchPlan plan_launch(const ir::Kernel& kernel, const InstructionSet& isa, Optimize optimize) {
-  LaunchPlan plan{.depth = static_cast<std::int32_t>(kernel.grid[2].high),
+ScheduledKernel schedule(ir::Kernel kernel, const InstructionSet& isa, Optimize optimize) {
+  ScheduledKernel scheduled{.kernel = std::move(kernel)};
+  scheduled.strategy = optimize == Optimize::off
+                           ? Strategy{.cells = {.vectors = 1, .inlines = false}, .notes = {"optimize is off"}}
+                           : choose(scheduled.kernel, {isa, optimize == Optimize::always}, scheduled.merges);
+  return scheduled;
+}
+
+LaunchPlan plan_launch(ScheduledKernel scheduled, const InstructionSet& isa, const Windows& windows = {}) {
+  auto& [kernel, merges, strategy] = scheduled;
+  LaunchPlan plan{.merges = merges,
+                  .tiled = std::move(strategy.tiled),
+                  .windows = windows.inputs.size(),
                   .cycles_per_cell = (1 + cycles_of(kernel)) / isa.lanes()};
-  ir::Kernel merged = kernel;
-  Strategy strategy = optimize == Optimize::off
-                          ? Strategy{.cells = {.vectors = 1, .inlines = false}, .notes = {"optimize is off"}}
-                          : choose(merged, {isa, optimize == Optimize::always}, plan.merges);
-  plan.tiled = std::move(strategy.tiled);
   if (plan.tiled && plan.tiled->loop_bounds) ir::verify(*plan.tiled->loop_bounds, ir::Form::structured);
-  strategy.cells.ragged = plan.tiled.has_value();
-  plan.nests.push_back(make_loop_nest(plan.tiled ? plan.tiled->cells : merged, isa, strategy.cells));
-  for (std::size_t index = 0; index < strategy.helpers.size(); ++index) {
-    ir::Kernel& helper = plan.tiled->helpers[index].kernel;
+  strategy.cells.ragged |= plan.tiled.has_value();
+  strategy.cells.windows = windows;
+  strategy.cells.footprints = Footprints::kept;
+  plan.nests.push_back(make_loop_nest(plan.tiled ? plan.tiled->cells : kernel, isa, strategy.cells));
+  for (std::size_t index = 0; LoopNestOptions & options : strategy.helpers) {
+    ir::Kernel& helper = plan.tiled->helpers[index++].kernel;
     helper.inputs = plan.tiled->cells.inputs;
-    plan.nests.push_back(make_loop_nest(helper, isa, strategy.helpers[index]));
-    if (strategy.helpers[index].rows > 1) plan.nests.push_back(make_loop_nest(helper, isa, {.vectors = 0}));
+    options.windows.inputs = windows.inputs;
+    plan.nests.push_back(make_loop_nest(helper, isa, options));
+    if (options.rows > 1) plan.nests.push_back(make_loop_nest(helper, isa, {.vectors = 0, .windows = options.windows}));
   }
 
   const LoopNest& cells = plan.nests.front();
@@ -75,23 +84,52 @@ LaunchPlan plan_of_groups(const ir::Kernel& kernel, const InstructionSet& isa) {
   return {.nests = {make_loop_nest(kernel, isa, {.vectors = 0})}, .summary = "one group at a time on each core"};
 }
 
-}  // namespace
-
-std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
+ir::Kernel prepared(const ir::Kernel& written, const InstructionSet& isa) {
   if (std::ranges::any_of(written.slots, [](const ir::Slot& slot) { return slot.length > kMaxLocalLength; })) {
     backend::decline("a local array has over {} elements", kMaxLocalLength);
   }
   // What may be fused shows only in the whole kernel, which a schedule cuts into parts.
-  const ir::Kernel kernel = ir::remove_dead(ir::fuse_operations(written, isa.fma ? ir::Fma::fused : ir::Fma::absent));
+  return ir::remove_dead(ir::fuse_operations(written, isa.fma ? ir::Fma::fused : ir::Fma::absent));
+}
+
+/// The same window, as a kernel sees it whose first two axes have been merged.
+Window with_rows_merged(const Window& window) {
+  const auto& [x, y, z] = window.axes;
+  return {.rank = window.rank, .axes = {WindowAxis{y.kind, x.extent * y.extent}, z, {}}};
+}
+
+}  // namespace
+
+std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
+  const ir::Kernel kernel = prepared(written, isa);
   if (kernel.scheduled()) return {plan_of_groups(kernel, isa)};
   const auto halves = optimize != Optimize::off && takes_strategies(kernel)
                           ? as_two_launches(kernel, {isa, optimize == Optimize::always})
                           : std::nullopt;
   std::vector<LaunchPlan> plans;
   for (const ir::Kernel& launched : halves ? std::span<const ir::Kernel>(*halves) : std::span(&kernel, 1)) {
-    plans.push_back(plan_launch(launched, isa, optimize));
+    plans.push_back(plan_launch(schedule(launched, isa, optimize), isa));
+    plans.back().depth = static_cast<std::int32_t>(launched.grid[2].high);
   }
   return plans;
+}
+
+ScheduledKernel schedule_stage(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
+  return schedule(prepared(written, isa), isa, optimize);
+}
+
+LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, Windows windows, bool cuts_rows) {
+  for (unsigned merge = 0; windows.outputs && merge < scheduled.merges; ++merge)
+    windows.outputs = with_rows_merged(*windows.outputs);
+  if (const std::optional<TiledKernel>& tiled = scheduled.strategy.tiled; windows.outputs && tiled && tiled->carry) {
+    // A run never crosses the end of the ring that it writes.
+    Window carried{.rank = 3, .axes = windows.outputs->axes};
+    for (WindowAxis& axis : carried.axes) axis.kind = std::min(axis.kind, WindowAxis::Kind::shifted);
+    windows.inputs.resize(*tiled->carry);
+    windows.inputs.emplace_back(carried);
+  }
+  scheduled.strategy.cells.ragged = cuts_rows;
+  return plan_launch(std::move(scheduled), isa, windows);
 }
 
 }  // namespace polykern::cpu

@@ -8,6 +8,7 @@
 
 #include "backends/cpu/schedule/instruction_set.hpp"
 #include "backends/cpu/schedule/loop_nest.hpp"
+#include "backends/cpu/schedule/strategies.hpp"
 #include "backends/cpu/schedule/tiles/tiled_kernel.hpp"
 
 namespace polykern::cpu {
@@ -26,6 +27,7 @@ struct LaunchPlan {
   /// The cells', and then each helper's. A helper's that stacks rows takes only whole steps, and is followed by one
   /// for the edges. All have the same inputs and scalars.
   std::vector<LoopNest> nests{};
+  std::size_t windows = 0;     ///< How many of the first inputs have origins among the scalars.
   double cycles_per_cell = 0;  ///< A rough estimate.
   std::string summary{};       ///< For the log.
 };
@@ -33,6 +35,18 @@ struct LaunchPlan {
 /// One plan, or two as `ir::split_reduction` makes them. Throws `backend::Error` for a kernel beyond the backend's
 /// limits. Every kernel in a plan is verified, so `ir::InvalidKernel` means a fault in a pass.
 std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize);
+
+/// A kernel for which a strategy has been chosen.
+struct ScheduledKernel {
+  ir::Kernel kernel{};  ///< With its short rows merged.
+  unsigned merges = 0;
+  Strategy strategy{};
+};
+
+/// The two halves of planning a stage of a group, whose windows depend on the strategies of all. `cuts_rows` says that
+/// its routines will be given parts of rows.
+ScheduledKernel schedule_stage(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize);
+LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, Windows windows, bool cuts_rows);
 
 /// A lane's offset into a local array, which is interleaved with its neighbours', must fit 32 bits.
 inline constexpr std::uint32_t kMaxLocalLength = (1U << 26U);

@@ -96,6 +96,9 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
                 .rows = options.rows,
                 .prefetch = options.prefetch};
   if (options.inlines && isa.fma) nest.kernel = inline_functions(nest.kernel);
+  const auto& [input_windows, output_window] = options.windows;
+  if (!input_windows.empty()) nest.kernel = read_through_windows(nest.kernel, input_windows, options.footprints);
+  if (output_window) nest.pitches = {output_window->axes[0].extent, output_window->axes[1].extent};
   nest.kernel = ir::flatten_reads(nest.kernel);
   ir::verify(nest.kernel, kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured);
 
@@ -107,7 +110,7 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
   nest.step = static_cast<std::int32_t>(std::max(nest.vectors, 1U) * isa.lanes());
   nest.ragged = options.ragged || nest.vectors == 0 || !width.fixed() || width.low % nest.step != 0;
   nest.interchanged = options.interchanged || (!options.vectors && reads_columns(nest.kernel, lanes));
-  if (options.may_stream && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged) {
+  if (options.may_stream && !output_window && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged) {
     nest.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);
     nest.streams = {cell_count(kernel, &ir::Bounds::low) >= nest.streamed_cells ? 1 : 0,
                     cell_count(kernel, &ir::Bounds::high) >= nest.streamed_cells ? 1 : 0};

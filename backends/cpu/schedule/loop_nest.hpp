@@ -1,11 +1,13 @@
 // The loops that run one kernel over a rectangle of its cells.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
 
 #include "backends/cpu/schedule/instruction_set.hpp"
+#include "backends/cpu/schedule/lanes/windows.hpp"
 #include "ir/kernel.hpp"
 
 namespace polykern::cpu {
@@ -29,6 +31,8 @@ struct LoopNest {
   bool interchanged = false;  ///< Whether it goes down all the rows with one step before it takes the next.
   bool borrows = false;       ///< Whether inputs may lack padding, and outputs alignment.
   Prefetch prefetch{};
+  /// The cells that its outputs have room for along x and y, where that is not what the grid has; otherwise 0.
+  std::array<std::int64_t, 2> pitches{};
   /// With this many cells, the outputs are too large for the cache to be of use, and bypass it.
   double streamed_cells = std::numeric_limits<double>::infinity();
   ir::Bounds streams{};  ///< 1 for a launch that has that many.
@@ -47,6 +51,8 @@ struct LoopNestOptions {
   Prefetch prefetch{};
   bool may_stream = false;
   bool inlines = true;  ///< Whether `Math` functions may become formulas.
+  Windows windows{};
+  Footprints footprints = Footprints::lost;
 };
 
 LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, const LoopNestOptions& options);

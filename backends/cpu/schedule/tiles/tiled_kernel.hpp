@@ -7,6 +7,7 @@
 //       run the other helpers, in order, and then the band's cells
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -44,6 +45,9 @@ struct HelperKernel {
   ir::Kernel kernel{};  ///< Its grid is fixed. It has the first of the inputs of the cells, and all their scalars.
   std::array<Coverage, 3> extents{};
   std::uint32_t first_panel = 0;  ///< Its outputs are the inputs from this one on.
+
+  /// Otherwise all bands of a tile share its panels.
+  [[nodiscard]] bool follows_rows() const { return std::ranges::count(extents, Coverage::rows) > 0; }
 };
 
 struct TiledKernel {

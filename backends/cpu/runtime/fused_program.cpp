@@ -1,0 +1,93 @@
+#include "backends/cpu/runtime/fused_program.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "backends/cpu/schedule/costs.hpp"
+
+namespace polykern::cpu {
+namespace {
+
+/// Hands out runs of strips, which get shorter toward the end, so that the threads finish together.
+class StripQueue {
+ public:
+  StripQueue(std::int64_t count, std::int64_t fewest, std::int64_t threads)
+      : count_(count), fewest_(fewest), parts_(threads == 1 ? 1 : 2 * threads) {}
+
+  /// It is empty once there are none left.
+  IndexRange take() {
+    IndexRange run{next_.load()};
+    do {
+      run.end = std::min(run.begin + std::max((count_ - run.begin) / parts_, fewest_), count_);
+    } while (!next_.compare_exchange_weak(run.begin, run.end));
+    return run;
+  }
+
+ private:
+  std::int64_t count_;
+  std::int64_t fewest_;
+  std::int64_t parts_;
+  std::atomic<std::int64_t> next_ = 0;
+};
+
+}  // namespace
+
+FusedProgram::FusedProgram(ir::Program program, StripPlan plan, const InstructionSet& isa, Workers& workers,
+                           std::string_view object)
+    : CompiledProgram(std::exchange(plan.launches, {}), isa, object),
+      program_(std::move(program)),
+      plan_(std::move(plan)),
+      workers_(workers) {}
+
+polykern_ticket FusedProgram::launch(const backend::Launch& launch) {
+  std::vector<std::uint64_t> scalars(program_.scalars.size());
+  for (std::size_t index = 0; std::uint64_t& bits : scalars) bits = launch.scalar(index++);
+  std::vector<Buffer*> buffers(program_.tensors.size());
+  for (std::size_t index = 0; const ir::TensorId tensor : program_.inputs)
+    buffers[tensor] = &static_cast<Buffer&>(launch.input(index++));
+  for (std::size_t index = 0; const ir::TensorId tensor : program_.outputs)
+    buffers[tensor] = &static_cast<Buffer&>(launch.output(index++));
+
+  std::vector<StoredTensor> stored(buffers.size());
+  std::ranges::transform(buffers, stored.begin(), [](Buffer* buffer) {
+    return buffer != nullptr ? StoredTensor{buffer->host_address(), buffer->edge_shifts()} : StoredTensor{};
+  });
+  // The last stage has no windows, so even an output that nobody wants needs somewhere to go.
+  std::vector<std::pair<ir::TensorId, Memory>> stand_ins;
+  const std::vector<ir::TensorId>& results = program_.stages.back().outputs;
+  for (const ir::TensorId tensor : results) {
+    Memory memory;
+    if (buffers[tensor] == nullptr) {
+      std::size_t bytes = ir::size_of(program_.tensors[tensor].element);
+      for (const ir::ScalarId axis : program_.tensors[tensor].shape) bytes *= scalars[axis];
+      memory = allocate_memory(bytes);
+    } else if (tensor == results.front()) {
+      memory = stand_in_for(plans().back(), *buffers[tensor]);
+    }
+    if (memory) stored[tensor] = {stand_ins.emplace_back(tensor, std::move(memory)).second.get()};
+  }
+
+  run({program_, plan_, routines_for(launch, program_.inputs.size(), program_.outputs.size()), scalars, stored});
+  for (const auto& [tensor, memory] : stand_ins) {
+    if (buffers[tensor] != nullptr) buffers[tensor]->upload(memory.get());
+  }
+  return next_ticket();
+}
+
+void FusedProgram::run(const StripLaunch& strips) {
+  // A run is several times as long as what it computes again at its start.
+  constexpr std::int64_t kLeadsInRun = 4;
+  const std::int64_t threads = workers_.are_worth_waking(strips.cycles) ? workers_.threads() : 1;
+  const std::int64_t fewest = std::clamp<std::int64_t>(kLeadsInRun * strips.lead, 1, ceil_div(strips.count, threads));
+  StripQueue queue(strips.count, fewest, threads);
+  workers_.cover({threads}, {1}, threads > 1, [&](IndexRange /*rows*/, IndexRange /*columns*/) {
+    IndexRange run = queue.take();
+    if (run.size() == 0) return;
+    StripWalker walker(strips);
+    for (; run.size() > 0; run = queue.take()) walker.run(run);
+    strips.stages.back().call.finish_stores();
+  });
+}
+
+}  // namespace polykern::cpu

@@ -1,0 +1,39 @@
+// Chooses how a group of stages runs as one launch. Each stage keeps its own strategy, and all but the last write to
+// windows that stay in a core's cache.
+//
+//   for each tile of the cuts but the last:
+//     for each range of the last cut, which makes a strip:
+//       for each stage: compute the cells that the strip needs, and that its window does not hold yet
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/cpu/schedule/cuts.hpp"
+#include "backends/cpu/schedule/launch_plan.hpp"
+
+namespace polykern::cpu {
+
+struct StagePlan {
+  std::size_t launch = 0;          ///< Its place among the launch plans.
+  std::optional<Window> window{};  ///< For each of its outputs. The last stage has none.
+};
+
+struct StripPlan {
+  std::vector<Cut> cuts{};  ///< Only the last may slide.
+  std::vector<StagePlan> stages{};
+  std::vector<LaunchPlan> launches{};  ///< Stages with one kernel and equal windows share one.
+  /// For each tensor that has a window, a number for its memory. Those that are never alive together may share one.
+  std::vector<std::optional<std::size_t>> memory_of{};
+  std::string summary{};  ///< For the log.
+};
+
+/// As `Device::require_fusible`.
+void require_strips(const ir::Program& program, const InstructionSet& isa, Optimize optimize, int threads);
+
+/// Throws `backend::Error` for a program that has no way of being cut.
+StripPlan plan_strips(const ir::Program& program, const InstructionSet& isa, Optimize optimize);
+
+}  // namespace polykern::cpu
