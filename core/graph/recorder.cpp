@@ -81,7 +81,11 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   const ApiScope scope;
   GraphStep step{.call = {.kernel = kernel, .setup = kernel->setup()}, .body = {}};
   const Definition& definition = step.call.setup->definition;
-  Call call(definition, arguments);
+  // A parameter that the function takes as a `Tensor` may stand for a range of `double`, which the kernel gets whole.
+  std::vector<Argument> values;
+  for (const Argument& argument : arguments)
+    values.push_back(graph_.values[step.arguments.emplace_back(number_of(argument))]);
+  Call call(definition, values);
   for (const Tensor& constant : definition.common(call.doubles).tensor_constants) {
     if (!is_captured(constant))
       throw InvalidError("in a pipeline, pass a tensor that it computes as an argument, not as a constant");
@@ -100,7 +104,6 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
     if (is_captured(*call.inputs[input])) refuse_captured("a writable tensor");
     graph_.changes_tensors = true;
   }
-  for (const Argument& argument : arguments) step.arguments.push_back(number_of(argument));
   Results results = kernel->adopt(results_of(*definition.source, call, [&](std::size_t index) {
     const ir::Output& output = output_of(variant->kernel(), index);
     return Access::tensor(std::make_shared<Storage>(nullptr), shape_of(output, call),

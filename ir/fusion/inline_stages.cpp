@@ -130,7 +130,8 @@ class Inliner {
   }
 
   [[nodiscard]] bool fits(const Totals& totals) const {
-    return totals.inputs.size() + totals.outputs <= target_.tensors && totals.outputs <= target_.outputs &&
+    return totals.inputs.size() + totals.outputs <= target_.tensors &&
+           totals.outputs <= std::max(target_.outputs, cluster_.last().outputs.size()) &&
            totals.scalars.size() <= target_.scalars && totals.length <= kMaxInlinedLength &&
            !(totals.doubles && totals.softens);
   }
