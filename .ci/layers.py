@@ -22,7 +22,7 @@ PARTS = {
              ". process device memory kernel export graph lambda ops/common ops api"),
     "backends/common": (PLUGIN, "."),
     "backends/gpu": (PLUGIN, "lower quirks/passes quirks schedule schedule/passes schedule/choose"
-                             " schedule/plan runtime"),
+                             " schedule/plan fusion runtime"),
     "backends/egl": (rf"{GPU}|EGL/|glad/", "."),
     "backends/glsl": (rf"{GPU}|shaderc/|spirv_cross/", "."),
     "backends/cpu": (rf"{PLUGIN}|llvm|tbb/|oneapi/", "schedule/lanes schedule/tiles schedule codegen runtime ."),

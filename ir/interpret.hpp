@@ -23,6 +23,8 @@ struct HostArguments {
   Coordinates grid{1, 1, 1};
   std::vector<HostInput> inputs{};
   std::vector<std::uint64_t> scalars{};  ///< As `Constant::bits`.
+  /// The cells of each output of a scheduled kernel that runs several stages. If it is empty, they are the grid's.
+  std::vector<std::size_t> output_cells{};
 };
 
 /// An `Op::fail`, or an access out of range under `Kernel::report_out_of_range`. `what()` says which.

@@ -31,6 +31,7 @@ gpu::ComputeTarget compute_target(const DeviceState& state, const gpu::Quirks& q
                     .subgroup_size = state.limits.subgroup_size},
           .groups = {groups, groups, groups},
           .push_words = kPushWords,
+          .bindings = state.limits.bindings,
           .quirks = quirks,
           .pace = state.pace};
 }

@@ -1,4 +1,5 @@
 // The gl backend's devices: one that runs compute shaders on buffers, and one that runs fragment shaders on textures.
+#include <algorithm>
 #include <functional>
 
 #include "backends/common/errors.hpp"
@@ -31,7 +32,9 @@ class Device : public backend::Device {
   Device(std::unique_ptr<DeviceState> state, const gpu::Quirks& forced)
       : state_(std::move(state)), quirks_(known_quirks(*state_, forced)) {}
 
-  backend::Properties capabilities() override { return with_findings(describe(state_->limits), quirks_); }
+  backend::Properties capabilities() override {
+    return with_findings(with_launch_limits(describe(state_->limits), most_fused()), quirks_);
+  }
   bool runs_glsl() override { return true; }
   std::string identity() override { return state_->identity + ir::serialize(quirks_); }
   void wait(std::uint64_t ticket) override { state_->wait(ticket); }
@@ -44,6 +47,8 @@ class Device : public backend::Device {
   }
 
  protected:
+  [[nodiscard]] virtual gpu::LaunchLimits most_fused() const = 0;
+
   std::unique_ptr<DeviceState> state_;
   gpu::Quirks quirks_;
 };
@@ -64,8 +69,16 @@ class ComputeDevice final : public Device {
     return scheduler_.compile(kernel, target_, build_, *this);
   }
 
+  void require_fusible(const ir::Program& stages) override { scheduler_.require_fusible(stages, target_); }
+  std::unique_ptr<backend::Program> compile_fused(const ir::Program& stages) override {
+    return scheduler_.compile_fused(stages, target_, build_);
+  }
+
   bool runs_groups() override { return true; }
   bool changes_inputs() override { return true; }
+
+ protected:
+  [[nodiscard]] gpu::LaunchLimits most_fused() const override { return launch_limits(target_); }
 
  private:
   gpu::BuildPlan build_ = [this](gpu::ComputePlan plan) {
@@ -95,6 +108,15 @@ class FragmentDevice final : public Device {
   void wait(std::uint64_t ticket) override {
     Device::wait(ticket);
     canvas_.confirm(egl::Current(state_->context));
+  }
+
+ protected:
+  /// One draw buffer may be needed for the status. Further outputs would take another pass, which computes all again.
+  [[nodiscard]] gpu::LaunchLimits most_fused() const override {
+    const egl::Limits& drawing = state_->limits.drawing;
+    return {.tensors = drawing.texture_units + 1,
+            .outputs = std::max<std::uint64_t>(drawing.draw_buffers, 2) - 1,
+            .scalars = 256};
   }
 
  private:

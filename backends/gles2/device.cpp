@@ -35,7 +35,10 @@ class Device final : public backend::Device {
     backend::Properties properties = describe(limits_, options_of(abilities));
     properties.emplace_back("byte_order", abilities.big_endian != 0 ? "big-endian" : "little-endian");
     properties.insert(properties.end(), {{"i64", "0"}, {"f64", "0"}});
-    return with_quirks(std::move(properties), abilities.traits().quirks);
+    // ES 2.0 promises only 16 vectors of uniforms, some of which the sizes take.
+    const gpu::LaunchLimits launch{
+        .tensors = limits_.texture_units + 1, .outputs = limits_.draw_buffers, .scalars = 16};
+    return with_quirks(with_launch_limits(std::move(properties), launch), abilities.traits().quirks);
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {

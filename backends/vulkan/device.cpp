@@ -23,6 +23,7 @@ gpu::ComputeTarget target_of(const Limits& limits, const gpu::Quirks& quirks) {
                                       .subgroup_size = limits.subgroup_size},
                             .groups = limits.groups,
                             .push_words = static_cast<std::uint32_t>(limits.push_constant_bytes / 4),
+                            .bindings = limits.bindings,
                             .preserving_widths = limits.preserving_widths,
                             .quirks = quirks,
                             .float_atomics = limits.float_atomics != 0,
@@ -52,7 +53,9 @@ class Device final : public backend::Device {
     target_ = probed(target_of(context_.limits, known), build_, *this);
   }
 
-  backend::Properties capabilities() override { return with_findings(describe(context_.limits), target_.quirks); }
+  backend::Properties capabilities() override {
+    return with_findings(with_launch_limits(describe(context_.limits), launch_limits(target_)), target_.quirks);
+  }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
     return translating([&] { return std::make_unique<Buffer>(queue_, context_.limits, element, count); });
@@ -60,6 +63,11 @@ class Device final : public backend::Device {
 
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
     return scheduler_.compile(kernel, target_, build_, *this);
+  }
+
+  void require_fusible(const ir::Program& stages) override { scheduler_.require_fusible(stages, target_); }
+  std::unique_ptr<backend::Program> compile_fused(const ir::Program& stages) override {
+    return scheduler_.compile_fused(stages, target_, build_);
   }
 
   bool runs_glsl() override { return true; }
@@ -70,9 +78,10 @@ class Device final : public backend::Device {
   std::string identity() override { return identity_; }
 
   std::unique_ptr<backend::Program> load(const ir::Kernel& /*kernel*/, std::string_view saved) override {
-    ProgramCode code;
-    ir::deserialize(saved, code);
-    return build(std::move(code));
+    return restore(saved);
+  }
+  std::unique_ptr<backend::Program> load_fused(const ir::Program& /*stages*/, std::string_view saved) override {
+    return restore(saved);
   }
 
   void wait(std::uint64_t ticket) override {
@@ -81,6 +90,12 @@ class Device final : public backend::Device {
   }
 
  private:
+  std::unique_ptr<backend::Program> restore(std::string_view saved) {
+    ProgramCode code;
+    ir::deserialize(saved, code);
+    return build(std::move(code));
+  }
+
   std::unique_ptr<backend::Program> build(ProgramCode code) {
     require_room(code.plan, context_.limits);
     return translating([&] { return std::make_unique<Program>(context_, queue_, outcomes_, std::move(code)); });

@@ -112,7 +112,10 @@ void interpret_groups(const Kernel& kernel, const HostArguments& arguments, cons
   for (const std::int32_t size : arguments.grid) cells *= static_cast<std::size_t>(size);
   std::vector<std::vector<bool>> missing;
   missing.reserve(kernel.outputs.size());
-  for (const Output& output : kernel.outputs) missing.emplace_back(cells * output.components(), true);
+  for (const Output& output : kernel.outputs) {
+    const std::size_t own = arguments.output_cells.empty() ? cells : arguments.output_cells.at(missing.size());
+    missing.emplace_back(own * output.components(), true);
+  }
   GroupInterpreter interpreter(kernel, arguments,
                                [&](std::uint32_t output, std::int64_t offset, const Register& value) {
                                  const auto place = static_cast<std::size_t>(offset);

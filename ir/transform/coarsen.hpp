@@ -60,6 +60,8 @@ class Coarsener {
   void replace(std::size_t cell, Value old_value, Value new_value) { values_[cell][old_value.id] = new_value; }
   [[nodiscard]] Value mapped(std::size_t cell, Value old_value) const { return values_[cell][old_value.id]; }
 
+  [[nodiscard]] std::uint32_t slot_of(std::size_t cell, std::uint32_t old_slot) const { return slots_[cell][old_slot]; }
+
   [[nodiscard]] const Kernel& source() const { return source_; }
   [[nodiscard]] const AccessPatterns& patterns() const { return patterns_; }
   Builder& builder() { return builder_; }

@@ -6,7 +6,6 @@
 
 #include "backends/common/errors.hpp"
 #include "backends/gpu/lower/passes.hpp"
-#include "backends/gpu/schedule/plan.hpp"
 #include "ir/analysis/cost.hpp"
 
 namespace polykern::gpu {
@@ -85,6 +84,10 @@ void add_step(ComputePlan& plan, const ir::Kernel& kernel, const ir::Kernel& sch
 ComputePlan plan_compute(const ir::Kernel& kernel, const Schedule& schedule, const ComputeTarget& target) {
   const auto scheduled =
       plan_launches(expand_atomics(kernel, target.float_atomics), schedule, target.model, target.quirks.arithmetic());
+  return emit_launches(kernel, scheduled, target);
+}
+
+ComputePlan emit_launches(const ir::Kernel& kernel, const LaunchSequence& scheduled, const ComputeTarget& target) {
   ComputePlan plan{.inputs = static_cast<std::uint32_t>(kernel.inputs.size()),
                    .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
                    .groups = target.groups,

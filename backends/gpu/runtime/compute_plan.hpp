@@ -10,7 +10,7 @@
 #include "backends/gpu/quirks/quirks.hpp"
 #include "backends/gpu/runtime/compute_shader.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
-#include "backends/gpu/schedule/schedule.hpp"
+#include "backends/gpu/schedule/plan.hpp"
 #include "ir/features.hpp"
 #include "ir/serial.hpp"
 
@@ -22,6 +22,7 @@ struct ComputeTarget {
   DeviceModel model{};
   Extent groups{65535, 65535, 65535};  ///< The most in one dispatch.
   std::uint32_t push_words = 32;
+  std::uint64_t bindings = 4;            ///< The storage buffers of one shader.
   std::vector<int> preserving_widths{};  ///< The float widths for which it can promise to keep NaN, infinities and -0.
   Quirks quirks{};
   bool float_atomics = false;  ///< It adds to an f32 in one step.
@@ -71,5 +72,8 @@ void fields(auto& io, ir::Is<ComputePlan> auto& it) { io(it.steps, it.inputs, it
 
 /// Schedules, legalises and emits. It declines a kernel that needs an operation which the target lacks.
 ComputePlan plan_compute(const ir::Kernel& kernel, const Schedule& schedule, const ComputeTarget& target);
+
+/// The same for launches that are scheduled already. `kernel` has the call's inputs and scalars.
+ComputePlan emit_launches(const ir::Kernel& kernel, const LaunchSequence& scheduled, const ComputeTarget& target);
 
 }  // namespace polykern::gpu

@@ -36,6 +36,13 @@ backend::Properties describe(std::span<const Limit> limits) {
   return properties;
 }
 
+backend::Properties with_launch_limits(backend::Properties properties, LaunchLimits limits) {
+  properties.emplace_back("launch_tensors", std::to_string(limits.tensors));
+  properties.emplace_back("launch_outputs", std::to_string(limits.outputs));
+  properties.emplace_back("launch_scalars", std::to_string(limits.scalars));
+  return properties;
+}
+
 void require_at_most(std::uint64_t needed, std::uint64_t limit, std::string_view what) {
   if (needed <= limit) return;
   backend::decline("the kernel needs {} {}, and the device allows {}", needed, what, limit);

@@ -28,6 +28,16 @@ void lower(std::string_view backend, std::span<const Limit> limits, const backen
 
 backend::Properties describe(std::span<const Limit> limits);
 
+/// The most that the library may fuse into one launch.
+struct LaunchLimits {
+  std::uint64_t tensors = 0;  ///< Inputs and outputs together.
+  std::uint64_t outputs = 0;
+  std::uint64_t scalars = 0;
+};
+
+/// A device's other capabilities, followed by these.
+backend::Properties with_launch_limits(backend::Properties properties, LaunchLimits limits);
+
 /// Declines a kernel that needs more.
 void require_at_most(std::uint64_t needed, std::uint64_t limit, std::string_view what);
 

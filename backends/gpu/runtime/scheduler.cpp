@@ -11,6 +11,7 @@
 
 #include "backends/common/cache.hpp"
 #include "backends/common/errors.hpp"
+#include "backends/gpu/fusion/fusion.hpp"
 #include "backends/gpu/quirks/probe.hpp"
 #include "backends/gpu/schedule/choose.hpp"
 #include "ir/bytes.hpp"
@@ -168,6 +169,30 @@ std::unique_ptr<backend::Program> Scheduler::compile(const ir::Kernel& kernel, c
   }
   const auto build_one = [=](const Schedule& schedule) { return build_or_plain(kernel, schedule, {}, target, build); };
   return std::make_unique<Tuner>(device, choice.schedules, build_one, key);
+}
+
+void Scheduler::require_fusible(const ir::Program& stages, const ComputeTarget& target) const {
+  if (!optimize_) backend::decline("optimize is off");
+  require_at_most(stages.inputs.size() + stages.outputs.size(), launch_limits(target).tensors, "tensors");
+  gpu::require_fusible(stages, forced_, target.model);
+}
+
+std::unique_ptr<backend::Program> Scheduler::compile_fused(const ir::Program& stages, const ComputeTarget& target,
+                                                           const BuildPlan& build) const {
+  const LaunchSequence fused = plan_fused_launch(stages, forced_, target.model, target.quirks.arithmetic());
+  ComputePlan plan = emit_launches(fused.launches.front(), fused, target);
+  if (target.quirks.may_cut(plan.loop_iterations)) backend::decline("the driver may cut the stages' loops short");
+  return build(std::move(plan));
+}
+
+LaunchLimits launch_limits(const ComputeTarget& target) {
+  // Beyond this a launch gains little, and its cells run out of registers.
+  constexpr std::uint64_t kMostTensors = 64;
+  // A schedule that needs more buffers for its scratch gives way to the plain one.
+  const std::uint64_t reserved = target.quirks.silent_resets ? 2 : 1;
+  const std::uint64_t tensors = std::clamp(target.bindings, reserved + 2, kMostTensors + reserved) - reserved;
+  // Scalars that do not fit the push constants go in the control buffer.
+  return {.tensors = tensors, .outputs = tensors - 1, .scalars = 256};
 }
 
 ComputeTarget probed(ComputeTarget target, const BuildPlan& build, backend::Device& device) {

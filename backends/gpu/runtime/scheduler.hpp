@@ -7,6 +7,7 @@
 
 #include "backends/common/backend.hpp"
 #include "backends/gpu/runtime/compute_plan.hpp"
+#include "backends/gpu/runtime/limits.hpp"
 
 namespace polykern::gpu {
 
@@ -22,11 +23,19 @@ class Scheduler {
   [[nodiscard]] std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel, const ComputeTarget& target,
                                                           const BuildPlan& build, backend::Device& device) const;
 
+  /// As those of `backend::Device`.
+  void require_fusible(const ir::Program& stages, const ComputeTarget& target) const;
+  [[nodiscard]] std::unique_ptr<backend::Program> compile_fused(const ir::Program& stages, const ComputeTarget& target,
+                                                                const BuildPlan& build) const;
+
  private:
   bool optimize_ = true;
   bool tune_ = false;
   std::optional<Schedule> forced_;
 };
+
+/// What a compute shader takes, beside the buffers that the backend itself needs.
+LaunchLimits launch_limits(const ComputeTarget& target);
 
 /// The target, with the quirks that `probe` finds added to those that it has.
 ComputeTarget probed(ComputeTarget target, const BuildPlan& build, backend::Device& device);

@@ -17,6 +17,9 @@ struct LaunchSequence {
   std::string summary{};  ///< What was done, for the log.
 };
 
+/// The last passes, for a scheduled kernel whose arithmetic is legal. The result is verified.
+ir::Kernel finish_launch(const ir::Kernel& scheduled, const DeviceModel& device);
+
 /// Any schedule will do: it is cut down to what the kernel and the device allow. A kernel that is scheduled already is
 /// only legalised, and declined with `backend::Error` if its groups are too large. Each launch is verified, so
 /// `ir::InvalidKernel` means a fault in a pass.

@@ -1,19 +1,19 @@
 // Writes out short counted loops, so that their counters become constants.
 //
 //   for %i = 0, 2 step 1 { A(%i) }      =>      A(0); A(1)
-#include "ir/transform/simplify/passes.hpp"
+#include "ir/transform/simplify/unroll.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "ir/rewriter.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::ir {
 namespace {
 
-constexpr std::int64_t kMaxIterations = 16;
-/// Instructions that one loop may become: a 7 x 7 stencil fits.
-constexpr std::int64_t kMaxUnrolled = 1200;
+/// A 7 x 7 stencil fits.
+constexpr UnrollLimits kShortLoops{.iterations = 16, .instructions = 1200};
 /// Values that unrolling may add to a kernel. Loops whose bounds become constant on the way could grow without it.
 constexpr std::uint32_t kMaxGrowth = 8000;
 
@@ -24,7 +24,8 @@ std::int64_t iterations_between(std::int64_t begin, std::int64_t end, std::int64
 
 class Unroller : public Rewriter {
  public:
-  explicit Unroller(const Kernel& kernel) : Rewriter(kernel), definitions_(definitions(kernel)) {}
+  Unroller(const Kernel& kernel, UnrollLimits limits)
+      : Rewriter(kernel), limits_(limits), definitions_(definitions(kernel)) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
@@ -44,9 +45,9 @@ class Unroller : public Rewriter {
   }
 
  private:
-  static bool is_profitable(const Instruction& loop, std::int64_t iterations, std::int64_t body_size) {
+  [[nodiscard]] bool is_profitable(const Instruction& loop, std::int64_t iterations, std::int64_t body_size) const {
     const Region& body = loop.regions[0];
-    return iterations <= kMaxIterations && iterations * body_size <= kMaxUnrolled &&
+    return iterations <= limits_.iterations && iterations * body_size <= limits_.instructions &&
            !jumps_to(body, Op::break_, loop.label()) && !jumps_to(body, Op::continue_, loop.label());
   }
 
@@ -56,7 +57,7 @@ class Unroller : public Rewriter {
     for (const Instruction& instruction : region) {
       std::int64_t size = 1;
       for (const Region& nested : instruction.regions) size += size_of(nested);
-      if (instruction.op == Op::loop) size = kMaxUnrolled;
+      if (instruction.op == Op::loop) size = limits_.instructions;
       if (instruction.op == Op::for_) {
         const Instruction& begin = *definitions_[instruction.operands[0].id];
         const Instruction& end = *definitions_[instruction.operands[1].id];
@@ -64,19 +65,22 @@ class Unroller : public Rewriter {
         const std::int64_t iterations =
             begin.op == Op::constant && end.op == Op::constant
                 ? iterations_between(begin.constant().integer(), end.constant().integer(), instruction.step())
-                : kMaxIterations / 2;
-        size = is_profitable(instruction, iterations, size) ? iterations * size : kMaxUnrolled;
+                : kShortLoops.iterations / 2;
+        size = is_profitable(instruction, iterations, size) ? iterations * size : limits_.instructions;
       }
       total += size;
     }
     return total;
   }
 
+  UnrollLimits limits_;
   std::vector<const Instruction*> definitions_;
 };
 
 }  // namespace
 
-Kernel unroll(const Kernel& kernel) { return Unroller(kernel).run(); }
+Kernel unroll_within(const Kernel& kernel, UnrollLimits limits) { return Unroller(kernel, limits).run(); }
+
+Kernel unroll(const Kernel& kernel) { return unroll_within(kernel, kShortLoops); }
 
 }  // namespace polykern::ir

@@ -27,18 +27,6 @@ double typical(Bounds size, double usual = 2048, double large = 0x1p20) {
   return std::clamp(size.high > kSmall ? large : usual, static_cast<double>(size.low), static_cast<double>(size.high));
 }
 
-double cost_of(const Instruction& instruction) {
-  const Op op = instruction.op;
-  if (op == Op::constant || (instruction.names(Names::slot) && instruction.index_count() == 0)) return 0;
-  if (op == Op::exp || op == Op::log || op == Op::rsqrt) return 3;
-  if (instruction.is(Trait::transcendental)) return op == Op::pow ? 100 : 30;
-  if (op == Op::div || op == Op::rem || op == Op::sqrt) return 10;
-  if (!is_float(instruction.result.type)) return 1;
-  // Most products fuse with a sum.
-  if (op == Op::mul) return 0.25;
-  return op == Op::min || op == Op::max ? 2 : 1;
-}
-
 class Profiler {
  public:
   Profiler(const Kernel& kernel, KernelProfile& profile) : kernel_(kernel), patterns_(kernel), profile_(profile) {}
@@ -228,6 +216,18 @@ class Profiler {
 };
 
 }  // namespace
+
+double cost_of(const Instruction& instruction) {
+  const Op op = instruction.op;
+  if (op == Op::constant || (instruction.names(Names::slot) && instruction.index_count() == 0)) return 0;
+  if (op == Op::exp || op == Op::log || op == Op::rsqrt) return 3;
+  if (instruction.is(Trait::transcendental)) return op == Op::pow ? 100 : 30;
+  if (op == Op::div || op == Op::rem || op == Op::sqrt) return 10;
+  if (!is_float(instruction.result.type)) return 1;
+  // Most products fuse with a sum.
+  if (op == Op::mul) return 0.25;
+  return op == Op::min || op == Op::max ? 2 : 1;
+}
 
 KernelProfile profile_of(const Kernel& kernel) {
   KernelProfile profile;

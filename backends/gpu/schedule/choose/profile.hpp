@@ -44,6 +44,9 @@ struct KernelProfile {
   [[nodiscard]] double cells() const { return grid[0] * grid[1] * grid[2]; }
 };
 
+/// About how many of a GPU's instructions it becomes.
+double cost_of(const ir::Instruction& instruction);
+
 KernelProfile profile_of(const ir::Kernel& kernel);
 
 }  // namespace polykern::gpu

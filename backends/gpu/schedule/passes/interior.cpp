@@ -222,7 +222,8 @@ class BorderRemover : public Rewriter {
 Interior::Interior(const Kernel& kernel)
     : with_atoms_(BorderRemover(kernel, margins_).run()), kernel_(promote_slots(with_atoms_)) {}
 
-Value Interior::holds(Builder& builder, const std::array<Value, 3>& first, const std::array<Value, 3>& last) const {
+Value Interior::holds(Builder& builder, const std::array<Value, 3>& first, const std::array<Value, 3>& last,
+                      const std::function<Value(const Instruction&)>& parameter) const {
   const Recomputable atoms(with_atoms_);
   Term all = term(builder, builder.boolean(true));
   for (const auto& [terms, constant] : margins_) {
@@ -230,7 +231,8 @@ Value Interior::holds(Builder& builder, const std::array<Value, 3>& first, const
     for (const auto& [id, factor] : terms) {
       const std::array<Value, 3>& corner = factor > 0 ? first : last;
       const auto at_corner = [&](const Instruction& maker) {
-        return maker.op == Op::cell ? corner[maker.axis()] : Value{};
+        if (maker.op == Op::cell) return corner[maker.axis()];
+        return parameter ? parameter(maker) : Value{};
       };
       const Value value = recompute(builder, atoms.slice({.id = id}), at_corner);
       sum = sum + sum.with(value) * static_cast<double>(factor);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 
 #include "ir/analysis/affine.hpp"
@@ -23,9 +24,10 @@ class Interior {
 
   [[nodiscard]] const ir::Kernel& kernel() const { return kernel_; }
   [[nodiscard]] bool is_everywhere() const { return margins_.empty(); }
-  /// Builds the test that `kernel()` is right for a box of cells that lies within the grid.
-  ir::Value holds(ir::Builder& builder, const std::array<ir::Value, 3>& first,
-                  const std::array<ir::Value, 3>& last) const;
+  /// Builds the test that `kernel()` is right for a box of cells that lies within the grid. In a kernel with
+  /// another interface, `parameter` gives the sizes and the scalars, and none for any other instruction.
+  ir::Value holds(ir::Builder& builder, const std::array<ir::Value, 3>& first, const std::array<ir::Value, 3>& last,
+                  const std::function<ir::Value(const ir::Instruction&)>& parameter = {}) const;
 
  private:
   Margins margins_;        ///< Over the values of `with_atoms_`.

@@ -20,13 +20,6 @@ using namespace ir;
 
 namespace {
 
-/// The last passes, which every launch goes through.
-Kernel finished(const Kernel& scheduled, const DeviceModel& device) {
-  Kernel kernel = vectorize_accesses(legalize_accesses(scheduled), device.wide_accesses);
-  verify(kernel, Form::scheduled);
-  return kernel;
-}
-
 /// Schedules one launch, and notes what it did.
 class LaunchPlanner {
  public:
@@ -42,7 +35,7 @@ class LaunchPlanner {
       kernel_ = schedule_.interior ? coarsen_with_interior(kernel) : coarsen(kernel);
     }
     if (cells > 1) kernel_ = promote_slots(kernel_);
-    kernel_ = finished(kernel_, device);
+    kernel_ = finish_launch(kernel_, device);
   }
 
   void add_to(LaunchSequence& plan) && {
@@ -145,10 +138,16 @@ LaunchSequence as_written(const Kernel& kernel, const DeviceModel& device, Arith
     backend::decline("the device does not allow {}", groups);
   }
   require_subgroups(kernel, device);
-  return {{finished(legalize_arithmetic(kernel, arithmetic), device)}, groups};
+  return {{finish_launch(legalize_arithmetic(kernel, arithmetic), device)}, groups};
 }
 
 }  // namespace
+
+Kernel finish_launch(const Kernel& scheduled, const DeviceModel& device) {
+  Kernel kernel = vectorize_accesses(legalize_accesses(scheduled), device.wide_accesses);
+  verify(kernel, Form::scheduled);
+  return kernel;
+}
 
 LaunchSequence plan_launches(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device,
                              Arithmetic arithmetic) {
