@@ -28,10 +28,12 @@ double most_cells(const Kernel& kernel) {
 }
 
 bool reads_neighborhood(const Footprint& footprint) {
-  return std::ranges::any_of(footprint.axes,
-                             [](const AxisFootprint& axis) { return axis.scale != 0 && !axis.offset.fixed(); }) ||
-         (footprint.reads > 1 &&
-          std::ranges::count(footprint.axes, AxisFootprint::Kind::unknown, &AxisFootprint::kind) > 0);
+  return std::ranges::any_of(footprint.axes, [&](const AxisFootprint& axis) {
+    if (axis.scale != 0) return !axis.offset.fixed();
+    // An index that is computed may stay within a part of its axis, as a butterfly's does.
+    const bool gathers = axis.offset.high - axis.offset.low >= std::int64_t{kMaxInlinedComponents};
+    return footprint.reads > 1 && (gathers || axis.kind == AxisFootprint::Kind::unknown);
+  });
 }
 
 /// How the cluster's cell needs the cells of a stage.
