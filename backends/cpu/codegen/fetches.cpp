@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "backends/cpu/codegen/operations.hpp"
+
 namespace polykern::cpu {
 namespace {
 
@@ -40,12 +42,13 @@ bool never_overflows(const ir::Instruction& instruction, const ir::Ranges& range
 
 }  // namespace
 
-Fetches::Fetches(Code& code, const LoopNest& nest, StepValues& values)
+Fetches::Fetches(Code& code, const LoopNest& nest, StepValues& values, const Permutations& permutations)
     : code_(code),
-      kernel_(nest.kernel),
+      kernel_(values.lanes().kernel()),
       borrows_(nest.borrows),
       values_(values),
       lanes_(values.lanes()),
+      permutations_(permutations),
       forms_(kernel_),
       groups_(group_fetches(kernel_, forms_)) {}
 
@@ -97,11 +100,13 @@ Value* Fetches::load(const ir::Instruction& fetch, const VectorFetch& access) {
     Value* lowest = address_of(access, 0, std::min<std::int64_t>(span, 0), std::abs(span) + 1);
     return extended(code_, load_strided(code_, access.array, access.array.element, lowest, pattern.stride), element);
   }
+  const PlaceInPiece member = groups_.at(&fetch);
+  if (const auto found = permutations_.find(&fetch); found != permutations_.end() && values_.all_running())
+    return load_permuted(access, member, found->second);
   if (pattern.stride == 1) {
     if (Value* clamped = load_clamped(access, 0, access.array.element, 1)) return extended(code_, clamped, element);
     if (ir::size_of(element) >= 4) return load_likely_dense(access);
   }
-  const PlaceInPiece member = groups_.at(&fetch);
   if (ir::size_of(element) > 4 || (ir::size_of(element) == 4 && member.alone && !pattern.linear())) {
     return gather(code_, access.array, nearby(code_, access.array, values_.vector(access.offset, access.vector), 0));
   }
@@ -170,6 +175,34 @@ Value* Fetches::load_likely_dense(const VectorFetch& access) {
       code_.CreateNot(uneven),
       [&] { return load_strided(code_, access.array, access.array.element, address_of(access, 0, 0, lanes), 1); },
       [&] { return gather(code_, access.array, nearby(code_, access.array, offsets, 0)); });
+}
+
+Value* Fetches::load_permuted(const VectorFetch& access, PlaceInPiece member, const std::vector<int>& places) {
+  const unsigned length = kVectorsInStretch * code_.isa().lanes();
+  Value*& stretch = stretches_[{member.piece, access.vector}];
+  if (stretch == nullptr) {
+    std::map<std::uint32_t, Value*> known;
+    Value* first = recomputed(access.offset, access.vector * code_.isa().lanes(), known);
+    const std::int64_t back = places.front() + member.place;
+    if (!access.all_inside)
+      first = nearby(code_, access.array, code_.CreateSub(first, Code::integer(first, back)), length);
+    Value* address = code_.CreateGEP(access.array.element, access.array.address, first);
+    // LLVM loads only the vectors that a shuffle takes something from.
+    stretch = load_stretch(code_, access.array, access.array.element,
+                           advanced(code_, access.array.element, address, access.all_inside ? -back : 0), length);
+  }
+  std::vector<int> picks = places;
+  for (int& pick : picks) pick += static_cast<int>(member.place);
+  return code_.CreateShuffleVector(stretch, picks);
+}
+
+Value* Fetches::recomputed(ir::Value value, unsigned index, std::map<std::uint32_t, Value*>& known) {
+  if (lanes_.of(value).linear()) return values_.lane(value, index);
+  if (known.contains(value.id)) return known[value.id];
+  const ir::Instruction& maker = lanes_.definition(value);
+  Vectors operands;
+  for (const ir::Value operand : maker.operands) operands.push_back(recomputed(operand, index, known));
+  return known[value.id] = compute(code_, maker.op, maker.operands.back().type, operands, value.type);
 }
 
 Value* Fetches::address_of(const VectorFetch& access, unsigned lane, std::int64_t shift, std::int64_t reach) {

@@ -7,13 +7,14 @@
 #include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/values.hpp"
 #include "backends/cpu/schedule/lanes/fetch_groups.hpp"
+#include "backends/cpu/schedule/lanes/permutations.hpp"
 #include "backends/cpu/schedule/loop_nest.hpp"
 
 namespace polykern::cpu {
 
 class Fetches {
  public:
-  Fetches(Code& code, const LoopNest& nest, StepValues& values);
+  Fetches(Code& code, const LoopNest& nest, StepValues& values, const Permutations& permutations);
 
   /// The result, as `StepValues::define` takes it.
   Vectors fetch(const ir::Instruction& fetch);
@@ -39,9 +40,13 @@ class Fetches {
   /// Elements that are `unit` apart, if the offsets stay within one vector of those, as a clamped x does.
   llvm::Value* load_clamped(const VectorFetch& access, std::int64_t back, llvm::Type* element, std::int64_t unit);
   llvm::Value* load_likely_dense(const VectorFetch& access);
+  /// From one stretch of memory for the whole piece, in which the lanes have these places.
+  llvm::Value* load_permuted(const VectorFetch& access, PlaceInPiece member, const std::vector<int>& places);
 
   /// The address `shift` elements from a lane's offset, from which `reach` elements may be loaded whatever it is.
   llvm::Value* address_of(const VectorFetch& access, unsigned lane, std::int64_t shift, std::int64_t reach);
+  /// One lane of a value that is computed from linear ones, without its vector.
+  llvm::Value* recomputed(ir::Value value, unsigned index, std::map<std::uint32_t, llvm::Value*>& known);
   /// From the same lane of its terms, which many offsets share, so that its vector need not be computed.
   llvm::Value* lane_of(ir::Value offset, unsigned index);
   /// The first lane of a linear integer as an i64, in a form whose loop-invariant part LLVM can see.
@@ -54,9 +59,11 @@ class Fetches {
   bool borrows_;
   StepValues& values_;
   const Lanes& lanes_;
+  const Permutations& permutations_;
   ir::AffineForms forms_;
   FetchGroups groups_;
-  std::map<std::pair<std::uint32_t, unsigned>, Vectors> pieces_;  ///< Those loaded so far, by name and vector.
+  std::map<std::pair<std::uint32_t, unsigned>, Vectors> pieces_;          ///< Those loaded so far, by name and vector.
+  std::map<std::pair<std::uint32_t, unsigned>, llvm::Value*> stretches_;  ///< The same for permuted fetches.
 };
 
 }  // namespace polykern::cpu

@@ -32,20 +32,31 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
                              code.getInt32(0));
   };
 
+  // The stretch that wide steps keep to.
+  Vectors inside{code.getInt32(0), code.parameter(Parameter::x_end)};
+  if (nest.interior) {
+    inside = emit_scalars(code, nest.interior->bounds, cells);
+    inside[1] = code.CreateBinaryIntrinsic(llvm::Intrinsic::smin, inside[1], code.parameter(Parameter::x_end));
+  }
+
   code.fall_into(top);
   cells.x = code.load(x);
-  llvm::Value* remaining = code.CreateNSWSub(code.parameter(Parameter::x_end), cells.x);
   bool needs_narrow = true;
   if (nest.vectors != 0) {
     // A row of one step has no interior: each of its borders would send the step back to the start.
-    const Lanes interior(kernel, ranges, {.lanes = nest.step, .interior = kernel.grid[0].high > nest.step});
-    needs_narrow = nest.ragged || interior.assumes_anything();
+    const ir::Kernel& wide = nest.interior ? nest.interior->cells : kernel;
+    const ir::Ranges wide_ranges = nest.interior ? ir::Ranges(wide) : ranges;
+    const Lanes interior(wide, wide_ranges, {.lanes = nest.step, .interior = kernel.grid[0].high > nest.step});
+    const VectorStep whole{cells, nest.vectors, nullptr, narrow, streams, find_permutations(interior, lanes)};
+    needs_narrow = nest.ragged || nest.interior || interior.assumes_anything();
     llvm::Value* step = code.getInt32(static_cast<std::uint32_t>(nest.step));
     if (needs_narrow) {
-      code.expect(code.CreateICmpSGE(remaining, step), narrow);
+      code.expect(code.CreateICmpSLE(cells.x, code.CreateNSWSub(inside[1], step)), narrow);
+      if (nest.interior) code.expect(code.CreateICmpSGE(cells.x, inside[0]), narrow);
+      if (!whole.permutations.empty()) code.expect(code.CreateIsNull(code.CreateAnd(cells.x, lanes - 1)), narrow);
       code.expect(code.CreateIsNull(past_multiple(std::gcd(kCellsInLine, nest.step))), narrow);
     }
-    emit_step(code, nest, interior, {.cells = cells, .vectors = nest.vectors, .at_border = narrow, .streams = streams});
+    emit_step(code, nest, interior, whole);
     advance(step);
   } else {
     code.CreateBr(narrow);
@@ -53,6 +64,7 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
 
   code.SetInsertPoint(narrow);
   if (needs_narrow) {
+    llvm::Value* remaining = code.CreateNSWSub(code.parameter(Parameter::x_end), cells.x);
     llvm::Value* room = code.CreateSub(code.getInt32(lanes), past_multiple(lanes));
     llvm::Value* count = code.CreateBinaryIntrinsic(llvm::Intrinsic::smin, remaining, room);
     emit_step(code, nest, Lanes(kernel, ranges, {.lanes = lanes}),

@@ -112,12 +112,15 @@ Value* load_one(Code& code, const ArrayPointer& array, Value* offset, Value* val
   return load_input(code, array.element, address_or_zeros(code, array, offset, valid, 0));
 }
 
+Value* load_stretch(Code& code, const ArrayPointer& array, llvm::Type* element, Value* lowest, unsigned length) {
+  return load_input(code, llvm::FixedVectorType::get(element, length),
+                    readable(code, array, lowest, std::uint64_t{length} * Code::bytes_of(element)));
+}
+
 Value* load_strided(Code& code, const ArrayPointer& array, llvm::Type* element, Value* lowest, std::int64_t stride) {
   const unsigned lanes = code.isa().lanes();
   const auto distance = static_cast<unsigned>(std::abs(stride));
-  const unsigned length = lanes * std::bit_ceil(distance);
-  Value* window = load_input(code, llvm::FixedVectorType::get(element, length),
-                             readable(code, array, lowest, std::uint64_t{length} * Code::bytes_of(element)));
+  Value* window = load_stretch(code, array, element, lowest, lanes * std::bit_ceil(distance));
   if (distance > 1) window = code.CreateShuffleVector(window, llvm::createStrideMask(0, distance, lanes));
   return stride < 0 ? code.CreateVectorReverse(window) : window;
 }

@@ -27,6 +27,10 @@ llvm::Value* nearby(Code& code, const ArrayPointer& array, llvm::Value* offset, 
 /// The element at a scalar offset, or 0 if `valid`, a scalar, is false.
 llvm::Value* load_one(Code& code, const ArrayPointer& array, llvm::Value* offset, llvm::Value* valid);
 
+/// So many elements, which together have at most `kEdge` bytes, as one long vector.
+llvm::Value* load_stretch(Code& code, const ArrayPointer& array, llvm::Type* element, llvm::Value* lowest,
+                          unsigned length);
+
 /// A vector of elements that are a small stride apart, the lowest of them at `lowest`.
 llvm::Value* load_strided(Code& code, const ArrayPointer& array, llvm::Type* element, llvm::Value* lowest,
                           std::int64_t stride);

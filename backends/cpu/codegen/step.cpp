@@ -24,18 +24,35 @@ Value* pitch_of(Code& code, const LoopNest& nest, std::size_t axis) {
   return code.CreateSExt(code.size(nest.kernel.grid.at(axis), ArgumentLayout::grid(axis)), code.getInt64Ty());
 }
 
+/// The first lane of a value that comes from outside the kernel; null for any other.
+Value* given_value(Code& code, const ir::Kernel& kernel, const StepPosition& cells,
+                   const ir::Instruction& instruction) {
+  switch (instruction.op) {
+    case Op::constant: return code.constant(instruction.constant());
+    case Op::cell: return std::array{cells.x, cells.y, cells.z}.at(instruction.axis());
+    case Op::group: return std::array<Value*, 3>{cells.y, cells.z, code.getInt32(0)}.at(instruction.axis());
+    case Op::grid: return code.size(kernel.grid.at(instruction.axis()), ArgumentLayout::grid(instruction.axis()));
+    case Op::length:
+      return code.size(kernel.inputs[instruction.input()].shape[instruction.axis()],
+                       ArgumentLayout::input_length(instruction.input(), instruction.axis()));
+    case Op::scalar:
+      return code.argument(ArgumentLayout(kernel).scalar(instruction.scalar()), code.type_of(instruction.result.type));
+    default: return nullptr;
+  }
+}
+
 class StepEmitter {
  public:
   StepEmitter(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step)
       : code_(code),
         nest_(nest),
-        kernel_(nest.kernel),
+        kernel_(lanes.kernel()),
         lanes_(lanes),
         step_(step),
         layout_(kernel_),
         values_(code, kernel_, lanes, step.vectors, step.count),
         slots_(code, kernel_, values_),
-        fetches_(code, nest, values_) {
+        fetches_(code, nest, values_, step.permutations) {
     for (const ir::Output& output : kernel_.outputs) results_.emplace_back(output.components());
   }
 
@@ -68,17 +85,8 @@ class StepEmitter {
   }
 
   Vectors value_of(const ir::Instruction& instruction) {
+    if (Value* given = given_value(code_, kernel_, step_.cells, instruction)) return {given};
     switch (instruction.op) {
-      case Op::constant: return {code_.constant(instruction.constant())};
-      case Op::cell: return {std::array{step_.cells.x, step_.cells.y, step_.cells.z}.at(instruction.axis())};
-      case Op::group:
-        return {std::array<Value*, 3>{step_.cells.y, step_.cells.z, code_.getInt32(0)}.at(instruction.axis())};
-      case Op::grid: return {code_.size(kernel_.grid.at(instruction.axis()), ArgumentLayout::grid(instruction.axis()))};
-      case Op::length:
-        return {code_.size(kernel_.inputs[instruction.input()].shape[instruction.axis()],
-                           ArgumentLayout::input_length(instruction.input(), instruction.axis()))};
-      case Op::scalar:
-        return {code_.argument(layout_.scalar(instruction.scalar()), code_.type_of(instruction.result.type))};
       case Op::load: return slots_.load(instruction);
       case Op::fetch:
         if (prefetches()) prefetch_rows(instruction);
@@ -240,6 +248,23 @@ Value* cell_index(Code& code, const LoopNest& nest, const StepPosition& cells) {
   const auto wide = [&](Value* value) { return code.CreateSExt(value, code.getInt64Ty()); };
   Value* row = code.CreateAdd(code.CreateMul(wide(cells.z), pitch_of(code, nest, 1)), wide(cells.y));
   return code.CreateAdd(code.CreateMul(row, pitch_of(code, nest, 0)), wide(cells.x));
+}
+
+Vectors emit_scalars(Code& code, const ir::Kernel& kernel, const StepPosition& cells) {
+  std::vector<Value*> values(kernel.value_count);
+  Vectors emitted;
+  for (const ir::Instruction& instruction : kernel.body) {
+    Vectors operands;
+    for (const ir::Value operand : instruction.operands) operands.push_back(values[operand.id]);
+    if (instruction.op == Op::emit) {
+      emitted.push_back(operands[0]);
+    } else {
+      values[instruction.result.id] = operands.empty() ? given_value(code, kernel, cells, instruction)
+                                                       : compute(code, instruction.op, instruction.operands.back().type,
+                                                                 operands, instruction.result.type);
+    }
+  }
+  return emitted;
 }
 
 void emit_step(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step) {

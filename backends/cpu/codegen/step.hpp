@@ -3,6 +3,7 @@
 
 #include "backends/cpu/codegen/code.hpp"
 #include "backends/cpu/schedule/lanes/lanes.hpp"
+#include "backends/cpu/schedule/lanes/permutations.hpp"
 #include "backends/cpu/schedule/loop_nest.hpp"
 
 namespace polykern::cpu {
@@ -21,11 +22,16 @@ struct VectorStep {
   llvm::Value* count = nullptr;           ///< How many lanes of a single vector hold cells; null for all.
   llvm::BasicBlock* at_border = nullptr;  ///< Where to go if an assumption of `lanes` fails.
   llvm::Value* streams = nullptr;         ///< Whether stores bypass the cache. If so, they are aligned.
+  Permutations permutations{};            ///< With any, the step starts at a multiple of a vector's lanes.
 };
 
 /// The cells before this one in an output, as an i64.
 llvm::Value* cell_index(Code& code, const LoopNest& nest, const StepPosition& cells);
 
+/// What a kernel emits that only computes, from where a step is, sizes and scalars.
+Vectors emit_scalars(Code& code, const ir::Kernel& kernel, const StepPosition& cells);
+
+/// It runs the kernel of `lanes`, which is one of the nest's.
 void emit_step(Code& code, const LoopNest& nest, const Lanes& lanes, const VectorStep& step);
 
 }  // namespace polykern::cpu

@@ -89,18 +89,22 @@ double bytes_of_cell(const ir::Kernel& kernel) {
   return bytes;
 }
 
+ir::Kernel flattened(const ir::Kernel& kernel, const LoopNestOptions& options) {
+  const auto& windows = options.windows.inputs;
+  ir::Kernel flat =
+      ir::flatten_reads(windows.empty() ? kernel : read_through_windows(kernel, windows, options.footprints));
+  ir::verify(flat, kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured);
+  return flat;
+}
+
 }  // namespace
 
 LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, const LoopNestOptions& options) {
-  LoopNest nest{.kernel = options.rows > 1 ? unroll_and_jam(kernel, options.rows, options.lag) : kernel,
-                .rows = options.rows,
-                .prefetch = options.prefetch};
-  if (options.inlines && isa.fma) nest.kernel = inline_functions(nest.kernel);
-  const auto& [input_windows, output_window] = options.windows;
-  if (!input_windows.empty()) nest.kernel = read_through_windows(nest.kernel, input_windows, options.footprints);
+  ir::Kernel stacked = options.rows > 1 ? unroll_and_jam(kernel, options.rows, options.lag) : kernel;
+  if (options.inlines && isa.fma) stacked = inline_functions(stacked);
+  LoopNest nest{.kernel = flattened(stacked, options), .rows = options.rows, .prefetch = options.prefetch};
+  const std::optional<Window>& output_window = options.windows.outputs;
   if (output_window) nest.pitches = {output_window->axes[0].extent, output_window->axes[1].extent};
-  nest.kernel = ir::flatten_reads(nest.kernel);
-  ir::verify(nest.kernel, kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured);
 
   const ir::Ranges ranges(nest.kernel);
   const Lanes lanes(nest.kernel, ranges, {.lanes = isa.lanes(), .interior = true});
@@ -109,6 +113,8 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
   nest.vectors = static_cast<unsigned>(std::min(vectors, width.high / isa.lanes()));
   nest.step = static_cast<std::int32_t>(std::max(nest.vectors, 1U) * isa.lanes());
   nest.ragged = options.ragged || nest.vectors == 0 || !width.fixed() || width.low % nest.step != 0;
+  if (nest.vectors > 0 && width.high > nest.step) nest.interior = find_interior(stacked);
+  if (nest.interior) nest.interior->cells = flattened(nest.interior->cells, options);
   nest.interchanged = options.interchanged || (!options.vectors && reads_columns(nest.kernel, lanes));
   if (options.may_stream && !output_window && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged) {
     nest.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "backends/cpu/schedule/instruction_set.hpp"
+#include "backends/cpu/schedule/lanes/interior.hpp"
 #include "backends/cpu/schedule/lanes/windows.hpp"
 #include "ir/kernel.hpp"
 
@@ -23,13 +24,14 @@ struct Prefetch {
 /// A row is covered in steps. A wide step runs several whole vectors of cells at once, with no mask, as the interior.
 /// A narrow step runs one vector, or what is left of one, and assumes nothing.
 struct LoopNest {
-  ir::Kernel kernel{};        ///< With its rows stacked and its reads flattened.
-  unsigned vectors = 0;       ///< In a wide step; 0 if there are none.
-  std::int32_t step = 0;      ///< The cells along x in the widest step.
-  std::int32_t rows = 1;      ///< That a step runs at once.
-  bool ragged = true;         ///< Whether a rectangle may hold less than a whole number of steps.
-  bool interchanged = false;  ///< Whether it goes down all the rows with one step before it takes the next.
-  bool borrows = false;       ///< Whether inputs may lack padding, and outputs alignment.
+  ir::Kernel kernel{};                    ///< With its rows stacked and its reads flattened.
+  std::optional<RowInterior> interior{};  ///< If there is one, wide steps run it, and keep to its stretch.
+  unsigned vectors = 0;                   ///< In a wide step; 0 if there are none.
+  std::int32_t step = 0;                  ///< The cells along x in the widest step.
+  std::int32_t rows = 1;                  ///< That a step runs at once.
+  bool ragged = true;                     ///< Whether a rectangle may hold less than a whole number of steps.
+  bool interchanged = false;              ///< Whether it goes down all the rows with one step before it takes the next.
+  bool borrows = false;                   ///< Whether inputs may lack padding, and outputs alignment.
   Prefetch prefetch{};
   /// The cells that its outputs have room for along x and y, where that is not what the grid has; otherwise 0.
   std::array<std::int64_t, 2> pitches{};

@@ -47,6 +47,7 @@ class Lanes {
  public:
   Lanes(const ir::Kernel& kernel, const ir::Ranges& ranges, LaneGroup group);
 
+  [[nodiscard]] const ir::Kernel& kernel() const { return kernel_; }
   [[nodiscard]] const ir::Ranges& ranges() const { return ranges_; }
   [[nodiscard]] const ir::Instruction& definition(ir::Value value) const { return *definitions_[value.id]; }
 
