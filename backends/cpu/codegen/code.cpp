@@ -38,6 +38,13 @@ llvm::Value* Code::argument(std::size_t place, llvm::Type* type) {
   return CreateBitCast(CreateTrunc(CreateLoad(getInt64Ty(), address), getIntNTy(type->getScalarSizeInBits())), type);
 }
 
+llvm::Value* Code::listed_argument(std::size_t place, std::size_t index) {
+  llvm::Value* list = argument(place, getPtrTy());
+  const InsertPointGuard guard(*this);
+  SetInsertPoint(function_->getEntryBlock().getTerminator());
+  return CreateLoad(getInt64Ty(), CreateConstGEP1_64(getInt64Ty(), list, index));
+}
+
 llvm::Value* Code::size(ir::Bounds bounds, std::size_t place) {
   return bounds.fixed() ? getInt32(static_cast<std::uint32_t>(bounds.low)) : argument(place, getInt32Ty());
 }

@@ -26,6 +26,8 @@ class Code : public llvm::IRBuilder<> {
   llvm::Value* parameter(Parameter which) { return function_->getArg(static_cast<unsigned>(which)); }
   /// The word at a place that `ArgumentLayout` gives.
   llvm::Value* argument(std::size_t place, llvm::Type* type);
+  /// A word, which the routine does not change, of the list whose address is at `place`.
+  llvm::Value* listed_argument(std::size_t place, std::size_t index);
   llvm::Value* input_address(std::size_t input) { return argument(ArgumentLayout::input_address(input), getPtrTy()); }
   /// An i32 that is a constant if the bounds fix it, and otherwise the argument at `place`.
   llvm::Value* size(ir::Bounds bounds, std::size_t place);

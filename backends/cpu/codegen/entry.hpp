@@ -41,7 +41,9 @@ class ArgumentLayout {
   static std::size_t grid(std::size_t axis) { return axis; }
   /// 1 if the outputs are to bypass the cache. The caller then needs a fence before another thread reads them.
   static std::size_t streams() { return 3; }
-  static std::size_t input_address(std::size_t input) { return 4 + (input * (4 + ir::kMaxInputRank)); }
+  /// The address of the words that `ReadAheadLayout` describes, for a loop nest that reads ahead.
+  static std::size_t read_ahead() { return 4; }
+  static std::size_t input_address(std::size_t input) { return 5 + (input * (4 + ir::kMaxInputRank)); }
   static std::size_t input_count(std::size_t input) { return input_address(input) + 1; }
   /// The bytes from the input's start (0) or end (1) to the copy of that edge; 0 for an input with padding.
   static std::size_t input_edge(std::size_t input, std::size_t end) { return input_address(input) + 2 + end; }
@@ -58,6 +60,16 @@ class ArgumentLayout {
   std::size_t scalars_;
   std::size_t outputs_;
   std::size_t size_;
+};
+
+/// A list of the addresses of cache lines, which routines prefetch bit by bit as they work.
+struct ReadAheadLayout {
+  static constexpr std::size_t kCursor = 0;  ///< The next line's number, with `kFractionBits`. Routines advance it.
+  static constexpr std::size_t kLast = 1;    ///< The last line's number.
+  static constexpr std::size_t kShift = 2;   ///< What is added to each address.
+  static constexpr std::size_t kLines = 3;   ///< The addresses, and then `kMostAtOnce` spare ones.
+  static constexpr unsigned kFractionBits = 8;
+  static constexpr std::size_t kMostAtOnce = 6;
 };
 
 /// What generated code calls for the rare operands that its own formula does not cover. `values` holds a vector of

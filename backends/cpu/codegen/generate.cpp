@@ -80,10 +80,14 @@ void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNes
   Code code(module, isa, entry_name(index));
   const ir::Ranges ranges(nest.kernel);
   llvm::AllocaInst* failures = code.variable(code.getInt32(0));
+  llvm::Value* kept_cursor = nest.lines_ahead > 0 ? read_ahead_word(code, ReadAheadLayout::kCursor) : nullptr;
+  llvm::AllocaInst* cursor =
+      kept_cursor != nullptr ? code.variable(code.CreateLoad(code.getInt64Ty(), kept_cursor)) : nullptr;
   const auto row = [&](llvm::Value* y) {
-    emit_row(code, nest, ranges, {.y = y, .z = code.parameter(Parameter::z), .failures = failures});
+    emit_row(code, nest, ranges, {.y = y, .z = code.parameter(Parameter::z), .failures = failures, .cursor = cursor});
   };
   code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, nest.rows);
+  if (cursor != nullptr) code.CreateStore(code.load(cursor), kept_cursor);
   code.CreateRet(code.load(failures));
   code.global(code.getInt64(code.scratch_bytes()), scratch_name(index));
 }

@@ -1,6 +1,8 @@
 #include "backends/cpu/codegen/step.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -11,6 +13,7 @@
 #include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/operations.hpp"
 #include "backends/cpu/codegen/slots.hpp"
+#include "backends/cpu/schedule/tiles/tiled_kernel.hpp"
 
 namespace polykern::cpu {
 namespace {
@@ -54,6 +57,11 @@ class StepEmitter {
         slots_(code, kernel_, values_),
         fetches_(code, nest, values_, step.permutations) {
     for (const ir::Output& output : kernel_.outputs) results_.emplace_back(output.components());
+    if (step.cells.cursor == nullptr || step.count != nullptr) return;
+    const ir::Instruction* loop = leading_loop(kernel_);
+    const ir::Region& body = loop != nullptr ? loop->regions[0] : kernel_.body;
+    const auto fetch = std::ranges::find(body, Op::fetch, &ir::Instruction::op);
+    if (fetch != body.end()) reads_ahead_at_ = &*fetch;
   }
 
   void run() {
@@ -67,6 +75,7 @@ class StepEmitter {
 
  private:
   void emit(const ir::Instruction& instruction) {
+    if (&instruction == reads_ahead_at_) read_ahead();
     switch (instruction.op) {
       case Op::for_:
         if (lanes_.assumes(instruction)) check_no_wrap(instruction);
@@ -166,6 +175,22 @@ class StepEmitter {
     return first;
   }
 
+  void read_ahead() {
+    using Layout = ReadAheadLayout;
+    const double lines = std::min<double>(nest_.lines_ahead, Layout::kMostAtOnce);
+    Value* cursor = code_.load(step_.cells.cursor);
+    Value* last = code_.listed_argument(ArgumentLayout::read_ahead(), Layout::kLast);
+    Value* shift = code_.listed_argument(ArgumentLayout::read_ahead(), Layout::kShift);
+    Value* next =
+        code_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, code_.CreateLShr(cursor, Layout::kFractionBits), last);
+    for (std::size_t line = 0; static_cast<double>(line) < lines; ++line) {
+      Value* entry = code_.CreateGEP(code_.getInt64Ty(), read_ahead_word(code_, Layout::kLines + line), next);
+      prefetch(code_, code_.CreateGEP(code_.getInt8Ty(), code_.CreateLoad(code_.getPtrTy(), entry), shift));
+    }
+    Value* advance = Code::integer(cursor, std::llround(std::ldexp(lines, Layout::kFractionBits)));
+    code_.CreateStore(code_.CreateAdd(cursor, advance), step_.cells.cursor);
+  }
+
   [[nodiscard]] bool prefetches() const { return nest_.prefetch.rows_per_step > 0 && step_.count == nullptr; }
 
   void prefetch_outputs() {
@@ -238,6 +263,7 @@ class StepEmitter {
   StepValues values_;
   Slots slots_;
   Fetches fetches_;
+  const ir::Instruction* reads_ahead_at_ = nullptr;
   bool prefetched_ = false;
   std::vector<std::vector<ir::Value>> results_;  ///< By output and component.
 };
@@ -248,6 +274,11 @@ Value* cell_index(Code& code, const LoopNest& nest, const StepPosition& cells) {
   const auto wide = [&](Value* value) { return code.CreateSExt(value, code.getInt64Ty()); };
   Value* row = code.CreateAdd(code.CreateMul(wide(cells.z), pitch_of(code, nest, 1)), wide(cells.y));
   return code.CreateAdd(code.CreateMul(row, pitch_of(code, nest, 0)), wide(cells.x));
+}
+
+Value* read_ahead_word(Code& code, std::size_t place) {
+  return code.CreateConstGEP1_64(code.getInt64Ty(), code.argument(ArgumentLayout::read_ahead(), code.getPtrTy()),
+                                 place);
 }
 
 Vectors emit_scalars(Code& code, const ir::Kernel& kernel, const StepPosition& cells) {

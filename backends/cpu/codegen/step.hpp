@@ -14,6 +14,7 @@ struct StepPosition {
   llvm::Value* y = nullptr;
   llvm::Value* z = nullptr;
   llvm::AllocaInst* failures = nullptr;  ///< The result of `Entry`.
+  llvm::AllocaInst* cursor = nullptr;    ///< That of `ReadAheadLayout`, if the nest reads ahead.
 };
 
 struct VectorStep {
@@ -27,6 +28,9 @@ struct VectorStep {
 
 /// The cells before this one in an output, as an i64.
 llvm::Value* cell_index(Code& code, const LoopNest& nest, const StepPosition& cells);
+
+/// The address of one of the words of `ReadAheadLayout`.
+llvm::Value* read_ahead_word(Code& code, std::size_t place);
 
 /// What a kernel emits that only computes, from where a step is, sizes and scalars.
 Vectors emit_scalars(Code& code, const ir::Kernel& kernel, const StepPosition& cells);

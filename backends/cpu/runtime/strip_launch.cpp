@@ -84,7 +84,7 @@ StripLaunch::StripLaunch(const ir::Program& program, const StripPlan& chosen, co
     : plan(chosen), ranges(plan.cuts.size()) {
   const ir::Uses uses(program);
   for (std::size_t index = 0; const ir::Stage& written : program.stages) {
-    const auto& [launch, window] = plan.stages[index++];
+    const auto& [launch, window] = plan.stages[index];
     const LaunchArguments arguments = arguments_of(program, written, scalars, stored);
     std::vector<void*> outputs(written.outputs.size());
     std::ranges::transform(written.outputs, outputs.begin(), [&](ir::TensorId id) { return stored[id].address; });
@@ -92,6 +92,12 @@ StripLaunch::StripLaunch(const ir::Program& program, const StripPlan& chosen, co
     std::ranges::copy(arguments.grid, stage.grid.begin());
     if (window) measure_windows(stage, *window, written, stored);
     cycles += stage.call.cycles;
+    for (const StripInput& read : plan.prefetched) {
+      if (read.stage != index) continue;
+      const std::size_t element_bytes = ir::size_of(written.kernel->inputs[read.input].element);
+      prefetched.emplace_back(read, arguments.inputs[read.input], element_bytes, plan.cuts);
+    }
+    ++index;
   }
 
   bytes = window_bytes = place_windows(program, plan, stages);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backends/cpu/runtime/read_ahead.hpp"
 #include "backends/cpu/runtime/routines.hpp"
 #include "backends/cpu/schedule/strip_plan.hpp"
 
@@ -51,6 +52,7 @@ struct StripLaunch {
 
   const StripPlan& plan;
   std::vector<Stage> stages;
+  std::vector<InputLines> prefetched;
   std::vector<std::int64_t> ranges;  ///< How many each cut has.
   std::int64_t count = 1;            ///< Of strips. They are numbered with the last cut's ranges side by side.
   std::int64_t lead = 0;             ///< How many strips early a sliding cut must start, to fill its windows.

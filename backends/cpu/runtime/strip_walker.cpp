@@ -17,7 +17,11 @@ std::int64_t cells_before(const PerAxis& cell, const PerAxis& strides) {
 
 }  // namespace
 
-StripWalker::StripWalker(const StripLaunch& launch) : launch_(launch), memory_(scratch_for(launch.bytes, own_)) {
+StripWalker::StripWalker(const StripLaunch& launch)
+    : launch_(launch),
+      memory_(scratch_for(launch.bytes, own_)),
+      ahead_(launch.prefetched),
+      position_(launch.ranges.size()) {
   // Cells that overshoot are computed from whatever lies there, and some processors are slow on subnormal numbers.
   const auto overshoots = [](const Cut& cut) {
     return std::ranges::any_of(cut.spans, [](const Span& span) { return span.axis == 0 && span.halo() > 0; });
@@ -26,6 +30,7 @@ StripWalker::StripWalker(const StripLaunch& launch) : launch_(launch), memory_(s
   for (const StripLaunch::Stage& stage : launch.stages) {
     TileWalker& tiles =
         progress_.emplace_back(TileWalker(*stage.routines, stage.call, memory_ + stage.scratch, stage.sets)).tiles;
+    tiles.words()[ArgumentLayout::read_ahead()] = word_for(ahead_.words());
     const auto hold = [&](std::size_t input, const StripLaunch::Held& held) {
       tiles.words()[ArgumentLayout::input_address(input)] = word_for(memory_ + held.place);
       tiles.words()[ArgumentLayout::input_count(input)] = held.count;
@@ -38,29 +43,29 @@ StripWalker::StripWalker(const StripLaunch& launch) : launch_(launch), memory_(s
 }
 
 void StripWalker::run(IndexRange strips) {
-  const std::int64_t along = launch_.ranges.empty() ? 1 : launch_.ranges.back();
-  for (std::int64_t tile = strips.begin / along; tile * along < strips.end; ++tile) {
-    const IndexRange ranges = common_part({strips.begin - (tile * along), strips.end - (tile * along)}, {0, along});
-    start(tile, ranges);
+  const std::vector<std::int64_t>& counts = launch_.ranges;
+  for (std::int64_t strip = strips.begin; strip < strips.end;) {
+    std::int64_t rest = strip;
+    for (std::size_t cut = counts.size(); cut-- > 0; rest /= counts[cut]) position_[cut] = rest % counts[cut];
+    const IndexRange ranges{position_.back(), std::min(position_.back() + strips.end - strip, counts.back())};
+    start(ranges);
     for (std::int64_t range = ranges.begin - launch_.lead; range < ranges.end; ++range) {
+      position_.back() = range + 1;
+      ahead_.aim_at(position_);
       for (std::size_t stage = 0; stage < progress_.size(); ++stage) advance(stage, range);
     }
+    strip += ranges.size();
   }
 }
 
-void StripWalker::start(std::int64_t tile, IndexRange ranges) {
+void StripWalker::start(IndexRange ranges) {
   const std::vector<Cut>& cuts = launch_.plan.cuts;
   for (std::size_t stage = 0; stage < progress_.size(); ++stage) {
     const PerAxis& grid = launch_.stages[stage].grid;
     Progress& progress = progress_[stage];
     progress.box = progress.owned = {{{0, grid[0]}, {0, grid[1]}, {0, grid[2]}}};
-    std::int64_t rest = tile;
-    for (std::size_t cut = cuts.size(); cut-- > 0;) {
-      IndexRange own = ranges;
-      if (cut + 1 < cuts.size()) {
-        own = {rest % launch_.ranges[cut], (rest % launch_.ranges[cut]) + 1};
-        rest /= launch_.ranges[cut];
-      }
+    for (std::size_t cut = 0; cut < cuts.size(); ++cut) {
+      const IndexRange own = cut + 1 < cuts.size() ? IndexRange{position_[cut], position_[cut] + 1} : ranges;
       const Span& span = cuts[cut].spans[stage];
       const auto [first, last] = IndexRange{own.begin * cuts[cut].tile, own.end * cuts[cut].tile};
       IndexRange& box = progress.box.at(span.axis);
@@ -73,7 +78,6 @@ void StripWalker::start(std::int64_t tile, IndexRange ranges) {
 
 void StripWalker::advance(std::size_t stage, std::int64_t range) {
   Progress& progress = progress_[stage];
-  if (launch_.plan.cuts.empty()) return compute(stage, progress.box, {});
   const Cut& cut = launch_.plan.cuts.back();
   const Span& span = cut.spans[stage];
   const std::int64_t length = launch_.stages[stage].grid[span.axis];

@@ -30,8 +30,8 @@ class StripWalker {
     PerAxis origin{};  ///< As its readers take it.
   };
 
-  /// Starts each stage on a tile of the cuts but the last, and on these ranges of that.
-  void start(std::int64_t tile, IndexRange ranges);
+  /// Starts each stage at the position, but on these ranges of the last cut.
+  void start(IndexRange ranges);
   void advance(std::size_t stage, std::int64_t range);
   /// Computes a box whose first cell lies at `box - origin` in the stage's windows.
   void compute(std::size_t stage, const Box& box, const PerAxis& origin);
@@ -40,6 +40,8 @@ class StripWalker {
   const StripLaunch& launch_;
   Memory own_;
   std::byte* memory_;
+  ReadAhead ahead_;
+  std::vector<std::int64_t> position_;  ///< The range of each cut.
   std::vector<Progress> progress_;
 };
 

@@ -91,7 +91,38 @@ class SpanFinder {
   std::vector<std::int64_t> oldest_;
 };
 
+StripInput::Axis axis_in_strip(const ir::AxisFootprint& read, const std::vector<Cut>& cuts, std::size_t stage) {
+  if (read.kind != ir::AxisFootprint::Kind::affine || read.scale < 0) return {};
+  const std::int64_t reach = read.offset.high - read.offset.low;
+  if (read.scale == 0) return {.first = read.offset.low, .count = reach + 1};
+  const auto cut = std::ranges::find(cuts, read.axis, [&](const Cut& one) { return one.spans[stage].axis; });
+  if (cut == cuts.end() || read.scale > kLargestScale) return {};
+  const Span& span = cut->spans[stage];
+  const std::int64_t step = cut->tile * span.scale * read.scale;
+  const std::int64_t end = ((span.end(cut->tile) - 1) * read.scale) + read.offset.high + 1;
+  const std::int64_t count = std::min(step, ((cut->computed(stage) - 1) * read.scale) + reach + 1);
+  const std::int64_t first = &*cut == &cuts.back() ? end - count : (span.low * read.scale) + read.offset.low;
+  return {static_cast<std::size_t>(cut - cuts.begin()), first, step, std::max<std::int64_t>(end - first, 1)};
+}
+
 }  // namespace
+
+std::vector<StripInput> strip_inputs(const ir::Program& program, const std::vector<StageFacts>& facts,
+                                     const std::vector<Cut>& cuts) {
+  const ir::Uses uses(program);
+  std::vector<StripInput> found;
+  for (const ir::TensorId tensor : program.inputs) {
+    if (uses.consumers[tensor].empty()) continue;
+    StripInput read{.stage = uses.consumers[tensor].front()};
+    const std::vector<ir::TensorId>& inputs = program.stages[read.stage].inputs;
+    read.input = static_cast<std::size_t>(std::ranges::find(inputs, tensor) - inputs.begin());
+    for (const ir::AxisFootprint& axis : facts[read.stage].footprints[read.input].axes)
+      read.axes.push_back(axis_in_strip(axis, cuts, read.stage));
+    const auto moves = [&](const StripInput::Axis& axis) { return axis.cut == cuts.size() - 1; };
+    if (std::ranges::any_of(read.axes, moves)) found.push_back(std::move(read));
+  }
+  return found;
+}
 
 bool gives_output(const ir::Uses& uses, const ir::Stage& stage) {
   return std::ranges::any_of(stage.outputs, [&](ir::TensorId tensor) { return uses.is_output[tensor]; });

@@ -57,6 +57,25 @@ struct Cut {
   }
 };
 
+/// The box of one of the program's inputs that a strip needs and the strip before did not.
+struct StripInput {
+  /// The indices from `first + step * range` on, for a range of this cut.
+  struct Axis {
+    std::optional<std::size_t> cut{};
+    std::int64_t first = 0;
+    std::int64_t step = 0;
+    std::int64_t count = ir::kMaxAxis;
+  };
+
+  std::size_t stage = 0;  ///< The first that reads it.
+  std::size_t input = 0;
+  std::vector<Axis> axes{};  ///< Outermost first.
+};
+
+/// Those that move with the last cut.
+std::vector<StripInput> strip_inputs(const ir::Program& program, const std::vector<StageFacts>& facts,
+                                     const std::vector<Cut>& cuts);
+
 /// Whether the program gives out any of the stage's outputs. Each range then has a part of them to store.
 bool gives_output(const ir::Uses& uses, const ir::Stage& stage);
 

@@ -48,20 +48,23 @@ ScheduledKernel schedule(ir::Kernel kernel, const InstructionSet& isa, Optimize 
   return scheduled;
 }
 
-LaunchPlan plan_launch(ScheduledKernel scheduled, const InstructionSet& isa, const Windows& windows = {}) {
+LaunchPlan plan_launch(ScheduledKernel scheduled, const InstructionSet& isa, const StageSetting& setting = {}) {
+  const Windows& windows = setting.windows;
   auto& [kernel, merges, strategy] = scheduled;
   LaunchPlan plan{.merges = merges,
                   .tiled = std::move(strategy.tiled),
                   .windows = windows.inputs.size(),
                   .cycles_per_cell = (1 + cycles_of(kernel)) / isa.lanes()};
   if (plan.tiled && plan.tiled->loop_bounds) ir::verify(*plan.tiled->loop_bounds, ir::Form::structured);
-  strategy.cells.ragged |= plan.tiled.has_value();
+  strategy.cells.ragged = plan.tiled || setting.cuts_rows;
+  strategy.cells.pace = setting.pace;
   strategy.cells.windows = windows;
   strategy.cells.footprints = Footprints::kept;
   plan.nests.push_back(make_loop_nest(plan.tiled ? plan.tiled->cells : kernel, isa, strategy.cells));
   for (std::size_t index = 0; LoopNestOptions & options : strategy.helpers) {
     ir::Kernel& helper = plan.tiled->helpers[index++].kernel;
     helper.inputs = plan.tiled->cells.inputs;
+    options.pace = setting.pace;
     options.windows.inputs = windows.inputs;
     plan.nests.push_back(make_loop_nest(helper, isa, options));
     if (options.rows > 1) plan.nests.push_back(make_loop_nest(helper, isa, {.vectors = 0, .windows = options.windows}));
@@ -118,7 +121,8 @@ ScheduledKernel schedule_stage(const ir::Kernel& written, const InstructionSet& 
   return schedule(prepared(written, isa), isa, optimize);
 }
 
-LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, Windows windows, bool cuts_rows) {
+LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, StageSetting setting) {
+  Windows& windows = setting.windows;
   for (unsigned merge = 0; windows.outputs && merge < scheduled.merges; ++merge)
     windows.outputs = with_rows_merged(*windows.outputs);
   if (const std::optional<TiledKernel>& tiled = scheduled.strategy.tiled; windows.outputs && tiled && tiled->carry) {
@@ -128,8 +132,7 @@ LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, Wind
     windows.inputs.resize(*tiled->carry);
     windows.inputs.emplace_back(carried);
   }
-  scheduled.strategy.cells.ragged = cuts_rows;
-  return plan_launch(std::move(scheduled), isa, windows);
+  return plan_launch(std::move(scheduled), isa, setting);
 }
 
 }  // namespace polykern::cpu

@@ -43,10 +43,16 @@ struct ScheduledKernel {
   Strategy strategy{};
 };
 
-/// The two halves of planning a stage of a group, whose windows depend on the strategies of all. `cuts_rows` says that
-/// its routines will be given parts of rows.
+/// What a group asks of one of its stages.
+struct StageSetting {
+  Windows windows{};
+  bool cuts_rows = false;  ///< Whether its routines are given parts of rows.
+  double pace = 0;         ///< As `LoopNestOptions` has it.
+};
+
+/// The two halves of planning a stage of a group, whose windows depend on the strategies of all.
 ScheduledKernel schedule_stage(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize);
-LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, Windows windows, bool cuts_rows);
+LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, StageSetting setting);
 
 /// A lane's offset into a local array, which is interleaved with its neighbours', must fit 32 bits.
 inline constexpr std::uint32_t kMaxLocalLength = (1U << 26U);

@@ -25,6 +25,8 @@ constexpr std::size_t kMaxWideInstructions = 1200;
 constexpr std::uint64_t kMaxWideLocalBytes = 1024;
 /// With fewer steps than this, cores would stand idle.
 constexpr double kFewestSteps = 16;
+/// Work that reads less than this hardly waits for memory.
+constexpr double kFewestLinesAhead = 0.1;
 constexpr double kStreamingBytes = 16 << 20;
 
 /// The most vector variables that one innermost loop changes.
@@ -89,6 +91,12 @@ double bytes_of_cell(const ir::Kernel& kernel) {
   return bytes;
 }
 
+/// For one vector of cells, or one iteration of its leading loop.
+double cycles_between_prefetches(const ir::Kernel& kernel) {
+  const ir::Instruction* loop = leading_loop(kernel);
+  return cycles_of(kernel) / (loop != nullptr ? std::max(iterations_of(*loop, ir::Ranges(kernel)), 1.0) : 1);
+}
+
 ir::Kernel flattened(const ir::Kernel& kernel, const LoopNestOptions& options) {
   const auto& windows = options.windows.inputs;
   ir::Kernel flat =
@@ -115,6 +123,9 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
   nest.ragged = options.ragged || nest.vectors == 0 || !width.fixed() || width.low % nest.step != 0;
   if (nest.vectors > 0 && width.high > nest.step) nest.interior = find_interior(stacked);
   if (nest.interior) nest.interior->cells = flattened(nest.interior->cells, options);
+  const double lines =
+      options.pace > 0 ? options.pace * cycles_between_prefetches(kernel) * nest.rows * nest.vectors : 0;
+  if (lines >= kFewestLinesAhead) nest.lines_ahead = lines;
   nest.interchanged = options.interchanged || (!options.vectors && reads_columns(nest.kernel, lanes));
   if (options.may_stream && !output_window && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged) {
     nest.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);

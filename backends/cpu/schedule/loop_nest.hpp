@@ -33,6 +33,9 @@ struct LoopNest {
   bool interchanged = false;              ///< Whether it goes down all the rows with one step before it takes the next.
   bool borrows = false;                   ///< Whether inputs may lack padding, and outputs alignment.
   Prefetch prefetch{};
+  /// The lines that a wide step reads ahead, or each iteration of its leading loop if it has one. See
+  /// `ReadAheadLayout`.
+  double lines_ahead = 0;
   /// The cells that its outputs have room for along x and y, where that is not what the grid has; otherwise 0.
   std::array<std::int64_t, 2> pitches{};
   /// With this many cells, the outputs are too large for the cache to be of use, and bypass it.
@@ -53,6 +56,7 @@ struct LoopNestOptions {
   Prefetch prefetch{};
   bool may_stream = false;
   bool inlines = true;  ///< Whether `Math` functions may become formulas.
+  double pace = 0;      ///< The lines to read ahead for each cycle of `cycles_of`.
   Windows windows{};
   Footprints footprints = Footprints::lost;
 };

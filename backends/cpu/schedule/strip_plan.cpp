@@ -110,8 +110,7 @@ std::string describe(const StripPlan& plan) {
   for (const Cut& cut : plan.cuts)
     sizes.push_back(
         fmt::format("{} along {}{}", cut.tile, "xyz"[cut.spans.back().axis], cut.slides ? ", sliding" : ""));
-  std::string text = fmt::format("{} stages in {}{}", plan.stages.size(), sizes.empty() ? "one strip" : "strips of ",
-                                 fmt::join(sizes, " and "));
+  std::string text = fmt::format("{} stages in strips of {}", plan.stages.size(), fmt::join(sizes, " and "));
   for (std::size_t index = 0; index < plan.launches.size(); ++index) {
     const std::string& summary = plan.launches[index].summary;
     if (index == 0 || summary != plan.launches[index - 1].summary) text += "; " + summary;
@@ -135,6 +134,8 @@ StripPlan plan_strips(const ir::Program& program, const InstructionSet& isa, Opt
   for (std::size_t stage = 0; stage < facts.size(); ++stage) add_facts(facts[stage], scheduled[stage]);
 
   StripPlan plan{.cuts = choose_cuts(program, facts, isa, optimize)};
+  plan.prefetched = strip_inputs(program, facts, plan.cuts);
+  const double pace = pace_of_reading(program, facts, plan.cuts, plan.prefetched);
   const ir::Uses uses(program);
   std::vector<std::pair<const ir::Kernel*, Windows>> planned;
   for (std::size_t index = 0; const ir::Stage& stage : program.stages) {
@@ -146,7 +147,8 @@ StripPlan plan_strips(const ir::Program& program, const InstructionSet& isa, Opt
     plan.stages.push_back({static_cast<std::size_t>(twin - planned.begin()), windows.outputs});
     if (twin == planned.end()) {
       const auto cuts_rows = [&](const Cut& cut) { return cut.spans[index].axis == facts[index].merges; };
-      plan.launches.push_back(plan_stage(scheduled[index], isa, windows, std::ranges::any_of(plan.cuts, cuts_rows)));
+      plan.launches.push_back(
+          plan_stage(scheduled[index], isa, {windows, std::ranges::any_of(plan.cuts, cuts_rows), pace}));
       planned.emplace_back(stage.kernel.get(), std::move(windows));
     }
     ++index;

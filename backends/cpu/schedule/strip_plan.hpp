@@ -22,9 +22,10 @@ struct StagePlan {
 };
 
 struct StripPlan {
-  std::vector<Cut> cuts{};  ///< Only the last may slide.
+  std::vector<Cut> cuts{};  ///< At least one. Only the last may slide.
   std::vector<StagePlan> stages{};
   std::vector<LaunchPlan> launches{};  ///< Stages with one kernel and equal windows share one.
+  std::vector<StripInput> prefetched{};
   /// For each tensor that has a window, a number for its memory. Those that are never alive together may share one.
   std::vector<std::optional<std::size_t>> memory_of{};
   std::string summary{};  ///< For the log.

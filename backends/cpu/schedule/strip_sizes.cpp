@@ -15,7 +15,7 @@ namespace {
 /// What a size that is given at launch is taken to be.
 constexpr std::int64_t kUsualLength = 1024;
 /// A stage's share of a strip, by `cycles_of`, beside which calling its routines costs little.
-constexpr double kStripCycles = 8000;
+constexpr double kStripCycles = 20000;
 /// The rows among which a product shares what it reads of its other operand.
 constexpr std::int64_t kSharingRows = 48;
 /// A range is at least so many times as long as the halo that it computes anew.
@@ -56,7 +56,9 @@ ir::Bounds length_of(const ir::Program& program, const Cut& cut) {
 std::int64_t likely(ir::Bounds length) { return std::clamp(kUsualLength, length.low, length.high); }
 
 std::vector<Cut> without_needless(const ir::Program& program, std::vector<Cut> cuts) {
+  const Cut outermost = cuts.front();
   std::erase_if(cuts, [&](const Cut& cut) { return cut.tile >= length_of(program, cut).high; });
+  if (cuts.empty()) cuts.push_back(outermost);
   return cuts;
 }
 
@@ -84,6 +86,10 @@ class StripMeter {
     for (const ir::ScalarId axis : program_.stages[stage].grid)
       cycles *= static_cast<double>(likely(program_.size(axis)));
     return cycles;
+  }
+
+  [[nodiscard]] double cells_in_strip(std::size_t stage) const {
+    return cycles_of_stage(stage) / facts_[stage].cycles * share(stage, &Cut::computed);
   }
 
   [[nodiscard]] double bytes_of(ir::TensorId tensor) const {
@@ -239,6 +245,30 @@ std::vector<Cut> sized_at_random(const ir::Program& program, const std::vector<S
     cut.slides = gains_by_sliding(cut) && std::ranges::none_of(cuts, &Cut::slides) && roll(4) != 0;
   }
   return without_needless(program, std::move(cuts));
+}
+
+double pace_of_reading(const ir::Program& program, const std::vector<StageFacts>& facts, const std::vector<Cut>& cuts,
+                       std::vector<StripInput>& inputs) {
+  // The estimates are rough, and the last lines should have arrived before they are wanted.
+  constexpr double kHaste = 1.3;
+  const StripMeter meter(program, facts, cuts);
+  const auto elements_in = [&](const StripInput& read) {
+    const ir::Input& input = program.stages[read.stage].kernel->inputs[read.input];
+    double count = 1;
+    for (std::size_t axis = 0; axis < read.axes.size(); ++axis)
+      count *= static_cast<double>(std::min(read.axes[axis].count, likely(input.shape[axis])));
+    return count;
+  };
+  std::erase_if(inputs, [&](const StripInput& read) {
+    const double reads = meter.cells_in_strip(read.stage) * facts[read.stage].footprints[read.input].elements;
+    return elements_in(read) > 2 * reads;
+  });
+  double bytes = 0;
+  for (const StripInput& read : inputs) {
+    const ir::Element element = program.stages[read.stage].kernel->inputs[read.input].element;
+    bytes += elements_in(read) * static_cast<double>(ir::size_of(element));
+  }
+  return kHaste * bytes / (4 * kCellsInLine) / meter.cycles();
 }
 
 void require_gain(const ir::Program& program, const std::vector<StageFacts>& facts, const std::vector<Cut>& cuts,
