@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <span>
 #include <utility>
 
 #include "backends/cpu/schedule/costs.hpp"
@@ -31,6 +32,12 @@ class StripQueue {
   std::atomic<std::int64_t> next_ = 0;
 };
 
+std::size_t bytes_in(const ir::Tensor& tensor, const std::vector<std::uint64_t>& scalars) {
+  std::size_t bytes = ir::size_of(tensor.element);
+  for (const ir::ScalarId axis : tensor.shape) bytes *= scalars[axis];
+  return bytes;
+}
+
 }  // namespace
 
 FusedProgram::FusedProgram(ir::Program program, StripPlan plan, const InstructionSet& isa, Workers& workers,
@@ -53,19 +60,19 @@ polykern_ticket FusedProgram::launch(const backend::Launch& launch) {
   std::ranges::transform(buffers, stored.begin(), [](Buffer* buffer) {
     return buffer != nullptr ? StoredTensor{buffer->host_address(), buffer->edge_shifts()} : StoredTensor{};
   });
-  // The last stage has no windows, so even an output that nobody wants needs somewhere to go.
   std::vector<std::pair<ir::TensorId, Memory>> stand_ins;
-  const std::vector<ir::TensorId>& results = program_.stages.back().outputs;
-  for (const ir::TensorId tensor : results) {
-    Memory memory;
-    if (buffers[tensor] == nullptr) {
-      std::size_t bytes = ir::size_of(program_.tensors[tensor].element);
-      for (const ir::ScalarId axis : program_.tensors[tensor].shape) bytes *= scalars[axis];
-      memory = allocate_memory(bytes);
-    } else if (tensor == results.front()) {
-      memory = stand_in_for(plans().back(), *buffers[tensor]);
+  for (std::size_t index = 0; const StagePlan& stage : plan_.stages) {
+    const std::vector<ir::TensorId>& results = program_.stages[index++].outputs;
+    for (const ir::TensorId tensor : stage.window ? std::span<const ir::TensorId>() : results) {
+      Memory memory;
+      if (buffers[tensor] == nullptr) {
+        // Without a window, even an output that nobody wants needs somewhere to go.
+        memory = allocate_memory(bytes_in(program_.tensors[tensor], scalars));
+      } else if (tensor == results.front()) {
+        memory = stand_in_for(plans()[stage.launch], *buffers[tensor]);
+      }
+      if (memory) stored[tensor] = {stand_ins.emplace_back(tensor, std::move(memory)).second.get()};
     }
-    if (memory) stored[tensor] = {stand_ins.emplace_back(tensor, std::move(memory)).second.get()};
   }
 
   run({program_, plan_, routines_for(launch, program_.inputs.size(), program_.outputs.size()), scalars, stored});
@@ -86,7 +93,7 @@ void FusedProgram::run(const StripLaunch& strips) {
     if (run.size() == 0) return;
     StripWalker walker(strips);
     for (; run.size() > 0; run = queue.take()) walker.run(run);
-    strips.stages.back().call.finish_stores();
+    for (const StripLaunch::Stage& stage : strips.stages) stage.call.finish_stores();
   });
 }
 

@@ -81,7 +81,7 @@ std::vector<StripLaunch::Source> sources_of(const ir::Program& program, const ir
 
 StripLaunch::StripLaunch(const ir::Program& program, const StripPlan& chosen, const std::vector<Routines>& routines,
                          const std::vector<std::uint64_t>& scalars, const std::vector<StoredTensor>& stored)
-    : plan(chosen), ranges(plan.cuts.size()) {
+    : plan(chosen), ranges(plan.cuts.size(), 1) {
   const ir::Uses uses(program);
   for (std::size_t index = 0; const ir::Stage& written : program.stages) {
     const auto& [launch, window] = plan.stages[index];
@@ -110,7 +110,7 @@ StripLaunch::StripLaunch(const ir::Program& program, const StripPlan& chosen, co
       const Span& span = plan.cuts[cut].spans[index];
       const std::int64_t cells = plan.cuts[cut].tile * span.scale;
       if (plan.cuts[cut].slides) lead = std::max(lead, ceil_div(span.halo(), cells));
-      if (&stage == &stages.back() || gives_output(uses, program.stages[index]))
+      if (gives_output(uses, program.stages[index]))
         ranges[cut] = std::max(ranges[cut], ceil_div(stage.grid.at(span.axis), cells));
     }
     ++index;

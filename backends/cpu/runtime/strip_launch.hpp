@@ -41,7 +41,7 @@ struct StripLaunch {
     PerAxis grid{};
     PerAxis strides{};  ///< Of its windows, in cells.
     std::vector<Source> sources{};
-    std::vector<Held> outputs{};  ///< None for the last stage.
+    std::vector<Held> outputs{};  ///< None, if no other stage reads them.
     std::size_t scratch = 0;      ///< Its place in a thread's memory.
     std::size_t sets = 1;         ///< As `TileWalker` takes it.
   };

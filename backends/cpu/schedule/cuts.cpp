@@ -23,8 +23,12 @@ class SpanFinder {
 
   std::optional<Cut> run(std::uint32_t axis) {
     Cut cut{.spans = std::vector<Span>(facts_.size())};
-    wanted_.back() = Span{.axis = axis};
+    const std::size_t depth = ir::grid_rank(program_, program_.stages.back()) - axis;
     for (std::size_t stage = facts_.size(); stage-- > 0;) {
+      // Siblings are lined up by their outermost axes, as a row's total is with the row.
+      const std::size_t rank = ir::grid_rank(program_, program_.stages[stage]);
+      if (is_sink(uses_, program_.stages[stage]) && rank >= depth)
+        wanted_[stage] = Span{.axis = static_cast<std::uint32_t>(rank - depth)};
       if (!wanted_[stage] || wanted_[stage]->axis < facts_[stage].merges) return std::nullopt;
       const Span exact = settled(stage);
       if (exact.scale > kLargestScale || std::max(std::abs(exact.low), std::abs(exact.high)) > kLargestOffset)
@@ -126,6 +130,10 @@ std::vector<StripInput> strip_inputs(const ir::Program& program, const std::vect
 
 bool gives_output(const ir::Uses& uses, const ir::Stage& stage) {
   return std::ranges::any_of(stage.outputs, [&](ir::TensorId tensor) { return uses.is_output[tensor]; });
+}
+
+bool is_sink(const ir::Uses& uses, const ir::Stage& stage) {
+  return std::ranges::all_of(stage.outputs, [&](ir::TensorId tensor) { return uses.consumers[tensor].empty(); });
 }
 
 std::optional<Cut> cut_along(const ir::Program& program, const std::vector<StageFacts>& facts, std::uint32_t axis) {

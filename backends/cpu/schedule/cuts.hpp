@@ -79,6 +79,9 @@ std::vector<StripInput> strip_inputs(const ir::Program& program, const std::vect
 /// Whether the program gives out any of the stage's outputs. Each range then has a part of them to store.
 bool gives_output(const ir::Uses& uses, const ir::Stage& stage);
 
+/// Whether no stage reads any of them, as with the last stage and its siblings. It then needs no windows.
+bool is_sink(const ir::Uses& uses, const ir::Stage& stage);
+
 /// Along an axis of the last stage. Nothing, if a range of it needs an unknown part of some stage, or all or none.
 std::optional<Cut> cut_along(const ir::Program& program, const std::vector<StageFacts>& facts, std::uint32_t axis);
 

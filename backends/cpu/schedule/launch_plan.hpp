@@ -48,6 +48,8 @@ struct StageSetting {
   Windows windows{};
   bool cuts_rows = false;  ///< Whether its routines are given parts of rows.
   double pace = 0;         ///< As `LoopNestOptions` has it.
+
+  bool operator==(const StageSetting&) const = default;
 };
 
 /// The two halves of planning a stage of a group, whose windows depend on the strategies of all.

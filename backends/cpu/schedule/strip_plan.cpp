@@ -92,7 +92,8 @@ std::vector<std::optional<std::size_t>> share_memory(const ir::Program& program,
   const ir::Uses uses(program);
   std::vector<std::optional<std::size_t>> memory_of(program.tensors.size());
   std::vector<std::size_t> last_use;
-  for (std::size_t stage = 0; stages[stage].window; ++stage) {
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+    if (!stages[stage].window) continue;
     const bool is_ring =
         std::ranges::count(stages[stage].window->axes, WindowAxis::Kind::folded, &WindowAxis::kind) > 0;
     for (const ir::TensorId tensor : program.stages[stage].outputs) {
@@ -137,19 +138,19 @@ StripPlan plan_strips(const ir::Program& program, const InstructionSet& isa, Opt
   plan.prefetched = strip_inputs(program, facts, plan.cuts);
   const double pace = pace_of_reading(program, facts, plan.cuts, plan.prefetched);
   const ir::Uses uses(program);
-  std::vector<std::pair<const ir::Kernel*, Windows>> planned;
+  std::vector<std::pair<const ir::Kernel*, StageSetting>> planned;
   for (std::size_t index = 0; const ir::Stage& stage : program.stages) {
-    Windows windows;
+    const auto cuts_rows = [&](const Cut& cut) { return cut.spans[index].axis == facts[index].merges; };
+    StageSetting setting{.cuts_rows = std::ranges::any_of(plan.cuts, cuts_rows), .pace = pace};
+    auto& [inputs, outputs] = setting.windows;
     for (const ir::TensorId input : stage.inputs)
-      windows.inputs.push_back(uses.producer[input] ? plan.stages[*uses.producer[input]].window : std::nullopt);
-    if (&stage != &program.stages.back()) windows.outputs = window_of(program, plan.cuts, index, facts[index]);
-    const auto twin = std::ranges::find(planned, std::pair(stage.kernel.get(), windows));
-    plan.stages.push_back({static_cast<std::size_t>(twin - planned.begin()), windows.outputs});
+      inputs.push_back(uses.producer[input] ? plan.stages[*uses.producer[input]].window : std::nullopt);
+    if (!is_sink(uses, stage)) outputs = window_of(program, plan.cuts, index, facts[index]);
+    const auto twin = std::ranges::find(planned, std::pair(stage.kernel.get(), setting));
+    plan.stages.push_back({static_cast<std::size_t>(twin - planned.begin()), outputs});
     if (twin == planned.end()) {
-      const auto cuts_rows = [&](const Cut& cut) { return cut.spans[index].axis == facts[index].merges; };
-      plan.launches.push_back(
-          plan_stage(scheduled[index], isa, {windows, std::ranges::any_of(plan.cuts, cuts_rows), pace}));
-      planned.emplace_back(stage.kernel.get(), std::move(windows));
+      plan.launches.push_back(plan_stage(scheduled[index], isa, setting));
+      planned.emplace_back(stage.kernel.get(), setting);
     }
     ++index;
   }

@@ -1,4 +1,4 @@
-// Chooses how a group of stages runs as one launch. Each stage keeps its own strategy, and all but the last write to
+// Chooses how a group of stages runs as one launch. Each stage keeps its own strategy, and what another reads goes to
 // windows that stay in a core's cache.
 //
 //   for each tile of the cuts but the last:
@@ -18,7 +18,7 @@ namespace polykern::cpu {
 
 struct StagePlan {
   std::size_t launch = 0;          ///< Its place among the launch plans.
-  std::optional<Window> window{};  ///< For each of its outputs. The last stage has none.
+  std::optional<Window> window{};  ///< For each of its outputs. A stage that no other reads has none.
 };
 
 struct StripPlan {

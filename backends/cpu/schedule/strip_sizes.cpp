@@ -251,6 +251,8 @@ double pace_of_reading(const ir::Program& program, const std::vector<StageFacts>
                        std::vector<StripInput>& inputs) {
   // The estimates are rough, and the last lines should have arrived before they are wanted.
   constexpr double kHaste = 1.3;
+  // More prefetches than this hold up the stages' own loads. The processor follows the rest as streams.
+  constexpr double kFastest = 0.012;
   const StripMeter meter(program, facts, cuts);
   const auto elements_in = [&](const StripInput& read) {
     const ir::Input& input = program.stages[read.stage].kernel->inputs[read.input];
@@ -268,7 +270,7 @@ double pace_of_reading(const ir::Program& program, const std::vector<StageFacts>
     const ir::Element element = program.stages[read.stage].kernel->inputs[read.input].element;
     bytes += elements_in(read) * static_cast<double>(ir::size_of(element));
   }
-  return kHaste * bytes / (4 * kCellsInLine) / meter.cycles();
+  return std::min(kHaste * bytes / (4 * kCellsInLine) / meter.cycles(), kFastest);
 }
 
 void require_gain(const ir::Program& program, const std::vector<StageFacts>& facts, const std::vector<Cut>& cuts,
