@@ -142,6 +142,11 @@ std::vector<Sample> own_samples() {
        "",
        stacked,
        Element::u8},
+      {"interior", "return a[y - 1][2 * x - 3] + a[y + 2][2 * x + 5] - a[y][x];", {131, 27, 1}, {{26, 260}}},
+      {"butterflies",
+       "const i = (x >> 2) * 2 + (x & 1); return [a[y][i][0] - a[y][i + 64][1], a[y][x ^ 5][1] + a[y][x - 3 >> 1][0]];",
+       {140, 4, 1},
+       {{4, 130, 2}}},
       {"points", "return a[x - 1][2] * a[x][0] + a[x + 1][1] - a[x][2];", {75, 1, 1}, {{75, 3}}, "", "cells a step"},
   };
 }
