@@ -43,13 +43,13 @@ ir::Kernel tally_kernel(ir::Element condition) {
 class BlockLowering {
  public:
   BlockLowering(const Graph& graph, const UseCounts& uses, LoweringContext& context, std::span<const GraphStep> steps)
-      : graph_(graph), uses_(uses), context_(context), block_{.steps = steps} {}
+      : graph_(graph), uses_(uses), context_(context), steps_(steps) {}
 
   /// For the body of a loop, the last of the results is its condition.
   Block run(const std::vector<std::size_t>& results, bool is_body) && {
     size_id(1);
     fixed_.insert(1);
-    for (std::uint32_t origin = 0; origin < block_.steps.size(); ++origin) add_step(origin);
+    for (std::uint32_t origin = 0; origin < steps_.size(); ++origin) add_step(origin);
     for (const std::size_t value : results) program_.outputs.push_back(own_tensor(value));
     choose_fixed_numbers();
     for (ir::Stage& stage : program_.stages) {
@@ -112,7 +112,7 @@ class BlockLowering {
   }
 
   void add_step(std::uint32_t origin) {
-    const GraphStep& step = block_.steps[origin];
+    const GraphStep& step = steps_[origin];
     ir::Stage stage{.kind = ir::StageKind::opaque, .key = step.operation.key, .origin = origin};
     std::vector<std::size_t> results = step.results;
     if (step.kind == GraphStep::Kind::call) {
@@ -254,7 +254,7 @@ class BlockLowering {
 
   /// Gives a stage its scalars, and its kernel for the bounds that the program has.
   void specialize(ir::Stage& stage) {
-    const GraphStep& step = block_.steps[*stage.origin];
+    const GraphStep& step = steps_[*stage.origin];
     for_each_scalar(step, [&](std::size_t scalar, std::size_t place, std::size_t value) {
       stage.scalars.push_back(scalar_id(step.call, scalar, place, value));
     });
@@ -309,6 +309,7 @@ class BlockLowering {
   const Graph& graph_;
   const UseCounts& uses_;  ///< In the whole graph, its results included.
   LoweringContext& context_;
+  std::span<const GraphStep> steps_;
   Block block_;
   ir::Program& program_ = block_.program;
 

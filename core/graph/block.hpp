@@ -30,7 +30,7 @@ struct Block {
     const SourceParameter* parameter = nullptr;
   };
 
-  std::span<const GraphStep> steps{};  ///< A stage's origin is its place here.
+  /// A stage's origin is its step's place among the others.
   /// A loop's outputs are its state, then the values of its body that are used after it, and then its condition.
   ir::Program program{};
   std::vector<Source> sources{};         ///< Of the program's tensors. One that is no value's has that of its likeness.
@@ -54,7 +54,7 @@ struct LoweringContext {
   Generalizer generalizer{};
 };
 
-/// Without its plans. It points into the graph.
+/// Without its plans. It serves any graph that makes the same calls on values of the same types and shapes.
 Block lower(const Graph& graph, LoweringContext& context);
 
 }  // namespace polykern::core

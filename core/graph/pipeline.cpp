@@ -54,7 +54,7 @@ class Recordings {
     const ApiScope scope;
     const LaunchBatch batch(recording->any_kernel());
     std::size_t count = 0;
-    std::vector<Tensor> results = replay(recording->graph, recording->block, arguments, count);
+    std::vector<Tensor> results = replay(recording->graph, *recording->block, arguments, count);
     launches = count;
     return results;
   }
@@ -64,14 +64,20 @@ class Recordings {
  private:
   /// The function is the program's own, so it runs in the program's floating-point mode.
   std::shared_ptr<const Recording> recording_for(std::span<const Argument> arguments) {
+    for (const Argument& argument : arguments) {
+      if (detail::Access::unusable(argument) != nullptr)
+        require_usable(argument, "argument", fmt::format("#{}", &argument - arguments.data() + 1));
+    }
     const std::vector<std::int64_t> key = key_of(arguments);
     const ForkGuard guard;
     const std::scoped_lock lock(mutex_);
     const auto known = recordings_.find(key);
-    if (known != recordings_.end() && known->second->is_current()) return known->second;
-    if (known == recordings_.end() && recordings_.size() == kCapacity) recordings_.clear();
+    std::shared_ptr<const Recording> earlier = known != recordings_.end() ? known->second : nullptr;
+    if (earlier && earlier->is_current()) return earlier;
+    if (!earlier && recordings_.size() == kCapacity) recordings_.clear();
     auto [graph, captures] = record(arguments);
-    return recordings_[key] = std::make_shared<const Recording>(std::move(graph), std::move(captures), planner_);
+    return recordings_[key] =
+               std::make_shared<const Recording>(std::move(graph), std::move(captures), earlier.get(), planner_);
   }
 
   [[nodiscard]] std::pair<Graph, Captures> record(std::span<const Argument> arguments) const {

@@ -79,7 +79,9 @@ Argument Recorder::add_argument(const Argument& argument) {
 
 Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments) {
   const ApiScope scope;
-  GraphStep step{.call = {.kernel = kernel, .setup = kernel->setup()}, .body = {}};
+  GraphStep step;
+  step.call.kernel = kernel;
+  step.call.setup = kernel->setup();
   const Definition& definition = step.call.setup->definition;
   // A parameter that the function takes as a `Tensor` may stand for a range of `double`, which the kernel gets whole.
   std::vector<Argument> values;
@@ -117,17 +119,18 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
 
 Tensor Recorder::add_step(GraphStep::Kind kind, const Tensor& argument, const Tensor& like, Operation operation) {
   Tensor result = add_placeholder(like);
-  graph_.steps.push_back({.kind = kind,
-                          .operation = std::move(operation),
-                          .arguments = {number_of(argument)},
-                          .results = {number_of(result)},
-                          .body = {}});
+  GraphStep& step = graph_.steps.emplace_back();
+  step.kind = kind;
+  step.operation = std::move(operation);
+  step.arguments = {number_of(argument)};
+  step.results = {number_of(result)};
   return result;
 }
 
 std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,
                                        const std::function<Tensor(std::vector<Tensor>&)>& body) {
-  GraphStep loop{.kind = GraphStep::Kind::loop, .body = {}};
+  GraphStep loop;
+  loop.kind = GraphStep::Kind::loop;
   loops_on_captured_ |= std::ranges::any_of(state, is_captured);
   for (Tensor& tensor : state) {
     loop.arguments.push_back(number_of(tensor));

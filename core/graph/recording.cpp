@@ -1,7 +1,5 @@
 #include "core/graph/recording.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/access.hpp"
@@ -12,13 +10,27 @@ namespace polykern::core {
 
 using detail::Access;
 
+namespace {
+
+/// An operation makes a kernel for each call, so kernels are told apart by their variants.
+bool same_call(const RecordedCall& one, const RecordedCall& another) {
+  return one.variant == another.variant && one.cells == another.cells && one.scalars == another.scalars &&
+         one.constants == another.constants;
+}
+
+bool same_step(const GraphStep& one, const GraphStep& another) {
+  return one.kind == another.kind && same_call(one.call, another.call) && one.operation.key == another.operation.key &&
+         one.arguments == another.arguments && one.results == another.results && one.next == another.next &&
+         std::ranges::equal(one.body, another.body, same_step);
+}
+
+}  // namespace
+
 std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
   const ApiScope scope;
   std::vector<std::int64_t> key;
   for (const Argument& argument : arguments) {
     const auto& value = Access::value(argument);
-    if (Access::unusable(argument) != nullptr)
-      require_usable(argument, "argument", fmt::format("#{}", &argument - arguments.data() + 1));
     key.push_back(-1 - static_cast<std::int64_t>(value.index()));
     const auto* fraction = std::get_if<double>(&value);
     if (const auto* tensor = std::get_if<Tensor>(&value)) {
@@ -35,10 +47,12 @@ std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
   return key;
 }
 
-Recording::Recording(Graph recorded, Captures captures, Planner& planner)
-    : graph(std::move(recorded)), captures_(std::move(captures)) {
+Recording::Recording(Graph recorded, Captures captures, const Recording* earlier, Planner& planner)
+    : graph(std::move(recorded)), captures_(std::move(captures)), kinds_(key_of(graph.values)) {
   const ApiScope scope;
-  block = planner.plan(graph);
+  const bool is_alike = earlier != nullptr && kinds_ == earlier->kinds_ && graph.results == earlier->graph.results &&
+                        std::ranges::equal(graph.steps, earlier->graph.steps, same_step);
+  block = is_alike ? earlier->block : std::make_shared<const Block>(planner.plan(graph));
   walk(graph.steps, [&](const GraphStep& step) {
     if (step.call.kernel) setups_.emplace(step.call.kernel, step.call.kernel->setup());
   });

@@ -13,14 +13,13 @@
 
 namespace polykern::core {
 
-/// All about some values that a kernel's variant might depend on. Throws `InvalidError` for one that no kernel takes.
+/// All about some values that a kernel's variant might depend on.
 std::vector<std::int64_t> key_of(std::span<const Argument> arguments);
 
 class Recording {
  public:
-  Recording(Graph recorded, Captures captures, Planner& planner);
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
+  /// If an `earlier` one makes the same calls, on values of the same types and shapes, it spares the planning.
+  Recording(Graph recorded, Captures captures, const Recording* earlier, Planner& planner);
 
   /// Whether the function would make the same calls now. Throws `InvalidError` if it can no longer run.
   [[nodiscard]] bool is_current() const;
@@ -30,10 +29,11 @@ class Recording {
   }
 
   Graph graph;
-  Block block;
+  std::shared_ptr<const Block> block;
 
  private:
   Captures captures_;
+  std::vector<std::int64_t> kinds_;  ///< The key of the graph's values.
   /// Each kernel as the function left it.
   std::map<std::shared_ptr<Dispatcher>, std::shared_ptr<const Setup>> setups_;
 };

@@ -34,7 +34,7 @@ class Replay {
     return Access::tensor_like(*Access::tensor_in(given(value)), std::move(storage));
   }
 
-  Storages run(const Block& block, Storages inputs) {
+  Storages run(std::span<const GraphStep> steps, const Block& block, Storages inputs) {
     Frame frame;
     const Plan* plan = block.fused.get();
     frame.storages.resize(plan->program.tensors.size());
@@ -49,7 +49,7 @@ class Replay {
     for (const auto& [scalar, source, parameter] : block.passed)
       frame.scalars[scalar] = scalar_for(given(source.value), *parameter, source.doubles).second;
 
-    run(block, *plan, plan->stages, frame);
+    run({steps, block, *plan}, plan->stages, frame);
     Storages outputs;
     outputs.reserve(plan->program.outputs.size());
     for (const ir::TensorId output : plan->program.outputs) outputs.push_back(frame.storages[output]);
@@ -59,6 +59,13 @@ class Replay {
   std::size_t launches = 0;
 
  private:
+  /// A block that is being run.
+  struct Running {
+    std::span<const GraphStep> steps;
+    const Block& block;
+    const Plan& plan;
+  };
+
   /// Fusing has moved reads past a write to another input, which is right only if the two are different tensors.
   static bool writes_to_an_alias(const Plan& plan, const Storages& storages) {
     return std::ranges::any_of(plan.changed_inputs, [&](ir::TensorId changed) {
@@ -68,17 +75,17 @@ class Replay {
     });
   }
 
-  void run(const Block& block, const Plan& plan, const std::vector<PlannedStage>& stages, Frame& frame) {
+  void run(const Running& running, const std::vector<PlannedStage>& stages, Frame& frame) {
     for (const PlannedStage& planned : stages) {
       const ir::Stage& stage = planned.stage;
       if (stage.is_view()) {
         frame.storages[stage.outputs.front()] = view_of(frame.storages[stage.inputs.front()], stage.kind);
       } else if (!planned.code) {
-        run_step(block, stage, frame.storages);
-      } else if (launch(plan, planned, frame)) {
+        run_step(running, stage, frame.storages);
+      } else if (launch(running.plan, planned, frame)) {
         ++launches;
       } else {
-        run(block, plan, planned.parts, frame);
+        run(running, planned.parts, frame);
       }
       for (const ir::TensorId dead : planned.dead_after) frame.storages[dead].reset();
     }
@@ -91,11 +98,11 @@ class Replay {
     return snapshot;
   }
 
-  void run_step(const Block& block, const ir::Stage& stage, Storages& storages) {
-    const GraphStep& step = block.steps[*stage.origin];
+  void run_step(const Running& running, const ir::Stage& stage, Storages& storages) {
+    const GraphStep& step = running.steps[*stage.origin];
     Storages results;
     if (step.kind == GraphStep::Kind::loop) {
-      results = repeat(block, stage, storages);
+      results = repeat(step, running.block, stage, storages);
     } else if (step.kind == GraphStep::Kind::operation) {
       const Tensor argument = as_value(step.arguments.front(), storages[stage.inputs.front()]);
       results = {Access::shared_storage(step.operation.run(argument))};
@@ -138,11 +145,10 @@ class Replay {
       }
     }
     state.clear();
-    return run(body, std::move(inputs));
+    return run(loop.body, body, std::move(inputs));
   }
 
-  Storages repeat(const Block& block, const ir::Stage& stage, const Storages& storages) {
-    const GraphStep& loop = block.steps[*stage.origin];
+  Storages repeat(const GraphStep& loop, const Block& block, const ir::Stage& stage, const Storages& storages) {
     const Block& body = block.loops.at(*stage.origin);
     Storages state;
     Bindings outside;
@@ -200,7 +206,7 @@ std::vector<Tensor> replay(const Graph& graph, const Block& block, std::span<con
   Storages inputs;
   inputs.reserve(block.program.inputs.size());
   for (const ir::TensorId input : block.program.inputs) inputs.push_back(state.storage_of(block.sources[input]));
-  const Storages outputs = state.run(block, std::move(inputs));
+  const Storages outputs = state.run(graph.steps, block, std::move(inputs));
   launches += state.launches;
   std::vector<Tensor> results;
   results.reserve(outputs.size());

@@ -7,7 +7,8 @@
 namespace polykern::ir {
 
 SharedKernel KernelTable::add(Kernel kernel) {
-  SharedKernel& known = kernels_[to_bytes(kernel)];
+  const std::vector<std::uint8_t> bytes = to_bytes(kernel);
+  SharedKernel& known = kernels_[{bytes.begin(), bytes.end()}];
   if (!known) known = std::make_shared<const Kernel>(std::move(kernel));
   return known;
 }

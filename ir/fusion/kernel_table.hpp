@@ -38,7 +38,7 @@ class KernelTable {
   [[nodiscard]] std::size_t size() const { return kernels_.size(); }
 
  private:
-  std::map<std::vector<std::uint8_t>, SharedKernel> kernels_;
+  std::map<std::string, SharedKernel> kernels_;  ///< By their bytes.
   std::map<std::tuple<SharedKernel, std::string_view, std::vector<std::int64_t>>, SharedKernel> derived_;
   std::map<std::string, Stage> composed_;
   std::map<SharedKernel, KernelFacts> facts_;
