@@ -161,9 +161,10 @@ struct GroupFoldLevel {
   static_assert(kTile <= 1 << 14, "`total_type` rests on this");
 
   Fold fold;
+  std::int8_t trees;
 
   void operator()(KernelWriter& writer) const {
-    const FoldLevel level{kGpuInvocations, 1, kTrees, fold};
+    const FoldLevel level{kGpuInvocations, 1, trees, fold};
     std::vector<Element> outputs{level.result(writer.element(0))};
     if (has_two_parts(fold)) outputs.push_back(level.second_result());
     const WorkGroup group(writer, kGpuInvocations, 1, outputs);
@@ -179,10 +180,17 @@ struct GroupFoldLevel {
 
 std::vector<Tensor> fold_by_groups(const RoutineRunner& run, Fold fold, const std::vector<Tensor>& parts) {
   const Shape shape = parts.front().shape();
-  const std::int64_t tiles = pieces(shape[1], GroupFoldLevel::kTile);
+  // A group's trees come one after another. So where a second level is needed anyway, few elements get short tiles.
+  constexpr std::int64_t kTreeTile = GroupFoldLevel::kTile / kTrees;
+  constexpr std::int64_t kEnoughGroups = 512;
+  const std::int64_t trees =
+      shape[1] <= GroupFoldLevel::kTile
+          ? kTrees
+          : std::clamp<std::int64_t>(shape[0] * shape[1] / (kEnoughGroups * kTreeTile), 1, kTrees);
+  const std::int64_t tiles = pieces(shape[1], trees * kTreeTile);
   RoutineCall call{.cells = {shape[0], tiles}, .outputs = has_two_parts(fold) ? 2U : 1U};
   for (const Tensor& part : parts) call.arguments.emplace_back(reshape(part, {shape[0], shape[1]}));
-  std::vector<Tensor> results = run.all(GroupFoldLevel{fold}, call);
+  std::vector<Tensor> results = run.all(GroupFoldLevel{fold, static_cast<std::int8_t>(trees)}, call);
   for (Tensor& result : results) result = reshape(result, {shape[0], tiles, 1});
   return results;
 }

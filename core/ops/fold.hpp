@@ -38,7 +38,8 @@ inline constexpr std::int32_t kLanes = 32;
 std::vector<Tensor> fold_once(const RoutineRunner& run, Fold fold, const std::vector<Tensor>& parts, std::int32_t lanes,
                               std::int32_t trees = kTrees);
 
-/// Levels, until the length is 1. If the runner has a GPU's groups and they suit, each level is 128 times as long.
+/// Levels, until the length is 1. If the runner has a GPU's groups and they suit, each level is up to 128 times as
+/// long.
 std::vector<Tensor> fold_all(const RoutineRunner& run, Fold fold, std::vector<Tensor> parts);
 
 /// Whether an axis runs along memory, and gives each invocation of a GPU's group a tree to add.

@@ -72,7 +72,8 @@ Tensor reduced(Fold how, const Tensor& tensor, Along along, DType dtype) {
 
   // The first level reads all the elements, so in a pipeline it is one that can take in the stages that make them.
   const Tensor parts =
-      fold_once(RoutineRunner({tensor}), how, {reshape(tensor, {along.outer, along.length, 1})}, lanes).front();
+      fold_once(RoutineRunner({tensor}), how, {reshape(tensor, {along.outer, along.length, 1})}, lanes, kTrees / 2)
+          .front();
   along.length = parts.shape()[1];
   return suits_groups(along.length, 1) ? by_capability(parts, along) : reduced(how, parts, along, dtype);
 }

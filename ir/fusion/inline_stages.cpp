@@ -16,6 +16,8 @@ namespace {
 constexpr double kMaxRepeated = 150;
 /// A long chain is cut here, which keeps compiling quick and costs one trip among much arithmetic.
 constexpr double kMaxInlinedLength = 600;
+/// The same, with every copy counted. A reduction that is unrolled holds dozens of copies of what it reads.
+constexpr double kMaxCopiedLength = 3000;
 /// A read at a computed index chooses among the components one by one.
 constexpr std::uint32_t kMaxInlinedComponents = 16;
 /// A reduction reads a little beyond the end of what it reduces.
@@ -48,7 +50,8 @@ struct Totals {
   std::set<TensorId> inputs{};
   std::set<ScalarId> scalars{};
   std::size_t outputs = 0;
-  double length = 0;
+  double length = 0;  ///< Of all but the last stage.
+  double copied = 0;
   double repeated = 0;
   int with_loops = 0;
   bool relaxed_loops = false;
@@ -117,7 +120,8 @@ class Inliner {
     };
     std::ranges::copy_if(stage.scalars, std::inserter(totals.scalars, totals.scalars.end()), varies);
     if (!demand.own_cell) std::ranges::copy_if(stage.grid, std::inserter(totals.scalars, totals.scalars.end()), varies);
-    totals.length += (facts.length + 1) * (demand.own_cell ? 1 : demand.sites);
+    if (&stage != &cluster_.last()) totals.length += facts.length + 1;
+    totals.copied += (facts.length + 1) * (demand.own_cell ? 1 : demand.sites);
     if (is_repeated(stage, demand)) totals.repeated += facts.length * demand.cells;
     totals.with_loops += facts.loops ? 1 : 0;
     totals.relaxed_loops = totals.relaxed_loops || (facts.loops && stage.kernel->relaxed);
@@ -135,7 +139,7 @@ class Inliner {
     return totals.inputs.size() + totals.outputs <= target_.tensors &&
            totals.outputs <= std::max(target_.outputs, cluster_.last().outputs.size()) &&
            totals.scalars.size() <= target_.scalars && totals.length <= kMaxInlinedLength &&
-           !(totals.doubles && totals.softens);
+           totals.copied <= kMaxCopiedLength && !(totals.doubles && totals.softens);
   }
 
   /// A kernel is scheduled for one loop, and for a sum that may be reordered only if all of it is relaxed.
