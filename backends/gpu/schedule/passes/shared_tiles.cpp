@@ -12,6 +12,9 @@ using namespace ir;
 
 namespace {
 
+/// The iterations that one wide access may read.
+constexpr std::uint32_t kLongestRun = 4;
+
 /// Whether the group's invocations all hold a value already when they come to the loop.
 bool is_available(const Dependence& dependence, const Instruction* loop, const Instruction& maker) {
   return loop != nullptr && &maker != loop && (dependence.axes(maker.result) & ~kAlongZ) == 0 &&
@@ -120,12 +123,12 @@ class TileCacher : public Coarsener {
     const std::uint32_t depth = schedule_.depth;
     const Term chunks = iterations.count() / depth;
     // Each tile has two halves, and chunk n uses half n % 2.
-    const auto fill = [&](Term chunk, Term half, const std::function<void()>& meanwhile) {
+    const auto fill = [&](Term first, Term half, const std::function<void()>& meanwhile) {
       std::vector<std::vector<TileEntry>> fetched;
       fetched.reserve(tiles.size());
       for (const SharedTile& tile : tiles) {
-        fetched.push_back(fetch(
-            tile, [&](const TilePosition& row) { return iterations.counter(chunk * depth + row.start, row.later); }));
+        fetched.push_back(
+            fetch(tile, [&](const TilePosition& row) { return iterations.counter(first + row.start, row.later); }));
       }
       meanwhile();
       for (auto entries = fetched.begin(); const SharedTile& tile : tiles) store(tile, half * tile.size(), *entries++);
@@ -135,29 +138,37 @@ class TileCacher : public Coarsener {
       for (const std::size_t cell : members) replace(cell, loop.result, counter);
       jam_region(loop.regions[0], members);
     };
-    const std::uint32_t unroll = std::min(schedule_.unroll, depth);
-    const auto write_iterations = [&](Term chunk, Term first) {
-      for (std::uint32_t later = 0; later < unroll; ++later) {
+    const auto write_iterations = [&](Term half, Term start, Term row, std::uint32_t count) {
+      for (std::uint32_t later = 0; later < count; ++later) {
         for (const SharedTile& tile : tiles)
-          in_use_[tile.read] = {tile, chunk % 2 * tile.size() + (first + later) * tile.pitch};
-        write_iteration(iterations.counter(chunk * depth + first, later));
+          in_use_[tile.read] = {tile, half * tile.size() + (row + later) * tile.pitch};
+        write_iteration(iterations.counter(start + row, later));
       }
     };
+    const auto write_rows = [&](Term half, Term start, Term first, Term rows, std::uint32_t unroll) {
+      if (rows.known() == unroll) return write_iterations(half, start, first, unroll);
+      repeat(rows / unroll, [&](Term step, Label) { write_iterations(half, start, first + step * unroll, unroll); });
+    };
+    // The last tile ends where the loop's whole runs do, so it holds those that fill no chunk. If there are none, the
+    // last chunk fetches its own tile again, which is cheaper than a branch.
+    const std::uint32_t run = (iterations.count() % depth).known() == 0 ? depth : std::min(depth, kLongestRun);
+    const Term last_run = iterations.count() / run - depth / run;
+    const Term rest = select(chunks > 0, iterations.count() % depth / run, 0) * run;
 
     in_loop_ = true;
-    const auto start = [&] { fill(chunks.like(0), chunks.like(0), [] {}); };
+    const Term zero = chunks.like(0);
+    const auto start = [&] { fill(zero, zero, [] {}); };
     if (!chunks.known()) builder().if_((chunks > 0).value, start);
     if (chunks.known() > 0) start();
     repeat(chunks, [&](Term chunk, Label) {
-      // The last chunk fetches its own tile again, which is cheaper than a branch.
-      fill(lesser(chunk + 1, chunks - 1), (chunk + 1) % 2, [&] {
-        if (unroll == depth) return write_iterations(chunk, chunk.like(0));
-        repeat(chunk.like(depth) / unroll, [&](Term step, Label) { write_iterations(chunk, step * unroll); });
-      });
+      fill(lesser((chunk + 1) * (depth / run), last_run) * run, (chunk + 1) % 2,
+           [&] { write_rows(chunk % 2, chunk * depth, zero, zero.like(depth), std::min(schedule_.unroll, depth)); });
     });
+    write_rows(chunks % 2, last_run * run, depth - rest, rest, rest.known() ? std::min(schedule_.unroll, run) : 1);
     for (const SharedTile& tile : tiles) in_use_.erase(tile.read);
-    repeat(iterations.count() % depth,
-           [&](Term iteration, Label) { write_iteration(iterations.counter(chunks * depth + iteration)); });
+    const Term done = chunks * depth + rest;
+    repeat(iterations.count() - done,
+           [&](Term iteration, Label) { write_iteration(iterations.counter(done + iteration)); });
     in_loop_ = false;
   }
 

@@ -8,6 +8,8 @@
 //                                                 for %t = 0, 8 { A(load $tiles[this, %t, y]) }
 //                                                 store $tiles[other, ...], %next;  barrier }
 //
+// The iterations that fill no chunk come from a last tile, which overlaps the one before it.
+//
 // Outside loops, a read such as `in0[%x, %y]` is fetched along y and used along x.
 #pragma once
 
