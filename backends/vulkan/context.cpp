@@ -44,12 +44,17 @@ const vk::raii::Instance& instance() {
   return kShared->handle;
 }
 
+/// A queue without graphics is preferred. NVIDIA's starts each launch sooner, and leaves no gap between submissions.
 std::optional<std::uint32_t> compute_family(const Physical& physical) {
   const std::vector<vk::QueueFamilyProperties> families = physical.getQueueFamilyProperties();
+  std::optional<std::uint32_t> first;
   for (std::uint32_t family = 0; family < families.size(); ++family) {
-    if (families[family].queueFlags & vk::QueueFlagBits::eCompute) return family;
+    const vk::QueueFlags flags = families[family].queueFlags;
+    if (!(flags & vk::QueueFlagBits::eCompute)) continue;
+    if (!(flags & vk::QueueFlagBits::eGraphics)) return family;
+    if (!first) first = family;
   }
-  return std::nullopt;
+  return first;
 }
 
 std::vector<Physical> usable_devices() {

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::uint32_t kCommandsPerBatch = 64;
 constexpr std::size_t kBatchesInFlight = 4;
+/// With one batch running and one behind it, the device has work for as long as a caller takes to record more.
+constexpr std::size_t kBatchesThatKeepBusy = 2;
 
 /// A thread that sleeps on a fence wakes a tenth of a millisecond late, which is longer than many kernels run. A device
 /// that shares the processor's cores or its power is better left to work.
@@ -50,6 +52,7 @@ struct Queue::Batch {
   std::vector<std::shared_ptr<const void>> owned;
   Ticket first = 0;
   std::uint64_t staged_bytes = 0;
+  bool writes_to_host = false;
   /// If there is a tally: the host's word that the last command copies it to, and what that word should then hold.
   std::shared_ptr<MemorySpan> mark;
   std::uint32_t groups = 0;
@@ -90,7 +93,10 @@ Ticket Queue::record(std::span<const SpanUse> uses, Record write_command) {
   retire_finished();
   if (!open_) begin_batch();
   order_after_hazards(uses);
-  for (const SpanUse& use : uses) open_->owned.push_back(use.span);
+  for (const SpanUse& use : uses) {
+    open_->owned.push_back(use.span);
+    if (use.writes && use.span->mapped != nullptr) open_->writes_to_host = true;
+  }
   write_command(*open_);
 
   // An idle device starts at once. While it is busy, commands gather and share the cost of a submission.
@@ -165,6 +171,7 @@ void Queue::begin_batch() {
   batch.commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
   batch.first = last_ticket_ + 1;
   batch.staged_bytes = 0;
+  batch.writes_to_host = tally_ != nullptr;
   open_ = std::move(idle_.front());
   idle_.pop_front();
 }
@@ -173,7 +180,7 @@ void Queue::submit_batch() {
   // If this fails, work that earlier calls were told had started is gone, and no later result could be trusted.
   lost_ = true;
   if (tally_) record_mark();
-  barrier(open_->commands, Stage::eHost, Access::eHostRead);
+  if (open_->writes_to_host) barrier(open_->commands, Stage::eHost, Access::eHostRead);
   open_->commands.end();
   queue_.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*open_->commands}, *open_->fence);
   in_flight_.push_back(std::move(open_));
@@ -208,7 +215,7 @@ void Queue::gather(bool on) noexcept {
   const std::scoped_lock lock(mutex_);
   gathering_ += on ? 1 : -1;
   try {
-    if (!on && open_ && !lost_) submit_batch();
+    if (!on && open_ && !lost_ && in_flight_.size() < kBatchesThatKeepBusy) submit_batch();
   } catch (const std::exception&) {
     lost_ = true;
   }

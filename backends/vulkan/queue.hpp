@@ -42,7 +42,8 @@ class Queue : public gpu::Submitter {
   Ticket copy(const std::shared_ptr<MemorySpan>& from, const std::shared_ptr<MemorySpan>& to, vk::BufferCopy region);
   Ticket dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const SpanUse> bindings,
                   std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups);
-  /// While more calls have said `on` than not, only a wait or a full batch submits.
+  /// While more calls have said `on` than not, only a wait or a full batch submits. A call that says off submits
+  /// too, unless the device has enough to do.
   void gather(bool on) noexcept;
   /// Afterwards the host sees what that command and those before it wrote.
   void wait(Ticket ticket);
