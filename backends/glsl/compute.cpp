@@ -72,8 +72,8 @@ class ComputeFlavor : public Flavor {
     std::string code = write_body(kernel_, *this);
     if (options_.tally) code += raise_tally();
     shader_.pushed = std::min(static_cast<std::uint32_t>(shader_.parameters.size()), options_.push_words);
-    shader_.source =
-        fmt::format("{}{}{}void main() {{\n{}}}\n", preamble(), native_functions(kernel_), declarations(), code);
+    shader_.source = fmt::format("{}{}{}{}void main() {{\n{}}}\n", preamble(), native_functions(kernel_),
+                                 declarations(), subgroup_functions(), code);
     return shader_;
   }
 
@@ -128,8 +128,8 @@ class ComputeFlavor : public Flavor {
   std::string scheduled(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
     switch (instruction.op) {
       case ir::Op::group: return group(instruction.axis());
-      case ir::Op::invocation: return invocation();
-      case ir::Op::shuffle_xor: return fmt::format("shuffle_xor({}, {})", operands[0], operands[1]);
+      case ir::Op::invocation: return shader_.shuffles ? "subgroup_order()" : "gl_LocalInvocationID.x";
+      case ir::Op::shuffle_xor: return fmt::format("subgroup_shuffle({}, {})", operands[0], operands[1]);
       case ir::Op::barrier: return "barrier();";
       case ir::Op::part: return fmt::format("{}.{}", operands[0], "xyzw"[instruction.component()]);
       case ir::Op::load: return shared(instruction.slot(), operands[0]);
@@ -150,11 +150,6 @@ class ComputeFlavor : public Flavor {
   }
 
  private:
-  /// No specification says which invocations make up a subgroup, so a shader that shuffles numbers them by subgroups.
-  [[nodiscard]] std::string invocation() const {
-    return shader_.shuffles ? "gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID" : "gl_LocalInvocationID.x";
-  }
-
   /// After the barriers, every invocation of the group has written its results.
   std::string raise_tally() {
     shader_.tally = true;
@@ -276,6 +271,13 @@ class ComputeFlavor : public Flavor {
     return text + fmt::format("layout(local_size_x = {}) in;\n", kernel_.group.invocations);
   }
 
+  /// No specification says which invocations make up a subgroup, so a shader that shuffles numbers them by subgroups.
+  [[nodiscard]] std::string subgroup_functions() const {
+    if (!shader_.shuffles) return {};
+    return fmt::format("uint subgroup_order() {{ {} }}\nuint subgroup_shuffle(uint shuffled, uint mask) {{ {} }}\n",
+                       kInvocationBody, kShuffleBody);
+  }
+
   [[nodiscard]] std::string declarations() const {
     std::string text;
     if (shader_.pushed > 0)
@@ -309,7 +311,6 @@ class ComputeFlavor : public Flavor {
                   ? fmt::format("shared {} s{}[{}];\n", vector_name(slot.type, 4), index, (slot.length + 3) / 4)
                   : fmt::format("shared {} s{}[{}];\n", type_name(slot.type), index, slot.length);
     }
-    if (shader_.shuffles) text += fmt::format("uint shuffle_xor(uint shuffled, uint mask) {{ {} }}\n", kShuffleBody);
     return text;
   }
 

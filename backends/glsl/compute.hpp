@@ -8,9 +8,11 @@
 
 namespace polykern::glsl {
 
-/// How a shader that shuffles asks for the built-in, and the one place where it calls it.
-inline constexpr std::string_view kShuffleExtension = "#extension GL_KHR_shader_subgroup_shuffle : require\n";
+/// How a shader that shuffles asks for the built-ins, and the only two statements in which it uses them.
+inline constexpr std::string_view kShuffleExtension =
+    "#extension GL_KHR_shader_subgroup_basic : require\n#extension GL_KHR_shader_subgroup_shuffle : require\n";
 inline constexpr std::string_view kShuffleBody = "return subgroupShuffleXor(shuffled, mask);";
+inline constexpr std::string_view kInvocationBody = "return gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;";
 
 /// A `gpu::EmitCompute`.
 gpu::ComputeShader emit_compute(const ir::Kernel& kernel, const gpu::ComputeOptions& options);

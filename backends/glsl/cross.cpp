@@ -3,6 +3,7 @@
 #include <spirv_cross_c.h>
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 #include <memory>
 #include <new>
@@ -68,10 +69,11 @@ std::string translate(const std::string& source, Stage stage, spvc_backend langu
   return text;
 }
 
-/// The last match is replaced, since the user's own functions come before ours.
+/// The words must occur once. A second match would lie in the user's own functions.
 std::string replaced(std::string text, std::string_view old_words, std::string_view new_words) {
-  const std::size_t at = text.rfind(old_words);
-  if (at == std::string::npos) throw gpu::refusal(text, "the shader's shuffles cannot be translated");
+  const std::size_t at = text.find(old_words);
+  if (at == std::string::npos || at != text.rfind(old_words))
+    throw gpu::refusal(text, "the shader's shuffles cannot be translated");
   return text.replace(at, old_words.size(), new_words);
 }
 
@@ -86,13 +88,17 @@ std::string translate_to_essl(const std::string& source, Stage stage, unsigned v
 
 }  // namespace
 
-// SPIRV-Cross writes shuffles only for Vulkan, so another operation stands in for them on the way.
+// SPIRV-Cross writes shuffles only for Vulkan, and may take other built-ins for those of subgroups. So plain statements
+// stand in for both on the way.
 std::string to_essl(const std::string& source, Stage stage, unsigned version) {
-  constexpr std::string_view kStandIn = "return shuffled ^ mask;";
+  constexpr std::array<std::array<std::string_view, 2>, 2> kStandIns{
+      {{kShuffleBody, "return shuffled ^ mask;"}, {kInvocationBody, "return gl_LocalInvocationIndex;"}}};
   if (source.find(kShuffleBody) == std::string::npos) return translate_to_essl(source, stage, version);
-  std::string essl = translate_to_essl(replaced(source, kShuffleBody, kStandIn), stage, version);
-  essl.insert(essl.find('\n') + 1, kShuffleExtension);
-  return replaced(std::move(essl), kStandIn, kShuffleBody);
+  std::string text = source;
+  for (const auto& [real, stand_in] : kStandIns) text = replaced(std::move(text), real, stand_in);
+  text = translate_to_essl(text, stage, version);
+  for (const auto& [real, stand_in] : kStandIns) text = replaced(std::move(text), stand_in, real);
+  return text.insert(text.find('\n') + 1, kShuffleExtension);
 }
 
 std::string to_msl(const std::string& source) {

@@ -2,6 +2,9 @@
 #include <array>
 #include <cstdio>
 
+#include "backends/glsl/compute.hpp"
+#include "backends/glsl/cross.hpp"
+#include "backends/gpu/quirks/probe_kernels.hpp"
 #include "tests/backends/gl/gl_device.hpp"
 #include "tests/backends/gpu/schedule/samples.hpp"
 #include "tests/backends/support/random_kernel.hpp"
@@ -101,6 +104,14 @@ TEST(GlShaders, ShowTheDriverNoLargeConstantOffset) {
 
 TEST(GlShaders, TheValidatorRefusesWhatAVersionLacks) {
   EXPECT_FALSE(is_valid("#version 300 es\nout highp int bit;\nvoid main() { bit = findMSB(5); }\n", "frag"));
+}
+
+// No software driver of OpenGL has subgroups, so only the text can be checked on all machines.
+TEST(GlShaders, KeepTheirShufflesInTranslation) {
+  const gpu::ComputeShader shader = glsl::emit_compute(gpu::probes::shuffles(32, 64).kernel, {});
+  const std::string essl = glsl::to_essl(shader.source, glsl::Stage::compute, 320);
+  EXPECT_THAT(essl, testing::HasSubstr("subgroupShuffleXor("));
+  EXPECT_TRUE(is_valid(essl, "comp")) << essl;
 }
 
 }  // namespace
