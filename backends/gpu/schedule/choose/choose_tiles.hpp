@@ -1,5 +1,6 @@
 // A cost model for loops that read along both x and y, as a matrix product does. A large tile reads least, and a small
-// one wastes least at the edges and leaves no core idle.
+// one wastes least at the edges and leaves no core idle. Lanes and parts keep the cores busy where the cells are too
+// few.
 #pragma once
 
 #include <vector>

@@ -119,12 +119,15 @@ class Profiler {
   void describe_loop(const Instruction& loop, LoopProfile& profile) const {
     profile.iterations = iterations_of(loop);
     profile.iterations_known = span_of(loop).terms.empty();
+    profile.work = most_work_;
+    profile.join_bytes = join_bytes();
     profile.spreadable = std::ranges::count(reduction_loops(kernel_), &loop) > 0;
     profile.splittable = profile.spreadable && splittable_loop(kernel_) == &loop;
     const std::vector<const Instruction*> cached = cacheable_reads(patterns_, loop);
     for (const Instruction* read : cached) {
       const std::uint32_t axis = (patterns_.axes(read->result) & kAlongX) != 0 ? 0 : 1;
       ++profile.cacheable[axis];
+      if (runs_downward(patterns_, *read, loop, axis)) ++profile.downward[axis];
       // With borders, a read may be free of checks only in the interior, which shared tiles rule out.
       const std::uint32_t width =
           std::max(patterns_.width_along_axis(*read, axis), patterns_.width_along_loop(*read, loop));
@@ -145,6 +148,16 @@ class Profiler {
         describe_read(instruction, loop, profile);
     });
     profile.variables = static_cast<std::uint32_t>(variables.size()) + (extremes ? 1 : 0);
+  }
+
+  [[nodiscard]] std::uint32_t join_bytes() const {
+    std::size_t bytes = 0;
+    for (const Instruction* loop : reduction_loops(kernel_)) {
+      const LoopReductions found = *reductions_of(kernel_, *loop);
+      for (const std::uint32_t slot : found.variables()) bytes += size_of(kernel_.slots[slot].type);
+      bytes += found.searches.size() * size_of(Type::u32);
+    }
+    return static_cast<std::uint32_t>(bytes);
   }
 
   void describe_read(const Instruction& read, const Instruction& loop, LoopProfile& profile) const {
@@ -236,6 +249,7 @@ KernelProfile profile_of(const Kernel& kernel) {
                   typical(kernel.grid[1]), typical(kernel.grid[2], 16)};
   while (profile.first_axis < 2 && profile.grid[profile.first_axis] == 1) ++profile.first_axis;
   profile.has_arrays = features_of(kernel).local_bytes > 0;
+  profile.wide_results = kernel.grid[0].fixed() && kernel.grid[0].low % 4 == 0;
   const Interior interior(kernel);
   profile.has_borders = !interior.is_everywhere();
   Profiler(interior.kernel(), profile).run();

@@ -13,13 +13,16 @@ namespace polykern::gpu {
 struct LoopProfile {
   double iterations = 0;  ///< 0 if there is no such loop.
   bool iterations_known = false;
+  double work = 0;       ///< The instructions that a cell runs in it.
   double pair_work = 0;  ///< The instructions of an iteration that depend on both x and y, which no tile saves.
   std::uint32_t variables = 0;
   std::array<std::uint32_t, 2> cacheable{};  ///< The reads that follow only x, and only y.
+  std::array<std::uint32_t, 2> downward{};   ///< Those of them that run along the loop, and are transposed in a tile.
   std::uint32_t element_bytes = 4;           ///< Of the widest of those.
   bool caches_wide = true;                   ///< Whether all of those can be fetched four at a time.
   bool spreadable = false;                   ///< Whether several invocations may share its iterations.
-  bool splittable = false;                   ///< Whether several groups may.
+  std::uint32_t join_bytes = 0;  ///< The partial results of a cell that they would join, in all the kernel's loops.
+  bool splittable = false;       ///< Whether several groups may.
   /// If not 0, each cell reads along a row of its own, and this many iterations make a wide read.
   std::uint32_t row_width = 0;
   bool streams = false;  ///< Some read differs between all cells, so that memory sets the pace.
@@ -38,6 +41,7 @@ struct KernelProfile {
   bool has_borders = false;
   std::array<bool, 3> shares{};  ///< Whether neighbours along each axis read some of the same elements.
   std::uint32_t width = 1;       ///< The neighbours along x whose accesses can be wide.
+  bool wide_results = false;     ///< Rows of the output start aligned.
   bool vector_cells = false;     ///< Some read takes one of several elements that a cell has side by side.
   LoopProfile loop{};
 

@@ -52,33 +52,59 @@ class CrossThreadReducer : public Rewriter {
       search.found_at = builder().add_slot({.type = Type::u32});
       search.companions.insert(search.companions.begin(), *search.found_at);
     }
-    run_share(loop);
+    schedule_.depth > 1 ? run_slices(loop) : run_stretches(loop);
     join_lanes(builder(), found_, {schedule_.lanes, lane_.stride}, device_, JoinRuns::once);
     found_ = {};
   }
 
-  void run_share(const Instruction& loop) {
+  [[nodiscard]] Iterations iterations_of(const Instruction& loop) {
+    return {builder(), mapped(loop.operands[0]), mapped(loop.operands[1]), loop.step()};
+  }
+
+  void write_iteration(const Instruction& loop, Term iteration, std::uint32_t later = 0) {
+    iteration_ = iteration + later;
+    replace(loop.result, iterations_of(loop).counter(iteration, later));
+    rewrite_region(loop.regions[0]);
+  }
+
+  /// The lanes take stretches by turns, so that they read neighbouring elements.
+  void run_stretches(const Instruction& loop) {
     const std::uint32_t lanes = schedule_.lanes;
     const std::uint32_t stretch = runs_straight(loop) ? std::clamp(schedule_.stretch, 1U, lanes) : 1;
-    const Iterations iterations(builder(), mapped(loop.operands[0]), mapped(loop.operands[1]), loop.step());
-    const auto write_iteration = [&](Term iteration, std::uint32_t later) {
-      iteration_ = iteration + later;
-      replace(loop.result, iterations.counter(iteration, later));
-      rewrite_region(loop.regions[0]);
+    const Term count = iterations_of(loop).count();
+    const auto one_of_first = [&](Term few) {
+      return few.known() == 0 ? few.with(builder().boolean(false)) : lane_.number < few;
     };
-    const auto one_of_first = [&](Term count) {
-      return count.known() == 0 ? count.with(builder().boolean(false)) : lane_.number < count;
-    };
-    const Term stretches = iterations.count() / stretch;
+    const Term stretches = count / stretch;
     repeat(stretches / lanes + select(one_of_first(stretches % lanes), stretches.like(1), 0),
            [&](Term nth, Label label) {
              replace_label(loop.label(), label);
              for (std::uint32_t later = 0; later < stretch; ++later)
-               write_iteration((nth * lanes + lane_.number) * stretch, later);
+               write_iteration(loop, (nth * lanes + lane_.number) * stretch, later);
            });
-    if (const Term rest = iterations.count() % stretch; rest.known() != 0) {
-      builder().if_(one_of_first(rest).value, [&] { write_iteration(stretches * stretch + lane_.number, 0); });
+    if (const Term rest = count % stretch; rest.known() != 0) {
+      builder().if_(one_of_first(rest).value, [&] { write_iteration(loop, stretches * stretch + lane_.number); });
     }
+  }
+
+  /// For a loop whose reads will be staged, each lane takes one aligned slice. All slices have the same length, since
+  /// the loop will hold barriers. The loop over the rest is kept free of them by its `break`.
+  void run_slices(const Instruction& loop) {
+    constexpr std::uint32_t kAlignment = 4;
+    const std::uint32_t lanes = schedule_.lanes;
+    const Term count = iterations_of(loop).count();
+    const Term each = count / (kAlignment * lanes) * kAlignment;
+    repeat(each, [&](Term nth, Label label) {
+      replace_label(loop.label(), label);
+      write_iteration(loop, lane_.number * each + nth);
+    });
+    const Term rest = count % (kAlignment * lanes);
+    repeat((rest + (lanes - 1)) / lanes, [&](Term nth, Label label) {
+      replace_label(loop.label(), label);
+      const Term later = nth * lanes + lane_.number;
+      builder().if_((later >= rest).value, [&] { builder().break_(label); });
+      write_iteration(loop, each * lanes + later);
+    });
   }
 
   Schedule schedule_;

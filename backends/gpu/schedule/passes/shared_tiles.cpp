@@ -49,7 +49,8 @@ class TileCacher : public Coarsener {
         tiling_(tiling),
         schedule_(schedule),
         room_(room),
-        self_(invocation(builder)) {}
+        lane_(lane_of(builder, schedule).number),
+        self_(invocation(builder) % volume(schedule.threads)) {}
 
   std::set<std::uint32_t> run() {
     if (schedule_.transpose && schedule_.tile()[2] == 1) cache_transposed();
@@ -62,7 +63,8 @@ class TileCacher : public Coarsener {
     if (const auto cached = in_use_.find(&instruction); cached != in_use_.end()) {
       return use(cached->second.first, cached->second.second, members);
     }
-    if (instruction.op == Op::for_ && schedule_.depth > 1 && schedule_.tile()[2] == 1 && !in_loop_) {
+    if (instruction.op == Op::for_ && schedule_.depth > 1 && schedule_.tile()[2] == 1 && !in_loop_ &&
+        lanes_agree(instruction)) {
       const std::vector<SharedTile> tiles = tiles_for(instruction);
       if (!tiles.empty()) return cache_loop(instruction, tiles, members);
     }
@@ -75,6 +77,11 @@ class TileCacher : public Coarsener {
     TilePosition column;
     Value value{};
   };
+
+  /// Whether all lanes make the same number of iterations, as barriers need. An inner loop may follow a lane's counter.
+  [[nodiscard]] bool lanes_agree(const Instruction& loop) const {
+    return schedule_.lanes == 1 || patterns().parent(loop) == nullptr;
+  }
 
   bool make_room(SharedTile& tile, std::uint32_t copies) {
     const Type type = tile.read->result.type;
@@ -106,14 +113,14 @@ class TileCacher : public Coarsener {
       const std::uint32_t columns = schedule_.tile()[axis];
       SharedTile tile{
           .read = read, .loop = &loop, .axis = axis, .rows = schedule_.depth, .columns = columns, .pitch = columns};
-      tile.downward = patterns().along_loop(*read, loop).dense() && !patterns().along_axis(*read, axis).dense();
+      tile.downward = runs_downward(patterns(), *read, loop, axis);
       if (tile.downward) {
         tile.pitch += std::min(schedule_.run[axis], 4U);
         tile.run = std::min(patterns().width_along_loop(*read, loop), tile.rows);
       } else {
         tile.run = std::min(patterns().width_along_axis(*read, axis), tiling_.neighbours(axis));
       }
-      if (make_room(tile, 2)) tiles.push_back(tile);
+      if (make_room(tile, 2 * schedule_.lanes)) tiles.push_back(tile);
     }
     return tiles;
   }
@@ -122,7 +129,8 @@ class TileCacher : public Coarsener {
     const Iterations iterations(builder(), mapped(0, loop.operands[0]), mapped(0, loop.operands[1]), loop.step());
     const std::uint32_t depth = schedule_.depth;
     const Term chunks = iterations.count() / depth;
-    // Each tile has two halves, and chunk n uses half n % 2.
+    // Each lane has two halves of each tile, and chunk n uses half n % 2.
+    const auto base_of = [&](const SharedTile& tile, Term half) { return (lane_ * 2 + half) * tile.size(); };
     const auto fill = [&](Term first, Term half, const std::function<void()>& meanwhile) {
       std::vector<std::vector<TileEntry>> fetched;
       fetched.reserve(tiles.size());
@@ -131,7 +139,7 @@ class TileCacher : public Coarsener {
             fetch(tile, [&](const TilePosition& row) { return iterations.counter(first + row.start, row.later); }));
       }
       meanwhile();
-      for (auto entries = fetched.begin(); const SharedTile& tile : tiles) store(tile, half * tile.size(), *entries++);
+      for (auto entries = fetched.begin(); const SharedTile& tile : tiles) store(tile, base_of(tile, half), *entries++);
       builder().barrier();
     };
     const auto write_iteration = [&](Value counter) {
@@ -141,7 +149,7 @@ class TileCacher : public Coarsener {
     const auto write_iterations = [&](Term half, Term start, Term row, std::uint32_t count) {
       for (std::uint32_t later = 0; later < count; ++later) {
         for (const SharedTile& tile : tiles)
-          in_use_[tile.read] = {tile, half * tile.size() + (row + later) * tile.pitch};
+          in_use_[tile.read] = {tile, base_of(tile, half) + (row + later) * tile.pitch};
         write_iteration(iterations.counter(start + row, later));
       }
     };
@@ -165,6 +173,8 @@ class TileCacher : public Coarsener {
            [&] { write_rows(chunk % 2, chunk * depth, zero, zero.like(depth), std::min(schedule_.unroll, depth)); });
     });
     write_rows(chunks % 2, last_run * run, depth - rest, rest, rest.known() ? std::min(schedule_.unroll, run) : 1);
+    // A loop around this one fills the tiles again.
+    if (rest.known() != 0 && patterns().parent(loop) != nullptr) builder().barrier();
     for (const SharedTile& tile : tiles) in_use_.erase(tile.read);
     const Term done = chunks * depth + rest;
     repeat(iterations.count() - done,
@@ -179,7 +189,7 @@ class TileCacher : public Coarsener {
     const std::uint32_t lines = tile.downward ? tile.columns : tile.rows;
     const std::vector<const Instruction*> slice = recomputable_in(patterns(), tile.loop).slice(tile.read->result);
     std::vector<TileEntry> entries;
-    for (std::uint32_t first = 0; first < runs_per_line * lines; first += schedule_.invocations()) {
+    for (std::uint32_t first = 0; first < runs_per_line * lines; first += volume(schedule_.threads)) {
       const TilePosition line{self_ / runs_per_line % lines, 1, first / runs_per_line};
       for (std::uint32_t later = 0; later < tile.run; ++later) {
         const TilePosition along{self_ % runs_per_line * tile.run, tile.run, first % runs_per_line * tile.run + later};
@@ -215,7 +225,7 @@ class TileCacher : public Coarsener {
       }
     };
     const std::uint32_t runs = tile.rows * tile.columns / tile.run;
-    if (runs >= schedule_.invocations()) return store_all();
+    if (runs >= volume(schedule_.threads)) return store_all();
     builder().if_((self_ < runs).value, store_all);
   }
 
@@ -233,7 +243,8 @@ class TileCacher : public Coarsener {
   const Tiling& tiling_;
   Schedule schedule_;
   std::uint64_t room_;
-  Term self_;
+  Term lane_;
+  Term self_;  ///< The invocation's number among those of its lane.
   std::map<const Instruction*, std::pair<SharedTile, Term>> in_use_;  ///< Where each read's current values start.
   std::set<std::uint32_t> inputs_;
   bool in_loop_ = false;
@@ -251,6 +262,11 @@ std::vector<const Instruction*> cacheable_reads(const AccessPatterns& patterns, 
            recomputable.slice(read->result).empty();
   });
   return reads;
+}
+
+bool runs_downward(const AccessPatterns& patterns, const Instruction& read, const Instruction& loop,
+                   std::uint32_t axis) {
+  return patterns.along_loop(read, loop).dense() && !patterns.along_axis(read, axis).dense();
 }
 
 std::vector<const Instruction*> transposable_reads(const AccessPatterns& patterns) {

@@ -8,7 +8,8 @@
 //                                                 for %t = 0, 8 { A(load $tiles[this, %t, y]) }
 //                                                 store $tiles[other, ...], %next;  barrier }
 //
-// The iterations that fill no chunk come from a last tile, which overlaps the one before it.
+// The iterations that fill no chunk come from a last tile, which overlaps the one before it. With lanes, the
+// invocations of each lane have tiles of their own, since they take other iterations.
 //
 // Outside loops, a read such as `in0[%x, %y]` is fetched along y and used along x.
 #pragma once
@@ -23,6 +24,11 @@ namespace polykern::gpu {
 
 /// The reads that a loop's tiles could hold. None, unless all cells with one z take the loop alike.
 std::vector<const ir::Instruction*> cacheable_reads(const ir::AccessPatterns& patterns, const ir::Instruction& loop);
+
+/// Whether such a read, which follows this axis, is fetched along the loop, and so is transposed on its way into a
+/// tile.
+bool runs_downward(const ir::AccessPatterns& patterns, const ir::Instruction& read, const ir::Instruction& loop,
+                   std::uint32_t axis);
 
 /// The transposed reads that a tile could hold.
 std::vector<const ir::Instruction*> transposable_reads(const ir::AccessPatterns& patterns);

@@ -60,7 +60,8 @@ void fit_lanes(Schedule& schedule, const Kernel& kernel, const DeviceModel& devi
 }
 
 void fit_shared_tiles(Schedule& schedule, const Kernel& kernel) {
-  if (schedule.lanes > 1 || schedule.tile()[2] > 1) {
+  if (schedule.lanes > 1) schedule.transpose = false;
+  if (schedule.stretch > 0 || schedule.tile()[2] > 1) {
     schedule.depth = 1;
     schedule.transpose = false;
   }

@@ -6,7 +6,7 @@
 
 namespace polykern::gpu {
 
-/// The result has lanes, or shared tiles, or an interior, but no two of these.
+/// The result has an interior only without lanes and shared tiles, and lanes with shared tiles only without a stretch.
 Schedule fit(Schedule schedule, const ir::Kernel& kernel, const DeviceModel& device);
 
 }  // namespace polykern::gpu

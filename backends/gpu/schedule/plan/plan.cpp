@@ -78,8 +78,10 @@ class LaunchPlanner {
     }
     kernel = prepared(kernel, schedule_.depth > 1 ? 1 : schedule_.unroll);
     Builder builder = builder_for(kernel);
+    // Each cell of a block joins its lanes through shared slots of its own.
+    const std::uint64_t room = device_.shared_bytes - features_of(kernel).shared_bytes * volume(schedule_.block);
     const std::set<std::uint32_t> cached =
-        compute_with_shared_tiles(kernel, builder, Tiling(builder, schedule_), schedule_, device_.shared_bytes);
+        compute_with_shared_tiles(kernel, builder, Tiling(builder, schedule_), schedule_, room);
     if (!cached.empty())
       notes_.push_back(fmt::format("staged input{} {}", cached.size() > 1 ? "s" : "", fmt::join(cached, " and ")));
     return std::move(builder).finish();

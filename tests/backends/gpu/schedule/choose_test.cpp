@@ -41,6 +41,14 @@ TEST(Choose, SplitsALongLoopOfFewCells) {
               testing::AllOf(HasSubstr("split into"), HasSubstr("staged")));
 }
 
+TEST(Choose, GivesASmallProductLanesAndOneLaunch) {
+  for (const std::int32_t columns : {10, 256}) {
+    EXPECT_THAT(summary_of("let s = 0; for (let k = 0; k < 512; k++) s += a[y][k] * b[k][x]; return s;",
+                           {columns, 256, 1}, {{256, 512}, {512, columns}}),
+                testing::AllOf(HasSubstr("lanes, staged inputs 0 and 1"), testing::Not(HasSubstr("split into"))));
+  }
+}
+
 TEST(Choose, SpreadsReductionsOfRowsAndOfColumns) {
   const auto of_square = [](const char* body) { return summary_of(over_k(body), {5000, 1, 1}, {{5000, 5000}}); };
   EXPECT_THAT(of_square("s += a[x][k]"), HasSubstr("stretch:4"));

@@ -33,6 +33,7 @@ std::string loop(const std::string& first, const std::string& iterations, const 
 
 std::vector<Sample> products() {
   const std::string tiles = "threads:8x4 block:4x2 run:4x2 depth:8";
+  const std::string lanes = "threads:4x2 block:2x2 run:2x2 depth:8 lanes:2 unroll:2";
   const std::string both = "staged inputs 0 and 1";
   const std::string product = loop("0", "b.length", "s += a[y][k] * b[k][x];");
   return {
@@ -73,6 +74,19 @@ std::vector<Sample> products() {
        both,
        Element::i32,
        Element::i32},
+      {"product_in_lanes", product, {13, 9, 1}, {{9, 91}, {91, 13}}, lanes, "2 lanes, " + both},
+      {"nearest_in_lanes",
+       "let at = -1; " + loop("99", "47", "const d = a[y][k] - b[k][x]; if (d <= s) { s = d; at = k; }", "[s, at]"),
+       {5, 6, 1},
+       {{6, 47}, {47, 5}},
+       lanes,
+       "2 lanes, " + both},
+      {"triangle_in_lanes",
+       loop("0", "19", "for (let j = 0; j < k; j++) s += a[y][j] * b[j][x];"),
+       {5, 6, 1},
+       {{6, 19}, {19, 5}},
+       lanes,
+       "2 lanes"},
       {"deep_product",
        loop("0", "150", "s += a[y][k] * b[k][x];"),
        {6, 5, 1},
