@@ -27,6 +27,11 @@ Extent Builder::extent(int most) {
   return extents_.emplace_back(sizes);
 }
 
+Extent Builder::fixed(std::int64_t size) const {
+  Extent sizes(program.calls, size);
+  return sizes;
+}
+
 Extents Builder::shape(std::size_t rank) {
   Extents axes(rank);
   int room = cells_;

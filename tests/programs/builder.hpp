@@ -15,7 +15,7 @@ class Builder {
 
   /// A size from 1 to `most`, which in some programs changes from call to call.
   Extent extent(int most);
-  [[nodiscard]] Extent fixed(std::int64_t size) const { return Extent(program.calls, size); }
+  [[nodiscard]] Extent fixed(std::int64_t size) const;
   /// A shape of this rank.
   Extents shape(std::size_t rank);
   /// Whether a tensor of this shape is small enough.

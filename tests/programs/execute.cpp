@@ -95,6 +95,7 @@ class Execution {
       }
     }
     std::vector<Tensor> results;
+    results.reserve(program_.results.size());
     for (const Id result : program_.results) results.push_back(values.at(result));
     return results;
   }
@@ -152,6 +153,7 @@ Outcome execute(const Program& program, const Device& device, Way way) {
   for (std::size_t call = 0; call < program.calls; ++call) {
     inputs = execution.prepare(call);
     std::vector<Argument> arguments;
+    arguments.reserve(kPassedInputs + 2);
     for (std::size_t index = 0; index < kPassedInputs; ++index) {
       arguments.emplace_back(index < program.inputs.size() ? inputs.at(program.inputs[index].value)
                                                            : device.tensor(std::vector{0.0F}));

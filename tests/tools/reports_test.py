@@ -1,8 +1,9 @@
-"""What info, bench and the demo report."""
+"""What info, bench, polykern-jobs and the demo report."""
 import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,17 @@ class Bench(CommandTest):
                                     ("output", ["m"], '"m"'), ("n", {"cpu": 0}, "found 0")]:
             self.entries = [first, {**first, key: value}]
             self.refuse(self.suite(), mention)
+
+
+class Jobs(CommandTest):
+    def test_a_job_is_timed_as_a_pipeline_and_checked_against_its_plain_calls(self) -> None:
+        names = ["harris", "softmax-log", "cosine"]
+        jobs = subprocess.check_output([sys.executable, "-B", SUITE / "jobs/jobs.py", "cpu", *names, "--n", "37"])
+        output = subprocess.check_output([BIN / "polykern-jobs", "--brief", "--backend", "cpu"], input=jobs)
+        lines = [json.loads(line) for line in output.splitlines()]
+        self.assertEqual([(line["job"], line["n"], line["agree"]) for line in lines],
+                         [(name, 37, True) for name in names])
+        self.assertTrue(all(line["ms"] > 0 and line["launches"] > 0 for line in lines))
 
 
 class Demo(CommandTest):

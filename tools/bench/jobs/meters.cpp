@@ -52,10 +52,12 @@ double elapsed_ms(const Device& device, const Work& work) {
 double median_ms(const Device& device, const Budget& budget, int batch, const Work& call) {
   const auto times_for = [&](double ms, std::size_t fewest) {
     std::vector<double> times;
-    for (double spent = 0; spent < ms || times.size() < fewest; spent += times.back()) {
+    double spent = 0;
+    while (spent < ms || times.size() < fewest) {
       times.push_back(elapsed_ms(device, [&] {
         for (int made = 0; made < batch; ++made) call();
       }));
+      spent += times.back();
     }
     return times;
   };
