@@ -15,5 +15,5 @@ void ExitWatch::renew() {
 }  // namespace polykern::host
 
 /// Takes the place of the call by which a static's destructor is registered.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the linker gives the name.
+// NOLINTNEXTLINE(readability-identifier-naming): the linker gives the name.
 extern "C" int __wrap___cxa_atexit(void (* /*destructor*/)(void*), void* /*object*/, void* /*library*/) { return 0; }

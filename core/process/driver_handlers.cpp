@@ -30,7 +30,7 @@ DriverStart::DriverStart() noexcept { driver_is_starting = true; }
 
 DriverStart::~DriverStart() { driver_is_starting = false; }
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the C++ ABI gives the name.
+// NOLINTNEXTLINE(readability-identifier-naming): the C++ ABI gives the name.
 extern "C" [[gnu::visibility("default")]] int __cxa_atexit(void (*function)(void*), void* argument,
                                                            void* library) noexcept {
   static const auto kNext = reinterpret_cast<decltype(&__cxa_atexit)>(dlsym(RTLD_NEXT, "__cxa_atexit"));

@@ -4,8 +4,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 foreach(way ${ways})
   add_test(NAME install_${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${way} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+  # They run one at a time, so a cost starts them early: at the end they would leave the other cores idle.
   set_tests_properties(install_${way} PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}"
-                                                 RESOURCE_LOCK install_manifest)
+                                                 RESOURCE_LOCK install_manifest COST 20)
 endforeach()
 
 # The tests above build these outside the tree. This target is never built: it gives clang-tidy its flags.

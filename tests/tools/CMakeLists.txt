@@ -12,6 +12,7 @@ find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED
 
 foreach(topic machine formats tables pictures run conformance reports export export_gles2 export_shaders snapshots)
   polykern_python_test(command_${topic} ${topic}_test)
+  polykern_hurry_llvmpipe(command_${topic})
 endforeach()
 
 # The order of a formula's instructions follows the order in which the C++ compiler evaluates operands.

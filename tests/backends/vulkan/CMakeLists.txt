@@ -1,9 +1,8 @@
 # The validation layers say nothing when they are missing, so every test that relies on them needs this one to pass.
 add_executable(planted_hazard planted_hazard.cpp)
-polykern_target(planted_hazard)
+polykern_test_target(planted_hazard)
 target_link_libraries(planted_hazard PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(planted_hazard SYSTEM PRIVATE ${VULKAN_HEADERS})
-set_target_properties(planted_hazard PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_test(NAME vulkan_validation_is_on COMMAND planted_hazard)
 polykern_validate_vulkan(vulkan_validation_is_on)
 set_tests_properties(vulkan_validation_is_on PROPERTIES FIXTURES_REQUIRED "" FIXTURES_SETUP vulkan_validation
