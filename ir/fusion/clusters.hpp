@@ -21,6 +21,7 @@ Program join_clusters(Program program, const std::function<std::optional<Stage>(
 class Cluster {
  public:
   [[nodiscard]] const Program& program() const { return order_->program; }
+  [[nodiscard]] const Uses& uses() const { return order_->uses; }
   [[nodiscard]] std::size_t size() const { return members_.size(); }
   [[nodiscard]] const Stage& last() const { return program().stages[members_.front()]; }
 

@@ -152,8 +152,20 @@ class Inliner {
     }
     // A sibling would lose its own schedule beside a loop, for the sake of one read.
     if (demand.own_cell) return demand.sites > 0 || totals.with_loops == 0;
+    if (target_.fuses && is_repeated(stage, demand) && follows_stencil(stage)) return false;
     return std::ranges::none_of(facts.footprints, reads_neighborhood) &&
            (!is_repeated(stage, demand) || (!facts.transcendental && totals.repeated <= kMaxRepeated));
+  }
+
+  /// Such a stage is computed once if it joins that stencil, and the two stencils can still share a tile.
+  [[nodiscard]] bool follows_stencil(const Stage& stage) const {
+    return std::ranges::any_of(stage.inputs, [&](TensorId input) {
+      const std::optional<std::size_t> place = cluster_.uses().producer[input];
+      if (!place) return false;
+      const Stage& producer = program_.stages[*place];
+      return producer.kind == StageKind::cells && producer.grid == stage.grid &&
+             std::ranges::any_of(kernels_.facts(producer).footprints, reads_neighborhood);
+    });
   }
 
   void take(const Stage& stage, const Demand& demand, Totals totals) {

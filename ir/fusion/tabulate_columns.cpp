@@ -4,6 +4,7 @@
 //                                                                          t1[n, m] = emit (mul (read t0[y, x]), (read
 //                                                                          t2[0, x]))
 #include <algorithm>
+#include <iterator>
 
 #include "ir/analysis/dependence.hpp"
 #include "ir/analysis/recomputable.hpp"
@@ -68,12 +69,24 @@ class TableReader : public Rewriter {
   void rewrite(const Instruction& instruction) override {
     const auto row = std::ranges::find(slices_, &instruction, [](const Slice& slice) { return slice.back(); });
     if (row == slices_.end()) return copy(instruction);
-    const std::vector indices{builder().i32(static_cast<std::int32_t>(row - slices_.begin())), builder().cell(0)};
+    const std::vector indices{builder().i32(static_cast<std::int32_t>(row - slices_.begin())), column(*row)};
     const auto table = static_cast<std::uint32_t>(source().inputs.size());
     replace(instruction.result, builder().read(table, indices, Indices::in_range));
   }
 
  private:
+  /// A value that depends on only some of the bits of x is read where the others are 0, so that less of the table must
+  /// stay in the cache.
+  Value column(const Slice& slice) {
+    const auto is_x = [&](Value value) { return mapped(value) == builder().cell(0); };
+    std::vector<const Instruction*> users;
+    std::ranges::copy_if(slice, std::back_inserter(users),
+                         [&](const Instruction* step) { return std::ranges::any_of(step->operands, is_x); });
+    const bool masks =
+        users.size() == 1 && users[0]->op == Op::bit_and && builder().constant_of(mapped(users[0]->operands[1]));
+    return masks ? mapped(users[0]->result) : builder().cell(0);
+  }
+
   const std::vector<Slice>& slices_;
 };
 
