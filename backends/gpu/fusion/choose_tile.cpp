@@ -35,14 +35,20 @@ Schedule fitted(const Schedule& given, const Space& space) {
   return spanning_the_row(shape, space);
 }
 
+/// Whether it computes each cell so often that even a small test would be slow.
+bool is_wasteful(const TileChoice& choice, const Reach& halo) {
+  if (!choice.recompute) return volume(choice.shape.tile()) > 16 * volume(Padding::of(choice, halo)->inner);
+  return cells_with(halo, choice.shape.block) > 40;
+}
+
 class TileChooser {
  public:
   TileChooser(const Space& space, const DeviceModel& device) : space_(space), costs_(space, device) {}
 
   TileChoice take(const Schedule& given) {
-    const std::optional<TileChoice> choice = if_valid(fitted(given, space_));
-    if (!choice) backend::decline("the stages do not fit the schedule that is forced");
-    return *choice;
+    const TileChoice choice{fitted(given, space_)};
+    if (!is_valid(choice)) backend::decline("the stages do not fit the schedule that is forced");
+    return choice;
   }
 
   /// Small tiles make many borders. Later draws are larger, in case the halo is.
@@ -60,9 +66,8 @@ class TileChooser {
         shape.threads[axis] =
             axis == space_.spanned() ? 1U << (up_to(5 + nth / 8) - 1) : width / shape.block[axis] + up_to(3 + nth / 16);
       }
-      shape = fitted(shape, space_);
-      if (volume(shape.block) > 8 + nth) continue;
-      if (const std::optional<TileChoice> choice = if_valid(shape)) return *choice;
+      const TileChoice choice{fitted(shape, space_), up_to(3) == 1};
+      if (volume(choice.shape.block) <= 8 + nth && is_valid(choice) && !is_wasteful(choice, halo)) return choice;
     }
     backend::decline("the stages fit no small tile");
   }
@@ -83,9 +88,8 @@ class TileChooser {
  private:
   static constexpr double kNoTile = std::numeric_limits<double>::infinity();
 
-  [[nodiscard]] std::optional<TileChoice> if_valid(const Schedule& shape) const {
-    const std::optional<TileEstimate> estimate = costs_.estimate(costs_.demand(space_.all()), shape);
-    return estimate ? std::optional(TileChoice{shape, estimate->two_buffers}) : std::nullopt;
+  [[nodiscard]] bool is_valid(const TileChoice& choice) const {
+    return costs_.estimate(costs_.demand(space_.all()), choice).has_value();
   }
 
   void offer(const Schedule& given) {
@@ -95,21 +99,31 @@ class TileChooser {
 
   /// A block is one run, so that most neighbours are registers.
   void list_boxes() {
-    constexpr std::array<Extent, 9> kBlocks{
-        {{4, 8, 1}, {4, 4, 1}, {4, 2, 1}, {2, 8, 1}, {2, 4, 1}, {1, 8, 1}, {1, 4, 1}, {1, 1, 1}, {4, 2, 2}}};
+    constexpr std::array<Extent, 11> kBlocks{{{4, 8, 1},
+                                              {4, 4, 1},
+                                              {4, 2, 1},
+                                              {2, 8, 1},
+                                              {2, 4, 1},
+                                              {1, 8, 1},
+                                              {1, 4, 1},
+                                              {1, 1, 1},
+                                              {4, 2, 2},
+                                              {2, 2, 4},
+                                              {1, 2, 8}}};
     constexpr std::array<Extent, 10> kThreads{{{32, 8, 1},
                                                {16, 16, 1},
                                                {32, 4, 1},
                                                {16, 8, 1},
                                                {8, 8, 1},
-                                               {32, 16, 1},
                                                {64, 4, 1},
                                                {256, 1, 1},
                                                {8, 8, 4},
-                                               {8, 8, 8}}};
+                                               {16, 4, 4},
+                                               {32, 8, 2}}};
     for (const Extent block : kBlocks) {
       for (const Extent threads : kThreads) {
-        Schedule shape{.threads = threads, .block = block, .run = block, .interior = true};
+        Schedule shape{
+            .threads = threads, .block = block, .run = block, .interior = costs_.tests_borders() || costs_.width() < 4};
         // On a small grid, most tiles meet a border.
         for (std::uint32_t axis = 0; axis < 3; ++axis) {
           const double cells = costs_.cells_along(axis);
@@ -131,7 +145,7 @@ class TileChooser {
           shape.threads[axis] = lanes;
           shape.threads[across] = std::max(invocations / lanes, 1U);
           shape.block[across] = shape.run[across] = across == 0 ? std::min(rows, run) : rows;
-          if (invocations <= 256 || axis > 0) offer(shape);
+          if ((invocations <= 256 || axis > 0) && (rows == 1 || !costs_.has_computed_indices())) offer(shape);
         }
       }
     }
@@ -141,9 +155,11 @@ class TileChooser {
     const TileCosts::Demand demand = costs_.demand(range);
     std::pair<double, TileChoice> best{kNoTile, {}};
     for (const Schedule& shape : shapes_) {
-      const std::optional<TileEstimate> estimate = costs_.estimate(demand, shape);
-      if (estimate && estimate->is_practical && estimate->cycles < best.first)
-        best = {estimate->cycles, {shape, estimate->two_buffers}};
+      for (const bool recompute : {false, true}) {
+        const std::optional<TileEstimate> estimate = costs_.estimate(demand, {shape, recompute});
+        if (estimate && estimate->is_practical && estimate->cycles < best.first)
+          best = {estimate->cycles, {shape, recompute}};
+      }
     }
     return best;
   }

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "backends/gpu/fusion/fuse_in_tiles.hpp"
+#include "backends/gpu/fusion/padded_tile.hpp"
 
 namespace polykern::gpu {
 

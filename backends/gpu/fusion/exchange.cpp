@@ -36,19 +36,19 @@ std::uint32_t planes_for(const Link& link, Extent run) {
 }
 
 void Exchange::publish(const Links& links, const std::map<TensorId, Registers>& held) {
-  if (publications_ > 0 && !two_buffers_) builder_.barrier();
+  // A second buffer would spare this barrier, but then fewer groups fit a core, which costs more.
+  if (!published_.empty()) builder_.barrier();
   published_.clear();
   std::map<Type, std::uint32_t> planes_used;
   for (const auto& [tensor, link] : links) published_[tensor] = store(link, held.at(tensor), planes_used);
   builder_.barrier();
-  ++publications_;
 }
 
 Exchange::Layout Exchange::store(const Link& link, const Registers& values,
                                  std::map<Type, std::uint32_t>& planes_used) {
   const Schedule& shape = tile_.shape();
   const Type type = values[0][0].type;
-  const auto [slot, fresh] = slots_.try_emplace({type, two_buffers_ ? publications_ % 2 : 0});
+  const auto [slot, fresh] = slots_.try_emplace(type);
   if (fresh) slot->second = builder_.add_slot({.type = type, .shared = true});
 
   Layout layout{.slot = slot->second, .first_plane = planes_used[type]};

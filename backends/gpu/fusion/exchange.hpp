@@ -29,16 +29,14 @@ struct TileIndex {
 
 class Exchange {
  public:
-  /// With two buffers a publication needs one barrier, and otherwise two.
-  Exchange(ir::Builder& builder, const PaddedTile& tile, bool two_buffers)
-      : builder_(builder), tile_(tile), two_buffers_(two_buffers) {}
+  Exchange(ir::Builder& builder, const PaddedTile& tile) : builder_(builder), tile_(tile) {}
 
   /// Makes these tensors readable in place of the last. The whole group must come here together.
   void publish(const Links& links, const std::map<ir::TensorId, Registers>& held);
   /// Beyond the tile it gives some other value of the tensors.
   ir::Value load(ir::TensorId tensor, std::size_t component, const std::array<TileIndex, 3>& at);
   /// For another branch, in which nothing has been published yet.
-  void restart() { publications_ = 0; }
+  void restart() { published_.clear(); }
 
  private:
   struct Layout {
@@ -54,9 +52,7 @@ class Exchange {
 
   ir::Builder& builder_;
   const PaddedTile& tile_;
-  bool two_buffers_;
-  std::uint32_t publications_ = 0;
-  std::map<std::pair<ir::Type, std::uint32_t>, std::uint32_t> slots_;  ///< By type and buffer.
+  std::map<ir::Type, std::uint32_t> slots_;
   std::map<ir::TensorId, Layout> published_;
 };
 

@@ -34,8 +34,8 @@ class TileFuser {
         device_(device),
         arithmetic_(arithmetic),
         builder_(outline_of(space.program(), shape_)),
-        tile_(builder_, space, shape_, *Padding::of(shape_, space.halo(space.all()))),
-        exchange_(builder_, tile_, choice.two_buffers),
+        tile_(builder_, space, choice),
+        exchange_(builder_, tile_),
         splitter_(builder_) {
     if (const std::optional<std::uint32_t> axis = space.spanned()) {
       splitter_.bound(tile_.coordinate(*axis, 0).value, shape_.run[*axis],
@@ -63,15 +63,15 @@ class TileFuser {
   /// It is the same for the whole group.
   Term meets_no_border() {
     const TileContext sizes = context(false);
-    std::array<Value, 3> first{};
-    std::array<Value, 3> last{};
-    for (std::uint32_t axis = 0; axis < 3; ++axis) {
-      first[axis] = tile_.origin(axis).value;
-      last[axis] = (tile_.origin(axis) + (shape_.tile()[axis] - 1)).value;
-    }
     Term all = term(builder_, builder_.boolean(true));
     for (std::size_t stage = 0; stage < space_.all().end; ++stage) {
+      std::array<Value, 3> first{};
+      std::array<Value, 3> last{};
       for (std::uint32_t axis = 0; axis < 3; ++axis) {
+        const std::int64_t last_start = std::int64_t{shape_.threads[axis] - 1} * shape_.run[axis];
+        const auto at = [&](std::int64_t place) { return (tile_.origin(axis) + static_cast<double>(place)).value; };
+        first[axis] = at(tile_.place(stage, axis, 0));
+        last[axis] = at(last_start + tile_.place(stage, axis, tile_.block(stage)[axis] - 1));
         const Term size = all.with(sizes.size(space_.size_of_stage(stage, axis)).value).to(Type::u32);
         for (const Value corner : {first[axis], last[axis]}) all = all & (all.with(corner).to(Type::u32) < size);
       }

@@ -3,17 +3,10 @@
 // reach at a time. The halo is wide enough that they never come to the inner cells.
 #pragma once
 
-#include "backends/gpu/fusion/space.hpp"
+#include "backends/gpu/fusion/padded_tile.hpp"
 #include "backends/gpu/lower/legalize.hpp"
 
 namespace polykern::gpu {
-
-struct TileChoice {
-  /// Only `threads`, `block`, `run` and `interior` count. They may be any numbers that leave inner cells, but for the
-  /// threads on the spanned axis, which are a power of two. A block is made of whole runs.
-  Schedule shape{};
-  bool two_buffers = false;  ///< For the `Exchange`.
-};
 
 /// The result has the program's inputs, scalars and outputs, and its last stage's grid. Its arithmetic is legal.
 ir::Kernel fuse_in_tiles(const Space& space, const TileChoice& choice, const DeviceModel& device,

@@ -89,16 +89,15 @@ std::optional<InlinedProduct> inline_product(const Program& program, const Devic
   const KernelProfile profile = profile_of(inlined.kernel);
   Schedule& schedule = inlined.schedule = {.threads = {128, 1, 1}};
   schedule.block[0] = std::bit_floor(static_cast<std::uint32_t>(std::min(kMostHeldWords / std::max(*words, 1.0), 4.0)));
-  const auto is_idle = [&] {
-    return profile.cells() / schedule.block[0] * schedule.lanes < kBusyInvocations * device.cores;
-  };
+  const auto is_idle = [&] { return profile.cells() / schedule.block[0] < kBusyInvocations * device.cores; };
   while (is_idle() && schedule.block[0] > kFewestSharingCells) schedule.block[0] /= 2;
-  while (is_idle() && profile.loop.spreadable && schedule.lanes < 16) {
-    schedule.threads[0] = 32;
-    schedule.lanes *= 2;
+  if (program.shuffle != 0) {
+    schedule = {.threads = {2U << program.shuffle % 3, 1, 1}, .block = {2, 1, 1}};
+  } else if (is_idle() || profile.grid[0] < schedule.tile()[0] || profile.diverges) {
+    return std::nullopt;
   }
-  const bool pays = !is_idle() && profile.grid[0] >= 32 * schedule.block[0] && !profile.diverges;
-  return pays || program.shuffle != 0 ? std::optional(std::move(inlined)) : std::nullopt;
+  schedule.threads[0] = std::min(schedule.threads[0], std::bit_floor(device.invocations));
+  return inlined;
 }
 
 }  // namespace polykern::gpu

@@ -1,6 +1,6 @@
 // Computes a product's cells within the loop that reduces them, so that it is never stored. The product's own loop is
-// written out, and the operand that belongs to the consumer's cell stays in registers. All invocations read the other
-// operand together.
+// written out, and the operand that belongs to the consumer's cell stays in registers. All invocations need the same
+// elements of the other operand, which `broadcast_reads` gives them.
 //
 //   t2[y, x] = for %k = 0, 32 { $0 += A(read t0[%y, %k], read t1[%x, %k]) }
 //   t3[x]    = for %j = 0, 256 { $0 = min $0, (read t2[%x, %j]) }
@@ -18,7 +18,7 @@ namespace polykern::gpu {
 
 struct InlinedProduct {
   ir::Kernel kernel{};  ///< A cell kernel with the program's inputs, scalars and outputs.
-  Schedule schedule{};
+  Schedule schedule{};  ///< Its tile is a part of one row.
 };
 
 /// Nothing, for stages of another kind, or if the product is faster in tiles of its own.

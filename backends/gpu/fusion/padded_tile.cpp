@@ -9,7 +9,9 @@ namespace polykern::gpu {
 
 using namespace ir;
 
-std::optional<Padding> Padding::of(const Schedule& shape, const Reach& halo) {
+std::optional<Padding> Padding::of(const TileChoice& choice, Reach halo) {
+  const Schedule& shape = choice.shape;
+  if (choice.recompute) halo = {};
   Padding padding;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::int64_t step = axis == 0 ? shape.run[0] : 1;
@@ -22,6 +24,13 @@ std::optional<Padding> Padding::of(const Schedule& shape, const Reach& halo) {
   return padding;
 }
 
+double cells_with(const Reach& halo, Extent block) {
+  double cells = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    cells *= static_cast<double>(block[axis] + halo[axis].high - halo[axis].low);
+  return cells;
+}
+
 std::vector<Extent> cells_of(Extent block) {
   std::vector<Extent> cells(volume(block));
   for (std::uint32_t place = 0; place < cells.size(); ++place)
@@ -31,23 +40,35 @@ std::vector<Extent> cells_of(Extent block) {
 
 std::size_t place_among(Extent block, Extent cell) { return (cell[2] * block[1] + cell[1]) * block[0] + cell[0]; }
 
-PaddedTile::PaddedTile(Builder& builder, const Space& space, const Schedule& shape, const Padding& padding)
-    : builder_(builder), shape_(shape), padding_(padding) {
+PaddedTile::PaddedTile(Builder& builder, const Space& space, const TileChoice& choice)
+    : builder_(builder),
+      shape_(choice.shape),
+      recompute_(choice.recompute),
+      padding_(*Padding::of(choice, space.halo(space.all()))) {
+  for (const Reach& needed : space.needs(space.all())) {
+    Block block{shape_.block};
+    if (const std::optional<std::uint32_t> axis = space.placement(blocks_.size()).row_axis) block.size[*axis] = 1;
+    for (std::size_t axis = 0; axis < 3 && recompute_; ++axis) {
+      block.first[axis] = needed[axis].low;
+      block.size[axis] += static_cast<std::uint32_t>(needed[axis].high - needed[axis].low);
+    }
+    blocks_.push_back(block);
+  }
   Term rest = invocation(builder);
   for (std::uint32_t axis = 0; axis < 3; ++axis) {
-    thread_[axis] = rest % shape.threads[axis];
-    rest = rest / shape.threads[axis];
+    thread_[axis] = rest % shape_.threads[axis];
+    rest = rest / shape_.threads[axis];
   }
   // The launch has the last stage's grid, and so its axes.
   for (std::uint32_t launch_axis = 0; const std::uint32_t axis : space.placement(space.all().end - 1).axes) {
-    const std::int64_t inner = padding.inner[axis];
-    const std::int64_t before = padding.before[axis];
+    const std::int64_t inner = padding_.inner[axis];
+    const std::int64_t before = padding_.before[axis];
     const std::int64_t last_group = (space.size(axis).high - 1) / inner;
     const Term group = term(builder, last_group > 0 ? builder.group(launch_axis) : builder.u32(0));
-    builder.outline().group.tile[launch_axis++] = padding.inner[axis];
-    origin_[axis] = (group * padding.inner[axis]).to(Type::i32) - padding.before[axis];
-    start_[axis] = (thread_[axis] * shape.run[axis]).to(Type::i32) + origin_[axis];
-    starts_[axis] = {-before, last_group * inner - before + std::int64_t{shape.threads[axis] - 1} * shape.run[axis]};
+    builder.outline().group.tile[launch_axis++] = padding_.inner[axis];
+    origin_[axis] = (group * padding_.inner[axis]).to(Type::i32) - padding_.before[axis];
+    start_[axis] = (thread_[axis] * shape_.run[axis]).to(Type::i32) + origin_[axis];
+    starts_[axis] = {-before, last_group * inner - before + std::int64_t{shape_.threads[axis] - 1} * shape_.run[axis]};
   }
 }
 
@@ -56,7 +77,12 @@ std::int64_t PaddedTile::place(std::uint32_t axis, std::uint32_t nth) const {
   return (nth - in_run) * shape_.threads[axis] + in_run;
 }
 
-std::optional<std::uint32_t> PaddedTile::own_cell(std::uint32_t axis, std::int64_t place) const {
+std::int64_t PaddedTile::place(std::size_t stage, std::uint32_t axis, std::uint32_t nth) const {
+  return recompute_ ? blocks_[stage].first[axis] + nth : place(axis, nth);
+}
+
+std::optional<std::uint32_t> PaddedTile::own_cell(std::size_t stage, std::uint32_t axis, std::int64_t place) const {
+  if (recompute_) return static_cast<std::uint32_t>(place - blocks_[stage].first[axis]);
   const std::int64_t run = shape_.run[axis];
   const std::int64_t period = run * shape_.threads[axis];
   if (place < 0 || place >= shape_.tile()[axis] || place % period >= run) return std::nullopt;
@@ -83,6 +109,7 @@ Term PaddedTile::is_within(std::uint32_t axis, std::int64_t place, AxisSize size
 }
 
 Term PaddedTile::is_inner(std::uint32_t axis, std::int64_t place) const {
+  if (recompute_) return term(builder_, builder_.boolean(place >= 0 && place < shape_.block[axis]));
   if (padding_.inner[axis] == shape_.tile()[axis]) return term(builder_, builder_.boolean(true));
   const std::int64_t first = axis == 0 ? round_down(place, shape_.run[0]) : place;
   const Term beyond_halo =

@@ -147,11 +147,9 @@ void Space::place_kernels() {
   }
 }
 
-Reach Space::halo(StageRange range) const {
+std::vector<Reach> Space::needs(StageRange range) const {
   std::vector<Reach> needed(range.end);
-  Reach all{};
   for (std::size_t stage = range.end; stage-- > range.first;) {
-    std::ranges::transform(all, needed[stage], all.begin(), hull);
     for (const auto& [producer, reach] : members_[stage].reaches) {
       for (std::size_t axis = 0; axis < 3; ++axis) {
         const Bounds cells = needed[stage][axis];
@@ -160,6 +158,13 @@ Reach Space::halo(StageRange range) const {
       }
     }
   }
+  return needed;
+}
+
+Reach Space::halo(StageRange range) const {
+  const std::vector<Reach> needed = needs(range);
+  Reach all{};
+  for (const Reach& own : std::span(needed).subspan(range.first)) std::ranges::transform(all, own, all.begin(), hull);
   return all;
 }
 

@@ -56,7 +56,9 @@ class Space {
   [[nodiscard]] bool is_whole(std::uint32_t axis) const { return axis == spanned_ || is_flat_[axis]; }
   /// The cells that the tiles must cover.
   [[nodiscard]] ir::Bounds size(std::uint32_t axis) const { return size_[axis]; }
-  /// How far beyond the cells that they store these stages must be computed.
+  /// For each of these stages, by its place, how far beyond the cells that they store it must be computed.
+  [[nodiscard]] std::vector<Reach> needs(StageRange range) const;
+  /// The farthest of those.
   [[nodiscard]] Reach halo(StageRange range) const;
   /// Whether a tensor that these stages make is needed after them.
   [[nodiscard]] bool is_stored(ir::TensorId tensor, StageRange range) const;

@@ -13,18 +13,12 @@ using namespace ir;
 
 namespace {
 
-Extent block_of(const TileContext& context, std::size_t stage) {
-  Extent block = context.tile.shape().block;
-  if (const std::optional<std::uint32_t> axis = context.space.placement(stage).row_axis) block[*axis] = 1;
-  return block;
-}
-
-std::vector<Cell> true_cells(const PaddedTile& tile, Extent block) {
+std::vector<Cell> true_cells(const PaddedTile& tile, std::size_t stage) {
   std::vector<Cell> cells;
-  for (const Extent nth : cells_of(block)) {
+  for (const Extent nth : cells_of(tile.block(stage))) {
     Cell& cell = cells.emplace_back();
     for (std::uint32_t axis = 0; axis < 3; ++axis)
-      cell.at[axis] = tile.coordinate(axis, tile.place(axis, nth[axis])).value;
+      cell.at[axis] = tile.coordinate(axis, tile.place(stage, axis, nth[axis])).value;
   }
   return cells;
 }
@@ -40,14 +34,14 @@ Term as_stored(Term value, Element element) {
 class StageWriter : public Coarsener {
  public:
   StageWriter(TileContext& context, std::size_t stage, const Kernel& kernel)
-      : Coarsener(kernel, context.builder, true_cells(context.tile, block_of(context, stage))),
+      : Coarsener(kernel, context.builder, true_cells(context.tile, stage)),
         context_(context),
         space_(context.space),
         tile_(context.tile),
         stage_(stage),
         placement_(space_.placement(stage)),
-        cells_(cells_of(block_of(context, stage))),
-        unpublished_(space_.links_of(stage, patterns())) {}
+        cells_(cells_of(tile_.block(stage))),
+        unpublished_(tile_.recomputes() ? Links{} : space_.links_of(stage, patterns())) {}
 
   void run() {
     const Program& program = space_.program();
@@ -79,7 +73,7 @@ class StageWriter : public Coarsener {
  private:
   Term truth() { return term(builder(), builder().boolean(true)); }
   [[nodiscard]] std::int64_t place(std::uint32_t axis, std::size_t cell) const {
-    return tile_.place(axis, cells_[cell][axis]);
+    return tile_.place(stage_, axis, cells_[cell][axis]);
   }
 
   [[nodiscard]] AxisSize size(std::uint32_t axis) const {
@@ -180,7 +174,7 @@ class StageWriter : public Coarsener {
     if (const std::optional<std::uint32_t> axis = space_.placement(producer).row_axis) {
       Extent row = cells_[cell];
       row[*axis] = 0;
-      return values[place_among(block_of(context_, producer), row)];
+      return values[place_among(tile_.block(producer), row)];
     }
 
     std::array<TileIndex, 3> at{{{.place = 0}, {.place = 0}, {.place = 0}}};
@@ -191,7 +185,8 @@ class StageWriter : public Coarsener {
       if (space_.is_whole(axis) && !read.in_range(nth)) valid = valid & is_in_tile(axis, at[axis]);
       ++nth;
     }
-    if (const std::optional<Extent> own = own_cell(at)) return values[place_among(tile_.shape().block, *own)];
+    if (const std::optional<Extent> own = own_cell(producer, at))
+      return values.at(place_among(tile_.block(producer), *own));
     publish();
     const Term loaded = valid.with(context_.exchange.load(tensor, component, at));
     return select(valid, loaded, 0).value;
@@ -211,10 +206,11 @@ class StageWriter : public Coarsener {
     return tile_.is_within(axis, *index.place, {builder().constant(Type::i32, cells), Bounds::exactly(cells)});
   }
 
-  [[nodiscard]] std::optional<Extent> own_cell(const std::array<TileIndex, 3>& at) const {
+  [[nodiscard]] std::optional<Extent> own_cell(std::size_t producer, const std::array<TileIndex, 3>& at) const {
     Extent cell{};
     for (std::uint32_t axis = 0; axis < 3; ++axis) {
-      const std::optional<std::uint32_t> nth = at[axis].place ? tile_.own_cell(axis, *at[axis].place) : std::nullopt;
+      const std::optional<std::uint32_t> nth =
+          at[axis].place ? tile_.own_cell(producer, axis, *at[axis].place) : std::nullopt;
       if (!nth) return std::nullopt;
       cell[axis] = *nth;
     }
@@ -248,6 +244,7 @@ class StageWriter : public Coarsener {
         }
       };
       const Term wanted = is_wanted(entry.second.front());
+      if (wanted.known() == 0) continue;
       wanted.known() == 1 ? put_all() : builder().if_(wanted.value, put_all);
     }
   }

@@ -1,14 +1,18 @@
 // A backend that schedules each kernel as its option says, and hands the launches to the interpreter, which refuses
 // whatever a device would leave undefined.
 #include <deque>
+#include <utility>
 
 #include "backends/common/backend.hpp"
-#include "backends/gpu/schedule/plan.hpp"
+#include "backends/gpu/fusion/fusion.hpp"
 #include "ir/features.hpp"
 #include "ir/interpret.hpp"
 
 namespace polykern::backend {
 namespace {
+
+constexpr gpu::DeviceModel kModel{.subgroup_size = 4};
+constexpr gpu::Arithmetic kArithmetic{ir::Fma::fused, ir::Division::exact, true};
 
 struct Memory final : Buffer {
   Memory(ir::Element element, std::uint64_t count) : bytes(count * size_of(element), '?') {}
@@ -22,8 +26,7 @@ struct Memory final : Buffer {
 
 class Scheduled final : public Program {
  public:
-  Scheduled(const ir::Kernel& kernel, const gpu::Schedule& schedule)
-      : plan_(plan_launches(kernel, schedule, {.subgroup_size = 4}, {ir::Fma::fused, ir::Division::exact, true})) {}
+  explicit Scheduled(gpu::LaunchSequence plan) : plan_(std::move(plan)) {}
 
   polykern_ticket launch(const Launch& launch) override {
     const ir::Kernel& first = plan_.launches.front();
@@ -50,7 +53,9 @@ class Scheduled final : public Program {
     std::vector<void*> outputs;
     for (const ir::Output& output : step.outputs) {
       if (&step == &plan_.launches.back()) {
-        outputs.push_back(launch.output(outputs.size()).host_address());
+        auto& memory = dynamic_cast<Memory&>(launch.output(outputs.size()));
+        arguments.output_cells.push_back(memory.bytes.size() / size_of(output.element) / output.components());
+        outputs.push_back(memory.host_address());
       } else {
         outputs.push_back(
             scratch.emplace_back(output.element, static_cast<std::uint64_t>(std::int64_t{x} * y * z)).host_address());
@@ -78,7 +83,11 @@ class Scheduling final : public Device {
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
     if (const ir::Features needs = features_of(kernel); narrow_ && (needs.i64 || needs.f64))
       throw Error(POLYKERN_UNSUPPORTED, "it has no 64 bits");
-    return std::make_unique<Scheduled>(kernel, schedule_);
+    return std::make_unique<Scheduled>(plan_launches(kernel, schedule_, kModel, kArithmetic));
+  }
+  void require_fusible(const ir::Program& stages) override { gpu::require_fusible(stages, std::nullopt, kModel); }
+  std::unique_ptr<Program> compile_fused(const ir::Program& stages) override {
+    return std::make_unique<Scheduled>(gpu::plan_fused_launch(stages, std::nullopt, kModel, kArithmetic));
   }
   bool runs_groups() override { return true; }
   bool changes_inputs() override { return true; }
