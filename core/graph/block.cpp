@@ -266,7 +266,8 @@ class BlockLowering {
     std::ranges::for_each(stage.scalars, note);
     for (const ir::TensorId input : stage.inputs) std::ranges::for_each(program_.tensors[input].shape, note);
 
-    const ir::SharedKernel general(step.call.variant, &step.call.variant->kernel());
+    ir::SharedKernel& general = written_[step.call.variant.get()];
+    if (!general) general = context_.kernels.add(step.call.variant->kernel());
     stage.kernel = context_.kernels.derive(general, "specialize", std::move(bounds), [&] {
       ir::Kernel kernel = *general;
       std::ranges::transform(stage.grid, kernel.grid.begin(), [&](ir::ScalarId id) { return program_.size(id); });
@@ -316,6 +317,7 @@ class BlockLowering {
   std::map<Block::Source, ir::TensorId> tensors_;
   std::map<std::int64_t, ir::ScalarId> sizes_;
   std::map<std::tuple<bool, std::uint64_t, ir::Type, std::int64_t, std::int64_t>, ir::ScalarId> arguments_;
+  std::map<const Variant*, ir::SharedKernel> written_;
   std::vector<Number> numbers_;
   std::set<std::int64_t> fixed_;  ///< The sizes that are compiled in.
   std::map<std::pair<const Variant*, std::size_t>, std::set<std::int64_t>> wholes_;  ///< By parameter.

@@ -15,8 +15,9 @@ namespace polykern::core {
 namespace {
 
 constexpr std::size_t kMaxKeptPlans = 64;
-/// Beyond this many, a planner starts afresh.
+/// Beyond either of these, a planner starts afresh.
 constexpr std::size_t kMaxKeptKernels = 16384;
+constexpr std::size_t kMaxKeptCodes = 256;
 
 /// Nothing if POLYKERN_FUSION turns fusing off, and otherwise `ir::Program::shuffle`.
 std::optional<std::uint64_t> wanted_fusion() {
@@ -78,7 +79,8 @@ Block Planner::plan(const Graph& graph) try {
 
 void Planner::prepare_for(const std::shared_ptr<DeviceState>& device) {
   Candidate* best = device ? device->candidates.first_usable() : nullptr;
-  if (kept_ && kept_->device == device && kept_->best == best && kept_->lowering.kernels.size() < kMaxKeptKernels)
+  if (kept_ && kept_->device == device && kept_->best == best && kept_->lowering.kernels.size() < kMaxKeptKernels &&
+      kept_->codes.size() < kMaxKeptCodes)
     return;
   kept_.reset();
   kept_.emplace(Kept{.device = device, .best = best});

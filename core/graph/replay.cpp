@@ -167,8 +167,22 @@ class Replay {
     return state;
   }
 
+  using Iterate = std::function<Storages(Storages)>;
+
+  /// Runs some iterations, and gives their tally. An iteration beyond the last may meet numbers that no device takes,
+  /// so a decline counts as a stop at the first.
+  static std::int32_t run_batch(Storages& state, std::int32_t iterations, const Iterate& once) try {
+    for (std::int32_t iteration = 0; iteration < iterations; ++iteration) state = once(std::move(state));
+    std::int32_t tally = 0;
+    state.back()->read(&tally);
+    return tally;
+  } catch (const DeclinedError&) {
+    if (iterations == 1) throw;
+    return -1;
+  }
+
   /// Runs a batch of iterations for each wait. A batch that went too far is run again, as far as its tally says.
-  Storages repeat_ahead(Storages state, const std::function<Storages(Storages)>& once) {
+  Storages repeat_ahead(Storages state, const Iterate& once) {
     const auto zero = std::make_shared<Storage>(DType::i32, 1);
     state.push_back(zero);
     std::int64_t done = 0;
@@ -177,9 +191,7 @@ class Replay {
       const std::size_t launched = launches;
       state.back() = zero;
       Storages earlier = batch > 1 ? state : Storages();
-      for (std::int32_t iteration = 0; iteration < batch; ++iteration) state = once(std::move(state));
-      std::int32_t tally = 0;
-      state.back()->read(&tally);
+      const std::int32_t tally = run_batch(state, batch, once);
       if (-tally == batch) return state;
       if (tally < 0) {
         state = std::move(earlier);
@@ -188,9 +200,9 @@ class Replay {
         continue;
       }
       done += batch;
-      if (std::chrono::steady_clock::now() - start < kTimeBetweenWaits)
-        batch = static_cast<std::int32_t>(
-            std::clamp<std::int64_t>(done / kIterationsPerOneAhead, 1, std::min(2 * batch, kMostIterationsPerWait)));
+      if (std::chrono::steady_clock::now() - start >= kTimeBetweenWaits) continue;
+      const std::int32_t most = std::min(2 * batch, kMostIterationsPerWait);
+      batch = static_cast<std::int32_t>(std::clamp<std::int64_t>(done / kIterationsPerOneAhead, 1, most));
     }
   }
 

@@ -1,4 +1,4 @@
-// What a kernel is made from: JavaScript text, or IR that was traced, loaded or fused.
+// What a kernel is made from: JavaScript text, or IR that was traced or loaded.
 #pragma once
 
 #include <optional>

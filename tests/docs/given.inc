@@ -16,11 +16,6 @@ const pk::Tensor filters = ones({27, 4});
 const pk::Tensor bias = ones({4});
 
 // pipelines.md
-const pk::Tensor x = ones({4, 4});
-const pk::Tensor weights = ones({4, 4});
-const pk::Kernel multiply = device.kernel("(a, b) => a[this.thread.y][0] * b[0][this.thread.x]");
-const pk::Kernel add_bias = device.kernel("(a, b) => a[this.thread.y][this.thread.x] + b[this.thread.x]");
-const pk::Kernel leaky = device.kernel("(a, slope) => a[this.thread.y][this.thread.x] * slope");
 const pk::Kernel jacobi = device.kernel("u => u[this.thread.y][this.thread.x] / 2");
 const pk::Kernel differs = device.kernel("(a, b, limit) => Math.abs(a[0][0] - b[0][0]) > limit", {.output = {.x = 1}});
 

@@ -24,8 +24,8 @@ class Recordings;
 /// The function runs once for each set of argument types and shapes. It runs again after a setting of one of its
 /// kernels has changed, or a handle that it captured has been assigned to, and at every call if it takes a handle from
 /// the heap, as from a `std::vector`. Its tensors only stand for values: it may give them to kernels and return them,
-/// but not read or write them. A replay makes the same calls without waiting for the device, fuses element-wise calls
-/// into their neighbours, and reuses each intermediate's memory after its last use.
+/// but not read or write them. A replay gives what the calls would, without waiting for the device. It fuses
+/// them into few launches, and reuses each intermediate's memory after its last use.
 class POLYKERN_API Pipeline {
  public:
   /// The function's parameters are `Tensor`, or `Argument` for a number that it only passes on to kernels. It returns a
@@ -99,7 +99,7 @@ class POLYKERN_API Pipeline {
 
 /// A loop that stops on a computed condition, in a pipeline or outside one. `body` replaces tensors of the state with
 /// others of the same shapes and types, and returns a tensor of one element. Unless that is 0, it runs again. Gives the
-/// last state. Reading the condition waits for the device, so let an iteration do enough work to pay for that.
+/// last state. In a pipeline it waits for the device once for a batch of iterations, and outside one for each.
 POLYKERN_API std::vector<Tensor> repeat(std::vector<Tensor> state,
                                         const std::function<Tensor(std::vector<Tensor>& state)>& body);
 
