@@ -62,7 +62,7 @@ class Device : public backend::Device {
   std::unique_ptr<backend::Program> compile_fused(const ir::Program& stages) override { return load_fused(stages, {}); }
   std::unique_ptr<backend::Program> load_fused(const ir::Program& stages, std::string_view saved) override {
     require_libraries();
-    return std::make_unique<FusedProgram>(stages, plan_strips(stages, isa_, optimize_), isa_, workers_, saved);
+    return std::make_unique<FusedProgram>(plan_strips(stages, isa_, optimize_), isa_, workers_, saved);
   }
   /// A launch has finished by the time that it has a ticket.
   void wait(std::uint64_t /*ticket*/) override {}

@@ -40,20 +40,17 @@ std::size_t bytes_in(const ir::Tensor& tensor, const std::vector<std::uint64_t>&
 
 }  // namespace
 
-FusedProgram::FusedProgram(ir::Program program, StripPlan plan, const InstructionSet& isa, Workers& workers,
-                           std::string_view object)
-    : CompiledProgram(std::exchange(plan.launches, {}), isa, object),
-      program_(std::move(program)),
-      plan_(std::move(plan)),
-      workers_(workers) {}
+FusedProgram::FusedProgram(StripPlan plan, const InstructionSet& isa, Workers& workers, std::string_view object)
+    : CompiledProgram(std::exchange(plan.launches, {}), isa, object), plan_(std::move(plan)), workers_(workers) {}
 
 polykern_ticket FusedProgram::launch(const backend::Launch& launch) {
-  std::vector<std::uint64_t> scalars(program_.scalars.size());
+  const ir::Program& program = plan_.program;
+  std::vector<std::uint64_t> scalars(program.scalars.size());
   for (std::size_t index = 0; std::uint64_t& bits : scalars) bits = launch.scalar(index++);
-  std::vector<Buffer*> buffers(program_.tensors.size());
-  for (std::size_t index = 0; const ir::TensorId tensor : program_.inputs)
+  std::vector<Buffer*> buffers(program.tensors.size());
+  for (std::size_t index = 0; const ir::TensorId tensor : program.inputs)
     buffers[tensor] = &static_cast<Buffer&>(launch.input(index++));
-  for (std::size_t index = 0; const ir::TensorId tensor : program_.outputs)
+  for (std::size_t index = 0; const ir::TensorId tensor : program.outputs)
     buffers[tensor] = &static_cast<Buffer&>(launch.output(index++));
 
   std::vector<StoredTensor> stored(buffers.size());
@@ -62,12 +59,12 @@ polykern_ticket FusedProgram::launch(const backend::Launch& launch) {
   });
   std::vector<std::pair<ir::TensorId, Memory>> stand_ins;
   for (std::size_t index = 0; const StagePlan& stage : plan_.stages) {
-    const std::vector<ir::TensorId>& results = program_.stages[index++].outputs;
+    const std::vector<ir::TensorId>& results = program.stages[index++].outputs;
     for (const ir::TensorId tensor : stage.window ? std::span<const ir::TensorId>() : results) {
       Memory memory;
       if (buffers[tensor] == nullptr) {
         // Without a window, even an output that nobody wants needs somewhere to go.
-        memory = allocate_memory(bytes_in(program_.tensors[tensor], scalars));
+        memory = allocate_memory(bytes_in(program.tensors[tensor], scalars));
       } else if (tensor == results.front()) {
         memory = stand_in_for(plans()[stage.launch], *buffers[tensor]);
       }
@@ -75,7 +72,7 @@ polykern_ticket FusedProgram::launch(const backend::Launch& launch) {
     }
   }
 
-  run({program_, plan_, routines_for(launch, program_.inputs.size(), program_.outputs.size()), scalars, stored});
+  run({plan_, routines_for(launch, program.inputs.size(), program.outputs.size()), scalars, stored});
   for (const auto& [tensor, memory] : stand_ins) {
     if (buffers[tensor] != nullptr) buffers[tensor]->upload(memory.get());
   }

@@ -13,8 +13,7 @@ namespace polykern::cpu {
 
 class FusedProgram : public CompiledProgram {
  public:
-  FusedProgram(ir::Program program, StripPlan plan, const InstructionSet& isa, Workers& workers,
-               std::string_view object);
+  FusedProgram(StripPlan plan, const InstructionSet& isa, Workers& workers, std::string_view object);
 
   polykern_ticket launch(const backend::Launch& launch) override;
   bool may_fail() override { return false; }
@@ -23,7 +22,6 @@ class FusedProgram : public CompiledProgram {
  private:
   void run(const StripLaunch& strips);
 
-  ir::Program program_;
   StripPlan plan_;  ///< Its launch plans have gone to the base.
   Workers& workers_;
 };

@@ -46,7 +46,8 @@ void measure_windows(StripLaunch::Stage& stage, const Window& window, const ir::
 std::size_t in_lines(std::size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
 
 /// Lays out the windows, each with room around it for the loads that overshoot, and gives the bytes of them all.
-std::size_t place_windows(const ir::Program& program, const StripPlan& plan, std::vector<StripLaunch::Stage>& stages) {
+std::size_t place_windows(const StripPlan& plan, std::vector<StripLaunch::Stage>& stages) {
+  const ir::Program& program = plan.program;
   const auto for_each_window = [&](const auto& visit) {
     for (std::size_t stage = 0; stage < stages.size(); ++stage) {
       for (std::size_t output = 0; StripLaunch::Held & held : stages[stage].outputs)
@@ -79,9 +80,10 @@ std::vector<StripLaunch::Source> sources_of(const ir::Program& program, const ir
 
 }  // namespace
 
-StripLaunch::StripLaunch(const ir::Program& program, const StripPlan& chosen, const std::vector<Routines>& routines,
+StripLaunch::StripLaunch(const StripPlan& chosen, const std::vector<Routines>& routines,
                          const std::vector<std::uint64_t>& scalars, const std::vector<StoredTensor>& stored)
     : plan(chosen), ranges(plan.cuts.size(), 1) {
+  const ir::Program& program = plan.program;
   const ir::Uses uses(program);
   for (std::size_t index = 0; const ir::Stage& written : program.stages) {
     const auto& [launch, window] = plan.stages[index];
@@ -100,7 +102,7 @@ StripLaunch::StripLaunch(const ir::Program& program, const StripPlan& chosen, co
     ++index;
   }
 
-  bytes = window_bytes = place_windows(program, plan, stages);
+  bytes = window_bytes = place_windows(plan, stages);
   for (std::size_t index = 0; Stage & stage : stages) {
     stage.sources = sources_of(program, uses, program.stages[index], stages);
     stage.sets = TileWalker::sets_for(*stage.routines, stage.call, stage.call.grid[0]);

@@ -47,8 +47,8 @@ struct StripLaunch {
   };
 
   /// `scalars` and `stored` are by their ids in the program.
-  StripLaunch(const ir::Program& program, const StripPlan& chosen, const std::vector<Routines>& routines,
-              const std::vector<std::uint64_t>& scalars, const std::vector<StoredTensor>& stored);
+  StripLaunch(const StripPlan& chosen, const std::vector<Routines>& routines, const std::vector<std::uint64_t>& scalars,
+              const std::vector<StoredTensor>& stored);
 
   const StripPlan& plan;
   std::vector<Stage> stages;

@@ -121,7 +121,7 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
   nest.vectors = static_cast<unsigned>(std::min(vectors, width.high / isa.lanes()));
   nest.step = static_cast<std::int32_t>(std::max(nest.vectors, 1U) * isa.lanes());
   nest.ragged = options.ragged || nest.vectors == 0 || !width.fixed() || width.low % nest.step != 0;
-  if (nest.vectors > 0 && width.high > nest.step) nest.interior = find_interior(stacked);
+  if (nest.vectors > 0) nest.interior = find_interior(stacked, nest.step);
   if (nest.interior) nest.interior->cells = flattened(nest.interior->cells, options);
   const double lines =
       options.pace > 0 ? options.pace * cycles_between_prefetches(kernel) * nest.rows * nest.vectors : 0;

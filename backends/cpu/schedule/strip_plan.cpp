@@ -8,6 +8,7 @@
 
 #include "backends/common/errors.hpp"
 #include "backends/cpu/schedule/costs.hpp"
+#include "backends/cpu/schedule/share_terms.hpp"
 #include "backends/cpu/schedule/strip_sizes.hpp"
 #include "ir/analysis/cost.hpp"
 
@@ -128,13 +129,15 @@ void require_strips(const ir::Program& program, const InstructionSet& isa, Optim
   if (!is_forced(program, optimize)) require_gain(program, facts, cuts, threads);
 }
 
-StripPlan plan_strips(const ir::Program& program, const InstructionSet& isa, Optimize optimize) {
+StripPlan plan_strips(const ir::Program& given, const InstructionSet& isa, Optimize optimize) {
+  StripPlan plan{.program = share_terms(given)};
+  const ir::Program& program = plan.program;
   const std::vector<ScheduledKernel> scheduled =
       for_each_kernel(program, [&](const ir::Kernel& kernel) { return schedule_stage(kernel, isa, optimize); });
   std::vector<StageFacts> facts = facts_of(program, isa);
   for (std::size_t stage = 0; stage < facts.size(); ++stage) add_facts(facts[stage], scheduled[stage]);
 
-  StripPlan plan{.cuts = choose_cuts(program, facts, isa, optimize)};
+  plan.cuts = choose_cuts(program, facts, isa, optimize);
   plan.prefetched = strip_inputs(program, facts, plan.cuts);
   const double pace = pace_of_reading(program, facts, plan.cuts, plan.prefetched);
   const ir::Uses uses(program);

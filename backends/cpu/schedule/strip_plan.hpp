@@ -22,6 +22,7 @@ struct StagePlan {
 };
 
 struct StripPlan {
+  ir::Program program{};    ///< It may have more stages than were given.
   std::vector<Cut> cuts{};  ///< At least one. Only the last may slide.
   std::vector<StagePlan> stages{};
   std::vector<LaunchPlan> launches{};  ///< Stages with one kernel and equal windows share one.
@@ -35,6 +36,6 @@ struct StripPlan {
 void require_strips(const ir::Program& program, const InstructionSet& isa, Optimize optimize, int threads);
 
 /// Throws `backend::Error` for a program that has no way of being cut.
-StripPlan plan_strips(const ir::Program& program, const InstructionSet& isa, Optimize optimize);
+StripPlan plan_strips(const ir::Program& given, const InstructionSet& isa, Optimize optimize);
 
 }  // namespace polykern::cpu

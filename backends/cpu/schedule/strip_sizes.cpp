@@ -15,13 +15,13 @@ namespace {
 /// What a size that is given at launch is taken to be.
 constexpr std::int64_t kUsualLength = 1024;
 /// A stage's share of a strip, by `cycles_of`, beside which calling its routines costs little.
-constexpr double kStripCycles = 20000;
+constexpr double kStripCycles = 10000;
 /// The rows among which a product shares what it reads of its other operand.
 constexpr std::int64_t kSharingRows = 48;
 /// A range is at least so many times as long as the halo that it computes anew.
 constexpr std::int64_t kHalosInTile = 8;
 /// Shorter stretches of a row are over before the processor has begun to prefetch them.
-constexpr std::int64_t kFewestColumns = 256;
+constexpr std::int64_t kFewestColumns = 700;
 /// A task of a sliding cut computes its first rows twice, and each core takes about so many tasks.
 constexpr double kTasksPerThread = 4;
 /// The rest is left for the panels of products, and for inputs and outputs on their way.
@@ -197,25 +197,16 @@ class StripMeter {
 
 /// Shortens a cut that is still whole, as far as its calls, its halo and its products allow.
 void shorten(Cut& cut, const StripMeter& meter, std::int64_t granule, std::int64_t lanes) {
-  const std::int64_t whole = cut.tile;
-  const double cycles_per_cell = meter.cycles() / static_cast<double>(whole) / static_cast<double>(cut.spans.size());
-  auto least = static_cast<std::int64_t>(std::min(kStripCycles / cycles_per_cell, static_cast<double>(whole)));
+  const auto whole = static_cast<double>(cut.tile);
+  const double cycles_per_cell = meter.cycles() / whole / static_cast<double>(cut.spans.size());
+  auto least = static_cast<std::int64_t>(std::clamp(kStripCycles / cycles_per_cell, 1.0, whole));
   for (const Span& span : cut.spans) least = std::max(least, cut.slides ? 1 : kHalosInTile * span.halo() / span.scale);
   if (meter.shares_along(cut)) least = std::max(least, kSharingRows);
-  least = std::max<std::int64_t>(least, 1);
   // A stage that has this axis for its x would leave lanes idle, unless rows are so long that few of them fit.
-  for (std::int64_t unit = reaches_x(cut) ? (least > 4 * lanes ? 4 * lanes : lanes) : 1; unit > 0; unit /= 2) {
+  const std::int64_t step = least > 4 * lanes ? 4 * lanes : lanes;
+  for (std::int64_t unit = reaches_x(cut) ? step : 1; unit > 0; unit /= 2) {
     cut.tile = rounded_up(least, std::lcm(unit, granule));
     if (meter.working_set() <= room_for_strip()) break;
-  }
-}
-
-/// Cuts rows into as few pieces as let a strip fit the cache.
-void narrow(Cut& cut, const StripMeter& meter, std::int64_t unit) {
-  const std::int64_t whole = cut.tile;
-  for (std::int64_t pieces = 2; meter.working_set() > room_for_strip(); pieces += 1 + (pieces / 8)) {
-    if (whole / pieces < kFewestColumns) return;
-    cut.tile = rounded_up(ceil_div(whole, pieces), unit);
   }
 }
 
@@ -223,15 +214,24 @@ void narrow(Cut& cut, const StripMeter& meter, std::int64_t unit) {
 
 std::vector<Cut> sized_for_cache(const ir::Program& program, const std::vector<StageFacts>& facts,
                                  std::vector<Cut> cuts, const InstructionSet& isa) {
-  for (Cut& cut : cuts) cut.tile = rounded_up(likely(length_of(program, cut)), granule_of(cut, facts));
   const StripMeter meter(program, facts, cuts);
-  for (Cut& cut : cuts) {
-    if (&cut != &cuts.front() && cut.spans.back().axis == 0) {
-      narrow(cut, meter, std::lcm(std::int64_t{4} * isa.lanes(), granule_of(cut, facts)));
-    } else if (&cut == &cuts.front() || meter.working_set() > room_for_strip()) {
+  const auto fits = [&] { return meter.working_set() <= room_for_strip(); };
+  const auto length = [&](const Cut& cut) { return likely(length_of(program, cut)); };
+  Cut* columns = cuts.size() > 1 && cuts.back().spans.back().axis == 0 ? &cuts.back() : nullptr;
+  // Rows are cut into as few pieces as let a strip fit the cache.
+  for (std::int64_t pieces = 1;;) {
+    for (Cut& cut : cuts) {
+      const std::int64_t unit = std::lcm(&cut == columns ? std::int64_t{4} * isa.lanes() : 1, granule_of(cut, facts));
+      cut.tile = rounded_up(ceil_div(length(cut), &cut == columns ? pieces : 1), unit);
+      cut.slides = false;
+    }
+    for (Cut& cut : cuts) {
+      if (&cut == columns || (&cut != &cuts.front() && fits())) break;
       cut.slides = gains_by_sliding(cut) && std::ranges::none_of(cuts, &Cut::slides);
       shorten(cut, meter, granule_of(cut, facts), isa.lanes());
     }
+    pieces += 1 + (pieces / 8);
+    if (columns == nullptr || fits() || length(*columns) / pieces < kFewestColumns) break;
   }
   return without_needless(program, std::move(cuts));
 }
@@ -291,7 +291,7 @@ void require_gain(const ir::Program& program, const std::vector<StageFacts>& fac
     cycles_apart += meter.cycles_of_stage(index++);
   }
   const auto cache = static_cast<double>(core_cache_bytes());
-  if (largest <= cache) backend::decline("its tensors stay in the cache as it is");
+  if (largest <= 2 * cache) backend::decline("its tensors stay in the cache as it is");
 
   double ranges = 1;
   double twice = 0;

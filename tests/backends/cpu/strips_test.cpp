@@ -63,6 +63,10 @@ std::vector<GroupSource> groups() {
        {{"a", {19, 33}}},
        {{"b", "a", {33, 19}, "return [a[y][x], x + 1];"},
         {"r", "b", {19, 33}, "return b[x][y + 1][0] + b[x - 1][y][1];"}}},
+      {"shared_term",
+       {{"a", {2, 7, 35}}},
+       {{"m", "a", {7, 2}, total(35, "Math.round(Math.log2(2 ** (a[y][x][k] & 7)))")},
+        {"r", "m a", {35, 7, 2}, "return Math.round(Math.log2(2 ** (a[z][y][x] & 7))) - m[z][y];"}}},
       {"siblings",
        {{"a", {17, 40}}},
        {{"m", "a", {19}, total(40, "a[x][k]")}, {"r", "a", {40, 9}, "return a[y + 1][x];"}},
@@ -128,6 +132,18 @@ TEST(Strips, AreSharedByThreads) {
     const Group group(source);
     EXPECT_TRUE(fuses_rightly(cpu, group, group.interpret())) << source.name;
   }
+}
+
+TEST(Strips, ComputeOnceWhatARowAndItsTotalShare) {
+  const PluginDevice cpu(POLYKERN_CPU_PLUGIN, {});
+  const auto summary = [&](const std::string& term) {
+    const Group group({"softmax",
+                       {{"a", {9, 40}}},
+                       {{"m", "a", {9}, total(40, term)}, {"r", "a m", {40, 9}, "return Math.exp(a[y][x]) / m[y];"}}});
+    return std::string(cpu.table().summary(cpu.handle(), group.compile(cpu).get()));
+  };
+  EXPECT_THAT(summary("Math.exp(a[x][k])"), HasSubstr("3 stages"));
+  EXPECT_THAT(summary("Math.exp(a[k][x])"), HasSubstr("2 stages"));
 }
 
 TEST(Strips, AreTakenWhereTheySaveTraffic) {

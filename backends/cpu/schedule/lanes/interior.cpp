@@ -22,8 +22,7 @@ using namespace ir;
 
 namespace {
 
-/// How far an index may pass the ends of its axis, at most, and as a share of the axis.
-constexpr std::int64_t kWidestBorder = 128;
+/// An index may pass the ends of its axis by this part of it.
 constexpr std::int64_t kBordersInAxis = 8;
 /// Keeps every sum far from the end of 64 bits.
 constexpr std::int64_t kLargestFactor = 1 << 16;
@@ -58,8 +57,13 @@ std::vector<bool> row_values(const Kernel& kernel) {
 
 class CheckRemover {
  public:
-  CheckRemover(const Kernel& kernel, const std::vector<bool>& of_row)
-      : kernel_(kernel), of_row_(of_row), forms_(kernel), ranges_(kernel), defined_(definitions(kernel)) {}
+  CheckRemover(const Kernel& kernel, const std::vector<bool>& of_row, bool is_one_step)
+      : kernel_(kernel),
+        of_row_(of_row),
+        is_one_step_(is_one_step),
+        forms_(kernel),
+        ranges_(kernel),
+        defined_(definitions(kernel)) {}
 
   /// The region is a copy of one of the kernel's. A read in a branch may be guarded by it, and be seldom in range.
   void visit(Region& region) {
@@ -95,8 +99,9 @@ class CheckRemover {
     const std::int64_t length = kernel_.inputs[read.input()].shape[axis].high;
     const std::int64_t outside =
         std::max<std::int64_t>(-index.low, 0) + std::max<std::int64_t>(index.high + 1 - length, 0);
-    const std::int64_t border = std::min(kWidestBorder, length / kBordersInAxis);
+    const std::int64_t border = length / kBordersInAxis;
     if (family.scale < 0 || outside > border || offset.high - offset.low > border) return false;
+    if (is_one_step_ && family.scale != 0 && family.row_terms.empty()) return false;
     Bounds& offsets = families.emplace(family, offset).first->second;
     offsets = {std::min(offsets.low, offset.low), std::max(offsets.high, offset.high)};
     return true;
@@ -104,6 +109,7 @@ class CheckRemover {
 
   const Kernel& kernel_;
   const std::vector<bool>& of_row_;
+  bool is_one_step_;  ///< A border that each row has would then leave no step for the interior.
   AffineForms forms_;
   Ranges ranges_;
   std::vector<const Instruction*> defined_;
@@ -152,9 +158,9 @@ class StretchWriter : public Rewriter {
 
 }  // namespace
 
-std::optional<RowInterior> find_interior(const Kernel& kernel) {
+std::optional<RowInterior> find_interior(const Kernel& kernel, std::int32_t step) {
   const std::vector<bool> of_row = row_values(kernel);
-  CheckRemover remover(kernel, of_row);
+  CheckRemover remover(kernel, of_row, kernel.grid[0].high <= step);
   Kernel cells = kernel;
   remover.visit(cells.body);
   if (remover.families.empty()) return std::nullopt;

@@ -1,6 +1,7 @@
 // Loop partitioning for reads near a border: finds the stretch of each row in which they need no check.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "ir/kernel.hpp"
@@ -13,7 +14,7 @@ struct RowInterior {
   ir::Kernel bounds{};
 };
 
-/// Nothing, if no check can be spared.
-std::optional<RowInterior> find_interior(const ir::Kernel& kernel);
+/// Nothing, if no check can be spared in steps of so many cells.
+std::optional<RowInterior> find_interior(const ir::Kernel& kernel, std::int32_t step);
 
 }  // namespace polykern::cpu
