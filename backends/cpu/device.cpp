@@ -26,11 +26,12 @@ class Device : public backend::Device {
       : isa_(std::move(isa)), optimize_(optimize), workers_(threads) {}
 
   backend::Properties capabilities() override {
+    // A kernel with more tensors has more streams than a processor prefetches, and keeps them all alive until it runs.
     return {{"isa", isa_.name},
             {"lanes", std::to_string(isa_.lanes())},
             {"threads", std::to_string(workers_.threads())},
             {"max_local_array_length", std::to_string(kMaxLocalLength)},
-            {"launch_tensors", "64"},
+            {"launch_tensors", "16"},
             {"launch_outputs", "8"},
             {"launch_scalars", "128"}};
   }

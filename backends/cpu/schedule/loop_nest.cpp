@@ -99,8 +99,8 @@ double cycles_between_prefetches(const ir::Kernel& kernel) {
 
 ir::Kernel flattened(const ir::Kernel& kernel, const LoopNestOptions& options) {
   const auto& windows = options.windows.inputs;
-  ir::Kernel flat =
-      ir::flatten_reads(windows.empty() ? kernel : read_through_windows(kernel, windows, options.footprints));
+  ir::Kernel flat = reassociate(
+      ir::flatten_reads(windows.empty() ? kernel : read_through_windows(kernel, windows, options.footprints)));
   ir::verify(flat, kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured);
   return flat;
 }
@@ -114,19 +114,23 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
   const std::optional<Window>& output_window = options.windows.outputs;
   if (output_window) nest.pitches = {output_window->axes[0].extent, output_window->axes[1].extent};
 
-  const ir::Ranges ranges(nest.kernel);
-  const Lanes lanes(nest.kernel, ranges, {.lanes = isa.lanes(), .interior = true});
   const ir::Bounds width = kernel.grid[0];
-  const std::int64_t vectors = options.vectors ? *options.vectors : choose_vectors(nest.kernel, isa, lanes);
+  const bool has_short_rows = width.high <= std::int64_t{kMaxVectors} * isa.lanes();
+  if (options.vectors != 0U && width.high >= isa.lanes()) nest.interior = find_interior(stacked, has_short_rows);
+  if (nest.interior) nest.interior->cells = flattened(nest.interior->cells, options);
+
+  // Longer rows have borders to make room for, which only the whole kernel shows.
+  const ir::Kernel& typical = nest.interior && has_short_rows ? nest.interior->cells : nest.kernel;
+  const ir::Ranges ranges(typical);
+  const Lanes lanes(typical, ranges, {.lanes = isa.lanes(), .interior = true});
+  const std::int64_t vectors = options.vectors ? *options.vectors : choose_vectors(typical, isa, lanes);
   nest.vectors = static_cast<unsigned>(std::min(vectors, width.high / isa.lanes()));
   nest.step = static_cast<std::int32_t>(std::max(nest.vectors, 1U) * isa.lanes());
   nest.ragged = options.ragged || nest.vectors == 0 || !width.fixed() || width.low % nest.step != 0;
-  if (nest.vectors > 0) nest.interior = find_interior(stacked, nest.step);
-  if (nest.interior) nest.interior->cells = flattened(nest.interior->cells, options);
   const double lines =
       options.pace > 0 ? options.pace * cycles_between_prefetches(kernel) * nest.rows * nest.vectors : 0;
   if (lines >= kFewestLinesAhead) nest.lines_ahead = lines;
-  nest.interchanged = options.interchanged || (!options.vectors && reads_columns(nest.kernel, lanes));
+  nest.interchanged = options.interchanged || (!options.vectors && reads_columns(typical, lanes));
   if (options.may_stream && !output_window && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged) {
     nest.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);
     nest.streams = {cell_count(kernel, &ir::Bounds::low) >= nest.streamed_cells ? 1 : 0,

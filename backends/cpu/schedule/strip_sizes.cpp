@@ -280,7 +280,11 @@ void require_gain(const ir::Program& program, const std::vector<StageFacts>& fac
     return std::accumulate(tensors.begin(), tensors.end(), 0.0,
                            [&](double sum, ir::TensorId tensor) { return sum + meter.bytes_of(tensor); });
   };
-  const double moved = bytes_in(program.inputs) + bytes_in(program.outputs);
+  double moved = bytes_in(program.inputs) + bytes_in(program.outputs);
+  const ir::Uses uses(program);
+  // Copying an output from its window costs about what reading it again would.
+  for (const ir::TensorId output : program.outputs)
+    moved += is_sink(uses, program.stages[*uses.producer[output]]) ? 0 : meter.bytes_of(output);
   double moved_apart = 0;
   double largest = 0;
   double cycles_apart = 0;

@@ -142,7 +142,11 @@ std::vector<Sample> own_samples() {
        "",
        stacked,
        Element::u8},
-      {"interior", "return a[y - 1][2 * x - 3] + a[y + 2][2 * x + 5] - a[y][x];", {131, 27, 1}, {{26, 260}}},
+      {"interior",
+       "return a[y - 1][2 * x - 3] + a[y + 1][2 * x + 5] - a[y][259 - 2 * x] + (x <= 2 || y >= 34 ? 1 : 0) + "
+       "a[Math.max(y - 1, 0)][Math.min(2 * x, a[0].length - 4)];",
+       {131, 36, 1},
+       {{36, 260}}},
       {"butterflies",
        "const i = (x >> 2) * 2 + (x & 1); return [a[y][i][0] - a[y][i + 64][1], a[y][x ^ 5][1] + a[y][x - 3 >> 1][0]];",
        {140, 4, 1},

@@ -1,8 +1,8 @@
-// An index counts if it is a multiple of x, plus what the row has in common, plus something small, and if it leaves its
-// axis only near the ends.
+// A check, clamp or test counts if it comes out one way in nearly all cells, and what it compares is a multiple of x,
+// plus what the row has in common, plus something small. Wide steps look for any other border as they go.
 //
-//                                               cells:    read in0[(add %y, 1)!, (add %x, -2)!]
-//   read in0[(add %y, 1), (add %x, -2)]   =>    bounds:   from 2 up to %width + 2, or none unless %y + 1 < %height
+//   %2 = max (add %x, -2), 0                cells:    read in0[(add %y, 1)!, (add %x, -2)!]
+//   read in0[(add %y, 1), %2!]       =>     bounds:   from 2 on, or none unless %y + 1 < %height
 #include "backends/cpu/schedule/lanes/interior.hpp"
 
 #include <algorithm>
@@ -22,22 +22,22 @@ using namespace ir;
 
 namespace {
 
-/// An index may pass the ends of its axis by this part of it.
-constexpr std::int64_t kBordersInAxis = 8;
+/// A border may take this part of what lies between the borders.
+constexpr std::int64_t kBordersInAxis = 16;
 /// Keeps every sum far from the end of 64 bits.
 constexpr std::int64_t kLargestFactor = 1 << 16;
 
-/// The indices `scale * x + row_terms + offset` on one axis of an input, for some offsets.
-struct IndexFamily {
-  std::uint32_t input = 0;
-  std::size_t axis = 0;
+/// The sum `scale * x + row_terms`, and the length of an input's axis if one is named.
+struct RowSum {
   std::int64_t scale = 0;
   decltype(Affine::terms) row_terms{};
+  std::optional<std::pair<std::uint32_t, std::size_t>> length{};
 
-  auto operator<=>(const IndexFamily&) const = default;
+  auto operator<=>(const RowSum&) const = default;
 };
 
-using Families = std::map<IndexFamily, Bounds>;
+/// What each sum is at least, in the interior.
+using Inequalities = std::map<RowSum, std::int64_t>;
 
 /// The 32-bit integers and the booleans that follow from y, z, sizes and scalars.
 std::vector<bool> row_values(const Kernel& kernel) {
@@ -55,71 +55,141 @@ std::vector<bool> row_values(const Kernel& kernel) {
   return of_row;
 }
 
-class CheckRemover {
+class BorderRemover : public Rewriter {
  public:
-  CheckRemover(const Kernel& kernel, const std::vector<bool>& of_row, bool is_one_step)
-      : kernel_(kernel),
+  BorderRemover(const Kernel& kernel, const std::vector<bool>& of_row, bool has_short_rows)
+      : Rewriter(kernel),
         of_row_(of_row),
-        is_one_step_(is_one_step),
+        has_short_rows_(has_short_rows),
         forms_(kernel),
         ranges_(kernel),
         defined_(definitions(kernel)) {}
 
-  /// The region is a copy of one of the kernel's. A read in a branch may be guarded by it, and be seldom in range.
-  void visit(Region& region) {
-    for (Instruction& instruction : region) {
-      if (instruction.is(Trait::loop)) visit(instruction.regions[0]);
-      for (std::size_t axis = 0; instruction.op == Op::read && axis < instruction.operands.size(); ++axis) {
-        if (!instruction.in_range(axis) && add(instruction, axis)) instruction.set_in_range(axis);
+  Inequalities inequalities;
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    const Op op = instruction.op;
+    // What is in a branch may be guarded by it, and come out the other way in most cells.
+    if (op == Op::if_ || branches_ > 0) {
+      ++branches_;
+      copy(instruction);
+      --branches_;
+    } else if (op == Op::read) {
+      Instruction read = instruction;
+      for (std::size_t axis = 0; axis < read.operands.size(); ++axis) {
+        if (!read.in_range(axis) && require_in_range(read, axis)) read.set_in_range(axis);
       }
+      copy(read);
+    } else if (!settle(instruction)) {
+      copy(instruction);
     }
   }
 
-  Families families;
-
  private:
-  bool add(const Instruction& read, std::size_t axis) {
-    const Affine& form = forms_.of(read.operands[axis]);
-    IndexFamily family{read.input(), axis};
-    Bounds offset = Bounds::exactly(form.constant);
+  /// A form with its factors in 64 bits. It equals the value wherever it fits an i32.
+  struct ExactForm {
+    RowSum sum{};
+    Bounds offset{};      ///< The rest of it.
+    Bounds all{};         ///< Every value that it takes.
+    bool is_size = true;  ///< Whether it has only constants and sizes.
+  };
+
+  [[nodiscard]] Affine form_of(Value value) const {
+    Affine form = Affine{}.plus(forms_.of(value).constant);
+    for (const auto& [id, factor] : forms_.of(value).terms) {
+      const auto clamp = unclamped_.find(id);
+      form = form.plus(clamp != unclamped_.end() ? clamp->second : Affine{.terms = {{id, 1}}}, factor);
+    }
+    return form;
+  }
+
+  [[nodiscard]] std::optional<ExactForm> exact_form(Value value) const {
+    const Affine form = form_of(value);
+    ExactForm exact{.offset = Bounds::exactly(form.constant), .all = Bounds::exactly(form.constant)};
     for (const auto& [id, factor] : form.terms) {
+      if (std::abs(factor) > kLargestFactor) return std::nullopt;
       const Instruction& atom = *defined_[id];
-      if (std::abs(factor) > kLargestFactor) return false;
+      const Bounds range = ranges_.of(atom.result);
+      const auto [low, high] = std::minmax({factor * range.low, factor * range.high});
+      exact.all = {exact.all.low + low, exact.all.high + high};
+      exact.is_size = exact.is_size && (atom.op == Op::length || atom.op == Op::grid);
       if (atom.op == Op::cell && atom.axis() == 0) {
-        family.scale = factor;
+        exact.sum.scale = factor;
       } else if (of_row_[id]) {
-        family.row_terms[id] = factor;
+        exact.sum.row_terms[id] = factor;
       } else {
-        const Bounds range = ranges_.of(atom.result);
-        offset.low += factor * (factor > 0 ? range.low : range.high);
-        offset.high += factor * (factor > 0 ? range.high : range.low);
+        exact.offset = {exact.offset.low + low, exact.offset.high + high};
       }
     }
-    const Bounds index = ranges_.of(read.operands[axis]);
-    const std::int64_t length = kernel_.inputs[read.input()].shape[axis].high;
-    const std::int64_t outside =
-        std::max<std::int64_t>(-index.low, 0) + std::max<std::int64_t>(index.high + 1 - length, 0);
-    const std::int64_t border = length / kBordersInAxis;
-    if (family.scale < 0 || outside > border || offset.high - offset.low > border) return false;
-    if (is_one_step_ && family.scale != 0 && family.row_terms.empty()) return false;
-    Bounds& offsets = families.emplace(family, offset).first->second;
-    offsets = {std::min(offsets.low, offset.low), std::max(offsets.high, offset.high)};
+    // A border that each row has would leave a short row no wide step.
+    if (has_short_rows_ && exact.sum.scale != 0 && exact.sum.row_terms.empty()) return std::nullopt;
+    return bounds_of(Type::i32).contains(exact.all) ? std::optional(exact) : std::nullopt;
+  }
+
+  /// Has the interior keep to `low + gap <= high`.
+  void require(const ExactForm& low, const ExactForm& high, std::int64_t gap) {
+    RowSum sum = high.sum;
+    sum.scale -= low.sum.scale;
+    for (const auto& [id, factor] : low.sum.row_terms) sum.row_terms[id] -= factor;
+    const std::int64_t least = low.offset.high + gap - high.offset.low;
+    std::int64_t& known = inequalities.emplace(sum, least).first->second;
+    known = std::max(known, least);
+  }
+
+  /// Whether few of a form's values lie outside these bounds, and few cells have any such.
+  static bool is_mostly_within(const ExactForm& form, Bounds bounds) {
+    const std::int64_t inside = std::min(form.all.high, bounds.high) - std::max(form.all.low, bounds.low);
+    const std::int64_t outside = form.all.high - form.all.low - inside;
+    return std::max(outside, form.offset.high - form.offset.low) * kBordersInAxis <= inside;
+  }
+
+  /// A size that is given at launch is taken to be its largest, and so as large as the grid.
+  bool require_in_range(const Instruction& read, std::size_t axis) {
+    const std::optional<ExactForm> index = exact_form(read.operands[axis]);
+    if (!index || !is_mostly_within(*index, {0, source().inputs[read.input()].shape[axis].high - 1})) return false;
+    require({}, *index, 0);
+    require(*index, {.sum = {.length = std::pair(read.input(), axis)}}, 1);
     return true;
   }
 
-  const Kernel& kernel_;
+  /// Whether it has had the interior keep to `low + gap <= high`, because most cells do.
+  bool require_order(const ExactForm& low, const ExactForm& high, std::int64_t gap) {
+    const bool usual = high.is_size ? is_mostly_within(low, {INT32_MIN, high.all.high - gap})
+                                    : low.is_size && is_mostly_within(high, {low.all.high + gap, INT32_MAX});
+    if (usual) require(low, high, gap);
+    return usual;
+  }
+
+  /// Replaces a comparison or a clamp by its usual result, and says whether it has one.
+  bool settle(const Instruction& instruction) {
+    const Op op = instruction.op;
+    const bool clamps = op == Op::min || op == Op::max;
+    if ((!clamps && op != Op::lt && op != Op::le) || instruction.operands[0].type != Type::i32) return false;
+    const std::optional<ExactForm> first = exact_form(instruction.operands[0]);
+    const std::optional<ExactForm> second = exact_form(instruction.operands[1]);
+    if (!first || !second || first->is_size == second->is_size) return false;
+    const bool rises = require_order(*first, *second, op == Op::lt ? 1 : 0);
+    if (!rises && !require_order(*second, *first, op == Op::le ? 1 : 0)) return false;
+    const Value chosen = instruction.operands[rises == (op == Op::min) ? 0 : 1];
+    if (clamps) unclamped_[instruction.result.id] = form_of(chosen);
+    replace(instruction.result, clamps ? mapped(chosen) : builder().boolean(rises));
+    return true;
+  }
+
   const std::vector<bool>& of_row_;
-  bool is_one_step_;  ///< A border that each row has would then leave no step for the interior.
+  bool has_short_rows_;
   AffineForms forms_;
   Ranges ranges_;
   std::vector<const Instruction*> defined_;
+  std::map<std::uint32_t, Affine> unclamped_;
+  int branches_ = 0;
 };
 
-/// An index equals its form modulo 2^32, so it is in range wherever the form is, in 64 bits.
 class StretchWriter : public Rewriter {
  public:
-  StretchWriter(const Kernel& kernel, const std::vector<bool>& of_row, const Families& families)
-      : Rewriter(kernel), of_row_(of_row), families_(families) {
+  StretchWriter(const Kernel& kernel, const std::vector<bool>& of_row, const Inequalities& inequalities)
+      : Rewriter(kernel), of_row_(of_row), inequalities_(inequalities) {
     builder().outline().outputs = {{Element::i32, {2}}};
   }
 
@@ -133,19 +203,14 @@ class StretchWriter : public Rewriter {
     const Term width = wide(b.grid(0));
     Term first = width.like(0);
     Term end = width;
-    for (const auto& [family, offsets] : families_) {
-      Term start = width.like(0);
-      for (const auto& [id, factor] : family.row_terms)
-        start = start + wide(mapped({id})) * static_cast<double>(factor);
-      const Term before = -(start + static_cast<double>(offsets.low));
-      const Term room = wide(b.length(family.input, family.axis)) - (start + static_cast<double>(offsets.high));
-      const auto scale = static_cast<double>(family.scale);
-      if (family.scale == 0) {
-        end = select((before <= 0) & (room > 0), end, 0);
-      } else {
-        first = greater(first, (before + (scale - 1)) / scale);
-        end = lesser(end, (greater(room, 0) + (scale - 1)) / scale);
-      }
+    for (const auto& [sum, least] : inequalities_) {
+      Term spare = width.like(static_cast<double>(-least));
+      for (const auto& [id, factor] : sum.row_terms) spare = spare + wide(mapped({id})) * static_cast<double>(factor);
+      if (sum.length) spare = spare + wide(b.length(sum.length->first, sum.length->second));
+      const auto steep = static_cast<double>(std::abs(sum.scale));
+      if (sum.scale > 0) first = greater(first, (steep - 1 - spare) / steep);
+      if (sum.scale < 0) end = lesser(end, greater(spare + steep, 0) / steep);
+      if (sum.scale == 0) end = select(spare < 0, 0, end);
     }
     b.emit(0, 0, lesser(first, width).to(Type::i32).value);
     b.emit(0, 1, end.to(Type::i32).value);
@@ -153,18 +218,17 @@ class StretchWriter : public Rewriter {
 
  private:
   const std::vector<bool>& of_row_;
-  const Families& families_;
+  const Inequalities& inequalities_;
 };
 
 }  // namespace
 
-std::optional<RowInterior> find_interior(const Kernel& kernel, std::int32_t step) {
+std::optional<RowInterior> find_interior(const Kernel& kernel, bool has_short_rows) {
   const std::vector<bool> of_row = row_values(kernel);
-  CheckRemover remover(kernel, of_row, kernel.grid[0].high <= step);
-  Kernel cells = kernel;
-  remover.visit(cells.body);
-  if (remover.families.empty()) return std::nullopt;
-  return RowInterior{std::move(cells), remove_dead(StretchWriter(kernel, of_row, remover.families).run())};
+  BorderRemover remover(kernel, of_row, has_short_rows);
+  Kernel cells = remover.run();
+  if (remover.inequalities.empty()) return std::nullopt;
+  return RowInterior{std::move(cells), remove_dead(StretchWriter(kernel, of_row, remover.inequalities).run())};
 }
 
 }  // namespace polykern::cpu

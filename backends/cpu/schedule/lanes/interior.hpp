@@ -1,7 +1,6 @@
-// Loop partitioning for reads near a border: finds the stretch of each row in which they need no check.
+// Loop partitioning: finds the stretch of each row that is clear of the borders, and a simpler kernel for it.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "ir/kernel.hpp"
@@ -14,7 +13,7 @@ struct RowInterior {
   ir::Kernel bounds{};
 };
 
-/// Nothing, if no check can be spared in steps of so many cells.
-std::optional<RowInterior> find_interior(const ir::Kernel& kernel, std::int32_t step);
+/// Nothing, if no check, clamp or test can be spared. With short rows, most have an interior from end to end.
+std::optional<RowInterior> find_interior(const ir::Kernel& kernel, bool has_short_rows);
 
 }  // namespace polykern::cpu

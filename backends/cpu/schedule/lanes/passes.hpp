@@ -17,6 +17,8 @@ ir::Kernel merge_rows(const ir::Kernel& kernel);
 /// It needs `fma`. It leaves the calls in a kernel that is not `relaxed`, or has a great many of them.
 ir::Kernel inline_functions(const ir::Kernel& kernel);
 
+ir::Kernel reassociate(const ir::Kernel& kernel);
+
 /// By value. It is an estimate, on which speed depends but no result does.
 std::vector<bool> rare_borders(const ir::Kernel& kernel, const ir::Ranges& ranges);
 
