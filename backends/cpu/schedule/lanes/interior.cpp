@@ -14,6 +14,7 @@
 #include "ir/analysis/ranges.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/term.hpp"
+#include "ir/transform/iterations.hpp"
 #include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::cpu {
@@ -61,6 +62,7 @@ class BorderRemover : public Rewriter {
       : Rewriter(kernel),
         of_row_(of_row),
         has_short_rows_(has_short_rows),
+        has_loops_(has_loops(kernel.body)),
         forms_(kernel),
         ranges_(kernel),
         defined_(definitions(kernel)) {}
@@ -169,6 +171,8 @@ class BorderRemover : public Rewriter {
     const std::optional<ExactForm> first = exact_form(instruction.operands[0]);
     const std::optional<ExactForm> second = exact_form(instruction.operands[1]);
     if (!first || !second || first->is_size == second->is_size) return false;
+    // Beside a loop, a test that the whole row shares costs less than a row of narrow steps would.
+    if (has_loops_ && first->sum.scale == second->sum.scale) return false;
     const bool rises = require_order(*first, *second, op == Op::lt ? 1 : 0);
     if (!rises && !require_order(*second, *first, op == Op::le ? 1 : 0)) return false;
     const Value chosen = instruction.operands[rises == (op == Op::min) ? 0 : 1];
@@ -179,6 +183,7 @@ class BorderRemover : public Rewriter {
 
   const std::vector<bool>& of_row_;
   bool has_short_rows_;
+  bool has_loops_;
   AffineForms forms_;
   Ranges ranges_;
   std::vector<const Instruction*> defined_;
