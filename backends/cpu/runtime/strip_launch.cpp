@@ -29,12 +29,14 @@ LaunchArguments arguments_of(const ir::Program& program, const ir::Stage& stage,
 void measure_windows(StripLaunch::Stage& stage, const Window& window, const ir::Stage& written,
                      const std::vector<StoredTensor>& stored) {
   constexpr double kMostCells = 0x1p40;
+  std::int64_t stride = 1;
   std::int64_t cells = 1;
   for (std::size_t axis = 0; axis < stage.grid.size(); ++axis) {
     const std::int64_t extent = window.axes.at(axis).extent != 0 ? window.axes.at(axis).extent : stage.grid.at(axis);
-    if (static_cast<double>(cells) * static_cast<double>(extent) > kMostCells) throw std::bad_alloc();
-    stage.strides.at(axis) = cells;
-    cells *= extent;
+    if (static_cast<double>(stride) * static_cast<double>(extent) > kMostCells) throw std::bad_alloc();
+    stage.strides.at(axis) = stride;
+    cells += (std::min(extent, stage.grid.at(axis)) - 1) * stride;
+    stride *= extent;
   }
   for (std::size_t index = 0; const ir::Output& output : written.kernel->outputs) {
     stage.outputs.push_back({.cell_bytes = static_cast<std::int64_t>(output.components() * ir::size_of(output.element)),

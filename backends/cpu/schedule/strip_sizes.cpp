@@ -144,6 +144,38 @@ class StripMeter {
     return false;
   }
 
+  /// Whether a strip takes a piece of each of many rows, of a stage's cells or of an input.
+  [[nodiscard]] bool divides_rows(const Cut& cut) const {
+    for (std::size_t stage = 0; stage < facts_.size(); ++stage) {
+      const std::uint32_t axis = cut.spans[stage].axis;
+      const auto is_divided = [&](const ir::Footprint& read) {
+        return read.axes.size() > 1 && read.axes.back().scale != 0 && read.axes.back().axis == axis &&
+               read.axes.front().kind == ir::AxisFootprint::Kind::whole;
+      };
+      if ((axis == 0 && grid_rank(program_, program_.stages[stage]) > 1 && cut.spans.back().axis == 0) ||
+          std::ranges::any_of(facts_[stage].footprints, is_divided)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// The work on halos that is done twice, if the strips are run as so many tasks.
+  [[nodiscard]] double repeated_cycles(double tasks) const {
+    double sum = 0;
+    for (const Cut& cut : cuts_) {
+      const auto length = static_cast<double>(likely(length_of(program_, cut)));
+      const double ranges = std::ceil(length / static_cast<double>(cut.tile));
+      const double starts = cut.slides ? std::max(tasks * ranges / strips(), 1.0) : ranges;
+      for (std::size_t stage = 0; const Span& span : cut.spans) {
+        const double halo =
+            static_cast<double>(std::max<std::int64_t>(span.halo(), 0)) / static_cast<double>(span.scale);
+        sum += cycles_of_stage(stage++) * (starts - 1) * halo / length;
+      }
+    }
+    return sum;
+  }
+
   /// The shared operands that are too large for their panels to be kept, so that each strip packs them again.
   [[nodiscard]] double repacked_bytes() const {
     double sum = 0;
@@ -202,6 +234,7 @@ void shorten(Cut& cut, const StripMeter& meter, std::int64_t granule, std::int64
   auto least = static_cast<std::int64_t>(std::clamp(kStripCycles / cycles_per_cell, 1.0, whole));
   for (const Span& span : cut.spans) least = std::max(least, cut.slides ? 1 : kHalosInTile * span.halo() / span.scale);
   if (meter.shares_along(cut)) least = std::max(least, kSharingRows);
+  if (meter.divides_rows(cut)) least = std::max(least, kFewestColumns);
   // A stage that has this axis for its x would leave lanes idle, unless rows are so long that few of them fit.
   const std::int64_t step = least > 4 * lanes ? 4 * lanes : lanes;
   for (std::int64_t unit = reaches_x(cut) ? step : 1; unit > 0; unit /= 2) {
@@ -294,24 +327,15 @@ void require_gain(const ir::Program& program, const std::vector<StageFacts>& fac
     largest = std::max(largest, own);
     cycles_apart += meter.cycles_of_stage(index++);
   }
-  const auto cache = static_cast<double>(core_cache_bytes());
-  if (largest <= 2 * cache) backend::decline("its tensors stay in the cache as it is");
-
-  double ranges = 1;
-  double twice = 0;
-  for (const Cut& cut : cuts) {
-    const auto length = static_cast<double>(likely(length_of(program, cut)));
-    const auto part = [&](std::size_t stage) {
-      const double starts = cut.slides ? kTasksPerThread * threads : length / static_cast<double>(cut.tile);
-      return (starts - 1) * static_cast<double>(cut.spans[stage].halo()) / static_cast<double>(cut.spans[stage].scale);
-    };
-    for (std::size_t stage = 0; stage < facts.size(); ++stage)
-      twice += meter.cycles_of_stage(stage) * std::max(part(stage), 0.0) / length;
-    ranges *= length_of(program, cut).fixed() ? std::ceil(length / static_cast<double>(cut.tile)) : threads;
-  }
-  if (ranges < threads) backend::decline("it has too few strips for the cores");
-  if (std::ranges::any_of(cuts, has_halo) && meter.working_set() > 2 * room_for_strip())
+  const bool is_fixed = std::ranges::all_of(cuts, [&](const Cut& cut) { return length_of(program, cut).fixed(); });
+  if (is_fixed && largest <= 2 * static_cast<double>(core_cache_bytes()))
+    backend::decline("its tensors stay in the cache as it is");
+  if (is_fixed && meter.strips() < (2 * threads) - 1) backend::decline("it has too few strips for the cores");
+  // Whole rows that overflow into the next cache still gain, since they cost nothing to set up.
+  const auto has_a_price = [&](const Cut& cut) { return has_halo(cut) || meter.divides_rows(cut); };
+  if (std::ranges::any_of(cuts, has_a_price) && meter.working_set() > 2 * room_for_strip())
     backend::decline("its windows would not fit the cache");
+  const double twice = meter.repeated_cycles(kTasksPerThread * threads);
   if (twice > moved * kCyclesPerByte) backend::decline("its halos would cost more than a pass through memory");
   constexpr double kLeastGain = 0.01;
   const double saved = (moved_apart - moved - (meter.repacked_bytes() * meter.strips())) * kCyclesPerByte;

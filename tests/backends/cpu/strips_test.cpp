@@ -153,7 +153,12 @@ TEST(Strips, AreTakenWhereTheySaveTraffic) {
     EXPECT_EQ(Group(normalized_rows(1000, 9000), dynamic_shapes).refusal(cpu), "");
   }
   EXPECT_THAT(Group(repeated_stencil(100, 100, 2)).refusal(cpu), HasSubstr("stay in the cache"));
-  EXPECT_THAT(Group(repeated_stencil(3000, 100, 20)).refusal(cpu), HasSubstr("halos"));
+  EXPECT_THAT(Group(repeated_stencil(3000, 3000, 60)).refusal(cpu), HasSubstr("would not fit"));
+  const GroupSource columns{
+      "columns",
+      {{"a", {4000, 4000}}},
+      {{"m", "a", {4000}, total(4000, "a[k][x]")}, {"r", "a m", {4000, 4000}, "return a[y][x] - m[x];"}}};
+  EXPECT_THAT(Group(columns).refusal(cpu), HasSubstr("would not fit"));
   EXPECT_THAT(Group(normalized_rows(1000000, 1)).refusal(cpu), HasSubstr("may need all"));
   const PluginDevice plain(POLYKERN_CPU_PLUGIN, {{"optimize", "off"}});
   EXPECT_EQ(Group(repeated_stencil(3000, 3000, 2)).refusal(plain), "optimize is off");

@@ -73,9 +73,10 @@ class WindowReader : public Rewriter {
         dependence_.axes(read.operands[axis]) == kAlongX)
       return moved;
     // A stack of rows, or a helper, may read what no cell wants. It gets some other element of the window.
-    const auto places = static_cast<double>(extent);
+    const Term places = term(b, b.constant(Type::u32, static_cast<double>(extent)));
+    const Term last = lesser(places, term(b, b.length(read.input(), axis)).to(Type::u32)) - 1;
     const Term ahead = moved.to(Type::u32);
-    return lesser(kind == WindowAxis::Kind::folded ? lesser(ahead, ahead - places) : ahead, places - 1).to(Type::i32);
+    return lesser(kind == WindowAxis::Kind::folded ? lesser(ahead, ahead - places) : ahead, last).to(Type::i32);
   }
 
   const std::vector<std::optional<Window>>& windows_;

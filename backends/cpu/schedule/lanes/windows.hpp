@@ -19,7 +19,7 @@ struct WindowAxis {
   };
 
   Kind kind = Kind::whole;
-  std::int64_t extent = 0;  ///< The places along it; 0 for as many as the tensor has.
+  std::int64_t extent = 0;  ///< The places along it; 0 for as many as the tensor has. No more than those are used.
 
   bool operator==(const WindowAxis&) const = default;
 };
