@@ -47,7 +47,8 @@ class TileChooser {
 
   TileChoice take(const Schedule& given) {
     const TileChoice choice{fitted(given, space_)};
-    if (!is_valid(choice)) backend::decline("the stages do not fit the schedule that is forced");
+    if (!costs_.estimate(costs_.demand(space_.all()), choice))
+      backend::decline("the stages do not fit the schedule that is forced");
     return choice;
   }
 
@@ -56,7 +57,8 @@ class TileChooser {
     constexpr std::uint32_t kDraws = 48;
     std::mt19937_64 dice(seed + space_.all().end);
     const auto up_to = [&](std::uint32_t most) { return static_cast<std::uint32_t>(1 + dice() % most); };
-    const Reach halo = space_.halo(space_.all());
+    const TileCosts::Demand demand = costs_.demand(space_.all());
+    const Reach& halo = demand.halo;
     for (std::uint32_t nth = 0; nth < kDraws; ++nth) {
       Schedule shape{.interior = up_to(2) == 1};
       for (std::uint32_t axis = 0; axis < 3; ++axis) {
@@ -67,7 +69,9 @@ class TileChooser {
             axis == space_.spanned() ? 1U << (up_to(5 + nth / 8) - 1) : width / shape.block[axis] + up_to(3 + nth / 16);
       }
       const TileChoice choice{fitted(shape, space_), up_to(3) == 1};
-      if (volume(choice.shape.block) <= 8 + nth && is_valid(choice) && !is_wasteful(choice, halo)) return choice;
+      const std::optional<TileEstimate> estimate = costs_.estimate(demand, choice);
+      if (estimate && estimate->is_practical && volume(choice.shape.block) <= 8 + nth && !is_wasteful(choice, halo))
+        return choice;
     }
     backend::decline("the stages fit no small tile");
   }
@@ -87,10 +91,6 @@ class TileChooser {
 
  private:
   static constexpr double kNoTile = std::numeric_limits<double>::infinity();
-
-  [[nodiscard]] bool is_valid(const TileChoice& choice) const {
-    return costs_.estimate(costs_.demand(space_.all()), choice).has_value();
-  }
 
   void offer(const Schedule& given) {
     const Schedule shape = fitted(given, space_);
