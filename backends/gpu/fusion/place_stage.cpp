@@ -76,7 +76,7 @@ class StagePlacer : public Rewriter {
     counter_ = term(builder(), builder().cell(*placement_.row_axis));
     replace(loop.result, counter_.value);
     const auto body = [&] { rewrite_region(loop.regions[0]); };
-    builder().for_(counter_.value, builder().grid(*placement_.row_axis), row_, [&](Value, Label) {
+    builder().for_(counter_.value, builder().grid(*placement_.row_axis), 1, [&](Value, Label) {
       const Term runs = runs_in_this_cell(loop);
       runs.known() == 1 ? body() : builder().if_(runs.value, body);
     });

@@ -1,10 +1,13 @@
 // Moves a stage's kernel onto the axes that all the stages of a group share. A stage with one cell a row is computed by
 // all the lanes of that row, and they share its reductions, so that iteration k falls to the owner of cell k.
 //
-//   for %k = 0, 768 {                        for %_ = %x, 768 step 768 {
+//   for %k = 0, 768 {                        for %_ = %x, 768 {
 //     $0 += read in0[%x, %k]        =>         $0 += read in0[%y, %x]
 //   }                                        }
 //                                            join the lanes of $0
+//
+// A loop that starts at the cell's coordinate along the row is a row loop. Its body is later written out once for each
+// of a lane's cells. Until then it stands for up to a row of iterations, so that the ranges of its sums stay true.
 #pragma once
 
 #include <array>

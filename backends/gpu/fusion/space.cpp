@@ -16,7 +16,7 @@ namespace {
 constexpr Bounds kNear{-64, 64};
 constexpr std::uint32_t kMostComponents = 16;
 /// The cells at a tile's edge compute with meaningless numbers, on which their loops must still end soon.
-constexpr double kMostStageIterations = 1 << 15;
+constexpr double kMostStageIterations = 1 << 20;
 
 Bounds hull(Bounds one, Bounds other) { return {std::min(one.low, other.low), std::max(one.high, other.high)}; }
 
@@ -33,6 +33,12 @@ void require_plain_cells(const Stage& stage) {
 }
 
 }  // namespace
+
+Reach farther(Reach first, const Reach& second) {
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    first[axis] = {first[axis].low + second[axis].low, first[axis].high + second[axis].high};
+  return first;
+}
 
 std::optional<Displacement> displacement_of(const AccessPatterns& kernel, Value index) {
   const Affine& form = kernel.forms().of(index);
@@ -150,13 +156,8 @@ void Space::place_kernels() {
 std::vector<Reach> Space::needs(StageRange range) const {
   std::vector<Reach> needed(range.end);
   for (std::size_t stage = range.end; stage-- > range.first;) {
-    for (const auto& [producer, reach] : members_[stage].reaches) {
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        const Bounds cells = needed[stage][axis];
-        needed[producer][axis] =
-            hull(needed[producer][axis], {cells.low + reach[axis].low, cells.high + reach[axis].high});
-      }
-    }
+    for (const auto& [producer, reach] : members_[stage].reaches)
+      std::ranges::transform(needed[producer], farther(needed[stage], reach), needed[producer].begin(), hull);
   }
   return needed;
 }

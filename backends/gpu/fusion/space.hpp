@@ -19,6 +19,9 @@ namespace polykern::gpu {
 /// Distances from a cell, on each axis.
 using Reach = std::array<ir::Bounds, 3>;
 
+/// One reach after another.
+Reach farther(Reach first, const Reach& second);
+
 /// An index that is a cell's coordinate plus a constant.
 struct Displacement {
   std::uint32_t axis = 0;

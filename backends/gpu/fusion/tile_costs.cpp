@@ -183,8 +183,8 @@ void TileCosts::add_memory(Totals& totals, const Demand& demand, const TileChoic
   // The memory behind the cache takes each part of a run by itself.
   totals.lines += accesses * lines * (shape.run[0] > width_ ? 2 : 1);
   for (auto [reads, words] : demand.fetched) {
-    for (std::size_t axis = 0; axis < 3 && choice.recompute; ++axis) {
-      reads.link.offsets[axis].high += demand.halo[axis].high - demand.halo[axis].low;
+    if (choice.recompute) {
+      reads.link.offsets = farther(reads.link.offsets, demand.halo);
       reads.count *= cells_with(demand.halo, shape.block) / volume(shape.block);
     }
     const bool uniform = (reads.axes & kAlongX) == 0;
@@ -275,11 +275,16 @@ double TileCosts::cycles_of(const Totals& totals, const Demand& demand, const Ti
   const double groups_a_core = std::ceil(groups / device_.cores);
   const double at_once = std::min(groups_a_core, most_at_once);
 
-  const double repeated = 1 + kHaloShare * (static_cast<double>(volume(shape.tile())) / volume(inner) - 1);
+  double bytes = demand.bytes_written;
+  for (const auto& [reads, words] : demand.fetched) {
+    const double repeated =
+        cells_with(farther(reads.link.offsets, choice.recompute ? demand.halo : Reach{}), shape.tile()) / volume(inner);
+    bytes += 4 * words * cells() * (1 + kHaloShare * (repeated - 1));
+  }
   // Memory moves whole sectors, and likes long rows.
   const double segment = shape.threads[0] * shape.run[0];
   const double waste = segment < cells_along(0) ? 1 + (width_ == 4 ? 4 : 12) / segment : 1;
-  const double moving = (demand.bytes_read * repeated + demand.bytes_written) * waste / groups / kBytesACycle;
+  const double moving = bytes * waste / groups / kBytesACycle;
   const double subgroups = std::ceil(shape.invocations() / kLockstep);
   const double computing = subgroups * overlapped(totals.work * kLockstep / kInstructionsACycle, totals.lines, 0.8);
   const double waiting = (kCyclesToFetch + totals.barriers * kCyclesAtBarrier + totals.work) / at_once;

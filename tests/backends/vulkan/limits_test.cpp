@@ -73,6 +73,11 @@ TEST(VulkanOptions, OnlyLowerALimit) {
             VulkanDevice().capability("bindings"));
 }
 
+TEST(VulkanOptions, BoundTheTensorsOfAFusedLaunch) {
+  EXPECT_EQ(VulkanDevice(Options{{"bindings", "6"}}).capability("launch_tensors"), "5");
+  EXPECT_EQ(VulkanDevice(Options{{"bindings", "6"}, {"reports_resets", "0"}}).capability("launch_tensors"), "4");
+}
+
 TEST(VulkanOptions, AreRefusedIfUnknownOrMalformed) {
   EXPECT_THAT([] { VulkanDevice(Options{{"speed", "11"}}); }, fails_with(POLYKERN_INVALID, "no option 'speed'"));
   for (const char* value : {"", "many", "4x", "-4", "1"}) {

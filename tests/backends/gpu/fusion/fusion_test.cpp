@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "backends/common/backend.hpp"
+#include "backends/gpu/runtime/scheduler.hpp"
 #include "ir/features.hpp"
 #include "tests/backends/gpu/fusion/job.hpp"
 
@@ -192,6 +192,18 @@ TEST(FusedStages, AreDeclinedWhereNoTileHoldsWhatTheyRead) {
   shrinking.steps.push_back({'s', {10, 10}, "return r[y + 1][x];"});
   shrinking.outputs = "rs";
   EXPECT_THAT(refusal_of(shrinking), HasSubstr("more cells than the last stage"));
+}
+
+TEST(FusedStages, AreDeclinedWithoutTheOptimizerOrEnoughBuffers) {
+  const LoweredJob job(relaxation({4000, 4000}, 2));
+  const auto offer = [&](backend::Properties options, std::uint64_t bindings) {
+    return [=, &job]() mutable {
+      gpu::Scheduler(options).require_fusible(job.program, {.model = kLargeGpu, .bindings = bindings});
+    };
+  };
+  EXPECT_NO_THROW(offer({}, 4)());
+  EXPECT_THROW(offer({}, 3)(), backend::Error) << "the control buffer may need a binding too";
+  EXPECT_THROW(offer({{"optimize", "off"}}, 4)(), backend::Error);
 }
 
 TEST(FusedStages, AreDeclinedIfALoopMightNotEndOnTheHalosValues) {
