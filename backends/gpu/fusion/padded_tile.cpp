@@ -2,6 +2,7 @@
 #include "backends/gpu/fusion/padded_tile.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "backends/gpu/schedule/passes/tiling.hpp"
 
@@ -85,7 +86,7 @@ std::optional<std::uint32_t> PaddedTile::own_cell(std::size_t stage, std::uint32
   if (recompute_) return static_cast<std::uint32_t>(place - blocks_[stage].first[axis]);
   const std::int64_t run = shape_.run[axis];
   const std::int64_t period = run * shape_.threads[axis];
-  if (place < 0 || place >= shape_.tile()[axis] || place % period >= run) return std::nullopt;
+  if (place < 0 || std::cmp_greater_equal(place, shape_.tile()[axis]) || place % period >= run) return std::nullopt;
   return static_cast<std::uint32_t>(place / period * run + place % period);
 }
 
@@ -109,7 +110,7 @@ Term PaddedTile::is_within(std::uint32_t axis, std::int64_t place, AxisSize size
 }
 
 Term PaddedTile::is_inner(std::uint32_t axis, std::int64_t place) const {
-  if (recompute_) return term(builder_, builder_.boolean(place >= 0 && place < shape_.block[axis]));
+  if (recompute_) return term(builder_, builder_.boolean(place >= 0 && std::cmp_less(place, shape_.block[axis])));
   if (padding_.inner[axis] == shape_.tile()[axis]) return term(builder_, builder_.boolean(true));
   const std::int64_t first = axis == 0 ? round_down(place, shape_.run[0]) : place;
   const Term beyond_halo =

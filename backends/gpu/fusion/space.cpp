@@ -73,7 +73,6 @@ bool Space::place_axes() {
   std::size_t rank = 0;
   for (const Stage& stage : program_.stages) rank = std::max(rank, grid_rank(program_, stage));
   if (spanned_ >= rank) return false;
-  std::array<std::size_t, 3> single{};  // The stages with one cell on each axis.
   for (std::size_t stage = 0; stage < members_.size(); ++stage) {
     Placement& placement = members_[stage].placement = {};
     if (const std::size_t own_rank = grid_rank(program_, program_.stages[stage]); own_rank < rank) {
@@ -81,19 +80,21 @@ bool Space::place_axes() {
       // The stage's z, which has one cell, stands for the axis that it lacks.
       std::rotate(placement.axes.begin() + *spanned_, placement.axes.begin() + *spanned_ + 1, placement.axes.end());
     }
-    for (std::uint32_t axis = 0; axis < 3; ++axis) {
-      size_[axis] = program_.size(size_of_stage(stage, axis));
-      if (axis == spanned_ && (!size_[axis].fixed() || size_[axis].high > kLongestRow)) return false;
-      if (size_[axis].high > 1) continue;
-      ++single[axis];
-      if (axis == spanned_) placement.row_axis = axis;
-    }
+    if (spanned_ && program_.size(size_of_stage(stage, *spanned_)).high == 1) placement.row_axis = spanned_;
   }
-  for (std::uint32_t axis = 0; axis < 3; ++axis) {
-    is_flat_[axis] = axis != spanned_ && single[axis] == members_.size();
-    if (!is_whole(axis) && single[axis] > 0) return false;
+  return measure(0) && measure(1) && measure(2);
+}
+
+bool Space::measure(std::uint32_t axis) {
+  std::size_t with_one_cell = 0;
+  for (std::size_t stage = 0; stage < members_.size(); ++stage) {
+    // The last stage's size is the one that stays.
+    size_[axis] = program_.size(size_of_stage(stage, axis));
+    if (axis == spanned_ && (!size_[axis].fixed() || size_[axis].high > kLongestRow)) return false;
+    with_one_cell += size_[axis].high == 1 ? 1U : 0U;
   }
-  return true;
+  is_flat_[axis] = axis != spanned_ && with_one_cell == members_.size();
+  return is_whole(axis) || with_one_cell == 0;
 }
 
 bool Space::find_reaches(std::size_t stage) {

@@ -84,9 +84,10 @@ class Space {
     std::vector<std::pair<std::size_t, Reach>> reaches{};  ///< Into each stage that it reads, where tiles are cut.
   };
 
-  /// Tries one choice of the spanned axis.
+  /// Tries one choice of the spanned axis. It and its steps say whether that works.
   bool arrange(std::optional<std::uint32_t> spanned);
   bool place_axes();
+  bool measure(std::uint32_t axis);
   bool find_reaches(std::size_t stage);
   [[nodiscard]] std::optional<Reach> reach_of(std::size_t stage, ir::TensorId tensor,
                                               const ir::Footprint& footprint) const;

@@ -6,6 +6,16 @@
 #include "ir/transform/simplify/simplify.hpp"
 
 namespace polykern::test {
+namespace {
+
+std::vector<std::vector<double>> values_of(const std::vector<ir::TensorId>& wanted,
+                                           const std::map<ir::TensorId, Array>& tensors) {
+  std::vector<std::vector<double>> values(wanted.size());
+  std::ranges::transform(wanted, values.begin(), [&](ir::TensorId tensor) { return tensors.at(tensor).values(); });
+  return values;
+}
+
+}  // namespace
 
 LoweredJob::LoweredJob(const FusionJob& job) : varying_(job.varying) {
   for (const auto& [name, shape] : job.inputs) program.inputs.push_back(add_tensor(name, ir::Element::f32, shape));
@@ -63,17 +73,15 @@ ir::Coordinates LoweredJob::grid_of(const ir::Stage& stage) const {
 }
 
 std::vector<std::vector<double>> LoweredJob::one_by_one() const {
-  std::vector<Array> tensors;
-  for (ir::TensorId tensor = 0; tensor < program.tensors.size(); ++tensor) tensors.push_back(array_for(tensor));
+  std::map<ir::TensorId, Array> tensors;
+  for (ir::TensorId tensor = 0; tensor < program.tensors.size(); ++tensor) tensors[tensor] = array_for(tensor);
   for (const ir::Stage& stage : program.stages) {
     ir::HostArguments arguments{.grid = grid_of(stage)};
     for (const ir::TensorId input : stage.inputs)
       arguments.inputs.push_back({tensors[input].bytes.data(), tensors[input].shape});
     interpret(*stage.kernel, arguments, {tensors[stage.outputs[0]].bytes.data()});
   }
-  std::vector<std::vector<double>> values;
-  for (const ir::TensorId output : program.outputs) values.push_back(tensors[output].values());
-  return values;
+  return values_of(program.outputs, tensors);
 }
 
 std::vector<std::vector<double>> LoweredJob::fused(const ir::Kernel& launch) const {
@@ -90,9 +98,7 @@ std::vector<std::vector<double>> LoweredJob::fused(const ir::Kernel& launch) con
     outputs.push_back(array.bytes.data());
   }
   interpret(launch, arguments, outputs);
-  std::vector<std::vector<double>> values;
-  for (const ir::TensorId output : program.outputs) values.push_back(tensors[output].values());
-  return values;
+  return values_of(program.outputs, tensors);
 }
 
 }  // namespace polykern::test
