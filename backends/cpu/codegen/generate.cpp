@@ -5,10 +5,27 @@
 #include <numeric>
 
 #include "backends/cpu/codegen/code.hpp"
+#include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/step.hpp"
 
 namespace polykern::cpu {
 namespace {
+
+/// Narrow steps store the ends of a streamed row as usual. If their lines were missing, all later stores would wait.
+void prefetch_ends(Code& code, const LoopNest& nest, StepPosition cells) {
+  const auto fetch_cell = [&](llvm::Value* x) {
+    cells.x = x;
+    for (std::size_t index = 0; const ir::Output& output : nest.kernel.outputs) {
+      llvm::Type* cell = llvm::ArrayType::get(code.type_of(output.element), output.components());
+      llvm::Value* start = code.argument(ArgumentLayout(nest.kernel).output_address(index++), code.getPtrTy());
+      prefetch(code, code.CreateGEP(cell, start, cell_index(code, nest, cells)));
+    }
+  };
+  for (std::int32_t back = 1; back <= nest.step + 1; back += kCellsInLine)
+    fetch_cell(code.CreateSub(code.parameter(Parameter::x_end), code.getInt32(static_cast<std::uint32_t>(back))));
+  cells.y = code.CreateAdd(cells.y, code.getInt32(1));
+  fetch_cell(code.parameter(Parameter::x_begin));
+}
 
 /// Covers the row from `x_begin` to `x_end`. A wide step that meets a border starts again as a narrow one, which is
 /// sound because only a kernel that changes no input has borders.
@@ -39,6 +56,8 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
     inside[1] = code.CreateBinaryIntrinsic(llvm::Intrinsic::smin, inside[1], code.parameter(Parameter::x_end));
   }
 
+  if (nest.streams.high > 0 && (nest.ragged || nest.has_borders))
+    code.branch(streams, [&] { prefetch_ends(code, nest, cells); }, [] {});
   code.fall_into(top);
   cells.x = code.load(x);
   bool needs_narrow = true;

@@ -62,7 +62,9 @@ PreparedLaunch Routines::prepare(const LaunchArguments& launch, const std::vecto
   std::ranges::copy(call.grid, &words[ArgumentLayout::grid(0)]);
   const auto is_aligned = [](const void* output) { return word_for(output) % kAlignment == 0; };
   words[ArgumentLayout::streams()] =
-      cell_count >= cells.streamed_cells && std::ranges::all_of(outputs, is_aligned) ? 1 : 0;
+      cells.streams.high > 0 && cells.streams_for(call.grid[0], cell_count) && std::ranges::all_of(outputs, is_aligned)
+          ? 1
+          : 0;
   for (std::size_t input = 0; const EdgeShifts& shifts : launch.edges)
     std::ranges::copy(shifts, &words[ArgumentLayout::input_edge(input++, 0)]);
   for (std::size_t input = 0; const auto& [data, shape] : launch.inputs) {

@@ -27,6 +27,7 @@ constexpr std::uint64_t kMaxWideLocalBytes = 1024;
 constexpr double kFewestSteps = 16;
 /// Work that reads less than this hardly waits for memory.
 constexpr double kFewestLinesAhead = 0.1;
+constexpr std::int64_t kFewestStreamedColumns = 512;
 constexpr double kStreamingBytes = 16 << 20;
 
 /// The most vector variables that one innermost loop changes.
@@ -107,6 +108,11 @@ ir::Kernel flattened(const ir::Kernel& kernel, const LoopNestOptions& options) {
 
 }  // namespace
 
+bool LoopNest::streams_for(std::int64_t width, double cells) const {
+  // Narrow steps store as usual, and each then holds up the streamed stores while it waits for its line.
+  return cells >= streamed_cells && (width >= kFewestStreamedColumns || (width % step == 0 && !has_borders));
+}
+
 LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, const LoopNestOptions& options) {
   ir::Kernel stacked = options.rows > 1 ? unroll_and_jam(kernel, options.rows, options.lag) : kernel;
   if (options.inlines && isa.fma) stacked = inline_functions(stacked);
@@ -131,10 +137,12 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
       options.pace > 0 ? options.pace * cycles_between_prefetches(kernel) * nest.rows * nest.vectors : 0;
   if (lines >= kFewestLinesAhead) nest.lines_ahead = lines;
   nest.interchanged = options.interchanged || (!options.vectors && reads_columns(typical, lanes));
+  nest.has_borders = nest.interior || lanes.assumes_anything();
   if (options.may_stream && !output_window && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged) {
     nest.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);
-    nest.streams = {cell_count(kernel, &ir::Bounds::low) >= nest.streamed_cells ? 1 : 0,
-                    cell_count(kernel, &ir::Bounds::high) >= nest.streamed_cells ? 1 : 0};
+    const bool surely = (width.fixed() || width.low >= kFewestStreamedColumns) &&
+                        nest.streams_for(width.low, cell_count(kernel, &ir::Bounds::low));
+    nest.streams = {surely ? 1 : 0, nest.streams_for(width.high, cell_count(kernel, &ir::Bounds::high)) ? 1 : 0};
   }
   return nest;
 }

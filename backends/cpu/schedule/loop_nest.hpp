@@ -30,6 +30,7 @@ struct LoopNest {
   std::int32_t step = 0;                  ///< The cells along x in the widest step.
   std::int32_t rows = 1;                  ///< That a step runs at once.
   bool ragged = true;                     ///< Whether a rectangle may hold less than a whole number of steps.
+  bool has_borders = false;               ///< Whether even whole steps may have to be narrow ones.
   bool interchanged = false;              ///< Whether it goes down all the rows with one step before it takes the next.
   bool borrows = false;                   ///< Whether inputs may lack padding, and outputs alignment.
   Prefetch prefetch{};
@@ -40,8 +41,10 @@ struct LoopNest {
   std::array<std::int64_t, 2> pitches{};
   /// With this many cells, the outputs are too large for the cache to be of use, and bypass it.
   double streamed_cells = std::numeric_limits<double>::infinity();
-  ir::Bounds streams{};  ///< 1 for a launch that has that many.
+  ir::Bounds streams{};  ///< 1 for a launch that does.
 
+  /// Whether a launch with rows of this width, and so many cells, bypasses the cache.
+  [[nodiscard]] bool streams_for(std::int64_t width, double cells) const;
   /// The outputs that are written: stacking adds one that is not.
   [[nodiscard]] std::size_t own_outputs() const { return kernel.outputs.size() - (rows > 1 ? 1 : 0); }
 };

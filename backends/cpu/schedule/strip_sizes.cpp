@@ -13,7 +13,7 @@ namespace polykern::cpu {
 namespace {
 
 /// What a size that is given at launch is taken to be.
-constexpr std::int64_t kUsualLength = 1024;
+constexpr std::int64_t kUsualLength = 2048;
 /// A stage's share of a strip, by `cycles_of`, beside which calling its routines costs little.
 constexpr double kStripCycles = 10000;
 /// The rows among which a product shares what it reads of its other operand.

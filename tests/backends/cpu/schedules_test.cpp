@@ -220,6 +220,8 @@ TEST(Cpu, LargeKernelsGetTheirSchedulesUnasked) {
   for (const Sample& sample : large) {
     EXPECT_THAT(summary_of(cpu, cpu.compile(kernel_of(sample))), HasSubstr(sample.done)) << sample.name;
   }
+  const Sample short_rows{"short_rows", "return x + y;", {37, 300000, 1}};
+  EXPECT_THAT(summary_of(cpu, cpu.compile(kernel_of(short_rows))), testing::Not(HasSubstr("streamed")));
   EXPECT_THAT(summary_of(plain, plain.compile(kernel_of(large.front()))), testing::EndsWith("step, optimize is off"));
 }
 

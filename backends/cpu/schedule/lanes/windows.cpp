@@ -5,7 +5,7 @@
 //   %2 = read in0[%y, %x]     =>    %2 = fetch in0, (add (mul %row, 528), (sub %x, %origin_x)), %y and %x in range
 #include "backends/cpu/schedule/lanes/windows.hpp"
 
-#include <algorithm>
+#include <bit>
 
 #include "ir/analysis/dependence.hpp"
 #include "ir/rewriter.hpp"
@@ -67,6 +67,8 @@ class WindowReader : public Rewriter {
     const Term index = term(b, mapped(read.operands[axis]));
     if (kind == WindowAxis::Kind::whole) return index;
     if (extent == 1) return index.like(0);
+    if (kind == WindowAxis::Kind::folded && std::has_single_bit(static_cast<std::uint64_t>(extent)))
+      return index & static_cast<double>(extent - 1);
     const std::size_t origin = source().scalars.size() + (3 * read.input()) + (windows_[read.input()]->rank - 1 - axis);
     const Term moved = index - term(b, b.scalar(static_cast<std::uint32_t>(origin)));
     if (kind == WindowAxis::Kind::shifted && footprints_ == Footprints::kept &&
