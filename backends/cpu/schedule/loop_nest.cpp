@@ -122,7 +122,8 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
 
   const ir::Bounds width = kernel.grid[0];
   const bool has_short_rows = width.high <= std::int64_t{kMaxVectors} * isa.lanes();
-  if (options.vectors != 0U && width.high >= isa.lanes()) nest.interior = find_interior(stacked, has_short_rows);
+  if (options.vectors != 0U && width.high >= std::int64_t{isa.lanes()})
+    nest.interior = find_interior(stacked, has_short_rows);
   if (nest.interior) nest.interior->cells = flattened(nest.interior->cells, options);
 
   // Longer rows have borders to make room for, which only the whole kernel shows.

@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <string>
 #include <utility>
 
 #include "ir/analysis/ranges.hpp"
@@ -49,8 +51,8 @@ class TermNumbers {
     if (step.op == Op::grid) named += shift;
     if (step.names(ir::Names::input)) named = stage.inputs[step.input()];
     if (step.names(ir::Names::scalar)) named = stage.scalars[step.scalar()];
-    std::vector<std::size_t> operands;
-    for (const ir::Value operand : step.operands) operands.push_back(known.at(operand.id));
+    std::vector<std::size_t> operands(step.operands.size());
+    std::ranges::transform(step.operands, operands.begin(), [&](ir::Value operand) { return known.at(operand.id); });
     if (step.is(ir::Trait::commutative)) std::ranges::sort(operands);
     return fmt::format("{} {} {} {} {}", ir::info(step.op).name, ir::name_of(step.result.type), named,
                        step.op == Op::read ? 0 : step.immediate, operands);
@@ -141,8 +143,8 @@ void share_term(ir::Program& program, std::size_t later) {
       if (!runs_along_rows(program, program.stages[earlier], loop, program.stages[later])) continue;
       // A term has a higher number than those within it.
       const std::map<std::size_t, ir::Value> terms = numbers.costly_terms(program.stages[earlier], &loop);
-      const auto shared =
-          std::find_if(terms.rbegin(), terms.rend(), [&](const auto& term) { return wanted.contains(term.first); });
+      const auto shared = std::ranges::find_if(terms.rbegin(), terms.rend(),
+                                               [&](const auto& term) { return wanted.contains(term.first); });
       if (shared == terms.rend()) continue;
       ir::Stage made = stage_for(program, program.stages[later], wanted.at(shared->first));
       read_term(program, program.stages[earlier], shared->second, loop.result, made.outputs.front());

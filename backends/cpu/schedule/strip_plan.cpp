@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <type_traits>
 #include <utility>
 
 #include "backends/common/errors.hpp"
@@ -100,7 +100,8 @@ std::vector<std::optional<std::size_t>> share_memory(const ir::Program& program,
     for (const ir::TensorId tensor : program.stages[stage].outputs) {
       auto free = std::ranges::find_if(last_use, [&](std::size_t last) { return last < stage && !is_ring; });
       if (free == last_use.end()) free = last_use.emplace(free);
-      *free = is_ring ? stages.size() : (uses.consumers[tensor].empty() ? stage : uses.consumers[tensor].back());
+      const std::size_t last_reader = uses.consumers[tensor].empty() ? stage : uses.consumers[tensor].back();
+      *free = is_ring ? stages.size() : last_reader;
       memory_of[tensor] = static_cast<std::size_t>(free - last_use.begin());
     }
   }
@@ -109,6 +110,7 @@ std::vector<std::optional<std::size_t>> share_memory(const ir::Program& program,
 
 std::string describe(const StripPlan& plan) {
   std::vector<std::string> sizes;
+  sizes.reserve(plan.cuts.size());
   for (const Cut& cut : plan.cuts)
     sizes.push_back(
         fmt::format("{} along {}{}", cut.tile, "xyz"[cut.spans.back().axis], cut.slides ? ", sliding" : ""));

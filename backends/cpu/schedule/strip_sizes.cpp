@@ -1,6 +1,7 @@
 #include "backends/cpu/schedule/strip_sizes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <numeric>

@@ -69,7 +69,8 @@ class WindowReader : public Rewriter {
     if (extent == 1) return index.like(0);
     if (kind == WindowAxis::Kind::folded && std::has_single_bit(static_cast<std::uint64_t>(extent)))
       return index & static_cast<double>(extent - 1);
-    const std::size_t origin = source().scalars.size() + (3 * read.input()) + (windows_[read.input()]->rank - 1 - axis);
+    const std::size_t origin =
+        source().scalars.size() + (std::size_t{3} * read.input()) + (windows_[read.input()]->rank - 1 - axis);
     const Term moved = index - term(b, b.scalar(static_cast<std::uint32_t>(origin)));
     if (kind == WindowAxis::Kind::shifted && footprints_ == Footprints::kept &&
         dependence_.axes(read.operands[axis]) == kAlongX)
