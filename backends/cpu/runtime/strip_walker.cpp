@@ -84,6 +84,8 @@ void StripWalker::advance(std::size_t stage, std::int64_t range) {
   IndexRange& cells = progress.box[span.axis];
   const std::int64_t first = cut.slides ? cells.end : std::clamp<std::int64_t>(span.begin(range * cut.tile), 0, length);
   cells = {first, std::clamp(span.end((range + 1) * cut.tile), first, length)};
+  // A halo that is computed anew belongs to other strips, and may end in cells that were made from stale numbers.
+  if (!cut.slides) progress.owned[span.axis] = {range * cut.tile * span.scale, (range + 1) * cut.tile * span.scale};
 
   const std::optional<Window>& window = launch_.plan.stages[stage].window;
   if (!window || window->axes[span.axis].kind != WindowAxis::Kind::folded) {

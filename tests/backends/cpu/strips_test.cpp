@@ -71,6 +71,12 @@ std::vector<GroupSource> groups() {
        {{"a", {17, 40}}},
        {{"m", "a", {19}, total(40, "a[x][k]")}, {"r", "a", {40, 9}, "return a[y + 1][x];"}},
        "m"},
+      {"output_with_a_halo",
+       {{"a", {300}}},
+       {{"b", "a", {300}, "return a[x] + x;"},
+        {"c", "b", {300}, "return b[x - 2];"},
+        {"r", "c", {300}, "return c[x - 1] + c[x + 1];"}},
+       "c"},
       {"stale_numbers_would_never_end_its_loop",
        {{"a", {300}}},
        {{"b", "a", {300}, "return Math.abs(a[x]) + 1;"},
@@ -84,6 +90,7 @@ testing::AssertionResult fuses_rightly(const PluginDevice& device, const Group& 
                                        const std::vector<Array>& expected, bool borrows = false) {
   const ir::Program& program = group.program;
   std::vector<Array> arrays;
+  arrays.reserve(program.inputs.size() + program.outputs.size());
   for (const ir::TensorId input : program.inputs) arrays.push_back(expected[input]);
   for (const ir::TensorId output : program.outputs)
     std::ranges::fill(arrays.emplace_back(expected[output]).bytes, std::byte{0x5A});
