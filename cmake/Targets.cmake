@@ -15,16 +15,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The library finds its plugins beside it. `$<0:>` stops a generator from adding a folder for each configuration.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib$<0:>)
 
-# polykern_target(target [WHOLE] [HOT] [PRECOMPILED name]) gives a target the project's flags. It uses the headers that
+# polykern_target(target [WHOLE] [PRECOMPILED name]) gives a target the project's flags. It uses the headers that
 # polykern_precompile has under that name, by default `library`; `none` is for a target with flags of its own.
 # WHOLE joins its files across their folders, for a small target whose time goes to another project's headers.
-# HOT is optimised under the sanitizers, where that takes four times as long as not, and pays only for the busiest code.
 function(polykern_target target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "WHOLE;HOT" PRECOMPILED "")
-  if(given_HOT AND POLYKERN_SANITIZE)
-    target_compile_options(${target} PRIVATE -O1)
-    set(given_PRECOMPILED hot)
-  elseif(NOT given_PRECOMPILED)
+  cmake_parse_arguments(PARSE_ARGV 1 given WHOLE PRECOMPILED "")
+  if(NOT given_PRECOMPILED)
     set(given_PRECOMPILED library)
   endif()
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -82,10 +78,6 @@ endfunction()
 
 if(POLYKERN_PRECOMPILE)
   polykern_precompile(library)
-  if(POLYKERN_SANITIZE)
-    polykern_precompile(hot)
-    target_compile_options(precompiled_hot PRIVATE -O1)
-  endif()
 endif()
 
 # polykern_backend(name [EXCEPT files...]) makes the plugin polykern_<name>, beside the library, from the current folder.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -114,11 +115,21 @@ std::optional<std::size_t> plain_launches(const Program& program) {
 }
 
 std::string running;
+std::array<struct sigaction, NSIG> earlier_actions;
 
 void name_the_running_seed(int signal) {
   [[maybe_unused]] const auto written = write(STDERR_FILENO, running.data(), running.size());
-  std::signal(signal, SIG_DFL);
+  // A sanitizer's handler prints the stack.
+  sigaction(signal, &earlier_actions.at(static_cast<std::size_t>(signal)), nullptr);
   std::raise(signal);
+}
+
+void watch_for_crashes() {
+  struct sigaction action{};
+  action.sa_handler = name_the_running_seed;
+  for (const int signal : {SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTERM}) {
+    sigaction(signal, &action, &earlier_actions.at(static_cast<std::size_t>(signal)));
+  }
 }
 
 bool check(const Options& options) {
@@ -159,8 +170,7 @@ bool check(const Options& options) {
 
 int main(int argc, char** argv) try {
   using namespace polykern::programs;
-  for (const int signal : {SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTERM})
-    std::signal(signal, name_the_running_seed);
+  watch_for_crashes();
   return check(parse({argv, argv + argc})) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "random_programs: %s\n", error.what());

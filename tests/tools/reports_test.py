@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from PIL import Image  # type: ignore[import]
 
@@ -32,6 +33,10 @@ class Info(CommandTest):
 class Bench(CommandTest):
     def setUp(self) -> None:
         super().setUp()
+        # The command lists every device with its caches off, and would probe the GL backends each time.
+        environment = mock.patch.dict(os.environ, {"__EGL_VENDOR_LIBRARY_FILENAMES": "none"})
+        environment.start()
+        self.addCleanup(environment.stop)
         shutil.copytree(SUITE, "suite")
         full_size = json.loads((SUITE / "suite.json").read_text())
         self.entries: list[Any] = [{**entry, "n": {"cpu": 37, "gpu": 70}} for entry in full_size]
