@@ -41,6 +41,8 @@ double iterations_of(const ir::Instruction& loop, const ir::Ranges& ranges) {
   return loop.op == Op::for_ && std::ranges::all_of(loop.operands, is_fixed) ? most : std::min(most, kGuess);
 }
 
+bool ends_soon(const ir::Kernel& kernel) { return ir::most_iterations(kernel) <= 1000; }
+
 double cycles_of(const ir::Kernel& kernel) {
   const ir::Ranges ranges(kernel);
   return ir::total_cost(kernel.body, [&](const ir::Instruction& instruction, double inside) {

@@ -17,6 +17,9 @@ double cell_count(const ir::Kernel& kernel, std::int64_t ir::Bounds::* end);
 
 double iterations_of(const ir::Instruction& loop, const ir::Ranges& ranges);
 
+/// Whether its loops are short whatever it reads. Unlike the rest, this is a promise.
+bool ends_soon(const ir::Kernel& kernel);
+
 /// For one vector of cells.
 double cycles_of(const ir::Kernel& kernel);
 

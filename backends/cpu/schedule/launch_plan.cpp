@@ -118,7 +118,10 @@ std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const Instructi
 }
 
 ScheduledKernel schedule_stage(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
-  return schedule(prepared(written, isa), isa, optimize);
+  ScheduledKernel scheduled = schedule(prepared(written, isa), isa, optimize);
+  // The last of a stencil's stacks moves up, and computes a row from what may have left the windows.
+  if (scheduled.strategy.cells.lag != 0 && !ends_soon(written)) scheduled.strategy = {.cells = {.may_stream = true}};
+  return scheduled;
 }
 
 LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, StageSetting setting) {

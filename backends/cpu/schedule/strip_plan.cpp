@@ -10,7 +10,6 @@
 #include "backends/cpu/schedule/costs.hpp"
 #include "backends/cpu/schedule/share_terms.hpp"
 #include "backends/cpu/schedule/strip_sizes.hpp"
-#include "ir/analysis/cost.hpp"
 
 namespace polykern::cpu {
 namespace {
@@ -34,11 +33,9 @@ auto for_each_kernel(const ir::Program& program, const Work& work) {
 /// As far as they are known before a strategy is chosen.
 std::vector<StageFacts> facts_of(const ir::Program& program, const InstructionSet& isa) {
   return for_each_kernel(program, [&](const ir::Kernel& kernel) {
-    constexpr double kMostIterations = 1000;
-    const bool ends_soon = ir::most_iterations(kernel) <= kMostIterations;
     return StageFacts{.footprints = ir::footprints(kernel),
                       .cycles = (1 + cycles_of(kernel)) / isa.lanes(),
-                      .step = ends_soon ? std::int64_t{4} * isa.lanes() : 0};
+                      .step = ends_soon(kernel) ? std::int64_t{4} * isa.lanes() : 0};
   });
 }
 
