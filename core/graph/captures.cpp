@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 namespace polykern {
 namespace core {
@@ -44,21 +45,26 @@ bool Captures::unchanged() const {
   return same;
 }
 
-std::shared_ptr<HandleState> Captures::state_of(const detail::HandleWatch& handle) {
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  if (!handle.state_) handle.state_ = std::make_shared<HandleState>();
-  return handle.state_;
+Captures::Collector::Collector() {
+  made_->is_common = true;
+  current_collector = this;
 }
-
-Captures::Collector::Collector() { current_collector = this; }
 
 Captures::Collector::~Collector() { current_collector = nullptr; }
 
 Captures::Collector* Captures::Collector::current() { return current_collector; }
 
+std::shared_ptr<HandleState> Captures::Collector::state_of(const detail::HandleWatch& handle) const {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  // An earlier function that made it can no longer watch it, and so must run again.
+  if (handle.state_ && handle.state_->is_common && handle.state_ != made_)
+    ++std::exchange(handle.state_, nullptr)->assignments;
+  if (!handle.state_) handle.state_ = std::make_shared<HandleState>();
+  return handle.state_;
+}
+
 Captures::Origin Captures::Collector::origin_of(const detail::HandleWatch& handle) const {
-  if (made_.contains(&handle)) return Origin::made;
   const auto holds = [&](std::span<const std::byte> memory) {
     return reinterpret_cast<std::uintptr_t>(&handle) - reinterpret_cast<std::uintptr_t>(memory.data()) < memory.size();
   };
@@ -69,15 +75,14 @@ Captures::Origin Captures::Collector::origin_of(const detail::HandleWatch& handl
 
 void Captures::Collector::add_use(const detail::HandleWatch& handle) {
   const std::shared_ptr<HandleState> state = state_of(handle);
+  if (state == made_) return;
   if (state->moved_from) throw InvalidError("a pipeline's function uses a handle that has been moved from");
   if (!captures_.uses_.contains(state)) captures_.uses_.emplace(state, Use{origin_of(handle), state->assignments});
 }
 
 Captures Captures::Collector::finish() && {
   std::erase_if(captures_.uses_, [](const auto& entry) { return entry.first->destroyed.load(); });
-  for (auto& [state, use] : captures_.uses_) {
-    if (use.origin == Origin::made) use.assignments = state->assignments;
-  }
+  captures_.uses_.emplace(made_, Use{Origin::made, made_->assignments});
   return std::move(captures_);
 }
 
@@ -86,7 +91,7 @@ Captures Captures::Collector::finish() && {
 namespace detail {
 
 HandleWatch::HandleWatch() noexcept {
-  if (auto* collector = core::Captures::Collector::current()) collector->add_made(*this);
+  if (auto* collector = core::Captures::Collector::current()) state_ = collector->state_of_made();
 }
 
 HandleWatch::HandleWatch(const HandleWatch& other) : HandleWatch() { other.note_use(); }

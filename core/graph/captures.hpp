@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace polykern::core {
@@ -19,6 +19,8 @@ struct HandleState {
   std::atomic<std::uint64_t> assignments = 0;
   std::atomic<bool> moved_from = false;
   std::atomic<bool> destroyed = false;
+  /// A function makes thousands of handles, so they have one state between them, of which only `assignments` counts.
+  bool is_common = false;
 };
 
 /// The function reaches a variable (on the stack, static, or captured by value) at the same place each time, so it is
@@ -35,15 +37,12 @@ class Captures {
   enum class Origin : std::uint8_t {
     variable,
     indirect,
-    made,  ///< The function made it. It counts only if the program kept it, and assigns to it.
+    made,  ///< The function made them. They count only if the program kept one, and assigns to it.
   };
   struct Use {
     Origin origin = Origin::variable;
     std::uint64_t assignments = 0;
   };
-
-  /// The state of a handle that other threads may be using too.
-  static std::shared_ptr<HandleState> state_of(const detail::HandleWatch& handle);
 
   std::map<std::shared_ptr<HandleState>, Use> uses_;
 };
@@ -61,17 +60,27 @@ class Captures::Collector {
 
   /// The memory of a function object that is about to be called.
   void add_closure(std::span<const std::byte> closure) { closures_.push_back(closure); }
-  void add_made(const detail::HandleWatch& handle) { made_.insert(&handle); }
+  [[nodiscard]] const std::shared_ptr<HandleState>& state_of_made() const { return made_; }
   /// Throws `InvalidError` for a captured handle that was moved from.
   void add_use(const detail::HandleWatch& handle);
   void forget_uses() { captures_ = {}; }
+  /// For handles that the library keeps, whose changes it follows in other ways.
+  template <typename Work>
+  auto unwatched(const Work& work) {
+    Captures kept = std::exchange(captures_, {});
+    auto result = work();
+    captures_ = std::move(kept);
+    return result;
+  }
   Captures finish() &&;
 
  private:
+  /// Other threads may be using the handle too.
+  [[nodiscard]] std::shared_ptr<HandleState> state_of(const detail::HandleWatch& handle) const;
   [[nodiscard]] Origin origin_of(const detail::HandleWatch& handle) const;
 
   std::vector<std::span<const std::byte>> closures_;
-  std::set<const detail::HandleWatch*> made_;
+  std::shared_ptr<HandleState> made_ = std::make_shared<HandleState>();
   Captures captures_;
 };
 

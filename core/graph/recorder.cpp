@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "core/access.hpp"
+#include "core/graph/captures.hpp"
 #include "core/kernel/launch.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/atomics.hpp"
@@ -91,7 +92,7 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   for (const Tensor& constant : definition.common(call.doubles).tensor_constants) {
     if (!is_captured(constant))
       throw InvalidError("in a pipeline, pass a tensor that it computes as an argument, not as a constant");
-    step.call.constants.push_back(number_of(constant));
+    step.call.constants.push_back(Captures::Collector::current()->unwatched([&] { return number_of(constant); }));
   }
   const std::shared_ptr<Variant> variant = step.call.setup->variants->for_call(definition, call);
   step.call.variant = variant;

@@ -9,6 +9,10 @@ namespace {
 
 /// The earlier readers of a tensor that are offered as siblings. A bound keeps a long program's time linear.
 constexpr std::ptrdiff_t kMostSiblings = 4;
+/// The intermediates that a cluster reads must all exist at once, where otherwise each might have gone before the next
+/// was made. They may take this many bytes, or those of this many of the largest.
+constexpr double kMostHeldBytes = 128 << 20;
+constexpr double kMostHeldTensors = 5;
 
 }  // namespace
 
@@ -16,6 +20,7 @@ Cluster::Cluster(const Order& order, std::size_t last) : order_(&order), offered
 
 void Cluster::add() {
   members_.push_back(offered_);
+  held_ = held_with(program().stages[offered_]);
   const std::vector<TensorId>& inputs = program().stages[offered_].inputs;
   for (const TensorId input : inputs) {
     if (const std::optional<std::size_t> producer = order_->uses.producer[input]) candidates_.insert(*producer);
@@ -31,7 +36,9 @@ const Stage* Cluster::next_candidate() {
   while (!candidates_.empty()) {
     offered_ = candidates_.extract(std::prev(candidates_.end())).value();
     const Stage& stage = program().stages[offered_];
-    if (stage.kind == StageKind::cells && order_->runs_at[offered_] == offered_ && can_wait(offered_)) return &stage;
+    if (stage.kind == StageKind::cells && order_->runs_at[offered_] == offered_ && can_wait(offered_) &&
+        holds_little(stage))
+      return &stage;
   }
   return nullptr;
 }
@@ -47,6 +54,25 @@ bool Cluster::can_wait(std::size_t place) const {
                                [&](std::size_t reader) { return order_->runs_at[reader] < end && !is_member(reader); });
   };
   return std::ranges::none_of(stage.inputs, is_changed) && std::ranges::none_of(stage.outputs, is_read_early);
+}
+
+std::set<TensorId> Cluster::held_with(const Stage& stage) const {
+  std::set<TensorId> held = held_;
+  for (const TensorId output : stage.outputs) held.erase(output);
+  std::ranges::copy_if(stage.inputs, std::inserter(held, held.end()),
+                       [&](TensorId id) { return uses().producer[id].has_value(); });
+  return held;
+}
+
+bool Cluster::holds_little(const Stage& stage) const {
+  const std::set<TensorId> held = held_with(stage);
+  double total = 0;
+  double largest = 0;
+  for (const TensorId id : held) {
+    total += program().most_bytes(id);
+    largest = std::max(largest, program().most_bytes(id));
+  }
+  return total <= std::max(kMostHeldBytes, kMostHeldTensors * largest) || held.size() <= held_.size();
 }
 
 bool Cluster::is_needed_outside(TensorId tensor) const {

@@ -50,10 +50,13 @@ class Cluster {
 
   Cluster(const Order& order, std::size_t last);
   [[nodiscard]] bool can_wait(std::size_t place) const;
+  [[nodiscard]] std::set<TensorId> held_with(const Stage& stage) const;
+  [[nodiscard]] bool holds_little(const Stage& stage) const;
   [[nodiscard]] bool is_member(std::size_t place) const;
 
   const Order* order_;
   std::vector<std::size_t> members_;  ///< Their places, falling.
+  std::set<TensorId> held_;           ///< What they read that other stages make.
   std::set<std::size_t> candidates_;
   std::size_t offered_;
 };

@@ -80,6 +80,17 @@ TEST_F(Programs, APluginIsAskedLittleAboutALongChainAndGetsTheDepthThatItTakes) 
   EXPECT_LE(questions, 40);
 }
 
+TEST_F(Programs, FusingKeepsFewLargeIntermediatesAliveAtOnce) {
+  const std::vector<std::int64_t> shape{4000, 4000};
+  TensorId step = input(shape);
+  TensorId total = input(shape);
+  for (int turn = 0; turn < 20; ++turn) {
+    step = stage(shape, "return a[y - 1][x] + b[y][x + 1] + a[y + 1][x];", step, step);
+    total = stage(shape, "return a[y][x] + b[y][x];", total, step);
+  }
+  for (const Stage& stage : fuse(program_, {.tensors = 100}, kernels_).stages) EXPECT_LE(stage.inputs.size(), 6U);
+}
+
 TEST_F(Programs, WhatFollowsXAloneIsComputedOnceForAllRows) {
   const TensorId a = input({1000, 1000});
   stage({1000, 1000}, "return a[y][x] * Math.cos(x / 3) + Math.sin(y);", a, a);

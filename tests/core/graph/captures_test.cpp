@@ -102,7 +102,9 @@ TEST(Captures, AHandleThatTheFunctionMadeAndTheProgramKeptIsFollowed) {
 
 TEST(Captures, WhatIsCapturedByValueLetsTheFunctionRunOnce) {
   int runs = 0;
-  const pk::Pipeline pipeline([&runs, twice = reference().kernel(kDoubled), w = reference().tensor(Floats{1})] {
+  const pk::Kernel twice =
+      reference().kernel("a => a[this.thread.x] * this.constants.by[0]", {.constants = {{"by", Floats{2}}}});
+  const pk::Pipeline pipeline([&runs, twice, w = reference().tensor(Floats{1})] {
     ++runs;
     return twice(w);
   });
