@@ -84,8 +84,7 @@ void Tensor::clear() const {
 
 Tensor Tensor::clone() const {
   const core::ApiScope scope;
-  if (core::Recorder* recorder = core::Recorder::current())
-    return recorder->add_step(core::GraphStep::Kind::clone, *this, *this);
+  if (core::Recorder* recorder = core::Recorder::current()) return recorder->add_operation(*this, *this);
   Tensor copy = detail::Access::tensor_like(*this, std::make_shared<core::Storage>(nullptr));
   copy.storage_->write(*storage_);
   return copy;

@@ -45,21 +45,44 @@ void Recorder::refuse(std::string_view action) {
 
 Tensor Recorder::add_placeholder(const Tensor& like) {
   Tensor placeholder = Access::tensor_like(like, std::make_shared<Storage>(nullptr));
-  number_of(placeholder);
+  stands_for_.emplace(&Access::storage(placeholder), graph_.values.size());
+  graph_.values.emplace_back(placeholder);
   return placeholder;
+}
+
+std::size_t Recorder::number_of(const Tensor& tensor) {
+  const Storage* storage = &Access::storage(tensor);
+  const auto is_it = [&](std::size_t value) { return alike(tensor, *Access::tensor_in(graph_.values[value])); };
+  const auto placeholder = stands_for_.find(storage);
+  if (placeholder != stands_for_.end() && is_it(placeholder->second)) return placeholder->second;
+  for (auto [known, end] = views_.equal_range(storage); known != end; ++known) {
+    if (is_it(known->second)) return known->second;
+  }
+  const std::size_t number = views_.emplace(storage, graph_.values.size())->second;
+  graph_.values.emplace_back(tensor);
+  if (placeholder != stands_for_.end()) add_step(GraphStep::Kind::reshape, placeholder->second, number);
+  return number;
 }
 
 std::size_t Recorder::number_of(const Argument& value) {
   if (const auto placeholder = placeholders_.find(Access::placeholder_id(value)); placeholder != placeholders_.end())
     return placeholder->second;
-  if (const auto* tensor = Access::tensor_in(value)) {
-    for (auto [known, end] = tensors_.equal_range(&Access::storage(*tensor)); known != end; ++known) {
-      if (alike(*tensor, *Access::tensor_in(graph_.values[known->second]))) return known->second;
-    }
-    tensors_.emplace(&Access::storage(*tensor), graph_.values.size());
+  const Tensor* tensor = Access::tensor_in(value);
+  if (tensor == nullptr) {
+    graph_.values.push_back(value);
+    return graph_.values.size() - 1;
   }
-  graph_.values.push_back(value);
-  return graph_.values.size() - 1;
+  const std::size_t number = number_of(*tensor);
+  if (Access::unrounded(value) != nullptr && is_captured(*tensor)) graph_.values[number] = value;
+  return number;
+}
+
+GraphStep& Recorder::add_step(GraphStep::Kind kind, std::size_t argument, std::size_t result) {
+  GraphStep& step = graph_.steps.emplace_back();
+  step.kind = kind;
+  step.arguments = {argument};
+  step.results = {result};
+  return step;
 }
 
 Argument Recorder::add_argument(const Argument& argument) {
@@ -86,6 +109,8 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   const Definition& definition = step.call.setup->definition;
   // A parameter that the function takes as a `Tensor` may stand for a range of `double`, which the kernel gets whole.
   std::vector<Argument> values;
+  values.reserve(arguments.size());
+  step.arguments.reserve(arguments.size());
   for (const Argument& argument : arguments)
     values.push_back(graph_.values[step.arguments.emplace_back(number_of(argument))]);
   Call call(definition, values);
@@ -112,19 +137,21 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
     return Access::tensor(std::make_shared<Storage>(nullptr), shape_of(output, call),
                           static_cast<DType>(output.element));
   }));
-  step.results.push_back(number_of(results.result));
-  for (const std::string& name : definition.source->map_names) step.results.push_back(number_of(results.map.at(name)));
+  const auto add_result = [&](const Tensor& result) {
+    stands_for_.emplace(&Access::storage(result), step.results.emplace_back(graph_.values.size()));
+    graph_.values.emplace_back(result);
+  };
+  add_result(results.result);
+  for (const std::string& name : definition.source->map_names) add_result(results.map.at(name));
   graph_.steps.push_back(std::move(step));
   return results;
 }
 
-Tensor Recorder::add_step(GraphStep::Kind kind, const Tensor& argument, const Tensor& like, Operation operation) {
+Tensor Recorder::add_operation(const Tensor& argument, const Tensor& like, Operation operation) {
+  const std::size_t given = number_of(Argument(argument));  // Copying the handle notes its use.
   Tensor result = add_placeholder(like);
-  GraphStep& step = graph_.steps.emplace_back();
-  step.kind = kind;
-  step.operation = std::move(operation);
-  step.arguments = {number_of(argument)};
-  step.results = {number_of(result)};
+  const GraphStep::Kind kind = operation.run ? GraphStep::Kind::operation : GraphStep::Kind::clone;
+  add_step(kind, given, graph_.values.size() - 1).operation = std::move(operation);
   return result;
 }
 
@@ -139,6 +166,7 @@ std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,
     loop.results.push_back(number_of(tensor));
   }
   std::vector<GraphStep> before = std::exchange(graph_.steps, {});
+  auto views_before = views_;
   std::vector<Tensor> next = state;
   const Tensor condition = body(next);
   if (!std::ranges::equal(state, next, alike))
@@ -147,6 +175,8 @@ std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,
   next.push_back(condition);
   for (const Tensor& tensor : next) loop.next.push_back(number_of(tensor));
   loop.body = std::exchange(graph_.steps, std::move(before));
+  // A reshape of the state that was made in the body shows the state before the last iteration.
+  views_ = std::move(views_before);
   graph_.steps.push_back(std::move(loop));
   return state;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string_view>
+#include <unordered_map>
 
 #include "core/graph/graph.hpp"
 
@@ -25,18 +26,21 @@ class Recorder {
   /// Gives the placeholder for the pipeline's next argument.
   Argument add_argument(const Argument& argument);
   Results add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments);
-  /// An operation, a reshape or a clone. Its result is `like` this one but for the numbers.
-  Tensor add_step(GraphStep::Kind kind, const Tensor& argument, const Tensor& like, Operation operation = {});
+  /// Its result is `like` this one but for the numbers. Without an operation, it is a clone.
+  Tensor add_operation(const Tensor& argument, const Tensor& like, Operation operation = {});
   std::vector<Tensor> add_loop(std::vector<Tensor> state, const std::function<Tensor(std::vector<Tensor>&)>& body);
   Graph finish(const std::vector<Tensor>& results) &&;
 
  private:
   Tensor add_placeholder(const Tensor& like);
-  /// A value that is not yet known was captured.
+  /// A placeholder in another shape gets a step that reshapes it. Any other value that is not yet known was captured.
+  std::size_t number_of(const Tensor& tensor);
   std::size_t number_of(const Argument& value);
+  GraphStep& add_step(GraphStep::Kind kind, std::size_t argument, std::size_t result);
 
   Graph graph_;
-  std::multimap<const Storage*, std::size_t> tensors_;  ///< One storage may be seen in several shapes.
+  std::unordered_map<const Storage*, std::size_t> stands_for_;  ///< The value of each placeholder.
+  std::unordered_multimap<const Storage*, std::size_t> views_;  ///< Reshapes of those, and what was captured.
   std::map<std::uint64_t, std::size_t> placeholders_;
   bool loops_on_captured_ = false;  ///< A loop's state may be a captured tensor.
 };

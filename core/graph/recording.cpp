@@ -29,6 +29,7 @@ bool same_step(const GraphStep& one, const GraphStep& another) {
 std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
   const ApiScope scope;
   std::vector<std::int64_t> key;
+  key.reserve(8 * arguments.size());
   for (const Argument& argument : arguments) {
     const auto& value = Access::value(argument);
     key.push_back(-1 - static_cast<std::int64_t>(value.index()));

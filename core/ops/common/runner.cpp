@@ -108,7 +108,7 @@ Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::f
   if (recorder == nullptr) return work(tensor);
   const Tensor like =
       Access::made_in(Access::is_double(tensor), Access::tensor({}, shape, dtype, Access::device(tensor)));
-  return recorder->add_step(GraphStep::Kind::operation, tensor, like, {std::move(work), std::move(key)});
+  return recorder->add_operation(tensor, like, {std::move(work), std::move(key)});
 }
 
 }  // namespace core::ops
@@ -120,11 +120,7 @@ Tensor reshape(const Tensor& tensor, const Shape& shape) {
     refuse("reshape", "the shape {} has {} elements, and {} has {}", to_string(tensor.shape()), tensor.shape().count(),
            to_string(shape), shape.count());
   }
-  // A pipeline must know a tensor that it has captured in every shape.
-  core::Recorder* recorder = core::Recorder::current();
-  Tensor reshaped = Access::reshaped(tensor, shape);
-  if (recorder == nullptr || Access::storage(tensor).has_numbers()) return reshaped;
-  return recorder->add_step(core::GraphStep::Kind::reshape, tensor, reshaped);
+  return Access::reshaped(tensor, shape);
 }
 
 }  // namespace polykern

@@ -55,6 +55,18 @@ TEST_P(EveryBackend, ALoopStopsAtTheFirstConditionThatFails) {
   }
 }
 
+TEST(Fusion, AReshapeAfterALoopShowsItsLastState) {
+  const pk::Kernel plus = reference().kernel(kPlus);
+  const pk::Kernel below = reference().kernel("a => a[0][0] < 3", {.output = {.x = 1}});
+  const pk::Pipeline count([&](const pk::Tensor& start) {
+    const auto iteration = [&](std::vector<pk::Tensor>& state) {
+      return below(pk::reshape(std::exchange(state[0], plus(state[0], 1)), {1, 1}));
+    };
+    return pk::reshape(pk::repeat({start}, iteration).front(), {1, 1});
+  });
+  EXPECT_EQ(floats(count(Floats{0})), Floats{4});
+}
+
 TEST(Fusion, SiblingsAndManyInputsShareALaunchWhereTheDeviceTakesThem) {
   const pk::Device device = reference();
   const pk::Kernel plus = device.kernel(kPlus);
