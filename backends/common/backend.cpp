@@ -1,11 +1,12 @@
 #include "backends/common/backend.hpp"
 
-#include "backends/common/errors.hpp"
 #include "ir/interpret.hpp"
 
 namespace polykern::backend {
 
-std::unique_ptr<Program> Device::compile_fused(const ir::Program& /*stages*/) { decline("it fuses no stages"); }
+std::unique_ptr<Program> Device::compile_fused(const ir::Program& /*stages*/) {
+  throw Error(POLYKERN_UNSUPPORTED, "it fuses no stages");
+}
 
 void Device::read_texture(const polykern_texture& /*texture*/, Buffer& /*into*/) {
   throw Error(POLYKERN_UNSUPPORTED, "it has no textures");

@@ -15,6 +15,8 @@ constexpr std::uint32_t kCommandsPerBatch = 64;
 constexpr std::size_t kBatchesInFlight = 4;
 /// With one batch running and one behind it, the device has work for as long as a caller takes to record more.
 constexpr std::size_t kBatchesThatKeepBusy = 2;
+/// An idle device starts on this many of a pipeline's launches, and works while the host records the rest.
+constexpr std::uint32_t kCommandsToStartOn = 2;
 
 /// A thread that sleeps on a fence wakes a tenth of a millisecond late, which is longer than many kernels run. A device
 /// that shares the processor's cores or its power is better left to work.
@@ -103,7 +105,8 @@ Ticket Queue::record(std::span<const SpanUse> uses, Record write_command) {
   const Ticket ticket = ++last_ticket_;
   const bool full = ticket + 1 - open_->first >= kCommandsPerBatch || open_->owned.size() >= kMaxBindings ||
                     open_->staged_bytes >= context_.limits.staging_bytes;
-  if (full || (in_flight_.empty() && gathering_ == 0)) submit_batch();
+  const bool starts = in_flight_.empty() && (gathering_ == 0 || ticket + 1 - open_->first >= kCommandsToStartOn);
+  if (full || starts) submit_batch();
   return ticket;
 }
 

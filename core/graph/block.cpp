@@ -6,7 +6,6 @@
 #include "core/access.hpp"
 #include "core/kernel/buckets.hpp"
 #include "ir/analysis/cost.hpp"
-#include "ir/atomics.hpp"
 #include "ir/fusion/fuse.hpp"
 #include "ir/term.hpp"
 #include "ir/transform/simplify/simplify.hpp"
@@ -175,7 +174,7 @@ class BlockLowering {
     });
     return call.kernel->device().get() == context_.device && !is_too_tight && !variant.has_natives() &&
            variant.scalars().has_only_arguments() && !call.setup->definition.settings.debug && !call.converts &&
-           call.cells.count() > 0 && !variant.kernel().outputs.empty() && !ir::changes_inputs(variant.kernel());
+           call.cells.count() > 0 && !variant.kernel().outputs.empty() && variant.changed_inputs().empty();
   }
 
   void describe_call(const GraphStep& step, ir::Stage& stage) {
@@ -185,7 +184,7 @@ class BlockLowering {
       if (Access::tensor_in(graph_.values[value]) != nullptr) stage.inputs.push_back(tensor(value, call.doubles));
     }
     for (const std::size_t value : call.constants) stage.inputs.push_back(tensor(value));
-    for (const std::uint32_t input : ir::changed_inputs(kernel)) stage.changed.push_back(stage.inputs[input]);
+    for (const std::uint32_t input : call.variant->changed_inputs()) stage.changed.push_back(stage.inputs[input]);
     if (!is_transparent(step)) return;
 
     stage.kind = ir::StageKind::cells;
@@ -217,7 +216,7 @@ class BlockLowering {
       largest = std::max(largest, graph_.made[source.value] ? bytes(source) : 0);
     for (const ir::TensorId output : program_.outputs)
       largest_result = std::max(largest_result, bytes(block_.sources[output]));
-    return largest > std::max(ir::kSlabBytes, 2 * largest_result);
+    return largest > std::max(ir::kMostSlabsUncut * ir::kSlabBytes, 2 * largest_result);
   }
 
   void choose_fixed_numbers() {

@@ -50,7 +50,9 @@ class Recordings {
     }
     // Inside another pipeline, it is part of that one.
     if (Recorder::current() != nullptr) return call_function(arguments);
-    const std::shared_ptr<const Recording> recording = recording_for(arguments);
+    // An outdated recording is destroyed last, so that the device works meanwhile.
+    std::shared_ptr<const Recording> earlier;
+    const std::shared_ptr<const Recording> recording = recording_for(arguments, earlier);
     const ApiScope scope;
     const LaunchBatch batch(recording->any_kernel());
     std::size_t count = 0;
@@ -63,7 +65,8 @@ class Recordings {
 
  private:
   /// The function is the program's own, so it runs in the program's floating-point mode.
-  std::shared_ptr<const Recording> recording_for(std::span<const Argument> arguments) {
+  std::shared_ptr<const Recording> recording_for(std::span<const Argument> arguments,
+                                                 std::shared_ptr<const Recording>& earlier) {
     for (const Argument& argument : arguments) {
       if (detail::Access::unusable(argument) != nullptr)
         require_usable(argument, "argument", fmt::format("#{}", &argument - arguments.data() + 1));
@@ -72,7 +75,7 @@ class Recordings {
     const ForkGuard guard;
     const std::scoped_lock lock(mutex_);
     const auto known = recordings_.find(key);
-    std::shared_ptr<const Recording> earlier = known != recordings_.end() ? known->second : nullptr;
+    if (known != recordings_.end()) earlier = known->second;
     if (earlier && earlier->is_current()) return earlier;
     if (!earlier && recordings_.size() == kCapacity) recordings_.clear();
     auto [graph, captures] = record(arguments);

@@ -9,7 +9,6 @@
 #include "core/graph/captures.hpp"
 #include "core/kernel/launch.hpp"
 #include "core/process/api_scope.hpp"
-#include "ir/atomics.hpp"
 
 namespace polykern::core {
 namespace {
@@ -127,7 +126,7 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   for (const ArgumentKind& kind : call.kinds) {
     if (!kind.is_tensor()) step.call.scalars.emplace_back(kind.scalar, call.scalars[step.call.scalars.size()]);
   }
-  for (const std::uint32_t input : ir::changed_inputs(variant->kernel())) {
+  for (const std::uint32_t input : variant->changed_inputs()) {
     // It may have been made by the function, which a replay would not do again.
     if (is_captured(*call.inputs[input])) refuse_captured("a writable tensor");
     graph_.changes_tensors = true;

@@ -5,6 +5,7 @@
 
 #include "core/kernel/buckets.hpp"
 #include "core/process/log.hpp"
+#include "ir/atomics.hpp"
 #include "ir/features.hpp"
 #include "ir/print.hpp"
 
@@ -135,6 +136,7 @@ Variant::Variant(const Definition& definition, const Call& call, std::vector<ir:
     forms_.emplace_back(form, definition.softens(doubles_));
     if (!scalars_.has(ScalarRole::random_key)) scalars_ = {form, call.scalars.size(), definition.live_values.size()};
   }
+  changed_inputs_ = ir::changed_inputs(kernel());
   if (logs(LogLevel::debug)) write_log("IR, as written:\n" + ir::print(kernel()));
 }
 

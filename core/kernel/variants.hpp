@@ -36,6 +36,7 @@ class Variant {
   [[nodiscard]] bool has_natives() const { return !forms_.front().written().native_source.empty(); }
   /// Of the form that takes the most.
   [[nodiscard]] const ScalarLayout& scalars() const { return scalars_; }
+  [[nodiscard]] const std::vector<std::uint32_t>& changed_inputs() const { return changed_inputs_; }
   [[nodiscard]] bool is_tight() const { return !limits_.empty(); }
   [[nodiscard]] const std::vector<ir::Bounds>& bounds() const { return bounds_; }
   /// Whether the call differs in sizes at most.
@@ -53,6 +54,7 @@ class Variant {
   std::vector<std::int64_t> limits_;  ///< If it is tight: the most that each size, and then each scalar, may be.
   std::vector<KernelCode> forms_;     ///< A device gets the first that it takes.
   ScalarLayout scalars_;
+  std::vector<std::uint32_t> changed_inputs_;
   Compilations compilations_;
 };
 

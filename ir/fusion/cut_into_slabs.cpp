@@ -105,7 +105,7 @@ class SlabCutter {
   SlabCutter(Program& program, const Program& fused, KernelTable& kernels)
       : program_(program), kernels_(kernels), uses_(program), stored_(Uses(fused).producer) {
     // In a test, even a small program is cut at times.
-    if (program.shuffle % 4 == 1) limit_ = static_cast<double>(256 + (program.shuffle % 4093));
+    if (program.shuffle % 4 == 1) limit_ = static_cast<double>(128 + (program.shuffle % 2039));
   }
 
   bool run() {
@@ -127,7 +127,7 @@ class SlabCutter {
   }
 
  private:
-  [[nodiscard]] bool is_large(TensorId tensor) const { return program_.most_bytes(tensor) > limit_; }
+  [[nodiscard]] bool is_large(TensorId tensor) const { return program_.most_bytes(tensor) > kMostSlabsUncut * limit_; }
   [[nodiscard]] ScalarId cut_size(const Stage& stage) const { return stage.grid.at(grid_rank(program_, stage) - 1); }
 
   [[nodiscard]] bool has_fixed_rows(const Stage& stage) const {

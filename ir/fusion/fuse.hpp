@@ -21,7 +21,9 @@ struct FusionTarget {
 /// and scalar keeps its id. The program's kernels are the table's.
 Program fuse(Program program, const FusionTarget& target, KernelTable& kernels);
 
-/// Intermediates beyond this size are computed in slabs of at most this size, where their sizes are fixed.
+/// A huge intermediate of fixed sizes is computed in slabs of at most this size.
 inline constexpr double kSlabBytes = 256 << 20;
+/// Smaller launches and the joining of their results take time, which a cut into so few slabs does not repay.
+inline constexpr double kMostSlabsUncut = 2;
 
 }  // namespace polykern::ir
