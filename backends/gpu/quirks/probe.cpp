@@ -142,8 +142,7 @@ void find_barriers(const Prober& prober, Quirks& quirks) {
 }
 
 /// A fault is assumed absent only while it is tried, and each probe relies on what the earlier ones found.
-Quirks run_probes(backend::Device& device, const CompileAssuming& compile, const Quirks& known,
-                  const DeviceModel& model) {
+Quirks run_probes(backend::Device& device, const CompileAssuming& compile, const Quirks& known, GroupSizes groups) {
   Quirks found = known;
   found.unordered_zeros = true;
   const Prober prober{.allocate = std::bind_front(&backend::Device::allocate, &device),
@@ -165,8 +164,8 @@ Quirks run_probes(backend::Device& device, const CompileAssuming& compile, const
   prober.require(probes::special_roots(), "the driver's quotients or roots lose NaN or the infinities");
   look_for(&Quirks::unordered_zeros, extremes());
   look_for(&Quirks::inaccurate_exp_log, probes::exponentials());
-  if (const std::uint32_t size = model.subgroup_size; size > 1)
-    look_for(&Quirks::wrong_subgroups, probes::shuffles(size, size * std::clamp(model.invocations / size, 1U, 4U)));
+  if (const std::uint32_t size = groups.subgroup; size > 1)
+    look_for(&Quirks::wrong_subgroups, probes::shuffles(size, size * std::clamp(groups.invocations / size, 1U, 4U)));
   find_loop_budget(prober, found);
   return found;
 }
@@ -191,8 +190,8 @@ void find_loop_budget(const Prober& prober, Quirks& quirks) {
   prober.require_cut_reported(probes::counting(kLongLoop, kNeighbors));
 }
 
-Quirks probe(backend::Device& device, const CompileAssuming& compile, const Quirks& known, const DeviceModel& model) {
-  return backend::cached_or(device.identity() + " probe", [&] { return run_probes(device, compile, known, model); });
+Quirks probe(backend::Device& device, const CompileAssuming& compile, const Quirks& known, GroupSizes groups) {
+  return backend::cached_or(device.identity() + " probe", [&] { return run_probes(device, compile, known, groups); });
 }
 
 backend::Properties with_findings(backend::Properties properties, const Quirks& quirks) {

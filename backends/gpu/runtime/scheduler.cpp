@@ -201,7 +201,7 @@ ComputeTarget probed(ComputeTarget target, const BuildPlan& build, backend::Devi
     assuming.quirks = assumed;
     return build(plain_plan(kernel, assuming));
   };
-  target.quirks = probe(device, compile_plainly, target.quirks, target.model);
+  target.quirks = probe(device, compile_plainly, target.quirks, {target.model.subgroup_size, target.model.invocations});
   if (target.quirks.wrong_subgroups) target.model.subgroup_size = 1;
   return target;
 }
