@@ -31,7 +31,7 @@ class Device : public backend::Device {
             {"lanes", std::to_string(isa_.lanes())},
             {"threads", std::to_string(workers_.threads())},
             {"max_local_array_length", std::to_string(kMaxLocalLength)},
-            {"launch_tensors", "16"},
+            {"launch_tensors", "64"},
             {"launch_outputs", "8"},
             {"launch_scalars", "128"}};
   }

@@ -31,7 +31,7 @@ Strategy choose(ir::Kernel& kernel, const StrategyContext& context, unsigned& me
   const bool free = takes_strategies(kernel);
   if (std::optional<Strategy> product = free ? as_product(kernel, context) : std::nullopt) return std::move(*product);
   for (; has_short_rows(kernel, context.isa); ++merges) kernel = merge_rows(kernel);
-  if (!free) return {.notes = {"it changes an argument"}};
+  if (!free) return noted({}, "it changes an argument");
   for (const auto attempt : {as_reduction, as_comparison, as_column_walk, as_transpose, as_stencil}) {
     if (std::optional<Strategy> strategy = attempt(kernel, context)) return std::move(*strategy);
   }
@@ -43,7 +43,7 @@ Strategy choose(ir::Kernel& kernel, const StrategyContext& context, unsigned& me
 ScheduledKernel schedule(ir::Kernel kernel, const InstructionSet& isa, Optimize optimize) {
   ScheduledKernel scheduled{.kernel = std::move(kernel)};
   scheduled.strategy = optimize == Optimize::off
-                           ? Strategy{.cells = {.vectors = 1, .inlines = false}, .notes = {"optimize is off"}}
+                           ? noted({.cells = {.vectors = 1, .inlines = false}}, "optimize is off")
                            : choose(scheduled.kernel, {isa, optimize == Optimize::always}, scheduled.merges);
   return scheduled;
 }

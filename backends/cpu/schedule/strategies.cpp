@@ -253,8 +253,8 @@ std::optional<Strategy> as_column_walk(const ir::Kernel& kernel, const StrategyC
   const bool pays = reads_down_columns(*leading_loop(kernel), ir::AccessPatterns(kernel)) &&
                     longest_loop(kernel) > std::max(8 * std::int64_t{iterations}, core_cache_bytes() / 4 / width);
   if (!pays && !context.forced) return std::nullopt;
-  return Strategy{.tiled = strip_mine(TiledKernel(kernel, {.columns = kElementsInChunk, .iterations = iterations})),
-                  .notes = {fmt::format("{} iterations at a time", iterations)}};
+  return noted({.tiled = strip_mine(TiledKernel(kernel, {.columns = kElementsInChunk, .iterations = iterations}))},
+               fmt::format("{} iterations at a time", iterations));
 }
 
 std::optional<Strategy> as_transpose(const ir::Kernel& kernel, const StrategyContext& context) {
@@ -288,8 +288,7 @@ std::optional<Strategy> as_stencil(const ir::Kernel& kernel, const StrategyConte
   const bool pays = overlap.reads >= kFewestReads && 2 * overlap.shared > overlap.reads && !reads_channels &&
                     x.high >= std::int64_t{4} * kVectors * context.isa.lanes();
   if (overlap.lag == 0 || (!pays && !context.forced)) return std::nullopt;
-  return Strategy{.cells = {.vectors = kVectors, .rows = kRows, .lag = overlap.lag},
-                  .notes = {"shared reads between rows"}};
+  return noted({.cells = {.vectors = kVectors, .rows = kRows, .lag = overlap.lag}}, "shared reads between rows");
 }
 
 std::optional<std::array<ir::Kernel, 2>> as_two_launches(const ir::Kernel& kernel, const StrategyContext& context) {

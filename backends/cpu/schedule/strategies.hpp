@@ -25,6 +25,11 @@ struct Strategy {
   std::vector<std::string> notes{};  ///< What was done, or what prevented it.
 };
 
+inline Strategy noted(Strategy strategy, std::string note) {
+  strategy.notes.push_back(std::move(note));
+  return strategy;
+}
+
 /// A loop reads what all rows share, as in a matrix product: a block of cells stays in registers, and reads panels.
 std::optional<Strategy> as_product(const ir::Kernel& kernel, const StrategyContext& context);
 
