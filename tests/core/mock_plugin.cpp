@@ -183,6 +183,7 @@ MockState* mock_state() {
                                                       nullptr,
                                                       nullptr,
                                                       0,
+                                                      nullptr,
                                                       nullptr}};
   return kState;
 }

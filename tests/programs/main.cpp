@@ -20,7 +20,7 @@ constexpr auto kUsage = R"(usage: random_programs BACKEND FIRST_SEED COUNT [OPTI
   --fusion VALUE      POLYKERN_FUSION for every program; otherwise three in four get random:SEED, and the rest the default
   --cells N           about the most elements in a tensor; the default is 2000
   --print             prints each program before it runs
-It fails if a program does, or if there are at least ten and fusion saved no launch.
+It fails if a program does, or if there are at least ten and none of them lost a launch to fusion.
 )";
 
 struct Options {
@@ -136,6 +136,7 @@ bool check(const Options& options) {
   const Judge judge(options.device);
   std::size_t failed = 0;
   std::size_t declined = 0;
+  bool fused = false;
   std::size_t calls = 0;
   std::size_t launches = 0;
   for (std::uint64_t seed = options.first; seed < options.first + options.count; ++seed) {
@@ -155,6 +156,7 @@ bool check(const Options& options) {
       judge.report(program, verdict);
       ++failed;
     } else if (const auto plain = plain_launches(program)) {
+      fused = fused || verdict.launches < *plain;
       calls += *plain;
       launches += verdict.launches;
     }
@@ -162,7 +164,7 @@ bool check(const Options& options) {
   fmt::print("{} programs on {}: {} agreed, {} declined, {} failed. Fusion made {} launches of {} calls.\n",
              options.count, options.device.backend, options.count - declined - failed, declined, failed, launches,
              calls);
-  return failed == 0 && (launches < calls || options.count < 10 || options.fusion == "off");
+  return failed == 0 && (fused || options.count < 10 || options.fusion == "off");
 }
 
 }  // namespace
