@@ -9,9 +9,9 @@ namespace {
 
 /// The earlier readers of a tensor that are offered as siblings. A bound keeps a long program's time linear.
 constexpr std::ptrdiff_t kMostSiblings = 4;
-/// The intermediates that a cluster reads must all exist at once, where otherwise each might have gone before the next
-/// was made. They may take this many bytes, or those of this many of the largest.
-constexpr double kMostHeldBytes = 128 << 20;
+/// The intermediates that a cluster reads must all exist at once, where otherwise each might have stayed in a cache
+/// and gone before the next was made. They may take this many bytes, or those of this many of the largest.
+constexpr double kMostHeldBytes = 4 << 20;
 constexpr double kMostHeldTensors = 5;
 
 }  // namespace

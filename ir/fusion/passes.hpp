@@ -2,7 +2,8 @@
 // Each is explained at the top of its own file.
 #pragma once
 
-#include "ir/fusion/fuse.hpp"
+#include "ir/fusion/kernel_table.hpp"
+#include "ir/fusion/limits.hpp"
 
 namespace polykern::ir {
 

@@ -1,8 +1,7 @@
 // Computes the costly values that depend on x alone once for all rows, in a table. An FFT's twiddle factors are such.
 //
-//   t1[n, m] = emit (mul (read t0[y, x]), (cos (mul x, 0.1)))      =>      t2[1, m] = emit (cos (mul x, 0.1))
-//                                                                          t1[n, m] = emit (mul (read t0[y, x]), (read
-//                                                                          t2[0, x]))
+//   t1[n, m] = emit (mul (read t0[y, x]), (cos x))      =>      t2[1, m] = emit (cos x)
+//                                                               t1[n, m] = emit (mul (read t0[y, x]), (read t2[0, x]))
 #include <algorithm>
 #include <iterator>
 
