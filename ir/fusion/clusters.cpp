@@ -12,7 +12,7 @@ constexpr std::ptrdiff_t kMostSiblings = 4;
 /// The intermediates that a cluster reads must all exist at once, where otherwise each might have stayed in a cache
 /// and gone before the next was made. They may take this many bytes, or those of this many of the largest.
 constexpr double kMostHeldBytes = 4 << 20;
-constexpr double kMostHeldTensors = 5;
+constexpr double kMostHeldTensors = 4;
 
 }  // namespace
 
@@ -109,7 +109,7 @@ Program join_clusters(Program program, const std::function<std::optional<Stage>(
       for (const std::size_t member : cluster.members_) order.runs_at[member] = place;
       joined->parts = cluster.stages();
     }
-    reversed.push_back(joined ? std::move(*joined) : cluster.last());
+    reversed.push_back(std::move(joined).value_or(cluster.last()));
   }
   std::ranges::reverse(reversed);
   program.stages = std::move(reversed);

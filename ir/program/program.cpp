@@ -153,6 +153,7 @@ std::string print(const Program& program) {
     std::string work = kKinds.at(static_cast<std::size_t>(stage.kind));
     if (stage.kernel) work = fmt::format("k{}", kernels.emplace(stage.kernel.get(), kernels.size()).first->second);
     std::vector<std::string> arguments;
+    arguments.reserve(stage.inputs.size() + stage.scalars.size());
     for (const TensorId input : stage.inputs) arguments.push_back(fmt::format("t{}", input));
     if (stage.kernel) std::ranges::transform(stage.scalars, std::back_inserter(arguments), scalar);
     text += fmt::format("{} = {}({})", declared(stage.outputs), work, fmt::join(arguments, ", "));

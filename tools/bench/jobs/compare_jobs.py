@@ -30,7 +30,7 @@ ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": "4000000000", "MALLOC_MMAP_THRESHOLD_": "
 def report_of(command: list[object], text: str = "") -> dict[str, Any]:
     """The JSON line that a program prints for one job, if any. Halide's autoschedulers print other lines too."""
     done = subprocess.run([str(word) for word in command], input=text, capture_output=True, text=True)
-    reports = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    reports: list[dict[str, Any]] = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
     if done.returncode != 0 and not reports:
         sys.exit(f"{done.stderr}compare_jobs.py: {command[0]} failed")
     return reports[0] if reports else {}
