@@ -6,7 +6,6 @@
 
 #include "ir/analysis/footprints.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/term.hpp"
 #include "ir/transform/simplify/simplify.hpp"
 
 namespace polykern::ir {
@@ -15,14 +14,6 @@ namespace {
 using CellAt = std::array<Value, 3>;
 /// The components of each of a stage's outputs, for one cell.
 using CellResults = std::vector<std::vector<Value>>;
-
-/// What a tensor gives back when this has been stored in it.
-Value as_stored(Term value, Element element) {
-  if (size_of(element) >= 4) return value.value;
-  const double spare_bits = 32 - (8 * static_cast<double>(size_of(element)));
-  if (is_unsigned(element)) return (value & static_cast<double>(bounds_of(element).high)).value;
-  return ((value << spare_bits) >> spare_bits).value;
-}
 
 /// The place of an id in a list, or the list's length.
 std::uint32_t place_among(const std::vector<std::uint32_t>& ids, std::uint32_t id) {
@@ -209,7 +200,7 @@ class Composer {
     Term value = zero.with(components.front());
     for (std::size_t index = 1; index < components.size(); ++index)
       value = select(equal(component, static_cast<double>(index)), zero.with(components[index]), value);
-    return select(inside, zero.with(as_stored(value, element)), 0).value;
+    return select(inside, as_stored(value, element), 0).value;
   }
 
   const Program& program_;
@@ -222,6 +213,13 @@ class Composer {
 };
 
 }  // namespace
+
+Term as_stored(Term value, Element element) {
+  if (size_of(element) >= 4) return value;
+  if (is_unsigned(element)) return value & static_cast<double>(bounds_of(element).high);
+  const double spare_bits = 32 - (8 * static_cast<double>(size_of(element)));
+  return (value << spare_bits) >> spare_bits;
+}
 
 Stage compose(const Program& program) { return Composer(program).run(); }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ir/program/program.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 
@@ -12,5 +13,8 @@ namespace polykern::ir {
 /// Their cells are computed once, and so are those of each stage on that grid that is only read cell by cell. Any other
 /// is computed at each read, and must then have no local arrays.
 Stage compose(const Program& program);
+
+/// What a tensor that is never stored would have given back for this value.
+Term as_stored(Term value, Element element);
 
 }  // namespace polykern::ir

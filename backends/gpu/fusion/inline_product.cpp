@@ -48,16 +48,12 @@ bool reduces_a_product(const Program& program) {
   return reads == producer.outputs.size();
 }
 
-Kernel with_interface_of(const Program& program, const Stage& stage) {
-  Kernel kernel = *stage.kernel;
+/// A composed stage has only the scalars that it needs, and a launch gives all the program's.
+Kernel with_scalars_of(const Program& program, const Stage& composed) {
+  Kernel kernel = *composed.kernel;
   kernel.scalars = program.scalars;
-  kernel.inputs.clear();
-  for (const TensorId input : program.inputs) kernel.inputs.push_back(program.as_input(input));
   walk(kernel.body, [&](Instruction& instruction) {
-    if (instruction.names(Names::scalar)) instruction.set_scalar(stage.scalars[instruction.scalar()]);
-    if (!instruction.names(Names::input)) return;
-    const auto input = std::ranges::find(program.inputs, stage.inputs[instruction.input()]);
-    instruction.set_input(static_cast<std::uint32_t>(input - program.inputs.begin()));
+    if (instruction.names(Names::scalar)) instruction.set_scalar(composed.scalars[instruction.scalar()]);
   });
   return kernel;
 }
@@ -81,7 +77,7 @@ std::optional<double> held_words(const Kernel& kernel) {
 
 std::optional<InlinedProduct> inline_product(const Program& program, const DeviceModel& device) {
   if (!reduces_a_product(program)) return std::nullopt;
-  const Kernel composed = with_interface_of(program, compose(program));
+  const Kernel composed = with_scalars_of(program, compose(program));
   InlinedProduct inlined{use_ranges(hoist(promote_slots(unroll_within(composed, kProductLoop))))};
   const std::optional<double> words = held_words(inlined.kernel);
   if (!words || *words * kFewestSharingCells > kMostHeldWords) return std::nullopt;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "backends/gpu/fusion/exchange.hpp"
+#include "backends/gpu/schedule/choose/hardware.hpp"
 #include "backends/gpu/schedule/passes/interior.hpp"
 #include "ir/features.hpp"
 
@@ -17,8 +18,6 @@ namespace {
 // A core, fitted to NVIDIA's Hopper. Others differ by small factors.
 constexpr double kBytesACycle = 16;
 constexpr double kInstructionsACycle = 115;
-constexpr double kLockstep = 32;
-constexpr double kCoreRegisters = 65536;
 constexpr double kCoreInvocations = 2048;
 constexpr double kCoreGroups = 32;
 constexpr double kFullGroupsInSharedMemory = 2.5;
@@ -178,7 +177,7 @@ void TileCosts::add_memory(Totals& totals, const Demand& demand, const TileChoic
   const Schedule& shape = choice.shape;
   const double width = std::min(shape.run[0], width_);
   // Neighbouring invocations lie a run apart, however little of it one access moves.
-  const double lines = shape.run[0] + kStraddled * std::max(1.0, kLockstep / shape.threads[0]);
+  const double lines = shape.run[0] + kStraddled * std::max(1.0, kWarp / shape.threads[0]);
   double accesses = demand.bytes_written / 4 / cells() * volume(shape.block) / width;
   // The memory behind the cache takes each part of a run by itself.
   totals.lines += accesses * lines * (shape.run[0] > width_ ? 2 : 1);
@@ -285,8 +284,8 @@ double TileCosts::cycles_of(const Totals& totals, const Demand& demand, const Ti
   const double segment = shape.threads[0] * shape.run[0];
   const double waste = segment < cells_along(0) ? 1 + (width_ == 4 ? 4 : 12) / segment : 1;
   const double moving = bytes * waste / groups / kBytesACycle;
-  const double subgroups = std::ceil(shape.invocations() / kLockstep);
-  const double computing = subgroups * overlapped(totals.work * kLockstep / kInstructionsACycle, totals.lines, 0.8);
+  const double subgroups = std::ceil(shape.invocations() / kWarp);
+  const double computing = subgroups * overlapped(totals.work * kWarp / kInstructionsACycle, totals.lines, 0.8);
   const double waiting = (kCyclesToFetch + totals.barriers * kCyclesAtBarrier + totals.work) / at_once;
   const double group = overlapped(overlapped(moving, computing, at_once), waiting, 2);
   return kCyclesToLaunch + groups_a_core * group * (1 + totals.length / kBurdensomeCode);

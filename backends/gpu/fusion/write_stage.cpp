@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/fusion/compose.hpp"
 #include "ir/transform/coarsen.hpp"
 
 namespace polykern::gpu {
@@ -21,14 +22,6 @@ std::vector<Cell> true_cells(const PaddedTile& tile, std::size_t stage) {
       cell.at[axis] = tile.coordinate(axis, tile.place(stage, axis, nth[axis])).value;
   }
   return cells;
-}
-
-/// As the element would come back from memory.
-Term as_stored(Term value, Element element) {
-  const auto bits = static_cast<double>(8 * size_of(element));
-  if (bits >= 32) return value;
-  return is_unsigned(element) ? value & static_cast<double>(bounds_of(element).high)
-                              : (value << (32 - bits)) >> (32 - bits);
 }
 
 class StageWriter : public Coarsener {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "backends/gpu/schedule/choose/hardware.hpp"
+
 namespace polykern::gpu {
 
 using namespace ir;
@@ -11,9 +13,7 @@ using namespace ir;
 namespace {
 
 // A core, fitted to the times of some 600 schedules of 25 products on NVIDIA's Hopper. Others differ by small factors.
-constexpr double kWarp = 32;
 constexpr double kWarpInstructionsPerCycle = 4;
-constexpr double kRegisters = 65536;
 constexpr double kSharedBytes = 228e3;
 constexpr double kCacheBytes = 256 << 10;  ///< Its share of the second-level cache.
 
@@ -110,7 +110,7 @@ double cycles_for(const KernelProfile& profile, const Schedule& schedule, const 
   const double groups =
       std::ceil(profile.grid[0] / tile[0]) * std::ceil(profile.grid[1] / tile[1]) * profile.grid[2] * schedule.parts;
   const double groups_per_core = std::ceil(groups / device.cores);
-  const double room = std::min(kRegisters / registers_for(loop, schedule) / invocations,
+  const double room = std::min(kCoreRegisters / registers_for(loop, schedule) / invocations,
                                kSharedBytes / shared_bytes_for(loop, schedule));
   const double resident = std::clamp(std::floor(room), 1.0, groups_per_core);
   // The warps that take turns to issue an instruction.
@@ -142,7 +142,7 @@ bool fits(const KernelProfile& profile, const Schedule& schedule, const DeviceMo
   const double most_fetched = cells > 32 ? kMostFetchedBesideLargeBlock : kMostFetched;
   // A second group must fit beside the first, to work while that one waits.
   const bool has_registers = fetched_by(loop, schedule) <= most_fetched && registers <= kMostRegisters &&
-                             2 * registers * invocations <= kRegisters;
+                             2 * registers * invocations <= kCoreRegisters;
   const bool is_short =
       cells * profile.length <= kLongestTiledBlock && (cells <= 16 || chunk_length(loop, schedule) <= kLongestChunk);
   return has_room && has_registers && is_short;
