@@ -29,7 +29,7 @@ PARTS = {
     "backends/gl": (rf"{GPU}|backends/(egl|glsl)/|glad/", "."),
     "backends/gles2": (rf"{GPU}|backends/egl/|glad/", "texels/emulate texels ."),
     "backends/vulkan": (rf"{GPU}|backends/glsl/|vulkan/", "."),
-    "tools": (r"core/io/|polykern/(?!detail/)|tbb/", "common formats conformance measure bench bench/jobs commands ."),
+    "tools": (r"core/io/|polykern/(?!detail/)|tbb/", "common formats conformance measure bench bench/everyday bench/jobs commands ."),
     "examples/backend": (PLUGIN, "."),
     "examples": (r"polykern/(?!detail/)", "."),
 }

@@ -1,4 +1,4 @@
-"""What info, bench, polykern-jobs and the demo report."""
+"""What info, bench, the benchmarks and the demo report."""
 import json
 import os
 import shutil
@@ -86,6 +86,14 @@ class Jobs(CommandTest):
         self.assertEqual([(line["job"], line["n"], line["agree"]) for line in lines],
                          [(name, 37, True) for name in names])
         self.assertTrue(all(line["ms"] > 0 and line["launches"] > 0 for line in lines))
+
+
+class Everyday(CommandTest):
+    def test_kernels_of_each_form_agree_with_their_loops_in_cpp(self) -> None:
+        names = ["deposit", "resize", "rotate", "audio", "spelling", "skewed_rows", "column_scan"]
+        command = [SUITE / "everyday/compare_everyday.py", "cpu", *names, "--build", BIN.parent, "--seconds", "0"]
+        table = subprocess.check_output([sys.executable, "-B", *map(str, command)], text=True)
+        self.assertEqual([row.split(" | ")[0][2:] for row in table.splitlines()[2:]], [*names, "geometric mean"])
 
 
 class Demo(CommandTest):

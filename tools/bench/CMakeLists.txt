@@ -1,6 +1,7 @@
 foreach(name operations overheads twins)
   polykern_tool(polykern-${name} ${name}.cpp)
 endforeach()
+add_subdirectory(everyday)
 add_subdirectory(jobs)
 
 # The native peers are built only on request, as compare.py does, and only where OpenBLAS is installed.

@@ -1,0 +1,3 @@
+add_library(polykern_everyday MODULE bridge.cpp)
+polykern_target(polykern_everyday)
+target_link_libraries(polykern_everyday PRIVATE polykern nlohmann_json::nlohmann_json)
