@@ -8,8 +8,9 @@
 
 namespace polykern::egl {
 
-Canvas::Canvas(const Current& gl, const Limits& limits) : Canvas(gl, limits.tile_texels, pace_of(gl, limits)) {
-  if (limits.reports_resets == 0) tally_.emplace(gl, kVertexShader100);
+Canvas::Canvas(const Current& gl, const Limits& limits, bool keeps_tally)
+    : Canvas(gl, limits.tile_texels, pace_of(gl, limits)) {
+  if (keeps_tally) tally_.emplace(gl, kVertexShader100);
 }
 
 Canvas::Canvas(const Current& gl, std::uint64_t tile_texels, const gpu::Pace& pace)

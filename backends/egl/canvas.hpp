@@ -38,7 +38,7 @@ class Commands final : public gpu::Submitter {
 /// A context needs one. It keeps its framebuffer and its triangle bound for good.
 class Canvas {
  public:
-  Canvas(const Current& gl, const Limits& limits);
+  Canvas(const Current& gl, const Limits& limits, bool keeps_tally);
   /// For draws that are known to be short.
   Canvas(const Current& gl, std::uint64_t tile_texels, const gpu::Pace& pace = {});
 

@@ -32,6 +32,12 @@ polykern_device_kind kind_of(std::string_view vendor, std::string_view renderer)
   return discrete ? POLYKERN_DISCRETE_GPU : POLYKERN_INTEGRATED_GPU;
 }
 
+/// Any driver may accept the request to be told of resets, but only these are known to tell.
+bool tells_of_resets(std::string_view vendor) {
+  constexpr std::array kVendors{"NVIDIA", "AMD", "ATI", "Intel"};
+  return std::ranges::any_of(kVendors, [&](const char* known) { return vendor.starts_with(known); });
+}
+
 /// Only a context tells a device's name and version, so each gets one for a moment, once.
 const std::variant<backend::DeviceInfo, std::string>& info_or_problem(EGLDisplay display, int major_version) {
   static std::mutex mutex;
@@ -144,8 +150,9 @@ Context::Context(EGLDisplay display, int major_version, EGLContext shared)
   info_ = {.kind = kind_of(gl.text(GL_VENDOR), gl.text(GL_RENDERER)),
            .name = std::string(gl.text(GL_RENDERER)),
            .driver = std::string(gl.text(GL_VERSION))};
-  reports_resets_ = gl->GetGraphicsResetStatusKHR != nullptr &&
-                    gl.integer(GL_RESET_NOTIFICATION_STRATEGY_KHR) == GL_LOSE_CONTEXT_ON_RESET_KHR;
+  robust_ = gl->GetGraphicsResetStatusKHR != nullptr &&
+            gl.integer(GL_RESET_NOTIFICATION_STRATEGY_KHR) == GL_LOSE_CONTEXT_ON_RESET_KHR;
+  silent_resets_ = info_.kind != POLYKERN_SOFTWARE_GPU && !(robust_ && tells_of_resets(gl.text(GL_VENDOR)));
   gl->Disable(GL_DITHER);
   gl->PixelStorei(GL_PACK_ALIGNMENT, 1);
   gl->PixelStorei(GL_UNPACK_ALIGNMENT, 1);
@@ -185,7 +192,7 @@ bool Context::has_its_shader() const {
   std::array<char, 64> text{};
   if (functions_.IsShader(shader_) == GL_TRUE) functions_.GetShaderSource(shader_, text.size(), nullptr, text.data());
   // After a reset a context answers nothing, and `Current::check` will say why.
-  return text.data() == shader_text_ || (reports_resets_ && functions_.GetError() == GL_CONTEXT_LOST_KHR);
+  return text.data() == shader_text_ || (robust_ && functions_.GetError() == GL_CONTEXT_LOST_KHR);
 }
 
 void Context::make_current() {

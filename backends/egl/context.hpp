@@ -50,8 +50,8 @@ class Context : public backend::Object {
   /// What the driver gave, which may be more than was asked for: 31 for ES 3.1.
   [[nodiscard]] int version() const { return version_; }
   [[nodiscard]] bool shares() const { return shares_; }
-  /// Whether `Current::check` learns of a reset of the GPU. If it does not, work that was killed looks finished.
-  [[nodiscard]] bool reports_resets() const { return reports_resets_; }
+  /// Whether the driver must be assumed to have that quirk. `Current::check` may then take killed work for finished.
+  [[nodiscard]] bool has_silent_resets() const { return silent_resets_; }
 
  private:
   friend class Current;
@@ -71,7 +71,8 @@ class Context : public backend::Object {
   EGLDisplay display_;
   EGLContext handle_;
   bool shares_;
-  bool reports_resets_ = false;
+  bool robust_ = false;  ///< It has asked to be lost when the GPU is reset.
+  bool silent_resets_ = true;
   Functions functions_{};
   backend::DeviceInfo info_;
   int version_ = 0;

@@ -6,49 +6,35 @@
 #include <vector>
 
 #include "backends/common/errors.hpp"
+#include "backends/gpu/quirks/words.hpp"
 
 namespace polykern::egl {
 namespace {
 
-std::set<std::string, std::less<>> names_in(std::string_view list) {
-  std::set<std::string, std::less<>> names;
-  while (!list.empty()) {
-    const std::size_t length = std::min(list.find_first_of(" ,"), list.size());
-    if (length > 0) names.emplace(list.substr(0, length));
-    list.remove_prefix(std::min(length + 1, list.size()));
-  }
-  return names;
-}
-
 std::vector<gpu::Limit> numbers_of(Limits& limits, std::span<const gpu::Limit> more) {
-  std::vector<gpu::Limit> numbers{
-      {"max_texture_size", &limits.max_texture_size, 4}, {"texture_units", &limits.texture_units, 1},
-      {"draw_buffers", &limits.draw_buffers, 1},         {"tile_texels", &limits.tile_texels, 1},
-      {"submission_ms", &limits.submission_ms, 1},       {"reports_resets", &limits.reports_resets, 0}};
+  std::vector<gpu::Limit> numbers{{"max_texture_size", &limits.max_texture_size, 4},
+                                  {"texture_units", &limits.texture_units, 1},
+                                  {"draw_buffers", &limits.draw_buffers, 1},
+                                  {"tile_texels", &limits.tile_texels, 1},
+                                  {"submission_ms", &limits.submission_ms, 1}};
   for (const gpu::Limit& option : more) numbers.push_back(option);
   return numbers;
 }
 
 void keep_extensions(std::string_view backend_name, std::string_view list, Limits& limits) {
-  const auto allowed = names_in(list == "none" ? "" : list);
-  for (const std::string& name : allowed) {
+  const std::vector<std::string_view> allowed = gpu::words_of(list == "none" ? "" : list, " ,");
+  for (const std::string_view name : allowed) {
     if (name.starts_with("GL_")) continue;
     backend::reject("{}'s option 'extensions' takes 'none' or names that begin with GL_, not '{}'", backend_name, name);
   }
-  std::erase_if(limits.extensions, [&](const std::string& name) { return !allowed.contains(name); });
-}
-
-/// Any driver may accept the request to be told of resets, but only these are known to tell.
-bool delivers_resets(const Current& gl) {
-  constexpr std::array kVendors{"NVIDIA", "AMD", "ATI", "Intel"};
-  return gl.context().reports_resets() &&
-         std::ranges::any_of(kVendors, [&](const char* vendor) { return gl.text(GL_VENDOR).starts_with(vendor); });
+  std::erase_if(limits.extensions, [&](const std::string& name) { return std::ranges::count(allowed, name) == 0; });
 }
 
 }  // namespace
 
 Limits query_limits(const Current& gl) {
-  Limits limits{.extensions = names_in(gl.text(GL_EXTENSIONS))};
+  Limits limits;
+  for (const std::string_view name : gpu::words_of(gl.text(GL_EXTENSIONS), " ")) limits.extensions.emplace(name);
   std::array<GLint, 2> viewport{};
   gl->GetIntegerv(GL_MAX_VIEWPORT_DIMS, viewport.data());
   const GLint side = std::min({gl.integer(GL_MAX_TEXTURE_SIZE), viewport[0], viewport[1]});
@@ -59,9 +45,7 @@ Limits query_limits(const Current& gl) {
   limits.max_texture_size = static_cast<std::uint64_t>(side);
   limits.texture_units = static_cast<std::uint64_t>(gl.integer(GL_MAX_TEXTURE_IMAGE_UNITS));
   limits.draw_buffers = static_cast<std::uint64_t>(draw_buffers);
-  const polykern_device_kind kind = gl.context().info().kind;
-  limits.submission_ms = gpu::default_submission_ms(kind);
-  limits.reports_resets = kind == POLYKERN_SOFTWARE_GPU || delivers_resets(gl) ? 1 : 0;
+  limits.submission_ms = gpu::default_submission_ms(gl.context().info().kind);
   gl.check("asking for limits");
   return limits;
 }

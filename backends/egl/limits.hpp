@@ -21,7 +21,6 @@ struct Limits {
   std::uint64_t draw_buffers = 0;
   std::uint64_t tile_texels = 1 << 22;  ///< Of one draw.
   std::uint64_t submission_ms = 0;
-  std::uint64_t reports_resets = 0;  ///< The driver says when it has killed a job, or kills none.
   /// The option lists those that may be used, with commas between, or is "none".
   std::set<std::string, std::less<>> extensions{};
 };

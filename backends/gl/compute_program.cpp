@@ -22,26 +22,26 @@ void check_control(StorageBuffer& control) {
 
 }  // namespace
 
-gpu::ComputeTarget compute_target(const DeviceState& state, const gpu::Quirks& quirks) {
-  const auto groups = static_cast<std::uint32_t>(state.limits.groups_per_axis);
+gpu::ComputeTarget compute_target(const Driver& driver, const gpu::Quirks& quirks) {
+  const auto groups = static_cast<std::uint32_t>(driver.limits.groups_per_axis);
   return {.emit = glsl::emit_compute,
-          .model = {.invocations = static_cast<std::uint32_t>(state.limits.group_size),
-                    .shared_bytes = static_cast<std::uint32_t>(state.limits.shared_bytes),
-                    .cores = state.cores,
-                    .subgroup_size = state.limits.subgroup_size},
+          .model = {.invocations = static_cast<std::uint32_t>(driver.limits.group_size),
+                    .shared_bytes = static_cast<std::uint32_t>(driver.limits.shared_bytes),
+                    .cores = driver.cores,
+                    .subgroup_size = driver.limits.subgroup_size},
           .groups = {groups, groups, groups},
           .push_words = kPushWords,
-          .bindings = state.limits.bindings,
+          .bindings = driver.limits.bindings,
           .quirks = quirks,
-          .pace = state.pace};
+          .pace = driver.pace};
 }
 
-ComputeProgram::ComputeProgram(DeviceState& state, gpu::ComputePlan plan)
-    : state_(state), plan_(std::move(plan)), controls_(plan_.steps.size()) {
-  require_features(plan_.needs, state.limits);
+ComputeProgram::ComputeProgram(Driver& driver, gpu::ComputePlan plan)
+    : driver_(driver), plan_(std::move(plan)), controls_(plan_.steps.size()) {
+  require_features(plan_.needs, driver.limits);
   for (const gpu::ComputeStep& step : plan_.steps) {
-    gpu::require_at_most(step.bindings(), state.limits.bindings, "storage buffers");
-    code_ += shaders_.emplace_back(build_shader(state, step.shader.source, glsl::Stage::compute)).essl;
+    gpu::require_at_most(step.bindings(), driver.limits.bindings, "storage buffers");
+    code_ += shaders_.emplace_back(build_shader(driver, step.shader.source, glsl::Stage::compute)).essl;
   }
 }
 
@@ -50,7 +50,7 @@ std::string ComputeProgram::summary() {
 }
 
 polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
-  const egl::Current gl(state_.context);
+  const egl::Current gl(driver_.context);
   std::size_t scratch_used = 0;
   for (std::size_t index = 0; index < plan_.steps.size(); ++index) {
     const gpu::ComputeStep& step = plan_.steps[index];
@@ -60,18 +60,19 @@ polykern_ticket ComputeProgram::launch(const backend::Launch& launch) {
       // ANGLE refuses a null pointer even for no values.
       if (!pushed.empty()) gl->Uniform1uiv(shaders_[index].pushed, static_cast<GLsizei>(pushed.size()), pushed.data());
       gl->DispatchCompute(groups[0], groups[1], groups[2]);
-      if (step.shader.tally) state_.expect_groups(groups[0] * groups[1] * groups[2]);
+      if (step.shader.tally) driver_.expect_groups(groups[0] * groups[1] * groups[2]);
     };
     egl::Commands commands(gl);
-    gpu::Dispatches(plan_, step, launch).for_each(state_.pacer, timings_[index], commands, dispatch);
+    gpu::Dispatches(plan_, step, launch).for_each(driver_.pacer, timings_[index], commands, dispatch);
     gl->MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT);
     if (step.shader.may_fail) check_control(*controls_[index]);
   }
-  return state_.issued(gl);
+  return driver_.issued(gl);
 }
 
 StorageBuffer& ComputeProgram::sized(Kept& kept, ir::Element element, std::uint64_t count) {
-  if (!kept || kept->bytes() < count * size_of(element)) kept = std::make_unique<StorageBuffer>(state_, element, count);
+  if (!kept || kept->bytes() < count * size_of(element))
+    kept = std::make_unique<StorageBuffer>(driver_, element, count);
   return *kept;
 }
 
@@ -92,7 +93,7 @@ void ComputeProgram::bind(const egl::Current& gl, std::size_t step_index, const 
     if (scratch_used == scratch_.size()) scratch_.emplace_back();
     bind_next(sized(scratch_[scratch_used++], step.outputs[output], numbers.cells()).name());
   }
-  if (step.shader.tally) bind_next(state_.tally(gl));
+  if (step.shader.tally) bind_next(driver_.tally(gl));
   if (step.shader.has_control_buffer()) {
     const std::vector<std::uint32_t> words = numbers.control_words();
     StorageBuffer& control = sized(controls_[step_index], ir::Element::u32, words.size());

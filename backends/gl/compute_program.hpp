@@ -11,12 +11,12 @@
 
 namespace polykern::gl {
 
-gpu::ComputeTarget compute_target(const DeviceState& state, const gpu::Quirks& quirks);
+gpu::ComputeTarget compute_target(const Driver& driver, const gpu::Quirks& quirks);
 
 class ComputeProgram : public backend::Program {
  public:
   /// Throws, with the reason, if the device cannot run the plan.
-  ComputeProgram(DeviceState& state, gpu::ComputePlan plan);
+  ComputeProgram(Driver& driver, gpu::ComputePlan plan);
 
   polykern_ticket launch(const backend::Launch& launch) override;
   bool may_fail() override { return plan_.may_fail(); }
@@ -29,7 +29,7 @@ class ComputeProgram : public backend::Program {
   StorageBuffer& sized(Kept& kept, ir::Element element, std::uint64_t count);
   void bind(const egl::Current& gl, std::size_t step_index, const backend::Launch& launch, std::size_t& scratch_used);
 
-  DeviceState& state_;
+  Driver& driver_;
   gpu::ComputePlan plan_;
   std::vector<LinkedShader> shaders_;
   std::string code_;

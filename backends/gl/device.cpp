@@ -18,51 +18,51 @@ egl::TensorBytes bytes_of(backend::Buffer& buffer) {
 }
 
 /// Before the probe. ESSL has `fma` and `precise` only from version 3.20, and fragment shaders are written in 3.00.
-gpu::Quirks known_quirks(const DeviceState& state, gpu::Quirks forced) {
-  const bool computes = state.limits.compute != 0;
-  const bool has_precise = computes && state.limits.version >= 32;
+gpu::Quirks known_quirks(const Driver& driver, gpu::Quirks forced) {
+  const bool computes = driver.limits.compute != 0;
+  const bool has_precise = computes && driver.limits.version >= 32;
   forced.rewritten_floats |= !has_precise;
   forced.unfused_fma |= !has_precise;
-  forced.silent_resets = state.limits.drawing.reports_resets == 0;
-  return known_quirks(computes ? gpu::Path::gl_compute : gpu::Path::gl_fragment, state.context.info(), forced);
+  forced.silent_resets |= driver.context.has_silent_resets();
+  return known_quirks(computes ? gpu::Path::gl_compute : gpu::Path::gl_fragment, driver.context.info(), forced);
 }
 
 class Device : public backend::Device {
  public:
-  Device(std::unique_ptr<DeviceState> state, const gpu::Quirks& forced)
-      : state_(std::move(state)), quirks_(known_quirks(*state_, forced)) {}
+  Device(std::unique_ptr<Driver> driver, const gpu::Quirks& forced)
+      : driver_(std::move(driver)), quirks_(known_quirks(*driver_, forced)) {}
 
   backend::Properties capabilities() override {
-    return with_findings(with_launch_limits(describe(state_->limits), most_fused()), quirks_);
+    return with_findings(with_launch_limits(describe(driver_->limits), most_fused()), quirks_);
   }
   bool runs_glsl() override { return true; }
-  std::string identity() override { return state_->identity + ir::serialize(quirks_); }
-  void wait(std::uint64_t ticket) override { state_->wait(ticket); }
+  std::string identity() override { return driver_->identity + ir::serialize(quirks_); }
+  void wait(std::uint64_t ticket) override { driver_->wait(ticket); }
 
   void read_texture(const polykern_texture& texture, backend::Buffer& into) override {
-    egl::read_texture(state_->context, texture, bytes_of(into));
+    egl::read_texture(driver_->context, texture, bytes_of(into));
   }
   std::uint32_t write_texture(const polykern_texture& texture, backend::Buffer& from) override {
-    return egl::write_texture(state_->context, texture, bytes_of(from));
+    return egl::write_texture(driver_->context, texture, bytes_of(from));
   }
 
  protected:
   [[nodiscard]] virtual gpu::LaunchLimits most_fused() const = 0;
 
-  std::unique_ptr<DeviceState> state_;
+  std::unique_ptr<Driver> driver_;
   gpu::Quirks quirks_;
 };
 
 class ComputeDevice final : public Device {
  public:
-  ComputeDevice(std::unique_ptr<DeviceState> state, const gpu::Quirks& forced, const gpu::Scheduler& scheduler)
-      : Device(std::move(state), forced), scheduler_(scheduler) {
-    target_ = probed(compute_target(*state_, quirks_), build_, *this);
+  ComputeDevice(std::unique_ptr<Driver> driver, const gpu::Quirks& forced, const gpu::Scheduler& scheduler)
+      : Device(std::move(driver), forced), scheduler_(scheduler) {
+    target_ = probed(compute_target(*driver_, quirks_), build_, *this);
     quirks_ = target_.quirks;
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
-    return std::make_unique<StorageBuffer>(*state_, element, count);
+    return std::make_unique<StorageBuffer>(*driver_, element, count);
   }
 
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
@@ -82,7 +82,7 @@ class ComputeDevice final : public Device {
 
  private:
   gpu::BuildPlan build_ = [this](gpu::ComputePlan plan) {
-    return std::make_unique<ComputeProgram>(*state_, std::move(plan));
+    return std::make_unique<ComputeProgram>(*driver_, std::move(plan));
   };
   gpu::Scheduler scheduler_;
   gpu::ComputeTarget target_;
@@ -90,30 +90,31 @@ class ComputeDevice final : public Device {
 
 class FragmentDevice final : public Device {
  public:
-  FragmentDevice(std::unique_ptr<DeviceState> state, const gpu::Quirks& forced)
-      : Device(std::move(state), forced), canvas_(egl::Current(state_->context), state_->limits.drawing) {
+  FragmentDevice(std::unique_ptr<Driver> driver, const gpu::Quirks& forced)
+      : Device(std::move(driver), forced),
+        canvas_(egl::Current(driver_->context), driver_->limits.drawing, quirks_.silent_resets) {
     // ES 3.2 took the extension in.
-    if (state_->limits.version < 32 && !state_->limits.drawing.extensions.contains("GL_EXT_color_buffer_float"))
+    if (driver_->limits.version < 32 && !driver_->limits.drawing.extensions.contains("GL_EXT_color_buffer_float"))
       backend::decline("the driver has no float render targets (GL_EXT_color_buffer_float)");
     quirks_ = gpu::probe(*this, std::bind_front(&FragmentDevice::build, this), quirks_);
   }
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
     if (size_of(element) == 8) return allocate(ir::Element::u32, 2 * count);
-    return std::make_unique<Texture>(*state_, canvas_, element, count);
+    return std::make_unique<Texture>(*driver_, canvas_, element, count);
   }
 
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override { return build(kernel, quirks_); }
 
   void wait(std::uint64_t ticket) override {
     Device::wait(ticket);
-    canvas_.confirm(egl::Current(state_->context));
+    canvas_.confirm(egl::Current(driver_->context));
   }
 
  protected:
   /// One draw buffer may be needed for the status. Further outputs would take another pass, which computes all again.
   [[nodiscard]] gpu::LaunchLimits most_fused() const override {
-    const egl::Limits& drawing = state_->limits.drawing;
+    const egl::Limits& drawing = driver_->limits.drawing;
     return {.tensors = drawing.texture_units + 1,
             .outputs = std::max<std::uint64_t>(drawing.draw_buffers, 2) - 1,
             .scalars = 256};
@@ -121,7 +122,7 @@ class FragmentDevice final : public Device {
 
  private:
   std::unique_ptr<backend::Program> build(const ir::Kernel& kernel, const gpu::Quirks& quirks) {
-    return std::make_unique<FragmentProgram>(*state_, canvas_, plan_fragments(kernel, state_->limits, quirks));
+    return std::make_unique<FragmentProgram>(*driver_, canvas_, plan_fragments(kernel, driver_->limits, quirks));
   }
 
   egl::Canvas canvas_;
@@ -141,9 +142,9 @@ std::unique_ptr<Device> open_device(std::uint32_t index, const Properties& optio
   const gpu::Scheduler scheduler(limits);
   const egl::Sharing sharing = egl::take_sharing(limits);
   const gpu::Quirks forced = gpu::take_quirks(limits);
-  auto state = std::make_unique<gl::DeviceState>(index, sharing, limits);
-  if (state->limits.compute != 0) return std::make_unique<gl::ComputeDevice>(std::move(state), forced, scheduler);
-  return std::make_unique<gl::FragmentDevice>(std::move(state), forced);
+  auto driver = std::make_unique<gl::Driver>(index, sharing, limits);
+  if (driver->limits.compute != 0) return std::make_unique<gl::ComputeDevice>(std::move(driver), forced, scheduler);
+  return std::make_unique<gl::FragmentDevice>(std::move(driver), forced);
 }
 
 }  // namespace polykern::backend

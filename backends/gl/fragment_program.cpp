@@ -23,8 +23,8 @@ void check_status(Texture& status) {
 
 }  // namespace
 
-FragmentProgram::FragmentProgram(DeviceState& state, egl::Canvas& canvas, FragmentPlan plan)
-    : state_(state), canvas_(canvas), plan_(std::move(plan)), words_(make_buffer(egl::Current(state.context))) {
+FragmentProgram::FragmentProgram(Driver& driver, egl::Canvas& canvas, FragmentPlan plan)
+    : driver_(driver), canvas_(canvas), plan_(std::move(plan)), words_(make_buffer(egl::Current(driver.context))) {
   const RenderPass& first = plan_.passes.front();
   const Runs& runs = first.options.input_runs;
   const std::vector<Linked>& passes = variants_.emplace(runs, link(runs)).first->second;
@@ -40,10 +40,10 @@ std::vector<FragmentProgram::Linked> FragmentProgram::link(const Runs& input_run
     glsl::FragmentOptions options = pass.options;
     options.input_runs = input_runs;
     const auto [source, inputs, may_fail] = emit_fragment(pass.kernel, options);
-    gpu::require_at_most(inputs.size(), state_.limits.drawing.texture_units, "texture units");
-    passes.push_back({build_shader(state_, canvas_.prepared(source), glsl::Stage::fragment), inputs, may_fail});
+    gpu::require_at_most(inputs.size(), driver_.limits.drawing.texture_units, "texture units");
+    passes.push_back({build_shader(driver_, canvas_.prepared(source), glsl::Stage::fragment), inputs, may_fail});
 
-    const egl::Current gl(state_.context);
+    const egl::Current gl(driver_.context);
     const GLuint program = passes.back().shader.program.get();
     gl->UseProgram(program);
     for (GLint unit = 0; const std::uint32_t input : inputs) {
@@ -55,7 +55,7 @@ std::vector<FragmentProgram::Linked> FragmentProgram::link(const Runs& input_run
 }
 
 polykern_ticket FragmentProgram::launch(const backend::Launch& launch) {
-  const egl::Current gl(state_.context);
+  const egl::Current gl(driver_.context);
   Runs runs;
   glsl::Placement placement;
   for (std::size_t index = 0; index < plan_.passes.front().kernel.inputs.size(); ++index) {
@@ -71,13 +71,13 @@ polykern_ticket FragmentProgram::launch(const backend::Launch& launch) {
   std::optional<Texture> status;
   for (std::size_t index = 0; const Linked& linked : variants_.at(runs)) {
     if (linked.may_fail && !status) {
-      status.emplace(state_, canvas_, ir::Element::u8, texture_of(launch.output(0)).places()).lay_out(gl, 1);
+      status.emplace(driver_, canvas_, ir::Element::u8, texture_of(launch.output(0)).places()).lay_out(gl, 1);
     }
     draw(gl, launch, plan_.passes[index++], linked, placement, linked.may_fail ? &*status : nullptr);
     if (linked.may_fail) check_status(*status);
   }
   canvas_.attach(gl, {});
-  return state_.issued(gl);
+  return driver_.issued(gl);
 }
 
 void FragmentProgram::draw(const egl::Current& gl, const backend::Launch& launch, const RenderPass& pass,

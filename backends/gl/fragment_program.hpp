@@ -14,7 +14,7 @@ namespace polykern::gl {
 class FragmentProgram : public backend::Program {
  public:
   /// Builds the shaders for inputs that were uploaded. A launch builds more if its inputs lie otherwise.
-  FragmentProgram(DeviceState& state, egl::Canvas& canvas, FragmentPlan plan);
+  FragmentProgram(Driver& driver, egl::Canvas& canvas, FragmentPlan plan);
 
   polykern_ticket launch(const backend::Launch& launch) override;
   const char* generated_code() override { return code_.c_str(); }
@@ -33,7 +33,7 @@ class FragmentProgram : public backend::Program {
   void draw(const egl::Current& gl, const backend::Launch& launch, const RenderPass& pass, const Linked& linked,
             glsl::Placement placement, const Texture* status);
 
-  DeviceState& state_;
+  Driver& driver_;
   egl::Canvas& canvas_;
   FragmentPlan plan_;
   std::map<Runs, std::vector<Linked>> variants_;  ///< A shader for each pass. The context's lock guards it.

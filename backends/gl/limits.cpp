@@ -80,7 +80,7 @@ Limits limits_of(egl::Context& context, const backend::Properties& options) {
 }
 
 backend::Properties describe(Limits limits) {
-  constexpr std::array kOfBoth{"version", "compute", "buffer_bytes", "local_bytes", "submission_ms", "reports_resets"};
+  constexpr std::array kOfBoth{"version", "compute", "buffer_bytes", "local_bytes", "submission_ms"};
   constexpr std::array kOfCompute{"bindings", "groups_per_axis", "group_size", "shared_bytes", "subgroups"};
   backend::Properties properties = describe(limits.drawing, options_of(limits));
   std::erase_if(properties, [&](const auto& property) {

@@ -52,14 +52,14 @@ std::string translated(const std::string& source, glsl::Stage stage, const Limit
 
 }  // namespace
 
-LinkedShader build_shader(DeviceState& state, const std::string& source, glsl::Stage stage) {
-  const std::string key = fmt::format("shader {} {}", state.identity, source);
+LinkedShader build_shader(Driver& driver, const std::string& source, glsl::Stage stage) {
+  const std::string key = fmt::format("shader {} {}", driver.identity, source);
   const std::optional<SavedShader> saved = backend::cached<SavedShader>(key);
   // Other threads may use the context while the shader is translated.
-  LinkedShader shader{.essl = saved ? saved->essl : translated(source, stage, state.limits),
+  LinkedShader shader{.essl = saved ? saved->essl : translated(source, stage, driver.limits),
                       .from_cache = saved.has_value()};
 
-  const egl::Current gl(state.context);
+  const egl::Current gl(driver.context);
   if (saved) shader.program = load(gl, *saved);
   if (shader.program.get() == 0) {
     shader.program = link(gl, shader.essl, stage);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "backends/egl/objects.hpp"
-#include "backends/gl/device_state.hpp"
+#include "backends/gl/driver.hpp"
 #include "backends/glsl/spirv.hpp"
 
 namespace polykern::gl {
@@ -17,6 +17,6 @@ struct LinkedShader {
 };
 
 /// Throws if the driver refuses it.
-LinkedShader build_shader(DeviceState& state, const std::string& source, glsl::Stage stage);
+LinkedShader build_shader(Driver& driver, const std::string& source, glsl::Stage stage);
 
 }  // namespace polykern::gl

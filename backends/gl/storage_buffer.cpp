@@ -10,11 +10,11 @@ constexpr GLsizeiptr kChunkBytes = 4 << 20;
 
 }  // namespace
 
-StorageBuffer::StorageBuffer(DeviceState& state, ir::Element element, std::uint64_t count) : state_(state) {
+StorageBuffer::StorageBuffer(Driver& driver, ir::Element element, std::uint64_t count) : driver_(driver) {
   // Shaders see whole words.
-  require_room(element, count, state.limits.buffer_bytes / 4 * 4);
+  require_room(element, count, driver.limits.buffer_bytes / 4 * 4);
   bytes_ = static_cast<GLsizeiptr>(count * size_of(element));
-  const egl::Current gl(state.context);
+  const egl::Current gl(driver.context);
   name_ = make_buffer(gl);
   gl->BindBuffer(GL_COPY_WRITE_BUFFER, name());
   gl->BufferData(GL_COPY_WRITE_BUFFER, std::max<GLsizeiptr>((bytes_ + 3) / 4 * 4, 4), nullptr, GL_STATIC_COPY);
@@ -23,14 +23,14 @@ StorageBuffer::StorageBuffer(DeviceState& state, ir::Element element, std::uint6
 
 void StorageBuffer::upload(const void* data) {
   if (bytes_ == 0) return;
-  const egl::Current gl(state_.context);
+  const egl::Current gl(driver_.context);
   gl->BindBuffer(GL_COPY_WRITE_BUFFER, name());
   gl->BufferSubData(GL_COPY_WRITE_BUFFER, 0, bytes_, data);
   gl.check("uploading a tensor");
 }
 
 void StorageBuffer::copy_from(backend::Buffer& other) {
-  const egl::Current gl(state_.context);
+  const egl::Current gl(driver_.context);
   gl->BindBuffer(GL_COPY_READ_BUFFER, dynamic_cast<StorageBuffer&>(other).name());
   gl->BindBuffer(GL_COPY_WRITE_BUFFER, name());
   gl->CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, bytes_);
@@ -40,8 +40,8 @@ void StorageBuffer::copy_from(backend::Buffer& other) {
 // A driver may move a buffer that is mapped to the host's memory for good, so a copy is mapped in its place.
 void StorageBuffer::download(void* data) {
   if (bytes_ == 0) return;
-  const egl::Current gl(state_.context);
-  state_.confirm(gl);
+  const egl::Current gl(driver_.context);
+  driver_.confirm(gl);
   const egl::Name staging = make_buffer(gl);
   gl->BindBuffer(GL_COPY_READ_BUFFER, name());
   gl->BindBuffer(GL_COPY_WRITE_BUFFER, staging.get());

@@ -4,14 +4,14 @@
 #include <cstdint>
 
 #include "backends/egl/objects.hpp"
-#include "backends/gl/device_state.hpp"
+#include "backends/gl/driver.hpp"
 
 namespace polykern::gl {
 
 class StorageBuffer : public backend::Buffer {
  public:
   /// Declines a size that no shader could bind.
-  StorageBuffer(DeviceState& state, ir::Element element, std::uint64_t count);
+  StorageBuffer(Driver& driver, ir::Element element, std::uint64_t count);
 
   void upload(const void* data) override;
   void download(void* data) override;
@@ -21,7 +21,7 @@ class StorageBuffer : public backend::Buffer {
   [[nodiscard]] std::uint64_t bytes() const { return static_cast<std::uint64_t>(bytes_); }
 
  private:
-  DeviceState& state_;
+  Driver& driver_;
   GLsizeiptr bytes_ = 0;
   egl::Name name_;
 };

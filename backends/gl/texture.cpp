@@ -45,11 +45,11 @@ std::uint32_t page_side(const Limits& limits) {
 
 std::uint32_t uploaded_run(ir::Element element) { return size_of(element) < 4 ? 4 : 1; }
 
-Texture::Texture(DeviceState& state, egl::Canvas& canvas, ir::Element element, std::uint64_t count)
-    : state_(state), canvas_(canvas), element_(element), count_(count) {
-  const std::uint64_t side = page_side(state.limits);
-  const std::uint64_t capacity = side * side * state.limits.texture_layers * uploaded_run(element) * size_of(element);
-  require_room(element, count, std::min(capacity, state.limits.buffer_bytes));
+Texture::Texture(Driver& driver, egl::Canvas& canvas, ir::Element element, std::uint64_t count)
+    : driver_(driver), canvas_(canvas), element_(element), count_(count) {
+  const std::uint64_t side = page_side(driver.limits);
+  const std::uint64_t capacity = side * side * driver.limits.texture_layers * uploaded_run(element) * size_of(element);
+  require_room(element, count, std::min(capacity, driver.limits.buffer_bytes));
 }
 
 std::uint32_t Texture::width_shift() const {
@@ -74,11 +74,11 @@ void Texture::lay_out(const egl::Current& gl, std::uint32_t run_length) {
   if (name() != 0 && run_length == run_length_) return;
   name_ = {};
   run_length_ = run_length;
-  const std::uint64_t side = page_side(state_.limits);
+  const std::uint64_t side = page_side(driver_.limits);
   extent_ = egl::fold(std::min(places(), side * side), side);
   pages_ = static_cast<std::uint32_t>((places() + extent_.texels() - 1) / extent_.texels());
   const std::uint32_t layers = std::max(pages_, 1U) * glsl::planes_of(run_length);
-  gpu::require_at_most(layers, state_.limits.texture_layers, "layers in a texture");
+  gpu::require_at_most(layers, driver_.limits.texture_layers, "layers in a texture");
 
   egl::Name texture = make_texture(gl, GL_TEXTURE_2D_ARRAY);
   const TextureFormat format = format_of(element_);
@@ -93,7 +93,7 @@ void Texture::ensure_laid_out(const egl::Current& gl) {
 }
 
 void Texture::upload(const void* data) {
-  const egl::Current gl(state_.context);
+  const egl::Current gl(driver_.context);
   lay_out(gl, uploaded_run(element_));
   gl->BindTexture(GL_TEXTURE_2D_ARRAY, name());
   const std::uint64_t row_bytes = (std::uint64_t{run_length_} << width_shift()) * size_of(element_);
@@ -117,7 +117,7 @@ void Texture::upload(const void* data) {
 }
 
 void Texture::download(void* data) {
-  const egl::Current gl(state_.context);
+  const egl::Current gl(driver_.context);
   canvas_.confirm(gl);
   ensure_laid_out(gl);
   for (std::uint32_t page = 0; page < pages_; ++page) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "backends/egl/canvas.hpp"
-#include "backends/gl/device_state.hpp"
+#include "backends/gl/driver.hpp"
 
 namespace polykern::gl {
 
@@ -17,7 +17,7 @@ std::uint32_t uploaded_run(ir::Element element);
 class Texture : public backend::Buffer {
  public:
   /// Declines a size that the device cannot hold. The memory is taken once the run length is known.
-  Texture(DeviceState& state, egl::Canvas& canvas, ir::Element element, std::uint64_t count);
+  Texture(Driver& driver, egl::Canvas& canvas, ir::Element element, std::uint64_t count);
 
   void upload(const void* data) override;
   void download(void* data) override;
@@ -40,7 +40,7 @@ class Texture : public backend::Buffer {
  private:
   void read_layer(const egl::Current& gl, std::uint32_t page, std::uint32_t plane, std::byte* data) const;
 
-  DeviceState& state_;
+  Driver& driver_;
   egl::Canvas& canvas_;
   ir::Element element_;
   std::uint64_t count_;

@@ -16,12 +16,15 @@ GLenum channel_type(TexelFormat format) { return format == TexelFormat::bytes ? 
 
 }  // namespace
 
-Buffer::Buffer(DeviceState& state, ir::Element element, std::uint64_t count)
-    : state_(state), element_(element), count_(count), extent_(extent_for(format_, element, count, state.abilities)) {}
+Buffer::Buffer(Renderer& renderer, ir::Element element, std::uint64_t count)
+    : renderer_(renderer),
+      element_(element),
+      count_(count),
+      extent_(extent_for(format_, element, count, renderer.abilities)) {}
 
 void Buffer::prepare(const egl::Current& gl, TexelFormat format) {
   if (texture() != 0 && format == format_) return;
-  const egl::Extent2D extent = extent_for(format, element_, count_, state_.abilities);
+  const egl::Extent2D extent = extent_for(format, element_, count_, renderer_.abilities);
   texture_ = {};
   egl::Name fresh = egl::make_texture(gl);
   // From ES 3.0 on, only a float texture that names its size can be drawn to.
@@ -40,7 +43,7 @@ void Buffer::take_texture(Buffer& other) {
 }
 
 void Buffer::upload(const void* data) {
-  const egl::Current gl(state_.context);
+  const egl::Current gl(renderer_.context);
   prepare(gl, TexelFormat::bytes);
   gl->BindTexture(GL_TEXTURE_2D, texture());
   const auto write = [&](std::size_t row, std::size_t rows, const std::byte* bytes) {
@@ -60,7 +63,7 @@ void Buffer::upload(const void* data) {
 
 void Buffer::download(void* data) {
   if (count_ == 0) return;
-  const egl::Current gl(state_.context);
+  const egl::Current gl(renderer_.context);
   std::span room(static_cast<std::byte*>(data), count_ * size_of(element_));
   read_rows(gl, [&](std::span<const std::byte> band) {
     const bool sparse = format_ == TexelFormat::single_floats;
@@ -86,9 +89,9 @@ float Buffer::largest_first_channel(const egl::Current& gl) {
 }
 
 void Buffer::read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take) {
-  state_.canvas.confirm(gl);
+  renderer_.canvas.confirm(gl);
   prepare(gl, format_);
-  state_.canvas.attach(gl, std::array{texture()});
+  renderer_.canvas.attach(gl, std::array{texture()});
   const std::size_t size = texel_bytes(format_);
   const std::size_t band_texels = std::max(kBandBytes / size, static_cast<std::size_t>(extent_.width));
   std::vector<std::byte> band;

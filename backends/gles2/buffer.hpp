@@ -4,14 +4,14 @@
 #include <functional>
 #include <span>
 
-#include "backends/gles2/device_state.hpp"
 #include "backends/gles2/plan.hpp"
+#include "backends/gles2/renderer.hpp"
 
 namespace polykern::gles2 {
 
 class Buffer final : public backend::Buffer {
  public:
-  Buffer(DeviceState& state, ir::Element element, std::uint64_t count);
+  Buffer(Renderer& renderer, ir::Element element, std::uint64_t count);
 
   void upload(const void* data) override;
   void download(void* data) override;
@@ -37,7 +37,7 @@ class Buffer final : public backend::Buffer {
   /// Gives `take` the whole texture, some rows at a time.
   void read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take);
 
-  DeviceState& state_;
+  Renderer& renderer_;
   ir::Element element_;
   std::uint64_t count_;
   TexelFormat format_ = TexelFormat::bytes;

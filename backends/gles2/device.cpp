@@ -28,10 +28,11 @@ std::array<gpu::Limit, 11> options_of(Abilities& abilities) {
 class Device final : public backend::Device {
  public:
   Device(std::uint32_t index, backend::Properties options)
-      : context_(kMajorVersion, index, egl::take_sharing(options)), state_(set_up(egl::Current(context_), options)) {}
+      : context_(kMajorVersion, index, egl::take_sharing(options)),
+        renderer_(set_up(egl::Current(context_), options)) {}
 
   backend::Properties capabilities() override {
-    Abilities abilities = state_.abilities;
+    Abilities abilities = renderer_.abilities;
     backend::Properties properties = describe(limits_, options_of(abilities));
     properties.emplace_back("byte_order", abilities.big_endian != 0 ? "big-endian" : "little-endian");
     properties.insert(properties.end(), {{"i64", "0"}, {"f64", "0"}});
@@ -43,11 +44,11 @@ class Device final : public backend::Device {
 
   std::unique_ptr<backend::Buffer> allocate(ir::Element element, std::uint64_t count) override {
     if (size_of(element) == 8) return allocate(ir::Element::u32, 2 * count);
-    return std::make_unique<Buffer>(state_, element, count);
+    return std::make_unique<Buffer>(renderer_, element, count);
   }
 
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
-    return std::make_unique<Program>(state_, kernel, true);
+    return std::make_unique<Program>(renderer_, kernel, true);
   }
 
   bool runs_glsl() override { return true; }
@@ -58,8 +59,8 @@ class Device final : public backend::Device {
     if (ticket <= finished_) return;
     gl->Finish();
     gl.check("waiting for a draw");
-    state_.canvas.confirm(gl);
-    finished_ = state_.launches;
+    renderer_.canvas.confirm(gl);
+    finished_ = renderer_.launches;
   }
 
   void read_texture(const polykern_texture& texture, backend::Buffer& into) override {
@@ -70,7 +71,7 @@ class Device final : public backend::Device {
   }
 
  private:
-  DeviceState set_up(const egl::Current& gl, backend::Properties options) {
+  Renderer set_up(const egl::Current& gl, backend::Properties options) {
     const gpu::Quirks known = known_quirks(gpu::Path::gles2, context_.info(), gpu::take_quirks(options));
     limits_ = query_limits(gl);
     Abilities abilities = probe(context_, limits_, known);
@@ -81,15 +82,15 @@ class Device final : public backend::Device {
     abilities.max_texture_size = limits_.max_texture_size;
     abilities.texture_units = limits_.texture_units;
     abilities.draw_buffers = limits_.draw_buffers;
-    abilities.quirks.silent_resets = limits_.reports_resets == 0;
+    abilities.quirks.silent_resets |= context_.has_silent_resets();
     restrict_to_extensions(abilities, limits_);
     limits_.draw_buffers = abilities.draw_buffers;
-    return {context_, egl::Canvas(gl, limits_), abilities};
+    return {context_, egl::Canvas(gl, limits_, abilities.quirks.silent_resets), abilities};
   }
 
   egl::Context context_;
   egl::Limits limits_;
-  DeviceState state_;
+  Renderer renderer_;
   std::uint64_t finished_ = 0;
 };
 

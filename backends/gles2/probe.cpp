@@ -17,7 +17,7 @@ namespace {
 namespace probes = gpu::probes;
 
 /// ESSL 1.00 gives gl_FragCoord only medium precision. This finds how far along each axis it names the right texel.
-std::uint64_t addressable_side(DeviceState& state, const egl::Current& gl, std::uint64_t claimed) {
+std::uint64_t addressable_side(Renderer& renderer, const egl::Current& gl, std::uint64_t claimed) {
   constexpr std::string_view kShader =
       "#version 100\nprecision highp float;\nvoid main() {\n  vec4 centre = gl_FragCoord;\n"
       "  float n = floor(centre.x) + floor(centre.y);\n"
@@ -30,8 +30,8 @@ std::uint64_t addressable_side(DeviceState& state, const egl::Current& gl, std::
     const egl::Extent2D extent = upright ? egl::Extent2D{1, side} : egl::Extent2D{side, 1};
     const egl::Name texture = make_texture(gl);
     gl->TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, extent.width, extent.height, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
-    state.canvas.attach(gl, std::array{texture.get()});
-    state.canvas.draw(gl, extent);
+    renderer.canvas.attach(gl, std::array{texture.get()});
+    renderer.canvas.draw(gl, extent);
     std::vector<std::array<std::uint8_t, 4>> texels(extent.texels());
     gl->ReadPixels(0, 0, extent.width, extent.height, GL_RGBA, GL_UNSIGNED_BYTE, texels.data());
     gl.check("probing coordinates");
@@ -55,20 +55,20 @@ bool claims_highp(const egl::Current& gl) {
 /// Each probe may rely on what the earlier ones found.
 Abilities run_probes(const egl::Current& gl, const egl::Limits& claimed, const gpu::Quirks& known) {
   if (!claims_highp(gl)) return {.highp = 0};
-  DeviceState state{gl.context(), egl::Canvas(gl, claimed.tile_texels)};
-  Abilities& found = state.abilities;
+  Renderer renderer{gl.context(), egl::Canvas(gl, claimed.tile_texels)};
+  Abilities& found = renderer.abilities;
   found.quirks = known;
   const gpu::Prober prober{
       .allocate = [&](ir::Element element,
-                      std::uint64_t count) { return std::make_unique<Buffer>(state, element, count); },
-      .compile = [&](const ir::Kernel& kernel) { return std::make_unique<Program>(state, kernel); }};
+                      std::uint64_t count) { return std::make_unique<Buffer>(renderer, element, count); },
+      .compile = [&](const ir::Kernel& kernel) { return std::make_unique<Program>(renderer, kernel); }};
   // Assumes an ability, and keeps it if the probe then passes.
   const auto try_out = [&](std::uint64_t& ability, const gpu::Probe& probe) {
     ability = 1;
     ability = prober.passes(probe) ? 1 : 0;
   };
 
-  const std::uint64_t side = addressable_side(state, gl, claimed.max_texture_size);
+  const std::uint64_t side = addressable_side(renderer, gl, claimed.max_texture_size);
   if (!prober.passes(probes::products())) {
     try_out(found.big_endian, probes::products());
     if (found.big_endian == 0) return {.highp = 0};

@@ -11,23 +11,23 @@ Buffer& own(backend::Buffer& buffer) { return static_cast<Buffer&>(buffer); }
 
 }  // namespace
 
-Program::Program(DeviceState& state, ir::Kernel kernel, bool decodes_inputs)
-    : state_(state), kernel_(std::move(kernel)) {
+Program::Program(Renderer& renderer, ir::Kernel kernel, bool decodes_inputs)
+    : renderer_(renderer), kernel_(std::move(kernel)) {
   for (std::size_t input = 0; input < kernel_.inputs.size(); ++input) {
-    input_formats_.push_back(decodes_inputs ? format_of_input(kernel_, input, state.abilities) : TexelFormat::bytes);
+    input_formats_.push_back(decodes_inputs ? format_of_input(kernel_, input, renderer.abilities) : TexelFormat::bytes);
   }
-  const TextureLayout layout = likely_layout(kernel_, input_formats_, state.abilities);
-  std::vector<DrawPlan> plans = plan_draws(kernel_, layout, state.abilities);
+  const TextureLayout layout = likely_layout(kernel_, input_formats_, renderer.abilities);
+  std::vector<DrawPlan> plans = plan_draws(kernel_, layout, renderer.abilities);
   summary_ = describe(plans, layout);
   for (const DrawPlan& plan : plans) code_ += plan.shader.source;
-  add_shaders(egl::Current(state.context), layout, std::move(plans));
+  add_shaders(egl::Current(renderer.context), layout, std::move(plans));
 }
 
 void Program::decode(Buffer& input, TexelFormat format) {
   if (input.format() != TexelFormat::bytes || format == TexelFormat::bytes) return;
-  std::unique_ptr<backend::Program>& decoder = state_.decoders[format];
-  if (!decoder) decoder = std::make_unique<Program>(state_, decoding_kernel(format));
-  Buffer decoded(state_, ir::Element::f32, input.count());
+  std::unique_ptr<backend::Program>& decoder = renderer_.decoders[format];
+  if (!decoder) decoder = std::make_unique<Program>(renderer_, decoding_kernel(format));
+  Buffer decoded(renderer_, ir::Element::f32, input.count());
   const auto length = static_cast<std::int64_t>(input.count());
   const polykern_input source{input.handle(), &length};
   polykern_buffer* const target = decoded.handle();
@@ -40,14 +40,15 @@ void Program::decode(Buffer& input, TexelFormat format) {
 
 const Program::ShaderSet& Program::shaders_for(const egl::Current& gl, const TextureLayout& layout) {
   const auto known = std::ranges::find(shader_sets_, layout, &ShaderSet::layout);
-  return known != shader_sets_.end() ? *known : add_shaders(gl, layout, plan_draws(kernel_, layout, state_.abilities));
+  return known != shader_sets_.end() ? *known
+                                     : add_shaders(gl, layout, plan_draws(kernel_, layout, renderer_.abilities));
 }
 
 const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const TextureLayout& layout,
                                                std::vector<DrawPlan> plans) {
   ShaderSet fresh{layout};
   for (DrawPlan& plan : plans) {
-    const std::string source = state_.canvas.prepared(plan.shader.source);
+    const std::string source = renderer_.canvas.prepared(plan.shader.source);
     egl::Name program =
         egl::link_program(gl, {{GL_VERTEX_SHADER, egl::kVertexShader100}, {GL_FRAGMENT_SHADER, source}});
     const auto location = [&](const std::string& name) { return gl->GetUniformLocation(program.get(), name.c_str()); };
@@ -66,7 +67,7 @@ const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const Tex
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
-  const egl::Current gl(state_.context);
+  const egl::Current gl(renderer_.context);
   texels::UniformSources sources{.grid = launch.grid()};
   // One tensor may be several inputs, so no format is looked at until all are settled.
   for (std::size_t index = 0; index < kernel_.inputs.size(); ++index)
@@ -81,13 +82,13 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
   }
   for (std::size_t index = 0; index < kernel_.scalars.size(); ++index) sources.scalars.push_back(launch.scalar(index));
 
-  const ShaderSet& shaders = shaders_for(gl, layout_for(kernel_, sources.grid, forms, state_.abilities));
+  const ShaderSet& shaders = shaders_for(gl, layout_for(kernel_, sources.grid, forms, renderer_.abilities));
   for (std::size_t index = 0; index < kernel_.outputs.size(); ++index) {
     own(launch.output(index)).prepare(gl, shaders.layout.outputs[index].format);
   }
   for (const LinkedDraw& linked : shaders.draws) run(gl, linked, launch, sources);
   gl.check("drawing");
-  return {.id = ++state_.launches, .must_wait = 0};
+  return {.id = ++renderer_.launches, .must_wait = 0};
 }
 
 void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backend::Launch& launch,
@@ -114,8 +115,8 @@ void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backen
                            [&](const auto& uniform) { return value_of(uniform, sources); });
     // ANGLE refuses a null pointer even for no values.
     if (!values.empty()) gl->Uniform4fv(linked.scalars, static_cast<GLsizei>(values.size() / 4), values.data());
-    state_.canvas.attach(gl, targets);
-    state_.canvas.draw(gl, first.extent(), linked.workload, launch, linked.timings);
+    renderer_.canvas.attach(gl, targets);
+    renderer_.canvas.draw(gl, first.extent(), linked.workload, launch, linked.timings);
   };
 
   if (plan.may_fail) {

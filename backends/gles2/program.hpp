@@ -11,7 +11,7 @@ namespace polykern::gles2 {
 class Program final : public backend::Program {
  public:
   /// With `decodes_inputs`, a launch first gives inputs in RGBA8 the format that `format_of_input` names.
-  Program(DeviceState& state, ir::Kernel kernel, bool decodes_inputs = false);
+  Program(Renderer& renderer, ir::Kernel kernel, bool decodes_inputs = false);
 
   /// A kernel that may fail is checked at once, so this throws its failure and no ticket need be waited for.
   polykern_ticket launch(const backend::Launch& launch) override;
@@ -38,7 +38,7 @@ class Program final : public backend::Program {
   void run(const egl::Current& gl, const LinkedDraw& linked, const backend::Launch& launch,
            texels::UniformSources sources);
 
-  DeviceState& state_;
+  Renderer& renderer_;
   ir::Kernel kernel_;
   std::vector<TexelFormat> input_formats_;
   std::deque<ShaderSet> shader_sets_;

@@ -136,15 +136,6 @@ polykern_device_kind kind_of(vk::PhysicalDeviceType type) {
   return type == vk::PhysicalDeviceType::eCpu ? POLYKERN_SOFTWARE_GPU : POLYKERN_INTEGRATED_GPU;
 }
 
-/// Vulkan has no query for this, and not every driver learns from the operating system that a job was killed.
-bool reports_resets(const Physical& physical) {
-  using Id = vk::DriverId;
-  constexpr std::array kKnown{Id::eNvidiaProprietary, Id::eAmdProprietary,          Id::eAmdOpenSource,
-                              Id::eMesaRadv,          Id::eIntelProprietaryWindows, Id::eIntelOpenSourceMESA};
-  return has_extension(physical, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME) &&
-         std::ranges::count(kKnown, properties_of<vk::PhysicalDeviceDriverProperties>(physical).driverID) > 0;
-}
-
 Limits limits_of(const Physical& physical) {
   const vk::PhysicalDeviceLimits limits = physical.getProperties().limits;
   const vk::PhysicalDeviceFeatures features = physical.getFeatures();
@@ -163,7 +154,6 @@ Limits limits_of(const Physical& physical) {
       .cores = cores_of(physical),
       .memory_bytes = device_memory(physical),
       .submission_ms = gpu::default_submission_ms(kind),
-      .reports_resets = kind == POLYKERN_SOFTWARE_GPU || reports_resets(physical) ? 1U : 0U,
       .i64 = features.shaderInt64,
       .f64 = features.shaderFloat64,
       .float_atomics =
@@ -220,6 +210,16 @@ Context::Context(std::uint32_t index, const backend::Properties& options)
       limits(lowered(limits_of(physical), options)),
       queue_family(compute_family(physical).value_or(0)),
       device(open(physical, limits, queue_family)) {}
+
+// Vulkan has no query for this, and not every driver learns from the operating system that a job was killed.
+bool Context::has_silent_resets() const {
+  using Id = vk::DriverId;
+  constexpr std::array kReporting{Id::eNvidiaProprietary, Id::eAmdProprietary,          Id::eAmdOpenSource,
+                                  Id::eMesaRadv,          Id::eIntelProprietaryWindows, Id::eIntelOpenSourceMESA};
+  if (limits.kind == POLYKERN_SOFTWARE_GPU) return false;
+  return !has_extension(physical, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME) ||
+         std::ranges::count(kReporting, properties_of<vk::PhysicalDeviceDriverProperties>(physical).driverID) == 0;
+}
 
 backend::Error translate(const vk::SystemError& error) {
   switch (static_cast<vk::Result>(error.code().value())) {

@@ -14,6 +14,9 @@ struct Context {
   /// `index` is into `list_devices()`.
   Context(std::uint32_t index, const backend::Properties& options);
 
+  /// Whether the driver must be assumed to have that quirk.
+  [[nodiscard]] bool has_silent_resets() const;
+
   vk::raii::PhysicalDevice physical;
   Limits limits;
   std::uint32_t queue_family;

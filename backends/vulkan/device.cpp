@@ -45,9 +45,11 @@ void require_room(const gpu::ComputePlan& plan, const Limits& limits) {
 class Device final : public backend::Device {
  public:
   Device(std::uint32_t index, backend::Properties options, gpu::Quirks forced)
-      : scheduler_(options), context_(index, options), queue_(context_) {
+      : scheduler_(options),
+        context_(index, options),
+        queue_(context_, forced.silent_resets || context_.has_silent_resets()) {
     const backend::DeviceInfo info = backend::list_devices()[index];
-    forced.silent_resets = context_.limits.reports_resets == 0;
+    forced.silent_resets = queue_.tally() != nullptr;
     const gpu::Quirks known = known_quirks(gpu::Path::vulkan, info, forced);
     identity_ = fmt::format("{} {} {} {}", info.name, info.driver, options, ir::serialize(known));
     target_ = probed(target_of(context_.limits, known), build_, *this);

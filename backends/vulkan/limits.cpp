@@ -20,7 +20,6 @@ std::vector<gpu::Limit> options_of(Limits& limits) {
       {"local_bytes", &limits.local_bytes, 0},
       {"staging_bytes", &limits.staging_bytes, 4},
       {"submission_ms", &limits.submission_ms, 1},
-      {"reports_resets", &limits.reports_resets, 0},
       {"i64", &limits.i64, 0},
       {"f64", &limits.f64, 0},
       {"float_atomics", &limits.float_atomics, 0},

@@ -24,7 +24,6 @@ struct Limits {
   std::uint64_t local_bytes = 32 << 10;
   std::uint64_t staging_bytes = 4 << 20;  ///< Of one chunk of a transfer.
   std::uint64_t submission_ms = 0;
-  std::uint64_t reports_resets = 0;  ///< The driver says when it has killed a job, or kills none.
   std::uint64_t i64 = 0;
   std::uint64_t f64 = 0;
   std::uint64_t float_atomics = 0;  ///< It adds to an f32 in one step.

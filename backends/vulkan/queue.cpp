@@ -60,7 +60,7 @@ struct Queue::Batch {
   std::uint32_t groups = 0;
 };
 
-Queue::Queue(const Context& context)
+Queue::Queue(const Context& context, bool keeps_tally)
     : context_(context),
       queue_(context.device, context.queue_family, 0),
       commands_(context.device, {.flags = vk::CommandPoolCreateFlagBits::eResetCommandBuffer,
@@ -69,7 +69,7 @@ Queue::Queue(const Context& context)
       host_heap_(context, Heap::Side::host),
       polling_(context.limits.kind == POLYKERN_DISCRETE_GPU ? kPolling.count() : 0),
       pacer_(context.limits.pace()) {
-  if (context.limits.reports_resets != 0) return;
+  if (!keeps_tally) return;
   tally_ = allocate(Heap::Side::device, sizeof groups_);
   record(std::array{SpanUse{tally_, true}}, [&](Batch& batch) {
     batch.commands.fillBuffer(tally_->place.buffer, tally_->place.offset, sizeof groups_, 0);

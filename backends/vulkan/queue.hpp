@@ -32,7 +32,7 @@ using Ticket = std::uint64_t;
 /// Safe to use from several threads. It owns what a command uses until the command has finished.
 class Queue : public gpu::Submitter {
  public:
-  explicit Queue(const Context& context);
+  Queue(const Context& context, bool keeps_tally);
   ~Queue() override;
 
   /// Waits for work in flight to give memory back, if need be.

@@ -73,8 +73,8 @@ class SmallGpu : public testing::TestWithParam<Path> {
 TEST_P(SmallGpu, IsTakenForOneWithAShortWatchdogThatReportsNothing) {
   const pk::Info info = alone().info();
   const auto backend = std::ranges::find(info.backends, GetParam().backend, &pk::BackendInfo::name);
-  EXPECT_THAT(backend->devices.at(0).capabilities,
-              testing::IsSupersetOf({testing::Pair("submission_ms", "50"), testing::Pair("reports_resets", "0")}));
+  EXPECT_THAT(backend->devices.at(0).capabilities, testing::Contains(testing::Pair("submission_ms", "50")));
+  EXPECT_THAT(backend->devices.at(0).capabilities, testing::Contains(testing::Key("quirk silent_resets")));
 }
 
 TEST_P(SmallGpu, AResultOutlivesItsKernel) {

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "backends/common/errors.hpp"
+#include "backends/gpu/quirks/words.hpp"
 #include "ir/analysis/cost.hpp"
 #include "ir/verify.hpp"
 
@@ -47,16 +47,10 @@ constexpr std::array kQuirks{
 #undef POLYKERN_QUIRK
 };
 
-std::vector<std::string_view> words_of(std::string_view text, char separator) {
-  std::vector<std::string_view> words;
-  for (const auto word : std::views::split(text, separator)) words.emplace_back(word.begin(), word.end());
-  return words;
-}
-
 bool is_known_of(const QuirkRow& row, const backend::DeviceInfo& device) {
   if (row.drivers == kProbed || row.drivers == kEvery) return row.drivers == kEvery;
   const std::string names = device.name + ' ' + device.driver;
-  return std::ranges::any_of(words_of(row.drivers, '|'),
+  return std::ranges::any_of(words_of(row.drivers, "|"),
                              [&](std::string_view word) { return names.find(word) != std::string::npos; });
 }
 
@@ -85,10 +79,9 @@ Quirks take_quirks(backend::Properties& options) {
   const auto is_ours = [](const auto& option) { return option.first == "quirks"; };
   for (const auto& option : options) {
     if (!is_ours(option)) continue;
-    for (const std::string_view name : words_of(option.second, ',')) force(forced, name);
+    for (const std::string_view name : words_of(option.second, ",")) force(forced, name);
   }
   std::erase_if(options, is_ours);
-  if (forced.silent_resets) options.emplace_back("reports_resets", "0");
   return forced;
 }
 

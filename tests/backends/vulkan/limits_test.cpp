@@ -75,7 +75,7 @@ TEST(VulkanOptions, OnlyLowerALimit) {
 
 TEST(VulkanOptions, BoundTheTensorsOfAFusedLaunch) {
   EXPECT_EQ(VulkanDevice(Options{{"bindings", "6"}}).capability("launch_tensors"), "5");
-  EXPECT_EQ(VulkanDevice(Options{{"bindings", "6"}, {"reports_resets", "0"}}).capability("launch_tensors"), "4");
+  EXPECT_EQ(VulkanDevice(Options{{"bindings", "6"}, {"quirks", "silent_resets"}}).capability("launch_tensors"), "4");
 }
 
 TEST(VulkanOptions, AreRefusedIfUnknownOrMalformed) {

@@ -1,4 +1,4 @@
-#include "backends/gl/device_state.hpp"
+#include "backends/gl/driver.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,7 @@
 
 namespace polykern::gl {
 
-DeviceState::DeviceState(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options)
+Driver::Driver(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options)
     : context(3, index, sharing),
       limits(limits_of(context, options)),
       identity(fmt::format("{} {} {}", context.info().name, context.info().driver, options)),
@@ -17,12 +17,12 @@ DeviceState::DeviceState(std::uint32_t index, egl::Sharing sharing, const backen
       pace(pace_of(egl::Current(context), limits.drawing)),
       pacer(pace) {}
 
-polykern_ticket DeviceState::issued(const egl::Current& gl) {
+polykern_ticket Driver::issued(const egl::Current& gl) {
   gl.check("running a kernel");
   return {.id = ++last_issued_, .must_wait = 0};
 }
 
-void DeviceState::wait(std::uint64_t ticket) {
+void Driver::wait(std::uint64_t ticket) {
   const egl::Current gl(context);
   if (ticket <= last_finished_) return;
   gl->Finish();
@@ -31,7 +31,7 @@ void DeviceState::wait(std::uint64_t ticket) {
   last_finished_ = last_issued_;
 }
 
-GLuint DeviceState::tally(const egl::Current& gl) {
+GLuint Driver::tally(const egl::Current& gl) {
   if (tally_.get() != 0) return tally_.get();
   egl::Name buffer = make_buffer(gl);
   gl->BindBuffer(GL_COPY_WRITE_BUFFER, buffer.get());
@@ -41,7 +41,7 @@ GLuint DeviceState::tally(const egl::Current& gl) {
   return tally_.get();
 }
 
-void DeviceState::confirm(const egl::Current& gl) {
+void Driver::confirm(const egl::Current& gl) {
   if (tally_.get() == 0) return;
   gl->BindBuffer(GL_COPY_READ_BUFFER, tally_.get());
   const void* word = gl->MapBufferRange(GL_COPY_READ_BUFFER, 0, sizeof groups_, GL_MAP_READ_BIT);

@@ -1,4 +1,4 @@
-// What a device's buffers and programs share, on both paths.
+// An open driver: the context and the limits that a device's buffers and programs share, on both paths.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,9 @@
 
 namespace polykern::gl {
 
-class DeviceState {
+class Driver {
  public:
-  DeviceState(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options);
+  Driver(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options);
 
   /// The ticket for the work that was just issued. Launches that can fail have checked for that already.
   polykern_ticket issued(const egl::Current& gl);

@@ -1,4 +1,4 @@
-// What a device's buffers and programs share. Its context's lock guards it.
+// What a device's buffers and programs draw with. Its context's lock guards it.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@
 
 namespace polykern::gles2 {
 
-struct DeviceState {
+struct Renderer {
   egl::Context& context;
   egl::Canvas canvas;
   Abilities abilities{};
