@@ -8,8 +8,8 @@
 #include "backends/cpu/runtime/buffer.hpp"
 #include "backends/cpu/runtime/fused_program.hpp"
 #include "backends/cpu/runtime/interpreted.hpp"
-#include "backends/cpu/runtime/lifetime.hpp"
 #include "backends/cpu/runtime/program.hpp"
+#include "backends/cpu/runtime/threads/lifetime.hpp"
 
 namespace polykern::cpu {
 namespace {

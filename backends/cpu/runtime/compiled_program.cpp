@@ -3,7 +3,7 @@
 #include <atomic>
 #include <utility>
 
-#include "backends/cpu/runtime/lifetime.hpp"
+#include "backends/cpu/runtime/threads/lifetime.hpp"
 
 namespace polykern::cpu {
 

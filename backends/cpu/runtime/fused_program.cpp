@@ -1,7 +1,6 @@
 #include "backends/cpu/runtime/fused_program.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <span>
 #include <utility>
 
@@ -9,28 +8,6 @@
 
 namespace polykern::cpu {
 namespace {
-
-/// Hands out runs of strips, which get shorter toward the end, so that the threads finish together.
-class StripQueue {
- public:
-  StripQueue(std::int64_t count, std::int64_t fewest, std::int64_t threads)
-      : count_(count), fewest_(fewest), parts_(threads == 1 ? 1 : 2 * threads) {}
-
-  /// It is empty once there are none left.
-  IndexRange take() {
-    IndexRange run{next_.load()};
-    do {
-      run.end = std::min(run.begin + std::max((count_ - run.begin) / parts_, fewest_), count_);
-    } while (!next_.compare_exchange_weak(run.begin, run.end));
-    return run;
-  }
-
- private:
-  std::int64_t count_;
-  std::int64_t fewest_;
-  std::int64_t parts_;
-  std::atomic<std::int64_t> next_ = 0;
-};
 
 std::size_t bytes_in(const ir::Tensor& tensor, const std::vector<std::uint64_t>& scalars) {
   std::size_t bytes = ir::size_of(tensor.element);
@@ -84,12 +61,9 @@ void FusedProgram::run(const StripLaunch& strips) {
   constexpr std::int64_t kLeadsInRun = 4;
   const std::int64_t threads = workers_.are_worth_waking(strips.cycles) ? workers_.threads() : 1;
   const std::int64_t fewest = std::clamp<std::int64_t>(kLeadsInRun * strips.lead, 1, ceil_div(strips.count, threads));
-  StripQueue queue(strips.count, fewest, threads);
-  workers_.cover({threads}, {1}, threads > 1, [&](IndexRange /*rows*/, IndexRange /*columns*/) {
-    IndexRange run = queue.take();
-    if (run.size() == 0) return;
+  workers_.divide({.count = strips.count, .grain = fewest, .parts = 2}, threads > 1, [&](Runs runs) {
     StripWalker walker(strips);
-    for (; run.size() > 0; run = queue.take()) walker.run(run);
+    for (const IndexRange run : runs) walker.run(run);
     for (const StripLaunch::Stage& stage : strips.stages) stage.call.finish_stores();
   });
 }

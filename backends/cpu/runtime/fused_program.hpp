@@ -6,7 +6,7 @@
 
 #include "backends/cpu/runtime/compiled_program.hpp"
 #include "backends/cpu/runtime/strip_walker.hpp"
-#include "backends/cpu/runtime/workers.hpp"
+#include "backends/cpu/runtime/threads/workers.hpp"
 #include "backends/cpu/schedule/strip_plan.hpp"
 
 namespace polykern::cpu {

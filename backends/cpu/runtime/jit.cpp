@@ -17,7 +17,7 @@
 
 #include "backends/common/errors.hpp"
 #include "backends/cpu/codegen/generate.hpp"
-#include "backends/cpu/runtime/lifetime.hpp"
+#include "backends/cpu/runtime/threads/lifetime.hpp"
 #include "host/resources.hpp"
 
 namespace polykern::cpu {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/cpu/runtime/compiled_program.hpp"
-#include "backends/cpu/runtime/workers.hpp"
+#include "backends/cpu/runtime/threads/workers.hpp"
 
 namespace polykern::cpu {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backends/cpu/runtime/jit.hpp"
-#include "backends/cpu/runtime/workers.hpp"
+#include "backends/cpu/runtime/threads/shares.hpp"
 #include "backends/cpu/schedule/launch_plan.hpp"
 #include "ir/interpret.hpp"
 

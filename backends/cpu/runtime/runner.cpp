@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
+#include <utility>
 
 #include "backends/cpu/runtime/buffer.hpp"
 #include "backends/cpu/runtime/tile_walker.hpp"
@@ -10,94 +12,163 @@
 namespace polykern::cpu {
 namespace {
 
-constexpr double kSmallestTaskCycles = 10'000;
-/// Enough to even out cores of different speeds, and few enough that a panel serves many rows.
+constexpr double kSmallestRunCycles = 5'000;
+/// Enough to even out cores of different speeds.
 constexpr std::int64_t kTilesPerThread = 4;
+constexpr std::int64_t kLinesPerThread = 16;
 constexpr std::int64_t kFewestStacksInTile = 8;
 /// Whoever writes a scheduled kernel gives each group thousands of elements.
 constexpr std::int64_t kFewestSharedGroups = 4;
 
-std::int64_t grain_for(double cycles) { return static_cast<std::int64_t>(std::max(kSmallestTaskCycles / cycles, 1.0)); }
+/// What the threads of a launch have met, as `Entry` gives it.
+struct Failures {
+  std::atomic<std::uint32_t> found = 0;
 
+  /// It writes only if it must, since all threads share the cache line.
+  void add(std::uint32_t more) {
+    if (more != 0) found |= more;
+  }
+};
+
+/// For a launch that is cut into so many equal items.
+Items items_of(const PreparedLaunch& call, std::int64_t count) {
+  const double share = std::min(kSmallestRunCycles / call.cycles, 1.0);
+  return {count, std::max<std::int64_t>(std::llround(share * static_cast<double>(count)), 1)};
+}
+
+/// For items that are numbered line by line: calls `visit(lines, places)` on the rectangles that make up a run.
+template <typename Visit>
+void for_each_rectangle(IndexRange run, std::int64_t line_length, const Visit& visit) {
+  while (run.size() > 0) {
+    const std::int64_t line = run.begin / line_length;
+    const std::int64_t place = run.begin % line_length;
+    const IndexRange places{place, std::min(place + run.size(), line_length)};
+    const std::int64_t lines = places.size() == line_length ? run.size() / line_length : 1;
+    visit(IndexRange{line, line + lines}, places);
+    run.begin += lines * places.size();
+  }
+}
+
+/// The cells of a range of pieces, on an axis of this length.
+IndexRange cells_of(IndexRange pieces, std::int64_t piece, std::int64_t length) {
+  return {pieces.begin * piece, std::min(pieces.end * piece, length)};
+}
+
+/// The same for lines that are numbered plane by plane: calls `visit(lines, places, plane)`.
+template <typename Visit>
+void for_each_rectangle(IndexRange run, std::int64_t line_length, std::int64_t lines_in_plane, const Visit& visit) {
+  for_each_rectangle(run, line_length, [&](IndexRange all_lines, IndexRange places) {
+    for_each_rectangle(all_lines, lines_in_plane, [&](IndexRange planes, IndexRange lines) {
+      for (std::int64_t plane = planes.begin; plane < planes.end; ++plane) visit(lines, places, plane);
+    });
+  });
+}
+
+/// A line is a stack of rows, or a column of steps if the routine goes down those.
 std::uint32_t run_plain(const Routines& routines, const PreparedLaunch& call, Workers& workers) {
   const LoopNest& cells = routines.plan().nests.front();
-  const std::int64_t width = call.grid[0];
-  const std::int64_t height = call.grid[1];
-  const std::int64_t stacks = ceil_div(height, cells.rows);
-  const std::int64_t steps = ceil_div(width, cells.step);
-  std::atomic<std::uint32_t> failures = 0;
-  const auto work = [&](IndexRange rows, IndexRange columns) {
+  const std::int64_t stacks = ceil_div(call.grid[1], cells.rows);
+  const std::int64_t steps = ceil_div(call.grid[0], cells.step);
+  const std::int64_t lines = cells.interchanged ? steps : stacks;
+  const std::int64_t length = cells.interchanged ? stacks : steps;
+  // Whole lines are read in the longest runs, so a line is cut only where there are too few of them.
+  const std::int64_t piece = lines * call.grid[2] >= kLinesPerThread * workers.threads() ? length : 1;
+  const Items pieces = items_of(call, length / piece * lines * call.grid[2]);
+  Failures failures;
+  workers.divide(pieces, workers.are_worth_waking(call.cycles), [&](Runs runs) {
     Memory own;
     std::byte* scratch = scratch_for(routines.scratch_bytes(), own);
-    const IndexRange x{columns.begin * cells.step, std::min(columns.end * cells.step, width)};
-    for (std::int64_t z = rows.begin / stacks; z * stacks < rows.end; ++z) {
-      const IndexRange y{std::max<std::int64_t>(rows.begin - (z * stacks), 0) * cells.rows,
-                         std::min((rows.end - (z * stacks)) * cells.rows, height)};
-      if (const std::uint32_t found = routines.run(0, call.words.data(), scratch, {x, y, z})) failures |= found;
-    }
+    const auto compute = [&](IndexRange down, IndexRange across, std::int64_t z) {
+      if (cells.interchanged) std::swap(down, across);
+      const Area area{cells_of(across, cells.step, call.grid[0]), cells_of(down, cells.rows, call.grid[1]), z};
+      failures.add(routines.run(0, call.words.data(), scratch, area));
+    };
+    for (const IndexRange run : runs) for_each_rectangle({run.begin * piece, run.end * piece}, length, lines, compute);
     call.finish_stores();
-  };
-  // Whole rows are read in the longest runs, so a row is cut only where there are too few of them.
-  const std::int64_t grain = grain_for(routines.plan().cycles_per_cell * cells.step * cells.rows);
-  const bool cuts_rows = cells.interchanged || stacks * call.grid[2] < 4 * kTilesPerThread * workers.threads();
-  const Items all_rows{stacks * call.grid[2], std::max<std::int64_t>(grain / steps, 1)};
-  workers.cover(all_rows, {steps, cuts_rows ? grain : steps}, workers.are_worth_waking(call.cycles), work);
-  return failures;
+  });
+  return failures.found;
 }
 
-/// A group's x and y are the y and z of a cell.
+/// A group's x, y and z are the y, z and x of a cell.
 std::uint32_t run_groups(const Routines& routines, const PreparedLaunch& call, Workers& workers) {
   const auto& tile = routines.plan().nests.front().kernel.group.tile;
-  const Items rows{ceil_div(call.grid[1], tile[1])};
-  const Items columns{ceil_div(call.grid[0], tile[0])};
-  std::atomic<std::uint32_t> failures = 0;
-  const auto work = [&](IndexRange down, IndexRange across) {
+  const std::int64_t columns = ceil_div(call.grid[0], tile[0]);
+  const std::int64_t rows = ceil_div(call.grid[1], tile[1]);
+  const std::int64_t groups = columns * rows * ceil_div(call.grid[2], tile[2]);
+  Failures failures;
+  workers.divide({groups}, groups >= kFewestSharedGroups && workers.threads() > 1, [&](Runs runs) {
     Memory own;
     std::byte* scratch = scratch_for(routines.scratch_bytes(), own);
-    for (std::int64_t y = down.begin; y < down.end; ++y)
-      failures |= routines.run(0, call.words.data(), scratch, {{0, 1}, across, y});
-  };
-  workers.cover(rows, columns, rows.count * columns.count >= kFewestSharedGroups && workers.threads() > 1, work);
-  return failures;
+    const auto compute = [&](IndexRange down, IndexRange across, std::int64_t z) {
+      for (std::int64_t y = down.begin; y < down.end; ++y)
+        failures.add(routines.run(0, call.words.data(), scratch, {{z, z + 1}, across, y}));
+    };
+    for (const IndexRange run : runs) for_each_rectangle(run, columns, rows, compute);
+  });
+  return failures.found;
 }
 
-std::uint32_t run_tiled(const Routines& routines, const PreparedLaunch& call, Workers& workers) {
-  const TileShape& shape = routines.plan().tiled->shape;
-  const LoopNest& cells = routines.plan().nests.front();
-  const ir::Coordinates& grid = call.grid;
+/// The width of tiles, if a grid that is cut into so many `slices` is to keep all threads busy.
+std::int64_t tile_width(const Routines& routines, std::int64_t width, std::int64_t slices, std::int64_t threads) {
+  const std::int64_t widest = routines.plan().tiled->shape.columns;
+  const std::int64_t step = routines.plan().nests.front().step;
+  std::int64_t columns = ceil_div(width, widest);
+  if (threads > 1 && columns * slices < kTilesPerThread * threads)
+    columns = rounded_up(columns, ceil_div(threads, slices));
+  width = ceil_div(width, columns);
+  return width > step ? std::min(rounded_up(width, step), widest) : width;
+}
+
+/// For a loop in chunks. An item is a stack of rows in a column of tiles, and they are numbered down the columns. So a
+/// thread packs the panels of few columns, and if it can keep those, only once for all its runs.
+std::uint32_t run_columns(const Routines& routines, const PreparedLaunch& call, Workers& workers) {
+  const std::int64_t rows = routines.plan().nests.front().rows;
   const bool shared = workers.are_worth_waking(call.cycles);
-  const std::int64_t threads = shared ? workers.threads() : 1;
-  const std::int64_t wanted = shared ? kTilesPerThread * threads : 1;
+  const std::int64_t stacks = ceil_div(call.grid[1], rows);
+  const std::int64_t width = tile_width(routines, call.grid[0], ceil_div(stacks, kFewestStacksInTile) * call.grid[2],
+                                        shared ? workers.threads() : 1);
+  const std::int64_t columns = ceil_div(call.grid[0], width);
+  std::size_t sets = shared ? TileWalker::sets_for(routines, call, width) : 1;
+  // More would be fresh memory in each launch.
+  if (routines.scratch_bytes(sets) > kHugePage) sets = 1;
+  const Items items{
+      .count = stacks * columns * call.grid[2], .grain = std::min(kFewestStacksInTile, stacks), .parts = 2};
+  Failures failures;
+  workers.divide(items, shared, [&](Runs runs) {
+    Memory own;
+    TileWalker tiles(routines, call, scratch_for(routines.scratch_bytes(sets), own), sets);
+    const auto compute = [&](IndexRange across, IndexRange down, std::int64_t z) {
+      for (std::int64_t x = across.begin; x < across.end; ++x)
+        failures.add(tiles.run({cells_of({x, x + 1}, width, call.grid[0]), cells_of(down, rows, call.grid[1]), z}));
+    };
+    for (const IndexRange run : runs) for_each_rectangle(run, stacks, columns, compute);
+    call.finish_stores();
+  });
+  return failures.found;
+}
 
-  // Where each chunk of a loop has something to prepare, a tile is as high as can be. Otherwise it is a band.
-  std::int64_t columns = ceil_div(grid[0], shape.columns);
-  std::int64_t height = shape.rows;
-  if (routines.plan().tiled->loop_bounds) {
-    height = std::max(ceil_div(grid[1], ceil_div(wanted, columns * grid[2])), kFewestStacksInTile * cells.rows);
-    height = rounded_up(height, cells.rows);
-  }
-  const std::int64_t slices = ceil_div(grid[1], height);
-  if (columns * slices * grid[2] < wanted) columns = rounded_up(columns, ceil_div(threads, slices * grid[2]));
-  std::int64_t width = ceil_div(grid[0], columns);
-  if (width > cells.step) width = std::min<std::int64_t>(rounded_up(width, cells.step), shape.columns);
-
-  std::atomic<std::uint32_t> failures = 0;
-  const auto work = [&](IndexRange rows, IndexRange across) {
+/// An item is a tile that is one band high. They are numbered along the rows.
+std::uint32_t run_bands(const Routines& routines, const PreparedLaunch& call, Workers& workers) {
+  const std::int64_t height = routines.plan().tiled->shape.rows;
+  const bool shared = workers.are_worth_waking(call.cycles);
+  const std::int64_t bands = ceil_div(call.grid[1], height);
+  const std::int64_t width = tile_width(routines, call.grid[0], bands * call.grid[2], shared ? workers.threads() : 1);
+  const std::int64_t columns = ceil_div(call.grid[0], width);
+  Failures failures;
+  workers.divide(items_of(call, columns * bands * call.grid[2]), shared, [&](Runs runs) {
     Memory own;
     TileWalker tiles(routines, call, scratch_for(routines.scratch_bytes(), own));
-    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-      const std::int64_t y = row % slices * height;
-      for (std::int64_t x = across.begin * width; x < across.end * width; x += width) {
-        const Area tile{{x, std::min<std::int64_t>(x + width, grid[0])},
-                        {y, std::min<std::int64_t>(y + height, grid[1])},
-                        row / slices};
-        if (const std::uint32_t found = tiles.run(tile)) failures |= found;
+    const auto compute = [&](IndexRange down, IndexRange across, std::int64_t z) {
+      for (std::int64_t y = down.begin; y < down.end; ++y) {
+        const IndexRange band = cells_of({y, y + 1}, height, call.grid[1]);
+        for (std::int64_t x = across.begin; x < across.end; ++x)
+          failures.add(tiles.run({cells_of({x, x + 1}, width, call.grid[0]), band, z}));
       }
-    }
+    };
+    for (const IndexRange run : runs) for_each_rectangle(run, columns, bands, compute);
     call.finish_stores();
-  };
-  workers.cover({slices * grid[2]}, {ceil_div(grid[0], width)}, shared, work);
-  return failures;
+  });
+  return failures.found;
 }
 
 }  // namespace
@@ -106,7 +177,8 @@ std::uint32_t run_launch(const Routines& routines, const LaunchArguments& launch
                          Workers& workers) {
   const PreparedLaunch call = routines.prepare(launch, outputs);
   if (routines.plan().nests.front().kernel.scheduled()) return run_groups(routines, call, workers);
-  return routines.plan().tiled ? run_tiled(routines, call, workers) : run_plain(routines, call, workers);
+  if (!routines.plan().tiled) return run_plain(routines, call, workers);
+  return routines.plan().tiled->loop_bounds ? run_columns(routines, call, workers) : run_bands(routines, call, workers);
 }
 
 }  // namespace polykern::cpu

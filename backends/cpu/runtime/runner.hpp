@@ -1,11 +1,11 @@
-// Runs a compiled plan: cuts the grid into tasks, and calls the routines for each.
+// Runs a compiled plan: cuts the grid into items for the threads, and calls the routines for each.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "backends/cpu/runtime/routines.hpp"
-#include "backends/cpu/runtime/workers.hpp"
+#include "backends/cpu/runtime/threads/workers.hpp"
 
 namespace polykern::cpu {
 

@@ -225,6 +225,21 @@ TEST(Cpu, LargeKernelsGetTheirSchedulesUnasked) {
   EXPECT_THAT(summary_of(plain, plain.compile(kernel_of(large.front()))), testing::EndsWith("step, optimize is off"));
 }
 
+TEST(Cpu, RunsMayStartAndEndInTheMiddleOfARowOrAPlane) {
+  const PluginDevice cpu(POLYKERN_CPU_PLUGIN, {{"threads", "7"}, {"optimize", "always"}});
+  const std::vector<Sample> odd{
+      {"few_rows", "return a[y][x] + a[z][x + 1] * y;", {9001, 5, 3}, {{5, 9001}}},
+      {"many_rows", "return a[y][x] + a[z][x + 1] * y;", {67, 151, 13}, {{151, 67}}},
+      {"down_columns", "return a[x][y + z] + a[x + 1][2 * y] + a[x][y >> 1];", {203, 101, 3}, {{203, 203}}},
+      {"turned", "return a[z][x][y];", {203, 151, 3}, {{3, 203, 151}}},
+      {"batched", loop("0", "37", "s += a[z][y][k] * b[z][k][x];"), {83, 115, 3}, {{3, 115, 37}, {3, 37, 83}}},
+  };
+  for (const Sample& sample : odd) {
+    const auto [kernel, call] = trial_of(sample);
+    EXPECT_TRUE(agrees_on(cpu, cpu.compile(kernel), kernel, call)) << sample.name;
+  }
+}
+
 TEST(Cpu, ThreadsShareTheTilesOfLargeLaunches) {
   const PluginDevice cpu(POLYKERN_CPU_PLUGIN, {{"threads", "2"}});
   const std::vector<Sample> medium{

@@ -1,6 +1,5 @@
-#include "backends/cpu/runtime/workers.hpp"
+#include "backends/cpu/runtime/threads/workers.hpp"
 
-#include <oneapi/tbb/blocked_range2d.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -10,7 +9,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/cpu/runtime/lifetime.hpp"
+#include "backends/cpu/runtime/threads/lifetime.hpp"
 #include "host/float_mode.hpp"
 #include "host/resources.hpp"
 
@@ -66,19 +65,18 @@ void Workers::open_arena() {
   watch_libraries();
 }
 
-void Workers::share(Items rows, Items columns, const std::function<void(IndexRange, IndexRange)>& work) {
+void Workers::share(Items items, const std::function<void(Runs)>& work) {
   if (tbb_works()) std::call_once(opened_, &Workers::open_arena, this);
-  if (!tbb_works() || !arena_) return work({0, rows.count}, {0, columns.count});
-  using Rectangle = tbb::blocked_range2d<std::int64_t>;
-  const Rectangle whole(0, rows.count, static_cast<std::size_t>(rows.grain), 0, columns.count,
-                        static_cast<std::size_t>(columns.grain));
-  arena_->execute([&] {
-    tbb::parallel_for(whole, [&](const Rectangle& part) {
-      // The thread may be one that the host program started, and works for too.
-      const host::DefaultFloatMode float_mode;
-      work({part.rows().begin(), part.rows().end()}, {part.cols().begin(), part.cols().end()});
-    });
-  });
+  if (!tbb_works() || !arena_) return work(Runs({0, items.count}));
+  const int threads = arena_->max_concurrency();
+  Shares shares(items, threads);
+  const auto take_part = [&](int /*task*/) {
+    // The thread may be one that the host program started, and works for too.
+    const host::DefaultFloatMode float_mode;
+    // Any thread may get any task, but each keeps its place in the arena.
+    if (const Runs runs(shares, tbb::this_task_arena::current_thread_index()); !runs.empty()) work(runs);
+  };
+  arena_->execute([&] { tbb::parallel_for(0, threads, take_part, tbb::static_partitioner()); });
 }
 
 }  // namespace polykern::cpu

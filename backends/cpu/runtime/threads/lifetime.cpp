@@ -1,4 +1,4 @@
-#include "backends/cpu/runtime/lifetime.hpp"
+#include "backends/cpu/runtime/threads/lifetime.hpp"
 
 #include <atomic>
 
