@@ -68,7 +68,7 @@ def bounce(n: int) -> Call:
         return [px, py, vx, vy];""", components=4)
 
 
-@benchmark(cpu=600, gpu=6000)
+@benchmark(cpu=603, gpu=6003)
 def advect(n: int) -> Call:
     """Carries smoke along a flow, by looking back to where each cell's content came from."""
     return Call([n, n], {"smoke": field(n, n), "flow": field(n, n, 2), "dt": 3.5}, """

@@ -10,14 +10,14 @@ def grey(n: int) -> Call:
         return (77 * pixel[0] + 150 * pixel[1] + 29 * pixel[2] + 128) >> 8;""", returns="u1")
 
 
-@benchmark(cpu=1000, gpu=10000)
+@benchmark(cpu=999, gpu=9999)
 def levels(n: int) -> Call:
     """Takes each byte through a table."""
     return Call([n, n], {"photo": picture(n, n), "table": below(256, 256, dtype="u1")}, """
         return table[photo[y][x]];""", returns="u1")
 
 
-@benchmark(cpu=600, gpu=6000)
+@benchmark(cpu=601, gpu=6001)
 def overlay(n: int) -> Call:
     """Lays a picture with an alpha channel over one without."""
     return Call([n, n], {"front": picture(n, n, 4), "back": picture(n, n, 3, seed=1)}, """
@@ -71,7 +71,7 @@ def median(n: int) -> Call:
         return sorted[4];""", returns="u1")
 
 
-@benchmark(cpu=300, gpu=4000)
+@benchmark(cpu=301, gpu=4001)
 def erode(n: int) -> Call:
     """The darkest pixel within a disc, whose radius is an argument."""
     return Call([n, n], {"photo": picture(n, n), "radius": 3}, """
@@ -100,7 +100,7 @@ def stereo(n: int) -> Call:
         return best;""", returns="u1")
 
 
-@benchmark(cpu=1000, gpu=10000)
+@benchmark(cpu=1001, gpu=10001)
 def life(n: int) -> Call:
     return Call([n, n], {"cells": below(2, n + 2, n + 2, dtype="u1")}, """
         int alive = 0;

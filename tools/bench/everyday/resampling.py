@@ -5,7 +5,7 @@ from call import PIXEL, Call, benchmark
 from inputs import below, field, image, picture, uniform
 
 
-@benchmark(cpu=600, gpu=6000)
+@benchmark(cpu=599, gpu=5999)
 def resize(n: int) -> Call:
     """Shrinks a picture of RGB bytes, with bilinear weights."""
     return Call([n, n], {"photo": picture(n * 3 // 2, n * 3 // 2, 3), "scale": 1.4}, """
@@ -33,7 +33,7 @@ def rotate(n: int) -> Call:
         }""", {"n": n}, returns=PIXEL)
 
 
-@benchmark(cpu=400, gpu=6000)
+@benchmark(cpu=401, gpu=6001)
 def bicubic(n: int) -> Call:
     """Enlarges a map of heights."""
     side = n * 2 // 5

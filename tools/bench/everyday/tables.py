@@ -49,7 +49,7 @@ def knapsack(n: int) -> Call:
         return Math.max(best[x], best[x - weights[item]] + values[item]);""", returns="i4")
 
 
-@benchmark(cpu=1000, gpu=8000)
+@benchmark(cpu=1001, gpu=8001)
 def floyd(n: int) -> Call:
     """A step of Floyd and Warshall's shortest paths, in which -1 stands for no path."""
     return Call([n, n], {"paths": below(100, n, n) - 1, "via": 17}, """
