@@ -25,7 +25,13 @@ constexpr std::string_view kAxes = "xyz";
 
 bool is_narrow(Element element) { return size_of(element) < 4; }
 
-/// Narrow elements are reached through whole words, since few devices have 8-bit storage.
+/// In place of a view's width: the view of narrow elements one by one. In the others, a buffer of them is whole words.
+constexpr std::uint64_t kNarrowView = 0;
+
+std::string narrow_type(Element element) {
+  return fmt::format("{}int{}_t", is_unsigned(element) ? "u" : "", 8 * size_of(element));
+}
+
 std::string_view stored_type(Element element) {
   return is_narrow(element) && is_unsigned(element) ? "uint" : type_name(value_type(element));
 }
@@ -89,6 +95,10 @@ class ComputeFlavor : public Flavor {
     find_or_add(shader_.inputs, input);
     const Element element = kernel_.inputs[input].element;
     if (!is_narrow(element)) return element_of(fmt::format("in{}", input), 1, offset);
+    if (options_.narrow_storage) {
+      return fmt::format("int({}({}))", stored_type(element),
+                         element_of(fmt::format("in{}", input), kNarrowView, offset));
+    }
     const BitField field(element, offset);
     return fmt::format("int(bitfieldExtract({}, {}, {}))", entry(fmt::format("in{}", input), 1, field.word),
                        field.first_bit, field.bits);
@@ -97,6 +107,10 @@ class ComputeFlavor : public Flavor {
   std::string put(std::uint32_t output, const std::string& offset, const std::string& value) override {
     const Element element = kernel_.outputs[output].element;
     if (!is_narrow(element)) return fmt::format("{} = {};", element_of(fmt::format("out{}", output), 1, offset), value);
+    if (options_.narrow_storage) {
+      return fmt::format("{} = {}({}({}));", element_of(fmt::format("out{}", output), kNarrowView, offset),
+                         narrow_type(element), stored_type(element), value);
+    }
     // Other cells write the rest of the word at the same time. Mesa's GL gets this wrong with `bitfieldInsert`.
     const BitField field(element, offset);
     return fmt::format("atomicAnd({0}, {4}(~({2} << ({1})))); atomicOr({0}, {4}(({3} & {2}) << ({1})));",
@@ -190,13 +204,14 @@ class ComputeFlavor : public Flavor {
   }
 
   static std::string view_name(const std::string& buffer, std::uint64_t width) {
+    if (width == kNarrowView) return buffer + "_narrow";
     return width == 1 ? buffer : fmt::format("{}_by{}", buffer, width);
   }
 
   std::string element_of(const std::string& buffer, std::uint64_t width, const std::string& offset) {
     // GLSL rejects a negative constant index even in code that never runs.
     if (offset.starts_with("0x")) return entry(buffer, width, "0");
-    return entry(buffer, width, width == 1 ? offset : fmt::format("uint({}) / {}u", offset, width));
+    return entry(buffer, width, width <= 1 ? offset : fmt::format("uint({}) / {}u", offset, width));
   }
 
   std::string fetch_wide(std::uint32_t input, std::uint64_t width, const std::string& offset) {
@@ -262,6 +277,8 @@ class ComputeFlavor : public Flavor {
     if (contends_for(Element::f32)) text += "#extension GL_EXT_shader_atomic_float : require\n";
     if (contends_for(Element::f64) || contends_for(Element::i64) || contends_for(Element::u64))
       text += "#extension GL_EXT_shader_atomic_int64 : require\n";
+    if (std::ranges::any_of(views_, [](const auto& view) { return view.second == kNarrowView; }))
+      text += "#extension GL_EXT_shader_8bit_storage : require\n#extension GL_EXT_shader_16bit_storage : require\n";
     if (shader_.shuffles) text += kShuffleExtension;
     for (const int width : options_.preserving_widths) {
       // 4466 is the capability SignedZeroInfNanPreserve, and 4461 the execution mode.
@@ -285,11 +302,12 @@ class ComputeFlavor : public Flavor {
     int binding = 0;
     const auto buffer = [&](std::string_view access, Element element, const std::string& name, bool as_bits = false) {
       const std::string_view single = as_bits ? type_name(Type::i64) : stored_type(element);
-      for (const std::uint64_t width : {1U, 2U, 4U}) {
-        if (!views_.contains({name, width})) continue;
+      for (const auto& [viewed, width] : views_) {
+        if (viewed != name) continue;
+        std::string type = width > 1 ? vector_name(value_type(element), width) : std::string(single);
+        if (width == kNarrowView) type = narrow_type(element);
         text += fmt::format("layout(std430, binding = {0}) restrict {1}buffer Buffer_{3} {{ {2} {3}[]; }};\n", binding,
-                            access, width == 1 ? std::string(single) : vector_name(value_type(element), width),
-                            view_name(name, width));
+                            access, type, view_name(name, width));
       }
       ++binding;
     };

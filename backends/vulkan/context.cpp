@@ -18,6 +18,8 @@ namespace {
 using Physical = vk::raii::PhysicalDevice;
 using FloatAtomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT;
 using WideAtomics = vk::PhysicalDeviceShaderAtomicInt64Features;
+using ByteStorage = vk::PhysicalDevice8BitStorageFeatures;
+using ShortStorage = vk::PhysicalDevice16BitStorageFeatures;
 using SubgroupControl = vk::PhysicalDeviceSubgroupSizeControlFeatures;
 
 vk::raii::Context open_loader() {
@@ -160,6 +162,9 @@ Limits limits_of(const Physical& physical) {
           features_of<FloatAtomics>(physical, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME).shaderBufferFloat32AtomicAdd,
       .f64_atomics =
           features_of<WideAtomics>(physical, VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME).shaderBufferInt64Atomics,
+      .narrow_storage =
+          features_of<ByteStorage>(physical, VK_KHR_8BIT_STORAGE_EXTENSION_NAME).storageBuffer8BitAccess &
+          features_of<ShortStorage>(physical, VK_KHR_16BIT_STORAGE_EXTENSION_NAME).storageBuffer16BitAccess,
       .subgroups = subgroup_size > 1 ? 1U : 0U,
       .kind = kind,
       .subgroup_size = subgroup_size,
@@ -176,6 +181,8 @@ vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint3
                                             .shaderInt64 = static_cast<vk::Bool32>(limits.i64)};
   FloatAtomics float_atomics{.shaderBufferFloat32AtomicAdd = VK_TRUE};
   WideAtomics wide_atomics{.shaderBufferInt64Atomics = VK_TRUE};
+  ByteStorage byte_storage{.storageBuffer8BitAccess = VK_TRUE};
+  ShortStorage short_storage{.storageBuffer16BitAccess = VK_TRUE};
   SubgroupControl subgroup_control{.computeFullSubgroups = VK_TRUE};
   std::vector<const char*> extensions;
   void* chain = nullptr;
@@ -186,6 +193,10 @@ vk::raii::Device open(const Physical& physical, const Limits& limits, std::uint3
   if (!limits.preserving_widths.empty()) extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
   if (limits.float_atomics != 0) enable(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, float_atomics);
   if (limits.f64_atomics != 0) enable(VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME, wide_atomics);
+  if (limits.narrow_storage != 0) {
+    enable(VK_KHR_8BIT_STORAGE_EXTENSION_NAME, byte_storage);
+    enable(VK_KHR_16BIT_STORAGE_EXTENSION_NAME, short_storage);
+  }
   if (limits.subgroups != 0) enable(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, subgroup_control);
   return physical.createDevice({.pNext = chain,
                                 .queueCreateInfoCount = 1,

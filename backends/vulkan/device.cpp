@@ -28,6 +28,7 @@ gpu::ComputeTarget target_of(const Limits& limits, const gpu::Quirks& quirks) {
                             .quirks = quirks,
                             .float_atomics = limits.float_atomics != 0,
                             .f64_atomics = limits.f64_atomics != 0 && limits.i64 != 0,
+                            .narrow_storage = limits.narrow_storage != 0,
                             .pace = limits.pace()};
   for (std::uint32_t& groups : target.groups)
     groups = std::min(groups, static_cast<std::uint32_t>(limits.groups_per_axis));

@@ -24,6 +24,7 @@ std::vector<gpu::Limit> options_of(Limits& limits) {
       {"f64", &limits.f64, 0},
       {"float_atomics", &limits.float_atomics, 0},
       {"f64_atomics", &limits.f64_atomics, 0},
+      {"narrow_storage", &limits.narrow_storage, 0},
       {"subgroups", &limits.subgroups, 0},
   };
 }

@@ -28,7 +28,8 @@ struct Limits {
   std::uint64_t f64 = 0;
   std::uint64_t float_atomics = 0;  ///< It adds to an f32 in one step.
   std::uint64_t f64_atomics = 0;
-  std::uint64_t subgroups = 0;  ///< It has shuffles, and can promise full subgroups of `subgroup_size`.
+  std::uint64_t narrow_storage = 0;  ///< It reads and writes 8 or 16 bits of a buffer by themselves.
+  std::uint64_t subgroups = 0;       ///< It has shuffles, and can promise full subgroups of `subgroup_size`.
 
   polykern_device_kind kind = POLYKERN_INTEGRATED_GPU;
   std::uint32_t subgroup_size = 1;        ///< 1 without `subgroups`.

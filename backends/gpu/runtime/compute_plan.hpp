@@ -25,8 +25,9 @@ struct ComputeTarget {
   std::uint64_t bindings = 4;            ///< The storage buffers of one shader.
   std::vector<int> preserving_widths{};  ///< The float widths for which it can promise to keep NaN, infinities and -0.
   Quirks quirks{};
-  bool float_atomics = false;  ///< It adds to an f32 in one step.
-  bool f64_atomics = false;    ///< It has atomics on 64 bits.
+  bool float_atomics = false;   ///< It adds to an f32 in one step.
+  bool f64_atomics = false;     ///< It has atomics on 64 bits.
+  bool narrow_storage = false;  ///< As in `ComputeOptions`.
   Pace pace{};
 };
 

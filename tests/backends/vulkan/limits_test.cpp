@@ -30,7 +30,8 @@ std::vector<double> places_in(ir::Coordinates grid) {
 }
 
 TEST(VulkanLimits, AGridBeyondTheGroupCountTakesSeveralDispatches) {
-  const VulkanDevice device(Options{{"groups_per_axis", "3"}, {"group_size", "8"}, {"push_constant_bytes", "12"}});
+  const VulkanDevice device(
+      Options{{"groups_per_axis", "3"}, {"group_size", "8"}, {"push_constant_bytes", "12"}, {"narrow_storage", "0"}});
   for (const ir::Coordinates grid : {ir::Coordinates{1001, 1, 1}, {1, 77, 1}, {1, 1, 50}, {53, 7, 8}, {48, 6, 3}}) {
     const Call call{.grid = grid};
     const ir::Kernel outline = outline_for(call, {{Element::u16}});
