@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "ir/analysis/affine.hpp"
@@ -94,6 +95,7 @@ class BorderRemover : public Rewriter {
     RowSum sum{};
     Bounds offset{};      ///< The rest of it.
     Bounds all{};         ///< Every value that it takes.
+    Bounds modest{};      ///< Those that it takes if each scalar is as near to 0 as it may be.
     bool is_size = true;  ///< Whether it has only constants and sizes.
   };
 
@@ -108,20 +110,26 @@ class BorderRemover : public Rewriter {
 
   [[nodiscard]] std::optional<ExactForm> exact_form(Value value) const {
     const Affine form = form_of(value);
-    ExactForm exact{.offset = Bounds::exactly(form.constant), .all = Bounds::exactly(form.constant)};
+    const Bounds constant = Bounds::exactly(form.constant);
+    ExactForm exact{.offset = constant, .all = constant, .modest = constant};
     for (const auto& [id, factor] : form.terms) {
       if (std::abs(factor) > kLargestFactor) return std::nullopt;
       const Instruction& atom = *defined_[id];
       const Bounds range = ranges_.of(atom.result);
-      const auto [low, high] = std::minmax({factor * range.low, factor * range.high});
-      exact.all = {exact.all.low + low, exact.all.high + high};
+      const auto add = [by = factor](Bounds& sum, Bounds values) {
+        const auto [low, high] = std::minmax({by * values.low, by * values.high});
+        sum = {sum.low + low, sum.high + high};
+      };
+      add(exact.all, range);
+      add(exact.modest,
+          atom.op == Op::scalar ? Bounds::exactly(std::clamp<std::int64_t>(0, range.low, range.high)) : range);
       exact.is_size = exact.is_size && (atom.op == Op::length || atom.op == Op::grid);
       if (atom.op == Op::cell && atom.axis() == 0) {
         exact.sum.scale = factor;
       } else if (of_row_[id]) {
         exact.sum.row_terms[id] = factor;
       } else {
-        exact.offset = {exact.offset.low + low, exact.offset.high + high};
+        add(exact.offset, range);
       }
     }
     // A border that each row has would leave a short row no wide step.
@@ -140,10 +148,13 @@ class BorderRemover : public Rewriter {
   }
 
   /// Whether few of a form's values lie outside these bounds, and few cells have any such.
+  /// Most of a scalar's range is large numbers, but most scalars are small, as in `min(pixel + amount, 255)`.
   static bool is_mostly_within(const ExactForm& form, Bounds bounds) {
     const std::int64_t inside = std::min(form.all.high, bounds.high) - std::max(form.all.low, bounds.low);
     const std::int64_t outside = form.all.high - form.all.low - inside;
-    return std::max(outside, form.offset.high - form.offset.low) * kBordersInAxis <= inside;
+    const std::int64_t middle = std::midpoint(form.modest.low, form.modest.high);
+    return std::max(outside, form.offset.high - form.offset.low) * kBordersInAxis <= inside &&
+           bounds.contains(Bounds::exactly(middle));
   }
 
   /// A size that is given at launch is taken to be its largest, and so as large as the grid.
