@@ -135,7 +135,17 @@ Value* Fetches::load_words(const VectorFetch& access, std::int64_t back) {
 
 Vectors Fetches::load_quads(const VectorFetch& access, std::int64_t back) {
   Vectors addresses;
-  for (unsigned lane = 0; lane < code_.isa().lanes(); ++lane) addresses.push_back(address_of(access, lane, -back, 4));
+  if (access.all_inside || lanes_.of(access.offset).kind != LanePattern::Kind::varying) {
+    for (unsigned lane = 0; lane < code_.isa().lanes(); ++lane) addresses.push_back(address_of(access, lane, -back, 4));
+    return load_transposed(code_, access.array, addresses);
+  }
+  // Offsets from data are made safe all at once: lane by lane, each would take a branch.
+  Value* offsets = values_.vector(access.offset, access.vector);
+  offsets = nearby(code_, access.array, code_.CreateSub(offsets, Code::integer(offsets, back)), 4);
+  for (std::uint64_t lane = 0; lane < code_.isa().lanes(); ++lane) {
+    addresses.push_back(
+        code_.CreateGEP(access.array.element, access.array.address, code_.CreateExtractElement(offsets, lane)));
+  }
   return load_transposed(code_, access.array, addresses);
 }
 

@@ -10,6 +10,7 @@
 #include "backends/cpu/schedule/tiles/passes.hpp"
 #include "ir/features.hpp"
 #include "ir/transform/flatten_accesses.hpp"
+#include "ir/transform/float_indices.hpp"
 #include "ir/transform/iterations.hpp"
 #include "ir/verify.hpp"
 
@@ -115,6 +116,7 @@ bool LoopNest::streams_for(std::int64_t width, double cells) const {
 
 LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, const LoopNestOptions& options) {
   ir::Kernel stacked = options.rows > 1 ? unroll_and_jam(kernel, options.rows, options.lag) : kernel;
+  stacked = ir::index_by_float_bits(stacked);
   if (options.inlines && isa.fma) stacked = inline_functions(stacked);
   LoopNest nest{.kernel = flattened(stacked, options), .rows = options.rows, .prefetch = options.prefetch};
   const std::optional<Window>& output_window = options.windows.outputs;

@@ -4,6 +4,7 @@
 #include "ir/features.hpp"
 #include "ir/lower/maths/passes.hpp"
 #include "ir/transform/flatten_accesses.hpp"
+#include "ir/transform/float_indices.hpp"
 #include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::gpu {
@@ -13,6 +14,7 @@ using namespace ir;
 // An expansion may use any operation that a later pass expands.
 Kernel legalize_arithmetic(Kernel kernel, Arithmetic arithmetic) {
   const auto [fma, division, ordered_zeros, accurate_exp_log] = arithmetic;
+  kernel = index_by_float_bits(kernel);
   kernel = guard_integers(kernel);
   kernel = pack_outputs(kernel);
   if (fma == Fma::absent) kernel = expand_fma(kernel);
