@@ -7,6 +7,7 @@
 #include "backends/cpu/codegen/code.hpp"
 #include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/step.hpp"
+#include "backends/cpu/schedule/lanes/passes.hpp"
 
 namespace polykern::cpu {
 namespace {
@@ -25,6 +26,25 @@ void prefetch_ends(Code& code, const LoopNest& nest, StepPosition cells) {
     fetch_cell(code.CreateSub(code.parameter(Parameter::x_end), code.getInt32(static_cast<std::uint32_t>(back))));
   cells.y = code.CreateAdd(cells.y, code.getInt32(1));
   fetch_cell(code.parameter(Parameter::x_begin));
+}
+
+/// Tries a wide step with 32-bit integers in place of 64, and then calls `leave`. If that fails, the code that follows
+/// runs, and the routine's later steps do not try again.
+void try_in_32_bits(Code& code, const ir::Kernel& exact, LaneGroup group, const LoopNest& nest, VectorStep step,
+                    llvm::function_ref<void()> leave) {
+  const std::optional<ir::Kernel> kernel = assume_small_integers(exact);
+  if (!kernel) return;
+  const ir::Ranges ranges(*kernel);
+  const Lanes lanes(*kernel, ranges, group);
+  if (!step.permutations.empty()) step.permutations = find_permutations(lanes, code.isa().lanes());
+  step.at_border = code.new_block();
+  step.at_overflow = code.new_block();
+  code.expect(code.load(step.cells.is_small), step.at_border);
+  emit_step(code, nest, lanes, step);
+  leave();
+  code.SetInsertPoint(step.at_overflow);
+  code.CreateStore(code.getFalse(), step.cells.is_small);
+  code.fall_into(step.at_border);
 }
 
 /// Covers the row from `x_begin` to `x_end`. A wide step that meets a border starts again as a narrow one, which is
@@ -65,7 +85,8 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
     // A row of one step has no interior: each of its borders would send the step back to the start.
     const ir::Kernel& wide = nest.interior ? nest.interior->cells : kernel;
     const ir::Ranges wide_ranges = nest.interior ? ir::Ranges(wide) : ranges;
-    const Lanes interior(wide, wide_ranges, {.lanes = nest.step, .interior = kernel.grid[0].high > nest.step});
+    const LaneGroup group{.lanes = nest.step, .interior = kernel.grid[0].high > nest.step};
+    const Lanes interior(wide, wide_ranges, group);
     const VectorStep whole{cells, nest.vectors, nullptr, narrow, streams, find_permutations(interior, lanes)};
     needs_narrow = nest.ragged || nest.interior || interior.assumes_anything();
     llvm::Value* step = code.getInt32(static_cast<std::uint32_t>(nest.step));
@@ -75,6 +96,7 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
       if (!whole.permutations.empty()) code.expect(code.CreateIsNull(code.CreateAnd(cells.x, lanes - 1)), narrow);
       code.expect(code.CreateIsNull(past_multiple(std::gcd(kCellsInLine, nest.step))), narrow);
     }
+    try_in_32_bits(code, wide, group, nest, whole, [&] { advance(step); });
     emit_step(code, nest, interior, whole);
     advance(step);
   } else {
@@ -102,8 +124,10 @@ void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNes
   llvm::Value* kept_cursor = nest.lines_ahead > 0 ? read_ahead_word(code, ReadAheadLayout::kCursor) : nullptr;
   llvm::AllocaInst* cursor =
       kept_cursor != nullptr ? code.variable(code.CreateLoad(code.getInt64Ty(), kept_cursor)) : nullptr;
+  llvm::AllocaInst* is_small = code.variable(code.getTrue());
   const auto row = [&](llvm::Value* y) {
-    emit_row(code, nest, ranges, {.y = y, .z = code.parameter(Parameter::z), .failures = failures, .cursor = cursor});
+    emit_row(code, nest, ranges,
+             {.y = y, .z = code.parameter(Parameter::z), .failures = failures, .cursor = cursor, .is_small = is_small});
   };
   code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, nest.rows);
   if (cursor != nullptr) code.CreateStore(code.load(cursor), kept_cursor);

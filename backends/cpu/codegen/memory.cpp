@@ -13,9 +13,6 @@ namespace {
 
 using llvm::Value;
 
-/// More components than this are interleaved by a loop, not by shuffles.
-constexpr std::size_t kMaxShuffledComponents = 4;
-
 llvm::Align alignment_of(llvm::Type* type) { return llvm::Align(Code::bytes_of(type)); }
 
 /// Nothing changes what a cell reads before the cell is done with it.
@@ -78,9 +75,10 @@ void store_by_loop(Code& code, Value* address, llvm::ArrayRef<Value*> components
 void store_by_shuffle(Code& code, Value* address, llvm::ArrayRef<Value*> components, bool streams) {
   const unsigned lanes = code.isa().lanes();
   const auto count = static_cast<unsigned>(components.size());
+  const unsigned length = llvm::cast<llvm::FixedVectorType>(components[0]->getType())->getNumElements();
   Value* cells = count == 1 ? components[0]
                             : code.CreateShuffleVector(llvm::concatenateVectors(code, components),
-                                                       llvm::createInterleaveMask(lanes, count));
+                                                       llvm::createInterleaveMask(length, count));
   llvm::StoreInst* store = code.CreateAlignedStore(cells, address, alignment_of(cells->getType()));
   const std::size_t alignment = std::gcd(std::size_t{lanes} * count * Code::bytes_of(cells->getType()), kAlignment);
   if (!streams || alignment < code.isa().vector_bytes) return;

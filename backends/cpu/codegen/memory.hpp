@@ -8,6 +8,9 @@
 
 namespace polykern::cpu {
 
+/// More components than this are interleaved by a loop, not by shuffles.
+inline constexpr std::size_t kMaxShuffledComponents = 4;
+
 struct ArrayPointer {
   llvm::Value* address = nullptr;
   llvm::Type* element = nullptr;
@@ -53,6 +56,7 @@ llvm::Value* permute(Code& code, llvm::Value* vector, llvm::Value* places);
 void prefetch(Code& code, llvm::Value* address);
 
 /// Writes one vector of cells, given as a vector for each component. With a `count`, only that many cells.
+/// Without one, components that are interleaved by shuffles may be several vectors long.
 /// `streams` promises that the address is a whole number of vectors of cells into a buffer.
 void store_cells(Code& code, llvm::Value* address, llvm::ArrayRef<llvm::Value*> components, llvm::Value* count,
                  bool streams);

@@ -1,5 +1,7 @@
 #include "backends/cpu/codegen/step.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -84,13 +86,16 @@ class StepEmitter {
       case Op::emit: results_[instruction.output()][instruction.component()] = instruction.operands[0]; break;
       case Op::put: put(instruction); break;
       case Op::atomic_at: emit_atomic(code_, kernel_, values_, instruction); break;
-      case Op::fail:
-        code_.CreateStore(
-            code_.CreateOr(code_.load(step_.cells.failures), 1U << static_cast<unsigned>(instruction.failure())),
-            step_.cells.failures);
-        break;
+      case Op::fail: fail(instruction.failure()); break;
       default: values_.define(instruction.result, value_of(instruction));
     }
+  }
+
+  void fail(ir::Failure failure) {
+    if (failure == ir::Failure::too_large && step_.at_overflow != nullptr)
+      return code_.require(code_.getFalse(), step_.at_overflow);
+    llvm::AllocaInst* failures = step_.cells.failures;
+    code_.CreateStore(code_.CreateOr(code_.load(failures), 1U << static_cast<unsigned>(failure)), failures);
   }
 
   Vectors value_of(const ir::Instruction& instruction) {
@@ -243,10 +248,15 @@ class StepEmitter {
       llvm::Type* element = code_.type_of(kernel_.outputs[output].element);
       llvm::Type* cell = llvm::ArrayType::get(element, count);
       Value* address = code_.CreateGEP(cell, output_address(output), index);
-      for (unsigned vector = 0; vector < step_.vectors; ++vector) {
+      // Several vectors of narrow elements are packed into one in fewer shuffles than each would take.
+      const unsigned joined = Code::bytes_of(element) < 4 && count <= kMaxShuffledComponents ? step_.vectors : 1;
+      for (unsigned vector = 0; vector < step_.vectors; vector += joined) {
         Vectors components;
         for (const ir::Value result : std::span(results_[output]).subspan(row * count, count)) {
-          components.push_back(code_.CreateTrunc(values_.vector(result, vector), code_.vector_of(element)));
+          Vectors parts;
+          for (unsigned part = 0; part < joined; ++part) parts.push_back(values_.vector(result, vector + part));
+          Value* all = joined == 1 ? parts[0] : llvm::concatenateVectors(code_, parts);
+          components.push_back(code_.CreateTrunc(all, all->getType()->getWithNewType(element)));
         }
         store_cells(code_, code_.CreateConstGEP1_32(cell, address, vector * code_.isa().lanes()), components,
                     step_.count, streams);

@@ -15,15 +15,17 @@ struct StepPosition {
   llvm::Value* z = nullptr;
   llvm::AllocaInst* failures = nullptr;  ///< The result of `Entry`.
   llvm::AllocaInst* cursor = nullptr;    ///< That of `ReadAheadLayout`, if the nest reads ahead.
+  llvm::AllocaInst* is_small = nullptr;  ///< Whether every step so far has had integers that fit 32 bits.
 };
 
 struct VectorStep {
   StepPosition cells{};
   unsigned vectors = 1;
-  llvm::Value* count = nullptr;           ///< How many lanes of a single vector hold cells; null for all.
-  llvm::BasicBlock* at_border = nullptr;  ///< Where to go if an assumption of `lanes` fails.
-  llvm::Value* streams = nullptr;         ///< Whether stores bypass the cache. If so, they are aligned.
-  Permutations permutations{};            ///< With any, the step starts at a multiple of a vector's lanes.
+  llvm::Value* count = nullptr;             ///< How many lanes of a single vector hold cells; null for all.
+  llvm::BasicBlock* at_border = nullptr;    ///< Where to go if an assumption of `lanes` fails.
+  llvm::Value* streams = nullptr;           ///< Whether stores bypass the cache. If so, they are aligned.
+  Permutations permutations{};              ///< With any, the step starts at a multiple of a vector's lanes.
+  llvm::BasicBlock* at_overflow = nullptr;  ///< If it is set, a failure with `too_large` goes there instead.
 };
 
 /// The cells before this one in an output, as an i64.

@@ -104,6 +104,9 @@ class FormChooser : public Rewriter {
     const bool whole = !a.range.fraction && !b.range.fraction && !result.range.fraction && op != Op::div;
     if (whole && is_rounding(op)) return a.forms;
     if (whole && (op == Op::pow || info(op).accepts(Type::i32))) {
+      // The low bits of a choice would take a second choice.
+      if (is_wide && (op == Op::min || op == Op::max) && common_wide_type({a, b, result}) != Type::f64)
+        return numbers_.wide_arithmetic(op, a, b, result);
       const Forms forms =
           op == Op::pow ? numbers_.whole_power(a, b, result) : numbers_.whole_arithmetic(op, a, b, result);
       return is_wide ? numbers_.wide_arithmetic(op, a, b, result).with_low(forms.low) : forms;
@@ -119,8 +122,10 @@ class FormChooser : public Rewriter {
     const auto add = [&](Type type) { return builder().add_slot(slot_as(type, source().slots[slot])); };
     const NumberKind kind = kinds_.of_slot(slot);
     slots_[slot].rough = add(Type::f32);
-    if (!kind.range.fraction) slots_[slot].low = add(Type::i32);
-    if (kinds_.is_wide_slot(slot)) slots_[slot].wide = add(kind.wide_type);
+    const bool is_wide = kinds_.is_wide_slot(slot);
+    // A 64-bit integer has its low bits in it. With a copy beside it, no loop over it would be seen as a reduction.
+    if (!kind.range.fraction && (!is_wide || kind.wide_type == Type::f64)) slots_[slot].low = add(Type::i32);
+    if (is_wide) slots_[slot].wide = add(kind.wide_type);
   }
 
   void access(const Instruction& instruction) {
@@ -158,6 +163,7 @@ class FormChooser : public Rewriter {
       return low ? Forms{.low = low, .rough = rough, .nearest = keeps_nearest(slot)} : numbers_.from_float(rough);
     Forms wide = numbers_.from_wide(builder().load(*forms.wide, index), kinds_.of_slot(slot), rough);
     if (low) return wide.with_low(low);
+    if (is_integer(wide.wide.type)) return wide;
     // A search among float32 data that starts from a large number then stays a search in float32.
     wide.rough = rough;
     return wide;

@@ -2,6 +2,7 @@
 // Each is explained at the top of its own file.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ir/analysis/ranges.hpp"
@@ -18,6 +19,10 @@ ir::Kernel merge_rows(const ir::Kernel& kernel);
 ir::Kernel inline_functions(const ir::Kernel& kernel);
 
 ir::Kernel reassociate(const ir::Kernel& kernel);
+
+/// The same kernel without 64-bit integers, if that pays. Where a cell's numbers do not allow it, the cell comes to a
+/// `fail` with `too_large` before anything else goes wrong, and must stop there.
+std::optional<ir::Kernel> assume_small_integers(const ir::Kernel& kernel);
 
 /// By value. It is an estimate, on which speed depends but no result does.
 std::vector<bool> rare_borders(const ir::Kernel& kernel, const ir::Ranges& ranges);
