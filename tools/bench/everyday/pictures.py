@@ -10,6 +10,19 @@ def grey(n: int) -> Call:
         return (77 * pixel[0] + 150 * pixel[1] + 29 * pixel[2] + 128) >> 8;""", returns="u1")
 
 
+@benchmark(cpu=1001, gpu=10000)
+def brighten(n: int) -> Call:
+    return Call([n, n], {"photo": picture(n, n), "amount": 40}, """
+        return Math.min(photo[y][x] + amount, 255);""", returns="u1")
+
+
+@benchmark(cpu=500, gpu=5000)
+def halve(n: int) -> Call:
+    return Call([n, n], {"photo": picture(2 * n, 2 * n)}, """
+        const pair = (int row) => photo[row][2 * x] + photo[row][2 * x + 1];
+        return (pair(2 * y) + pair(2 * y + 1) + 2) >> 2;""", returns="u1")
+
+
 @benchmark(cpu=999, gpu=9999)
 def levels(n: int) -> Call:
     """Takes each byte through a table."""

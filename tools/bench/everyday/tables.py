@@ -58,6 +58,25 @@ def floyd(n: int) -> Call:
         return direct < 0 ? first + second : Math.min(direct, first + second);""", returns="i4")
 
 
+@benchmark(cpu=201, gpu=2001)
+def detours(n: int) -> Call:
+    """The shortest paths that may go through one more node."""
+    return Call([n, n], {"paths": below(999, n, n)}, """
+        int best = paths[y][x];
+        for (int k = 0; k < n; k++) best = Math.min(best, paths[y][k] + paths[k][x]);
+        return best;""", {"n": n}, returns="i4")
+
+
+@benchmark(cpu=1 << 19, gpu=1 << 25)
+def align(n: int) -> Call:
+    """A diagonal of Smith and Waterman's table, from the two before it."""
+    arguments = {"last": below(9999, n + 1), "before": below(9999, n, seed=1),
+                 "gene": below(4, n, dtype="u1"), "other": below(4, n, dtype="u1", seed=1)}
+    return Call([n], arguments, """
+        int matched = before[x] + (gene[x] == other[n - 1 - x] ? 2 : -1);
+        return Math.max(Math.max(matched, 0), Math.max(last[x] - 2, last[x + 1] - 2));""", {"n": n}, returns="i4")
+
+
 @benchmark(cpu=1 << 10, gpu=1 << 18)
 def viterbi(n: int) -> Call:
     """A step of n hidden Markov chains: each state's best score, and the state that it came from."""
