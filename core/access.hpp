@@ -29,10 +29,11 @@ struct Access {
   static std::uint64_t placeholder_id(const Argument& argument) { return argument.placeholder_id_; }
   static void set_placeholder_id(Argument& argument, std::uint64_t id) { argument.placeholder_id_ = id; }
   static core::Storage& storage(const Tensor& tensor) { return *tensor.storage_; }
+  static std::size_t bytes(const Tensor& tensor) { return tensor.shape_.count() * size_of(tensor.dtype_); }
   static const std::shared_ptr<core::Storage>& shared_storage(const Tensor& tensor) { return tensor.storage_; }
 
   static Tensor tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype,
-                       std::shared_ptr<core::DeviceState> device = {}) {
+                       std::shared_ptr<core::LogicalDevice> device = {}) {
     Tensor tensor(std::move(storage), shape, dtype);
     tensor.device_ = std::move(device);
     return tensor;
@@ -63,8 +64,8 @@ struct Access {
   }
 
   /// Null in a tensor that was made from a host range for one call.
-  static const std::shared_ptr<core::DeviceState>& device(const Tensor& tensor) { return tensor.device_; }
-  static std::shared_ptr<core::DeviceState>& device(Tensor& tensor) { return tensor.device_; }
+  static const std::shared_ptr<core::LogicalDevice>& device(const Tensor& tensor) { return tensor.device_; }
+  static std::shared_ptr<core::LogicalDevice>& device(Tensor& tensor) { return tensor.device_; }
 
   static const std::shared_ptr<core::Dispatcher>& dispatcher(const Kernel& kernel) {
     kernel.watch_.note_use();

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "backends/common/errors.hpp"
+#include "host/bulk_memory.hpp"
 
 namespace polykern::vulkan {
 namespace {
@@ -25,10 +26,18 @@ Buffer::Buffer(Queue& queue, const Limits& limits, ir::Element element, std::uin
       bytes_(checked_bytes(element, count, limits)),
       span_(queue.allocate(Heap::Side::device, bytes_)) {}
 
+void Buffer::in_slices(const std::function<void(std::uint64_t, std::uint64_t)>& transfer) const {
+  translating([&] {
+    host::in_slices((bytes_ + chunk_bytes_ - 1) / chunk_bytes_, chunk_bytes_, [&](std::size_t first, std::size_t last) {
+      transfer(first * chunk_bytes_, std::min(last * chunk_bytes_, bytes_));
+    });
+  });
+}
+
 // The queue's bound on batches in flight also bounds the chunks that exist at one time.
 void Buffer::upload(const void* data) {
-  translating([&] {
-    for (std::uint64_t offset = 0; offset < bytes_; offset += chunk_bytes_) {
+  in_slices([&](std::uint64_t begin, std::uint64_t end) {
+    for (std::uint64_t offset = begin; offset < end; offset += chunk_bytes_) {
       const std::shared_ptr<MemorySpan> chunk = queue_.allocate(Heap::Side::host, chunk_at(offset));
       std::memcpy(chunk->mapped, static_cast<const std::byte*>(data) + offset, chunk_at(offset));
       queue_.copy(chunk, span_, {.dstOffset = offset, .size = chunk_at(offset)});
@@ -41,12 +50,12 @@ void Buffer::copy_from(backend::Buffer& other) {
 }
 
 void Buffer::download(void* data) {
-  translating([&] {
+  in_slices([&](std::uint64_t begin, std::uint64_t end) {
     std::deque<std::pair<std::shared_ptr<MemorySpan>, Ticket>> coming;
-    std::uint64_t requested = 0;
-    for (std::uint64_t offset = 0; offset < bytes_; offset += chunk_bytes_) {
+    std::uint64_t requested = begin;
+    for (std::uint64_t offset = begin; offset < end; offset += chunk_bytes_) {
       // The device fills the next chunk while the host empties this one.
-      for (; coming.size() < 2 && requested < bytes_; requested += chunk_bytes_) {
+      for (; coming.size() < 2 && requested < end; requested += chunk_bytes_) {
         const std::shared_ptr<MemorySpan> chunk = queue_.allocate(Heap::Side::host, chunk_at(requested));
         coming.emplace_back(chunk, queue_.copy(span_, chunk, {.srcOffset = requested, .size = chunk_at(requested)}));
       }

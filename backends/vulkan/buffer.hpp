@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "backends/common/backend.hpp"
@@ -22,6 +23,8 @@ class Buffer : public backend::Buffer {
   [[nodiscard]] const std::shared_ptr<MemorySpan>& span() const { return span_; }
 
  private:
+  /// The bus is several times as fast as one core's copy, so threads each move some whole chunks, between two offsets.
+  void in_slices(const std::function<void(std::uint64_t begin, std::uint64_t end)>& transfer) const;
   [[nodiscard]] std::uint64_t chunk_at(std::uint64_t offset) const { return std::min(chunk_bytes_, bytes_ - offset); }
 
   Queue& queue_;

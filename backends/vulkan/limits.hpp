@@ -22,7 +22,7 @@ struct Limits {
   std::uint64_t memory_bytes = 0;
   /// Of a cell's arrays. A driver reserves this much for every thread that the chip can hold.
   std::uint64_t local_bytes = 32 << 10;
-  std::uint64_t staging_bytes = 4 << 20;  ///< Of one chunk of a transfer.
+  std::uint64_t staging_bytes = 2 << 20;  ///< Of one chunk of a transfer.
   std::uint64_t submission_ms = 0;
   std::uint64_t i64 = 0;
   std::uint64_t f64 = 0;

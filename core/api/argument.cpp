@@ -8,6 +8,8 @@
 #include "core/access.hpp"
 #include "core/kernel/buckets.hpp"
 #include "core/memory/host_data.hpp"
+#include "core/memory/lent_ranges.hpp"
+#include "core/memory/storage.hpp"
 #include "core/process/api_scope.hpp"
 #include "host/float_mode.hpp"
 
@@ -45,10 +47,8 @@ void read_item(const Argument& item, std::span<double> into) {
       Access::value(item));
 }
 
-Tensor host_tensor(const detail::HostArray& array, DType dtype) {
-  const auto storage = std::make_shared<core::Storage>(core::place(core::host_device(), dtype, array));
-  storage->copies_a_range = true;
-  return Access::tensor(storage, core::shape_of(array), dtype);
+Tensor lent_tensor(const detail::HostArray& array, DType dtype) {
+  return Access::tensor(std::make_shared<core::Storage>(core::RangeView(array, dtype)), core::shape_of(array), dtype);
 }
 
 }  // namespace
@@ -80,9 +80,16 @@ Argument Argument::from_number(double number) {
 
 Argument Argument::from_array(const detail::HostArray& array) {
   const core::ApiScope scope;
+  Argument argument = lent_array(array);
+  core::keep_ranges({&argument, 1});
+  return argument;
+}
+
+Argument Argument::lent_array(const detail::HostArray& array) {
+  const core::ApiScope scope;
   try {
-    const Tensor exact = host_tensor(array, array.dtype);
-    return exact.dtype() == DType::f64 ? Access::with_unrounded(host_tensor(array, DType::f32), exact) : exact;
+    const Tensor exact = lent_tensor(array, array.dtype);
+    return exact.dtype() == DType::f64 ? Access::with_unrounded(lent_tensor(array, DType::f32), exact) : exact;
   } catch (const InvalidError& error) {
     return {std::in_place, Unusable{error.what()}};
   }
@@ -97,8 +104,10 @@ Argument Argument::array(std::span<const Argument> items) {
       read_item(items[index], std::span(numbers).subspan(index * row.count(), row.count()));
     detail::HostArray array{.data = numbers.data(), .dtype = DType::f64, .sizes = {row.begin(), row.end()}};
     array.sizes.insert(array.sizes.begin(), std::ssize(items));
-    const Tensor exact = Access::made_in(false, host_tensor(array, DType::f64));
-    return Access::with_unrounded(host_tensor(array, DType::f32), exact);
+    const Tensor exact = Access::made_in(false, lent_tensor(array, DType::f64));
+    Argument argument = Access::with_unrounded(lent_tensor(array, DType::f32), exact);
+    core::keep_ranges({&argument, 1});
+    return argument;
   } catch (const InvalidError& error) {
     return {std::in_place, Unusable{error.what()}};
   }

@@ -4,8 +4,8 @@
 
 #include "core/access.hpp"
 #include "core/export/saved_kernel.hpp"
-#include "core/kernel/device_state.hpp"
 #include "core/kernel/dispatcher.hpp"
+#include "core/kernel/logical_device.hpp"
 #include "core/kernel/text_source.hpp"
 #include "core/lambda/traced_source.hpp"
 #include "core/memory/host_data.hpp"
@@ -15,13 +15,6 @@ namespace polykern {
 namespace {
 
 using detail::Access;
-
-/// Where a new tensor goes. A backend on the CPU gets it at once, which saves a copy. For a GPU it stays on the host
-/// too, so that it outlives a lost device.
-const std::shared_ptr<core::OpenDevice>& home(core::Candidates& candidates) {
-  const core::Candidate* first = candidates.first_usable();
-  return first != nullptr && first->info()->kind == DeviceKind::cpu ? first->device() : core::host_device();
-}
 
 void require_image(const Shape& shape) {
   if ((shape.rank() == 3 || shape.rank() == 4) && shape[shape.rank() - 1] == 4) return;
@@ -44,7 +37,8 @@ std::string_view to_string(DeviceKind kind) {
 Device::Device() : Device(DeviceOptions()) {}
 
 Device::Device(const DeviceOptions& options)
-    : options_(std::make_shared<const DeviceOptions>(options)), state_(std::make_shared<core::DeviceState>(options)) {}
+    : options_(std::make_shared<const DeviceOptions>(options)),
+      state_(std::make_shared<core::LogicalDevice>(options)) {}
 
 Kernel Device::kernel(std::string_view source, const Settings& settings) const {
   const core::ApiScope scope;
@@ -78,7 +72,8 @@ Tensor Device::copy(const detail::HostArray& array, const Shape* shape) const {
   const Shape own = core::shape_of(array);
   if (shape != nullptr) core::require_count(*shape, own.count());
   const DType dtype = array.dtype;
-  auto storage = std::make_shared<core::Storage>(core::place(home(state_->candidates), dtype, array));
+  const std::shared_ptr<core::OpenDevice>& home = state_->placement.home_for(own.count() * size_of(dtype));
+  auto storage = std::make_shared<core::Storage>(core::place(home, dtype, array));
   return Access::tensor(std::move(storage), shape != nullptr ? *shape : own, dtype, state_);
 }
 
@@ -88,9 +83,7 @@ Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape
     throw InvalidError(
         fmt::format("{} of shape {} takes {} bytes, not {}", to_string(dtype), to_string(shape), needed, bytes.size()));
   }
-  auto storage =
-      std::make_shared<core::Storage>(core::place(home(state_->candidates), dtype, shape.count(), bytes.data()));
-  return Access::tensor(std::move(storage), shape, dtype, state_);
+  return copy({.data = bytes.data(), .dtype = dtype, .sizes = {shape.begin(), shape.end()}}, nullptr);
 }
 
 Tensor Device::lent(const detail::HostArray& array, const Shape& shape, bool writable) const {
@@ -120,6 +113,7 @@ void Device::wait() const {
 
 Info Device::info() const {
   const core::ApiScope scope;
+  state_->placement.move("the program asks for info, which opens every device");
   return state_->candidates.info();
 }
 

@@ -8,19 +8,34 @@
 #include "core/graph/recorder.hpp"
 #include "core/kernel/dispatcher.hpp"
 #include "core/kernel/launch.hpp"
+#include "core/memory/lent_ranges.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
+namespace {
 
 using detail::Access;
+
+/// The call is to see its ranges as they are now, whatever it writes to, and whatever its live values do.
+void protect_ranges(const core::Setup& setup, std::span<const Argument> arguments, const Tensor* output = nullptr) {
+  if (!setup.definition.live_values.empty()) return core::keep_ranges(arguments);
+  core::keep_aliased_ranges(arguments, output);
+}
+
+}  // namespace
 
 Tensor Kernel::call(std::span<const Argument> arguments) const { return apply(arguments).result; }
 
 Results Kernel::apply(std::span<const Argument> arguments) const {
   const core::ApiScope scope;
   watch_.note_use();
-  if (core::Recorder* recorder = core::Recorder::current()) return recorder->add_call(dispatcher_, arguments);
-  return dispatcher_->run(*dispatcher_->setup(), arguments);
+  if (core::Recorder* recorder = core::Recorder::current()) {
+    core::keep_ranges(arguments);
+    return recorder->add_call(dispatcher_, arguments);
+  }
+  const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+  protect_ranges(*setup, arguments);
+  return dispatcher_->run(*setup, arguments);
 }
 
 void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments) const {
@@ -29,6 +44,7 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
   const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
   core::Storage& storage = Access::storage(output);
   storage.require_writable();
+  protect_ranges(*setup, arguments, &output);
   core::Call call(setup->definition, arguments);
   if (call.uses_of(storage) > 0) {
     throw InvalidError("the tensor to write into is also an input of the call; write into a clone, or call plainly");

@@ -6,10 +6,12 @@
 
 #include "core/access.hpp"
 #include "core/graph/recorder.hpp"
+#include "core/kernel/logical_device.hpp"
 #include "core/memory/convert.hpp"
 #include "core/memory/host_data.hpp"
 #include "core/memory/storage.hpp"
 #include "core/process/api_scope.hpp"
+#include "host/bulk_memory.hpp"
 
 namespace polykern {
 namespace {
@@ -18,10 +20,9 @@ void read_into(const Tensor& tensor, DType dtype, void* into, const core::Rows& 
   const core::ApiScope scope;
   core::Recorder::refuse("read a tensor");
   const core::Storage& storage = detail::Access::storage(tensor);
+  if (const auto& device = detail::Access::device(tensor)) device->placement.note_read(detail::Access::bytes(tensor));
   if (dtype == tensor.dtype() && rows.stride == rows.length) return storage.read(into);
-  const core::DeviceBuffer stored(core::host_device(), tensor.dtype(), tensor.shape().count());
-  storage.read(stored.block().address);
-  core::unpack(tensor.dtype(), stored.block().address, rows, dtype, into);
+  core::unpack(tensor.dtype(), storage.readable()->block().address, rows, dtype, into);
 }
 
 std::vector<std::uint8_t> rounded_to_bytes(const Tensor& image) {
@@ -36,11 +37,12 @@ std::vector<std::uint8_t> rounded_to_bytes(const Tensor& image) {
 
 void Tensor::read_bytes(std::span<std::byte> into) const {
   const core::ApiScope scope;
-  core::Recorder::refuse("read a tensor");
-  const std::size_t bytes = shape_.count() * size_of(dtype_);
+  const std::size_t bytes = detail::Access::bytes(*this);
   if (into.size() != bytes) throw InvalidError(fmt::format("the tensor has {} bytes, not {}", bytes, into.size()));
-  storage_->read(into.data());
+  read_into(*this, dtype_, into.data(), core::Rows(shape_));
 }
+
+void Tensor::prepare_memory(void* memory, std::size_t bytes) { host::map_pages(memory, bytes); }
 
 void Tensor::read_as(DType dtype, void* into, std::size_t count) const {
   core::require_count(shape_, count);
@@ -59,7 +61,13 @@ void Tensor::write_array(const detail::HostArray& array) const {
   const core::ApiScope scope;
   core::Recorder::refuse("write to a tensor");
   core::require_count(shape_, core::shape_of(array).count());
-  storage_->write(core::place(core::host_device(), dtype_, array));
+  if (!storage_->borrowed()) {
+    const auto& home = device_ ? device_->placement.home_for(detail::Access::bytes(*this)) : core::host_device();
+    return storage_->write(core::place(home, dtype_, array));
+  }
+  // A conversion may fail part of the way through, so only a plain copy goes straight into the program's memory.
+  const std::optional<core::MemoryBlock> plain = core::RangeView(array, dtype_).as_block();
+  storage_->write(plain ? core::borrow(core::host_device(), *plain) : core::place(core::host_device(), dtype_, array));
 }
 
 std::vector<std::uint8_t> Tensor::pixels(RowOrder order) const {

@@ -6,7 +6,7 @@
 
 #include "core/access.hpp"
 #include "core/graph/recorder.hpp"
-#include "core/kernel/device_state.hpp"
+#include "core/kernel/logical_device.hpp"
 #include "core/memory/storage.hpp"
 #include "core/process/api_scope.hpp"
 

@@ -34,6 +34,10 @@ class Candidate {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] const std::optional<DeviceInfo>& info() const { return info_; }
+  /// Whether it is the processor itself, and so finishes a launch in the call.
+  [[nodiscard]] bool is_host() const {
+    return info_ && (info_->kind == DeviceKind::cpu || info_->kind == DeviceKind::interpreter);
+  }
 
   /// Opens the device the first time, and says why it cannot be used.
   Reason why_unusable();

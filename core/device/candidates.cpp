@@ -72,8 +72,9 @@ Candidates::Candidates(const DeviceOptions& options) {
     selectors_.push_back(selector);
   }
   if (!selectors_.empty()) return;
+  is_default_ = options.egl.context == nullptr;
   for (const char* name : kGlBackends) {
-    if (options.egl.context != nullptr) selectors_.push_back({.backend = &backend_named(name), .index = 0});
+    if (!is_default_) selectors_.push_back({.backend = &backend_named(name), .index = 0});
   }
   for (const Tier tier : {Tier::hardware, Tier::cpu, Tier::software, Tier::interpreter}) {
     for (Backend& backend : backends_) selectors_.push_back({.backend = &backend, .tier = tier});
@@ -145,17 +146,28 @@ void Candidates::take(const Selector& selector) {
   }
 }
 
-Candidate* Candidates::at(std::size_t rank) {
+Candidate* Candidates::at(std::size_t rank, Candidate* first) {
+  if (first != nullptr && rank-- == 0) return first;
   const std::scoped_lock lock(mutex_);
-  for (; rank >= ranked_.size() && !selectors_.empty(); selectors_.pop_front()) take(selectors_.front());
-  return rank < ranked_.size() ? ranked_[rank] : nullptr;
+  for (std::size_t place = 0;; ++place) {
+    for (; place >= ranked_.size() && !selectors_.empty(); selectors_.pop_front()) take(selectors_.front());
+    if (place >= ranked_.size()) return nullptr;
+    if (ranked_[place] != first && rank-- == 0) return ranked_[place];
+  }
 }
 
-Candidate* Candidates::first_usable() {
+Candidate* Candidates::first_usable(Candidate* first) {
   for (std::size_t rank = 0;; ++rank) {
-    Candidate* candidate = at(rank);
+    Candidate* candidate = at(rank, first);
     if (candidate == nullptr || !candidate->why_unusable()) return candidate;
   }
+}
+
+Candidate& Candidates::host() {
+  const std::scoped_lock lock(mutex_);
+  // A mistake in its options is for the call to report.
+  Candidate& cpu = backend_named(Backend::kCpu).candidate(0);
+  return !cpu.why_unusable() || cpu.misconfigured() ? cpu : backend_named(Backend::kReference).candidate(0);
 }
 
 void Candidates::wait() {

@@ -21,10 +21,14 @@ class Candidates {
   /// Loads nothing. Throws `InvalidError` for an unknown name.
   explicit Candidates(const DeviceOptions& options);
 
-  /// Null past the last.
-  Candidate* at(std::size_t rank);
+  /// Whether the program has left the order to the library.
+  [[nodiscard]] bool is_default() const { return is_default_; }
+  /// Null past the last. `first` is put before all others.
+  Candidate* at(std::size_t rank, Candidate* first = nullptr);
   /// Null if none is usable.
-  Candidate* first_usable();
+  Candidate* first_usable(Candidate* first = nullptr);
+  /// `cpu`, or without that the interpreter. It loads no other backend.
+  Candidate& host();
   /// Allowed or not. Throws `BackendError`.
   polykern_plugin_table plugin(std::string_view name) { return backend_named(name).plugin(); }
   void wait();
@@ -47,6 +51,7 @@ class Candidates {
   Selector parse_selector(std::string_view text);
   void take(const Selector& selector);
 
+  bool is_default_ = false;
   std::mutex mutex_;
   std::deque<Backend> backends_;    ///< In their order within a tier.
   std::deque<Selector> selectors_;  ///< Those not yet taken.

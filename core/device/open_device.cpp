@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/device/launch_clock.hpp"
 #include "core/device/reference.hpp"
 #include "core/process/fork.hpp"
 #include "core/process/log.hpp"
@@ -9,8 +10,8 @@
 
 namespace polykern::core {
 
-OpenDevice::OpenDevice(std::string name, std::unique_ptr<RawDevice> raw, std::size_t max_idle_blocks)
-    : name_(std::move(name)), raw_(std::move(raw)), pool_(*raw_, max_idle_blocks), timeline_(*raw_) {}
+OpenDevice::OpenDevice(std::string name, std::unique_ptr<RawDevice> raw, std::size_t max_idle_bytes)
+    : name_(std::move(name)), raw_(std::move(raw)), pool_(*raw_, max_idle_bytes), timeline_(*raw_) {}
 
 template <typename Call>
 auto OpenDevice::guarded(Call call, bool repeatable) {
@@ -127,7 +128,7 @@ Timestamp OpenDevice::launch(const DeviceProgram& program, const polykern_launch
     if (pool_.has_freed(kFreedBytesPerWait)) wait_until(last_freeing_.exchange(timestamp));
   }
   const auto start = [&]() -> Timestamp {
-    const polykern_ticket ticket = program.launch(launch);
+    const polykern_ticket ticket = LaunchClock::time([&] { return program.launch(launch); });
     if (ticket.must_wait == 0) return immediate ? 0 : timeline_.add(ticket.id);
     raw_->wait(ticket.id);
     return latest();  // Its inputs may come from any of those.
@@ -161,9 +162,10 @@ void OpenDevice::rescue() {
 }
 
 const std::shared_ptr<OpenDevice>& host_device() {
-  // Never destroyed, since the destructors of a program's statics may use it. It pools nothing: malloc does that.
-  static const auto* const kHost =
-      new std::shared_ptr<OpenDevice>(std::make_shared<OpenDevice>("reference", make_reference_device(), 0));
+  // Never destroyed, since the destructors of a program's statics may use it. So its pool is small.
+  constexpr std::size_t kMaxIdleBytes = std::size_t{256} << 20U;
+  static const auto* const kHost = new std::shared_ptr<OpenDevice>(
+      std::make_shared<OpenDevice>("reference", make_reference_device(), kMaxIdleBytes));
   return *kHost;
 }
 

@@ -24,7 +24,6 @@ using Reason = std::shared_ptr<const std::string>;
 /// changes an input. One that loses the device retires it. Failures are thrown as `BackendError`.
 class OpenDevice {
  public:
-  static constexpr std::size_t kMaxIdleBlocks = 256;
   /// A caller that is this many launches ahead of the device waits.
   static constexpr Timestamp kMaxInFlight = 4096;
   /// A driver keeps a freed buffer until the launches that use it are done. So each time that this much has been freed,
@@ -33,7 +32,7 @@ class OpenDevice {
   /// The most that `rescue` copies, so that a program with large tensors still exits quickly.
   static constexpr std::size_t kMaxRescuedBytes = std::size_t{256} << 20;
 
-  OpenDevice(std::string name, std::unique_ptr<RawDevice> raw, std::size_t max_idle_blocks = kMaxIdleBlocks);
+  OpenDevice(std::string name, std::unique_ptr<RawDevice> raw, std::size_t max_idle_bytes = SIZE_MAX);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Why it takes no more work.

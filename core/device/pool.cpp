@@ -4,8 +4,8 @@
 
 namespace polykern::core {
 
-Pool::Pool(RawDevice& raw, std::size_t max_idle_blocks) : raw_(raw), max_idle_blocks_(max_idle_blocks) {
-  idle_.reserve(max_idle_blocks + 1);  // So that giving back cannot fail.
+Pool::Pool(RawDevice& raw, std::size_t max_idle_bytes) : raw_(raw), max_idle_bytes_(max_idle_bytes) {
+  idle_.reserve(kMaxIdleBlocks + 1);  // So that giving back cannot fail.
 }
 
 Pool::~Pool() {
@@ -43,7 +43,7 @@ void Pool::give_back(const MemoryBlock& block) noexcept {
   used_bytes_ -= bytes;
   idle_bytes_ += bytes;
   idle_.push_back(block);
-  if (idle_.size() > max_idle_blocks_) free_oldest();
+  while (idle_.size() > kMaxIdleBlocks || idle_bytes_ > max_idle_bytes_) free_oldest();
 }
 
 bool Pool::clear() noexcept {

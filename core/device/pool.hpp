@@ -33,8 +33,9 @@ struct MemoryBlock {
 class Pool {
  public:
   static constexpr std::size_t kSlackBytes = std::size_t{64} << 20;
+  static constexpr std::size_t kMaxIdleBlocks = 256;
 
-  Pool(RawDevice& raw, std::size_t max_idle_blocks);
+  Pool(RawDevice& raw, std::size_t max_idle_bytes);
   ~Pool();
 
   MemoryBlock take(DType dtype, std::size_t count);
@@ -50,7 +51,7 @@ class Pool {
   void free_oldest() noexcept;
 
   RawDevice& raw_;
-  std::size_t max_idle_blocks_;
+  std::size_t max_idle_bytes_;
   std::mutex mutex_;
   std::vector<MemoryBlock> idle_;  ///< Oldest first.
   std::map<polykern_buffer*, MemoryBlock> device_blocks_;

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <new>
 
+#include "host/bulk_memory.hpp"
 #include "ir/features.hpp"
 
 namespace polykern::core {
@@ -55,6 +55,7 @@ class ReferenceDevice final : public RawDevice {
     if (!memory->own) {
       throw BackendError(POLYKERN_OUT_OF_MEMORY, fmt::format("out of host memory for {} bytes", memory->size));
     }
+    host::prefer_huge_pages(memory->bytes, memory->size);
     return reinterpret_cast<polykern_buffer*>(memory.release());
   }
 
@@ -66,11 +67,11 @@ class ReferenceDevice final : public RawDevice {
   void* host_address(polykern_buffer* buffer) noexcept override { return unwrap(buffer).bytes; }
 
   void upload(polykern_buffer* buffer, const void* data) override {
-    std::copy_n(static_cast<const std::byte*>(data), unwrap(buffer).size, unwrap(buffer).bytes);
+    host::copy_memory(unwrap(buffer).bytes, data, unwrap(buffer).size);
   }
 
   void download(polykern_buffer* buffer, void* data) override {
-    std::copy_n(unwrap(buffer).bytes, unwrap(buffer).size, static_cast<std::byte*>(data));
+    host::copy_memory(data, unwrap(buffer).bytes, unwrap(buffer).size);
   }
 
   std::unique_ptr<DeviceProgram> compile(KernelCode& code) override {

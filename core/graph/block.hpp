@@ -48,8 +48,8 @@ struct Block {
 
 /// What one pipeline's recordings share when they are lowered.
 struct LoweringContext {
-  const DeviceState* device = nullptr;  ///< The calls of any other are left as they are.
-  bool is_asynchronous = false;         ///< Whether its launches run while the host goes on.
+  const LogicalDevice* device = nullptr;  ///< The calls of any other are left as they are.
+  bool is_asynchronous = false;           ///< Whether its launches run while the host goes on.
   ir::KernelTable kernels{};
   Generalizer generalizer{};
 };

@@ -29,6 +29,7 @@ struct RecordedCall {
   bool converts = false;  ///< An argument has another type than the kernel reads.
   std::vector<ScalarArgument> scalars{};
   std::vector<std::size_t> constants{};  ///< The values that are the kernel's tensor constants.
+  Demand demand{};                       ///< Empty unless its device is choosing where calls run.
 };
 
 struct GraphStep {

@@ -2,35 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <atomic>
 #include <mutex>
+#include <optional>
 
 #include "core/access.hpp"
 #include "core/graph/recorder.hpp"
 #include "core/graph/recording.hpp"
 #include "core/graph/replay.hpp"
+#include "core/memory/lent_ranges.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
 namespace core {
 namespace {
 
-/// Lets the device that a kernel tries first submit all that is launched meanwhile at once.
-class LaunchBatch {
- public:
-  explicit LaunchBatch(const Dispatcher* kernel) {
-    const Candidate* first = kernel != nullptr ? kernel->device()->candidates.first_usable() : nullptr;
-    if (first != nullptr) (device_ = first->device())->gather(true);
-  }
-  LaunchBatch(const LaunchBatch&) = delete;
-  LaunchBatch& operator=(const LaunchBatch&) = delete;
-  ~LaunchBatch() {
-    if (device_) device_->gather(false);
-  }
-
- private:
-  std::shared_ptr<OpenDevice> device_;
-};
+/// Before a pipeline's function runs, which may keep a range or change it.
+void copy_ranges(std::span<const Argument> arguments) {
+  const ApiScope scope;
+  keep_ranges(arguments);
+}
 
 }  // namespace
 
@@ -49,21 +41,40 @@ class Recordings {
           fmt::format("the pipeline takes {} arguments, and was given {}", parameters_, arguments.size()));
     }
     // Inside another pipeline, it is part of that one.
-    if (Recorder::current() != nullptr) return call_function(arguments);
+    if (Recorder::current() != nullptr) {
+      copy_ranges(arguments);
+      return call_function(arguments);
+    }
     // An outdated recording is destroyed last, so that the device works meanwhile.
     std::shared_ptr<const Recording> earlier;
     const std::shared_ptr<const Recording> recording = recording_for(arguments, earlier);
     const ApiScope scope;
-    const LaunchBatch batch(recording->any_kernel());
+    if (recording->has_live_values) keep_ranges(arguments);
+    if (recording->graph.changes_tensors) keep_aliased_ranges(arguments);
+    std::optional<Route> route;
+    if (recording->device)
+      route.emplace(recording->device->placement, &recording->planned->slowdown,
+                    [&] { return recording->demand(arguments); });
+    Route* const way = route ? &*route : nullptr;
     std::size_t count = 0;
-    std::vector<Tensor> results = replay(recording->graph, *recording->block, arguments, count);
+    std::vector<Tensor> results =
+        replay(recording->graph, arguments, way, [&]() -> const Block& { return block_for(*recording, way); }, count);
     launches = count;
+    for (const Tensor& result : results) detail::Access::storage(result).keep_range();  // It may be an argument.
     return results;
   }
 
   std::atomic<std::size_t> launches = 0;
 
  private:
+  const Block& block_for(const Recording& recording, const Route* route) {
+    Candidate* best = route != nullptr ? route->first_usable() : nullptr;
+    const std::size_t side = best != nullptr && best->is_host() ? 1 : 0;
+    const std::scoped_lock lock(mutex_);
+    std::optional<Block>& block = recording.planned->blocks.at(side);
+    return block ? *block : block.emplace(planners_.at(side).plan(recording.graph, recording.device, best));
+  }
+
   /// The function is the program's own, so it runs in the program's floating-point mode.
   std::shared_ptr<const Recording> recording_for(std::span<const Argument> arguments,
                                                  std::shared_ptr<const Recording>& earlier) {
@@ -78,9 +89,9 @@ class Recordings {
     if (known != recordings_.end()) earlier = known->second;
     if (earlier && earlier->is_current()) return earlier;
     if (!earlier && recordings_.size() == kCapacity) recordings_.clear();
+    copy_ranges(arguments);
     auto [graph, captures] = record(arguments);
-    return recordings_[key] =
-               std::make_shared<const Recording>(std::move(graph), std::move(captures), earlier.get(), planner_);
+    return recordings_[key] = std::make_shared<const Recording>(std::move(graph), std::move(captures), earlier.get());
   }
 
   [[nodiscard]] std::pair<Graph, Captures> record(std::span<const Argument> arguments) const {
@@ -103,7 +114,7 @@ class Recordings {
   std::span<const std::byte> closure_;
   std::mutex mutex_;
   std::map<std::vector<std::int64_t>, std::shared_ptr<const Recording>> recordings_;
-  Planner planner_;
+  std::array<Planner, 2> planners_;  ///< As the blocks of a recording are.
 };
 
 }  // namespace core

@@ -63,32 +63,26 @@ const Compiled& StageCode::compiled_on(OpenDevice& device) {
       device, 1, [&](std::size_t) { return kernel_ ? device.compile(*kernel_) : device.compile_fused(group_); });
 }
 
-Block Planner::plan(const Graph& graph) try {
+Block Planner::plan(const Graph& graph, const std::shared_ptr<LogicalDevice>& device, Candidate* best) try {
   const std::optional<std::uint64_t> shuffle = wanted_fusion();
-  std::shared_ptr<DeviceState> device;
-  walk(graph.steps, [&](const GraphStep& step) {
-    if (!device && step.call.kernel) device = step.call.kernel->device();
-  });
-  prepare_for(device);
+  prepare_for(device, best);
   Block block = lower(graph, kept_->lowering);
   add_plans(block, shuffle);
   return block;
 } catch (const ir::InvalidKernel& error) {
-  throw Error(fmt::format("a bug in polykern's compiler: {}", error.what()));
+  report_compiler_bug(error);
 }
 
-void Planner::prepare_for(const std::shared_ptr<DeviceState>& device) {
-  Candidate* best = device ? device->candidates.first_usable() : nullptr;
+void Planner::prepare_for(const std::shared_ptr<LogicalDevice>& device, Candidate* best) {
   if (kept_ && kept_->device == device && kept_->best == best && kept_->lowering.kernels.size() < kMaxKeptKernels &&
       kept_->codes.size() < kMaxKeptCodes)
     return;
   kept_.reset();
   kept_.emplace(Kept{.device = device, .best = best});
   if (best == nullptr) return;
-  const DeviceKind kind = best->info()->kind;
   kept_->target = target_of(best->device());
   kept_->lowering.device = device.get();
-  kept_->lowering.is_asynchronous = kind != DeviceKind::cpu && kind != DeviceKind::interpreter;
+  kept_->lowering.is_asynchronous = !best->is_host();
 }
 
 void Planner::add_plans(Block& block, std::optional<std::uint64_t> shuffle) {

@@ -37,8 +37,8 @@ struct PlannedStage {
 };
 
 struct Plan {
-  std::shared_ptr<DeviceState> device{};  ///< It outlives the code.
-  ir::Program program{};                  ///< Without its stages.
+  std::shared_ptr<LogicalDevice> device{};  ///< It outlives the code.
+  ir::Program program{};                    ///< Without its stages.
   std::vector<PlannedStage> stages{};
   std::vector<ir::TensorId> changed_inputs{};
 };
@@ -47,14 +47,14 @@ struct Plan {
 /// time.
 class Planner {
  public:
-  /// The graph as a block with its plans, for the best device of its first call. Throws `InvalidError` if
-  /// POLYKERN_FUSION is not understood.
-  Block plan(const Graph& graph);
+  /// The graph as a block with its plans, for `best`, which is a candidate of the device of its first call. Both may be
+  /// null. Throws `InvalidError` if POLYKERN_FUSION is not understood.
+  Block plan(const Graph& graph, const std::shared_ptr<LogicalDevice>& device, Candidate* best);
 
  private:
   /// All that is kept for one `Device`.
   struct Kept {
-    std::shared_ptr<DeviceState> device;
+    std::shared_ptr<LogicalDevice> device;
     Candidate* best = nullptr;
     ir::FusionTarget target{};
     LoweringContext lowering{};
@@ -62,7 +62,7 @@ class Planner {
     std::deque<std::pair<ir::Program, std::shared_ptr<const Plan>>> plans{};  ///< Oldest first.
   };
 
-  void prepare_for(const std::shared_ptr<DeviceState>& device);
+  void prepare_for(const std::shared_ptr<LogicalDevice>& device, Candidate* best);
   void add_plans(Block& block, std::optional<std::uint64_t> shuffle);
   std::shared_ptr<const Plan> fused_plan(const ir::Program& program);
   std::shared_ptr<const Plan> plan_for(ir::Program program);

@@ -120,6 +120,7 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   }
   const std::shared_ptr<Variant> variant = step.call.setup->variants->for_call(definition, call);
   step.call.variant = variant;
+  if (kernel->device()->placement.is_choosing()) step.call.demand = variant->demand_of(call);
   step.call.cells = call.cells;
   step.call.doubles = call.doubles;
   step.call.converts = !call.converted_inputs.empty();

@@ -24,6 +24,23 @@ bool same_step(const GraphStep& one, const GraphStep& another) {
          std::ranges::equal(one.body, another.body, same_step);
 }
 
+Demand work_of(const Graph& graph, std::span<const GraphStep> steps) {
+  Demand work;
+  for (const GraphStep& step : steps) {
+    if (step.kind == GraphStep::Kind::call) {
+      work.add(step.call.demand);
+    } else if (step.kind == GraphStep::Kind::loop) {
+      work.add(work_of(graph, step.body), ir::Workload::kGuessedIterations);
+      work.is_guess = true;
+    } else if (step.operation.run) {
+      const Tensor& given = *Access::tensor_in(graph.values[step.arguments.front()]);
+      work.add(Demand::of_passes(given.shape().count(), Access::bytes(given), 1));
+      work.is_guess = true;
+    }
+  }
+  return work;
+}
+
 }  // namespace
 
 std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
@@ -48,15 +65,37 @@ std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
   return key;
 }
 
-Recording::Recording(Graph recorded, Captures captures, const Recording* earlier, Planner& planner)
+Recording::Recording(Graph recorded, Captures captures, const Recording* earlier)
     : graph(std::move(recorded)), captures_(std::move(captures)), kinds_(key_of(graph.values)) {
   const ApiScope scope;
   const bool is_alike = earlier != nullptr && kinds_ == earlier->kinds_ && graph.results == earlier->graph.results &&
                         std::ranges::equal(graph.steps, earlier->graph.steps, same_step);
-  block = is_alike ? earlier->block : std::make_shared<const Block>(planner.plan(graph));
+  planned = is_alike ? earlier->planned : std::make_shared<Planned>();
   walk(graph.steps, [&](const GraphStep& step) {
-    if (step.call.kernel) setups_.emplace(step.call.kernel, step.call.kernel->setup());
+    if (!step.call.kernel) return;
+    if (!device) device = step.call.kernel->device();
+    setups_.emplace(step.call.kernel, step.call.kernel->setup());
+    has_live_values = has_live_values || !step.call.setup->definition.live_values.empty();
   });
+  if (!device || !device->placement.is_choosing()) return;
+  work_ = work_of(graph, graph.steps);
+  for (std::size_t value = 0; value < graph.values.size(); ++value) {
+    const Argument& argument = graph.values[value];
+    // A replay may be given another number than the one that a loop's length was estimated from.
+    if (value < graph.parameters) work_.is_guess |= std::holds_alternative<std::int64_t>(Access::value(argument));
+    if (const Tensor* tensor = Access::tensor_in(argument); tensor && value >= graph.parameters && !graph.made[value])
+      captured_.push_back(tensor);
+  }
+}
+
+Demand Recording::demand(std::span<const Argument> arguments) const {
+  Demand demand = work_;
+  const auto add = [&](const Tensor* tensor) {
+    if (tensor != nullptr) Access::storage(*tensor).add_to(demand, Access::bytes(*tensor));
+  };
+  for (const Argument& argument : arguments) add(Access::tensor_in(argument));
+  std::ranges::for_each(captured_, add);
+  return demand;
 }
 
 bool Recording::is_current() const {

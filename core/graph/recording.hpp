@@ -1,9 +1,11 @@
 // A pipeline's graph and plans for one set of argument types and shapes, and what they depend on.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,22 +20,31 @@ std::vector<std::int64_t> key_of(std::span<const Argument> arguments);
 
 class Recording {
  public:
-  /// If an `earlier` one makes the same calls, on values of the same types and shapes, it spares the planning.
-  Recording(Graph recorded, Captures captures, const Recording* earlier, Planner& planner);
+  /// If an `earlier` one makes the same calls, on values of the same types and shapes, it takes over its blocks.
+  Recording(Graph recorded, Captures captures, const Recording* earlier);
 
   /// Whether the function would make the same calls now. Throws `InvalidError` if it can no longer run.
   [[nodiscard]] bool is_current() const;
-  /// Null if it calls none.
-  [[nodiscard]] const Dispatcher* any_kernel() const {
-    return setups_.empty() ? nullptr : setups_.begin()->first.get();
-  }
+  /// Of a replay with these arguments.
+  [[nodiscard]] Demand demand(std::span<const Argument> arguments) const;
+
+  /// What recordings that are alike share.
+  struct Planned {
+    /// For a GPU and for the host, each from when it is first needed. The pipeline's lock guards them.
+    std::array<std::optional<Block>, 2> blocks{};
+    Slowdown slowdown{};
+  };
 
   Graph graph;
-  std::shared_ptr<const Block> block;
+  std::shared_ptr<LogicalDevice> device;  ///< Of its first call; null if it makes none.
+  std::shared_ptr<Planned> planned;
+  bool has_live_values = false;
 
  private:
   Captures captures_;
-  std::vector<std::int64_t> kinds_;  ///< The key of the graph's values.
+  Demand work_;
+  std::vector<const Tensor*> captured_;  ///< Among the graph's values.
+  std::vector<std::int64_t> kinds_;      ///< The key of the graph's values.
   /// Each kernel as the function left it.
   std::map<std::shared_ptr<Dispatcher>, std::shared_ptr<const Setup>> setups_;
 };

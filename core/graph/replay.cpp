@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 
 #include "core/access.hpp"
 #include "core/graph/plan.hpp"
@@ -18,9 +19,29 @@ constexpr std::chrono::milliseconds kTimeBetweenWaits{2};
 constexpr std::int32_t kIterationsPerOneAhead = 4;
 constexpr std::int32_t kMostIterationsPerWait = 256;
 
+/// Lets the device that a route tries first submit all that is launched meanwhile at once.
+class LaunchBatch {
+ public:
+  explicit LaunchBatch(const Route* route) {
+    const Candidate* first = route != nullptr ? route->first_usable() : nullptr;
+    if (first != nullptr) (device_ = first->device())->gather(true);
+  }
+  LaunchBatch(const LaunchBatch&) = delete;
+  LaunchBatch& operator=(const LaunchBatch&) = delete;
+  ~LaunchBatch() {
+    if (device_) device_->gather(false);
+  }
+
+ private:
+  std::shared_ptr<OpenDevice> device_;
+};
+
 class Replay {
  public:
-  Replay(const Graph& graph, std::span<const Argument> arguments) : graph_(graph), arguments_(arguments) {}
+  Replay(const Graph& graph, std::span<const Argument> arguments, Route* route, const BlockForRoute& block_for_route)
+      : graph_(graph), arguments_(arguments), route_(route), block_for_route_(block_for_route) {
+    batch_.emplace(route);
+  }
 
   [[nodiscard]] const Argument& given(std::size_t value) const {
     return value < arguments_.size() ? arguments_[value] : graph_.values[value];
@@ -82,7 +103,7 @@ class Replay {
         frame.storages[stage.outputs.front()] = view_of(frame.storages[stage.inputs.front()], stage.kind);
       } else if (!planned.code) {
         run_step(running, stage, frame.storages);
-      } else if (launch(running.plan, planned, frame)) {
+      } else if (launch(*route_, running.plan, planned, frame)) {
         ++launches;
       } else {
         run(running, planned.parts, frame);
@@ -102,7 +123,7 @@ class Replay {
     const GraphStep& step = running.steps[*stage.origin];
     Storages results;
     if (step.kind == GraphStep::Kind::loop) {
-      results = repeat(step, running.block, stage, storages);
+      results = repeat(step, running, stage, storages);
     } else if (step.kind == GraphStep::Kind::operation) {
       const Tensor argument = as_value(step.arguments.front(), storages[stage.inputs.front()]);
       results = {Access::shared_storage(step.operation.run(argument))};
@@ -148,8 +169,9 @@ class Replay {
     return run(loop.body, body, std::move(inputs));
   }
 
-  Storages repeat(const GraphStep& loop, const Block& block, const ir::Stage& stage, const Storages& storages) {
-    const Block& body = block.loops.at(*stage.origin);
+  Storages repeat(const GraphStep& loop, const Running& running, const ir::Stage& stage, const Storages& storages) {
+    const Block& block = running.block;
+    const Block* body = &block.loops.at(*stage.origin);
     Storages state;
     Bindings outside;
     for (const ir::TensorId input : stage.inputs) {
@@ -159,12 +181,19 @@ class Replay {
         outside.emplace(block.sources[input], storages[input]);
       }
     }
-    const auto once = [&](Storages given) { return iterate(loop, body, outside, std::move(given)); };
-    if (body.runs_ahead) return repeat_ahead(std::move(state), once);
-    do {
+    const auto once = [&](Storages given) { return iterate(loop, *body, outside, std::move(given)); };
+    // Only the clock can tell that a loop is long. An inner one is part of the plan of the loop around it.
+    const bool may_move = route_ != nullptr && running.steps.data() == graph_.steps.data();
+    for (;;) {
+      if (may_move && route_->outgrows_host()) {
+        moved_ = &block_for_route_();
+        batch_.emplace(route_);
+      }
+      if (may_move && moved_ != nullptr) body = &moved_->loops.at(*stage.origin);
+      if (body->runs_ahead) return repeat_ahead(std::move(state), once);
       state = once(std::move(state));
-    } while (is_true(as_value(loop.next.back(), state.back())));
-    return state;
+      if (!is_true(as_value(loop.next.back(), state.back()))) return state;
+    }
   }
 
   using Iterate = std::function<Storages(Storages)>;
@@ -208,13 +237,18 @@ class Replay {
 
   const Graph& graph_;
   std::span<const Argument> arguments_;
+  Route* route_;
+  const BlockForRoute& block_for_route_;
+  const Block* moved_ = nullptr;  ///< The block for the GPU, once the replay has left the host.
+  std::optional<LaunchBatch> batch_;
 };
 
 }  // namespace
 
-std::vector<Tensor> replay(const Graph& graph, const Block& block, std::span<const Argument> arguments,
-                           std::size_t& launches) {
-  Replay state(graph, arguments);
+std::vector<Tensor> replay(const Graph& graph, std::span<const Argument> arguments, Route* route,
+                           const BlockForRoute& block_for_route, std::size_t& launches) {
+  const Block& block = block_for_route();
+  Replay state(graph, arguments, route, block_for_route);
   Storages inputs;
   inputs.reserve(block.program.inputs.size());
   for (const ir::TensorId input : block.program.inputs) inputs.push_back(state.storage_of(block.sources[input]));

@@ -1,6 +1,7 @@
 // Runs a pipeline's plans on one call's arguments.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -8,9 +9,12 @@
 
 namespace polykern::core {
 
-/// Adds the number of kernels and operations that it runs to `launches`.
-std::vector<Tensor> replay(const Graph& graph, const Block& block, std::span<const Argument> arguments,
-                           std::size_t& launches);
+/// Gives the graph's block for the device that the route now starts with.
+using BlockForRoute = std::function<const Block&()>;
+
+/// Adds the number of kernels and operations that it runs to `launches`. A graph without calls has no route.
+std::vector<Tensor> replay(const Graph& graph, std::span<const Argument> arguments, Route* route,
+                           const BlockForRoute& block_for_route, std::size_t& launches);
 
 /// Reads a loop's condition.
 bool is_true(const Tensor& condition);

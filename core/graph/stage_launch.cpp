@@ -44,11 +44,11 @@ void launch_on(const std::shared_ptr<OpenDevice>& device, const DeviceProgram& c
 
 }  // namespace
 
-bool launch(const Plan& plan, const PlannedStage& planned, Frame& frame) {
+bool launch(const Route& route, const Plan& plan, const PlannedStage& planned, Frame& frame) {
   std::vector<Fallback> reasons;
   bool has_other_way = false;  // A fault is not tried again in another form, unless there is another device for that.
   std::size_t rank = 0;
-  while (Candidate* candidate = plan.device->candidates.at(rank++)) {
+  while (Candidate* candidate = route.at(rank++)) {
     if (!planned.code->is_for(*candidate)) {
       has_other_way = true;
       if (reasons.empty()) continue;

@@ -20,6 +20,6 @@ struct Frame {
 
 /// Fills in the stage's outputs. If no device takes it, it gives false, or for a stage without parts throws
 /// `DeclinedError`.
-bool launch(const Plan& plan, const PlannedStage& planned, Frame& frame);
+bool launch(const Route& route, const Plan& plan, const PlannedStage& planned, Frame& frame);
 
 }  // namespace polykern::core

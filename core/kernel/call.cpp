@@ -55,8 +55,7 @@ Tensor converted(const Tensor& tensor, const SourceParameter& parameter) try {
   SharedBuffer numbers;
   if (storage.has_numbers()) {
     numbers = std::make_shared<const DeviceBuffer>(host_device(), dtype, tensor.shape().count());
-    pack(tensor.dtype(), storage.on(host_device())->block().address, Rows(tensor.shape()), dtype,
-         numbers->block().address);
+    pack(tensor.dtype(), storage.readable()->block().address, Rows(tensor.shape()), dtype, numbers->block().address);
   }
   return Access::tensor(std::make_shared<Storage>(std::move(numbers)), tensor.shape(), dtype);
 } catch (const InvalidError& error) {

@@ -23,4 +23,8 @@ const Compiled& Compilations::on(OpenDevice& device, std::size_t forms, const Co
   return compiled;
 }
 
+void report_compiler_bug(const ir::InvalidKernel& error) {
+  throw Error(fmt::format("a bug in polykern's compiler: {}", error.what()));
+}
+
 }  // namespace polykern::core

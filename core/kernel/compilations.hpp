@@ -32,6 +32,9 @@ class Compilations {
   std::map<const OpenDevice*, Compiled> compiled_;
 };
 
+/// Throws `Error` for IR that the library itself has made wrongly.
+[[noreturn]] void report_compiler_bug(const ir::InvalidKernel& error);
+
 /// Calls `work` if the candidate is usable, and says why the work was not done. `work` gives such a reason too, or
 /// throws one as a `BackendError`. Throws `InvalidError` for a mistake that any device would meet.
 template <typename Work>

@@ -35,7 +35,7 @@ auto translating(const Definition& definition, Work work) {
     if (failure.position.line > 0) definition.source->refuse(failure.position, problem);
     throw InvalidError(problem);
   } catch (const ir::InvalidKernel& error) {
-    throw Error(fmt::format("a bug in polykern's compiler: {}", error.what()));
+    report_compiler_bug(error);
   }
 }
 
@@ -79,11 +79,11 @@ Results run_on(Candidate& candidate, const Definition& definition, Call& call, V
 
 }  // namespace
 
-Dispatcher::Dispatcher(std::shared_ptr<DeviceState> device, std::shared_ptr<const KernelSource> source,
+Dispatcher::Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const KernelSource> source,
                        Settings settings)
     : Dispatcher(std::move(device), {{std::move(source), std::move(settings)}, std::make_shared<Variants>()}) {}
 
-Dispatcher::Dispatcher(std::shared_ptr<DeviceState> device, Setup setup)
+Dispatcher::Dispatcher(std::shared_ptr<LogicalDevice> device, Setup setup)
     : device_(std::move(device)), setup_(std::make_shared<const Setup>(std::move(setup))) {}
 
 std::shared_ptr<const Setup> Dispatcher::setup() const {
@@ -128,17 +128,23 @@ ir::Output Dispatcher::result_of(const Setup& setup, const Call& call) {
 }
 
 Results Dispatcher::run_on_best(const Definition& definition, Call& call, Variant& variant) {
+  const Route route(device_->placement, &variant.slowdown, [&] {
+    Demand demand = variant.demand_of(call);
+    for (const Tensor* input : call.inputs)
+      detail::Access::storage(*input).add_to(demand, detail::Access::bytes(*input));
+    return demand;
+  });
   auto reasons = call.list<Reason>(0);
-  while (Candidate* candidate = device_->candidates.at(reasons.size())) {
+  while (Candidate* candidate = route.at(reasons.size())) {
     Reason reason;
     if (std::optional<Results> results = try_on(definition, *candidate, call, variant, reason)) {
-      record(candidate, reasons);
+      record(route, candidate, reasons);
       return std::move(*results);
     }
     reasons.push_back(std::move(reason));
   }
-  record(nullptr, reasons);
-  decline(fallbacks_from(reasons));
+  record(route, nullptr, reasons);
+  decline(fallbacks_from(route.host(), reasons));
 }
 
 std::vector<Kernel::Sample> Dispatcher::sample(std::span<const Argument> arguments,
@@ -164,18 +170,19 @@ std::vector<Kernel::Sample> Dispatcher::sample(std::span<const Argument> argumen
   });
 }
 
-void Dispatcher::record(const Candidate* ran, std::span<const Reason> reasons) {
+void Dispatcher::record(const Route& route, const Candidate* ran, std::span<const Reason> reasons) {
   const std::scoped_lock lock(mutex_);
   if (ran != nullptr && ran != latest_) log_info("a kernel runs on {}:{}", ran->name(), ran->index());
   latest_ = ran;
+  latest_host_ = route.host();
   latest_reasons_.assign(reasons.begin(), reasons.end());
 }
 
-std::vector<Fallback> Dispatcher::fallbacks_from(std::span<const Reason> reasons) const {
+std::vector<Fallback> Dispatcher::fallbacks_from(Candidate* host, std::span<const Reason> reasons) const {
   std::vector<Fallback> fallbacks;
   fallbacks.reserve(reasons.size());
   for (std::size_t rank = 0; rank < reasons.size(); ++rank) {
-    fallbacks.push_back({device_->candidates.at(rank)->name(), *reasons[rank]});
+    fallbacks.push_back({device_->candidates.at(rank, host)->name(), *reasons[rank]});
   }
   return fallbacks;
 }
@@ -187,7 +194,7 @@ std::string Dispatcher::latest_backend() const {
 
 std::vector<Fallback> Dispatcher::latest_fallbacks() const {
   const std::scoped_lock lock(mutex_);
-  return fallbacks_from(latest_reasons_);
+  return fallbacks_from(latest_host_, latest_reasons_);
 }
 
 }  // namespace polykern::core

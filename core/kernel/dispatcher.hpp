@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/kernel/definition.hpp"
-#include "core/kernel/device_state.hpp"
+#include "core/kernel/logical_device.hpp"
 #include "core/kernel/variants.hpp"
 
 namespace polykern::core {
@@ -24,10 +24,10 @@ struct Setup {
 /// Safe to use from several threads.
 class Dispatcher {
  public:
-  Dispatcher(std::shared_ptr<DeviceState> device, std::shared_ptr<const KernelSource> source, Settings settings);
-  Dispatcher(std::shared_ptr<DeviceState> device, Setup setup);
+  Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const KernelSource> source, Settings settings);
+  Dispatcher(std::shared_ptr<LogicalDevice> device, Setup setup);
 
-  [[nodiscard]] const std::shared_ptr<DeviceState>& device() const { return device_; }
+  [[nodiscard]] const std::shared_ptr<LogicalDevice>& device() const { return device_; }
   [[nodiscard]] std::shared_ptr<const Setup> setup() const;
   /// If the new settings are refused, nothing changes.
   void change(const std::function<void(Settings&)>& edit);
@@ -50,15 +50,17 @@ class Dispatcher {
 
  private:
   Results run_on_best(const Definition& definition, Call& call, Variant& variant);
-  /// `reasons` has one for each rank before `ran`.
-  void record(const Candidate* ran, std::span<const Reason> reasons);
-  [[nodiscard]] std::vector<Fallback> fallbacks_from(std::span<const Reason> reasons) const;
+  /// `reasons` has one for each place on the route before `ran`.
+  void record(const Route& route, const Candidate* ran, std::span<const Reason> reasons);
+  /// `host` is that of the route.
+  [[nodiscard]] std::vector<Fallback> fallbacks_from(Candidate* host, std::span<const Reason> reasons) const;
 
-  std::shared_ptr<DeviceState> device_;
+  std::shared_ptr<LogicalDevice> device_;
   std::atomic<std::uint64_t> calls_ = 0;
   mutable std::mutex mutex_;  ///< Guards what follows.
   std::shared_ptr<const Setup> setup_;
   const Candidate* latest_ = nullptr;
+  Candidate* latest_host_ = nullptr;
   std::vector<Reason> latest_reasons_;
 };
 

@@ -6,6 +6,7 @@
 #include "core/kernel/buckets.hpp"
 #include "core/process/log.hpp"
 #include "ir/atomics.hpp"
+#include "ir/bytes.hpp"
 #include "ir/features.hpp"
 #include "ir/print.hpp"
 
@@ -153,8 +154,44 @@ bool Variant::serves(const Call& call) const {
          (!is_tight() || std::ranges::equal(magnitudes_of(call), limits_, std::less_equal{}));
 }
 
+const ir::Workload& Variant::workload() {
+  if (!has_workload_) {
+    const std::scoped_lock lock(deriving_);
+    bool has_loop = false;
+    ir::walk(kernel().body, [&](const ir::Instruction& instruction) { has_loop = has_loop || is_loop(instruction); });
+    if (!workload_) workload_.emplace(has_loop ? ir::from_plugin_bytes(forms_.back().simplified()) : kernel());
+    has_workload_ = true;
+  }
+  return *workload_;  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+Demand Variant::demand_of(const Call& call) {
+  const auto length = [&call](std::uint32_t input, std::uint32_t axis) { return call.inputs[input]->shape()[axis]; };
+  const ir::Workload::Estimate cell =
+      workload().of_a_cell({{call.sizes[0], call.sizes[1], call.sizes[2]}, length, call.scalars});
+  const auto cells = static_cast<double>(call.cells.count());
+  Demand demand{.operations = cells * cell.operations,
+                .width = cells,
+                .launches = 1,
+                .is_guess = cell.is_guess,
+                .has_open_loop = cell.is_guess,
+                .needs_gpu = !kernel().native_source.empty()};
+  for (const Tensor* input : call.inputs) {
+    // No more of it is read than there are operations, and a loop over it may be shared out too.
+    const double elements = std::min(static_cast<double>(input->shape().count()), demand.operations);
+    demand.bytes += elements * static_cast<double>(size_of(input->dtype()));
+    demand.width = std::max(demand.width, elements);
+  }
+  for (const ir::Output& output : kernel().outputs)
+    demand.bytes += cells * static_cast<double>(output.components() * size_of(output.element));
+  return demand;
+}
+
 const Compiled& Variant::compiled_on(OpenDevice& device) {
-  return compilations_.on(device, forms_.size(), [&](std::size_t form) { return device.compile(forms_[form]); });
+  return compilations_.on(device, forms_.size(), [&](std::size_t form) {
+    const std::scoped_lock lock(deriving_);
+    return device.compile(forms_[form]);
+  });
 }
 
 std::shared_ptr<Variant> Variants::for_call(const Definition& definition, const Call& call) {

@@ -1,17 +1,21 @@
 // A kernel's compiled forms, one for each signature that it has been called with.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/device/kernel_code.hpp"
 #include "core/device/open_device.hpp"
+#include "core/device/placement.hpp"
 #include "core/kernel/call.hpp"
 #include "core/kernel/compilations.hpp"
 #include "core/kernel/definition.hpp"
 #include "core/kernel/scalars.hpp"
+#include "ir/analysis/workload.hpp"
 
 namespace polykern::core {
 
@@ -43,10 +47,16 @@ class Variant {
   [[nodiscard]] bool has_kinds_of(const Call& call) const;
   [[nodiscard]] bool serves(const Call& call) const;
 
+  /// The work of a call that it serves, wherever the tensors are.
+  Demand demand_of(const Call& call);
   /// As `Compilations::on`.
   const Compiled& compiled_on(OpenDevice& device);
 
+  Slowdown slowdown;
+
  private:
+  const ir::Workload& workload();
+
   std::vector<ArgumentKind> kinds_;
   bool doubles_;
   std::optional<ir::Element> result_;
@@ -55,6 +65,9 @@ class Variant {
   std::vector<KernelCode> forms_;     ///< A device gets the first that it takes.
   ScalarLayout scalars_;
   std::vector<std::uint32_t> changed_inputs_;
+  std::mutex deriving_;  ///< Held while the forms make their code, and the workload is made.
+  std::optional<ir::Workload> workload_;
+  std::atomic<bool> has_workload_ = false;
   Compilations compilations_;
 };
 

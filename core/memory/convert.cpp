@@ -4,10 +4,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <functional>
 #include <limits>
 #include <utility>
 
+#include "host/bulk_memory.hpp"
 #include "ir/type.hpp"
 
 namespace polykern::core {
@@ -34,20 +38,45 @@ bool fits(From value) {
   throw InvalidError(fmt::format("element {} is {}, which {} cannot hold", index, value, to_string(to)));
 }
 
-/// `rows` describes the source, and `stride` is the destination's.
-void convert(DType from, const void* source, const Rows& rows, DType to, void* destination, std::size_t stride) {
-  with_cpp_type(static_cast<ir::Element>(from), [&]<typename From>(From) {
-    with_cpp_type(static_cast<ir::Element>(to), [&]<typename To>(To) {
-      for (std::size_t row = 0; row < rows.count; ++row) {
-        const From* input = static_cast<const From*>(source) + (row * rows.stride);
-        To* output = static_cast<To*>(destination) + (row * stride);
-        for (std::size_t index = 0; index < rows.length; ++index) {
-          if (!fits<To>(input[index])) refuse(fmt::format("{}", input[index]), (row * rows.length) + index, to);
-          output[index] = static_cast<To>(+input[index]);
-        }
-      }
-    });
+/// `first` is the index of the run's first element in its array.
+template <typename From, typename To>
+void convert_run(const void* source, std::size_t count, void* destination, std::size_t first) {
+  if constexpr (std::same_as<From, To>) {
+    std::memcpy(destination, source, count * sizeof(To));
+  } else {
+    const auto* input = static_cast<const From*>(source);
+    auto* output = static_cast<To*>(destination);
+    for (std::size_t index = 0; index < count; ++index) {
+      if (!fits<To>(input[index])) refuse(fmt::format("{}", input[index]), first + index, detail::dtype_of<To>());
+      output[index] = static_cast<To>(+input[index]);
+    }
+  }
+}
+
+/// `rows` describes the destination, and `source_row` gives the start of each row of the source.
+void convert(DType from, const std::function<const void*(std::size_t)>& source_row, DType to, void* destination,
+             const Rows& rows) {
+  const auto run = with_cpp_type(static_cast<ir::Element>(from), [&]<typename From>(From) {
+    return with_cpp_type(static_cast<ir::Element>(to), []<typename To>(To) { return &convert_run<From, To>; });
   });
+  const std::size_t from_bytes = size_of(from);
+  const std::size_t to_bytes = size_of(to);
+  host::in_slices(rows.count * rows.length, std::max(from_bytes, to_bytes), [&](std::size_t begin, std::size_t end) {
+    if (begin == end) return;
+    for (std::size_t row = begin / rows.length, column = begin % rows.length; begin < end; ++row, column = 0) {
+      const std::size_t count = std::min(rows.length - column, end - begin);
+      run(static_cast<const std::byte*>(source_row(row)) + (column * from_bytes), count,
+          static_cast<std::byte*>(destination) + (((row * rows.stride) + column) * to_bytes), begin);
+      begin += count;
+    }
+  });
+}
+
+/// For `convert`.
+auto rows_from(DType dtype, const void* first, std::size_t stride) {
+  return [first, bytes = stride * size_of(dtype)](std::size_t row) {
+    return static_cast<const std::byte*>(first) + (row * bytes);
+  };
 }
 
 }  // namespace
@@ -63,13 +92,15 @@ Rows::Rows(const Shape& shape, std::optional<std::size_t> row_stride) : length(s
 }
 
 void pack(DType from, const void* source, const Rows& rows, DType to, void* destination) {
-  convert(from, source, rows, to, destination, rows.length);
+  convert(from, rows_from(from, source, rows.stride), to, destination, {rows.count, rows.length});
+}
+
+void pack(DType from, std::span<const void* const> rows, std::size_t length, DType to, void* destination) {
+  convert(from, [&](std::size_t row) { return rows[row]; }, to, destination, {rows.size(), length});
 }
 
 void unpack(DType from, const void* source, const Rows& rows, DType to, void* destination) {
-  Rows packed = rows;
-  packed.stride = rows.length;
-  convert(from, source, packed, to, destination, rows.stride);
+  convert(from, rows_from(from, source, rows.length), to, destination, rows);
 }
 
 }  // namespace polykern::core

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 
 namespace polykern::core {
 
@@ -13,6 +14,8 @@ namespace polykern::core {
 struct Rows {
   /// Without a stride, they are one piece. Throws `InvalidError` for rows that overlap.
   explicit Rows(const Shape& shape, std::optional<std::size_t> row_stride = {});
+  /// Without gaps.
+  Rows(std::size_t rows, std::size_t columns) : count(rows), length(columns), stride(columns) {}
 
   std::size_t count = 1;
   std::size_t length;
@@ -21,6 +24,8 @@ struct Rows {
 
 /// Copies rows into one piece. f64 to f32 rounds. Throws `InvalidError` if any other conversion would change a value.
 void pack(DType from, const void* source, const Rows& rows, DType to, void* destination);
+/// The same, for rows of one length that lie anywhere.
+void pack(DType from, std::span<const void* const> rows, std::size_t length, DType to, void* destination);
 /// The other way round.
 void unpack(DType from, const void* source, const Rows& rows, DType to, void* destination);
 

@@ -4,8 +4,13 @@
 
 #include <algorithm>
 
+#include "host/bulk_memory.hpp"
+
 namespace polykern::core {
 namespace {
+
+/// A device may have to compile a kernel again to work on the program's memory, which a short copy does not pay for.
+constexpr std::size_t kLeastBytesInPlace = std::size_t{8} << 20U;
 
 void download(const DeviceBuffer& buffer, Timestamp timestamp, void* into) {
   OpenDevice& device = *buffer.device();
@@ -23,9 +28,14 @@ void download(const DeviceBuffer& buffer, Timestamp timestamp, void* into) {
 
 }  // namespace
 
-SharedBuffer borrow(const std::shared_ptr<OpenDevice>& device, const MemoryBlock& memory) {
-  const std::optional<MemoryBlock> block = device->borrow(memory);
-  return block ? std::make_shared<const DeviceBuffer>(device, *block) : nullptr;
+void Storage::keep_range() {
+  const std::scoped_lock lock(mutex_);
+  if (version_.range) require_numbers();
+}
+
+void Storage::keep_range_apart_from(const MemoryBlock& memory) {
+  const std::scoped_lock lock(mutex_);
+  if (version_.range && version_.range->overlaps(memory)) require_numbers();
 }
 
 std::optional<MemoryBlock> Storage::borrowed() const {
@@ -45,9 +55,32 @@ void Storage::require_writable() const {
   if (version_.read_only) refuse_write();
 }
 
+void Storage::add_to(Demand& demand, std::size_t bytes) const {
+  const auto is_on_gpu = [](const SharedBuffer& buffer) {
+    return buffer && buffer->block().address == nullptr && buffer->block().count > 0;
+  };
+  const std::scoped_lock lock(mutex_);
+  if (is_on_gpu(version_.origin) || std::ranges::any_of(version_.copies, is_on_gpu)) {
+    demand.needs_gpu = true;
+  } else if (version_.range || version_.is_borrowed()) {
+    ++demand.sent_tensors;
+    demand.sent_bytes += static_cast<double>(bytes);
+  }
+}
+
 SharedBuffer Storage::on(const std::shared_ptr<OpenDevice>& device) {
   const std::scoped_lock lock(mutex_);
+  if (version_.range) return range_on(device);
   return version_.is_borrowed() ? lend(device, true) : find_or_copy(device);
+}
+
+SharedBuffer Storage::range_on(const std::shared_ptr<OpenDevice>& device) {
+  if (const SharedBuffer* copy = find_copy(device)) return *copy;
+  if (const std::optional<MemoryBlock> memory = version_.range->as_block();
+      memory && memory->bytes() >= kLeastBytesInPlace) {
+    if (SharedBuffer same = borrow(device, *memory)) return same;
+  }
+  return version_.copies.emplace_back(version_.range->copy_on(device));
 }
 
 SharedBuffer Storage::lend(const std::shared_ptr<OpenDevice>& device, bool in_place) const {
@@ -64,13 +97,16 @@ void Storage::fill(const DeviceBuffer& source, Timestamp timestamp) {
   if (source.block().address != memory) download(source, timestamp, memory);
 }
 
+const SharedBuffer* Storage::find_copy(const std::shared_ptr<OpenDevice>& device) const {
+  const auto found = std::ranges::find(version_.copies, device, &DeviceBuffer::device);
+  return found != version_.copies.end() ? &*found : nullptr;
+}
+
 const SharedBuffer& Storage::find_or_copy(const std::shared_ptr<OpenDevice>& device) {
   require_numbers();
   if (version_.origin->device() == device) return version_.origin;
-  for (const SharedBuffer& copy : version_.copies) {
-    if (copy->device() == device) return copy;
-  }
-  return copy_to(device);
+  const SharedBuffer* copy = find_copy(device);
+  return copy != nullptr ? *copy : copy_to(device);
 }
 
 SharedBuffer Storage::addressable() const {
@@ -115,8 +151,19 @@ void Storage::read(void* into) const {
   if (!near) return download(*origin, timestamp, into);
   if (near->block().address == into) return;
   // Host memory can be read even if its device has failed.
-  std::copy_n(static_cast<const std::byte*>(near->block().address), near->block().bytes(),
-              static_cast<std::byte*>(into));
+  host::copy_memory(into, near->block().address, near->block().bytes());
+}
+
+SharedBuffer Storage::readable() const {
+  std::unique_lock lock(mutex_);
+  require_numbers();
+  if (version_.is_borrowed()) return lend(host_device(), false);
+  if (SharedBuffer near = addressable()) return near;
+  const Version now{version_.origin, version_.timestamp};
+  lock.unlock();
+  auto copy = std::make_shared<const DeviceBuffer>(host_device(), now.origin->block().dtype, now.origin->block().count);
+  download(*now.origin, now.timestamp, copy->block().address);
+  return copy;
 }
 
 void Storage::write(SharedBuffer origin) {
@@ -140,12 +187,17 @@ void Storage::write(const Storage& other) {
 
 bool Storage::has_numbers() const {
   const std::scoped_lock lock(mutex_);
-  return version_.origin != nullptr || version_.zeros;
+  return version_.origin != nullptr || version_.zeros || version_.range;
 }
 
 void Storage::require_numbers() const {
   if (version_.origin) return;
   if (version_.lost) throw Error(*version_.lost);
+  if (version_.range) {
+    version_.origin = version_.range->copy_on(host_device());
+    version_.range.reset();
+    return;
+  }
   if (const std::optional<MemoryBlock> zeros = version_.zeros) {
     version_ = {std::make_shared<const DeviceBuffer>(host_device(), zeros->dtype, zeros->count)};
     std::fill_n(static_cast<std::byte*>(version_.origin->block().address), zeros->bytes(), std::byte{});

@@ -8,37 +8,15 @@
 #include <utility>
 #include <vector>
 
-#include "core/device/open_device.hpp"
+#include "core/device/demand.hpp"
+#include "core/memory/device_buffer.hpp"
+#include "core/memory/host_data.hpp"
 
 namespace polykern::core {
 
-/// A block on loan from a device. Once it is filled, only a `Storage::Change` changes it, when no one else holds it.
-class DeviceBuffer {
- public:
-  DeviceBuffer(std::shared_ptr<OpenDevice> device, DType dtype, std::size_t count)
-      : device_(std::move(device)), block_(device_->take(dtype, count)) {}
-  DeviceBuffer(std::shared_ptr<OpenDevice> device, const MemoryBlock& block)
-      : device_(std::move(device)), block_(block) {}
-  DeviceBuffer(const DeviceBuffer&) = delete;
-  DeviceBuffer& operator=(const DeviceBuffer&) = delete;
-  ~DeviceBuffer() { device_->give_back(block_); }
-
-  [[nodiscard]] const std::shared_ptr<OpenDevice>& device() const { return device_; }
-  [[nodiscard]] const MemoryBlock& block() const { return block_; }
-
- private:
-  std::shared_ptr<OpenDevice> device_;
-  MemoryBlock block_;
-};
-
-using SharedBuffer = std::shared_ptr<const DeviceBuffer>;
-
-/// The program's own memory as a buffer of this device; null if it cannot work on that.
-SharedBuffer borrow(const std::shared_ptr<OpenDevice>& device, const MemoryBlock& memory);
-
 /// Safe to use from several threads. A write starts a new version, and whoever holds a buffer of the old one goes on
 /// seeing that. Borrowed memory is the exception: the program may change it between calls, so it has no versions and
-/// no copies, and a write goes into it.
+/// no copies, and a write goes into it. A range that is lent to one call stays where it is until a device needs it.
 ///
 /// If the numbers are lost, or were never computed, that is thrown as a plain `Error`, since no backend could do
 /// better. `BackendError` is for the device that they are going to.
@@ -55,18 +33,32 @@ class Storage {
   Storage(const MemoryBlock& memory, bool writable)
       : version_{.origin = borrow(host_device(), memory), .read_only = !writable} {}
 
-  /// That memory, if it does.
+  /// It has a range's numbers, and is destroyed before the range changes, unless `keep_range` is called first.
+  explicit Storage(RangeView range)
+      : copies_a_range(true), version_{.range = std::make_shared<const RangeView>(std::move(range))} {}
+
+  /// Copies the range that it was lent, if there is one.
+  void keep_range();
+  /// The same, if the range shares any of this memory.
+  void keep_range_apart_from(const MemoryBlock& memory);
+
+  /// The program's own memory, if it stands for that.
   [[nodiscard]] std::optional<MemoryBlock> borrowed() const;
   /// Whether the two are one, or borrow some of the same memory.
   [[nodiscard]] bool aliases(const Storage& other) const;
   /// Throws `InvalidError` if it was borrowed as `const`.
   void require_writable() const;
 
+  /// Adds where the numbers are to the demand of a call that uses them.
+  void add_to(Demand& demand, std::size_t bytes) const;
   /// The copy on a device, which is made if there is none.
   SharedBuffer on(const std::shared_ptr<OpenDevice>& device);
   void read(void* into) const;
+  /// The numbers as they are now, in a buffer that the host can read.
+  [[nodiscard]] SharedBuffer readable() const;
   [[nodiscard]] bool has_numbers() const;
-  /// Starts a new version, without the old one's copies. `origin` is on the host, or null to release the numbers.
+  /// Starts a new version, without the old one's copies. `origin` is in the host's memory, or null to release the
+  /// numbers.
   void write(SharedBuffer origin);
   /// Starts a new version with the numbers that another has now.
   void write(const Storage& other);
@@ -82,6 +74,7 @@ class Storage {
     bool read_only = false;
     // Without an origin:
     std::optional<MemoryBlock> zeros{};
+    std::shared_ptr<const RangeView> range{};  ///< It may have copies.
     Reason lost{};
 
     [[nodiscard]] bool is_borrowed() const { return origin && origin->block().borrowed; }
@@ -93,6 +86,10 @@ class Storage {
   [[nodiscard]] SharedBuffer lend(const std::shared_ptr<OpenDevice>& device, bool in_place) const;
   /// Writes into the borrowed memory.
   void fill(const DeviceBuffer& source, Timestamp timestamp);
+  /// The range itself, if that is large and the device can work on it, and otherwise a copy made straight from it.
+  SharedBuffer range_on(const std::shared_ptr<OpenDevice>& device);
+  /// Null if there is none.
+  [[nodiscard]] const SharedBuffer* find_copy(const std::shared_ptr<OpenDevice>& device) const;
   const SharedBuffer& find_or_copy(const std::shared_ptr<OpenDevice>& device);
   /// A buffer of its own for the numbers, which the version does not keep.
   SharedBuffer duplicate(const DeviceBuffer& source);

@@ -60,11 +60,13 @@ Tensor merge_sort(const RoutineRunner& run, const Tensor& rows, SortResult wante
 
 Tensor sort_along(std::string_view operation, const Tensor& tensor, int axis, SortResult wanted) {
   const auto sort_rows = [wanted](const Tensor& rows) {
-    return RoutineRunner({rows}).by_capability([&](const RoutineRunner& run) {
+    constexpr double kPasses = 32;
+    const auto sort_with = [&](const RoutineRunner& run) {
       const std::int64_t shortest = run.invocations() == 1 ? kShortestOnCpu : kShortestOnGpu;
       const bool by_digits = run.invocations() > 0 && rows.shape()[1] >= shortest;
       return by_digits ? radix_sort(run, rows, wanted) : merge_sort(run, rows, wanted);
-    });
+    };
+    return RoutineRunner({rows}).by_capability(sort_with, kPasses);
   };
   return on_rows(tensor, Along(operation, tensor.shape(), axis), tensor.shape(), [&](const Tensor& rows) {
     return as_one_step(rows, rows.shape(), wanted == SortResult::indices ? DType::i32 : rows.dtype(), sort_rows);

@@ -1,11 +1,14 @@
-// Measures what polykern costs besides the kernel: a call, memory, a chain, and a first call.
-// usage: polykern-overheads SUITE.json    (POLYKERN_BACKEND picks the backend)
+// Measures what polykern costs besides the kernel: a first result, a call, a round trip, memory, a chain, and
+// compiling. usage: polykern-overheads [SUITE.json]    (POLYKERN_BACKEND picks the backend) With a suite, it times the
+// first calls of those kernels too. peer_round_trip.py has PyTorch's round trips.
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <tuple>
 
 #include "tools/measure/suite.hpp"
 #include "tools/measure/timing.hpp"
@@ -14,10 +17,56 @@ namespace polykern::tools {
 namespace {
 
 constexpr auto kSaxpy = "(a, x, y) => a * x[this.thread.x] + y[this.thread.x]";
+constexpr auto kTwice = "a => 2 * a[this.thread.x]";
 constexpr double kBudgetMs = 2000;
 
 [[gnu::noinline]] void saxpy(float a, std::span<const float> x, std::span<float> y) {
   for (std::size_t index = 0; index < x.size(); ++index) y[index] += a * x[index];
+}
+
+/// It has to come before anything that loads a backend.
+void measure_small_calls() {
+  constexpr int kCalls = 1000;
+  const std::vector<float> numbers(1000, 1);
+  const auto start = std::chrono::steady_clock::now();
+  const Device device;
+  const Kernel twice = device.kernel(kTwice);
+  const auto call = [&] { std::ignore = twice(numbers).to_vector<float>(); };
+  call();
+  const std::chrono::duration<double, std::milli> first = std::chrono::steady_clock::now() - start;
+  fmt::print("A program's first result, of {} numbers, on {}: {:.1f} ms.\n", numbers.size(), twice.backend(),
+             first.count());
+  const double later = time_ms(device, kCalls, call);
+  fmt::print("Such a call and its read, later, on {}: {:.2f} us.\n", twice.backend(), later * 1000);
+  const double opened = median_ms(device, kCalls, kBudgetMs, call);
+  fmt::print("The same once every device is open, on {}: {:.2f} us.\n", twice.backend(), opened * 1000);
+}
+
+void measure_round_trips(const Device& device) {
+  constexpr std::int64_t kSide = 4096;
+  constexpr std::size_t kCells = kSide * kSide;
+  const Kernel twice = device.kernel(kTwice, {.precision = Precision::single});
+  const Kernel twice_rows = device.kernel("a => 2 * a[this.thread.y][this.thread.x]");
+  const std::vector<float> numbers(kCells, 1);
+  std::vector<float> kept(kCells);
+  std::vector<double> doubles(kCells, 1);
+  const std::vector<std::vector<float>> rows(kSide, std::vector<float>(kSide, 1));
+  const Tensor tensor = device.tensor(numbers);
+  const auto report = [&](std::string_view way, const std::function<void()>& trip) {
+    fmt::print("  {:<44} {:6.1f} ms\n", way, median_ms(device, 1, kBudgetMs / 4, trip));
+  };
+  std::ignore = twice(numbers);
+  fmt::print("64 MiB from the program's memory, through a kernel on {}, and back:\n", twice.backend());
+  report("kernel(vector).to_vector()", [&] { std::ignore = twice(numbers).to_vector<float>(); });
+  report("kernel(vector).read(kept)", [&] { twice(numbers).read(kept); });
+  report("kernel(device.tensor(vector)).read(kept)", [&] { twice(device.tensor(numbers)).read(kept); });
+  report("tensor.write(vector), kernel(tensor).read()", [&] {
+    tensor.write(numbers);
+    twice(tensor).read(kept);
+  });
+  report("kernel.into(borrow(kept), borrow(vector))", [&] { twice.into(device.borrow(kept), device.borrow(numbers)); });
+  report("kernel(vector of rows).read(kept)", [&] { twice_rows(rows).read(kept); });
+  report("kernel(doubles).read(doubles), in float32", [&] { twice(doubles).read(doubles); });
 }
 
 void measure_call(const Device& device) {
@@ -101,17 +150,18 @@ void measure_first_calls(const Device& device, const std::vector<Benchmark>& sui
 
 int main(int argc, char** argv) try {
   using namespace polykern::tools;
-  if (argc != 2) {
-    std::fputs("usage: polykern-overheads SUITE.json\n", stderr);
+  if (argc > 2) {
+    std::fputs("usage: polykern-overheads [SUITE.json]\n", stderr);
     return 2;
   }
   turn_caches_off();
+  measure_small_calls();
   const polykern::Device device;
-  const auto suite = read_suite(argv[1], device);
   measure_call(device);
   measure_memory(device);
+  measure_round_trips(device);
   measure_fusion(device);
-  measure_first_calls(device, suite);
+  if (argc == 2) measure_first_calls(device, read_suite(argv[1], device));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "polykern-overheads: %s\n", error.what());

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <new>
 
+#include "host/bulk_memory.hpp"
+
 namespace polykern::cpu {
 namespace {
 
@@ -66,8 +68,8 @@ EdgeShifts Buffer::edge_shifts() const {
   return {shift, shift + (2 * kEdge) - bytes_};
 }
 
-void Buffer::upload(const void* data) { std::copy_n(static_cast<const std::byte*>(data), bytes_, memory_.get()); }
+void Buffer::upload(const void* data) { host::copy_memory(memory_.get(), data, bytes_); }
 
-void Buffer::download(void* data) { std::copy_n(memory_.get(), bytes_, static_cast<std::byte*>(data)); }
+void Buffer::download(void* data) { host::copy_memory(data, memory_.get(), bytes_); }
 
 }  // namespace polykern::cpu

@@ -17,6 +17,10 @@
 
 namespace polykern {
 
+namespace detail {
+struct Lender;
+}
+
 /// A tensor, a boolean, a number or a host range, each converted implicitly. It owns its value.
 ///
 /// A value that no kernel can take, such as a ragged range, still converts. The call that gets it throws
@@ -37,8 +41,9 @@ class POLYKERN_API Argument {
   template <Number T>
   Argument(T number) : Argument(from_number(static_cast<Widened<T>>(number))) {}
 
-  /// Copies the range. `double` gives a text kernel double precision, unless that is set to float32. `bool` becomes
-  /// u8. Other elements keep their type, unless the parameter is declared with another one that holds them.
+  /// Copies the range, unless it is passed straight to a call, which reads it where it is. `double` gives a text kernel
+  /// double precision, unless that is set to float32. `bool` becomes u8. Other elements keep their type, unless the
+  /// parameter is declared with another one that holds them.
   template <HostRange Range>
   Argument(const Range& range) : Argument(detail::with_host_array(range, from_array)) {}
 
@@ -48,6 +53,7 @@ class POLYKERN_API Argument {
 
  private:
   friend struct detail::Access;
+  friend struct detail::Lender;
 
   /// What is wrong with the value.
   struct Unusable {
@@ -67,6 +73,7 @@ class POLYKERN_API Argument {
   static Argument from_number(float number);
   static Argument from_number(double number);
   static Argument from_array(const detail::HostArray& array);
+  static Argument lent_array(const detail::HostArray& array);
 
   Value value_;
   /// For a range of `double`, its f64 numbers. `value_` has them in f32.
@@ -77,9 +84,22 @@ class POLYKERN_API Argument {
 
 namespace detail {
 
+struct Lender {
+  /// An argument that is destroyed when its call returns, so it need not own a range.
+  template <typename T>
+  static Argument for_one_call(T&& value) {
+    using Plain = std::remove_cvref_t<T>;
+    if constexpr (HostRange<Plain>) {
+      return with_host_array(value, has_lasting_rows<Plain>() ? Argument::lent_array : Argument::from_array);
+    } else {
+      return Argument(std::forward<T>(value));
+    }
+  }
+};
+
 template <typename... Values>
 std::array<Argument, sizeof...(Values)> pack(Values&&... values) {
-  return {Argument(std::forward<Values>(values))...};
+  return {Lender::for_one_call(std::forward<Values>(values))...};
 }
 
 }  // namespace detail

@@ -22,7 +22,7 @@
 namespace polykern {
 
 namespace core {
-struct DeviceState;
+struct LogicalDevice;
 }
 
 namespace detail {
@@ -39,7 +39,8 @@ struct EglContext {
 /// Which backends a `Device` may use, and how they are set up.
 struct DeviceOptions {
   /// A name ("cpu"), one device of a backend ("vulkan:1"), or a list in order of preference ("vulkan,cpu"). Nothing
-  /// outside it is used. Left empty, it is `POLYKERN_BACKEND`, and without that every backend, best first.
+  /// outside it is used. Left empty, it is `POLYKERN_BACKEND`, and without that every backend, best first,
+  /// except that small calls run on the processor.
   std::string backend{};
   /// Searched for plugins before `POLYKERN_PLUGIN_PATH`, and before `polykern/` beside the library.
   std::vector<std::string> plugin_directories{};
@@ -97,7 +98,7 @@ struct BackendInfo {
 
 /// What the machine has, and what a `Device` chose.
 struct Info {
-  /// The backend that a kernel tries first; empty if no allowed one is usable.
+  /// The backend that a heavy call tries first; empty if no allowed one is usable.
   std::string selected{};
   /// Which of that backend's devices.
   std::size_t selected_device = 0;
@@ -197,7 +198,7 @@ class POLYKERN_API Device {
   [[nodiscard]] Kernel traced_kernel(const std::function<void()>& trace, const Settings& settings) const;
 
   std::shared_ptr<const DeviceOptions> options_;
-  std::shared_ptr<core::DeviceState> state_;
+  std::shared_ptr<core::LogicalDevice> state_;
 };
 
 }  // namespace polykern

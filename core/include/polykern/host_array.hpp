@@ -81,36 +81,53 @@ struct HostArray {
   std::optional<std::size_t> row_stride{};
   /// The lengths of two rows that should be alike and are not. `data` is then of no use.
   std::optional<std::array<std::int64_t, 2>> ragged{};
+  /// If not empty, it replaces `data`: the start of each innermost row.
+  std::vector<const void*> rows{};
 };
 
-template <typename Range, typename Leaf>
-void gather(const Range& range, std::size_t axis, HostArray& array, std::vector<Leaf>& numbers) {
-  const auto length = static_cast<std::int64_t>(std::ranges::distance(range));
-  if (axis == array.sizes.size()) array.sizes.push_back(length);
-  if (length != array.sizes[axis] && !array.ragged) array.ragged = {array.sizes[axis], length};
-  for (const auto& item : range) {
-    if constexpr (Nesting<Range>::kDepth > 1) {
-      gather(item, axis + 1, array, numbers);
-    } else {
-      numbers.push_back(static_cast<Leaf>(item));
-    }
+/// Whether each innermost row lies in one piece, which stays where it is for as long as the range is left alone.
+template <typename Range>
+constexpr bool has_lasting_rows() {
+  if constexpr (!std::ranges::range<const Range>) {
+    return true;  // It is `Strided`.
+  } else if constexpr (Nesting<Range>::kDepth > 1) {
+    return std::is_lvalue_reference_v<std::ranges::range_reference_t<const Range>> &&
+           has_lasting_rows<std::ranges::range_value_t<const Range>>();
+  } else {
+    return std::ranges::contiguous_range<const Range> && Number<std::ranges::range_value_t<const Range>>;
   }
 }
 
-/// Gives `use` a view of a range's numbers. They are copied only if they do not lie in one piece.
+/// Notes the sizes, and calls `add` on each innermost row.
+template <typename Range, typename Add>
+void gather(const Range& range, std::size_t axis, HostArray& array, const Add& add) {
+  const auto length = static_cast<std::int64_t>(std::ranges::distance(range));
+  if (axis == array.sizes.size()) array.sizes.push_back(length);
+  if (length != array.sizes[axis] && !array.ragged) array.ragged = {array.sizes[axis], length};
+  if constexpr (Nesting<Range>::kDepth > 1) {
+    for (const auto& item : range) gather(item, axis + 1, array, add);
+  } else {
+    add(range);
+  }
+}
+
+/// Gives `use` a view of a range's numbers. They are copied only if it has no lasting rows.
 template <typename Range, typename Use>
 auto with_host_array(const Range& range, Use use) {
   using Leaf = typename Nesting<Range>::Leaf;
   HostArray array{.dtype = dtype_of<Leaf>()};
   std::vector<Leaf> numbers;
-  if constexpr (std::ranges::contiguous_range<const Range> && Number<std::ranges::range_value_t<const Range>>) {
-    array.data = std::ranges::data(range);
-    array.sizes.push_back(static_cast<std::int64_t>(std::ranges::distance(range)));
-  } else {
-    gather(range, 0, array, numbers);
-    array.data = numbers.data();
-    array.sizes.resize(Nesting<Range>::kDepth);
-  }
+  gather(range, 0, array, [&](const auto& row) {
+    if constexpr (!has_lasting_rows<Range>()) {
+      for (const auto& item : row) numbers.push_back(static_cast<Leaf>(item));
+      array.data = numbers.data();
+    } else if constexpr (Nesting<Range>::kDepth > 1) {
+      array.rows.push_back(std::ranges::data(row));
+    } else {
+      array.data = std::ranges::data(row);
+    }
+  });
+  array.sizes.resize(Nesting<Range>::kDepth);
   return use(array);
 }
 

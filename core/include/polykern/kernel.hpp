@@ -99,7 +99,7 @@ class POLYKERN_API Kernel {
   [[nodiscard]] std::vector<std::string> parameters() const;
   /// The backend that ran the latest call; empty before the first.
   [[nodiscard]] std::string backend() const;
-  /// The better-ranked backends that did not run the latest call, and why.
+  /// The backends that the latest call tried first, and why they did not run it.
   [[nodiscard]] std::vector<Fallback> fallbacks() const;
 
  private:

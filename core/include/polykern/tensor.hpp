@@ -19,7 +19,7 @@
 namespace polykern {
 
 namespace core {
-struct DeviceState;
+struct LogicalDevice;
 class Storage;
 }  // namespace core
 
@@ -45,7 +45,10 @@ class POLYKERN_API Tensor {
   /// Reads all elements.
   template <Number T>
   [[nodiscard]] std::vector<T> to_vector() const {
-    std::vector<T> numbers(shape_.count());
+    std::vector<T> numbers;
+    numbers.reserve(shape_.count());
+    prepare_memory(numbers.data(), shape_.count() * sizeof(T));
+    numbers.resize(shape_.count());
     read(numbers);
     return numbers;
   }
@@ -97,12 +100,14 @@ class POLYKERN_API Tensor {
   friend struct detail::Access;
   Tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype)
       : storage_(std::move(storage)), shape_(shape), dtype_(dtype) {}
+  /// Spares new memory a page fault at a time.
+  static void prepare_memory(void* memory, std::size_t bytes);
   void read_as(DType dtype, void* into, std::size_t count) const;
   void read_rows(DType dtype, void* into, const Shape& shape, std::size_t row_stride) const;
   void write_array(const detail::HostArray& array) const;
 
   /// The `Device` that it came from, where operations on it run.
-  std::shared_ptr<core::DeviceState> device_;
+  std::shared_ptr<core::LogicalDevice> device_;
   std::shared_ptr<core::Storage> storage_;
 
   Shape shape_;

@@ -47,9 +47,11 @@ Shape grid_for(const Shape& cells) {
 
 RoutineRunner::RoutineRunner(const std::vector<Argument>& arguments) {
   for (const Argument& argument : arguments) {
-    if (const Tensor* tensor = Access::tensor_in(argument); tensor != nullptr && !device_) {
-      device_ = Access::device(*tensor);
-    }
+    const Tensor* tensor = Access::tensor_in(argument);
+    if (tensor == nullptr) continue;
+    if (!device_) device_ = Access::device(*tensor);
+    one_pass_.add(Demand::of_passes(tensor->shape().count(), Access::bytes(*tensor), 1));
+    Access::storage(*tensor).add_to(one_pass_, Access::bytes(*tensor));
   }
   if (!device_) throw InvalidError("an operation takes its device from a tensor, so pass one from Device::tensor");
 }
@@ -70,18 +72,20 @@ std::vector<Tensor> RoutineRunner::run(std::string key, const RoutineCall& call,
   return tensors;
 }
 
-Tensor RoutineRunner::by_capability(const std::function<Tensor(const RoutineRunner&)>& work) const {
+Tensor RoutineRunner::by_capability(const std::function<Tensor(const RoutineRunner&)>& work, double passes) const {
+  const Route route(device_->placement, nullptr, [&] {
+    Demand demand = one_pass_;
+    demand.add(one_pass_, passes - 1);
+    return demand;
+  });
   std::vector<Fallback> reasons;
   RoutineRunner pinned = *this;
-  while ((pinned.only_ = device_->candidates.at(reasons.size())) != nullptr) {
+  while ((pinned.only_ = route.at(reasons.size())) != nullptr) {
     Candidate& candidate = *pinned.only_;
     std::vector<std::int32_t> choices{0};
-    if (!candidate.why_unusable()) {
-      const DeviceKind kind = candidate.info()->kind;
-      if (kind == DeviceKind::interpreter || candidate.device()->runs_groups()) {
-        choices = {kind == DeviceKind::cpu || kind == DeviceKind::interpreter ? 1 : kGpuInvocations, 0};
-      }
-    }
+    if (!candidate.why_unusable() &&
+        (candidate.info()->kind == DeviceKind::interpreter || candidate.device()->runs_groups()))
+      choices = {candidate.is_host() ? 1 : kGpuInvocations, 0};
     Fallback& reason = reasons.emplace_back();
     for (const std::int32_t invocations : choices) {
       try {

@@ -11,12 +11,13 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/device/demand.hpp"
 #include "core/ops/common/kernel_writer.hpp"
 
 namespace polykern::core {
 
 class Candidate;
-struct DeviceState;
+struct LogicalDevice;
 
 namespace ops {
 
@@ -62,8 +63,9 @@ class RoutineRunner {
   [[nodiscard]] std::vector<Tensor> run(std::string key, const RoutineCall& call, const Write& write) const;
 
   /// Calls `work` with a runner for each backend in turn, until one does not decline: with groups if the backend runs
-  /// them, and then without. After a fault, it goes straight on to the next backend.
-  [[nodiscard]] Tensor by_capability(const std::function<Tensor(const RoutineRunner&)>& work) const;
+  /// them, and then without. After a fault, it goes straight on to the next backend. The work takes about as long as
+  /// `passes` reads of the runner's arguments.
+  [[nodiscard]] Tensor by_capability(const std::function<Tensor(const RoutineRunner&)>& work, double passes = 1) const;
   /// Within `by_capability`, the invocations that a group should have: 1 on a CPU, and 0 for cell kernels alone.
   [[nodiscard]] std::int32_t invocations() const { return invocations_; }
 
@@ -81,7 +83,8 @@ class RoutineRunner {
     return {reinterpret_cast<const char*>(&object), sizeof(T)};  // NOLINT(bugprone-sizeof-expression): a pointer too.
   }
 
-  std::shared_ptr<DeviceState> device_;
+  std::shared_ptr<LogicalDevice> device_;
+  Demand one_pass_;
   Candidate* only_ = nullptr;
   std::int32_t invocations_ = 0;
 };

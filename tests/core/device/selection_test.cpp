@@ -9,13 +9,19 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 using Indices = std::vector<std::uint32_t>;
-using Selection = MockMachine;
-using Loading = MockMachine;
 
-/// The backend that runs a plain kernel.
+class Selection : public MockMachine {
+ protected:
+  [[nodiscard]] pk::Device device(const std::string& backend = "") const { return MockMachine::device(backend); }
+};
+using Loading = Selection;
+
+const Floats kMany(1024, 2);
+
+/// The backend that runs a heavy kernel.
 std::string chosen_by(const pk::Device& device) {
-  const pk::Kernel copy = device.kernel(kCopy);
-  EXPECT_EQ(floats(copy(Floats{1, 2})), (Floats{1, 2}));
+  const pk::Kernel copy = device.kernel(kHeavyCopy);
+  EXPECT_EQ(floats(copy(kMany)), kMany);
   return copy.backend();
 }
 
@@ -25,8 +31,8 @@ TEST_F(Selection, HardwareComesBeforeTheCpuAndSoftwareDriversAfterIt) {
   gl().devices = gles2().devices = {POLYKERN_SOFTWARE_GPU, POLYKERN_DISCRETE_GPU};
   for (MockState* plugin : {&gpu(), &cpu(), &gl(), &gles2(), &other})
     plugin->faults["compile"] = {POLYKERN_UNSUPPORTED};
-  const pk::Kernel copy = device().kernel(kCopy);
-  copy(Floats{1});
+  const pk::Kernel copy = device().kernel(kHeavyCopy);
+  copy(kMany);
 
   Names order;
   for (const pk::Fallback& fallback : copy.fallbacks()) order.push_back(fallback.backend);
@@ -37,7 +43,7 @@ TEST_F(Selection, HardwareComesBeforeTheCpuAndSoftwareDriversAfterIt) {
 
 TEST_F(Selection, ABackendIsNotTouchedUntilItIsNeeded) {
   const pk::Device machine = device();
-  const pk::Kernel copy = machine.kernel(kCopy);
+  const pk::Kernel copy = machine.kernel(kHeavyCopy);
   machine.wait();
   EXPECT_TRUE(gpu().calls.empty());
   EXPECT_EQ(copy.backend(), "");

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/device/candidates.hpp"
+#include "core/device/placement.hpp"
 #include "core/kernel/variants.hpp"
 
 namespace polykern::core {
@@ -38,10 +39,11 @@ class KernelCache {
   std::map<std::string, Entry> entries_;
 };
 
-struct DeviceState {
-  explicit DeviceState(const DeviceOptions& options) : candidates(options) {}
+struct LogicalDevice {
+  explicit LogicalDevice(const DeviceOptions& options) : candidates(options) {}
 
   Candidates candidates;
+  Placement placement{candidates};
   KernelCache kernels;  ///< It dies before the devices that compiled them.
 };
 
