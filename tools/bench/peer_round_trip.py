@@ -27,7 +27,7 @@ def main() -> None:
     numbers, kept = torch.rand(CELLS), torch.zeros(CELLS)
     fresh = median_ms(lambda: (2 * numbers.to(device)).cpu())
     reused = median_ms(lambda: kept.copy_(2 * numbers.to(device)))
-    print(f"PyTorch on {device}, 64 MiB there and back: into new memory {fresh:.1f} ms, into kept memory {reused:.1f} ms.")
+    print(f"PyTorch on {device}, 64 MiB and back: into new memory {fresh:.1f} ms, into kept memory {reused:.1f} ms.")
 
 
 if __name__ == "__main__":
