@@ -83,8 +83,8 @@ Recording::Recording(Graph recorded, Captures captures, const Recording* earlier
     const Argument& argument = graph.values[value];
     // A replay may be given another number than the one that a loop's length was estimated from.
     if (value < graph.parameters) work_.is_guess |= std::holds_alternative<std::int64_t>(Access::value(argument));
-    if (const Tensor* tensor = Access::tensor_in(argument); tensor && value >= graph.parameters && !graph.made[value])
-      captured_.push_back(tensor);
+    const Tensor* tensor = Access::tensor_in(argument);
+    if (tensor != nullptr && value >= graph.parameters && !graph.made[value]) captured_.push_back(tensor);
   }
 }
 

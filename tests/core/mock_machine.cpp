@@ -40,7 +40,7 @@ pk::Device MockMachine::device(const std::string& backend) const {
 }
 
 pk::BackendInfo MockMachine::info_on(const std::string& name) const {
-  for (const pk::BackendInfo& backend : device().info().backends) {
+  for (const pk::BackendInfo& backend : device("").info().backends) {
     if (backend.name == name) return backend;
   }
   throw std::runtime_error(name + " is not listed");

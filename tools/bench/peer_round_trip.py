@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 
-import torch
+import torch  # type: ignore[import]
 
 CELLS = 1 << 24
 

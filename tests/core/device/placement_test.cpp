@@ -22,8 +22,7 @@ constexpr auto kRepeatedCopy = R"((a, n) => {
 })";
 
 class Placement : public MockMachine {
- protected:
-  void make_heavy() const { machine.kernel(kHeavyCopy)(kThousand); }
+ public:
   [[nodiscard]] bool has_touched_a_gpu() {
     return !gpu().calls.empty() || !gl().calls.empty() || !gles2().calls.empty();
   }
@@ -234,7 +233,7 @@ TEST_F(Placement, TheLogGivesTheReasons) {
   setenv("POLYKERN_LOG", "info", 1);
   testing::internal::CaptureStderr();
   copy(kThousand);
-  make_heavy();
+  machine.kernel(kHeavyCopy)(kThousand);
   unsetenv("POLYKERN_LOG");
   const std::string log = testing::internal::GetCapturedStderr();
   EXPECT_THAT(log, testing::HasSubstr("small calls run on cpu, which is quicker than starting a GPU"));
@@ -246,8 +245,8 @@ TEST_F(Placement, ThreadsMayMoveTogether) {
   const auto work = [&] {
     for (int call = 0; call < 50; ++call) EXPECT_EQ(floats((call % 25 == 24 ? heavy : copy)(kThousand)), kThousand);
   };
-  std::vector<std::jthread> threads;
-  for (int thread = 0; thread < 4; ++thread) threads.emplace_back(work);
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) thread = std::jthread(work);
   threads.clear();
   EXPECT_EQ(gpu().calls["open"], 1);
   EXPECT_EQ(gpu().calls["launch"], 8);

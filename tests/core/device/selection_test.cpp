@@ -9,12 +9,8 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 using Indices = std::vector<std::uint32_t>;
-
-class Selection : public MockMachine {
- protected:
-  [[nodiscard]] pk::Device device(const std::string& backend = "") const { return MockMachine::device(backend); }
-};
-using Loading = Selection;
+using Selection = MockMachine;
+using Loading = MockMachine;
 
 const Floats kMany(1024, 2);
 
@@ -31,7 +27,7 @@ TEST_F(Selection, HardwareComesBeforeTheCpuAndSoftwareDriversAfterIt) {
   gl().devices = gles2().devices = {POLYKERN_SOFTWARE_GPU, POLYKERN_DISCRETE_GPU};
   for (MockState* plugin : {&gpu(), &cpu(), &gl(), &gles2(), &other})
     plugin->faults["compile"] = {POLYKERN_UNSUPPORTED};
-  const pk::Kernel copy = device().kernel(kHeavyCopy);
+  const pk::Kernel copy = device("").kernel(kHeavyCopy);
   copy(kMany);
 
   Names order;
@@ -42,7 +38,7 @@ TEST_F(Selection, HardwareComesBeforeTheCpuAndSoftwareDriversAfterIt) {
 }
 
 TEST_F(Selection, ABackendIsNotTouchedUntilItIsNeeded) {
-  const pk::Device machine = device();
+  const pk::Device machine = device("");
   const pk::Kernel copy = machine.kernel(kHeavyCopy);
   machine.wait();
   EXPECT_TRUE(gpu().calls.empty());
@@ -58,10 +54,10 @@ TEST_F(Selection, AListIsTriedInItsOwnOrder) {
 
 TEST_F(Selection, TheOptionWinsOverTheVariable) {
   setenv("POLYKERN_BACKEND", "cpu", 1);
-  EXPECT_EQ(chosen_by(device()), "cpu");
+  EXPECT_EQ(chosen_by(device("")), "cpu");
   EXPECT_EQ(chosen_by(device("vulkan")), "vulkan");
   setenv("POLYKERN_BACKEND", "", 1);
-  EXPECT_EQ(chosen_by(device()), "vulkan");
+  EXPECT_EQ(chosen_by(device("")), "vulkan");
 }
 
 TEST_F(Selection, AnIndexPicksOneDevice) {
@@ -90,13 +86,13 @@ TEST_F(Selection, OptionsReachTheirOwnBackend) {
 
 TEST_F(Selection, AMistakeInTheOptionsHasNoFallback) {
   gpu().faults["open"] = {POLYKERN_INVALID};
-  EXPECT_ERROR(InvalidError, "vulkan: injected into open", chosen_by(device()));
+  EXPECT_ERROR(InvalidError, "vulkan: injected into open", chosen_by(device("")));
   EXPECT_ERROR(InvalidError, "unknown option 'lanes'",
                chosen_by(pk::Device({.backend = "reference", .backend_options = {{"reference", {{"lanes", "4"}}}}})));
 }
 
 TEST_F(Selection, DevicesWithTheSameOptionsShareWhatTheyOpen) {
-  const pk::Device one = device();
+  const pk::Device one = device("");
   const pk::Device another = device("vulkan");
   EXPECT_EQ(chosen_by(one), chosen_by(another));
   EXPECT_EQ(gpu().calls["open"], 1);
@@ -122,14 +118,14 @@ TEST_F(Selection, InfoListsEveryBackendAndTheChoiceAmongTheAllowed) {
 TEST_F(Selection, ADeviceThatDoesNotOpenIsListedWithItsReason) {
   gpu().faults["open"] = {POLYKERN_UNSUPPORTED};
   EXPECT_EQ(info_on("vulkan").devices.at(0).reason, "injected into open");
-  EXPECT_EQ(device().info().selected, "cpu");
+  EXPECT_EQ(device("").info().selected, "cpu");
   EXPECT_EQ(device("vulkan").info().selected, "");
 }
 
 TEST_F(Loading, APluginOfAnotherVersionIsListedAndNeverCalled) {
   gpu().table.version = POLYKERN_PLUGIN_VERSION + 1;
   EXPECT_THAT(info_on("vulkan").reason, HasSubstr("is for version 2"));
-  EXPECT_EQ(chosen_by(device()), "cpu");
+  EXPECT_EQ(chosen_by(device("")), "cpu");
   EXPECT_TRUE(gpu().calls.empty());
 }
 
@@ -149,7 +145,7 @@ TEST_F(Loading, ATableMayEndBeforeItsOptionalEntriesOnly) {
   cpu().table.host_address = [](polykern_device*, polykern_buffer*) -> void* { std::abort(); };
   gpu().table.size = offsetof(polykern_plugin_table, wait);
   EXPECT_THAT(info_on("vulkan").reason, HasSubstr("lacks a required function"));
-  EXPECT_EQ(chosen_by(device()), "cpu");
+  EXPECT_EQ(chosen_by(device("")), "cpu");
 }
 
 TEST_F(Loading, TheOptionsDirectoriesComeBeforeTheVariables) {
@@ -176,7 +172,7 @@ TEST_F(Loading, TheLogSaysAsMuchAsItIsAskedTo) {
   const auto log_at = [&](const char* level) {
     setenv("POLYKERN_LOG", level, 1);
     testing::internal::CaptureStderr();
-    chosen_by(device());
+    chosen_by(device(""));
     unsetenv("POLYKERN_LOG");
     return testing::internal::GetCapturedStderr();
   };

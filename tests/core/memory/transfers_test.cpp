@@ -34,9 +34,9 @@ TEST_P(EveryBackend, ALargeRangeGoesInAndComesOutWhole) {
 }
 
 TEST(Transfers, LargeRowsAreGatheredConvertedAndScattered) {
-  std::vector<Doubles> rows;
+  std::vector<Doubles> rows(kLongRows);
   for (std::size_t row = 0; row < kLongRows; ++row)
-    rows.push_back(ramp(kLongColumns, static_cast<double>(row * kLongColumns)));
+    rows[row] = ramp(kLongColumns, static_cast<double>(row * kLongColumns));
   const pk::Shape shape{kLongRows, kLongColumns};
   const pk::Tensor tensor = reference().tensor(Ints(kLong), shape);
   tensor.write(rows);
