@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/builder.hpp"
+#include "ir/term.hpp"
 #include "tests/backends/gpu/schedule/samples.hpp"
 #include "tests/backends/support/suite.hpp"
 
@@ -195,6 +196,20 @@ TEST_P(Schedules, InlinedFunctionsKeepTheirAccuracyAndSpecialCases) {
     const bool periodic = op == Op::sin || op == Op::cos;
     EXPECT_TRUE(agrees(std::move(b).finish(), call, {.relative = 1e-6, .floor = periodic ? 1.0 : 0.0}));
   }
+}
+
+TEST_P(Schedules, ExponentialsOfNegativeNumbersKeepTheirAccuracyAndSpecialCases) {
+  std::vector<double> values{0, -0.0, 1e-30, 87.33, 87.5, 88, 104, 3e38, HUGE_VAL, std::nan("")};
+  for (int step = 0; step < 900; ++step) values.push_back(step * 0.0971);
+  const Call call{.grid = {static_cast<std::int32_t>(values.size()), 1, 1},
+                  .inputs = {Array::of(Element::f32, values)}};
+  ir::Builder b(outline_for(call, {{Element::f32, {3}}}));
+  b.outline().relaxed = true;
+  const ir::Term size = abs(term(b, b.read(0, {b.cell(0)})));
+  // The last two are positive, and the very last is so only through the sign of a zero.
+  for (std::uint32_t component = 0; const ir::Term power : {-size, size, -size / (size * -0.0)})
+    b.emit(0, component++, power.apply(Op::exp).value);
+  EXPECT_TRUE(agrees(std::move(b).finish(), call, {.relative = 1e-6}));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Schedules, testing::ValuesIn(subjects()), testing::PrintToStringParamName());
