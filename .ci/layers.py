@@ -25,7 +25,7 @@ PARTS = {
                              " schedule/plan fusion runtime"),
     "backends/egl": (rf"{GPU}|EGL/|glad/", "."),
     "backends/glsl": (rf"{GPU}|shaderc/|spirv_cross/", "."),
-    "backends/cpu": (rf"{PLUGIN}|llvm|tbb/|oneapi/", "schedule/lanes schedule/tiles schedule codegen runtime/threads runtime ."),
+    "backends/cpu": (rf"{PLUGIN}|llvm|tbb/|oneapi/", "schedule/lanes schedule/ragged schedule/tiles schedule codegen runtime/threads runtime ."),
     "backends/gl": (rf"{GPU}|backends/(egl|glsl)/|glad/", "."),
     "backends/gles2": (rf"{GPU}|backends/egl/|glad/", "texels/emulate texels ."),
     "backends/vulkan": (rf"{GPU}|backends/glsl/|vulkan/", "."),

@@ -44,7 +44,7 @@ class Device : public backend::Device {
   }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override {
     if (libraries_are_gone()) return std::make_unique<InterpretedProgram>(kernel);
-    return std::make_unique<Program>(kernel, plan_launches(kernel, isa_, optimize_), isa_, workers_);
+    return std::make_unique<Program>(kernel, isa_, optimize_, workers_);
   }
   bool runs_groups() override { return true; }
   bool changes_inputs() override { return true; }
@@ -54,7 +54,7 @@ class Device : public backend::Device {
   }
   std::unique_ptr<backend::Program> load(const ir::Kernel& kernel, std::string_view saved) override {
     if (libraries_are_gone()) return nullptr;
-    return std::make_unique<Program>(kernel, plan_launches(kernel, isa_, optimize_), isa_, workers_, saved);
+    return std::make_unique<Program>(kernel, isa_, optimize_, workers_, saved);
   }
   void require_fusible(const ir::Program& stages) override {
     require_libraries();

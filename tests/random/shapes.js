@@ -1,5 +1,5 @@
-// Kernels of the shapes that set off the schedules: products, reductions, stencils and transposes. Their inputs are
-// small, so that every sum is exact in any order.
+// Kernels of the shapes that set off the schedules: products, reductions, stencils, transposes, ragged rows and tuples.
+// Their inputs are small, so that every sum is exact in any order.
 'use strict';
 
 const { Dice, range } = require('./dice.js');
@@ -70,6 +70,7 @@ class Shapes extends Dice {
   }
 
   header(k) {
+    if (this.extents.ragged) return `for (let ${k} = starts⟦x⟧; ${k} ${this.pick(['<', '<', '<='])} starts⟦x + 1⟧; ${k}++)`;
     const iterations = this.extents[k];
     const end = this.chance(0.25) ? `${k}Count` : iterations;
     if (end !== iterations) this.inputs[end] = iterations;
@@ -125,6 +126,30 @@ class Shapes extends Dice {
     return this.loop('j', part('r', inner.results[0]), inner.text);
   }
 
+  /** As in a sparse matrix: each cell reads where its stretch of the elements starts and ends. */
+  ragged() {
+    const x = this.size(2, this.large ? 150 : 30);
+    const starts = [this.pick([0, 0, -2])];
+    while (starts.length <= x) starts.push(starts.at(-1) + this.any(() => this.between(-1, 6), () => this.between(0, 70)));
+    this.inputs.starts = tensor(this.pick(['i32', 'i32', 'i32', 'i16', 'f32']), [x + 1], (next => () => starts[next++])(0));
+    this.extents = { x, y: this.chance(0.2) ? 3 : 1, k: Math.max(starts.at(-1), 1), ragged: true };
+    const looked = () => part('r', `${this.input([5])}⟦${this.read('k')}⟧`);
+    const other = () => this.any(looked, looked, () => this.read('k', 'y'), () => this.read('x'));
+    return this.loop('k', this.chance(0.3) ? this.read('k') : this.combine(this.read('k'), other()));
+  }
+
+  /** Points or pixels: the innermost axis is shorter than a vector. */
+  tuples() {
+    this.extents = { x: this.between(2, this.chance(0.8) ? 4 : 9), y: this.size(2, this.large ? 300 : 60), k: this.size(2, 40) };
+    if (this.chance(0.3)) Object.assign(this.extents, { y: this.between(2, 20), z: this.between(2, 20) });
+    const { x, y } = this.extents;
+    const own = () => this.read('y', 'x');
+    const term = () => this.any(own, own, () => this.read('y'), () => this.read('x'), () => part('r', '(x === 1 ? y : 2)'),
+      () => part('r', `${this.input([y, x])}⟦y + ${this.between(-1, 1)}⟧⟦${this.pick([0, 1, `(x + 1) % ${x}`])}⟧`));
+    if (this.chance(0.3)) return this.loop('k', this.combine(this.read('k', 'x'), term()));
+    return { text: '', results: range(this.pick([1, 1, 1, 2]), () => this.combine(own(), term())) };
+  }
+
   /** An index that may lie past a border. */
   bordered(index, size) {
     return this.pick([index, index, `Math.min(Math.max(${index}, 0), ${size} - 1)`, `(${index} + ${size}) % ${size}`,
@@ -167,7 +192,8 @@ class Shapes extends Dice {
   }
 
   draft() {
-    const family = this.pick(['product', 'product', 'reduction', 'reduction', 'rows', 'nested', 'stencil', 'stencil', 'transpose']);
+    const family = this.pick(['product', 'product', 'reduction', 'reduction', 'rows', 'nested', 'stencil', 'stencil', 'transpose',
+      'ragged', 'tuples']);
     const { edge = '', text, results } = this[family]();
     const { x, y = 1, z = 1 } = this.extents;
     const settings = { output: [x, y, z].slice(0, z > 1 ? 3 : 1 + (y > 1)), ...storageSettings(this) };

@@ -151,8 +151,13 @@ void Code::require(llvm::Value* condition, llvm::BasicBlock* otherwise) {
 void Code::expect(llvm::Value* condition, llvm::BasicBlock* otherwise) {
   llvm::BasicBlock* before = GetInsertBlock();
   require(condition, otherwise);
-  before->getTerminator()->setMetadata(llvm::LLVMContext::MD_prof,
-                                       llvm::MDBuilder(Context).createLikelyBranchWeights());
+  weigh(before, true);
+}
+
+void Code::weigh(llvm::BasicBlock* block, bool usually_holds) {
+  llvm::MDBuilder weights(Context);
+  block->getTerminator()->setMetadata(llvm::LLVMContext::MD_prof, usually_holds ? weights.createLikelyBranchWeights()
+                                                                                : weights.createBranchWeights(1, 32));
 }
 
 llvm::Value* Code::choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> usual,

@@ -70,6 +70,8 @@ class Code : public llvm::IRBuilder<> {
   void require(llvm::Value* condition, llvm::BasicBlock* otherwise);
   /// As `require`, for a condition that nearly always holds.
   void expect(llvm::Value* condition, llvm::BasicBlock* otherwise);
+  /// Says which way the test that ends a block is to be made cheap.
+  void weigh(llvm::BasicBlock* block, bool usually_holds);
   /// `usual()` where the condition holds, and otherwise `rare()`.
   llvm::Value* choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> usual,
                       llvm::function_ref<llvm::Value*()> rare);

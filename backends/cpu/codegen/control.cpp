@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "backends/cpu/codegen/operations.hpp"
+#include "ir/transform/iterations.hpp"
 
 namespace polykern::cpu {
 namespace {
@@ -49,6 +50,9 @@ class ControlEmitter {
     for (const ir::Instruction& instruction : region) {
       if (instruction.is(ir::Trait::jump)) {
         emit_jump(instruction, context);
+      } else if (values_.lanes().is_lane_loop(instruction)) {
+        values_.define(instruction.result, {code_.getInt32(0)});
+        emit(instruction.regions[0], {});
       } else if (instruction.is(ir::Trait::loop)) {
         emit_loop(instruction);
       } else if (instruction.op != Op::if_) {
@@ -56,14 +60,24 @@ class ControlEmitter {
       } else if (values_.lanes().diverges(instruction)) {
         emit_divergent_branch(instruction, context);
       } else {
-        code_.branch(
-            values_.lane(instruction.operands[0]), [&] { emit(instruction.regions[0], context); },
-            [&] { emit(instruction.regions[1], context); });
+        emit_uniform_branch(instruction, context);
       }
     }
   }
 
  private:
+  void emit_uniform_branch(const ir::Instruction& branch, Surroundings context) {
+    llvm::Value* condition = values_.lane(branch.operands[0]);
+    llvm::BasicBlock* before = code_.GetInsertBlock();
+    code_.branch(condition, [&] { emit(branch.regions[0], context); }, [&] { emit(branch.regions[1], context); });
+    // A long loop can afford a jump and some spills on its way, and the short one in the other arm cannot.
+    if (!values_.lanes().holds_one_cell() || llvm::isa<llvm::ConstantInt>(condition)) return;
+    bool has_lane_loop = false;
+    ir::walk(branch.regions[0],
+             [&](const ir::Instruction& inner) { has_lane_loop |= values_.lanes().is_lane_loop(inner); });
+    if (has_lane_loop && ir::has_loops(branch.regions[1])) code_.weigh(before, false);
+  }
+
   void emit_divergent_branch(const ir::Instruction& branch, Surroundings context) {
     const Mask before = values_.running().get();
     const Mask condition = values_.where(branch.operands[0]);

@@ -1,5 +1,7 @@
 #include "backends/cpu/codegen/fetches.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -61,6 +63,16 @@ Vectors Fetches::fetch(const ir::Instruction& fetch) {
   const ir::Value offset = fetch.operands[0];
   const ir::Value valid = fetch.operands[1];
   const LanePattern pattern = lanes_.of(offset);
+  if (lanes_.of(fetch.result).uniform() && lanes_.holds_one_cell()) {
+    // Scalar code is short of issue slots, and a branch that is never taken needs fewer than a choice of address.
+    const auto element_at = [&] {
+      const bool is_read = lanes_.definition(offset).op == Op::fetch;
+      Value* place = is_read ? code_.CreateZExt(values_.lane(offset), code_.getInt64Ty()) : widened(offset);
+      return load_one(code_, array, place, code_.getTrue());
+    };
+    Value* loaded = code_.choose(values_.lane(valid), element_at, [&] { return Code::zero(array.element); });
+    return {extended(code_, loaded, element)};
+  }
   if (lanes_.of(fetch.result).uniform()) {
     return {extended(code_, load_one(code_, array, widened(offset), values_.lane(valid)), element)};
   }
@@ -115,7 +127,9 @@ Value* Fetches::load(const ir::Instruction& fetch, const VectorFetch& access) {
     if (piece.empty()) piece = {load_words(access, member.place)};
     return unpacked(code_, piece.front(), element, member.place);
   }
-  if (piece.empty()) piece = load_quads(access, member.place);
+  // From a stride of four on, transposing takes fewer shuffles.
+  const bool is_interleaved = pattern.linear() && pattern.stride > 0 && pattern.stride < 4;
+  if (piece.empty()) piece = is_interleaved ? load_interleaved(access, member.place) : load_quads(access, member.place);
   return piece[static_cast<std::size_t>(member.place)];
 }
 
@@ -147,6 +161,18 @@ Vectors Fetches::load_quads(const VectorFetch& access, std::int64_t back) {
         code_.CreateGEP(access.array.element, access.array.address, code_.CreateExtractElement(offsets, lane)));
   }
   return load_transposed(code_, access.array, addresses);
+}
+
+Vectors Fetches::load_interleaved(const VectorFetch& access, std::int64_t back) {
+  const unsigned lanes = code_.isa().lanes();
+  const auto stride = static_cast<unsigned>(lanes_.of(access.offset).stride);
+  // LLVM loads only the vectors that a shuffle takes something from.
+  Value* stretch = load_stretch(code_, access.array, access.array.element,
+                                address_of(access, 0, -back, std::int64_t{4} * lanes), 4 * lanes);
+  Vectors piece;
+  for (unsigned place = 0; place < 4; ++place)
+    piece.push_back(code_.CreateShuffleVector(stretch, llvm::createStrideMask(place, stride, lanes)));
+  return piece;
 }
 
 Value* Fetches::load_clamped(const VectorFetch& access, std::int64_t back, llvm::Type* element, std::int64_t unit) {
@@ -245,8 +271,9 @@ Value* Fetches::widened(ir::Value value, unsigned depth) {
   constexpr unsigned kMaxDepth = 6;
   const ir::Instruction& maker = lanes_.definition(value);
   const auto is_linear = [&](ir::Value operand) { return lanes_.of(operand).linear(); };
-  // A range holds only for the lanes that are running.
-  const bool in_range = values_.first_running() || lanes_.of(value).uniform();
+  // A range holds only for the lanes that are running, so the first must not be able to wrap on its way from those.
+  const auto may_wrap = [&](ir::Value part) { return part.type == ir::Type::i32 && lanes_.may_wrap(part); };
+  const bool in_range = values_.first_running() || (!may_wrap(value) && std::ranges::none_of(maker.operands, may_wrap));
   if (depth == kMaxDepth || !in_range || !never_overflows(maker, lanes_.ranges()) ||
       !std::ranges::all_of(maker.operands, is_linear)) {
     return code_.CreateSExt(values_.lane(value), code_.getInt64Ty());

@@ -37,6 +37,8 @@ class Fetches {
   llvm::Value* load_words(const VectorFetch& access, std::int64_t back);
   /// The same for four elements of 32 bits: a vector of each.
   Vectors load_quads(const VectorFetch& access, std::int64_t back);
+  /// The same, where the offsets rise by less than four from lane to lane.
+  Vectors load_interleaved(const VectorFetch& access, std::int64_t back);
   /// Elements that are `unit` apart, if the offsets stay within one vector of those, as a clamped x does.
   llvm::Value* load_clamped(const VectorFetch& access, std::int64_t back, llvm::Type* element, std::int64_t unit);
   llvm::Value* load_likely_dense(const VectorFetch& access);

@@ -8,6 +8,7 @@
 #include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/step.hpp"
 #include "backends/cpu/schedule/lanes/passes.hpp"
+#include "ir/atomics.hpp"
 
 namespace polykern::cpu {
 namespace {
@@ -104,7 +105,12 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
   }
 
   code.SetInsertPoint(narrow);
-  if (needs_narrow) {
+  if (needs_narrow && nest.whole_vectors) {
+    llvm::Value* last = code.CreateNSWSub(code.parameter(Parameter::x_end), code.getInt32(lanes));
+    cells.x = code.CreateBinaryIntrinsic(llvm::Intrinsic::smin, cells.x, last);
+    emit_step(code, nest, Lanes(kernel, ranges, {.lanes = lanes}), {.cells = cells, .streams = code.getFalse()});
+    advance(code.getInt32(lanes));
+  } else if (needs_narrow) {
     llvm::Value* remaining = code.CreateNSWSub(code.parameter(Parameter::x_end), cells.x);
     llvm::Value* room = code.CreateSub(code.getInt32(lanes), past_multiple(lanes));
     llvm::Value* count = code.CreateBinaryIntrinsic(llvm::Intrinsic::smin, remaining, room);
@@ -117,6 +123,16 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
   code.SetInsertPoint(done);
 }
 
+/// Covers the row one cell at a time. An atomic runs in each lane that is on, so for those only the first one is.
+void emit_cells(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPosition cells) {
+  const Lanes lanes(nest.kernel, ranges, {.lanes = code.isa().lanes(), .lane_loops = &*nest.lane_loops});
+  llvm::Value* count = ir::changes_inputs(nest.kernel) ? code.getInt32(1) : nullptr;
+  code.repeat(code.parameter(Parameter::x_begin), code.parameter(Parameter::x_end), [&](llvm::Value* x) {
+    cells.x = x;
+    emit_step(code, nest, lanes, {.cells = cells, .count = count, .streams = code.getFalse()});
+  });
+}
+
 void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNest& nest, std::size_t index) {
   Code code(module, isa, entry_name(index));
   const ir::Ranges ranges(nest.kernel);
@@ -126,8 +142,9 @@ void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNes
       kept_cursor != nullptr ? code.variable(code.CreateLoad(code.getInt64Ty(), kept_cursor)) : nullptr;
   llvm::AllocaInst* is_small = code.variable(code.getTrue());
   const auto row = [&](llvm::Value* y) {
-    emit_row(code, nest, ranges,
-             {.y = y, .z = code.parameter(Parameter::z), .failures = failures, .cursor = cursor, .is_small = is_small});
+    const StepPosition cells{
+        .y = y, .z = code.parameter(Parameter::z), .failures = failures, .cursor = cursor, .is_small = is_small};
+    nest.lane_loops ? emit_cells(code, nest, ranges, cells) : emit_row(code, nest, ranges, cells);
   };
   code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, nest.rows);
   if (cursor != nullptr) code.CreateStore(code.load(cursor), kept_cursor);

@@ -9,7 +9,7 @@
 namespace polykern::cpu {
 
 /// More components than this are interleaved by a loop, not by shuffles.
-inline constexpr std::size_t kMaxShuffledComponents = 4;
+inline constexpr std::size_t kMaxShuffledComponents = 8;
 
 struct ArrayPointer {
   llvm::Value* address = nullptr;

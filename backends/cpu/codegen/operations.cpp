@@ -136,6 +136,8 @@ Value* compute_float(Code& code, Op op, Type type, llvm::ArrayRef<Value*> operan
 Value* saturate(Code& code, Value* x, Type type) {
   llvm::Type* result = shaped_like(code, x, type);
   const bool is_signed = !is_unsigned(type);
+  if (!result->isVectorTy())
+    return code.CreateIntrinsic(is_signed ? intrinsic::fptosi_sat : intrinsic::fptoui_sat, {result, x->getType()}, {x});
   const unsigned bits = result->getScalarSizeInBits();
   const double limit = std::ldexp(1, static_cast<int>(is_signed ? bits - 1 : bits));
   Value* lowest = Code::real(x, is_signed ? -limit : 0);

@@ -28,7 +28,7 @@ Slots::SlotMemory Slots::allocate(const ir::Slot& slot, bool shared) {
     // The row after the last takes the stores of lanes that are off.
     const std::size_t row_bytes = row->getPrimitiveSizeInBits() / 8;
     llvm::Value* address = code_.storage((slot.length + std::size_t{1}) * row_bytes);
-    code_.CreateMemSet(address, code_.getInt8(0), slot.length * row_bytes, llvm::Align(kAlignment));
+    if (!slot.shared) code_.CreateMemSet(address, code_.getInt8(0), slot.length * row_bytes, llvm::Align(kAlignment));
     return address;
   };
   return {element, row, shared ? Vectors{cleared(0)} : values_.each(cleared)};
@@ -36,6 +36,12 @@ Slots::SlotMemory Slots::allocate(const ir::Slot& slot, bool shared) {
 
 bool Slots::has_varying_index(const ir::Instruction& access) const {
   return kernel_.slots[access.slot()].length != 0 && !values_.lanes().of(access.operands[0]).uniform();
+}
+
+bool Slots::is_consecutive(const ir::Instruction& access) const {
+  const Lanes& lanes = values_.lanes();
+  return access.index_count() > 0 && lanes.holds_one_cell() && values_.all_running() &&
+         lanes.of(access.operands[0]) == LanePattern{.stride = 1};
 }
 
 llvm::Value* Slots::row_address(const ir::Instruction& access, unsigned vector) {
@@ -56,7 +62,17 @@ Vectors Slots::load(const ir::Instruction& load) {
     if (!has_varying_index(load)) {
       return code_.CreateAlignedLoad(storage.row, row_address(load, vector), llvm::Align(Code::bytes_of(storage.row)));
     }
+    if (is_consecutive(load)) {
+      return code_.CreateAlignedLoad(code_.vector_of(storage.element), row_address(load, 0),
+                                     llvm::Align(Code::bytes_of(storage.row)));
+    }
     llvm::Value* indices = values_.vector(load.operands[0], vector);
+    if (shared && values_.all_running() && llvm::isa<llvm::Constant>(indices) &&
+        kernel_.slots[load.slot()].length == code_.isa().lanes()) {
+      llvm::Value* whole = code_.CreateAlignedLoad(code_.vector_of(storage.element), storage.addresses[0],
+                                                   llvm::Align(Code::bytes_of(storage.row)));
+      return code_.CreateShuffleVector(whole, whole, indices);
+    }
     indices = code_.CreateSelect(values_.running_in(vector), indices, Code::zero(indices->getType()));
     return gather(code_, {storage.addresses[shared ? 0 : vector], storage.element},
                   shared ? indices : interleaved(indices));
@@ -72,6 +88,11 @@ void Slots::store(const ir::Instruction& store) {
   const SlotMemory& storage = storage_[store.slot()];
   const ir::Value source = store.operands.back();
   const llvm::Align alignment(Code::bytes_of(storage.row));
+  if (is_consecutive(store)) {
+    llvm::Value* values = code_.CreateSExt(values_.vector(source, 0), code_.vector_of(storage.element));
+    code_.CreateAlignedStore(values, row_address(store, 0), alignment);
+    return;
+  }
   for (unsigned vector = 0; vector < storage.addresses.size(); ++vector) {
     llvm::Value* value = storage.row == storage.element ? values_.lane(source) : values_.vector(source, vector);
     if (source.type == ir::Type::boolean) value = code_.CreateSExt(value, storage.row);

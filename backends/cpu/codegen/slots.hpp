@@ -24,9 +24,11 @@ class Slots {
   };
 
   SlotMemory allocate(const ir::Slot& slot, bool shared);
-  /// The address of the row that an access with no index, or a uniform one, goes to.
+  /// The address of the row that an access with no index, or a uniform one, goes to, or a consecutive one starts at.
   llvm::Value* row_address(const ir::Instruction& access, unsigned vector);
   [[nodiscard]] bool has_varying_index(const ir::Instruction& access) const;
+  /// Whether the lanes of a lane loop access neighbouring elements of their cell's array.
+  [[nodiscard]] bool is_consecutive(const ir::Instruction& access) const;
   llvm::Value* interleaved(llvm::Value* indices);
 
   Code& code_;

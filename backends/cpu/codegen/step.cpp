@@ -35,7 +35,7 @@ Value* given_value(Code& code, const ir::Kernel& kernel, const StepPosition& cel
   switch (instruction.op) {
     case Op::constant: return code.constant(instruction.constant());
     case Op::cell: return std::array{cells.x, cells.y, cells.z}.at(instruction.axis());
-    case Op::group: return std::array<Value*, 3>{cells.y, cells.z, code.getInt32(0)}.at(instruction.axis());
+    case Op::group: return std::array<Value*, 3>{cells.y, cells.z, cells.x}.at(instruction.axis());
     case Op::grid: return code.size(kernel.grid.at(instruction.axis()), ArgumentLayout::grid(instruction.axis()));
     case Op::length:
       return code.size(kernel.inputs[instruction.input()].shape[instruction.axis()],
@@ -126,9 +126,21 @@ class StepEmitter {
   void put(const ir::Instruction& put) {
     if (!kernel_.scheduled()) backend::decline("a cell kernel puts a result");
     llvm::Type* element = code_.type_of(kernel_.outputs[put.output()].element);
-    Value* output = output_address(put.output());
-    code_.CreateStore(code_.CreateTrunc(values_.lane(put.operands[1]), element),
-                      code_.CreateGEP(element, output, values_.lane(put.operands[0])));
+    const LanePattern pattern = lanes_.of(put.operands[0]);
+    const auto address = [&](Value* offset) { return code_.CreateGEP(element, output_address(put.output()), offset); };
+    if (pattern.uniform()) return store_cell(address(values_.lane(put.operands[0])), element, {&put.operands[1], 1});
+    Value* results = code_.CreateTrunc(values_.vector(put.operands[1], 0), code_.vector_of(element));
+    if (pattern == LanePattern{.stride = 1} && values_.all_running())
+      return store_cells(code_, address(values_.lane(put.operands[0])), {results}, nullptr, false);
+    code_.CreateMaskedScatter(results, address(values_.vector(put.operands[0], 0)),
+                              llvm::Align(Code::bytes_of(element)), values_.running_in(0));
+  }
+
+  /// Stores the first lane alone.
+  void store_cell(Value* address, llvm::Type* element, std::span<const ir::Value> components) {
+    for (std::int64_t place = 0; const ir::Value component : components)
+      code_.CreateStore(code_.CreateTrunc(values_.lane(component), element),
+                        advanced(code_, element, address, place++));
   }
 
   Value* apply(const ir::Instruction& instruction, llvm::function_ref<Value*(ir::Value)> form) {
@@ -248,11 +260,16 @@ class StepEmitter {
       llvm::Type* element = code_.type_of(kernel_.outputs[output].element);
       llvm::Type* cell = llvm::ArrayType::get(element, count);
       Value* address = code_.CreateGEP(cell, output_address(output), index);
+      const auto results = std::span(results_[output]).subspan(row * count, count);
+      if (lanes_.holds_one_cell()) {
+        store_cell(address, element, results);
+        continue;
+      }
       // Several vectors of narrow elements are packed into one in fewer shuffles than each would take.
       const unsigned joined = Code::bytes_of(element) < 4 && count <= kMaxShuffledComponents ? step_.vectors : 1;
       for (unsigned vector = 0; vector < step_.vectors; vector += joined) {
         Vectors components;
-        for (const ir::Value result : std::span(results_[output]).subspan(row * count, count)) {
+        for (const ir::Value result : results) {
           Vectors parts;
           for (unsigned part = 0; part < joined; ++part) parts.push_back(values_.vector(result, vector + part));
           Value* all = joined == 1 ? parts[0] : llvm::concatenateVectors(code_, parts);

@@ -7,6 +7,7 @@
 #include "backends/cpu/runtime/buffer.hpp"
 #include "backends/cpu/runtime/interpreted.hpp"
 #include "backends/cpu/runtime/runner.hpp"
+#include "backends/cpu/runtime/threads/lifetime.hpp"
 #include "ir/features.hpp"
 
 namespace polykern::cpu {
@@ -39,22 +40,41 @@ std::vector<Memory> compute_parts(const Routines& routines, LaunchArguments& arg
 
 }  // namespace
 
-Program::Program(const ir::Kernel& kernel, std::vector<LaunchPlan> plans, const InstructionSet& isa, Workers& workers,
+Program::Program(ir::Kernel kernel, const InstructionSet& isa, Optimize optimize, Workers& workers,
                  std::string_view object)
-    : CompiledProgram(std::move(plans), isa, object),
-      interface_{.inputs = kernel.inputs, .scalars = kernel.scalars, .outputs = kernel.outputs},
-      may_fail_(ir::features_of(kernel).may_fail),
+    : CompiledProgram(plan_launches(kernel, isa, optimize), isa, object),
+      kernel_(std::move(kernel)),
+      may_fail_(ir::features_of(kernel_).may_fail),
+      isa_(isa),
+      optimize_(optimize),
       workers_(workers) {}
 
+Program* Program::specialized_for(const ir::HostArguments& launch) {
+  constexpr double kFewestCycles = 50'000;
+  constexpr std::size_t kMostPrograms = 8;
+  const double cells = static_cast<double>(launch.grid[0]) * launch.grid[1] * launch.grid[2];
+  const bool pays = optimize_ == Optimize::on && cells * plans().front().cycles_per_cell >= kFewestCycles;
+  if ((!pays && optimize_ != Optimize::always) || kernel_.scheduled() || libraries_are_gone()) return nullptr;
+  const TupleLengths lengths = open_tuple_lengths(kernel_, launch);
+  if (lengths.empty()) return nullptr;
+
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = specialized_.find(lengths); found != specialized_.end()) return found->second.get();
+  if (specialized_.size() == kMostPrograms) return nullptr;
+  auto program = std::make_unique<Program>(with_tuple_lengths(kernel_, lengths), isa_, optimize_, workers_);
+  return specialized_.emplace(lengths, std::move(program)).first->second.get();
+}
+
 polykern_ticket Program::launch(const backend::Launch& launch) {
-  LaunchArguments arguments{arguments_of(interface_, launch)};
+  LaunchArguments arguments{arguments_of(kernel_, launch)};
+  if (Program* specialized = specialized_for(arguments)) return specialized->launch(launch);
   for (std::size_t index = 0; index < arguments.inputs.size(); ++index) {
     const auto& input = static_cast<Buffer&>(launch.input(index));
     if (!input.is_borrowed()) continue;
     arguments.edges.resize(index + 1);
     arguments.edges.back() = input.edge_shifts();
   }
-  std::vector<void*> outputs = outputs_of(interface_, launch);
+  std::vector<void*> outputs = outputs_of(kernel_, launch);
   const Memory carried =
       outputs.empty() ? nullptr : stand_in_for(plans().back(), static_cast<Buffer&>(launch.output(0)));
   if (carried) outputs.front() = carried.get();

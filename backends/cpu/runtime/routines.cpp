@@ -54,7 +54,8 @@ PreparedLaunch Routines::prepare(const LaunchArguments& launch, const std::vecto
   const ir::Kernel& kernel = cells.kernel;
   const ArgumentLayout layout(kernel);
   PreparedLaunch call{.grid = launch.grid, .words = std::vector<std::uint64_t>(layout.size())};
-  for (unsigned merge = 0; merge < plan_.merges; ++merge) call.grid = {call.grid[0] * call.grid[1], call.grid[2], 1};
+  for (const RowMerge merge : plan_.merges)
+    call.grid = {static_cast<std::int32_t>(cells_for_row(merge, call.grid[0]) * call.grid[1]), call.grid[2], 1};
   std::vector<std::uint64_t>& words = call.words;
   const double cell_count = static_cast<double>(call.grid[0]) * call.grid[1] * call.grid[2];
   call.cycles = cell_count * plan_.cycles_per_cell;

@@ -119,8 +119,8 @@ void StripWalker::compute(std::size_t stage, const Box& box, const PerAxis& orig
 
   Box cells = box;
   PerAxis first = origin;
-  for (unsigned merge = 0; merge < plan.merges; ++merge) {
-    const std::int64_t width = cells[0].end;
+  for (const RowMerge merge : plan.merges) {
+    const std::int64_t width = cells_for_row(merge, cells[0].end);
     cells = {{{cells[1].begin * width, cells[1].end * width}, cells[2], {0, 1}}};
     first = {first[1] * width, first[2], 0};
   }

@@ -9,6 +9,8 @@
 #include "backends/common/errors.hpp"
 #include "backends/cpu/schedule/costs.hpp"
 #include "backends/cpu/schedule/lanes/passes.hpp"
+#include "backends/cpu/schedule/lanes/tuples.hpp"
+#include "backends/cpu/schedule/ragged/passes.hpp"
 #include "backends/cpu/schedule/strategies.hpp"
 #include "ir/atomics.hpp"
 #include "ir/lower/maths/passes.hpp"
@@ -27,12 +29,15 @@ bool has_short_rows(const ir::Kernel& kernel, const InstructionSet& isa) {
 bool takes_strategies(const ir::Kernel& kernel) { return !kernel.outputs.empty() && !ir::changes_inputs(kernel); }
 
 /// The first that suits the kernel. Rows that are short, and share nothing, are merged on the way.
-Strategy choose(ir::Kernel& kernel, const StrategyContext& context, unsigned& merges) {
+Strategy choose(ir::Kernel& kernel, const StrategyContext& context, std::vector<RowMerge>& merges) {
+  for (; suits_unrolled_rows(kernel, context); merges.push_back(RowMerge::into_cell)) kernel = unroll_rows(kernel);
   const bool free = takes_strategies(kernel);
   if (std::optional<Strategy> product = free ? as_product(kernel, context) : std::nullopt) return std::move(*product);
-  for (; has_short_rows(kernel, context.isa); ++merges) kernel = merge_rows(kernel);
+  for (; has_short_rows(kernel, context.isa); merges.push_back(RowMerge::end_to_end)) kernel = merge_rows(kernel);
   if (!free) return noted({}, "it changes an argument");
-  for (const auto attempt : {as_reduction, as_comparison, as_column_walk, as_transpose, as_stencil}) {
+  if (std::optional<ir::Kernel> counted = count_float_loops(kernel); counted && has_ragged_loops(*counted))
+    kernel = std::move(*counted);
+  for (const auto attempt : {as_ragged_rows, as_reduction, as_comparison, as_column_walk, as_transpose, as_stencil}) {
     if (std::optional<Strategy> strategy = attempt(kernel, context)) return std::move(*strategy);
   }
   Strategy plain{.cells = {.may_stream = true}};
@@ -57,6 +62,7 @@ LaunchPlan plan_launch(ScheduledKernel scheduled, const InstructionSet& isa, con
                   .cycles_per_cell = (1 + cycles_of(kernel)) / isa.lanes()};
   if (plan.tiled && plan.tiled->loop_bounds) ir::verify(*plan.tiled->loop_bounds, ir::Form::structured);
   strategy.cells.ragged = plan.tiled || setting.cuts_rows;
+  strategy.cells.may_repeat_cells = !strategy.cells.ragged && !ir::changes_inputs(kernel);
   strategy.cells.pace = setting.pace;
   strategy.cells.windows = windows;
   strategy.cells.footprints = Footprints::kept;
@@ -71,7 +77,9 @@ LaunchPlan plan_launch(ScheduledKernel scheduled, const InstructionSet& isa, con
   }
 
   const LoopNest& cells = plan.nests.front();
-  if (plan.merges > 0) strategy.notes.emplace_back("merged short rows");
+  if (!plan.merges.empty())
+    strategy.notes.emplace_back(plan.merges.front() == RowMerge::into_cell ? "a short row in each lane"
+                                                                           : "merged short rows");
   if (cells.streams.high > 0)
     strategy.notes.emplace_back(cells.streams.fixed() ? "streamed stores" : "streamed stores if large");
   plan.summary = fmt::format("{} x {} cells a step", cells.rows, cells.step);
@@ -79,12 +87,11 @@ LaunchPlan plan_launch(ScheduledKernel scheduled, const InstructionSet& isa, con
   return plan;
 }
 
-/// A group is run as one cell, in which every value is the same for all lanes, and so a scalar.
+/// A group is run as one cell.
 LaunchPlan plan_of_groups(const ir::Kernel& kernel, const InstructionSet& isa) {
-  if (kernel.group.invocations > 1 || kernel.grid[2].high > 1) {
-    backend::decline("it runs only groups of one invocation, on a grid of two axes");
-  }
-  return {.nests = {make_loop_nest(kernel, isa, {.vectors = 0})}, .summary = "one group at a time on each core"};
+  if (kernel.group.invocations > 1) backend::decline("it runs only groups of one invocation");
+  return {.nests = {make_loop_nest(kernel, isa, {.cell_by_cell = true})},
+          .summary = "one group at a time on each core"};
 }
 
 ir::Kernel prepared(const ir::Kernel& written, const InstructionSet& isa) {
@@ -96,9 +103,9 @@ ir::Kernel prepared(const ir::Kernel& written, const InstructionSet& isa) {
 }
 
 /// The same window, as a kernel sees it whose first two axes have been merged.
-Window with_rows_merged(const Window& window) {
+Window with_rows_merged(const Window& window, RowMerge merge) {
   const auto& [x, y, z] = window.axes;
-  return {.rank = window.rank, .axes = {WindowAxis{y.kind, x.extent * y.extent}, z, {}}};
+  return {.rank = window.rank, .axes = {WindowAxis{y.kind, cells_for_row(merge, x.extent) * y.extent}, z, {}}};
 }
 
 }  // namespace
@@ -126,8 +133,9 @@ ScheduledKernel schedule_stage(const ir::Kernel& written, const InstructionSet& 
 
 LaunchPlan plan_stage(ScheduledKernel scheduled, const InstructionSet& isa, StageSetting setting) {
   Windows& windows = setting.windows;
-  for (unsigned merge = 0; windows.outputs && merge < scheduled.merges; ++merge)
-    windows.outputs = with_rows_merged(*windows.outputs);
+  for (const RowMerge merge : scheduled.merges) {
+    if (windows.outputs) windows.outputs = with_rows_merged(*windows.outputs, merge);
+  }
   if (const std::optional<TiledKernel>& tiled = scheduled.strategy.tiled; windows.outputs && tiled && tiled->carry) {
     // A run never crosses the end of the ring that it writes.
     Window carried{.rank = 3, .axes = windows.outputs->axes};

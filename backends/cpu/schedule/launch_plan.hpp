@@ -19,10 +19,21 @@ enum class Optimize : std::uint8_t {
   always,  ///< Transforms whatever can be, whether or not it pays, with tiles so small that tests fill many.
 };
 
+/// How x and y became the new x, and z the new y, because a row was too short for a vector.
+enum class RowMerge : std::uint8_t {
+  end_to_end,  ///< By `merge_rows`.
+  into_cell,   ///< By `unroll_rows`.
+};
+
+/// How many cells the new x has for each row of this width.
+constexpr std::int64_t cells_for_row(RowMerge merge, std::int64_t width) {
+  return merge == RowMerge::into_cell ? 1 : width;
+}
+
 /// One launch.
 struct LaunchPlan {
   std::int32_t depth = 1;  ///< The most cells along z.
-  unsigned merges = 0;     ///< How often x and y were merged into x, because a row was too short for a vector.
+  std::vector<RowMerge> merges{};
   std::optional<TiledKernel> tiled{};
   /// The cells', and then each helper's. A helper's that stacks rows takes only whole steps, and is followed by one
   /// for the edges. All have the same inputs and scalars.
@@ -39,7 +50,7 @@ std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const Instructi
 /// A kernel for which a strategy has been chosen.
 struct ScheduledKernel {
   ir::Kernel kernel{};  ///< With its short rows merged.
-  unsigned merges = 0;
+  std::vector<RowMerge> merges{};
   Strategy strategy{};
 };
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <set>
+#include <utility>
 
 #include "backends/cpu/schedule/costs.hpp"
 #include "backends/cpu/schedule/lanes/lanes.hpp"
 #include "backends/cpu/schedule/lanes/passes.hpp"
+#include "backends/cpu/schedule/ragged/passes.hpp"
 #include "backends/cpu/schedule/tiles/passes.hpp"
 #include "ir/features.hpp"
 #include "ir/transform/flatten_accesses.hpp"
@@ -99,11 +101,13 @@ double cycles_between_prefetches(const ir::Kernel& kernel) {
   return cycles_of(kernel) / (loop != nullptr ? std::max(iterations_of(*loop, ir::Ranges(kernel)), 1.0) : 1);
 }
 
+ir::Form form_of(const ir::Kernel& kernel) { return kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured; }
+
 ir::Kernel flattened(const ir::Kernel& kernel, const LoopNestOptions& options) {
   const auto& windows = options.windows.inputs;
   ir::Kernel flat = reassociate(
       ir::flatten_reads(windows.empty() ? kernel : read_through_windows(kernel, windows, options.footprints)));
-  ir::verify(flat, kernel.scheduled() ? ir::Form::scheduled : ir::Form::structured);
+  ir::verify(flat, form_of(kernel));
   return flat;
 }
 
@@ -118,9 +122,18 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
   ir::Kernel stacked = options.rows > 1 ? unroll_and_jam(kernel, options.rows, options.lag) : kernel;
   stacked = ir::index_by_float_bits(stacked);
   if (options.inlines && isa.fma) stacked = inline_functions(stacked);
+  if (options.cell_by_cell && !kernel.scheduled()) stacked = hoist_checks(stacked);
   LoopNest nest{.kernel = flattened(stacked, options), .rows = options.rows, .prefetch = options.prefetch};
   const std::optional<Window>& output_window = options.windows.outputs;
   if (output_window) nest.pitches = {output_window->axes[0].extent, output_window->axes[1].extent};
+  if (options.cell_by_cell) {
+    VectorizedKernel vectorized = vectorize_loops(nest.kernel, static_cast<std::int32_t>(isa.lanes()));
+    ir::verify(vectorized.kernel, form_of(kernel));
+    nest.kernel = std::move(vectorized.kernel);
+    nest.lane_loops = std::move(vectorized.loops);
+    nest.step = 1;
+    return nest;
+  }
 
   const ir::Bounds width = kernel.grid[0];
   const bool has_short_rows = width.high <= std::int64_t{kMaxVectors} * isa.lanes();
@@ -147,6 +160,7 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
                         nest.streams_for(width.low, cell_count(kernel, &ir::Bounds::low));
     nest.streams = {surely ? 1 : 0, nest.streams_for(width.high, cell_count(kernel, &ir::Bounds::high)) ? 1 : 0};
   }
+  nest.whole_vectors = options.may_repeat_cells && width.low >= std::int64_t{isa.lanes()} && nest.streams.high == 0;
   return nest;
 }
 

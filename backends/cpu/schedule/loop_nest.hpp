@@ -8,6 +8,7 @@
 
 #include "backends/cpu/schedule/instruction_set.hpp"
 #include "backends/cpu/schedule/lanes/interior.hpp"
+#include "backends/cpu/schedule/lanes/lanes.hpp"
 #include "backends/cpu/schedule/lanes/windows.hpp"
 #include "ir/kernel.hpp"
 
@@ -33,6 +34,10 @@ struct LoopNest {
   bool has_borders = false;               ///< Whether even whole steps may have to be narrow ones.
   bool interchanged = false;              ///< Whether it goes down all the rows with one step before it takes the next.
   bool borrows = false;                   ///< Whether inputs may lack padding, and outputs alignment.
+  /// Whether a narrow step always has a whole vector. A row's last one then moves back, and writes some cells again.
+  bool whole_vectors = false;
+  /// If given, each step is one cell, which is scalar code but for these loops.
+  std::optional<LaneLoops> lane_loops{};
   Prefetch prefetch{};
   /// The lines that a wide step reads ahead, or each iteration of its leading loop if it has one. See
   /// `ReadAheadLayout`.
@@ -55,8 +60,10 @@ struct LoopNestOptions {
   std::int32_t rows = 1;
   std::int32_t lag = 0;  ///< As `unroll_and_jam` takes it.
   bool interchanged = false;
-  bool ragged = false;  ///< Even if the step divides the grid.
+  bool cell_by_cell = false;  ///< Whether the lanes are for a cell's loops, and not for cells.
+  bool ragged = false;        ///< Even if the step divides the grid.
   Prefetch prefetch{};
+  bool may_repeat_cells = false;  ///< Even those to the left of its rectangle.
   bool may_stream = false;
   bool inlines = true;  ///< Whether `Math` functions may become formulas.
   double pace = 0;      ///< The lines to read ahead for each cycle of `cycles_of`.

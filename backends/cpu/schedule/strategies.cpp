@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "backends/cpu/schedule/costs.hpp"
+#include "backends/cpu/schedule/lanes/tuples.hpp"
+#include "backends/cpu/schedule/ragged/passes.hpp"
 #include "backends/cpu/schedule/tiles/passes.hpp"
 #include "ir/analysis/access_patterns.hpp"
 #include "ir/analysis/cost.hpp"
@@ -180,6 +182,19 @@ unsigned vectors_for_reduction(const ir::Kernel& kernel, const ir::Instruction& 
 
 }  // namespace
 
+bool suits_unrolled_rows(const ir::Kernel& kernel, const StrategyContext& context) {
+  const auto& [x, y, z] = kernel.grid;
+  const std::int64_t lanes = context.isa.lanes();
+  if (x.high > kLongestTuple || y.high * z.high < (context.forced ? 2 : lanes) || !can_unroll_rows(kernel))
+    return false;
+  // A product reads its first factor in place if its rows stay rows, which is worth more than a few idle lanes.
+  const ir::AccessPatterns patterns(kernel);
+  const ir::Instruction* loop = 4 * x.high > lanes ? loop_shared_by_rows(kernel, patterns) : nullptr;
+  return loop == nullptr || !any_read(loop->regions[0], [&](const ir::Instruction& read) {
+           return patterns.along_axis(read, 1).scattered() && patterns.along_loop(read, *loop).dense();
+         });
+}
+
 std::optional<Strategy> as_product(const ir::Kernel& kernel, const StrategyContext& context) {
   constexpr std::int64_t kFewestRowsForPanels = 16;
   if (kernel.grid[0].high < 2 || kernel.grid[1].high < 2 || has_local_arrays(kernel)) return std::nullopt;
@@ -205,6 +220,11 @@ std::optional<Strategy> as_product(const ir::Kernel& kernel, const StrategyConte
        "packed what columns share");
   strategy.cells.prefetch = prefetch_for(*strategy.tiled, strategy.cells, context.isa);
   return strategy;
+}
+
+std::optional<Strategy> as_ragged_rows(const ir::Kernel& kernel, const StrategyContext& /*context*/) {
+  if (!has_ragged_loops(kernel)) return std::nullopt;
+  return noted({.cells = {.cell_by_cell = true}}, "loops have bounds from data");
 }
 
 std::optional<Strategy> as_reduction(const ir::Kernel& kernel, const StrategyContext& context) {
@@ -274,6 +294,8 @@ std::optional<Strategy> as_stencil(const ir::Kernel& kernel, const StrategyConte
   // A smaller stencil waits for memory, not for its loads, and a larger one would take too long to compile.
   constexpr std::int32_t kFewestReads = 16;
   constexpr std::size_t kMaxInstructions = 300;
+  // With much to compute from each element, as in a bilateral filter, the loads hardly count.
+  constexpr double kMostCyclesPerRead = 20;
   constexpr std::int32_t kRows = 2;
   constexpr unsigned kVectors = 4;
   const auto& [x, y, z] = kernel.grid;
@@ -286,6 +308,7 @@ std::optional<Strategy> as_stencil(const ir::Kernel& kernel, const StrategyConte
            (dependence.axes(read.operands.back()) & ir::kAlongX) == 0;
   });
   const bool pays = overlap.reads >= kFewestReads && 2 * overlap.shared > overlap.reads && !reads_channels &&
+                    cycles_of(kernel) <= kMostCyclesPerRead * overlap.reads &&
                     x.high >= std::int64_t{4} * kVectors * context.isa.lanes();
   if (overlap.lag == 0 || (!pays && !context.forced)) return std::nullopt;
   return noted({.cells = {.vectors = kVectors, .rows = kRows, .lag = overlap.lag}}, "shared reads between rows");

@@ -30,8 +30,14 @@ inline Strategy noted(Strategy strategy, std::string note) {
   return strategy;
 }
 
+/// Whether the rows are points, pixels or the like, and each is best computed in one lane. A strategy may follow that.
+bool suits_unrolled_rows(const ir::Kernel& kernel, const StrategyContext& context);
+
 /// A loop reads what all rows share, as in a matrix product: a block of cells stays in registers, and reads panels.
 std::optional<Strategy> as_product(const ir::Kernel& kernel, const StrategyContext& context);
+
+/// Each cell loops over a stretch of memory whose bounds it reads, as in a sparse matrix: the cells run one at a time.
+std::optional<Strategy> as_ragged_rows(const ir::Kernel& kernel, const StrategyContext& context);
 
 /// A reduction runs along memory, or is the same for a whole row, or has few cells: the lanes share its iterations.
 std::optional<Strategy> as_reduction(const ir::Kernel& kernel, const StrategyContext& context);

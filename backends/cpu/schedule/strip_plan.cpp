@@ -40,8 +40,8 @@ std::vector<StageFacts> facts_of(const ir::Program& program, const InstructionSe
 }
 
 void add_facts(StageFacts& facts, const ScheduledKernel& scheduled) {
-  facts.merges = scheduled.merges;
-  if (scheduled.merges < 2) facts.granule.at(1 + scheduled.merges) = scheduled.strategy.cells.rows;
+  facts.merges = static_cast<std::uint32_t>(scheduled.merges.size());
+  if (facts.merges < 2) facts.granule.at(1 + facts.merges) = scheduled.strategy.cells.rows;
   if (scheduled.strategy.tiled) facts.step = 0;
 }
 

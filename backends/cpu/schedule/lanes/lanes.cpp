@@ -37,7 +37,7 @@ LanePattern either(LanePattern first, LanePattern second) {
 Lanes::Lanes(const Kernel& kernel, const Ranges& ranges, LaneGroup group)
     : kernel_(kernel),
       ranges_(ranges),
-      group_{group.lanes, group.interior && !changes_inputs(kernel)},
+      group_{group.lanes, group.interior && !changes_inputs(kernel), group.lane_loops},
       definitions_(definitions(kernel)),
       scopes_(kernel),
       worth_assuming_(group_.interior ? rare_borders(kernel, ranges) : std::vector<bool>(kernel.value_count)),
@@ -96,6 +96,13 @@ void Lanes::visit(const Region& region, const Instruction* loop, bool in_diverge
 }
 
 void Lanes::visit_counted_loop(const Instruction& loop) {
+  if (is_lane_loop(loop)) {
+    values_[loop.result.id] = {Kind::linear, 1};
+    in_lane_loop_ = true;
+    visit(loop.regions[0], &loop, false);
+    in_lane_loop_ = false;
+    return;
+  }
   const Value begin = loop.operands[0];
   const Value end = loop.operands[1];
   const bool parallel = of(begin).linear() && of(begin) == of(end);
@@ -110,6 +117,8 @@ void Lanes::visit_counted_loop(const Instruction& loop) {
 }
 
 void Lanes::visit_store(const Instruction& store) {
+  // The lanes fill neighbouring elements of the cell's one array.
+  if (in_lane_loop_ && store.index_count() > 0) return;
   LanePattern stored = masked(store) ? at_best_likely(of(store.operands.back())) : of(store.operands.back());
   if (kernel_.slots[store.slot()].length != 0 && !(stored.uniform() && of(store.operands[0]).uniform())) {
     stored = kVarying;
@@ -121,7 +130,7 @@ void Lanes::visit_store(const Instruction& store) {
 }
 
 LanePattern Lanes::pattern_of(const Instruction& instruction) {
-  if (instruction.op == Op::cell) return {Kind::linear, instruction.axis() == 0 ? 1 : 0};
+  if (instruction.op == Op::cell) return {Kind::linear, instruction.axis() == 0 && !holds_one_cell() ? 1 : 0};
   if (is_atomic(instruction.op)) return kVarying;
   const auto uniform = [&](Value operand) { return of(operand).uniform(); };
   if (std::ranges::all_of(instruction.operands, uniform)) {

@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <unordered_set>
 #include <vector>
 
@@ -33,12 +34,19 @@ struct LanePattern {
   bool operator==(const LanePattern&) const = default;
 };
 
+/// The labels of loops that count from 0 to the lanes of a vector, and whose iterations run side by side. Such a loop
+/// has no jump of its own, and no variable that is used outside it. It stores to an array only at its top level, and at
+/// consecutive indices.
+using LaneLoops = std::set<ir::Label>;
+
 struct LaneGroup {
   std::int64_t lanes = 1;  ///< At most 128.
   /// Assumes that the group straddles no border: that a clamp does not bite, an index does not wrap, and a test of x
   /// comes out the same in all lanes. Whoever runs the kernel checks each assumption, and needs another way to run
   /// a group where one fails. A kernel that changes its inputs cannot start again, so nothing is assumed of it.
   bool interior = false;
+  /// If given, all lanes hold one cell, and only the iterations of these loops differ between them.
+  const LaneLoops* lane_loops = nullptr;
 };
 
 /// The analysis of a structured kernel whose lanes run in step, skipping whatever none of them would run.
@@ -50,6 +58,11 @@ class Lanes {
   [[nodiscard]] const ir::Kernel& kernel() const { return kernel_; }
   [[nodiscard]] const ir::Ranges& ranges() const { return ranges_; }
   [[nodiscard]] const ir::Instruction& definition(ir::Value value) const { return *definitions_[value.id]; }
+
+  [[nodiscard]] bool holds_one_cell() const { return group_.lane_loops != nullptr; }
+  [[nodiscard]] bool is_lane_loop(const ir::Instruction& loop) const {
+    return holds_one_cell() && loop.op == ir::Op::for_ && group_.lane_loops->contains(loop.label());
+  }
 
   [[nodiscard]] LanePattern of(ir::Value value) const { return values_[value.id]; }
   /// An array is never linear with a stride.
@@ -89,6 +102,7 @@ class Lanes {
   std::unordered_set<const ir::Instruction*> assumed_;
   std::unordered_set<const ir::Instruction*> divergent_;
   std::unordered_set<const ir::Instruction*> rejoining_;  ///< Loops with a `continue_` that only some lanes take.
+  bool in_lane_loop_ = false;
   bool changed_ = false;
 };
 
