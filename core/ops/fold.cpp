@@ -116,9 +116,7 @@ struct FoldLevel {
   [[nodiscard]] Terms joined(const Terms& total, const Terms& next) const {
     Terms after = join(fold, total, next);
     if (!compensates(total)) return after;
-    // Knuth's two-sum.
-    const Term taken = after[0] - total[0];
-    const Term lost = total[1] + ((total[0] - (after[0] - taken)) + (next[0] - taken));
+    const Term lost = total[1] + rounding_error(total[0], next[0], after[0]);
     return {after[0], next.size() > 1 ? lost + next[1] : lost};
   }
 
@@ -143,7 +141,7 @@ struct FoldLevel {
 
   /// One for each output.
   [[nodiscard]] Terms results(const KernelWriter& writer, Terms total) const {
-    if (compensates(total)) return {select(abs(total[1]) < kInfinity, total[0] + total[1], total[0])};
+    if (compensates(total)) return {compensated(total[0], total[1])};
     total[0] = total[0].to(value_type(result(writer.element(0))));
     return total;
   }
@@ -196,6 +194,13 @@ std::vector<Tensor> fold_by_groups(const RoutineRunner& run, Fold fold, const st
 }
 
 }  // namespace
+
+Term rounding_error(Term one, Term other, Term sum) {
+  const Term taken = sum - one;
+  return (one - (sum - taken)) + (other - taken);
+}
+
+Term compensated(Term total, Term lost) { return select(abs(lost) < kInfinity, total + lost, total); }
 
 std::int32_t most_lanes(std::int64_t length, std::int64_t inner) {
   const bool fits =

@@ -33,6 +33,11 @@ inline constexpr std::int32_t kTrees = 16;
 /// Cells this many apart read on from each other, so that neighbours read neighbours.
 inline constexpr std::int32_t kLanes = 32;
 
+/// What `sum`, which is `one + other` in floats, rounded away: Knuth's two-sum.
+Term rounding_error(Term one, Term other, Term sum);
+/// A total with its rounding errors added back. They mean nothing once it is not finite.
+Term compensated(Term total, Term lost);
+
 /// `parts` are one or two tensors of shape [outer, length, inner], as a level gives them, or at first the elements.
 /// Each run of `trees * kTree * lanes` along the axis becomes `lanes` results, each of every `lanes`-th element.
 std::vector<Tensor> fold_once(const RoutineRunner& run, Fold fold, const std::vector<Tensor>& parts, std::int32_t lanes,

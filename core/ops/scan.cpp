@@ -6,6 +6,7 @@
 #include "core/ops/layout.hpp"
 #include "core/ops/reductions.hpp"
 #include "core/process/api_scope.hpp"
+#include "ir/transform/flatten_accesses.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -75,17 +76,131 @@ struct ScanByGroups {
   }
 };
 
+/// Down the columns of [outer, length, inner], which stay where they are. A second argument has the exclusive sums of
+/// the columns' tiles. Without it, a column is one tile.
+struct ScanByColumns {
+  /// As in a level of a sum with one lane.
+  static constexpr std::int32_t kTile = kTree * kTrees;
+  static constexpr std::int32_t kRowsAtOnce = 4;
+  /// A core reads and writes this many columns as one run of memory.
+  static constexpr std::int16_t kWidest = 1024;
+  /// Leaves room to count past the last column in i32.
+  static constexpr std::int32_t kMostColumns = ir::kMaxAxis - (2 * kWidest);
+
+  std::int16_t columns;  ///< For each invocation. It is 1 if a group has several.
+  std::int16_t planes;   ///< The places on the outer axis that a group takes.
+  std::int16_t invocations;
+  Element result;
+  bool exclusive;
+
+  /// The sums of an invocation's columns so far, and all that their additions rounded away.
+  struct Totals {
+    SlotArray sums;
+    SlotArray lost;
+  };
+
+  /// Continues each column by so many rows.
+  void add_rows(KernelWriter& writer, const Totals& totals, const Terms& corner, Term width, std::int32_t rows) const {
+    ir::Builder& b = writer.builder();
+    const Type type = value_type(result);
+    writer.for_(writer.whole(0), width, [&](Term column) {
+      const auto place = [&](std::int32_t row) { return Terms{corner[0], corner[1] + row, corner[2] + column}; };
+      Terms sums{writer.constant(type, 0)};
+      for (std::int32_t row = 0; row < rows; ++row) {
+        const Term element = writer.read(0, place(row), true).to(type);
+        sums.push_back(row > 0 ? sums.back() + element : element);
+      }
+      Term start = totals.sums.get(column);
+      const Term after = start + sums.back();
+      totals.sums.set(column, after);
+      if (is_float(type)) {
+        const Term lost = totals.lost.get(column);
+        totals.lost.set(column, lost + rounding_error(start, sums.back(), after));
+        start = compensated(start, lost);
+      }
+      for (std::int32_t row = 0; row < rows; ++row) {
+        const Terms at = place(row);
+        const Term sum = start + sums[static_cast<std::size_t>(row) + (exclusive ? 0 : 1)];
+        b.put(0, output_offset(b, 0, {at[2].value, at[1].value, at[0].value}, 0), sum.value);
+      }
+    });
+  }
+
+  void operator()(KernelWriter& writer) const {
+    ir::Builder& b = writer.builder();
+    b.outline().relaxed = false;
+    const bool has_tiles = writer.arguments() > 1;
+    const std::int32_t tile = has_tiles ? kTile : INT32_MAX;
+    const WorkGroup group(writer, invocations, invocations * columns, {result});
+    b.outline().group.tile[1] = static_cast<std::uint32_t>(tile);
+    b.outline().group.tile[2] = static_cast<std::uint32_t>(planes);
+    const Term left = lesser(group.tile() * (invocations * columns), kMostColumns) + group.invocation();
+    const Term top = group.row() * tile;
+    const Term front = writer.term(b.group(2)).to(Type::i32) * planes;
+    const Term width = lesser(writer.grid(0) - left, columns);
+    const Term height = lesser(writer.grid(1) - top, tile);
+
+    const ir::Slot array{.type = value_type(result), .length = static_cast<std::uint32_t>(columns)};
+    const Totals totals{{b, array}, {b, array}};
+    const Term zero = writer.constant(array.type, 0);
+    writer.for_(writer.whole(0), lesser(writer.grid(2) - front, planes), [&](Term plane) {
+      const Term outer = front + plane;
+      writer.for_(writer.whole(0), width, [&](Term column) {
+        totals.sums.set(column, has_tiles ? writer.read(1, {outer, group.row(), left + column}, true) : zero);
+        totals.lost.set(column, zero);
+      });
+      writer.for_(writer.whole(0), height / kRowsAtOnce, [&](Term run) {
+        add_rows(writer, totals, {outer, top + (run * kRowsAtOnce), left}, width, kRowsAtOnce);
+      });
+      writer.for_(height - (height % kRowsAtOnce), height,
+                  [&](Term row) { add_rows(writer, totals, {outer, top + row, left}, width, 1); });
+    });
+  }
+};
+
 /// Whether the step from the running sum before this one wrapped round.
 struct Wrapped {
   bool exclusive;
 
   void operator()(KernelWriter& writer) const {
-    const Term sum = writer.read(1, {writer.cell(1), writer.cell(0)});
-    const Term added = writer.read(0, {writer.cell(1), writer.cell(0) - (exclusive ? 1 : 0)}).to(sum.type());
+    const Term sum = writer.read(1, {writer.cell(2), writer.cell(1), writer.cell(0)});
+    const Term added =
+        writer.read(0, {writer.cell(2), writer.cell(1) - (exclusive ? 1 : 0), writer.cell(0)}).to(sum.type());
     const Term before = sum - added;
     writer.emit(Element::i32, select(select(added < 0, before < sum, sum < before), writer.whole(1), 0));
   }
 };
+
+/// Along the middle one of three axes.
+Tensor scan_columns(const RoutineRunner& run, const Tensor& columns, bool exclusive) {
+  constexpr std::int64_t kFewestSharedElements = 1 << 19;
+  constexpr std::int16_t kFew = 32;
+  const Shape& shape = columns.shape();
+  ScanByColumns routine{1, 1, static_cast<std::int16_t>(run.invocations()), element_of(summed(columns.dtype())),
+                        exclusive};
+  bool has_tiles = shape[1] > ScanByColumns::kTile;
+  if (run.invocations() == 1) {
+    routine.columns = shape[2] > kFew ? ScanByColumns::kWidest : kFew;
+    routine.planes = shape[1] * shape[2] < ScanByColumns::kWidest ? kFew : 1;
+    // Tiles cost a second pass over the elements, which pays only where most cores would otherwise stand idle.
+    has_tiles = has_tiles && shape.count() > kFewestSharedElements &&
+                3 * shape[0] * pieces(shape[2], routine.columns) < run.threads();
+  }
+  RoutineCall call{shape, {columns}};
+  if (has_tiles)
+    call.arguments.emplace_back(scan_columns(run, fold_once(run, Fold::wide_sum, {columns}, 1).front(), true));
+  return run(routine, call);
+}
+
+/// The same on any backend. Columns that would leave a GPU's group idle, or that no group can take, become rows.
+Tensor scan_axis(const RoutineRunner& run, const Tensor& tensor, bool exclusive) {
+  const Along along("scan", tensor.shape(), 1);
+  const std::int64_t fewest = run.invocations() > 1 ? kShortestGroupRow : 2;
+  if (run.invocations() > 0 && along.inner >= fewest && along.inner <= ScanByColumns::kMostColumns)
+    return scan_columns(run, tensor, exclusive);
+  return on_rows(tensor, along, tensor.shape(),
+                 [&](const Tensor& rows) { return scan_rows(run, rows, exclusive, Fold::wide_sum); });
+}
 
 }  // namespace
 
@@ -112,17 +227,17 @@ Tensor scan(const Tensor& tensor, const ScanOptions& options) {
   using namespace core::ops;
   const Along along("scan", tensor.shape(), options.axis);
   require_size("scan", "the number of elements in a row", along.length, 0);
-  const auto checked = [exclusive = options.exclusive](const Tensor& rows) {
-    const RoutineRunner run({rows});
-    Tensor sums =
-        run.by_capability([&](const RoutineRunner& one) { return scan_rows(one, rows, exclusive, Fold::wide_sum); });
-    if (may_overflow(rows.dtype(), rows.shape()[1])) {
-      require_no_overflow("scan", run(Wrapped{exclusive}, {rows.shape(), {rows, sums}}), sums.dtype());
+  const auto checked = [exclusive = options.exclusive](const Tensor& terms) {
+    const RoutineRunner run({terms});
+    Tensor sums = run.by_capability([&](const RoutineRunner& one) { return scan_axis(one, terms, exclusive); });
+    if (may_overflow(terms.dtype(), terms.shape()[1])) {
+      require_no_overflow("scan", run(Wrapped{exclusive}, {terms.shape(), {terms, sums}}), sums.dtype());
     }
     return sums;
   };
-  return on_rows(tensor, along, options.axis ? tensor.shape() : Shape{along.length},
-                 [&](const Tensor& rows) { return as_one_step(rows, rows.shape(), summed(rows.dtype()), checked); });
+  const Shape shape{along.outer, along.length, along.inner};
+  return reshape(as_one_step(reshape(tensor, shape), shape, summed(tensor.dtype()), checked),
+                 options.axis ? tensor.shape() : Shape{along.length});
 }
 
 }  // namespace polykern

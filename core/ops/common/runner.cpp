@@ -2,6 +2,7 @@
 
 #include <polykern/operations.hpp>
 
+#include <charconv>
 #include <utility>
 
 #include "core/access.hpp"
@@ -99,6 +100,14 @@ Tensor RoutineRunner::by_capability(const std::function<Tensor(const RoutineRunn
     }
   }
   decline(reasons);
+}
+
+std::int32_t RoutineRunner::threads() const {
+  std::int32_t count = 1;
+  for (const auto& [name, value] : only_->device()->capabilities()) {
+    if (name == "threads") std::from_chars(value.data(), value.data() + value.size(), count);
+  }
+  return count;
 }
 
 Tensor RoutineRunner::tensor(const detail::HostArray& array, DType dtype) const {

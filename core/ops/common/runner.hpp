@@ -68,6 +68,8 @@ class RoutineRunner {
   [[nodiscard]] Tensor by_capability(const std::function<Tensor(const RoutineRunner&)>& work, double passes = 1) const;
   /// Within `by_capability`, the invocations that a group should have: 1 on a CPU, and 0 for cell kernels alone.
   [[nodiscard]] std::int32_t invocations() const { return invocations_; }
+  /// Within `by_capability`, the groups that a CPU runs at once. It asks the backend each time.
+  [[nodiscard]] std::int32_t threads() const;
 
   /// A row of these numbers, which the type must hold unless it is f32.
   template <Number T>

@@ -57,6 +57,27 @@ TEST_P(Operations, ScanCrossesTilesAlongAnyAxis) {
   }
 }
 
+TEST_P(Operations, ScanRunsDownColumnsOfAnyWidth) {
+  std::vector<pk::Shape> shapes{{70, 3, 2}, {1, 131, 67}, {2, 6, 1043}};
+  if (is("cpu") || is("vulkan")) shapes.push_back({1, 16'403, 65});
+  for (const pk::Shape& shape : shapes) {
+    const Array array = small(shape);
+    EXPECT_TRUE(holds(pk::scan(tensor(array), {.axis = 1}), along(array, 1, DType::f32, false, inclusive)));
+  }
+  for (const DType dtype : types()) {
+    const Array array = small({133, 67}, dtype);
+    EXPECT_TRUE(holds(pk::scan(tensor(array), {.exclusive = true, .axis = 0}),
+                      along(array, 0, summed(dtype), false, exclusive)));
+  }
+}
+
+TEST_P(Operations, ScanLeavesWhatIsAboveAnInfinity) {
+  Array array = small({20, 67});
+  array.numbers[(5 * 67) + 3] = array.numbers[(9 * 67) + 66] = kInfinity;
+  array.numbers[(14 * 67) + 3] = -kInfinity;
+  EXPECT_TRUE(holds(pk::scan(tensor(array), {.axis = 0}), along(array, 0, DType::f32, false, inclusive)));
+}
+
 TEST_P(Operations, ScanLeavesWhatIsBeforeAnInfinity) {
   Array array = small({200});
   array.numbers[100] = kInfinity;
