@@ -14,8 +14,8 @@ GPU = rf"{PLUGIN}|backends/gpu/"
 # first. A file may include from its own folder and from the lower ones.
 PARTS = {
     "host": ("", "."),
-    "ir": ("", ". interpret frontend emit analysis program transform/simplify transform fusion lower/maths"
-               " lower/wide js/syntax js/lower js/numbers js"),
+    "ir": ("", ". interpret frontend emit analysis program transform/simplify transform transform/products fusion"
+               " lower/maths lower/wide js/syntax js/lower js/numbers js"),
     "core/include": ("polykern/", "polykern/detail polykern/lambda polykern"),
     "core/io": (r"host/|polykern/|magick/|unicode/", ". pictures table"),
     "core": (r"ir/|host/|polykern/(?!io\.hpp)",

@@ -177,10 +177,17 @@ struct Scalar {
 struct Output {
   Element element = Element::f32;
   std::vector<std::uint32_t> cell_shape{};  ///< Empty for a number, {3} for a vector, {2, 2} for a matrix.
+  /// It is laid out as [y][z][x][component]. Only `as_matrix_product` asks for that, within a backend. It is not saved.
+  bool interleaved = false;
 
   [[nodiscard]] std::uint32_t components() const;
   bool operator==(const Output&) const = default;
 };
+
+/// The axes of the grid, from the one that is outermost in the output.
+inline std::array<std::uint32_t, 3> axes_of(const Output& output) {
+  return output.interleaved ? std::array{1U, 2U, 0U} : std::array{2U, 1U, 0U};
+}
 
 /// A variable or an array that is private to a cell. It starts as zeros.
 struct Slot {

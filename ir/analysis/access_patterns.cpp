@@ -53,10 +53,24 @@ Stride AccessPatterns::along_axis(const Instruction& read, std::uint32_t axis) c
 }
 
 Stride AccessPatterns::along_loop(const Instruction& read, const Instruction& loop) const {
-  return stride(read, [&](const Instruction& atom) -> std::optional<std::int64_t> {
-    if (!varies_in(loop, atom.result)) return 0;
-    return &atom == &loop ? std::optional(loop.step()) : std::nullopt;
-  });
+  return stride(read, [&](const Instruction& atom) { return change_in(loop, atom); });
+}
+
+std::optional<std::int64_t> AccessPatterns::change_in(const Instruction& loop, const Instruction& atom,
+                                                      int depth) const {
+  constexpr int kDeepest = 8;
+  if (!varies_in(loop, atom.result)) return 0;
+  if (&atom == &loop) return loop.step();
+  if (const std::optional<ConstantDivision>& part = forms_.division(atom.result.id); part && is_period(loop, *part))
+    return part->is_remainder ? loop.step() : 0;
+  const auto stays = [&](Value operand) { return change_in(loop, definition(operand), depth + 1) == 0; };
+  const bool follows =
+      depth < kDeepest && info(atom.op).effect == Effect::pure && std::ranges::all_of(atom.operands, stays);
+  return follows ? std::optional(0) : std::nullopt;
+}
+
+bool AccessPatterns::is_period(const Instruction& loop, const ConstantDivision& division) const {
+  return division.divisor >= 4 * std::abs(loop.step()) && forms_.of(division.dividend) == forms_.of(loop.result);
 }
 
 std::vector<const Instruction*> AccessPatterns::transposed_reads() const {
@@ -76,7 +90,7 @@ std::optional<Affine> AccessPatterns::offset(const Instruction& read) const {
     if (offset != Affine{} && !shape[axis].fixed()) return std::nullopt;
     offset = forms_.of(read.operands[axis]).plus(offset, shape[axis].low);
   }
-  return offset;
+  return forms_.recombined(offset);
 }
 
 std::uint32_t AccessPatterns::width_along_axis(const Instruction& read, std::uint32_t axis) const {
@@ -90,12 +104,25 @@ std::uint32_t AccessPatterns::width_along_axis(const Instruction& read, std::uin
 }
 
 std::uint32_t AccessPatterns::width_along_loop(const Instruction& read, const Instruction& loop) const {
-  return along_loop(read, loop).kind == Kind::consecutive ? width(read, loop, forms_.of(loop.operands[0])) : 1;
+  if (along_loop(read, loop).kind != Kind::consecutive) return 1;
+  const Affine form = offset(read).value_or(Affine{});
+  std::int64_t period = 0;
+  const Instruction* mover = &loop;
+  for (const auto& [id, factor] : form.terms) {
+    const std::optional<ConstantDivision>& part = forms_.division(id);
+    if (!part || !is_period(loop, *part)) continue;
+    period = std::gcd(period, part->divisor);
+    if (part->is_remainder) mover = &definition({.id = id});
+  }
+  return static_cast<std::uint32_t>(std::gcd(period, width(read, *mover, forms_.of(loop.operands[0]))));
 }
 
 std::uint32_t AccessPatterns::width(const Instruction& read, const Instruction& mover, const Affine& first) const {
   std::optional<Affine> start = offset(read);
-  if (!start || !needs_no_check(read)) return 1;
+  if (!start) return 1;
+  // The elements of a run are all in range or all out of it, unless their own index is checked.
+  const bool is_piecewise = mover.op != Op::for_ && mover.op != Op::cell;
+  if (is_piecewise ? !read.in_range(read.index_count() - 1) : !needs_no_check(read)) return 1;
   const std::int64_t factor = start->factor(mover.result.id);
   start->terms.erase(mover.result.id);
   start = start->plus(first, factor);
@@ -107,20 +134,22 @@ Stride AccessPatterns::stride(const Instruction& read, const Change& change) con
   Stride total;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (total.kind != Kind::uniform && !shape[axis].fixed()) total = scale_and_add(total, 1, kFar);
-    total = scale_and_add(total, shape[axis].low, stride(read.operands[axis], change));
+    total = scale_and_add(total, shape[axis].low, stride(forms_.of(read.operands[axis]), change));
   }
-  return total;
+  // The indices may be the digits of one number.
+  const std::optional<Affine> whole = total.kind == Kind::unknown ? offset(read) : std::nullopt;
+  return whole ? stride(*whole, change) : total;
 }
 
-Stride AccessPatterns::stride(Value index, const Change& change) const {
+Stride AccessPatterns::stride(const Affine& index, const Change& change) const {
   Stride total;
-  for (const auto& [id, factor] : forms_.of(index).terms) {
+  for (const auto& [id, factor] : index.terms) {
     const Instruction& atom = definition({.id = id});
     Stride moved{.kind = Kind::unknown};
     if (const auto known = change(atom)) {
       moved = by(*known);
     } else if (atom.op == Op::for_) {
-      moved = stride(atom.operands[0], change);
+      moved = stride(forms_.of(atom.operands[0]), change);
     } else if (atom.op == Op::mul &&
                std::ranges::any_of(atom.operands, [&](Value operand) { return change(definition(operand)) == 0; })) {
       moved = kFar;

@@ -44,7 +44,7 @@ class AccessPatterns : public Dependence {
   [[nodiscard]] const AffineForms& forms() const { return forms_; }
 
   [[nodiscard]] Stride along_axis(const Instruction& read, std::uint32_t axis) const;
-  /// `loop` is a `for_` around the read.
+  /// `loop` is a `for_` around the read. Where the counter is divided, this is the stride within one period.
   [[nodiscard]] Stride along_loop(const Instruction& read, const Instruction& loop) const;
 
   /// The reads such as `in0[%x, %y]`, which run through memory along y and not along x. Each follows from the launch
@@ -61,8 +61,12 @@ class AccessPatterns : public Dependence {
   /// The change of an atom in one step: nothing, if it is not known.
   using Change = std::function<std::optional<std::int64_t>(const Instruction& atom)>;
 
+  [[nodiscard]] std::optional<std::int64_t> change_in(const Instruction& loop, const Instruction& atom,
+                                                      int depth = 0) const;
+  /// Whether it cuts the loop's iterations into runs of four or more.
+  [[nodiscard]] bool is_period(const Instruction& loop, const ConstantDivision& division) const;
   [[nodiscard]] Stride stride(const Instruction& read, const Change& change) const;
-  [[nodiscard]] Stride stride(Value index, const Change& change) const;
+  [[nodiscard]] Stride stride(const Affine& index, const Change& change) const;
   [[nodiscard]] std::uint32_t width(const Instruction& read, const Instruction& mover, const Affine& first) const;
 
   const Kernel& kernel_;

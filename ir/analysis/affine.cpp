@@ -29,6 +29,16 @@ std::optional<Affine> combined(Op op, const Affine& first, const Affine& last) {
   }
 }
 
+std::optional<ConstantDivision> as_division(Op op, Value dividend, const Affine& last) {
+  if (!last.terms.empty() || last.constant <= 0) return std::nullopt;
+  const std::int64_t number = last.constant;
+  if (op == Op::div || op == Op::rem)
+    return ConstantDivision{dividend, number, op == Op::rem, is_unsigned(dividend.type)};
+  if (op == Op::shr && number < kBits - 1) return ConstantDivision{dividend, std::int64_t{1} << number, false, true};
+  if (op == Op::bit_and && (number & (number + 1)) == 0) return ConstantDivision{dividend, number + 1, true, true};
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::int64_t Affine::factor(std::uint32_t atom) const {
@@ -56,6 +66,20 @@ std::int64_t AffineForms::alignment(const Affine& form) const {
   return std::int64_t{1} << low_zeros({.terms = form.terms});
 }
 
+Affine AffineForms::recombined(Affine form) const {
+  for (const auto& [atom, factor] : form.terms) {
+    std::optional<ConstantDivision> wanted = divisions_[atom];
+    if (!wanted || !wanted->is_remainder) continue;
+    wanted->is_remainder = false;
+    for (const auto& [quotient, multiple] : form.terms) {
+      if (divisions_[quotient] != wanted || multiple != wrapped(factor * wanted->divisor)) continue;
+      const Affine both{.terms = {{atom, factor}, {quotient, multiple}}};
+      return recombined(form.plus(both, -1).plus(of(wanted->dividend), factor));
+    }
+  }
+  return form;
+}
+
 void AffineForms::define(const Instruction& instruction) {
   // A long sum of atoms is no index, and its forms would take quadratic room.
   constexpr std::size_t kMostTerms = 16;
@@ -63,15 +87,17 @@ void AffineForms::define(const Instruction& instruction) {
   const std::vector<Value>& operands = instruction.operands;
   if (id >= forms_.size()) forms_.resize(id + 1);
   low_zeros_.resize(forms_.size());
+  divisions_.resize(forms_.size());
   std::optional<Affine> form;
   if (has_32_bits(instruction.result.type)) {
     if (instruction.op == Op::constant) form = {.constant = wrapped(instruction.constant().integer())};
     if (!operands.empty() && has_32_bits(operands.back().type)) {
       form = combined(instruction.op, of(operands.front()), of(operands.back()));
+      divisions_[id] = as_division(instruction.op, operands.front(), of(operands.back()));
       low_zeros_[id] = low_zeros_of_atom(instruction);
     }
   }
-  forms_[id] = form && form->terms.size() <= kMostTerms ? *form : Affine{.terms = {{id, 1}}};
+  forms_[id] = form && form->terms.size() <= kMostTerms ? recombined(*form) : Affine{.terms = {{id, 1}}};
 }
 
 int AffineForms::low_zeros(const Affine& form) const {
@@ -88,6 +114,7 @@ int AffineForms::low_zeros_of_atom(const Instruction& instruction) const {
     case Op::min:
     case Op::max:
     case Op::bit_or:
+    case Op::rem:
     case Op::select: return std::min(first, last);
     case Op::bit_and: return std::max(first, last);
     case Op::mul: return std::min(first + last, kBits);

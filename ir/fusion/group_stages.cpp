@@ -1,8 +1,10 @@
 // Finds the stages that a device's plugin runs as one launch, with their intermediates on the chip. The plugin has the
 // cost model, so this only offers it one larger cluster after another.
+#include <algorithm>
 #include <numeric>
 #include <random>
 
+#include "ir/analysis/contractions.hpp"
 #include "ir/fusion/clusters.hpp"
 #include "ir/fusion/passes.hpp"
 #include "ir/program/excerpt.hpp"
@@ -16,6 +18,12 @@ constexpr std::size_t kMaxGroupStages = 32;
 constexpr int kLookahead = 4;
 /// The stages that may be passed over before the search ends.
 constexpr int kMaxPassedOver = 3;
+
+/// A convolution gains far more by running as a matrix product than by sharing a launch.
+bool needs_own_grid(const Stage& stage) {
+  const std::optional<Contraction> contraction = find_contraction(*stage.kernel);
+  return contraction && !contraction->is_plain;
+}
 
 class Grouper {
  public:
@@ -54,7 +62,7 @@ class Grouper {
   bool is_taken(const Cluster& cluster) {
     const Program stages = Excerpt(cluster.program(), cluster.stages(), cluster.outputs()).program;
     const auto [answer, fresh] = answers_.try_emplace(identity_of(stages));
-    if (fresh) answer->second = target_.fuses(stages);
+    if (fresh) answer->second = std::ranges::none_of(stages.stages, needs_own_grid) && target_.fuses(stages);
     return answer->second;
   }
 

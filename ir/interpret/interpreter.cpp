@@ -151,9 +151,10 @@ void Interpreter::write(const Instruction& instruction) {
   } else if (instruction.op == Op::put) {
     sink_(instruction.output(), operand(instruction, 0).integer(), value);
   } else {
-    const auto [width, height, depth] = arguments_.grid;
-    const std::int64_t place = (((std::int64_t{cell_[2]} * height) + cell_[1]) * width) + cell_[0];
     const std::uint32_t output = instruction.output();
+    std::int64_t place = 0;
+    for (const std::uint32_t axis : axes_of(kernel_.outputs[output]))
+      place = (place * arguments_.grid[axis]) + cell_[axis];
     sink_(output, (place * kernel_.outputs[output].components()) + instruction.component(), value);
   }
 }

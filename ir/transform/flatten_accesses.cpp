@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/rewriter.hpp"
+#include "ir/transform/recombine.hpp"
 #include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::ir {
@@ -110,13 +111,14 @@ Value atomic_at(Builder& builder, Atomic what, std::uint32_t input, Place place,
 Value output_offset(Builder& builder, std::uint32_t output, const std::array<Value, 3>& cell, std::uint32_t component) {
   const std::uint32_t components = builder.outline().outputs[output].components();
   Value offset = builder.constant(offset_type(builder.outline().grid, components), 0);
-  for (const std::uint32_t axis : {2U, 1U, 0U}) offset = scale_and_add(builder, offset, builder.grid(axis), cell[axis]);
+  for (const std::uint32_t axis : axes_of(builder.outline().outputs[output]))
+    offset = scale_and_add(builder, offset, builder.grid(axis), cell[axis]);
   const Value size = builder.constant(Type::i32, components);
   return scale_and_add(builder, offset, size, builder.constant(Type::i32, component));
 }
 
-Kernel flatten_accesses(const Kernel& kernel) { return remove_dead(Flattener(kernel, true).run()); }
+Kernel flatten_accesses(const Kernel& kernel) { return remove_dead(recombine_sums(Flattener(kernel, true).run())); }
 
-Kernel flatten_reads(const Kernel& kernel) { return remove_dead(Flattener(kernel, false).run()); }
+Kernel flatten_reads(const Kernel& kernel) { return remove_dead(recombine_sums(Flattener(kernel, false).run())); }
 
 }  // namespace polykern::ir

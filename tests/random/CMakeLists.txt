@@ -14,6 +14,7 @@ endfunction()
 
 polykern_random(passes 1 300 simplified scheduled)
 polykern_random(wholes 6001 200 --family wholes narrow cpu)
+polykern_random(contractions 7001 50 --family contractions scheduled cpu)
 polykern_random(cpu 1001 300 cpu)
 polykern_random(borrowed 5001 100 cpu_borrowing)
 polykern_random(vulkan 2001 100 vulkan)

@@ -1,6 +1,7 @@
 // From a seed to a draft, and from a draft to a conformance case.
 'use strict';
 
+const { draftContraction } = require('./contractions.js');
 const { limitsMet, needs } = require('./declines.js');
 const { Dice } = require('./dice.js');
 const { draftFlow } = require('./flows.js');
@@ -14,8 +15,9 @@ const { draftWholes } = require('./wholes.js');
 
 const MOST_REPAIRS = 30;
 const FAMILIES = { programs: draftProgram, shapes: draftShape, flows: draftFlow, formulas: draftFormulas, integers: draftIntegers,
-  wholes: draftWholes };
-const USUAL_MIX = ['programs', 'programs', ...Object.keys(FAMILIES)];
+  wholes: draftWholes, contractions: draftContraction };
+// A contraction takes the interpreter as long as dozens of the others.
+const USUAL_MIX = ['programs', 'programs', ...Object.keys(FAMILIES).filter(name => name !== 'contractions')];
 
 /** The ways to write a kernel down. */
 const STYLES = [

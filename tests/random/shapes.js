@@ -191,9 +191,8 @@ class Shapes extends Dice {
         () => `(x < y ? ${transposed()} : 0)`)) };
   }
 
-  draft() {
-    const family = this.pick(['product', 'product', 'reduction', 'reduction', 'rows', 'nested', 'stencil', 'stencil', 'transpose',
-      'ragged', 'tuples']);
+  draft(family = this.pick(['product', 'product', 'reduction', 'reduction', 'rows', 'nested', 'stencil', 'stencil', 'transpose',
+    'ragged', 'tuples'])) {
     const { edge = '', text, results } = this[family]();
     const { x, y = 1, z = 1 } = this.extents;
     const settings = { output: [x, y, z].slice(0, z > 1 ? 3 : 1 + (y > 1)), ...storageSettings(this) };
@@ -210,4 +209,4 @@ class Shapes extends Dice {
 
 const draftShape = seed => new Shapes(seed).draft();
 
-module.exports = { draftShape };
+module.exports = { Shapes, draftShape };

@@ -2,7 +2,7 @@
 'use strict';
 
 /** For the real drivers: each needs a device of its own, so they are few. */
-const SCHEDULES = ['threads:4x2+block:2x2+run:2x2+unroll:2+interior', 'threads:4x4+block:2+run:2+depth:4+transpose+share',
+const SCHEDULES = ['threads:4x2+block:2x2+run:2x2+unroll:2+interior', 'threads:4x4+block:2+run:2+depth:4+transpose+share+product',
   'threads:2+lanes:8+stretch:2+parts:2', 'threads:8+block:4+run:4+lanes:2'];
 
 function anySchedule(dice) {
@@ -10,7 +10,7 @@ function anySchedule(dice) {
   const parts = [`block:${extent([1, 2, 4])}`, `run:${extent([1, 2, 4])}`, `depth:${dice.pick([2, 4, 8])}`,
     `lanes:${dice.pick([2, 4, 16])}`, `stretch:${dice.pick([1, 2, 4])}`, `parts:${dice.pick([2, 4])}`,
     `unroll:${dice.pick([2, 4])}`, 'share', 'transpose', 'interior'];
-  return [`threads:${extent([1, 2, 4, 8])}`, ...parts.filter(() => dice.chance(0.45))].join('+');
+  return [`threads:${extent([1, 2, 4, 8])}`, ...parts.filter(() => dice.chance(0.45)), ...(dice.chance(0.9) ? ['product'] : [])].join('+');
 }
 
 const compute = dice => dice.pick([{}, {}, {}, { optimize: 'off' }, { quirks: 'all' }, ...SCHEDULES.map(schedule => ({ schedule }))]);

@@ -23,7 +23,7 @@ namespace {
 using ir::Op;
 using llvm::Value;
 
-/// The cells that an output has room for along x (0) or y (1), as an i64.
+/// The cells that an output has room for along an axis, as an i64.
 Value* pitch_of(Code& code, const LoopNest& nest, std::size_t axis) {
   if (const std::int64_t pitch = nest.pitches.at(axis)) return code.getInt64(static_cast<std::uint64_t>(pitch));
   return code.CreateSExt(code.size(nest.kernel.grid.at(axis), ArgumentLayout::grid(axis)), code.getInt64Ty());
@@ -242,6 +242,7 @@ class StepEmitter {
   /// The index of the cell so many rows below the step's first, in a form whose constant part LLVM can see.
   Value* index_below(Value* rows) {
     Value* below = code_.CreateMul(code_.CreateSExt(rows, code_.getInt64Ty()), pitch_of(code_, nest_, 0));
+    if (nest_.is_interleaved()) below = code_.CreateMul(below, pitch_of(code_, nest_, 2));
     return code_.CreateAdd(cell_index(code_, nest_, step_.cells), below);
   }
 
@@ -299,7 +300,9 @@ class StepEmitter {
 
 Value* cell_index(Code& code, const LoopNest& nest, const StepPosition& cells) {
   const auto wide = [&](Value* value) { return code.CreateSExt(value, code.getInt64Ty()); };
-  Value* row = code.CreateAdd(code.CreateMul(wide(cells.z), pitch_of(code, nest, 1)), wide(cells.y));
+  Value* row = nest.is_interleaved()
+                   ? code.CreateAdd(code.CreateMul(wide(cells.y), pitch_of(code, nest, 2)), wide(cells.z))
+                   : code.CreateAdd(code.CreateMul(wide(cells.z), pitch_of(code, nest, 1)), wide(cells.y));
   return code.CreateAdd(code.CreateMul(row, pitch_of(code, nest, 0)), wide(cells.x));
 }
 

@@ -82,9 +82,8 @@ PreparedLaunch Routines::prepare(const LaunchArguments& launch, const std::vecto
   std::ranges::copy(call.grid, &words[layout.scalar(plan_.tiled->index_of(TileScalar::width))]);
   if (const std::optional<std::uint32_t> carry = plan_.tiled->carry) {
     auto count = static_cast<std::uint64_t>(kernel.inputs[*carry].shape.back().high);
-    for (std::size_t axis = 0; axis < call.grid.size(); ++axis) {
-      count *= words[ArgumentLayout::input_length(*carry, 2 - axis)] = words[ArgumentLayout::grid(axis)];
-    }
+    for (std::size_t place = 0; const std::uint32_t axis : axes_of(kernel.outputs.front()))
+      count *= words[ArgumentLayout::input_length(*carry, place++)] = words[ArgumentLayout::grid(axis)];
     words[ArgumentLayout::input_address(*carry)] = words[layout.output_address(0)];
     words[ArgumentLayout::input_count(*carry)] = count;
   }

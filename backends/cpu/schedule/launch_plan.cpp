@@ -14,6 +14,7 @@
 #include "backends/cpu/schedule/strategies.hpp"
 #include "ir/atomics.hpp"
 #include "ir/lower/maths/passes.hpp"
+#include "ir/transform/products/matrix_product.hpp"
 #include "ir/transform/simplify/passes.hpp"
 #include "ir/verify.hpp"
 
@@ -102,6 +103,19 @@ ir::Kernel prepared(const ir::Kernel& written, const InstructionSet& isa) {
   return ir::remove_dead(ir::fuse_operations(written, isa.fma ? ir::Fma::fused : ir::Fma::absent));
 }
 
+std::optional<LaunchPlan> plan_of_contraction(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
+  const std::optional<ir::Kernel> product = optimize != Optimize::off ? ir::as_matrix_product(written) : std::nullopt;
+  if (!product) return std::nullopt;
+  ir::Kernel kernel = prepared(*product, isa);
+  std::optional<Strategy> strategy = as_product(kernel, {isa, optimize == Optimize::always});
+  if (!strategy) return std::nullopt;
+  LaunchPlan plan = plan_launch({.kernel = std::move(kernel), .strategy = std::move(*strategy)}, isa);
+  plan.grid = {static_cast<std::int32_t>(product->grid[0].low), static_cast<std::int32_t>(product->grid[1].low),
+               static_cast<std::int32_t>(product->grid[2].low)};
+  plan.summary.insert(0, fmt::format("as {}, ", ir::describe_product(*product)));
+  return plan;
+}
+
 /// The same window, as a kernel sees it whose first two axes have been merged.
 Window with_rows_merged(const Window& window, RowMerge merge) {
   const auto& [x, y, z] = window.axes;
@@ -111,6 +125,7 @@ Window with_rows_merged(const Window& window, RowMerge merge) {
 }  // namespace
 
 std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
+  if (std::optional<LaunchPlan> plan = plan_of_contraction(written, isa, optimize)) return {std::move(*plan)};
   const ir::Kernel kernel = prepared(written, isa);
   if (kernel.scheduled()) return {plan_of_groups(kernel, isa)};
   const auto halves = optimize != Optimize::off && takes_strategies(kernel)

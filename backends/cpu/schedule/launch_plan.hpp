@@ -34,6 +34,7 @@ constexpr std::int64_t cells_for_row(RowMerge merge, std::int64_t width) {
 struct LaunchPlan {
   std::int32_t depth = 1;  ///< The most cells along z.
   std::vector<RowMerge> merges{};
+  std::optional<std::array<std::int32_t, 3>> grid{};  ///< The grid that a contraction has in place of the call's.
   std::optional<TiledKernel> tiled{};
   /// The cells', and then each helper's. A helper's that stacks rows takes only whole steps, and is followed by one
   /// for the edges. All have the same inputs and scalars.

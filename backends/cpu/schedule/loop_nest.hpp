@@ -42,14 +42,15 @@ struct LoopNest {
   /// The lines that a wide step reads ahead, or each iteration of its leading loop if it has one. See
   /// `ReadAheadLayout`.
   double lines_ahead = 0;
-  /// The cells that its outputs have room for along x and y, where that is not what the grid has; otherwise 0.
-  std::array<std::int64_t, 2> pitches{};
+  /// The cells that its outputs have room for along each axis, where that is not what the grid has; otherwise 0.
+  std::array<std::int64_t, 3> pitches{};
   /// With this many cells, the outputs are too large for the cache to be of use, and bypass it.
   double streamed_cells = std::numeric_limits<double>::infinity();
   ir::Bounds streams{};  ///< 1 for a launch that does.
 
   /// Whether a launch with rows of this width, and so many cells, bypasses the cache.
   [[nodiscard]] bool streams_for(std::int64_t width, double cells) const;
+  [[nodiscard]] bool is_interleaved() const { return !kernel.outputs.empty() && kernel.outputs.front().interleaved; }
   /// The outputs that are written: stacking adds one that is not.
   [[nodiscard]] std::size_t own_outputs() const { return kernel.outputs.size() - (rows > 1 ? 1 : 0); }
 };

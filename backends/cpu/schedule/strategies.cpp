@@ -123,18 +123,31 @@ TileShape shape_for_panels(const ir::Kernel& kernel, const LoopNestOptions& bloc
           .iterations = static_cast<std::int32_t>(iterations)};
 }
 
-/// Packs values, and says how their helper is to run: down a few rows of its input at a time, if it transposes them.
+/// Whether the lanes read side by side, though they cross from one row of an input to the next, and test its borders.
+bool reads_across_rows(const ir::Kernel& helper, const ir::AccessPatterns& patterns) {
+  return any_read(helper.body, [&](const ir::Instruction& read) {
+    const auto follows_x = [&](ir::Value index) { return (patterns.axes(index) & ir::kAlongX) != 0; };
+    return patterns.along_axis(read, 0).elements == 1 && std::ranges::count_if(read.operands, follows_x) > 1 &&
+           !needs_no_check(read);
+  });
+}
+
+LoopNestOptions nest_for_packing(const ir::Kernel& helper, const InstructionSet& isa) {
+  const ir::AccessPatterns patterns(helper);
+  // A whole loop's iterations need not be a multiple of anything.
+  std::int32_t rows = std::max(static_cast<std::int32_t>(isa.lanes()), kStreams);
+  while (helper.grid[1].high % rows != 0) rows /= 2;
+  if (rows > 1 && !patterns.transposed_reads().empty()) return {.vectors = 1, .rows = rows, .interchanged = true};
+  // Masks cost less than branches at so many borders, and a stack finds the lanes' places once.
+  if (rows > 1 && reads_across_rows(helper, patterns)) return {.vectors = 0, .rows = std::min(rows, kStreams)};
+  return {.vectors = 2, .ragged = true};
+}
+
 void pack(Strategy& strategy, const InstructionSet& isa, const PanelValues& packed, std::array<Coverage, 2> axes,
           const char* note) {
   if (packed.values.empty()) return;
   strategy.tiled = pack_panels(std::move(*strategy.tiled), packed, axes[0], axes[1]);
-  const ir::Kernel& helper = strategy.tiled->helpers.back().kernel;
-  const bool transposes = !ir::AccessPatterns(helper).transposed_reads().empty();
-  // A whole loop's iterations need not be a multiple of anything.
-  std::int32_t rows = std::max(static_cast<std::int32_t>(isa.lanes()), kStreams);
-  while (helper.grid[1].high % rows != 0) rows /= 2;
-  strategy.helpers.push_back(transposes && rows > 1 ? LoopNestOptions{.vectors = 1, .rows = rows, .interchanged = true}
-                                                    : LoopNestOptions{.vectors = 2, .ragged = true});
+  strategy.helpers.push_back(nest_for_packing(strategy.tiled->helpers.back().kernel, isa));
   strategy.notes.emplace_back(note);
 }
 

@@ -27,7 +27,7 @@ class OutputPacker : public Rewriter {
  public:
   explicit OutputPacker(const Kernel& kernel) : Rewriter(kernel) {
     for (Output& output : builder().outline().outputs) {
-      if (packing(output) > 1) output = {Element::i32, {output.components() / packing(output)}};
+      if (packing(output) > 1) output = {Element::i32, {output.components() / packing(output)}, output.interleaved};
     }
   }
 

@@ -21,10 +21,18 @@ struct ScheduleField {
 };
 
 std::vector<ScheduleField> fields_of(Schedule& it) {
-  return {{"threads", it.threads},          {"block", it.block},           {"run", it.run},
-          {"depth", {&it.depth, 1}},        {"lanes", {&it.lanes, 1}},     {"stretch", {&it.stretch, 1}},
-          {"parts", {&it.parts, 1}},        {"unroll", {&it.unroll, 1}},   {"share", {}, &it.share},
-          {"transpose", {}, &it.transpose}, {"interior", {}, &it.interior}};
+  return {{"threads", it.threads},
+          {"block", it.block},
+          {"run", it.run},
+          {"depth", {&it.depth, 1}},
+          {"lanes", {&it.lanes, 1}},
+          {"stretch", {&it.stretch, 1}},
+          {"parts", {&it.parts, 1}},
+          {"unroll", {&it.unroll, 1}},
+          {"share", {}, &it.share},
+          {"transpose", {}, &it.transpose},
+          {"interior", {}, &it.interior},
+          {"product", {}, &it.product}};
 }
 
 /// Takes the text up to a separator, and the separator.
@@ -72,7 +80,7 @@ Schedule parse_schedule(std::string_view text) {
     if (word.empty() || (field != fields.end() && read_into(*field, value))) continue;
     throw std::invalid_argument(fmt::format(
         "'{}' is no part of a schedule. It has threads, block and run (as in block:4x2), depth, lanes, stretch, parts "
-        "and unroll (as in depth:8), all powers of two up to {}, and the words share, transpose and interior",
+        "and unroll (as in depth:8), all powers of two up to {}, and the words share, product, transpose and interior",
         word, kLargest));
   }
   return schedule;

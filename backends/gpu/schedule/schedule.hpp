@@ -26,6 +26,7 @@ struct Schedule {
   std::uint32_t parts = 1;   ///< The groups that share a cell's reductions, through scratch (split-K).
   std::uint32_t unroll = 1;  ///< The iterations of an innermost loop that are written out together.
   bool share = false;        ///< Loops that a row of cells would run alike run once, and the rest is scheduled afresh.
+  bool product = false;      ///< A contraction is first rewritten as a matrix product, to which the rest applies.
   bool transpose = false;    ///< Caches the reads that run along y in memory.
   bool interior = false;     ///< Blocks that meet no border get code without the tests.
 

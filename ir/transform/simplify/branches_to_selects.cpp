@@ -1,13 +1,14 @@
 // Computes both arms of a small branch and chooses between the results, which SIMD lanes and GPUs do faster.
 //
 //   if %c { store $0, %a } else { store $0, %b }      =>      store $0, (select %c, %a, %b)
-#include "ir/transform/simplify/passes.hpp"
+#include "ir/transform/simplify/branches_to_selects.hpp"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
 #include "ir/rewriter.hpp"
+#include "ir/transform/simplify/passes.hpp"
 
 namespace polykern::ir {
 namespace {
@@ -21,38 +22,42 @@ bool is_cheap(Op op) {
   return std::ranges::find(kOps, op) != kOps.end();
 }
 
+/// Beyond `kMaxCost` for anything that is expensive, or not safe to run when it was not asked for.
+int speculation_cost(const Kernel& kernel, const Instruction& instruction) {
+  if (instruction.names(Names::slot)) return kernel.slots[instruction.slot()].length == 0 ? 0 : kMaxCost + 1;
+  if (instruction.op != Op::if_) return is_cheap(instruction.op) ? 1 : kMaxCost + 1;
+  int cost = 1;
+  for (const Region& arm : instruction.regions) {
+    for (auto nested = arm.begin(); nested != arm.end() && cost <= kMaxCost; ++nested)
+      cost += speculation_cost(kernel, *nested);
+  }
+  return cost;
+}
+
 /// What the variables that a flattened arm has stored to hold.
 using Stores = std::map<std::uint32_t, Value>;
 
 class IfConverter : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  IfConverter(const Kernel& kernel, const BranchTest& chosen) : Rewriter(kernel), chosen_(chosen) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (instruction.op != Op::if_ || cost_of(instruction) > kMaxCost) return copy(instruction);
+    if (instruction.op != Op::if_ || !chosen_(instruction)) return copy(instruction);
     Stores stores;
     run_both_arms(instruction, stores);
     for (const auto& [slot, value] : stores) builder().store(slot, value);
   }
 
  private:
-  /// Beyond `kMaxCost` for anything that is expensive, or not safe to run when it was not asked for.
-  [[nodiscard]] int cost_of(const Instruction& instruction) const {
-    if (instruction.names(Names::slot)) {
-      return source().slots[instruction.slot()].length == 0 ? 0 : kMaxCost + 1;
-    }
-    if (instruction.op != Op::if_) return is_cheap(instruction.op) ? 1 : kMaxCost + 1;
-    int cost = 1;
-    for (const Region& arm : instruction.regions) {
-      for (auto nested = arm.begin(); nested != arm.end() && cost <= kMaxCost; ++nested) cost += cost_of(*nested);
-    }
-    return cost;
-  }
-
   Value held(const Stores& stores, std::uint32_t slot) {
     const auto found = stores.find(slot);
     return found != stores.end() ? found->second : builder().load(slot);
+  }
+
+  void speculate(Instruction instruction) {
+    instruction.forget_ranges();
+    copy(instruction);
   }
 
   void run_both_arms(const Instruction& branch, Stores& stores) {
@@ -63,7 +68,7 @@ class IfConverter : public Rewriter {
           case Op::load: replace(instruction.result, held(arms.at(arm), instruction.slot())); break;
           case Op::store: arms.at(arm)[instruction.slot()] = mapped(instruction.operands[0]); break;
           case Op::if_: run_both_arms(instruction, arms.at(arm)); break;
-          default: copy(instruction);
+          default: speculate(instruction);
         }
       }
     }
@@ -74,10 +79,19 @@ class IfConverter : public Rewriter {
       }
     }
   }
+
+  const BranchTest& chosen_;
 };
 
 }  // namespace
 
-Kernel branches_to_selects(const Kernel& kernel) { return IfConverter(kernel).run(); }
+Kernel branches_to_selects_if(const Kernel& kernel, const BranchTest& chosen) {
+  return IfConverter(kernel, chosen).run();
+}
+
+Kernel branches_to_selects(const Kernel& kernel) {
+  return branches_to_selects_if(
+      kernel, [&](const Instruction& branch) { return speculation_cost(kernel, branch) <= kMaxCost; });
+}
 
 }  // namespace polykern::ir

@@ -13,6 +13,7 @@ Kernel structure_exits(const Kernel& kernel);
 /// The kernel is as `promote_slots` leaves it.
 Kernel count_loops(const Kernel& kernel);
 Kernel end_stuck_loops(const Kernel& kernel);
+Kernel merge_partial_sums(const Kernel& kernel);
 Kernel unroll(const Kernel& kernel);
 Kernel use_ranges(const Kernel& kernel);
 

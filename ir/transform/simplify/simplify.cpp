@@ -12,7 +12,7 @@ namespace polykern::ir {
 
 Kernel simplify(Kernel kernel) {
   // Most passes leave loads and stores behind, and `promote_slots` clears them away along with dead code.
-  static constexpr std::array<std::pair<const char*, Kernel (*)(const Kernel&)>, 18> kPasses{{
+  static constexpr std::array<std::pair<const char*, Kernel (*)(const Kernel&)>, 19> kPasses{{
       {"promote_slots", promote_slots},
       {"end_stuck_loops", end_stuck_loops},
       {"structure_exits", structure_exits},
@@ -21,6 +21,7 @@ Kernel simplify(Kernel kernel) {
       {"hoist", hoist},
       {"count_loops", count_loops},
       {"promote_slots", promote_slots},
+      {"merge_partial_sums", merge_partial_sums},
       {"unroll", unroll},
       {"promote_slots", promote_slots},
       {"split_arrays", split_arrays},

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
+#include "ir/analysis/contractions.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/transform/simplify/passes.hpp"
 
@@ -24,12 +26,13 @@ std::int64_t iterations_between(std::int64_t begin, std::int64_t end, std::int64
 
 class Unroller : public Rewriter {
  public:
-  Unroller(const Kernel& kernel, UnrollLimits limits)
-      : Rewriter(kernel), limits_(limits), definitions_(definitions(kernel)) {}
+  Unroller(const Kernel& kernel, UnrollLimits limits, std::vector<NestLevel> kept = {})
+      : Rewriter(kernel), limits_(limits), kept_(std::move(kept)), definitions_(definitions(kernel)) {}
 
  protected:
   void rewrite(const Instruction& instruction) override {
-    if (instruction.op != Op::for_) return copy(instruction);
+    if (instruction.op != Op::for_ || std::ranges::count(kept_, &instruction, &NestLevel::loop) > 0)
+      return copy(instruction);
     const auto begin = builder().constant_of(mapped(instruction.operands[0]));
     const auto end = builder().constant_of(mapped(instruction.operands[1]));
     if (!begin || !end) return copy(instruction);
@@ -74,6 +77,7 @@ class Unroller : public Rewriter {
   }
 
   UnrollLimits limits_;
+  std::vector<NestLevel> kept_;
   std::vector<const Instruction*> definitions_;
 };
 
@@ -81,6 +85,10 @@ class Unroller : public Rewriter {
 
 Kernel unroll_within(const Kernel& kernel, UnrollLimits limits) { return Unroller(kernel, limits).run(); }
 
-Kernel unroll(const Kernel& kernel) { return unroll_within(kernel, kShortLoops); }
+Kernel unroll(const Kernel& kernel) {
+  // A scheduler makes one loop of a contraction's nest, which it could not do with copies of the body.
+  const std::optional<Contraction> contraction = find_contraction(kernel);
+  return Unroller(kernel, kShortLoops, contraction ? contraction->nest : std::vector<NestLevel>()).run();
+}
 
 }  // namespace polykern::ir

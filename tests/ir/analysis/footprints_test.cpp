@@ -7,7 +7,7 @@
 namespace polykern::ir {
 namespace {
 
-using Axes = std::vector<AxisFootprint>;
+using AxisFootprints = std::vector<AxisFootprint>;
 using Kind = AxisFootprint::Kind;
 
 AxisFootprint along_x(std::int64_t low, std::int64_t high) { return {.axis = 0, .scale = 1, .offset = {low, high}}; }
@@ -15,23 +15,24 @@ AxisFootprint along_y(std::int64_t low, std::int64_t high) { return {.axis = 1, 
 Footprint footprint_of(const std::string& body) { return footprints(simplified(body)).front(); }
 
 TEST(Footprints, AStencilNeedsABoxAroundItsCell) {
-  EXPECT_EQ(footprint_of("return a[y - 1][x] + a[y + 2][x + 1];").axes, (Axes{along_y(-1, 2), along_x(0, 1)}));
+  EXPECT_EQ(footprint_of("return a[y - 1][x] + a[y + 2][x + 1];").axes,
+            (AxisFootprints{along_y(-1, 2), along_x(0, 1)}));
   EXPECT_EQ(footprint_of("return a[Math.max(y - 3, 0)][Math.min(x + 1, 99)];").axes,
-            (Axes{along_y(-3, 0), along_x(0, 1)}));
+            (AxisFootprints{along_y(-3, 0), along_x(0, 1)}));
   const Footprint wide = footprint_of("let s = 0; for (let i = x - 20; i <= x + 20; i++) s += a[y][i]; return s;");
-  EXPECT_EQ(wide.axes, (Axes{along_y(0, 0), along_x(-20, 20)}));
+  EXPECT_EQ(wide.axes, (AxisFootprints{along_y(0, 0), along_x(-20, 20)}));
 }
 
 TEST(Footprints, IndicesMayBeScaledSwappedOrConstant) {
   EXPECT_EQ(footprint_of("return a[x][2 * y + 1];").axes,
-            (Axes{along_x(0, 0), {.axis = 1, .scale = 2, .offset = {1, 1}}}));
+            (AxisFootprints{along_x(0, 0), {.axis = 1, .scale = 2, .offset = {1, 1}}}));
   EXPECT_EQ(footprint_of("return a[99 - y][3];").axes,
-            (Axes{{.axis = 1, .scale = -1, .offset = {99, 99}}, {.offset = {3, 3}}}));
+            (AxisFootprints{{.axis = 1, .scale = -1, .offset = {99, 99}}, {.offset = {3, 3}}}));
 }
 
 TEST(Footprints, ARowIsWholeAndAComputedIndexUnknown) {
   const Footprint row = footprint_of("let s = 0; for (let k = 0; k < 100; k++) s += a[y][k]; return s;");
-  EXPECT_EQ(row.axes, (Axes{along_y(0, 0), {.kind = Kind::whole}}));
+  EXPECT_EQ(row.axes, (AxisFootprints{along_y(0, 0), {.kind = Kind::whole}}));
   EXPECT_EQ(row.elements, 100);
   EXPECT_EQ(footprint_of("return a[y][a[y][x]];").axes.back().kind, Kind::unknown);
   EXPECT_EQ(footprint_of("return a[(y + 1) % 100][x];").axes.front().kind, Kind::unknown);

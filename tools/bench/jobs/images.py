@@ -142,21 +142,3 @@ class Pyramid(Kind):
         h = (shifted(a, [0, -1]) + 2 * a + shifted(a, [0, 1]))[:, ::2] / 4
         v = (shifted(h, [-1, 0]) + 2 * h + shifted(h, [1, 0]))[::2] / 4
         return a - v.repeat_interleave(2, 0).repeat_interleave(2, 1)
-
-
-class Layer(Kind):
-    """A convolutional layer of 64 channels."""
-
-    def inputs(self, n: int) -> Shapes:
-        return {"a": [64, n, n], "w": [64, 64, 3, 3], "b": [64]}
-
-    def steps(self, n: int) -> list[Step]:
-        return [kernel("r", "a, w, b", [n, n, 64], """let s = b[z];
-            for (let c = 0; c < 64; c++) for (let j = 0; j < 3; j++) for (let i = 0; i < 3; i++)
-              s += w[z][c][j][i] * a[c][y + j - 1][x + i - 1];
-            return Math.max(s, 0);""")]
-
-    def peer(self, *inputs: Array) -> Array:
-        from torch.nn.functional import conv2d  # type: ignore[import]
-        a, w, b = inputs
-        return conv2d(a[None], w, b, padding=1)[0].relu()

@@ -6,8 +6,9 @@ import argparse
 import json
 from fnmatch import fnmatch
 
-from images import Bilateral, Harris, Layer, Pyramid, TopHat, Unsharp
+from images import Bilateral, Harris, Pyramid, TopHat, Unsharp
 from job import Job
+from layers import Layer
 from products import Attention, Cosine, Nearest, Training
 from rows import Fft, Hadamard, LayerNorm, Rescale, RmsNorm, Softmax
 from solvers import Gradients, Jacobi, Waves
@@ -65,22 +66,43 @@ SIBLINGS = [
     Job("hadamard", Hadamard(), 8001, 128001),
 ]
 
+LAYERS = [
+    Job("layer-strided", Layer(filters=128, stride=2, order="jic"), 160, 896),
+    Job("layer-last", Layer(channels_last=True, order="jic"), 112, 896),
+    Job("layer-last-strided", Layer(filters=128, stride=2, channels_last=True, order="jic"), 160, 896),
+    Job("layer-skips", Layer(order="jic", border="skip"), 112, 896),
+    Job("layer-selects", Layer(channels=48, filters=96, channels_last=True, border="select"), 101, 701),
+    Job("layer-odd", Layer(channels=37, filters=75, window=5, order="icj"), 91, 601),
+    Job("layer-dilated", Layer(dilation=2, batch=3), 65, 513),
+    Job("layer-batch", Layer(channels=128, filters=128, batch=64), 7, 56),
+    Job("layer-deep", Layer(channels=512, filters=512, batch=8, channels_last=True), 7, 28),
+    Job("layer-first", Layer(channels=3, window=7, stride=2, batch=4), 224, 1120),
+    Job("layer-grouped", Layer(channels=128, filters=128, groups=4), 112, 896),
+    Job("layer-last-grouped", Layer(channels=128, filters=128, groups=4, channels_last=True), 112, 896),
+    Job("layer-pointwise", Layer(channels=256, filters=128, window=1, batch=2), 80, 600),
+    Job("layer-last-pointwise", Layer(channels=256, filters=128, window=1, batch=2, channels_last=True), 80, 600),
+    Job("layer-depthwise", Layer(channels=128, filters=128, groups=128, batch=16), 56, 168),
+    Job("layer-depthwise-strided", Layer(channels=96, filters=96, groups=96, stride=2, window=5, batch=16), 56, 224),
+    Job("layer-last-depthwise", Layer(channels=128, filters=128, groups=128, batch=16, channels_last=True), 56, 168),
+]
+GROUPS = {"main": MAIN, "siblings": SIBLINGS, "layers": LAYERS}
+
 
 def choose(patterns: list[str]) -> list[Job]:
     """The jobs that these names, patterns or groups select."""
-    groups = {"main": MAIN, "siblings": SIBLINGS}
+    every = [job for group in GROUPS.values() for job in group]
     chosen: list[Job] = []
     for pattern in patterns or ["main"]:
-        found = groups.get(pattern) or [job for job in MAIN + SIBLINGS if fnmatch(job.name, pattern)]
+        found = GROUPS.get(pattern) or [job for job in every if fnmatch(job.name, pattern)]
         if not found:
-            raise SystemExit(f"no job is called {pattern}; there are {', '.join(job.name for job in MAIN + SIBLINGS)}")
+            raise SystemExit(f"no job is called {pattern}; there are {', '.join(job.name for job in every)}")
         chosen += [job for job in found if job not in chosen]
     return chosen
 
 
 def add_choices(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("size", choices=["cpu", "gpu"], help="the kind of machine that the sizes suit")
-    parser.add_argument("jobs", nargs="*", help="names, patterns such as 'fft*', main (the default) or siblings")
+    parser.add_argument("jobs", nargs="*", help="names, patterns such as 'fft*', main (the default), siblings or layers")
     parser.add_argument("--n", type=int, help="another size for every job")
 
 

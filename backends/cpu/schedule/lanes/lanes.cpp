@@ -198,8 +198,11 @@ std::optional<std::int64_t> Lanes::stride_between_borders(const Instruction& ins
     return one == 0 || other == 0 ? one + other : std::max(one, other);
   };
   const std::optional<std::int64_t> constant = constant_of(operands.back());
-  // A stretch that is shorter than a few groups is of no use.
-  const auto lasts = [&](std::int64_t period) { return last == 0 && period / 4 >= std::abs(first) * group_.lanes; };
+  // A stretch that is shorter than a few groups is of no use, unless groups fill it exactly.
+  const std::int64_t span = std::abs(first) * group_.lanes;
+  const auto lasts = [&](std::int64_t period) {
+    return last == 0 && (period / 4 >= span || (period > 0 && period % span == 0));
+  };
   const auto stride_if = [](bool holds, std::int64_t stride) { return holds ? std::optional(stride) : std::nullopt; };
   switch (instruction.op) {
     case Op::convert:
@@ -211,7 +214,8 @@ std::optional<std::int64_t> Lanes::stride_between_borders(const Instruction& ins
     case Op::rem: return stride_if(lasts(ranges_.of(operands[1]).high), first);
     case Op::shr: return stride_if(constant && lasts(std::int64_t{1} << (*constant & 31)), 0);
     case Op::bit_and:
-      return stride_if(constant && lasts(*constant) && std::has_single_bit(static_cast<std::uint64_t>(*constant) + 1),
+      return stride_if(constant && lasts(std::min(*constant, kMaxAxis) + 1) &&
+                           std::has_single_bit(static_cast<std::uint64_t>(*constant) + 1),
                        first);
     default: return std::nullopt;
   }

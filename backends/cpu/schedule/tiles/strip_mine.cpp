@@ -91,9 +91,10 @@ class StripMiner : public Rewriter {
 
   void resume() {
     Builder& b = builder();
+    const auto [outer, middle, inner] = axes_of(source().outputs[0]);
     for (std::int32_t component = 0; const std::uint32_t slot : carried_) {
       const Value held =
-          b.read(*tiled_.carry, {b.cell(2), b.cell(1), b.cell(0), b.i32(component++)}, Indices::in_range);
+          b.read(*tiled_.carry, {b.cell(outer), b.cell(middle), b.cell(inner), b.i32(component++)}, Indices::in_range);
       b.store(slot, with_type(source().slots[slot].type, held));
     }
   }
@@ -150,8 +151,10 @@ TiledKernel strip_mine(TiledKernel tiled) {
   if (cuts) {
     const Output& output = cells.outputs[0];
     tiled.carry = static_cast<std::uint32_t>(cells.inputs.size());
+    const auto [outer, middle, inner] = axes_of(output);
     cells.inputs.push_back(
-        {output.element, {cells.grid[2], cells.grid[1], cells.grid[0], Bounds::exactly(output.components())}});
+        {output.element,
+         {cells.grid[outer], cells.grid[middle], cells.grid[inner], Bounds::exactly(output.components())}});
   }
   cells = remove_dead(StripMiner(tiled).run());
   return tiled;

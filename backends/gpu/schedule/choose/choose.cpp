@@ -7,6 +7,7 @@
 #include "backends/gpu/schedule/choose/profile.hpp"
 #include "backends/gpu/schedule/passes/passes.hpp"
 #include "ir/atomics.hpp"
+#include "ir/transform/products/matrix_product.hpp"
 
 namespace polykern::gpu {
 
@@ -226,6 +227,11 @@ class ScheduleChooser {
 ScheduleChoice choose(const Kernel& kernel, const DeviceModel& device) {
   // With one schedule there is nothing to time, which would run the call again.
   if (changes_inputs(kernel)) return {{plain_schedule(kernel, device)}, "it changes an argument"};
+  if (const std::optional<Kernel> product = as_matrix_product(kernel)) {
+    std::vector<Schedule> tiles = choose_tiles(profile_of(*product), device);
+    for (Schedule& schedule : tiles) schedule.product = true;
+    if (!tiles.empty()) return {tiles};
+  }
   const KernelProfile profile = profile_of(kernel);
   ScheduleChoice choice = ScheduleChooser(kernel, profile, device).run();
   if (const auto steps = profile.loop.iterations > 0 ? share_loops(kernel) : std::nullopt) {

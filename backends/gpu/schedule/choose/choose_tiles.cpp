@@ -143,8 +143,8 @@ bool fits(const KernelProfile& profile, const Schedule& schedule, const DeviceMo
   // A second group must fit beside the first, to work while that one waits.
   const bool has_registers = fetched_by(loop, schedule) <= most_fetched && registers <= kMostRegisters &&
                              2 * registers * invocations <= kCoreRegisters;
-  const bool is_short =
-      cells * profile.length <= kLongestTiledBlock && (cells <= 16 || chunk_length(loop, schedule) <= kLongestChunk);
+  const bool is_short = cells * (profile.length - loop.index_work) <= kLongestTiledBlock &&
+                        (cells <= 16 || chunk_length(loop, schedule) <= kLongestChunk);
   return has_room && has_registers && is_short;
 }
 

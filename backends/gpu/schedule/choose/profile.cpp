@@ -10,6 +10,7 @@
 #include "ir/analysis/cost.hpp"
 #include "ir/analysis/reductions.hpp"
 #include "ir/features.hpp"
+#include "ir/rewriter.hpp"
 #include "ir/transform/split_reduction.hpp"
 
 namespace polykern::gpu {
@@ -140,6 +141,8 @@ class Profiler {
       if (instruction.op == Op::store && patterns_.parent(instruction) == &loop) variables.insert(instruction.slot());
       if (instruction.result && (~patterns_.axes(instruction.result) & (kAlongX | kAlongY)) == 0) {
         profile.pair_work += cost_of(instruction);
+      } else if (instruction.op != Op::read) {
+        profile.index_work += cost_of(instruction);
       }
       // A running minimum keeps a second variable for NaN.
       if ((instruction.op == Op::min || instruction.op == Op::max) && is_float(instruction.result.type))
@@ -228,6 +231,23 @@ class Profiler {
   double most_work_ = 0;
 };
 
+/// Takes it that no number is NaN, so that code which mends one does not count.
+class WithoutRareLoops : public Rewriter {
+ public:
+  explicit WithoutRareLoops(const Kernel& kernel) : Rewriter(kernel), definitions_(definitions(kernel)) {}
+
+ protected:
+  void rewrite(const Instruction& instruction) override {
+    if (instruction.op != Op::if_ || !has_loops(instruction.regions[0])) return copy(instruction);
+    const Instruction& test = *definitions_[instruction.operands[0].id];
+    if (test.op != Op::ne || test.operands[0] != test.operands[1]) return copy(instruction);
+    rewrite_region(instruction.regions[1]);
+  }
+
+ private:
+  std::vector<const Instruction*> definitions_;
+};
+
 }  // namespace
 
 double cost_of(const Instruction& instruction) {
@@ -250,7 +270,8 @@ KernelProfile profile_of(const Kernel& kernel) {
   while (profile.first_axis < 2 && profile.grid[profile.first_axis] == 1) ++profile.first_axis;
   profile.has_arrays = features_of(kernel).local_bytes > 0;
   profile.wide_results = kernel.grid[0].fixed() && kernel.grid[0].low % 4 == 0;
-  const Interior interior(kernel);
+  const Kernel usual = WithoutRareLoops(kernel).run();
+  const Interior interior(usual);
   profile.has_borders = !interior.is_everywhere();
   Profiler(interior.kernel(), profile).run();
   return profile;

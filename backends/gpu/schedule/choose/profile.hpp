@@ -13,8 +13,9 @@ namespace polykern::gpu {
 struct LoopProfile {
   double iterations = 0;  ///< 0 if there is no such loop.
   bool iterations_known = false;
-  double work = 0;       ///< The instructions that a cell runs in it.
-  double pair_work = 0;  ///< The instructions of an iteration that depend on both x and y, which no tile saves.
+  double work = 0;        ///< The instructions that a cell runs in it.
+  double pair_work = 0;   ///< The instructions of an iteration that depend on both x and y, which no tile saves.
+  double index_work = 0;  ///< Those that do not, but for the reads.
   std::uint32_t variables = 0;
   std::array<std::uint32_t, 2> cacheable{};  ///< The reads that follow only x, and only y.
   std::array<std::uint32_t, 2> downward{};   ///< Those of them that run along the loop, and are transposed in a tile.

@@ -22,6 +22,8 @@ ir::Kernel cross_thread_reduction(const ir::Kernel& kernel, const Schedule& sche
 /// A loop with a long body gets a lower factor.
 ir::Kernel unroll_partly(const ir::Kernel& kernel, std::uint32_t factor);
 
+ir::Kernel share_divisions(const ir::Kernel& kernel);
+
 /// For a scheduled kernel with flat i32 accesses. A wide access moves 4 to 16 bytes: one word of 8- or 16-bit elements,
 /// and always four of a shared slot. Inputs and outputs are widened only if `buffers_too`.
 ir::Kernel vectorize_accesses(const ir::Kernel& kernel, bool buffers_too);

@@ -27,9 +27,30 @@ Recomputable recomputable_in(const AccessPatterns& patterns, const Instruction* 
   return Recomputable(patterns.kernel(), loop, is_given);
 }
 
+/// The last value that follows from a read, and from nothing that other cells of its row or column would not share. A
+/// tile holds that, so that a conversion or a mask is applied once.
+const Instruction* operand_from(const AccessPatterns& patterns, const Instruction& loop, const Instruction& read) {
+  const Recomputable recomputable = recomputable_in(patterns, &loop);
+  const auto side_of = [&](const Instruction& any) { return patterns.axes(any.result) & ~kAlongZ; };
+  for (const Instruction* last = &read;;) {
+    std::vector<const Instruction*> users;
+    walk(loop.regions[0], [&](const Instruction& any) {
+      if (std::ranges::count(any.operands, last->result) > 0) users.push_back(&any);
+    });
+    if (users.size() != 1) return last;
+    const Instruction& user = *users.front();
+    if (!is_float(user.result.type) || side_of(user) != side_of(read) || user.op == Op::read ||
+        patterns.parent(user) != patterns.parent(read) || recomputable.slice(user.result).empty()) {
+      return last;
+    }
+    last = &user;
+  }
+}
+
 /// What one read gives. Its columns are cells along `axis`, and its rows iterations of `loop`, or else cells along y.
 struct SharedTile {
   const Instruction* read = nullptr;
+  const Instruction* operand = read;  ///< What the tile holds: the read, or something that follows from it.
   const Instruction* loop = nullptr;
   std::uint32_t axis = 0;
   std::uint32_t rows = 0;
@@ -84,7 +105,7 @@ class TileCacher : public Coarsener {
   }
 
   bool make_room(SharedTile& tile, std::uint32_t copies) {
-    const Type type = tile.read->result.type;
+    const Type type = tile.operand->result.type;
     const std::uint64_t bytes = std::uint64_t{copies} * tile.size() * size_of(type);
     if (bytes > room_) return false;
     room_ -= bytes;
@@ -100,7 +121,7 @@ class TileCacher : public Coarsener {
       SharedTile tile{.read = read, .rows = rows, .columns = columns, .pitch = columns + 1, .downward = true};
       tile.run = std::min({patterns().width_along_axis(*read, 1), tiling_.neighbours(1), rows});
       if (!make_room(tile, 1)) continue;
-      store(tile, self_.like(0), fetch(tile, {}));
+      store(tile, self_.like(0), fetch(tile, *read, {}));
       in_use_.insert({read, {tile, self_.like(0)}});
     }
     if (!in_use_.empty()) builder().barrier();
@@ -111,8 +132,15 @@ class TileCacher : public Coarsener {
     for (const Instruction* read : cacheable_reads(patterns(), loop)) {
       const std::uint32_t axis = (patterns().axes(read->result) & kAlongX) != 0 ? 0 : 1;
       const std::uint32_t columns = schedule_.tile()[axis];
-      SharedTile tile{
-          .read = read, .loop = &loop, .axis = axis, .rows = schedule_.depth, .columns = columns, .pitch = columns};
+      const Instruction* operand = operand_from(patterns(), loop, *read);
+      if (std::ranges::count(tiles, operand, &SharedTile::operand) > 0) continue;
+      SharedTile tile{.read = read,
+                      .operand = operand,
+                      .loop = &loop,
+                      .axis = axis,
+                      .rows = schedule_.depth,
+                      .columns = columns,
+                      .pitch = columns};
       tile.downward = runs_downward(patterns(), *read, loop, axis);
       if (tile.downward) {
         tile.pitch += std::min(schedule_.run[axis], 4U);
@@ -132,14 +160,11 @@ class TileCacher : public Coarsener {
     // Each lane has two halves of each tile, and chunk n uses half n % 2.
     const auto base_of = [&](const SharedTile& tile, Term half) { return (lane_ * 2 + half) * tile.size(); };
     const auto fill = [&](Term first, Term half, const std::function<void()>& meanwhile) {
-      std::vector<std::vector<TileEntry>> fetched;
-      fetched.reserve(tiles.size());
-      for (const SharedTile& tile : tiles) {
-        fetched.push_back(
-            fetch(tile, [&](const TilePosition& row) { return iterations.counter(first + row.start, row.later); }));
-      }
+      const auto counter_at = [&](const TilePosition& row) { return iterations.counter(first + row.start, row.later); };
+      // Nothing waits for the reads until the operands are made of them.
+      for (const SharedTile& tile : tiles) fetch(tile, *tile.read, counter_at);
       meanwhile();
-      for (auto entries = fetched.begin(); const SharedTile& tile : tiles) store(tile, base_of(tile, half), *entries++);
+      for (const SharedTile& tile : tiles) store(tile, base_of(tile, half), fetch(tile, *tile.operand, counter_at));
       builder().barrier();
     };
     const auto write_iteration = [&](Value counter) {
@@ -149,7 +174,7 @@ class TileCacher : public Coarsener {
     const auto write_iterations = [&](Term half, Term start, Term row, std::uint32_t count) {
       for (std::uint32_t later = 0; later < count; ++later) {
         for (const SharedTile& tile : tiles)
-          in_use_[tile.read] = {tile, base_of(tile, half) + (row + later) * tile.pitch};
+          in_use_[tile.operand] = {tile, base_of(tile, half) + (row + later) * tile.pitch};
         write_iteration(iterations.counter(start + row, later));
       }
     };
@@ -175,7 +200,7 @@ class TileCacher : public Coarsener {
     write_rows(chunks % 2, last_run * run, depth - rest, rest, rest.known() ? std::min(schedule_.unroll, run) : 1);
     // A loop around this one fills the tiles again.
     if (rest.known() != 0 && patterns().parent(loop) != nullptr) builder().barrier();
-    for (const SharedTile& tile : tiles) in_use_.erase(tile.read);
+    for (const SharedTile& tile : tiles) in_use_.erase(tile.operand);
     const Term done = chunks * depth + rest;
     repeat(iterations.count() - done,
            [&](Term iteration, Label) { write_iteration(iterations.counter(done + iteration)); });
@@ -183,14 +208,19 @@ class TileCacher : public Coarsener {
   }
 
   /// This invocation's share of a tile. In a group with more invocations than runs, the rest fetch the same again.
-  std::vector<TileEntry> fetch(const SharedTile& tile,
+  std::vector<TileEntry> fetch(const SharedTile& tile, const Instruction& wanted,
                                const std::function<Value(const TilePosition& row)>& counter_at) {
     const std::uint32_t runs_per_line = (tile.downward ? tile.rows : tile.columns) / tile.run;
     const std::uint32_t lines = tile.downward ? tile.columns : tile.rows;
-    const std::vector<const Instruction*> slice = recomputable_in(patterns(), tile.loop).slice(tile.read->result);
+    const std::vector<const Instruction*> slice = recomputable_in(patterns(), tile.loop).slice(wanted.result);
     std::vector<TileEntry> entries;
-    for (std::uint32_t first = 0; first < runs_per_line * lines; first += volume(schedule_.threads)) {
-      const TilePosition line{self_ / runs_per_line % lines, 1, first / runs_per_line};
+    const std::uint32_t threads = volume(schedule_.threads);
+    // An invocation takes iterations that follow each other, since those may share much of their indices.
+    const std::uint32_t together =
+        tile.downward || runs_per_line > threads ? 1 : std::max(runs_per_line * lines / threads, 1U);
+    for (std::uint32_t first = 0; first < runs_per_line * lines; first += threads) {
+      const TilePosition line{self_ / runs_per_line % lines * together, together,
+                              first / (together > 1 ? threads : runs_per_line)};
       for (std::uint32_t later = 0; later < tile.run; ++later) {
         const TilePosition along{self_ % runs_per_line * tile.run, tile.run, first % runs_per_line * tile.run + later};
         TileEntry& entry = entries.emplace_back(tile.downward ? TileEntry{along, line} : TileEntry{line, along});
@@ -236,7 +266,7 @@ class TileCacher : public Coarsener {
       const TilePosition column = tiling_.position(tile.axis, cell);
       const std::uint32_t later = row.later * tile.pitch + column.later;
       if (!loaded[later]) loaded[later] = load_shared(tile.slot, base + row.start * tile.pitch + column.start + later);
-      replace(cell, tile.read->result, loaded[later]);
+      replace(cell, tile.operand->result, loaded[later]);
     }
   }
 

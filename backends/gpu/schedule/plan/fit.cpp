@@ -79,6 +79,7 @@ Schedule fit(Schedule schedule, const Kernel& kernel, const DeviceModel& device)
   if (changes_inputs(kernel)) schedule = {.threads = schedule.threads};
   schedule.parts = 1;
   schedule.share = false;
+  schedule.product = false;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const auto most = std::bit_ceil(static_cast<std::uint32_t>(kernel.grid[axis].high));
     schedule.block[axis] = std::min(schedule.block[axis], most);

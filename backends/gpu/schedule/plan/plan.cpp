@@ -10,6 +10,7 @@
 #include "backends/gpu/schedule/plan/fit.hpp"
 #include "ir/atomics.hpp"
 #include "ir/features.hpp"
+#include "ir/transform/products/matrix_product.hpp"
 #include "ir/transform/simplify/passes.hpp"
 #include "ir/transform/split_reduction.hpp"
 #include "ir/verify.hpp"
@@ -146,7 +147,7 @@ LaunchSequence as_written(const Kernel& kernel, const DeviceModel& device, Arith
 }  // namespace
 
 Kernel finish_launch(const Kernel& scheduled, const DeviceModel& device) {
-  Kernel kernel = vectorize_accesses(legalize_accesses(scheduled), device.wide_accesses);
+  Kernel kernel = vectorize_accesses(legalize_accesses(share_divisions(scheduled)), device.wide_accesses);
   verify(kernel, Form::scheduled);
   return kernel;
 }
@@ -154,6 +155,13 @@ Kernel finish_launch(const Kernel& scheduled, const DeviceModel& device) {
 LaunchSequence plan_launches(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device,
                              Arithmetic arithmetic) {
   if (kernel.scheduled()) return as_written(kernel, device, arithmetic);
+  if (const std::optional<Kernel> product = schedule.product ? as_matrix_product(kernel) : std::nullopt) {
+    Schedule rest = schedule;
+    rest.product = false;
+    LaunchSequence plan = plan_launches(*product, rest, device, arithmetic);
+    plan.summary.insert(0, fmt::format("as {}, ", describe_product(*product)));
+    return plan;
+  }
 
   LaunchSequence plan;
   const auto add = [&](const Kernel& step, const Schedule& how) {

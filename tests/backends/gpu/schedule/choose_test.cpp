@@ -35,6 +35,16 @@ TEST(Choose, CachesBothOperandsOfAnyProduct) {
   }
 }
 
+TEST(Choose, TilesAConvolutionLayerAsAProduct) {
+  const std::string source = R"(let s = 0;
+    for (let j = 0; j < 3; j++) for (let i = 0; i < 3; i++) for (let c = 0; c < 64; c++)
+      if (2 * x + i > 0) s += b[z][c][j][i] * a[c][2 * y + j - 1][2 * x + i - 1];
+    return s;)";
+  EXPECT_THAT(
+      summary_of(source, {200, 200, 128}, {{64, 400, 400}, {128, 64, 3, 3}}),
+      testing::AllOf(HasSubstr("as a product of 128 rows and 40000 columns"), HasSubstr("staged inputs 0 and 1")));
+}
+
 TEST(Choose, SplitsALongLoopOfFewCells) {
   EXPECT_THAT(summary_of(over_k("s += a[k]"), {1, 1, 1}, {{10'000'000}}), HasSubstr("split into"));
   EXPECT_THAT(summary_of(over_k("s += a[k][y] * a[k][x]"), {64, 64, 1}, {{500'000, 64}}),

@@ -96,6 +96,37 @@ std::vector<Sample> products() {
   };
 }
 
+std::vector<Sample> contractions() {
+  const std::string tiles = "product threads:4x2 block:4x2 run:4x2 depth:8";
+  const auto layer = [](const std::string& channels, const std::string& term) {
+    return "let s = 0; for (let j = 0; j < 3; j++) for (let i = 0; i < 3; i++) for (let c = 0; c < " + channels +
+           "; c++) " + term + " return s;";
+  };
+  return {
+      {"channels_first",
+       layer("3", "s += b[z % 9][c][j][i] * a[z / 9 | 0][c][y + j - 1][x + i - 1];"),
+       {7, 3, 18},
+       {{2, 3, 3, 7}, {9, 3, 3, 3}},
+       tiles,
+       "as 2 products of 9 rows and 21 columns"},
+      {"channels_last",
+       layer("4", "s += b[x][j][i][c] * a[2 * z + j - 1][2 * y + i - 1][c];"),
+       {8, 3, 3},
+       {{6, 6, 4}, {8, 3, 3, 4}},
+       tiles,
+       "staged inputs 0 and 1, wide"},
+      {"skipping_groups",
+       layer("2", "if (y + i > 0 && z + j < 4) s += b[x][j][i][c] * a[z + j - 1][y + i - 1][(x >> 3) * 2 + c];"),
+       {16, 3, 3},
+       {{3, 3, 4}, {16, 3, 3, 2}},
+       tiles,
+       "as 2 products of 9 rows and 8 columns",
+       Element::f32,
+       Element::f32,
+       true},
+  };
+}
+
 std::vector<Sample> reductions() {
   const std::string rows = "threads:2 lanes:16 stretch:4 unroll:2";
   const std::string columns = "threads:4 block:4 run:4 lanes:4 parts:4 unroll:2";
@@ -225,7 +256,7 @@ std::vector<Sample> stencils() {
 const std::vector<Sample>& samples() {
   static const std::vector<Sample> kAll = [] {
     std::vector<Sample> all;
-    for (const std::vector<Sample>& kind : {products(), reductions(), stencils()})
+    for (const std::vector<Sample>& kind : {products(), contractions(), reductions(), stencils()})
       all.insert(all.end(), kind.begin(), kind.end());
     return all;
   }();
