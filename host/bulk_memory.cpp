@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -16,7 +15,7 @@ namespace polykern::host {
 namespace {
 
 /// Copying this much takes several times as long as starting a thread.
-constexpr std::size_t kLeastSliceBytes = std::size_t{4} << 20U;
+constexpr std::size_t kLeastSliceBytes = std::size_t{2} << 20U;
 /// So many cores fill a memory bus.
 constexpr std::size_t kMostThreads = 8;
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20U;
@@ -27,8 +26,6 @@ std::size_t threads_for(std::size_t bytes) {
   if (wanted < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
   return std::min(wanted, static_cast<std::size_t>(CPU_COUNT(&allowed)));
 }
-
-std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
 }  // namespace
 
@@ -74,15 +71,6 @@ void prefer_huge_pages(void* memory, std::size_t bytes) {
   const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % kHugePageBytes;
   madvise(static_cast<std::byte*>(memory) + skipped, (bytes - skipped) / kHugePageBytes * kHugePageBytes,
           MADV_HUGEPAGE);
-}
-
-void map_pages(void* memory, std::size_t bytes) {
-  prefer_huge_pages(memory, bytes);
-  if (threads_for(bytes) == 1) return;
-  const std::size_t page = page_bytes();
-  in_slices(bytes / page, page, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t index = begin; index < end; ++index) static_cast<volatile char*>(memory)[index * page] = 0;
-  });
 }
 
 }  // namespace polykern::host

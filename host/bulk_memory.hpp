@@ -19,7 +19,4 @@ void copy_memory(void* to, const void* from, std::size_t bytes);
 /// Asks for huge pages behind memory that has not been touched yet. Without them it works all the same.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
-/// Maps the pages of new memory that one thread is about to fill. Its contents become undefined.
-void map_pages(void* memory, std::size_t bytes);
-
 }  // namespace polykern::host

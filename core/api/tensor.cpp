@@ -42,7 +42,7 @@ void Tensor::read_bytes(std::span<std::byte> into) const {
   read_into(*this, dtype_, into.data(), core::Rows(shape_));
 }
 
-void Tensor::prepare_memory(void* memory, std::size_t bytes) { host::map_pages(memory, bytes); }
+void Tensor::prepare_memory(void* memory, std::size_t bytes) { host::prefer_huge_pages(memory, bytes); }
 
 void Tensor::read_as(DType dtype, void* into, std::size_t count) const {
   core::require_count(shape_, count);

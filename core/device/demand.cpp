@@ -9,6 +9,8 @@ constexpr double kCoreOperationsPerSecond = 25e9;
 constexpr double kCores = 16;
 constexpr double kWakingCores = 5e-6;
 constexpr double kMemoryBytesPerSecond = 20e9;
+constexpr double kCacheBytesPerSecond = 80e9;
+constexpr double kCacheBytes = 16 << 20;
 constexpr double kInterpretedOperationsPerSecond = 10e6;
 constexpr double kMostTrivialOperations = 1 << 15;
 
@@ -41,7 +43,8 @@ void Demand::add(const Demand& step, double times) {
 
 double Demand::on_cpu() const {
   const double one_core = operations / kCoreOperationsPerSecond;
-  return std::max(std::min(one_core, (launches * kWakingCores) + (one_core / kCores)), bytes / kMemoryBytesPerSecond);
+  const double computing = std::min(one_core, (launches * kWakingCores) + (one_core / kCores));
+  return std::max(computing, bytes / (bytes <= launches * kCacheBytes ? kCacheBytesPerSecond : kMemoryBytesPerSecond));
 }
 
 double Demand::on_interpreter() const { return operations / kInterpretedOperationsPerSecond; }

@@ -45,11 +45,19 @@ class POLYKERN_API Tensor {
   /// Reads all elements.
   template <Number T>
   [[nodiscard]] std::vector<T> to_vector() const {
+    const std::size_t count = shape_.count();
     std::vector<T> numbers;
-    numbers.reserve(shape_.count());
-    prepare_memory(numbers.data(), shape_.count() * sizeof(T));
-    numbers.resize(shape_.count());
+    numbers.reserve(count);
+    prepare_memory(numbers.data(), count * sizeof(T));
+#if defined(__GLIBCXX__) && !defined(_GLIBCXX_SANITIZE_VECTOR)
+    // Filling a large vector with zeros, on one thread, takes longer than all the rest. So the numbers go into its
+    // spare capacity, and it adopts them with a move onto themselves, which `memmove` skips.
+    read(std::span(numbers.data(), count));
+    numbers.assign(numbers.data(), numbers.data() + count);
+#else
+    numbers.resize(count);
     read(numbers);
+#endif
     return numbers;
   }
 
@@ -100,7 +108,7 @@ class POLYKERN_API Tensor {
   friend struct detail::Access;
   Tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype)
       : storage_(std::move(storage)), shape_(shape), dtype_(dtype) {}
-  /// Spares new memory a page fault at a time.
+  /// Spares new memory most of its page faults.
   static void prepare_memory(void* memory, std::size_t bytes);
   void read_as(DType dtype, void* into, std::size_t count) const;
   void read_rows(DType dtype, void* into, const Shape& shape, std::size_t row_stride) const;

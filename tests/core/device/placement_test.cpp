@@ -12,7 +12,7 @@
 namespace {
 
 const Floats kThousand(1000, 2);
-/// A copy of it takes 0.4 ms by the estimate, so some hundreds add up to a GPU's start-up.
+/// A copy of it takes 0.1 ms by the estimate, so at most some thousands add up to a GPU's start-up.
 constexpr std::size_t kMedium = 1 << 20;
 constexpr auto kHalve = "a => { let v = a[this.thread.x]; while (v > 9) v /= 2; return v; }";
 constexpr auto kRepeatedCopy = R"((a, n) => {
@@ -73,7 +73,7 @@ TEST_F(Placement, SoDoesALargeTensorAnOperationOnOneAndAHeavyPipeline) {
   EXPECT_EQ(floats(pk::Pipeline([&](const pk::Tensor& a) { return heavy(heavy(a)); })(kThousand)), kThousand);
   EXPECT_TRUE(cpu().calls.empty());
 
-  std::ignore = pk::sort(device("").tensor(Floats(kMedium)));
+  std::ignore = pk::sort(device("").tensor(Floats(3 * kMedium)));
   EXPECT_EQ(cpu().calls["launch"], 0);
 }
 
@@ -95,7 +95,7 @@ TEST_F(Placement, CallsThatAddUpMoveOnceAndStay) {
   pk::Tensor state = machine.tensor(Floats(kMedium, 3));
   for (int call = 0; call < 3; ++call) state = copy(state);
   EXPECT_FALSE(has_touched_a_gpu());
-  for (int call = 0; call < 1000 && copy.backend() == "cpu"; ++call) {
+  for (int call = 0; call < 5000 && copy.backend() == "cpu"; ++call) {
     state = copy(state);
     // Small calls in between do not hide the heavy ones.
     for (int extra = 0; extra < 10; ++extra) ASSERT_EQ(floats(small(kThousand)), kThousand);
