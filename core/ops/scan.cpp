@@ -85,13 +85,14 @@ struct ScanByColumns {
   /// A core reads and writes this many columns as one run of memory.
   static constexpr std::int16_t kWidest = 1024;
   /// Leaves room to count past the last column in i32.
-  static constexpr std::int32_t kMostColumns = ir::kMaxAxis - (2 * kWidest);
+  static constexpr std::int32_t kMostColumns = INT32_MAX - (2 * kWidest);
 
   std::int16_t columns;  ///< For each invocation. It is 1 if a group has several.
   std::int16_t planes;   ///< The places on the outer axis that a group takes.
-  std::int16_t invocations;
+  std::uint8_t invocations;
   Element result;
   bool exclusive;
+  bool compensates = false;
 
   /// The sums of an invocation's columns so far, and all that their additions rounded away.
   struct Totals {
@@ -113,7 +114,7 @@ struct ScanByColumns {
       Term start = totals.sums.get(column);
       const Term after = start + sums.back();
       totals.sums.set(column, after);
-      if (is_float(type)) {
+      if (compensates) {
         const Term lost = totals.lost.get(column);
         totals.lost.set(column, lost + rounding_error(start, sums.back(), after));
         start = compensated(start, lost);
@@ -147,7 +148,7 @@ struct ScanByColumns {
       const Term outer = front + plane;
       writer.for_(writer.whole(0), width, [&](Term column) {
         totals.sums.set(column, has_tiles ? writer.read(1, {outer, group.row(), left + column}, true) : zero);
-        totals.lost.set(column, zero);
+        if (compensates) totals.lost.set(column, zero);
       });
       writer.for_(writer.whole(0), height / kRowsAtOnce, [&](Term run) {
         add_rows(writer, totals, {outer, top + (run * kRowsAtOnce), left}, width, kRowsAtOnce);
@@ -176,7 +177,7 @@ Tensor scan_columns(const RoutineRunner& run, const Tensor& columns, bool exclus
   constexpr std::int64_t kFewestSharedElements = 1 << 19;
   constexpr std::int16_t kFew = 32;
   const Shape& shape = columns.shape();
-  ScanByColumns routine{1, 1, static_cast<std::int16_t>(run.invocations()), element_of(summed(columns.dtype())),
+  ScanByColumns routine{1, 1, static_cast<std::uint8_t>(run.invocations()), element_of(summed(columns.dtype())),
                         exclusive};
   bool has_tiles = shape[1] > ScanByColumns::kTile;
   if (run.invocations() == 1) {
@@ -186,6 +187,9 @@ Tensor scan_columns(const RoutineRunner& run, const Tensor& columns, bool exclus
     has_tiles = has_tiles && shape.count() > kFewestSharedElements &&
                 3 * shape[0] * pieces(shape[2], routine.columns) < run.threads();
   }
+  // Up to this length, a column adds up no more runs than a tile of a row does.
+  constexpr std::int64_t kLongestPlainColumn = std::int64_t{kGroupTile} / kRun * ScanByColumns::kRowsAtOnce;
+  routine.compensates = is_real(columns.dtype()) && !has_tiles && shape[1] > kLongestPlainColumn;
   RoutineCall call{shape, {columns}};
   if (has_tiles)
     call.arguments.emplace_back(scan_columns(run, fold_once(run, Fold::wide_sum, {columns}, 1).front(), true));

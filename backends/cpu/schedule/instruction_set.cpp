@@ -23,6 +23,8 @@ InstructionSet neon(std::uint64_t reported) {
 std::vector<InstructionSet> host_instruction_sets() {
   std::vector<InstructionSet> sets;
 #ifdef __x86_64__
+  // Only Intel's gathers are much quicker than loading lane by lane.
+  const double gather_cycles = __builtin_cpu_is("intel") ? 0.75 : InstructionSet{}.gather_cycles;
   if (__builtin_cpu_supports("x86-64-v4")) {
     sets.push_back({.name = "avx512",
                     .cpu = "x86-64-v4",
@@ -32,6 +34,7 @@ std::vector<InstructionSet> host_instruction_sets() {
                     .mask_registers = true,
                     .masked_store_bytes = 1,
                     .gathers = true,
+                    .gather_cycles = gather_cycles,
                     .fma = true,
                     .rsqrt = "llvm.x86.avx512.rsqrt14.ps.512",
                     .permute = "llvm.x86.avx512.permvar.si.512"});
@@ -45,6 +48,7 @@ std::vector<InstructionSet> host_instruction_sets() {
                     .vector_bytes = 32,
                     .masked_store_bytes = 4,
                     .gathers = true,
+                    .gather_cycles = gather_cycles,
                     .fma = true,
                     .permute = "llvm.x86.avx2.permd"});
   }

@@ -22,7 +22,8 @@ struct InstructionSet {
   bool mask_registers = false;
   /// The narrowest element, in bytes, that the hardware stores under a mask; 16 if it stores none.
   unsigned masked_store_bytes = 16;
-  bool gathers = false;  ///< Whether it gathers elements of 4 bytes or more.
+  bool gathers = false;         ///< Whether it gathers elements of 4 bytes or more.
+  double gather_cycles = 1.75;  ///< For each element, whether it is gathered or loaded by itself.
   bool fma = false;
   bool ordered_minimum = true;  ///< Whether its minimum is `a < b ? a : b`, where JavaScript's needs more.
   std::string rsqrt{};          ///< LLVM's masked intrinsic for 14 bits of 1 / sqrt, if there is one.

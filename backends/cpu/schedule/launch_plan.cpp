@@ -14,6 +14,7 @@
 #include "backends/cpu/schedule/strategies.hpp"
 #include "ir/atomics.hpp"
 #include "ir/lower/maths/passes.hpp"
+#include "ir/transform/iterations.hpp"
 #include "ir/transform/products/matrix_product.hpp"
 #include "ir/transform/simplify/passes.hpp"
 #include "ir/verify.hpp"
@@ -29,8 +30,18 @@ bool has_short_rows(const ir::Kernel& kernel, const InstructionSet& isa) {
 /// Strategies run a cell's code out of its order, in parts, or again at an edge, and count on there being an output.
 bool takes_strategies(const ir::Kernel& kernel) { return !kernel.outputs.empty() && !ir::changes_inputs(kernel); }
 
+/// Whether the ends of the rows cost much beside their middles, and no strategy would want the rows kept.
+bool has_seams_to_spare(const ir::Kernel& kernel, const StrategyContext& context) {
+  constexpr std::int64_t kLongRow = 256;
+  return kernel.grid[0].high < kLongRow && !context.in_group && takes_strategies(kernel) && !ir::has_loops(kernel.body);
+}
+
 /// The first that suits the kernel. Rows that are short, and share nothing, are merged on the way.
 Strategy choose(ir::Kernel& kernel, const StrategyContext& context, std::vector<RowMerge>& merges) {
+  if (const unsigned count = has_seams_to_spare(kernel, context) ? seamless_merges(kernel) : 0) {
+    for (; merges.size() < count; merges.push_back(RowMerge::end_to_end)) kernel = merge_rows(kernel);
+    return {.cells = {.may_stream = true}};
+  }
   for (; suits_unrolled_rows(kernel, context); merges.push_back(RowMerge::into_cell)) kernel = unroll_rows(kernel);
   const bool free = takes_strategies(kernel);
   if (std::optional<Strategy> product = free ? as_product(kernel, context) : std::nullopt) return std::move(*product);
@@ -46,11 +57,11 @@ Strategy choose(ir::Kernel& kernel, const StrategyContext& context, std::vector<
   return plain;
 }
 
-ScheduledKernel schedule(ir::Kernel kernel, const InstructionSet& isa, Optimize optimize) {
+ScheduledKernel schedule(ir::Kernel kernel, const InstructionSet& isa, Optimize optimize, bool in_group = false) {
   ScheduledKernel scheduled{.kernel = std::move(kernel)};
   scheduled.strategy = optimize == Optimize::off
                            ? noted({.cells = {.vectors = 1, .inlines = false}}, "optimize is off")
-                           : choose(scheduled.kernel, {isa, optimize == Optimize::always}, scheduled.merges);
+                           : choose(scheduled.kernel, {isa, optimize == Optimize::always, in_group}, scheduled.merges);
   return scheduled;
 }
 
@@ -140,7 +151,7 @@ std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const Instructi
 }
 
 ScheduledKernel schedule_stage(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
-  ScheduledKernel scheduled = schedule(prepared(written, isa), isa, optimize);
+  ScheduledKernel scheduled = schedule(prepared(written, isa), isa, optimize, true);
   // The last of a stencil's stacks moves up, and computes a row from what may have left the windows.
   if (scheduled.strategy.cells.lag != 0 && !ends_soon(written)) scheduled.strategy = {.cells = {.may_stream = true}};
   return scheduled;

@@ -111,6 +111,24 @@ ir::Kernel flattened(const ir::Kernel& kernel, const LoopNestOptions& options) {
   return flat;
 }
 
+LoopNest cell_by_cell(LoopNest nest, const InstructionSet& isa) {
+  VectorizedKernel vectorized = vectorize_loops(nest.kernel, static_cast<std::int32_t>(isa.lanes()), isa.gather_cycles);
+  ir::verify(vectorized.kernel, form_of(vectorized.kernel));
+  nest.kernel = std::move(vectorized.kernel);
+  nest.lane_loops = std::move(vectorized.loops);
+  nest.step = 1;
+  return nest;
+}
+
+/// Sets when the nest's outputs bypass the cache.
+void allow_streaming(LoopNest& nest, const ir::Kernel& kernel) {
+  const ir::Bounds width = kernel.grid[0];
+  nest.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);
+  const bool surely = (width.fixed() || width.low >= kFewestStreamedColumns) &&
+                      nest.streams_for(width.low, cell_count(kernel, &ir::Bounds::low));
+  nest.streams = {surely ? 1 : 0, nest.streams_for(width.high, cell_count(kernel, &ir::Bounds::high)) ? 1 : 0};
+}
+
 }  // namespace
 
 bool LoopNest::streams_for(std::int64_t width, double cells) const {
@@ -126,14 +144,7 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
   LoopNest nest{.kernel = flattened(stacked, options), .rows = options.rows, .prefetch = options.prefetch};
   const std::optional<Window>& output_window = options.windows.outputs;
   if (output_window) nest.pitches = {output_window->axes[0].extent, output_window->axes[1].extent};
-  if (options.cell_by_cell) {
-    VectorizedKernel vectorized = vectorize_loops(nest.kernel, static_cast<std::int32_t>(isa.lanes()));
-    ir::verify(vectorized.kernel, form_of(kernel));
-    nest.kernel = std::move(vectorized.kernel);
-    nest.lane_loops = std::move(vectorized.loops);
-    nest.step = 1;
-    return nest;
-  }
+  if (options.cell_by_cell) return cell_by_cell(std::move(nest), isa);
 
   const ir::Bounds width = kernel.grid[0];
   const bool has_short_rows = width.high <= std::int64_t{kMaxVectors} * isa.lanes();
@@ -154,12 +165,8 @@ LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, con
   if (lines >= kFewestLinesAhead) nest.lines_ahead = lines;
   nest.interchanged = options.interchanged || (!options.vectors && reads_columns(typical, lanes));
   nest.has_borders = nest.interior || lanes.assumes_anything();
-  if (options.may_stream && !output_window && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged) {
-    nest.streamed_cells = kStreamingBytes / bytes_of_cell(kernel);
-    const bool surely = (width.fixed() || width.low >= kFewestStreamedColumns) &&
-                        nest.streams_for(width.low, cell_count(kernel, &ir::Bounds::low));
-    nest.streams = {surely ? 1 : 0, nest.streams_for(width.high, cell_count(kernel, &ir::Bounds::high)) ? 1 : 0};
-  }
+  if (options.may_stream && !output_window && !kernel.outputs.empty() && nest.rows == 1 && !nest.interchanged)
+    allow_streaming(nest, kernel);
   nest.whole_vectors = options.may_repeat_cells && width.low >= std::int64_t{isa.lanes()} && nest.streams.high == 0;
   return nest;
 }

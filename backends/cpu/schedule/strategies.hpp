@@ -14,7 +14,8 @@ namespace polykern::cpu {
 /// What the choice of a strategy rests on, besides the kernel.
 struct StrategyContext {
   const InstructionSet& isa;
-  bool forced = false;  ///< As for `Optimize::always`.
+  bool forced = false;    ///< As for `Optimize::always`.
+  bool in_group = false;  ///< Whether its inputs may be held in windows, where one row need not follow another.
 };
 
 /// A kernel's transformations, and what they ask of the loop nests of its cells and helpers.

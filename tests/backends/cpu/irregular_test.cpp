@@ -81,6 +81,7 @@ TEST_P(Irregular, RaggedRowsMayHaveFloatsForBounds) {
 
 TEST_P(Irregular, TuplesKeepTheirMeaning) {
   const std::string unrolled = "a short row in each lane";
+  const std::string merged = "merged short rows";
   const std::string pulls = "let f = 0; for (let k = 0; k < 41; k++) f += (a[k][x] - a[y][x]) * a[k][1]; return f;";
   const std::vector<Sample> tuples{
       {"scaled", "return a[y][x] * b[y] + b[x] - a[y][0];", {3, 77, 1}, {{77, 3}, {76}}, "", unrolled},
@@ -88,6 +89,10 @@ TEST_P(Irregular, TuplesKeepTheirMeaning) {
       {"pixels", "return a[z + 1][y - 1][x] - a[z][y][3];", {3, 37, 3}, {{3, 37, 4}}, "", unrolled, Element::u8},
       {"matrices", "return a[z][x][y] + a[z][y][x];", {3, 2, 35}, {{35, 3, 3}}, "", unrolled},
       {"seven", "return x < 5 ? a[y][x + 2] : y;", {7, 35, 1}, {{35, 7}}, "", unrolled},
+      {"alike", "return a[y][x] - b[1][y][x];", {3, 77, 1}, {{80, 3}, {2, 77, 3}}, "", merged},
+      {"planes_alike", "return a[z][y][x] + this.output.y;", {3, 2, 35}, {{35, 2, 3}}, "", merged},
+      {"planes_unlike", "return a[z][y][x] + b[y][x] + z;", {21, 2, 5}, {{5, 3, 21}, {2, 21}}, "", merged},
+      {"rows_unlike", "return a[y][x];", {3, 77, 1}, {{77, 4}}, "", unrolled},
       {"forces", pulls, {3, 41, 1}, {{41, 3}}, "", unrolled},
   };
   std::vector<polykern_option> options = GetParam().options;

@@ -71,8 +71,15 @@ TEST_P(Operations, ScanRunsDownColumnsOfAnyWidth) {
   }
 }
 
+TEST_P(Operations, ScanOfLongColumnsDoesNotDrift) {
+  constexpr Index kRows = 100'000;
+  if (!is("cpu")) GTEST_SKIP() << "only a CPU takes a long column in one pass";
+  const pk::Tensor tenths = device().tensor(std::vector<float>(2 * kRows, 0.1F), {kRows, 2});
+  EXPECT_NEAR(pk::scan(tenths, {.axis = 0}).to_vector<float>().back(), 10'000, 0.01);
+}
+
 TEST_P(Operations, ScanLeavesWhatIsAboveAnInfinity) {
-  Array array = small({20, 67});
+  Array array = small({is("cpu") ? 2100 : 20, 67});
   array.numbers[(5 * 67) + 3] = array.numbers[(9 * 67) + 66] = kInfinity;
   array.numbers[(14 * 67) + 3] = -kInfinity;
   EXPECT_TRUE(holds(pk::scan(tensor(array), {.axis = 0}), along(array, 0, DType::f32, false, inclusive)));

@@ -24,7 +24,10 @@ constexpr std::size_t kMaxLength = 96;
 constexpr double kLog2High = static_cast<float>(std::numbers::ln2);
 constexpr double kLog2Low = std::numbers::ln2 - kLog2High;
 
-std::size_t length_of(Op function) { return function == Op::exp ? 1 : function == Op::pow ? 16 : 4; }
+std::size_t length_of(Op function) {
+  if (function == Op::exp) return 1;
+  return function == Op::pow ? 16 : 4;
+}
 
 /// 1 if the sign bit of a float that is not NaN is always clear, -1 if it is always set, and otherwise 0.
 int known_sign(const Builder& b, Value value, int depth = 0) {

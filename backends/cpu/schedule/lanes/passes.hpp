@@ -15,6 +15,9 @@ bool can_merge_rows(const ir::Kernel& kernel);
 
 ir::Kernel merge_rows(const ir::Kernel& kernel);
 
+/// How many times rows can be merged so that every read still runs along memory, as those of `a[y][x] + b[y][x]` do.
+unsigned seamless_merges(const ir::Kernel& kernel);
+
 /// It needs `fma`. It leaves the calls in a kernel that is not `relaxed`, or has a great many of them.
 ir::Kernel inline_functions(const ir::Kernel& kernel);
 

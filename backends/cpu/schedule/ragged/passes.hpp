@@ -28,7 +28,7 @@ struct VectorizedKernel {
   LaneLoops loops{};
 };
 
-/// For a flattened kernel. Another pass after this one would change the labels.
-VectorizedKernel vectorize_loops(const ir::Kernel& kernel, std::int32_t lanes);
+/// For a flattened kernel. Another pass after this one would change the labels. `gather_cycles` is for one element.
+VectorizedKernel vectorize_loops(const ir::Kernel& kernel, std::int32_t lanes, double gather_cycles);
 
 }  // namespace polykern::cpu

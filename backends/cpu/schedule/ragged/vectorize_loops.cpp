@@ -83,14 +83,14 @@ double gathers_in(const Instruction& loop, const AccessPatterns& patterns) {
 }
 
 /// The shortest run of a reduction that the lanes finish sooner, joining included. It may be infinite.
-double break_even(const Instruction& loop, const LoopReductions& found, const AccessPatterns& patterns, double lanes) {
+double break_even(const Instruction& loop, const LoopReductions& found, const AccessPatterns& patterns, double lanes,
+                  double gather_cycles) {
   constexpr double kCyclesOfSum = 3;
-  constexpr double kCyclesOfGatheredElement = 1.5;
   constexpr double kCyclesOfJoin = 12;
   const auto adds_floats = [](const Reduction& sum) { return sum.op == Op::add && is_float(sum.identity.type); };
   const double work = work_in(loop.regions[0]);
   const double alone = std::max(work / 2, std::ranges::any_of(found.reductions, adds_floats) ? kCyclesOfSum : 0);
-  const double gathering = gathers_in(loop, patterns) * kCyclesOfGatheredElement;
+  const double gathering = gathers_in(loop, patterns) * gather_cycles;
   if (gathering + (work / lanes) >= alone) return std::numeric_limits<double>::infinity();
   const double least = work + (gathering * lanes) + (kCyclesOfJoin * static_cast<double>(found.variables().size()));
   return std::max(std::ceil(least / (alone - gathering)), 2.0);
@@ -98,8 +98,8 @@ double break_even(const Instruction& loop, const LoopReductions& found, const Ac
 
 class LoopVectorizer : public Rewriter {
  public:
-  LoopVectorizer(const Kernel& kernel, std::int32_t lanes)
-      : Rewriter(kernel), ranges_(kernel), patterns_(kernel), lanes_(lanes) {}
+  LoopVectorizer(const Kernel& kernel, std::int32_t lanes, double gather_cycles)
+      : Rewriter(kernel), ranges_(kernel), patterns_(kernel), lanes_(lanes), gather_cycles_(gather_cycles) {}
 
   LaneLoops lane_loops;
 
@@ -113,7 +113,7 @@ class LoopVectorizer : public Rewriter {
     if (most >= lanes_ && has_independent_iterations(source(), instruction)) return share_independent(instruction);
     const std::optional<LoopReductions> found = reductions_of(source(), instruction);
     if (!found || holds(instruction.regions[0], Op::put)) return copy(instruction);
-    const double fewest = break_even(instruction, *found, patterns_, lanes_);
+    const double fewest = break_even(instruction, *found, patterns_, lanes_, gather_cycles_);
     if (most < fewest) return copy(instruction);
     when_long(instruction, fewest, [&](Term begin, Term end) { share_reduction(instruction, *found, begin, end); });
   }
@@ -264,15 +264,16 @@ class LoopVectorizer : public Rewriter {
   Ranges ranges_;
   AccessPatterns patterns_;
   std::int32_t lanes_;
+  double gather_cycles_;
   bool in_lanes_ = false;
   std::map<std::uint32_t, std::uint32_t> copies_;
 };
 
 }  // namespace
 
-VectorizedKernel vectorize_loops(const Kernel& kernel, std::int32_t lanes) {
+VectorizedKernel vectorize_loops(const Kernel& kernel, std::int32_t lanes, double gather_cycles) {
   if (changes_inputs(kernel)) return {kernel};
-  LoopVectorizer vectorizer(kernel, lanes);
+  LoopVectorizer vectorizer(kernel, lanes, gather_cycles);
   Kernel vectorized = vectorizer.run();
   return {std::move(vectorized), std::move(vectorizer.lane_loops)};
 }
