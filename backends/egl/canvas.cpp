@@ -8,6 +8,18 @@
 
 namespace polykern::egl {
 
+void read_texels(const Current& gl, std::int32_t width, PixelFormat format, std::span<std::byte> into) {
+  const std::size_t row_bytes = static_cast<std::size_t>(width) * format.bytes;
+  const auto rows = static_cast<GLsizei>(into.size() / row_bytes);
+  if (rows > 0) gl->ReadPixels(0, 0, width, rows, format.channels, format.type, into.data());
+  if (const std::span rest = into.last(into.size() % row_bytes); !rest.empty()) {
+    std::vector<std::byte> row(row_bytes);
+    gl->ReadPixels(0, rows, width, 1, format.channels, format.type, row.data());
+    std::copy_n(row.begin(), rest.size(), rest.begin());
+  }
+  gl.check("reading a texture");
+}
+
 Canvas::Canvas(const Current& gl, const Limits& limits, bool keeps_tally)
     : Canvas(gl, limits.tile_texels, pace_of(gl, limits)) {
   if (keeps_tally) tally_.emplace(gl, kVertexShader100);
@@ -48,16 +60,16 @@ void Canvas::attach(const Current& gl, std::span<const GLuint> textures, std::sp
   }
 }
 
-void Canvas::draw(const Current& gl, Extent2D extent, const gpu::Workload& workload, const backend::Launch& launch,
+void Canvas::draw(Commands& commands, Extent2D extent, const gpu::Workload& workload, const backend::Launch& launch,
                   gpu::Timings& timings) {
-  Commands commands(gl);
   const gpu::Job job{workload, launch, timings, blocks_of(extent).texels(), kBlockSide * kBlockSide};
   const auto run = [&] {
     pacer_.run(job, commands, [&](std::uint64_t begin, std::uint64_t end) {
-      for (const Tile& area : tiles_of_blocks(extent, begin, end)) draw_tiles(gl, area);
+      for (const Tile& area : tiles_of_blocks(extent, begin, end))
+        commands.add([this, area](const Current& gl) { draw_tiles(gl, area); });
     });
   };
-  tally_ ? tally_->count(gl, extent, run) : run();
+  tally_ ? tally_->count(commands.current(), extent, run) : run();
 }
 
 void Canvas::draw_tiles(const Current& gl, const Tile& area) const {

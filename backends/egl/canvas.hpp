@@ -1,6 +1,7 @@
 // Runs a fragment shader once for each texel of some textures.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include "backends/egl/fold.hpp"
 #include "backends/egl/limits.hpp"
 #include "backends/egl/objects.hpp"
+#include "backends/egl/queue.hpp"
 #include "backends/egl/stencil_tally.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
 
@@ -20,20 +22,15 @@ inline constexpr std::string_view kVertexShader100 =
 inline constexpr std::string_view kVertexShader300 =
     "#version 300 es\nin vec2 corner;\nvoid main() { gl_Position = vec4(corner, 0.0, 1.0); }\n";
 
-/// The commands of the context that is current.
-class Commands final : public gpu::Submitter {
- public:
-  explicit Commands(const Current& gl) : gl_(gl) {}
-
-  void submit() override { gl_->Flush(); }
-  void finish() override {
-    gl_->Finish();
-    gl_.check("running a kernel");
-  }
-
- private:
-  const Current& gl_;
+/// What `glReadPixels` is to give, and the bytes of one such texel.
+struct PixelFormat {
+  GLenum channels;
+  GLenum type;
+  std::size_t bytes;
 };
+
+/// Fills `into` with the first texels of the attached texture, which is so wide. Only a last part of a row is copied.
+void read_texels(const Current& gl, std::int32_t width, PixelFormat format, std::span<std::byte> into);
 
 /// A context needs one. It keeps its framebuffer and its triangle bound for good.
 class Canvas {
@@ -55,7 +52,7 @@ class Canvas {
     return tally_ ? StencilTally::counted(source) : source;
   }
   /// Runs a kernel's shader, in submissions that are short enough.
-  void draw(const Current& gl, Extent2D extent, const gpu::Workload& workload, const backend::Launch& launch,
+  void draw(Commands& commands, Extent2D extent, const gpu::Workload& workload, const backend::Launch& launch,
             gpu::Timings& timings);
   /// Before results are used: throws if the driver has killed a kernel's draw without saying so.
   void confirm(const Current& gl) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "backends/common/errors.hpp"
@@ -195,6 +196,22 @@ bool Context::has_its_shader() const {
   return text.data() == shader_text_ || (robust_ && functions_.GetError() == GL_CONTEXT_LOST_KHR);
 }
 
+void Context::require_alive() {
+  if (terminated_ || !has_its_fence()) give_up();
+  if (!failure_.empty()) throw backend::Error(POLYKERN_DEVICE_LOST, failure_);
+}
+
+void Context::run_recorded(const Current& gl) {
+  try {
+    for (const Command& command : std::exchange(recorded_, {})) command(gl);
+    gl.check("running a kernel");
+  } catch (const std::exception& error) {
+    // Earlier calls were told that this work had started, so no later result could be trusted.
+    failure_ = fmt::format("the driver refused earlier work: {}", error.what());
+    throw backend::Error(POLYKERN_DEVICE_LOST, failure_);
+  }
+}
+
 void Context::make_current() {
   const Library& egl = library();
   if (egl.make_current(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, handle_) == EGL_TRUE) {
@@ -246,10 +263,11 @@ SetAside::~SetAside() {
 
 Current::Current(Context& context) : context_(context), lock_(context.mutex_) {
   if (context.scopes_ == 0 || library().current_context() != context.handle_) {
-    if (context.terminated_ || !context.has_its_fence()) context.give_up();
+    context.require_alive();
     before_.emplace();
     context.make_current();
   }
+  if (!context.recorded_.empty()) context.run_recorded(*this);
   ++context.scopes_;
 }
 

@@ -4,6 +4,7 @@
 #include <glad/gles2.h>
 
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -18,6 +19,11 @@ namespace polykern::egl {
 
 /// A context's function table: `gl->BindTexture(...)`. Functions beyond the context's version are null.
 using Functions = GladGLES2Context;
+
+class Current;
+
+/// Calls of GL's. It holds objects by their bare names, which is safe since deleting one runs all commands first.
+using Command = std::function<void(const Current& gl)>;
 
 /// The devices that give a context of this major version or later, hardware first. With none at all, it throws and says
 /// why. The hardware alone may be none, and no software driver is loaded for it.
@@ -54,7 +60,9 @@ class Context : public backend::Object {
   [[nodiscard]] bool has_silent_resets() const { return silent_resets_; }
 
  private:
+  friend class Commands;
   friend class Current;
+  friend class Queue;
 
   /// Once this has returned, the destructor runs even if another constructor throws.
   Context(EGLDisplay display, EGLContext handle, bool shares) : display_(display), handle_(handle), shares_(shares) {}
@@ -63,8 +71,11 @@ class Context : public backend::Object {
   [[nodiscard]] bool has_its_fence() const;
   /// For when its handle is current.
   [[nodiscard]] bool has_its_shader() const;
+  /// Throws if it is known to be lost. It need not be current.
+  void require_alive();
   /// Throws if that fails.
   void make_current();
+  void run_recorded(const Current& gl);
   [[noreturn]] void give_up();
   void destroy();
 
@@ -80,7 +91,9 @@ class Context : public backend::Object {
   GLuint shader_ = 0;
   std::string shader_text_;
   bool terminated_ = false;
-  int scopes_ = 0;  ///< The `Current` objects that hold `mutex_`.
+  std::vector<Command> recorded_;
+  std::string failure_;  ///< Of a recorded command, which cannot be run again.
+  int scopes_ = 0;       ///< The `Current` objects that hold `mutex_`.
   std::recursive_mutex mutex_;
 };
 
@@ -103,9 +116,10 @@ class SetAside {
   GlxBinding glx_;
 };
 
-/// Locks a context and makes it current on this thread. At the end it lets the context go, which flushes it, and puts
-/// back the context and the API that were there. Scopes nest, and an inner one on the same context costs little.
-/// It throws with POLYKERN_DEVICE_LOST if `eglTerminate` has destroyed the context.
+/// Locks a context, makes it current on this thread, and runs the commands that were recorded for it. At the end it
+/// lets the context go, which flushes it, and puts back the context and the API that were there. Scopes nest, and an
+/// inner one on the same context costs little. It throws with POLYKERN_DEVICE_LOST if `eglTerminate` has destroyed the
+/// context, or a recorded command has failed.
 class Current {
  public:
   explicit Current(Context& context);

@@ -27,13 +27,17 @@ class ComputeProgram : public backend::Program {
   using Kept = std::unique_ptr<StorageBuffer>;
 
   StorageBuffer& sized(Kept& kept, ir::Element element, std::uint64_t count);
-  void bind(const egl::Current& gl, std::size_t step_index, const backend::Launch& launch, std::size_t& scratch_used);
+  /// Those of a step, in the order of their bindings, but for its tally and its control buffer.
+  std::vector<StorageBuffer*> buffers_of(const gpu::ComputeStep& step, const backend::Launch& launch,
+                                         std::size_t& scratch_used);
+  void run_step(egl::Commands& commands, std::size_t index, const backend::Launch& launch, std::size_t& scratch_used);
 
   Driver& driver_;
   gpu::ComputePlan plan_;
   std::vector<LinkedShader> shaders_;
   std::string code_;
   // Launches run in order, so they can share these. The context's lock guards them.
+  bool has_run_ = false;
   std::vector<Kept> scratch_;
   std::vector<Kept> controls_;
   std::vector<gpu::Timings> timings_ = std::vector<gpu::Timings>(plan_.steps.size());

@@ -37,7 +37,7 @@ class Device : public backend::Device {
   }
   bool runs_glsl() override { return true; }
   std::string identity() override { return driver_->identity + ir::serialize(quirks_); }
-  void wait(std::uint64_t ticket) override { driver_->wait(ticket); }
+  void gather(bool on) noexcept override { driver_->queue.gather(on); }
 
   void read_texture(const polykern_texture& texture, backend::Buffer& into) override {
     egl::read_texture(driver_->context, texture, bytes_of(into));
@@ -74,6 +74,10 @@ class ComputeDevice final : public Device {
     return scheduler_.compile_fused(stages, target_, build_);
   }
 
+  void wait(std::uint64_t ticket) override {
+    driver_->queue.wait(ticket, [&](const egl::Current& gl) { driver_->confirm(gl); });
+  }
+
   bool runs_groups() override { return true; }
   bool changes_inputs() override { return true; }
 
@@ -107,8 +111,7 @@ class FragmentDevice final : public Device {
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel) override { return build(kernel, quirks_); }
 
   void wait(std::uint64_t ticket) override {
-    Device::wait(ticket);
-    canvas_.confirm(egl::Current(driver_->context));
+    driver_->queue.wait(ticket, [&](const egl::Current& gl) { canvas_.confirm(gl); });
   }
 
  protected:

@@ -17,22 +17,9 @@ Driver::Driver(std::uint32_t index, egl::Sharing sharing, const backend::Propert
       pace(pace_of(egl::Current(context), limits.drawing)),
       pacer(pace) {}
 
-polykern_ticket Driver::issued(const egl::Current& gl) {
-  gl.check("running a kernel");
-  return {.id = ++last_issued_, .must_wait = 0};
-}
-
-void Driver::wait(std::uint64_t ticket) {
-  const egl::Current gl(context);
-  if (ticket <= last_finished_) return;
-  gl->Finish();
-  gl.check("waiting for a kernel");
-  confirm(gl);
-  last_finished_ = last_issued_;
-}
-
-GLuint Driver::tally(const egl::Current& gl) {
+GLuint Driver::tally() {
   if (tally_.get() != 0) return tally_.get();
+  const egl::Current gl(context);
   egl::Name buffer = make_buffer(gl);
   gl->BindBuffer(GL_COPY_WRITE_BUFFER, buffer.get());
   gl->BufferData(GL_COPY_WRITE_BUFFER, sizeof groups_, &groups_, GL_DYNAMIC_READ);

@@ -6,6 +6,7 @@
 
 #include "backends/egl/context.hpp"
 #include "backends/egl/objects.hpp"
+#include "backends/egl/queue.hpp"
 #include "backends/gl/limits.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
 
@@ -15,18 +16,15 @@ class Driver {
  public:
   Driver(std::uint32_t index, egl::Sharing sharing, const backend::Properties& options);
 
-  /// The ticket for the work that was just issued. Launches that can fail have checked for that already.
-  polykern_ticket issued(const egl::Current& gl);
-  void wait(std::uint64_t ticket);
-
   /// The buffer that compute shaders keep the tally of backends/gpu/runtime/tally.hpp in. It is made on first need.
-  GLuint tally(const egl::Current& gl);
+  GLuint tally();
   /// Counts groups that will raise the tally.
   void expect_groups(std::uint32_t groups) { groups_ += groups; }
   /// Before results are used: throws if the driver has killed a dispatch without saying so.
   void confirm(const egl::Current& gl);
 
   egl::Context context;
+  egl::Queue queue{context};
   const Limits limits;
   /// The device, its driver and the options, for keys in the disk cache.
   const std::string identity;
@@ -36,8 +34,6 @@ class Driver {
 
  private:
   // The context's lock guards these.
-  std::uint64_t last_issued_ = 0;
-  std::uint64_t last_finished_ = 0;
   egl::Name tally_;
   std::uint32_t groups_ = 0;
 };

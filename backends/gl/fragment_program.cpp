@@ -55,38 +55,47 @@ std::vector<FragmentProgram::Linked> FragmentProgram::link(const Runs& input_run
 }
 
 polykern_ticket FragmentProgram::launch(const backend::Launch& launch) {
-  const egl::Current gl(driver_.context);
+  egl::Commands commands(driver_.queue);
   Runs runs;
   glsl::Placement placement;
   for (std::size_t index = 0; index < plan_.passes.front().kernel.inputs.size(); ++index) {
     Texture& input = texture_of(launch.input(index));
-    input.ensure_laid_out(gl);
+    if (input.ensure_laid_out()) commands.hurry();
     runs.push_back(input.run_length());
     placement.input_shifts.push_back(input.width_shift());
   }
   if (!variants_.contains(runs)) variants_.emplace(runs, link(runs));
-  for (std::size_t index = 0; const std::uint32_t run : plan_.output_runs)
-    texture_of(launch.output(index++)).lay_out(gl, run);
+  for (std::size_t index = 0; const std::uint32_t run : plan_.output_runs) {
+    if (texture_of(launch.output(index++)).lay_out(run)) commands.hurry();
+  }
 
   std::optional<Texture> status;
   for (std::size_t index = 0; const Linked& linked : variants_.at(runs)) {
+    if (!linked.has_run || linked.may_fail) commands.hurry();
     if (linked.may_fail && !status) {
-      status.emplace(driver_, canvas_, ir::Element::u8, texture_of(launch.output(0)).places()).lay_out(gl, 1);
+      status.emplace(driver_, canvas_, ir::Element::u8, texture_of(launch.output(0)).places()).lay_out(1);
     }
-    draw(gl, launch, plan_.passes[index++], linked, placement, linked.may_fail ? &*status : nullptr);
+    draw(commands, launch, plan_.passes[index++], linked, placement, linked.may_fail ? &*status : nullptr);
     if (linked.may_fail) check_status(*status);
   }
-  canvas_.attach(gl, {});
-  return driver_.issued(gl);
+  commands.add([&canvas = canvas_](const egl::Current& gl) { canvas.attach(gl, {}); });
+  const polykern_ticket ticket = commands.end();
+  for (const Linked& linked : variants_.at(runs)) linked.has_run = true;
+  return ticket;
 }
 
-void FragmentProgram::draw(const egl::Current& gl, const backend::Launch& launch, const RenderPass& pass,
+void FragmentProgram::draw(egl::Commands& commands, const backend::Launch& launch, const RenderPass& pass,
                            const Linked& linked, glsl::Placement placement, const Texture* status) {
-  gl->UseProgram(linked.shader.program.get());
-  for (GLenum unit = GL_TEXTURE0; const std::uint32_t input : linked.inputs) {
-    gl->ActiveTexture(unit++);
-    gl->BindTexture(GL_TEXTURE_2D_ARRAY, texture_of(launch.input(input)).name());
-  }
+  std::vector<GLuint> inputs(linked.inputs.size());
+  std::ranges::transform(linked.inputs, inputs.begin(),
+                         [&](auto input) { return texture_of(launch.input(input)).name(); });
+  commands.add([program = linked.shader.program.get(), inputs](const egl::Current& gl) {
+    gl->UseProgram(program);
+    for (GLenum unit = GL_TEXTURE0; const GLuint input : inputs) {
+      gl->ActiveTexture(unit++);
+      gl->BindTexture(GL_TEXTURE_2D_ARRAY, input);
+    }
+  });
   // Every output has a place for each fragment, so all are folded alike.
   const Texture& model = texture_of(launch.output(0));
   placement.target_shift = model.width_shift();
@@ -99,13 +108,15 @@ void FragmentProgram::draw(const egl::Current& gl, const backend::Launch& launch
     };
     for (const Plane plane : pass.planes) add_target(texture_of(launch.output(plane.output)), plane.index);
     if (status != nullptr) add_target(*status, 0);
-    canvas_.attach(gl, textures, layers);
 
     placement.first_place = model.first_place(page);
     const std::vector<std::uint32_t> words = fragment_words(pass.kernel, launch, plan_.added_scalars, placement);
-    gl->BindBufferBase(GL_UNIFORM_BUFFER, 0, words_.get());
-    gl->BufferData(GL_UNIFORM_BUFFER, 4 * std::ssize(words), words.data(), GL_STREAM_DRAW);
-    canvas_.draw(gl, model.used_extent(page), pass.workload, launch, linked.timings);
+    commands.add([&canvas = canvas_, buffer = words_.get(), textures, layers, words](const egl::Current& gl) {
+      canvas.attach(gl, textures, layers);
+      gl->BindBufferBase(GL_UNIFORM_BUFFER, 0, buffer);
+      gl->BufferData(GL_UNIFORM_BUFFER, 4 * std::ssize(words), words.data(), GL_STREAM_DRAW);
+    });
+    canvas_.draw(commands, model.used_extent(page), pass.workload, launch, linked.timings);
   }
 }
 

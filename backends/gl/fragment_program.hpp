@@ -26,11 +26,12 @@ class FragmentProgram : public backend::Program {
     std::vector<std::uint32_t> inputs;  ///< By texture unit.
     bool may_fail;
     mutable gpu::Timings timings{};
+    mutable bool has_run = false;
   };
   using Runs = std::vector<std::uint32_t>;
 
   [[nodiscard]] std::vector<Linked> link(const Runs& input_runs) const;
-  void draw(const egl::Current& gl, const backend::Launch& launch, const RenderPass& pass, const Linked& linked,
+  void draw(egl::Commands& commands, const backend::Launch& launch, const RenderPass& pass, const Linked& linked,
             glsl::Placement placement, const Texture* status);
 
   Driver& driver_;

@@ -1,6 +1,7 @@
 // A tensor's storage on the compute path.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "backends/egl/objects.hpp"
@@ -19,6 +20,10 @@ class StorageBuffer : public backend::Buffer {
 
   [[nodiscard]] GLuint name() const { return name_.get(); }
   [[nodiscard]] std::uint64_t bytes() const { return static_cast<std::uint64_t>(bytes_); }
+
+  // For launches, under the context's lock.
+  bool was_bound = false;
+  std::atomic<bool> filled_forward = false;
 
  private:
   Driver& driver_;

@@ -13,7 +13,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "a download takes an element from the start of its word");
 
-/// Of one read-back, which comes as four words a texel: ES 3.0 promises no other form.
+/// Of one read-back that comes as four words a texel, and must be rearranged.
 constexpr std::uint64_t kBandTexels = 1 << 18;
 
 struct TextureFormat {
@@ -34,6 +34,13 @@ TextureFormat format_of(ir::Element element) {
 GLenum channels_of(ir::Element element, bool four) {
   if (element == ir::Element::f32) return four ? GL_RGBA : GL_RED;
   return four ? GL_RGBA_INTEGER : GL_RED_INTEGER;
+}
+
+/// ES 3.0 promises to give the attached texture as four words a texel, and in one form of the driver's choice.
+bool can_read(const egl::Current& gl, egl::PixelFormat format) {
+  const auto is = [&](GLenum name, GLenum value) { return static_cast<GLenum>(gl.integer(name)) == value; };
+  return format.bytes == 16 || (is(GL_IMPLEMENTATION_COLOR_READ_FORMAT, format.channels) &&
+                                is(GL_IMPLEMENTATION_COLOR_READ_TYPE, format.type));
 }
 
 }  // namespace
@@ -70,8 +77,9 @@ GLint Texture::layer(std::uint32_t page, std::uint32_t plane) const {
   return static_cast<GLint>(page * glsl::planes_of(run_length_) + plane);
 }
 
-void Texture::lay_out(const egl::Current& gl, std::uint32_t run_length) {
-  if (name() != 0 && run_length == run_length_) return;
+bool Texture::lay_out(std::uint32_t run_length) {
+  if (name() != 0 && run_length == run_length_) return false;
+  const egl::Current gl(driver_.context);
   name_ = {};
   run_length_ = run_length;
   const std::uint64_t side = page_side(driver_.limits);
@@ -86,15 +94,14 @@ void Texture::lay_out(const egl::Current& gl, std::uint32_t run_length) {
                    extent_.height, static_cast<GLsizei>(layers));
   gl.check("making a texture");
   name_ = std::move(texture);
+  return true;
 }
 
-void Texture::ensure_laid_out(const egl::Current& gl) {
-  if (name() == 0) lay_out(gl, uploaded_run(element_));
-}
+bool Texture::ensure_laid_out() { return name() == 0 && lay_out(uploaded_run(element_)); }
 
 void Texture::upload(const void* data) {
   const egl::Current gl(driver_.context);
-  lay_out(gl, uploaded_run(element_));
+  lay_out(uploaded_run(element_));
   gl->BindTexture(GL_TEXTURE_2D_ARRAY, name());
   const std::uint64_t row_bytes = (std::uint64_t{run_length_} << width_shift()) * size_of(element_);
   std::span rest(static_cast<const std::byte*>(data), count_ * size_of(element_));
@@ -119,7 +126,7 @@ void Texture::upload(const void* data) {
 void Texture::download(void* data) {
   const egl::Current gl(driver_.context);
   canvas_.confirm(gl);
-  ensure_laid_out(gl);
+  ensure_laid_out();
   for (std::uint32_t page = 0; page < pages_; ++page) {
     for (std::uint32_t plane = 0; plane < glsl::planes_of(run_length_); ++plane) {
       canvas_.attach(gl, std::array{name()}, std::array{layer(page, plane)});
@@ -132,6 +139,13 @@ void Texture::download(void* data) {
 
 void Texture::read_layer(const egl::Current& gl, std::uint32_t page, std::uint32_t plane, std::byte* data) const {
   const std::size_t size = size_of(element_);
+  const egl::PixelFormat stored{channels_of(element_, run_length_ > 1), format_of(element_).type, run_length_ * size};
+  if ((run_length_ == 1 || run_length_ == 4) && can_read(gl, stored)) {
+    const std::span rest = std::span(data, count_ * size).subspan(first_place(page) * stored.bytes);
+    return egl::read_texels(gl, extent_.width, stored,
+                            rest.first(std::min<std::uint64_t>(rest.size(), extent_.texels() * stored.bytes)));
+  }
+
   const std::uint32_t channels = std::min(4U, run_length_ - 4 * plane);
   std::uint64_t element = std::uint64_t{first_place(page)} * run_length_ + std::uint64_t{4} * plane;
   std::vector<std::array<std::uint32_t, 4>> texels;

@@ -22,10 +22,10 @@ class Texture : public backend::Buffer {
   void upload(const void* data) override;
   void download(void* data) override;
 
-  /// Gives it runs of this length. If it had others, its contents are lost.
-  void lay_out(const egl::Current& gl, std::uint32_t run_length);
+  /// Gives it runs of this length. If it had others, its contents are lost. Says whether it took new memory.
+  bool lay_out(std::uint32_t run_length);
   /// The same for one that was never written, so that it can be read.
-  void ensure_laid_out(const egl::Current& gl);
+  bool ensure_laid_out();
 
   [[nodiscard]] GLuint name() const { return name_.get(); }
   [[nodiscard]] std::uint32_t run_length() const { return run_length_; }

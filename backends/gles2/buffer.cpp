@@ -8,7 +8,7 @@
 namespace polykern::gles2 {
 namespace {
 
-/// Of the host memory that a download passes through.
+/// Of the host memory through which a texture is read if only a part of each texel is wanted.
 constexpr std::size_t kBandBytes = 4 << 20;
 
 std::size_t texel_bytes(TexelFormat format) { return format == TexelFormat::bytes ? 4 : 16; }
@@ -22,8 +22,9 @@ Buffer::Buffer(Renderer& renderer, ir::Element element, std::uint64_t count)
       count_(count),
       extent_(extent_for(format_, element, count, renderer.abilities)) {}
 
-void Buffer::prepare(const egl::Current& gl, TexelFormat format) {
-  if (texture() != 0 && format == format_) return;
+bool Buffer::prepare(TexelFormat format) {
+  if (texture() != 0 && format == format_) return false;
+  const egl::Current gl(renderer_.context);
   const egl::Extent2D extent = extent_for(format, element_, count_, renderer_.abilities);
   texture_ = {};
   egl::Name fresh = egl::make_texture(gl);
@@ -34,6 +35,7 @@ void Buffer::prepare(const egl::Current& gl, TexelFormat format) {
   texture_ = std::move(fresh);
   format_ = format;
   extent_ = extent;
+  return true;
 }
 
 void Buffer::take_texture(Buffer& other) {
@@ -44,7 +46,7 @@ void Buffer::take_texture(Buffer& other) {
 
 void Buffer::upload(const void* data) {
   const egl::Current gl(renderer_.context);
-  prepare(gl, TexelFormat::bytes);
+  prepare(TexelFormat::bytes);
   gl->BindTexture(GL_TEXTURE_2D, texture());
   const auto write = [&](std::size_t row, std::size_t rows, const std::byte* bytes) {
     gl->TexSubImage2D(GL_TEXTURE_2D, 0, 0, static_cast<GLint>(row), extent_.width, static_cast<GLsizei>(rows), GL_RGBA,
@@ -64,19 +66,20 @@ void Buffer::upload(const void* data) {
 void Buffer::download(void* data) {
   if (count_ == 0) return;
   const egl::Current gl(renderer_.context);
+  attach_to_read(gl);
   std::span room(static_cast<std::byte*>(data), count_ * size_of(element_));
+  if (format_ != TexelFormat::single_floats)
+    return egl::read_texels(gl, extent_.width, {GL_RGBA, channel_type(format_), texel_bytes(format_)}, room);
   read_rows(gl, [&](std::span<const std::byte> band) {
-    const bool sparse = format_ == TexelFormat::single_floats;
-    const std::size_t piece = sparse ? sizeof(float) : band.size();
-    for (std::size_t start = 0; start < band.size() && !room.empty(); start += sparse ? 4 * piece : piece) {
-      const std::size_t length = std::min(piece, room.size());
-      std::memcpy(room.data(), &band[start], length);
-      room = room.subspan(length);
+    for (std::size_t start = 0; start < band.size() && !room.empty(); start += texel_bytes(format_)) {
+      std::memcpy(room.data(), &band[start], sizeof(float));
+      room = room.subspan(sizeof(float));
     }
   });
 }
 
 float Buffer::largest_first_channel(const egl::Current& gl) {
+  attach_to_read(gl);
   float largest = 0;
   read_rows(gl, [&](std::span<const std::byte> band) {
     for (std::size_t start = 0; start < band.size(); start += texel_bytes(format_)) {
@@ -88,10 +91,13 @@ float Buffer::largest_first_channel(const egl::Current& gl) {
   return largest;
 }
 
-void Buffer::read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take) {
+void Buffer::attach_to_read(const egl::Current& gl) {
   renderer_.canvas.confirm(gl);
-  prepare(gl, format_);
+  prepare(format_);
   renderer_.canvas.attach(gl, std::array{texture()});
+}
+
+void Buffer::read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take) const {
   const std::size_t size = texel_bytes(format_);
   const std::size_t band_texels = std::max(kBandBytes / size, static_cast<std::size_t>(extent_.width));
   std::vector<std::byte> band;

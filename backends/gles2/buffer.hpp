@@ -16,8 +16,8 @@ class Buffer final : public backend::Buffer {
   void upload(const void* data) override;
   void download(void* data) override;
 
-  /// Gives the texture this format, and loses its contents if it had another.
-  void prepare(const egl::Current& gl, TexelFormat format);
+  /// Gives the texture this format, and loses its contents if it had another. Says whether it took new memory.
+  bool prepare(TexelFormat format);
   /// The largest value in any texel's first channel, as a byte or a float. It waits for the texture.
   float largest_first_channel(const egl::Current& gl);
 
@@ -34,8 +34,9 @@ class Buffer final : public backend::Buffer {
   [[nodiscard]] egl::Extent2D extent() const { return extent_; }
 
  private:
-  /// Gives `take` the whole texture, some rows at a time.
-  void read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take);
+  void attach_to_read(const egl::Current& gl);
+  /// Gives `take` the whole attached texture, some rows at a time.
+  void read_rows(const egl::Current& gl, const std::function<void(std::span<const std::byte>)>& take) const;
 
   Renderer& renderer_;
   ir::Element element_;

@@ -53,15 +53,10 @@ class Device final : public backend::Device {
 
   bool runs_glsl() override { return true; }
 
-  /// ES 2.0 has no fences, so this waits for everything.
   void wait(std::uint64_t ticket) override {
-    const egl::Current gl(context_);
-    if (ticket <= finished_) return;
-    gl->Finish();
-    gl.check("waiting for a draw");
-    renderer_.canvas.confirm(gl);
-    finished_ = renderer_.launches;
+    renderer_.queue.wait(ticket, [&](const egl::Current& gl) { renderer_.canvas.confirm(gl); });
   }
+  void gather(bool on) noexcept override { renderer_.queue.gather(on); }
 
   void read_texture(const polykern_texture& texture, backend::Buffer& into) override {
     egl::read_texture(context_, texture, {into});
@@ -91,7 +86,6 @@ class Device final : public backend::Device {
   egl::Context context_;
   egl::Limits limits_;
   Renderer renderer_;
-  std::uint64_t finished_ = 0;
 };
 
 }  // namespace

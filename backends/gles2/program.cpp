@@ -20,7 +20,7 @@ Program::Program(Renderer& renderer, ir::Kernel kernel, bool decodes_inputs)
   std::vector<DrawPlan> plans = plan_draws(kernel_, layout, renderer.abilities);
   summary_ = describe(plans, layout);
   for (const DrawPlan& plan : plans) code_ += plan.shader.source;
-  add_shaders(egl::Current(renderer.context), layout, std::move(plans));
+  add_shaders(layout, std::move(plans));
 }
 
 void Program::decode(Buffer& input, TexelFormat format) {
@@ -38,14 +38,13 @@ void Program::decode(Buffer& input, TexelFormat format) {
   input.take_texture(decoded);
 }
 
-const Program::ShaderSet& Program::shaders_for(const egl::Current& gl, const TextureLayout& layout) {
+const Program::ShaderSet& Program::shaders_for(const TextureLayout& layout) {
   const auto known = std::ranges::find(shader_sets_, layout, &ShaderSet::layout);
-  return known != shader_sets_.end() ? *known
-                                     : add_shaders(gl, layout, plan_draws(kernel_, layout, renderer_.abilities));
+  return known != shader_sets_.end() ? *known : add_shaders(layout, plan_draws(kernel_, layout, renderer_.abilities));
 }
 
-const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const TextureLayout& layout,
-                                               std::vector<DrawPlan> plans) {
+const Program::ShaderSet& Program::add_shaders(const TextureLayout& layout, std::vector<DrawPlan> plans) {
+  const egl::Current gl(renderer_.context);
   ShaderSet fresh{layout};
   for (DrawPlan& plan : plans) {
     const std::string source = renderer_.canvas.prepared(plan.shader.source);
@@ -67,7 +66,7 @@ const Program::ShaderSet& Program::add_shaders(const egl::Current& gl, const Tex
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
-  const egl::Current gl(renderer_.context);
+  egl::Commands commands(renderer_.queue);
   texels::UniformSources sources{.grid = launch.grid()};
   // One tensor may be several inputs, so no format is looked at until all are settled.
   for (std::size_t index = 0; index < kernel_.inputs.size(); ++index)
@@ -75,32 +74,37 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
   std::vector<InputForm> forms;
   for (std::size_t index = 0; index < kernel_.inputs.size(); ++index) {
     Buffer& input = own(launch.input(index));
-    input.prepare(gl, input.format());
+    if (input.prepare(input.format())) commands.hurry();
     const std::span shape(launch.shape(index), kernel_.inputs[index].shape.size());
     forms.push_back({input.format(), shape});
     sources.inputs.push_back({shape, input.extent().width});
   }
   for (std::size_t index = 0; index < kernel_.scalars.size(); ++index) sources.scalars.push_back(launch.scalar(index));
 
-  const ShaderSet& shaders = shaders_for(gl, layout_for(kernel_, sources.grid, forms, renderer_.abilities));
+  const ShaderSet& shaders = shaders_for(layout_for(kernel_, sources.grid, forms, renderer_.abilities));
   for (std::size_t index = 0; index < kernel_.outputs.size(); ++index) {
-    own(launch.output(index)).prepare(gl, shaders.layout.outputs[index].format);
+    if (own(launch.output(index)).prepare(shaders.layout.outputs[index].format)) commands.hurry();
   }
-  for (const LinkedDraw& linked : shaders.draws) run(gl, linked, launch, sources);
-  gl.check("drawing");
-  return {.id = ++renderer_.launches, .must_wait = 0};
+  if (!shaders.has_run) commands.hurry();
+  for (const LinkedDraw& linked : shaders.draws) run(commands, linked, launch, sources);
+  const polykern_ticket ticket = commands.end();
+  shaders.has_run = true;
+  return ticket;
 }
 
-void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backend::Launch& launch,
+void Program::run(egl::Commands& commands, const LinkedDraw& linked, const backend::Launch& launch,
                   texels::UniformSources sources) {
   const DrawPlan& plan = linked.plan;
-  gl->UseProgram(linked.program.get());
+  if (plan.may_fail) commands.hurry();
+  commands.add([program = linked.program.get()](const egl::Current& gl) { gl->UseProgram(program); });
   for (std::size_t unit = 0; unit < plan.shader.inputs.size(); ++unit) {
     const Buffer& input = own(launch.input(plan.shader.inputs[unit]));
-    gl->ActiveTexture(GL_TEXTURE0 + static_cast<GLenum>(unit));
-    gl->BindTexture(GL_TEXTURE_2D, input.texture());
-    gl->Uniform2f(linked.pitches[unit], 1 / static_cast<float>(input.extent().width),
-                  1 / static_cast<float>(input.extent().height));
+    commands.add([unit, pitch = linked.pitches[unit], texture = input.texture(),
+                  extent = input.extent()](const egl::Current& gl) {
+      gl->ActiveTexture(GL_TEXTURE0 + static_cast<GLenum>(unit));
+      gl->BindTexture(GL_TEXTURE_2D, texture);
+      gl->Uniform2f(pitch, 1 / static_cast<float>(extent.width), 1 / static_cast<float>(extent.height));
+    });
   }
 
   Buffer& first = own(launch.output(plan.outputs[0]));
@@ -113,15 +117,17 @@ void Program::run(const egl::Current& gl, const LinkedDraw& linked, const backen
     std::vector<float> values(4 * plan.shader.scalar_vectors());
     std::ranges::transform(plan.uniforms, values.begin(),
                            [&](const auto& uniform) { return value_of(uniform, sources); });
-    // ANGLE refuses a null pointer even for no values.
-    if (!values.empty()) gl->Uniform4fv(linked.scalars, static_cast<GLsizei>(values.size() / 4), values.data());
-    renderer_.canvas.attach(gl, targets);
-    renderer_.canvas.draw(gl, first.extent(), linked.workload, launch, linked.timings);
+    commands.add([&canvas = renderer_.canvas, place = linked.scalars, values, targets](const egl::Current& gl) {
+      // ANGLE refuses a null pointer even for no values.
+      if (!values.empty()) gl->Uniform4fv(place, static_cast<GLsizei>(values.size() / 4), values.data());
+      canvas.attach(gl, targets);
+    });
+    renderer_.canvas.draw(commands, first.extent(), linked.workload, launch, linked.timings);
   };
 
   if (plan.may_fail) {
     draw(true);
-    const auto failure = static_cast<std::uint8_t>(first.largest_first_channel(gl));
+    const auto failure = static_cast<std::uint8_t>(first.largest_first_channel(commands.current()));
     if (failure != 0) throw backend::error_for(static_cast<ir::Failure>(failure));
   }
   draw(false);

@@ -30,12 +30,13 @@ class Program final : public backend::Program {
   struct ShaderSet {
     TextureLayout layout;
     std::vector<LinkedDraw> draws{};
+    mutable bool has_run = false;
   };
 
   void decode(Buffer& input, TexelFormat format);
-  const ShaderSet& shaders_for(const egl::Current& gl, const TextureLayout& layout);
-  const ShaderSet& add_shaders(const egl::Current& gl, const TextureLayout& layout, std::vector<DrawPlan> plans);
-  void run(const egl::Current& gl, const LinkedDraw& linked, const backend::Launch& launch,
+  const ShaderSet& shaders_for(const TextureLayout& layout);
+  const ShaderSet& add_shaders(const TextureLayout& layout, std::vector<DrawPlan> plans);
+  void run(egl::Commands& commands, const LinkedDraw& linked, const backend::Launch& launch,
            texels::UniformSources sources);
 
   Renderer& renderer_;

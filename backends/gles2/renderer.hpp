@@ -13,7 +13,7 @@ struct Renderer {
   egl::Context& context;
   egl::Canvas canvas;
   Abilities abilities{};
-  std::uint64_t launches = 0;
+  egl::Queue queue{context};
   /// Copy floats from RGBA8 to each float format. They are made on first need.
   std::map<texels::TexelFormat, std::unique_ptr<backend::Program>> decoders{};
 };

@@ -43,15 +43,7 @@ Pipeline make_pipeline(const vk::raii::Device& device, const vk::raii::PipelineC
 
 const std::shared_ptr<MemorySpan>& span_of(backend::Buffer& buffer) { return dynamic_cast<Buffer&>(buffer).span(); }
 
-/// Whether to run backward, against the way in which the largest input was filled. Notes it on the outputs.
-bool choose_direction(const gpu::ComputeStep& step, std::span<const SpanUse> bindings) {
-  const bool reversible = step.reversible != std::array<bool, 3>{};
-  const std::span inputs = bindings.first(step.shader.inputs.size());
-  const auto largest = std::ranges::max_element(inputs, {}, [](const SpanUse& use) { return use.span->place.range; });
-  const bool backward = reversible && largest != inputs.end() && largest->span->filled_forward;
-  for (const SpanUse& output : bindings.subspan(inputs.size())) output.span->filled_forward = reversible && !backward;
-  return backward;
-}
+gpu::Filling filling_of(const SpanUse& use) { return {use.span->place.range, use.span->filled_forward}; }
 
 }  // namespace
 
@@ -98,7 +90,7 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     Ticket ticket = 0;
     for (std::size_t index = 0; const gpu::ComputeStep& step : plan_.steps) {
       const std::vector<SpanUse> bindings = bind(step, launch, scratch);
-      const bool backward = choose_direction(step, bindings);
+      const bool backward = gpu::choose_direction(step, bindings, filling_of);
       const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
         ticket = queue_.dispatch(pipelines_[index], bindings, pushed, groups);
       };

@@ -1,6 +1,9 @@
 // The dispatches that one call of a compute plan takes, and the words that its shaders are given and give back.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -40,6 +43,24 @@ class Dispatches {
   const ComputeStep& step_;
   const backend::Launch& launch_;
 };
+
+/// A buffer's size, and its note of whether a step that could have run backward has filled it forward.
+struct Filling {
+  std::uint64_t bytes;
+  std::atomic<bool>& forward;
+};
+
+/// Whether to run backward, against the way in which the largest input was filled. Notes it on the outputs, which
+/// follow the inputs among the step's `buffers`.
+bool choose_direction(const ComputeStep& step, const auto& buffers, const auto& filling_of) {
+  const bool reversible = step.reversible != std::array<bool, 3>{};
+  const std::span inputs = std::span(buffers).first(step.shader.inputs.size());
+  const auto largest = std::ranges::max_element(inputs, {}, [&](const auto& input) { return filling_of(input).bytes; });
+  const bool backward = reversible && largest != inputs.end() && filling_of(*largest).forward;
+  for (const auto& output : std::span(buffers).subspan(inputs.size()))
+    filling_of(output).forward = reversible && !backward;
+  return backward;
+}
 
 /// Throws the failure, if any, that the status words of these control buffers hold after their launch.
 void check_status(std::span<const void* const> controls);

@@ -14,6 +14,7 @@ constexpr double kSmallGpuInstructionsASecond = 2.5e8;
 /// A core holds up to four times as many, but these keep its arithmetic busy.
 constexpr double kInvocationsOfABusyCore = 512;
 constexpr std::size_t kMostTimings = 256;
+constexpr double kLongLaunchSeconds = 2e-3;
 
 std::uint64_t magnitude_of(ir::Constant number) {
   // A u32 is most often a word of a random key, which changes from call to call and steers no loop.
@@ -92,6 +93,7 @@ void Pacer::run(const Job& job, Submitter& device, const Start& start) {
     return;
   }
   const double seconds = known->second.invocation * job.invocations;
+  if (seconds * static_cast<double>(job.units) >= kLongLaunchSeconds) device.hurry();
   const std::uint64_t piece = whole_units(known->second.piece / seconds, fewest, job.units);
   for (std::uint64_t begin = 0; begin < job.units; begin += piece) {
     const std::uint64_t end = std::min(begin + piece, job.units);

@@ -56,6 +56,8 @@ class Submitter : public backend::Object {
   virtual void submit() = 0;
   /// Submits, and waits until all is done.
   virtual void finish() = 0;
+  /// Says that the launch that is being recorded is long, so that little is saved by keeping it back for a batch.
+  virtual void hurry() {}
   virtual std::chrono::duration<double> now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 };
 

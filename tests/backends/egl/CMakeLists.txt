@@ -1,4 +1,4 @@
-polykern_test(egl_test egl_test.cpp glx_test.cpp host.cpp terminate_test.cpp)
+polykern_test(egl_test egl_test.cpp glx_test.cpp host.cpp queue_test.cpp terminate_test.cpp)
 target_link_libraries(egl_test PRIVATE polykern_egl polykern)
 target_compile_definitions(egl_test PRIVATE CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 add_dependencies(egl_test polykern_gl polykern_gles2)

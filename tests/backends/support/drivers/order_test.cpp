@@ -1,5 +1,7 @@
 // Calls take effect in order although none waits.
+#include <array>
 #include <thread>
+#include <utility>
 
 #include "tests/backends/support/row_device.hpp"
 #include "tests/backends/support/suite.hpp"
@@ -29,6 +31,43 @@ TEST_P(CallOrder, AnInputMayBeOverwrittenAndAProgramReleasedRightAfterALaunch) {
   program.reset();
   std::int32_t first = 0;
   for (const PluginDevice::Buffer& output : outputs) EXPECT_EQ(device_.read(output, 50000), counting(++first, 50000));
+}
+
+// With the same program and buffers each time, nothing forces a launch out before the next.
+TEST_P(CallOrder, LaunchesThatAreKeptBackRunBeforeAWriteAReadOrARelease) {
+  PluginDevice::Program program = device_.compile(add_one());
+  PluginDevice::Buffer from = device_.filled(counting(0, 333));
+  PluginDevice::Buffer to = device_.allocate(Element::i32, 333);
+  const auto step = [&](int times) {
+    for (; times > 0; --times, std::swap(from, to)) device_.start(program, from, to, 333);
+  };
+  step(150);
+  EXPECT_EQ(device_.read(from, 333), counting(150, 333));
+
+  device_.table().gather(device_.handle(), 1);
+  step(151);
+  device_.write(to, counting(-9, 333));
+  EXPECT_EQ(device_.read(to, 333), counting(-9, 333));
+  step(2);
+  EXPECT_EQ(device_.read(from, 333), counting(303, 333));
+  step(3);
+  program.reset();
+  to.reset();
+  device_.table().gather(device_.handle(), 0);
+  EXPECT_EQ(device_.read(from, 333), counting(306, 333));
+}
+
+TEST_P(CallOrder, ThreadsRunEachOthersLaunches) {
+  const PluginDevice::Program program = device_.compile(add_one());
+  std::array<std::jthread, 4> threads;
+  for (std::int32_t first = 0; std::jthread & thread : threads) {
+    thread = std::jthread([&, first = first += 1000] {
+      const std::array buffers{device_.filled(counting(first, 77)), device_.allocate(Element::i32, 77)};
+      for (std::size_t step = 0; step < 100; ++step)
+        device_.start(program, buffers[step % 2], buffers[1 - (step % 2)], 77);
+      EXPECT_EQ(device_.read(buffers[0], 77), counting(first + 100, 77));
+    });
+  }
 }
 
 TEST_P(CallOrder, ThreadsShareADeviceAndAProgram) {
