@@ -38,4 +38,15 @@ void Driver::confirm(const egl::Current& gl) {
   gpu::require_finished(agrees && intact);
 }
 
+void Driver::bind_staging(const egl::Current& gl, std::size_t which, GLsizeiptr bytes) {
+  Staging& staging = staging_.at(which);
+  if (staging.buffer.get() == 0) staging.buffer = make_buffer(gl);
+  gl->BindBuffer(GL_COPY_WRITE_BUFFER, staging.buffer.get());
+  if (bytes <= staging.bytes) return;
+  staging.bytes = 0;
+  gl->BufferData(GL_COPY_WRITE_BUFFER, bytes, nullptr, GL_STREAM_READ);
+  gl.check("making a buffer");
+  staging.bytes = bytes;
+}
+
 }  // namespace polykern::gl

@@ -1,6 +1,7 @@
 // An open driver: the context and the limits that a device's buffers and programs share, on both paths.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -23,6 +24,10 @@ class Driver {
   /// Before results are used: throws if the driver has killed a dispatch without saying so.
   void confirm(const egl::Current& gl);
 
+  /// Binds one of two buffers that downloads pass through to GL_COPY_WRITE_BUFFER, with room for at least so many
+  /// bytes.
+  void bind_staging(const egl::Current& gl, std::size_t which, GLsizeiptr bytes);
+
   egl::Context context;
   egl::Queue queue{context};
   const Limits limits;
@@ -33,7 +38,13 @@ class Driver {
   gpu::Pacer pacer;  ///< Of dispatches. A canvas has its own.
 
  private:
+  struct Staging {
+    egl::Name buffer;
+    GLsizeiptr bytes = 0;
+  };
+
   // The context's lock guards these.
+  std::array<Staging, 2> staging_;
   egl::Name tally_;
   std::uint32_t groups_ = 0;
 };

@@ -37,18 +37,27 @@ void StorageBuffer::copy_from(backend::Buffer& other) {
   gl.check("copying a tensor");
 }
 
-// A driver may move a buffer that is mapped to the host's memory for good, so a copy is mapped in its place.
+// A driver may move a buffer that is mapped to the host's memory for good, so a copy is mapped in its place. The
+// device copies one chunk while the host takes the one before.
 void StorageBuffer::download(void* data) {
   if (bytes_ == 0) return;
   const egl::Current gl(driver_.context);
   driver_.confirm(gl);
-  const egl::Name staging = make_buffer(gl);
   gl->BindBuffer(GL_COPY_READ_BUFFER, name());
-  gl->BindBuffer(GL_COPY_WRITE_BUFFER, staging.get());
-  gl->BufferData(GL_COPY_WRITE_BUFFER, std::min(bytes_, kChunkBytes), nullptr, GL_STREAM_READ);
-  for (GLsizeiptr offset = 0; offset < bytes_; offset += kChunkBytes) {
+  const auto bind_chunk_at = [&](GLsizeiptr offset) {
     const GLsizeiptr size = std::min(bytes_ - offset, kChunkBytes);
-    gl->CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, offset, 0, size);
+    driver_.bind_staging(gl, static_cast<std::size_t>(offset / kChunkBytes % 2), size);
+    return size;
+  };
+  const auto fetch = [&](GLsizeiptr offset) {
+    if (offset >= bytes_) return;
+    gl->CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, offset, 0, bind_chunk_at(offset));
+    gl->Flush();
+  };
+  fetch(0);
+  for (GLsizeiptr offset = 0; offset < bytes_; offset += kChunkBytes) {
+    fetch(offset + kChunkBytes);
+    const GLsizeiptr size = bind_chunk_at(offset);
     const void* chunk = gl->MapBufferRange(GL_COPY_WRITE_BUFFER, 0, size, GL_MAP_READ_BIT);
     if (chunk != nullptr) std::memcpy(static_cast<std::byte*>(data) + offset, chunk, static_cast<std::size_t>(size));
     const bool intact = chunk != nullptr && gl->UnmapBuffer(GL_COPY_WRITE_BUFFER) == GL_TRUE;
