@@ -24,7 +24,7 @@ class Driver {
   /// Before results are used: throws if the driver has killed a dispatch without saying so.
   void confirm(const egl::Current& gl);
 
-  /// Binds one of two buffers that downloads pass through to GL_COPY_WRITE_BUFFER, with room for at least so many
+  /// Binds one of two buffers that transfers pass through to GL_COPY_WRITE_BUFFER, with room for at least so many
   /// bytes.
   void bind_staging(const egl::Current& gl, std::size_t which, GLsizeiptr bytes);
 

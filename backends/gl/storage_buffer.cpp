@@ -1,12 +1,25 @@
 #include "backends/gl/storage_buffer.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "host/bulk_memory.hpp"
 
 namespace polykern::gl {
 namespace {
 
-constexpr GLsizeiptr kChunkBytes = 4 << 20;
+/// Enough for several cores to copy.
+constexpr GLsizeiptr kChunkBytes = 16 << 20;
+/// NVIDIA's driver takes three times as long over a large upload as a mapped buffer does.
+constexpr GLsizeiptr kFewestStagedBytes = 1 << 20;
+
+/// Calls `copy` on the first bytes of the buffer that is bound to GL_COPY_WRITE_BUFFER.
+void with_mapped(const egl::Current& gl, GLsizeiptr bytes, GLbitfield access, const auto& copy) {
+  void* memory = gl->MapBufferRange(GL_COPY_WRITE_BUFFER, 0, bytes, access);
+  if (memory != nullptr) copy(memory, static_cast<std::size_t>(bytes));
+  const bool intact = memory != nullptr && gl->UnmapBuffer(GL_COPY_WRITE_BUFFER) == GL_TRUE;
+  gl.check("transferring a tensor");
+  if (!intact) throw backend::Error(POLYKERN_DEVICE_LOST, "the driver lost a buffer while it was mapped");
+}
 
 }  // namespace
 
@@ -21,11 +34,29 @@ StorageBuffer::StorageBuffer(Driver& driver, ir::Element element, std::uint64_t 
   gl.check("making a buffer");
 }
 
+GLsizeiptr StorageBuffer::bind_chunk(const egl::Current& gl, GLsizeiptr offset) {
+  const GLsizeiptr size = std::min(bytes_ - offset, kChunkBytes);
+  driver_.bind_staging(gl, static_cast<std::size_t>(offset / kChunkBytes % 2), size);
+  return size;
+}
+
 void StorageBuffer::upload(const void* data) {
   if (bytes_ == 0) return;
   const egl::Current gl(driver_.context);
-  gl->BindBuffer(GL_COPY_WRITE_BUFFER, name());
-  gl->BufferSubData(GL_COPY_WRITE_BUFFER, 0, bytes_, data);
+  gl->BindBuffer(GL_COPY_READ_BUFFER, name());
+  // An integrated GPU has the host's memory, so its driver can write in place.
+  if (bytes_ < kFewestStagedBytes || driver_.context.info().kind == POLYKERN_INTEGRATED_GPU) {
+    gl->BufferSubData(GL_COPY_READ_BUFFER, 0, bytes_, data);
+    return gl.check("uploading a tensor");
+  }
+  for (GLsizeiptr offset = 0; offset < bytes_; offset += kChunkBytes) {
+    const GLsizeiptr size = bind_chunk(gl, offset);
+    with_mapped(gl, size, GL_MAP_WRITE_BIT, [&](void* chunk, std::size_t count) {
+      host::copy_memory(chunk, static_cast<const std::byte*>(data) + offset, count);
+    });
+    gl->CopyBufferSubData(GL_COPY_WRITE_BUFFER, GL_COPY_READ_BUFFER, 0, offset, size);
+    gl->Flush();
+  }
   gl.check("uploading a tensor");
 }
 
@@ -37,32 +68,23 @@ void StorageBuffer::copy_from(backend::Buffer& other) {
   gl.check("copying a tensor");
 }
 
-// A driver may move a buffer that is mapped to the host's memory for good, so a copy is mapped in its place. The
-// device copies one chunk while the host takes the one before.
+// A driver may move a buffer that is mapped to the host's memory for good, so a copy is mapped in its place.
 void StorageBuffer::download(void* data) {
   if (bytes_ == 0) return;
   const egl::Current gl(driver_.context);
   driver_.confirm(gl);
   gl->BindBuffer(GL_COPY_READ_BUFFER, name());
-  const auto bind_chunk_at = [&](GLsizeiptr offset) {
-    const GLsizeiptr size = std::min(bytes_ - offset, kChunkBytes);
-    driver_.bind_staging(gl, static_cast<std::size_t>(offset / kChunkBytes % 2), size);
-    return size;
-  };
   const auto fetch = [&](GLsizeiptr offset) {
     if (offset >= bytes_) return;
-    gl->CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, offset, 0, bind_chunk_at(offset));
+    gl->CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, offset, 0, bind_chunk(gl, offset));
     gl->Flush();
   };
   fetch(0);
   for (GLsizeiptr offset = 0; offset < bytes_; offset += kChunkBytes) {
     fetch(offset + kChunkBytes);
-    const GLsizeiptr size = bind_chunk_at(offset);
-    const void* chunk = gl->MapBufferRange(GL_COPY_WRITE_BUFFER, 0, size, GL_MAP_READ_BIT);
-    if (chunk != nullptr) std::memcpy(static_cast<std::byte*>(data) + offset, chunk, static_cast<std::size_t>(size));
-    const bool intact = chunk != nullptr && gl->UnmapBuffer(GL_COPY_WRITE_BUFFER) == GL_TRUE;
-    gl.check("downloading a tensor");
-    if (!intact) throw backend::Error(POLYKERN_DEVICE_LOST, "the driver lost a buffer while it was being read");
+    with_mapped(gl, bind_chunk(gl, offset), GL_MAP_READ_BIT, [&](const void* chunk, std::size_t count) {
+      host::copy_memory(static_cast<std::byte*>(data) + offset, chunk, count);
+    });
   }
 }
 

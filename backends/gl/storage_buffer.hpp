@@ -26,6 +26,10 @@ class StorageBuffer : public backend::Buffer {
   std::atomic<bool> filled_forward = false;
 
  private:
+  /// Binds the staging buffer for the chunk at this offset, and gives the chunk's size. Neighbouring chunks have
+  /// different ones, so the device copies one while the host copies the other.
+  GLsizeiptr bind_chunk(const egl::Current& gl, GLsizeiptr offset);
+
   Driver& driver_;
   GLsizeiptr bytes_ = 0;
   egl::Name name_;

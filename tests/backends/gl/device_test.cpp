@@ -34,7 +34,16 @@ TEST(Gl, WithoutFloatRenderTargetsOnlyComputeShadersAreUsable) {
   EXPECT_EQ(device.chain(device.compile(add_one()), counting(0, 999), 3), counting(3, 999));
 }
 
-TEST(Gl, ATensorOrAGridBeyondOneTransferOrDispatchTakesSeveral) {
+TEST(Gl, ATensorBeyondTheStagingBuffersGoesInChunks) {
+  const GlDevice device(kCompute);
+  const Row large = counting(0, 9'000'001);
+  const PluginDevice::Buffer first = device.filled(large);
+  const PluginDevice::Buffer second = device.filled(counting(7, 300'001));
+  EXPECT_TRUE(device.read(first, large.size()) == large);
+  EXPECT_TRUE(device.read(second, 300'001) == counting(7, 300'001));
+}
+
+TEST(Gl, AGridBeyondOneDispatchTakesSeveral) {
   const GlDevice device(Options{{"groups_per_axis", "100"}});
   EXPECT_EQ(device.chain(device.compile(add_one()), counting(0, 1050001), 1), counting(1, 1050001));
 }
