@@ -67,6 +67,18 @@ class Flows extends Dice {
       () => `while (${this.variable()} = ${this.value(inner)}, ${counter}++ < ${end}${also}) { ${iteration}${some()} }`)}`;
   }
 
+  /** A GPU runs several iterations of such a loop before it asks whether one has left. */
+  longLoopOfFewSteps() {
+    const loops = [{ counter: `i${this.names++}` }];
+    const [{ counter }] = loops;
+    const leave = () => `if (${this.pick([this.condition(loops), `${counter} === x`, `${counter} > limit * 7`])}) ` +
+      `${this.pick(['break', `return ${this.result()}`])};`;
+    const steps = range(this.between(1, 2), () => `${this.variable()} = ${this.value(loops)};`);
+    steps.splice(this.between(0, steps.length), 0, leave());
+    const end = this.pick([this.between(33, 70), 'limit * 9', 'x']);
+    return `for (let ${counter} = 0; ${counter} < ${end}; ${counter}++) { ‹iterate(#); ›${steps.join(' ')} }`;
+  }
+
   statement(loops, depth) {
     const [first, second] = [this.variable(), this.variable()];
     const assign = () => `${first} = ${this.value(loops)};`;
@@ -86,7 +98,8 @@ class Flows extends Dice {
     const inputs = { limits: tensor('i32', [width], () => this.below(7)),
       table: tensor(this.integers ? 'i32' : 'f32', [width + 3], () => this.between(-3, 9)) };
     const starts = this.variables.map(name => `${name} = ${this.pick(['0', '1', 'x', 'table⟦x⟧'])}`);
-    const loops = range(this.pick([1, 1, 2]), () => part('s', `{ ${this.loop([], this.between(1, 3))} }`));
+    const loops = range(this.pick([1, 1, 2]),
+      () => part('s', `{ ${this.chance(0.2) ? this.longLoopOfFewSteps() : this.loop([], this.between(1, 3))} }`));
     const body = `const { x } = this.thread, limit = limits⟦x⟧;\nlet ${starts.join(', ')};\n${loops.join('\n')}\nreturn ${this.result()};`;
     return { tree: parse(body), settings, inputs, style: 0 };
   }

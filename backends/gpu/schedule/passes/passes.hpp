@@ -11,6 +11,9 @@
 
 namespace polykern::gpu {
 
+/// Whether it is an `if` without an `else` that ends in a `break`.
+bool is_exit(const ir::Instruction& branch);
+
 ir::Kernel split_exits(const ir::Kernel& kernel);
 
 /// Two cell kernels, if there is such a loop. The first's outputs are further inputs of the second.
@@ -19,8 +22,11 @@ std::optional<std::array<ir::Kernel, 2>> share_loops(const ir::Kernel& kernel);
 /// The result still computes one cell, for `Coarsener` to place, but with the operations of a scheduled kernel.
 ir::Kernel cross_thread_reduction(const ir::Kernel& kernel, const Schedule& schedule, const DeviceModel& device);
 
-/// A loop with a long body gets a lower factor.
+/// A loop with a long body gets a lower factor. One that `suits_batched_exits` is left for that pass.
 ir::Kernel unroll_partly(const ir::Kernel& kernel, std::uint32_t factor);
+
+bool suits_batched_exits(const ir::Instruction& loop);
+ir::Kernel batch_exits(const ir::Kernel& kernel, std::uint32_t batch);
 
 ir::Kernel share_divisions(const ir::Kernel& kernel);
 

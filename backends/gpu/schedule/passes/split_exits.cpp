@@ -20,7 +20,7 @@ class ExitSplitter : public Rewriter {
 
  protected:
   void rewrite(const Instruction& branch) override {
-    if (!is_exit(branch)) return copy(branch);
+    if (!is_exit(branch) || instruction_count(branch.regions[0]) > kLongestExit) return copy(branch);
     std::vector<Value> reasons;
     collect_reasons(mapped(branch.operands[0]), true, reasons);
     for (const bool bounds : {true, false}) {
@@ -34,11 +34,6 @@ class ExitSplitter : public Rewriter {
   }
 
  private:
-  static bool is_exit(const Instruction& branch) {
-    return branch.op == Op::if_ && branch.regions[1].empty() && !branch.regions[0].empty() &&
-           branch.regions[0].back().op == Op::break_ && instruction_count(branch.regions[0]) <= kLongestExit;
-  }
-
   bool is_bound(Value reason) {
     const Instruction& test = builder().definition(reason);
     return (test.op == Op::lt || test.op == Op::le) && test.operands[0].type == Type::i32;
@@ -57,6 +52,11 @@ class ExitSplitter : public Rewriter {
 };
 
 }  // namespace
+
+bool is_exit(const Instruction& branch) {
+  return branch.op == Op::if_ && branch.regions[1].empty() && !branch.regions[0].empty() &&
+         branch.regions[0].back().op == Op::break_;
+}
 
 Kernel split_exits(const Kernel& kernel) { return ExitSplitter(kernel).run(); }
 

@@ -24,6 +24,7 @@ class PartialUnroller : public Rewriter {
   void rewrite(const Instruction& loop) override {
     if (loop.op != Op::for_ || has_loops(loop.regions[0]) || jumps_to(loop.regions[0], Op::continue_, loop.label()))
       return copy(loop);
+    if (suits_batched_exits(loop)) return copy(loop);
     std::uint32_t factor = factor_;
     while (factor > 1 && factor * instruction_count(loop.regions[0]) > kMaxUnrolled) factor /= 2;
     if (factor == 1) return copy(loop);

@@ -51,7 +51,9 @@ class LaunchPlanner {
   /// Arithmetic is legalised while the kernel is still one cell long.
   [[nodiscard]] Kernel prepared(const Kernel& kernel, std::uint32_t unroll) const {
     if (unroll == 1) return legalize_arithmetic(kernel, arithmetic_);
-    return legalize_arithmetic(unroll_partly(count_loops(split_exits(kernel)), unroll), arithmetic_);
+    const Kernel unrolled = unroll_partly(count_loops(split_exits(kernel)), unroll);
+    // Iterations without their exits are shorter, so twice as many fit.
+    return legalize_arithmetic(batch_exits(unrolled, 2 * unroll), arithmetic_);
   }
 
   [[nodiscard]] Builder builder_for(Kernel outline) const {

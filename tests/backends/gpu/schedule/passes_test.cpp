@@ -1,7 +1,10 @@
 // Every sample under every kind of schedule, against the interpreter. The backend suite runs under them too.
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 #include "backends/common/backend.hpp"
+#include "backends/gpu/schedule/passes/passes.hpp"
 #include "backends/gpu/schedule/plan.hpp"
 #include "tests/backends/gpu/schedule/samples.hpp"
 
@@ -47,6 +50,17 @@ TEST(Schedules, LeaveASumItsOrderUnlessTheKernelIsRelaxed) {
   const gpu::LaunchSequence plan = plan_launches(kernel, spread, {}, {});
   ASSERT_EQ(plan.launches.size(), 1U);
   EXPECT_EQ(plan.launches[0].group.invocations, 1U);
+}
+
+TEST(Schedules, BatchTheExitsOnlyOfIterationsThatCanBeTakenBack) {
+  const auto is_batched = [](const std::string& step) {
+    const std::string source = "let s = x; for (let k = 0; k < 99; k++) { if (s > 70) break; " + step + " } return s;";
+    return std::ranges::any_of(kernel_of({.source = source, .grid = {9, 1, 1}, .shapes = {{99}}}).body,
+                               gpu::suits_batched_exits);
+  };
+  EXPECT_TRUE(is_batched("s = s * 1.5 + 0.5;"));
+  EXPECT_FALSE(is_batched("s += a[k];"));
+  EXPECT_FALSE(is_batched("s = Math.exp(s);"));
 }
 
 TEST(Schedules, GiveOnlyKernelsThatTheVerifierAccepts) {

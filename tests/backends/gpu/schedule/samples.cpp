@@ -251,12 +251,31 @@ std::vector<Sample> stencils() {
   };
 }
 
+/// Cells leave in the first batch, in a later one, in the remainder or never, and an exit may hold only for a moment.
+std::vector<Sample> short_loops() {
+  const auto counted = [](const char* name, const std::string& source) {
+    return Sample{name, source, {47, 3, 1}, {{3, 47}}, "threads:4 block:1x2 unroll:2", "unroll:2"};
+  };
+  return {
+      counted("passing_exit",
+              "let s = 0, t = 1; for (let k = 0; k < 43; k++) { s = (s + t) & 255; if (k === x) "
+              "return [s, t, k]; t = (t ^ s) + y; } return [s, t, -1];"),
+      counted("two_exits_down",
+              "let s = x; for (let k = 5 * x; k > y - 9; k -= 3) { if (s === 60) break; s++; "
+              "if (k === 41) return -s; } return s;"),
+      counted("until_nan", "let s = x + 1, n = 0; while (n < 150 && s - s <= 0) { s *= 2 << y; n++; } return n;"),
+      counted("near_the_top",
+              "let s = 0; for (let k = 2147483647 - 9 * x; k < 2147483647; k += 7) { "
+              "if (s === 20 + y) break; s++; } return s;"),
+  };
+}
+
 }  // namespace
 
 const std::vector<Sample>& samples() {
   static const std::vector<Sample> kAll = [] {
     std::vector<Sample> all;
-    for (const std::vector<Sample>& kind : {products(), contractions(), reductions(), stencils()})
+    for (const std::vector<Sample>& kind : {products(), contractions(), reductions(), stencils(), short_loops()})
       all.insert(all.end(), kind.begin(), kind.end());
     return all;
   }();
