@@ -1,5 +1,6 @@
 #include "ir/atomics.hpp"
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -53,12 +54,42 @@ Constant after(Atomic what, Element element, Constant old, std::span<const Const
   return op ? wrapped(evaluate(*op, old.type, std::array{old, given})) : given;
 }
 
+Term after(Atomic what, Element element, Term old, std::span<const Value> arguments) {
+  if (what == Atomic::load) return old;
+  const Term given = as_element(element, old.with(arguments.back()));
+  if (what == Atomic::compare_exchange)
+    return select(has_bits_of(old, as_element(element, old.with(arguments.front()))), given, old);
+  const std::optional<Op> op = combining_op(what);
+  return op ? as_element(element, binary(*op, old, given)) : given;
+}
+
+Term as_element(Element element, Term value) {
+  if (size_of(element) >= 4) return value;
+  const auto spare = static_cast<std::uint32_t>(32 - (8 * size_of(element)));
+  return is_unsigned(element) ? value & (UINT32_MAX >> spare) : (value << spare) >> spare;
+}
+
+Term has_bits_of(Term one, Term other) {
+  if (!is_float(one.type())) return equal(one, other);
+  const Type bits = one.type() == Type::f32 ? Type::i32 : Type::i64;
+  return equal(one.reinterpreted(bits), other.reinterpreted(bits));
+}
+
 std::vector<std::uint32_t> changed_inputs(const Kernel& kernel) {
   std::set<std::uint32_t> inputs;
   walk(kernel.body, [&](const Instruction& instruction) {
-    if (is_atomic(instruction.op)) inputs.insert(instruction.input());
+    if (is_atomic(instruction.op) || changes_input(instruction)) inputs.insert(instruction.input());
   });
   return {inputs.begin(), inputs.end()};
+}
+
+bool reads_changed_input(const Kernel& kernel) {
+  const std::vector<std::uint32_t> changed = changed_inputs(kernel);
+  bool found = false;
+  walk(kernel.body, [&](const Instruction& read) {
+    if (read.op == Op::read || read.op == Op::fetch) found = found || std::ranges::binary_search(changed, read.input());
+  });
+  return found;
 }
 
 }  // namespace polykern::ir

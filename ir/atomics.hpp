@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/kernel.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::ir {
 
@@ -36,9 +37,23 @@ std::span<const Value> arguments_of(const Instruction& atomic);
 
 /// What an element that held `old` holds afterwards. All values are of the element's `value_type`.
 Constant after(Atomic what, Element element, Constant old, std::span<const Constant> arguments);
+/// The same, built as IR.
+Term after(Atomic what, Element element, Term old, std::span<const Value> arguments);
+
+/// A value of the element's `value_type` as the element would hold it.
+Term as_element(Element element, Term value);
+Term has_bits_of(Term one, Term other);
+
+/// Whether an instruction may change the input that it names.
+inline bool changes_input(const Instruction& access) {
+  return is_atomic(access.op) ? access.atomic() != Atomic::load : access.op == Op::overwrite_wide;
+}
 
 /// The inputs that atomics name, in rising order.
 std::vector<std::uint32_t> changed_inputs(const Kernel& kernel);
+
+/// Only a backend may make such a kernel, since nothing else keeps the read in its place.
+bool reads_changed_input(const Kernel& kernel);
 
 /// If so, each cell must run exactly once: no cell may be repeated to fill a block, started again, or run in parts.
 inline bool changes_inputs(const Kernel& kernel) { return !changed_inputs(kernel).empty(); }

@@ -5,6 +5,7 @@
 
 #include <string_view>
 
+#include "ir/atomics.hpp"
 #include "ir/serial.hpp"
 #include "ir/verify.hpp"
 
@@ -61,6 +62,7 @@ Kernel read_kernel(std::string_view bytes, Form form) {
   StoredKernel<Kernel> stored{kernel, form == Form::scheduled};
   deserialize(bytes.substr(magic.size() + 1), stored);
   verify(kernel, form);
+  if (reads_changed_input(kernel)) throw InvalidKernel("invalid IR: an input is both read and changed");
   return kernel;
 }
 

@@ -107,14 +107,16 @@ struct Instruction {
   [[nodiscard]] std::int64_t step() const { return static_cast<std::int64_t>(carried(op == Op::for_)); }
   [[nodiscard]] Mistake mistake() const { return static_cast<Mistake>(carried(is_mistake())); }
   [[nodiscard]] bool is_mistake() const { return op == Op::fail && failure() == Failure::mistake; }
-  [[nodiscard]] Atomic atomic() const { return static_cast<Atomic>(carried(op == Op::atomic || op == Op::atomic_at)); }
+  [[nodiscard]] Atomic atomic() const {
+    return static_cast<Atomic>(carried(op == Op::atomic || op == Op::atomic_at || op == Op::atomic_shared));
+  }
   [[nodiscard]] std::uint32_t component() const {
     assert(op == Op::emit || op == Op::part);
     return small_number();
   }
   [[nodiscard]] std::uint32_t width() const {
     assert(is(Trait::wide));
-    return result ? small_number() : static_cast<std::uint32_t>(operands.size() - 1);
+    return result ? small_number() : static_cast<std::uint32_t>(operands.size() - (names(Names::input) ? 2 : 1));
   }
 
   /// How many operands, from the first, are indices.

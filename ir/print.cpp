@@ -123,6 +123,7 @@ class KernelPrinter {
       case Op::read: return subject + indices(instruction);
       case Op::store: return fmt::format("{}{}, {}", subject, indices(instruction), name(instruction.operands.back()));
       case Op::atomic:
+      case Op::atomic_shared:
       case Op::atomic_at: return fmt::format("{} {}, {}", name_of(instruction.atomic()), subject, operands);
       case Op::emit: return fmt::format("{}.{}, {}", subject, instruction.component(), operands);
       case Op::fetch_wide:

@@ -22,6 +22,8 @@ bool fits(Constant constant) {
 
 bool ordered_within(Bounds bounds, Bounds limits) { return bounds.low <= bounds.high && limits.contains(bounds); }
 
+bool has_atomic(const Instruction& access) { return is_atomic(access.op) || access.op == Op::atomic_shared; }
+
 class Verifier {
  public:
   Verifier(const Kernel& kernel, Form form)
@@ -31,7 +33,6 @@ class Verifier {
     check_interface();
     check_region(kernel_.body);
     current_ = nullptr;
-    for (const std::uint32_t input : changed_) require(!read_.contains(input), "an input is both read and changed");
     std::size_t components = 0;
     for (const Output& output : kernel_.outputs) components += output.components();
     require(emitted_.size() == components || flattened_ || !falls_through(kernel_.body), "an output is not emitted");
@@ -138,7 +139,7 @@ class Verifier {
     const std::uint32_t named = instruction.target;
     const std::uint64_t carried = instruction.immediate;
     require(carried <= UINT32_MAX || op == Op::constant || op == Op::for_, "a number is too large for its field");
-    require(!is_atomic(op) || carried <= static_cast<unsigned>(kLastAtomic), "no such atomic");
+    require(!has_atomic(instruction) || carried <= static_cast<unsigned>(kLastAtomic), "no such atomic");
     require(op != Op::fail || carried <= static_cast<unsigned>(kLastMistake), "no such mistake");
     switch (info(op).names) {
       case Names::axis: return require(named < kernel_.grid.size(), "no such axis");
@@ -158,7 +159,7 @@ class Verifier {
     require(!kernel_.scheduled() || (instruction.op != Op::cell && instruction.op != Op::emit),
             "a scheduled kernel has no cell of its own");
     if (op.effect == Effect::control) return control_type(instruction);
-    if (op.is(Trait::indexed) || op.is(Trait::wide) || op.is(Trait::flat) || instruction.op == Op::atomic ||
+    if (op.is(Trait::indexed) || op.is(Trait::wide) || op.is(Trait::flat) || has_atomic(instruction) ||
         instruction.op == Op::emit) {
       return access_type(instruction);
     }
@@ -228,6 +229,9 @@ class Verifier {
     } else if (is_atomic(access.op)) {
       require(applies_to(access.atomic(), input(access).element), "no such atomic for this element");
       values = argument_count(access.atomic());
+    } else if (access.op == Op::atomic_shared) {
+      require(slot(access).shared && (type == Type::i32 || type == Type::u32), "no such atomic for this slot");
+      values = argument_count(access.atomic());
     }
     require(access.operands.size() == finding + values, "wrong number of indices or values");
     for (const Value value : std::span(access.operands).last(values)) {
@@ -235,7 +239,7 @@ class Verifier {
               "a value does not fit its place");
     }
     note_use(access, writes);
-    return !writes || (is_atomic(access.op) && access.atomic() != Atomic::store) ? type : Type::none;
+    return !writes || (has_atomic(access) && access.atomic() != Atomic::store) ? type : Type::none;
   }
 
   [[nodiscard]] Type element_type(const Instruction& access) const {
@@ -264,15 +268,13 @@ class Verifier {
   }
 
   void note_use(const Instruction& access, bool writes) {
-    if (access.names(Names::input)) {
-      (writes ? changed_ : read_).insert(access.input());
-    } else if (access.names(Names::slot)) {
+    if (access.names(Names::slot)) {
       require(!writes || slot(access).table.empty(), "a table is stored to");
     } else if (access.op == Op::emit) {
       require(access.component() < kernel_.outputs[access.output()].components(), "no such component");
       require(around_.empty(), "an output is emitted in a nested region");
       require(emitted_.emplace(access.output(), access.component()).second, "a component is emitted twice");
-    } else {
+    } else if (access.names(Names::output)) {
       flattened_ = true;
     }
   }
@@ -316,8 +318,6 @@ class Verifier {
   std::vector<bool> label_used_;
   std::vector<const Instruction*> around_;
   std::set<std::pair<std::uint32_t, std::uint32_t>> emitted_;
-  std::set<std::uint32_t> read_;
-  std::set<std::uint32_t> changed_;
   bool flattened_ = false;
 };
 

@@ -73,7 +73,7 @@ class GlslEmitter : public ir::Emitter {
  private:
   void write_scheduled(const Instruction& instruction, const std::string& text) {
     const ir::Value result = instruction.result;
-    if (!result) return line("{}", text);
+    if (!result) return line("{}{}", text, instruction.op == Op::atomic_shared ? ";" : "");
     if (instruction.op == Op::part) return alias(result, text);
     if (!instruction.is(ir::Trait::wide)) return define(result, text);
     line("{} {} = {};", vector_name(result.type, instruction.width()), name(result), text);

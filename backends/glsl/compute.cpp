@@ -61,6 +61,12 @@ std::string_view function_for(ir::Atomic what) {
   }
 }
 
+std::string atomic_on(const std::string& element, ir::Atomic what, std::span<const std::string> values) {
+  if (what == ir::Atomic::load) return element;
+  if (what == ir::Atomic::store) return fmt::format("{} = {}", element, values[0]);
+  return fmt::format("{}({}, {})", function_for(what), element, fmt::join(values, ", "));
+}
+
 class ComputeFlavor : public Flavor {
  public:
   ComputeFlavor(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {
@@ -95,10 +101,7 @@ class ComputeFlavor : public Flavor {
     find_or_add(shader_.inputs, input);
     const Element element = kernel_.inputs[input].element;
     if (!is_narrow(element)) return element_of(fmt::format("in{}", input), 1, offset);
-    if (options_.narrow_storage) {
-      return fmt::format("int({}({}))", stored_type(element),
-                         element_of(fmt::format("in{}", input), kNarrowView, offset));
-    }
+    if (options_.narrow_storage) return load_narrow(fmt::format("in{}", input), element, offset);
     const BitField field(element, offset);
     return fmt::format("int(bitfieldExtract({}, {}, {}))", entry(fmt::format("in{}", input), 1, field.word),
                        field.first_bit, field.bits);
@@ -107,10 +110,7 @@ class ComputeFlavor : public Flavor {
   std::string put(std::uint32_t output, const std::string& offset, const std::string& value) override {
     const Element element = kernel_.outputs[output].element;
     if (!is_narrow(element)) return fmt::format("{} = {};", element_of(fmt::format("out{}", output), 1, offset), value);
-    if (options_.narrow_storage) {
-      return fmt::format("{} = {}({}({}));", element_of(fmt::format("out{}", output), kNarrowView, offset),
-                         narrow_type(element), stored_type(element), value);
-    }
+    if (options_.narrow_storage) return store_narrow(fmt::format("out{}", output), element, offset, value) + ";";
     // Other cells write the rest of the word at the same time. Mesa's GL gets this wrong with `bitfieldInsert`.
     const BitField field(element, offset);
     return fmt::format("atomicAnd({0}, {4}(~({2} << ({1})))); atomicOr({0}, {4}(({3} & {2}) << ({1})));",
@@ -121,17 +121,16 @@ class ComputeFlavor : public Flavor {
   /// After `gpu::expand_atomics`.
   std::string atomic(const ir::Instruction& instruction, const std::vector<std::string>& operands) override {
     const std::uint32_t input = instruction.input();
-    find_or_add(shader_.inputs, input);
-    find_or_add(shader_.changed, input);
+    const std::string buffer = changed_buffer(input);
+    if (const Element element = kernel_.inputs[input].element; is_narrow(element)) {
+      return instruction.result ? load_narrow(buffer, element, operands[0])
+                                : store_narrow(buffer, element, operands[0], operands[2]);
+    }
     const bool as_bits = is_seen_as_bits(input);
-    std::string access = element_of(fmt::format("in{}", input), 1, operands[0]);
     std::vector<std::string> values(operands.begin() + 2, operands.end());
     for (std::string& value : values) value = as_bits ? fmt::format("doubleBitsToInt64({})", value) : value;
-    if (instruction.atomic() == ir::Atomic::store) return fmt::format("{} = {}", access, values[0]);
-    if (instruction.atomic() != ir::Atomic::load) {
-      access = fmt::format("{}({}, {})", function_for(instruction.atomic()), access, fmt::join(values, ", "));
-    }
-    return as_bits ? fmt::format("int64BitsToDouble({})", access) : access;
+    std::string access = atomic_on(element_of(buffer, 1, operands[0]), instruction.atomic(), values);
+    return as_bits && instruction.result ? fmt::format("int64BitsToDouble({})", access) : access;
   }
 
   std::string fail(ir::Failure failure) override {
@@ -148,12 +147,19 @@ class ComputeFlavor : public Flavor {
       case ir::Op::part: return fmt::format("{}.{}", operands[0], "xyzw"[instruction.component()]);
       case ir::Op::load: return shared(instruction.slot(), operands[0]);
       case ir::Op::store: return fmt::format("{} = {};", shared(instruction.slot(), operands[0]), operands[1]);
+      case ir::Op::atomic_shared:
+        return atomic_on(shared(instruction.slot(), operands[0]), instruction.atomic(), std::span(operands).subspan(1));
+      case ir::Op::overwrite_wide:
+        return fmt::format("if ({}) {}", operands[1],
+                           store_wide(changed_buffer(instruction.input()), kernel_.inputs[instruction.input()].element,
+                                      operands[0], std::span(operands).subspan(2)));
       case ir::Op::load_wide: return fmt::format("s{}[{} >> 2]", instruction.slot(), operands[0]);
       case ir::Op::store_wide:
         return fmt::format("s{}[{} >> 2] = {};", instruction.slot(), operands[0],
                            vector(kernel_.slots[instruction.slot()].type, std::span(operands).subspan(1)));
       case ir::Op::put_wide:
-        return put_wide(instruction.output(), operands[0], std::span(operands).subspan(1), factor_for(instruction));
+        return store_wide(fmt::format("out{}", instruction.output()), kernel_.outputs[instruction.output()].element,
+                          operands[0], std::span(operands).subspan(1), factor_for(instruction));
       default: {
         std::string elements = fetch_wide(instruction.input(), instruction.width(), operands[0]);
         if (operands[1] == "true") return elements;
@@ -214,6 +220,22 @@ class ComputeFlavor : public Flavor {
     return entry(buffer, width, width <= 1 ? offset : fmt::format("uint({}) / {}u", offset, width));
   }
 
+  std::string changed_buffer(std::uint32_t input) {
+    find_or_add(shader_.inputs, input);
+    find_or_add(shader_.changed, input);
+    return fmt::format("in{}", input);
+  }
+
+  std::string load_narrow(const std::string& buffer, Element element, const std::string& offset) {
+    return fmt::format("int({}({}))", stored_type(element), element_of(buffer, kNarrowView, offset));
+  }
+
+  std::string store_narrow(const std::string& buffer, Element element, const std::string& offset,
+                           const std::string& value) {
+    return fmt::format("{} = {}({}({}))", element_of(buffer, kNarrowView, offset), narrow_type(element),
+                       stored_type(element), value);
+  }
+
   std::string fetch_wide(std::uint32_t input, std::uint64_t width, const std::string& offset) {
     find_or_add(shader_.inputs, input);
     const Element element = kernel_.inputs[input].element;
@@ -238,10 +260,8 @@ class ComputeFlavor : public Flavor {
     return fmt::format(" * uintBitsToFloat({})", word({Kind::one}));
   }
 
-  std::string put_wide(std::uint32_t output, const std::string& offset, std::span<const std::string> values,
-                       const std::string& factor) {
-    const Element element = kernel_.outputs[output].element;
-    const std::string buffer = fmt::format("out{}", output);
+  std::string store_wide(const std::string& buffer, Element element, const std::string& offset,
+                         std::span<const std::string> values, const std::string& factor = {}) {
     if (!is_narrow(element)) {
       return fmt::format("{} = {}{};", element_of(buffer, values.size(), offset), vector(value_type(element), values),
                          factor);
@@ -306,22 +326,23 @@ class ComputeFlavor : public Flavor {
         if (viewed != name) continue;
         std::string type = width > 1 ? vector_name(value_type(element), width) : std::string(single);
         if (width == kNarrowView) type = narrow_type(element);
-        text += fmt::format("layout(std430, binding = {0}) restrict {1}buffer Buffer_{3} {{ {2} {3}[]; }};\n", binding,
-                            access, type, view_name(name, width));
+        text += fmt::format("layout(std430, binding = {0}) {1}buffer Buffer_{3} {{ {2} {3}[]; }};\n", binding, access,
+                            type, view_name(name, width));
       }
       ++binding;
     };
     for (const std::uint32_t input : shader_.inputs) {
-      // A read before an atomic must see what other cells did, or a loop that tries again might never end.
+      // A read before an atomic must see what other cells did, or a loop that tries again might never end. Without
+      // `restrict`, a read through one view stays before a write through another.
       const std::string_view changing = contended_.contains(input) ? "coherent volatile " : "";
-      buffer(shader_.changes(input) ? changing : "readonly ", kernel_.inputs[input].element, fmt::format("in{}", input),
-             is_seen_as_bits(input));
+      buffer(shader_.changes(input) ? changing : "restrict readonly ", kernel_.inputs[input].element,
+             fmt::format("in{}", input), is_seen_as_bits(input));
     }
     for (std::size_t output = 0; output < kernel_.outputs.size(); ++output) {
-      buffer("", kernel_.outputs[output].element, fmt::format("out{}", output));
+      buffer("restrict ", kernel_.outputs[output].element, fmt::format("out{}", output));
     }
-    if (shader_.tally) buffer("coherent ", Element::u32, "tally");
-    buffer(shader_.may_fail ? "" : "readonly ", Element::u32, "control");
+    if (shader_.tally) buffer("restrict coherent ", Element::u32, "tally");
+    buffer(shader_.may_fail ? "restrict " : "restrict readonly ", Element::u32, "control");
     for (std::uint32_t index = 0; index < kernel_.slots.size(); ++index) {
       const ir::Slot& slot = kernel_.slots[index];
       if (!slot.shared) continue;

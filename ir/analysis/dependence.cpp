@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/atomics.hpp"
+
 namespace polykern::ir {
 namespace {
 
@@ -15,7 +17,10 @@ std::uint64_t loops_around(std::uint32_t depth) { return depth == 0 ? 0 : 2 * lo
 }  // namespace
 
 Dependence::Dependence(const Kernel& kernel)
-    : definitions_(definitions(kernel)), values_(kernel.value_count), slots_(kernel.slots.size()) {
+    : definitions_(definitions(kernel)),
+      changed_(changed_inputs(kernel)),
+      values_(kernel.value_count),
+      slots_(kernel.slots.size()) {
   do {
     grew_ = false;
     visit(kernel.body, {});
@@ -50,6 +55,12 @@ void Dependence::visit(const Region& region, const Context& context) {
     for (const Value operand : instruction.operands) causes |= values_[operand.id];
     switch (instruction.op) {
       case Op::cell: causes = axis_bit(instruction.axis()); break;
+      case Op::read:
+      case Op::atomic:
+      case Op::atomic_at:
+        // Another cell may change the element at any time.
+        if (std::ranges::binary_search(changed_, instruction.input())) causes = kAllAxes | loops_around(context.depth);
+        break;
       case Op::load: causes |= slots_[instruction.slot()] & (kAllAxes | loops_around(context.depth)); break;
       case Op::store: grow(slots_[instruction.slot()], causes | context.around | loops_around(context.depth)); break;
       case Op::break_:

@@ -41,6 +41,7 @@ class Dependence {
     return nestings_.at(&instruction).parent;
   }
   [[nodiscard]] bool encloses(const Instruction& outer, const Instruction& inner) const;
+  [[nodiscard]] bool is_in_loop(const Instruction& instruction) const { return nestings_.at(&instruction).depth > 0; }
   [[nodiscard]] const Instruction& definition(Value value) const { return *definitions_[value.id]; }
 
  private:
@@ -66,6 +67,7 @@ class Dependence {
   void grow(Set& set, Causes more);
 
   std::vector<const Instruction*> definitions_;
+  std::vector<std::uint32_t> changed_;
   std::vector<Causes> values_;
   std::vector<Causes> slots_;
   std::unordered_map<const Instruction*, Nesting> nestings_;

@@ -205,6 +205,7 @@ class Ranges::Analysis {
       case Op::fetch_wide:
       case Op::load_wide:
       case Op::shuffle_xor:
+      case Op::atomic_shared:
       case Op::part: return Interval::any(type);
       case Op::grid: return Interval::of(kernel_.grid.at(instruction.axis()));
       case Op::length: return Interval::of(kernel_.inputs[instruction.input()].shape[instruction.axis()]);

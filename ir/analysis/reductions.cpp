@@ -43,13 +43,6 @@ std::optional<Slots> find_early_loads(const Region& region, Slots stored, Slots&
   return stored;
 }
 
-Constant identity_of(Op op, Type type) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (op == Op::min || op == Op::max) return Constant::of(type, op == Op::min ? kInfinity : -kInfinity);
-  if (op == Op::bit_and) return type == Type::boolean ? Constant{type, 1} : Constant::of_integer(type, -1);
-  return is_float(type) ? Constant::of(type, -0.0) : Constant{type, 0};
-}
-
 class ReductionFinder {
  public:
   ReductionFinder(const Kernel& kernel, const Instruction& loop)
@@ -184,6 +177,13 @@ class ReductionFinder {
 };
 
 }  // namespace
+
+Constant identity_of(Op op, Type type) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (op == Op::min || op == Op::max) return Constant::of(type, op == Op::min ? kInfinity : -kInfinity);
+  if (op == Op::bit_and) return type == Type::boolean ? Constant{type, 1} : Constant::of_integer(type, -1);
+  return is_float(type) ? Constant::of(type, -0.0) : Constant{type, 0};
+}
 
 std::vector<std::uint32_t> LoopReductions::variables() const {
   std::vector<std::uint32_t> slots;

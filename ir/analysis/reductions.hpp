@@ -24,6 +24,8 @@ struct Reduction {
   Constant identity{};  ///< Joined with anything, it gives that.
 };
 
+Constant identity_of(Op op, Type type);
+
 /// `if (value < best) { best = value; where = k; }`. Unlike `min`, it passes over a NaN, and of values that compare
 /// equal it keeps the first (`lt`) or the last (`le`). So whoever reorders it must break ties by the iteration.
 struct Search {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "ir/atomics.hpp"
 #include "ir/evaluate.hpp"
@@ -47,7 +48,7 @@ const Instruction* Interpreter::run(std::span<const Instruction> region) {
         return jump;
     } else if (op.is(Trait::wide)) {
       move_wide(instruction);
-    } else if (is_atomic(instruction.op)) {
+    } else if (is_atomic(instruction.op) || instruction.op == Op::atomic_shared) {
       const Register old = run_atomic(instruction);
       if (instruction.result) registers_[instruction.result.id] = old;
     } else if (op.effect == Effect::writes) {
@@ -63,11 +64,14 @@ void Interpreter::move_wide(const Instruction& access) {
   const std::uint32_t width = access.width();
   const std::int64_t first = operand(access, 0).integer();
   if (access.op == Op::fetch_wide && operand(access, 1).bits == 0) return wide_[access.result.id].fill(0);
+  if (access.op == Op::overwrite_wide && operand(access, 1).bits == 0) return;
   if (first % width != 0) throw InvalidKernel("invalid IR: a wide access is not aligned");
   for (std::uint32_t part = 0; part < width; ++part) {
     const std::int64_t offset = first + part;
     if (access.op == Op::put_wide) {
       sink_(access.output(), offset, registers_[access.operands[part + 1].id]);
+    } else if (access.op == Op::overwrite_wide) {
+      set_element(access.input(), offset, operand(access, part + 2).bits);
     } else if (access.op == Op::store_wide) {
       shared_->store(access.slot(), offset, invocation_, operand(access, part + 1).bits);
     } else {
@@ -121,17 +125,23 @@ Register Interpreter::read(const Instruction& instruction) const {
 }
 
 Register Interpreter::run_atomic(const Instruction& atomic) const {
-  const auto offset = input_offset(atomic);
-  if (!offset) return {};
-  const Register old = element(atomic.input(), *offset);
-  const Element type = kernel_.inputs[atomic.input()].element;
   std::array<Constant, 2> given;
   for (std::size_t index = 0; const Value value : arguments_of(atomic)) {
     given.at(index++) = {value.type, registers_[value.id].bits};
   }
-  const Constant now = after(atomic.atomic(), type, {value_type(type), old.bits},
-                             std::span(given).first(argument_count(atomic.atomic())));
-  store_element(type, const_cast<void*>(arguments_.inputs[atomic.input()].data), *offset, now.bits);
+  const auto changed = [&](Element type, std::uint64_t old) {
+    const std::span arguments = std::span(given).first(argument_count(atomic.atomic()));
+    return after(atomic.atomic(), type, {value_type(type), old}, arguments).bits;
+  };
+  if (atomic.op == Op::atomic_shared) {
+    const Element type = *element_holding(kernel_.slots[atomic.slot()].type);
+    std::uint64_t& bits = shared_->contend(atomic.slot(), operand(atomic, 0).integer(), invocation_);
+    return {std::exchange(bits, changed(type, bits))};
+  }
+  const auto offset = input_offset(atomic);
+  if (!offset) return {};
+  const Register old = element(atomic.input(), *offset);
+  set_element(atomic.input(), *offset, changed(kernel_.inputs[atomic.input()].element, old.bits));
   return old;
 }
 
@@ -191,10 +201,19 @@ std::optional<std::int64_t> Interpreter::input_offset(const Instruction& instruc
   return offset;
 }
 
-Register Interpreter::element(std::uint32_t input, std::int64_t offset) const {
+void Interpreter::require_inside(std::uint32_t input, std::int64_t offset) const {
   std::int64_t count = 1;
   for (const std::int64_t size : arguments_.inputs[input].shape) count *= size;
   if (offset < 0 || offset >= count) throw InvalidKernel("invalid IR: a valid fetch lies outside its input");
+}
+
+void Interpreter::set_element(std::uint32_t input, std::int64_t offset, std::uint64_t bits) const {
+  require_inside(input, offset);
+  store_element(kernel_.inputs[input].element, const_cast<void*>(arguments_.inputs[input].data), offset, bits);
+}
+
+Register Interpreter::element(std::uint32_t input, std::int64_t offset) const {
+  require_inside(input, offset);
   const Element type = kernel_.inputs[input].element;
   const auto* bytes = static_cast<const char*>(arguments_.inputs[input].data);
   std::uint64_t bits = 0;

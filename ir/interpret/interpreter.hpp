@@ -67,6 +67,8 @@ class Interpreter {
                                                           std::int64_t size) const;
   [[nodiscard]] std::optional<std::int64_t> slot_index(const Instruction& instruction) const;
   [[nodiscard]] std::optional<std::int64_t> input_offset(const Instruction& instruction) const;
+  void require_inside(std::uint32_t input, std::int64_t offset) const;
+  void set_element(std::uint32_t input, std::int64_t offset, std::uint64_t bits) const;
   [[nodiscard]] Register element(std::uint32_t input, std::int64_t offset) const;
   [[nodiscard]] Constant operand(const Instruction& instruction, std::size_t index) const;
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "ir/atomics.hpp"
 #include "ir/transform/flatten_accesses.hpp"
 
 namespace polykern::ir {
@@ -84,8 +85,10 @@ void Coarsener::jam(const Instruction& instruction, const Members& members) {
     for (const std::size_t cell : members) {
       results_.push_back({cell, instruction.output(), instruction.component(), mapped(cell, instruction.operands[0])});
     }
-  } else if (instruction.op == Op::store) {
-    for (const std::size_t cell : members) copy(instruction, cell);
+  } else if (instruction.op == Op::store || is_atomic(instruction.op)) {
+    for (const std::size_t cell : members) {
+      if (const Value old = copy(instruction, cell)) replace(cell, instruction.result, old);
+    }
   } else if (!instruction.result) {
     copy(instruction, members.front());
   } else {

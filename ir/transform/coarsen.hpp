@@ -19,7 +19,8 @@ namespace polykern::ir {
 
 /// A cell of the block, by i32 values of the kernel that is being built.
 struct Cell {
-  std::array<Value, 3> at{};  ///< Within the grid. For a block that overhangs it, repeat a cell at the edge.
+  std::array<Value, 3> at{};  ///< Within the grid. For a block that overhangs it, repeat a cell at the edge,
+                              ///< unless the kernel has atomics, which run whether the cell is wanted or not.
   Value wanted{};             ///< If given, the boolean that says whether to write its results.
 };
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "ir/builder.hpp"
 #include "tests/ir/running_sum.hpp"
 
 namespace polykern::ir {
@@ -31,6 +32,13 @@ TEST(Bytes, OfAnotherVersionOrLengthAreRefused) {
   EXPECT_THAT([&] { from_bytes(bytes); }, ThrowsMessage<InvalidKernel>(HasSubstr("follow its end")));
   bytes[4] = 99;
   EXPECT_THAT([&] { from_bytes(bytes); }, ThrowsMessage<InvalidKernel>(HasSubstr("version 99")));
+}
+
+TEST(Bytes, MayNotReadAnInputThatTheyChange) {
+  Builder builder({.inputs = {{Element::i32, {Bounds::exactly(1)}}}});
+  builder.atomic(Atomic::store, 0, {builder.i32(0)}, {builder.read(0, {builder.i32(0)})});
+  const std::vector<std::uint8_t> bytes = to_bytes(std::move(builder).finish());
+  EXPECT_THAT([&] { from_bytes(bytes); }, ThrowsMessage<InvalidKernel>(HasSubstr("both read and changed")));
 }
 
 TEST(Bytes, WithAnyBitFlippedAreRefusedOrAValidKernel) {

@@ -9,15 +9,16 @@ const { draftFormulas } = require('./formulas.js');
 const { draftIntegers } = require('./integers.js');
 const { partsOf, replaced, kinOf, simplestFor, plain } = require('./notation.js');
 const { draftShape } = require('./shapes.js');
-const { draftProgram } = require('./statements.js');
+const { draftChanges, draftProgram } = require('./statements.js');
 const { Unpromised, WRITABLE, evaluate } = require('./twin.js');
 const { draftWholes } = require('./wholes.js');
 
 const MOST_REPAIRS = 30;
-const FAMILIES = { programs: draftProgram, shapes: draftShape, flows: draftFlow, formulas: draftFormulas, integers: draftIntegers,
-  wholes: draftWholes, contractions: draftContraction };
+const USUAL = { programs: draftProgram, shapes: draftShape, flows: draftFlow, formulas: draftFormulas, integers: draftIntegers,
+  wholes: draftWholes };
+const USUAL_MIX = ['programs', 'programs', ...Object.keys(USUAL)];
 // A contraction takes the interpreter as long as dozens of the others.
-const USUAL_MIX = ['programs', 'programs', ...Object.keys(FAMILIES).filter(name => name !== 'contractions')];
+const FAMILIES = { ...USUAL, changes: draftChanges, contractions: draftContraction };
 
 /** The ways to write a kernel down. */
 const STYLES = [

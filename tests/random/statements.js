@@ -273,7 +273,7 @@ class Statements extends Expressions {
         !this.rounds && (() => ({ ...returning(() => `[${part('r', approximate())}, ${digest()}]`), tolerance: this.numbers === 'exact' ? 1e-5 : 1e-12 }))));
   }
 
-  draft() {
+  draft(writing) {
     const height = this.pick([1, 2, 2, 3, 5]);
     const width = this.pick(height > 2 ? [1, 3, 5, 9, 19] : [3, 7, 17, 35, 67, 83]);
     const output = this.chance(0.15) ? [Math.min(width, 19), height, 2] : [width, height].slice(0, height > 1 ? 2 : 1);
@@ -288,7 +288,7 @@ class Statements extends Expressions {
     if (this.chance(0.15)) this.helperApart(this.fresh('apart'), this.pick(['real', 'whole', 'array']));
     const maps = !settings.graphical && !settings.returnType && this.chance(0.1);
     if (maps) this.helperApart('mapped', 'real');
-    this.writes = !maps && !settings.graphical && !this.rounds && this.chance(0.12);
+    this.writes = !maps && !settings.graphical && !this.rounds && this.chance(writing);
     if (this.chance(0.3)) this.declare('real', true, 't');
     if (this.chance(0.3)) this.declare('whole', true, 'k');
     const body = ['let trace = 0;', ...range(this.between(1, 3), () => part('s', this.declaration())),
@@ -304,6 +304,8 @@ class Statements extends Expressions {
 }
 
 /** A kernel from the whole language. */
-const draftProgram = (seed, numbers) => new Statements(seed, numbers).draft();
+const draftProgram = (seed, numbers) => new Statements(seed, numbers).draft(0.12);
+/** The same, but it changes its arguments if it can. */
+const draftChanges = (seed, numbers) => new Statements(seed, numbers === 'rounded' ? 'exact' : numbers).draft(1);
 
-module.exports = { draftProgram };
+module.exports = { draftChanges, draftProgram };

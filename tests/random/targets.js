@@ -2,14 +2,15 @@
 'use strict';
 
 /** For the real drivers: each needs a device of its own, so they are few. */
-const SCHEDULES = ['threads:4x2+block:2x2+run:2x2+unroll:2+interior', 'threads:4x4+block:2+run:2+depth:4+transpose+share+product',
-  'threads:2+lanes:8+stretch:2+parts:2', 'threads:8+block:4+run:4+lanes:2'];
+const SCHEDULES = ['threads:4x2+block:2x2+run:2x2+unroll:2+interior+rounds:2+privatize',
+  'threads:4x4+block:2+run:2+depth:4+transpose+share+product', 'threads:2+lanes:8+stretch:2+parts:2+split',
+  'threads:8+block:4+run:4+lanes:2+privatize'];
 
 function anySchedule(dice) {
   const extent = sizes => `${dice.pick(sizes)}x${dice.pick(sizes)}x${dice.pick([1, 1, 1, 2])}`;
   const parts = [`block:${extent([1, 2, 4])}`, `run:${extent([1, 2, 4])}`, `depth:${dice.pick([2, 4, 8])}`,
     `lanes:${dice.pick([2, 4, 16])}`, `stretch:${dice.pick([1, 2, 4])}`, `parts:${dice.pick([2, 4])}`,
-    `unroll:${dice.pick([2, 4])}`, 'share', 'transpose', 'interior'];
+    `unroll:${dice.pick([2, 4])}`, 'share', 'transpose', 'interior', `rounds:${extent([1, 2])}`, 'privatize', 'split'];
   return [`threads:${extent([1, 2, 4, 8])}`, ...parts.filter(() => dice.chance(0.45)), ...(dice.chance(0.9) ? ['product'] : [])].join('+');
 }
 

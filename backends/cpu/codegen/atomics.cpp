@@ -1,161 +1,297 @@
 #include "backends/cpu/codegen/atomics.hpp"
 
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "backends/cpu/codegen/element_update.hpp"
 #include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/operations.hpp"
+#include "ir/analysis/reductions.hpp"
 #include "ir/atomics.hpp"
 
 namespace polykern::cpu {
 namespace {
 
 using ir::Atomic;
-using llvm::AtomicRMWInst;
 using llvm::Value;
 
-/// Cells are in no order, and the end of a launch orders them with all that follows.
-constexpr llvm::AtomicOrdering kRelaxed = llvm::AtomicOrdering::Monotonic;
+constexpr std::int64_t kMostComponents = 4;
 
 class AtomicEmitter {
  public:
-  AtomicEmitter(Code& code, const ir::Kernel& kernel, const StepValues& values, const ir::Instruction& atomic)
+  AtomicEmitter(Code& code, const StepValues& values, const ir::Instruction& atomic)
       : code_(code),
         values_(values),
         atomic_(atomic),
-        element_(kernel.inputs[atomic.input()].element),
+        element_(values.lanes().kernel().inputs[atomic.input()].element),
+        update_(code, atomic.atomic(), element_),
         type_(code.type_of(element_)),
-        bits_(code.getIntNTy(type_->getScalarSizeInBits())),
         alignment_(Code::bytes_of(type_)),
-        start_(code.input_address(atomic.input())) {}
+        start_(code.input_address(atomic.input())),
+        width_(code.isa().lanes()),
+        pattern_(values.lanes().of(atomic.operands[0])),
+        wanted_(values.each([&](unsigned vector) { return wanted_in(vector); })) {}
 
-  /// Null for a store.
-  Value* emit(unsigned vector) {
-    Value* wanted = code_.CreateAnd(values_.running_in(vector), values_.vector(atomic_.operands[1], vector));
+  /// Whether every lane of the step runs it, and has its element.
+  Value* all_wanted() {
+    if (values_.all_running() && is_always_valid()) return code_.getTrue();
+    if (values_.all_running() && values_.lanes().of(atomic_.operands[1]).uniform())
+      return values_.lane(atomic_.operands[1]);
+    return code_.CreateNot((~Mask(code_, wanted_)).any());
+  }
+
+  Value* first_address(unsigned vector) { return address_at(values_.lane(atomic_.operands[0], vector * width_)); }
+
+  Vectors arguments_in(unsigned vector) {
     Vectors arguments;
-    for (const ir::Value argument : arguments_of(atomic_)) {
+    for (const ir::Value argument : arguments_of(atomic_))
       arguments.push_back(code_.CreateTrunc(values_.vector(argument, vector), code_.vector_of(type_)));
-    }
-    if (atomic_.atomic() == Atomic::store) {
-      store(vector, wanted, arguments.front());
-      return nullptr;
-    }
-    Value* old = atomic_.atomic() == Atomic::load ? load(vector, wanted) : lane_by_lane(vector, wanted, arguments);
-    return extended(code_, old, element_);
+    return arguments;
+  }
+
+  Vectors load() {
+    llvm::Type* loaded = code_.vector_of(type_);
+    return values_.each([&](unsigned vector) {
+      Value* address = addresses_in(vector);
+      return extended(code_,
+                      is_in_a_row()
+                          ? code_.CreateMaskedLoad(loaded, address, alignment_, wanted_[vector], Code::zero(loaded))
+                          : code_.CreateMaskedGather(loaded, address, alignment_, wanted_[vector], Code::zero(loaded)),
+                      element_);
+    });
+  }
+
+  /// Many processors store slowly under a mask, or lane by lane.
+  void store() {
+    code_.branch(
+        all_wanted(), [&] { store_where(Vectors(values_.vectors(), code_.splat(code_.getTrue()))); },
+        [&] { store_wanted(); });
+  }
+  void store_wanted() { store_where(wanted_); }
+
+  /// Gives nothing unless the result is `used`.
+  Vectors change(bool used, AtomicQueues& queues) {
+    const std::optional<ir::Op> op = combining_op(atomic_.atomic());
+    const bool regroups = type_->isIntegerTy() || (!used && (op != ir::Op::add || values_.lanes().kernel().relaxed));
+    if (op && pattern_.uniform() && regroups) return change_together(*op, used);
+    if (used) return change_lanes(true);
+    const auto one_by_one = [&] {
+      if (!queues.has(atomic_.input())) return static_cast<void>(change_lanes(false));
+      queues.add(atomic_.input(), offsets(), argument(0), wanted_bits(), all_wanted());
+    };
+    const auto side_by_side = [&] {
+      for (unsigned vector = 0; vector < values_.vectors(); ++vector)
+        update_.plain(first_address(vector), arguments_in(vector));
+    };
+    code_.branch(is_in_a_row() ? code_.CreateAnd(is_exclusive(code_, atomic_.input()), all_wanted()) : code_.getFalse(),
+                 side_by_side, one_by_one);
+    return {};
   }
 
  private:
+  [[nodiscard]] bool is_in_a_row() const { return pattern_ == LanePattern{.stride = 1}; }
+  /// A range holds only for the lanes that are running.
+  [[nodiscard]] bool is_always_valid() const { return values_.lanes().ranges().of(atomic_.operands[1]).low == 1; }
+
+  Value* wanted_in(unsigned vector) {
+    Value* running = values_.running_in(vector);
+    return is_always_valid() ? running : code_.CreateAnd(running, values_.vector(atomic_.operands[1], vector));
+  }
+
+  /// One loop over these serves the whole step, since the processor seldom foresees its end.
+  Value* wanted_bits() {
+    llvm::Type* bits = code_.getIntNTy(std::max(values_.vectors() * width_, 32U));
+    Value* all = Code::zero(bits);
+    for (unsigned vector = 0; vector < values_.vectors(); ++vector)
+      all = code_.CreateOr(
+          code_.CreateShl(code_.CreateZExt(code_.bits_of(wanted_[vector]), bits), std::uint64_t{vector} * width_), all);
+    return all;
+  }
+
+  Vectors offsets() {
+    return values_.each([&](unsigned vector) { return values_.vector(atomic_.operands[0], vector); });
+  }
+  Vectors argument(std::size_t nth) {
+    return values_.each([&](unsigned vector) { return arguments_in(vector)[nth]; });
+  }
+
+  Value* address_at(Value* offset) { return code_.CreateGEP(type_, start_, offset); }
+
   /// The first lane's address if the lanes lie side by side, and otherwise a vector of all.
-  Value* address_of(unsigned vector) {
-    const ir::Value offset = atomic_.operands[0];
-    const bool in_a_row = values_.lanes().of(offset) == LanePattern{.stride = 1};
-    return code_.CreateGEP(
-        type_, start_, in_a_row ? values_.lane(offset, vector * code_.isa().lanes()) : values_.vector(offset, vector));
+  Value* addresses_in(unsigned vector) {
+    return is_in_a_row() ? first_address(vector) : address_at(values_.vector(atomic_.operands[0], vector));
   }
 
-  Value* load(unsigned vector, Value* wanted) {
-    llvm::Type* loaded = code_.vector_of(type_);
-    Value* address = address_of(vector);
-    return address->getType()->isVectorTy()
-               ? code_.CreateMaskedGather(loaded, address, alignment_, wanted, Code::zero(loaded))
-               : code_.CreateMaskedLoad(loaded, address, alignment_, wanted, Code::zero(loaded));
-  }
-
-  void store(unsigned vector, Value* wanted, Value* stored) {
-    Value* address = address_of(vector);
-    if (address->getType()->isVectorTy()) {
-      code_.CreateMaskedScatter(stored, address, alignment_, wanted);
-    } else {
-      code_.CreateMaskedStore(stored, address, alignment_, wanted);
+  void store_where(const Vectors& masks) {
+    for (unsigned vector = 0; vector < values_.vectors(); ++vector) {
+      Value* stored = arguments_in(vector).front();
+      if (!is_in_a_row()) {
+        code_.CreateMaskedScatter(stored, addresses_in(vector), alignment_, masks[vector]);
+      } else if (masks[vector] == code_.splat(code_.getTrue())) {
+        code_.CreateAlignedStore(stored, addresses_in(vector), alignment_);
+      } else {
+        code_.CreateMaskedStore(stored, addresses_in(vector), alignment_, masks[vector]);
+      }
     }
   }
 
-  Value* lane_by_lane(unsigned vector, Value* wanted, const Vectors& arguments) {
-    llvm::AllocaInst* offsets = code_.variable(values_.vector(atomic_.operands[0], vector));
-    llvm::SmallVector<llvm::AllocaInst*, 2> given;
-    for (Value* argument : arguments) given.push_back(code_.variable(argument));
-    llvm::AllocaInst* results = code_.variable(Code::zero(code_.vector_of(type_)));
-    llvm::AllocaInst* left = code_.variable(code_.CreateZExt(code_.bits_of(wanted), code_.getInt32Ty()));
+  Value* change_one(Value* address, const Vectors& arguments) {
+    return code_.choose(
+        is_exclusive(code_, atomic_.input()), [&] { return update_.plain(address, arguments); },
+        [&] { return update_.locked(address, arguments); });
+  }
 
-    llvm::BasicBlock* top = code_.new_block();
-    llvm::BasicBlock* done = code_.new_block();
-    code_.fall_into(top);
-    Value* lanes = code_.load(left);
-    code_.require(code_.CreateIsNotNull(lanes), done);
-    code_.CreateStore(code_.CreateAnd(lanes, code_.CreateSub(lanes, code_.getInt32(1))), left);
-    Value* lane = code_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, code_.getTrue());
-    const auto place_in = [&](llvm::AllocaInst* held) {
-      return code_.CreateGEP(held->getAllocatedType()->getScalarType(), held, lane);
+  /// All lanes have one element, so their values are combined first. A lane's result includes those before it.
+  Vectors change_together(ir::Op op, bool used) {
+    const ir::Type type = ir::value_type(element_);
+    const auto combined = [&](Value* one, Value* other) { return compute(code_, op, type, {one, other}); };
+    Value* identity = code_.splat(code_.constant(ir::identity_of(op, type)));
+    const auto later = [&](Value* vector, unsigned lanes) {
+      llvm::SmallVector<int, 16> picks(width_);
+      std::iota(picks.begin(), picks.end(), static_cast<int>(width_ - lanes));
+      return code_.CreateShuffleVector(identity, vector, picks);
     };
-    const auto lane_of = [&](llvm::AllocaInst* held) {
-      return code_.CreateLoad(held->getAllocatedType()->getScalarType(), place_in(held));
+    const auto scanned = [&](Value* vector) {
+      for (unsigned lanes = 1; lanes < width_; lanes *= 2) vector = combined(vector, later(vector, lanes));
+      return vector;
     };
-    Vectors own;
-    for (llvm::AllocaInst* argument : given) own.push_back(lane_of(argument));
-    code_.CreateStore(change(code_.CreateGEP(type_, start_, lane_of(offsets)), own), place_in(results));
-    code_.CreateBr(top);
-    code_.SetInsertPoint(done);
-    return code_.load(results);
+    const auto last_of = [&](Value* vector) { return code_.CreateExtractElement(vector, width_ - 1); };
+    Vectors before;
+    Value* total = nullptr;
+    for (unsigned vector = 0; vector < values_.vectors(); ++vector) {
+      Value* own =
+          code_.CreateSelect(wanted_[vector], extended(code_, arguments_in(vector).front(), element_), identity);
+      if (used) {
+        Value* carried = total != nullptr ? code_.splat(last_of(total)) : identity;
+        before.push_back(combined(later(own = scanned(own), 1), carried));
+        total = combined(own, carried);
+      } else {
+        total = total != nullptr ? combined(total, own) : own;
+      }
+    }
+    Value* sum = code_.CreateTrunc(last_of(used ? total : scanned(total)), type_);
+    Value* old = code_.choose(
+        Mask(code_, wanted_).any(), [&] { return change_one(first_address(0), {sum}); },
+        [&] { return Code::zero(type_); });
+    for (unsigned vector = 0; Value * &result : before) {
+      result = code_.CreateTrunc(combined(code_.splat(extended(code_, old, element_)), result), code_.vector_of(type_));
+      result = extended(code_, code_.CreateSelect(wanted_[vector++], result, Code::zero(result->getType())), element_);
+    }
+    return before;
   }
 
-  /// Gives what the element was.
-  Value* change(Value* address, const Vectors& arguments) {
-    if (atomic_.atomic() == Atomic::compare_exchange) {
-      return code_.CreateBitCast(compare_exchange(address, arguments.front(), arguments.back()), type_);
+  ArrayPointer spilled(const Vectors& vectors) {
+    llvm::Type* element = vectors.front()->getType()->getScalarType();
+    const ArrayPointer array{code_.storage(vectors.size() * width_ * Code::bytes_of(element)), element};
+    for (std::int64_t first = 0; Value * vector : vectors) {
+      code_.CreateStore(vector, advanced(code_, array.element, array.address, first));
+      first += width_;
     }
-    const std::optional<ir::Op> op = combining_op(atomic_.atomic());
-    if (!op || type_->isIntegerTy()) {
-      return code_.CreateAtomicRMW(integer_operation(), address, arguments.front(), alignment_, kRelaxed);
-    }
-    // The processor has no atomics on floats, and LLVM's own `min` and `max` would drop a NaN.
-    llvm::LoadInst* first = code_.CreateAlignedLoad(bits_, address, alignment_);
-    first->setAtomic(kRelaxed);
-    llvm::AllocaInst* seen = code_.variable(first);
-    llvm::BasicBlock* retry = code_.new_block();
-    code_.fall_into(retry);
-    Value* expected = code_.load(seen);
-    Value* old = code_.CreateBitCast(expected, type_);
-    Value* found =
-        compare_exchange(address, expected, compute(code_, *op, ir::value_type(element_), {old, arguments.front()}));
-    code_.CreateStore(found, seen);
-    code_.expect(code_.CreateICmpEQ(found, expected), retry);
-    return old;
+    return array;
   }
 
-  /// Gives the bits that it found.
-  Value* compare_exchange(Value* address, Value* expected, Value* wanted) {
-    return code_.CreateExtractValue(
-        code_.CreateAtomicCmpXchg(address, code_.CreateBitCast(expected, bits_), code_.CreateBitCast(wanted, bits_),
-                                  alignment_, kRelaxed, kRelaxed),
-        0);
-  }
-
-  [[nodiscard]] AtomicRMWInst::BinOp integer_operation() const {
-    const bool is_signed = !is_unsigned(element_);
-    switch (atomic_.atomic()) {
-      case Atomic::add: return AtomicRMWInst::Add;
-      case Atomic::min: return is_signed ? AtomicRMWInst::Min : AtomicRMWInst::UMin;
-      case Atomic::max: return is_signed ? AtomicRMWInst::Max : AtomicRMWInst::UMax;
-      case Atomic::bit_and: return AtomicRMWInst::And;
-      case Atomic::bit_or: return AtomicRMWInst::Or;
-      case Atomic::bit_xor: return AtomicRMWInst::Xor;
-      default: return AtomicRMWInst::Xchg;
-    }
+  Vectors change_lanes(bool used) {
+    const ArrayPointer places = spilled(offsets());
+    std::vector<ArrayPointer> given;
+    while (given.size() < arguments_of(atomic_).size()) given.push_back(spilled(argument(given.size())));
+    const ArrayPointer results = spilled(Vectors(values_.vectors(), Code::zero(code_.vector_of(type_))));
+    for_each_lane(code_, wanted_bits(), [&](Value* lane) {
+      const auto own = [&](const ArrayPointer& array) {
+        return code_.CreateLoad(array.element, entry_of(code_, array, lane));
+      };
+      Vectors arguments;
+      for (const ArrayPointer& array : given) arguments.push_back(own(array));
+      Value* old = change_one(address_at(own(places)), arguments);
+      if (used) code_.CreateStore(old, entry_of(code_, results, lane));
+    });
+    if (!used) return {};
+    return values_.each([&](unsigned vector) {
+      Value* address = advanced(code_, type_, results.address, std::int64_t{vector} * width_);
+      return extended(code_, code_.CreateLoad(code_.vector_of(type_), address), element_);
+    });
   }
 
   Code& code_;
   const StepValues& values_;
   const ir::Instruction& atomic_;
   ir::Element element_;
+  ElementUpdate update_;
   llvm::Type* type_;
-  llvm::Type* bits_;
   llvm::Align alignment_;
   Value* start_;
+  unsigned width_;
+  LanePattern pattern_;
+  Vectors wanted_;
 };
+
+void store_components(Code& code, const StepValues& values, const std::vector<const ir::Instruction*>& components) {
+  std::vector<AtomicEmitter> stores;
+  Value* all_wanted = code.getTrue();
+  for (const ir::Instruction* store : components)
+    all_wanted = code.CreateAnd(stores.emplace_back(code, values, *store).all_wanted(), all_wanted);
+  const auto interleave = [&] {
+    for (unsigned vector = 0; vector < values.vectors(); ++vector) {
+      Vectors stored;
+      for (AtomicEmitter& store : stores) stored.push_back(store.arguments_in(vector).front());
+      store_cells(code, stores.front().first_address(vector), stored, nullptr, false);
+    }
+  };
+  code.branch(all_wanted, interleave, [&] { std::ranges::for_each(stores, &AtomicEmitter::store_wanted); });
+}
 
 }  // namespace
 
-void emit_atomic(Code& code, const ir::Kernel& kernel, StepValues& values, const ir::Instruction& atomic) {
-  AtomicEmitter emitter(code, kernel, values, atomic);
-  const Vectors results = values.each([&](unsigned vector) { return emitter.emit(vector); });
-  if (atomic.result) values.define(atomic.result, results);
+Atomics::Atomics(Code& code, StepValues& values, AtomicQueues* queues) : code_(code), values_(values), queues_(queues) {
+  const ir::Kernel& kernel = values.lanes().kernel();
+  if (!changes_inputs(kernel)) return;
+  used_.resize(kernel.value_count);
+  const ir::AffineForms forms(kernel);
+  find_components(kernel.body, forms);
+  ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
+    for (const ir::Value operand : instruction.operands) used_[operand.id] = true;
+    for (const ir::Region& nested : instruction.regions) find_components(nested, forms);
+  });
+}
+
+void Atomics::find_components(const ir::Region& region, const ir::AffineForms& forms) {
+  const auto offset_of = [&](const ir::Instruction* store) -> const ir::Affine& {
+    return forms.of(store->operands[0]);
+  };
+  // For each input, its latest stores, which can all wait for the last of them.
+  std::map<std::uint32_t, Components> open;
+  for (const ir::Instruction& store : region) {
+    if (info(store.op).effect == ir::Effect::control) open.clear();
+    if (store.op != ir::Op::atomic_at) continue;
+    Components& stores = open[store.input()];
+    const LanePattern pattern = values_.lanes().of(store.operands[0]);
+    const bool suits =
+        store.atomic() == Atomic::store && pattern.linear() && pattern.stride > 1 && pattern.stride <= kMostComponents;
+    if (!suits || (!stores.empty() && offset_of(stores.front()).terms != offset_of(&store).terms)) stores.clear();
+    if (!suits) continue;
+    stores.push_back(&store);
+    if (std::ssize(stores) < pattern.stride) continue;
+    Components sorted = std::exchange(stores, {});
+    std::ranges::sort(sorted, {}, [&](const ir::Instruction* one) { return offset_of(one).constant; });
+    const auto leaves_gap = [&](const auto* one, const auto* next) {
+      return offset_of(one).plus(1) != offset_of(next);
+    };
+    if (std::ranges::adjacent_find(sorted, leaves_gap) != sorted.end()) continue;
+    for (const ir::Instruction* member : sorted) components_[member] = member == &store ? sorted : Components();
+  }
+}
+
+void Atomics::emit(const ir::Instruction& atomic) {
+  if (const auto found = components_.find(&atomic); found != components_.end()) {
+    if (!found->second.empty()) store_components(code_, values_, found->second);
+    return;
+  }
+  AtomicEmitter emitter(code_, values_, atomic);
+  switch (atomic.atomic()) {
+    case Atomic::store: return emitter.store();
+    case Atomic::load: return values_.define(atomic.result, emitter.load());
+    default: return values_.define(atomic.result, emitter.change(used_[atomic.result.id], *queues_));
+  }
 }
 
 }  // namespace polykern::cpu

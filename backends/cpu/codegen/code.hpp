@@ -23,6 +23,9 @@ class Code : public llvm::IRBuilder<> {
   Code(llvm::Module& module, const InstructionSet& isa, const std::string& name);
 
   [[nodiscard]] const InstructionSet& isa() const { return isa_; }
+  /// Whether the routine changes memory that it also fetches from, so that LLVM must keep its loads in their place.
+  [[nodiscard]] bool changes_fetched() const { return changes_fetched_; }
+  void set_changes_fetched(bool changes) { changes_fetched_ = changes; }
   llvm::Value* parameter(Parameter which) { return function_->getArg(static_cast<unsigned>(which)); }
   /// The word at a place that `ArgumentLayout` gives.
   llvm::Value* argument(std::size_t place, llvm::Type* type);
@@ -85,6 +88,7 @@ class Code : public llvm::IRBuilder<> {
 
   const InstructionSet& isa_;
   llvm::Function* function_;
+  bool changes_fetched_ = false;
   std::size_t stack_bytes_ = 0;
   std::size_t scratch_bytes_ = 0;
 };

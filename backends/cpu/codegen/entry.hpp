@@ -43,11 +43,13 @@ class ArgumentLayout {
   static std::size_t streams() { return 3; }
   /// The address of the words that `ReadAheadLayout` describes, for a loop nest that reads ahead.
   static std::size_t read_ahead() { return 4; }
-  static std::size_t input_address(std::size_t input) { return 5 + (input * (4 + ir::kMaxInputRank)); }
+  static std::size_t input_address(std::size_t input) { return 5 + (input * (5 + ir::kMaxInputRank)); }
   static std::size_t input_count(std::size_t input) { return input_address(input) + 1; }
   /// The bytes from the input's start (0) or end (1) to the copy of that edge; 0 for an input with padding.
   static std::size_t input_edge(std::size_t input, std::size_t end) { return input_address(input) + 2 + end; }
-  static std::size_t input_length(std::size_t input, std::size_t axis) { return input_address(input) + 4 + axis; }
+  /// 1 if no other thread uses the elements that this one changes, so that its atomics need no lock.
+  static std::size_t input_exclusive(std::size_t input) { return input_address(input) + 4; }
+  static std::size_t input_length(std::size_t input, std::size_t axis) { return input_address(input) + 5 + axis; }
   [[nodiscard]] std::size_t output_address(std::size_t output) const { return outputs_ + output; }
   [[nodiscard]] std::size_t scalar(std::size_t index) const { return scalars_ + index; }
   /// Of an input's window, in a kernel with so many windows that has been through `read_through_windows`.

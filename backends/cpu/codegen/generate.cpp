@@ -49,7 +49,7 @@ void try_in_32_bits(Code& code, const ir::Kernel& exact, LaneGroup group, const 
 }
 
 /// Covers the row from `x_begin` to `x_end`. A wide step that meets a border starts again as a narrow one, which is
-/// sound because only a kernel that changes no input has borders.
+/// sound because it has changed no input by then.
 void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPosition cells) {
   const ir::Kernel& kernel = nest.kernel;
   const unsigned lanes = code.isa().lanes();
@@ -135,19 +135,26 @@ void emit_cells(Code& code, const LoopNest& nest, const ir::Ranges& ranges, Step
 
 void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNest& nest, std::size_t index) {
   Code code(module, isa, entry_name(index));
+  code.set_changes_fetched(ir::reads_changed_input(nest.kernel));
   const ir::Ranges ranges(nest.kernel);
+  AtomicQueues queues(code, nest.kernel);
   llvm::AllocaInst* failures = code.variable(code.getInt32(0));
   llvm::Value* kept_cursor = nest.lines_ahead > 0 ? read_ahead_word(code, ReadAheadLayout::kCursor) : nullptr;
   llvm::AllocaInst* cursor =
       kept_cursor != nullptr ? code.variable(code.CreateLoad(code.getInt64Ty(), kept_cursor)) : nullptr;
   llvm::AllocaInst* is_small = code.variable(code.getTrue());
   const auto row = [&](llvm::Value* y) {
-    const StepPosition cells{
-        .y = y, .z = code.parameter(Parameter::z), .failures = failures, .cursor = cursor, .is_small = is_small};
+    const StepPosition cells{.y = y,
+                             .z = code.parameter(Parameter::z),
+                             .failures = failures,
+                             .cursor = cursor,
+                             .queues = &queues,
+                             .is_small = is_small};
     nest.lane_loops ? emit_cells(code, nest, ranges, cells) : emit_row(code, nest, ranges, cells);
   };
   code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, nest.rows);
   if (cursor != nullptr) code.CreateStore(code.load(cursor), kept_cursor);
+  queues.finish();
   code.CreateRet(code.load(failures));
   code.global(code.getInt64(code.scratch_bytes()), scratch_name(index));
 }

@@ -15,10 +15,10 @@ using llvm::Value;
 
 llvm::Align alignment_of(llvm::Type* type) { return llvm::Align(Code::bytes_of(type)); }
 
-/// Nothing changes what a cell reads before the cell is done with it.
 Value* load_input(Code& code, llvm::Type* type, Value* address) {
   llvm::LoadInst* load = code.CreateAlignedLoad(type, address, llvm::Align());
-  load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(code.getContext(), {}));
+  if (!code.changes_fetched())
+    load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(code.getContext(), {}));
   return load;
 }
 

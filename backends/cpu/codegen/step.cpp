@@ -57,6 +57,7 @@ class StepEmitter {
         layout_(kernel_),
         values_(code, kernel_, lanes, step.vectors, step.count),
         slots_(code, kernel_, values_),
+        atomics_(code, values_, step.cells.queues),
         fetches_(code, nest, values_, step.permutations) {
     for (const ir::Output& output : kernel_.outputs) results_.emplace_back(output.components());
     if (step.cells.cursor == nullptr || step.count != nullptr) return;
@@ -85,7 +86,7 @@ class StepEmitter {
       case Op::store: slots_.store(instruction); break;
       case Op::emit: results_[instruction.output()][instruction.component()] = instruction.operands[0]; break;
       case Op::put: put(instruction); break;
-      case Op::atomic_at: emit_atomic(code_, kernel_, values_, instruction); break;
+      case Op::atomic_at: atomics_.emit(instruction); break;
       case Op::fail: fail(instruction.failure()); break;
       default: values_.define(instruction.result, value_of(instruction));
     }
@@ -290,6 +291,7 @@ class StepEmitter {
   ArgumentLayout layout_;
   StepValues values_;
   Slots slots_;
+  Atomics atomics_;
   Fetches fetches_;
   const ir::Instruction* reads_ahead_at_ = nullptr;
   bool prefetched_ = false;

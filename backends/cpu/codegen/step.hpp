@@ -1,6 +1,7 @@
 // The code of one step: the kernel's body for a group of neighbouring cells, one in each lane.
 #pragma once
 
+#include "backends/cpu/codegen/atomic_queues.hpp"
 #include "backends/cpu/codegen/code.hpp"
 #include "backends/cpu/schedule/lanes/lanes.hpp"
 #include "backends/cpu/schedule/lanes/permutations.hpp"
@@ -15,6 +16,7 @@ struct StepPosition {
   llvm::Value* z = nullptr;
   llvm::AllocaInst* failures = nullptr;  ///< The result of `Entry`.
   llvm::AllocaInst* cursor = nullptr;    ///< That of `ReadAheadLayout`, if the nest reads ahead.
+  AtomicQueues* queues = nullptr;
   llvm::AllocaInst* is_small = nullptr;  ///< Whether every step so far has had integers that fit 32 bits.
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <span>
 #include <utility>
 
 #include "backends/cpu/runtime/buffer.hpp"
@@ -19,14 +20,13 @@ void check(std::uint32_t failures) {
   }
 }
 
-/// Runs the first of two launches, and adds its outputs to the inputs. They live in what it returns.
-std::vector<Memory> compute_parts(const Routines& routines, LaunchArguments& arguments, Workers& workers) {
+/// Runs a launch that is not the last, and adds its outputs to the inputs. They live in `memory`.
+void fill_scratch(const Routines& routines, LaunchArguments& arguments, std::vector<Memory>& memory, Workers& workers) {
   const LaunchPlan& plan = routines.plan();
   LaunchArguments parts = arguments;
-  parts.grid[2] = plan.depth;
+  if (plan.parts > 0) parts.grid[2] = plan.parts;
   const std::vector<std::int64_t> shape(parts.grid.rbegin(), parts.grid.rend());
   const LoopNest& cells = plan.nests.front();
-  std::vector<Memory> memory;
   std::vector<void*> outputs;
   for (std::size_t output = 0; output < cells.own_outputs(); ++output) {
     const auto count = static_cast<std::size_t>(shape[0] * shape[1] * shape[2]);
@@ -35,7 +35,6 @@ std::vector<Memory> compute_parts(const Routines& routines, LaunchArguments& arg
     arguments.inputs.push_back({outputs.back(), shape});
   }
   check(run_launch(routines, parts, outputs, workers));
-  return memory;
 }
 
 }  // namespace
@@ -81,8 +80,9 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
   if (carried) outputs.front() = carried.get();
 
   const std::vector<Routines>& routines = routines_for(launch, arguments.inputs.size(), outputs.size());
-  const std::vector<Memory> parts =
-      routines.size() > 1 ? compute_parts(routines.front(), arguments, workers_) : std::vector<Memory>();
+  std::vector<Memory> scratch;
+  for (const Routines& earlier : std::span(routines).first(routines.size() - 1))
+    fill_scratch(earlier, arguments, scratch, workers_);
   check(run_launch(routines.back(), arguments, outputs, workers_));
   if (carried) launch.output(0).upload(carried.get());
   return next_ticket();
@@ -90,7 +90,11 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
 
 std::string Program::summary() {
   const LaunchPlan& first = plans().front();
-  return plans().size() > 1 ? fmt::format("split into {} parts, {}", first.depth, first.summary) : first.summary;
+  const LaunchPlan& last = plans().back();
+  std::string text =
+      first.parts > 0 ? fmt::format("split into {} parts, {}", first.parts, first.summary) : first.summary;
+  if (&last != &first && !last.changes.empty()) text += "; then " + last.summary;
+  return text;
 }
 
 }  // namespace polykern::cpu

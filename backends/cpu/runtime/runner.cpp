@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backends/cpu/runtime/buffer.hpp"
+#include "backends/cpu/runtime/private_copies.hpp"
 #include "backends/cpu/runtime/tile_walker.hpp"
 #include "backends/cpu/schedule/costs.hpp"
 
@@ -75,17 +76,21 @@ std::uint32_t run_plain(const Routines& routines, const PreparedLaunch& call, Wo
   const std::int64_t piece = lines * call.grid[2] >= kLinesPerThread * workers.threads() ? length : 1;
   const Items pieces = items_of(call, length / piece * lines * call.grid[2]);
   Failures failures;
-  workers.divide(pieces, workers.are_worth_waking(call.cycles), [&](Runs runs) {
+  const bool shared = workers.are_worth_waking(call.cycles);
+  PrivateCopies copies(routines.plan(), call, shared ? workers.threads() : 1);
+  workers.divide(pieces, shared, [&](Runs runs) {
+    const std::uint64_t* words = copies.words_for_thread();
     Memory own;
     std::byte* scratch = scratch_for(routines.scratch_bytes(), own);
     const auto compute = [&](IndexRange down, IndexRange across, std::int64_t z) {
       if (cells.interchanged) std::swap(down, across);
       const Area area{cells_of(across, cells.step, call.grid[0]), cells_of(down, cells.rows, call.grid[1]), z};
-      failures.add(routines.run(0, call.words.data(), scratch, area));
+      failures.add(routines.run(0, words, scratch, area));
     };
     for (const IndexRange run : runs) for_each_rectangle({run.begin * piece, run.end * piece}, length, lines, compute);
     call.finish_stores();
   });
+  copies.join(workers);
   return failures.found;
 }
 

@@ -20,7 +20,7 @@ double own_cycles(const ir::Instruction& instruction) {
     case Op::sqrt:
     case Op::rsqrt: return 6;
     case Op::atomic:
-      return instruction.atomic() == ir::Atomic::load || instruction.atomic() == ir::Atomic::store ? 8 : 100;
+      return instruction.atomic() == ir::Atomic::load || instruction.atomic() == ir::Atomic::store ? 4 : 16;
     default: return instruction.is(ir::Trait::transcendental) ? 40 : 0.5;
   }
 }

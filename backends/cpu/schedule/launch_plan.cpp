@@ -12,8 +12,11 @@
 #include "backends/cpu/schedule/lanes/tuples.hpp"
 #include "backends/cpu/schedule/ragged/passes.hpp"
 #include "backends/cpu/schedule/strategies.hpp"
+#include "ir/analysis/changes.hpp"
+#include "ir/analysis/cost.hpp"
 #include "ir/atomics.hpp"
 #include "ir/lower/maths/passes.hpp"
+#include "ir/transform/changes.hpp"
 #include "ir/transform/iterations.hpp"
 #include "ir/transform/products/matrix_product.hpp"
 #include "ir/transform/simplify/passes.hpp"
@@ -65,11 +68,25 @@ ScheduledKernel schedule(ir::Kernel kernel, const InstructionSet& isa, Optimize 
   return scheduled;
 }
 
+std::vector<InputChanges> input_changes(const ir::Kernel& kernel) {
+  std::vector<InputChanges> changes;
+  for (const ir::ChangedInput& change : ir::changes_of(kernel)) {
+    const ir::Ranges ranges(kernel);
+    const double atomics = ir::total_cost(kernel.body, [&](const ir::Instruction& instruction, double inside) {
+      if (ir::is_atomic(instruction.op)) return instruction.input() == change.input ? 1.0 : 0.0;
+      return is_loop(instruction) ? iterations_of(instruction, ranges) * inside : inside;
+    });
+    changes.push_back({change.input, change.accumulation, change.owned, atomics});
+  }
+  return changes;
+}
+
 LaunchPlan plan_launch(ScheduledKernel scheduled, const InstructionSet& isa, const StageSetting& setting = {}) {
   const Windows& windows = setting.windows;
   auto& [kernel, merges, strategy] = scheduled;
   LaunchPlan plan{.merges = merges,
                   .tiled = std::move(strategy.tiled),
+                  .changes = input_changes(kernel),
                   .windows = windows.inputs.size(),
                   .cycles_per_cell = (1 + cycles_of(kernel)) / isa.lanes()};
   if (plan.tiled && plan.tiled->loop_bounds) ir::verify(*plan.tiled->loop_bounds, ir::Form::structured);
@@ -127,6 +144,31 @@ std::optional<LaunchPlan> plan_of_contraction(const ir::Kernel& written, const I
   return plan;
 }
 
+std::vector<LaunchPlan> plan_cells(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
+  if (std::optional<LaunchPlan> plan = plan_of_contraction(written, isa, optimize)) return {std::move(*plan)};
+  const ir::Kernel kernel = prepared(written, isa);
+  const auto halves = optimize != Optimize::off && takes_strategies(kernel)
+                          ? as_two_launches(kernel, {isa, optimize == Optimize::always})
+                          : std::nullopt;
+  std::vector<LaunchPlan> plans;
+  for (const ir::Kernel& launched : halves ? std::span<const ir::Kernel>(*halves) : std::span(&kernel, 1))
+    plans.push_back(plan_launch(schedule(launched, isa, optimize), isa));
+  if (halves) plans.front().parts = static_cast<std::int32_t>(halves->front().grid[2].high);
+  return plans;
+}
+
+/// The loops before the first change get a launch of their own, if a strategy suits them.
+std::vector<LaunchPlan> plan_changes(ir::Kernel kernel, const InstructionSet& isa, Optimize optimize) {
+  std::vector<LaunchPlan> plans;
+  if (const auto halves = ir::split_before_changes(kernel)) plans = plan_cells(halves->front(), isa, optimize);
+  if (plans.empty() || (plans.size() == 1 && !plans.front().tiled && plans.front().nests.front().rows == 1))
+    return plan_cells(kernel, isa, optimize);
+  // A split reduction has scratch of its own, which comes before what the loops hand over.
+  if (plans.size() > 1) kernel.inputs.resize(kernel.inputs.size() + plans.front().nests.front().own_outputs());
+  plans.push_back(plan_cells(ir::split_before_changes(kernel)->back(), isa, optimize).front());
+  return plans;
+}
+
 /// The same window, as a kernel sees it whose first two axes have been merged.
 Window with_rows_merged(const Window& window, RowMerge merge) {
   const auto& [x, y, z] = window.axes;
@@ -136,18 +178,9 @@ Window with_rows_merged(const Window& window, RowMerge merge) {
 }  // namespace
 
 std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {
-  if (std::optional<LaunchPlan> plan = plan_of_contraction(written, isa, optimize)) return {std::move(*plan)};
-  const ir::Kernel kernel = prepared(written, isa);
-  if (kernel.scheduled()) return {plan_of_groups(kernel, isa)};
-  const auto halves = optimize != Optimize::off && takes_strategies(kernel)
-                          ? as_two_launches(kernel, {isa, optimize == Optimize::always})
-                          : std::nullopt;
-  std::vector<LaunchPlan> plans;
-  for (const ir::Kernel& launched : halves ? std::span<const ir::Kernel>(*halves) : std::span(&kernel, 1)) {
-    plans.push_back(plan_launch(schedule(launched, isa, optimize), isa));
-    plans.back().depth = static_cast<std::int32_t>(launched.grid[2].high);
-  }
-  return plans;
+  if (written.scheduled()) return {plan_of_groups(prepared(written, isa), isa)};
+  if (optimize == Optimize::off || !ir::changes_inputs(written)) return plan_cells(written, isa, optimize);
+  return plan_changes(ir::promote_elements(written), isa, optimize);
 }
 
 ScheduledKernel schedule_stage(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize) {

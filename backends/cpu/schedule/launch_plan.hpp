@@ -30,22 +30,32 @@ constexpr std::int64_t cells_for_row(RowMerge merge, std::int64_t width) {
   return merge == RowMerge::into_cell ? 1 : width;
 }
 
+/// What the runner needs to know of an input that the cells change, as `ir::ChangedInput` has it.
+struct InputChanges {
+  std::uint32_t input = 0;
+  std::optional<ir::Atomic> accumulation{};
+  bool owned = false;
+  double atomics_per_cell = 0;  ///< A rough estimate.
+};
+
 /// One launch.
 struct LaunchPlan {
-  std::int32_t depth = 1;  ///< The most cells along z.
+  std::int32_t parts = 0;  ///< If it computes the parts of a split reduction, its cells along z.
   std::vector<RowMerge> merges{};
   std::optional<std::array<std::int32_t, 3>> grid{};  ///< The grid that a contraction has in place of the call's.
   std::optional<TiledKernel> tiled{};
   /// The cells', and then each helper's. A helper's that stacks rows takes only whole steps, and is followed by one
   /// for the edges. All have the same inputs and scalars.
   std::vector<LoopNest> nests{};
+  std::vector<InputChanges> changes{};
   std::size_t windows = 0;     ///< How many of the first inputs have origins among the scalars.
   double cycles_per_cell = 0;  ///< A rough estimate.
   std::string summary{};       ///< For the log.
 };
 
-/// One plan, or two as `ir::split_reduction` makes them. Throws `backend::Error` for a kernel beyond the backend's
-/// limits. Every kernel in a plan is verified, so `ir::InvalidKernel` means a fault in a pass.
+/// One plan, or several to run in order, of which each but the last adds its outputs to the inputs. Throws
+/// `backend::Error` for a kernel beyond the backend's limits. Every kernel in a plan is verified, so
+/// `ir::InvalidKernel` means a fault in a pass.
 std::vector<LaunchPlan> plan_launches(const ir::Kernel& written, const InstructionSet& isa, Optimize optimize);
 
 /// A kernel for which a strategy has been chosen.

@@ -1,18 +1,11 @@
-// A GPU has atomics on 32-bit integers, and perhaps adds f32. An input that needs any other is seen as u32 words, and
-// its atomics try until no other cell has come in between. Afterwards an f32 input has only loads, stores and adds.
-// An f64 input keeps its type, and has only loads, stores and exchanges.
-//
-//                                  store $0, (atomic_at load in0, %i, %valid)
-//   %old = atomic max in0[%i], %v  =>  loop: %w = load $0;  %new = bitcast (max (bitcast %w), %v)
-//                                        store $0, (atomic_at compare_exchange in0, %i, %valid, %w, %new)
-//                                        if (eq (load $0), %w) break
+#include "backends/gpu/lower/expand_atomics.hpp"
+
+#include <map>
+
 #include "backends/gpu/lower/passes.hpp"
-
-#include <functional>
-
 #include "ir/atomics.hpp"
+#include "ir/lower/maths/formulas.hpp"
 #include "ir/rewriter.hpp"
-#include "ir/term.hpp"
 #include "ir/transform/flatten_accesses.hpp"
 
 namespace polykern::gpu {
@@ -21,9 +14,25 @@ using namespace ir;
 
 namespace {
 
-bool needs_words(Atomic what, Element element, bool adds_floats) {
-  if (element != Element::f32) return size_of(element) < 4;
-  return what != Atomic::load && what != Atomic::store && (what != Atomic::add || !adds_floats);
+bool needs_words(const Instruction& access, Element element, AtomicSupport support) {
+  if (size_of(element) < 4) return is_read_modify_write(access) || !support.stores_narrow;
+  return element == Element::f32 && is_read_modify_write(access) &&
+         (access.atomic() != Atomic::add || !support.adds_floats);
+}
+
+Term greatest_like(Term integer) {
+  return integer.with(integer.builder->constant(Constant::of_integer(integer.type(), bounds_of(integer.type()).high)));
+}
+
+/// Turns the order of the negative numbers round. It is its own inverse.
+Term mirrored(Term bits) { return select(bits < 0, bits ^ greatest_like(bits), bits); }
+
+/// As `ir::after`, without a float `min` or `max`.
+Term legally_after(Atomic what, Element element, Term old, std::span<const Value> arguments) {
+  if (!is_float(old.type()) || (what != Atomic::min && what != Atomic::max))
+    return after(what, element, old, arguments);
+  const Op op = *combining_op(what);
+  return from_ordered_key(binary(op, ordered_key(old, op), ordered_key(old.with(arguments.back()), op)));
 }
 
 /// An element within its u32 word.
@@ -33,101 +42,124 @@ struct PackedElement {
 
   [[nodiscard]] std::uint32_t bits() const { return 8 * static_cast<std::uint32_t>(size_of(element)); }
   [[nodiscard]] std::uint32_t mask() const { return UINT32_MAX >> (32 - bits()); }
+  [[nodiscard]] PackedElement later(std::uint32_t elements) const { return {element, shift + elements * bits()}; }
 
-  /// The value that the lowest bits stand for.
-  [[nodiscard]] Term value_of(Term low) const {
-    if (element == Element::f32) return low.reinterpreted(Type::f32);
-    if (is_unsigned(element)) return (low & mask()).to(Type::i32);
-    return (low.to(Type::i32) << (32 - bits())) >> (32 - bits());
+  [[nodiscard]] Term in(Term word) const {
+    const Term low = word >> shift;
+    return element == Element::f32 ? low.reinterpreted(Type::f32) : as_element(element, low.to(Type::i32));
   }
-  [[nodiscard]] Term bits_of(Term value) const {
-    return element == Element::f32 ? value.reinterpreted(Type::u32) : value.to(Type::u32) & mask();
+  [[nodiscard]] Term placed(Value value) const {
+    const Term given = shift.with(value);
+    return (element == Element::f32 ? given.reinterpreted(Type::u32) : given.to(Type::u32) & mask()) << shift;
   }
-
-  [[nodiscard]] Term in(Term word) const { return value_of(word >> shift); }
   [[nodiscard]] Term replaced(Term word, Term value) const {
-    return (word & ~(shift.like(mask()) << shift)) | (bits_of(value) << shift);
+    return (word & ~(shift.like(mask()) << shift)) | placed(value.value);
   }
 };
 
 class AtomicExpander : public Rewriter {
  public:
-  AtomicExpander(const Kernel& kernel, bool adds_floats) : Rewriter(kernel) {
+  AtomicExpander(const Kernel& kernel, AtomicSupport support) : Rewriter(kernel) {
     walk(kernel.body, [&](const Instruction& access) {
-      if (access.op == Op::atomic && needs_words(access.atomic(), kernel.inputs[access.input()].element, adds_floats)) {
+      if (access.op != Op::atomic_at && access.op != Op::overwrite_wide) return;
+      if (needs_words(access, kernel.inputs[access.input()].element, support))
         builder().outline().inputs[access.input()].element = Element::u32;
-      }
     });
   }
 
  protected:
-  void rewrite(const Instruction& instruction) override {
-    if (instruction.op != Op::atomic) return copy(instruction);
-    const std::uint32_t input = instruction.input();
-    const Element element = source().inputs[input].element;
-    const std::optional<Op> wide_op = element == Element::f64 ? combining_op(instruction.atomic()) : std::nullopt;
-    if (!wide_op && builder().outline().inputs[input].element == element) return copy(instruction);
-    const std::vector<Value> operands = mapped_operands(instruction);
-    const std::size_t rank = place_of(instruction).size();
-    Place place = place_in(builder(), input, std::span(operands).first(rank), Type::i32);
-    if (wide_op) {
-      const Term old = retry(input, place, [&](Term seen) { return binary(*wide_op, seen, term(operands.back())); });
-      if (instruction.result) replace(instruction.result, old.value);
-      return;
+  void rewrite(const Instruction& access) override {
+    if (const auto word = access.op == Op::part ? wide_reads_.find(access.operands[0].id) : wide_reads_.end();
+        word != wide_reads_.end()) {
+      const PackedElement field = word->second.later(access.component());
+      return replace(access.result, field.in(term(builder(), mapped(access.operands[0]))).value);
     }
-    const Term offset = term(place.offset).to(Type::u32);
-    const auto per_word = static_cast<std::uint32_t>(4 / size_of(element));
-    const PackedElement field{element, per_word == 1 ? offset.like(0) : offset % per_word * (32 / per_word)};
-    place.offset = (offset / per_word).to(Type::i32).value;
-
-    const Term word = apply(instruction.atomic(), input, place, field, std::span(operands).subspan(rank));
-    if (instruction.result) replace(instruction.result, field.in(word).value);
+    if (!access.is(Trait::flat) || !access.names(Names::input)) return copy(access);
+    const Element element = source().inputs[access.input()].element;
+    if (builder().outline().inputs[access.input()].element != element) return access_word(access, element);
+    if (element != Element::f64 || access.op != Op::atomic_at || !combining_op(access.atomic())) return copy(access);
+    const std::vector<Value> operands = mapped_operands(access);
+    const auto changed = [&](Term old) { return legally_after(access.atomic(), element, old, {&operands.back(), 1}); };
+    replace(access.result, change_by_exchanges(builder(), on(access, {operands[0], operands[1]}), changed).value);
   }
 
  private:
-  Term term(Value value) { return {.builder = &builder(), .value = value}; }
+  AtomicOn on(const Instruction& access, Place place) {
+    return [this, input = access.input(), place](Atomic what, const std::vector<Value>& arguments) {
+      return atomic_at(builder(), what, input, place, arguments);
+    };
+  }
+
+  /// A wide access to narrow elements covers one word.
+  void access_word(const Instruction& access, Element element) {
+    const std::vector<Value> operands = mapped_operands(access);
+    const std::span arguments = std::span(operands).subspan(2);
+    const Term offset = term(builder(), operands[0]).to(Type::u32);
+    const auto per_word = static_cast<std::uint32_t>(4 / size_of(element));
+    const bool whole = per_word == 1 || access.is(Trait::wide);
+    const PackedElement field{element, whole ? offset.like(0) : offset % per_word * (32 / per_word)};
+    const Place place{(offset / per_word).to(Type::i32).value, operands[1]};
+    const auto fetched = [&] { return offset.with(builder().fetch(access.input(), place.offset, place.valid)); };
+    switch (access.op) {
+      case Op::fetch: return replace(access.result, field.in(fetched()).value);
+      case Op::fetch_wide: wide_reads_.emplace(access.result.id, field); return replace(access.result, fetched().value);
+      case Op::overwrite_wide: {
+        Term word = offset.like(0);
+        for (std::uint32_t part = 0; const Value value : arguments) word = word | field.later(part++).placed(value);
+        on(access, place)(Atomic::store, {word.value});
+        return;
+      }
+      default: {
+        const Term word = change(access.atomic(), on(access, place), field, arguments);
+        if (access.result) replace(access.result, field.in(word).value);
+      }
+    }
+  }
 
   /// Gives the word as it was.
-  Term apply(Atomic what, std::uint32_t input, Place place, const PackedElement& field,
-             std::span<const Value> arguments) {
+  Term change(Atomic what, const AtomicOn& word, const PackedElement& field, std::span<const Value> arguments) {
     if (what == Atomic::load || (field.bits() == 32 && !combining_op(what))) {
       std::vector<Value> words;
-      for (const Value argument : arguments) words.push_back(field.bits_of(term(argument)).value);
-      return term(atomic_at(builder(), what, input, place, words));
+      for (const Value argument : arguments) words.push_back(field.placed(argument).value);
+      return term(builder(), word(what, words));
     }
-    return retry(input, place,
-                 [&](Term word) { return field.replaced(word, next(what, field, field.in(word), arguments)); });
-  }
-
-  /// Replaces a u32 or an f64 by what `changed` makes of it, and gives it as it was.
-  Term retry(std::uint32_t input, Place place, const std::function<Term(Term)>& changed) {
-    const auto bits = [](Term word) { return is_float(word.type()) ? word.reinterpreted(Type::i64) : word; };
-    const Value first = atomic_at(builder(), Atomic::load, input, place, {});
-    const std::uint32_t seen = builder().add_slot({.type = first.type});
-    builder().store(seen, first);
-    builder().loop([&](Label again) {
-      const Term word = term(builder().load(seen));
-      const std::vector<Value> exchanged{word.value, changed(word).value};
-      const Term found = term(atomic_at(builder(), Atomic::compare_exchange, input, place, exchanged));
-      builder().store(seen, found.value);
-      builder().if_(equal(bits(found), bits(word)).value, [&] { builder().break_(again); });
+    return change_by_exchanges(builder(), word, [&](Term seen) {
+      return field.replaced(seen, legally_after(what, field.element, field.in(seen), arguments));
     });
-    return term(builder().load(seen));
   }
 
-  Term next(Atomic what, const PackedElement& field, Term old, std::span<const Value> arguments) {
-    const auto wrapped = [&](Value argument) { return field.value_of(field.bits_of(term(argument))); };
-    const Term given = wrapped(arguments.back());
-    if (what == Atomic::compare_exchange) return select(equal(old, wrapped(arguments.front())), given, old);
-    const std::optional<Op> op = combining_op(what);
-    return op ? binary(*op, old, given) : given;
-  }
+  std::map<std::uint32_t, PackedElement> wide_reads_;  ///< The first element of each that has become a word's.
 };
 
 }  // namespace
 
-Kernel expand_atomics(const Kernel& kernel, bool adds_floats) {
-  return changes_inputs(kernel) ? AtomicExpander(kernel, adds_floats).run() : kernel;
+Kernel expand_atomics(const Kernel& kernel, AtomicSupport support) {
+  return changes_inputs(kernel) ? AtomicExpander(kernel, support).run() : kernel;
 }
+
+Term change_by_exchanges(Builder& builder, const AtomicOn& element, const std::function<Term(Term)>& changed) {
+  const Value first = element(Atomic::load, {});
+  const std::uint32_t seen = builder.add_slot({.type = first.type});
+  builder.store(seen, first);
+  builder.loop([&](Label again) {
+    const Term old = term(builder, builder.load(seen));
+    const Term wanted = changed(old);
+    // Most of many minima change nothing, and then need not wait for each other.
+    builder.if_(has_bits_of(wanted, old).value, [&] { builder.break_(again); });
+    const Term found = old.with(element(Atomic::compare_exchange, {old.value, wanted.value}));
+    builder.store(seen, found.value);
+    builder.if_(has_bits_of(found, old).value, [&] { builder.break_(again); });
+  });
+  return term(builder, builder.load(seen));
+}
+
+Term ordered_key(Term real, Op op) {
+  const Term bits = bits_of(real);
+  const Term most = greatest_like(bits);
+  const Term is_nan = (bits & most) > bits_of(real.like(kInfinity));
+  return select(is_nan, op == Op::max ? most : ~most, mirrored(bits));
+}
+
+Term from_ordered_key(Term key) { return from_bits(mirrored(key)); }
 
 }  // namespace polykern::gpu

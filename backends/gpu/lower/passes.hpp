@@ -6,9 +6,6 @@
 
 namespace polykern::gpu {
 
-/// It comes before `legalize_arithmetic`, for a device on which no buffer passes 4 GiB.
-ir::Kernel expand_atomics(const ir::Kernel& kernel, bool adds_floats);
-
 /// Whether an instruction of a flattened kernel needs one of the device's atomics, where a load or a store will not do.
 inline bool is_read_modify_write(const ir::Instruction& access) {
   return access.op == ir::Op::atomic_at && access.atomic() != ir::Atomic::load && access.atomic() != ir::Atomic::store;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/common/errors.hpp"
+#include "backends/gpu/lower/expand_atomics.hpp"
 #include "backends/gpu/lower/passes.hpp"
 #include "ir/analysis/cost.hpp"
 
@@ -83,9 +84,7 @@ void add_step(ComputePlan& plan, const ir::Kernel& kernel, const ir::Kernel& sch
 }  // namespace
 
 ComputePlan plan_compute(const ir::Kernel& kernel, const Schedule& schedule, const ComputeTarget& target) {
-  const auto scheduled =
-      plan_launches(expand_atomics(kernel, target.float_atomics), schedule, target.model, target.quirks.arithmetic());
-  return emit_launches(kernel, scheduled, target);
+  return emit_launches(kernel, plan_launches(kernel, schedule, target.model, target.quirks.arithmetic()), target);
 }
 
 ComputePlan emit_launches(const ir::Kernel& kernel, const LaunchSequence& scheduled, const ComputeTarget& target) {
@@ -93,7 +92,8 @@ ComputePlan emit_launches(const ir::Kernel& kernel, const LaunchSequence& schedu
                    .scalars = static_cast<std::uint32_t>(kernel.scalars.size()),
                    .groups = target.groups,
                    .summary = scheduled.summary};
-  for (const ir::Kernel& launch : scheduled.launches) add_step(plan, kernel, launch, target);
+  for (const ir::Kernel& launch : scheduled.launches)
+    add_step(plan, kernel, expand_atomics(launch, {target.float_atomics, target.narrow_storage}), target);
   return plan;
 }
 

@@ -19,6 +19,9 @@ ScheduleChoice choose(const ir::Kernel& kernel, const DeviceModel& device);
 /// The best that needs no scratch buffer.
 Schedule choose_for_one_launch(const ir::Kernel& kernel, const DeviceModel& device);
 
+/// The same, for a kernel that changes its inputs, as `ir::promote_elements` leaves it.
+Schedule choose_for_changes(const ir::Kernel& kernel, const DeviceModel& device);
+
 /// One cell an invocation, as the kernel is written.
 Schedule plain_schedule(const ir::Kernel& kernel, const DeviceModel& device);
 

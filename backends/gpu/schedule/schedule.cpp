@@ -32,7 +32,10 @@ std::vector<ScheduleField> fields_of(Schedule& it) {
           {"share", {}, &it.share},
           {"transpose", {}, &it.transpose},
           {"interior", {}, &it.interior},
-          {"product", {}, &it.product}};
+          {"product", {}, &it.product},
+          {"rounds", it.rounds},
+          {"privatize", {}, &it.privatize},
+          {"split", {}, &it.split}};
 }
 
 /// Takes the text up to a separator, and the separator.
@@ -79,8 +82,9 @@ Schedule parse_schedule(std::string_view text) {
     const auto field = std::ranges::find(fields, take(value, ":"), &ScheduleField::name);
     if (word.empty() || (field != fields.end() && read_into(*field, value))) continue;
     throw std::invalid_argument(fmt::format(
-        "'{}' is no part of a schedule. It has threads, block and run (as in block:4x2), depth, lanes, stretch, parts "
-        "and unroll (as in depth:8), all powers of two up to {}, and the words share, product, transpose and interior",
+        "'{}' is no part of a schedule. It has threads, block, run and rounds (as in block:4x2), depth, lanes, "
+        "stretch, parts and unroll (as in depth:8), all powers of two up to {}, and the words share, product, "
+        "transpose, interior, privatize and split",
         word, kLargest));
   }
   return schedule;

@@ -30,10 +30,26 @@ struct Schedule {
   bool transpose = false;    ///< Caches the reads that run along y in memory.
   bool interior = false;     ///< Blocks that meet no border get code without the tests.
 
+  // These are only for a kernel that changes its inputs.
+  Extent rounds{1, 1, 1};  ///< The tiles that a group computes, one after the other.
+  bool privatize = false;  ///< The elements that it changes are held in variables or shared memory, where they can be.
+  bool split = false;      ///< The loops before the first change get a launch of their own, which takes this schedule.
+
   [[nodiscard]] Extent tile() const { return {threads[0] * block[0], threads[1] * block[1], threads[2] * block[2]}; }
   [[nodiscard]] std::uint32_t invocations() const { return volume(threads) * lanes; }
   bool operator==(const Schedule&) const = default;
 };
+
+/// The parts of a schedule that run each cell exactly once, in one invocation, as a kernel with atomics needs.
+inline Schedule for_changes(const Schedule& all) {
+  return {.threads = all.threads,
+          .block = all.block,
+          .run = all.run,
+          .unroll = all.unroll,
+          .interior = all.interior,
+          .rounds = all.rounds,
+          .privatize = all.privatize};
+}
 
 /// What a device offers.
 struct DeviceModel {

@@ -1,10 +1,10 @@
 #include "ir/lower/wide/split_integers.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 #include <vector>
 
+#include "ir/analysis/changes.hpp"
 #include "ir/analysis/ranges.hpp"
 #include "ir/atomics.hpp"
 #include "ir/features.hpp"
@@ -16,8 +16,6 @@ namespace {
 
 bool is_wide(Value value) { return size_of(value.type) == 8; }
 
-using Accesses = std::vector<const Instruction*>;
-
 bool has_words_form(const Instruction& instruction) {
   const auto has = [&](auto holds) {
     return holds(instruction.result) || std::ranges::any_of(instruction.operands, holds);
@@ -28,33 +26,12 @@ bool has_words_form(const Instruction& instruction) {
          !has([](Value value) { return value.type == Type::f64; });
 }
 
-/// Sums and bit operations come out the same in any order, word by word, so long as no cell looks on the way.
-bool only_accumulates(const Accesses& accesses, const std::vector<bool>& used) {
-  const Atomic what = accesses.front()->atomic();
-  if (!combining_op(what) || what == Atomic::min || what == Atomic::max) return false;
-  return std::ranges::all_of(accesses, [&](const Instruction* access) {
-    return access->atomic() == what && is_integer(access->result.type) && !used[access->result.id];
-  });
-}
-
-/// Plain reads and writes, where no two cells name one element.
-bool keeps_to_own_elements(const Kernel& kernel, const Accesses& accesses) {
-  const std::vector<const Instruction*> defs = definitions(kernel);
-  const auto cell_axes = [&](const Instruction* access) {
-    std::vector<std::optional<std::uint32_t>> axes;
-    for (const Value index : place_of(*access)) {
-      const Instruction& def = *defs[index.id];
-      axes.push_back(def.op == Op::cell ? std::optional(def.axis()) : std::nullopt);
-    }
-    return axes;
-  };
-  const auto axes = cell_axes(accesses.front());
-  for (std::uint32_t axis = 0; axis < kernel.grid.size(); ++axis) {
-    if (kernel.grid[axis].high > 1 && std::ranges::count(axes, std::optional(axis)) == 0) return false;
-  }
-  return std::ranges::all_of(accesses, [&](const Instruction* access) {
-    return (access->atomic() == Atomic::load || access->atomic() == Atomic::store) && cell_axes(access) == axes;
-  });
+/// Sums and bit operations come out the same in any order, word by word, so long as no cell looks on the way. Plain
+/// reads and writes may be made in halves where no two cells name one element.
+bool can_change_words(const ChangedInput& change) {
+  const std::optional<Atomic> what = change.accumulation;
+  if (!what) return change.plain && change.owned;
+  return what != Atomic::min && what != Atomic::max && is_integer(change.atomics.front()->result.type);
 }
 
 Words narrowed(const Words& x, const Interval& range) {
@@ -294,16 +271,9 @@ bool is_splittable(const Kernel& kernel) {
   bool possible = std::ranges::none_of(kernel.outputs, [](const Output& output) {
     return size_of(output.element) == 8 && 2 * output.components() > kMaxComponents;
   });
-  std::vector<bool> used(kernel.value_count);
-  std::map<std::uint32_t, Accesses> changes;
-  walk(kernel.body, [&](const Instruction& instruction) {
-    possible = possible && has_words_form(instruction);
-    for (const Value operand : instruction.operands) used[operand.id] = true;
-    if (instruction.op == Op::atomic && size_of(kernel.inputs[instruction.input()].element) == 8)
-      changes[instruction.input()].push_back(&instruction);
-  });
-  return possible && std::ranges::all_of(changes, [&](const auto& entry) {
-           return only_accumulates(entry.second, used) || keeps_to_own_elements(kernel, entry.second);
+  walk(kernel.body, [&](const Instruction& instruction) { possible = possible && has_words_form(instruction); });
+  return possible && std::ranges::all_of(changes_of(kernel), [&](const ChangedInput& change) {
+           return size_of(kernel.inputs[change.input].element) < 8 || can_change_words(change);
          });
 }
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "backends/cpu/schedule/lanes/passes.hpp"
+#include "ir/analysis/changes.hpp"
 #include "ir/atomics.hpp"
 
 namespace polykern::cpu {
@@ -37,7 +38,7 @@ LanePattern either(LanePattern first, LanePattern second) {
 Lanes::Lanes(const Kernel& kernel, const Ranges& ranges, LaneGroup group)
     : kernel_(kernel),
       ranges_(ranges),
-      group_{group.lanes, group.interior && !changes_inputs(kernel), group.lane_loops},
+      group_(group),
       definitions_(definitions(kernel)),
       scopes_(kernel),
       worth_assuming_(group_.interior ? rare_borders(kernel, ranges) : std::vector<bool>(kernel.value_count)),
@@ -50,6 +51,7 @@ Lanes::Lanes(const Kernel& kernel, const Ranges& ranges, LaneGroup group)
   do {
     changed_ = false;
     assumed_.clear();
+    may_assume_ = group.interior;
     visit(kernel.body, nullptr, false);
   } while (changed_);
 }
@@ -75,6 +77,7 @@ void Lanes::mark(std::unordered_set<const Instruction*>& set, const Instruction&
 
 void Lanes::visit(const Region& region, const Instruction* loop, bool in_divergent_branch) {
   for (const Instruction& instruction : region) {
+    if (may_assume_ && instruction.op != Op::if_ && holds_changes(instruction)) may_assume_ = false;
     switch (instruction.op) {
       case Op::if_:
         if (!of(instruction.operands[0]).uniform()) mark(divergent_, instruction);
@@ -107,7 +110,7 @@ void Lanes::visit_counted_loop(const Instruction& loop) {
   const Value end = loop.operands[1];
   const bool parallel = of(begin).linear() && of(begin) == of(end);
   const bool wraps = parallel && (may_wrap(begin) || may_wrap(end));
-  if (!parallel || (wraps && !group_.interior)) {
+  if (!parallel || (wraps && !may_assume_)) {
     mark(divergent_, loop);
   } else if (wraps) {
     assumed_.insert(&loop);
@@ -151,7 +154,7 @@ LanePattern Lanes::computed(const Instruction& instruction) {
 
   const std::optional<std::int64_t> stride = stride_between_borders(instruction);
   if (!stride) return kVarying;
-  if (kind != Kind::linear || !worth_assuming_[instruction.result.id]) return {Kind::likely, *stride};
+  if (kind != Kind::linear || !may_assume_ || !worth_assuming_[instruction.result.id]) return {Kind::likely, *stride};
   assumed_.insert(&instruction);
   return {Kind::linear, *stride};
 }

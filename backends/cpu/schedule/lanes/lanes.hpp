@@ -43,7 +43,7 @@ struct LaneGroup {
   std::int64_t lanes = 1;  ///< At most 128.
   /// Assumes that the group straddles no border: that a clamp does not bite, an index does not wrap, and a test of x
   /// comes out the same in all lanes. Whoever runs the kernel checks each assumption, and needs another way to run
-  /// a group where one fails. A kernel that changes its inputs cannot start again, so nothing is assumed of it.
+  /// a group where one fails. A cell cannot start again once it has changed an input, so nothing is assumed after that.
   bool interior = false;
   /// If given, all lanes hold one cell, and only the iterations of these loops differ between them.
   const LaneLoops* lane_loops = nullptr;
@@ -103,6 +103,7 @@ class Lanes {
   std::unordered_set<const ir::Instruction*> divergent_;
   std::unordered_set<const ir::Instruction*> rejoining_;  ///< Loops with a `continue_` that only some lanes take.
   bool in_lane_loop_ = false;
+  bool may_assume_ = false;
   bool changed_ = false;
 };
 

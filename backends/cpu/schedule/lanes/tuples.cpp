@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/atomics.hpp"
 #include "ir/transform/coarsen.hpp"
 #include "ir/transform/simplify/simplify.hpp"
 
@@ -41,7 +40,7 @@ bool can_unroll_rows(const Kernel& kernel) {
   constexpr std::int64_t kMaxInstructions = 2000;
   const Bounds width = kernel.grid[0];
   const auto fits = [&](const Output& output) { return width.high * output.components() <= kMaxComponents; };
-  return width.fixed() && !changes_inputs(kernel) && std::ranges::all_of(kernel.outputs, fits) &&
+  return width.fixed() && std::ranges::all_of(kernel.outputs, fits) &&
          width.high * static_cast<std::int64_t>(instruction_count(kernel.body)) <= kMaxInstructions;
 }
 

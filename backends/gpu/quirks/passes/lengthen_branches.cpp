@@ -65,7 +65,7 @@ class BranchLengthener : public OpaqueZero {
 
   void rewrite_access(const Instruction& access) {
     const Type type = access.result.type;
-    const bool wide = access.is(Trait::wide);
+    const bool wide = access.op == Op::fetch_wide;
     const auto first = static_cast<std::uint32_t>(builder().outline().slots.size());
     const std::uint32_t results = wide ? access.width() : static_cast<std::uint32_t>(type != Type::none);
     for (std::uint32_t index = 0; index < results; ++index)

@@ -7,6 +7,7 @@
 #include "backends/gpu/schedule/choose/profile.hpp"
 #include "backends/gpu/schedule/passes/passes.hpp"
 #include "ir/atomics.hpp"
+#include "ir/transform/changes.hpp"
 #include "ir/transform/products/matrix_product.hpp"
 
 namespace polykern::gpu {
@@ -222,11 +223,21 @@ class ScheduleChooser {
   ScheduleChoice choice_;
 };
 
+/// The loops get a launch of their own if their best schedule is one that atomics do not allow.
+Schedule choose_with_split(const Kernel& kernel, const DeviceModel& device) {
+  if (const auto halves = split_before_changes(kernel)) {
+    Schedule schedule = choose(halves->front(), device).schedules.front();
+    schedule.split = schedule != for_changes(schedule);
+    if (schedule.split) return schedule;
+  }
+  return choose_for_changes(kernel, device);
+}
+
 }  // namespace
 
 ScheduleChoice choose(const Kernel& kernel, const DeviceModel& device) {
   // With one schedule there is nothing to time, which would run the call again.
-  if (changes_inputs(kernel)) return {{plain_schedule(kernel, device)}, "it changes an argument"};
+  if (changes_inputs(kernel)) return {{choose_with_split(promote_elements(kernel), device)}};
   if (const std::optional<Kernel> product = as_matrix_product(kernel)) {
     std::vector<Schedule> tiles = choose_tiles(profile_of(*product), device);
     for (Schedule& schedule : tiles) schedule.product = true;

@@ -6,8 +6,10 @@
 #include <limits>
 
 #include "ir/analysis/recomputable.hpp"
+#include "ir/atomics.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/transform/flatten_accesses.hpp"
 #include "ir/transform/iterations.hpp"
 #include "ir/transform/recompute.hpp"
 #include "ir/transform/simplify/passes.hpp"
@@ -40,6 +42,7 @@ class BorderRemover : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::read) return mark_indices(instruction);
+    if (instruction.op == Op::atomic) return drop_checks(instruction);
     const bool computes = info(instruction.op).typing == Typing::same || info(instruction.op).typing == Typing::compare;
     if (computes && instruction.operands[0].type == Type::i32) {
       const Value simpler =
@@ -99,6 +102,20 @@ class BorderRemover : public Rewriter {
       }
     }
     copy(read);
+  }
+
+  /// An atomic has no marks on its indices, so it is flattened.
+  void drop_checks(const Instruction& atomic) {
+    const std::vector<Value> operands = mapped_operands(atomic);
+    const std::span indices = std::span(operands).first(place_of(atomic).size());
+    std::vector<Claim> claims;
+    for (std::size_t axis = 0; const Value index : indices)
+      claims.insert(claims.end(), {{builder().i32(0), index}, {index, builder().length(atomic.input(), axis++), 1}});
+    if (!assume(claims)) return copy(atomic);
+    const Place place{place_in(builder(), atomic.input(), indices, Type::i32).offset, builder().boolean(true)};
+    const Value old =
+        atomic_at(builder(), atomic.atomic(), atomic.input(), place, std::span(operands).subspan(indices.size()));
+    if (old) replace(atomic.result, old);
   }
 
   /// Takes all the claims for granted, if they can be tested beforehand and hold for most cells.

@@ -30,6 +30,9 @@ ir::Kernel batch_exits(const ir::Kernel& kernel, std::uint32_t batch);
 
 ir::Kernel share_divisions(const ir::Kernel& kernel);
 
+/// For a scheduled kernel that stores to each slot before it loads it.
+ir::Kernel repeat_tiles(const ir::Kernel& kernel, Extent rounds);
+
 /// For a scheduled kernel with flat i32 accesses. A wide access moves 4 to 16 bytes: one word of 8- or 16-bit elements,
 /// and always four of a shared slot. Inputs and outputs are widened only if `buffers_too`.
 ir::Kernel vectorize_accesses(const ir::Kernel& kernel, bool buffers_too);

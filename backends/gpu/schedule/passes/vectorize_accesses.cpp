@@ -8,10 +8,12 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 
 #include "ir/analysis/affine.hpp"
+#include "ir/analysis/changes.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/transform/simplify/passes.hpp"
 
@@ -36,8 +38,13 @@ struct Membership {
 
 bool is_read(Op op) { return op == Op::fetch || op == Op::load; }
 
+Op wide_write_for(Op op) {
+  if (op == Op::atomic_at) return Op::overwrite_wide;
+  return op == Op::put ? Op::put_wide : Op::store_wide;
+}
+
 std::uint32_t accessed_by(const Instruction& access) {
-  if (access.op == Op::fetch) return access.input();
+  if (access.names(Names::input)) return access.input();
   return access.op == Op::put ? access.output() : access.slot();
 }
 
@@ -45,6 +52,9 @@ class AccessVectorizer : public Rewriter {
  public:
   AccessVectorizer(const Kernel& kernel, bool buffers_too)
       : Rewriter(kernel), forms_(kernel), buffers_too_(buffers_too) {
+    for (const ChangedInput& change : changes_of(kernel)) {
+      if (!change.plain) contended_.insert(change.input);
+    }
     survey(kernel.body);
   }
 
@@ -57,17 +67,15 @@ class AccessVectorizer : public Rewriter {
     wide.operands[0] = builder().apply(Op::sub, {wide.operands[0], builder().constant(Type::i32, part)});
     if (is_read(instruction.op)) return replace(instruction.result, read(std::move(wide), *pack, part));
 
-    pack->written.at(part) = wide.operands[1];
+    pack->written.at(part) = wide.operands.back();
     if (--pack->members_left > 0) return;
-    wide.operands.resize(1);
+    wide.operands.pop_back();
     wide.operands.insert(wide.operands.end(), pack->written.begin(), pack->written.begin() + pack->width);
-    wide.forget_ranges();
-    wide.op = wide.op == Op::put ? Op::put_wide : Op::store_wide;
-    builder().append(std::move(wide));
+    builder().append({.op = wide_write_for(wide.op), .operands = std::move(wide.operands), .target = wide.target});
   }
 
  private:
-  /// The operation, what it accesses, the id of a fetch's condition, and the offset but for its constant.
+  /// The operation, what it accesses, the id of its condition, and the offset but for its constant.
   using Family = std::tuple<Op, std::uint32_t, std::uint32_t, std::map<std::uint32_t, std::int64_t>>;
   using ByConstant = std::map<std::int64_t, std::vector<const Instruction*>>;
   using Open = std::map<Family, ByConstant>;
@@ -83,7 +91,7 @@ class AccessVectorizer : public Rewriter {
     Open open;
     for (const Instruction& instruction : region) {
       const Op op = instruction.op;
-      if (op == Op::fetch || op == Op::put ||
+      if (op == Op::fetch || op == Op::put || op == Op::atomic_at ||
           ((op == Op::load || op == Op::store) && source().slots[instruction.slot()].shared)) {
         note(instruction, open);
       } else if (op == Op::barrier || !instruction.regions.empty()) {
@@ -101,7 +109,7 @@ class AccessVectorizer : public Rewriter {
 
   void note(const Instruction& access, Open& open) {
     const Affine& offset = forms_.of(access.operands[0]);
-    const Family family{access.op, accessed_by(access), access.op == Op::fetch ? access.operands[1].id : 0,
+    const Family family{access.op, accessed_by(access), access.names(Names::input) ? access.operands[1].id : 0,
                         offset.terms};
     if (access.names(Names::slot)) {
       close(open, [&](const Family& other) {
@@ -109,6 +117,15 @@ class AccessVectorizer : public Rewriter {
         const bool in_slot = info(op).names == Names::slot && std::get<1>(other) == access.slot();
         return in_slot && other != family && (op == Op::store || access.op == Op::store);
       });
+    }
+    if (access.op == Op::atomic_at) {
+      // A write may not move past another access that could name its element.
+      const bool joins = access.atomic() == Atomic::store && !contended_.contains(access.input());
+      close(open, [&](const Family& other) {
+        return std::get<Op>(other) == Op::atomic_at && std::get<1>(other) == access.input() &&
+               (other != family || !joins);
+      });
+      if (!joins) return;
     }
     open[family][offset.constant].push_back(&access);
   }
@@ -132,8 +149,8 @@ class AccessVectorizer : public Rewriter {
       const Type type = source().slots[access.slot()].type;
       return width == 4 && (type == Type::f32 || type == Type::i32 || type == Type::u32);
     }
-    const std::size_t size = size_of(access.op == Op::fetch ? source().inputs[access.input()].element
-                                                            : source().outputs[access.output()].element);
+    const std::size_t size = size_of(access.names(Names::input) ? source().inputs[access.input()].element
+                                                                : source().outputs[access.output()].element);
     return size < 4 ? size * width == 4 : buffers_too_ && size * width <= 16;
   }
 
@@ -167,6 +184,7 @@ class AccessVectorizer : public Rewriter {
 
   AffineForms forms_;
   bool buffers_too_;
+  std::set<std::uint32_t> contended_;  ///< The inputs that a device may have to see as integers.
   std::deque<Pack> packs_;
   std::unordered_map<const Instruction*, Membership> memberships_;
 };

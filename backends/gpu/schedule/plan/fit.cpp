@@ -73,10 +73,20 @@ void fit_shared_tiles(Schedule& schedule, const Kernel& kernel) {
   schedule.transpose = schedule.transpose && !transposable_reads(patterns).empty();
 }
 
+void fit_changes(Schedule& schedule, const Kernel& kernel) {
+  schedule.split = false;
+  if (changes_inputs(kernel)) {
+    schedule = for_changes(schedule);
+  } else {
+    schedule.rounds = {1, 1, 1};
+    schedule.privatize = false;
+  }
+}
+
 }  // namespace
 
 Schedule fit(Schedule schedule, const Kernel& kernel, const DeviceModel& device) {
-  if (changes_inputs(kernel)) schedule = {.threads = schedule.threads};
+  fit_changes(schedule, kernel);
   schedule.parts = 1;
   schedule.share = false;
   schedule.product = false;
@@ -84,6 +94,7 @@ Schedule fit(Schedule schedule, const Kernel& kernel, const DeviceModel& device)
     const auto most = std::bit_ceil(static_cast<std::uint32_t>(kernel.grid[axis].high));
     schedule.block[axis] = std::min(schedule.block[axis], most);
     schedule.threads[axis] = std::min(schedule.threads[axis], most / schedule.block[axis]);
+    schedule.rounds[axis] = std::min(schedule.rounds[axis], most / schedule.tile()[axis]);
   }
   while (std::uint64_t{volume(schedule.threads)} * schedule.lanes > device.invocations) halve_group(schedule);
   fit_code(schedule, kernel);

@@ -6,10 +6,12 @@
 #include "backends/gpu/schedule/choose.hpp"
 #include "backends/gpu/schedule/passes/interior.hpp"
 #include "backends/gpu/schedule/passes/passes.hpp"
+#include "backends/gpu/schedule/passes/privatize.hpp"
 #include "backends/gpu/schedule/passes/shared_tiles.hpp"
 #include "backends/gpu/schedule/plan/fit.hpp"
 #include "ir/atomics.hpp"
 #include "ir/features.hpp"
+#include "ir/transform/changes.hpp"
 #include "ir/transform/products/matrix_product.hpp"
 #include "ir/transform/simplify/passes.hpp"
 #include "ir/transform/split_reduction.hpp"
@@ -25,17 +27,20 @@ namespace {
 class LaunchPlanner {
  public:
   LaunchPlanner(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device, Arithmetic arithmetic)
-      : schedule_(fit(schedule, kernel, device)), device_(device), arithmetic_(arithmetic) {
+      : schedule_(fit(schedule, kernel, device)),
+        device_(device),
+        arithmetic_(arithmetic),
+        runs_once_(changes_inputs(kernel)) {
     const Extent tile = schedule_.tile();
     const std::uint32_t cells = volume(schedule_.block);
     notes_.push_back(fmt::format("tiled {} x {} x {}, {} cell{} an invocation", tile[0], tile[1], tile[2], cells,
                                  cells > 1 ? "s" : ""));
-    if (changes_inputs(kernel)) {
-      kernel_ = each_cell_once(kernel);
+    if (runs_once_) {
+      kernel_ = schedule_changes(kernel);
     } else {
       kernel_ = schedule_.interior ? coarsen_with_interior(kernel) : coarsen(kernel);
+      if (cells > 1) kernel_ = promote_slots(kernel_);
     }
-    if (cells > 1) kernel_ = promote_slots(kernel_);
     kernel_ = finish_launch(kernel_, device);
   }
 
@@ -62,13 +67,26 @@ class LaunchPlanner {
     return Builder(outline);
   }
 
+  Kernel schedule_changes(const Kernel& kernel) {
+    const auto tiled = [&](const Kernel& cells) {
+      const bool in_blocks = schedule_.interior || volume(schedule_.block) > 1;
+      return repeat_tiles(in_blocks ? promote_slots(coarsen_with_interior(cells)) : each_cell_once(cells),
+                          schedule_.rounds);
+    };
+    if (!schedule_.privatize) return tiled(kernel);
+    const Privatizer privatizer(kernel, schedule_, device_);
+    std::ranges::copy(privatizer.notes(), std::back_inserter(notes_));
+    return privatizer.join(tiled(privatizer.cells()));
+  }
+
   /// An invocation beyond the grid does nothing, where otherwise it would repeat the cell at the edge.
   [[nodiscard]] Kernel each_cell_once(const Kernel& kernel) const {
-    const Kernel code = prepared(kernel, 1);
+    const Kernel code = prepared(kernel, schedule_.unroll);
     Builder builder = builder_for(code);
     const Cell cell = Tiling(builder, schedule_).unchecked_cell(term(builder, builder.u32(0)));
     builder.if_(cell.wanted, [&] {
       Coarsener coarsener(code, builder, {{.at = cell.at}});
+      if (volume(schedule_.rounds) > 1) coarsener.clear_slots();
       coarsener.put(coarsener.compute());
     });
     return std::move(builder).finish();
@@ -95,7 +113,7 @@ class LaunchPlanner {
     const Kernel inner = prepared(interior.kernel(), schedule_.unroll);
     Builder builder = builder_for(inner);
     const Tiling tiling(builder, schedule_);
-    if (interior.is_everywhere() && tiling.has_whole_runs()) return coarsen(kernel);
+    if (interior.is_everywhere() && tiling.has_whole_runs() && !runs_once_) return coarsen(kernel);
 
     notes_.emplace_back("separate code for the interior");
     const Kernel outer = prepared(kernel, 1);
@@ -106,7 +124,7 @@ class LaunchPlanner {
     };
     // A border's cells go one by one, which keeps the code short, unless their loops would keep the group waiting.
     const auto run_border = [&] {
-      if (has_loops(outer.body)) return run(outer, tiling.cells());
+      if (has_loops(outer.body) && !runs_once_) return run(outer, tiling.cells());
       repeat(term(builder, builder.u32(volume(schedule_.block))), [&](Term index, Label) {
         const Cell cell = tiling.unchecked_cell(index);
         builder.if_(cell.wanted, [&] { run(outer, {{.at = cell.at}}); });
@@ -121,6 +139,7 @@ class LaunchPlanner {
   Schedule schedule_;
   DeviceModel device_;
   Arithmetic arithmetic_;
+  bool runs_once_;  ///< No cell may be repeated to fill a block.
   Kernel kernel_;
   std::vector<std::string> notes_;
 };
@@ -146,6 +165,20 @@ LaunchSequence as_written(const Kernel& kernel, const DeviceModel& device, Arith
   return {{finish_launch(legalize_arithmetic(kernel, arithmetic), device)}, groups};
 }
 
+LaunchSequence plan_changes(Kernel kernel, Schedule schedule, const DeviceModel& device, Arithmetic arithmetic) {
+  LaunchSequence plan;
+  if (schedule.privatize || schedule.split) kernel = promote_elements(kernel);
+  if (const auto halves = schedule.split ? split_before_changes(kernel) : std::nullopt) {
+    plan = plan_launches(halves->front(), schedule, device, arithmetic);
+    // The loops may have got scratch of their own, which comes before what they hand over.
+    kernel.inputs.resize(plan.launches.back().inputs.size());
+    kernel = split_before_changes(kernel)->back();
+    schedule = choose_for_changes(kernel, device);
+  }
+  LaunchPlanner(kernel, schedule, device, arithmetic).add_to(plan);
+  return plan;
+}
+
 }  // namespace
 
 Kernel finish_launch(const Kernel& scheduled, const DeviceModel& device) {
@@ -157,6 +190,7 @@ Kernel finish_launch(const Kernel& scheduled, const DeviceModel& device) {
 LaunchSequence plan_launches(const Kernel& kernel, const Schedule& schedule, const DeviceModel& device,
                              Arithmetic arithmetic) {
   if (kernel.scheduled()) return as_written(kernel, device, arithmetic);
+  if (changes_inputs(kernel)) return plan_changes(kernel, schedule, device, arithmetic);
   if (const std::optional<Kernel> product = schedule.product ? as_matrix_product(kernel) : std::nullopt) {
     Schedule rest = schedule;
     rest.product = false;
@@ -170,11 +204,10 @@ LaunchSequence plan_launches(const Kernel& kernel, const Schedule& schedule, con
     LaunchPlanner(step, how, device, arithmetic).add_to(plan);
   };
   const auto add_chosen = [&](const Kernel& step) { add(step, choose_for_one_launch(step, device)); };
-  const bool may_split = !changes_inputs(kernel);
-  if (const auto steps = may_split && schedule.share ? share_loops(kernel) : std::nullopt) {
+  if (const auto steps = schedule.share ? share_loops(kernel) : std::nullopt) {
     plan.summary = "loops run once for the cells that share them, ";
     for (const Kernel& step : *steps) add_chosen(step);
-  } else if (const Instruction* loop = may_split && schedule.parts > 1 ? splittable_loop(kernel) : nullptr) {
+  } else if (const Instruction* loop = schedule.parts > 1 ? splittable_loop(kernel) : nullptr) {
     plan.summary = fmt::format("a reduction split into {} parts, ", schedule.parts);
     const auto [parts, whole] = split_reduction(kernel, *loop, schedule.parts);
     add(parts, schedule);

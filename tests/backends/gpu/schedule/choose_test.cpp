@@ -67,6 +67,27 @@ TEST(Choose, SpreadsReductionsOfRowsAndOfColumns) {
   EXPECT_THAT(of_square("s = 0.5 * s + a[x][k]"), HasSubstr("must keep their order"));
 }
 
+TEST(Choose, OptimisesAKernelThatChangesItsInput) {
+  const auto of_changes = [](const char* source, const Shapes::value_type& target, bool relaxed = true) {
+    ir::Kernel kernel =
+        kernel_of({.source = source, .grid = {4096, 4096, 1}, .shapes = {target, {4096, 4096}}, .writable = true});
+    kernel.relaxed = relaxed;
+    const gpu::ScheduleChoice choice = choose(kernel, kLarge);
+    EXPECT_EQ(choice.schedules.size(), 1U) << "timing would repeat the changes";
+    return plan_launches(kernel, choice.schedules.front(), kLarge, {}).summary;
+  };
+  constexpr auto kCount = "Atomics.add(a, b[y][x], 1);";
+  EXPECT_THAT(of_changes(kCount, {999}), testing::AllOf(HasSubstr("shared copies"), HasSubstr("rounds")));
+  EXPECT_THAT(of_changes(kCount, {999}, false), testing::Not(HasSubstr("shared copies")));
+  EXPECT_THAT(of_changes(kCount, {99'999}), testing::Not(HasSubstr("shared copies")));
+  EXPECT_THAT(of_changes("a[0] = Atomics.add(a, b[y][x], 1);", {999}), testing::Not(HasSubstr("shared copies")));
+  for (const char* source : {"Atomics.add(a, 0, b[y][x]);", "Atomics.max(a, y, b[y][x]);", "Atomics.add(a, x, 1);"})
+    EXPECT_THAT(of_changes(source, {99'999}), HasSubstr("1 atomic reduced")) << source;
+  EXPECT_THAT(of_changes("a[y][x] = x;", {4096, 4096}), HasSubstr("wide accesses"));
+  EXPECT_THAT(of_changes("for (let k = 0; k < 4096; k++) a[y][x] += b[y][k] * b[k][x];", {4096, 4096}),
+              testing::AllOf(HasSubstr("staged"), HasSubstr("; then ")));
+}
+
 TEST(Choose, RunsALoopOnceForTheRowThatSharesIt) {
   EXPECT_THAT(summary_of(over_k("s += a[y][k]"), {3000, 3000, 1}, {{3000, 3000}}),
               testing::AllOf(HasSubstr("run once"), HasSubstr("lanes")));

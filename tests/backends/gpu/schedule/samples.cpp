@@ -292,7 +292,7 @@ ir::Kernel kernel_of(const Sample& sample, bool dynamic_shapes) {
   for (const std::vector<std::int64_t>& shape : sample.shapes) {
     ir::Input input{.element = sample.input};
     std::ranges::transform(shape, std::back_inserter(input.shape), bounds);
-    signature.arguments.emplace_back(ir::TensorType{input});
+    signature.arguments.emplace_back(ir::TensorType{input, false, sample.writable && parameters.empty()});
     parameters += parameters.empty() ? "a" : ", b";
   }
   const std::string text = "function (" + parameters + ") { const { x, y, z } = this.thread; " + sample.source + " }";

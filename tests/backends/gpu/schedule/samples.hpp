@@ -18,6 +18,7 @@ struct Sample {
   ir::Element input = ir::Element::f32;
   ir::Element result = ir::Element::f32;
   bool specials = false;  ///< The inputs are mostly zeros of both signs, with a few NaNs and infinities.
+  bool writable = false;  ///< The first input is.
 };
 
 const std::vector<Sample>& samples();
