@@ -5,38 +5,52 @@
 #include <cmath>
 #include <limits>
 
+#include "core/ops/common/runner.hpp"
 #include "core/ops/common/shapes.hpp"
-#include "core/ops/fold.hpp"
 #include "core/process/api_scope.hpp"
+#include "ir/lower/maths/formulas.hpp"
 
 namespace polykern {
 namespace core::ops {
 namespace {
 
 constexpr std::int64_t kMaxBins = 1 << 24;
-/// Neighbouring stretches of elements count in different copies of the bins, so that they seldom wait for each other.
-constexpr std::int32_t kStretch = 4096;
-constexpr std::int64_t kMostCounters = 1 << 16;
 
 // The places of the arguments.
 constexpr std::size_t kElements = 0;
 constexpr std::size_t kEdges = 1;
+constexpr std::size_t kCounts = 2;
+constexpr std::size_t kEstimate = 3;
 
-/// Besides the elements and the edges, it takes what turns an element into a guess at its bin, and the counters.
+/// An element's bin is about `(element - low) * scale + shift`. It is the whole number nearest to that, if that is less
+/// than `trust` away. Only the other elements are held against the edges.
+struct BinEstimate {
+  float low = 0;
+  float scale = 0;
+  float shift = 0;
+  float trust = 0;
+};
+
 struct CountAtomically {
+  bool has_doubts = true;  ///< Whole numbers often keep far enough from the edges.
+
   void operator()(KernelWriter& writer) const {
     const auto edge = [&](Term index) { return writer.read(kEdges, {index}); };
+    const auto estimate = [&](std::size_t member) { return writer.number(kEstimate + member); };
     const Term value = writer.read(kElements, {writer.cell(0)}, true);
     const Term bins = writer.length(kEdges, 0) - 1;
     writer.if_((value >= edge(writer.whole(0))) & (value <= edge(bins)), [&] {
-      const Term scale = writer.number(3);
-      const Term guess = ((value.to(scale.type()) - writer.number(2)) * scale).to(Type::i32);
-      const SlotVariable bin(greater(lesser(guess, bins - 1), 0));
-      const Term first = bin.get();
-      writer.if_((value < edge(first)) | ((first + 1 < bins) & (value >= edge(first + 1))), [&] {
-        bin.set(writer.bisect(writer.whole(1), bins, [&](Term index) { return edge(index) <= value; }) - 1);
-      });
-      writer.add_atomically(4, {writer.cell(0) / kStretch % writer.length(4, 0), bin.get()}, writer.whole(1));
+      const Term place = ((value.to(Type::f32) - estimate(0)) * estimate(1)) + estimate(2);
+      const ir::Rounded nearest = nearest_whole(place);
+      const Term guess = lesser(nearest.integer.to(Type::u32), (bins - 1).to(Type::u32)).to(Type::i32);
+      const SlotVariable bin(guess);
+      const auto check = [&] {
+        writer.if_((value < edge(guess)) | ((guess + 1 < bins) & (value >= edge(guess + 1))), [&] {
+          bin.set(writer.bisect(writer.whole(1), bins, [&](Term index) { return edge(index) <= value; }) - 1);
+        });
+      };
+      if (has_doubts) writer.if_(!(abs(place - nearest.whole) < estimate(3)), check);
+      writer.add_atomically(kCounts, {bin.get()}, writer.whole(1));
     });
   }
 };
@@ -67,32 +81,57 @@ struct EdgeRange {
   long double high;
 };
 
-/// The bins' lower edges, computed in double as in NumPy, unless that would lose whole numbers.
-std::vector<long double> lower_edges(std::int64_t bins, EdgeRange span, bool whole) {
-  std::vector<long double> edges(static_cast<std::size_t>(bins));
-  const auto fill = [&]<typename Real>(Real low, Real high) {
-    const Real step = (high - low) / static_cast<Real>(bins);
-    for (Real bin = 0; long double& edge : edges) edge = low + (bin++ * step);
-  };
-  const bool is_long = whole && std::max(-span.low, span.high) > ir::kMaxWhole;
-  is_long ? fill(span.low, span.high) : fill(static_cast<double>(span.low), static_cast<double>(span.high));
-  return edges;
-}
-
 /// The bins' lower edges and the last one's upper edge, as the elements' type holds them: rounded to nearest as in
 /// NumPy, or for integers inward. Bins that begin beyond the type's greatest value are left out.
-template <typename T>
-std::vector<T> edges_for(std::int64_t bins, EdgeRange span) {
-  const long double least = std::numeric_limits<T>::lowest();
+template <typename T, typename Real>
+std::vector<T> edges_computed_in(std::int64_t bins, EdgeRange span) {
+  const auto least = static_cast<Real>(std::numeric_limits<T>::lowest());
   const long double most = std::numeric_limits<T>::max();
-  const long double high = std::min(std::integral<T> ? std::floor(span.high) : span.high, most);
+  const auto high = static_cast<Real>(std::min(std::integral<T> ? std::floor(span.high) : span.high, most));
+  const auto low = static_cast<Real>(span.low);
+  const Real step = (static_cast<Real>(span.high) - low) / static_cast<Real>(bins);
   std::vector<T> edges;
-  for (const long double exact : lower_edges(bins, span, std::integral<T>)) {
-    const long double edge = std::max(std::integral<T> ? std::ceil(exact) : exact, least);
+  edges.reserve(static_cast<std::size_t>(bins) + 1);
+  for (std::int64_t bin = 0; bin < bins; ++bin) {
+    const Real exact = low + (static_cast<Real>(bin) * step);
+    const Real edge = std::max(std::integral<T> ? std::ceil(exact) : exact, least);
     if (edge <= high) edges.push_back(static_cast<T>(edge));
   }
   edges.push_back(static_cast<T>(std::max(high, least)));
   return edges;
+}
+
+/// They are computed in double as in NumPy, unless that would lose whole numbers.
+template <typename T>
+std::vector<T> edges_for(std::int64_t bins, EdgeRange span) {
+  const bool is_long = std::integral<T> && std::max(-span.low, span.high) > ir::kMaxWhole;
+  return is_long ? edges_computed_in<T, long double>(bins, span) : edges_computed_in<T, double>(bins, span);
+}
+
+/// The estimate rises with the element, so it strays furthest on the two sides of an edge.
+template <typename T>
+BinEstimate estimate_for(const std::vector<T>& edges, std::int64_t bins, EdgeRange span) {
+  BinEstimate estimate{static_cast<float>(span.low), static_cast<float>(bins / (span.high - span.low)), -0.5F};
+  double least = 0;
+  double most = -1;
+  for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
+    const auto error = [&](double value) {
+      return ((value - estimate.low) * estimate.scale) - static_cast<double>(bin);
+    };
+    const auto edge = static_cast<double>(edges[bin]);
+    least = std::min(least, error(edge));
+    most = std::max(most, error(std::integral<T> ? edge - 1 : edge));
+  }
+  // What rounding to f32 may add, at each step and on any device, and what taking a subnormal number for 0 may.
+  const double largest = std::max(-static_cast<double>(edges.front()), static_cast<double>(edges.back()));
+  const double converted = std::same_as<T, float> || (std::integral<T> && largest <= 0x1p24) ? 0 : largest;
+  const double rounding =
+      (0x1p-21 * (static_cast<double>(bins + 1) + (converted * estimate.scale))) + (0x1p-124 * estimate.scale);
+  const double trust = 0.5 - ((most - least) / 2) - rounding;
+  if (!std::isnormal(estimate.scale) || largest > 1e38 || !(trust > 0)) return estimate;
+  estimate.shift = static_cast<float>(-(most + least + 1) / 2);
+  estimate.trust = static_cast<float>(trust);
+  return estimate;
 }
 
 long double exact_item(const Tensor& one) {
@@ -113,23 +152,23 @@ EdgeRange span_for(const Tensor& elements, const HistogramOptions& options) {
 Tensor count(const Tensor& elements, const HistogramOptions& options) {
   const EdgeRange span = span_for(elements, options);
   const RoutineRunner run({elements});
+  BinEstimate estimate;
   const Tensor edges = with_cpp_type(element_of(elements.dtype()), [&]<typename T>(T) {
-    return run.tensor(edges_for<T>(options.bins, span), widened(elements.dtype()));
+    const std::vector<T> numbers = edges_for<T>(options.bins, span);
+    estimate = estimate_for(numbers, options.bins, span);
+    return run.tensor(numbers, widened(elements.dtype()));
   });
   if (edges.shape().count() == 1) return run(Zeros{}, {{options.bins}});
 
   return run.by_capability([&](const RoutineRunner& one) {
     if (one.invocations() == 0) return one(CountSorted{}, {{options.bins}, {sort(elements), edges}});
-    const std::int64_t most = std::max<std::int64_t>(kMostCounters / options.bins, 1);
-    const Tensor counters =
-        one(Zeros{}, {{std::clamp<std::int64_t>(elements.shape()[0] / kStretch, 1, most), options.bins}});
-    const long double scale = options.bins / (span.high - span.low);
-    one(CountAtomically{},
+    Tensor counts = one(Zeros{}, {{options.bins}});
+    one(CountAtomically{.has_doubts = estimate.trust <= 0.5F},
         {.cells = elements.shape(),
-         .arguments = {elements, edges, static_cast<float>(span.low), static_cast<float>(scale), counters},
+         .arguments = {elements, edges, counts, estimate.low, estimate.scale, estimate.shift, estimate.trust},
          .outputs = 0,
          .numbers = Type::f32});
-    return fold_all(one, Fold::sum, {reshape(counters, {1, counters.shape()[0], options.bins})}).front();
+    return counts;
   });
 }
 

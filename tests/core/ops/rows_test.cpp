@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "tests/core/ops/operations.hpp"
 
@@ -161,6 +162,26 @@ TEST_P(Operations, HistogramFindsItsRangeAndKeepsToItsEdges) {
   EXPECT_EQ(counts({{3}, DType::u8, {0, 255, 128}}, {.bins = 4, .low = -512, .high = 512}), (Numbers{0, 0, 3, 0}));
   EXPECT_EQ(counts({{3}, DType::u8, {0, 255, 128}}, {.bins = 2, .low = -9, .high = -1}), (Numbers{0, 0}));
   EXPECT_EQ(counts({{3}, DType::i32, {2000000000, 2000000001, 2000000004}}, {.bins = 4}), (Numbers{1, 1, 0, 1}));
+}
+
+TEST_P(Operations, HistogramTellsTheTwoSidesOfEachEdgeApart) {
+  constexpr Index kBins = 37;
+  for (const auto& [dtype, low, high] : {std::tuple{DType::f32, 0.1, 1.3},
+                                         {DType::f32, 1e6, 1e6 + 90},
+                                         {DType::i32, -500.0, 1700.0},
+                                         {DType::i32, 1.0, 2e9}}) {
+    // Each bin gets its own edge, and the last number before the next one.
+    Numbers numbers;
+    for (Index bin = 0; bin <= kBins; ++bin) {
+      const double exact = bin < kBins ? low + (static_cast<double>(bin) * ((high - low) / kBins)) : high;
+      const auto single = static_cast<float>(exact);
+      if (bin < kBins) numbers.push_back(dtype == DType::f32 ? single : std::ceil(exact));
+      numbers.push_back(dtype == DType::f32 ? std::nextafter(single, 0.0F) : std::ceil(exact) - 1);
+    }
+    const Array array{{std::ssize(numbers)}, dtype, numbers};
+    EXPECT_TRUE(holds(pk::histogram(tensor(array), {.bins = kBins, .low = low, .high = high}),
+                      {{kBins}, DType::i32, Numbers(kBins, 2)}));
+  }
 }
 
 TEST_P(Operations, NoBinHoldsAnInfinity) {
