@@ -161,8 +161,10 @@ std::vector<LaunchPlan> plan_cells(const ir::Kernel& written, const InstructionS
 std::vector<LaunchPlan> plan_changes(ir::Kernel kernel, const InstructionSet& isa, Optimize optimize) {
   std::vector<LaunchPlan> plans;
   if (const auto halves = ir::split_before_changes(kernel)) plans = plan_cells(halves->front(), isa, optimize);
-  if (plans.empty() || (plans.size() == 1 && !plans.front().tiled && plans.front().nests.front().rows == 1))
-    return plan_cells(kernel, isa, optimize);
+  const auto has_strategy = [](const LaunchPlan& plan) {
+    return plan.parts > 0 || plan.tiled || plan.nests.front().rows > 1 || plan.nests.front().lane_loops;
+  };
+  if (std::ranges::none_of(plans, has_strategy)) return plan_cells(kernel, isa, optimize);
   // A split reduction has scratch of its own, which comes before what the loops hand over.
   if (plans.size() > 1) kernel.inputs.resize(kernel.inputs.size() + plans.front().nests.front().own_outputs());
   plans.push_back(plan_cells(ir::split_before_changes(kernel)->back(), isa, optimize).front());

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -137,6 +138,16 @@ const std::vector<Scatter>& scatters() {
        "Atomics.add(a, at, odd ? 1 : 2); b[x] += best; return at;",
        {.x = kHeight},
        {{"a", i32, {kWidth}}, {"b", f32, {kHeight}}, image}},
+      {"ragged rows",
+       "for (let j = 3 * x; j < 3 * x + (k[x] & 15); j++) a[x] += v[j] * v[k[j]];",
+       {.x = 3001},
+       {{"a", f32, {3001}}, keys, values}},
+      {"elements of 64 bits",
+       special + "Atomics.add(a, 0, v[x]); Atomics.add(a, k[x], 1); if (x % 997 != 3) Atomics.min(b, 0, s); "
+                 "Atomics.max(b, 1, s);"
+                 "Atomics.max(c, k[x] & 3, k[x] - x); Atomics.max(c, 4, x); d[x] += v[x];",
+       line,
+       {{"a", f64, {40}}, {"b", f64, {2}}, {"c", i64, {5}}, {"d", f64, {kLong}}, keys, values}},
       {"one long sum",
        "let s = a[x]; for (let j = 0; j < 20011; j++) s += v[j]; a[x] = s;",
        {.x = 2},
@@ -150,8 +161,10 @@ pk::Tensor filled(const pk::Device& device, const Operand& operand) {
   for (std::uint32_t state = 1, count = 0; count < operand.shape.count(); ++count) {
     state = (state * 1664525) + 1013904223;
     const auto whole = static_cast<std::int32_t>((state >> 8U) % 71) - 10;
-    const auto word = operand.dtype == f32 ? std::bit_cast<std::int32_t>(static_cast<float>(whole)) : whole;
-    const auto all = std::bit_cast<std::array<std::byte, 4>>(word);
+    std::int64_t word = whole;
+    if (operand.dtype == f32) word = std::bit_cast<std::int32_t>(static_cast<float>(whole));
+    if (operand.dtype == f64) word = std::bit_cast<std::int64_t>(static_cast<double>(whole));
+    const auto all = std::bit_cast<std::array<std::byte, sizeof word>>(word);
     bytes.insert(bytes.end(), all.begin(), all.begin() + static_cast<std::ptrdiff_t>(pk::size_of(operand.dtype)));
   }
   return device.tensor(bytes, operand.dtype, operand.shape);
@@ -160,6 +173,7 @@ pk::Tensor filled(const pk::Device& device, const Operand& operand) {
 /// The bits of the result's numbers and of each writable argument's, with one NaN for all.
 std::vector<std::vector<std::uint64_t>> outcome(const pk::Device& device, const Scatter& scatter, bool dynamic) {
   pk::Settings settings{.output = scatter.output, .dynamic_output = dynamic, .dynamic_arguments = dynamic};
+  if (scatter.operands.front().dtype == f64) settings.precision = pk::Precision::double_;
   std::string parameters;
   std::vector<pk::Argument> arguments;
   std::vector<pk::Tensor> tensors;
@@ -180,6 +194,13 @@ std::vector<std::vector<std::uint64_t>> outcome(const pk::Device& device, const 
       bits.push_back(std::isnan(number) ? 1 : std::bit_cast<std::uint64_t>(number));
   }
   return all;
+}
+
+bool has_wide_atomics(const pk::Device& device) {
+  const pk::Info info = device.info();
+  const pk::BackendInfo& backend = *std::ranges::find(info.backends, info.selected, &pk::BackendInfo::name);
+  const auto& capabilities = backend.devices.at(info.selected_device).capabilities;
+  return std::ranges::count(capabilities, std::pair<std::string, std::string>("f64_atomics", "1")) > 0;
 }
 
 struct Target {
@@ -209,6 +230,7 @@ TEST_P(Scattering, GivesWhatTheInterpreterGives) {
   const pk::Device device({.backend = backend, .backend_options = {{backend, options}}});
   static std::map<std::string, std::vector<std::vector<std::uint64_t>>> expected;
   for (const Scatter& scatter : scatters()) {
+    if (scatter.operands.front().dtype == f64 && backend != "cpu" && !has_wide_atomics(device)) continue;
     if (!expected.contains(scatter.name))
       expected[scatter.name] = outcome(pk::Device({.backend = "reference"}), scatter, false);
     const auto got = outcome(device, scatter, dynamic);
