@@ -343,6 +343,11 @@ class ComputeFlavor : public Flavor {
     }
     if (shader_.tally) buffer("restrict coherent ", Element::u32, "tally");
     buffer(shader_.may_fail ? "restrict " : "restrict readonly ", Element::u32, "control");
+    return text + shared_declarations();
+  }
+
+  [[nodiscard]] std::string shared_declarations() const {
+    std::string text;
     for (std::uint32_t index = 0; index < kernel_.slots.size(); ++index) {
       const ir::Slot& slot = kernel_.slots[index];
       if (!slot.shared) continue;

@@ -9,6 +9,7 @@
 
 #include "backends/cpu/runtime/buffer.hpp"
 #include "backends/cpu/runtime/routines.hpp"
+#include "backends/cpu/runtime/threads/workers.hpp"
 
 namespace polykern::cpu {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 
 #include "backends/gpu/lower/expand_atomics.hpp"
 #include "backends/gpu/lower/passes.hpp"
@@ -272,7 +272,7 @@ Axes axes_of_element(const Instruction& atomic, const Dependence& dependence) {
 std::uint32_t private_entries(const Input& input, std::uint64_t bytes) {
   // A size that is given at launch is most likely far below the end of its bounds, but only these bounds are close.
   constexpr std::int64_t kLargestSmallSize = 1 << 15;
-  const auto room = static_cast<double>(bytes / 4);
+  const double room = std::floor(static_cast<double>(bytes) / 4);
   double least = 1;
   double most = 1;
   for (const Bounds size : input.shape) {
