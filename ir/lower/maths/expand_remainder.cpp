@@ -1,5 +1,5 @@
 // Writes out the exact float `rem`. A modest quotient takes one division; any other takes a long division of the
-// significands, as integers. A short whole constant for a divisor needs neither a branch nor a loop.
+// significands, as integers. A divisor that is a power of two or a short whole constant needs no branch or loop.
 //
 //                                if (quotient is modest) store $0, (%0 - trunc (%0 / %1) * %1)
 //   %2 = rem %0, %1      =>      else for (...) store $1, (rem (shl (load $1), 7), significand of %1) ...
@@ -8,6 +8,7 @@
 
 #include <cmath>
 
+#include "ir/analysis/interval.hpp"
 #include "ir/lower/maths/formulas.hpp"
 
 namespace polykern::ir {
@@ -66,8 +67,13 @@ Term by_short_constant(Term a, std::uint32_t divisor) {
 }
 
 Term remainder(Term dividend, Term divisor) {
-  if (const double size = std::abs(divisor.known().value_or(0));
-      divisor.type() == Type::f32 && size >= 1 && size <= 0x1p15 && size == std::floor(size)) {
+  const double size = std::abs(divisor.known().value_or(0));
+  if (size >= 1 && size <= 0x1p64 && is_power_of_two(size)) {
+    // Every step is exact, and an infinity leaves NaN.
+    const Term a = abs(dividend);
+    return signed_like(a - (a * (1 / size)).apply(Op::floor) * size, dividend);
+  }
+  if (divisor.type() == Type::f32 && size >= 1 && size <= 0x1p15 && size == std::floor(size)) {
     return signed_like(by_short_constant(abs(dividend), static_cast<std::uint32_t>(size)), dividend);
   }
   Builder& builder = *dividend.builder;

@@ -218,11 +218,14 @@ TEST_P(Backend, RemaindersAreExactWhateverTheQuotient) {
 }
 
 TEST_P(Backend, RemaindersByConstantsAreExact) {
-  for (const double divisor : {1.0, -3.0, 360.0, 32749.0, 32768.0, 2.5}) {
+  for (const double divisor : {1.0, -3.0, 360.0, 32749.0, 32768.0, -0x1p40, 2.5}) {
     Numbers dividends = magnitudes(-126, 128);
     std::ranges::copy_n(magnitudes(-3, 30).begin(), kCount / 2, dividends.begin());
     EXPECT_TRUE(agrees(sweep(Op::rem, {dividends, {divisor}})));
   }
+  if (!must_run(ir::Type::f64)) return;
+  EXPECT_TRUE(agrees(sweep(Op::rem, {magnitudes(-1022, 1024), {2.0}}, Element::f64)));
+  EXPECT_TRUE(agrees(sweep(Op::rem, {magnitudes(-3, 60), {-8.0}}, Element::f64)));
 }
 
 TEST_P(Backend, AFusedProductRoundsOnceEvenBesideATie) {
