@@ -15,6 +15,8 @@ using llvm::Value;
 
 /// Whether loads of whole vectors and shuffles beat a load for each lane.
 bool is_dense(std::int64_t stride, ir::Element element) {
+  // Pairs of narrow elements are loaded as one, and taken apart by shifts.
+  if (stride == 2 && ir::size_of(element) < 4) return false;
   return stride != 0 && std::abs(stride) <= (ir::size_of(element) == 1 ? 3 : 2);
 }
 
@@ -121,6 +123,12 @@ Value* Fetches::load(const ir::Instruction& fetch, const VectorFetch& access) {
   }
   if (ir::size_of(element) > 4 || (ir::size_of(element) == 4 && member.alone && !pattern.linear())) {
     return gather(code_, access.array, nearby(code_, access.array, values_.vector(access.offset, access.vector), 0));
+  }
+  if (ir::size_of(element) == 1 && pattern.linear() && pattern.stride == 2) {
+    const std::int64_t place = member.place % 2;
+    Value* first = address_of(access, 0, -place, std::int64_t{2} * code_.isa().lanes());
+    Value* pairs = load_strided(code_, access.array, code_.getInt16Ty(), first, 1);
+    return unpacked(code_, extended(code_, pairs, ir::Element::u16), element, place);
   }
   Vectors& piece = pieces_[{member.piece, access.vector}];
   if (ir::size_of(element) < 4) {

@@ -20,6 +20,8 @@ std::vector<Value> index_patterns(ir::Builder& b, std::int32_t length) {
   return {x,
           plus(b, x, -3),
           plus(b, times(b, x, -1), length - 1),
+          plus(b, times(b, x, 2), -3),
+          plus(b, times(b, x, 2), -2),
           plus(b, times(b, x, 3), 2),
           plus(b, times(b, x, -2), length + 4),
           times(b, x, 41),
