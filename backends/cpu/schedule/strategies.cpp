@@ -178,6 +178,20 @@ const char* why_no_panels(const ir::Kernel& kernel, const ir::Instruction& loop,
   return nullptr;
 }
 
+/// Whether a cell in each lane would spend more on picking the elements from the cells' own rows than it takes to join
+/// the lanes of each cell.
+bool has_long_own_rows(const ir::Instruction& loop, double iterations, const ir::Kernel& kernel,
+                       const ir::AccessPatterns& patterns) {
+  constexpr double kLoadsInJoin = 128;
+  double loads = 0;
+  for (const ir::Instruction* read : ir::reads_in(loop.regions[0])) {
+    // Elements of other sizes are gathered.
+    if (patterns.along_axis(*read, 0).scattered())
+      loads += ir::size_of(kernel.inputs[read->input()].element) == 4 ? 1 : 3;
+  }
+  return reads_own_rows(loop, patterns) && loads * iterations >= kLoadsInJoin;
+}
+
 /// How many vectors share a loop's iterations; 0 if that would not pay.
 unsigned vectors_for_reduction(const ir::Kernel& kernel, const ir::Instruction& loop, bool follows_x,
                                const StrategyContext& context) {
@@ -186,7 +200,8 @@ unsigned vectors_for_reduction(const ir::Kernel& kernel, const ir::Instruction& 
   const double lanes = context.isa.lanes();
   const double iterations = iterations_of(loop, ir::Ranges(kernel));
   const bool few_cells = 2 * static_cast<double>(kernel.grid[0].high) <= lanes;
-  const bool suits = !follows_x || few_cells || (reads_own_rows(loop, patterns) && !reads_down_columns(loop, patterns));
+  const bool suits = !follows_x || few_cells ||
+                     (has_long_own_rows(loop, iterations, kernel, patterns) && !reads_down_columns(loop, patterns));
   const bool pays = suits && iterations >= lanes && (iterations > kLongLoop || is_worth_tiling(kernel, context));
   if (!pays && !context.forced) return 0;
   const bool heavy = ir::carried_slots(kernel, loop).size() > 2 || ir::instruction_count(loop.regions[0]) > 50;

@@ -235,6 +235,8 @@ TEST(Cpu, LargeKernelsGetTheirSchedulesUnasked) {
   for (const Sample& sample : large) {
     EXPECT_THAT(summary_of(cpu, cpu.compile(kernel_of(sample))), HasSubstr(sample.done)) << sample.name;
   }
+  const Sample short_sums{"short_sums", loop("0", "21", "s += a[x][k];"), {300001, 1, 1}, {{300001, 21}}};
+  EXPECT_THAT(summary_of(cpu, cpu.compile(kernel_of(short_sums))), testing::Not(HasSubstr("spread")));
   const Sample short_rows{"short_rows", "return x + y;", {37, 300000, 1}};
   EXPECT_THAT(summary_of(cpu, cpu.compile(kernel_of(short_rows))), testing::Not(HasSubstr("streamed")));
   EXPECT_THAT(summary_of(plain, plain.compile(kernel_of(large.front()))), testing::EndsWith("step, optimize is off"));

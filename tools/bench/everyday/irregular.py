@@ -58,6 +58,15 @@ def narrow_rows(n: int) -> Call:
         return places[y][x] + 0.1 * speeds[y][x];""")
 
 
+@benchmark(cpu=1 << 15, gpu=1 << 22)
+def features(n: int) -> Call:
+    """A weighted sum of each short row."""
+    return Call([n], {"rows": uniform(n, 21), "weights": uniform(21)}, """
+        float sum = 0;
+        for (int k = 0; k < 21; k++) sum += rows[x][k] * weights[k];
+        return sum;""")
+
+
 @benchmark(cpu=1 << 10, gpu=1 << 13)
 def column_scan(n: int) -> Call:
     """The kernel is right only as a loop, which visits the cells in order."""
