@@ -88,6 +88,24 @@ Value negation(Builder& builder, Value operand) {
   return {};
 }
 
+/// The boolean of which this is 1 or 0, if there is one.
+Value boolean_behind(const Builder& builder, Value number) {
+  const Instruction& def = builder.definition(number);
+  const auto is = [&](std::size_t operand, double value) {
+    return builder.constant_of(def.operands[operand]) == Constant::of(number.type, value);
+  };
+  return def.op == Op::select && is(1, 1) && is(2, 0) ? def.operands[0] : Value{};
+}
+
+/// JavaScript compares two booleans as numbers.
+Value booleans_compared(Builder& builder, Op op, Value left, Value right) {
+  const Value first = boolean_behind(builder, left);
+  const Value second = boolean_behind(builder, right);
+  if (!first || !second) return {};
+  const Value differ = builder.apply(Op::bit_xor, {first, second});
+  return op == Op::ne ? differ : builder.apply(Op::bit_not, {differ});
+}
+
 Value selection(Builder& builder, Value condition, Value if_true, Value if_false) {
   if (const auto known = builder.constant_of(condition)) return known->bits != 0 ? if_true : if_false;
   if (if_true == if_false) return if_true;
@@ -154,7 +172,8 @@ Value Builder::apply_identities(const Instruction& instruction) {
   if (operands.size() == 2) {
     if (operands[0] == operands[1]) return with_itself(*this, op, operands[0]);
     const auto constant = constant_of(operands[1]);
-    if (!constant) return {};
+    if (!constant)
+      return op == Op::eq || op == Op::ne ? booleans_compared(*this, op, operands[0], operands[1]) : Value{};
     return is_float(constant->type) ? with_float_constant(*this, op, operands[0], *constant)
                                     : with_integer_constant(*this, op, operands[0], operands[1], *constant);
   }
