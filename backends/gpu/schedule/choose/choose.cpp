@@ -104,8 +104,10 @@ class ScheduleChooser {
   void spread_rows() {
     const double stretches = loop_.iterations / loop_.row_width;
     const double wanted = std::min(std::max(stretches / 8, 2 * busy_ / profile_.cells()), stretches);
+    // Lanes should read whole sectors together, but a short row would cost each of them more to join than to read.
+    const std::uint32_t fewest = power_below(stretches / 4, 4, 16 / loop_.row_width);
     const std::uint32_t lanes =
-        power_below(wanted, 8 / loop_.row_width * 2, loop_.iterations_known || profile_.cells() < 64 ? kGroupSize : 32);
+        power_below(wanted, fewest, loop_.iterations_known || profile_.cells() < 64 ? kGroupSize : 32);
     for (const std::uint32_t count : {lanes, std::max(lanes / 4, 4U), std::min(lanes * 2, kGroupSize)}) {
       Schedule schedule{.lanes = count, .stretch = loop_.row_width};
       shape_group(schedule, profile_.grid, kGroupSize);
@@ -190,8 +192,10 @@ class ScheduleChooser {
     return !device_.wide_accesses || (profile_.has_borders && profile_.grid[0] < 512) ? 1 : profile_.width;
   }
 
-  /// A block at a border goes cell by cell, so a stencil's is small.
+  /// A block at a border goes cell by cell, so a stencil's is small. A cell that walks along a row of its own keeps
+  /// a line in the cache, which has room for about one an invocation.
   [[nodiscard]] std::uint32_t most_cells() const {
+    if (loop_.row_width > 0 && loop_.streams) return 1;
     if (!profile_.has_borders) return 16;
     return width() > 1 || (profile_.length > 100 && !profile_.vector_cells) ? 8 : 4;
   }

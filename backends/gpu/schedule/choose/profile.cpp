@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "backends/gpu/schedule/passes/interior.hpp"
@@ -88,6 +89,19 @@ class Profiler {
     return patterns_.forms().of(loop.operands[1]).plus(patterns_.forms().of(loop.operands[0]), -1);
   }
 
+  /// For a loop over one of the rows that share a list, as in a sparse matrix, whose start is read from a table.
+  [[nodiscard]] std::optional<double> mean_row_length(const Instruction& loop) const {
+    const Instruction& start = patterns_.definition(loop.operands[0]);
+    if (start.op != Op::read) return std::nullopt;
+    double rows = 1;
+    for (const Bounds axis : kernel_.inputs[start.input()].shape) rows *= typical(axis);
+    for (const Instruction* read : reads_in(loop.regions[0])) {
+      if (!read->operands.empty() && read->operands[0] == loop.result)
+        return std::max(typical(kernel_.inputs[read->input()].shape[0]) / rows, 1.0);
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] double iterations_of(const Instruction& loop) const {
     if (loop.op != Op::for_) return loop.op == Op::loop ? kUnknownIterations : 1;
     const Affine span = span_of(loop);
@@ -100,7 +114,7 @@ class Profiler {
         case Op::grid: value = profile_.grid[atom.axis()]; break;
         case Op::length: value = typical(kernel_.inputs[atom.input()].shape[atom.axis()]); break;
         case Op::scalar: value = typical(kernel_.scalars[atom.scalar()].bounds); break;
-        default: return kUnknownIterations;
+        default: return mean_row_length(loop).value_or(kUnknownIterations);
       }
       distance += static_cast<double>(factor) * value;
     }

@@ -88,6 +88,21 @@ TEST(Choose, OptimisesAKernelThatChangesItsInput) {
               testing::AllOf(HasSubstr("staged"), HasSubstr("; then ")));
 }
 
+TEST(Choose, GivesSparseRowsLanesByTheirMeanLength) {
+  const auto with_mean = [](std::int64_t length) {
+    constexpr std::int32_t kRows = 1'000'000;
+    const ir::Kernel kernel =
+        kernel_of({.source = "let s = 0; for (let k = a[x]; k < a[x + 1]; k++) s ^= b[k]; return s;",
+                   .grid = {kRows, 1, 1},
+                   .shapes = {{kRows + 1}, {kRows * length}},
+                   .input = ir::Element::i32});
+    return choose(kernel, kLarge).schedules.front().lanes;
+  };
+  EXPECT_EQ(with_mean(5), 1U);
+  EXPECT_EQ(with_mean(20), 4U);
+  EXPECT_EQ(with_mean(500), 32U);
+}
+
 TEST(Choose, RunsALoopOnceForTheRowThatSharesIt) {
   EXPECT_THAT(summary_of(over_k("s += a[y][k]"), {3000, 3000, 1}, {{3000, 3000}}),
               testing::AllOf(HasSubstr("run once"), HasSubstr("lanes")));
