@@ -45,7 +45,8 @@ class Ranges::Analysis {
         result_(result),
         definitions_(definitions(kernel)),
         limits_(hints.slot_limits),
-        usage_(kernel.slots.size()) {
+        usage_(kernel.slots.size()),
+        is_left_(kernel.label_count) {
     for (std::size_t slot = limits_.size(); slot < kernel.slots.size(); ++slot) {
       limits_.push_back(Interval::any(kernel.slots[slot].type));
     }
@@ -86,6 +87,7 @@ class Ranges::Analysis {
         usage_[instruction.slot()].loaded = true;
         if (branch != nullptr && instruction.result.type == Type::boolean) note_choice(*branch, instruction);
       }
+      if (instruction.op == Op::break_) is_left_[instruction.label()] = true;
       for (const Region& nested : instruction.regions) collect_uses(nested);
       if (instruction.op != Op::load) branch = instruction.op == Op::if_ ? &instruction : nullptr;
     }
@@ -127,9 +129,13 @@ class Ranges::Analysis {
   /// Says whether the end is reachable.
   bool visit(const Region& region) {
     const std::size_t mark = undo_.size();
-    const bool ends = std::ranges::all_of(region, [&](const Instruction& instruction) { return visit(instruction); });
+    const bool ends = visit_all(region);
     forget(mark);
     return ends;
+  }
+
+  bool visit_all(const Region& region) {
+    return std::ranges::all_of(region, [&](const Instruction& instruction) { return visit(instruction); });
   }
 
   bool visit(const Instruction& instruction) {
@@ -148,8 +154,12 @@ class Ranges::Analysis {
       case Op::for_:
         if (current_[instruction.result.id].empty()) return true;
         [[fallthrough]];
-      case Op::loop:
-      case Op::block: visit(instruction.regions[0]); return true;
+      case Op::loop: visit(instruction.regions[0]); return true;
+      case Op::block:
+        // What the exits within a loop's body have shown still holds where its counter is stepped.
+        if (!is_left_[instruction.label()]) return visit_all(instruction.regions[0]);
+        visit(instruction.regions[0]);
+        return true;
       default: return true;
     }
   }
@@ -322,7 +332,12 @@ class Ranges::Analysis {
     const bool tighter = interval.low > current_[value.id].low || interval.high < current_[value.id].high;
     narrow(value, interval);
     const Instruction& def = *definitions_[value.id];
-    if (!tighter || depth == 0 || value.type != Type::number || def.operands.size() != 2) return;
+    if (!tighter || depth == 0 || value.type != Type::number) return;
+    // It leaves a whole number as it is, and `clip` leaves a fraction alone.
+    if (def.op == Op::trunc)
+      return narrow_with_operands(def.operands[0], clip(current_[def.operands[0].id], interval.low, interval.high),
+                                  depth);
+    if (def.operands.size() != 2) return;
     for (std::size_t side = 0; side < 2; ++side) {
       const Value operand = def.operands[side];
       const Interval solved = operand == def.operands[1 - side] && def.op == Op::mul
@@ -351,6 +366,7 @@ class Ranges::Analysis {
   std::vector<const Instruction*> definitions_;
   std::vector<Interval> limits_;
   std::vector<Usage> usage_;
+  std::vector<bool> is_left_;  ///< The labels that a break names.
   std::unordered_map<std::uint32_t, Selection> choices_;
   std::unordered_map<const Instruction*, int> extensions_;
   std::vector<Interval> current_;  ///< Each value, narrowed by the conditions that hold here.

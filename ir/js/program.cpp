@@ -131,7 +131,7 @@ Kernel Program::compile(const Signature& signature) const {
     verify(draft, Form::draft);
     // Each element of a small array gets a form of its own, so that a hash can sit beside a fraction. Indices become
     // constant, and the tags of types vanish, only once variables are forwarded.
-    const Kernel promoted = promote_slots(promote_slots(split_arrays(promote_slots(draft))));
+    const Kernel promoted = promote_slots(promote_slots(split_arrays(promote_slots(leave_failed_loops(draft)))));
     Kernel kernel = remove_dead(draft.doubles ? hold_in_doubles(promoted) : choose_forms(promoted));
     if (!features_of(kernel).native) kernel.native_source.clear();
     verify(kernel);

@@ -12,9 +12,16 @@ class Flows extends Dice {
     this.integers = this.chance(0.5);
     this.variables = ['a', 'b', 'c', 'd'].slice(0, this.between(2, 4));
     this.names = 0;
+    this.hasRow = this.chance(0.4);
   }
 
   variable() { return this.pick(this.variables); }
+
+  /** An index into the local array, which mostly follows a counter, and may be out of range. */
+  place(loops) {
+    const counter = this.pick(loops)?.counter ?? 'x';
+    return this.pick([counter, counter, `${counter} - 1`, `${counter} + 1`, `4 - ${counter}`, 'limit']);
+  }
 
   /**
    * `loops` are the loops around it, each with its `counter` and its `label`. One is `uncounted` until it has counted the
@@ -27,6 +34,7 @@ class Flows extends Dice {
     const text = this.pick([first, `${first} + ${second}`, `${first} + ${second}`, `${second} - ${first}`, `${first} * 2`,
       `${first} * 3`, `-${first}`, `Math.${this.pick(['min', 'max'])}(${first}, ${second})`,
       `table⟦x + ${counter}⟧`, `table⟦${first} & 7⟧`, `${this.condition(loops)} ? ${first} : ${second}`,
+      ...(this.hasRow ? range(3, () => `${first} + row⟦${this.place(loops)}⟧`) : []),
       ...(this.integers ? [`${first} ^ ${second}`, `${first} >> 1`] : [`${first} * 0.5`])]);
     return part('r', this.integers ? `((${text}) | 0)` : checked('summand', `(${text})`));
   }
@@ -84,6 +92,7 @@ class Flows extends Dice {
     const assign = () => `${first} = ${this.value(loops)};`;
     const some = () => this.statements(loops, depth - 1);
     return part('s', this.any(assign, assign, assign, assign, assign,
+      ...range(3, () => this.hasRow && (() => `row[${this.place(loops)}] = ${this.value(loops)};`)),
       this.chance(0.3) && (() => `[${first}, ${second}] = [${second}, ${first}];`),
       loops.length > 0 && (() => this.jump(loops)),
       depth > 0 && (() => `if (${this.condition(loops)}) { ${some()} }${this.chance(0.5) ? ` else { ${some()} }` : ''}`),
@@ -98,6 +107,7 @@ class Flows extends Dice {
     const inputs = { limits: tensor('i32', [width], () => this.below(7)),
       table: tensor(this.integers ? 'i32' : 'f32', [width + 3], () => this.between(-3, 9)) };
     const starts = this.variables.map(name => `${name} = ${this.pick(['0', '1', 'x', 'table⟦x⟧'])}`);
+    if (this.hasRow) starts.push(`row = new ${this.integers ? 'Int32' : 'Float32'}Array(5)`);
     const loops = range(this.pick([1, 1, 2]),
       () => part('s', `{ ${this.chance(0.2) ? this.longLoopOfFewSteps() : this.loop([], this.between(1, 3))} }`));
     const body = `const { x } = this.thread, limit = limits⟦x⟧;\nlet ${starts.join(', ')};\n${loops.join('\n')}\nreturn ${this.result()};`;

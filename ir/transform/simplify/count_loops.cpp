@@ -26,6 +26,7 @@ struct CountedLoop {
   Value end{};
   std::int32_t past_end = 0;  ///< What makes `end` exclusive.
   std::int64_t step = 0;
+  std::optional<std::int64_t> limit{};  ///< What `end` is clamped to, if another exit stops the counter short of it.
 };
 
 bool defined_in(std::span<const Instruction> instructions, Value value) {
@@ -83,7 +84,9 @@ class LoopCounter : public Rewriter {
       return std::nullopt;
     counted.step = step_of(body, *counted.counter);
     if (comparison.op == Op::lt) counted.past_end = rising ? 1 : -1;
-    const Bounds end = ranges_.of(counted.end);
+    Bounds end = ranges_.of(counted.end);
+    const Bounds reach = ranges_.of(counter);
+    if (rising && reach.high + 1 < end.high) counted.limit = end.high = reach.high + 1;
     const std::int64_t furthest = (rising ? end.high - 1 : end.low + 1) + counted.past_end + counted.step;
     const bool counts =
         counted.step != 0 && (counted.step > 0) == rising && bounds_of(Type::i32).contains(Bounds::exactly(furthest));
@@ -150,7 +153,9 @@ class LoopCounter : public Rewriter {
     });
     const Region last = hoist_exit_stores(body.first(counted.test), exit.first(exit.size() - 1));
     builder().store(finished, builder().boolean(true));
-    const Value end = builder().apply(Op::add, {mapped(counted.end), builder().i32(counted.past_end)});
+    Value end = mapped(counted.end);
+    if (counted.limit) end = builder().apply(Op::min, {end, builder().i32(static_cast<std::int32_t>(*counted.limit))});
+    end = builder().apply(Op::add, {end, builder().i32(counted.past_end)});
     builder().for_(builder().load(counted.counter->slot()), end, counted.step, [&](Value counter, Label label) {
       replace_label(loop.label(), label);
       builder().store(finished, builder().boolean(false));

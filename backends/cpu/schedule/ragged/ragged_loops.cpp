@@ -60,7 +60,10 @@ bool runs_along(const Instruction& read, const Instruction& loop, const AccessPa
       return term.first != loop.result.id && (patterns.axes({term.first}) & kAlongX) != 0;
     });
   };
-  return is_cells_own_data(loop.operands[1], patterns) && patterns.along_loop(read, loop).dense() &&
+  // Lanes that start together fill a table in a local array together, which outweighs their gathers.
+  bool fills_array = false;
+  walk(loop.regions[0], [&](const Instruction& any) { fills_array |= any.op == Op::store && any.index_count() > 0; });
+  return !fills_array && is_cells_own_data(loop.operands[1], patterns) && patterns.along_loop(read, loop).dense() &&
          std::ranges::any_of(read.operands, follows_cell);
 }
 

@@ -16,6 +16,9 @@ bool is_exit(const ir::Instruction& branch);
 
 ir::Kernel split_exits(const ir::Kernel& kernel);
 
+/// It gives the kernel as it is if the code would grow too long, or too many indices would still vary.
+ir::Kernel arrays_to_registers(const ir::Kernel& kernel);
+
 /// Two cell kernels, if there is such a loop. The first's outputs are further inputs of the second.
 std::optional<std::array<ir::Kernel, 2>> share_loops(const ir::Kernel& kernel);
 

@@ -201,7 +201,7 @@ LaunchSequence plan_launches(const Kernel& kernel, const Schedule& schedule, con
 
   LaunchSequence plan;
   const auto add = [&](const Kernel& step, const Schedule& how) {
-    LaunchPlanner(step, how, device, arithmetic).add_to(plan);
+    LaunchPlanner(arrays_to_registers(step), how, device, arithmetic).add_to(plan);
   };
   const auto add_chosen = [&](const Kernel& step) { add(step, choose_for_one_launch(step, device)); };
   if (const auto steps = schedule.share ? share_loops(kernel) : std::nullopt) {
