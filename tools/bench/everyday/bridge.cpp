@@ -28,8 +28,8 @@ Settings to_settings(const Json& call) {
   Settings settings{.output = {.x = call.at("grid").at(0)}};
   if (call.at("grid").size() > 1) settings.output.y = call.at("grid").at(1);
   for (const auto& [name, value] : call.at("constants").items()) settings.constants.emplace(name, value.get<int>());
-  if (call.at("writes") != "") {
-    settings.writable = {call.at("writes").get<std::string>()};
+  if (const std::string written = call.at("writes"); !written.empty()) {
+    settings.writable = {written};
   } else if (call.at("returns") == "image") {
     settings.graphical = true;
   } else {
@@ -40,9 +40,9 @@ Settings to_settings(const Json& call) {
 
 /// Makes the call, and gives what it returned or the argument that it wrote to.
 std::function<Tensor()> to_function(const Device& device, const Json& call, const void* const* arrays) {
-  if (call.at("operation") != "") {
+  if (const std::string operation = call.at("operation"); !operation.empty()) {
     const Tensor input = to_tensor(device, call.at("arguments").at(0).at("value"), arrays[0]);
-    if (call.at("operation") == "scan") return [=] { return scan(input, {.axis = 0}); };
+    if (operation == "scan") return [=] { return scan(input, {.axis = 0}); };
     const int bins = call.at("constants").at("count");
     return [=] { return histogram(input, {.bins = bins, .low = 0, .high = static_cast<double>(bins)}); };
   }
@@ -76,35 +76,37 @@ const char* error_of(const std::function<void()>& work) try {
   return text.c_str();
 }
 
-}  // namespace
-
 struct Trial {
   Device device;
   std::function<Tensor()> call;
 };
 
+}  // namespace
+
 #pragma GCC visibility push(default)
 
 /// Sets up the call that the JSON describes, makes it once, and reads its result.
-extern "C" const char* trial_open(Trial** trial, const char* json, const void* const* arrays, std::byte* result,
+extern "C" const char* trial_open(void** trial, const char* json, const void* const* arrays, std::byte* result,
                                   std::size_t size) {
   return error_of([&] {
     const Json call = Json::parse(json);
     const Device device(to_options(call));
-    *trial = new Trial{device, to_function(device, call, arrays)};
-    (*trial)->call().read_bytes({result, size});
+    auto* const opened = new Trial{device, to_function(device, call, arrays)};
+    *trial = opened;
+    opened->call().read_bytes({result, size});
   });
 }
 
-extern "C" const char* trial_run(const Trial* trial, int calls) {
+extern "C" const char* trial_run(const void* trial, int calls) {
   return error_of([&] {
-    for (int made = 0; made < calls; ++made) trial->call();
-    trial->device.wait();
+    const auto& [device, call] = *static_cast<const Trial*>(trial);
+    for (int made = 0; made < calls; ++made) call();
+    device.wait();
   });
 }
 
-extern "C" const char* trial_close(const Trial* trial) {
-  return error_of([&] { delete trial; });
+extern "C" const char* trial_close(const void* trial) {
+  return error_of([&] { delete static_cast<const Trial*>(trial); });
 }
 
 #pragma GCC visibility pop
