@@ -65,7 +65,8 @@ class IndexUnroller : public Rewriter {
         const Bounds range = ranges.of(counter);
         if (!sources.contains(counter.id) || !Bounds{-kMostWrittenOut, kMostWrittenOut}.contains(range)) continue;
         const std::int64_t passes = ((range.high - range.low) / std::abs(step)) + 1;
-        if (passes <= kLongestInRegisters + 1 && std::abs(step) <= kMostWrittenOut) passes_[&loop] = passes;
+        if (std::cmp_less_equal(passes, kLongestInRegisters + 1) && std::abs(step) <= kMostWrittenOut)
+          passes_[&loop] = passes;
       }
     });
   }
