@@ -73,7 +73,6 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     arguments.edges.resize(index + 1);
     arguments.edges.back() = input.edge_shifts();
   }
-  arguments.grid = plans().back().grid.value_or(arguments.grid);
   std::vector<void*> outputs = outputs_of(kernel_, launch);
   const Memory carried =
       outputs.empty() ? nullptr : stand_in_for(plans().back(), static_cast<Buffer&>(launch.output(0)));

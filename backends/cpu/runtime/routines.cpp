@@ -53,7 +53,7 @@ PreparedLaunch Routines::prepare(const LaunchArguments& launch, const std::vecto
   const LoopNest& cells = plan_.nests.front();
   const ir::Kernel& kernel = cells.kernel;
   const ArgumentLayout layout(kernel);
-  PreparedLaunch call{.grid = launch.grid, .words = std::vector<std::uint64_t>(layout.size())};
+  PreparedLaunch call{.grid = plan_.grid.value_or(launch.grid), .words = std::vector<std::uint64_t>(layout.size())};
   for (const RowMerge merge : plan_.merges)
     call.grid = {static_cast<std::int32_t>(cells_for_row(merge, call.grid[0]) * call.grid[1]), call.grid[2], 1};
   std::vector<std::uint64_t>& words = call.words;

@@ -132,6 +132,11 @@ const std::vector<Scatter>& scatters() {
        "for (let j = 0; j < 33; j++) { a[y][x] += m[y][j] * m[j][x]; b[y * 70 + x] -= m[y][j]; }",
        {.x = 70, .y = 43},
        {{"a", f32, {43, 70}}, {"b", f32, {43 * 70}}, image}},
+      {"a convolution that adds to its result",
+       "let s = 0; for (let c = 0; c < 7; c++) for (let i = 0; i < 3; i++) s += m[z][3 * c + i] * m[9 * c + y][x + i];"
+       "a[z][y][x] += s;",
+       {.x = 30, .y = 9, .z = 20},
+       {{"a", f32, {20, 9, 30}}, image}},
       {"a search, and then counts",
        "let best = 1e9, at = 0; const odd = m[x][0] > 0; for (let j = 0; j < 148; j++) if (m[x][j] < best) { best = "
        "m[x][j]; at = j; }"

@@ -59,7 +59,12 @@ class Scheduled final : public Program {
       } else {
         outputs.push_back(
             scratch.emplace_back(output.element, static_cast<std::uint64_t>(std::int64_t{x} * y * z)).host_address());
-        arguments.inputs.push_back({outputs.back(), {z, y, x}});
+        // A later step may know the same cells by a grid of another shape.
+        std::vector<std::int64_t> shape{z, y, x};
+        const std::vector<ir::Bounds>& known = plan_.launches.back().inputs[arguments.inputs.size()].shape;
+        if (known.size() == shape.size() && std::ranges::all_of(known, &ir::Bounds::fixed))
+          std::ranges::transform(known, shape.begin(), &ir::Bounds::low);
+        arguments.inputs.push_back({outputs.back(), shape});
       }
     }
     try {
