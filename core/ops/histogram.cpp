@@ -22,8 +22,8 @@ constexpr std::size_t kEdges = 1;
 constexpr std::size_t kCounts = 2;
 constexpr std::size_t kEstimate = 3;
 
-/// An element's bin is about `(element - low) * scale + shift`. It is the whole number nearest to that, if that is less
-/// than `trust` away. Only the other elements are held against the edges.
+/// An element's bin is about `(element - low) * scale + shift`. It is the whole part of that, if the fraction is less
+/// than `trust` away from a half.
 struct BinEstimate {
   float low = 0;
   float scale = 0;
@@ -31,25 +31,40 @@ struct BinEstimate {
   float trust = 0;
 };
 
+/// What an element may have to be held against.
+enum class Doubt : std::uint8_t { none, nearest_edge, all_edges };
+
+Doubt doubt_of(const BinEstimate& estimate) {
+  if (estimate.trust > 0.5F) return Doubt::none;
+  return estimate.trust > 0 ? Doubt::nearest_edge : Doubt::all_edges;
+}
+
 struct CountAtomically {
-  bool has_doubts = true;  ///< Whole numbers often keep far enough from the edges.
+  Doubt doubt{};
 
   void operator()(KernelWriter& writer) const {
     const auto edge = [&](Term index) { return writer.read(kEdges, {index}); };
     const auto estimate = [&](std::size_t member) { return writer.number(kEstimate + member); };
     const Term value = writer.read(kElements, {writer.cell(0)}, true);
     const Term bins = writer.length(kEdges, 0) - 1;
+    const auto nearest_bin = [&](Term place) {
+      return lesser(nearest_whole(place).integer.to(Type::u32), (bins - 1).to(Type::u32)).to(Type::i32);
+    };
     writer.if_((value >= edge(writer.whole(0))) & (value <= edge(bins)), [&] {
       const Term place = ((value.to(Type::f32) - estimate(0)) * estimate(1)) + estimate(2);
-      const ir::Rounded nearest = nearest_whole(place);
-      const Term guess = lesser(nearest.integer.to(Type::u32), (bins - 1).to(Type::u32)).to(Type::i32);
+      const Term whole = place.apply(ir::Op::floor);
+      const Term guess = nearest_bin(whole);
       const SlotVariable bin(guess);
-      const auto check = [&] {
+      if (doubt == Doubt::nearest_edge) {
+        writer.if_(!(abs(place - whole - 0.5) < estimate(3)), [&] {
+          const Term nearest = nearest_bin(place);
+          bin.set(select(value < edge(nearest), nearest - 1, nearest));
+        });
+      } else if (doubt == Doubt::all_edges) {
         writer.if_((value < edge(guess)) | ((guess + 1 < bins) & (value >= edge(guess + 1))), [&] {
           bin.set(writer.bisect(writer.whole(1), bins, [&](Term index) { return edge(index) <= value; }) - 1);
         });
-      };
-      if (has_doubts) writer.if_(!(abs(place - nearest.whole) < estimate(3)), check);
+      }
       writer.add_atomically(kCounts, {bin.get()}, writer.whole(1));
     });
   }
@@ -108,10 +123,22 @@ std::vector<T> edges_for(std::int64_t bins, EdgeRange span) {
   return is_long ? edges_computed_in<T, long double>(bins, span) : edges_computed_in<T, double>(bins, span);
 }
 
+/// Whether an estimate without a shift, rounded as a device rounds it, steps up exactly at each edge. It does so for
+/// bins whose width is a power of two, where many elements may lie on the edges.
+bool steps_at_edges(const BinEstimate& estimate, const std::vector<float>& edges) {
+  const auto place = [&](float value) { return (value - estimate.low) * estimate.scale; };
+  for (std::size_t bin = 1; bin + 1 < edges.size(); ++bin) {
+    const float before = std::nextafter(edges[bin], edges.front());
+    const auto number = static_cast<float>(bin);
+    if (!std::isnormal(before) || place(before) >= number || place(edges[bin]) < number) return false;
+  }
+  return edges.front() == estimate.low;
+}
+
 /// The estimate rises with the element, so it strays furthest on the two sides of an edge.
 template <typename T>
 BinEstimate estimate_for(const std::vector<T>& edges, std::int64_t bins, EdgeRange span) {
-  BinEstimate estimate{static_cast<float>(span.low), static_cast<float>(bins / (span.high - span.low)), -0.5F};
+  BinEstimate estimate{static_cast<float>(span.low), static_cast<float>(bins / (span.high - span.low))};
   double least = 0;
   double most = -1;
   for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
@@ -129,8 +156,11 @@ BinEstimate estimate_for(const std::vector<T>& edges, std::int64_t bins, EdgeRan
       (0x1p-21 * (static_cast<double>(bins + 1) + (converted * estimate.scale))) + (0x1p-124 * estimate.scale);
   const double trust = 0.5 - ((most - least) / 2) - rounding;
   if (!std::isnormal(estimate.scale) || largest > 1e38 || !(trust > 0)) return estimate;
-  estimate.shift = static_cast<float>(-(most + least + 1) / 2);
+  estimate.shift = static_cast<float>(-(most + least) / 2);
   estimate.trust = static_cast<float>(trust);
+  if constexpr (std::same_as<T, float>) {
+    if (steps_at_edges(estimate, edges)) return {estimate.low, estimate.scale, 0, 1};
+  }
   return estimate;
 }
 
@@ -163,7 +193,7 @@ Tensor count(const Tensor& elements, const HistogramOptions& options) {
   return run.by_capability([&](const RoutineRunner& one) {
     if (one.invocations() == 0) return one(CountSorted{}, {{options.bins}, {sort(elements), edges}});
     Tensor counts = one(Zeros{}, {{options.bins}});
-    one(CountAtomically{.has_doubts = estimate.trust <= 0.5F},
+    one(CountAtomically{doubt_of(estimate)},
         {.cells = elements.shape(),
          .arguments = {elements, edges, counts, estimate.low, estimate.scale, estimate.shift, estimate.trust},
          .outputs = 0,

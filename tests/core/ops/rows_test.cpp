@@ -168,6 +168,9 @@ TEST_P(Operations, HistogramTellsTheTwoSidesOfEachEdgeApart) {
   constexpr Index kBins = 37;
   for (const auto& [dtype, low, high] : {std::tuple{DType::f32, 0.1, 1.3},
                                          {DType::f32, 1e6, 1e6 + 90},
+                                         {DType::f32, 2.0, 76.0},
+                                         {DType::f32, 3e6, 3e6 + 20},
+                                         {DType::i32, 2e9, 2e9 + 999},
                                          {DType::i32, -500.0, 1700.0},
                                          {DType::i32, 1.0, 2e9}}) {
     // Each bin gets its own edge, and the last number before the next one.
