@@ -1,5 +1,7 @@
 #include "backends/cpu/codegen/atomics.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -64,9 +66,7 @@ class AtomicEmitter {
 
   /// Many processors store slowly under a mask, or lane by lane.
   void store() {
-    code_.branch(
-        all_wanted(), [&] { store_where(Vectors(values_.vectors(), code_.splat(code_.getTrue()))); },
-        [&] { store_wanted(); });
+    code_.branch(all_wanted(), [&] { store_all(); }, [&] { store_wanted(); });
   }
   void store_wanted() { store_where(wanted_); }
 
@@ -126,20 +126,21 @@ class AtomicEmitter {
   void store_where(const Vectors& masks) {
     for (unsigned vector = 0; vector < values_.vectors(); ++vector) {
       Value* stored = arguments_in(vector).front();
-      if (!is_in_a_row()) {
-        code_.CreateMaskedScatter(stored, addresses_in(vector), alignment_, masks[vector]);
-      } else if (masks[vector] == code_.splat(code_.getTrue())) {
-        code_.CreateAlignedStore(stored, addresses_in(vector), alignment_);
-      } else {
+      if (is_in_a_row()) {
         code_.CreateMaskedStore(stored, addresses_in(vector), alignment_, masks[vector]);
+      } else {
+        code_.CreateMaskedScatter(stored, addresses_in(vector), alignment_, masks[vector]);
       }
     }
   }
 
-  Value* change_one(Value* address, const Vectors& arguments) {
-    return code_.choose(
-        is_exclusive(code_, atomic_.input()), [&] { return update_.plain(address, arguments); },
-        [&] { return update_.locked(address, arguments); });
+  /// Several vectors of narrow elements are packed into one in fewer shuffles than each would take.
+  void store_all() {
+    if (!is_in_a_row()) return store_where(Vectors(values_.vectors(), code_.splat(code_.getTrue())));
+    const Vectors parts = values_.each([&](unsigned vector) { return values_.vector(atomic_.operands[2], vector); });
+    Value* all = parts.size() == 1 ? parts.front() : llvm::concatenateVectors(code_, parts);
+    code_.CreateAlignedStore(code_.CreateTrunc(all, all->getType()->getWithNewType(type_)), first_address(0),
+                             alignment_);
   }
 
   /// All lanes have one element, so their values are combined first. A lane's result includes those before it.
@@ -172,7 +173,7 @@ class AtomicEmitter {
     }
     Value* sum = code_.CreateTrunc(last_of(used ? total : scanned(total)), type_);
     Value* old = code_.choose(
-        Mask(code_, wanted_).any(), [&] { return change_one(first_address(0), {sum}); },
+        Mask(code_, wanted_).any(), [&] { return update_.at(atomic_.input(), first_address(0), {sum}); },
         [&] { return Code::zero(type_); });
     for (unsigned vector = 0; Value * &result : before) {
       result = code_.CreateTrunc(combined(code_.splat(extended(code_, old, element_)), result), code_.vector_of(type_));
@@ -202,7 +203,7 @@ class AtomicEmitter {
       };
       Vectors arguments;
       for (const ArrayPointer& array : given) arguments.push_back(own(array));
-      Value* old = change_one(address_at(own(places)), arguments);
+      Value* old = update_.at(atomic_.input(), address_at(own(places)), arguments);
       if (used) code_.CreateStore(old, entry_of(code_, results, lane));
     });
     if (!used) return {};
@@ -224,6 +225,25 @@ class AtomicEmitter {
   LanePattern pattern_;
   Vectors wanted_;
 };
+
+/// For a step of one cell, all of whose values are scalars.
+Value* emit_alone(Code& code, const StepValues& values, const ir::Instruction& atomic) {
+  const ir::Element element = values.lanes().kernel().inputs[atomic.input()].element;
+  llvm::Type* type = code.type_of(element);
+  Vectors arguments;
+  for (const ir::Value argument : arguments_of(atomic))
+    arguments.push_back(code.CreateTrunc(values.lane(argument), type));
+  const auto run = [&]() -> Value* {
+    Value* address = code.CreateGEP(type, code.input_address(atomic.input()), values.lane(atomic.operands[0]));
+    if (atomic.atomic() == Atomic::load) return code.CreateLoad(type, address);
+    if (atomic.atomic() != Atomic::store)
+      return ElementUpdate(code, atomic.atomic(), element).at(atomic.input(), address, arguments);
+    code.CreateStore(arguments.front(), address);
+    return Code::zero(type);
+  };
+  Value* old = code.choose(values.lane(atomic.operands[1]), run, [&] { return Code::zero(type); });
+  return extended(code, old, element);
+}
 
 void store_components(Code& code, const StepValues& values, const std::vector<const ir::Instruction*>& components) {
   std::vector<AtomicEmitter> stores;
@@ -282,6 +302,11 @@ void Atomics::find_components(const ir::Region& region, const ir::AffineForms& f
 }
 
 void Atomics::emit(const ir::Instruction& atomic) {
+  if (values_.lanes().holds_one_cell()) {
+    Value* old = emit_alone(code_, values_, atomic);
+    if (atomic.result) values_.define(atomic.result, {old});
+    return;
+  }
   if (const auto found = components_.find(&atomic); found != components_.end()) {
     if (!found->second.empty()) store_components(code_, values_, found->second);
     return;

@@ -82,6 +82,12 @@ Value* ElementUpdate::locked(Value* address, const Vectors& arguments) {
   return old;
 }
 
+Value* ElementUpdate::at(std::uint32_t input, Value* address, const Vectors& arguments) {
+  return code_.choose(
+      is_exclusive(code_, input), [&] { return plain(address, arguments); },
+      [&] { return locked(address, arguments); });
+}
+
 /// Gives the bits that it found.
 Value* ElementUpdate::compare_exchange(Value* address, Value* expected, Value* wanted) {
   return code_.CreateExtractValue(

@@ -25,6 +25,8 @@ class ElementUpdate {
   /// For an element, or a vector of them side by side, that no other thread uses.
   llvm::Value* plain(llvm::Value* address, const Vectors& arguments);
   llvm::Value* locked(llvm::Value* address, const Vectors& arguments);
+  /// Whichever of those two the launch allows for this input.
+  llvm::Value* at(std::uint32_t input, llvm::Value* address, const Vectors& arguments);
 
  private:
   llvm::Value* compare_exchange(llvm::Value* address, llvm::Value* expected, llvm::Value* wanted);

@@ -123,13 +123,12 @@ void emit_row(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPo
   code.SetInsertPoint(done);
 }
 
-/// Covers the row one cell at a time. An atomic runs in each lane that is on, so for those only the first one is.
+/// Covers the row one cell at a time.
 void emit_cells(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPosition cells) {
   const Lanes lanes(nest.kernel, ranges, {.lanes = code.isa().lanes(), .lane_loops = &*nest.lane_loops});
-  llvm::Value* count = ir::changes_inputs(nest.kernel) ? code.getInt32(1) : nullptr;
   code.repeat(code.parameter(Parameter::x_begin), code.parameter(Parameter::x_end), [&](llvm::Value* x) {
     cells.x = x;
-    emit_step(code, nest, lanes, {.cells = cells, .count = count, .streams = code.getFalse()});
+    emit_step(code, nest, lanes, {.cells = cells, .streams = code.getFalse()});
   });
 }
 

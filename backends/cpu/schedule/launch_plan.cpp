@@ -39,6 +39,13 @@ bool has_seams_to_spare(const ir::Kernel& kernel, const StrategyContext& context
   return kernel.grid[0].high < kLongRow && !context.in_group && takes_strategies(kernel) && !ir::has_loops(kernel.body);
 }
 
+/// A kernel with atomics may still run one cell at a time, which pays where lanes would stand idle in a loop.
+Strategy for_changes(const ir::Kernel& kernel, const StrategyContext& context) {
+  if (ir::has_loops(kernel.body) && kernel.grid[0].high * 2 <= std::int64_t{context.isa.lanes()})
+    return noted({.cells = {.cell_by_cell = true}}, "too few cells for a vector");
+  return as_ragged_rows(kernel, context).value_or(Strategy{});
+}
+
 /// The first that suits the kernel. Rows that are short, and share nothing, are merged on the way.
 Strategy choose(ir::Kernel& kernel, const StrategyContext& context, std::vector<RowMerge>& merges) {
   if (const unsigned count = has_seams_to_spare(kernel, context) ? seamless_merges(kernel) : 0) {
@@ -49,7 +56,7 @@ Strategy choose(ir::Kernel& kernel, const StrategyContext& context, std::vector<
   const bool free = takes_strategies(kernel);
   if (std::optional<Strategy> product = free ? as_product(kernel, context) : std::nullopt) return std::move(*product);
   for (; has_short_rows(kernel, context.isa); merges.push_back(RowMerge::end_to_end)) kernel = merge_rows(kernel);
-  if (!free) return noted({}, "it changes an argument");
+  if (!free) return noted(for_changes(kernel, context), "it changes an argument");
   if (std::optional<ir::Kernel> counted = count_float_loops(kernel); counted && has_ragged_loops(*counted))
     kernel = std::move(*counted);
   for (const auto attempt : {as_ragged_rows, as_reduction, as_comparison, as_column_walk, as_transpose, as_stencil}) {

@@ -147,6 +147,12 @@ const std::vector<Scatter>& scatters() {
        "for (let j = 3 * x; j < 3 * x + (k[x] & 15); j++) a[x] += v[j] * v[k[j]];",
        {.x = 3001},
        {{"a", f32, {3001}}, keys, values}},
+      {"atomics along ragged rows",
+       "let seen = 0; for (let j = 3 * x; j < 3 * x + (k[x] & 15); j++) { Atomics.min(a, k[j], v[j] - x); "
+       "Atomics.add(b, k[j], j);"
+       "seen += Atomics.exchange(c[x], k[j] & 7, j); c[x][j & 3] += 1; } return seen;",
+       {.x = 3001},
+       {{"a", f32, {50}}, {"b", u8, {50}}, {"c", i16, {3000, 6}}, keys, values}},
       {"elements of 64 bits",
        special + "Atomics.add(a, 0, v[x]); Atomics.add(a, k[x], 1); if (x % 997 != 3) Atomics.min(b, 0, s); "
                  "Atomics.max(b, 1, s);"

@@ -134,7 +134,7 @@ void Lanes::visit_store(const Instruction& store) {
 
 LanePattern Lanes::pattern_of(const Instruction& instruction) {
   if (instruction.op == Op::cell) return {Kind::linear, instruction.axis() == 0 && !holds_one_cell() ? 1 : 0};
-  if (is_atomic(instruction.op)) return kVarying;
+  if (is_atomic(instruction.op)) return holds_one_cell() ? LanePattern{} : kVarying;
   const auto uniform = [&](Value operand) { return of(operand).uniform(); };
   if (std::ranges::all_of(instruction.operands, uniform)) {
     return instruction.op == Op::load ? of_slot(instruction.slot()) : LanePattern{};
