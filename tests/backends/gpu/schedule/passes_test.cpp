@@ -53,7 +53,6 @@ TEST(Schedules, LeaveASumItsOrderUnlessTheKernelIsRelaxed) {
   EXPECT_EQ(plan.launches[0].group.invocations, 1U);
 }
 
-<<<<<<< HEAD
 TEST(Schedules, BatchTheExitsOnlyOfIterationsThatCanBeTakenBack) {
   const auto is_batched = [](const std::string& step) {
     const std::string source = "let s = x; for (let k = 0; k < 99; k++) { if (s > 70) break; " + step + " } return s;";
@@ -63,7 +62,8 @@ TEST(Schedules, BatchTheExitsOnlyOfIterationsThatCanBeTakenBack) {
   EXPECT_TRUE(is_batched("s = s * 1.5 + 0.5;"));
   EXPECT_FALSE(is_batched("s += a[k];"));
   EXPECT_FALSE(is_batched("s = Math.exp(s);"));
-=======
+}
+
 TEST(Schedules, KeepShortArraysInRegistersThroughLoopsThatEndEarly) {
   const auto local_bytes = [](const std::string& body) {
     const ir::Kernel kernel = kernel_of({.source = "const t = new Float32Array(6); " + body + " return t[3];",
@@ -77,7 +77,6 @@ TEST(Schedules, KeepShortArraysInRegistersThroughLoopsThatEndEarly) {
             0U);
   EXPECT_EQ(local_bytes("for (let k = 1; k < Math.min(a[x], 6); k++) t[k] = t[k - 1] + a[k];"), 0U);
   EXPECT_EQ(local_bytes("for (let k = 0; k < 90; k++) t[a[x + k]]++;"), 24U);
->>>>>>> af05974 (Keep short local arrays in registers on a GPU, and bound their loops)
 }
 
 TEST(Schedules, GiveOnlyKernelsThatTheVerifierAccepts) {
