@@ -263,7 +263,7 @@ std::vector<Sample> short_loops() {
       counted("two_exits_down",
               "let s = x; for (let k = 5 * x; k > y - 9; k -= 3) { if (s === 60) break; s++; "
               "if (k === 41) return -s; } return s;"),
-      counted("until_nan", "let s = x + 1, n = 0; while (n < 150 && s - s <= 0) { s *= 2 << y; n++; } return n;"),
+      counted("until_nan", "let s = x + 0.5, n = 0; while (n < 150 && s - s <= 0) { s *= 2 << y; n++; } return n;"),
       counted("near_the_top",
               "let s = 0; for (let k = 2147483647 - 9 * x; k < 2147483647; k += 7) { "
               "if (s === 20 + y) break; s++; } return s;"),
