@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "backends/glsl/fragment.hpp"
@@ -38,7 +39,7 @@ GLenum channels_of(ir::Element element, bool four) {
 
 /// ES 3.0 promises to give the attached texture as four words a texel, and in one form of the driver's choice.
 bool can_read(const egl::Current& gl, egl::PixelFormat format) {
-  const auto is = [&](GLenum name, GLenum value) { return static_cast<GLenum>(gl.integer(name)) == value; };
+  const auto is = [&](GLenum name, GLenum value) { return std::cmp_equal(gl.integer(name), value); };
   return format.bytes == 16 || (is(GL_IMPLEMENTATION_COLOR_READ_FORMAT, format.channels) &&
                                 is(GL_IMPLEMENTATION_COLOR_READ_TYPE, format.type));
 }
