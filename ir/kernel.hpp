@@ -97,7 +97,6 @@ struct Instruction {
   [[nodiscard]] std::uint32_t axis() const { return op == Op::length ? small_number() : named(Names::axis); }
 
   void set_input(std::uint32_t input) { rename(Names::input, input); }
-  void set_output(std::uint32_t output) { rename(Names::output, output); }
   void set_scalar(std::uint32_t scalar) { rename(Names::scalar, scalar); }
   void set_slot(std::uint32_t slot) { rename(Names::slot, slot); }
   void set_label(Label label) { rename(Names::label, label); }
