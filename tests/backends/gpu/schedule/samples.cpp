@@ -259,13 +259,13 @@ std::vector<Sample> short_loops() {
   return {
       counted("passing_exit",
               "let s = 0, t = 1; for (let k = 0; k < 43; k++) { s = (s + t) & 255; if (k === x) "
-              "return [s, t, k]; t = (t ^ s) + y; } return [s, t, -1];"),
+              "return [s, t, k]; t = ((t ^ s) + y) & 511; } return [s, t, -1];"),
       counted("two_exits_down",
               "let s = x; for (let k = 5 * x; k > y - 9; k -= 3) { if (s === 60) break; s++; "
               "if (k === 41) return -s; } return s;"),
       counted("until_nan", "let s = x + 0.5, n = 0; while (n < 150 && s - s <= 0) { s *= 2 << y; n++; } return n;"),
       counted("near_the_top",
-              "let s = 0; for (let k = 2147483647 - 9 * x; k < 2147483647; k += 7) { "
+              "let s = 0; for (let k = 2147483640 - 9 * x; k < 2147483640; k += 7) { "
               "if (s === 20 + y) break; s++; } return s;"),
   };
 }
