@@ -71,7 +71,8 @@ class ComputeFlavor : public Flavor {
  public:
   ComputeFlavor(const ir::Kernel& kernel, const ComputeOptions& options) : kernel_(kernel), options_(options) {
     ir::walk(kernel.body, [&](const ir::Instruction& access) {
-      if (access.is(ir::Trait::wide) && access.names(ir::Names::slot)) vector_slots_.insert(access.slot());
+      if (access.is(ir::Trait::wide) && access.names(ir::Names::slot) && !options.slow_components)
+        vector_slots_.insert(access.slot());
       if (access.op == ir::Op::load && access.operands.empty()) variables_.insert(access.result.id);
       if (gpu::is_read_modify_write(access)) contended_.insert(access.input());
       if (access.op == ir::Op::shuffle_xor) shader_.shuffles = true;
@@ -153,10 +154,8 @@ class ComputeFlavor : public Flavor {
         return fmt::format("if ({}) {}", operands[1],
                            store_wide(changed_buffer(instruction.input()), kernel_.inputs[instruction.input()].element,
                                       operands[0], std::span(operands).subspan(2)));
-      case ir::Op::load_wide: return fmt::format("s{}[{} >> 2]", instruction.slot(), operands[0]);
-      case ir::Op::store_wide:
-        return fmt::format("s{}[{} >> 2] = {};", instruction.slot(), operands[0],
-                           vector(kernel_.slots[instruction.slot()].type, std::span(operands).subspan(1)));
+      case ir::Op::load_wide:
+      case ir::Op::store_wide: return shared_wide(instruction.slot(), operands[0], std::span(operands).subspan(1));
       case ir::Op::put_wide:
         return store_wide(fmt::format("out{}", instruction.output()), kernel_.outputs[instruction.output()].element,
                           operands[0], std::span(operands).subspan(1), factor_for(instruction));
@@ -196,6 +195,19 @@ class ComputeFlavor : public Flavor {
 
   static std::string vector(Type type, std::span<const std::string> parts) {
     return fmt::format("{}({})", vector_name(type, parts.size()), fmt::join(parts, ", "));
+  }
+
+  /// Stores the values, or loads if there are none.
+  [[nodiscard]] std::string shared_wide(std::uint32_t slot, const std::string& index,
+                                        std::span<const std::string> values) const {
+    const Type type = kernel_.slots[slot].type;
+    if (vector_slots_.contains(slot))
+      return fmt::format("s{}[{} >> 2]{}", slot, index, values.empty() ? "" : " = " + vector(type, values) + ";");
+    std::array<std::string, 4> parts;
+    for (std::size_t part = 0; part < parts.size(); ++part)
+      parts.at(part) =
+          fmt::format("s{}[{} + {}]{}", slot, index, part, values.empty() ? "" : " = " + values[part] + ";");
+    return values.empty() ? vector(type, parts) : fmt::to_string(fmt::join(parts, " "));
   }
 
   [[nodiscard]] std::string shared(std::uint32_t slot, const std::string& index) const {

@@ -63,8 +63,10 @@ void add_step(ComputePlan& plan, const ir::Kernel& kernel, const ir::Kernel& sch
       plan.steps.emplace_back(ComputeStep{.tile = scheduled.group.tile,
                                           .invocations = scheduled.group.invocations,
                                           .workload = Workload::of(kernel, most_instructions(guarded.kernel))});
-  ComputeOptions options{
-      .push_words = target.push_words, .tally = target.quirks.silent_resets, .narrow_storage = target.narrow_storage};
+  ComputeOptions options{.push_words = target.push_words,
+                         .tally = target.quirks.silent_resets,
+                         .slow_components = target.quirks.slow_components,
+                         .narrow_storage = target.narrow_storage};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const ir::Bounds cells = scheduled.grid[axis];
     if (cells.fixed()) step.fixed_grid[axis] = static_cast<std::uint32_t>(cells.low);

@@ -18,6 +18,7 @@ struct ComputeOptions {
   std::uint32_t push_words = 32;         ///< At least as many as the split and the reversible axes together.
   std::vector<int> preserving_widths{};  ///< The float widths for which to ask that NaN, infinities and -0 be kept.
   bool tally = false;                    ///< Each group raises the tally of backends/gpu/runtime/tally.hpp as it ends.
+  bool slow_components = false;          ///< Shared arrays are not declared as vectors.
   bool narrow_storage = false;           ///< Elements of 8 and 16 bits can be accessed without the rest of their word.
 };
 

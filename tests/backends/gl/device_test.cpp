@@ -1,5 +1,6 @@
 // What the backend declines, its options, and its life beside other users of GL.
 #include <filesystem>
+#include <ranges>
 
 #include "backends/egl/display.hpp"
 #include "tests/backends/gl/gl_device.hpp"
@@ -49,6 +50,14 @@ TEST(Gl, AGridBeyondOneDispatchTakesSeveral) {
 }
 
 TEST(Gl, SchedulesThatSuitASampleKeepItsMeaning) { expect_suitable_schedules_to_agree(GL_PLUGIN, false); }
+
+TEST(Gl, SharedArraysKeepTheirMeaningAsNvidiaGetsThem) {
+  for (const Sample& sample : samples() | std::views::take(3)) {
+    const GlDevice device(Options{{"quirks", "slow_components"}, {"schedule", sample.schedule.c_str()}});
+    const auto [kernel, call] = trial_of(sample);
+    EXPECT_TRUE(agrees_on(device, device.compile(kernel), kernel, call)) << sample.name;
+  }
+}
 
 TEST(Gl, DevicesAlternateBesideTheHostProgramsContext) {
   const egl::Library& egl = egl::library();

@@ -24,7 +24,7 @@ std::vector<std::string> in_force(Path path, const backend::DeviceInfo& device, 
 TEST(Quirks, ADriverGetsOnlyItsOwnAndOnlyOnThePathsThatNeedThem) {
   const backend::DeviceInfo nvidia{.name = "Tesla T4/PCIe/SSE2", .driver = "OpenGL ES 3.2 NVIDIA 580.95"};
   EXPECT_THAT(in_force(Path::gl_compute, nvidia),
-              ElementsAre("lost_negations", "unsigned_abs", "offsets_as_sizes", "stray_indices"));
+              ElementsAre("lost_negations", "unsigned_abs", "slow_components", "offsets_as_sizes", "stray_indices"));
   EXPECT_THAT(in_force(Path::gles2, nvidia), ElementsAre());
   EXPECT_THAT(in_force(Path::vulkan, {.name = "AMD Radeon RX 6800 (RADV NAVI21)", .driver = "radv Mesa 25.0.7"}),
               ElementsAre("skipped_narrowing", "wrong_sign_extension", "endless_array_copies"));
