@@ -50,12 +50,6 @@ class FloatBarrierRewriter : public Rewriter {
     return from_bits(binary(Op::bit_xor, bits, zero.to(bits.type()))).value;
   }
 
-  /// As `opaque`, but without the conversion of a boolean to 1 or 0, which NVIDIA's GL does slowly, through a float.
-  Value opaque_outcome(Value test) {
-    const Term zero = term(builder(), zeros_[0]);
-    return unequal(select(zero.with(test), zero + 1, 0), zero).value;
-  }
-
   /// Gives each float variable its first zero, behind the barrier that `make_opaque` builds.
   void start_variables(const auto& make_opaque) {
     for (std::uint32_t index = 0; index < source().slots.size(); ++index) {
@@ -127,7 +121,7 @@ class BarriersAtDefinitions : public FloatBarrierRewriter {
       if (known && (may_be_settled || known->real() < 0)) operand = opaque(operand);
     }
     const Value result = builder().append(std::move(twin));
-    if (instruction.result) replace(instruction.result, opaque_test ? opaque_outcome(result) : result);
+    if (instruction.result) replace(instruction.result, opaque_test ? opaque(result) : result);
     return true;
   }
 
