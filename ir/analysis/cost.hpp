@@ -19,6 +19,9 @@ double total_cost(const Region& region, const Cost& cost) {
   return total;
 }
 
+/// Whether a condition holds only for a NaN. What it guards is taken to run seldom.
+inline bool tests_for_nan(const Instruction& test) { return test.op == Op::ne && test.operands[0] == test.operands[1]; }
+
 /// The most steps that fit between a loop's bounds, not rounded up. It is infinite for a loop that is not counted.
 double iteration_bound(const Instruction& loop, const Ranges& ranges);
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "backends/cpu/codegen/operations.hpp"
+#include "ir/analysis/cost.hpp"
 #include "ir/transform/iterations.hpp"
 
 namespace polykern::cpu {
@@ -82,7 +83,8 @@ class ControlEmitter {
     const Mask before = values_.running().get();
     const Mask condition = values_.where(branch.operands[0]);
     values_.diverge();
-    const Mask after_first = emit_arm(branch.regions[0], before & condition, context);
+    const bool is_rare = ir::tests_for_nan(values_.lanes().definition(branch.operands[0]));
+    const Mask after_first = emit_arm(branch.regions[0], before & condition, context, is_rare);
     const Mask after_second = emit_arm(branch.regions[1], before & ~condition, context);
     values_.converge();
     if (context.loop != nullptr &&
@@ -95,8 +97,8 @@ class ControlEmitter {
     }
   }
 
-  /// Gives the lanes that reach the arm's end.
-  Mask emit_arm(const ir::Region& arm, const Mask& entering, Surroundings context) {
+  /// Gives the lanes that reach the arm's end. An arm that is rare leaves the registers to the code around it.
+  Mask emit_arm(const ir::Region& arm, const Mask& entering, Surroundings context, bool is_rare = false) {
     if (arm.empty()) return entering;
     if (is_brief(arm)) {
       values_.running().set(entering);
@@ -109,7 +111,9 @@ class ControlEmitter {
     }
     context.when_none_run = code_.new_block();
     values_.running().set(entering);
+    llvm::BasicBlock* before = code_.GetInsertBlock();
     code_.require(entering.any(), context.when_none_run);
+    if (is_rare) code_.weigh(before, false);
     emit(arm, context);
     code_.fall_into(context.when_none_run);
     return ir::falls_through(arm) ? values_.running().get() : values_.everywhere(false);

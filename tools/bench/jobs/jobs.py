@@ -6,9 +6,9 @@ import argparse
 import json
 from fnmatch import fnmatch
 
+from convolutions import Layer
 from images import Bilateral, Harris, Pyramid, TopHat, Unsharp
 from job import Job
-from layers import Layer
 from products import Attention, Cosine, Nearest, Training
 from rows import Fft, Hadamard, LayerNorm, Rescale, RmsNorm, Softmax
 from solvers import Gradients, Jacobi, Waves
@@ -102,7 +102,7 @@ def choose(patterns: list[str]) -> list[Job]:
 
 def add_choices(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("size", choices=["cpu", "gpu"], help="the kind of machine that the sizes suit")
-    parser.add_argument("jobs", nargs="*", help="names, patterns such as 'fft*', main (the default), siblings or layers")
+    parser.add_argument("jobs", nargs="*", help="names, patterns like 'fft*', main (the default), siblings or layers")
     parser.add_argument("--n", type=int, help="another size for every job")
 
 

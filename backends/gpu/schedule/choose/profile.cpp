@@ -253,8 +253,7 @@ class WithoutRareLoops : public Rewriter {
  protected:
   void rewrite(const Instruction& instruction) override {
     if (instruction.op != Op::if_ || !has_loops(instruction.regions[0])) return copy(instruction);
-    const Instruction& test = *definitions_[instruction.operands[0].id];
-    if (test.op != Op::ne || test.operands[0] != test.operands[1]) return copy(instruction);
+    if (!tests_for_nan(*definitions_[instruction.operands[0].id])) return copy(instruction);
     rewrite_region(instruction.regions[1]);
   }
 
