@@ -60,7 +60,7 @@ TEST_P(Operations, ScanCrossesTilesAlongAnyAxis) {
 
 TEST_P(Operations, ScanRunsDownColumnsOfAnyWidth) {
   std::vector<pk::Shape> shapes{{70, 3, 2}, {1, 131, 67}, {2, 6, 1043}};
-  if (is("cpu") || is("vulkan")) shapes.push_back({1, 16'403, 65});
+  if (is("cpu") || is("vulkan")) shapes.emplace_back(std::vector<std::int64_t>{1, 16'403, 65});
   for (const pk::Shape& shape : shapes) {
     const Array array = small(shape);
     EXPECT_TRUE(holds(pk::scan(tensor(array), {.axis = 1}), along(array, 1, DType::f32, false, inclusive)));
