@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <new>
 #include <span>
 #include <utility>
 
@@ -60,8 +61,13 @@ Program* Program::specialized_for(const ir::HostArguments& launch) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = specialized_.find(lengths); found != specialized_.end()) return found->second.get();
   if (specialized_.size() == kMostPrograms) return nullptr;
-  auto program = std::make_unique<Program>(with_tuple_lengths(kernel_, lengths), isa_, optimize_, workers_);
-  return specialized_.emplace(lengths, std::move(program)).first->second.get();
+  try {
+    auto program = std::make_unique<Program>(with_tuple_lengths(kernel_, lengths), isa_, optimize_, workers_);
+    return specialized_.emplace(lengths, std::move(program)).first->second.get();
+  } catch (const std::bad_alloc&) {
+    // The general program is compiled already, and gives the same results.
+    return nullptr;
+  }
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {

@@ -49,9 +49,11 @@ class POLYKERN_API Tensor {
     std::vector<T> numbers;
     numbers.reserve(count);
     prepare_memory(numbers.data(), count * sizeof(T));
-#if defined(__GLIBCXX__) && !defined(_GLIBCXX_SANITIZE_VECTOR)
+#if defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE <= 14 && !defined(_GLIBCXX_DEBUG) && \
+    !defined(_GLIBCXX_SANITIZE_VECTOR)
     // Filling a large vector with zeros, on one thread, takes longer than all the rest. So the numbers go into its
-    // spare capacity, and it adopts them with a move onto themselves, which `memmove` skips.
+    // spare capacity, and it adopts them with a move onto themselves, which `memmove` skips. The standard does not
+    // promise that, so only the libraries that are known to do it take this way.
     read(std::span(numbers.data(), count));
     numbers.assign(numbers.data(), numbers.data() + count);
 #else
