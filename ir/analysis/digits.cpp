@@ -4,9 +4,14 @@
 
 namespace polykern::ir {
 
-Digits::Digits(const Kernel& kernel) : forms_(kernel) {
+Digits::Digits(const Kernel& kernel, const std::vector<std::int64_t>& cuts) : forms_(kernel) {
   for (std::uint32_t axis = 0; axis < 3; ++axis) {
     if (kernel.grid[axis].high > 1) digits_.push_back({axis, kernel.grid[axis].high});
+  }
+  for (const std::int64_t cut : cuts) {
+    for (std::size_t digit = 0; digit < digits_.size(); ++digit) {
+      if (extent(0, digit) < cut && cut < extent(0, digit + 1)) split(digit, cut / extent(0, digit));
+    }
   }
   // Splitting a digit renumbers the others, so the walk starts again.
   for (std::size_t count = SIZE_MAX; count != digits_.size();) {
@@ -33,6 +38,12 @@ std::optional<Affine> Digits::of(Value value) const {
     sum = sum.plus(found->second, factor);
   }
   return sum;
+}
+
+void Digits::split(std::size_t digit, std::int64_t low) {
+  const Digit lower{digits_[digit].axis, low};
+  digits_[digit].size /= low;
+  digits_.insert(digits_.begin() + static_cast<std::ptrdiff_t>(digit), lower);
 }
 
 std::optional<Affine> Digits::of_atom(const Instruction& instruction) {
@@ -83,11 +94,10 @@ std::optional<Digits::Divided> Digits::divide(const Affine& form, std::int64_t d
   if (Bounds{0, divisor - 1}.contains(range_of(parts.remainder))) return parts;
 
   for (const auto& [digit, factor] : parts.remainder.terms) {
-    const auto [axis, size] = digits_[digit];
+    const std::int64_t size = digits_[digit].size;
     const std::int64_t low = divisor / factor;
     if (low < 2 || divisor % factor != 0 || size <= low || size % low != 0 || digits_.size() == kMost) continue;
-    digits_[digit].size = size / low;
-    digits_.insert(digits_.begin() + digit, {axis, low});
+    split(digit, low);
     break;
   }
   return std::nullopt;

@@ -25,7 +25,8 @@ class Digits {
  public:
   static constexpr std::size_t kMost = 16;
 
-  explicit Digits(const Kernel& kernel);
+  /// Each of the `cuts` is to be the extent of some first digits. They are such extents of other digits of this grid.
+  explicit Digits(const Kernel& kernel, const std::vector<std::int64_t>& cuts = {});
 
   /// From the one that changes fastest in the outputs.
   [[nodiscard]] const std::vector<Digit>& all() const { return digits_; }
@@ -40,6 +41,7 @@ class Digits {
     Affine remainder{};
   };
 
+  void split(std::size_t digit, std::int64_t low);
   std::optional<Affine> of_atom(const Instruction& instruction);
   /// Nothing, if the divisor does not fall between two digits. If splitting a digit would help, it does that.
   std::optional<Divided> divide(const Affine& form, std::int64_t divisor);

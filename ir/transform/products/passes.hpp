@@ -13,7 +13,7 @@ namespace polykern::ir {
 /// The levels are those of a `perfect_nest`, in the order in which they are to run. The loop is the body's first.
 Kernel collapse_loops(const Kernel& kernel, const std::vector<NestLevel>& nest);
 
-/// The new grid has these sizes, each of which is the extent of a run of the kernel's digits. If it is
+/// The new grid has these sizes, which are the extents of runs of digits of the kernel's grid. If it is
 /// `interleaved`, the digits of z come before those of y.
 Kernel regrid(const Kernel& kernel, const std::array<std::int64_t, 3>& sizes, bool interleaved);
 

@@ -20,7 +20,7 @@ namespace {
 class Regridder : public Rewriter {
  public:
   Regridder(const Kernel& kernel, const std::array<std::int64_t, 3>& sizes, bool interleaved)
-      : Rewriter(kernel), digits_(kernel) {
+      : Rewriter(kernel), digits_(kernel, {sizes[0], sizes[0] * sizes[interleaved ? 2 : 1]}) {
     std::ranges::transform(sizes, builder().outline().grid.begin(), Bounds::exactly);
     for (Output& output : builder().outline().outputs) output.interleaved = interleaved;
     for (const std::uint32_t axis : interleaved ? std::array{0U, 2U, 1U} : std::array{0U, 1U, 2U}) {

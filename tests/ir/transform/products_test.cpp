@@ -120,6 +120,13 @@ TEST(MatrixProduct, FindsBatchesAndGroupsWithinAnAxis) {
             "a product of 8 rows and 15 columns");
 }
 
+TEST(MatrixProduct, KeepsItsShapeWhenAnotherDivisorSplitsTheSameAxis) {
+  const Layer layer({768, 1, 1}, {768}, {20, 32}, R"(let s = a[Math.floor(x / 8) * 8 + x % 8] + a[x % 12];
+    for (let k = 0; k < 20; k++) s += a[Math.floor(x / 32) * 20 + k] * w[k][x % 32];
+    return s;)");
+  EXPECT_EQ(layer.checked(), "a product of 24 rows and 32 columns");
+}
+
 TEST(MatrixProduct, MasksAnOperandWhereTermsAreSkipped) {
   const Layer layer = channels_first(kSkippingNest);
   ASSERT_EQ(layer.checked(), "a product of 8 rows and 15 columns");
