@@ -9,6 +9,7 @@
 #include "ir/bytes.hpp"
 #include "ir/features.hpp"
 #include "ir/print.hpp"
+#include "ir/transform/iterations.hpp"
 
 namespace polykern::core {
 namespace {
@@ -157,8 +158,7 @@ bool Variant::serves(const Call& call) const {
 const ir::Workload& Variant::workload() {
   if (!has_workload_) {
     const std::scoped_lock lock(deriving_);
-    bool has_loop = false;
-    ir::walk(kernel().body, [&](const ir::Instruction& instruction) { has_loop = has_loop || is_loop(instruction); });
+    const bool has_loop = ir::has_loops(kernel().body);
     if (!workload_) workload_.emplace(has_loop ? ir::from_plugin_bytes(forms_.back().simplified()) : kernel());
     has_workload_ = true;
   }

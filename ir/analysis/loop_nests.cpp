@@ -13,8 +13,8 @@ namespace {
 /// Follows one variable through the copies that take it to the innermost loop and back.
 class VariableTrail {
  public:
-  VariableTrail(const Kernel& kernel, const AccessPatterns& patterns, const Instruction& innermost)
-      : kernel_(kernel), patterns_(patterns), innermost_(innermost) {}
+  VariableTrail(const AccessPatterns& patterns, const Instruction& innermost)
+      : patterns_(patterns), innermost_(innermost) {}
 
   /// The slot that holds the variable in the innermost loop, if nothing else changes it or sees it.
   std::optional<std::uint32_t> follow(const Instruction& outermost, std::uint32_t slot) {
@@ -38,7 +38,7 @@ class VariableTrail {
   };
 
   bool through_loop(const Instruction& loop, Holders& holders) {
-    std::set<std::uint32_t> carried = carried_slots(kernel_, loop);
+    std::set<std::uint32_t> carried = carried_slots(patterns_.kernel(), loop);
     std::erase_if(carried, [&](std::uint32_t slot) { return !holders.slots.contains(slot); });
     if (carried.size() != 1) return false;
     const std::uint32_t slot = *carried.begin();
@@ -75,7 +75,6 @@ class VariableTrail {
     return true;
   }
 
-  const Kernel& kernel_;
   const AccessPatterns& patterns_;
   const Instruction& innermost_;
   std::set<std::uint32_t> visited_;  ///< The slots that hold the variable at some time.
@@ -88,7 +87,7 @@ bool only_hands_variables_on(const AccessPatterns& patterns, const std::vector<c
   const std::set<std::uint32_t> variables = carried_slots(kernel, *loops.front());
   std::set<std::uint32_t> inner;
   for (const std::uint32_t slot : variables) {
-    const auto found = VariableTrail(kernel, patterns, *loops.back()).follow(*loops.front(), slot);
+    const auto found = VariableTrail(patterns, *loops.back()).follow(*loops.front(), slot);
     if (!found || !inner.insert(*found).second) return false;
   }
   return std::ranges::all_of(

@@ -76,9 +76,10 @@ ScheduledKernel schedule(ir::Kernel kernel, const InstructionSet& isa, Optimize 
 }
 
 std::vector<InputChanges> input_changes(const ir::Kernel& kernel) {
+  if (!ir::changes_inputs(kernel)) return {};
+  const ir::Ranges ranges(kernel);
   std::vector<InputChanges> changes;
   for (const ir::ChangedInput& change : ir::changes_of(kernel)) {
-    const ir::Ranges ranges(kernel);
     const double atomics = ir::total_cost(kernel.body, [&](const ir::Instruction& instruction, double inside) {
       if (ir::is_atomic(instruction.op)) return instruction.input() == change.input ? 1.0 : 0.0;
       return is_loop(instruction) ? iterations_of(instruction, ranges) * inside : inside;

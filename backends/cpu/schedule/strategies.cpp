@@ -115,12 +115,12 @@ TileShape shape_for_panels(const ir::Kernel& kernel, const LoopNestOptions& bloc
   const std::int64_t width = rounded(kernel.grid[0].high, step);
   const auto panels = std::max<std::int64_t>(std::ssize(shared_in_loop(kernel, 1).values), 1);
   const std::int64_t room = context.forced ? 2 * step * kCellsInLine : core_cache_bytes() / 4 / 4 / panels;
+  const std::int64_t longest = longest_loop(kernel);
   const std::int64_t usual = std::clamp<std::int64_t>(room / width, 256, 1024);
   // A few iterations more do not get a chunk of their own, which would take the variables to memory and back.
-  const std::int64_t chunks = ceil_div(std::max<std::int64_t>(longest_loop(kernel) - (usual / 4), 1), usual);
-  const std::int64_t chunk = context.forced ? kCellsInLine : std::max(ceil_div(longest_loop(kernel), chunks), usual);
-  const std::int64_t iterations =
-      rounded(can_strip_mine(kernel) ? std::min(longest_loop(kernel), chunk) : longest_loop(kernel), kCellsInLine);
+  const std::int64_t chunks = ceil_div(std::max<std::int64_t>(longest - (usual / 4), 1), usual);
+  const std::int64_t chunk = context.forced ? kCellsInLine : std::max(ceil_div(longest, chunks), usual);
+  const std::int64_t iterations = rounded(can_strip_mine(kernel) ? std::min(longest, chunk) : longest, kCellsInLine);
   return {.columns = rounded(std::clamp(room / iterations / step * step, step, width), step),
           .rows = rounded(context.forced ? 1 : kBand, std::lcm(block.rows, kStreams)),
           .iterations = static_cast<std::int32_t>(iterations)};
