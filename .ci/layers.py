@@ -16,10 +16,11 @@ PARTS = {
     "host": ("", "."),
     "ir": ("", ". interpret frontend emit analysis program transform/simplify transform transform/products fusion"
                " lower/maths lower/wide js/syntax js/lower js/numbers js"),
-    "core/include": ("polykern/", "polykern/detail polykern/lambda polykern"),
+    "core/include": ("polykern/", "polykern/detail polykern/lambda polykern/operations polykern"),
     "core/io": (r"host/|polykern/|magick/|unicode/", ". pictures table"),
     "core": (r"ir/|host/|polykern/(?!io\.hpp)",
-             ". process device memory kernel export graph lambda ops/common ops api"),
+             ". process device memory kernel export graph lambda ops/common ops/layout"
+             " ops/elementwise ops/reduce ops api"),
     "backends/common": (PLUGIN, "."),
     "backends/gpu": (PLUGIN, "lower quirks/passes quirks schedule schedule/passes schedule/choose"
                              " schedule/plan fusion runtime"),

@@ -28,9 +28,9 @@ struct Access {
   }
   static std::uint64_t placeholder_id(const Argument& argument) { return argument.placeholder_id_; }
   static void set_placeholder_id(Argument& argument, std::uint64_t id) { argument.placeholder_id_ = id; }
-  static core::Storage& storage(const Tensor& tensor) { return *tensor.storage_; }
+  static core::Storage& storage(const Tensor& tensor) { return *tensor.storage(); }
   static std::size_t bytes(const Tensor& tensor) { return tensor.shape_.count() * size_of(tensor.dtype_); }
-  static const std::shared_ptr<core::Storage>& shared_storage(const Tensor& tensor) { return tensor.storage_; }
+  static const std::shared_ptr<core::Storage>& shared_storage(const Tensor& tensor) { return tensor.storage(); }
 
   static Tensor tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype,
                        std::shared_ptr<core::LogicalDevice> device = {}) {
@@ -54,6 +54,7 @@ struct Access {
   }
 
   static void mark_as_image(Tensor& tensor) { tensor.image_ = true; }
+  static void mark_as_booleans(Tensor& bytes) { bytes.dtype_ = DType::boolean; }
   /// Whether it is f64 and yet gives no call double precision, as the result of a call in single precision is.
   static bool is_single(const Tensor& tensor) { return tensor.single_; }
   /// Whether it gives a call double precision.

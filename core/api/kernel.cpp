@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/access.hpp"
+#include "core/element.hpp"
 #include "core/export/export.hpp"
 #include "core/export/saved_kernel.hpp"
 #include "core/graph/recorder.hpp"
@@ -35,7 +36,8 @@ Results Kernel::apply(std::span<const Argument> arguments) const {
   }
   const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
   protect_ranges(*setup, arguments);
-  return dispatcher_->run(*setup, arguments);
+  core::Call call(setup->definition, arguments);
+  return dispatcher_->run(*setup, call);
 }
 
 void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments) const {
@@ -51,7 +53,7 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
   }
   // A call that is refused must not have changed an argument.
   ir::Output result = core::Dispatcher::result_of(*setup, call);
-  if (const auto wanted = static_cast<ir::Element>(output.dtype());
+  if (const auto wanted = core::element_of(output.dtype());
       result.element != wanted && !call.doubles && is_float(value_type(wanted))) {
     call.result = wanted;
     result = core::Dispatcher::result_of(*setup, call);

@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "core/access.hpp"
+#include "core/element.hpp"
 #include "core/memory/storage.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/type.hpp"
@@ -65,7 +66,7 @@ std::string to_string(const Tensor& tensor) {
   const std::string head = fmt::format("{} {}", to_string(tensor.dtype()), to_string(tensor.shape()));
   if (!detail::Access::storage(tensor).has_numbers()) return head + " without numbers";
   const bool in_lines = tensor.shape().rank() > 1 && tensor.shape().count() > 0;
-  return head + (in_lines ? "\n" : " ") + with_cpp_type(static_cast<ir::Element>(tensor.dtype()), [&]<typename T>(T) {
+  return head + (in_lines ? "\n" : " ") + with_cpp_type(core::element_of(tensor.dtype()), [&]<typename T>(T) {
            return TensorPrinter<T>(tensor).text();
          });
 }

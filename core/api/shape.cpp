@@ -22,14 +22,15 @@ static_assert(Shape::kMaxRank == ir::kMaxRank);
 #define POLYKERN_ELEMENT(name, plugin_name, ...)                              \
   static_assert(static_cast<ir::Element>(DType::name) == ir::Element::name && \
                 static_cast<ir::Element>(POLYKERN_##plugin_name) == ir::Element::name);
+#include "core/element.hpp"
 #include "ir/elements.def"
 #undef POLYKERN_ELEMENT
 
 }  // namespace
 
-std::string_view to_string(DType type) { return ir::name_of(static_cast<ir::Element>(type)); }
+std::string_view to_string(DType type) { return type == DType::boolean ? "bool" : ir::name_of(core::element_of(type)); }
 
-std::size_t size_of(DType type) { return ir::size_of(static_cast<ir::Element>(type)); }
+std::size_t size_of(DType type) { return ir::size_of(core::element_of(type)); }
 
 Shape::Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
   if (rank_ > kMaxRank) throw InvalidError(fmt::format("a tensor has at most {} axes, not {}", kMaxRank, rank_));

@@ -35,6 +35,11 @@ std::vector<std::uint8_t> rounded_to_bytes(const Tensor& image) {
 
 }  // namespace
 
+const std::shared_ptr<core::Storage>& Tensor::storage() const {
+  if (!storage_) throw InvalidError("a Tensor has no value: nothing was assigned to it, or it was moved from");
+  return storage_;
+}
+
 void Tensor::read_bytes(std::span<std::byte> into) const {
   const core::ApiScope scope;
   const std::size_t bytes = detail::Access::bytes(*this);
@@ -61,13 +66,13 @@ void Tensor::write_array(const detail::HostArray& array) const {
   const core::ApiScope scope;
   core::Recorder::refuse("write to a tensor");
   core::require_count(shape_, core::shape_of(array).count());
-  if (!storage_->borrowed()) {
+  if (!storage()->borrowed()) {
     const auto& home = device_ ? device_->placement.home_for(detail::Access::bytes(*this)) : core::host_device();
-    return storage_->write(core::place(home, dtype_, array));
+    return storage()->write(core::place(home, dtype_, array));
   }
   // A conversion may fail part of the way through, so only a plain copy goes straight into the program's memory.
   const std::optional<core::MemoryBlock> plain = core::RangeView(array, dtype_).as_block();
-  storage_->write(plain ? core::borrow(core::host_device(), *plain) : core::place(core::host_device(), dtype_, array));
+  storage()->write(plain ? core::borrow(core::host_device(), *plain) : core::place(core::host_device(), dtype_, array));
 }
 
 std::vector<std::uint8_t> Tensor::pixels(RowOrder order) const {
@@ -87,20 +92,20 @@ std::vector<std::uint8_t> Tensor::pixels(RowOrder order) const {
 void Tensor::clear() const {
   const core::ApiScope scope;
   core::Recorder::refuse("clear a tensor");
-  storage_->write(core::Storage(dtype_, shape_.count()));
+  storage()->write(core::Storage(dtype_, shape_.count()));
 }
 
 Tensor Tensor::clone() const {
   const core::ApiScope scope;
   if (core::Recorder* recorder = core::Recorder::current()) return recorder->add_operation(*this, *this);
   Tensor copy = detail::Access::tensor_like(*this, std::make_shared<core::Storage>(nullptr));
-  copy.storage_->write(*storage_);
+  copy.storage()->write(*storage());
   return copy;
 }
 
 void Tensor::release() const {
   const core::ApiScope scope;
-  storage_->write(nullptr);
+  storage()->write(nullptr);
 }
 
 }  // namespace polykern

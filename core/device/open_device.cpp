@@ -4,6 +4,7 @@
 
 #include "core/device/launch_clock.hpp"
 #include "core/device/reference.hpp"
+#include "core/element.hpp"
 #include "core/process/fork.hpp"
 #include "core/process/log.hpp"
 #include "ir/atomics.hpp"
@@ -67,10 +68,11 @@ bool OpenDevice::runs_groups() try {
 }
 
 MemoryBlock OpenDevice::take(DType dtype, std::size_t count) {
-  return guarded([&] { return pool_.take(dtype, count); });
+  return guarded([&] { return pool_.take(stored(dtype), count); });
 }
 
 std::optional<MemoryBlock> OpenDevice::borrow(MemoryBlock memory) {
+  memory.dtype = stored(memory.dtype);
   memory.buffer = guarded([&] { return raw_->borrow(memory.dtype, memory.count, memory.address); });
   memory.borrowed = true;
   return memory.buffer != nullptr ? std::optional(memory) : std::nullopt;

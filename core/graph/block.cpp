@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/access.hpp"
+#include "core/element.hpp"
 #include "core/kernel/buckets.hpp"
 #include "ir/analysis/cost.hpp"
 #include "ir/fusion/fuse.hpp"
@@ -87,7 +88,7 @@ class BlockLowering {
   }
 
   ir::TensorId add_tensor(Block::Source source) {
-    ir::Tensor tensor{static_cast<ir::Element>(likeness(source).dtype())};
+    ir::Tensor tensor{element_of(likeness(source).dtype())};
     for (const std::int64_t size : likeness(source).shape()) tensor.shape.push_back(size_id(size));
     block_.sources.push_back(source);
     return program_.add_tensor(std::move(tensor));
@@ -189,9 +190,12 @@ class BlockLowering {
 
     stage.kind = ir::StageKind::cells;
     stage.softens = call.setup->definition.softens(call.doubles);
-    const std::size_t rank = call.cells.rank();
+    const Shape grid = grid_of(call.cells);
+    const std::size_t rank = grid.rank();
     for (std::size_t axis = 0; axis < stage.grid.size(); ++axis)
-      stage.grid.at(axis) = size_id(axis < rank ? call.cells[rank - 1 - axis] : 1, kernel.grid.at(axis));
+      stage.grid.at(axis) = size_id(axis < rank ? grid[rank - 1 - axis] : 1, kernel.grid.at(axis));
+    for (std::size_t scalar = call.scalars.size(); const std::int64_t size : folded_sizes(call.cells))
+      size_id(size, kernel.scalars[scalar++].bounds);
     for (std::size_t input = 0; input < stage.inputs.size(); ++input) {
       for (std::size_t axis = 0; const std::int64_t size : likeness(block_.sources[stage.inputs[input]]).shape())
         size_id(size, kernel.inputs[input].shape[axis++]);
@@ -257,6 +261,7 @@ class BlockLowering {
     for_each_scalar(step, [&](std::size_t scalar, std::size_t place, std::size_t value) {
       stage.scalars.push_back(scalar_id(step.call, scalar, place, value));
     });
+    for (const std::int64_t size : folded_sizes(step.call.cells)) stage.scalars.push_back(sizes_.at(size));
     std::vector<std::int64_t> bounds;
     const auto note = [&](ir::ScalarId id) {
       bounds.insert(bounds.end(), {program_.size(id).low, program_.size(id).high});

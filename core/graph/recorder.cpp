@@ -24,6 +24,15 @@ bool alike(const Tensor& one, const Tensor& another) {
 
 bool is_captured(const Tensor& tensor) { return Access::storage(tensor).has_numbers(); }
 
+/// A stage's output has the axes of its grid, and so a result with more of them is a reshape of that.
+Tensor on_its_grid(const Tensor& result, const Shape& cells) {
+  if (folded_sizes(cells).empty()) return result;
+  const Shape grid = grid_of(cells);
+  std::vector<std::int64_t> sizes(grid.begin(), grid.end());
+  sizes.insert(sizes.end(), result.shape().begin() + cells.rank(), result.shape().end());
+  return Access::reshaped(result, Shape(sizes));
+}
+
 [[noreturn]] void refuse_captured(std::string_view what) {
   throw InvalidError(
       fmt::format("in a pipeline, {} must be one of its arguments, a clone, or the result of one of its calls", what));
@@ -100,7 +109,8 @@ Argument Recorder::add_argument(const Argument& argument) {
   return graph_.values.emplace_back(placeholder);
 }
 
-Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments) {
+Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments,
+                           const Shape* output) {
   const ApiScope scope;
   GraphStep step;
   step.call.kernel = kernel;
@@ -112,7 +122,7 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   step.arguments.reserve(arguments.size());
   for (const Argument& argument : arguments)
     values.push_back(graph_.values[step.arguments.emplace_back(number_of(argument))]);
-  Call call(definition, values);
+  Call call(definition, values, output);
   for (const Tensor& constant : definition.common(call.doubles).tensor_constants) {
     if (!is_captured(constant))
       throw InvalidError("in a pipeline, pass a tensor that it computes as an argument, not as a constant");
@@ -139,7 +149,7 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
   }));
   const auto add_result = [&](const Tensor& result) {
     stands_for_.emplace(&Access::storage(result), step.results.emplace_back(graph_.values.size()));
-    graph_.values.emplace_back(result);
+    graph_.values.emplace_back(on_its_grid(result, call.cells));
   };
   add_result(results.result);
   for (const std::string& name : definition.source->map_names) add_result(results.map.at(name));

@@ -25,7 +25,8 @@ class Recorder {
 
   /// Gives the placeholder for the pipeline's next argument.
   Argument add_argument(const Argument& argument);
-  Results add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments);
+  Results add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments,
+                   const Shape* output = nullptr);
   /// Its result is `like` this one but for the numbers. Without an operation, it is a clone.
   Tensor add_operation(const Tensor& argument, const Tensor& like, Operation operation = {});
   std::vector<Tensor> add_loop(std::vector<Tensor> state, const std::function<Tensor(std::vector<Tensor>&)>& body);

@@ -12,7 +12,7 @@ using detail::Access;
 
 namespace {
 
-/// An operation makes a kernel for each call, so kernels are told apart by their variants.
+/// An operation makes a dispatcher for each call, so kernels are told apart by their variants.
 bool same_call(const RecordedCall& one, const RecordedCall& another) {
   return one.variant == another.variant && one.cells == another.cells && one.scalars == another.scalars &&
          one.constants == another.constants;

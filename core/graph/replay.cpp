@@ -143,7 +143,8 @@ class Replay {
       arguments.push_back(graph_.made[value] ? as_value(value, storages[*input]) : given(value));
       if (Access::tensor_in(arguments.back()) != nullptr) ++input;
     }
-    const Results results = step.call.kernel->run(*step.call.setup, arguments);
+    Call call(step.call.setup->definition, arguments, &step.call.cells);
+    const Results results = step.call.kernel->run(*step.call.setup, call);
     Storages made{Access::shared_storage(results.result)};
     for (const std::string& name : step.call.setup->definition.source->map_names)
       made.push_back(Access::shared_storage(results.map.at(name)));

@@ -3,9 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "core/access.hpp"
+#include "core/element.hpp"
 #include "core/kernel/buckets.hpp"
 #include "core/kernel/scalars.hpp"
 #include "core/memory/convert.hpp"
@@ -43,7 +46,7 @@ Shape output_from(std::span<const Tensor* const> arguments) {
 /// A host range of integers takes the type that its parameter declares. So does a tensor of 64-bit integers, which is
 /// what sums and `std::size_t` give, however small the numbers.
 bool needs_converting(const Tensor& tensor, const SourceParameter& parameter) {
-  const auto element = static_cast<ir::Element>(tensor.dtype());
+  const auto element = element_of(tensor.dtype());
   if (parameter.element.value_or(element) == element || !is_integer(value_type(*parameter.element))) return false;
   const ir::Type given = value_type(element);
   return is_integer64(given) || (is_integer(given) && Access::storage(tensor).copies_a_range);
@@ -98,10 +101,26 @@ ScalarArgument scalar_for(const Argument& argument, const SourceParameter& param
   return {{type}, ir::Constant::of(type, number).bits};
 }
 
-Call::Call(const Definition& definition, std::span<const Argument> arguments)
-    : cells(definition.output),
+std::span<const std::int64_t> folded_sizes(const Shape& cells) {
+  if (cells.rank() <= Call::kGridAxes) return {};
+  return {cells.begin() + 1, cells.end() - 2};
+}
+
+Shape grid_of(const Shape& cells) {
+  const std::size_t rank = cells.rank();
+  if (rank <= Call::kGridAxes) return cells;
+  const double layers = std::accumulate(cells.begin(), cells.end() - 2, 1.0, std::multiplies<double>());
+  if (layers > ir::kMaxAxis) {
+    throw InvalidError(fmt::format("the output's shape is {}, and its axes but the last two may have {} cells in all",
+                                   to_string(cells), ir::kMaxAxis));
+  }
+  return {static_cast<std::int64_t>(layers), cells[rank - 2], cells[rank - 1]};
+}
+
+Call::Call(const Definition& definition, std::span<const Argument> arguments, const Shape* output)
+    : cells(output != nullptr ? *output : definition.output),
       kinds(list<ArgumentKind>(arguments.size())),
-      sizes(list<std::int64_t>(kGridAxes + (Shape::kMaxRank * arguments.size()))),
+      sizes(list<std::int64_t>(Shape::kMaxRank * (1 + arguments.size()))),
       inputs(list<const Tensor*>(arguments.size() + definition.common(false).tensor_constants.size())),
       scalars(list<std::uint64_t>(arguments.size() + definition.live_values.size() + ScalarLayout::kKeyWords)) {
   if (arguments.size() < definition.source->required_arguments ||
@@ -113,10 +132,15 @@ Call::Call(const Definition& definition, std::span<const Argument> arguments)
   for (std::size_t index = 0; index < arguments.size(); ++index)
     add(arguments[index], definition.source->parameters[index], *definition.source);
 
-  if (cells.rank() == 0) cells = output_from(inputs);
+  if (output == nullptr && cells.rank() == 0) cells = output_from(inputs);
   if (definition.source->graphical) require_picture(cells);
-  for (std::size_t axis = 0; axis < cells.rank(); ++axis) {
-    sizes[axis] = std::max<std::int64_t>(cells[cells.rank() - 1 - axis], 1);
+  const Shape grid = grid_of(cells);
+  for (std::size_t axis = 0; axis < grid.rank(); ++axis) {
+    sizes[axis] = std::max<std::int64_t>(grid[grid.rank() - 1 - axis], 1);
+  }
+  for (const std::int64_t size : folded_sizes(cells)) {
+    sizes.push_back(size);
+    scalars.push_back(static_cast<std::uint64_t>(size));
   }
   for (const Tensor& constant : definition.common(doubles).tensor_constants) inputs.push_back(&constant);
 }

@@ -32,6 +32,11 @@ using ScalarArgument = std::pair<ir::Scalar, std::uint64_t>;
 /// For an argument that is no tensor, and that any kernel may take. Throws `InvalidError`.
 ScalarArgument scalar_for(const Argument& argument, const SourceParameter& parameter, bool doubles);
 
+/// The sizes of an output that are those of `ir::Signature::folded`.
+std::span<const std::int64_t> folded_sizes(const Shape& cells);
+/// An output with at most three axes. Throws `InvalidError` if too many cells are folded into z.
+Shape grid_of(const Shape& cells);
+
 /// Lives on the stack, and with a usual number of arguments allocates nothing. It points into its arguments.
 class Call {
   std::array<std::byte, 2048> space_;
@@ -41,8 +46,8 @@ class Call {
   /// Where the arguments' sizes start in `sizes`, after the grid's.
   static constexpr std::size_t kGridAxes = 3;
 
-  /// Throws `InvalidError`.
-  Call(const Definition& definition, std::span<const Argument> arguments);
+  /// `output` replaces the definition's. Throws `InvalidError`.
+  Call(const Definition& definition, std::span<const Argument> arguments, const Shape* output = nullptr);
 
   /// An empty list that lives no longer than the call.
   template <typename T>
@@ -64,11 +69,12 @@ class Call {
   /// Whether its precision is double.
   bool doubles = false;
   std::pmr::vector<ArgumentKind> kinds;
-  /// The grid's x, y and z, each at least 1, and then the axes of each tensor argument.
+  /// The grid's x, y and z, each at least 1, then the axes of each tensor argument, and last the folded sizes.
   std::pmr::vector<std::int64_t> sizes;
   /// The tensor arguments, and then the tensor constants.
   std::pmr::vector<const Tensor*> inputs;
-  /// Those of `ScalarRole::argument`. The dispatcher adds the others, once it has the variant.
+  /// Those of `ScalarRole::argument`, which end with the folded sizes. The dispatcher adds the others, once it has the
+  /// variant.
   std::pmr::vector<std::uint64_t> scalars;
   /// The inputs that stand in for arguments of another integer type than the kernel declares.
   std::forward_list<Tensor> converted_inputs;

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "core/access.hpp"
+#include "core/element.hpp"
 #include "core/kernel/type_names.hpp"
 #include "core/process/fork.hpp"
 
@@ -37,7 +38,7 @@ ir::ConstantValue constant_value(const Argument& constant, bool doubles) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
   if (const auto* fraction = std::get_if<double>(&value)) return *fraction;
   const Tensor& tensor = *Access::tensor_in(constant, doubles);
-  ir::TensorType type{.input = {.element = static_cast<ir::Element>(tensor.dtype())}, .image = tensor.is_image()};
+  ir::TensorType type{.input = {.element = element_of(tensor.dtype())}, .image = tensor.is_image()};
   for (const std::int64_t size : tensor.shape()) type.input.shape.push_back(ir::Bounds::exactly(size));
   return type;
 }

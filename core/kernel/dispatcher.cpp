@@ -81,10 +81,10 @@ Results run_on(Candidate& candidate, const Definition& definition, Call& call, V
 
 Dispatcher::Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const KernelSource> source,
                        Settings settings)
-    : Dispatcher(std::move(device), {{std::move(source), std::move(settings)}, std::make_shared<Variants>()}) {}
+    : Dispatcher(std::move(device), std::make_shared<const Setup>(Setup{{std::move(source), std::move(settings)}})) {}
 
-Dispatcher::Dispatcher(std::shared_ptr<LogicalDevice> device, Setup setup)
-    : device_(std::move(device)), setup_(std::make_shared<const Setup>(std::move(setup))) {}
+Dispatcher::Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const Setup> setup)
+    : device_(std::move(device)), setup_(std::move(setup)) {}
 
 std::shared_ptr<const Setup> Dispatcher::setup() const {
   const ForkGuard guard;
@@ -99,12 +99,6 @@ void Dispatcher::change(const std::function<void(Settings&)>& edit) {
   Setup changed{{setup_->definition.source, std::move(settings)}, setup_->variants};
   if (!changed.definition.compiles_like(setup_->definition)) changed.variants = std::make_shared<Variants>();
   setup_ = std::make_shared<const Setup>(std::move(changed));
-}
-
-Results Dispatcher::run(const Setup& setup, std::span<const Argument> arguments, Candidate* only) {
-  const ApiScope scope;
-  Call call(setup.definition, arguments);
-  return run(setup, call, only);
 }
 
 Results Dispatcher::run(const Setup& setup, Call& call, Candidate* only) {

@@ -15,17 +15,11 @@
 
 namespace polykern::core {
 
-/// A kernel as it stands between two changes of its settings.
-struct Setup {
-  Definition definition;
-  std::shared_ptr<Variants> variants;
-};
-
 /// Safe to use from several threads.
 class Dispatcher {
  public:
   Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const KernelSource> source, Settings settings);
-  Dispatcher(std::shared_ptr<LogicalDevice> device, Setup setup);
+  Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const Setup> setup);
 
   [[nodiscard]] const std::shared_ptr<LogicalDevice>& device() const { return device_; }
   [[nodiscard]] std::shared_ptr<const Setup> setup() const;
@@ -34,9 +28,8 @@ class Dispatcher {
   /// The next call draws the random numbers of a first one.
   void restart_count() { calls_ = 0; }
 
-  /// `setup` is one that this has had. If `only` is given, no other candidate is tried.
-  Results run(const Setup& setup, std::span<const Argument> arguments, Candidate* only = nullptr);
-  /// The same, for a call that was made with the setup's definition.
+  /// `setup` is one that this has had, and the call was made with its definition. If `only` is given, no other
+  /// candidate is tried.
   Results run(const Setup& setup, Call& call, Candidate* only = nullptr);
   /// Makes the results those of this kernel's `Device`.
   [[nodiscard]] Results adopt(Results results) const;

@@ -22,6 +22,7 @@ Results results_of(const KernelSource& source, const Call& call, Make make) {
   const auto output = [&](std::size_t index) { return detail::Access::made_in(call.doubles, make(index)); };
   Results results{output(0)};
   if (source.graphical) detail::Access::mark_as_image(results.result);
+  if (source.gives_booleans) detail::Access::mark_as_booleans(results.result);
   for (std::size_t index = 0; const std::string& name : source.map_names) results.map.emplace(name, output(++index));
   return results;
 }

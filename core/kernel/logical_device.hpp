@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 #include "core/device/candidates.hpp"
 #include "core/device/placement.hpp"
@@ -21,22 +22,18 @@ class KernelCache {
   /// Beyond this many kernels, it starts afresh.
   static constexpr std::size_t kCapacity = 512;
 
-  struct Entry {
-    std::shared_ptr<const KernelSource> source;
-    std::shared_ptr<Variants> variants;
-  };
-
-  /// Calls `make` the first time.
-  Entry get(const std::string& key, const std::function<std::shared_ptr<const KernelSource>()>& make) {
+  /// Calls `make` the first time, for the kernel's source.
+  template <typename Make>
+  std::shared_ptr<const Setup> get(std::string_view key, const Make& make) {
     const std::scoped_lock lock(mutex_);
-    if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
-    if (entries_.size() == kCapacity) entries_.clear();
-    return entries_.emplace(key, Entry{make(), std::make_shared<Variants>()}).first->second;
+    if (const auto known = setups_.find(key); known != setups_.end()) return known->second;
+    if (setups_.size() == kCapacity) setups_.clear();
+    return setups_.emplace(key, std::make_shared<const Setup>(Setup{{make(), {.random_seed = 0}}})).first->second;
   }
 
  private:
   std::mutex mutex_;
-  std::map<std::string, Entry> entries_;
+  std::map<std::string, std::shared_ptr<const Setup>, std::less<>> setups_;
 };
 
 struct LogicalDevice {

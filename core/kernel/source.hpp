@@ -45,6 +45,8 @@ class KernelSource {
   std::vector<std::string> map_names;
   std::vector<std::string> live_values;
   bool graphical = false;
+  /// Its result is u8 that holds only 0 and 1, and becomes a tensor of booleans.
+  bool gives_booleans = false;
   /// Its types are those of each call's arguments, so a range of `double` gives it double precision.
   bool follows_arguments = false;
   /// In a call of single precision, it has f64 only to keep whole numbers exact.

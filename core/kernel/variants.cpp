@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/element.hpp"
 #include "core/kernel/buckets.hpp"
 #include "core/process/log.hpp"
 #include "ir/atomics.hpp"
@@ -22,7 +23,11 @@ std::vector<ir::Bounds> with_dynamic_axes(const Settings& settings, const Call& 
   const auto widen_axes = [&](std::size_t first, std::size_t count) {
     for (std::size_t axis = first; axis < first + count; ++axis) bounds[axis] = widen(call.sizes[axis]);
   };
-  if (settings.dynamic_output) widen_axes(0, call.cells.rank());
+  if (settings.dynamic_output) {
+    const std::size_t folded = folded_sizes(call.cells).size();
+    widen_axes(0, call.cells.rank() - folded);
+    widen_axes(bounds.size() - folded, folded);
+  }
   if (!settings.dynamic_arguments) return bounds;
   std::size_t first = Call::kGridAxes;
   for (const ArgumentKind& kind : call.kinds) {
@@ -93,10 +98,11 @@ ir::Signature signature_of(const Definition& definition, const Call& call, std::
       continue;
     }
     const auto shape = bounds.first(kind.rank);
-    const ir::Input input{static_cast<ir::Element>(kind.dtype), {shape.begin(), shape.end()}};
+    const ir::Input input{element_of(kind.dtype), {shape.begin(), shape.end()}};
     signature.arguments.emplace_back(ir::TensorType{input, kind.image});
     bounds = bounds.subspan(kind.rank);
   }
+  signature.folded.assign(bounds.begin(), bounds.end());
   return signature;
 }
 
@@ -143,7 +149,8 @@ Variant::Variant(const Definition& definition, const Call& call, std::vector<ir:
 }
 
 bool Variant::has_kinds_of(const Call& call) const {
-  return doubles_ == call.doubles && result_ == call.result && std::ranges::equal(kinds_, call.kinds);
+  return bounds_.size() == call.sizes.size() && doubles_ == call.doubles && result_ == call.result &&
+         std::ranges::equal(kinds_, call.kinds);
 }
 
 bool Variant::serves(const Call& call) const {

@@ -91,4 +91,10 @@ class Variants {
   std::vector<std::shared_ptr<Variant>> variants_;  ///< Oldest first.
 };
 
+/// A kernel as it stands between two changes of its settings.
+struct Setup {
+  Definition definition;
+  std::shared_ptr<Variants> variants = std::make_shared<Variants>();
+};
+
 }  // namespace polykern::core

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <polykern/error.hpp>
 
+#include "core/element.hpp"
 #include "core/lambda/tracer.hpp"
 #include "ir/atomics.hpp"
 #include "ir/frontend/limits.hpp"
@@ -63,7 +64,7 @@ Handle add_input(DType dtype, std::size_t rank, bool image) {
   Tracer& tracer = Tracer::current();
   std::vector<ir::Input>& inputs = tracer.builder.outline().inputs;
   tracer.has_doubles = tracer.has_doubles || dtype == DType::f64;
-  inputs.push_back({static_cast<ir::Element>(dtype), std::vector(rank, ir::Bounds{0, ir::kMaxAxis})});
+  inputs.push_back({core::element_of(dtype), std::vector(rank, ir::Bounds{0, ir::kMaxAxis})});
   tracer.source->add_parameter(next_parameter(tracer), ir::TensorType{inputs.back(), image});
   return tracer.handle(static_cast<std::uint32_t>(inputs.size() - 1));
 }

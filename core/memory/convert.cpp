@@ -11,6 +11,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/element.hpp"
 #include "host/bulk_memory.hpp"
 #include "ir/type.hpp"
 
@@ -56,8 +57,8 @@ void convert_run(const void* source, std::size_t count, void* destination, std::
 /// `rows` describes the destination, and `source_row` gives the start of each row of the source.
 void convert(DType from, const std::function<const void*(std::size_t)>& source_row, DType to, void* destination,
              const Rows& rows) {
-  const auto run = with_cpp_type(static_cast<ir::Element>(from), [&]<typename From>(From) {
-    return with_cpp_type(static_cast<ir::Element>(to), []<typename To>(To) { return &convert_run<From, To>; });
+  const auto run = with_cpp_type(element_of(from), [&]<typename From>(From) {
+    return with_cpp_type(element_of(to), []<typename To>(To) { return &convert_run<From, To>; });
   });
   const std::size_t from_bytes = size_of(from);
   const std::size_t to_bytes = size_of(to);

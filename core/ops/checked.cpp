@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/ops/common/operands.hpp"
-#include "core/ops/reductions.hpp"
+#include "core/ops/reduce/reductions.hpp"
 
 namespace polykern::core::ops {
 

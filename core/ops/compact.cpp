@@ -1,5 +1,6 @@
 // Each kept element is found by bisecting the running count of the mask.
-#include <polykern/operations.hpp>
+#include <polykern/operations/arrays.hpp>
+#include <polykern/operations/layout.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "core/ops/formulas.hpp"
 
-#include <polykern/operations.hpp>
+#include <polykern/operations/linear.hpp>
 
 #include <algorithm>
 #include <limits>
@@ -19,7 +19,7 @@ using detail::Access;
 
 /// The cell's element of the first argument, and of each of the others what is broadcast to it.
 Terms operands_of(KernelWriter& writer) {
-  const Terms indices = writer.indices_in(0);
+  const Terms indices = writer.indices(writer.rank(0));
   Terms terms{writer.read(0, indices, true)};
   while (terms.size() < writer.arguments()) terms.push_back(writer.broadcast(terms.size(), indices));
   return terms;

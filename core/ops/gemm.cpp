@@ -1,5 +1,6 @@
 // The matrix product.
-#include <polykern/operations.hpp>
+#include <polykern/operations/linear.hpp>
+#include <polykern/operations/reductions.hpp>
 
 #include <algorithm>
 

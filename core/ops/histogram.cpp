@@ -1,5 +1,7 @@
 // Counts with atomics where the backend has them, and otherwise by bisecting the sorted elements at each edge.
-#include <polykern/operations.hpp>
+#include <polykern/operations/arrays.hpp>
+#include <polykern/operations/layout.hpp>
+#include <polykern/operations/reductions.hpp>
 
 #include <algorithm>
 #include <cmath>

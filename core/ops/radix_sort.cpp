@@ -1,8 +1,6 @@
 // An iteration counts each tile's digits, adds up the counts digit by digit, and moves each element to its place.
 #include "core/ops/radix_sort.hpp"
 
-#include <polykern/operations.hpp>
-
 #include "core/ops/common/shapes.hpp"
 #include "core/ops/common/work_group.hpp"
 #include "core/ops/scan.hpp"

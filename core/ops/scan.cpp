@@ -1,10 +1,11 @@
 #include "core/ops/scan.hpp"
 
-#include <polykern/operations.hpp>
+#include <polykern/operations/arrays.hpp>
+#include <polykern/operations/layout.hpp>
 
 #include "core/ops/common/work_group.hpp"
-#include "core/ops/layout.hpp"
-#include "core/ops/reductions.hpp"
+#include "core/ops/layout/layout.hpp"
+#include "core/ops/reduce/reductions.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/transform/flatten_accesses.hpp"
 

@@ -1,7 +1,7 @@
 // Running sums: the sums of tiles, their own running sums, and then each tile from where it starts.
 #pragma once
 
-#include "core/ops/fold.hpp"
+#include "core/ops/reduce/fold.hpp"
 
 namespace polykern::core::ops {
 

@@ -1,7 +1,7 @@
 // Stable sorts, with NaN last and -0 equal to 0.
-#include <polykern/operations.hpp>
+#include <polykern/operations/arrays.hpp>
 
-#include "core/ops/layout.hpp"
+#include "core/ops/layout/layout.hpp"
 #include "core/ops/radix_sort.hpp"
 #include "core/process/api_scope.hpp"
 

@@ -7,13 +7,15 @@ thread_local const ApiScope* outermost_scope = nullptr;
 
 }  // namespace
 
-ApiScope::ApiScope() noexcept {
+ApiScope::ApiScope(const char* name) noexcept : name_(name) {
   if (outermost_scope == nullptr) enter();
 }
 
 ApiScope::~ApiScope() {
   if (float_mode_) leave();
 }
+
+const char* ApiScope::current_name() { return outermost_scope != nullptr ? outermost_scope->name_ : nullptr; }
 
 void ApiScope::enter() const noexcept {
   static const locale_t kPlain = newlocale(LC_ALL_MASK, "C", nullptr);

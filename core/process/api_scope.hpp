@@ -13,8 +13,12 @@ namespace polykern::core {
 /// floating-point mode and the C locale, and no other thread forks. They nest, and an inner one costs next to nothing.
 class ApiScope {
  public:
-  ApiScope() noexcept;
+  /// The name outlives the program's handles. By default it is that of the function which opens the scope.
+  explicit ApiScope(const char* name = __builtin_FUNCTION()) noexcept;
   ~ApiScope();
+
+  /// That of the innermost scope which the program itself opened; null outside any.
+  static const char* current_name();
 
  private:
   friend class CallbackScope;
@@ -22,6 +26,7 @@ class ApiScope {
   void enter() const noexcept;
   void leave() const noexcept;
 
+  const char* name_;
   ForkGuard fork_guard_;
   // These two are set in the outermost scope alone. They are mutable because a callback leaves and enters it.
   mutable std::optional<host::DefaultFloatMode> float_mode_;

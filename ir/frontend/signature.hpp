@@ -32,6 +32,9 @@ using ConstantValue = std::variant<double, bool, TensorType>;
 struct Signature {
   std::array<Bounds, 3> grid{Bounds::exactly(1), Bounds::exactly(1), Bounds::exactly(1)};  ///< x, y, z.
   std::vector<ArgumentType> arguments{};                                                   ///< One a parameter.
+  /// An output of more than three axes has all but the last two folded into z. These are their sizes, without the
+  /// outermost one. Each is an i32 scalar of the kernel, after those of the arguments.
+  std::vector<Bounds> folded{};
   std::vector<std::pair<std::string, ConstantValue>> constants{};
   /// If none is declared, it is the type of fractions, or a wider one where that would round a whole number.
   std::optional<Element> result{};

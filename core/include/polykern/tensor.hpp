@@ -34,6 +34,11 @@ enum class RowOrder : std::uint8_t { top_first, bottom_first };
 /// 300 to `std::uint8_t` or the integer 2^24 + 1 to `float`, throws `InvalidError`.
 class POLYKERN_API Tensor {
  public:
+  /// A handle to no tensor, which is for assigning to. Any other use of its numbers throws `InvalidError`.
+  Tensor() = default;
+
+  /// Whether it stands for a tensor. One that was declared without a value, or moved from, does not.
+  [[nodiscard]] bool has_value() const { return storage_ != nullptr; }
   /// The sizes, outermost first.
   [[nodiscard]] const Shape& shape() const { return shape_; }
   /// The type of the elements.
@@ -110,6 +115,8 @@ class POLYKERN_API Tensor {
   friend struct detail::Access;
   Tensor(std::shared_ptr<core::Storage> storage, const Shape& shape, DType dtype)
       : storage_(std::move(storage)), shape_(shape), dtype_(dtype) {}
+  /// Throws `InvalidError` if the handle has no value.
+  [[nodiscard]] const std::shared_ptr<core::Storage>& storage() const;
   /// Spares new memory most of its page faults.
   static void prepare_memory(void* memory, std::size_t bytes);
   void read_as(DType dtype, void* into, std::size_t count) const;
@@ -121,7 +128,7 @@ class POLYKERN_API Tensor {
   std::shared_ptr<core::Storage> storage_;
 
   Shape shape_;
-  DType dtype_;
+  DType dtype_ = DType::f32;
   bool image_ = false;
   bool single_ = false;
   detail::HandleWatch watch_;

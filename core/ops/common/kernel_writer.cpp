@@ -30,6 +30,7 @@ KernelWriter::KernelWriter(const ir::Signature& signature) : signature_(signatur
       add(builder_.outline().scalars, std::get<ir::Scalar>(argument));
     }
   }
+  for (const ir::Bounds size : signature.folded) builder_.outline().scalars.push_back({Type::i32, size});
 }
 
 ir::Kernel KernelWriter::finish() && { return std::move(builder_).finish(); }
@@ -53,19 +54,14 @@ Term KernelWriter::broadcast(std::size_t argument, std::span<const Term> indices
   return read(argument, own, true);
 }
 
-Terms KernelWriter::indices_in(std::size_t tensor) {
-  Terms indices(rank(tensor));
-  Term folded = cell(2);
-  for (std::uint32_t from_last = 0; from_last < indices.size(); ++from_last) {
-    const std::size_t axis = indices.size() - 1 - from_last;
-    if (from_last < 2) {
-      indices[axis] = cell(from_last);
-    } else {
-      indices[axis] = axis == 0 ? folded : folded % length(tensor, axis);
-      folded = folded / length(tensor, axis);
-    }
+Terms KernelWriter::indices(std::size_t axes) {
+  Terms all{cell(0), cell(1), cell(2)};
+  auto scalar = static_cast<std::uint32_t>(builder_.outline().scalars.size());
+  for (std::size_t axis = 0; axis < signature_.folded.size(); ++axis) {
+    const Term size = term(builder_.scalar(--scalar));
+    all.push_back(std::exchange(all.back(), all.back() % size) / size);
   }
-  return indices;
+  return {all.rend() - static_cast<std::ptrdiff_t>(axes), all.rend()};
 }
 
 void KernelWriter::add_atomically(std::size_t tensor, const Terms& indices, Term amount) {

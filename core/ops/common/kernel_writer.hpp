@@ -66,8 +66,8 @@ class KernelWriter {
   Term read(std::size_t tensor, const Terms& indices, bool in_range = false);
   /// A number as it is, or a tensor's element, with its axes matched to the last of `indices` as NumPy does.
   Term broadcast(std::size_t argument, std::span<const Term> indices);
-  /// Where the cell lies in a tensor whose axes but the last two are folded into z.
-  Terms indices_in(std::size_t tensor);
+  /// Where the cell lies on the last axes of the results, outermost first.
+  Terms indices(std::size_t axes);
   void add_atomically(std::size_t tensor, const Terms& indices, Term amount);
 
   /// Adds an output, of which this is the cell's element.

@@ -1,6 +1,6 @@
 #include "core/ops/common/operands.hpp"
 
-#include <polykern/operations.hpp>
+#include <polykern/operations/layout.hpp>
 
 #include <algorithm>
 #include <limits>

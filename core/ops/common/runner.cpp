@@ -1,6 +1,6 @@
 #include "core/ops/common/runner.hpp"
 
-#include <polykern/operations.hpp>
+#include <polykern/operations/layout.hpp>
 
 #include <charconv>
 #include <utility>
@@ -26,6 +26,7 @@ class WrittenSource final : public KernelSource {
       parameters.push_back({.name = "of an operation", .scalar = call.numbers, .rounds = true});
     }
     keeps_wholes_in_f64 = true;
+    gives_booleans = call.gives_booleans;
     for (std::size_t output = 1; output < call.outputs; ++output) map_names.push_back(std::to_string(output));
   }
 
@@ -37,12 +38,6 @@ class WrittenSource final : public KernelSource {
  private:
   RoutineRunner::Write write_;
 };
-
-Shape grid_for(const Shape& cells) {
-  const std::size_t rank = cells.rank();
-  if (rank == 0) return {1};
-  return rank <= Call::kGridAxes ? cells : Shape{product(cells, 0, rank - 2), cells[rank - 2], cells[rank - 1]};
-}
 
 }  // namespace
 
@@ -57,20 +52,15 @@ RoutineRunner::RoutineRunner(const std::vector<Argument>& arguments) {
   if (!device_) throw InvalidError("an operation takes its device from a tensor, so pass one from Device::tensor");
 }
 
-std::vector<Tensor> RoutineRunner::run(std::string key, const RoutineCall& call, const Write& write) const {
-  key += {static_cast<char>(call.arguments.size()), static_cast<char>(call.numbers)};
-  auto [source, variants] =
+Results RoutineRunner::run(std::string key, const RoutineCall& call, const Write& write) const {
+  key += {static_cast<char>(call.arguments.size()), static_cast<char>(call.numbers),
+          static_cast<char>(call.gives_booleans)};
+  const std::shared_ptr<const Setup> setup =
       device_->kernels.get(key, [&] { return std::make_shared<const WrittenSource>(write, call); });
-  Setup setup{{std::move(source), {.random_seed = 0}}, std::move(variants)};
-  setup.definition.output = grid_for(call.cells);
-  const auto kernel = std::make_shared<Dispatcher>(device_, std::move(setup));
-
-  Recorder* recorder = Recorder::current();
-  const Results results = recorder != nullptr ? recorder->add_call(kernel, call.arguments)
-                                              : kernel->run(*kernel->setup(), call.arguments, only_);
-  std::vector<Tensor> tensors{reshape(results.result, call.cells)};
-  for (const auto& [name, tensor] : results.map) tensors.push_back(reshape(tensor, call.cells));
-  return tensors;
+  if (Recorder* recorder = Recorder::current())
+    return recorder->add_call(std::make_shared<Dispatcher>(device_, setup), call.arguments, &call.cells);
+  Call bound(setup->definition, call.arguments, &call.cells);
+  return Dispatcher(device_, setup).run(*setup, bound, only_);
 }
 
 Tensor RoutineRunner::by_capability(const std::function<Tensor(const RoutineRunner&)>& work, double passes) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polykern/argument.hpp>
+#include <polykern/kernel.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -27,12 +28,14 @@ concept Routine =
     std::invocable<const T&, KernelWriter&> && (std::is_empty_v<T> || std::has_unique_object_representations_v<T>);
 
 struct RoutineCall {
-  /// The shape of each result. Axes but the last two are folded into z.
+  /// The shape of each result.
   Shape cells{};
   std::vector<Argument> arguments{};
   std::size_t outputs = 1;
   /// What numbers among the arguments are converted to. Without it they are whole.
   Type numbers = Type::none;
+  /// Whether the first result, which the routine emits as u8, holds booleans.
+  bool gives_booleans = false;
 };
 
 class RoutineRunner {
@@ -45,22 +48,19 @@ class RoutineRunner {
   /// Gives the first result.
   template <Routine R>
   Tensor operator()(const R& routine, const RoutineCall& call) const {
-    return all(routine, call).front();
+    return run(routine, call).result;
   }
 
   template <Routine R>
   [[nodiscard]] std::vector<Tensor> all(const R& routine, const RoutineCall& call) const {
-    static constexpr char kOneForEachType = 0;
-    std::string key = bytes_of(&kOneForEachType) + (std::is_empty_v<R> ? "" : bytes_of(routine));
-    return run(std::move(key), call, [routine](const ir::Signature& signature) {
-      KernelWriter writer(signature);
-      routine(writer);
-      return std::move(writer).finish();
-    });
+    Results results = run(routine, call);
+    std::vector<Tensor> tensors{std::move(results.result)};
+    for (auto& [name, tensor] : results.map) tensors.push_back(std::move(tensor));
+    return tensors;
   }
 
   /// `write` is kept for all later calls with this key.
-  [[nodiscard]] std::vector<Tensor> run(std::string key, const RoutineCall& call, const Write& write) const;
+  [[nodiscard]] Results run(std::string key, const RoutineCall& call, const Write& write) const;
 
   /// Calls `work` with a runner for each backend in turn, until one does not decline: with groups if the backend runs
   /// them, and then without. After a fault, it goes straight on to the next backend. The work takes about as long as
@@ -78,6 +78,17 @@ class RoutineRunner {
   }
 
  private:
+  template <Routine R>
+  [[nodiscard]] Results run(const R& routine, const RoutineCall& call) const {
+    static constexpr char kOneForEachType = 0;
+    std::string key = bytes_of(&kOneForEachType) + (std::is_empty_v<R> ? "" : bytes_of(routine));
+    return run(std::move(key), call, [routine](const ir::Signature& signature) {
+      KernelWriter writer(signature);
+      routine(writer);
+      return std::move(writer).finish();
+    });
+  }
+
   [[nodiscard]] Tensor tensor(const detail::HostArray& array, DType dtype) const;
 
   template <typename T>

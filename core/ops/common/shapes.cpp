@@ -44,6 +44,7 @@ ir::Element summed(ir::Element element) {
 }
 
 WholeRange whole_range(DType dtype) {
+  if (dtype == DType::boolean) return {0, 1};
   return with_cpp_type(element_of(dtype), []<typename T>(T) {
     return WholeRange{std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max()};
   });

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/element.hpp"
 #include "ir/type.hpp"
 
 namespace polykern::core::ops {
@@ -41,7 +42,6 @@ void require_matrix(std::string_view operation, const Tensor& tensor);
 /// For a size among the options.
 void require_size(std::string_view operation, std::string_view name, std::int64_t size, std::int64_t least = 1);
 
-constexpr ir::Element element_of(DType dtype) { return static_cast<ir::Element>(dtype); }
 constexpr bool is_real(DType dtype) { return dtype == DType::f32 || dtype == DType::f64; }
 /// The 8- and 16-bit types become i32.
 inline ir::Element widened(ir::Element element) { return size_of(element) < 4 ? ir::Element::i32 : element; }

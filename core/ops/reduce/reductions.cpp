@@ -1,13 +1,15 @@
-#include "core/ops/reductions.hpp"
+#include "core/ops/reduce/reductions.hpp"
 
-#include <polykern/operations.hpp>
+#include <polykern/operations/layout.hpp>
+#include <polykern/operations/linear.hpp>
+#include <polykern/operations/reductions.hpp>
 
 #include <algorithm>
 
 #include "core/graph/recorder.hpp"
 #include "core/ops/common/exact.hpp"
 #include "core/ops/common/operands.hpp"
-#include "core/ops/fold.hpp"
+#include "core/ops/reduce/fold.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
@@ -20,7 +22,7 @@ Term sign_of(Term low) { return select(low < 0, low.to(Type::i64).like(-1), 0); 
 /// Of a long sum's halves.
 struct Overflowed {
   void operator()(KernelWriter& writer) const {
-    const Terms at = writer.indices_in(0);
+    const Terms at = writer.indices(writer.rank(0));
     writer.emit(Element::i32, select(equal(writer.read(1, at), sign_of(writer.read(0, at))), writer.whole(0), 1));
   }
 };
@@ -30,7 +32,7 @@ struct Quotient {
   Element result;
 
   void operator()(KernelWriter& writer) const {
-    const Terms at = writer.indices_in(0);
+    const Terms at = writer.indices(writer.rank(0));
     const Term low = writer.read(0, at);
     const Term high = writer.arguments() > 2 ? writer.read(1, at) : sign_of(low);
     writer.emit(result, nearest_quotient(writer, low, high, writer.number(writer.arguments() - 1), value_type(result)));

@@ -1,5 +1,6 @@
 // A reduction with the user's own function, which is inlined into a loop over neighbouring elements.
-#include <polykern/operations.hpp>
+#include <polykern/operations/layout.hpp>
+#include <polykern/operations/reductions.hpp>
 
 #include <array>
 
@@ -7,7 +8,7 @@
 #include "core/kernel/dispatcher.hpp"
 #include "core/kernel/scalars.hpp"
 #include "core/ops/common/runner.hpp"
-#include "core/ops/reductions.hpp"
+#include "core/ops/reduce/reductions.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/bytes.hpp"
 #include "ir/rewriter.hpp"
@@ -130,7 +131,7 @@ Tensor reduce(const Tensor& tensor, const Kernel& function, std::optional<int> a
   Tensor parts = reshape(tensor, {along.outer, along.length, along.inner});
   for (bool first = true; first || parts.shape()[1] > 1; first = false) {
     const RoutineCall call{{along.outer, pieces(parts.shape()[1], kReducedRun), along.inner}, {parts}};
-    parts = run.run({bytes.begin(), bytes.end()}, call, write).front();
+    parts = run.run({bytes.begin(), bytes.end()}, call, write).result;
   }
   return reshape(parts, along.rest);
 }

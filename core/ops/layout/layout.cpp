@@ -1,7 +1,7 @@
 // The operations that only move elements.
-#include "core/ops/layout.hpp"
+#include "core/ops/layout/layout.hpp"
 
-#include <polykern/operations.hpp>
+#include <polykern/operations/layout.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "core/ops/fold.hpp"
+#include "core/ops/reduce/fold.hpp"
 
-#include <polykern/operations.hpp>
+#include <polykern/operations/layout.hpp>
 
 #include <algorithm>
 #include <bit>

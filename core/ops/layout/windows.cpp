@@ -1,5 +1,6 @@
 // Pooling and patches: square windows that slide over an image.
-#include <polykern/operations.hpp>
+#include <polykern/operations/layout.hpp>
+#include <polykern/operations/windows.hpp>
 
 #include "core/ops/common/runner.hpp"
 #include "core/ops/common/shapes.hpp"
