@@ -33,7 +33,7 @@ Shape common_shape(std::span<const Argument> items) {
     if (shape == common) continue;
     const auto [one, another] = std::ranges::mismatch(common, shape);
     if (one != common.end() && another != shape.end()) throw InvalidError(core::ragged_rows(*one, *another));
-    throw InvalidError("the array is ragged: it has a number and an array side by side");
+    throw InvalidError(std::string(core::kRaggedDepths));
   }
   return common;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/access.hpp"
+#include "core/element.hpp"
 #include "core/export/saved_kernel.hpp"
 #include "core/kernel/dispatcher.hpp"
 #include "core/kernel/logical_device.hpp"
@@ -67,11 +68,11 @@ Kernel Device::load(std::span<const std::byte> saved, const LiveValues& live_val
       std::make_shared<core::Dispatcher>(state_, std::move(loaded.source), std::move(loaded.settings)));
 }
 
-Tensor Device::copy(const detail::HostArray& array, const Shape* shape) const {
+Tensor Device::copy(const detail::HostArray& array, const Shape* shape, std::optional<DType> wanted) const {
   const core::ApiScope scope;
   const Shape own = core::shape_of(array);
   if (shape != nullptr) core::require_count(*shape, own.count());
-  const DType dtype = array.dtype;
+  const DType dtype = wanted.value_or(array.dtype);
   const std::shared_ptr<core::OpenDevice>& home = state_->placement.home_for(own.count() * size_of(dtype));
   auto storage = std::make_shared<core::Storage>(core::place(home, dtype, array));
   return Access::tensor(std::move(storage), shape != nullptr ? *shape : own, dtype, state_);
@@ -83,7 +84,9 @@ Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape
     throw InvalidError(
         fmt::format("{} of shape {} takes {} bytes, not {}", to_string(dtype), to_string(shape), needed, bytes.size()));
   }
-  return copy({.data = bytes.data(), .dtype = dtype, .sizes = {shape.begin(), shape.end()}}, nullptr);
+  // Bytes become booleans by a conversion, which checks them.
+  return copy({.data = bytes.data(), .dtype = core::stored(dtype), .sizes = {shape.begin(), shape.end()}}, nullptr,
+              dtype);
 }
 
 Tensor Device::lent(const detail::HostArray& array, const Shape& shape, bool writable) const {

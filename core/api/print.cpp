@@ -49,7 +49,7 @@ class TensorPrinter {
   }
 
   std::string number(T value) {
-    const std::string digits = fmt::to_string(+value);
+    const std::string digits = std::same_as<T, bool> ? fmt::to_string(value) : fmt::to_string(+value);
     if (shape_.rank() > 1) width_ = std::max(width_, digits.size());
     return fmt::format("{:>{}}", digits, width_);
   }
@@ -66,9 +66,8 @@ std::string to_string(const Tensor& tensor) {
   const std::string head = fmt::format("{} {}", to_string(tensor.dtype()), to_string(tensor.shape()));
   if (!detail::Access::storage(tensor).has_numbers()) return head + " without numbers";
   const bool in_lines = tensor.shape().rank() > 1 && tensor.shape().count() > 0;
-  return head + (in_lines ? "\n" : " ") + with_cpp_type(core::element_of(tensor.dtype()), [&]<typename T>(T) {
-           return TensorPrinter<T>(tensor).text();
-         });
+  const auto text = [&]<typename T>(T) { return head + (in_lines ? "\n" : " ") + TensorPrinter<T>(tensor).text(); };
+  return tensor.dtype() == DType::boolean ? text(false) : with_cpp_type(core::element_of(tensor.dtype()), text);
 }
 
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) { return stream << to_string(tensor); }

@@ -24,9 +24,10 @@ std::optional<DType> find_dtype(const Accept& accept) {
   return found;
 }
 
-/// Calls `use` with a zero of the C++ type.
+/// Calls `use` with a zero of the C++ type, which for booleans is a byte.
 template <typename Use>
 void with_element_type(DType wanted, const Use& use) {
+  if (wanted == DType::boolean) wanted = DType::u8;
   find_dtype([&](auto zero, DType dtype) {
     if (dtype == wanted) use(zero);
     return dtype == wanted;
@@ -36,8 +37,6 @@ void with_element_type(DType wanted, const Use& use) {
 /// What a file or a literal holds.
 struct Contents {
   Tensor tensor;
-  /// The tensor is u8, and stands for `true` and `false`.
-  bool boolean = false;
   /// The text named no type, so the numbers chose it.
   bool inferred = false;
 };

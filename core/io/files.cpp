@@ -87,9 +87,12 @@ Contents decode(std::string bytes, const Location& location, const Device& devic
              : Contents{.tensor = decode_table(text, device, options), .inferred = true};
 }
 
-/// A kernel in single precision refuses f64. It can take a single number with all of its digits.
-Contents in_precision(Contents contents, const Device& device, const ReadOptions& options) {
+/// A kernel in single precision refuses f64, though it can take a single number with all of its digits. No kernel
+/// writes to booleans.
+Contents for_kernels(Contents contents, const Device& device, const ReadOptions& options) {
   const Tensor& tensor = contents.tensor;
+  if (options.writable && tensor.dtype() == DType::boolean)
+    contents.tensor = device.tensor(tensor.to_vector<std::uint8_t>(), tensor.shape());
   const bool rounds = options.precision == Precision::single || options.precision == Precision::unsigned_;
   if (!rounds || tensor.dtype() != DType::f64 || (tensor.shape().rank() == 0 && !options.writable)) return contents;
   contents.tensor = device.tensor(tensor.to_vector<float>(), tensor.shape());
@@ -142,11 +145,11 @@ Contents read_contents(const Device& device, const Location& location, const Rea
   // A file of an unknown format may be a film, or have no end.
   std::string bytes = read_bytes(location.path, SIZE_MAX, [&](std::string_view head) { input_format(head, location); });
   return about("cannot read " + location.path.string(),
-               [&] { return in_precision(decode(std::move(bytes), location, device, options), device, options); });
+               [&] { return for_kernels(decode(std::move(bytes), location, device, options), device, options); });
 }
 
 Contents parse_contents(const Device& device, std::string_view json, const ReadOptions& options) {
-  return in_precision(decode_json(json, device, options), device, options);
+  return for_kernels(decode_json(json, device, options), device, options);
 }
 
 void require_output_format(const Location& location) {

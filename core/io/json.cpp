@@ -43,7 +43,7 @@ class NestedArray {
   [[nodiscard]] Shape shape() const { return Shape(sizes_); }
 
   Literals literals;
-  bool has_booleans = false;
+  std::size_t booleans = 0;
 
  private:
   static constexpr std::int64_t kUnknown = -1;
@@ -72,7 +72,7 @@ class ValueReader final : public Json::json_sax_t {
   }
 
   bool boolean(bool value) override {
-    array().has_booleans = true;
+    ++array().booleans;
     return add(std::int64_t{value ? 1 : 0});
   }
 
@@ -124,7 +124,9 @@ class ValueReader final : public Json::json_sax_t {
   Contents contents(const Device& device, const ReadOptions& options) {
     if (typed_) return {typed_tensor(device)};
     const Shape shape = array().shape();
-    return {array().literals.tensor(device, shape, options), array().has_booleans && shape.rank() == 0, true};
+    if (array().booleans > 0 && array().booleans == shape.count() && !options.writable)
+      return {array().literals.tensor(device, shape, DType::boolean), true};
+    return {array().literals.tensor(device, shape, options), true};
   }
 
  private:
@@ -144,8 +146,9 @@ class ValueReader final : public Json::json_sax_t {
 
   [[nodiscard]] Tensor typed_tensor(const Device& device) const {
     static_cast<void>(member("dtype", 0));
-    const std::optional<DType> dtype = find_dtype([&](auto, DType type) { return to_string(type) == dtype_; });
-    if (!dtype) refuse("the dtype '{:.40}' is none of u8, i8, u16, i16, i32, u32, i64, u64, f32 and f64", dtype_);
+    const auto is_named = [&](auto, DType type) { return to_string(type) == dtype_; };
+    const std::optional<DType> dtype = is_named(false, DType::boolean) ? DType::boolean : find_dtype(is_named);
+    if (!dtype) refuse("the dtype '{:.40}' is none of u8, i8, u16, i16, i32, u32, i64, u64, f32, f64 and bool", dtype_);
     const NestedArray& sizes = member("shape", 1);
     const Shape shape(sizes.literals.tensor(device, sizes.shape(), DType::i64).to_vector<std::int64_t>());
     Tensor data = member("data", 1).literals.tensor(device, shape, *dtype);
@@ -166,16 +169,18 @@ class ValueReader final : public Json::json_sax_t {
 std::string as_json(const std::string& numeral) { return numeral.back() <= '9' ? numeral : '"' + numeral + '"'; }
 
 /// `next` counts the numbers that have been written.
-void append_nested(std::string& text, const Shape& shape, std::size_t axis, const Numerals& numerals,
+void append_nested(std::string& text, const Tensor& tensor, std::size_t axis, const Numerals& numerals,
                    std::size_t& next) {
+  const Shape& shape = tensor.shape();
   if (axis == shape.rank()) {
-    text += as_json(numerals[next++]);
+    const std::string numeral = numerals[next++];
+    text += tensor.dtype() != DType::boolean ? as_json(numeral) : numeral == "1" ? "true" : "false";
     return;
   }
   text += '[';
   for (std::int64_t index = 0; index < shape[axis]; ++index) {
     if (index > 0) text += ',';
-    append_nested(text, shape, axis + 1, numerals, next);
+    append_nested(text, tensor, axis + 1, numerals, next);
   }
   text += ']';
 }
@@ -204,7 +209,7 @@ Contents decode_json(std::string_view text, const Device& device, const ReadOpti
 std::string encode_json(const Tensor& tensor) {
   std::string text;
   std::size_t next = 0;
-  append_nested(text, tensor.shape(), 0, Numerals(tensor), next);
+  append_nested(text, tensor, 0, Numerals(tensor), next);
   text += '\n';
   return text;
 }

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "core/io/elements.hpp"
@@ -122,7 +123,7 @@ Tensor Literals::tensor(const Device& device, const Shape& shape, DType dtype) c
     elements.reserve(literals_.size());
     for (const Literal& literal : literals_)
       elements.push_back(std::visit([](auto value) { return to_element<T>(value); }, literal));
-    result = device.tensor(elements, shape);
+    result = device.tensor(std::as_bytes(std::span(elements)), dtype, shape);
   });
   return *result;
 }

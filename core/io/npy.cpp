@@ -190,7 +190,13 @@ std::uint64_t npy_length(std::string_view head) {
 Contents decode_npy(std::string_view bytes, const Device& device) {
   const NpyArray stored = parse(bytes);
   const Tensor tensor = elements(stored, device);
-  if (stored.type != "f2") return {tensor, stored.type == "b1"};
+  if (stored.type == "b1") {
+    // NumPy takes any byte but 0 for true.
+    std::vector<std::uint8_t> flags = tensor.to_vector<std::uint8_t>();
+    for (std::uint8_t& flag : flags) flag = flag != 0 ? 1 : 0;
+    return {device.tensor(std::as_bytes(std::span(flags)), DType::boolean, stored.shape)};
+  }
+  if (stored.type != "f2") return {tensor};
   std::vector<float> numbers(stored.shape.count());
   std::ranges::transform(tensor.to_vector<std::uint16_t>(), numbers.begin(), from_float16);
   return {device.tensor(numbers, stored.shape)};

@@ -76,12 +76,12 @@ Definition::Common common_for(const Settings& settings, bool doubles) {
   return common;
 }
 
+}  // namespace
+
 std::uint64_t any_seed() {
   std::random_device entropy;
   return std::uniform_int_distribution<std::uint64_t>()(entropy);
 }
-
-}  // namespace
 
 bool asks_for_doubles(const Settings& settings) {
   const bool returns_f64 = settings.return_type == to_string(DType::f64);

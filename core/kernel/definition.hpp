@@ -49,6 +49,9 @@ struct Definition {
   Common in_doubles_;
 };
 
+/// Another at each call.
+std::uint64_t any_seed();
+
 /// Whether the settings alone make the precision double. Throws `InvalidError`.
 bool asks_for_doubles(const Settings& settings);
 

@@ -33,6 +33,12 @@ std::vector<Storage::Change> begin_changes(const Definition& definition, const C
           "argument '{}' is writable, and a range is copied, so nothing would show the change; pass a Tensor",
           parameter_for(definition, call, input)));
     }
+    if (call.inputs[input]->dtype() == DType::boolean && !definition.source->gives_booleans) {
+      throw InvalidError(
+          fmt::format("argument '{}' is writable, and a kernel could store any byte in it, so it cannot "
+                      "hold booleans; pass a tensor of u8",
+                      parameter_for(definition, call, input)));
+    }
     for (const auto& [other, its_input] : storages) {
       if (!storage.aliases(*other)) continue;
       throw InvalidError(

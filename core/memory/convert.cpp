@@ -21,7 +21,9 @@ namespace {
 template <typename To, typename From>
 bool fits(From value) {
   using Limits = std::numeric_limits<To>;
-  if constexpr (std::integral<To> && std::integral<From>) {
+  if constexpr (std::same_as<To, bool>) {
+    return value == 0 || value == 1;
+  } else if constexpr (std::integral<To> && std::integral<From>) {
     return std::in_range<To>(value);
   } else if constexpr (std::integral<To>) {
     // The largest integer may round when it is converted; the power of two above it does not.
@@ -58,6 +60,7 @@ void convert_run(const void* source, std::size_t count, void* destination, std::
 void convert(DType from, const std::function<const void*(std::size_t)>& source_row, DType to, void* destination,
              const Rows& rows) {
   const auto run = with_cpp_type(element_of(from), [&]<typename From>(From) {
+    if (to == DType::boolean) return &convert_run<From, bool>;
     return with_cpp_type(element_of(to), []<typename To>(To) { return &convert_run<From, To>; });
   });
   const std::size_t from_bytes = size_of(from);

@@ -8,11 +8,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "core/memory/convert.hpp"
 #include "core/memory/device_buffer.hpp"
 
 namespace polykern::core {
+
+inline constexpr std::string_view kRaggedDepths = "the array is ragged: it has a number and an array side by side";
 
 /// The problem with two rows of these lengths.
 std::string ragged_rows(std::int64_t one, std::int64_t another);

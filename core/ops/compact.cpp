@@ -59,7 +59,7 @@ Tensor compact(const Tensor& tensor, const Tensor& mask) {
 
   const std::int64_t inner = product(shape, masked, shape.rank());
   const Tensor taken =
-      run(Take{}, {{kept, inner}, {reshape(tensor, {length, inner}), run(KeptIndices{}, {{kept}, {counts}})}});
+      run.moving(Take{}, {{kept, inner}, {reshape(tensor, {length, inner}), run(KeptIndices{}, {{kept}, {counts}})}});
   std::vector<std::int64_t> sizes{kept};
   sizes.insert(sizes.end(), shape.begin() + masked, shape.end());
   return reshape(taken, Shape(sizes));

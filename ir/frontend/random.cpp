@@ -26,23 +26,28 @@ Value RandomStream::mix(Value bits) {
   return fold(16);
 }
 
-Value RandomStream::next() {
+std::array<Value, 2> RandomStream::key() {
+  if (key_) return *key_;
   if (!first_scalar_) {
     std::vector<Scalar>& scalars = builder_.outline().scalars;
     first_scalar_ = static_cast<std::uint32_t>(scalars.size());
     scalars.insert(scalars.end(), 2, {Type::u32, bounds_of(Type::u32)});
-    draws_ = builder_.add_slot({.type = Type::u32});
   }
+  return {builder_.scalar(*first_scalar_), builder_.scalar(*first_scalar_ + 1)};
+}
+
+Value RandomStream::next() {
+  if (!draws_) draws_ = builder_.add_slot({.type = Type::u32});
   // One word places the cell in the sequence, and the other permutes that sequence. With one alone, cells' runs would
   // overlap once a call drew a few hundred million numbers.
-  std::array<Value, 2> words{builder_.scalar(*first_scalar_), builder_.scalar(*first_scalar_ + 1)};
+  std::array<Value, 2> words = key();
   for (Value& word : words) {
     for (const std::uint32_t axis : {2U, 1U, 0U}) {
       word = builder_.apply(Op::add, {mix(word), builder_.convert(Type::u32, builder_.cell(axis))});
     }
   }
-  const Value traveled = builder_.apply(Op::add, {builder_.load(draws_), builder_.u32(kStep)});
-  builder_.store(draws_, traveled);
+  const Value traveled = builder_.apply(Op::add, {builder_.load(*draws_), builder_.u32(kStep)});
+  builder_.store(*draws_, traveled);
   const Value place = builder_.apply(Op::add, {mix(words[0]), traveled});
   const Value bits = mix(builder_.apply(Op::bit_xor, {mix(place), mix(words[1])}));
   const Value top = builder_.convert(Type::i32, builder_.apply(Op::shr, {bits, builder_.u32(8)}));

@@ -9,21 +9,25 @@
 
 namespace polykern::ir {
 
-/// A cell's nth number is a hash of n, the cell's coordinates and a key. The key is the kernel's last two scalars,
-/// which the first draw adds, so all others must be there by then.
+/// A cell's nth number is a hash of n, the cell's coordinates and a key.
 class RandomStream {
  public:
+  /// The key is the kernel's last two scalars, which the first draw adds, so all others must be there by then.
   explicit RandomStream(Builder& builder) : builder_(builder) {}
+  /// With a key of two u32 values, which are visible wherever a number is drawn.
+  RandomStream(Builder& builder, std::array<Value, 2> key) : builder_(builder), key_(key) {}
 
   /// An f32 in [0, 1): a multiple of 2^-24.
   Value next();
 
  private:
+  std::array<Value, 2> key();
   Value mix(Value bits);
 
   Builder& builder_;
   std::optional<std::uint32_t> first_scalar_;
-  std::uint32_t draws_ = 0;  ///< The slot that counts them.
+  std::optional<std::array<Value, 2>> key_;
+  std::optional<std::uint32_t> draws_;  ///< The slot that counts them.
 };
 
 /// The two scalars for one call.

@@ -50,10 +50,9 @@ formats::Contents load_value(const std::string& text, const Device& device, cons
 }
 
 /// What has no axes is a number or a boolean.
-Argument as_argument(const formats::Contents& contents) {
-  const Tensor& tensor = contents.tensor;
+Argument as_argument(const Tensor& tensor) {
   if (tensor.shape().rank() > 0) return tensor;
-  if (contents.boolean) return tensor.item<int>() != 0;
+  if (tensor.dtype() == DType::boolean) return tensor.item<bool>();
   if (tensor.dtype() == DType::i64) return integer_argument(tensor.item<std::int64_t>());
   if (tensor.dtype() == DType::u64) return integer_argument(tensor.item<std::uint64_t>());
   return number_argument(tensor.item<double>());
@@ -83,7 +82,7 @@ Kernel make_kernel(const Device& device, const RunOptions& options, Purpose purp
   if (!options.sizes.empty()) settings.output = to_output(options.sizes);
   for (const auto& constant : options.constants) {
     settings.constants.emplace(constant.first, about(fmt::format("constant '{}'", constant.first), [&] {
-                                 return as_argument(load(constant.second, device, how, purpose));
+                                 return as_argument(load(constant.second, device, how, purpose).tensor);
                                }));
   }
   for (const auto& [name, file] : options.writable) settings.writable.push_back(name);
@@ -101,7 +100,7 @@ struct Request {
       const bool changes = options.writable.contains(name);
       const formats::Contents contents = about(fmt::format("argument '{}'", name),
                                                [&] { return load(value, device, reading(options, changes), purpose); });
-      arguments.push_back(changes ? Argument(contents.tensor) : as_argument(contents));
+      arguments.push_back(changes ? Argument(contents.tensor) : as_argument(contents.tensor));
       if (!changes) continue;
       writable.emplace(name, contents.tensor);
       const std::string& file = options.writable.at(name);

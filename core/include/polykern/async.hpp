@@ -9,7 +9,7 @@
 namespace polykern {
 
 /// Reads all elements, as they are now, on another thread.
-template <Number T>
+template <NumberOrBool T>
 [[nodiscard]] std::future<std::vector<T>> to_vector_async(const Tensor& tensor) {
   return std::async(std::launch::async, [now = tensor.clone()] { return now.to_vector<T>(); });
 }

@@ -4,15 +4,18 @@
 #include <polykern/detail/api.hpp>
 #include <polykern/host_array.hpp>
 #include <polykern/kernel.hpp>
+#include <polykern/number_list.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/shape.hpp>
 #include <polykern/tensor.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -106,6 +109,34 @@ struct Info {
   std::vector<BackendInfo> backends{};
 };
 
+/// How `Device::linspace` ends.
+struct LinspaceOptions {
+  /// Without it, `stop` is where the number after the last would be.
+  bool endpoint = true;
+  DType dtype = DType::f32;
+};
+
+/// What `Device::uniform` draws.
+struct UniformOptions {
+  double low = 0;
+  /// No number reaches it.
+  double high = 1;
+  /// A seed and a shape give the same numbers on every backend. Left empty, each call and each replay gives others.
+  std::optional<std::uint64_t> seed{};
+  /// f32 or f64.
+  DType dtype = DType::f32;
+};
+
+/// What `Device::normal` draws.
+struct NormalOptions {
+  double mean = 0;
+  double deviation = 1;
+  /// As in `UniformOptions`, but that backends may round `log` and `cos` differently.
+  std::optional<std::uint64_t> seed{};
+  /// f32 or f64.
+  DType dtype = DType::f32;
+};
+
 /// A cheap, reference-counted handle to the allowed backends, safe to use from several threads. Each is loaded when it
 /// is first needed. Kernels and tensors keep alive what they need of it.
 class POLYKERN_API Device {
@@ -134,17 +165,81 @@ class POLYKERN_API Device {
   /// `InvalidError` if the range is ragged.
   template <HostRange Range>
   [[nodiscard]] Tensor tensor(const Range& range) const {
-    return detail::with_host_array(range, [&](const detail::HostArray& array) { return copy(array, nullptr); });
+    return detail::with_host_array(range, [&](const detail::HostArray& array) { return copy(array, nullptr, {}); });
   }
 
   /// The same, with another shape of as many elements.
   template <HostRange Range>
   [[nodiscard]] Tensor tensor(const Range& range, const Shape& shape) const {
-    return detail::with_host_array(range, [&](const detail::HostArray& array) { return copy(array, &shape); });
+    return detail::with_host_array(range, [&](const detail::HostArray& array) { return copy(array, &shape, {}); });
+  }
+
+  /// The same, converted to a type as in `Tensor::write`.
+  template <HostRange Range, std::same_as<DType> Type>
+  [[nodiscard]] Tensor tensor(const Range& range, Type dtype) const {
+    return detail::with_host_array(range, [&](const detail::HostArray& array) { return copy(array, nullptr, dtype); });
+  }
+
+  /// From braces, as in `{{1, 2}, {3, 4}}`, or of rank 0 from a number. Elements keep their type, `bool` too. Those of
+  /// several types take the widest float among them. Throws `InvalidError` if the list is ragged.
+  [[nodiscard]] Tensor tensor(const NumberList& list) const { return listed(list, nullptr, {}); }
+  /// The same, with another shape of as many elements.
+  [[nodiscard]] Tensor tensor(const NumberList& list, const Shape& shape) const { return listed(list, &shape, {}); }
+  /// The same, of a type that holds the numbers.
+  template <std::same_as<DType> Type>
+  [[nodiscard]] Tensor tensor(const NumberList& list, Type dtype) const {
+    return listed(list, nullptr, dtype);
   }
 
   /// A copy of row-major elements in the host's byte order. They need not be aligned.
   [[nodiscard]] Tensor tensor(std::span<const std::byte> bytes, DType dtype, const Shape& shape) const;
+
+  // These are computed where a kernel would be, and are stages in a pipeline. A number that the type cannot hold is an
+  // `InvalidError`, but for the rounding of a fraction.
+
+  /// Every element is 0.
+  [[nodiscard]] Tensor zeros(const Shape& shape, DType dtype = DType::f32) const;
+  /// Every element is 1.
+  [[nodiscard]] Tensor ones(const Shape& shape, DType dtype = DType::f32) const;
+  /// Every element is `value`. By default a fraction gives f32, and an integer i32 if that holds it.
+  [[nodiscard]] Tensor full(const Shape& shape, TypedNumber value, std::optional<DType> dtype = {}) const;
+
+  /// From `start` in steps, up to `stop` and without it. By default the type is f32 if one of the three is a `float` or
+  /// a `double`, and otherwise the first of i32, i64 and u64 that holds the numbers.
+  [[nodiscard]] Tensor arange(TypedNumber start, TypedNumber stop, TypedNumber step,
+                              std::optional<DType> dtype = {}) const;
+  /// In steps of 1.
+  [[nodiscard]] Tensor arange(TypedNumber start, TypedNumber stop, std::optional<DType> dtype = {}) const {
+    return arange(start, stop, 1, dtype);
+  }
+  /// From 0.
+  [[nodiscard]] Tensor arange(TypedNumber stop, std::optional<DType> dtype = {}) const {
+    return arange(0, stop, dtype);
+  }
+
+  /// So many evenly spaced numbers, of which the first is `start` and the last `stop`.
+  [[nodiscard]] Tensor linspace(TypedNumber start, TypedNumber stop, std::int64_t count,
+                                const LinspaceOptions& options = {}) const;
+  /// The same, of this type.
+  template <std::same_as<DType> Type>
+  [[nodiscard]] Tensor linspace(TypedNumber start, TypedNumber stop, std::int64_t count, Type dtype) const {
+    return linspace(start, stop, count, {.dtype = dtype});
+  }
+
+  /// A matrix of zeros, with ones where the column less the row is `diagonal`.
+  [[nodiscard]] Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t diagonal,
+                           DType dtype = DType::f32) const;
+  /// With the main diagonal.
+  [[nodiscard]] Tensor eye(std::int64_t rows, std::int64_t columns, DType dtype = DType::f32) const {
+    return eye(rows, columns, 0, dtype);
+  }
+  /// The identity matrix.
+  [[nodiscard]] Tensor eye(std::int64_t size, DType dtype = DType::f32) const { return eye(size, size, dtype); }
+
+  /// Random numbers that are evenly spread over a range.
+  [[nodiscard]] Tensor uniform(const Shape& shape, const UniformOptions& options = {}) const;
+  /// Random numbers with a normal distribution.
+  [[nodiscard]] Tensor normal(const Shape& shape, const NormalOptions& options = {}) const;
 
   /// A tensor that is the range's own memory, which must outlive it or its `release`. Each call reads the numbers as
   /// they are then, and a write to the tensor is in the range when it returns; one to a `const` range is an
@@ -192,7 +287,8 @@ class POLYKERN_API Device {
   [[nodiscard]] Info info() const;
 
  private:
-  [[nodiscard]] Tensor copy(const detail::HostArray& array, const Shape* shape) const;
+  [[nodiscard]] Tensor copy(const detail::HostArray& array, const Shape* shape, std::optional<DType> wanted) const;
+  [[nodiscard]] Tensor listed(const NumberList& list, const Shape* shape, std::optional<DType> dtype) const;
   [[nodiscard]] Tensor lent(const detail::HostArray& array, const Shape& shape, bool writable) const;
   static Tensor as_image(Tensor pixels);
   [[nodiscard]] Kernel traced_kernel(const std::function<void()>& trace, const Settings& settings) const;

@@ -20,6 +20,10 @@ template <typename T>
 concept Number = std::same_as<T, float> || std::same_as<T, double> ||
                  (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= sizeof(std::int64_t));
 
+/// What a tensor's elements can be read as.
+template <typename T>
+concept NumberOrBool = Number<T> || std::same_as<T, bool>;
+
 /// Rows of the program's memory that may have gaps between them, as those of a `cv::Mat` or of a block of a matrix do.
 /// It owns nothing, and goes wherever a range of numbers does: `Strided{pointer, {rows, columns}, row_stride}`.
 template <typename T>
@@ -41,9 +45,10 @@ namespace detail {
 /// Lets the library reach the insides of its own handles.
 struct Access;
 
-template <Number T>
+template <NumberOrBool T>
 constexpr DType dtype_of() {
   constexpr bool kSigned = std::is_signed_v<T>;
+  if (std::same_as<T, bool>) return DType::boolean;
   if (std::floating_point<T>) return std::same_as<T, float> ? DType::f32 : DType::f64;
   if (sizeof(T) == 1) return kSigned ? DType::i8 : DType::u8;
   if (sizeof(T) == 2) return kSigned ? DType::i16 : DType::u16;

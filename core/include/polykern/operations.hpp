@@ -7,6 +7,7 @@
 
 #include <polykern/operations/arrays.hpp>
 #include <polykern/operations/layout.hpp>
+#include <polykern/operations/like.hpp>
 #include <polykern/operations/linear.hpp>
 #include <polykern/operations/reductions.hpp>
 #include <polykern/operations/windows.hpp>

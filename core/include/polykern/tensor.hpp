@@ -31,7 +31,7 @@ enum class RowOrder : std::uint8_t { top_first, bottom_first };
 ///
 /// Reading waits for the work that computes the tensor, and throws `Error` if that failed. It converts to the type
 /// asked for. Between `float` and `double` that rounds; any other conversion that would change a value, such as 2.5 or
-/// 300 to `std::uint8_t` or the integer 2^24 + 1 to `float`, throws `InvalidError`.
+/// 300 to `std::uint8_t`, 2 to `bool` or the integer 2^24 + 1 to `float`, throws `InvalidError`.
 class POLYKERN_API Tensor {
  public:
   /// A handle to no tensor, which is for assigning to. Any other use of its numbers throws `InvalidError`.
@@ -68,11 +68,19 @@ class POLYKERN_API Tensor {
     return numbers;
   }
 
+  /// The same, as booleans.
+  template <std::same_as<bool> T>
+  [[nodiscard]] std::vector<T> to_vector() const {
+    std::vector<std::uint8_t> bytes(shape_.count());
+    read_as(DType::boolean, bytes.data(), bytes.size());
+    return {bytes.begin(), bytes.end()};
+  }
+
   /// Reads an image's RGBA bytes. Those of a 16-bit image are rounded; `to_vector` gives it in full.
   [[nodiscard]] std::vector<std::uint8_t> pixels(RowOrder order = RowOrder::top_first) const;
 
   /// Reads the element of a tensor that has exactly one.
-  template <Number T>
+  template <NumberOrBool T>
   [[nodiscard]] T item() const {
     T number{};
     read(std::span(&number, 1));
@@ -81,7 +89,7 @@ class POLYKERN_API Tensor {
 
   /// Reads all elements into the caller's memory, which must have room for exactly that many.
   template <std::ranges::contiguous_range Range>
-    requires Number<std::ranges::range_value_t<Range>>
+    requires NumberOrBool<std::ranges::range_value_t<Range>>
   void read(Range&& into) const {
     read_as(detail::dtype_of<std::ranges::range_value_t<Range>>(), std::ranges::data(into), std::ranges::size(into));
   }

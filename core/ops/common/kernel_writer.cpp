@@ -74,6 +74,13 @@ void KernelWriter::emit(Element element, Term value) {
   builder_.emit(static_cast<std::uint32_t>(outputs.size() - 1), 0, value.value);
 }
 
+void KernelWriter::emit_components(Element element, const Terms& values) {
+  std::vector<ir::Output>& outputs = builder_.outline().outputs;
+  outputs.push_back({element, {static_cast<std::uint32_t>(values.size())}});
+  for (std::uint32_t component = 0; const Term& value : values)
+    builder_.emit(static_cast<std::uint32_t>(outputs.size() - 1), component++, value.value);
+}
+
 void KernelWriter::if_(Term condition, const std::function<void()>& then, const std::function<void()>& otherwise) {
   builder_.if_(condition.value, then, otherwise);
 }

@@ -72,6 +72,8 @@ class KernelWriter {
 
   /// Adds an output, of which this is the cell's element.
   void emit(Element element, Term value);
+  /// The same for an output with one more axis, along which the cell has these components.
+  void emit_components(Element element, const Terms& values);
 
   void if_(Term condition, const std::function<void()>& then, const std::function<void()>& otherwise = {});
   void for_(Term begin, Term end, const std::function<void(Term counter)>& body);

@@ -108,7 +108,11 @@ Tensor RoutineRunner::tensor(const detail::HostArray& array, DType dtype) const 
 Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::function<Tensor(const Tensor&)> work,
                    std::string key) {
   Recorder* recorder = Recorder::current();
-  if (recorder == nullptr) return work(tensor);
+  if (recorder == nullptr) {
+    Tensor result = work(tensor);
+    if (dtype == DType::boolean) Access::mark_as_booleans(result);
+    return result;
+  }
   const Tensor like =
       Access::made_in(Access::is_double(tensor), Access::tensor({}, shape, dtype, Access::device(tensor)));
   return recorder->add_operation(tensor, like, {std::move(work), std::move(key)});

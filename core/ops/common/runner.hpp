@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/access.hpp"
 #include "core/device/demand.hpp"
 #include "core/ops/common/kernel_writer.hpp"
 
@@ -44,10 +45,21 @@ class RoutineRunner {
 
   /// For the device that the first tensor with one came from. Throws `InvalidError` if none has.
   explicit RoutineRunner(const std::vector<Argument>& arguments);
+  /// For routines that read no tensor.
+  explicit RoutineRunner(std::shared_ptr<LogicalDevice> device) : device_(std::move(device)) {}
+
+  [[nodiscard]] const std::shared_ptr<LogicalDevice>& device() const { return device_; }
 
   /// Gives the first result.
   template <Routine R>
   Tensor operator()(const R& routine, const RoutineCall& call) const {
+    return run(routine, call).result;
+  }
+
+  /// For a routine that gives elements of its first argument, which stay booleans if they are.
+  template <Routine R>
+  [[nodiscard]] Tensor moving(const R& routine, RoutineCall call) const {
+    call.gives_booleans = detail::Access::tensor_in(call.arguments.front())->dtype() == DType::boolean;
     return run(routine, call).result;
   }
 

@@ -63,8 +63,8 @@ Tensor on_rows(const Tensor& tensor, const Along& along, const Shape& shape,
   const RoutineRunner run({tensor});
   const Shape own{along.outer, along.length, along.inner};
   const Shape transposed{along.outer, along.inner, along.length};
-  const Tensor done = work(reshape(run(Transpose{}, {transposed, {reshape(tensor, own)}}), rows));
-  return reshape(run(Transpose{}, {own, {reshape(done, transposed)}}), shape);
+  const Tensor done = work(reshape(run.moving(Transpose{}, {transposed, {reshape(tensor, own)}}), rows));
+  return reshape(run.moving(Transpose{}, {own, {reshape(done, transposed)}}), shape);
 }
 
 }  // namespace core::ops
@@ -99,8 +99,8 @@ std::pair<Tensor, Tensor> split(const Tensor& matrix, std::int64_t width) {
   require_matrix("split", matrix);
   require_size("split", "width", width);
   const auto deal = [&](std::int32_t first, std::int64_t columns) {
-    return RoutineRunner({matrix})(Deinterleave{static_cast<std::int32_t>(width), first},
-                                   {{matrix.shape()[0], columns}, {matrix}});
+    return RoutineRunner({matrix}).moving(Deinterleave{static_cast<std::int32_t>(width), first},
+                                          {{matrix.shape()[0], columns}, {matrix}});
   };
   const std::int64_t columns = columns_of_first(matrix.shape()[1], width);
   return {deal(0, columns), deal(1, matrix.shape()[1] - columns)};
@@ -120,8 +120,8 @@ Tensor combine(const Tensor& first, const Tensor& second, std::int64_t width) {
   if (first.dtype() != second.dtype()) {
     refuse("combine", "one matrix is {} and the other {}", to_string(first.dtype()), to_string(second.dtype()));
   }
-  return RoutineRunner({first, second})(Interleave{static_cast<std::int32_t>(width)},
-                                        {{one[0], one[1] + other[1]}, {first, second}});
+  return RoutineRunner({first, second})
+      .moving(Interleave{static_cast<std::int32_t>(width)}, {{one[0], one[1] + other[1]}, {first, second}});
 }
 
 }  // namespace polykern

@@ -69,7 +69,8 @@ Tensor max_pool(const Tensor& image, const PoolOptions& options) {
   require_size("max_pool", "stride", stride);
   const Shape shape = image_shape("max_pool", image, size, 0);
   const Shape cells{((shape[0] - size) / stride) + 1, ((shape[1] - size) / stride) + 1, shape[2]};
-  const Tensor pooled = RoutineRunner({image})(MaxPool{narrow(size), narrow(stride)}, {cells, {reshape(image, shape)}});
+  const Tensor pooled =
+      RoutineRunner({image}).moving(MaxPool{narrow(size), narrow(stride)}, {cells, {reshape(image, shape)}});
   return image.shape().rank() == 3 ? pooled : reshape(pooled, {cells[0], cells[1]});
 }
 
@@ -89,7 +90,7 @@ Tensor im2col(const Tensor& image, const PatchOptions& options) {
   const Shape cells{pieces(shape[0] + (2 * margin) - size, stride) + 1,
                     pieces(shape[1] + (2 * margin) - size, stride) + 1, size * (size * channels)};
   const Patches patches{narrow(size), narrow(stride), narrow(margin), narrow(channels)};
-  return reshape(RoutineRunner({image})(patches, {cells, {reshape(image, {shape[0], shape[1] * channels})}}),
+  return reshape(RoutineRunner({image}).moving(patches, {cells, {reshape(image, {shape[0], shape[1] * channels})}}),
                  {cells[0] * cells[1], cells[2]});
 }
 

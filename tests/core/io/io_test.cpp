@@ -68,6 +68,19 @@ TEST_F(Files, PicturesLeaveTheProcessAsItWasAndWorkAfterFork) {
   EXPECT_EQ(status, 0);
 }
 
+TEST_F(Files, BooleansKeepTheirTypeWhereTheFormatHasIt) {
+  for (const std::string name : {"a.npy", "a.npz", "a.json", "a.csv"}) {
+    write_file(folder_ / name, device_.tensor({{true, false}, {false, false}}));
+    const Tensor flags = read_file(device_, folder_ / name);
+    EXPECT_EQ(flags.dtype(), name == "a.csv" ? DType::u8 : DType::boolean) << name;
+    EXPECT_THAT(flags.to_vector<bool>(), ElementsAre(true, false, false, false)) << name;
+  }
+  EXPECT_EQ(read_file(device_, folder_ / "a.npy", {.writable = true}).dtype(), DType::u8);
+  EXPECT_EQ(read_text("a.json", "[true, 2]").dtype(), DType::u8);
+  EXPECT_EQ(read_text("a.json", R"({"dtype": "bool", "shape": [1], "data": [1]})").dtype(), DType::boolean);
+  EXPECT_THROW(static_cast<void>(read_text("a.json", R"({"dtype": "bool", "shape": [1], "data": [2]})")), InvalidError);
+}
+
 TEST_F(Files, TheExtremesOfEachTypeSurviveEachFormatOfNumbers) {
   expect_extremes_survive<std::int8_t>();
   expect_extremes_survive<std::uint16_t>();
