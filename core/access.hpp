@@ -26,6 +26,10 @@ struct Access {
   static const Tensor* tensor_in(const Argument& argument, bool doubles = false) {
     return doubles && argument.unrounded_ ? argument.unrounded_.get() : std::get_if<Tensor>(&argument.value_);
   }
+  /// Whether the program gave a `float` or a `double`, whatever its value.
+  static bool is_fraction(const Argument& argument) {
+    return argument.was_real_ || std::holds_alternative<double>(argument.value_);
+  }
   static std::uint64_t placeholder_id(const Argument& argument) { return argument.placeholder_id_; }
   static void set_placeholder_id(Argument& argument, std::uint64_t id) { argument.placeholder_id_ = id; }
   static core::Storage& storage(const Tensor& tensor) { return *tensor.storage(); }

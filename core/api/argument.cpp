@@ -74,8 +74,10 @@ Argument Argument::from_number(double number) {
   const volatile double read_here = number;
   const double value = read_here;
   const bool might_round = std::abs(value) > static_cast<double>(core::kMaxWholeInFloat);
-  if (might_round && core::is_whole(value)) return {std::in_place, static_cast<std::int64_t>(value)};
-  return {std::in_place, value};
+  if (!might_round || !core::is_whole(value)) return {std::in_place, value};
+  Argument whole(std::in_place, static_cast<std::int64_t>(value));
+  whole.was_real_ = true;
+  return whole;
 }
 
 Argument Argument::from_array(const detail::HostArray& array) {

@@ -64,9 +64,16 @@ std::optional<Results> try_on(const Definition& definition, Candidate& candidate
       if (compiled.program) results = launch(definition, variant.kernel(), *compiled.program, candidate.device(), call);
       return compiled.reason;
     } catch (const BackendError& error) {
-      if (error.status == POLYKERN_INVALID) refuse_mistake(definition, variant.kernel(), candidate.device(), call);
-      throw;
+      if (error.status != POLYKERN_INVALID) throw;
+      if (definition.source->problem.empty()) {
+        refuse_mistake(definition, variant.kernel(), candidate.device(), call);
+        throw;
+      }
+    } catch (const ir::CellFailure&) {
+      if (definition.source->problem.empty()) throw;
     }
+    results = failed_results(*definition.source, variant.kernel(), call);
+    return nullptr;
   });
   return results;
 }

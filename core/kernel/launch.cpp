@@ -72,6 +72,14 @@ Shape shape_of(const ir::Output& output, Call& call) {
   return Shape(sizes);
 }
 
+Results failed_results(const KernelSource& source, const ir::Kernel& kernel, Call& call) {
+  return results_of(source, call, [&](std::size_t index) {
+    const ir::Output& output = output_of(kernel, index);
+    return Access::tensor(std::make_shared<Storage>(std::make_exception_ptr(InvalidError(source.problem))),
+                          shape_of(output, call), static_cast<DType>(output.element));
+  });
+}
+
 Results launch(const Definition& definition, const ir::Kernel& kernel, const DeviceProgram& program,
                const std::shared_ptr<OpenDevice>& device, Call& call) {
   BoundInputs inputs(call, device, program.changed_inputs);

@@ -27,6 +27,9 @@ Results results_of(const KernelSource& source, const Call& call, Make make) {
   return results;
 }
 
+/// Tensors of the results' types and shapes, any use of whose numbers throws the source's `problem`.
+Results failed_results(const KernelSource& source, const ir::Kernel& kernel, Call& call);
+
 /// Moves the inputs to the device, and gives new tensors for the kernel's outputs. Throws `BackendError`, or
 /// `InvalidError` for an argument that cannot be written to. Then each tensor that the kernel changes is as it was, or
 /// is lost.

@@ -47,6 +47,8 @@ class KernelSource {
   bool graphical = false;
   /// Its result is u8 that holds only 0 and 1, and becomes a tensor of booleans.
   bool gives_booleans = false;
+  /// If not empty, a mistake does not fail the call. Using a result then throws `InvalidError` with this message.
+  std::string problem;
   /// Its types are those of each call's arguments, so a range of `double` gives it double precision.
   bool follows_arguments = false;
   /// In a call of single precision, it has f64 only to keep whole numbers exact.

@@ -50,6 +50,11 @@ bool Storage::aliases(const Storage& other) const {
   return others && own->overlaps(*others);
 }
 
+bool Storage::holds_alone() const {
+  const std::scoped_lock lock(mutex_);
+  return version_.origin.use_count() == 1 && !version_.is_borrowed();
+}
+
 void Storage::require_writable() const {
   const std::scoped_lock lock(mutex_);
   if (version_.read_only) refuse_write();
@@ -187,12 +192,12 @@ void Storage::write(const Storage& other) {
 
 bool Storage::has_numbers() const {
   const std::scoped_lock lock(mutex_);
-  return version_.origin != nullptr || version_.zeros || version_.range;
+  return version_.origin != nullptr || version_.zeros || version_.range || version_.lost;
 }
 
 void Storage::require_numbers() const {
   if (version_.origin) return;
-  if (version_.lost) throw Error(*version_.lost);
+  if (version_.lost) std::rethrow_exception(version_.lost);
   if (version_.range) {
     version_.origin = version_.range->copy_on(host_device());
     version_.range.reset();
@@ -231,8 +236,8 @@ void Storage::Change::abandon(const std::string& reason) {
   std::erase(version.copies, buffer_);
   if (version.origin != buffer_ && !buffer_->block().borrowed) return;
   if (version.copies.empty()) {
-    version = {.lost = std::make_shared<const std::string>("a tensor was lost, as a call failed while changing it: " +
-                                                           reason)};
+    version = {.lost =
+                   std::make_exception_ptr(Error("a tensor was lost, as a call failed while changing it: " + reason))};
     return;
   }
   version.origin = std::move(version.copies.back());

@@ -1,6 +1,8 @@
 // A tensor's numbers, with a copy on each device that has used them.
 #pragma once
 
+#include <concepts>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -29,6 +31,10 @@ class Storage {
   /// `origin` is filled by the launches up to `timestamp` on its device. Without one, there are no numbers.
   explicit Storage(SharedBuffer origin, Timestamp timestamp = 0) : version_{std::move(origin), timestamp} {}
 
+  /// Any use of the numbers throws this, until they are written.
+  template <std::same_as<std::exception_ptr> Failure>
+  explicit Storage(Failure failure) : version_{.lost = std::move(failure)} {}
+
   /// It stands for the program's own memory.
   Storage(const MemoryBlock& memory, bool writable)
       : version_{.origin = borrow(host_device(), memory), .read_only = !writable} {}
@@ -46,6 +52,8 @@ class Storage {
   [[nodiscard]] std::optional<MemoryBlock> borrowed() const;
   /// Whether the two are one, or borrow some of the same memory.
   [[nodiscard]] bool aliases(const Storage& other) const;
+  /// Whether it has buffers of its own, which nothing else holds.
+  [[nodiscard]] bool holds_alone() const;
   /// Throws `InvalidError` if it was borrowed as `const`.
   void require_writable() const;
 
@@ -75,7 +83,7 @@ class Storage {
     // Without an origin:
     std::optional<MemoryBlock> zeros{};
     std::shared_ptr<const RangeView> range{};  ///< It may have copies.
-    Reason lost{};
+    std::exception_ptr lost{};
 
     [[nodiscard]] bool is_borrowed() const { return origin && origin->block().borrowed; }
   };

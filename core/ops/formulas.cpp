@@ -67,15 +67,6 @@ Tensor scale_and_add(std::string_view operation, const Argument& a, const Tensor
   return blend(operation, {operands, most}, operands);
 }
 
-/// NaN unless it is a number, and the same one in every replay of a pipeline.
-long double fixed_number(const Argument& operand) {
-  const auto number = []<typename T>(const T& value) {
-    if constexpr (Number<T>) return static_cast<long double>(value);
-    return std::numeric_limits<long double>::quiet_NaN();
-  };
-  return Access::placeholder_id(operand) == 0 ? std::visit(number, Access::value(operand)) : number(operand);
-}
-
 /// The type that holds all the operands, and if it can that of the first.
 Element clamped_type(const std::vector<Argument>& operands) {
   const DType own = Access::tensor_in(operands.front())->dtype();

@@ -80,6 +80,8 @@ class POLYKERN_API Argument {
   std::shared_ptr<const Tensor> unrounded_;
   /// Not 0 in what a pipeline's function is given, so that its uses can be followed.
   std::uint64_t placeholder_id_ = 0;
+  /// It was given as a `double`, and is held as a whole number.
+  bool was_real_ = false;
 };
 
 namespace detail {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <polykern/operations/arrays.hpp>
+#include <polykern/operations/elementwise.hpp>
 #include <polykern/operations/layout.hpp>
 #include <polykern/operations/like.hpp>
 #include <polykern/operations/linear.hpp>

@@ -20,6 +20,10 @@ struct CutNumber {
   Term near;      ///< The float nearest to the number.
   Term whole;     ///< A u64.
   Term fraction;  ///< Of the type of `near`.
+  // These are exact, even where `near` and `fraction` have rounded.
+  Term is_negative;
+  Term has_fraction;
+  Term is_huge;  ///< It is 2^64 or more in size, or NaN.
 };
 
 /// As f32, with no arithmetic in f64.
@@ -33,15 +37,24 @@ CutNumber parts_of_double(Term x) {
 
   const Term right = greater(lesser(kFractionBits - exponent, 63), 0);
   const Term kept = significand >> right.to(Type::u64);
-  const Term dropped = (significand - (kept << right.to(Type::u64))).to(Type::f32) * power_of_two(-right);
-  return {near, kept << greater(exponent - kFractionBits, 0).to(Type::u64), select(exponent < 0, size, dropped)};
+  const Term dropped = significand - (kept << right.to(Type::u64));
+  return {.near = near,
+          .whole = kept << greater(exponent - kFractionBits, 0).to(Type::u64),
+          .fraction = select(exponent < 0, size, dropped.to(Type::f32) * power_of_two(-right)),
+          .is_negative = bits > 0x1p63,
+          .has_fraction = unequal(dropped, 0) & unequal(bits << 1, 0),
+          .is_huge = exponent >= 64};
 }
 
 CutNumber parts_of(Term x, Type real) {
   if (x.type() == Type::f64 && real == Type::f32) return parts_of_double(x);
   const Term near = x.to(real);
-  if (is_float(x.type())) return {near, abs(near).to(Type::u64), abs(near) - abs(near).apply(Op::floor)};
-  return {near, (is_unsigned(x.type()) ? x : abs(x.to(Type::i64))).to(Type::u64), near.like(0)};
+  if (is_float(x.type())) {
+    const Term fraction = abs(near) - abs(near).apply(Op::floor);
+    return {near, abs(near).to(Type::u64), fraction, near < 0, fraction > 0, !(abs(near) < 0x1p64)};
+  }
+  const Term no = x.with(x.builder->boolean(false));
+  return {near, (is_unsigned(x.type()) ? x : abs(x.to(Type::i64))).to(Type::u64), near.like(0), x < 0, no, no};
 }
 
 /// The f64 nearest to `digits * 2^exponent`, for a u64 of at least 55 bits and an i32.
@@ -66,13 +79,22 @@ Term difference(Term a, Term b, Type real) {
     const Term gap = (greater(left.whole, right.whole) - lesser(left.whole, right.whole)).to(real);
     return select(left.whole < right.whole, -gap, gap) + (left.fraction - right.fraction);
   };
-  const auto is_cut = [](Term x, const CutNumber& parts) {
-    return is_float(x.type()) ? abs(parts.near) < 0x1p64 : x.with(x.builder->boolean(true));
-  };
   // With opposite signs nothing cancels.
   const Term negative = one.near < 0;
-  const Term cancels = is_cut(a, one) & is_cut(b, other) & !(negative ^ (other.near < 0));
+  const Term cancels = !one.is_huge & !other.is_huge & !(negative ^ (other.near < 0));
   return select(cancels, select(negative, less(other, one), less(one, other)), one.near - other.near);
+}
+
+Term order(Term a, Term b) {
+  if (is_float(a.type())) return -order(b, a);
+  const CutNumber one = parts_of(a, Type::f32);
+  const CutNumber other = parts_of(b, Type::f32);
+  const Term above = one.near.like(1);
+  const Term is_smaller =
+      other.is_huge | (one.whole < other.whole) | (equal(one.whole, other.whole) & other.has_fraction);
+  const Term by_size = select(is_smaller, -above, select(one.whole > other.whole, above, 0));
+  const Term outward = select(one.is_negative ^ other.is_negative, above, by_size);
+  return select(unequal(other.near, other.near), kNaN, select(one.is_negative, -outward, outward));
 }
 
 Term nearest_quotient(KernelWriter& writer, Term low, Term high, Term count, Type real) {

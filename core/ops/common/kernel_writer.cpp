@@ -39,13 +39,17 @@ const ir::Input& KernelWriter::input(std::size_t tensor) const {
   return std::get<ir::TensorType>(signature_.arguments[tensor]).input;
 }
 
+bool KernelWriter::is_number(std::size_t argument) const {
+  return std::holds_alternative<ir::Scalar>(signature_.arguments[argument]);
+}
+
 Term KernelWriter::read(std::size_t tensor, const Terms& indices, bool in_range) {
   return term(
       builder_.read(places_[tensor], values_of(indices), in_range ? ir::Indices::in_range : ir::Indices::checked));
 }
 
 Term KernelWriter::broadcast(std::size_t argument, std::span<const Term> indices) {
-  if (std::holds_alternative<ir::Scalar>(signature_.arguments[argument])) return number(argument);
+  if (is_number(argument)) return number(argument);
   Terms own;
   for (const Term index : indices.last(rank(argument))) {
     // A product, in place of a choice, keeps the index linear where the length is known only at launch.
@@ -64,8 +68,20 @@ Terms KernelWriter::indices(std::size_t axes) {
   return {all.rend() - static_cast<std::ptrdiff_t>(axes), all.rend()};
 }
 
+Term KernelWriter::load(std::size_t tensor, const Terms& indices) {
+  return term(builder_.atomic(ir::Atomic::load, places_[tensor], values_of(indices)));
+}
+
+void KernelWriter::store(std::size_t tensor, const Terms& indices, Term value) {
+  builder_.atomic(ir::Atomic::store, places_[tensor], values_of(indices), {value.value});
+}
+
 void KernelWriter::add_atomically(std::size_t tensor, const Terms& indices, Term amount) {
   builder_.atomic(ir::Atomic::add, places_[tensor], values_of(indices), {amount.value});
+}
+
+void KernelWriter::require(Term condition) {
+  if_(!condition, [&] { builder_.fail(ir::Failure::mistake); });
 }
 
 void KernelWriter::emit(Element element, Term value) {

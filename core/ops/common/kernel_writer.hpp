@@ -58,6 +58,7 @@ class KernelWriter {
   Term grid(std::uint32_t axis) { return term(builder_.grid(axis)); }
 
   [[nodiscard]] std::size_t arguments() const { return places_.size(); }
+  [[nodiscard]] bool is_number(std::size_t argument) const;
   [[nodiscard]] Element element(std::size_t tensor) const { return input(tensor).element; }
   [[nodiscard]] std::size_t rank(std::size_t tensor) const { return input(tensor).shape.size(); }
   Term length(std::size_t tensor, std::size_t axis) { return term(builder_.length(places_[tensor], axis)); }
@@ -68,7 +69,14 @@ class KernelWriter {
   Term broadcast(std::size_t argument, std::span<const Term> indices);
   /// Where the cell lies on the last axes of the results, outermost first.
   Terms indices(std::size_t axes);
+  /// These three are for a tensor that the kernel changes, which it cannot `read`.
+  Term load(std::size_t tensor, const Terms& indices);
+  void store(std::size_t tensor, const Terms& indices, Term value);
   void add_atomically(std::size_t tensor, const Terms& indices, Term amount);
+
+  /// If the condition fails in any cell, the results are the error that `RoutineCall::problem` names. Unless the
+  /// ranges of the numbers prove that it holds, the call has to wait for the device, and a pipeline cannot fuse it.
+  void require(Term condition);
 
   /// Adds an output, of which this is the cell's element.
   void emit(Element element, Term value);

@@ -27,6 +27,7 @@ class WrittenSource final : public KernelSource {
     }
     keeps_wholes_in_f64 = true;
     gives_booleans = call.gives_booleans;
+    problem = call.problem;
     for (std::size_t output = 1; output < call.outputs; ++output) map_names.push_back(std::to_string(output));
   }
 
@@ -55,6 +56,7 @@ RoutineRunner::RoutineRunner(const std::vector<Argument>& arguments) {
 Results RoutineRunner::run(std::string key, const RoutineCall& call, const Write& write) const {
   key += {static_cast<char>(call.arguments.size()), static_cast<char>(call.numbers),
           static_cast<char>(call.gives_booleans)};
+  key += call.problem;
   const std::shared_ptr<const Setup> setup =
       device_->kernels.get(key, [&] { return std::make_shared<const WrittenSource>(write, call); });
   if (Recorder* recorder = Recorder::current())

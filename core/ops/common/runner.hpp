@@ -37,6 +37,8 @@ struct RoutineCall {
   Type numbers = Type::none;
   /// Whether the first result, which the routine emits as u8, holds booleans.
   bool gives_booleans = false;
+  /// The message of the error that reading a result throws if a `KernelWriter::require` has failed.
+  std::string problem{};
 };
 
 class RoutineRunner {
