@@ -22,14 +22,16 @@ constexpr int kWrongUsage = 2;
 
 /// A size of zero is well formed. It is the library that refuses it.
 std::vector<std::int64_t> parse_sizes(const std::string& text) {
-  const auto malformed = [&] { return CLI::ValidationError("--output", "'" + text + "' is not W, WxH or WxHxD"); };
+  const auto malformed = [&] {
+    return CLI::ValidationError("--output", "'" + text + "' is not W, WxH or WxHxD, with up to five sizes");
+  };
   std::vector<std::int64_t> sizes;
   for (const std::string& part : split(formats::in_lower_case(text) + 'x', 'x')) {
     const char* const end = part.data() + part.size();
     const auto [stop, error] = std::from_chars(part.data(), end, sizes.emplace_back());
     if (error != std::errc() || stop != end) throw malformed();
   }
-  if (sizes.size() > 3) throw malformed();
+  if (sizes.size() > polykern::Shape::kMaxRank) throw malformed();
   return sizes;
 }
 
@@ -61,7 +63,7 @@ void add_run_options(CLI::App& command, RunOptions& options, const std::string& 
       .add_option_function<std::string>(
           "--output", [&](const std::string& text) { options.sizes = parse_sizes(text); },
           "The number of cells (default: the size of the first array argument)")
-      ->type_name("W[xH[xD]]");
+      ->type_name("W[xH[xD[x...]]]");
   // With extra arguments allowed, CLI11 would take the JSON array [1,2] for two values.
   command
       .add_option("--arg", options.arguments,

@@ -59,7 +59,7 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
     result = core::Dispatcher::result_of(*setup, call);
   }
   const Shape shape = core::shape_of(result, call);
-  const auto dtype = static_cast<DType>(result.element);
+  const auto dtype = setup->definition.source->gives_booleans ? DType::boolean : static_cast<DType>(result.element);
   if (shape != output.shape() || dtype != output.dtype()) {
     throw InvalidError(fmt::format("the result is {} of shape {}, and the tensor to write into is {} of shape {}",
                                    to_string(dtype), to_string(shape), to_string(output.dtype()),

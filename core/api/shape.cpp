@@ -1,5 +1,6 @@
 #include <polykern/plugin.h>
 #include <polykern/error.hpp>
+#include <polykern/settings.hpp>
 #include <polykern/shape.hpp>
 
 #include <fmt/ranges.h>
@@ -31,6 +32,13 @@ static_assert(Shape::kMaxRank == ir::kMaxRank);
 std::string_view to_string(DType type) { return type == DType::boolean ? "bool" : ir::name_of(core::element_of(type)); }
 
 std::size_t size_of(DType type) { return ir::size_of(core::element_of(type)); }
+
+Shape::operator Output() const {
+  const auto axis = [&](std::size_t from_last) {
+    return from_last < rank_ ? std::optional(sizes_.at(rank_ - 1 - from_last)) : std::nullopt;
+  };
+  return {axis(0), axis(1), axis(2), axis(3), axis(4), true};
+}
 
 Shape::Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
   if (rank_ > kMaxRank) throw InvalidError(fmt::format("a tensor has at most {} axes, not {}", kMaxRank, rank_));

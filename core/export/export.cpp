@@ -6,6 +6,7 @@
 #include "core/export/cpp.hpp"
 #include "core/kernel/variants.hpp"
 #include "ir/bytes.hpp"
+#include "ir/frontend/axes.hpp"
 #include "ir/print.hpp"
 
 namespace polykern::core {
@@ -59,6 +60,16 @@ std::string notes_on_words(const ir::Kernel& kernel) {
   return notes;
 }
 
+/// Exported code takes only those folded sizes that may vary.
+ir::Kernel without_fixed_sizes(ir::Kernel kernel, const Call& call) {
+  auto scalar = static_cast<std::uint32_t>(call.scalars.size());
+  for (std::size_t left = folded_sizes(call.cells).size(); left > 0; --left) {
+    if (const ir::Bounds size = kernel.scalars[--scalar].bounds; size.fixed())
+      kernel = ir::with_scalar_fixed(std::move(kernel), scalar, static_cast<std::int32_t>(size.low));
+  }
+  return kernel;
+}
+
 std::string write(Candidates& candidates, const ExportTarget& target, KernelCode code) {
   const ir::Kernel kernel = ir::from_plugin_bytes(code.simplified());
   if (target.name == "ir") return ir::print(kernel);
@@ -88,7 +99,7 @@ std::string export_code(Candidates& candidates, const Definition& definition, st
   const std::vector<ir::Kernel> forms = definition.source->forms(widest_signature(definition, call));
   for (auto form = forms.begin();; ++form) {
     try {
-      return write(candidates, chosen, KernelCode(*form, definition.softens(call.doubles)));
+      return write(candidates, chosen, KernelCode(without_fixed_sizes(*form, call), definition.softens(call.doubles)));
     } catch (const BackendError& error) {
       if (error.status != POLYKERN_FAULT && form + 1 != forms.end()) continue;
       throw DeclinedError(fmt::format("cannot export as {}: {}", target, error.what()),

@@ -48,13 +48,16 @@ struct SavedFile {
   std::vector<SavedConstant> constants{};
   std::vector<std::string> map_names{};
   std::vector<std::string> live_values{};
-  std::vector<std::int64_t> output{};  ///< x, y, z, as far as they are set.
+  std::vector<std::int64_t> output{};  ///< x, y, z, w, v, as far as they are set.
   std::optional<std::uint64_t> seed{};
   bool graphical = false;
   bool dynamic_output = false;
   bool dynamic_arguments = false;
   std::vector<std::string> forms{};  ///< Each in the IR's own byte format.
   bool keeps_wholes_in_f64 = false;
+  std::uint32_t folded_sizes = 0;  ///< The scalars that follow those of the parameters.
+  bool output_is_shape = false;    ///< Set only for an output that has no axes or no cells.
+  bool gives_booleans = false;
 };
 
 void fields(auto& io, ir::Is<SavedParameter> auto& it) { io(it.name, it.tensor, it.image); }
@@ -63,6 +66,9 @@ void fields(auto& io, ir::Is<SavedFile> auto& it) {
   io(it.parameters, it.constants, it.map_names, it.live_values, it.output, it.seed, it.graphical, it.dynamic_output,
      it.dynamic_arguments, it.forms);
   io.added("keeps_wholes_in_f64", it.keeps_wholes_in_f64);
+  io.added("folded_sizes", it.folded_sizes);
+  io.added("output_is_shape", it.output_is_shape);
+  io.added("gives_booleans", it.gives_booleans);
 }
 
 constexpr std::size_t kChecksumSize = sizeof(XXH64_canonical_t);
@@ -87,7 +93,8 @@ SavedFile read_file(std::string_view bytes) {
   require(bytes.ends_with(checksum_of(content)), "the file is damaged or cut short");
   SavedFile file;
   ir::deserialize(content.substr(kMagic.size() + 1), file);
-  require(file.output.size() <= Call::kGridAxes && !file.forms.empty() && file.forms.size() <= 2,
+  require(file.output.size() <= Shape::kMaxRank && file.folded_sizes <= ir::kMaxFolded && !file.forms.empty() &&
+              file.forms.size() <= 2,
           "the file is malformed");
   return file;
 }
@@ -106,7 +113,7 @@ ir::Kernel read_form(std::string_view bytes) {
 /// The library fills a launch by the file's lists, so they must be what each form declares.
 void require_interface(const SavedFile& file, const ir::Kernel& kernel, const ir::Kernel& first) {
   const auto tensors = static_cast<std::size_t>(std::ranges::count(file.parameters, true, &SavedParameter::tensor));
-  const ScalarLayout scalars(kernel, file.parameters.size() - tensors, file.live_values.size());
+  const ScalarLayout scalars(kernel, file.parameters.size() - tensors + file.folded_sizes, file.live_values.size());
   const auto same = [&](ScalarRole role) {
     return std::ranges::equal(scalars.in(kernel, role), scalars.in(first, role));
   };
@@ -117,6 +124,9 @@ void require_interface(const SavedFile& file, const ir::Kernel& kernel, const ir
               kernel.grid == first.grid && scalars.describes(kernel) && same(ScalarRole::argument) &&
               same(ScalarRole::live_value),
           "its parameters are not those of its code");
+  for (const ir::Scalar& size : scalars.in(kernel, ScalarRole::argument).last(file.folded_sizes))
+    require(size.type == ir::Type::i32, "its output's sizes are not those of its code");
+  require(!file.gives_booleans || output_of(kernel, 0).element == ir::Element::u8, "its result is not boolean");
   for (const std::uint32_t input : ir::changed_inputs(kernel)) require(input < tensors, "it changes a constant");
 }
 
@@ -133,7 +143,9 @@ Tensor read_constant(const SavedConstant& constant, const ir::Input& input, cons
 Settings settings_of(const SavedFile& file) {
   Settings settings{
       .random_seed = file.seed, .dynamic_output = file.dynamic_output, .dynamic_arguments = file.dynamic_arguments};
-  const std::array axes{&settings.output.x, &settings.output.y, &settings.output.z};
+  Output& output = settings.output;
+  output.is_shape = file.output_is_shape;
+  const std::array axes{&output.x, &output.y, &output.z, &output.w, &output.v};
   for (std::size_t axis = 0; const std::int64_t size : file.output) *axes.at(axis++) = size;
   return settings;
 }
@@ -144,14 +156,17 @@ std::vector<std::byte> save_kernel(const Definition& definition, std::span<const
   const Call call(definition, arguments);
   const KernelSource& source = *definition.source;
   const Settings& settings = definition.settings;
-  SavedFile file{
-      .map_names = source.map_names,
-      .live_values = source.live_values,
-      .output = {std::reverse_iterator(definition.output.end()), std::reverse_iterator(definition.output.begin())},
-      .seed = settings.random_seed,
-      .graphical = source.graphical,
-      .dynamic_output = settings.dynamic_output,
-      .dynamic_arguments = settings.dynamic_arguments};
+  const Shape output = definition.output.value_or(Shape());
+  SavedFile file{.map_names = source.map_names,
+                 .live_values = source.live_values,
+                 .output = {std::reverse_iterator(output.end()), std::reverse_iterator(output.begin())},
+                 .seed = settings.random_seed,
+                 .graphical = source.graphical,
+                 .dynamic_output = settings.dynamic_output,
+                 .dynamic_arguments = settings.dynamic_arguments,
+                 .folded_sizes = static_cast<std::uint32_t>(folded_sizes(call.cells).size()),
+                 .output_is_shape = definition.output && (output.rank() == 0 || output.count() == 0),
+                 .gives_booleans = source.gives_booleans};
   for (std::size_t index = 0; const ArgumentKind& kind : call.kinds) {
     file.parameters.push_back({source.parameters[index++].name, kind.is_tensor(), kind.image});
   }
@@ -184,6 +199,7 @@ Loaded load_kernel(std::span<const std::byte> bytes, const Device& device) try {
   source->map_names = file.map_names;
   source->live_values = file.live_values;
   source->graphical = file.graphical;
+  source->gives_booleans = file.gives_booleans;
   source->keeps_wholes_in_f64 = file.keeps_wholes_in_f64;
 
   auto input = source->kernels.front().inputs.begin();
@@ -191,6 +207,7 @@ Loaded load_kernel(std::span<const std::byte> bytes, const Device& device) try {
   for (const auto& [name, tensor, image] : file.parameters) {
     source->add_parameter(name, tensor ? ir::ArgumentType(ir::TensorType{*input++, image}) : *scalar++);
   }
+  source->folded = {static_cast<std::uint32_t>(scalar - source->kernels.front().scalars.begin()), file.folded_sizes};
   Settings settings = settings_of(file);
   for (const SavedConstant& constant : file.constants) {
     require(source->constants.empty() || source->constants.back().first < constant.name, "the file is malformed");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "core/access.hpp"
@@ -12,6 +13,7 @@
 #include "core/kernel/buckets.hpp"
 #include "core/kernel/scalars.hpp"
 #include "core/memory/convert.hpp"
+#include "ir/frontend/axes.hpp"
 
 namespace polykern::core {
 namespace {
@@ -29,17 +31,14 @@ using detail::Access;
       fmt::format("{}: the kernel takes ({}), and was given {}", problem, fmt::join(names, ", "), given));
 }
 
-/// The size of the first array, or an image's height and width.
+/// The size of the first array, or an image's height and width. A tensor of rank 0 counts only if all are such.
 Shape output_from(std::span<const Tensor* const> arguments) {
   for (const Tensor* tensor : arguments) {
     const Shape& shape = tensor->shape();
     if (tensor->is_image()) return {shape[shape.rank() - 3], shape[shape.rank() - 2]};
-    if (shape.rank() > Call::kGridAxes) {
-      throw InvalidError(fmt::format("no output size is set, and the first array argument's, {}, has more than 3 axes",
-                                     to_string(shape)));
-    }
     if (shape.rank() > 0) return shape;
   }
+  if (!arguments.empty()) return {};
   throw InvalidError("no output size is set, and there is no array argument to take it from");
 }
 
@@ -117,9 +116,18 @@ Shape grid_of(const Shape& cells) {
   return {static_cast<std::int64_t>(layers), cells[rank - 2], cells[rank - 1]};
 }
 
+std::string name_of_cell(const Call& call, const ir::Coordinates& cell, bool graphical, std::size_t least_axes) {
+  std::vector<std::int64_t> place{cell[0], graphical ? call.cells[0] - 1 - cell[1] : cell[1], cell[2]};
+  for (const std::int64_t size : std::views::reverse(folded_sizes(call.cells)))
+    place.push_back(std::exchange(place.back(), place.back() % size) / size);
+  std::vector<std::string> parts(std::max(call.cells.rank(), least_axes));
+  for (std::size_t axis = 0; axis < parts.size(); ++axis)
+    parts[axis] = fmt::format("{} = {}", ir::kAxisNames[axis], place[axis]);
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
 Call::Call(const Definition& definition, std::span<const Argument> arguments, const Shape* output)
-    : cells(output != nullptr ? *output : definition.output),
-      kinds(list<ArgumentKind>(arguments.size())),
+    : kinds(list<ArgumentKind>(arguments.size())),
       sizes(list<std::int64_t>(Shape::kMaxRank * (1 + arguments.size()))),
       inputs(list<const Tensor*>(arguments.size() + definition.common(false).tensor_constants.size())),
       scalars(list<std::uint64_t>(arguments.size() + definition.live_values.size() + ScalarLayout::kKeyWords)) {
@@ -132,7 +140,8 @@ Call::Call(const Definition& definition, std::span<const Argument> arguments, co
   for (std::size_t index = 0; index < arguments.size(); ++index)
     add(arguments[index], definition.source->parameters[index], *definition.source);
 
-  if (output == nullptr && cells.rank() == 0) cells = output_from(inputs);
+  if (output == nullptr && definition.output) output = &*definition.output;
+  cells = output != nullptr ? *output : output_from(inputs);
   if (definition.source->graphical) require_picture(cells);
   const Shape grid = grid_of(cells);
   for (std::size_t axis = 0; axis < grid.rank(); ++axis) {

@@ -12,6 +12,7 @@
 
 #include "core/kernel/definition.hpp"
 #include "core/memory/storage.hpp"
+#include "ir/interpret.hpp"
 
 namespace polykern::core {
 
@@ -86,6 +87,9 @@ class Call {
   void add_tensor(const Tensor& tensor);
   void add_scalar(const ir::Scalar& type, ir::Constant value);
 };
+
+/// "x = 1, y = 0": a cell of the grid as the kernel sees it, on each of the output's axes and on at least `least_axes`.
+std::string name_of_cell(const Call& call, const ir::Coordinates& cell, bool graphical, std::size_t least_axes = 0);
 
 /// A call's inputs on one device, held there for a launch.
 class BoundInputs {

@@ -10,26 +10,30 @@
 #include "core/element.hpp"
 #include "core/kernel/type_names.hpp"
 #include "core/process/fork.hpp"
+#include "ir/frontend/axes.hpp"
 
 namespace polykern::core {
 namespace {
 
 using detail::Access;
 
-Shape sizes_of(const Output& output) {
-  if ((output.y && !output.x) || (output.z && !output.y)) {
-    throw InvalidError("the output's axes must be x, or x and y, or x, y and z");
-  }
+std::optional<Shape> sizes_of(const Output& output) {
+  const std::int64_t least = output.is_shape ? 0 : 1;
   std::vector<std::int64_t> sizes;
-  for (const auto& [axis, size] : {std::pair('z', output.z), std::pair('y', output.y), std::pair('x', output.x)}) {
+  for (std::size_t next = 0; const auto& size : {output.x, output.y, output.z, output.w, output.v}) {
+    const std::size_t axis = next++;
     if (!size) continue;
-    if (*size < 1 || *size > ir::kMaxAxis) {
-      throw InvalidError(
-          fmt::format("the output's size in {} is {}; it must be from 1 to {}", axis, *size, ir::kMaxAxis));
+    if (axis != sizes.size()) {
+      throw InvalidError(fmt::format("the output's axes go in the order x, y, z, w, v, and it has {} but not {}",
+                                     ir::kAxisNames[axis], ir::kAxisNames[sizes.size()]));
     }
-    sizes.push_back(*size);
+    if (*size < least || *size > ir::kMaxAxis) {
+      throw InvalidError(fmt::format("the output's size in {} is {}; it must be from {} to {}", ir::kAxisNames[axis],
+                                     *size, least, ir::kMaxAxis));
+    }
+    sizes.insert(sizes.begin(), *size);
   }
-  return Shape(sizes);
+  return sizes.empty() && !output.is_shape ? std::nullopt : std::optional(Shape(sizes));
 }
 
 ir::ConstantValue constant_value(const Argument& constant, bool doubles) {
@@ -84,7 +88,7 @@ std::uint64_t any_seed() {
 }
 
 bool asks_for_doubles(const Settings& settings) {
-  const bool returns_f64 = settings.return_type == to_string(DType::f64);
+  const bool returns_f64 = settings.return_type == DType::f64;
   if (returns_f64) allow_doubles(settings, "return type", settings.return_type);
   const auto constant =
       std::ranges::find_if(settings.constants, [](const auto& entry) { return is_f64(entry.second); });
@@ -92,10 +96,13 @@ bool asks_for_doubles(const Settings& settings) {
   return settings.precision == Precision::double_ || returns_f64 || constant != settings.constants.end();
 }
 
+bool gives_booleans(const Settings& settings) { return !settings.graphical && settings.return_type == DType::boolean; }
+
 ir::Signature signature_for(const Settings& settings, bool doubles) {
   const ResultType declared = result_type_named(settings.return_type);
   const ResultType result = settings.graphical ? ResultType{ir::Element::u8} : declared;
   ir::Signature signature{.result = result.element,
+                          .boolean_result = gives_booleans(settings),
                           .cell_shape = result.cell_shape,
                           .graphical = settings.graphical,
                           .loop_max_iterations = settings.loop_max_iterations,
@@ -124,7 +131,7 @@ Definition::Definition(std::shared_ptr<const KernelSource> from, Settings given)
                               [&](const auto& entry) { return selects_doubles(settings, *source, entry.second); })),
       in_singles_(common_for(settings, false)),
       in_doubles_(common_for(settings, true)) {
-  if (source->graphical && output.rank() > 0) require_picture(output);
+  if (source->graphical && output) require_picture(*output);
   for (const std::string& name : source->live_values) {
     const auto found = settings.live_values.find(name);
     if (found == settings.live_values.end() || !found->second) {

@@ -37,8 +37,8 @@ struct Definition {
 
   std::shared_ptr<const KernelSource> source;
   Settings settings;
-  /// The output's sizes, outermost first; of rank 0 if each call's arguments give them.
-  Shape output;
+  /// The output's sizes, outermost first; none if each call's arguments give them.
+  std::optional<Shape> output;
   /// In the order of the source's.
   std::vector<std::function<double()>> live_values;
 
@@ -54,6 +54,8 @@ std::uint64_t any_seed();
 
 /// Whether the settings alone make the precision double. Throws `InvalidError`.
 bool asks_for_doubles(const Settings& settings);
+
+bool gives_booleans(const Settings& settings);
 
 /// A signature without a grid or arguments. Throws `InvalidError`.
 ir::Signature signature_for(const Settings& settings, bool doubles);

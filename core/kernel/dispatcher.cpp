@@ -14,24 +14,30 @@ namespace polykern::core {
 namespace {
 
 ir::Coordinates coordinates_of(const Kernel::Cell& cell, const Call& call) {
-  const ir::Coordinates coordinates{cell.x, cell.y, cell.z};
-  for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
-    if (coordinates[axis] < 0 || coordinates[axis] >= call.sizes[axis] || call.cells.count() == 0) {
-      throw InvalidError(fmt::format("the cell x = {}, y = {}, z = {} is outside an output of shape {}", cell.x, cell.y,
-                                     cell.z, to_string(call.cells)));
+  const std::array place{cell.x, cell.y, cell.z, cell.w, cell.v};
+  const std::size_t rank = call.cells.rank();
+  std::int64_t layer = 0;
+  for (std::size_t axis = place.size(); axis-- > 0;) {
+    const std::int64_t size = axis < rank ? call.cells[rank - 1 - axis] : 1;
+    if (place[axis] < 0 || place[axis] >= size) {
+      const std::string outer = cell.w != 0 || cell.v != 0 ? fmt::format(", w = {}, v = {}", cell.w, cell.v) : "";
+      throw InvalidError(fmt::format("the cell x = {}, y = {}, z = {}{} is outside an output of shape {}", cell.x,
+                                     cell.y, cell.z, outer, to_string(call.cells)));
     }
+    if (axis >= 2) layer = (layer * size) + place[axis];
   }
-  return coordinates;
+  return {cell.x, cell.y, static_cast<std::int32_t>(layer)};
 }
 
 /// Gives errors from the IR their public types.
 template <typename Work>
-auto translating(const Definition& definition, Work work) {
+auto translating(const Definition& definition, const Call& call, Work work) {
   try {
     return work();
   } catch (const ir::CellFailure& failure) {
-    const auto [x, y, z] = failure.cell;
-    const std::string problem = fmt::format("{}, in the cell x = {}, y = {}, z = {}", failure.what(), x, y, z);
+    const std::string problem =
+        fmt::format("{}, in the cell {}", failure.what(),
+                    name_of_cell(call, failure.cell, definition.source->graphical, Call::kGridAxes));
     if (failure.position.line > 0) definition.source->refuse(failure.position, problem);
     throw InvalidError(problem);
   } catch (const ir::InvalidKernel& error) {
@@ -110,7 +116,7 @@ void Dispatcher::change(const std::function<void(Settings&)>& edit) {
 
 Results Dispatcher::run(const Setup& setup, Call& call, Candidate* only) {
   const Definition& definition = setup.definition;
-  return translating(definition, [&] {
+  return translating(definition, call, [&] {
     const std::shared_ptr<Variant> variant = setup.variants->for_call(definition, call);
     supply_scalars(definition, *variant, calls_++, call);
     return adopt(only != nullptr ? run_on(*only, definition, call, *variant) : run_on_best(definition, call, *variant));
@@ -124,7 +130,7 @@ Results Dispatcher::adopt(Results results) const {
 }
 
 ir::Output Dispatcher::result_of(const Setup& setup, const Call& call) {
-  return translating(setup.definition,
+  return translating(setup.definition, call,
                      [&] { return output_of(setup.variants->for_call(setup.definition, call)->kernel(), 0); });
 }
 
@@ -154,7 +160,7 @@ std::vector<Kernel::Sample> Dispatcher::sample(std::span<const Argument> argumen
   Call call(now->definition, arguments);
   std::vector<ir::Coordinates> coordinates;
   for (const Kernel::Cell& cell : cells) coordinates.push_back(coordinates_of(cell, call));
-  return translating(now->definition, [&] {
+  return translating(now->definition, call, [&] {
     const std::shared_ptr<Variant> variant = now->variants->for_call(now->definition, call);
     if (variant->kernel().outputs.empty() || ir::changes_inputs(variant->kernel())) {
       throw InvalidError("a kernel that changes an argument cannot be sampled: its cells depend on each other");

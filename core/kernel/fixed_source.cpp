@@ -62,11 +62,30 @@ void FixedSource::add_parameter(std::string name, const ir::ArgumentType& type) 
   ++required_arguments;
 }
 
-std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const {
-  if (!all_within(kernels.front().grid, signature.grid)) {
-    throw InvalidError(fmt::format("the kernel is for an output of {} cells in x, y and z, not {}",
-                                   described(kernels.front().grid), described(signature.grid)));
+void FixedSource::require_output(const ir::Signature& signature) const {
+  const ir::Kernel& kernel = kernels.front();
+  if (signature.folded.size() > folded.count)
+    throw InvalidError(
+        fmt::format("the kernel is for an output of at most {} axes", kernel.grid.size() + folded.count));
+  std::vector<ir::Bounds> declared(folded.count);
+  std::ranges::transform(std::span(kernel.scalars).subspan(folded.first_scalar, folded.count), declared.begin(),
+                         &ir::Scalar::bounds);
+  std::vector<ir::Bounds> given(folded.count);
+  std::ranges::copy_backward(signature.folded, given.end());
+  if (!all_within(declared, given)) {
+    throw InvalidError(fmt::format("the kernel is for an output of {} axes, with the sizes {} in {}",
+                                   kernel.grid.size() + folded.count, described(declared),
+                                   folded.count == 1 ? "z" : "w and z"));
   }
+  if (!all_within(kernel.grid, signature.grid)) {
+    throw InvalidError(fmt::format("the kernel is for an output of {} cells in x, y and {}, not {}",
+                                   described(kernel.grid), folded.count == 0 ? "z" : "the other axes together",
+                                   described(signature.grid)));
+  }
+}
+
+std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const {
+  require_output(signature);
   std::vector<ir::Input> inputs;
   std::vector<ir::Scalar> scalars;
   for (std::size_t index = 0; index < types_.size(); ++index) {
@@ -82,8 +101,12 @@ std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const
     inputs.push_back(std::get<ir::TensorType>(value).input);
   }
 
+  for (const ir::Bounds size : signature.folded) scalars.push_back({ir::Type::i32, size});
+
   std::vector<ir::Kernel> specialised = kernels;
   for (ir::Kernel& kernel : specialised) {
+    for (std::size_t count = folded.count; count > signature.folded.size(); --count)
+      kernel = ir::with_scalar_fixed(std::move(kernel), folded.first_scalar, 0);
     kernel.grid = signature.grid;
     kernel.inputs = inputs;
     std::ranges::copy(scalars, kernel.scalars.begin());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/kernel/source.hpp"
+#include "ir/frontend/axes.hpp"
 
 namespace polykern::core {
 
@@ -21,12 +22,16 @@ class FixedSource final : public KernelSource {
 
   /// As `forms` gives them, for the widest signature.
   std::vector<ir::Kernel> kernels;
+  /// Their scalars that follow those of the parameters.
+  ir::FoldedSizes folded;
   /// The tensors that follow the arguments among the inputs, in the order of their names.
   std::vector<std::pair<std::string, ir::TensorType>> constants;
   /// What `ir::Position::source` counts, if the places are in C++.
   std::vector<std::string> files;
 
  private:
+  void require_output(const ir::Signature& signature) const;
+
   std::vector<ir::ArgumentType> types_;
 };
 

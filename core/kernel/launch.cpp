@@ -1,6 +1,6 @@
 #include "core/kernel/launch.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -66,6 +66,11 @@ const ir::Output& output_of(const ir::Kernel& kernel, std::size_t index) {
 
 Shape shape_of(const ir::Output& output, Call& call) {
   if (output.cell_shape.empty()) return call.cells;
+  if (call.cells.rank() + output.cell_shape.size() > Shape::kMaxRank) {
+    throw InvalidError(
+        fmt::format("the output has the shape {} and each cell the shape [{}], but a tensor has at most {} axes",
+                    to_string(call.cells), fmt::join(output.cell_shape, ", "), Shape::kMaxRank));
+  }
   auto sizes = call.list<std::int64_t>(call.cells.rank() + output.cell_shape.size());
   sizes.assign(call.cells.begin(), call.cells.end());
   sizes.insert(sizes.end(), output.cell_shape.begin(), output.cell_shape.end());

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/kernel/definition.hpp"
 #include "core/kernel/type_names.hpp"
 #include "ir/js/program.hpp"
 
@@ -64,6 +65,7 @@ class TextSource final : public KernelSource {
     }
     live_values = program_.live_values();
     graphical = settings.graphical;
+    gives_booleans = core::gives_booleans(settings);
     follows_arguments = keeps_wholes_in_f64 = true;
   }
 

@@ -1,6 +1,7 @@
 #include "core/kernel/type_names.hpp"
 
 #include <polykern/error.hpp>
+#include <polykern/shape.hpp>
 
 #include <fmt/ranges.h>
 
@@ -42,7 +43,8 @@ ResultType result_type_named(std::string_view name) {
     if (const std::uint32_t size = size_in(name, stem))
       return {.cell_shape = CellShape(stem == "Matrix" ? 2 : 1, size)};
   }
-  std::vector<std::string_view> elements;
+  std::vector<std::string_view> elements{to_string(DType::boolean)};
+  if (name == elements.front()) return {Element::u8};
   for (const Element element : ir::kElements) {
     if (name == elements.emplace_back(name_of(element))) return {element};
   }

@@ -43,12 +43,13 @@ Handle random() {
 Handle coordinate(std::uint32_t axis) {
   Tracer& tracer = Tracer::current();
   const bool flipped = axis == 1 && tracer.source->graphical;
-  return tracer.handle(flipped ? ir::row_from_bottom(tracer.builder) : tracer.builder.cell(axis));
+  return tracer.handle(flipped ? ir::row_from_bottom(tracer.builder)
+                               : ir::coordinate(tracer.builder, Tracer::kFolded, axis));
 }
 
 Handle output_size(std::uint32_t axis) {
   Tracer& tracer = Tracer::current();
-  return tracer.handle(tracer.builder.grid(axis));
+  return tracer.handle(ir::output_size(tracer.builder, Tracer::kFolded, axis));
 }
 
 Handle add_scalar(Type type) {

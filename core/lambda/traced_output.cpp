@@ -127,7 +127,9 @@ void TracedOutput::emit(Tracer& tracer, bool is_result) {
   builder.outline().outputs.push_back({element, shape_});
   for (std::uint32_t component = 0; const std::uint32_t slot : slots_) {
     builder.outline().slots[slot].type = type;
-    const ir::Value held = converted(builder, draws ? ir::Type::f32 : value_type(element), builder.load(slot));
+    ir::Value held = builder.load(slot);
+    if (is_result && tracer.source->gives_booleans) held = converted(builder, ir::Type::boolean, held);
+    held = converted(builder, draws ? ir::Type::f32 : value_type(element), held);
     builder.emit(index, component++, draws ? ir::channel_byte(builder, held) : held);
   }
 }

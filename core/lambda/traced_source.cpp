@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/kernel/definition.hpp"
 #include "core/lambda/resolve_types.hpp"
 #include "core/lambda/traced_output.hpp"
 #include "ir/features.hpp"
@@ -38,7 +39,20 @@ void join_branches(ir::Region& region) {
   }
 }
 
+/// Puts the folded sizes after the scalars of the parameters, where a call has them.
+ir::FoldedSizes move_folded_sizes(ir::Kernel& kernel, const std::vector<SourceParameter>& parameters) {
+  const auto given = static_cast<std::uint32_t>(
+      std::ranges::count_if(parameters, [](const SourceParameter& one) { return one.scalar != ir::Type::none; }));
+  const std::uint32_t both = given + Tracer::kFolded.count;
+  std::rotate(kernel.scalars.begin(), kernel.scalars.begin() + Tracer::kFolded.count, kernel.scalars.begin() + both);
+  ir::walk(kernel.body, [&](ir::Instruction& use) {
+    if (use.op == ir::Op::scalar && use.scalar() < both) use.set_scalar((use.scalar() + given) % both);
+  });
+  return {given, Tracer::kFolded.count};
+}
+
 std::shared_ptr<const KernelSource> KernelTracer::finish() && {
+  source->gives_booleans = gives_booleans(settings) && !source->graphical;
   if (settings.graphical && !source->graphical) throw InvalidError("a graphical kernel in C++ returns a Color");
   if (beyond_float && !has_doubles) {
     throw InvalidError(fmt::format(
@@ -53,6 +67,7 @@ std::shared_ptr<const KernelSource> KernelTracer::finish() && {
   for (TracedOutput& output : outputs) output.emit(*this, &output == outputs.data());
   ir::Kernel& kernel = source->kernels.emplace_back(std::move(builder).finish());
   kernel.doubles = false;
+  source->folded = move_folded_sizes(kernel, source->parameters);
   join_branches(kernel.body);
   kernel = resolve_types(kernel, has_doubles);
   source->keeps_wholes_in_f64 = !has_doubles && ir::features_of(kernel).f64;

@@ -30,6 +30,7 @@ ir::Kernel outline_for(const Settings& settings) {
   }
   ir::Kernel outline = signature_for(settings, asks_for_doubles(settings)).outline();
   outline.grid.fill({1, ir::kMaxAxis});
+  outline.scalars.assign(Tracer::kFolded.count, {ir::Type::i32, {0, ir::kMaxAxis}});
   return outline;
 }
 
@@ -72,6 +73,11 @@ ir::Type Tracer::type_of(detail::trace::Type type) {
   has_doubles = has_doubles || type == detail::trace::Type::f64;
   const ir::Type single = builder.outline().doubles ? f64 : f32;
   return std::array{boolean, i32, u32, single, f64, i64, u64, f64}.at(static_cast<std::size_t>(type));
+}
+
+ir::Value Tracer::rounded_value(Handle handle) {
+  const ir::Value given = value(handle);
+  return given.type == ir::Type::f64 && !has_doubles ? builder.convert(ir::Type::f32, given) : given;
 }
 
 void Tracer::in_scope(Where where, const std::function<void()>& body) {

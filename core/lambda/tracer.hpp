@@ -21,6 +21,9 @@ class Tracer {
   using Handle = detail::trace::Handle;
   using Where = detail::trace::Where;
 
+  /// While a kernel is traced, these are its first scalars, since a `Thread` may come before the other parameters.
+  static constexpr ir::FoldedSizes kFolded{0, ir::kMaxFolded};
+
   /// Throws `InvalidError` if there is none, or if its kernel has grown too large.
   static Tracer& current();
   /// Of the current one; 0 if there is none.
@@ -34,6 +37,8 @@ class Tracer {
   [[nodiscard]] std::vector<ir::Value> values(std::span<const Handle> handles) const;
   /// It takes note of a `Double`.
   ir::Type type_of(detail::trace::Type type);
+  /// As its C++ type says: a `double` of the host's is rounded to a `Float`, unless the kernel has a `Double` by now.
+  ir::Value rounded_value(Handle handle);
 
   void in_scope(Where where, const std::function<void()>& body);
   /// Gives the next instructions this place.

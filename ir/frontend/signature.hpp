@@ -38,6 +38,8 @@ struct Signature {
   std::vector<std::pair<std::string, ConstantValue>> constants{};
   /// If none is declared, it is the type of fractions, or a wider one where that would round a whole number.
   std::optional<Element> result{};
+  /// The result is u8: 1 for what is true as a condition, and otherwise 0.
+  bool boolean_result = false;
   /// If set, the shape that the kernel was declared to return.
   std::optional<std::vector<std::uint32_t>> cell_shape{};
   /// Output 0 is RGBA bytes from `this.color`, top row first.

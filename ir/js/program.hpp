@@ -60,9 +60,9 @@ class Program {
 
   /// Gives a verified kernel in `Form::general`, or throws `SourceError`.
   /// Its inputs are the tensor arguments in order, then the tensor constants in order. Its scalars are the scalar
-  /// arguments in order, then the live values, then those of a `RandomStream` if it draws from one. Its outputs are the
-  /// result, then the map's in order. A kernel that needs a size at compile time, as `new Array(a.length)` does, is
-  /// refused unless that size is fixed.
+  /// arguments in order, then the folded sizes, then the live values, then those of a `RandomStream` if it draws from
+  /// one. Its outputs are the result, then the map's in order. A kernel that needs a size at compile time, as `new
+  /// Array(a.length)` does, is refused unless that size is fixed.
   [[nodiscard]] Kernel compile(const Signature& signature) const;
 
   /// An error about a place in these sources, with the line and a caret.

@@ -86,7 +86,7 @@ function define(source, world) {
 /** Gives a function from a cell's place to all its outputs, by name. */
 function prepare({ source, functions = [], map = {}, settings, args }, changed) {
   let cell;
-  const [x, y = 1, z = 1] = settings.output;
+  const [x, y = 1, z = 1, w = 1, v = 1] = settings.output;
   const types = [...args, ...Object.values(settings.constants ?? {})].map(value => value.dtype);
   const doubles = settings.precision === 'double' || [settings.returnType, ...types].includes('f64');
   const toArgument = value => toValue(value, doubles);
@@ -94,7 +94,8 @@ function prepare({ source, functions = [], map = {}, settings, args }, changed) 
   // These are the context's globals, so they are `this` in every function that is called plainly.
   const world = vm.createContext({
     Atomics: atomics,
-    output: { x, y, z },
+    output: { x, y, z, w, v },
+    console: { log() {} },
     constants: Object.fromEntries(constants),
     color(...values) {
       const [r, g, b, a = 1] = values.flat();
@@ -127,8 +128,9 @@ function prepare({ source, functions = [], map = {}, settings, args }, changed) 
 function expectation(test) {
   const changed = Object.create(null);
   const run = prepare(test, changed);
-  const [width, height = 1, depth = 1] = test.settings.output;
-  const cells = range(depth, z => range(height, y => range(width, x => run({ x, y, z })))).flat(2);
+  const [width, height = 1, depth = 1, fourth = 1, fifth = 1] = test.settings.output;
+  const block = (w, v) => range(depth, z => range(height, y => range(width, x => run({ x, y, z, w, v }))));
+  const cells = range(fifth, v => range(fourth, w => block(w, v))).flat(4);
   const gather = (name, shape) => unflatten(cells.map(cell => toExpectation(cell[name])), shape);
   if (test.settings.graphical) return gather('color', [height, width]).reverse();
   const shape = [...test.settings.output].reverse();

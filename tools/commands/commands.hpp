@@ -18,7 +18,7 @@ struct CommonOptions {
 
 struct RunOptions {
   std::string kernel{};
-  /// x, y and z, as far as they are given.
+  /// x, y, z, w and v, as far as they are given.
   std::vector<std::int64_t> sizes{};
   std::vector<std::string> arguments{};
   std::map<std::string, std::string> constants{};

@@ -121,11 +121,11 @@ std::int64_t to_whole(const Json& value, std::int64_t least, std::int64_t most) 
 }
 
 Output to_output(std::span<const std::int64_t> sizes) {
-  if (sizes.empty() || sizes.size() > 3) throw std::runtime_error("an output has one, two or three sizes");
+  if (sizes.empty() || sizes.size() > Shape::kMaxRank) throw std::runtime_error("an output has from one to five sizes");
   const auto axis = [&](std::size_t index) {
     return index < sizes.size() ? std::optional(sizes[index]) : std::nullopt;
   };
-  return {.x = axis(0), .y = axis(1), .z = axis(2)};
+  return {.x = axis(0), .y = axis(1), .z = axis(2), .w = axis(3), .v = axis(4)};
 }
 
 Precision to_precision(std::string_view name) {

@@ -11,7 +11,7 @@
 namespace polykern::tools {
 namespace {
 
-using Grid = std::array<std::size_t, 3>;
+using Grid = std::array<std::size_t, Shape::kMaxRank>;
 
 constexpr std::size_t kBatch = 128;
 constexpr std::size_t kMostCells = 16 * kBatch;
@@ -32,13 +32,15 @@ Kernel::Cell pick_cell(const Grid& grid, std::size_t number, std::mt19937& gener
     const std::size_t depth = long_axes.size() == 1 ? place[axis] % 64 : 0;
     place[axis] = number % 4 == 0 ? depth : grid[axis] - 1 - depth;
   }
-  return {static_cast<std::int32_t>(place[0]), static_cast<std::int32_t>(place[1]),
-          static_cast<std::int32_t>(place[2])};
+  const auto at = [&](std::size_t axis) { return static_cast<std::int32_t>(place[axis]); };
+  return {at(0), at(1), at(2), at(3), at(4)};
 }
 
 std::size_t index_of(const Grid& grid, const Kernel::Cell& cell) {
-  return (static_cast<std::size_t>(cell.z) * grid[1] + static_cast<std::size_t>(cell.y)) * grid[0] +
-         static_cast<std::size_t>(cell.x);
+  std::size_t index = 0;
+  for (std::size_t axis = grid.size(); const std::int32_t place : {cell.v, cell.w, cell.z, cell.y, cell.x})
+    index = (index * grid[--axis]) + static_cast<std::size_t>(place);
+  return index;
 }
 
 bool agrees(double got, const Kernel::Sample& want) {
@@ -90,7 +92,7 @@ std::vector<Argument> to_arguments(std::span<const Operand> operands) {
 Check check_result(const Device& device, const Kernel& kernel, const Output& output, std::span<const Operand> operands,
                    const Tensor& result) {
   const auto size = [](std::optional<std::int64_t> axis) { return static_cast<std::size_t>(axis.value_or(1)); };
-  const Grid grid{size(output.x), size(output.y), size(output.z)};
+  const Grid grid{size(output.x), size(output.y), size(output.z), size(output.w), size(output.v)};
   const std::vector<Argument> arguments = to_arguments(operands);
   const std::vector<float> numbers = result.to_vector<float>();
   const auto deadline = std::chrono::steady_clock::now() + kTimeBudget;
@@ -103,7 +105,7 @@ Check check_result(const Device& device, const Kernel& kernel, const Output& out
     for (Kernel::Cell& cell : cells) cell = pick_cell(grid, check.sampled++, generator);
     const std::vector<Kernel::Sample> samples = kernel.sample(arguments, cells);
     const std::size_t components = samples.size() / kBatch;
-    if (numbers.size() != grid[0] * grid[1] * grid[2] * components) {
+    if (numbers.size() != grid[0] * grid[1] * grid[2] * grid[3] * grid[4] * components) {
       return {.first_wrong = "the result has the wrong shape, " + to_string(result.shape())};
     }
     for (std::size_t index = 0; index < kBatch; ++index) {
@@ -113,8 +115,9 @@ Check check_result(const Device& device, const Kernel& kernel, const Output& out
           std::ranges::mismatch(computed, std::span(samples).subspan(index * components, components), agrees);
       if (got == computed.end()) continue;
       if (wrong_cells.empty()) {
-        check.first_wrong =
-            fmt::format("at x = {}, y = {}, z = {} it gave {}, expected {}", cell.x, cell.y, cell.z, *got, want->value);
+        const std::string outer = output.w ? fmt::format(", w = {}, v = {}", cell.w, cell.v) : "";
+        check.first_wrong = fmt::format("at x = {}, y = {}, z = {}{} it gave {}, expected {}", cell.x, cell.y, cell.z,
+                                        outer, *got, want->value);
       }
       wrong_cells.push_back(cell);
     }

@@ -42,6 +42,8 @@ class POLYKERN_API Kernel {
     std::int32_t x = 0;
     std::int32_t y = 0;
     std::int32_t z = 0;
+    std::int32_t w = 0;
+    std::int32_t v = 0;
   };
 
   /// One number of a result, from the reference interpreter.

@@ -27,12 +27,17 @@ struct Thread {
     Int x;
     Int y;
     Int z;
+    Int w = 1;
+    Int v = 1;
   };
 
   Int x;
   Int y;
   Int z;
   Sizes output;
+  /// The fourth and the fifth axis, counted from the innermost.
+  Int w = 0;
+  Int v = 0;
 };
 
 namespace detail {
@@ -95,7 +100,7 @@ P parameter(std::type_identity<P>) {
 inline Thread parameter(std::type_identity<Thread>) {
   const auto at = [](std::uint32_t axis) { return Int(trace::coordinate(axis)); };
   const auto size = [](std::uint32_t axis) { return Int(trace::output_size(axis)); };
-  return {at(0), at(1), at(2), {size(0), size(1), size(2)}};
+  return {at(0), at(1), at(2), {size(0), size(1), size(2), size(3), size(4)}, at(3), at(4)};
 }
 
 template <typename T>
@@ -115,7 +120,9 @@ InOut<T, Rank> parameter(std::type_identity<InOut<T, Rank>>) {
 
 template <std::size_t Rank>
 Pixels<Rank> parameter(std::type_identity<Pixels<Rank>>) {
-  return Pixels<Rank>({trace::add_input(DType::u8, Rank + 1, true)});
+  Row image{trace::add_input(DType::u8, Rank + 1, true)};
+  image.sampling[Rank - 2].from_end = true;
+  return Pixels<Rank>(image);
 }
 
 template <typename P>

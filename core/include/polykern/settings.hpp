@@ -3,6 +3,7 @@
 
 #include <polykern/argument.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -14,11 +15,35 @@
 namespace polykern {
 
 /// The number of cells on each axis. The axes that are given make the result's rank: `{.x = 4, .y = 3}` has shape
-/// `{3, 4}`. A size must be at least 1.
+/// `{3, 4}`. A size must be at least 1. Any `Shape` converts to an output.
 struct Output {
   std::optional<std::int64_t> x{};
   std::optional<std::int64_t> y{};
   std::optional<std::int64_t> z{};
+  std::optional<std::int64_t> w{};
+  std::optional<std::int64_t> v{};
+  /// Set by the conversion from a `Shape`. A size may then be 0, and an output without axes is a single cell.
+  bool is_shape = false;
+};
+
+/// The name of a type, which a `DType` can give too. In every other way it is a string.
+class TypeName : public std::string {
+ public:
+  using std::string::string;
+  using std::string::operator=;  // NOLINT(misc-unconventional-assign-operator)
+  TypeName() = default;
+  template <std::convertible_to<std::string> Text>
+  TypeName(Text&& name)
+      : std::string(as_string(std::forward<Text>(name))) {}  // NOLINT(bugprone-forwarding-reference-overload)
+  TypeName(DType type) : std::string(to_string(type)) {}
+
+  template <std::same_as<DType> Type>
+  friend bool operator==(const TypeName& name, Type type) {
+    return name == to_string(type);
+  }
+
+ private:
+  static std::string as_string(std::string name) { return name; }
 };
 
 /// How much rounding may differ from the written order, for speed.
@@ -112,10 +137,10 @@ struct Settings {
   LiveValues live_values{};
   /// The result is an image, drawn with `this.color`.
   bool graphical = false;
-  /// One of gpu.js's type names, or the name of a `DType`. Left empty, the result has the shape that the kernel
+  /// A `DType` or its name, or one of gpu.js's type names. Left empty, the result has the shape that the kernel
   /// returns, and is f32, or a wider type where that would round a whole number, or f64 in double precision. So it is
-  /// for gpu.js's names, but "Integer" gives i32. `graphical` wins.
-  std::string return_type{};
+  /// for gpu.js's names, but "Integer" gives i32. `DType::boolean` holds whether the value is true. `graphical` wins.
+  TypeName return_type{};
   /// A value's own rank and type win over a declared one, so few declarations change anything: "Integer" passes a
   /// `float` or `double` that is whole as a whole number. An unknown type or parameter is an error.
   std::vector<ArgumentType> argument_types{};
@@ -139,7 +164,8 @@ struct Settings {
   bool dynamic_output = false;
   /// Compile once for every size of the arguments, in place of once for each.
   bool dynamic_arguments = false;
-  /// On every backend, the first access out of range throws a `SourceError` with its line and cell.
+  /// On every backend, the first access out of range throws a `SourceError` with its line and cell. And a kernel's
+  /// `console.log` or `print` writes to standard output.
   bool debug = false;
   /// The parameters whose tensors the kernel may change, by `a[i] = v` and `Atomics`. Earlier calls see the old
   /// numbers, and later ones the new, through every handle.

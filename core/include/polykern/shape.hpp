@@ -24,6 +24,8 @@ POLYKERN_API std::ostream& operator<<(std::ostream& stream, DType type);
 /// The bytes in one element.
 POLYKERN_API std::size_t size_of(DType type);
 
+struct Output;
+
 /// Sizes, outermost first as in NumPy. There are at most five, each from 0 to 2^31 - 1.
 class POLYKERN_API Shape {
  public:
@@ -49,6 +51,9 @@ class POLYKERN_API Shape {
   /// A shape is a range of its sizes.
   [[nodiscard]] const std::int64_t* begin() const { return sizes_.data(); }
   [[nodiscard]] const std::int64_t* end() const { return sizes_.data() + rank_; }
+
+  /// A kernel's output with this shape, as in `{.output = tensor.shape()}`.
+  operator Output() const;
 
   /// The same rank and sizes.
   bool operator==(const Shape&) const = default;

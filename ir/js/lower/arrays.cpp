@@ -17,12 +17,16 @@ constexpr std::size_t kImageRowAxisFromEnd = 3;
 /// What an image stores for a component of 1.
 int full_level(Element element) { return element == Element::u16 ? UINT16_MAX : UINT8_MAX; }
 
+bool interpolates(const TensorView& view) { return std::ranges::any_of(view.sampling, &Sampling::linear); }
+
 }  // namespace
 
 JsValue Arrays::add_tensor(const Input& input, TensorSource source) {
   builder_.outline().inputs.push_back(input);
+  TensorView whole{.input = static_cast<std::uint32_t>(sources_.size())};
+  if (source.image) whole.sampling.at(input.shape.size() - kImageRowAxisFromEnd).from_end = true;
   sources_.push_back(std::move(source));
-  return tensor_value({.input = static_cast<std::uint32_t>(sources_.size() - 1)});
+  return tensor_value(std::move(whole));
 }
 
 Value Arrays::is_option(Value selector, std::size_t option) {
@@ -31,9 +35,10 @@ Value Arrays::is_option(Value selector, std::size_t option) {
 
 Value Arrays::is_in_range(const TensorView& view) {
   Value inside = builder_.boolean(true);
-  for (std::size_t axis = 0; const Value index : view.indices) {
-    const Value size = builder_.convert(Type::number, builder_.length(view.input, axis++));
-    inside = builder_.apply(Op::bit_and, {inside, operators_.is_index(index, size)});
+  for (std::size_t axis = 0; axis < view.indices.size(); ++axis) {
+    if (view.sampling.at(axis).linear) continue;
+    const Value size = builder_.convert(Type::number, builder_.length(view.input, axis));
+    inside = builder_.apply(Op::bit_and, {inside, operators_.is_index(view.indices[axis], size)});
   }
   return inside;
 }
@@ -80,8 +85,7 @@ std::uint32_t Arrays::fixed_length(const JsValue& array) {
 }
 
 JsValue Arrays::element(const JsValue& array, Value index) {
-  // This also marks a quotient as one that must be exact.
-  JsValue found = element_of(array, builder_.apply(Op::trunc, {index}));
+  JsValue found = element_of(array, index);
   if (!array.defined || !facts_.tracks_absence()) return found;
   if (auto* primitive = std::get_if<Primitive>(&found.form)) {
     primitive->absent = builder_.select(array.defined, operators_.is_absent(*primitive), builder_.boolean(true));
@@ -91,10 +95,37 @@ JsValue Arrays::element(const JsValue& array, Value index) {
   return found;
 }
 
+Value Arrays::has_element(const JsValue& array, Value index) {
+  if (const auto* tensor = array.as<TensorView>()) {
+    if (tensor->sampling.at(tensor->indices.size()).linear) return builder_.boolean(true);
+    return operators_.is_index(indexed(*tensor, index).indices.back(), length(array));
+  }
+  const auto* choice = array.as<ArrayChoice>();
+  if (choice == nullptr) return operators_.is_index(builder_.apply(Op::trunc, {index}), length(array));
+  Value found = has_element(choice->options.front(), index);
+  for (std::size_t option = 1; option < choice->options.size(); ++option)
+    found = builder_.select(is_option(choice->selector, option), has_element(choice->options[option], index), found);
+  return found;
+}
+
+JsValue Arrays::resampled(JsValue array, const std::function<void(Sampling&)>& change) {
+  if (auto* tensor = std::get_if<TensorView>(&array.form)) {
+    std::ranges::for_each(std::span(tensor->sampling).subspan(tensor->indices.size()), change);
+  } else if (auto* choice = std::get_if<ArrayChoice>(&array.form)) {
+    for (JsValue& option : choice->options) option = resampled(std::move(option), change);
+  } else {
+    throw Problem(builder_.position(), "only an argument or a constant can be read in this way, not a local array",
+                  "pass the array as a constant");
+  }
+  return array;
+}
+
 JsValue Arrays::element_of(const JsValue& array, Value index) {
-  if (const auto* tensor = array.as<TensorView>()) return tensor_element(*tensor, index);
-  if (const auto* local = array.as<LocalView>()) return locals_.element(*local, index);
-  if (const auto* tuple = array.as<Tuple>()) return choose(index, tuple->elements);
+  if (const auto* tensor = array.as<TensorView>()) return tensor_value(indexed(*tensor, index));
+  // This also marks a quotient as one that must be exact.
+  const Value whole = builder_.apply(Op::trunc, {index});
+  if (const auto* local = array.as<LocalView>()) return locals_.element(*local, whole);
+  if (const auto* tuple = array.as<Tuple>()) return choose(whole, tuple->elements);
   const ArrayChoice& choice = *array.as<ArrayChoice>();
   std::vector<JsValue> candidates;
   for (const JsValue& option : choice.options) {
@@ -127,21 +158,38 @@ JsValue Arrays::choose(Value selector, std::vector<JsValue> options) {
   return {chosen};
 }
 
-JsValue Arrays::tensor_element(TensorView view, Value index) {
-  const std::size_t rank = builder_.outline().inputs[view.input].shape.size();
-  if (sources_[view.input].image && view.indices.size() + kImageRowAxisFromEnd == rank) {
-    index = builder_.apply(Op::sub, {builder_.apply(Op::sub, {length({view}), operators_.literal(1)}), index});
+TensorView Arrays::indexed(TensorView view, Value index) {
+  const std::size_t axis = view.indices.size();
+  if (const Sampling sampling = view.sampling.at(axis); !sampling.linear) {
+    const Term whole = term(builder_, index).apply(Op::trunc);
+    index = sampled_index(sampling, whole, whole.with(builder_.length(view.input, axis))).value;
   }
   view.indices.push_back(index);
-  return tensor_value(std::move(view));
+  return view;
+}
+
+Value Arrays::stored_element(std::uint32_t input, const std::vector<Value>& indices) {
+  return sources_[input].writable ? builder_.atomic(Atomic::load, input, indices) : builder_.read(input, indices);
+}
+
+Value Arrays::interpolated(const TensorView& view) {
+  std::vector<SamplePoint> point;
+  point.reserve(view.indices.size());
+  for (std::size_t axis = 0; axis < view.indices.size(); ++axis) {
+    point.push_back({view.sampling.at(axis), term(builder_, view.indices[axis]),
+                     term(builder_, builder_.length(view.input, axis))});
+  }
+  const auto read = [&](const std::vector<Value>& indices) {
+    return term(builder_, stored_element(view.input, indices)).to(fraction_type());
+  };
+  return interpolate(point, read).value;
 }
 
 JsValue Arrays::tensor_value(TensorView view) {
   if (view.indices.size() < builder_.outline().inputs[view.input].shape.size()) return {std::move(view)};
-  Value element = source_of(view).writable ? builder_.atomic(Atomic::load, view.input, view.indices)
-                                           : builder_.read(view.input, view.indices);
+  Value element = interpolates(view) ? interpolated(view) : stored_element(view.input, view.indices);
   if (sources_[view.input].image) {
-    const Type fraction = builder_.outline().doubles ? Type::f64 : Type::f32;
+    const Type fraction = fraction_type();
     const Value full = builder_.constant(fraction, full_level(builder_.outline().inputs[view.input].element));
     element = builder_.apply(Op::div, {builder_.convert(fraction, element), full});
   }
@@ -198,15 +246,17 @@ Value Arrays::change(Atomic what, const TensorView& row, Value index, std::span<
                               input.shape.size()),
                   "give an index for each axis");
   }
+  if (interpolates(row)) {
+    throw Problem(builder_.position(), "this changes " + source.description + " through `linear`, which only reads",
+                  "change each of the neighbouring elements");
+  }
   std::vector<Value> values;
   for (const Value number : numbers) {
     values.push_back(source.image
                          ? channel_byte(builder_, builder_.convert(Type::f32, number), full_level(input.element))
                          : operators_.stored(number, input.element));
   }
-  std::vector<Value> indices = row.indices;
-  indices.push_back(builder_.apply(Op::trunc, {index}));
-  return builder_.atomic(what, row.input, std::move(indices), values);
+  return builder_.atomic(what, row.input, indexed(row, index).indices, values);
 }
 
 JsValue Arrays::pin(JsValue value) {

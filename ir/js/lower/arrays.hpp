@@ -35,6 +35,10 @@ class Arrays {
   /// The length, where the language needs it at compile time.
   std::uint32_t fixed_length(const JsValue& array);
   JsValue element(const JsValue& array, Value index);
+  /// Whether `element` would find one.
+  Value has_element(const JsValue& array, Value index);
+  /// The same tensor, with `change` made to the sampling of each axis that has no index yet.
+  JsValue resampled(JsValue array, const std::function<void(Sampling&)>& change);
   std::vector<JsValue> elements(const JsValue& array);
   void assign(const JsValue& array, Value index, const JsValue& value);
   /// Does an atomic to an element of a writable tensor's row, with numbers that it converts to the element's type.
@@ -54,8 +58,11 @@ class Arrays {
  private:
   JsValue element_of(const JsValue& array, Value index);
   Value is_in_range(const TensorView& view);
-  JsValue tensor_element(TensorView view, Value index);
+  TensorView indexed(TensorView view, Value index);
   JsValue tensor_value(TensorView view);
+  Value interpolated(const TensorView& view);
+  Value stored_element(std::uint32_t input, const std::vector<Value>& indices);
+  [[nodiscard]] Type fraction_type() const { return builder_.outline().doubles ? Type::f64 : Type::f32; }
   JsValue choose(Value selector, std::vector<JsValue> options);
   Value is_option(Value selector, std::size_t option);
 

@@ -3,6 +3,7 @@
 // new. Arrays and variables are known by the order in which they are met, which is the same each time.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <exception>
@@ -10,6 +11,8 @@
 #include <map>
 #include <utility>
 #include <vector>
+
+#include "ir/frontend/sampling.hpp"
 
 namespace polykern::ir::js {
 
@@ -42,6 +45,7 @@ struct PointsToSet {
     Kind kind = Kind::local;
     std::uint32_t input = 0;
     std::size_t count = 0;  ///< A tensor's indices so far, or a tuple's elements.
+    std::array<Sampling, kMaxRank> sampling{};
     ArrayLayout layout{};
     AliasSet aliases{};
     std::vector<PointsToSet> elements{};

@@ -1,12 +1,14 @@
 // What a JavaScript expression stands for while a kernel is lowered. Only numbers and booleans exist when it runs.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "ir/frontend/sampling.hpp"
 #include "ir/js/syntax/tree.hpp"
 #include "ir/kernel.hpp"
 
@@ -26,7 +28,8 @@ struct Primitive {
 /// A tensor argument or constant, or a row of one.
 struct TensorView {
   std::uint32_t input = 0;
-  std::vector<Value> indices{};
+  std::vector<Value> indices{};  ///< Where they are in the input, but on a linear axis as they were given.
+  std::array<Sampling, kMaxRank> sampling{};
 };
 
 struct LocalArray;

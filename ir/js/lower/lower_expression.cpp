@@ -23,6 +23,13 @@ std::optional<double> channel_named(std::string_view name) {
   return channel == std::string_view::npos ? std::nullopt : std::optional(static_cast<double>(channel));
 }
 
+std::optional<Edge> edge_named(std::string_view name) {
+  if (name == "clamped") return Edge::clamp;
+  if (name == "mirrored") return Edge::mirror;
+  if (name == "reflected") return Edge::reflect;
+  return name == "wrapped" ? std::optional(Edge::wrap) : std::nullopt;
+}
+
 bool is_logical(std::string_view symbol) { return symbol == "&&" || symbol == "||" || symbol == "??"; }
 
 /// What it takes to copy a value, beyond a number's.
@@ -254,8 +261,12 @@ JsValue Lowering::member(const JsValue& owner, const Node& node, const Node& sou
   }
   if (node.text == "length") return {operators_.of(arrays_.length(owner))};
   if (const auto channel = channel_named(node.text)) return arrays_.element(owner, operators_.literal(*channel));
+  if (node.text == "linear") return arrays_.resampled(owner, [](Sampling& axis) { axis.linear = true; });
+  if (const auto edge = edge_named(node.text))
+    return arrays_.resampled(owner, [&](Sampling& axis) { axis.edge = *edge; });
   throw Problem(node.position, "an array in a kernel has no " + backquoted(node.text),
-                "it has `length` and `fill`; write a loop for anything else");
+                "it has `length`, `fill`, `clamped`, `mirrored`, `reflected`, `wrapped` and `linear`; write a loop for "
+                "anything else");
 }
 
 void Lowering::require_array(const JsValue& value, const Node& node) {
@@ -288,8 +299,7 @@ JsValue Lowering::read(const Reference& reference) {
   const auto element = [&] { return arrays_.element(reference.array, reference.index); };
   if (!tested_reads_.contains(reference.node)) return element();
   context_.facts.note_test_for_undefined();
-  const Value inside =
-      operators_.is_index(builder_.apply(Op::trunc, {reference.index}), arrays_.length(reference.array));
+  const Value inside = arrays_.has_element(reference.array, reference.index);
   return choose(inside, element, [&] { return JsValue{operators_.absent()}; }, Use::value);
 }
 

@@ -70,14 +70,17 @@ Kernel Lowering::run() && {
   at(kernel);
   std::vector<JsValue> arguments = kernel_arguments();
   builder_.outline().native_source = module_.native_source;
-  first_live_value_ = static_cast<std::uint32_t>(builder_.outline().scalars.size());
+  std::vector<Scalar>& scalars = builder_.outline().scalars;
+  folded_ = {static_cast<std::uint32_t>(scalars.size()), static_cast<std::uint32_t>(signature_.folded.size())};
+  for (const Bounds size : signature_.folded) scalars.push_back({Type::i32, size});
+  first_live_value_ = static_cast<std::uint32_t>(scalars.size());
   const Element fraction = signature_.doubles ? Element::f64 : Element::f32;
-  builder_.outline().scalars.resize(first_live_value_ + module_.live_values.size(), {value_type(fraction)});
+  scalars.resize(first_live_value_ + module_.live_values.size(), {value_type(fraction)});
   in_scope(module_.helpers, [&] {
     in_scope(kernel.declared, [&] {
       bind_parameters(kernel, std::move(arguments));
       run_body(kernel, {.use = signature_.graphical ? Use::effects : Use::value,
-                        .give = [&](const JsValue& value) { result_.give(value); }});
+                        .give = [&](const JsValue& value) { result_.give(value, signature_.boolean_result); }});
     });
   });
   const auto undeclared = signature_.doubles ? std::optional(fraction) : std::nullopt;
@@ -134,13 +137,14 @@ JsValue Lowering::member_of_this(const std::string& owner, std::string_view name
   }
   if (full == "this.thread" || full == "this.output" || full == "this.constants" || full == "this.color")
     return {Builtin{full}};
-  if ((owner != "this.thread" && owner != "this.output") || (name != "x" && name != "y" && name != "z")) {
+  if ((owner != "this.thread" && owner != "this.output") || name.size() != 1 ||
+      kAxisNames.find(name) == std::string_view::npos) {
     throw Problem(builder_.position(), backquoted(full) + " is not part of the kernel language",
-                  "`this` has `thread` and `output` (each with x, y and z), `constants` and `color`");
+                  "`this` has `thread` and `output` (each with x, y, z, w and v), `constants` and `color`");
   }
-  const auto axis = static_cast<std::uint32_t>(name[0] - 'x');
-  if (owner == "this.output") return {operators_.of(builder_.grid(axis))};
-  if (!signature_.graphical || axis != 1) return {operators_.of(builder_.cell(axis))};
+  const auto axis = static_cast<std::uint32_t>(kAxisNames.find(name));
+  if (owner == "this.output") return {operators_.of(output_size(builder_, folded_, axis))};
+  if (!signature_.graphical || axis != 1) return {operators_.of(coordinate(builder_, folded_, axis))};
 
   return {operators_.of(row_from_bottom(builder_))};
 }

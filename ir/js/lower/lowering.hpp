@@ -11,6 +11,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "ir/frontend/axes.hpp"
 #include "ir/frontend/signature.hpp"
 #include "ir/js/lower/results.hpp"
 #include "ir/js/lower/variable.hpp"
@@ -134,6 +135,7 @@ class Lowering {
   std::vector<Frame> frames_;
   std::vector<Label> chain_ends_;
   std::unordered_set<const Node*> tested_reads_;
+  FoldedSizes folded_;
   std::uint32_t first_live_value_ = 0;
   int depth_ = 0;
   std::size_t steps_ = 0;

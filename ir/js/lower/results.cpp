@@ -9,7 +9,7 @@
 
 namespace polykern::ir::js {
 
-void CellResult::give(const JsValue& value) {
+void CellResult::give(const JsValue& value, bool as_truth) {
   Builder& builder = context_->builder;
   Operators& operators = context_->operators;
   if (const auto* primitive = value.as<Primitive>(); primitive != nullptr && operators.is_undefined(*primitive)) return;
@@ -17,8 +17,9 @@ void CellResult::give(const JsValue& value) {
   const Shape shape = context_->arrays.flatten(value, components);
   std::vector<Value> numbers;
   for (const Primitive& component : components) {
-    const Value number = builder.select(operators.has_tag(component, TypeTag::undefined), operators.literal(0),
-                                        operators.number(component));
+    const Value number =
+        builder.select(operators.has_tag(component, TypeTag::undefined), operators.literal(0),
+                       operators.number(as_truth ? operators.of(operators.truth(component)) : component));
     numbers.push_back(value.defined ? builder.select(value.defined, number, operators.literal(0)) : number);
   }
   store(shape, numbers);

@@ -20,7 +20,7 @@ class CellResult {
   CellResult(LoweringContext& context, std::string giver) : context_(&context), giver_(std::move(giver)) {}
 
   /// Undefined, or an array that is, gives zeros.
-  void give(const JsValue& value);
+  void give(const JsValue& value, bool as_truth = false);
   /// The arguments of `this.color`.
   void give_color(std::span<const JsValue> arguments);
 

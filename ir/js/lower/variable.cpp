@@ -10,7 +10,10 @@ using OptionKind = PointsToSet::Option::Kind;
 
 PointsToSet::Option description_of(const JsValue& array) {
   if (const auto* tensor = array.as<TensorView>())
-    return {.kind = OptionKind::tensor, .input = tensor->input, .count = tensor->indices.size()};
+    return {.kind = OptionKind::tensor,
+            .input = tensor->input,
+            .count = tensor->indices.size(),
+            .sampling = tensor->sampling};
   if (const auto* local = array.as<LocalView>())
     return {.kind = OptionKind::local, .layout = LocalArrays::layout_of(*local)};
   const std::size_t count = array.as<Tuple>()->elements.size();
@@ -46,7 +49,7 @@ std::size_t Variable::option_for(const JsValue& array) {
   const auto found = std::ranges::find_if(options_, [&](const Option& option) {
     const PointsToSet::Option& known = *option.known;
     return known.kind == wanted.kind && known.input == wanted.input && known.count == wanted.count &&
-           known.layout == wanted.layout;
+           known.sampling == wanted.sampling && known.layout == wanted.layout;
   });
   const auto index = static_cast<std::size_t>(found - options_.begin());
   if (found == options_.end()) {
@@ -127,7 +130,7 @@ JsValue Variable::read_option(const Option& option, bool unpinned) const {
     return {view};
   }
   if (option.known->kind == OptionKind::tensor) {
-    TensorView view{.input = option.known->input};
+    TensorView view{.input = option.known->input, .sampling = option.known->sampling};
     for (const std::uint32_t slot : option.indices) view.indices.push_back(context_->builder.load(slot));
     return {view};
   }

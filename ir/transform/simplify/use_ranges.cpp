@@ -47,11 +47,12 @@ class RangeUser : public Rewriter {
     if ((op == Op::min || op == Op::max) && (a.high <= b.low || b.high <= a.low)) {
       return (a.high <= b.low) == (op == Op::min) ? first : second;
     }
-    if (a.low < 0) return {};
-    if (op == Op::abs || (op == Op::rem && a.high < b.low)) return first;
-    if (op == Op::rem && b.fixed() && b.low > 0 && (a.high / b.low) - (a.low / b.low) <= 1) {
-      return wrapped_once(first, a, b.low);
+    if (op == Op::rem && b.low > 0 && (a.low >= 0 || (!is_unsigned(type) && a.low > -b.low))) {
+      if (a.high < b.low) return first;
+      if (b.fixed() && (a.high / b.low) - (a.low / b.low) <= 1) return wrapped_once(first, a, b.low);
     }
+    if (a.low < 0) return {};
+    if (op == Op::abs) return first;
     if ((op == Op::div || op == Op::rem) && b.fixed() && b.low > 0 && (b.low & (b.low - 1)) == 0) {
       const int shift = std::countr_zero(static_cast<std::uint64_t>(b.low));
       const Constant operand = Constant::of_integer(type, op == Op::div ? shift : b.low - 1);

@@ -32,7 +32,8 @@ TEST(Kernel, WithoutAnOutputTakesTheSizeOfItsFirstArray) {
   EXPECT_EQ(constant(1, reference().image(std::vector<std::uint8_t>(24), {3, 2, 4})).shape(), (pk::Shape{3, 2}));
   EXPECT_EQ(constant(1, std::vector<Floats>(2)).shape(), (pk::Shape{2, 0}));
   EXPECT_ERROR(InvalidError, "no array argument", constant(1, 2));
-  EXPECT_ERROR(InvalidError, "more than 3 axes", constant(1, reference().tensor(Floats(1), {1, 1, 1, 1})));
+  EXPECT_EQ(constant(1, reference().tensor(Floats(6), {1, 2, 1, 3, 1})).shape(), (pk::Shape{1, 2, 1, 3, 1}));
+  EXPECT_EQ(constant(1, reference().tensor(Floats(1), {})).shape(), pk::Shape());
 }
 
 TEST(Kernel, ReturnsTheDeclaredType) {

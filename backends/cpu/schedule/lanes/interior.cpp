@@ -177,6 +177,10 @@ class BorderRemover : public Rewriter {
   /// Replaces a comparison or a clamp by its usual result, and says whether it has one.
   bool settle(const Instruction& instruction) {
     const Op op = instruction.op;
+    if (op == Op::select && instruction.result.type == Type::i32) {
+      if (const auto known = builder().constant_of(mapped(instruction.operands[0])))
+        unclamped_[instruction.result.id] = form_of(instruction.operands[known->bits != 0 ? 1 : 2]);
+    }
     const bool clamps = op == Op::min || op == Op::max;
     if ((!clamps && op != Op::lt && op != Op::le) || instruction.operands[0].type != Type::i32) return false;
     const std::optional<ExactForm> first = exact_form(instruction.operands[0]);

@@ -34,6 +34,14 @@ struct Components {
   std::vector<Handle> values{};
 };
 
+/// What lies beyond the ends of an axis.
+enum class Edge : std::uint8_t { zero, clamp, mirror, reflect, wrap };
+
+struct Sampling {
+  Edge edge = Edge::zero;
+  bool from_end = false;  ///< Position 0 is the last element.
+};
+
 POLYKERN_API Handle real(Type type, double value);
 POLYKERN_API Handle integer(Type type, std::uint64_t bits);
 /// `operation` is a name from the IR's table. The operands, but for a condition, are first converted to `type`.
@@ -50,6 +58,11 @@ POLYKERN_API Handle add_scalar(Type type);
 POLYKERN_API Handle add_input(DType dtype, std::size_t rank, bool image);
 POLYKERN_API Handle length(Handle input, std::size_t axis, Where where);
 POLYKERN_API Handle read(Handle input, std::span<const Handle> indices, Where where);
+/// For an integer, the index to `read` at. A float stays as it is, for `interpolate`.
+POLYKERN_API Handle locate(Handle input, std::size_t axis, Sampling sampling, Handle position);
+/// As `read`, of what `locate` gave, but blends along each axis that has a float.
+POLYKERN_API Handle interpolate(Type type, Handle input, std::span<const Handle> positions,
+                                std::span<const Sampling> sampling, Where where);
 
 /// An element of an input that the kernel changes, as a variable for `load` and `store`.
 POLYKERN_API Handle element(Handle input, std::span<const Handle> indices, Where where);

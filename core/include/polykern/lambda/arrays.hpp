@@ -16,11 +16,22 @@ namespace detail {
 struct Index {
   template <Operand A>
   Index(const A& index, trace::Where at = trace::Where::current())
-      : value(trace::to_index(handle_of(index))), where(at) {
+      : given(handle_of(index)), value(trace::to_index(given)), where(at) {
     static_assert(std::integral<TypeOf<A>>, "an index is an integer: convert it with Int(...)");
   }
 
+  trace::Handle given;  ///< With all its bits.
   Int value;
+  trace::Where where;
+};
+
+/// The same where it may be a fraction.
+struct Coordinate {
+  template <Operand A>
+  Coordinate(const A& coordinate, trace::Where at = trace::Where::current())
+      : given(handle_of(coordinate)), where(at) {}
+
+  trace::Handle given;
   trace::Where where;
 };
 
@@ -45,28 +56,102 @@ void refuse_row_assignment() {
 
 /// A tensor argument, and the indices that it has been given so far.
 struct Row {
-  [[nodiscard]] Int size(std::size_t axis, trace::Where where) const {
-    return Int(trace::length(input, indices.size() + axis, where));
-  }
-  [[nodiscard]] Row at(const Int& index) const {
+  [[nodiscard]] Row at(trace::Handle position) const {
     Row inner = *this;
-    inner.indices.push_back(index.handle());
+    inner.indices.push_back(trace::locate(input, indices.size(), sampling[indices.size()], position));
     return inner;
   }
 
   trace::Handle input{};
   std::vector<trace::Handle> indices{};
+  std::array<trace::Sampling, Shape::kMaxRank> sampling{};
   Binding binding{};
+};
+
+/// What every tensor argument and every row of one has.
+template <typename Self>
+class ArgumentView {
+ public:
+  /// Axis 0 is the outermost.
+  [[nodiscard]] Int size(std::size_t axis = 0, std::source_location where = std::source_location::current()) const {
+    return Int(trace::length(row_.input, row_.indices.size() + axis, where));
+  }
+
+  /// The same elements, continued beyond both ends of each axis. `a b c` becomes `a a | a b c | c c`.
+  [[nodiscard]] Self clamped() const { return with(trace::Edge::clamp); }
+  /// `b a | a b c | c b`
+  [[nodiscard]] Self mirrored() const { return with(trace::Edge::mirror); }
+  /// `c b | a b c | b a`
+  [[nodiscard]] Self reflected() const { return with(trace::Edge::reflect); }
+  /// `b c | a b c | a b`
+  [[nodiscard]] Self wrapped() const { return with(trace::Edge::wrap); }
+
+ protected:
+  explicit ArgumentView(Row row) : row_(std::move(row)) {}  // NOLINT(bugprone-crtp-constructor-accessibility)
+
+  Row row_;
+
+ private:
+  [[nodiscard]] Self with(trace::Edge edge) const {
+    Row row = row_;
+    for (std::size_t axis = row.indices.size(); axis < row.sampling.size(); ++axis) row.sampling[axis].edge = edge;
+    return Self(std::move(row));
+  }
 };
 
 }  // namespace detail
 
+/// A pixel, with components from 0 to 1. A kernel that returns one is graphical.
+struct Color {
+  Float r;
+  Float g;
+  Float b;
+  Float a = 1.0F;
+};
+
+namespace detail {
+
+/// `read` gives the byte at a row's indices, as a `Float`.
+template <typename Read>
+Color pixel_at(const Row& pixel, Read read) {
+  const auto channel = [&](int which) { return read(pixel.at(handle_of(which))) / 255; };
+  return Color{channel(0), channel(1), channel(2), channel(3)};
+}
+
+}  // namespace detail
+
+/// A tensor argument or an image that takes fractions in its square brackets, and blends the elements around them. It
+/// gives a `Float`, a `Double` or a `Color`.
+template <typename Element, std::size_t Rank>
+class Linear : public detail::ArgumentView<Linear<Element, Rank>> {
+ public:
+  explicit Linear(detail::Row row) : detail::ArgumentView<Linear>(std::move(row)) {}
+
+  /// A row, or on the last axis an element.
+  auto operator[](const detail::Coordinate& coordinate) const {
+    const detail::Row inner = this->row_.at(coordinate.given);
+    if constexpr (Rank > 1) {
+      return Linear<Element, Rank - 1>(inner);
+    } else if constexpr (std::same_as<Element, Color>) {
+      return detail::pixel_at(inner, [&](const detail::Row& byte) { return blend<float>(byte, coordinate.where); });
+    } else {
+      return blend<detail::TypeOf<Element>>(inner, coordinate.where);
+    }
+  }
+
+ private:
+  template <typename T>
+  static Value<T> blend(const detail::Row& row, std::source_location where) {
+    return Value<T>(detail::trace::interpolate(detail::traced_type<T>(), row.input, row.indices, row.sampling, where));
+  }
+};
+
 /// A tensor argument of this element type and rank, or a row of one. Elements of 8 and 16 bits are read as `Int`.
 template <Number T, std::size_t Rank>
   requires(Rank <= Shape::kMaxRank)
-class In {
+class In : public detail::ArgumentView<In<T, Rank>> {
  public:
-  explicit In(detail::Row row) : row_(std::move(row)) {}
+  explicit In(detail::Row row) : detail::ArgumentView<In>(std::move(row)) {}
   In(const In&) = default;
   In& operator=(const In&) & = default;
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
@@ -77,9 +162,9 @@ class In {
     requires(Rank > 0)
   {
     if constexpr (Rank > 1) {
-      return In<T, Rank - 1>(row_.at(index.value));
+      return In<T, Rank - 1>(this->row_.at(index.given));
     } else {
-      return *In<T, 0>(row_.at(index.value), index.where);
+      return *In<T, 0>(this->row_.at(index.given), index.where);
     }
   }
 
@@ -88,37 +173,30 @@ class In {
     requires(Rank == 0)
   {
     return Value<std::conditional_t<std::same_as<T, double>, double, detail::TypeOf<T>>>(
-        detail::trace::read(row_.input, row_.indices, where_));
+        detail::trace::read(this->row_.input, this->row_.indices, where_));
   }
 
-  /// Axis 0 is the outermost.
-  [[nodiscard]] Int size(std::size_t axis = 0, std::source_location where = std::source_location::current()) const {
-    return row_.size(axis, where);
+  /// The same elements, and what lies between them.
+  [[nodiscard]] auto linear() const
+    requires(Rank > 0)
+  {
+    return Linear<std::conditional_t<std::same_as<T, double>, Double, Float>, Rank>(this->row_);
   }
 
  private:
   template <Number U, std::size_t Other>
     requires(Other <= Shape::kMaxRank)
   friend class In;
-  In(detail::Row row, std::source_location where) : row_(std::move(row)), where_(where) {}
+  In(detail::Row row, std::source_location where) : detail::ArgumentView<In>(std::move(row)), where_(where) {}
 
-  detail::Row row_;
   std::source_location where_;
-};
-
-/// A pixel, with components from 0 to 1. A kernel that returns one is graphical.
-struct Color {
-  Float r;
-  Float g;
-  Float b;
-  Float a = 1.0F;
 };
 
 /// An image argument, or a row of one: `image[y][x]` is a `Color`, and row 0 is the bottom one.
 template <std::size_t Rank>
-class Pixels {
+class Pixels : public detail::ArgumentView<Pixels<Rank>> {
  public:
-  explicit Pixels(detail::Row row) : row_(std::move(row)) {}
+  explicit Pixels(detail::Row row) : detail::ArgumentView<Pixels>(std::move(row)) {}
   Pixels(const Pixels&) = default;
   Pixels& operator=(const Pixels&) & = default;
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
@@ -126,24 +204,18 @@ class Pixels {
 
   /// An image of several, a row, or on the last axis a pixel.
   auto operator[](const detail::Index& index) const {
-    const detail::Row inner = row_.at(Rank == 2 ? size() - 1 - index.value : index.value);
+    const detail::Row inner = this->row_.at(index.given);
     if constexpr (Rank > 1) {
       return Pixels<Rank - 1>(inner);
     } else {
-      const auto channel = [&](int which) {
-        return Float(Int(detail::trace::read(inner.input, inner.at(which).indices, index.where))) / 255;
-      };
-      return Color{channel(0), channel(1), channel(2), channel(3)};
+      return detail::pixel_at(inner, [&](const detail::Row& byte) {
+        return Float(Int(detail::trace::read(byte.input, byte.indices, index.where)));
+      });
     }
   }
 
-  /// Axis 0 is the outermost.
-  [[nodiscard]] Int size(std::size_t axis = 0, std::source_location where = std::source_location::current()) const {
-    return row_.size(axis, where);
-  }
-
- private:
-  detail::Row row_;
+  /// The same pixels, and what lies between them.
+  [[nodiscard]] Linear<Color, Rank> linear() const { return Linear<Color, Rank>(this->row_); }
 };
 
 /// One image.

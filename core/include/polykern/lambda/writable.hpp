@@ -21,9 +21,9 @@ auto atomic(std::string_view operation, trace::Where where, const Reference<T>& 
 /// in JavaScript. Elements of 8 and 16 bits are read as `Int`, and wrap when they are written.
 template <Number T, std::size_t Rank>
   requires(Rank > 0 && Rank <= Shape::kMaxRank)
-class InOut {
+class InOut : public detail::ArgumentView<InOut<T, Rank>> {
  public:
-  explicit InOut(detail::Row row) : row_(std::move(row)) {}
+  explicit InOut(detail::Row row) : detail::ArgumentView<InOut>(std::move(row)) {}
   InOut(const InOut&) = default;
   InOut& operator=(const InOut&) & = default;
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
@@ -31,7 +31,7 @@ class InOut {
 
   /// A row, which names the tensor's own elements; or on the last axis a reference to an element.
   decltype(auto) operator[](const detail::Index& index) const {
-    const detail::Row inner = row_.at(index.value);
+    const detail::Row inner = this->row_.at(index.given);
     if constexpr (Rank > 1) {
       return InOut<T, Rank - 1>(inner);
     } else {
@@ -39,14 +39,6 @@ class InOut {
       return detail::lasting<Element>(detail::Place{detail::trace::element(inner.input, inner.indices, index.where)});
     }
   }
-
-  /// Axis 0 is the outermost.
-  [[nodiscard]] Int size(std::size_t axis = 0, std::source_location where = std::source_location::current()) const {
-    return row_.size(axis, where);
-  }
-
- private:
-  detail::Row row_;
 };
 
 /// Each changes an element in one step, which no other cell can come between, and gives the value that it had.
