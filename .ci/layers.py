@@ -19,7 +19,7 @@ PARTS = {
     "core/include": ("polykern/", "polykern/detail polykern/lambda polykern/operations polykern"),
     "core/io": (r"host/|polykern/|magick/|unicode/", ". pictures table"),
     "core": (r"ir/|host/|polykern/(?!io\.hpp)",
-             ". process device memory kernel export graph lambda ops/common ops/layout"
+             ". process profile device memory kernel export graph lambda ops/common ops/layout"
              " ops/elementwise ops/reduce ops/make ops/fourier ops api"),
     "backends/common": (PLUGIN, "."),
     "backends/gpu": (PLUGIN, "lower quirks/passes quirks schedule schedule/passes schedule/choose"

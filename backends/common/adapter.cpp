@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <functional>
+#include <mutex>
 #include <new>
 #include <string_view>
 #include <utility>
@@ -19,11 +20,17 @@ struct polykern_device {
   std::unique_ptr<polykern::backend::Device> device;
   /// What the keys of its programs in the disk cache start with; empty if it saves none.
   std::string cache_prefix;
+  std::once_flag asking_for_timers{};
+  bool has_timers = false;
 };
 
 struct polykern_program {
   std::unique_ptr<polykern::backend::Program> program;
   std::string summary;
+};
+
+struct polykern_timer {
+  std::shared_ptr<polykern::backend::Timer> timer;
 };
 
 namespace polykern::backend {
@@ -188,6 +195,22 @@ polykern_status launch(polykern_device* /*device*/, polykern_program* program, c
   return guarded(message, [&] { *ticket = unwrap(program)->launch(Launch(*given)); });
 }
 
+polykern_timer* make_timer(polykern_device* device) noexcept try {
+  // A failure counts as no, and shows again in the launch.
+  std::call_once(device->asking_for_timers, [&] {
+    polykern_message ignored;
+    guarded(&ignored, [&] { device->has_timers = unwrap(device)->has_timers(); });
+  });
+  return device->has_timers ? new polykern_timer{std::make_shared<Timer>()} : nullptr;
+} catch (const std::exception&) {
+  return nullptr;
+}
+
+polykern_status launch_timed(polykern_device* /*device*/, polykern_program* program, const polykern_launch* given,
+                             polykern_timer* timer, polykern_ticket* ticket, polykern_message* message) {
+  return guarded(message, [&] { *ticket = unwrap(program)->launch(Launch(*given, timer->timer)); });
+}
+
 constexpr polykern_plugin_table kTable{
     .size = sizeof(polykern_plugin_table),
     .version = POLYKERN_PLUGIN_VERSION,
@@ -227,6 +250,10 @@ constexpr polykern_plugin_table kTable{
     .element_count = ir::kElements.size(),
     .list_hardware = list<list_hardware>,
     .fuses = fuses,
+    .make_timer = make_timer,
+    .free_timer = [](polykern_device*, polykern_timer* timer) { delete timer; },
+    .launch_timed = launch_timed,
+    .read_timer = [](polykern_device*, polykern_timer* timer) { return timer->timer->seconds(); },
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <polykern/plugin.h>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -52,21 +53,40 @@ class Buffer : public Object {
   virtual void copy_from(Buffer& /*other*/) { throw Error(POLYKERN_UNSUPPORTED, "it cannot copy a buffer"); }
 };
 
+/// Adds up how long a device works on one launch, by its own clock. It must be complete when `Device::wait` returns for
+/// that launch.
+class Timer {
+ public:
+  void add(double seconds) { seconds_ += seconds; }
+  /// Says that some of the time is not known.
+  void spoil() { spoilt_ = true; }
+  /// Negative if it is not known.
+  [[nodiscard]] double seconds() const { return spoilt_ ? -1 : seconds_.load(); }
+
+ private:
+  std::atomic<double> seconds_ = 0;
+  std::atomic<bool> spoilt_ = false;
+};
+
 /// One launch's values. Its buffers come from the same device as the program.
 class Launch {
  public:
-  explicit Launch(const polykern_launch& launch) : launch_(launch) {}
+  explicit Launch(const polykern_launch& launch, std::shared_ptr<Timer> timer = {})
+      : launch_(launch), timer_(std::move(timer)) {}
 
   [[nodiscard]] std::array<std::int32_t, 3> grid() const { return std::to_array(launch_.grid); }
   [[nodiscard]] Buffer& input(std::size_t index) const { return unwrap(launch_.inputs[index].buffer); }
   [[nodiscard]] const std::int64_t* shape(std::size_t input) const { return launch_.inputs[input].shape; }
   [[nodiscard]] std::uint64_t scalar(std::size_t index) const { return launch_.scalars[index]; }
   [[nodiscard]] Buffer& output(std::size_t index) const { return unwrap(launch_.outputs[index]); }
+  /// Null unless a profile is being taken, and the device `has_timers`.
+  [[nodiscard]] const std::shared_ptr<Timer>& timer() const { return timer_; }
 
  private:
   static Buffer& unwrap(polykern_buffer* buffer) { return *reinterpret_cast<Buffer*>(buffer); }
 
   const polykern_launch& launch_;
+  std::shared_ptr<Timer> timer_;
 };
 
 /// A compiled kernel.
@@ -102,6 +122,9 @@ class Device : public Object {
 
   /// Brackets the launches of a pipeline.
   virtual void gather(bool /*on*/) noexcept {}
+
+  /// Whether its programs heed `Launch::timer`. It is asked once, when a profile first needs to know.
+  virtual bool has_timers() { return false; }
 
   /// Whether `compile` may be given `ir::Op::native`.
   virtual bool runs_glsl() { return false; }

@@ -3,7 +3,7 @@
 # "--reproducible" takes the specification that came with glad in place of a download, and "--mx" gives each context a
 # function table of its own. Only extensions with functions or constants that a backend uses need be named.
 set(glad ${CMAKE_CURRENT_BINARY_DIR}/glad)
-set(extensions GL_EXT_draw_buffers GL_KHR_robustness)
+set(extensions GL_EXT_disjoint_timer_query GL_EXT_draw_buffers GL_KHR_robustness)
 list(JOIN extensions "," extensions)
 add_custom_command(
   OUTPUT ${glad}/src/gles2.c ${glad}/include/glad/gles2.h

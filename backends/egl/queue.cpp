@@ -18,6 +18,7 @@ void Queue::wait(std::uint64_t ticket, const Command& confirm) {
   if (ticket <= finished_) return context_.require_alive();
   const Current gl(context_);
   gl->Finish();
+  timers_.collect(gl);
   gl.check("waiting for a kernel");
   confirm(gl);
   finished_ = sent_ = issued_;
@@ -49,6 +50,13 @@ Commands::Commands(Queue& queue) : queue_(queue), lock_(queue.context_.mutex_) {
 void Commands::add(Command command) {
   if (current_) return command(*current_);
   queue_.context_.recorded_.push_back(std::move(command));
+}
+
+void Commands::add_work(const backend::Launch& launch, Command command) {
+  if (!launch.timer()) return add(std::move(command));
+  add([&timers = queue_.timers_, timer = launch.timer(), work = std::move(command)](const Current& gl) {
+    timers.measure(gl, timer, work);
+  });
 }
 
 const Current& Commands::current() { return current_ ? *current_ : current_.emplace(queue_.context_); }

@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "backends/egl/context.hpp"
+#include "backends/egl/timer_queries.hpp"
 #include "backends/gpu/runtime/pacer.hpp"
 
 namespace polykern::egl {
@@ -40,6 +41,7 @@ class Queue {
   std::uint64_t finished_ = 0;
   Clock::time_point last_sent_;
   int gathering_ = 0;
+  TimerQueries timers_;
 };
 
 /// The commands of one launch. It holds the context's lock.
@@ -51,6 +53,8 @@ class Commands final : public gpu::Submitter {
   /// The command may run after the launch's call has returned, and a failure then loses the device. So a launch in
   /// which the driver may yet refuse something, such as a program's first, calls `hurry` before.
   void add(Command command);
+  /// The same for a dispatch or a draw, which counts as the launch's time on the device.
+  void add_work(const backend::Launch& launch, Command command);
   /// Makes the context current for the rest of the launch, whose commands then run as they are added.
   const Current& current();
   /// Ends the launch. One that can fail has checked for that already.

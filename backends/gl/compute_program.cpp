@@ -83,8 +83,8 @@ void ComputeProgram::run_step(egl::Commands& commands, std::size_t index, const 
   });
 
   const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
-    commands.add([place = shaders_[index].pushed, words = std::vector(pushed.begin(), pushed.end()),
-                  groups](const egl::Current& gl) {
+    commands.add_work(launch, [place = shaders_[index].pushed, words = std::vector(pushed.begin(), pushed.end()),
+                               groups](const egl::Current& gl) {
       // ANGLE refuses a null pointer even for no values.
       if (!words.empty()) gl->Uniform1uiv(place, static_cast<GLsizei>(words.size()), words.data());
       gl->DispatchCompute(groups[0], groups[1], groups[2]);

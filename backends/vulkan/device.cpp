@@ -10,6 +10,7 @@
 #include "backends/gpu/runtime/scheduler.hpp"
 #include "backends/vulkan/buffer.hpp"
 #include "backends/vulkan/program.hpp"
+#include "backends/vulkan/timestamps.hpp"
 #include "ir/serial.hpp"
 
 namespace polykern::vulkan {
@@ -76,6 +77,7 @@ class Device final : public backend::Device {
   bool runs_glsl() override { return true; }
   bool changes_inputs() override { return true; }
   bool runs_groups() override { return true; }
+  bool has_timers() override { return has_timestamps(context_); }
 
   void gather(bool on) noexcept override { queue_.gather(on); }
   std::string identity() override { return identity_; }

@@ -92,7 +92,7 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
       const std::vector<SpanUse> bindings = bind(step, launch, scratch);
       const bool backward = gpu::choose_direction(step, bindings, filling_of);
       const auto dispatch = [&](std::span<const std::uint32_t> pushed, gpu::Extent groups) {
-        ticket = queue_.dispatch(pipelines_[index], bindings, pushed, groups);
+        ticket = queue_.dispatch(pipelines_[index], bindings, pushed, groups, launch.timer());
       };
       gpu::Dispatches(plan_, step, launch).for_each(queue_.pacer(), timings_[index], queue_, dispatch, backward);
       if (step.shader.may_fail) controls.push_back(bindings.back().span);

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <tuple>
 
 #include "backends/gpu/runtime/tally.hpp"
+#include "backends/vulkan/timestamps.hpp"
 
 namespace polykern::vulkan {
 namespace {
@@ -58,6 +60,7 @@ struct Queue::Batch {
   /// If there is a tally: the host's word that the last command copies it to, and what that word should then hold.
   std::shared_ptr<MemorySpan> mark;
   std::uint32_t groups = 0;
+  std::optional<Timestamps> timestamps;  ///< Made when a dispatch is first timed.
 };
 
 Queue::Queue(const Context& context, bool keeps_tally)
@@ -89,12 +92,12 @@ std::shared_ptr<MemorySpan> Queue::allocate(Heap::Side side, std::uint64_t bytes
 }
 
 template <typename Record>
-Ticket Queue::record(std::span<const SpanUse> uses, Record write_command) {
+Ticket Queue::record(std::span<const SpanUse> uses, Record write_command, bool alone) {
   std::unique_lock lock(mutex_);
   while (in_flight_.size() >= kBatchesInFlight) wait(in_flight_.front()->first, lock);
   retire_finished();
   if (!open_) begin_batch();
-  order_after_hazards(uses);
+  order_after_hazards(uses, alone);
   for (const SpanUse& use : uses) {
     open_->owned.push_back(use.span);
     if (use.writes && use.span->mapped != nullptr) open_->writes_to_host = true;
@@ -121,10 +124,12 @@ Ticket Queue::copy(const std::shared_ptr<MemorySpan>& from, const std::shared_pt
 }
 
 Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const SpanUse> bindings,
-                       std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups) {
+                       std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups,
+                       const std::shared_ptr<backend::Timer>& timer) {
   std::vector<vk::DescriptorBufferInfo> places;
   for (const SpanUse& use : bindings) places.push_back(use.span->place);
-  return record(bindings, [&](Batch& batch) {
+  const auto write_command = [&](Batch& batch) {
+    if (timer && !batch.timestamps) batch.timestamps.emplace(context_, kCommandsPerBatch);
     batch.owned.push_back(pipeline);
     // The set goes when its pool is reset.
     const vk::DescriptorSet set =
@@ -144,16 +149,20 @@ Ticket Queue::dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::spa
       batch.commands.pushConstants<std::uint32_t>(*pipeline->layout, vk::ShaderStageFlagBits::eCompute, 0,
                                                   {static_cast<std::uint32_t>(pushed.size()), pushed.data()});
     }
+    if (timer) batch.timestamps->begin(batch.commands, timer);
     batch.commands.dispatch(groups[0], groups[1], groups[2]);
+    if (timer) batch.timestamps->end(batch.commands);
     groups_ += groups[0] * groups[1] * groups[2];
-  });
+  };
+  // Beside an earlier dispatch, its work would count as that one's time.
+  return record(bindings, write_command, timer != nullptr);
 }
 
-void Queue::order_after_hazards(std::span<const SpanUse> uses) {
+void Queue::order_after_hazards(std::span<const SpanUse> uses, bool alone) {
   const bool hazard = std::ranges::any_of(uses, [&](const SpanUse& use) {
     return use.span->last_written == epoch_ || (use.writes && use.span->last_read == epoch_);
   });
-  if (hazard) {
+  if (hazard || alone) {
     // A barrier orders the commands of earlier batches too.
     barrier(open_->commands, kWork, kAccesses);
     ++epoch_;
@@ -208,6 +217,7 @@ void Queue::retire_finished() {
     Batch& batch = *in_flight_.front();
     // A batch that fails this stays in front, so every later call fails too.
     if (tally_) gpu::require_finished(std::memcmp(batch.mark->mapped, &batch.groups, sizeof batch.groups) == 0);
+    if (batch.timestamps) batch.timestamps->collect();
     batch.owned.clear();
     idle_.push_back(std::move(in_flight_.front()));
     in_flight_.pop_front();

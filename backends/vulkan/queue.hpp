@@ -40,8 +40,10 @@ class Queue : public gpu::Submitter {
 
   /// The region's offsets are within the spans.
   Ticket copy(const std::shared_ptr<MemorySpan>& from, const std::shared_ptr<MemorySpan>& to, vk::BufferCopy region);
+  /// `timer` may be null.
   Ticket dispatch(const std::shared_ptr<const Pipeline>& pipeline, std::span<const SpanUse> bindings,
-                  std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups);
+                  std::span<const std::uint32_t> pushed, std::array<std::uint32_t, 3> groups,
+                  const std::shared_ptr<backend::Timer>& timer);
   /// While more calls have said `on` than not, only a wait or a full batch submits. A call that says off submits
   /// too, unless the device has enough to do.
   void gather(bool on) noexcept;
@@ -57,9 +59,10 @@ class Queue : public gpu::Submitter {
  private:
   struct Batch;
 
+  /// A command that is to run `alone` starts only when all before it have finished.
   template <typename Record>
-  Ticket record(std::span<const SpanUse> uses, Record write_command);
-  void order_after_hazards(std::span<const SpanUse> uses);
+  Ticket record(std::span<const SpanUse> uses, Record write_command, bool alone = false);
+  void order_after_hazards(std::span<const SpanUse> uses, bool alone);
   void begin_batch();
   void submit_batch();
   void record_mark();

@@ -30,49 +30,53 @@ Tensor Kernel::call(std::span<const Argument> arguments) const { return apply(ar
 Results Kernel::apply(std::span<const Argument> arguments) const {
   const core::ApiScope scope;
   watch_.note_use();
-  if (core::Recorder* recorder = core::Recorder::current()) {
-    core::keep_ranges(arguments);
-    return recorder->add_call(dispatcher_, arguments);
-  }
-  const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
-  protect_ranges(*setup, arguments);
-  core::Call call(setup->definition, arguments);
-  return dispatcher_->run(*setup, call);
+  return dispatcher_->named([&] {
+    if (core::Recorder* recorder = core::Recorder::current()) {
+      core::keep_ranges(arguments);
+      return recorder->add_call(dispatcher_, arguments);
+    }
+    const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+    protect_ranges(*setup, arguments);
+    core::Call call(setup->definition, arguments);
+    return dispatcher_->run(*setup, call);
+  });
 }
 
 void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments) const {
   const core::ApiScope scope;
-  core::Recorder::refuse("write to a tensor");
-  const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
-  core::Storage& storage = Access::storage(output);
-  storage.require_writable();
-  protect_ranges(*setup, arguments, &output);
-  core::Call call(setup->definition, arguments);
-  if (call.uses_of(storage) > 0) {
-    throw InvalidError("the tensor to write into is also an input of the call; write into a clone, or call plainly");
-  }
-  // A call that is refused must not have changed an argument.
-  ir::Output result = core::Dispatcher::result_of(*setup, call);
-  if (const auto wanted = core::element_of(output.dtype());
-      result.element != wanted && !call.doubles && is_float(value_type(wanted))) {
-    call.result = wanted;
-    result = core::Dispatcher::result_of(*setup, call);
-  }
-  const Shape shape = core::shape_of(result, call);
-  const auto dtype = setup->definition.source->gives_booleans ? DType::boolean : static_cast<DType>(result.element);
-  if (shape != output.shape() || dtype != output.dtype()) {
-    throw InvalidError(fmt::format("the result is {} of shape {}, and the tensor to write into is {} of shape {}",
-                                   to_string(dtype), to_string(shape), to_string(output.dtype()),
-                                   to_string(output.shape())));
-  }
-  call.destination = storage.borrowed();
-  storage.write(Access::storage(dispatcher_->run(*setup, call).result));
+  dispatcher_->named([&] {
+    core::Recorder::refuse("write to a tensor");
+    const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+    core::Storage& storage = Access::storage(output);
+    storage.require_writable();
+    protect_ranges(*setup, arguments, &output);
+    core::Call call(setup->definition, arguments);
+    if (call.uses_of(storage) > 0) {
+      throw InvalidError("the tensor to write into is also an input of the call; write into a clone, or call plainly");
+    }
+    // A call that is refused must not have changed an argument.
+    ir::Output result = core::Dispatcher::result_of(*setup, call);
+    if (const auto wanted = core::element_of(output.dtype());
+        result.element != wanted && !call.doubles && is_float(value_type(wanted))) {
+      call.result = wanted;
+      result = core::Dispatcher::result_of(*setup, call);
+    }
+    const Shape shape = core::shape_of(result, call);
+    const auto dtype = setup->definition.source->gives_booleans ? DType::boolean : static_cast<DType>(result.element);
+    if (shape != output.shape() || dtype != output.dtype()) {
+      throw InvalidError(fmt::format("the result is {} of shape {}, and the tensor to write into is {} of shape {}",
+                                     to_string(dtype), to_string(shape), to_string(output.dtype()),
+                                     to_string(output.shape())));
+    }
+    call.destination = storage.borrowed();
+    storage.write(Access::storage(dispatcher_->run(*setup, call).result));
+  });
 }
 
 std::vector<Kernel::Sample> Kernel::sample(std::span<const Argument> arguments,
                                            std::span<const Kernel::Cell> cells) const {
   const core::ApiScope scope;
-  return dispatcher_->sample(arguments, cells);
+  return dispatcher_->named([&] { return dispatcher_->sample(arguments, cells); });
 }
 
 void Kernel::set_output(const Output& output) const {
@@ -95,13 +99,17 @@ void Kernel::set_random_seed(std::uint64_t seed) const {
 
 std::vector<std::byte> Kernel::save(const std::vector<Argument>& arguments) const {
   const core::ApiScope scope;
-  return core::save_kernel(dispatcher_->setup()->definition, arguments);
+  return dispatcher_->named([&] { return core::save_kernel(dispatcher_->setup()->definition, arguments); });
 }
 
 std::string Kernel::export_code(std::string_view target, const std::vector<Argument>& arguments) const {
   const core::ApiScope scope;
-  return core::export_code(dispatcher_->device()->candidates, dispatcher_->setup()->definition, target, arguments);
+  return dispatcher_->named([&] {
+    return core::export_code(dispatcher_->device()->candidates, dispatcher_->setup()->definition, target, arguments);
+  });
 }
+
+std::string Kernel::name() const { return dispatcher_->name(); }
 
 std::vector<std::string> Kernel::parameters() const {
   const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();

@@ -16,8 +16,14 @@
 namespace polykern {
 namespace {
 
+/// A transfer of a tensor counts in the profiles of its own `Device`.
+core::Subject subject_for(const Tensor& tensor) {
+  return {.name = core::current_subject().name, .device = detail::Access::device(tensor).get()};
+}
+
 void read_into(const Tensor& tensor, DType dtype, void* into, const core::Rows& rows) {
   const core::ApiScope scope;
+  const core::SubjectScope subject(subject_for(tensor));
   core::Recorder::refuse("read a tensor");
   const core::Storage& storage = detail::Access::storage(tensor);
   if (const auto& device = detail::Access::device(tensor)) device->placement.note_read(detail::Access::bytes(tensor));
@@ -64,6 +70,7 @@ void Tensor::read_rows(DType dtype, void* into, const Shape& shape, std::size_t 
 
 void Tensor::write_array(const detail::HostArray& array) const {
   const core::ApiScope scope;
+  const core::SubjectScope subject(subject_for(*this));
   core::Recorder::refuse("write to a tensor");
   core::require_count(shape_, core::shape_of(array).count());
   if (!storage()->borrowed()) {

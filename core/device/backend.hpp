@@ -47,6 +47,10 @@ class Candidate {
   [[nodiscard]] const std::shared_ptr<OpenDevice>& device() const { return device_; }
   /// Waits for its work, if it was ever opened. Throws `Error` the first time that this shows a failure.
   void wait();
+  /// As `OpenDevice::finish_timing`, if it was ever opened.
+  void finish_timing() const {
+    if (tried_ && device_) device_->finish_timing();
+  }
 
  private:
   void open();

@@ -170,11 +170,9 @@ Candidate& Candidates::host() {
   return !cpu.why_unusable() || cpu.misconfigured() ? cpu : backend_named(Backend::kReference).candidate(0);
 }
 
-void Candidates::wait() {
-  std::unique_lock lock(mutex_);
-  const std::vector<Candidate*> ranked = ranked_;
-  lock.unlock();
-  for (Candidate* candidate : ranked) candidate->wait();
+std::vector<Candidate*> Candidates::reached() {
+  const std::scoped_lock lock(mutex_);
+  return ranked_;
 }
 
 Info Candidates::info() {

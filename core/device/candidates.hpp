@@ -31,7 +31,8 @@ class Candidates {
   Candidate& host();
   /// Allowed or not. Throws `BackendError`.
   polykern_plugin_table plugin(std::string_view name) { return backend_named(name).plugin(); }
-  void wait();
+  /// Those that the ranking has reached so far.
+  std::vector<Candidate*> reached();
   Info info();
 
  private:

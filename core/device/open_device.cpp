@@ -26,6 +26,12 @@ auto OpenDevice::guarded(Call call, bool repeatable) {
   }
 }
 
+template <typename Work>
+void OpenDevice::transfer(Profile::Kind kind, const MemoryBlock& block, Work work) {
+  const bool on_host = block.address != nullptr;
+  profiled(on_host ? Profile::Kind::copy : kind, on_host ? kHostMemory : name_, block.bytes(), [&] { guarded(work); });
+}
+
 Reason OpenDevice::retired() {
   if (!retired_ && is_gone()) retire(std::string(raw_->gone()));
   return retired_ ? reason_ : nullptr;
@@ -37,7 +43,7 @@ void OpenDevice::retire_if_lost() {
   try {
     constexpr std::uint32_t kWord = 0;
     block = take(DType::u32, 1);
-    upload(*block, &kWord);
+    guarded([&] { raw_->upload(block->buffer, &kWord); });
   } catch (const BackendError& error) {
     log_info("{} does not answer: {}", name_, error.what());
   }
@@ -86,27 +92,32 @@ void OpenDevice::give_back(const MemoryBlock& block) noexcept {
 }
 
 void OpenDevice::upload(const MemoryBlock& block, const void* data) {
-  if (block.count > 0) guarded([&] { raw_->upload(block.buffer, data); });
+  if (block.count > 0) transfer(Profile::Kind::upload, block, [&] { raw_->upload(block.buffer, data); });
 }
 
 void OpenDevice::download(const MemoryBlock& block, void* data) {
   if (is_gone() && rescued_.contains(block.buffer)) {
     std::ranges::copy(rescued_.at(block.buffer), static_cast<std::byte*>(data));
   } else if (block.count > 0) {
-    guarded([&] { raw_->download(block.buffer, data); });
+    transfer(Profile::Kind::download, block, [&] { raw_->download(block.buffer, data); });
   }
 }
 
 bool OpenDevice::copy(const MemoryBlock& from, const MemoryBlock& to) {
-  return from.count == 0 || guarded([&] { return raw_->copy(from.buffer, to.buffer); });
+  if (from.count == 0) return true;
+  if (!guarded([&] { return raw_->copy(from.buffer, to.buffer); })) return false;
+  // The device has only begun, so the host's clock would say nothing.
+  if (is_profiled())
+    ProfileEntry(Profile::Kind::copy, name_, from.bytes(), ProfileClock::now()).set_time(Profile::Timer::none, 0);
+  return true;
 }
 
 void OpenDevice::read_texture(const polykern_texture& texture, const MemoryBlock& block) {
-  guarded([&] { raw_->read_texture(texture, block.buffer); });
+  transfer(Profile::Kind::copy, block, [&] { raw_->read_texture(texture, block.buffer); });
 }
 
 void OpenDevice::write_texture(const MemoryBlock& block, polykern_texture& texture) {
-  guarded([&] { raw_->write_texture(block.buffer, texture); });
+  transfer(Profile::Kind::copy, block, [&] { raw_->write_texture(block.buffer, texture); });
 }
 
 std::unique_ptr<DeviceProgram> OpenDevice::compile(KernelCode& code) {
@@ -123,19 +134,40 @@ std::unique_ptr<DeviceProgram> OpenDevice::compile_fused(std::span<const std::ui
   return guarded([&] { return raw_->compile_fused(stages); });
 }
 
-Timestamp OpenDevice::launch(const DeviceProgram& program, const polykern_launch& launch, bool immediate) {
+Timestamp OpenDevice::launch(const DeviceProgram& program, const polykern_launch& launch, bool immediate,
+                             std::size_t bytes) {
   if (!immediate) {
     const Timestamp timestamp = latest();
     if (timestamp >= kMaxInFlight) wait_until(timestamp + 1 - kMaxInFlight);
     if (pool_.has_freed(kFreedBytesPerWait)) wait_until(last_freeing_.exchange(timestamp));
   }
-  const auto start = [&]() -> Timestamp {
-    const polykern_ticket ticket = LaunchClock::time([&] { return program.launch(launch); });
+  return is_profiled() ? start_profiled(program, launch, immediate, bytes) : start(program, launch, immediate, nullptr);
+}
+
+Timestamp OpenDevice::start(const DeviceProgram& program, const polykern_launch& launch, bool immediate,
+                            DeviceTimer* timer) {
+  const auto once = [&]() -> Timestamp {
+    const polykern_ticket ticket = LaunchClock::time([&] { return program.launch(launch, timer); });
     if (ticket.must_wait == 0) return immediate ? 0 : timeline_.add(ticket.id);
     raw_->wait(ticket.id);
     return latest();  // Its inputs may come from any of those.
   };
-  return guarded(start, program.changed_inputs.empty());
+  return guarded(once, program.changed_inputs.empty());
+}
+
+// The timeline keeps a failure that these waits meet, so it shows only where it would have without a profile.
+Timestamp OpenDevice::start_profiled(const DeviceProgram& program, const polykern_launch& launch, bool immediate,
+                                     std::size_t bytes) {
+  std::unique_ptr<DeviceTimer> timer = immediate ? nullptr : raw_->make_timer();
+  if (!immediate && !timer) timeline_.wait_until(latest());
+  const auto begin = ProfileClock::now();
+  const Timestamp timestamp = start(program, launch, immediate, timer.get());
+  const bool has_finished = immediate || (!timer && !timeline_.wait_until(timestamp));
+  const double seconds = seconds_since(begin);
+  ProfileEntry entry(Profile::Kind::launch, name_, bytes, begin);
+  if (has_finished) entry.set_time(immediate ? Profile::Timer::host : Profile::Timer::wait, seconds);
+  if (timer) timed_.add(timestamp, std::move(timer), std::move(entry));
+  return timestamp;
 }
 
 void OpenDevice::wait_until(Timestamp timestamp) {
@@ -150,6 +182,7 @@ void OpenDevice::wait_until(Timestamp timestamp) {
 }
 
 void OpenDevice::rescue() {
+  finish_timing();
   pool_.clear();
   wait_until(latest());
   std::vector<MemoryBlock> blocks = pool_.device_blocks();
@@ -158,7 +191,7 @@ void OpenDevice::rescue() {
     total += block.bytes();
     if (total > kMaxRescuedBytes) return;
     std::vector<std::byte> bytes(block.bytes());
-    download(block, bytes.data());
+    if (block.count > 0) guarded([&] { raw_->download(block.buffer, bytes.data()); });
     rescued_.emplace(block.buffer, std::move(bytes));
   }
 }

@@ -12,6 +12,7 @@
 
 #include "core/device/pool.hpp"
 #include "core/device/raw_device.hpp"
+#include "core/device/timed_launches.hpp"
 #include "core/device/timeline.hpp"
 
 namespace polykern::core {
@@ -62,7 +63,10 @@ class OpenDevice {
   void require_fusible(std::span<const std::uint8_t> stages);
   std::unique_ptr<DeviceProgram> compile_fused(std::span<const std::uint8_t> stages);
   /// Waits only if the kernel itself may fail. `immediate` says that this device finishes a launch in the call.
-  Timestamp launch(const DeviceProgram& program, const polykern_launch& launch, bool immediate);
+  /// `bytes` is the size of its inputs and outputs, for a profile.
+  Timestamp launch(const DeviceProgram& program, const polykern_launch& launch, bool immediate, std::size_t bytes);
+  /// Waits for the launches that profiles have no times for yet, and gives them those.
+  void finish_timing() { timed_.finish(); }
   void gather(bool on) noexcept { raw_->gather(on); }
   [[nodiscard]] Timestamp latest() const { return timeline_.latest(); }
   /// Waits for the launches up to a timestamp. If one failed, the device retires and this throws.
@@ -76,11 +80,18 @@ class OpenDevice {
   template <typename Call>
   auto guarded(Call call, bool repeatable = true);
   void retire(const std::string& reason);
+  /// Does the work, and gives a profile its entry. `kind` is for a block that the host cannot address.
+  template <typename Work>
+  void transfer(Profile::Kind kind, const MemoryBlock& block, Work work);
+  Timestamp start(const DeviceProgram& program, const polykern_launch& launch, bool immediate, DeviceTimer* timer);
+  Timestamp start_profiled(const DeviceProgram& program, const polykern_launch& launch, bool immediate,
+                           std::size_t bytes);
 
   std::string name_;
   std::unique_ptr<RawDevice> raw_;
   Pool pool_;
   Timeline timeline_;
+  TimedLaunches timed_{timeline_};
   std::atomic<Timestamp> last_freeing_ = 0;
   std::atomic<Groups> groups_ = Groups::unknown;
   std::once_flag retiring_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <new>
 #include <optional>
@@ -101,6 +102,27 @@ DeviceKind kind_of(polykern_device_kind kind) {
   }
 }
 
+class PluginTimer final : public DeviceTimer {
+ public:
+  explicit PluginTimer(Connection& connection)
+      : connection_(connection), timer_(connection.table.make_timer(connection.handle)) {}
+  ~PluginTimer() override {
+    if (timer_ != nullptr) connection_.release(timer_, connection_.table.free_timer, timer_);
+  }
+
+  /// Null if the device has no timers.
+  [[nodiscard]] polykern_timer* handle() const { return timer_; }
+
+  [[nodiscard]] std::optional<double> seconds() const override {
+    const double time = connection_.gone().empty() ? connection_.table.read_timer(connection_.handle, timer_) : -1;
+    return std::isfinite(time) && time >= 0 ? std::optional(time) : std::nullopt;
+  }
+
+ private:
+  Connection& connection_;
+  polykern_timer* timer_;
+};
+
 class PluginProgram final : public DeviceProgram {
  public:
   PluginProgram(Connection& connection, std::span<const std::uint8_t> bytes) : connection_(connection) {
@@ -110,7 +132,7 @@ class PluginProgram final : public DeviceProgram {
     may_fail = table.may_fail == nullptr || table.may_fail(device, program_) != 0;
     if (logs(LogLevel::info) && table.summary != nullptr) {
       const std::string summary = text_of(table.summary(device, program_));
-      if (!summary.empty()) write_log(summary);
+      if (!summary.empty()) write_log_once(summary);
     }
     if (logs(LogLevel::debug) && table.generated_code != nullptr) {
       write_log("generated code:\n" + text_of(table.generated_code(device, program_)));
@@ -118,9 +140,14 @@ class PluginProgram final : public DeviceProgram {
   }
   ~PluginProgram() override { connection_.release(program_, connection_.table.release, program_); }
 
-  [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
+  [[nodiscard]] polykern_ticket launch(const polykern_launch& launch, DeviceTimer* timer) const override {
     polykern_ticket ticket{};
-    call(connection_.table.launch, connection_.device(), program_, &launch, &ticket);
+    if (timer == nullptr) {
+      call(connection_.table.launch, connection_.device(), program_, &launch, &ticket);
+    } else {
+      polykern_timer* handle = static_cast<PluginTimer*>(timer)->handle();
+      call(connection_.table.launch_timed, connection_.device(), program_, &launch, handle, &ticket);
+    }
     if (!launched_ && !launched_.exchange(true)) connection_.after_first_launch();
     return ticket;
   }
@@ -139,7 +166,7 @@ class SplitProgram final : public DeviceProgram {
     may_fail = of_words_->may_fail;
   }
 
-  [[nodiscard]] polykern_ticket launch(const polykern_launch& given) const override {
+  [[nodiscard]] polykern_ticket launch(const polykern_launch& given, DeviceTimer* timer) const override {
     std::vector<polykern_input> inputs(given.inputs, given.inputs + kernel_.inputs.size());
     std::vector<std::array<std::int64_t, ir::kMaxInputRank>> shapes(inputs.size());
     for (std::size_t index = 0; index < inputs.size(); ++index) {
@@ -152,7 +179,7 @@ class SplitProgram final : public DeviceProgram {
     polykern_launch split = given;
     split.inputs = inputs.data();
     split.scalars = scalars.data();
-    return of_words_->launch(split);
+    return of_words_->launch(split, timer);
   }
 
  private:
@@ -243,6 +270,12 @@ class PluginDevice final : public RawDevice {
 
   void gather(bool on) noexcept override {
     if (table().gather != nullptr && gone().empty()) table().gather(connection_.handle, on ? 1 : 0);
+  }
+
+  std::unique_ptr<DeviceTimer> make_timer() override {
+    if (table().make_timer == nullptr || !gone().empty()) return nullptr;
+    auto timer = std::make_unique<PluginTimer>(connection_);
+    return timer->handle() != nullptr ? std::move(timer) : nullptr;
   }
 
   void wait(std::uint64_t ticket) override {

@@ -58,7 +58,8 @@ polykern_plugin_table checked_copy(const fs::path& file, const polykern_plugin_t
   polykern_plugin_table table{};
   std::memcpy(&table, given, std::min(given->size, sizeof table));
   if (!all_set(table.list_devices, table.open, table.close, table.capabilities, table.allocate, table.free,
-               table.upload, table.download, table.compile, table.release, table.launch, table.wait)) {
+               table.upload, table.download, table.compile, table.release, table.launch, table.wait) ||
+      (table.make_timer != nullptr && !all_set(table.free_timer, table.launch_timed, table.read_timer))) {
     refuse(file, "lacks a required function");
   }
   return table;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,11 +30,20 @@ class BackendError : public Error {
 using Options = std::map<std::string, std::string>;
 using Capabilities = std::vector<std::pair<std::string, std::string>>;
 
+/// Measures how long a device works on one launch. It dies before its device.
+class DeviceTimer {
+ public:
+  virtual ~DeviceTimer() = default;
+  /// After the launch has been waited for.
+  [[nodiscard]] virtual std::optional<double> seconds() const = 0;
+};
+
 /// Compiled code. It dies before its device.
 class DeviceProgram {
  public:
   virtual ~DeviceProgram() = default;
-  [[nodiscard]] virtual polykern_ticket launch(const polykern_launch& launch) const = 0;
+  /// `timer` is null, or from the program's own device.
+  [[nodiscard]] virtual polykern_ticket launch(const polykern_launch& launch, DeviceTimer* timer) const = 0;
 
   std::vector<std::uint32_t> changed_inputs;
   /// Whether a launch may fail once it has begun, on a device that is sound.
@@ -66,6 +76,8 @@ class RawDevice {
   virtual std::unique_ptr<DeviceProgram> compile_fused(std::span<const std::uint8_t> /*stages*/) {
     throw BackendError(POLYKERN_UNSUPPORTED, "it fuses no stages");
   }
+  /// Null if the device cannot time its own work.
+  virtual std::unique_ptr<DeviceTimer> make_timer() { return nullptr; }
   virtual void wait(std::uint64_t ticket) = 0;
   virtual void gather(bool /*on*/) noexcept {}
   virtual void read_texture(const polykern_texture& /*texture*/, polykern_buffer* /*buffer*/) {

@@ -24,7 +24,7 @@ class InterpretedProgram final : public DeviceProgram {
     may_fail = kernel.report_out_of_range || ir::features_of(kernel).may_fail;
   }
 
-  [[nodiscard]] polykern_ticket launch(const polykern_launch& launch) const override {
+  [[nodiscard]] polykern_ticket launch(const polykern_launch& launch, DeviceTimer* /*timer*/) const override {
     std::vector<void*> outputs;
     for (polykern_buffer* output : std::span(launch.outputs, kernel_.outputs.size())) {
       outputs.push_back(unwrap(output).bytes);

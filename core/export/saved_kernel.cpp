@@ -58,6 +58,7 @@ struct SavedFile {
   std::uint32_t folded_sizes = 0;  ///< The scalars that follow those of the parameters.
   bool output_is_shape = false;    ///< Set only for an output that has no axes or no cells.
   bool gives_booleans = false;
+  std::string name{};
 };
 
 void fields(auto& io, ir::Is<SavedParameter> auto& it) { io(it.name, it.tensor, it.image); }
@@ -69,6 +70,7 @@ void fields(auto& io, ir::Is<SavedFile> auto& it) {
   io.added("folded_sizes", it.folded_sizes);
   io.added("output_is_shape", it.output_is_shape);
   io.added("gives_booleans", it.gives_booleans);
+  io.added("name", it.name);
 }
 
 constexpr std::size_t kChecksumSize = sizeof(XXH64_canonical_t);
@@ -141,8 +143,10 @@ Tensor read_constant(const SavedConstant& constant, const ir::Input& input, cons
 }
 
 Settings settings_of(const SavedFile& file) {
-  Settings settings{
-      .random_seed = file.seed, .dynamic_output = file.dynamic_output, .dynamic_arguments = file.dynamic_arguments};
+  Settings settings{.random_seed = file.seed,
+                    .dynamic_output = file.dynamic_output,
+                    .dynamic_arguments = file.dynamic_arguments,
+                    .name = file.name};
   Output& output = settings.output;
   output.is_shape = file.output_is_shape;
   const std::array axes{&output.x, &output.y, &output.z, &output.w, &output.v};
@@ -166,7 +170,8 @@ std::vector<std::byte> save_kernel(const Definition& definition, std::span<const
                  .dynamic_arguments = settings.dynamic_arguments,
                  .folded_sizes = static_cast<std::uint32_t>(folded_sizes(call.cells).size()),
                  .output_is_shape = definition.output && (output.rank() == 0 || output.count() == 0),
-                 .gives_booleans = source.gives_booleans};
+                 .gives_booleans = source.gives_booleans,
+                 .name = settings.name};
   for (std::size_t index = 0; const ArgumentKind& kind : call.kinds) {
     file.parameters.push_back({source.parameters[index++].name, kind.is_tensor(), kind.image});
   }

@@ -114,6 +114,7 @@ class BlockLowering {
   void add_step(std::uint32_t origin) {
     const GraphStep& step = steps_[origin];
     ir::Stage stage{.kind = ir::StageKind::opaque, .key = step.operation.key, .origin = origin};
+    if (!step.name.empty()) stage.names = {step.name};
     std::vector<std::size_t> results = step.results;
     if (step.kind == GraphStep::Kind::call) {
       describe_call(step, stage);
@@ -238,7 +239,8 @@ class BlockLowering {
     }
   }
 
-  ir::ScalarId scalar_id(const RecordedCall& call, std::size_t scalar, std::size_t place, std::size_t value) {
+  ir::ScalarId scalar_id(const GraphStep& step, std::size_t scalar, std::size_t place, std::size_t value) {
+    const RecordedCall& call = step.call;
     const SourceParameter& parameter = call.setup->definition.source->parameters[place];
     ir::Scalar type = call.variant->kernel().scalars[scalar];
     const std::uint64_t bits = call.scalars[scalar].second;
@@ -251,7 +253,7 @@ class BlockLowering {
     const auto [entry, fresh] =
         arguments_.try_emplace({passed, identity, type.type, type.bounds.low, type.bounds.high});
     if (fresh) entry->second = add_scalar(type, bits);
-    if (fresh && passed) block_.passed.push_back({entry->second, {value, call.doubles}, &parameter});
+    if (fresh && passed) block_.passed.push_back({entry->second, {value, call.doubles}, &parameter, step.name});
     return entry->second;
   }
 
@@ -259,7 +261,7 @@ class BlockLowering {
   void specialize(ir::Stage& stage) {
     const GraphStep& step = steps_[*stage.origin];
     for_each_scalar(step, [&](std::size_t scalar, std::size_t place, std::size_t value) {
-      stage.scalars.push_back(scalar_id(step.call, scalar, place, value));
+      stage.scalars.push_back(scalar_id(step, scalar, place, value));
     });
     for (const std::int64_t size : folded_sizes(step.call.cells)) stage.scalars.push_back(sizes_.at(size));
     std::vector<std::int64_t> bounds;
@@ -283,7 +285,11 @@ class BlockLowering {
     });
     // A cell that nobody reads might have failed.
     if (context_.kernels.facts(stage).features.may_fail)
-      stage = {.kind = ir::StageKind::opaque, .inputs = stage.inputs, .outputs = stage.outputs, .origin = stage.origin};
+      stage = {.kind = ir::StageKind::opaque,
+               .inputs = stage.inputs,
+               .outputs = stage.outputs,
+               .origin = stage.origin,
+               .names = stage.names};
   }
 
   [[nodiscard]] bool can_run_ahead() const {
@@ -307,7 +313,8 @@ class BlockLowering {
                                .grid = {one, one, one},
                                .inputs = {program_.inputs.back(), condition},
                                .outputs = {program_.outputs.back()},
-                               .softens = !Access::is_double(likeness(block_.sources[shaped]))});
+                               .softens = !Access::is_double(likeness(block_.sources[shaped])),
+                               .names = {"repeat"}});
     block_.runs_ahead = true;
   }
 

@@ -28,6 +28,7 @@ struct Block {
     ir::ScalarId scalar = 0;
     Source source{};
     const SourceParameter* parameter = nullptr;
+    std::string kernel{};
   };
 
   /// A stage's origin is its step's place among the others.

@@ -36,6 +36,7 @@ struct GraphStep {
   enum class Kind : std::uint8_t { call, operation, reshape, clone, loop };
 
   Kind kind = Kind::call;
+  std::string name{};  ///< Of the kernel or the operation.
   RecordedCall call{};
   Operation operation{};
   /// Of a loop, its first state.

@@ -33,7 +33,7 @@ std::optional<std::uint64_t> wanted_fusion() {
   throw InvalidError(fmt::format("POLYKERN_FUSION is '{}'; it takes on, off or random:SEED", wanted));
 }
 
-ir::FusionTarget target_of(const std::shared_ptr<OpenDevice>& device) {
+ir::FusionTarget target_of(LogicalDevice& owner, const std::shared_ptr<OpenDevice>& device) {
   ir::FusionTarget target;
   const std::map<std::string, std::size_t*> limits{
       {"launch_tensors", &target.tensors}, {"launch_outputs", &target.outputs}, {"launch_scalars", &target.scalars}};
@@ -44,11 +44,13 @@ ir::FusionTarget target_of(const std::shared_ptr<OpenDevice>& device) {
   } catch (const BackendError& error) {
     log_info("{} does not give its capabilities: {}", device->name(), error.what());
   }
-  target.fuses = [device](const ir::Program& stages) {
+  target.fuses = [&owner, device](const ir::Program& stages) {
     try {
       device->require_fusible(ir::to_bytes(stages));
       return true;
     } catch (const BackendError& error) {
+      const std::string name = ir::title_of(stages.stages);
+      const SubjectScope subject(owner.subject(name));
       log_info("{} keeps {} stages apart: {}", device->name(), stages.stages.size(), error.what());
       return false;
     }
@@ -80,7 +82,7 @@ void Planner::prepare_for(const std::shared_ptr<LogicalDevice>& device, Candidat
   kept_.reset();
   kept_.emplace(Kept{.device = device, .best = best});
   if (best == nullptr) return;
-  kept_->target = target_of(best->device());
+  kept_->target = target_of(*device, best->device());
   kept_->lowering.device = device.get();
   kept_->lowering.is_asynchronous = !best->is_host();
 }
@@ -126,6 +128,7 @@ std::vector<PlannedStage> Planner::planned(const ir::Program& program, std::vect
                          [&](ir::TensorId id) { return alive.insert(id).second; });
     if (!stage.origin && !stage.is_view()) one.code = code_for(program, stage);
     one.parts = planned(program, std::exchange(stage.parts, {}), touched);
+    one.name = ir::title_of({&stage, 1});
     one.stage = std::move(stage);
   }
   return all;

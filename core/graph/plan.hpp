@@ -30,7 +30,8 @@ class StageCode {
 };
 
 struct PlannedStage {
-  ir::Stage stage{};                       ///< Without its parts.
+  ir::Stage stage{};  ///< Without its parts.
+  std::string name{};
   std::shared_ptr<StageCode> code{};       ///< Null for a view or a recorded step.
   std::vector<PlannedStage> parts;         ///< For when no device takes the code.
   std::vector<ir::TensorId> dead_after{};  ///< What nothing needs after it.

@@ -113,6 +113,7 @@ Results Recorder::add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<
                            const Shape* output) {
   const ApiScope scope;
   GraphStep step;
+  step.name = operation_name();
   step.call.kernel = kernel;
   step.call.setup = kernel->setup();
   const Definition& definition = step.call.setup->definition;
@@ -161,7 +162,9 @@ Tensor Recorder::add_operation(const Tensor& argument, const Tensor& like, Opera
   const std::size_t given = number_of(Argument(argument));  // Copying the handle notes its use.
   Tensor result = add_placeholder(like);
   const GraphStep::Kind kind = operation.run ? GraphStep::Kind::operation : GraphStep::Kind::clone;
-  add_step(kind, given, graph_.values.size() - 1).operation = std::move(operation);
+  GraphStep& step = add_step(kind, given, graph_.values.size() - 1);
+  if (operation.run) step.name = operation_name();
+  step.operation = std::move(operation);
   return result;
 }
 

@@ -25,6 +25,7 @@ class Recorder {
 
   /// Gives the placeholder for the pipeline's next argument.
   Argument add_argument(const Argument& argument);
+  /// For within the kernel's `named`.
   Results add_call(const std::shared_ptr<Dispatcher>& kernel, std::span<const Argument> arguments,
                    const Shape* output = nullptr);
   /// Its result is `like` this one but for the numbers. Without an operation, it is a clone.

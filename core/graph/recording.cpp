@@ -19,8 +19,9 @@ bool same_call(const RecordedCall& one, const RecordedCall& another) {
 }
 
 bool same_step(const GraphStep& one, const GraphStep& another) {
-  return one.kind == another.kind && same_call(one.call, another.call) && one.operation.key == another.operation.key &&
-         one.arguments == another.arguments && one.results == another.results && one.next == another.next &&
+  return one.kind == another.kind && one.name == another.name && same_call(one.call, another.call) &&
+         one.operation.key == another.operation.key && one.arguments == another.arguments &&
+         one.results == another.results && one.next == another.next &&
          std::ranges::equal(one.body, another.body, same_step);
 }
 

@@ -67,8 +67,12 @@ class Replay {
     frame.scalars.resize(plan->program.scalars.size());
     for (const auto& [scalar, value] : plan->program.constants)
       frame.scalars[scalar] = static_cast<std::uint32_t>(value);
-    for (const auto& [scalar, source, parameter] : block.passed)
-      frame.scalars[scalar] = scalar_for(given(source.value), *parameter, source.doubles).second;
+    for (const Block::Passed& passed : block.passed) {
+      const auto converted = [&] {
+        return scalar_for(given(passed.source.value), *passed.parameter, passed.source.doubles);
+      };
+      frame.scalars[passed.scalar] = on_behalf_of({passed.kernel}, converted).second;
+    }
 
     run({steps, block, *plan}, plan->stages, frame);
     Storages outputs;
@@ -126,10 +130,11 @@ class Replay {
       results = repeat(step, running, stage, storages);
     } else if (step.kind == GraphStep::Kind::operation) {
       const Tensor argument = as_value(step.arguments.front(), storages[stage.inputs.front()]);
-      results = {Access::shared_storage(step.operation.run(argument))};
+      results = {Access::shared_storage(on_behalf_of({step.name}, [&] { return step.operation.run(argument); }))};
       ++launches;
     } else {
-      results = call(step, stage, storages);
+      const SubjectScope operation({step.name});
+      results = step.call.kernel->named([&] { return call(step, stage, storages); });
       ++launches;
     }
     for (std::size_t index = 0; const ir::TensorId output : stage.outputs)

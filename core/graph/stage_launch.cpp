@@ -37,14 +37,14 @@ void launch_on(const std::shared_ptr<OpenDevice>& device, const DeviceProgram& c
                               .inputs = inputs.data(),
                               .scalars = scalars.data(),
                               .outputs = outputs.data()};
-  const Timestamp timestamp = device->launch(code, given, buffers.back()->block().address != nullptr);
+  std::size_t bytes = 0;
+  for (const SharedBuffer& buffer : buffers) bytes += buffer->block().bytes();
+  const Timestamp timestamp = device->launch(code, given, buffers.back()->block().address != nullptr, bytes);
   for (std::size_t index = inputs.size(); const ir::TensorId output : stage.outputs)
     frame.storages[output] = std::make_shared<Storage>(std::move(buffers[index++]), timestamp);
 }
 
-}  // namespace
-
-bool launch(const Route& route, const Plan& plan, const PlannedStage& planned, Frame& frame) {
+bool launch_on_best(const Route& route, const Plan& plan, const PlannedStage& planned, Frame& frame) {
   std::vector<Fallback> reasons;
   bool has_other_way = false;  // A fault is not tried again in another form, unless there is another device for that.
   std::size_t rank = 0;
@@ -66,6 +66,12 @@ bool launch(const Route& route, const Plan& plan, const PlannedStage& planned, F
   if (planned.parts.empty() || !has_other_way) decline(reasons);
   log_info("{} fused stages run one by one: {}", planned.parts.size(), reasons.front().reason);
   return false;
+}
+
+}  // namespace
+
+bool launch(const Route& route, const Plan& plan, const PlannedStage& planned, Frame& frame) {
+  return on_behalf_of(plan.device->subject(planned.name), [&] { return launch_on_best(route, plan, planned, frame); });
 }
 
 }  // namespace polykern::core

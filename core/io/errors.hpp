@@ -15,15 +15,18 @@ template <typename... Values>
   throw InvalidError(fmt::format(problem, std::forward<Values>(values)...));
 }
 
-/// Gives `work()`. If that throws, `subject` goes in front of the message.
+/// Gives `work()`. If that throws, `subject` goes in front of the message, unless it stands there already.
 template <typename Work>
 auto about(const std::string& subject, const Work& work) {
+  const auto with_subject = [&](const std::string& message) {
+    return message.starts_with(subject + ": ") ? message : subject + ": " + message;
+  };
   try {
     return work();
   } catch (const InvalidError& error) {
-    throw InvalidError(subject + ": " + error.what());
+    throw InvalidError(with_subject(error.what()));
   } catch (const std::runtime_error& error) {
-    throw Error(subject + ": " + error.what());
+    throw Error(with_subject(error.what()));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "core/kernel/compilations.hpp"
 
-#include <chrono>
+#include "core/profile/collector.hpp"
 
 namespace polykern::core {
 
@@ -9,10 +9,10 @@ const Compiled& Compilations::on(OpenDevice& device, std::size_t forms, const Co
   Compiled& compiled = compiled_[&device];
   for (std::size_t form = 0; !compiled.program && !compiled.reason; ++form) {
     try {
-      const auto start = std::chrono::steady_clock::now();
-      compiled.program = compile(form);
-      const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-      log_info("compiled a variant on {} in {:.1f} ms", device.name(), elapsed.count());
+      const auto start = ProfileClock::now();
+      profiled(Profile::Kind::compilation, device.name(), 0, [&] { compiled.program = compile(form); });
+      if (logs(LogLevel::info))
+        write_log(fmt::format("compiled a variant on {} in {:.1f} ms", device.name(), 1e3 * seconds_since(start)));
     } catch (const BackendError& error) {
       const bool is_fault = error.status == POLYKERN_FAULT;
       if (error.status != POLYKERN_UNSUPPORTED && !is_fault) throw;

@@ -47,6 +47,7 @@ auto translating(const Definition& definition, const Call& call, Work work) {
 
 double ask(const std::function<double()>& live_value) {
   const CallbackScope scope;
+  const SubjectScope programs_own({});
   return live_value();
 }
 
@@ -97,7 +98,7 @@ Dispatcher::Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<co
     : Dispatcher(std::move(device), std::make_shared<const Setup>(Setup{{std::move(source), std::move(settings)}})) {}
 
 Dispatcher::Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const Setup> setup)
-    : device_(std::move(device)), setup_(std::move(setup)) {}
+    : device_(std::move(device)), name_(setup->definition.settings.name), setup_(std::move(setup)) {}
 
 std::shared_ptr<const Setup> Dispatcher::setup() const {
   const ForkGuard guard;
@@ -106,12 +107,21 @@ std::shared_ptr<const Setup> Dispatcher::setup() const {
 }
 
 void Dispatcher::change(const std::function<void(Settings&)>& edit) {
-  const std::scoped_lock lock(mutex_);
-  Settings settings = setup_->definition.settings;
-  edit(settings);
-  Setup changed{{setup_->definition.source, std::move(settings)}, setup_->variants};
-  if (!changed.definition.compiles_like(setup_->definition)) changed.variants = std::make_shared<Variants>();
-  setup_ = std::make_shared<const Setup>(std::move(changed));
+  named([&] {
+    const std::scoped_lock lock(mutex_);
+    Settings settings = setup_->definition.settings;
+    edit(settings);
+    Setup changed{{setup_->definition.source, std::move(settings)}, setup_->variants};
+    if (!changed.definition.compiles_like(setup_->definition)) changed.variants = std::make_shared<Variants>();
+    setup_ = std::make_shared<const Setup>(std::move(changed));
+  });
+}
+
+void Dispatcher::explain_arguments(InvalidError& error) const {
+  const std::string parameters = setup()->definition.source->unnamed_parameters();
+  const std::string_view message = error.what();
+  if (parameters.empty() || message.find("argument") == std::string_view::npos || message.ends_with(parameters)) return;
+  set_message(error, fmt::format("{}\nhint: the kernel's parameters are {}", message, parameters));
 }
 
 Results Dispatcher::run(const Setup& setup, Call& call, Candidate* only) {
@@ -179,7 +189,7 @@ std::vector<Kernel::Sample> Dispatcher::sample(std::span<const Argument> argumen
 
 void Dispatcher::record(const Route& route, const Candidate* ran, std::span<const Reason> reasons) {
   const std::scoped_lock lock(mutex_);
-  if (ran != nullptr && ran != latest_) log_info("a kernel runs on {}:{}", ran->name(), ran->index());
+  if (ran != nullptr && ran != latest_) log_info("runs on {}:{}", ran->name(), ran->index());
   latest_ = ran;
   latest_host_ = route.host();
   latest_reasons_.assign(reasons.begin(), reasons.end());

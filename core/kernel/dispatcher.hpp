@@ -22,14 +22,28 @@ class Dispatcher {
   Dispatcher(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const Setup> setup);
 
   [[nodiscard]] const std::shared_ptr<LogicalDevice>& device() const { return device_; }
+  /// Empty for a kernel that an operation wrote, which goes by the operation's name.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Does work for this kernel, so that its log lines, its errors and its entries in a profile have the kernel's name.
+  template <typename Work>
+  auto named(const Work& work) const {
+    try {
+      return on_behalf_of(name_.empty() ? device_->subject(operation_name()) : Subject{name_, device_.get(), &history_},
+                          work);
+    } catch (InvalidError& error) {
+      explain_arguments(error);
+      throw;
+    }
+  }
+
   [[nodiscard]] std::shared_ptr<const Setup> setup() const;
   /// If the new settings are refused, nothing changes.
   void change(const std::function<void(Settings&)>& edit);
   /// The next call draws the random numbers of a first one.
   void restart_count() { calls_ = 0; }
 
-  /// `setup` is one that this has had, and the call was made with its definition. If `only` is given, no other
-  /// candidate is tried.
+  /// For within `named`. `setup` is one that this has had, and the call was made with its definition. If `only` is
+  /// given, no other candidate is tried.
   Results run(const Setup& setup, Call& call, Candidate* only = nullptr);
   /// Makes the results those of this kernel's `Device`.
   [[nodiscard]] Results adopt(Results results) const;
@@ -42,6 +56,8 @@ class Dispatcher {
   [[nodiscard]] std::vector<Fallback> latest_fallbacks() const;
 
  private:
+  /// Says what a lambda's parameters are, if the error is about an argument.
+  void explain_arguments(InvalidError& error) const;
   Results run_on_best(const Definition& definition, Call& call, Variant& variant);
   /// `reasons` has one for each place on the route before `ran`.
   void record(const Route& route, const Candidate* ran, std::span<const Reason> reasons);
@@ -49,6 +65,8 @@ class Dispatcher {
   [[nodiscard]] std::vector<Fallback> fallbacks_from(Candidate* host, std::span<const Reason> reasons) const;
 
   std::shared_ptr<LogicalDevice> device_;
+  std::string name_;
+  mutable LogHistory history_;
   std::atomic<std::uint64_t> calls_ = 0;
   mutable std::mutex mutex_;  ///< Guards what follows.
   std::shared_ptr<const Setup> setup_;

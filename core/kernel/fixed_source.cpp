@@ -115,6 +115,17 @@ std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const
   return specialised;
 }
 
+std::string FixedSource::unnamed_parameters() const {
+  std::vector<std::string> words;
+  for (std::size_t index = 0; index < types_.size() && parameters[index].name.starts_with('#'); ++index) {
+    const auto* tensor = std::get_if<ir::TensorType>(&types_[index]);
+    words.push_back(
+        fmt::format("{} ({})", parameters[index].name,
+                    tensor != nullptr ? described(tensor) : std::string(name_of(parameters[index].scalar))));
+  }
+  return fmt::to_string(fmt::join(words, ", "));
+}
+
 bool FixedSource::has_doubles() const {
   if (keeps_wholes_in_f64) return false;
   const ir::Kernel& kernel = kernels.front();

@@ -17,6 +17,7 @@ class FixedSource final : public KernelSource {
   /// Throws `InvalidError` unless the signature is within what the kernels declare.
   [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& signature) const override;
   void refuse(ir::Position position, const std::string& problem) const override;
+  [[nodiscard]] std::string unnamed_parameters() const override;
   [[nodiscard]] bool has_doubles() const override;
   [[nodiscard]] bool changes(std::size_t input) const override;
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/access.hpp"
+#include "core/process/subject.hpp"
 
 namespace polykern::core {
 namespace {
@@ -55,6 +56,13 @@ std::vector<Storage::Change> begin_changes(const Definition& definition, const C
     inputs.set(input, changes.emplace_back(*storage, device, may_corrupt).block().buffer);
   }
   return changes;
+}
+
+std::size_t bytes_of(const Call& call, std::span<const SharedBuffer> outputs) {
+  std::size_t bytes = 0;
+  for (const Tensor* input : call.inputs) bytes += Access::bytes(*input);
+  for (const SharedBuffer& output : outputs) bytes += output->block().bytes();
+  return bytes;
 }
 
 }  // namespace
@@ -108,9 +116,9 @@ Results launch(const Definition& definition, const ir::Kernel& kernel, const Dev
     const bool immediate = std::ranges::any_of(changes, on_host) ||
                            std::ranges::any_of(buffers, [&](const SharedBuffer& buffer) { return on_host(*buffer); });
     try {
-      timestamp = device->launch(program, inputs.launch(outputs.data()), immediate);
+      timestamp = device->launch(program, inputs.launch(outputs.data()), immediate, bytes_of(call, buffers));
     } catch (const std::exception& error) {
-      for (Storage::Change& change : changes) change.abandon(error.what());
+      for (Storage::Change& change : changes) change.abandon(with_name(current_subject().name, error.what()));
       throw;
     }
     for (Storage::Change& change : changes) change.commit(timestamp);

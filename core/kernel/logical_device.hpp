@@ -12,6 +12,8 @@
 #include "core/device/candidates.hpp"
 #include "core/device/placement.hpp"
 #include "core/kernel/variants.hpp"
+#include "core/process/log.hpp"
+#include "core/process/subject.hpp"
 
 namespace polykern::core {
 
@@ -39,6 +41,10 @@ class KernelCache {
 struct LogicalDevice {
   explicit LogicalDevice(const DeviceOptions& options) : candidates(options) {}
 
+  /// For work that no `Kernel` stands for: an operation, or a stage of a pipeline.
+  Subject subject(std::string_view name) { return {name, this, &history}; }
+
+  LogHistory history;
   Candidates candidates;
   Placement placement{candidates};
   KernelCache kernels;  ///< It dies before the devices that compiled them.

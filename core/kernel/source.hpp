@@ -34,6 +34,8 @@ class KernelSource {
   [[nodiscard]] virtual std::vector<ir::Kernel> forms(const ir::Signature& signature) const = 0;
   /// Throws the error for a problem at a place, if the place can be shown.
   virtual void refuse(ir::Position position, const std::string& problem) const = 0;
+  /// For an error about an argument: the parameters with their types, if they have only numbers for names.
+  [[nodiscard]] virtual std::string unnamed_parameters() const { return {}; }
   /// Whether its own types are f64, so that every call has double precision.
   [[nodiscard]] virtual bool has_doubles() const { return false; }
   /// Whether it changes the input of a parameter that has an `element`.

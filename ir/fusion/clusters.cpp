@@ -108,6 +108,7 @@ Program join_clusters(Program program, const std::function<std::optional<Stage>(
     if (joined) {
       for (const std::size_t member : cluster.members_) order.runs_at[member] = place;
       joined->parts = cluster.stages();
+      joined->names = names_of(joined->parts);
     }
     reversed.push_back(std::move(joined).value_or(cluster.last()));
   }

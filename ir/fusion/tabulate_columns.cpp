@@ -117,7 +117,8 @@ Program tabulate_columns(Program program, const FusionTarget& target, KernelTabl
                       .grid = {stage.grid[0], rows, program.fixed_size(1)},
                       .scalars = stage.scalars,
                       .outputs = {table},
-                      .softens = stage.softens});
+                      .softens = stage.softens,
+                      .names = stage.names});
     stage.kernel = kernels.derive(old, "read table", {}, [&] { return remove_dead(TableReader(*old, slices).run()); });
     stage.inputs.push_back(table);
     stage.origin.reset();

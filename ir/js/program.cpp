@@ -88,6 +88,15 @@ void add_spare_functions(Module& module, Sources& sources) {
 
 }  // namespace
 
+std::string function_name(std::string_view text) try {
+  if (text.size() > kMaxTextBytes) return {};
+  Module module;
+  module.texts.push_back({std::string(text)});
+  return std::string(Parser(module, 0).function_name());
+} catch (const Problem&) {
+  return {};
+}
+
 Program::Program(Sources sources) {
   const auto module = std::make_shared<Module>();
   try {

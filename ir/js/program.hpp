@@ -4,6 +4,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -40,6 +41,9 @@ struct Sources {
   /// The names of functions without parameters, whose values are given at each launch.
   std::vector<std::string> live_values{};
 };
+
+/// The name of the function in a text, even if its body has a mistake. Empty if it has none.
+std::string function_name(std::string_view text);
 
 struct Module;
 

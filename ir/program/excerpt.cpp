@@ -30,7 +30,8 @@ Excerpt::Excerpt(const Program& whole, std::span<const Stage> stages, std::span<
                                                      .grid = given.grid,
                                                      .inputs = given.inputs,
                                                      .scalars = given.scalars,
-                                                     .outputs = given.outputs});
+                                                     .outputs = given.outputs,
+                                                     .names = given.names});
     for (TensorId& input : stage.inputs) {
       if (renumber_tensor(input)) program.inputs.push_back(input);
     }

@@ -77,6 +77,18 @@ std::size_t grid_rank(const Program& program, const Stage& stage) {
   return program.tensors[stage.outputs.front()].shape.size() - stage.kernel->outputs.front().cell_shape.size();
 }
 
+std::vector<std::string> names_of(std::span<const Stage> stages) {
+  std::vector<std::string> names;
+  for (const Stage& stage : stages) {
+    for (const std::string& name : stage.names) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+std::string title_of(std::span<const Stage> stages) { return fmt::to_string(fmt::join(names_of(stages), "+")); }
+
 Uses::Uses(const Program& program)
     : producer(program.tensors.size()), consumers(program.tensors.size()), is_output(program.tensors.size()) {
   for (std::size_t place = 0; place < program.stages.size(); ++place) {
@@ -157,7 +169,8 @@ std::string print(const Program& program) {
     for (const TensorId input : stage.inputs) arguments.push_back(fmt::format("t{}", input));
     if (stage.kernel) std::ranges::transform(stage.scalars, std::back_inserter(arguments), scalar);
     text += fmt::format("{} = {}({})", declared(stage.outputs), work, fmt::join(arguments, ", "));
-    text += stage.parts.empty() ? "\n" : fmt::format(", fused from {} stages\n", stage.parts.size());
+    if (!stage.parts.empty()) text += fmt::format(", fused from {} stages", stage.parts.size());
+    text += stage.names.empty() ? "\n" : fmt::format(": {}\n", title_of({&stage, 1}));
   }
   return text + fmt::format("give {}\n", declared(program.outputs));
 }

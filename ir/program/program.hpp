@@ -57,6 +57,8 @@ struct Stage {
   std::optional<std::uint32_t> origin{};
   /// What the stage was fused from. Run in order, they give its outputs too.
   std::vector<Stage> parts{};
+  /// What the maker calls the work in it, each name once. They are for people, and never reach a plugin.
+  std::vector<std::string> names{};
 
   [[nodiscard]] bool is_view() const { return kind == StageKind::reshape || kind == StageKind::snapshot; }
 
@@ -91,6 +93,11 @@ struct Program {
 
 /// How many of an output's axes are axes of the stage's grid. The last of those is x.
 std::size_t grid_rank(const Program& program, const Stage& stage);
+
+/// The names of all these stages, each once.
+std::vector<std::string> names_of(std::span<const Stage> stages);
+/// Those as one text, such as "blur+sum".
+std::string title_of(std::span<const Stage> stages);
 
 /// Which stages make and read each tensor, by their places in the program.
 struct Uses {

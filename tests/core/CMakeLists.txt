@@ -20,7 +20,8 @@ endfunction()
 # On the interpreter and the mock plugin.
 library_test(core_test mock_machine.cpp api/arguments_test.cpp api/kernel_test.cpp api/tensor_test.cpp
              device/fallback_test.cpp device/faults_test.cpp device/placement_test.cpp device/selection_test.cpp
-             graph/plan_test.cpp kernel/variants_test.cpp memory/storage_test.cpp)
+             graph/plan_test.cpp kernel/variants_test.cpp memory/storage_test.cpp
+             profile/collecting_test.cpp profile/names_test.cpp)
 target_compile_definitions(core_test PRIVATE MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
                                              LIBPOLYKERN="$<TARGET_FILE:polykern>")
 add_dependencies(core_test mock_plugin)
@@ -29,8 +30,9 @@ add_dependencies(core_test mock_plugin)
 library_test(features_test every_backend.cpp api/settings_test.cpp api/textures_test.cpp device/large_test.cpp
              device/wide_test.cpp export/saved_test.cpp graph/captures_test.cpp graph/fusion_test.cpp
              graph/pipeline_test.cpp kernel/debug_test.cpp kernel/doubles_test.cpp kernel/native_test.cpp
-             kernel/outputs_test.cpp kernel/wholes_test.cpp kernel/writable_test.cpp lambda/lambda_test.cpp lambda/meaning_test.cpp
-             lambda/sampling_test.cpp memory/borrow_test.cpp memory/transfers_test.cpp)
+             kernel/outputs_test.cpp kernel/wholes_test.cpp kernel/writable_test.cpp lambda/lambda_test.cpp
+             lambda/meaning_test.cpp lambda/sampling_test.cpp memory/borrow_test.cpp memory/transfers_test.cpp
+             profile/backends_test.cpp)
 target_compile_definitions(features_test PRIVATE ${backend_list} FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/export")
 add_dependencies(features_test ${plugins})
 

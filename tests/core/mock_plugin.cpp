@@ -184,6 +184,10 @@ MockState* mock_state() {
                                                       nullptr,
                                                       0,
                                                       nullptr,
+                                                      nullptr,
+                                                      nullptr,
+                                                      nullptr,
+                                                      nullptr,
                                                       nullptr}};
   return kState;
 }

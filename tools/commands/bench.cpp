@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "core/io/errors.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/measure/check.hpp"
@@ -87,11 +88,11 @@ bool bench(const CommonOptions& common, const BenchOptions& options) {
   bool passed = true;
   for (const Benchmark& benchmark : suite) {
     try {
-      const Measurement measured = measure(device, benchmark, calls);
+      const Measurement measured = formats::about(benchmark.name, [&] { return measure(device, benchmark, calls); });
       report(measured, common.json);
       passed = passed && measured.check.passed;
     } catch (const Error& error) {
-      fmt::print(stderr, "polykern: {}: {}\n", benchmark.name, error.what());
+      fmt::print(stderr, "polykern: {}\n", error.what());
       passed = false;
     }
   }

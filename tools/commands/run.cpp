@@ -86,7 +86,7 @@ Kernel make_kernel(const Device& device, const RunOptions& options, Purpose purp
                                }));
   }
   for (const auto& [name, file] : options.writable) settings.writable.push_back(name);
-  return about(options.kernel, [&] { return device.kernel(source, settings); });
+  return about(options.kernel, [&] { return device.kernel(source, settings, {options.kernel.c_str(), 0}); });
 }
 
 /// What the command line says of a call.

@@ -89,7 +89,7 @@ void require_no_fault(const std::vector<Fallback>& fallbacks) {
 
 /// The writable arguments are in the map too.
 Results run(const Case& test, const Device& device) try {
-  const Kernel kernel = device.kernel(test.source, test.settings);
+  const Kernel kernel = device.kernel(test.source, test.settings, {"the kernel", 0});
   const std::vector<std::string> parameters = kernel.parameters();
   std::vector<Argument> arguments = test.arguments;
   std::map<std::string, Tensor> changed;

@@ -67,7 +67,8 @@ void turn_caches_off() {
 }
 
 Kernel make_kernel(const Device& device, const Benchmark& benchmark) {
-  return device.kernel(benchmark.source, {.output = benchmark.output, .constants = {{"n", benchmark.n}}});
+  return device.kernel(benchmark.source,
+                       {.output = benchmark.output, .constants = {{"n", benchmark.n}}, .name = benchmark.name});
 }
 
 std::vector<Operand> make_operands(const Device& device, const Benchmark& benchmark) {

@@ -5,6 +5,7 @@
 #include <polykern/host_array.hpp>
 #include <polykern/kernel.hpp>
 #include <polykern/number_list.hpp>
+#include <polykern/profile.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/shape.hpp>
 #include <polykern/tensor.hpp>
@@ -137,6 +138,16 @@ struct NormalOptions {
   DType dtype = DType::f32;
 };
 
+/// Where a kernel comes from, which names it if nothing else does.
+struct KernelOrigin {
+  /// By default the caller's place, which gives a name such as "main.cpp:12". With line 0, the name is the file as it
+  /// stands.
+  KernelOrigin(const char* path = __builtin_FILE(), unsigned number = __builtin_LINE()) : file(path), line(number) {}
+
+  const char* file;
+  unsigned line;
+};
+
 /// A cheap, reference-counted handle to the allowed backends, safe to use from several threads. Each is loaded when it
 /// is first needed. Kernels and tensors keep alive what they need of it.
 class POLYKERN_API Device {
@@ -148,18 +159,19 @@ class POLYKERN_API Device {
 
   /// A kernel from JavaScript text. Throws `SourceError` for a mistake in the text that shows without the arguments,
   /// and `InvalidError` for one in the settings.
-  [[nodiscard]] Kernel kernel(std::string_view source, const Settings& settings = {}) const;
+  [[nodiscard]] Kernel kernel(std::string_view source, const Settings& settings = {}, KernelOrigin origin = {}) const;
 
   /// A kernel from a C++ function, which is called once, here, to trace it. polykern/lambda.hpp has the language.
   template <typename Lambda>
     requires(!std::convertible_to<const Lambda&, std::string_view>)
-  [[nodiscard]] Kernel kernel(const Lambda& lambda, const Settings& settings = {}) const {
-    return traced_kernel([&] { detail::Traceable<Lambda>::trace(lambda); }, settings);
+  [[nodiscard]] Kernel kernel(const Lambda& lambda, const Settings& settings = {}, KernelOrigin origin = {}) const {
+    return traced_kernel([&] { detail::Traceable<Lambda>::trace(lambda); }, settings, origin);
   }
 
   /// A kernel from what `Kernel::save` gave, in this or any earlier release. Throws `InvalidError` if the bytes are
   /// damaged, or if a live value that the kernel calls is neither given here nor in the options.
-  [[nodiscard]] Kernel load(std::span<const std::byte> saved, const LiveValues& live_values = {}) const;
+  [[nodiscard]] Kernel load(std::span<const std::byte> saved, const LiveValues& live_values = {},
+                            KernelOrigin origin = {}) const;
 
   /// A copy of a range, with the range's own shape. Elements keep their type, `double` too; `bool` becomes u8. Throws
   /// `InvalidError` if the range is ragged.
@@ -283,6 +295,10 @@ class POLYKERN_API Device {
   /// Returns when every call made so far has finished. Throws `Error`, once, if one failed after it had returned.
   void wait() const;
 
+  /// Calls `work`, and gives all that this `Device` did meanwhile, for any thread. It waits for those launches to
+  /// finish.
+  Profile profile(const std::function<void()>& work) const;  // NOLINT(modernize-use-nodiscard): `work` has effects.
+
   /// Loads and opens every backend, and says how that went.
   [[nodiscard]] Info info() const;
 
@@ -291,7 +307,8 @@ class POLYKERN_API Device {
   [[nodiscard]] Tensor listed(const NumberList& list, const Shape* shape, std::optional<DType> dtype) const;
   [[nodiscard]] Tensor lent(const detail::HostArray& array, const Shape& shape, bool writable) const;
   static Tensor as_image(Tensor pixels);
-  [[nodiscard]] Kernel traced_kernel(const std::function<void()>& trace, const Settings& settings) const;
+  [[nodiscard]] Kernel traced_kernel(const std::function<void()>& trace, const Settings& settings,
+                                     KernelOrigin origin) const;
 
   std::shared_ptr<const DeviceOptions> options_;
   std::shared_ptr<core::LogicalDevice> state_;

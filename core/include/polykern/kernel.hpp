@@ -97,6 +97,8 @@ class POLYKERN_API Kernel {
   /// kernel.
   [[nodiscard]] std::string export_code(std::string_view target, const std::vector<Argument>& arguments) const;
 
+  /// What logs, errors and profiles call it: `Settings::name`, or its default.
+  [[nodiscard]] std::string name() const;
   /// The names of the parameters. Those of a lambda are "#1", "#2" and so on.
   [[nodiscard]] std::vector<std::string> parameters() const;
   /// The backend that ran the latest call; empty before the first.

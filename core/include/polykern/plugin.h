@@ -59,10 +59,11 @@ typedef enum polykern_device_kind {
   POLYKERN_SOFTWARE_GPU = 3 /**< A GPU driver that runs on the CPU. */
 } polykern_device_kind;
 
-/** These three are the backend's own to define. */
+/** These four are the backend's own to define. */
 typedef struct polykern_device polykern_device;
 typedef struct polykern_buffer polykern_buffer;
 typedef struct polykern_program polykern_program;
+typedef struct polykern_timer polykern_timer;
 
 /** Its strings need last only for the callback. */
 typedef struct polykern_device_info {
@@ -124,7 +125,7 @@ typedef struct polykern_plugin_table {
   /** `options` are those that the user gave to this backend; one that it does not know is POLYKERN_INVALID. */
   polykern_status (*open)(uint32_t index, const polykern_option* options, size_t option_count, polykern_device**,
                           polykern_message*);
-  /** Waits for work in flight. Every buffer and program has been given back by then. */
+  /** Waits for work in flight. Every buffer, program and timer has been given back by then. */
   void (*close)(polykern_device*);
   /** Calls `found` for each limit or ability, for people to read. The library heeds a few. "groups" is "yes" if
    * `compile` may be given scheduled kernels. "launch_tensors", "launch_outputs" and "launch_scalars" are the most
@@ -189,6 +190,15 @@ typedef struct polykern_plugin_table {
   /** `ir` is a program of several stages. With POLYKERN_OK, `compile` may be given those bytes, and its launches have
    * the program's inputs, scalars and outputs. POLYKERN_UNSUPPORTED says why the stages are better run one by one. */
   polykern_status (*fuses)(polykern_device*, const uint8_t* ir, size_t ir_size, polykern_message*);
+  /** For a profile: a timer for one launch, or null if the device cannot time its own work. The library then waits for
+   * the launch, and reads the host's clock. A plugin that has this entry has the next three too. */
+  polykern_timer* (*make_timer)(polykern_device*);
+  void (*free_timer)(polykern_device*, polykern_timer*);
+  /** As `launch`, and the timer measures how long the device works on it. It may be freed right afterwards. */
+  polykern_status (*launch_timed)(polykern_device*, polykern_program*, const polykern_launch*, polykern_timer*,
+                                  polykern_ticket*, polykern_message*);
+  /** After `wait` has returned for its launch: the time in seconds, or a negative number if it is not known. */
+  double (*read_timer)(polykern_device*, polykern_timer*);
 } polykern_plugin_table;
 
 /** The one symbol of a plugin. The table lives as long as the process. */

@@ -12,6 +12,7 @@
 #include <polykern/lambda.hpp>
 #include <polykern/operations.hpp>
 #include <polykern/pipeline.hpp>
+#include <polykern/profile.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/shape.hpp>
 #include <polykern/tensor.hpp>

@@ -170,6 +170,9 @@ struct Settings {
   /// The parameters whose tensors the kernel may change, by `a[i] = v` and `Atomics`. Earlier calls see the old
   /// numbers, and later ones the new, through every handle.
   std::vector<std::string> writable{};
+  /// What logs, errors and profiles call the kernel. Left empty, it is the name of its JavaScript function, or else the
+  /// file and line where it was made.
+  std::string name{};
 };
 
 }  // namespace polykern

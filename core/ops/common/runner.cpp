@@ -59,13 +59,20 @@ Results RoutineRunner::run(std::string key, const RoutineCall& call, const Write
   key += call.problem;
   const std::shared_ptr<const Setup> setup =
       device_->kernels.get(key, [&] { return std::make_shared<const WrittenSource>(write, call); });
-  if (Recorder* recorder = Recorder::current())
-    return recorder->add_call(std::make_shared<Dispatcher>(device_, setup), call.arguments, &call.cells);
-  Call bound(setup->definition, call.arguments, &call.cells);
-  return Dispatcher(device_, setup).run(*setup, bound, only_);
+  Dispatcher kernel(device_, setup);
+  return kernel.named([&] {
+    if (Recorder* recorder = Recorder::current())
+      return recorder->add_call(std::make_shared<Dispatcher>(device_, setup), call.arguments, &call.cells);
+    Call bound(setup->definition, call.arguments, &call.cells);
+    return kernel.run(*setup, bound, only_);
+  });
 }
 
 Tensor RoutineRunner::by_capability(const std::function<Tensor(const RoutineRunner&)>& work, double passes) const {
+  return on_behalf_of(device_->subject(operation_name()), [&] { return on_first_capable(work, passes); });
+}
+
+Tensor RoutineRunner::on_first_capable(const std::function<Tensor(const RoutineRunner&)>& work, double passes) const {
   const Route route(device_->placement, nullptr, [&] {
     Demand demand = one_pass_;
     demand.add(one_pass_, passes - 1);

@@ -92,6 +92,7 @@ class RoutineRunner {
   }
 
  private:
+  [[nodiscard]] Tensor on_first_capable(const std::function<Tensor(const RoutineRunner&)>& work, double passes) const;
   template <Routine R>
   [[nodiscard]] Results run(const R& routine, const RoutineCall& call) const {
     static constexpr char kOneForEachType = 0;

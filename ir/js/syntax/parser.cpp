@@ -42,20 +42,31 @@ constexpr auto kUnsupported = std::to_array<UnsupportedWord>({
 Parser::Parser(Module& module, std::uint32_t source)
     : module_(module), tokens_(tokenize(module.texts[source].content, source)) {}
 
-Node* Parser::whole_function() {
+bool Parser::accept_export() {
+  if (accept("export")) return accept("default");
+  const bool assigns = at("module") && at(".", 1) && at("exports", 2) && at("=", 3);
+  if (assigns) next_ += 4;
+  return assigns;
+}
+
+std::string_view Parser::preamble() {
   while (peek().kind == TokenKind::string || at(";")) next();
-  std::string_view given_name;
-  const auto accept_export = [&] {
-    if (accept("export")) return accept("default");
-    const bool assigns = at("module") && at(".", 1) && at("exports", 2) && at("=", 3);
-    if (assigns) next_ += 4;
-    return assigns;
-  };
-  if (!accept_export() && at_declaration()) {
-    next();
-    given_name = name();
-    expect("=");
-  }
+  if (accept_export() || !at_declaration()) return {};
+  next();
+  const std::string_view declared = name();
+  expect("=");
+  return declared;
+}
+
+std::string_view Parser::function_name() {
+  if (const std::string_view declared = preamble(); !declared.empty()) return declared;
+  while (!at_arrow() && at("(")) next();
+  accept("function");
+  return at_name() && at("(", 1) ? peek().text : std::string_view();
+}
+
+Node* Parser::whole_function() {
+  const std::string_view given_name = preamble();
   std::size_t parentheses = 0;
   while (!at_arrow() && accept("(")) ++parentheses;
 

@@ -18,6 +18,8 @@ class Parser {
 
   /// The whole text as one function, in any of the ways that a program or a file may hold one.
   Node* whole_function();
+  /// In place of that: its name, even if its body has a mistake. Empty if it has none.
+  std::string_view function_name();
 
  private:
   [[nodiscard]] const Token& peek(std::size_t ahead = 0) const;
@@ -31,6 +33,9 @@ class Parser {
   std::string_view name();
   Node* make(Syntax syntax, const Token& token, std::vector<Node*> children = {});
 
+  bool accept_export();
+  /// Reads what may stand before the function and its parentheses, and gives the name that this declares.
+  std::string_view preamble();
   Node* function();
   [[nodiscard]] bool at_arrow() const;
   Node* arrow();
