@@ -1,64 +1,59 @@
-// A ray tracer in C++: mirrored balls over a chequered floor. Plain functions serve as helpers. It writes raytracer.png.
+// A ray tracer in C++: mirrored balls over a chequered floor. Plain functions serve as helpers. It writes
+// raytracer.png.
 #include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 
-#include <array>
 #include <vector>
 
 namespace pk = polykern;
 using pk::Float;
-using Vector = std::array<Float, 3>;
-using Balls = pk::In<float, 2>;  // x, y, z, radius, red, green, blue
+using pk::Vec3;
 
 constexpr float kFar = 1e4F;
 
-Float dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-Vector along(const Vector& from, const Vector& way, const Float& t) {
-  return {from[0] + t * way[0], from[1] + t * way[1], from[2] + t * way[2]};
-}
-Vector unit(const Vector& v) { return along({0, 0, 0}, v, 1 / pk::sqrt(dot(v, v))); }
-Vector three(const auto& row, int first = 0) { return {row[first], row[first + 1], row[first + 2]}; }
+struct Ball {
+  Vec3 centre;
+  Float radius;
+  Vec3 colour;
+};
 
-/// How far the ray goes, and the ball that it meets there; -1 for the floor or the sky.
-std::pair<Float, pk::Int> trace(const Balls& balls, const Vector& from, const Vector& way) {
-  pk::Var<float> nearest = pk::select(way[1] < 0, pk::min(-from[1] / way[1], kFar), kFar);
-  pk::Var<int> met = -1;
-  pk::for_(0, balls.size(), [&](pk::Int ball) {
-    const Vector to = along(three(balls[ball]), from, -1);
+struct Hit {
+  Float distance;
+  Vec3 normal;
+  Vec3 colour;
+};
+
+/// The first thing that a ray meets. The sky is at `kFar`.
+Hit trace(const pk::In<float, 2>& balls, const Vec3& from, const Vec3& way) {
+  const Float to_floor = pk::select(way.y < 0, min(-from.y / way.y, kFar), kFar);
+  const pk::IVec3 square(floor(from + to_floor * way));
+  pk::Var<Hit> hit = Hit{to_floor, {0, 1, 0}, Vec3(0.3F + 0.7F * ((square.x + square.z) & 1))};
+  pk::for_(0, balls.size(), [&](pk::Int index) {
+    const auto ball = pk::load<Ball>(balls[index]);
+    const Vec3 to = ball.centre - from;
     const Float middle = dot(to, way);
-    const Float t = middle - pk::sqrt(balls[ball][3] * balls[ball][3] - dot(to, to) + middle * middle);  // NaN if it misses
-    pk::if_(t > 1e-3F && t < nearest, [&] { nearest = t, met = ball; });
+    const Float t = middle - sqrt(ball.radius * ball.radius - dot(to, to) + middle * middle);  // NaN if it misses
+    pk::if_(t > 1e-3F && t < hit.distance, [&] { hit = {t, normalize(t * way - to), ball.colour}; });
   });
-  return {nearest, met};
+  return hit;
 }
 
-pk::Color shade(const pk::Thread& thread, const Balls& balls) {
-  const Vector sun = unit({-2, 3, -2});
-  const Vector first = unit({thread.x - thread.output.x / 2, thread.y - thread.output.y * 0.65F, thread.output.x});
-  pk::Array<float, 3> from{0, 1.6F, -6}, way{first[0], first[1], first[2]}, light;
+pk::Color shade(const pk::Thread& thread, const pk::In<float, 2>& balls) {
+  const Vec3 sun = normalize(Vec3{-2, 3, -2});
+  pk::Var<Vec3> way =
+      normalize(Vec3{thread.x - thread.output.x / 2, thread.y - thread.output.y * 0.65F, thread.output.x});
+  pk::Var<Vec3> from{0, 1.6F, -6}, light;
   pk::Var<float> share = 1;
   pk::for_(0, 4, [&](pk::Int) {
-    const auto met = trace(balls, three(from), three(way));
-    pk::if_(met.first == kFar, [&] {
-      for (int c = 0; c < 3; ++c) light[c] += share * (0.9F - way[1] * (2 - c));
-      pk::break_();
-    });
-    const pk::Int ball = met.second;
-    const Vector point = along(three(from), three(way), met.first);
-    const Vector outward = unit(along(point, three(balls[ball]), -1));
-    const auto or_floor = [&](const Float& on_ball, const Float& on_floor) { return pk::select(ball < 0, on_floor, on_ball); };
-    const Vector normal{or_floor(outward[0], 0), or_floor(outward[1], 1), or_floor(outward[2], 0)};
-    const Float lit = 0.25F + pk::select(trace(balls, point, sun).second < 0, pk::max(dot(normal, sun), 0), 0);
-    const Float square = 0.3F + 0.7F * (pk::Int(pk::floor(point[0]) + pk::floor(point[2])) & 1);
-    const Vector bounced = along(three(way), normal, -2 * dot(three(way), normal));
-    for (int c = 0; c < 3; ++c) {
-      light[c] += 0.7F * share * lit * or_floor(balls[ball][4 + c], square);
-      from[c] = point.at(static_cast<std::size_t>(c));
-      way[c] = bounced.at(static_cast<std::size_t>(c));
-    }
+    const Hit hit = trace(balls, from, way);
+    pk::if_(hit.distance == kFar, [&] { pk::return_(light + share * (0.9F - way.y * Vec3{2, 1, 0})); });
+    from += hit.distance * way;
+    way = reflect(way, hit.normal);
+    const Float lit = pk::select(trace(balls, from, sun).distance == kFar, max(dot(hit.normal, sun), 0), 0);
+    light += 0.7F * share * (0.25F + lit) * hit.colour;
     share *= 0.3F;
   });
-  return {light[0], light[1], light[2]};
+  return light;
 }
 
 int main() {

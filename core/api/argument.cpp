@@ -53,6 +53,14 @@ Tensor lent_tensor(const detail::HostArray& array, DType dtype) {
 
 }  // namespace
 
+Argument::Argument(Tensor tensor) : value_(std::move(tensor)) {}
+Argument::Argument(std::in_place_t /*tag*/, Value value) : value_(std::move(value)) {}
+Argument::Argument(const Argument& other) = default;
+Argument::Argument(Argument&& other) noexcept = default;
+Argument& Argument::operator=(const Argument& other) = default;
+Argument& Argument::operator=(Argument&& other) noexcept = default;
+Argument::~Argument() = default;
+
 Argument Argument::from_number(std::int64_t number) {
   if (number >= -core::kMaxWhole && number <= core::kMaxWhole) return {std::in_place, number};
   return {std::in_place, Unusable{too_large(std::to_string(number)), number}};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/access.hpp"
+#include "core/api/single_values.hpp"
 #include "core/element.hpp"
 #include "core/export/export.hpp"
 #include "core/export/saved_kernel.hpp"
@@ -31,11 +32,13 @@ Results Kernel::apply(std::span<const Argument> arguments) const {
   const core::ApiScope scope;
   watch_.note_use();
   return dispatcher_->named([&] {
+    const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+    std::vector<Argument> fitted;
+    arguments = core::with_fitted_singles(*setup->definition.source, arguments, fitted);
     if (core::Recorder* recorder = core::Recorder::current()) {
       core::keep_ranges(arguments);
       return recorder->add_call(dispatcher_, arguments);
     }
-    const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
     protect_ranges(*setup, arguments);
     core::Call call(setup->definition, arguments);
     return dispatcher_->run(*setup, call);
@@ -47,6 +50,8 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
   dispatcher_->named([&] {
     core::Recorder::refuse("write to a tensor");
     const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+    std::vector<Argument> fitted;
+    arguments = core::with_fitted_singles(*setup->definition.source, arguments, fitted);
     core::Storage& storage = Access::storage(output);
     storage.require_writable();
     protect_ranges(*setup, arguments, &output);
@@ -76,7 +81,11 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
 std::vector<Kernel::Sample> Kernel::sample(std::span<const Argument> arguments,
                                            std::span<const Kernel::Cell> cells) const {
   const core::ApiScope scope;
-  return dispatcher_->named([&] { return dispatcher_->sample(arguments, cells); });
+  return dispatcher_->named([&] {
+    std::vector<Argument> fitted;
+    return dispatcher_->sample(core::with_fitted_singles(*dispatcher_->setup()->definition.source, arguments, fitted),
+                               cells);
+  });
 }
 
 void Kernel::set_output(const Output& output) const {
@@ -99,13 +108,18 @@ void Kernel::set_random_seed(std::uint64_t seed) const {
 
 std::vector<std::byte> Kernel::save(const std::vector<Argument>& arguments) const {
   const core::ApiScope scope;
-  return dispatcher_->named([&] { return core::save_kernel(dispatcher_->setup()->definition, arguments); });
+  return dispatcher_->named([&] {
+    const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+    return core::save_kernel(setup->definition, core::without_singles(*setup->definition.source, arguments));
+  });
 }
 
 std::string Kernel::export_code(std::string_view target, const std::vector<Argument>& arguments) const {
   const core::ApiScope scope;
   return dispatcher_->named([&] {
-    return core::export_code(dispatcher_->device()->candidates, dispatcher_->setup()->definition, target, arguments);
+    const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+    return core::export_code(dispatcher_->device()->candidates, setup->definition, target,
+                             core::without_singles(*setup->definition.source, arguments));
   });
 }
 

@@ -162,8 +162,9 @@ void Call::add(const Argument& argument, const SourceParameter& parameter, const
   if (parameter.takes_64_bits && add_64_bits(argument, parameter)) return;
   require_usable(argument, "argument", parameter.name);
   if (const Tensor* tensor = Access::tensor_in(argument, doubles)) {
-    const bool converts = needs_converting(*tensor, parameter) && !source.changes(inputs.size());
+    const bool converts = needs_converting(*tensor, parameter) && !source.changes(kinds.size());
     add_tensor(converts ? converted_inputs.emplace_front(converted(*tensor, parameter)) : *tensor);
+    kinds.back().fixed_axes = parameter.fixed_axes;
   } else {
     const auto [type, bits] = scalar_for(argument, parameter, doubles);
     add_scalar(type, {type.type, bits});

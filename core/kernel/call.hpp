@@ -4,6 +4,7 @@
 #include <polykern/argument.hpp>
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <forward_list>
 #include <memory_resource>
@@ -22,6 +23,7 @@ struct ArgumentKind {
   DType dtype = DType::f32;
   std::size_t rank = 0;
   bool image = false;
+  std::bitset<ir::kMaxRank> fixed_axes{};  ///< As its parameter has them.
 
   [[nodiscard]] bool is_tensor() const { return scalar.type == ir::Type::none; }
   bool operator==(const ArgumentKind&) const = default;

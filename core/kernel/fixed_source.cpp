@@ -8,6 +8,7 @@
 
 #include "ir/atomics.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::core {
 namespace {
@@ -48,6 +49,39 @@ void require_fit(const ir::TensorType* declared, const ir::TensorType* given, st
       fmt::format("{} '{}': the kernel takes {}, and is given {}", role, name, described(declared), described(given)));
 }
 
+/// Makes a scalar a tensor of rank 0, which takes this place among the inputs.
+class ScalarToInput : public ir::Rewriter {
+ public:
+  ScalarToInput(const ir::Kernel& kernel, std::size_t scalar, std::size_t input)
+      : Rewriter(kernel), scalar_(static_cast<std::uint32_t>(scalar)), input_(static_cast<std::uint32_t>(input)) {
+    ir::Kernel& outline = builder().outline();
+    outline.inputs.insert(outline.inputs.begin() + input_, input_for(kernel.scalars[scalar]));
+    outline.scalars.erase(outline.scalars.begin() + scalar_);
+  }
+
+  static ir::Input input_for(const ir::Scalar& scalar) {
+    return {element_holding(scalar.type).value_or(ir::Element::u8)};
+  }
+
+ protected:
+  void rewrite(const ir::Instruction& instruction) override {
+    const bool is_scalar = instruction.op == ir::Op::scalar;
+    if (is_scalar && instruction.scalar() == scalar_) {
+      const ir::Term value = term(builder(), builder().read(input_, {}));
+      return replace(instruction.result, (instruction.result.type == value.type() ? value : unequal(value, 0)).value);
+    }
+    if (!is_scalar && !instruction.names(ir::Names::input)) return copy(instruction);
+    ir::Instruction moved = instruction;
+    if (is_scalar && moved.scalar() > scalar_) moved.set_scalar(moved.scalar() - 1);
+    if (!is_scalar && moved.input() >= input_) moved.set_input(moved.input() + 1);
+    copy(moved);
+  }
+
+ private:
+  std::uint32_t scalar_;
+  std::uint32_t input_;
+};
+
 }  // namespace
 
 void FixedSource::add_parameter(std::string name, const ir::ArgumentType& type) {
@@ -56,10 +90,20 @@ void FixedSource::add_parameter(std::string name, const ir::ArgumentType& type) 
     parameter.scalar = scalar->type;
     parameter.takes_64_bits = is_integer64(scalar->type) && scalar->bounds == bounds_of(scalar->type);
   } else {
-    parameter.element = std::get<ir::TensorType>(type).input.element;
+    const ir::Input& input = std::get<ir::TensorType>(type).input;
+    parameter.element = input.element;
+    for (std::size_t axis = 0; axis < input.shape.size(); ++axis)
+      parameter.fixed_axes[axis] = input.shape[axis].fixed();
   }
   types_.push_back(type);
   ++required_arguments;
+}
+
+void FixedSource::fix_axis(std::size_t input, std::size_t axis, std::int64_t size) {
+  std::size_t index = 0;
+  while (!parameters[index].element || input-- > 0) ++index;
+  std::get<ir::TensorType>(types_[index]).input.shape[axis] = ir::Bounds::exactly(size);
+  parameters[index].fixed_axes.set(axis);
 }
 
 void FixedSource::require_output(const ir::Signature& signature) const {
@@ -88,9 +132,15 @@ std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const
   require_output(signature);
   std::vector<ir::Input> inputs;
   std::vector<ir::Scalar> scalars;
+  std::vector<std::pair<std::size_t, std::size_t>> singles;  // The scalars that are given as inputs.
   for (std::size_t index = 0; index < types_.size(); ++index) {
     const auto* given = std::get_if<ir::TensorType>(&signature.arguments[index]);
-    require_fit(std::get_if<ir::TensorType>(&types_[index]), given, "argument", parameters[index].name);
+    const auto* scalar = std::get_if<ir::Scalar>(&types_[index]);
+    if (scalar != nullptr && given != nullptr && given->input == ScalarToInput::input_for(*scalar)) {
+      singles.emplace_back(scalars.size(), inputs.size());
+    } else {
+      require_fit(std::get_if<ir::TensorType>(&types_[index]), given, "argument", parameters[index].name);
+    }
     if (given != nullptr) inputs.push_back(given->input);
     if (given == nullptr) scalars.push_back(std::get<ir::Scalar>(signature.arguments[index]));
   }
@@ -107,6 +157,7 @@ std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const
   for (ir::Kernel& kernel : specialised) {
     for (std::size_t count = folded.count; count > signature.folded.size(); --count)
       kernel = ir::with_scalar_fixed(std::move(kernel), folded.first_scalar, 0);
+    for (const auto& [scalar, input] : singles) kernel = ScalarToInput(kernel, scalar, input).run();
     kernel.grid = signature.grid;
     kernel.inputs = inputs;
     std::ranges::copy(scalars, kernel.scalars.begin());
@@ -134,7 +185,9 @@ bool FixedSource::has_doubles() const {
          std::ranges::count(kernel.outputs, ir::Element::f64, &ir::Output::element) > 0;
 }
 
-bool FixedSource::changes(std::size_t input) const {
+bool FixedSource::changes(std::size_t parameter) const {
+  const auto input = std::ranges::count_if(std::span(parameters).first(parameter),
+                                           [](const SourceParameter& earlier) { return earlier.element.has_value(); });
   return std::ranges::count(ir::changed_inputs(kernels.front()), input) > 0;
 }
 

@@ -13,13 +13,15 @@ class FixedSource final : public KernelSource {
  public:
   /// Its argument is the next input of the kernels, or for a number their next scalar.
   void add_parameter(std::string name, const ir::ArgumentType& type);
+  /// Makes a size part of the type of an input's parameter.
+  void fix_axis(std::size_t input, std::size_t axis, std::int64_t size);
 
   /// Throws `InvalidError` unless the signature is within what the kernels declare.
   [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& signature) const override;
   void refuse(ir::Position position, const std::string& problem) const override;
   [[nodiscard]] std::string unnamed_parameters() const override;
   [[nodiscard]] bool has_doubles() const override;
-  [[nodiscard]] bool changes(std::size_t input) const override;
+  [[nodiscard]] bool changes(std::size_t parameter) const override;
 
   /// As `forms` gives them, for the widest signature.
   std::vector<ir::Kernel> kernels;

@@ -1,6 +1,7 @@
 // What a kernel is made from: JavaScript text, or IR that was traced or loaded.
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct SourceParameter {
   bool takes_64_bits = false;
   /// The element that a tensor must have; none if the kernel follows its argument.
   std::optional<ir::Element> element{};
+  /// The axes of a tensor that can have only one size, even under `dynamic_arguments`.
+  std::bitset<ir::kMaxRank> fixed_axes{};
 };
 
 /// It does not change once it is shared.
@@ -38,8 +41,8 @@ class KernelSource {
   [[nodiscard]] virtual std::string unnamed_parameters() const { return {}; }
   /// Whether its own types are f64, so that every call has double precision.
   [[nodiscard]] virtual bool has_doubles() const { return false; }
-  /// Whether it changes the input of a parameter that has an `element`.
-  [[nodiscard]] virtual bool changes(std::size_t /*input*/) const { return false; }
+  /// Whether it changes the argument of a parameter that has an `element`.
+  [[nodiscard]] virtual bool changes(std::size_t /*parameter*/) const { return false; }
 
   std::vector<SourceParameter> parameters;
   std::size_t required_arguments = 0;

@@ -31,7 +31,10 @@ std::vector<ir::Bounds> with_dynamic_axes(const Settings& settings, const Call& 
   if (!settings.dynamic_arguments) return bounds;
   std::size_t first = Call::kGridAxes;
   for (const ArgumentKind& kind : call.kinds) {
-    widen_axes(first, kind.image ? kind.rank - 1 : kind.rank);  // A pixel always has four components.
+    // A pixel always has four components.
+    for (std::size_t axis = 0; axis < (kind.image ? kind.rank - 1 : kind.rank); ++axis) {
+      if (!kind.fixed_axes[axis]) widen_axes(first + axis, 1);
+    }
     first += kind.rank;
   }
   return bounds;

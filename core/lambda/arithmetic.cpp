@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/lambda/tracer.hpp"
+#include "ir/lower/maths/erf.hpp"
 
 namespace polykern::detail::trace {
 namespace {
@@ -56,6 +57,11 @@ Handle integer(Type type, std::uint64_t bits) {
 Handle compute(std::string_view operation, Type type, std::initializer_list<Handle> operands) {
   Tracer& tracer = Tracer::current();
   ir::Builder& builder = tracer.builder;
+  if (operation == "erf") {
+    // Its formula depends on the type, so that cannot be left open until the trace ends.
+    const Handle x = convert(type == Type::f64 ? type : Type::f32, *operands.begin());
+    return tracer.handle(ir::erf(term(builder, tracer.value(x))).value);
+  }
   const Op op = ir::op_named(operation).value();
   std::vector<ir::Value> values = tracer.values(operands);
   if (info(op).typing == ir::Typing::compare) {

@@ -9,6 +9,7 @@
 
 #include "core/lambda/tracer.hpp"
 #include "ir/evaluate.hpp"
+#include "ir/term.hpp"
 
 namespace polykern::detail::trace {
 namespace {
@@ -89,6 +90,23 @@ void require_sign(const ir::Builder& builder, ir::Value begin, Type taken_as, Wh
                                     known->real()));
 }
 
+/// Where a loop starts and ends, in the type of its counter.
+std::pair<ir::Value, ir::Value> bounds_for(Tracer& tracer, Handle begin, Handle end, double step, Type taken_as,
+                                           Where where) {
+  ir::Builder& builder = tracer.builder;
+  const ir::Value first = as_bound(builder, tracer.value(begin));
+  const ir::Value last = as_bound(builder, tracer.value(end));
+  for (const ir::Value bound : {first, last}) require_countable(builder, bound, taken_as, where);
+  require_sign(builder, first, taken_as, where);
+  const ir::Type type = counter_type(first, last, step, taken_as);
+  const ir::Value limit = clamped_end(builder, last, type, static_cast<std::int64_t>(step));
+  return {converted(builder, type, first), limit};
+}
+
+ir::Term without_sign(ir::Term integer) {
+  return integer.to(is_integer64(integer.type()) ? ir::Type::u64 : ir::Type::u32);
+}
+
 }  // namespace
 
 std::uint64_t scope() { return Tracer::innermost_scope(); }
@@ -100,7 +118,7 @@ void allow_rebinding(std::uint64_t declared_in) {
       "cell and iteration: keep the row's index in a Var instead");
 }
 
-void branch(Handle condition, bool when, const std::function<void()>& body, Where where) {
+Handle branch(Handle condition, bool when, Callback<void()> body, Where where) {
   Tracer& tracer = Tracer::current();
   const auto arm = [&](bool which) {
     return [&, which] {
@@ -108,14 +126,22 @@ void branch(Handle condition, bool when, const std::function<void()>& body, Wher
     };
   };
   tracer.builder.if_(tracer.value(condition), arm(true), arm(false));
+  const std::uint32_t mark = *tracer.marks.insert(tracer.builder.add_slot({ir::Type::boolean})).first;
+  tracer.builder.store(mark, tracer.builder.boolean(false));
+  return tracer.handle(mark);
 }
 
-Handle choose(Handle condition, Type type, const std::function<Handle()>& if_true,
-              const std::function<Handle()>& if_false, Where where) {
+void skip_since(Handle mark, Handle condition) {
+  Tracer& tracer = Tracer::current();
+  if (mark.scope != scope()) throw InvalidError("else_if_ must follow its if_ directly");
+  tracer.builder.store(mark.id, tracer.value(condition));
+}
+
+Handle choose(Handle condition, Type type, Callback<Handle()> if_true, Callback<Handle()> if_false, Where where) {
   Tracer& tracer = Tracer::current();
   ir::Builder& builder = tracer.builder;
   const std::uint32_t chosen = builder.add_slot({tracer.type_of(type)});
-  const auto give = [&](const std::function<Handle()>& body) {
+  const auto give = [&](Callback<Handle()> body) {
     tracer.in_scope(where, [&] {
       const ir::Value value = tracer.value(body());
       if (value.type == ir::Type::f64) builder.outline().slots[chosen].type = value.type;
@@ -126,13 +152,12 @@ Handle choose(Handle condition, Type type, const std::function<Handle()>& if_tru
   return tracer.handle(builder.load(chosen));
 }
 
-void loop(const std::function<Handle()>& test, const std::function<void(Handle)>& body, Where where) {
+void loop(Callback<Handle()> test, Callback<void(Handle)> body, Where where) {
   Tracer& tracer = Tracer::current();
   repeat(tracer, [&] { return tracer.value(test()); }, body, [] {}, where);
 }
 
-void count(Handle begin, Handle end, double step, Type taken_as, const std::function<void(Handle, Handle)>& body,
-           Where where) {
+void count(Handle begin, Handle end, double step, Type taken_as, Callback<void(Handle, Handle)> body, Where where) {
   Tracer& tracer = Tracer::current();
   ir::Builder& builder = tracer.builder;
   if (step == 0 || !ir::is_whole(step)) {
@@ -141,16 +166,14 @@ void count(Handle begin, Handle end, double step, Type taken_as, const std::func
                                "an Int and multiply, or use while_",
                                step));
   }
-  const ir::Value first = as_bound(builder, tracer.value(begin));
-  const ir::Value last = as_bound(builder, tracer.value(end));
-  for (const ir::Value bound : {first, last}) require_countable(builder, bound, taken_as, where);
-  require_sign(builder, first, taken_as, where);
-  const ir::Type type = counter_type(first, last, step, taken_as);
-  const ir::Value limit = clamped_end(builder, last, type, static_cast<std::int64_t>(step));
+  const std::pair bounds = bounds_for(tracer, begin, end, step, taken_as, where);
+  const ir::Value first = bounds.first;
+  const ir::Value limit = bounds.second;
+  const ir::Type type = first.type;
   const ir::Value stride = builder.constant(ir::Constant::of_integer(type, static_cast<std::int64_t>(step)));
 
   const std::uint32_t counter = builder.add_slot({type});
-  builder.store(counter, converted(builder, type, first));
+  builder.store(counter, first);
   const auto is_short = [&] {
     const ir::Value now = builder.load(counter);
     return step < 0 ? builder.apply(Op::lt, {limit, now}) : builder.apply(Op::lt, {now, limit});
@@ -158,6 +181,37 @@ void count(Handle begin, Handle end, double step, Type taken_as, const std::func
   const auto iteration = [&](Handle loop) { body(loop, convert(taken_as, tracer.handle(builder.load(counter)))); };
   const auto advance = [&] { builder.store(counter, builder.apply(Op::add, {builder.load(counter), stride})); };
   repeat(tracer, is_short, iteration, advance, where);
+}
+
+void count(Handle begin, Handle end, Handle step, Type taken_as, Callback<void(Handle, Handle)> body, Where where) {
+  Tracer& tracer = Tracer::current();
+  ir::Builder& builder = tracer.builder;
+  const ir::Term stride = term(builder, as_bound(builder, tracer.value(step)));
+  // Only a loop whose step is known can be scheduled.
+  if (stride.type() == ir::Type::i32 && stride.known().value_or(0) != 0)
+    return count(begin, end, *stride.known(), taken_as, body, where);
+  const std::pair bounds = bounds_for(tracer, begin, end, 1, taken_as, where);
+
+  // The loop counts the distance that is left, which cannot overflow. The counter may, but only after its last use.
+  const ir::Term from = stride.with(bounds.first);
+  const ir::Term to = stride.with(bounds.second);
+  const ir::Term none = without_sign(from).like(0);
+  const ir::Term distance = select(stride > 0, select(from < to, without_sign(to - from), none),
+                                   select((stride < 0) & (to < from), without_sign(from - to), none));
+  ir::Term size = without_sign(select(stride < 0, -stride, stride));
+  if (size_of(size.type()) > size_of(none.type())) size = lesser(size, UINT32_MAX);
+  size = size.to(none.type());
+
+  const std::uint32_t counter = tracer.id(add_variable_from(tracer.handle(from.value)));
+  const std::uint32_t left = tracer.id(add_variable_from(tracer.handle(distance.value)));
+  const auto now = [&](std::uint32_t slot) { return term(builder, builder.load(slot)); };
+  const auto iteration = [&](Handle loop) { body(loop, convert(taken_as, tracer.handle(builder.load(counter)))); };
+  const auto advance = [&] {
+    const ir::Term before = now(left);
+    builder.store(left, (before - lesser(before, size)).value);
+    builder.store(counter, (now(counter) + stride.to(from.type())).value);
+  };
+  repeat(tracer, [&] { return unequal(now(left), 0).value; }, iteration, advance, where);
 }
 
 void jump(const Handle* loop, bool to_next_iteration, Where where) {

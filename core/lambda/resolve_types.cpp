@@ -121,6 +121,7 @@ class DoubleFinder {
   /// Whether a last digit of an operand can decide the result, even one that is then rounded to f32.
   [[nodiscard]] bool shows_digits(const ir::Instruction& instruction) const {
     const Op op = instruction.op;
+    if (op == Op::emit) return true;
     if (op == Op::add || op == Op::sub) {
       return furthest_operand(instruction) == Derivation::whole &&
              std::ranges::none_of(instruction.operands, [&](ir::Value operand) { return small_[operand.id]; });

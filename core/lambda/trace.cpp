@@ -1,10 +1,12 @@
 // The parameters and variables of a trace.
 #include <polykern/detail/trace.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <polykern/error.hpp>
 
+#include <utility>
 #include "core/element.hpp"
+
 #include "core/lambda/tracer.hpp"
 #include "ir/atomics.hpp"
 #include "ir/frontend/limits.hpp"
@@ -15,7 +17,7 @@ namespace {
 
 using core::Tracer;
 
-/// Up to here an array is cleared element by element, so that it can live in registers.
+/// Up to here an array is filled element by element, so that it can live in registers.
 constexpr std::size_t kMaxUnrolled = 32;
 
 /// The ids of variables from here on are those of the tracer's `elements`.
@@ -34,6 +36,16 @@ ir::Value change(Tracer& tracer, ir::Atomic what, Handle place, std::span<const 
 }
 
 }  // namespace
+
+Indices::operator std::span<const Handle>() const { return std::span(all).first(count); }
+
+void Components::add(Type type, Handle value, bool is_traced) {
+  types |= 1U << static_cast<unsigned>(type);
+  from_host = from_host && !is_traced;
+  values.push_back(value);
+}
+
+void Components::add_axis(std::size_t size) { shape.push_back(static_cast<std::uint32_t>(size)); }
 
 Handle random() {
   Tracer& tracer = Tracer::current();
@@ -77,6 +89,34 @@ Handle length(Handle input, std::size_t axis, Where where) {
   return tracer.handle(tracer.builder.length(index, axis));
 }
 
+void require_axis(Handle length, std::span<const std::uint32_t> shape, Where where) {
+  Tracer& tracer = Tracer::current();
+  if (shape.empty()) Tracer::refuse(where, "the row or block has more axes than the value that it is to hold");
+  const ir::Instruction& size = tracer.builder.definition(tracer.value(length));
+  const bool is_known = size.op == ir::Op::constant;
+  const ir::Bounds wanted = ir::Bounds::exactly(shape.front());
+  const ir::Bounds given = is_known ? ir::Bounds::exactly(size.constant().integer())
+                                    : tracer.builder.outline().inputs[size.input()].shape[size.axis()];
+  if (!given.contains(wanted)) {
+    Tracer::refuse(where, fmt::format("an axis of length {} cannot hold a value of shape [{}]", given.low,
+                                      fmt::join(shape, ", ")));
+  }
+  if (is_known) return;
+  tracer.builder.outline().inputs[size.input()].shape[size.axis()] = wanted;
+  tracer.source->fix_axis(size.input(), size.axis(), shape.front());
+}
+
+void require_no_axis(std::span<const std::uint32_t> shape, Where where) {
+  if (shape.empty()) return;
+  Tracer::refuse(where, fmt::format("an element cannot hold a value of shape [{}]: the row or block needs more axes",
+                                    fmt::join(shape, ", ")));
+}
+
+std::size_t checked_index(std::int64_t index, std::size_t size) {
+  if (index >= 0 && std::cmp_less(index, size)) return static_cast<std::size_t>(index);
+  throw InvalidError(fmt::format("index {} is out of range for a length of {}", index, size));
+}
+
 Handle read(Handle input, std::span<const Handle> indices, Where where) {
   Tracer& tracer = Tracer::current();
   tracer.at(where);
@@ -99,17 +139,22 @@ Handle atomic(std::string_view operation, Handle element, std::initializer_list<
 
 Handle add_variable(Type type, std::size_t length) {
   Tracer& tracer = Tracer::current();
+  return add_filled_variable(type, length, tracer.handle(tracer.builder.constant(tracer.type_of(type), 0)));
+}
+
+Handle add_filled_variable(Type type, std::size_t length, Handle value) {
+  Tracer& tracer = Tracer::current();
   ir::Builder& builder = tracer.builder;
   if (length > ir::kMaxLocalElements)
     throw InvalidError(fmt::format("a local array may have {} elements at most", ir::kMaxLocalElements));
   const auto count = static_cast<std::int32_t>(length);
   const std::uint32_t slot = builder.add_slot({tracer.type_of(type), static_cast<std::uint32_t>(length)});
   // In a loop, each iteration has a new one.
-  const auto clear = [&](ir::Value index) { builder.store(slot, index, builder.constant(tracer.type_of(type), 0)); };
-  if (length == 0) clear({});
-  for (std::int32_t index = 0; length <= kMaxUnrolled && index < count; ++index) clear(builder.i32(index));
+  const auto fill = [&](ir::Value index) { builder.store(slot, index, tracer.value(value)); };
+  if (length == 0) fill({});
+  for (std::int32_t index = 0; length <= kMaxUnrolled && index < count; ++index) fill(builder.i32(index));
   if (length > kMaxUnrolled) {
-    builder.for_(builder.i32(0), builder.i32(count), 1, [&](ir::Value index, ir::Label) { clear(index); });
+    builder.for_(builder.i32(0), builder.i32(count), 1, [&](ir::Value index, ir::Label) { fill(index); });
   }
   return tracer.handle(slot);
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
 
 #include "core/kernel/type_names.hpp"
@@ -72,6 +73,25 @@ bool are_host_doubles(std::span<const Given> all) {
          std::ranges::all_of(all, [](const Given& given) { return given.in_f64 || !is_float(given.type); });
 }
 
+using detail::trace::Type;
+
+/// The type of a cell. Where a struct mixes types, it is the one that NumPy would choose, which holds each exactly.
+Type cell_type(const detail::trace::Components& components, detail::trace::Where where) {
+  const auto has = [&](Type type) { return ((components.types >> static_cast<unsigned>(type)) & 1U) != 0; };
+  if (components.types == 0) return Type::f32;
+  const bool has_fractions = has(Type::f32) || has(Type::f64);
+  if ((has_fractions && (has(Type::i64) || has(Type::u64))) || (has(Type::u64) && (has(Type::i32) || has(Type::i64)))) {
+    Tracer::refuse(where,
+                   "no type holds all the members of this struct exactly: convert its 64-bit integers, or give them "
+                   "an output of their own with keep");
+  }
+  if (has(Type::f64)) return Type::f64;
+  // This f64 only keeps whole numbers exact, so the kernel still runs on every backend.
+  if (has(Type::f32)) return has(Type::i32) || has(Type::u32) ? Type::host_double : Type::f32;
+  if (has(Type::i32) && has(Type::u32)) return Type::i64;
+  return static_cast<Type>(std::bit_width(components.types) - 1);
+}
+
 }  // namespace
 
 void TracedOutput::give(Tracer& tracer, const Components& components, Where where) {
@@ -83,29 +103,31 @@ void TracedOutput::give(Tracer& tracer, const Components& components, Where wher
                                       fmt::join(shape_, ", "), fmt::join(components.shape, ", ")));
   }
   shape_ = components.shape;
-  for (std::size_t index = 0; const ir::Value value : tracer.values(components.values)) {
+  const Type type = cell_type(components, where);
+  for (std::size_t index = 0; ir::Value value : tracer.values(components.values)) {
+    if (type == Type::host_double && is_float(value.type))
+      value = converted(tracer.builder, tracer.type_of(Type::f32), value);
     if (index == slots_.size()) slots_.push_back(tracer.builder.add_slot({}));
     tracer.builder.store(slots_[index++], value);
-    given_.push_back(
-        {tracer.type_of(components.type), value.type == ir::Type::f64, tracer.builder.constant_of(value), where});
+    given_.push_back({tracer.type_of(type), value.type == ir::Type::f64, tracer.builder.constant_of(value), where});
   }
 }
 
 void TracedOutput::end_with(Tracer& tracer, const Components& components) {
   const std::size_t earlier = given_.size();
   if (!components.values.empty() || !components.shape.empty()) give(tracer, components, {});
-  const ir::Type last = tracer.type_of(components.type);
+  const ir::Type last = tracer.type_of(cell_type(components, {}));
   const bool may_widen = components.from_host || tracer.source->graphical;
   type_ = may_widen ? type_holding(last, given_) : type_for_traced(last, given_);
   of_host_doubles_ = are_host_doubles(std::span(given_).subspan(is_float(last) ? earlier : 0));
 }
 
 void TracedOutput::keep(Tracer& tracer, std::string_view name, const Components& components, Where where) {
-  if (is_given() && type_ != tracer.type_of(components.type))
-    Tracer::refuse(where, fmt::format("'{}' is kept with another type elsewhere", name));
+  const ir::Type type = tracer.type_of(cell_type(components, where));
+  if (is_given() && type_ != type) Tracer::refuse(where, fmt::format("'{}' is kept with another type elsewhere", name));
   const std::size_t earlier = given_.size();
   give(tracer, components, where);
-  type_ = tracer.type_of(components.type);
+  type_ = type;
   of_host_doubles_ = (earlier == 0 || of_host_doubles_) && are_host_doubles(std::span(given_).subspan(earlier));
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/kernel/definition.hpp"
+#include "core/lambda/finish_branches.hpp"
 #include "core/lambda/resolve_types.hpp"
 #include "core/lambda/traced_output.hpp"
 #include "ir/features.hpp"
@@ -25,18 +26,17 @@ struct KernelTracer final : Tracer {
   ir::Label end = 0;
 };
 
-/// `else_` is traced as a second branch on the same condition.
-void join_branches(ir::Region& region) {
-  for (ir::Instruction& instruction : std::exchange(region, {})) {
-    for (ir::Region& nested : instruction.regions) join_branches(nested);
-    if (instruction.op == ir::Op::if_ && instruction.regions[0].empty() && !region.empty() &&
-        region.back().op == ir::Op::if_ && region.back().operands == instruction.operands &&
-        region.back().regions[1].empty()) {
-      region.back().regions[1] = std::move(instruction.regions[1]);
-    } else {
-      region.push_back(std::move(instruction));
-    }
+/// What a kernel returns, with the alpha that a `Vec3` lacks if the kernel draws.
+detail::trace::Components as_result(const Tracer& tracer, detail::trace::Components result, Tracer::Where where) {
+  using detail::trace::Type;
+  if (!tracer.source->graphical) return result;
+  if (result.shape == std::vector{3U}) {
+    result.shape = {4};
+    result.values.push_back(detail::trace::real(Type::f32, 1));
   }
+  if (result.shape != std::vector{4U})
+    Tracer::refuse(where, "a graphical kernel in C++ returns a Color, a Vec3 or a Vec4");
+  return result;
 }
 
 /// Puts the folded sizes after the scalars of the parameters, where a call has them.
@@ -53,7 +53,6 @@ ir::FoldedSizes move_folded_sizes(ir::Kernel& kernel, const std::vector<SourcePa
 
 std::shared_ptr<const KernelSource> KernelTracer::finish() && {
   source->gives_booleans = gives_booleans(settings) && !source->graphical;
-  if (settings.graphical && !source->graphical) throw InvalidError("a graphical kernel in C++ returns a Color");
   if (beyond_float && !has_doubles) {
     throw InvalidError(fmt::format(
         "the kernel computes in float, which cannot hold {0}: write Double({0}), or a number that a float holds",
@@ -68,7 +67,7 @@ std::shared_ptr<const KernelSource> KernelTracer::finish() && {
   ir::Kernel& kernel = source->kernels.emplace_back(std::move(builder).finish());
   kernel.doubles = false;
   source->folded = move_folded_sizes(kernel, source->parameters);
-  join_branches(kernel.body);
+  finish_branches(kernel, marks);
   kernel = resolve_types(kernel, has_doubles);
   source->keeps_wholes_in_f64 = !has_doubles && ir::features_of(kernel).f64;
   try {
@@ -92,20 +91,20 @@ std::shared_ptr<const KernelSource> traced_source(const std::function<void()>& t
 
 namespace polykern::detail::trace {
 
-void kernel(bool graphical, const std::function<Components()>& body) {
+void kernel(bool graphical, Callback<Components()> body) {
   auto& tracer = core::KernelTracer::of_thread();
-  tracer.source->graphical = graphical;
+  tracer.source->graphical = graphical || tracer.settings.graphical;
   tracer.outputs.emplace_back();
   tracer.builder.block([&](ir::Label end) {
     tracer.end = end;
-    const Components last = body();
+    const Components last = core::as_result(tracer, body(), {});
     tracer.outputs.front().end_with(tracer, last);
   });
 }
 
 void give_result(const Components& result, Where where) {
   auto& tracer = core::KernelTracer::of_thread();
-  tracer.outputs.front().give(tracer, result, where);
+  tracer.outputs.front().give(tracer, core::as_result(tracer, result, where), where);
   leave();
 }
 

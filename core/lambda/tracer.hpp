@@ -8,6 +8,7 @@
 #include <memory>
 #include <memory_resource>
 #include <optional>
+#include <set>
 
 #include "core/kernel/fixed_source.hpp"
 #include "ir/builder.hpp"
@@ -62,6 +63,7 @@ class Tracer {
   std::shared_ptr<FixedSource> source = std::make_shared<FixedSource>();
   std::vector<Loop> loops;  ///< Those around the current place.
   std::vector<Element> elements;
+  std::set<std::uint32_t> marks;  ///< The slots that only mark places for `finish_branches`.
   std::pmr::monotonic_buffer_resource memory;
   bool has_doubles = builder.outline().doubles;
   /// A `double` of the host's that cannot do its work as a float.

@@ -28,7 +28,14 @@ struct Lender;
 class POLYKERN_API Argument {
  public:
   /// Shares the tensor; nothing is copied.
-  Argument(Tensor tensor) : value_(std::move(tensor)) {}
+  Argument(Tensor tensor);
+
+  // These are in the library, since those of a `std::variant` are slow to compile.
+  Argument(const Argument& other);
+  Argument(Argument&& other) noexcept;
+  Argument& operator=(const Argument& other);
+  Argument& operator=(Argument&& other) noexcept;
+  ~Argument();
 
   /// `true` or `false`.
   template <std::same_as<bool> T>
@@ -67,7 +74,7 @@ class POLYKERN_API Argument {
   using Widened = std::conditional_t<std::floating_point<T>, T,
                                      std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
 
-  Argument(std::in_place_t /*tag*/, Value value) : value_(std::move(value)) {}
+  Argument(std::in_place_t /*tag*/, Value value);
   static Argument from_number(std::int64_t number);
   static Argument from_number(std::uint64_t number);
   static Argument from_number(float number);

@@ -8,15 +8,20 @@
 #undef Bool
 
 #include <polykern/device.hpp>
+#include <polykern/lambda/aggregate.hpp>
+#include <polykern/lambda/aggregate_variable.hpp>
 #include <polykern/lambda/arrays.hpp>
+#include <polykern/lambda/complex.hpp>
 #include <polykern/lambda/control.hpp>
+#include <polykern/lambda/mat.hpp>
 #include <polykern/lambda/maths.hpp>
 #include <polykern/lambda/value.hpp>
 #include <polykern/lambda/variable.hpp>
+#include <polykern/lambda/vec.hpp>
 #include <polykern/lambda/writable.hpp>
 
-#include <array>
-#include <tuple>
+#include <functional>
+#include <type_traits>
 
 namespace polykern {
 
@@ -42,59 +47,11 @@ struct Thread {
 
 namespace detail {
 
-/// What a cell can hold: its `Element` type, and how to `add` its components to a list.
-template <typename R>
-struct CellOf {
-  static_assert(kNever<R>, "a kernel returns a value, a std::array of them, an Array or a Color");
-};
-
-template <Operand R>
-struct CellOf<R> {
-  using Element = TypeOf<R>;
-  static void add(const R& value, std::size_t /*depth*/, trace::Components& into) {
-    into.from_host = !Traced<R>;
-    into.values.push_back(handle_of(value));
-  }
-};
-
-template <typename R, std::size_t Size>
-struct CellOf<std::array<R, Size>> {
-  using Element = typename CellOf<R>::Element;
-  static void add(const std::array<R, Size>& values, std::size_t depth, trace::Components& into) {
-    if (into.shape.size() == depth) into.shape.push_back(Size);
-    for (const R& value : values) CellOf<R>::add(value, depth + 1, into);
-  }
-};
-
-template <typename T, std::size_t... Sizes>
-struct CellOf<Array<T, Sizes...>> {
-  using Element = T;
-  static void add(const Array<T, Sizes...>& values, std::size_t depth, trace::Components& into) {
-    if (into.shape.size() == depth) (into.shape.push_back(Sizes), ...);
-    for (std::size_t place = 0; place < (Sizes * ...); ++place) into.values.push_back(values.flat(place).handle());
-  }
-};
-
-template <>
-struct CellOf<Color> {
-  using Element = float;
-  static void add(const Color& color, std::size_t depth, trace::Components& into) {
-    CellOf<std::array<Float, 4>>::add({color.r, color.g, color.b, color.a}, depth, into);
-  }
-};
-
-template <typename R>
-trace::Components components_of(const R& result) {
-  trace::Components components{traced_type<typename CellOf<R>::Element>()};
-  CellOf<R>::add(result, 0, components);
-  return components;
-}
-
 template <typename P>
 P parameter(std::type_identity<P>) {
   static_assert(kNever<P>,
                 "a kernel's parameters are Thread, In<T, Rank>, InOut<T, Rank>, Image, ImageArray, Float, Double, Int, "
-                "Uint, Long, Ulong or Bool");
+                "Uint, Long, Ulong, Bool, Vec, Mat or Complex");
 }
 
 inline Thread parameter(std::type_identity<Thread>) {
@@ -125,26 +82,44 @@ Pixels<Rank> parameter(std::type_identity<Pixels<Rank>>) {
   return Pixels<Rank>(image);
 }
 
+/// A `Vec`, a `Mat` or a `Complex` takes a tensor of its shape.
+template <typename P>
+  requires requires { typename P::template With<float>; }
+P parameter(std::type_identity<P>) {
+  using T = TypeOf<std::remove_cvref_t<decltype(std::declval<P>().flat(0))>>;
+  return load<P>(parameter(std::type_identity<In<T, P::kRank>>()), {});
+}
+
 template <typename P>
 inline constexpr bool kIsWritable = false;
 template <typename T, std::size_t Rank>
 inline constexpr bool kIsWritable<InOut<T, Rank>> = true;
 
-template <typename R, typename... Parameters>
-void trace_function(const std::function<R(Parameters...)>& function) {
+/// A call of a kernel's function. It is a constructor because the arguments in braces are evaluated in their order.
+struct Invocation {
+  template <typename Function, typename... Values>
+  explicit Invocation(Function& function, Values&&... values) : result(run(function, values...)) {}
+
+  template <typename Function, typename... Values>
+  static trace::Components run(Function& function, Values&... values) {
+    if constexpr (std::is_void_v<decltype(function(values...))>) {
+      function(values...);
+      return {};
+    } else {
+      return components_of(function(values...));
+    }
+  }
+
+  trace::Components result;
+};
+
+/// The `std::function` only tells the types. To make one would take the compiler longer than all the rest.
+template <typename Function, typename R, typename... Parameters>
+void trace_function(Function function, std::type_identity<std::function<R(Parameters...)>> /*types*/) {
   static_assert(!std::is_void_v<R> || (kIsWritable<std::remove_cvref_t<Parameters>> || ...),
                 "a kernel returns a value, unless it changes an InOut parameter");
-  using Result = std::remove_cvref_t<R>;
-  trace::kernel(std::same_as<Result, Color>, [&] {
-    // In braces, the parameters are declared in their order.
-    std::tuple<std::remove_cvref_t<Parameters>...> values{
-        parameter(std::type_identity<std::remove_cvref_t<Parameters>>())...};
-    if constexpr (std::is_void_v<R>) {
-      std::apply(function, values);
-      return trace::Components{.from_host = true};
-    } else {
-      return components_of<Result>(std::apply(function, values));
-    }
+  trace::kernel(std::same_as<Plain<std::remove_cvref_t<R>>, Color>, [&] {
+    return Invocation{function, parameter(std::type_identity<std::remove_cvref_t<Parameters>>())...}.result;
   });
 }
 
@@ -153,7 +128,9 @@ struct Traceable {
   static_assert(
       requires(const Lambda& lambda) { std::function(lambda); },
       "a kernel is text, or a function whose parameters' types are written out, without `auto`");
-  static void trace(const Lambda& lambda) { trace_function(std::function(lambda)); }
+  static void trace(const Lambda& lambda) {
+    trace_function(lambda, std::type_identity<decltype(std::function(lambda))>());
+  }
 };
 
 }  // namespace detail

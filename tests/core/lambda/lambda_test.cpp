@@ -54,11 +54,11 @@ template <typename Real>
 auto all_functions(const Real& x) {
   using namespace std;  // NOLINT(google-build-using-namespace): for the host's floats. A kernel's are found by their
                         // type.
-  return std::array<Real, 29>{sqrt(x),      cbrt(x),  exp(x),          expm1(x),       log(x),       log1p(x),
+  return std::array<Real, 30>{sqrt(x),      cbrt(x),  exp(x),          expm1(x),       log(x),       log1p(x),
                               log2(x),      log10(x), sin(x),          cos(x),         tan(x),       asin(x),
                               acos(x),      atan(x),  sinh(x),         cosh(x),        tanh(x),      asinh(x),
                               acosh(x + 1), atanh(x), atan2(x, -2.0F), hypot(x, 2.0F), pow(x, 2.5F), fmod(-9 * x, 2.0F),
-                              floor(-x),    ceil(x),  trunc(-3 * x),   round(-5 * x),  abs(-x)};
+                              floor(-x),    ceil(x),  trunc(-3 * x),   round(-5 * x),  abs(-x),      erf(-2 * x)};
 }
 
 TEST_P(EveryBackend, ALambdaHasTheFunctionsOfCmath) {

@@ -58,12 +58,12 @@ void refuse_row_assignment() {
 struct Row {
   [[nodiscard]] Row at(trace::Handle position) const {
     Row inner = *this;
-    inner.indices.push_back(trace::locate(input, indices.size(), sampling[indices.size()], position));
+    inner.indices.all[inner.indices.count++] = trace::locate(input, indices.count, sampling[indices.count], position);
     return inner;
   }
 
   trace::Handle input{};
-  std::vector<trace::Handle> indices{};
+  trace::Indices indices{};
   std::array<trace::Sampling, Shape::kMaxRank> sampling{};
   Binding binding{};
 };
@@ -74,7 +74,7 @@ class ArgumentView {
  public:
   /// Axis 0 is the outermost.
   [[nodiscard]] Int size(std::size_t axis = 0, std::source_location where = std::source_location::current()) const {
-    return Int(trace::length(row_.input, row_.indices.size() + axis, where));
+    return Int(trace::length(row_.input, row_.indices.count + axis, where));
   }
 
   /// The same elements, continued beyond both ends of each axis. `a b c` becomes `a a | a b c | c c`.
@@ -94,7 +94,7 @@ class ArgumentView {
  private:
   [[nodiscard]] Self with(trace::Edge edge) const {
     Row row = row_;
-    for (std::size_t axis = row.indices.size(); axis < row.sampling.size(); ++axis) row.sampling[axis].edge = edge;
+    for (std::size_t axis = row.indices.count; axis < row.sampling.size(); ++axis) row.sampling[axis].edge = edge;
     return Self(std::move(row));
   }
 };
@@ -224,7 +224,7 @@ using Image = Pixels<2>;
 using ImageArray = Pixels<3>;
 
 /// A local array of one cell, indexed at run time, or a row of one. It starts as zeros, and a copy is a new array.
-template <detail::Primitive T, std::size_t Size, std::size_t... Inner>
+template <typename T, std::size_t Size, std::size_t... Inner>
 class Array {
  public:
   /// Of all its elements.

@@ -6,6 +6,7 @@
 #include <polykern/detail/trace.hpp>
 
 #include <concepts>
+#include <optional>
 #include <type_traits>
 
 namespace polykern {
@@ -28,8 +29,22 @@ concept Traced = requires { typename A::TracedType; };
 template <typename A>
 concept Operand = Traced<A> || std::is_arithmetic_v<A>;
 
+/// A `Vec` or a `Mat`, or a variable of one. Operators and functions apply to each of its components.
+template <typename A>
+concept Shaped = requires { typename A::ComponentType; };
+
+template <typename A>
+concept Computed = Traced<A> || Shaped<A>;
+
+template <typename A>
+concept Numeric = Operand<A> || Shaped<A>;
+
 template <typename A, typename B>
-concept Operands = Operand<A> && Operand<B> && (Traced<A> || Traced<B>);
+concept Operands = (Computed<A> && Numeric<B>) || (Computed<B> && std::is_arithmetic_v<A>);
+
+/// For these, `*` is the product of linear algebra.
+template <typename A, typename B>
+concept MatrixFactors = Shaped<A> && Shaped<B> && (A::kRank + B::kRank > 2);
 
 /// `long` and `long long` are one type in a kernel.
 template <typename T>
@@ -44,6 +59,10 @@ struct Held {
 template <Traced A>
 struct Held<A> {
   using Type = Canonical<typename A::TracedType>;
+};
+template <Shaped A>
+struct Held<A> {
+  using Type = Canonical<typename A::ComponentType>;
 };
 template <typename A>
 using TypeOf = typename Held<A>::Type;
@@ -87,40 +106,94 @@ constexpr bool refuse_branch() {
   return false;
 }
 
+template <typename A>
+void refuse_change() {
+  static_assert(kNever<A>,
+                "a value never changes, and an argument is read-only: declare a polykern::Var, and name a member of "
+                "one as in body[&Body::mass]");
+}
+
+/// Where a variable or an element is held.
+struct Place {
+  [[nodiscard]] trace::Handle load() const { return trace::load(variable, index ? &*index : nullptr); }
+  void store(trace::Handle value) const { trace::store(variable, index ? &*index : nullptr, value); }
+
+  trace::Handle variable{};
+  std::optional<trace::Handle> index{};
+};
+
+/// The inside of a `Value`, whatever its type. A new vector or struct is made by copying one and filling its leaves in,
+/// which needs no constructor of it. The leaves of a `Var<Body>` follow variables, so it is a `Body` that changes.
+class Leaf {
+ public:
+  Leaf(trace::Type type, trace::Handle value) : type_(type), value_(value) {}
+  /// A copy keeps what the variable holds now.
+  Leaf(const Leaf& other) : Leaf(other.type_, other.handle()) {}
+  Leaf& operator=(const Leaf&) = delete;
+
+  [[nodiscard]] trace::Type type() const { return type_; }
+  [[nodiscard]] trace::Handle handle() const { return follows_ ? place_.load() : value_; }
+  [[nodiscard]] const Place& place() const { return place_; }
+
+  /// These two are only for a leaf of an object that is being made, which may be a `const` member of it.
+  void hold(trace::Handle value) const { value_ = value; }
+  void follow(const Place& place) const {
+    place_ = place;
+    follows_ = true;
+  }
+
+ private:
+  trace::Type type_;
+  mutable bool follows_ = false;
+  mutable trace::Handle value_;
+  mutable Place place_;
+};
+
+/// Base classes have a namespace of their own, so that a user's unqualified call does not find the functions here.
+namespace bases {
+
+struct Unchanging {
+  // clang-format off
+  template <typename A> void operator+=(const A& /*value*/) const { refuse_change<A>(); }
+  template <typename A> void operator-=(const A& /*value*/) const { refuse_change<A>(); }
+  template <typename A> void operator*=(const A& /*value*/) const { refuse_change<A>(); }
+  template <typename A> void operator/=(const A& /*value*/) const { refuse_change<A>(); }
+  // clang-format on
+};
+
+}  // namespace bases
+
 }  // namespace detail
 
 /// A `bool`, an integer of 32 or 64 bits, a `float` or a `double` that the kernel computes. It never changes, and is
 /// valid until the end of the body, branch or iteration that made it. Under `Precision::double_`, a `float` is held in
 /// f64 too.
 template <detail::Primitive T>
-class Value {
+class Value : public detail::bases::Unchanging {
  public:
   using TracedType = T;
 
+  /// 0, as for a member that a struct's braces leave out.
+  Value() : Value(0) {}
   /// From a traced value, a variable or a host number. It must be written out where a fraction would be cut.
   template <detail::Operand A>
   explicit(detail::kNarrows<detail::TypeOf<A>, T>) Value(const A& operand)
-      : handle_(detail::trace::convert(detail::traced_type<T>(), detail::handle_of(operand))) {}
-  explicit Value(detail::trace::Handle handle) : handle_(handle) {}
+      : Value(detail::trace::convert(detail::traced_type<T>(), detail::handle_of(operand))) {}
+  explicit Value(detail::trace::Handle handle) : leaf_(detail::traced_type<T>(), handle) {}
   Value(const Value&) = default;
 
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,misc-unconventional-assign-operator)
-  Value& operator=(const Value&) { return refuse_change(); }
-  Value& operator+=(const Value&) { return refuse_change(); }
-  Value& operator-=(const Value&) { return refuse_change(); }
-  Value& operator*=(const Value&) { return refuse_change(); }
-  Value& operator/=(const Value&) { return refuse_change(); }
-  explicit operator bool() const { return detail::refuse_branch<T>(); }
-
-  [[nodiscard]] detail::trace::Handle handle() const { return handle_; }
-
- private:
-  Value& refuse_change() {
-    static_assert(detail::kNever<T>, "a Value never changes, and an argument is read-only: declare a polykern::Var");
+  Value& operator=(const Value& /*other*/) {
+    detail::refuse_change<Value>();
     return *this;
   }
+  explicit operator bool() const { return detail::refuse_branch<T>(); }
 
-  detail::trace::Handle handle_;
+  [[nodiscard]] detail::trace::Handle handle() const { return leaf_.handle(); }
+  [[nodiscard]] const detail::Leaf& leaf() const { return leaf_; }
+
+ private:
+  detail::Leaf leaf_;
 };
 
 /// The seven kinds of value.
@@ -134,9 +207,55 @@ using Double = Value<double>;
 
 namespace detail {
 
+template <typename T, typename... As>
+struct Reshaped {
+  using Type = Value<T>;
+};
+template <typename T, typename A, typename... As>
+struct Reshaped<T, A, As...> : Reshaped<T, As...> {};
+template <typename T, Shaped A, typename... As>
+struct Reshaped<T, A, As...> {
+  using Type = typename A::template With<T>;
+};
+/// The `Vec` or `Mat` of `T` that has the shape of these operands, or a `Value<T>` if they are all scalars.
+template <typename T, typename... As>
+using Like = typename Reshaped<T, As...>::Type;
+
+/// A scalar stands for each component.
+template <typename A>
+trace::Handle component_of(const A& operand, std::size_t place) {
+  if constexpr (Shaped<A>) {
+    return operand.flat(place).handle();
+  } else {
+    return handle_of(operand);
+  }
+}
+
+/// Applies an operation of the IR to scalars, or to each component. The operands are first converted to `type`.
+template <typename Result, typename... As>
+Like<Result, As...> compute_as(trace::Type type, std::string_view operation, const As&... operands) {
+  using Whole = Like<Result, As...>;
+  if constexpr (Shaped<Whole>) {
+    static_assert(((!Shaped<As> || std::same_as<Like<Result, As>, Whole>) && ...),
+                  "these vectors or matrices differ in size");
+    Whole result;
+    for (std::size_t place = 0; place < Whole::kCount; ++place)
+      result.flat(place).leaf().hold(trace::compute(operation, type, {component_of(operands, place)...}));
+    return result;
+  } else {
+    return Whole(trace::compute(operation, type, {handle_of(operands)...}));
+  }
+}
+
 template <typename Result, typename T = Result, typename... As>
-Value<Result> compute(std::string_view operation, const As&... operands) {
-  return Value<Result>(trace::compute(operation, traced_type<T>(), {handle_of(operands)...}));
+Like<Result, As...> compute(std::string_view operation, const As&... operands) {
+  return compute_as<Result>(traced_type<T>(), operation, operands...);
+}
+
+/// Component by component, for matrices too.
+template <typename A, typename B>
+auto multiply(const A& a, const B& b) {
+  return compute<Common<A, B>>("mul", a, b);
 }
 
 template <typename T, typename... As>
@@ -152,13 +271,13 @@ using Joined = std::conditional_t<std::same_as<TypeOf<A>, TypeOf<B>>, TypeOf<A>,
 }  // namespace detail
 
 // clang-format off
-/// These take two traced operands, or one and a host number.
+/// These take two traced operands, or one and a host number. A comparison gives a `Bool` for each component.
 template <typename A, typename B> requires detail::Operands<A, B>
 auto operator+(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("add", a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>
 auto operator-(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("sub", a, b); }
-template <typename A, typename B> requires detail::Operands<A, B>
-auto operator*(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("mul", a, b); }
+template <typename A, typename B> requires(detail::Operands<A, B> && !detail::MatrixFactors<A, B>)
+auto operator*(const A& a, const B& b) { return detail::multiply(a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>
 auto operator/(const A& a, const B& b) { return detail::compute<detail::Common<A, B>>("div", a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>
@@ -175,28 +294,28 @@ template <typename A, typename B> requires detail::Operands<A, B>
 auto operator>>(const A& a, const B& b) { return detail::on_bits<detail::Common<A, A>>("shr", a, b); }
 
 template <typename A, typename B> requires detail::Operands<A, B>
-Bool operator==(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("eq", a, b); }
+auto operator==(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("eq", a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>
-Bool operator!=(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("ne", a, b); }
+auto operator!=(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("ne", a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>
-Bool operator<(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("lt", a, b); }
+auto operator<(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("lt", a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>
-Bool operator<=(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("le", a, b); }
+auto operator<=(const A& a, const B& b) { return detail::compute<bool, detail::Common<A, B>>("le", a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>
-Bool operator>(const A& a, const B& b) { return b < a; }
+auto operator>(const A& a, const B& b) { return b < a; }
 template <typename A, typename B> requires detail::Operands<A, B>
-Bool operator>=(const A& a, const B& b) { return b <= a; }
+auto operator>=(const A& a, const B& b) { return b <= a; }
 
 /// Both sides are always evaluated, which is safe since a read out of range gives 0.
 template <typename A, typename B> requires detail::Operands<A, B>
-Bool operator&&(const A& a, const B& b) { return detail::compute<bool>("bit_and", a, b); }
+auto operator&&(const A& a, const B& b) { return detail::compute<bool>("bit_and", a, b); }
 template <typename A, typename B> requires detail::Operands<A, B>
-Bool operator||(const A& a, const B& b) { return detail::compute<bool>("bit_or", a, b); }
+auto operator||(const A& a, const B& b) { return detail::compute<bool>("bit_or", a, b); }
 
-template <detail::Traced A> Bool operator!(const A& a) { return detail::compute<bool>("bit_not", a); }
-template <detail::Traced A> auto operator~(const A& a) { return detail::on_bits<detail::Common<A, A>>("bit_not", a); }
-template <detail::Traced A> auto operator-(const A& a) { return detail::compute<detail::Common<A, A>>("neg", a); }
-template <detail::Traced A> auto operator+(const A& a) { return Value<detail::Common<A, A>>(a); }
+template <detail::Computed A> auto operator!(const A& a) { return detail::compute<bool>("bit_not", a); }
+template <detail::Computed A> auto operator~(const A& a) { return detail::on_bits<detail::Common<A, A>>("bit_not", a); }
+template <detail::Computed A> auto operator-(const A& a) { return detail::compute<detail::Common<A, A>>("neg", a); }
+template <detail::Computed A> auto operator+(const A& a) { return detail::Like<detail::Common<A, A>, A>(a); }
 // clang-format on
 
 }  // namespace polykern

@@ -5,7 +5,6 @@
 
 #include <limits>
 #include <new>
-#include <optional>
 
 namespace polykern {
 
@@ -34,15 +33,6 @@ trace::Handle stored_as(const Operand auto& value) {
   }
 }
 
-/// Where a variable or an element is held.
-struct Place {
-  [[nodiscard]] trace::Handle load() const { return trace::load(variable, index ? &*index : nullptr); }
-  void store(trace::Handle value) const { trace::store(variable, index ? &*index : nullptr, value); }
-
-  trace::Handle variable{};
-  std::optional<trace::Handle> index{};
-};
-
 /// An object that lasts as long as the trace. `a[i]` gives a true reference to one, and not a proxy, so that `auto`
 /// copies the element and `auto&` does not.
 template <typename Object, typename... Arguments>
@@ -53,7 +43,7 @@ Object& lasting(const Arguments&... arguments) {
 
 }  // namespace detail
 
-template <detail::Storable T, bool Deduced = false>
+template <typename T, bool Deduced = false>
 class Var;
 
 /// What can be done to a `Var`, or to an element of an `Array` or an `InOut`. A copy of it names the same one.
@@ -111,7 +101,7 @@ class Reference {
 };
 
 /// A variable of one cell. It starts as 0, and a copy is a new variable.
-template <detail::Storable T, bool Deduced>
+template <typename T, bool Deduced>
 class Var : public Reference<T> {
  public:
   Var() : Var(detail::Place{detail::trace::add_variable(detail::traced_type<detail::Promoted<T>>(), 0)}) {}

@@ -1,6 +1,7 @@
 // The arguments that a kernel in C++ changes. Out of range, a write does nothing, and a read or an atomic gives 0.
 #pragma once
 
+#include <polykern/lambda/aggregate.hpp>
 #include <polykern/lambda/arrays.hpp>
 
 namespace polykern {
@@ -29,6 +30,20 @@ class InOut : public detail::ArgumentView<InOut<T, Rank>> {
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   void operator=(const InOut& /*row*/) && { detail::refuse_row_assignment<InOut>(); }
 
+  /// These change each element of the row or block, which must have the shape that a result of this type would give.
+  template <detail::Aggregate A>
+  void operator=(const A& whole) const {  // NOLINT(misc-unconventional-assign-operator)
+    change_each(whole, [](auto& element, const auto& value) { element = value; });
+  }
+  template <detail::Aggregate A>
+  void operator+=(const A& whole) const {
+    change_each(whole, [](auto& element, const auto& value) { element += value; });
+  }
+  template <detail::Aggregate A>
+  void operator-=(const A& whole) const {
+    change_each(whole, [](auto& element, const auto& value) { element -= value; });
+  }
+
   /// A row, which names the tensor's own elements; or on the last axis a reference to an element.
   decltype(auto) operator[](const detail::Index& index) const {
     const detail::Row inner = this->row_.at(index.given);
@@ -38,6 +53,17 @@ class InOut : public detail::ArgumentView<InOut<T, Rank>> {
       using Element = Var<detail::Canonical<T>>;
       return detail::lasting<Element>(detail::Place{detail::trace::element(inner.input, inner.indices, index.where)});
     }
+  }
+
+ private:
+  template <typename A, typename Change>
+  void change_each(const A& whole, const Change& change) const {
+    using Held = detail::Promoted<detail::Canonical<T>>;
+    const detail::trace::Components components = detail::components_of<Held>(whole);
+    auto next = components.values.begin();
+    detail::for_each_element(*this, components.shape, {}, [&](auto& element) {
+      change(element, Value<Held>(detail::trace::convert(detail::traced_type<Held>(), *next++)));
+    });
   }
 };
 

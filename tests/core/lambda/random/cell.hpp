@@ -135,7 +135,9 @@ class Cell {
       counters_.pop_back();
     };
     const auto up_to = [&](const auto& begin) {
-      Dialect::count(begin, begin + ((as<int>(span) & 3) * loop.step), loop.step, iteration);
+      const auto end = begin + ((as<int>(span) & 3) * loop.step);
+      if (loop.variable < 4) return Dialect::count(begin, end, loop.step, iteration);
+      Dialect::count(begin, end, loop.step * (1 + (as<int>(from) & 1)), iteration);
     };
     loop.variable % 2 == 0 ? up_to(as<int>(from) >> 8) : up_to(as<std::int64_t>(from) >> 8);
   }
@@ -159,6 +161,14 @@ class Cell {
         break;
       }
       case Statement::Kind::branch:
+        if (statement.variable % 2 == 0) {
+          // The statements are the effects of the second condition.
+          const auto second = [&] {
+            return Dialect::branch(as<bool>(last), [&] { run(statement.bodies[1]); }, [] {}), as<bool>(last);
+          };
+          return Dialect::chain(
+              as<bool>(first), [&] { run(statement.bodies[0]); }, second, [&] { element(first) += 1; });
+        }
         return Dialect::branch(as<bool>(first), [&] { run(statement.bodies[0]); }, [&] { run(statement.bodies[1]); });
       case Statement::Kind::loop: return count(statement, first, last);
       case Statement::Kind::break_if: return when_first(Dialect::leave_loop);

@@ -59,6 +59,13 @@ struct Plain {
   }
 
   static void branch(bool condition, const Body& if_true, const Body& if_false) { condition ? if_true() : if_false(); }
+  static void chain(bool first, const Body& if_first, const std::function<bool()>& second, const Body& if_second) {
+    if (first) {
+      if_first();
+    } else if (second()) {
+      if_second();
+    }
+  }
   static void count(std::int64_t begin, std::int64_t end, int step, const std::function<void(std::int64_t)>& body) {
     for (std::int64_t counter = begin; step > 0 ? counter < end : counter > end; counter += step) {
       try {
@@ -104,7 +111,11 @@ struct Traced {
   static void branch(const Bool& condition, const Body& if_true, const Body& if_false) {
     if_(condition, if_true).else_(if_false);
   }
-  static void count(const auto& begin, const auto& end, int step, const std::function<void(Long)>& body) {
+  static void chain(const Bool& first, const Body& if_first, const std::function<Bool()>& second,
+                    const Body& if_second) {
+    if_(first, if_first).else_if_(second(), if_second);
+  }
+  static void count(const auto& begin, const auto& end, const auto& step, const std::function<void(Long)>& body) {
     for_(begin, end, step, body);
   }
   static void leave_loop() { break_(); }
