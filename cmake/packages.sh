@@ -17,7 +17,7 @@ build_packages=(
 )
 test_packages=(
   libgtest-dev libgmock-dev libgles-dev vulkan-validationlayers glslang-tools python3-numpy python3-pil nodejs
-  librapidcheck-dev dpkg-dev file locales xvfb libglx0 libglx-mesa0
+  librapidcheck-dev dpkg-dev file locales xvfb libglx0 libglx-mesa0 libdlpack-dev libeigen3-dev libopencv-core-dev
 )
 # For .ci/run, which needs Debian 12.
 sanitize_packages=(clang-22 libclang-rt-22-dev)

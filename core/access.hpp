@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polykern/argument.hpp>
+#include <polykern/device.hpp>
 #include <polykern/kernel.hpp>
 #include <polykern/tensor.hpp>
 
@@ -71,6 +72,8 @@ struct Access {
   /// Null in a tensor that was made from a host range for one call.
   static const std::shared_ptr<core::LogicalDevice>& device(const Tensor& tensor) { return tensor.device_; }
   static std::shared_ptr<core::LogicalDevice>& device(Tensor& tensor) { return tensor.device_; }
+
+  static const std::shared_ptr<core::LogicalDevice>& state(const Device& device) { return device.state_; }
 
   static const std::shared_ptr<core::Dispatcher>& dispatcher(const Kernel& kernel) {
     kernel.watch_.note_use();

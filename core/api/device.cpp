@@ -112,15 +112,6 @@ Tensor Device::tensor(std::span<const std::byte> bytes, DType dtype, const Shape
               dtype);
 }
 
-Tensor Device::lent(const detail::HostArray& array, const Shape& shape, bool writable) const {
-  const core::ApiScope scope;
-  core::require_count(shape, static_cast<std::size_t>(array.sizes.front()));
-  const DType dtype = array.dtype;
-  if (shape.count() == 0) return tensor({}, dtype, shape);
-  const core::MemoryBlock memory{.address = const_cast<void*>(array.data), .dtype = dtype, .count = shape.count()};
-  return Access::tensor(std::make_shared<core::Storage>(memory, writable), shape, dtype, state_);
-}
-
 Tensor Device::image(std::span<const std::uint8_t> rgba, const Shape& shape) const {
   require_image(shape);
   return as_image(tensor(std::as_bytes(rgba), DType::u8, shape));

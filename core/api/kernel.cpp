@@ -73,7 +73,7 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
                                      to_string(dtype), to_string(shape), to_string(output.dtype()),
                                      to_string(output.shape())));
     }
-    call.destination = storage.borrowed();
+    call.destination = storage.borrowed_densely();
     storage.write(Access::storage(dispatcher_->run(*setup, call).result));
   });
 }

@@ -1,5 +1,6 @@
 #include <polykern/plugin.h>
 #include <polykern/error.hpp>
+#include <polykern/integer_list.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/shape.hpp>
 
@@ -57,6 +58,11 @@ Shape::Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
 
 std::size_t Shape::count() const {
   return static_cast<std::size_t>(std::accumulate(begin(), end(), std::int64_t{1}, std::multiplies()));
+}
+
+void IntegerList::add(std::int64_t integer) {
+  if (size_ == integers_.size()) throw InvalidError(fmt::format("a tensor has at most {} axes", Shape::kMaxRank));
+  integers_.at(size_++) = integer;
 }
 
 std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }

@@ -1,10 +1,13 @@
 #include "core/graph/block.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <set>
 
 #include "core/access.hpp"
 #include "core/element.hpp"
+#include "core/graph/views.hpp"
 #include "core/kernel/buckets.hpp"
 #include "ir/analysis/cost.hpp"
 #include "ir/fusion/fuse.hpp"
@@ -23,10 +26,13 @@ constexpr double kMostIterationsAhead = 0x1p32;
 
 using UseCounts = std::map<std::size_t, std::size_t>;
 
-UseCounts count_uses(std::span<const GraphStep> steps) {
+UseCounts count_uses(const Graph& graph, std::span<const GraphStep> steps) {
   UseCounts uses;
   walk(steps, [&](const GraphStep& step) {
-    for (const std::size_t value : step.arguments) ++uses[value];
+    for (const std::size_t value : step.arguments) {
+      ++uses[value];
+      if (const auto view = graph.views.find(value); view != graph.views.end()) ++uses[view->second.base];
+    }
     for (const std::size_t value : step.next) ++uses[value];
   });
   return uses;
@@ -54,6 +60,7 @@ class BlockLowering {
     choose_fixed_numbers();
     for (ir::Stage& stage : program_.stages) {
       if (stage.kind == ir::StageKind::cells) specialize(stage);
+      if (stage.kind == ir::StageKind::cells && views_.contains(*stage.origin)) read_bases(stage);
     }
     if (is_body && can_run_ahead()) add_tally();
     return std::move(block_);
@@ -65,6 +72,14 @@ class BlockLowering {
     std::int64_t value = 0;
     const std::set<std::int64_t>* rivals =
         nullptr;  ///< For an argument, all that its parameter takes. Null for a size.
+  };
+
+  /// An input of a stage that is a view.
+  struct StageView {
+    std::uint32_t input = 0;
+    const ViewedValue* view = nullptr;
+    ir::TensorId base = 0;
+    std::vector<const std::set<std::int64_t>*> starts{};  ///< The rivals of each.
   };
 
   ir::ScalarId add_scalar(ir::Scalar type, std::uint64_t bits) {
@@ -120,6 +135,11 @@ class BlockLowering {
       describe_call(step, stage);
     } else if (step.kind == GraphStep::Kind::loop) {
       results = describe_loop(step, stage);
+    } else if (step.kind == GraphStep::Kind::write) {
+      for (const std::size_t value : step.arguments) {
+        if (Access::tensor_in(graph_.values[value]) != nullptr) stage.inputs.push_back(tensor(value));
+      }
+      stage.changed = {stage.inputs.front()};
     } else {
       stage.inputs = {tensor(step.arguments.front())};
       if (step.kind == GraphStep::Kind::reshape) stage.kind = ir::StageKind::reshape;
@@ -133,7 +153,7 @@ class BlockLowering {
   std::vector<std::size_t> describe_loop(const GraphStep& loop, ir::Stage& stage) {
     std::vector<std::size_t> made = loop.results;
     std::vector<std::size_t> results(loop.next.begin(), loop.next.end() - 1);
-    UseCounts inside = count_uses({&loop, 1});
+    UseCounts inside = count_uses(graph_, {&loop, 1});
     walk(loop.body, [&](const GraphStep& step) {
       for (const std::size_t value : step.results) {
         if (!uses_.contains(value) || uses_.at(value) == inside[value]) continue;
@@ -208,6 +228,28 @@ class BlockLowering {
       std::set<std::int64_t>& rivals = wholes_[{call.variant.get(), scalar}];
       numbers_.push_back({*rivals.insert(ir::Constant{type.type, bits}.integer()).first, &rivals});
     });
+    for (std::uint32_t input = 0; input < stage.inputs.size(); ++input) {
+      if (const auto view = graph_.views.find(block_.sources[stage.inputs[input]].value); view != graph_.views.end())
+        views_[*stage.origin].push_back(describe_view(view->second, *call.variant, input));
+    }
+  }
+
+  StageView describe_view(const ViewedValue& view, const Variant& reader, std::uint32_t input) {
+    const Layout& layout = view.layout;
+    StageView described{input, &view, tensor(view.base)};
+    if (likeness({view.base}).shape() != layout.base) {
+      const ir::TensorId given = std::exchange(described.base, add_tensor({view.base}));
+      program_.tensors[described.base].shape.clear();
+      for (const std::int64_t size : layout.base) program_.tensors[described.base].shape.push_back(size_id(size));
+      program_.stages.push_back({.kind = ir::StageKind::reshape, .inputs = {given}, .outputs = {described.base}});
+    }
+    for (const std::int64_t size : sizes_in(layout)) size_id(size);
+    for (std::size_t axis = 0; axis < layout.base.rank(); ++axis) {
+      std::set<std::int64_t>& rivals = starts_[{&reader, input, axis}];
+      numbers_.push_back({*rivals.insert(layout.starts.at(axis)).first, &rivals});
+      described.starts.push_back(&rivals);
+    }
+    return described;
   }
 
   /// Slabs are cut for exact sizes.
@@ -292,6 +334,35 @@ class BlockLowering {
                .names = stage.names};
   }
 
+  /// Gives a stage the base of each view among its inputs. It is then no longer the call that was recorded.
+  void read_bases(ir::Stage& stage) {
+    std::vector<ir::ViewedInput> all;
+    for (const auto& [input, view, base, starts] : views_.at(*stage.origin)) {
+      const Layout& layout = view->layout;
+      std::vector<ir::Bounds> sizes;
+      for (const std::int64_t size : sizes_in(layout)) sizes.push_back(program_.size(sizes_.at(size)));
+      ir::ViewedInput& viewed = all.emplace_back(viewed_input(input, layout, stage.kernel->inputs[input], sizes));
+      for (std::size_t axis = 0; axis < starts.size(); ++axis) {
+        if (!view->argument && !given_at_launch_.contains(starts[axis]))
+          viewed.base[axis].start = ir::Bounds::exactly(layout.starts.at(axis));
+      }
+      for (const ir::ViewedInput::Number& number : viewed.unknowns()) stage.scalars.push_back(scalar_id(number, *view));
+      stage.inputs[input] = base;
+    }
+    stage.kernel = read_through_views(context_.kernels, stage.kernel, all);
+    stage.origin.reset();
+  }
+
+  ir::ScalarId scalar_id(const ir::ViewedInput::Number& number, const ViewedValue& view) {
+    const std::int64_t value = value_of(number, view.layout);
+    if (number.kind != ir::ViewedInput::Number::Kind::start) return sizes_.at(value);
+    const ir::ScalarId id = add_scalar({ir::Type::i32, number.bounds}, static_cast<std::uint64_t>(value));
+    const Shape& base = view.layout.base;
+    const auto stride = std::accumulate(base.begin() + number.axis + 1, base.end(), std::int64_t{1}, std::multiplies());
+    if (view.argument) block_.starts.push_back({id, *view.argument, view.layout.offset(), stride, base[number.axis]});
+    return id;
+  }
+
   [[nodiscard]] bool can_run_ahead() const {
     const auto is_harmless = [](const ir::Stage& stage) {
       if (stage.kind == ir::StageKind::opaque) return !stage.key.empty();
@@ -332,13 +403,16 @@ class BlockLowering {
   std::vector<Number> numbers_;
   std::set<std::int64_t> fixed_;  ///< The sizes that are compiled in.
   std::map<std::pair<const Variant*, std::size_t>, std::set<std::int64_t>> wholes_;  ///< By parameter.
+  /// Of views, by the input that reads them and the axis.
+  std::map<std::tuple<const Variant*, std::uint32_t, std::size_t>, std::set<std::int64_t>> starts_;
   std::set<const std::set<std::int64_t>*> given_at_launch_;
+  std::map<std::uint32_t, std::vector<StageView>> views_;  ///< By origin.
 };
 
 }  // namespace
 
 Block lower(const Graph& graph, LoweringContext& context) {
-  UseCounts uses = count_uses(graph.steps);
+  UseCounts uses = count_uses(graph, graph.steps);
   for (const std::size_t value : graph.results) ++uses[value];
   return BlockLowering(graph, uses, context, graph.steps).run(graph.results, false);
 }

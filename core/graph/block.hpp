@@ -31,12 +31,22 @@ struct Block {
     std::string kernel{};
   };
 
+  /// A scalar that is where a view starts on an axis of its base, and moves with an argument of the pipeline.
+  struct Start {
+    ir::ScalarId scalar = 0;
+    std::size_t argument = 0;
+    std::int64_t offset = 0;  ///< Of the view, before that argument's shift.
+    std::int64_t stride = 0;  ///< Of the axis.
+    std::int64_t size = 0;
+  };
+
   /// A stage's origin is its step's place among the others.
   /// A loop's outputs are its state, then the values of its body that are used after it, and then its condition.
   ir::Program program{};
   std::vector<Source> sources{};         ///< Of the program's tensors. One that is no value's has that of its likeness.
   std::vector<std::uint64_t> scalars{};  ///< The bits of each that is not passed.
   std::vector<Passed> passed{};
+  std::vector<Start> starts{};
   std::map<std::uint32_t, Block> loops{};  ///< By origin.
   /// Iterations may be launched before the conditions of earlier ones are known. The last input is then a tally of the
   /// conditions, and the last output is the next tally: from 0 it counts those that hold, until the first that does not

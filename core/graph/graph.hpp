@@ -4,7 +4,10 @@
 #include <polykern/argument.hpp>
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,13 +35,33 @@ struct RecordedCall {
   Demand demand{};                       ///< Empty unless its device is choosing where calls run.
 };
 
+/// A value that is a view of another, which never changes.
+struct ViewedValue {
+  std::size_t base = 0;
+  Layout layout{};
+  /// The argument of the pipeline that it is a part of, and so moves with from one replay to the next.
+  std::optional<std::size_t> argument{};
+
+  bool operator==(const ViewedValue&) const = default;
+};
+
+using Views = std::map<std::size_t, ViewedValue>;
+/// For each argument that is a view, how many elements further on it lies than its layout in the graph says.
+using Shifts = std::map<std::size_t, std::int64_t>;
+
+/// Work that changes its first argument, and is replayed as a whole.
+using Write = std::function<void(std::span<const Argument>)>;
+
 struct GraphStep {
-  enum class Kind : std::uint8_t { call, operation, reshape, clone, loop };
+  enum class Kind : std::uint8_t { call, operation, reshape, clone, view, write, loop };
 
   Kind kind = Kind::call;
   std::string name{};  ///< Of the kernel or the operation.
   RecordedCall call{};
   Operation operation{};
+  /// Of a view, which its operation makes: where it lies in a clone of its argument.
+  std::optional<ViewedValue> view{};
+  Write write{};
   /// Of a loop, its first state.
   std::vector<std::size_t> arguments{};
   /// Of a loop, its state: in an iteration, and after the last.
@@ -57,6 +80,7 @@ struct Graph {
   std::vector<GraphStep> steps{};
   std::vector<std::size_t> results{};
   bool changes_tensors = false;
+  Views views{};  ///< By value, those that a stage may read through.
 };
 
 /// Calls `visit` on each step, and on all inside it.

@@ -11,6 +11,7 @@
 #include "core/graph/recorder.hpp"
 #include "core/graph/recording.hpp"
 #include "core/graph/replay.hpp"
+#include "core/graph/views.hpp"
 #include "core/memory/lent_ranges.hpp"
 #include "core/process/api_scope.hpp"
 
@@ -22,6 +23,11 @@ namespace {
 void copy_ranges(std::span<const Argument> arguments) {
   const ApiScope scope;
   keep_ranges(arguments);
+}
+
+ArgumentsWithBases with_bases(std::span<const Argument> arguments) {
+  const ApiScope scope;
+  return ArgumentsWithBases(arguments);
 }
 
 }  // namespace
@@ -45,9 +51,11 @@ class Recordings {
       copy_ranges(arguments);
       return call_function(arguments);
     }
+    const ArgumentsWithBases given = with_bases(arguments);
+    arguments = given.all();
     // An outdated recording is destroyed last, so that the device works meanwhile.
     std::shared_ptr<const Recording> earlier;
-    const std::shared_ptr<const Recording> recording = recording_for(arguments, earlier);
+    const std::shared_ptr<const Recording> recording = recording_for(given, earlier);
     const ApiScope scope;
     if (recording->has_live_values) keep_ranges(arguments);
     if (recording->graph.changes_tensors) keep_aliased_ranges(arguments);
@@ -57,8 +65,9 @@ class Recordings {
                     [&] { return recording->demand(arguments); });
     Route* const way = route ? &*route : nullptr;
     std::size_t count = 0;
-    std::vector<Tensor> results =
-        replay(recording->graph, arguments, way, [&]() -> const Block& { return block_for(*recording, way); }, count);
+    std::vector<Tensor> results = replay(
+        recording->graph, arguments, given.shifts, way, [&]() -> const Block& { return block_for(*recording, way); },
+        count);
     launches = count;
     for (const Tensor& result : results) detail::Access::storage(result).keep_range();  // It may be an argument.
     return results;
@@ -76,13 +85,15 @@ class Recordings {
   }
 
   /// The function is the program's own, so it runs in the program's floating-point mode.
-  std::shared_ptr<const Recording> recording_for(std::span<const Argument> arguments,
+  std::shared_ptr<const Recording> recording_for(const ArgumentsWithBases& given,
                                                  std::shared_ptr<const Recording>& earlier) {
+    const std::span<const Argument> arguments = given.all();
     for (const Argument& argument : arguments) {
       if (detail::Access::unusable(argument) != nullptr)
         require_usable(argument, "argument", fmt::format("#{}", &argument - arguments.data() + 1));
     }
-    const std::vector<std::int64_t> key = key_of(arguments);
+    std::vector<std::int64_t> key = key_of(arguments);
+    given.add_to_key(key);
     const ForkGuard guard;
     const std::scoped_lock lock(mutex_);
     const auto known = recordings_.find(key);
@@ -91,6 +102,7 @@ class Recordings {
     if (!earlier && recordings_.size() == kCapacity) recordings_.clear();
     copy_ranges(arguments);
     auto [graph, captures] = record(arguments);
+    find_views(graph, given.views);
     return recordings_[key] = std::make_shared<const Recording>(std::move(graph), std::move(captures), earlier.get());
   }
 
@@ -100,7 +112,7 @@ class Recordings {
     std::vector<Argument> placeholders;
     for (const Argument& argument : arguments) placeholders.push_back(recorder.add_argument(argument));
     collector.forget_uses();  // The arguments are no captures.
-    Graph graph = std::move(recorder).finish(call_function(placeholders));
+    Graph graph = std::move(recorder).finish(call_function(std::span(placeholders).first(parameters_)));
     return {std::move(graph), std::move(collector).finish()};
   }
 

@@ -1,6 +1,6 @@
 #include "core/graph/recorder.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>
@@ -166,6 +166,27 @@ Tensor Recorder::add_operation(const Tensor& argument, const Tensor& like, Opera
   if (operation.run) step.name = operation_name();
   step.operation = std::move(operation);
   return result;
+}
+
+Tensor Recorder::add_view(const Tensor& argument, const Tensor& like, const Layout& layout,
+                          std::function<Tensor(const Tensor&)> make) {
+  const std::size_t base = number_of(add_operation(argument, argument));
+  std::string key = fmt::format("view {} {}", layout.offset(), layout.strides());
+  Tensor result = add_operation(argument, like, {std::move(make), std::move(key)});
+  graph_.steps.back().kind = GraphStep::Kind::view;
+  graph_.steps.back().view = {base, layout};
+  return result;
+}
+
+void Recorder::add_write(std::span<const Argument> arguments, Write write) {
+  if (is_captured(*Access::tensor_in(arguments.front()))) refuse_captured("a writable tensor");
+  GraphStep step;
+  step.kind = GraphStep::Kind::write;
+  step.name = operation_name();
+  step.write = std::move(write);
+  for (const Argument& argument : arguments) step.arguments.push_back(number_of(argument));
+  graph_.steps.push_back(std::move(step));
+  graph_.changes_tensors = true;
 }
 
 std::vector<Tensor> Recorder::add_loop(std::vector<Tensor> state,

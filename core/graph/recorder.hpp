@@ -30,6 +30,10 @@ class Recorder {
                    const Shape* output = nullptr);
   /// Its result is `like` this one but for the numbers. Without an operation, it is a clone.
   Tensor add_operation(const Tensor& argument, const Tensor& like, Operation operation = {});
+  /// `make` gives a view with this layout, which is `like` this one.
+  Tensor add_view(const Tensor& argument, const Tensor& like, const Layout& layout,
+                  std::function<Tensor(const Tensor&)> make);
+  void add_write(std::span<const Argument> arguments, Write write);
   std::vector<Tensor> add_loop(std::vector<Tensor> state, const std::function<Tensor(std::vector<Tensor>&)>& body);
   Graph finish(const std::vector<Tensor>& results) &&;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/access.hpp"
+#include "core/graph/views.hpp"
 #include "core/kernel/buckets.hpp"
 #include "core/process/api_scope.hpp"
 
@@ -33,7 +34,7 @@ Demand work_of(const Graph& graph, std::span<const GraphStep> steps) {
     } else if (step.kind == GraphStep::Kind::loop) {
       work.add(work_of(graph, step.body), ir::Workload::kGuessedIterations);
       work.is_guess = true;
-    } else if (step.operation.run) {
+    } else if (step.kind == GraphStep::Kind::operation) {
       const Tensor& given = *Access::tensor_in(graph.values[step.arguments.front()]);
       work.add(Demand::of_passes(given.shape().count(), Access::bytes(given), 1));
       work.is_guess = true;
@@ -70,6 +71,7 @@ Recording::Recording(Graph recorded, Captures captures, const Recording* earlier
     : graph(std::move(recorded)), captures_(std::move(captures)), kinds_(key_of(graph.values)) {
   const ApiScope scope;
   const bool is_alike = earlier != nullptr && kinds_ == earlier->kinds_ && graph.results == earlier->graph.results &&
+                        graph.views == earlier->graph.views &&
                         std::ranges::equal(graph.steps, earlier->graph.steps, same_step);
   planned = is_alike ? earlier->planned : std::make_shared<Planned>();
   walk(graph.steps, [&](const GraphStep& step) {
@@ -100,7 +102,7 @@ Demand Recording::demand(std::span<const Argument> arguments) const {
 }
 
 bool Recording::is_current() const {
-  return captures_.unchanged() &&
+  return captures_.unchanged() && has_its_captured_views(graph) &&
          std::ranges::all_of(setups_, [](const auto& entry) { return entry.first->setup() == entry.second; });
 }
 

@@ -38,8 +38,9 @@ class LaunchBatch {
 
 class Replay {
  public:
-  Replay(const Graph& graph, std::span<const Argument> arguments, Route* route, const BlockForRoute& block_for_route)
-      : graph_(graph), arguments_(arguments), route_(route), block_for_route_(block_for_route) {
+  Replay(const Graph& graph, std::span<const Argument> arguments, const Shifts& shifts, Route* route,
+         const BlockForRoute& block_for_route)
+      : graph_(graph), arguments_(arguments), shifts_(shifts), route_(route), block_for_route_(block_for_route) {
     batch_.emplace(route);
   }
 
@@ -73,6 +74,8 @@ class Replay {
       };
       frame.scalars[passed.scalar] = on_behalf_of({passed.kernel}, converted).second;
     }
+    for (const auto& [scalar, argument, offset, stride, size] : block.starts)
+      frame.scalars[scalar] = static_cast<std::uint64_t>((offset + shifts_.at(argument)) / stride % size);
 
     run({steps, block, *plan}, plan->stages, frame);
     Storages outputs;
@@ -128,9 +131,12 @@ class Replay {
     Storages results;
     if (step.kind == GraphStep::Kind::loop) {
       results = repeat(step, running, stage, storages);
-    } else if (step.kind == GraphStep::Kind::operation) {
+    } else if (step.operation.run) {
       const Tensor argument = as_value(step.arguments.front(), storages[stage.inputs.front()]);
       results = {Access::shared_storage(on_behalf_of({step.name}, [&] { return step.operation.run(argument); }))};
+      if (step.kind != GraphStep::Kind::view) ++launches;
+    } else if (step.kind == GraphStep::Kind::write) {
+      on_behalf_of({step.name}, [&] { step.write(arguments_of(step, stage, storages)); });
       ++launches;
     } else {
       const SubjectScope operation({step.name});
@@ -141,13 +147,19 @@ class Replay {
       storages[output] = std::move(results[index++]);
   }
 
-  [[nodiscard]] Storages call(const GraphStep& step, const ir::Stage& stage, const Storages& storages) const {
+  [[nodiscard]] std::vector<Argument> arguments_of(const GraphStep& step, const ir::Stage& stage,
+                                                   const Storages& storages) const {
     std::vector<Argument> arguments;
     arguments.reserve(step.arguments.size());
     for (auto input = stage.inputs.begin(); const std::size_t value : step.arguments) {
       arguments.push_back(graph_.made[value] ? as_value(value, storages[*input]) : given(value));
       if (Access::tensor_in(arguments.back()) != nullptr) ++input;
     }
+    return arguments;
+  }
+
+  [[nodiscard]] Storages call(const GraphStep& step, const ir::Stage& stage, const Storages& storages) const {
+    const std::vector<Argument> arguments = arguments_of(step, stage, storages);
     Call call(step.call.setup->definition, arguments, &step.call.cells);
     const Results results = step.call.kernel->run(*step.call.setup, call);
     Storages made{Access::shared_storage(results.result)};
@@ -243,6 +255,7 @@ class Replay {
 
   const Graph& graph_;
   std::span<const Argument> arguments_;
+  const Shifts& shifts_;
   Route* route_;
   const BlockForRoute& block_for_route_;
   const Block* moved_ = nullptr;  ///< The block for the GPU, once the replay has left the host.
@@ -251,10 +264,10 @@ class Replay {
 
 }  // namespace
 
-std::vector<Tensor> replay(const Graph& graph, std::span<const Argument> arguments, Route* route,
+std::vector<Tensor> replay(const Graph& graph, std::span<const Argument> arguments, const Shifts& shifts, Route* route,
                            const BlockForRoute& block_for_route, std::size_t& launches) {
   const Block& block = block_for_route();
-  Replay state(graph, arguments, route, block_for_route);
+  Replay state(graph, arguments, shifts, route, block_for_route);
   Storages inputs;
   inputs.reserve(block.program.inputs.size());
   for (const ir::TensorId input : block.program.inputs) inputs.push_back(state.storage_of(block.sources[input]));

@@ -13,7 +13,7 @@ namespace polykern::core {
 using BlockForRoute = std::function<const Block&()>;
 
 /// Adds the number of kernels and operations that it runs to `launches`. A graph without calls has no route.
-std::vector<Tensor> replay(const Graph& graph, std::span<const Argument> arguments, Route* route,
+std::vector<Tensor> replay(const Graph& graph, std::span<const Argument> arguments, const Shifts& shifts, Route* route,
                            const BlockForRoute& block_for_route, std::size_t& launches);
 
 /// Reads a loop's condition.

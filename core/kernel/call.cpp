@@ -158,6 +158,26 @@ std::ptrdiff_t Call::uses_of(const Storage& storage) const {
   return std::ranges::count_if(inputs, [&](const Tensor* input) { return storage.aliases(Access::storage(*input)); });
 }
 
+void Call::find_views() {
+  for (std::uint32_t input = 0; input < inputs.size(); ++input) {
+    std::shared_ptr<const View> view = Access::storage(*inputs[input]).view(inputs[input]->shape());
+    if (!view) continue;
+    const std::vector<std::int64_t> own = sizes_in(view->layout);
+    sizes.insert(sizes.end() - std::ssize(folded_sizes(cells)), own.begin(), own.end());
+    views.push_back({input, std::move(view)});
+  }
+}
+
+const View* Call::view_of(std::size_t input) const {
+  const auto found = std::ranges::find(views, input, &GivenView::input);
+  return found != views.end() ? found->view.get() : nullptr;
+}
+
+const Shape& Call::bound_shape(std::size_t input) const {
+  const View* view = view_of(input);
+  return view != nullptr ? view->layout.base : inputs[input]->shape();
+}
+
 void Call::add(const Argument& argument, const SourceParameter& parameter, const KernelSource& source) {
   if (parameter.takes_64_bits && add_64_bits(argument, parameter)) return;
   require_usable(argument, "argument", parameter.name);
@@ -203,9 +223,11 @@ BoundInputs::BoundInputs(Call& call, const std::shared_ptr<OpenDevice>& device, 
       buffers_(call.list<SharedBuffer>(call.inputs.size())),
       inputs_(call.list<polykern_input>(call.inputs.size())) {
   for (const Tensor* tensor : call.inputs) {
-    const bool bound = std::ranges::count(left_out, inputs_.size()) == 0;
-    if (bound) buffers_.push_back(Access::storage(*tensor).on(device));
-    inputs_.push_back({bound ? buffers_.back()->block().buffer : nullptr, tensor->shape().begin()});
+    const std::size_t input = inputs_.size();
+    const bool bound = std::ranges::count(left_out, input) == 0;
+    const View* view = call.view_of(input);
+    if (bound) buffers_.push_back((view != nullptr ? *view->base : Access::storage(*tensor)).on(device));
+    inputs_.push_back({bound ? buffers_.back()->block().buffer : nullptr, call.bound_shape(input).begin()});
   }
 }
 

@@ -13,6 +13,7 @@
 
 #include "core/kernel/definition.hpp"
 #include "core/memory/storage.hpp"
+#include "core/memory/viewed_inputs.hpp"
 #include "ir/interpret.hpp"
 
 namespace polykern::core {
@@ -63,6 +64,13 @@ class Call {
   /// How many of the inputs alias a storage.
   [[nodiscard]] std::ptrdiff_t uses_of(const Storage& storage) const;
 
+  /// Fills in `views`, and adds their sizes. A call that is only recorded or described does without.
+  void find_views();
+  /// Null for an input that is not among `views`.
+  [[nodiscard]] const View* view_of(std::size_t input) const;
+  /// The shape that the kernel is given: for a view, that of its base.
+  [[nodiscard]] const Shape& bound_shape(std::size_t input) const;
+
   /// Borrowed memory that the result will be written to, so a device may compute it there.
   std::optional<MemoryBlock> destination;
   /// The output's sizes, outermost first.
@@ -72,13 +80,16 @@ class Call {
   /// Whether its precision is double.
   bool doubles = false;
   std::pmr::vector<ArgumentKind> kinds;
-  /// The grid's x, y and z, each at least 1, then the axes of each tensor argument, and last the folded sizes.
+  /// The grid's x, y and z, each at least 1, then the axes of each tensor argument, then the sizes in the layout of
+  /// each view, and last the folded sizes.
   std::pmr::vector<std::int64_t> sizes;
   /// The tensor arguments, and then the tensor constants.
   std::pmr::vector<const Tensor*> inputs;
   /// Those of `ScalarRole::argument`, which end with the folded sizes. The dispatcher adds the others, once it has the
   /// variant.
   std::pmr::vector<std::uint64_t> scalars;
+  /// The inputs whose bases the kernel is given.
+  std::vector<GivenView> views;
   /// The inputs that stand in for arguments of another integer type than the kernel declares.
   std::forward_list<Tensor> converted_inputs;
 

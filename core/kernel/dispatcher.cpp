@@ -127,7 +127,9 @@ void Dispatcher::explain_arguments(InvalidError& error) const {
 Results Dispatcher::run(const Setup& setup, Call& call, Candidate* only) {
   const Definition& definition = setup.definition;
   return translating(definition, call, [&] {
+    call.find_views();
     const std::shared_ptr<Variant> variant = setup.variants->for_call(definition, call);
+    variant->views().bind(call.views, call.scalars);
     supply_scalars(definition, *variant, calls_++, call);
     return adopt(only != nullptr ? run_on(*only, definition, call, *variant) : run_on_best(definition, call, *variant));
   });

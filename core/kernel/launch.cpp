@@ -53,7 +53,7 @@ std::vector<Storage::Change> begin_changes(const Definition& definition, const C
   std::vector<Storage::Change> changes;
   changes.reserve(storages.size());
   for (const auto& [storage, input] : storages) {
-    inputs.set(input, changes.emplace_back(*storage, device, may_corrupt).block().buffer);
+    inputs.set(input, changes.emplace_back(*storage, device, may_corrupt, call.view_of(input)).block().buffer);
   }
   return changes;
 }

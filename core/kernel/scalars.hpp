@@ -12,7 +12,7 @@ namespace polykern::core {
 
 /// In the order in which a kernel declares them. Saved kernels keep that order.
 enum class ScalarRole : std::uint8_t {
-  argument,    ///< A number or a boolean among a call's arguments, and after those a folded size.
+  argument,    ///< A number or a boolean among a call's arguments, and after those a folded size or a view's number.
   live_value,  ///< A float of the call's precision, which the program is asked for.
   random_key,  ///< A word of `ir::random_key`. A kernel that draws no random numbers has none.
 };

@@ -105,7 +105,7 @@ ir::Signature signature_of(const Definition& definition, const Call& call, std::
     signature.arguments.emplace_back(ir::TensorType{input, kind.image});
     bounds = bounds.subspan(kind.rank);
   }
-  signature.folded.assign(bounds.begin(), bounds.end());
+  signature.folded.assign(bounds.end() - std::ssize(folded_sizes(call.cells)), bounds.end());
   return signature;
 }
 
@@ -143,9 +143,15 @@ Variant::Variant(const Definition& definition, const Call& call, std::vector<ir:
     if (auto* scalar = std::get_if<ir::Scalar>(&argument); scalar != nullptr && tight)
       scalar->bounds = within(scalar->bounds, *limit++);
   }
-  for (const ir::Kernel& form : definition.source->forms(signature)) {
+  const std::vector<ir::Kernel> forms = definition.source->forms(signature);
+  std::span<const ir::Bounds> view_sizes = std::span(sizes).subspan(Call::kGridAxes);
+  for (const ArgumentKind& kind : call.kinds) view_sizes = view_sizes.subspan(kind.rank);
+  views_ = {call.views, view_sizes, forms.back()};
+  for (const ir::Kernel& dense : forms) {
+    const ir::Kernel form = views_.applied_to(dense, call.scalars.size());
     forms_.emplace_back(form, definition.softens(doubles_));
-    if (!scalars_.has(ScalarRole::random_key)) scalars_ = {form, call.scalars.size(), definition.live_values.size()};
+    if (!scalars_.has(ScalarRole::random_key))
+      scalars_ = {form, call.scalars.size() + views_.scalars(), definition.live_values.size()};
   }
   changed_inputs_ = ir::changed_inputs(kernel());
   if (logs(LogLevel::debug)) write_log("IR, as written:\n" + ir::print(kernel()));
@@ -153,7 +159,7 @@ Variant::Variant(const Definition& definition, const Call& call, std::vector<ir:
 
 bool Variant::has_kinds_of(const Call& call) const {
   return bounds_.size() == call.sizes.size() && doubles_ == call.doubles && result_ == call.result &&
-         std::ranges::equal(kinds_, call.kinds);
+         std::ranges::equal(kinds_, call.kinds) && views_.match(call.views);
 }
 
 bool Variant::serves(const Call& call) const {
@@ -176,7 +182,7 @@ const ir::Workload& Variant::workload() {
 }
 
 Demand Variant::demand_of(const Call& call) {
-  const auto length = [&call](std::uint32_t input, std::uint32_t axis) { return call.inputs[input]->shape()[axis]; };
+  const auto length = [&call](std::uint32_t input, std::uint32_t axis) { return call.bound_shape(input)[axis]; };
   const ir::Workload::Estimate cell =
       workload().of_a_cell({{call.sizes[0], call.sizes[1], call.sizes[2]}, length, call.scalars});
   const auto cells = static_cast<double>(call.cells.count());

@@ -41,6 +41,7 @@ class Variant {
   /// Of the form that takes the most.
   [[nodiscard]] const ScalarLayout& scalars() const { return scalars_; }
   [[nodiscard]] const std::vector<std::uint32_t>& changed_inputs() const { return changed_inputs_; }
+  [[nodiscard]] const VariantViews& views() const { return views_; }
   [[nodiscard]] bool is_tight() const { return !limits_.empty(); }
   [[nodiscard]] const std::vector<ir::Bounds>& bounds() const { return bounds_; }
   /// Whether the call differs in sizes at most.
@@ -63,6 +64,7 @@ class Variant {
   std::vector<ir::Bounds> bounds_;
   std::vector<std::int64_t> limits_;  ///< If it is tight: the most that each size, and then each scalar, may be.
   std::vector<KernelCode> forms_;     ///< A device gets the first that it takes.
+  VariantViews views_;
   ScalarLayout scalars_;
   std::vector<std::uint32_t> changed_inputs_;
   std::mutex deriving_;  ///< Held while the forms make their code, and the workload is made.

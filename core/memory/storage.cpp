@@ -22,11 +22,25 @@ void download(const DeviceBuffer& buffer, Timestamp timestamp, void* into) {
   }
 }
 
-[[noreturn]] void refuse_write() {
-  throw InvalidError("the tensor is borrowed from a const range, so it cannot change");
+void allow_write(std::string_view why_read_only) {
+  if (!why_read_only.empty()) throw InvalidError(fmt::format("{}, so it cannot change", why_read_only));
 }
 
+bool is_addressable(const DeviceBuffer& buffer) { return buffer.block().address != nullptr; }
+
+bool is_any_buffer(const DeviceBuffer& /*buffer*/) { return true; }
+
 }  // namespace
+
+Storage::Storage(const BorrowedMemory& memory, bool writable, std::shared_ptr<void> owner) {
+  const auto both = std::make_shared<std::pair<std::shared_ptr<void>, SharedBuffer>>(
+      std::move(owner), borrow(host_device(), memory.span));
+  version_.origin = {both, both->second.get()};
+  if (!writable) version_.why_read_only = "the tensor is borrowed from a const range";
+  if (!memory.layout) return;
+  if (memory.repeats_elements()) version_.why_read_only = "the tensor is borrowed with strides that repeat elements";
+  version_.view = std::make_shared<const View>(View{std::make_shared<Storage>(version_.origin), *memory.layout, true});
+}
 
 void Storage::keep_range() {
   const std::scoped_lock lock(mutex_);
@@ -43,10 +57,21 @@ std::optional<MemoryBlock> Storage::borrowed() const {
   return version_.is_borrowed() ? std::optional(version_.origin->block()) : std::nullopt;
 }
 
+std::optional<MemoryBlock> Storage::borrowed_densely() const {
+  const std::optional<BorrowedMemory> own = memory();
+  return own && !own->layout ? std::optional(own->span) : std::nullopt;
+}
+
+std::optional<BorrowedMemory> Storage::memory() const {
+  const std::scoped_lock lock(mutex_);
+  if (!version_.is_borrowed()) return std::nullopt;
+  return BorrowedMemory{version_.origin->block(), version_.view ? std::optional(version_.view->layout) : std::nullopt};
+}
+
 bool Storage::aliases(const Storage& other) const {
   if (this == &other) return true;
-  const std::optional<MemoryBlock> own = borrowed();
-  const std::optional<MemoryBlock> others = own ? other.borrowed() : std::nullopt;
+  const std::optional<BorrowedMemory> own = memory();
+  const std::optional<BorrowedMemory> others = own ? other.memory() : std::nullopt;
   return others && own->overlaps(*others);
 }
 
@@ -57,15 +82,20 @@ bool Storage::holds_alone() const {
 
 void Storage::require_writable() const {
   const std::scoped_lock lock(mutex_);
-  if (version_.read_only) refuse_write();
+  allow_write(version_.why_read_only);
+}
+
+bool Storage::is_writable() const {
+  const std::scoped_lock lock(mutex_);
+  return version_.why_read_only.empty();
 }
 
 void Storage::add_to(Demand& demand, std::size_t bytes) const {
-  const auto is_on_gpu = [](const SharedBuffer& buffer) {
-    return buffer && buffer->block().address == nullptr && buffer->block().count > 0;
-  };
+  const auto is_on_gpu = [](const DeviceBuffer& buffer) { return !is_addressable(buffer) && buffer.block().count > 0; };
   const std::scoped_lock lock(mutex_);
-  if (is_on_gpu(version_.origin) || std::ranges::any_of(version_.copies, is_on_gpu)) {
+  if (version_.view) {
+    version_.view->base->add_to(demand, version_.origin ? version_.origin->block().bytes() : bytes);
+  } else if ((version_.origin && is_on_gpu(*version_.origin)) || version_.find_copy(is_on_gpu)) {
     demand.needs_gpu = true;
   } else if (version_.range || version_.is_borrowed()) {
     ++demand.sent_tensors;
@@ -80,49 +110,60 @@ SharedBuffer Storage::on(const std::shared_ptr<OpenDevice>& device) {
 }
 
 SharedBuffer Storage::range_on(const std::shared_ptr<OpenDevice>& device) {
-  if (const SharedBuffer* copy = find_copy(device)) return *copy;
+  if (SharedBuffer copy = find_copy(device)) return copy;
   if (const std::optional<MemoryBlock> memory = version_.range->as_block();
       memory && memory->bytes() >= kLeastBytesInPlace) {
     if (SharedBuffer same = borrow(device, *memory)) return same;
   }
-  return version_.copies.emplace_back(version_.range->copy_on(device));
+  return keep_copy(version_.range->copy_on(device));
 }
 
 SharedBuffer Storage::lend(const std::shared_ptr<OpenDevice>& device, bool in_place) const {
   const MemoryBlock& memory = version_.origin->block();
+  if (version_.view) return gather(memory, version_.view->layout, device);
   if (SharedBuffer same = in_place ? borrow(device, memory) : nullptr) return same;
   auto copy = std::make_shared<const DeviceBuffer>(device, memory.dtype, memory.count);
   device->upload(copy->block(), memory.address);
   return copy;
 }
 
-void Storage::fill(const DeviceBuffer& source, Timestamp timestamp) {
-  if (version_.read_only) refuse_write();
-  void* memory = version_.origin->block().address;
-  if (source.block().address != memory) download(source, timestamp, memory);
+void Storage::fill(const DeviceBuffer& source, Timestamp timestamp, bool from_base) {
+  allow_write(version_.why_read_only);
+  const MemoryBlock& memory = version_.origin->block();
+  const bool is_same_shape = from_base || !version_.view;
+  if (is_same_shape && source.block().address == memory.address) return;
+  if (!version_.view) return download(source, timestamp, memory.address);
+  // The gaps are not the tensor's, so only the elements are written.
+  std::optional<DeviceBuffer> near;
+  if (!is_addressable(source) || source.block().overlaps(memory))
+    download(source, timestamp, near.emplace(host_device(), memory.dtype, source.block().count).block().address);
+  const Layout& layout = version_.view->layout;
+  copy_elements(memory.dtype, (near ? *near : source).block().address, from_base ? layout : Layout::of(layout.shape),
+                memory.address, layout);
 }
 
-const SharedBuffer* Storage::find_copy(const std::shared_ptr<OpenDevice>& device) const {
-  const auto found = std::ranges::find(version_.copies, device, &DeviceBuffer::device);
-  return found != version_.copies.end() ? &*found : nullptr;
+SharedBuffer Storage::find_copy(const std::shared_ptr<OpenDevice>& device) const {
+  return version_.find_copy([&](const DeviceBuffer& copy) { return copy.device() == device; });
 }
 
-const SharedBuffer& Storage::find_or_copy(const std::shared_ptr<OpenDevice>& device) {
+SharedBuffer Storage::keep_copy(SharedBuffer copy) {
+  if (!version_.copies) version_.copies = std::make_shared<Copies>();
+  version_.copies->add(copy);
+  return copy;
+}
+
+SharedBuffer Storage::find_or_copy(const std::shared_ptr<OpenDevice>& device) {
   require_numbers();
   if (version_.origin->device() == device) return version_.origin;
-  const SharedBuffer* copy = find_copy(device);
-  return copy != nullptr ? *copy : copy_to(device);
+  const SharedBuffer copy = find_copy(device);
+  return copy ? copy : copy_to(device);
 }
 
 SharedBuffer Storage::addressable() const {
-  if (version_.origin->block().address != nullptr) return version_.origin;
-  for (const SharedBuffer& copy : version_.copies) {
-    if (copy->block().address != nullptr) return copy;
-  }
-  return nullptr;
+  return is_addressable(*version_.origin) ? version_.origin : version_.find_copy(is_addressable);
 }
 
-const SharedBuffer& Storage::copy_to(const std::shared_ptr<OpenDevice>& device) {
+SharedBuffer Storage::copy_to(const std::shared_ptr<OpenDevice>& device) {
   const MemoryBlock& origin = version_.origin->block();
   const auto copy = std::make_shared<const DeviceBuffer>(device, origin.dtype, origin.count);
   if (const SharedBuffer source = addressable()) {
@@ -132,7 +173,7 @@ const SharedBuffer& Storage::copy_to(const std::shared_ptr<OpenDevice>& device) 
   } else {
     device->upload(copy->block(), copy_to(host_device())->block().address);
   }
-  return version_.copies.emplace_back(copy);
+  return keep_copy(copy);
 }
 
 SharedBuffer Storage::duplicate(const DeviceBuffer& source) {
@@ -148,6 +189,10 @@ SharedBuffer Storage::duplicate(const DeviceBuffer& source) {
 void Storage::read(void* into) const {
   // The lock is not held while the device works, so that other threads can go on making calls with this tensor.
   std::unique_lock lock(mutex_);
+  if (const std::shared_ptr<const View> view = version_.view) {
+    lock.unlock();
+    return read(*view, into);
+  }
   require_numbers();
   const SharedBuffer near = addressable();
   const SharedBuffer origin = version_.origin;
@@ -161,8 +206,12 @@ void Storage::read(void* into) const {
 
 SharedBuffer Storage::readable() const {
   std::unique_lock lock(mutex_);
-  require_numbers();
   if (version_.is_borrowed()) return lend(host_device(), false);
+  if (const std::shared_ptr<const View> view = version_.view) {
+    lock.unlock();
+    return Storage(dense(*view)).readable();
+  }
+  require_numbers();
   if (SharedBuffer near = addressable()) return near;
   const Version now{version_.origin, version_.timestamp};
   lock.unlock();
@@ -178,26 +227,37 @@ void Storage::write(SharedBuffer origin) {
 }
 
 void Storage::write(const Storage& other) {
-  if (const std::optional<MemoryBlock> memory = borrowed()) {
+  if (const std::optional<BorrowedMemory> own = memory()) {
     require_writable();
-    return other.read(memory->address);
+    return own->layout ? write(other.readable()) : other.read(own->span.address);
   }
   std::unique_lock others(other.mutex_);
-  other.require_numbers();
-  Version version = other.version_.is_borrowed() ? Version{other.lend(host_device(), false)} : other.version_;
+  Version version = other.snapshot();
   others.unlock();
   const std::scoped_lock lock(mutex_);
   version_ = std::move(version);
 }
 
+Storage::Version Storage::snapshot() const {
+  if (version_.is_borrowed()) return {lend(host_device(), false)};
+  if (version_.view) return version_;
+  require_numbers();
+  if (!version_.copies) version_.copies = std::make_shared<Copies>();
+  return version_;
+}
+
 bool Storage::has_numbers() const {
   const std::scoped_lock lock(mutex_);
-  return version_.origin != nullptr || version_.zeros || version_.range || version_.lost;
+  return version_.origin != nullptr || version_.zeros || version_.range || version_.view || version_.lost;
 }
 
 void Storage::require_numbers() const {
   if (version_.origin) return;
   if (version_.lost) std::rethrow_exception(version_.lost);
+  if (version_.view) {
+    version_ = dense(*version_.view);
+    return;
+  }
   if (version_.range) {
     version_.origin = version_.range->copy_on(host_device());
     version_.range.reset();
@@ -212,36 +272,41 @@ void Storage::require_numbers() const {
       "a tensor has no numbers: it was released, or it only stands for a value in a pipeline's recording");
 }
 
-Storage::Change::Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_corrupt)
-    : storage_(&storage), lock_(storage.mutex_) {
-  if (storage.version_.is_borrowed()) {
-    if (storage.version_.read_only) refuse_write();
-    buffer_ = storage.lend(device, !may_corrupt);
+Storage::Change::Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_corrupt,
+                        const View* through)
+    : storage_(&storage), lock_(storage.mutex_), is_base_(through != nullptr) {
+  const Version& version = storage.version_;
+  if (is_base_ && !version.is_borrowed()) throw InvalidError("a tensor was released during a call that changes it");
+  if (version.is_borrowed()) {
+    allow_write(version.why_read_only);
+    buffer_ = (is_base_ ? *through->base : storage).lend(device, !may_corrupt);
     return;
   }
-  const SharedBuffer& held = storage.find_or_copy(device);
-  const bool in_place = held.use_count() == 1 && (!may_corrupt || !storage.version_.copies.empty());
+  const SharedBuffer held = storage.find_or_copy(device);
+  const bool is_its_own = held.use_count() == 2 && (held == version.origin || version.copies.use_count() == 1);
+  const bool in_place = is_its_own && (!may_corrupt || version.find_copy(is_any_buffer));
   // Unlike the count, this copy of the pointer orders what follows after the reads of those who have let go.
   buffer_ = held;
   if (!in_place) buffer_ = storage.duplicate(*buffer_);
 }
 
 void Storage::Change::commit(Timestamp timestamp) {
-  if (storage_->version_.is_borrowed()) return storage_->fill(*buffer_, timestamp);
+  if (storage_->version_.is_borrowed()) return storage_->fill(*buffer_, timestamp, is_base_);
   storage_->version_ = {buffer_, timestamp};
 }
 
 void Storage::Change::abandon(const std::string& reason) {
   Version& version = storage_->version_;
-  std::erase(version.copies, buffer_);
+  if (version.copies) version.copies->remove(buffer_);
   if (version.origin != buffer_ && !buffer_->block().borrowed) return;
-  if (version.copies.empty()) {
+  const SharedBuffer copy = version.find_copy(is_any_buffer);
+  if (!copy) {
     version = {.lost =
                    std::make_exception_ptr(Error("a tensor was lost, as a call failed while changing it: " + reason))};
     return;
   }
-  version.origin = std::move(version.copies.back());
-  version.copies.pop_back();
+  version.copies->remove(copy);
+  version.origin = copy;
   version.timestamp = 0;
 }
 

@@ -3,22 +3,40 @@
 
 #include <concepts>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
-#include <vector>
 
 #include "core/device/demand.hpp"
+#include "core/memory/borrowed_memory.hpp"
+#include "core/memory/copies.hpp"
 #include "core/memory/device_buffer.hpp"
 #include "core/memory/host_data.hpp"
 
 namespace polykern::core {
 
+class Storage;
+
+/// Numbers that lie among those of another storage. A call that meets one is given the base in its place.
+struct View {
+  /// Runs a kernel that copies a storage which is a view. Null if none will run.
+  using CopyKernel = std::function<std::shared_ptr<Storage>(std::shared_ptr<Storage> view, const Shape& shape)>;
+
+  /// No handle stands for it, so it never changes, unless it is borrowed.
+  std::shared_ptr<Storage> base{};
+  Layout layout{};
+  bool is_borrowed = false;
+  CopyKernel copy_kernel{};
+};
+
 /// Safe to use from several threads. A write starts a new version, and whoever holds a buffer of the old one goes on
 /// seeing that. Borrowed memory is the exception: the program may change it between calls, so it has no versions and
 /// no copies, and a write goes into it. A range that is lent to one call stays where it is until a device needs it.
+/// A view stays one until something needs a dense buffer of it, or writes to it.
 ///
 /// If the numbers are lost, or were never computed, that is thrown as a plain `Error`, since no backend could do
 /// better. `BackendError` is for the device that they are going to.
@@ -35,9 +53,10 @@ class Storage {
   template <std::same_as<std::exception_ptr> Failure>
   explicit Storage(Failure failure) : version_{.lost = std::move(failure)} {}
 
-  /// It stands for the program's own memory.
-  Storage(const MemoryBlock& memory, bool writable)
-      : version_{.origin = borrow(host_device(), memory), .read_only = !writable} {}
+  /// It stands for the program's own memory. It keeps the `owner` of that for as long as anything uses the memory.
+  Storage(const BorrowedMemory& memory, bool writable, std::shared_ptr<void> owner = {});
+  /// For a view that is not borrowed.
+  explicit Storage(View view) : version_{.view = std::make_shared<const View>(std::move(view))} {}
 
   /// It has a range's numbers, and is destroyed before the range changes, unless `keep_range` is called first.
   explicit Storage(RangeView range)
@@ -48,14 +67,25 @@ class Storage {
   /// The same, if the range shares any of this memory.
   void keep_range_apart_from(const MemoryBlock& memory);
 
-  /// The program's own memory, if it stands for that.
+  /// A part of the numbers that it has now, whose base is the shape that it is taken to have. Only borrowed memory is
+  /// copied.
+  [[nodiscard]] std::shared_ptr<Storage> part(DType dtype, const Layout& part, View::CopyKernel copy_kernel) const;
+  /// Null unless it is a view now, and strides can give it this shape.
+  [[nodiscard]] std::shared_ptr<const View> view(const Shape& shape) const;
+  /// If it is a view of the other's numbers, it takes a copy, so that the other can be changed where it lies.
+  void stop_viewing(const Storage& other);
+
+  /// The program's own memory, with any gaps in it, if it stands for that.
   [[nodiscard]] std::optional<MemoryBlock> borrowed() const;
+  /// The same, if a kernel's result can be put there as it is.
+  [[nodiscard]] std::optional<MemoryBlock> borrowed_densely() const;
   /// Whether the two are one, or borrow some of the same memory.
   [[nodiscard]] bool aliases(const Storage& other) const;
   /// Whether it has buffers of its own, which nothing else holds.
   [[nodiscard]] bool holds_alone() const;
-  /// Throws `InvalidError` if it was borrowed as `const`.
+  /// Throws `InvalidError` if it was borrowed as `const`, or with elements that overlap.
   void require_writable() const;
+  [[nodiscard]] bool is_writable() const;
 
   /// Adds where the numbers are to the demand of a call that uses them.
   void add_to(Demand& demand, std::size_t bytes) const;
@@ -64,6 +94,8 @@ class Storage {
   void read(void* into) const;
   /// The numbers as they are now, in a buffer that the host can read.
   [[nodiscard]] SharedBuffer readable() const;
+  /// The same without a copy wherever that can be, and so with a layout in that buffer.
+  [[nodiscard]] std::pair<SharedBuffer, Layout> in_host_memory(const Shape& shape) const;
   [[nodiscard]] bool has_numbers() const;
   /// Starts a new version, without the old one's copies. `origin` is in the host's memory, or null to release the
   /// numbers.
@@ -78,32 +110,53 @@ class Storage {
   struct Version {
     SharedBuffer origin{};
     Timestamp timestamp = 0;
-    std::vector<SharedBuffer> copies{};
-    bool read_only = false;
+    std::shared_ptr<Copies> copies{};  ///< Null until there is one, or they are shared.
+    std::string_view why_read_only{};
+    /// It has no origin, unless it is borrowed. That is then the origin of its base too.
+    std::shared_ptr<const View> view{};
     // Without an origin:
     std::optional<MemoryBlock> zeros{};
     std::shared_ptr<const RangeView> range{};  ///< It may have copies.
     std::exception_ptr lost{};
 
     [[nodiscard]] bool is_borrowed() const { return origin && origin->block().borrowed; }
+    /// Null if there is none.
+    template <typename Predicate>
+    [[nodiscard]] SharedBuffer find_copy(const Predicate& is_wanted) const {
+      return copies ? copies->find(is_wanted) : nullptr;
+    }
   };
+
+  explicit Storage(Version version) : version_(std::move(version)) {}
+
+  /// The present version, for another storage to have.
+  [[nodiscard]] Version snapshot() const;
+  /// A version with the numbers of a view that is not borrowed, which has an origin.
+  static Version dense(const View& view);
+  static void read(const View& view, void* into);
+  /// A dense copy on a device of some of the elements in the host's memory.
+  static SharedBuffer gather(const MemoryBlock& base, const Layout& layout, const std::shared_ptr<OpenDevice>& device);
+  /// A buffer that the host can read with no copy being made. Null if there is none.
+  [[nodiscard]] SharedBuffer on_host() const;
+  [[nodiscard]] std::optional<BorrowedMemory> memory() const;
 
   /// Afterwards there is an origin.
   void require_numbers() const;
   /// For one call: the borrowed memory itself, if that is allowed and the device can, and otherwise a copy.
   [[nodiscard]] SharedBuffer lend(const std::shared_ptr<OpenDevice>& device, bool in_place) const;
-  /// Writes into the borrowed memory.
-  void fill(const DeviceBuffer& source, Timestamp timestamp);
+  /// Writes into the borrowed memory, from a buffer that is dense, or else is a copy of a view's base.
+  void fill(const DeviceBuffer& source, Timestamp timestamp, bool from_base = false);
   /// The range itself, if that is large and the device can work on it, and otherwise a copy made straight from it.
   SharedBuffer range_on(const std::shared_ptr<OpenDevice>& device);
   /// Null if there is none.
-  [[nodiscard]] const SharedBuffer* find_copy(const std::shared_ptr<OpenDevice>& device) const;
-  const SharedBuffer& find_or_copy(const std::shared_ptr<OpenDevice>& device);
+  [[nodiscard]] SharedBuffer find_copy(const std::shared_ptr<OpenDevice>& device) const;
+  SharedBuffer keep_copy(SharedBuffer copy);
+  SharedBuffer find_or_copy(const std::shared_ptr<OpenDevice>& device);
   /// A buffer of its own for the numbers, which the version does not keep.
   SharedBuffer duplicate(const DeviceBuffer& source);
   /// A copy that the host can read directly, if there is one.
   [[nodiscard]] SharedBuffer addressable() const;
-  const SharedBuffer& copy_to(const std::shared_ptr<OpenDevice>& device);
+  SharedBuffer copy_to(const std::shared_ptr<OpenDevice>& device);
 
   mutable std::mutex mutex_;
   mutable Version version_;
@@ -113,7 +166,8 @@ class Storage {
 /// the storage's own, unless someone else holds that, or the launch `may_corrupt` the only copy.
 class Storage::Change {
  public:
-  Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_corrupt);
+  /// If the launch writes `through` the view that borrowed memory is, the buffer is that of the view's base.
+  Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_corrupt, const View* through = nullptr);
 
   [[nodiscard]] const MemoryBlock& block() const { return buffer_->block(); }
   /// Starts a new version with the buffer.
@@ -125,6 +179,7 @@ class Storage::Change {
   Storage* storage_;
   std::unique_lock<std::mutex> lock_;
   SharedBuffer buffer_;
+  bool is_base_;
 };
 
 }  // namespace polykern::core

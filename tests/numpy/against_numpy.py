@@ -6,20 +6,27 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from drawing import CASES, Draw
-from expressions import TYPES, Array, Expression, Operand, Refusal, type_of
+from expressions import TYPES, Expression, Operand, Refusal, type_of
 
 
-def encoded(operand: Operand, inputs: list[Array]) -> Any:
+def encoded(operand: Operand, inputs: list[dict[str, Any]]) -> Any:
     if not isinstance(operand, Expression):
         return {"real": operand.hex()} if isinstance(operand, float) else operand
     if not operand.name:
-        inputs.append(operand.array)
+        array = operand.array
+        inputs.append({"dtype": type_of(array), "shape": array.shape, "bytes": list(array.tobytes())})
+        return {"input": len(inputs) - 1}
+    if operand.outside:
+        own: list[dict[str, Any]] = []
+        view = encoded(replace(operand, outside=False), own)
+        inputs.append(own[0] | {"view": view})
         return {"input": len(inputs) - 1}
     return {"call": operand.name, "operands": [encoded(inner, inputs) for inner in operand.operands],
             "options": operand.options}
@@ -75,10 +82,9 @@ def main() -> None:
             for seed in range(arguments.seed, arguments.seed + arguments.count):
                 draw = Draw(f"{name} {arguments.backend} {seed}")
                 draw.has_doubles = arguments.backend not in ("gl", "gles2")
-                expression, inputs = CASES[name](draw), list[Array]()
+                expression, inputs = CASES[name](draw), list[dict[str, Any]]()
                 request = {"expression": encoded(expression, inputs), "pipeline": expression.records and seed % 2 == 0,
-                           "inputs": [{"dtype": type_of(array), "shape": array.shape, "bytes": list(array.tobytes())}
-                                      for array in inputs]}
+                           "inputs": inputs}
                 print(json.dumps(request), file=calculator.stdin, flush=True)
                 answer = json.loads(calculator.stdout.readline() or '{"failure": "the calculator has ended"}')
                 problem = difference(expression, answer)

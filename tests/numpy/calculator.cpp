@@ -52,6 +52,7 @@ Json answer(const Json& request, const pk::Device& device) try {
     const Given array{.device = device, .options = input};
     const auto bytes = array.option<std::vector<std::uint8_t>>("bytes");
     inputs.push_back(device.tensor(std::as_bytes(std::span(bytes)), array.dtype(), array.shape()));
+    if (input.contains("view")) inputs.back() = computed(input.at("view"), device, {inputs.back()});
   }
   if (inputs.empty()) inputs.push_back(device.tensor(std::vector{0}));
   const pk::Tensor result = (request.at("pipeline") ? replayed : computed)(request.at("expression"), device, inputs);

@@ -2,10 +2,12 @@
 import math
 import random
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from expressions import REALS, TYPES, Array, Expression, Number, Shape, limits
+from viewing import some_view
 
 SPECIALS = (0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, math.inf, -math.inf, math.nan, 2.0**24, -2.0**31, 2.0**31,
             2.0**32, 2.0**63, 2.0**64, 255.5, -128.5, 8388607.5, 8388609.0)
@@ -50,8 +52,10 @@ class Draw(random.Random):
         return np.array([self.number(dtype, wild) for _ in range(math.prod(shape))], TYPES[dtype]).reshape(shape)
 
     def holding(self, array: Array) -> Expression:
-        """A tensor with these numbers."""
-        return Expression(array)
+        """A tensor with these numbers. Half of the time it is a view, of a base that has others too."""
+        if self.random() < 0.5:
+            return Expression(array)
+        return replace(some_view(self, array, self.randint(1, 3)), outside=self.random() < 0.5)
 
     def tensor(self, shape: Shape, dtype: str, wild: bool = False) -> Expression:
         return self.holding(self.array(shape, dtype, wild))

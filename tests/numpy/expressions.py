@@ -43,6 +43,8 @@ class Expression:
     tolerance: Array | float = 0
     #: Whether a pipeline can hold it.
     records: bool = True
+    #: It is a view of one input, which a pipeline is given ready made.
+    outside: bool = False
 
     @property
     def array(self) -> Array:

@@ -3,6 +3,7 @@
 
 #include <polykern/detail/api.hpp>
 #include <polykern/host_array.hpp>
+#include <polykern/integer_list.hpp>
 #include <polykern/kernel.hpp>
 #include <polykern/number_list.hpp>
 #include <polykern/profile.hpp>
@@ -270,6 +271,26 @@ class POLYKERN_API Device {
     return borrow(range, {std::ranges::size(range)});
   }
 
+  /// The same, for elements that lie any number of elements apart on each axis, or backward, or in one place. `first`
+  /// is the one whose indices are all 0. A write leaves the gaps alone, and is an `InvalidError` if elements overlap.
+  template <typename T>
+    requires Number<std::remove_const_t<T>>
+  [[nodiscard]] Tensor borrow(T* first, const Shape& shape, const IntegerList& strides) const {
+    return lent({.data = first, .dtype = detail::dtype_of<std::remove_const_t<T>>()}, shape, &strides,
+                !std::is_const_v<T>);
+  }
+
+  /// The same, for rows with gaps.
+  template <typename T>
+  [[nodiscard]] Tensor borrow(const Strided<T>& rows) const {
+    return detail::with_host_array(
+        rows, [&](const detail::HostArray& array) { return lent(array, rows.shape, nullptr, !std::is_const_v<T>); });
+  }
+
+  /// Another library's tensor, as `polykern::from_dlpack` in polykern/dlpack.hpp takes it.
+  template <typename Managed>
+  [[nodiscard]] Tensor from_dlpack(Managed* managed) const;
+
   /// A copy of RGBA pixels, top row first. The shape is `{rows, columns, 4}` or `{images, rows, columns, 4}`.
   [[nodiscard]] Tensor image(std::span<const std::uint8_t> rgba, const Shape& shape) const;
   /// The same, with 16 bits a component.
@@ -306,10 +327,14 @@ class POLYKERN_API Device {
   [[nodiscard]] Tensor copy(const detail::HostArray& array, const Shape* shape, std::optional<DType> wanted) const;
   [[nodiscard]] Tensor listed(const NumberList& list, const Shape* shape, std::optional<DType> dtype) const;
   [[nodiscard]] Tensor lent(const detail::HostArray& array, const Shape& shape, bool writable) const;
+  /// Without strides, it has the array's `row_stride`.
+  [[nodiscard]] Tensor lent(const detail::HostArray& array, const Shape& shape, const IntegerList* strides,
+                            bool writable) const;
   static Tensor as_image(Tensor pixels);
   [[nodiscard]] Kernel traced_kernel(const std::function<void()>& trace, const Settings& settings,
                                      KernelOrigin origin) const;
 
+  friend struct detail::Access;
   std::shared_ptr<const DeviceOptions> options_;
   std::shared_ptr<core::LogicalDevice> state_;
 };

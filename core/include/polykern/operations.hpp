@@ -11,4 +11,5 @@
 #include <polykern/operations/like.hpp>
 #include <polykern/operations/linear.hpp>
 #include <polykern/operations/reductions.hpp>
+#include <polykern/operations/views.hpp>
 #include <polykern/operations/windows.hpp>

@@ -7,6 +7,7 @@
 #include <polykern/argument.hpp>
 #include <polykern/async.hpp>
 #include <polykern/device.hpp>
+#include <polykern/dlpack.hpp>
 #include <polykern/error.hpp>
 #include <polykern/kernel.hpp>
 #include <polykern/lambda.hpp>

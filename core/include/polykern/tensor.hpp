@@ -111,6 +111,10 @@ class POLYKERN_API Tensor {
     detail::with_host_array(range, [&](const detail::HostArray& array) { write_array(array); });
   }
 
+  /// A view of one place on the first axis, without that axis. A negative index counts from the end, and one out of
+  /// range throws `InvalidError`. It is `const` so that `tensor[i] = x`, which would change nothing, does not compile.
+  [[nodiscard]] const Tensor operator[](std::int64_t index) const;  // NOLINT(readability-const-return-type)
+
   /// Writes zeros.
   void clear() const;
   /// A tensor with the same numbers, which a write to this one leaves alone. Only borrowed memory is copied.

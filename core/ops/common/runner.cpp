@@ -128,15 +128,4 @@ Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::f
 }
 
 }  // namespace core::ops
-
-Tensor reshape(const Tensor& tensor, const Shape& shape) {
-  using namespace core::ops;
-  if (shape == tensor.shape()) return tensor;
-  if (shape.count() != tensor.shape().count()) {
-    refuse("reshape", "the shape {} has {} elements, and {} has {}", to_string(tensor.shape()), tensor.shape().count(),
-           to_string(shape), shape.count());
-  }
-  return Access::reshaped(tensor, shape);
-}
-
 }  // namespace polykern

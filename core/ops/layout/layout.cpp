@@ -12,22 +12,6 @@ namespace polykern {
 namespace core::ops {
 namespace {
 
-/// Of a matrix, or of each in a stack.
-struct Transpose {
-  void operator()(KernelWriter& writer) const {
-    Terms indices{writer.cell(0), writer.cell(1)};
-    if (writer.rank(0) == 3) indices.insert(indices.begin(), writer.cell(2));
-    writer.emit(writer.element(0), writer.read(0, indices, true));
-  }
-};
-
-struct Slice {
-  void operator()(KernelWriter& writer) const {
-    const Terms indices{writer.cell(1) + writer.number(1), writer.cell(0) + writer.number(2)};
-    writer.emit(writer.element(0), writer.read(0, indices, true));
-  }
-};
-
 /// Every other stripe, from the first or the second.
 struct Deinterleave {
   std::int32_t width;
@@ -60,21 +44,13 @@ Tensor on_rows(const Tensor& tensor, const Along& along, const Shape& shape,
                const std::function<Tensor(const Tensor&)>& work) {
   const Shape rows{along.outer * along.inner, along.length};
   if (along.inner == 1) return reshape(work(reshape(tensor, rows)), shape);
-  const RoutineRunner run({tensor});
-  const Shape own{along.outer, along.length, along.inner};
-  const Shape transposed{along.outer, along.inner, along.length};
-  const Tensor done = work(reshape(run.moving(Transpose{}, {transposed, {reshape(tensor, own)}}), rows));
-  return reshape(run.moving(Transpose{}, {own, {reshape(done, transposed)}}), shape);
+  // Such work passes over its rows several times, or has a schedule of its own for rows that lie in one piece.
+  const Tensor turned = contiguous(matrix_transpose(reshape(tensor, {along.outer, along.length, along.inner})));
+  const Tensor done = reshape(work(reshape(turned, rows)), turned.shape());
+  return reshape(contiguous(matrix_transpose(done)), shape);
 }
 
 }  // namespace core::ops
-
-Tensor transpose(const Tensor& matrix) {
-  const core::ApiScope scope;
-  using namespace core::ops;
-  require_matrix("transpose", matrix);
-  return RoutineRunner({matrix})(Transpose{}, {{matrix.shape()[1], matrix.shape()[0]}, {matrix}});
-}
 
 Tensor submatrix(const Tensor& matrix, const Window& window) {
   const core::ApiScope scope;
@@ -90,7 +66,7 @@ Tensor submatrix(const Tensor& matrix, const Window& window) {
     refuse("submatrix", "a window of [{}, {}] from row {} and column {} does not fit the shape {}", rows, columns,
            window.row, window.column, to_string(matrix.shape()));
   }
-  return RoutineRunner({matrix})(Slice{}, {{rows, columns}, {matrix, window.row, window.column}});
+  return slice(matrix, {{window.row, window.row + rows}, {window.column, window.column + columns}});
 }
 
 std::pair<Tensor, Tensor> split(const Tensor& matrix, std::int64_t width) {

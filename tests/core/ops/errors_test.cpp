@@ -27,7 +27,8 @@ TEST(Mistakes, ShapesThatDoNotFitAreBothShown) {
 TEST(Mistakes, OptionsAreChecked) {
   EXPECT_ERROR(InvalidError, "sum: the shape [2, 3] has no axis -3", pk::sum(zeros({2, 3}), -3));
   EXPECT_ERROR(InvalidError, "sort: the shape [] has no axis -1", pk::sort(zeros({})));
-  EXPECT_ERROR(InvalidError, "transpose: it takes a matrix, not the shape [3]", pk::transpose(zeros({3})));
+  EXPECT_ERROR(InvalidError, "matrix_transpose: it takes two axes or more, not the shape [3]",
+               pk::matrix_transpose(zeros({3})));
   EXPECT_ERROR(InvalidError, "stride is 0", pk::max_pool(zeros({4, 4}), {.stride = 0}));
   EXPECT_ERROR(InvalidError, "margin is -1", pk::im2col(zeros({4, 4}), {.margin = -1}));
   EXPECT_ERROR(InvalidError, "width is 0", pk::split(zeros({4, 4}), 0));

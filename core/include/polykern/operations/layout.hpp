@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polykern/detail/api.hpp>
+#include <polykern/operations/views.hpp>
 #include <polykern/shape.hpp>
 #include <polykern/tensor.hpp>
 
@@ -11,11 +12,6 @@
 
 namespace polykern {
 
-/// The same storage with another shape of as many elements. Nothing is copied, and a write shows through both.
-[[nodiscard]] POLYKERN_API Tensor reshape(const Tensor& tensor, const Shape& shape);
-/// A matrix's rows as columns.
-[[nodiscard]] POLYKERN_API Tensor transpose(const Tensor& matrix);
-
 /// A part of a matrix: where it starts, and its size. A size that is left empty reaches to the end.
 struct Window {
   std::int64_t row = 0;
@@ -24,7 +20,7 @@ struct Window {
   std::optional<std::int64_t> columns{};
 };
 
-/// A copy of a window, which must lie within the matrix.
+/// A view of a window, which must lie within the matrix.
 [[nodiscard]] POLYKERN_API Tensor submatrix(const Tensor& matrix, const Window& window);
 /// Cuts a matrix into stripes of `width` columns, and deals them alternately to two matrices.
 [[nodiscard]] POLYKERN_API std::pair<Tensor, Tensor> split(const Tensor& matrix, std::int64_t width);

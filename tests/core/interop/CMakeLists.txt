@@ -1,0 +1,20 @@
+# Other libraries' arrays. OpenCV's CMake files come only with all of its modules, so each library is found by hand.
+find_path(DLPACK_HEADERS dlpack/dlpack.h)
+find_path(EIGEN_HEADERS Eigen/Core PATH_SUFFIXES eigen3)
+find_path(OPENCV_HEADERS opencv2/core/mat.hpp PATH_SUFFIXES opencv4)
+find_library(OPENCV_CORE opencv_core)
+if(NOT DLPACK_HEADERS OR NOT EIGEN_HEADERS OR NOT OPENCV_HEADERS OR NOT OPENCV_CORE)
+  add_test(NAME interop_test COMMAND ${CMAKE_COMMAND} -E echo "It needs DLPack, Eigen and OpenCV.")
+  set_tests_properties(interop_test PROPERTIES SKIP_REGULAR_EXPRESSION "It needs")
+  return()
+endif()
+
+library_test(interop_test dlpack_test.cpp matrices_test.cpp)
+target_include_directories(interop_test SYSTEM PRIVATE ${DLPACK_HEADERS} ${EIGEN_HEADERS} ${OPENCV_HEADERS})
+target_link_libraries(interop_test PRIVATE ${OPENCV_CORE})
+add_dependencies(interop_test ${plugins})
+
+polykern_test_plugin(dlpack_bridge dlpack_bridge.cpp)
+target_include_directories(polykern_dlpack_bridge SYSTEM PRIVATE ${DLPACK_HEADERS})
+target_link_libraries(polykern_dlpack_bridge PRIVATE polykern)
+polykern_python_test(dlpack_numpy numpy_test)
