@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace polykern::ir {
 namespace {
@@ -62,7 +63,15 @@ class ReductionFinder {
       return std::nullopt;
     }
     LoopReductions found;
+    Slots plain = carried_;
     for (const std::uint32_t slot : carried_) {
+      const std::optional<Reduction> errors = errors_of(slot);
+      if (!errors) continue;
+      found.reductions.insert(found.reductions.end(), {{slot, Op::add, errors->identity, true}, *errors});
+      plain.erase(slot);
+      plain.erase(errors->slot);
+    }
+    for (const std::uint32_t slot : plain) {
       if (const std::optional<Search> search = as_search(slot)) {
         found.searches.push_back(*search);
       } else if (const std::optional<Reduction> reduction = as_reduction(slot)) {
@@ -135,16 +144,53 @@ class ReductionFinder {
     return Reduction{slot, op, identity_of(op, type)};
   }
 
+  /// What each iteration stores to a slot that it loads once and stores once; none for any other slot.
+  Value update_of(std::uint32_t slot) {
+    const auto is_store = [&](const Instruction& top) { return &top == stores_[slot].front(); };
+    const bool fits = loads_[slot].size() == 1 && stores_[slot].size() == 1 && std::ranges::any_of(body_, is_store);
+    return fits ? stores_[slot].front()->operands[0] : Value{};
+  }
+
+  /// The result of the `op` that takes these operands, if it has this many uses.
+  Value result_of(Op op, const std::vector<Value>& operands, std::size_t uses) {
+    if (!operands.front()) return {};
+    for (const Instruction* user : users_[operands.front().id]) {
+      const bool takes =
+          op == Op::sub ? user->operands == operands : std::ranges::is_permutation(user->operands, operands);
+      if (user->op == op && takes && users_[user->result.id].size() == uses) return user->result;
+    }
+    return {};
+  }
+
+  /// The sum of the slot's rounding errors, if all that an iteration does with the two is `add_compensated`.
+  std::optional<Reduction> errors_of(std::uint32_t slot) {
+    const Value after = update_of(slot);
+    if (!after || definitions_[after.id]->op != Op::add) return std::nullopt;
+    const Value before = loads_[slot].front()->result;
+    const std::vector<Value>& added = definitions_[after.id]->operands;
+    const Value term = added[added[0] == before ? 1 : 0];
+    if (users_[before.id].size() != 3 || result_of(Op::add, {before, term}, 3) != after) return std::nullopt;
+    const Value taken = result_of(Op::sub, {after, before}, 2);
+    const Value excess_of_before = result_of(Op::sub, {result_of(Op::sub, {after, taken}, 1), before}, 1);
+    const Value excess = result_of(Op::add, {excess_of_before, result_of(Op::sub, {taken, term}, 1)}, 1);
+    const Value error = result_of(Op::neg, {excess}, 1);
+    for (const std::uint32_t errors : carried_) {
+      const Value update = update_of(errors);
+      if (update && result_of(Op::add, {error, loads_[errors].front()->result}, 1) == update)
+        return as_reduction(errors);
+    }
+    return std::nullopt;
+  }
+
   /// The `select`, if all that an iteration does with the slot is `store $0, (select %c, %new, (load $0))`, and the
   /// loaded value has this many uses.
   const Instruction* replacement(std::uint32_t slot, std::size_t uses) {
-    if (loads_[slot].size() != 1 || stores_[slot].size() != 1) return nullptr;
-    const Instruction* store = stores_[slot].front();
-    const Instruction* choice = definitions_[store->operands[0].id];
+    const Value update = update_of(slot);
+    if (!update) return nullptr;
+    const Instruction* choice = definitions_[update.id];
     const Value old = loads_[slot].front()->result;
-    const bool every_iteration = std::ranges::any_of(body_, [&](const Instruction& top) { return &top == store; });
-    const bool fits = every_iteration && choice->op == Op::select && choice->operands[2] == old &&
-                      users_[old.id].size() == uses && users_[choice->result.id].size() == 1;
+    const bool fits = choice->op == Op::select && choice->operands[2] == old && users_[old.id].size() == uses &&
+                      users_[choice->result.id].size() == 1;
     return fits ? choice : nullptr;
   }
 
@@ -194,6 +240,16 @@ std::vector<std::uint32_t> LoopReductions::variables() const {
     slots.insert(slots.end(), search.companions.begin(), search.companions.end());
   }
   return slots;
+}
+
+std::vector<CompensatedSum> LoopReductions::take_compensations() {
+  std::vector<CompensatedSum> sums;
+  for (auto sum = reductions.begin(); sum != reductions.end(); ++sum) {
+    if (!std::exchange(sum->compensated, false)) continue;
+    sums.push_back({sum->slot, std::next(sum)->slot});
+    reductions.erase(std::next(sum));
+  }
+  return sums;
 }
 
 std::set<std::uint32_t> carried_slots(const Kernel& kernel, const Instruction& loop) {

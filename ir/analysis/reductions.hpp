@@ -6,6 +6,7 @@
 //     %c = lt %a, (load $2)
 //     store $2, (select %c, %a, (load $2))              a search for the least,
 //     store $3, (select %c, %k, (load $3))              with a companion
+//     $4, $5 += %a                                      a compensated sum, as `add_compensated` writes it
 #pragma once
 
 #include <cstdint>
@@ -22,6 +23,15 @@ struct Reduction {
   std::uint32_t slot = 0;
   Op op = Op::add;      ///< `add`, `min`, `max`, `bit_and`, `bit_or` or `bit_xor`.
   Constant identity{};  ///< Joined with anything, it gives that.
+  /// It is a float sum, and the next reduction adds up its rounding errors. Whoever reorders it may keep the two as
+  /// they are, or do without some of the errors, as long as no term is then rounded more than 16 times.
+  bool compensated = false;
+};
+
+/// The two variables of such a sum.
+struct CompensatedSum {
+  std::uint32_t total = 0;
+  std::uint32_t errors = 0;
 };
 
 Constant identity_of(Op op, Type type);
@@ -39,11 +49,13 @@ struct Search {
 };
 
 struct LoopReductions {
-  std::vector<Reduction> reductions{};
+  std::vector<Reduction> reductions{};  ///< The compensated sums come first.
   std::vector<Search> searches{};
 
   /// The reductions' slots, and then each search's followed by its companions.
   [[nodiscard]] std::vector<std::uint32_t> variables() const;
+  /// Leaves plain sums in place of the compensated ones, whose accuracy is then the caller's to keep.
+  std::vector<CompensatedSum> take_compensations();
 };
 
 /// The slots that a loop stores to, and that a later iteration or the code after the loop may see.

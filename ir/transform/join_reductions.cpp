@@ -1,5 +1,7 @@
 #include "ir/transform/join_reductions.hpp"
 
+#include "ir/transform/accurate_sums.hpp"
+
 namespace polykern::ir {
 namespace {
 
@@ -19,7 +21,7 @@ Term wins_tie(const Search& search, Term rival_at, Term best_at) {
 
 void start_partial_result(const LoopReductions& found, Term worker) {
   Builder& builder = *worker.builder;
-  for (const auto& [slot, op, identity] : found.reductions) {
+  for (const auto& [slot, op, identity, compensated] : found.reductions) {
     const Term first = worker.with(builder.load(slot));
     builder.store(slot, select(equal(worker, 0), first, first.with(builder.constant(identity))).value);
   }
@@ -28,9 +30,20 @@ void start_partial_result(const LoopReductions& found, Term worker) {
 void join_partial_results(const LoopReductions& found, const PartialResult& ours, const PartialResult& theirs,
                           const std::function<Term(const Search&)>& theirs_wins,
                           const std::function<void(std::uint32_t, Term)>& keep) {
-  for (const auto& [slot, op, identity] : found.reductions) {
+  for (auto reduction = found.reductions.begin(); reduction != found.reductions.end(); ++reduction) {
+    const std::uint32_t slot = reduction->slot;
     const Term so_far = ours(slot);
-    keep(slot, binary(op, so_far, theirs(slot)));
+    const Term rival = theirs(slot);
+    if (!reduction->compensated) {
+      keep(slot, binary(reduction->op, so_far, rival));
+      continue;
+    }
+    // Theirs becomes one term, so that a loop of such joins is a compensated sum again.
+    const std::uint32_t errors = (++reduction)->slot;
+    const Term term = compensated(rival, theirs(errors));
+    const Term error = rounding_error(so_far, term, so_far + term);
+    keep(slot, so_far + term);
+    keep(errors, ours(errors) + error);
   }
   for (const Search& search : found.searches) {
     const Term wins = theirs_wins(search);

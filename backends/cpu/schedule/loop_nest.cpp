@@ -136,7 +136,8 @@ bool LoopNest::streams_for(std::int64_t width, double cells) const {
   return cells >= streamed_cells && (width >= kFewestStreamedColumns || (width % step == 0 && !has_borders));
 }
 
-LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, const LoopNestOptions& options) {
+LoopNest make_loop_nest(const ir::Kernel& written, const InstructionSet& isa, const LoopNestOptions& options) {
+  const ir::Kernel kernel = options.cell_by_cell ? written : batch_sums(written);
   ir::Kernel stacked = options.rows > 1 ? unroll_and_jam(kernel, options.rows, options.lag) : kernel;
   stacked = ir::index_by_float_bits(stacked);
   if (options.inlines && isa.fma) stacked = inline_functions(stacked);

@@ -72,6 +72,6 @@ struct LoopNestOptions {
   Footprints footprints = Footprints::lost;
 };
 
-LoopNest make_loop_nest(const ir::Kernel& kernel, const InstructionSet& isa, const LoopNestOptions& options);
+LoopNest make_loop_nest(const ir::Kernel& written, const InstructionSet& isa, const LoopNestOptions& options);
 
 }  // namespace polykern::cpu

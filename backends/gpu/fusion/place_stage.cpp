@@ -17,6 +17,8 @@ using namespace ir;
 
 namespace {
 
+static_assert(kLongestRow <= 1 << 16, "a compensated sum allows 16 roundings");
+
 constexpr UnrollLimits kStencilLoops{.iterations = 80, .instructions = 1200};
 
 class StagePlacer : public Rewriter {
@@ -40,8 +42,10 @@ class StagePlacer : public Rewriter {
       return replace(instruction.result, builder().grid(placement_.axes[instruction.axis()]));
     if (const auto loop = row_loops_.find(&instruction); loop != row_loops_.end())
       return share(instruction, loop->second);
+    if (instruction.op != Op::store) return copy(instruction);
+    if (std::ranges::count(uncompensated_, instruction.slot(), &CompensatedSum::errors) > 0) return;
     copy(instruction);
-    if (instruction.op == Op::store) note_finds(instruction.slot());
+    note_finds(instruction.slot());
   }
 
  private:
@@ -66,6 +70,7 @@ class StagePlacer : public Rewriter {
 
   void share(const Instruction& loop, const LoopReductions& found) {
     found_ = found;
+    uncompensated_ = found_.take_compensations();
     if (lanes_.count > 1) {
       start_partial_result(found_, invocation(builder()) / lanes_.stride % lanes_.count);
       for (Search& search : found_.searches) {
@@ -82,6 +87,7 @@ class StagePlacer : public Rewriter {
     });
     if (lanes_.count > 1) join_lanes(builder(), found_, lanes_, device_, JoinRuns::once);
     found_ = {};
+    uncompensated_.clear();
   }
 
   Term runs_in_this_cell(const Instruction& loop) {
@@ -106,10 +112,12 @@ class StagePlacer : public Rewriter {
 
   Placement placement_;
   DeviceModel device_;
-  LaneLayout lanes_;
+  LaneLayout lanes_{.pairwise = true};
   std::int64_t row_ = 1;
   std::map<const Instruction*, LoopReductions> row_loops_;
   LoopReductions found_;  ///< Of the loop that is being written.
+  /// All of a row's terms are added in pairs, so even the longest row needs no record of the errors.
+  std::vector<CompensatedSum> uncompensated_;
   Term counter_;
 };
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ir/fusion/compose.hpp"
+#include "ir/transform/accurate_sums.hpp"
 #include "ir/transform/coarsen.hpp"
 
 namespace polykern::gpu {
@@ -99,6 +100,7 @@ class StageWriter : public Coarsener {
   }
 
   /// An iteration beyond the row's end runs too, and is then undone. A branch would keep its values from later stages.
+  /// A float sum starts afresh after every two iterations, and those parts are added in pairs.
   void write_row_loop(const Instruction& loop, const Members& members) {
     const std::uint32_t axis = *placement_.row_axis;
     std::set<std::uint32_t> variables;
@@ -106,8 +108,21 @@ class StageWriter : public Coarsener {
       if (store.op != Op::store) return;
       for (const std::size_t cell : members) variables.insert(slot_of(cell, store.slot()));
     });
+    std::map<std::uint32_t, PairwiseSum> sums;
+    const LoopReductions found = reductions_of(source(), loop).value_or(LoopReductions{});
+    for (const Reduction& reduction : found.reductions) {
+      if (reduction.op != Op::add || reduction.identity.type != Type::f32) continue;
+      for (const std::size_t cell : members) sums.try_emplace(slot_of(cell, reduction.slot));
+    }
+    const auto end_parts = [&] {
+      for (auto& [slot, sum] : sums) {
+        sum.add(term(builder(), builder().load(slot)));
+        builder().store(slot, builder().constant(identity_of(Op::add, Type::f32)));
+      }
+    };
     for (std::uint32_t nth = 0; nth < tile_.shape().block[axis]; ++nth) {
       if (tile_.place(axis, nth) >= source().grid[axis].high) break;
+      if (nth > 0 && nth % 2 == 0) end_parts();
       for (const std::size_t cell : members) {
         cells_[cell][axis] = nth;
         replace(cell, loop.operands[0], coordinate(axis, cell));
@@ -118,6 +133,8 @@ class StageWriter : public Coarsener {
       const Value counts = is_in_grid(axis, members.front()).value;
       for (const auto& [slot, old] : before) builder().store(slot, builder().select(counts, builder().load(slot), old));
     }
+    end_parts();
+    for (const auto& [slot, sum] : sums) builder().store(slot, sum.total().value);
     for (Extent& cell : cells_) cell[axis] = 0;
   }
 

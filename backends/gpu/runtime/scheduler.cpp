@@ -14,10 +14,18 @@
 #include "backends/gpu/fusion/fusion.hpp"
 #include "backends/gpu/quirks/probe.hpp"
 #include "backends/gpu/schedule/choose.hpp"
+#include "ir/analysis/reductions.hpp"
 #include "ir/bytes.hpp"
 
 namespace polykern::gpu {
 namespace {
+
+/// Such a sum is the same on every run, so no timing may decide its order.
+bool has_compensated_sum(const ir::Kernel& kernel) {
+  return std::ranges::any_of(ir::reduction_loops(kernel), [&](const ir::Instruction* loop) {
+    return !reductions_of(kernel, *loop)->take_compensations().empty();
+  });
+}
 
 bool is_on(const std::string& name, const std::string& value) {
   if (value == "on" || value == "1") return true;
@@ -159,7 +167,7 @@ std::unique_ptr<backend::Program> Scheduler::compile(const ir::Kernel& kernel, c
   if (forced_) return build(plan_compute(kernel, *forced_, target));
   if (!optimize_) return build(noted(plain_plan(kernel, target), "optimize is off"));
   const auto choice = choose(kernel, target.model);
-  if (!tune_ || choice.schedules.size() == 1)
+  if (!tune_ || choice.schedules.size() == 1 || has_compensated_sum(kernel))
     return build_or_plain(kernel, choice.schedules.front(), choice.obstacle, target, build);
 
   const std::vector<std::uint8_t> bytes = to_bytes(kernel);

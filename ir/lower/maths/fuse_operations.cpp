@@ -73,7 +73,8 @@ class ProductChooser {
       fused[value.id] = std::ranges::all_of(users_[value.id], [&](const Instruction* sum) {
         if (!is_sum(*sum)) return false;
         const Value other = other_operand(*sum, value);
-        return other != value && !fused[other.id] && (is_exact(*product) || !may_cancel(*sum, value));
+        return other != value && !fused[other.id] && !recovers_error(*sum, value) &&
+               (is_exact(*product) || !may_cancel(*sum, value));
       });
     }
     return fused;
@@ -125,6 +126,13 @@ class ProductChooser {
     return std::ranges::any_of(product.operands, [&](Value factor) {
       return definition(factor).op == Op::constant && is_power_of_two(definition(factor).constant().real());
     });
+  }
+
+  /// Whether it is `(s + product) - s - product`. Schedulers know a compensated sum only as it was written.
+  [[nodiscard]] bool recovers_error(const Instruction& sum, Value product) const {
+    const Instruction& taken = definition(sum.operands[0]);
+    return sum.op == Op::sub && taken.op == Op::sub &&
+           std::ranges::count(definition(taken.operands[0]).operands, product) > 0;
   }
 
   /// The product that a value is, alone or added to the 0 that a sum starts from; else null.

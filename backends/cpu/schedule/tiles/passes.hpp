@@ -67,4 +67,7 @@ ir::Axes axes_within(const ir::Instruction& loop, const ir::Dependence& dependen
 /// Takes the leading loop, for which `loop_to_vectorize` is not null, out of the cells. `lanes` is a multiple of 4.
 TiledKernel vectorize_reduction(TiledKernel tiled, std::int32_t lanes);
 
+/// Changes the loops that hold compensated sums, which no other pass should look for afterwards.
+ir::Kernel batch_sums(const ir::Kernel& kernel);
+
 }  // namespace polykern::cpu

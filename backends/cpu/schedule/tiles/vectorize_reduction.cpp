@@ -13,6 +13,7 @@
 
 #include "backends/cpu/schedule/tiles/helper_writer.hpp"
 #include "ir/analysis/reductions.hpp"
+#include "ir/transform/accurate_sums.hpp"
 #include "ir/transform/join_reductions.hpp"
 #include "ir/transform/scratch.hpp"
 #include "ir/transform/simplify/passes.hpp"
@@ -42,13 +43,17 @@ const Instruction* sole_inner_loop(const Instruction& loop, const std::vector<co
 }
 
 /// A lane starts a reduction from the identity. It starts a search from what the cell has, and notes the iteration of
-/// each find, counted from 1. The outputs are the loop's variables, and then those numbers.
+/// each find, counted from 1. The outputs are the loop's variables, and then those numbers. A compensated sum gives
+/// one.
 class PartsWriter : public HelperWriter {
  public:
-  PartsWriter(const TiledKernel& tiled, const LoopReductions& found, std::array<std::int32_t, 3> grid,
+  PartsWriter(const TiledKernel& tiled, LoopReductions found, std::array<std::int32_t, 3> grid,
               std::array<Coverage, 3> extents)
-      : HelperWriter(tiled, grid, extents), found_(found), loop_(*loop_to_vectorize(tiled.cells)), lanes_(grid[0]) {
-    while (found_at_.size() < found.searches.size()) found_at_.push_back(builder().add_slot({Type::u32}));
+      : HelperWriter(tiled, grid, extents),
+        found_(std::move(found)),
+        loop_(*loop_to_vectorize(tiled.cells)),
+        lanes_(grid[0]) {
+    while (found_at_.size() < found_.searches.size()) found_at_.push_back(builder().add_slot({Type::u32}));
   }
 
  protected:
@@ -59,6 +64,7 @@ class PartsWriter : public HelperWriter {
     std::for_each(region.data(), &loop, [&](const Instruction& before) { rewrite(before); });
     for (const Reduction& reduction : found_.reductions) b.store(reduction.slot, b.constant(reduction.identity));
     rewrite(loop);
+    for (const CompensatedSum sum : found_.take_compensations()) b.store(sum.total, total_of(b, sum).value);
     for (const std::uint32_t slot : found_.variables()) emit_scratch(b, b.load(slot));
     for (const std::uint32_t slot : found_at_) emit_scratch(b, b.load(slot));
   }
@@ -95,7 +101,7 @@ class PartsWriter : public HelperWriter {
     b.for_(b.i32(0), once, 1, [&](Value /*zero*/, Label label) { iteration(whole_end, label); });
   }
 
-  const LoopReductions& found_;
+  LoopReductions found_;
   const Instruction& loop_;
   std::int32_t lanes_;
   std::vector<std::uint32_t> found_at_;
@@ -115,12 +121,15 @@ LoopReductions by_output(LoopReductions found) {
   return found;
 }
 
-/// Slot n holds what has been joined so far of output n of the parts.
-Kernel totals_of(const TiledKernel& tiled, const LoopReductions& found) {
+/// Slot n holds what has been joined so far of output n of the parts. The first `accurate` of them are compensated
+/// sums.
+Kernel totals_of(const TiledKernel& tiled, const LoopReductions& found, std::size_t accurate) {
   const HelperKernel& parts = tiled.helpers.back();
   const auto& [lanes, columns, rows] = parts.kernel.grid;
-  Builder b(
-      {.grid = {columns, rows, Bounds::exactly(1)}, .inputs = tiled.cells.inputs, .scalars = tiled.cells.scalars});
+  Builder b({.grid = {columns, rows, Bounds::exactly(1)},
+             .inputs = tiled.cells.inputs,
+             .scalars = tiled.cells.scalars,
+             .relaxed = false});
   const auto part = [&](std::uint32_t output, Value lane) {
     return read_scratch(b, parts.first_panel + output, {lane, b.cell(0), b.cell(1)});
   };
@@ -128,13 +137,23 @@ Kernel totals_of(const TiledKernel& tiled, const LoopReductions& found) {
     const std::uint32_t slot = b.add_slot({value_type(output.element)});
     b.store(slot, slot < found.reductions.size() ? b.constant(found.reductions[slot].identity) : part(slot, b.i32(0)));
   }
+  std::vector<CompensatedSum> sums;
+  for (std::uint32_t output = 0; output < accurate; ++output) sums.push_back({output, b.add_slot({Type::f32})});
+  LoopReductions others = by_output(found);
+  others.reductions.erase(others.reductions.begin(), others.reductions.begin() + std::ssize(sums));
   b.for_(b.i32(0), b.constant(Constant::of_integer(Type::i32, lanes.low)), kJoinedAtOnce, [&](Value first, Label) {
-    for (std::int32_t next = 0; next < kJoinedAtOnce; ++next) {
-      join_into_variables(b, by_output(found), [&](std::uint32_t output) {
-        return term(b, part(output, b.apply(Op::add, {first, b.i32(next)})));
-      });
+    const auto part_at = [&](std::uint32_t output, std::int32_t next) {
+      return term(b, part(output, b.apply(Op::add, {first, b.i32(next)})));
+    };
+    for (std::int32_t next = 0; next < kJoinedAtOnce; ++next)
+      join_into_variables(b, others, [&](std::uint32_t output) { return part_at(output, next); });
+    for (const CompensatedSum sum : sums) {
+      PairwiseSum few;
+      for (std::int32_t next = 0; next < kJoinedAtOnce; ++next) few.add(part_at(sum.total, next));
+      add_compensated(sum, few.total());
     }
   });
+  for (const CompensatedSum sum : sums) b.store(sum.total, total_of(b, sum).value);
   b.outline().outputs = parts.kernel.outputs;
   b.outline().outputs.resize(found.variables().size());
   for (std::uint32_t slot = 0; slot < b.outline().outputs.size(); ++slot) b.emit(slot, 0, b.load(slot));
@@ -196,14 +215,15 @@ Axes axes_within(const Instruction& loop, const Dependence& dependence) {
 
 TiledKernel vectorize_reduction(TiledKernel tiled, std::int32_t lanes) {
   const Instruction& loop = *leading_loop(tiled.cells);
-  const LoopReductions found = *reductions_of(tiled.cells, loop);
+  LoopReductions found = *reductions_of(tiled.cells, loop);
   const Axes axes = axes_within(loop, Dependence(tiled.cells));
   const Coverage across = (axes & kAlongX) != 0 ? Coverage::columns : Coverage::whole;
   const std::array grid{lanes, across == Coverage::columns ? tiled.shape.columns : 1, tiled.shape.rows};
   const std::array extents{Coverage::whole, across, Coverage::rows};
 
   tiled.add(remove_dead(PartsWriter(tiled, found, grid, extents).run()), extents);
-  tiled.add(totals_of(tiled, found), {across, Coverage::rows, Coverage::whole});
+  const std::size_t accurate = found.take_compensations().size();
+  tiled.add(totals_of(tiled, found, accurate), {across, Coverage::rows, Coverage::whole});
   tiled.cells = remove_dead(TotalsReader(tiled, found).run());
   return tiled;
 }

@@ -102,13 +102,26 @@ class LaneJoiner {
     builder_.barrier();
 
     const Term first = (row / (loads * loaders) * loaders + lane_ % loaders) * (loads * stride) + column;
-    for (const std::uint32_t slot : variables_) builder_.store(slot, load_shared(shared[slot], first));
-    for (std::uint32_t nth = 1; nth < loads; ++nth) {
-      std::map<std::uint32_t, Term> theirs;
+    for (const auto& [slot, joined_value] : join_loaded(shared, first, 0, loads))
+      builder_.store(slot, joined_value.value);
+  }
+
+  /// Of the results from `begin` to `end` after the one at `first`. It uses the variables on its way.
+  std::map<std::uint32_t, Term> join_loaded(const std::map<std::uint32_t, std::uint32_t>& shared, Term first,
+                                            std::uint32_t begin, std::uint32_t end) {
+    std::map<std::uint32_t, Term> ours;
+    if (end - begin == 1) {
       for (const std::uint32_t slot : variables_)
-        theirs[slot] = first.with(load_shared(shared[slot], first + nth * stride));
-      join_into_variables(builder_, found_, [&](std::uint32_t slot) { return theirs.at(slot); });
+        ours[slot] = first.with(load_shared(shared.at(slot), first + begin * lanes_.stride));
+      return ours;
     }
+    const std::uint32_t middle = lanes_.pairwise ? (begin + end) / 2 : end - 1;
+    ours = join_loaded(shared, first, begin, middle);
+    const std::map<std::uint32_t, Term> theirs = join_loaded(shared, first, middle, end);
+    for (const auto& [slot, value] : ours) builder_.store(slot, value.value);
+    join_into_variables(builder_, found_, [&](std::uint32_t slot) { return theirs.at(slot); });
+    for (auto& [slot, value] : ours) value = held(slot);
+    return ours;
   }
 
   /// 1 and 0 by turns.

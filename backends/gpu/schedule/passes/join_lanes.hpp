@@ -18,6 +18,7 @@ namespace polykern::gpu {
 struct LaneLayout {
   std::uint32_t count = 1;  ///< A power of two.
   std::uint32_t stride = 1;
+  bool pairwise = false;  ///< Whether the results are joined as a balanced tree, even those that one lane loads.
 };
 
 /// How often a group may come to a join. One that runs only once can do with less shared memory.
