@@ -23,12 +23,6 @@ constexpr std::uint32_t kMaxInlinedComponents = 16;
 /// A reduction reads a little beyond the end of what it reduces.
 constexpr double kNearlyOnce = 1.5;
 
-double most_cells(const Kernel& kernel) {
-  double cells = 1;
-  for (const Bounds axis : kernel.grid) cells *= static_cast<double>(axis.high);
-  return cells;
-}
-
 bool reads_neighborhood(const Footprint& footprint) {
   return std::ranges::any_of(footprint.axes, [&](const AxisFootprint& axis) {
     if (axis.scale != 0) return !axis.offset.fixed();
@@ -170,8 +164,14 @@ class Inliner {
 
   void take(const Stage& stage, const Demand& demand, Totals totals) {
     totals_ = std::move(totals);
-    for (std::size_t input = 0; const Footprint& footprint : kernels_.facts(stage).footprints)
-      readers_.emplace(stage.inputs[input++], Reader{&footprint, demand});
+    // The two operands of `x * x` are one read.
+    std::set<TensorId> at_own_cell;
+    for (std::size_t input = 0; const Footprint& footprint : kernels_.facts(stage).footprints) {
+      const TensorId tensor = stage.inputs[input++];
+      const std::size_t rank = footprint.axes.size();
+      if (footprint.elements == 1 && footprint.is_own_cell(rank) && !at_own_cell.insert(tensor).second) continue;
+      readers_.emplace(tensor, Reader{&footprint, demand});
+    }
   }
 
   Cluster& cluster_;

@@ -23,6 +23,12 @@ struct KernelFacts {
   bool transcendental = false;
 };
 
+inline double most_cells(const Kernel& kernel) {
+  double cells = 1;
+  for (const Bounds axis : kernel.grid) cells *= static_cast<double>(axis.high);
+  return cells;
+}
+
 /// It keeps every kernel that it has given, so their addresses tell them apart.
 class KernelTable {
  public:
