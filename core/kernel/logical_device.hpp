@@ -15,27 +15,32 @@
 #include "core/process/log.hpp"
 #include "core/process/subject.hpp"
 
+namespace polykern {
+class Pipeline;
+}
+
 namespace polykern::core {
 
-/// The kernels that the library writes for itself, so that a second call compiles nothing. Safe to use from several
-/// threads.
-class KernelCache {
+/// The kernels or pipelines that the library writes for itself, so that a second call compiles nothing. Safe to use
+/// from several threads.
+template <typename Entry>
+class OperationCache {
  public:
-  /// Beyond this many kernels, it starts afresh.
+  /// Beyond this many entries, it starts afresh.
   static constexpr std::size_t kCapacity = 512;
 
-  /// Calls `make` the first time, for the kernel's source.
+  /// Calls `make` the first time.
   template <typename Make>
-  std::shared_ptr<const Setup> get(std::string_view key, const Make& make) {
+  std::shared_ptr<const Entry> get(std::string_view key, const Make& make) {
     const std::scoped_lock lock(mutex_);
-    if (const auto known = setups_.find(key); known != setups_.end()) return known->second;
-    if (setups_.size() == kCapacity) setups_.clear();
-    return setups_.emplace(key, std::make_shared<const Setup>(Setup{{make(), {.random_seed = 0}}})).first->second;
+    if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
+    if (entries_.size() == kCapacity) entries_.clear();
+    return entries_.emplace(key, make()).first->second;
   }
 
  private:
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const Setup>, std::less<>> setups_;
+  std::map<std::string, std::shared_ptr<const Entry>, std::less<>> entries_;
 };
 
 struct LogicalDevice {
@@ -47,7 +52,9 @@ struct LogicalDevice {
   LogHistory history;
   Candidates candidates;
   Placement placement{candidates};
-  KernelCache kernels;  ///< It dies before the devices that compiled them.
+  // These die before the devices that compiled them.
+  OperationCache<Setup> kernels;
+  OperationCache<Pipeline> pipelines;
 };
 
 }  // namespace polykern::core

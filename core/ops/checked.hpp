@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/ops/common/runner.hpp"
@@ -14,8 +15,8 @@ struct ResultArithmetic {
   /// `most` bounds every value on the way, and is NaN unless all operands are whole.
   ResultArithmetic(std::span<const Argument> operands, double most);
 
-  [[nodiscard]] RoutineCall call(const Shape& cells, const std::vector<Argument>& arguments) const {
-    return {cells, arguments, checked ? 2U : 1U, value_type(result)};
+  [[nodiscard]] RoutineCall call(const Shape& cells, std::vector<Argument> arguments) const {
+    return {cells, std::move(arguments), checked ? 2U : 1U, value_type(result)};
   }
 
   /// For whole operands, the first of f32, i32 and i64 that holds every answer.

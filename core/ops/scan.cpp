@@ -7,6 +7,7 @@
 #include "core/ops/layout/layout.hpp"
 #include "core/ops/reduce/reductions.hpp"
 #include "core/process/api_scope.hpp"
+#include "ir/transform/accurate_sums.hpp"
 #include "ir/transform/flatten_accesses.hpp"
 
 namespace polykern {

@@ -53,6 +53,8 @@ class POLYKERN_API Pipeline {
   [[nodiscard]] std::size_t launches() const;
 
  private:
+  friend struct detail::Access;
+
   struct Body {
     std::size_t parameters = 0;
     std::function<std::vector<Tensor>(std::span<const Argument>)> call{};

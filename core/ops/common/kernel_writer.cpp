@@ -50,12 +50,16 @@ Term KernelWriter::read(std::size_t tensor, const Terms& indices, bool in_range)
 
 Term KernelWriter::broadcast(std::size_t argument, std::span<const Term> indices) {
   if (is_number(argument)) return number(argument);
+  return read(argument, broadcast_indices(argument, indices.last(rank(argument))), true);
+}
+
+Terms KernelWriter::broadcast_indices(std::size_t tensor, std::span<const Term> indices) {
   Terms own;
-  for (const Term index : indices.last(rank(argument))) {
+  for (const Term index : indices) {
     // A product, in place of a choice, keeps the index linear where the length is known only at launch.
-    own.push_back(index * select(equal(length(argument, own.size()), 1), whole(0), 1));
+    own.push_back(index * select(equal(length(tensor, own.size()), 1), whole(0), 1));
   }
-  return read(argument, own, true);
+  return own;
 }
 
 Terms KernelWriter::indices(std::size_t axes) {

@@ -25,6 +25,7 @@ class SlotVariable {
 
   [[nodiscard]] Term get() const { return like_.with(like_.builder->load(slot_)); }
   void set(Term value) const { like_.builder->store(slot_, value.value); }
+  [[nodiscard]] std::uint32_t slot() const { return slot_; }
 
  private:
   Term like_;
@@ -67,6 +68,8 @@ class KernelWriter {
   Term read(std::size_t tensor, const Terms& indices, bool in_range = false);
   /// A number as it is, or a tensor's element, with its axes matched to the last of `indices` as NumPy does.
   Term broadcast(std::size_t argument, std::span<const Term> indices);
+  /// Indices for a tensor's first axes, with 0 in place of each whose axis has one element.
+  Terms broadcast_indices(std::size_t tensor, std::span<const Term> indices);
   /// Where the cell lies on the last axes of the results, outermost first.
   Terms indices(std::size_t axes);
   /// These three are for a tensor that the kernel changes, which it cannot `read`.

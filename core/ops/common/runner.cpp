@@ -40,6 +40,10 @@ class WrittenSource final : public KernelSource {
   RoutineRunner::Write write_;
 };
 
+bool runs_groups(Candidate& usable) {
+  return usable.info()->kind == DeviceKind::interpreter || usable.device()->runs_groups();
+}
+
 }  // namespace
 
 RoutineRunner::RoutineRunner(const std::vector<Argument>& arguments) {
@@ -57,8 +61,10 @@ Results RoutineRunner::run(std::string key, const RoutineCall& call, const Write
   key += {static_cast<char>(call.arguments.size()), static_cast<char>(call.numbers),
           static_cast<char>(call.gives_booleans)};
   key += call.problem;
-  const std::shared_ptr<const Setup> setup =
-      device_->kernels.get(key, [&] { return std::make_shared<const WrittenSource>(write, call); });
+  const std::shared_ptr<const Setup> setup = device_->kernels.get(key, [&] {
+    return std::make_shared<const Setup>(
+        Setup{{std::make_shared<const WrittenSource>(write, call), {.random_seed = 0}}});
+  });
   Dispatcher kernel(device_, setup);
   return kernel.named([&] {
     if (Recorder* recorder = Recorder::current())
@@ -83,9 +89,7 @@ Tensor RoutineRunner::on_first_capable(const std::function<Tensor(const RoutineR
   while ((pinned.only_ = route.at(reasons.size())) != nullptr) {
     Candidate& candidate = *pinned.only_;
     std::vector<std::int32_t> choices{0};
-    if (!candidate.why_unusable() &&
-        (candidate.info()->kind == DeviceKind::interpreter || candidate.device()->runs_groups()))
-      choices = {candidate.is_host() ? 1 : kGpuInvocations, 0};
+    if (!candidate.why_unusable() && runs_groups(candidate)) choices = {candidate.is_host() ? 1 : kGpuInvocations, 0};
     Fallback& reason = reasons.emplace_back();
     for (const std::int32_t invocations : choices) {
       try {
@@ -99,6 +103,12 @@ Tensor RoutineRunner::on_first_capable(const std::function<Tensor(const RoutineR
     }
   }
   decline(reasons);
+}
+
+bool RoutineRunner::shares_loops() const {
+  if (device_->placement.is_choosing()) return true;
+  Candidate* first = device_->candidates.first_usable(nullptr);
+  return first == nullptr || runs_groups(*first);
 }
 
 std::int32_t RoutineRunner::threads() const {

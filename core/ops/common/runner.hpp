@@ -85,6 +85,9 @@ class RoutineRunner {
   /// Within `by_capability`, the groups that a CPU runs at once. It asks the backend each time.
   [[nodiscard]] std::int32_t threads() const;
 
+  /// Whether the backend that is tried first can share the iterations of a long loop among its invocations or lanes.
+  [[nodiscard]] bool shares_loops() const;
+
   /// A row of these numbers, which the type must hold unless it is f32.
   template <Number T>
   [[nodiscard]] Tensor tensor(const std::vector<T>& numbers, DType dtype) const {

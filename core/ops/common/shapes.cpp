@@ -13,14 +13,18 @@ std::int64_t product(const Shape& shape, std::size_t begin, std::size_t end) {
   return static_cast<std::int64_t>(std::min(size, ir::kMaxWhole));
 }
 
+std::size_t axis_of(std::string_view operation, const Shape& shape, int axis) {
+  const auto rank = static_cast<int>(shape.rank());
+  if (axis < -rank || axis >= rank) refuse(operation, "the shape {} has no axis {}", to_string(shape), axis);
+  return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+}
+
 Along::Along(std::string_view operation, const Shape& shape, std::optional<int> axis) {
   if (!axis) {
     length = product(shape, 0, shape.rank());
     return;
   }
-  const auto rank = static_cast<int>(shape.rank());
-  if (*axis < -rank || *axis >= rank) refuse(operation, "the shape {} has no axis {}", to_string(shape), *axis);
-  const auto index = static_cast<std::size_t>(*axis < 0 ? *axis + rank : *axis);
+  const std::size_t index = axis_of(operation, shape, *axis);
   outer = product(shape, 0, index);
   length = shape[index];
   inner = product(shape, index + 1, shape.rank());

@@ -27,10 +27,14 @@ constexpr std::int64_t pieces(std::int64_t count, std::int64_t piece) { return (
 /// Of the sizes from one axis up to another. It stops growing beyond what any tensor holds.
 std::int64_t product(const Shape& shape, std::size_t begin, std::size_t end);
 
+/// Counted from the outermost. A negative one counts from the innermost.
+std::size_t axis_of(std::string_view operation, const Shape& shape, int axis);
+
 /// A tensor as three axes, of which the middle one is worked along.
 struct Along {
   /// Without an axis, all elements lie along it.
   Along(std::string_view operation, const Shape& shape, std::optional<int> axis);
+  Along(std::int64_t before, std::int64_t along, std::int64_t after) : outer(before), length(along), inner(after) {}
 
   std::int64_t outer = 1;
   std::int64_t length = 1;

@@ -6,26 +6,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "core/ops/common/runner.hpp"
+#include "core/ops/reduce/fold_rule.hpp"
 
 namespace polykern::core::ops {
-
-enum class Fold : std::uint8_t {
-  sum,       ///< Integers have the 32 or 64 bits that they are read with, and wrap.
-  real_sum,  ///< Integers become f32.
-  wide_sum,  ///< Integers have 64 bits, and wrap.
-  long_sum,  ///< Of integers: the low 64 bits, and the high ones.
-  min,
-  max,
-  argmin,  ///< The value, and its place.
-  argmax,
-};
-
-constexpr bool has_two_parts(Fold fold) {
-  return fold == Fold::long_sum || fold == Fold::argmin || fold == Fold::argmax;
-}
 
 /// The terms that a tree adds, and the most trees in a cell.
 inline constexpr std::int32_t kTree = 8;
@@ -33,19 +19,16 @@ inline constexpr std::int32_t kTrees = 16;
 /// Cells this many apart read on from each other, so that neighbours read neighbours.
 inline constexpr std::int32_t kLanes = 32;
 
-/// What `sum`, which is `one + other` in floats, rounded away: Knuth's two-sum.
-Term rounding_error(Term one, Term other, Term sum);
-/// A total with its rounding errors added back. They mean nothing once it is not finite.
-Term compensated(Term total, Term lost);
-
 /// `parts` are one or two tensors of shape [outer, length, inner], as a level gives them, or at first the elements.
 /// Each run of `trees * kTree * lanes` along the axis becomes `lanes` results, each of every `lanes`-th element.
+/// If that leaves one, it is divided by the `divisor`.
 std::vector<Tensor> fold_once(const RoutineRunner& run, Fold fold, const std::vector<Tensor>& parts, std::int32_t lanes,
-                              std::int32_t trees = kTrees);
+                              std::int32_t trees = kTrees, std::optional<double> divisor = {});
 
 /// Levels, until the length is 1. If the runner has a GPU's groups and they suit, each level is up to 128 times as
 /// long.
-std::vector<Tensor> fold_all(const RoutineRunner& run, Fold fold, std::vector<Tensor> parts);
+std::vector<Tensor> fold_all(const RoutineRunner& run, Fold fold, std::vector<Tensor> parts,
+                             std::optional<double> divisor);
 
 /// Whether an axis runs along memory, and gives each invocation of a GPU's group a tree to add.
 bool suits_groups(std::int64_t length, std::int64_t inner);

@@ -1,15 +1,16 @@
 #include "core/ops/reduce/reductions.hpp"
 
 #include <polykern/operations/layout.hpp>
-#include <polykern/operations/linear.hpp>
 #include <polykern/operations/reductions.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/graph/recorder.hpp"
 #include "core/ops/common/exact.hpp"
 #include "core/ops/common/operands.hpp"
 #include "core/ops/reduce/fold.hpp"
+#include "core/ops/reduce/fold_loop.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
@@ -39,66 +40,103 @@ struct Quotient {
   }
 };
 
-/// Each of the fold's parts, in the shape that the reduction gives.
-std::vector<Tensor> fold(const RoutineRunner& run, Fold how, const Tensor& tensor, Along along) {
-  std::vector<Tensor> parts{tensor};
-  const auto shorten = [&](const Along& step) {
-    for (Tensor& part : parts) part = reshape(part, {step.outer, step.length, step.inner});
-    parts = fold_all(run, how, parts);
-    for (Tensor& part : parts) part = reshape(part, step.rest);
-  };
-  // More elements than one axis holds go a row at a time.
-  while (along.length > ir::kMaxAxis) {
-    const Along first({}, parts.front().shape(), 0);
-    const Along last({}, parts.front().shape(), -1);
-    shorten(last.outer <= ir::kMaxAxis ? last : first);
-    along = Along({}, parts.front().shape(), {});
+/// Of a long product's parts. A value that wrapped is off by 2^64 or more.
+struct ProductOverflowed {
+  void operator()(KernelWriter& writer) const {
+    const Terms at = writer.indices(writer.rank(0));
+    const Term gap = abs(writer.read(1, at) - writer.read(0, at).to(Type::f32));
+    writer.emit(Element::i32, select(gap < 0x1p63, writer.whole(0), 1));
   }
-  shorten(along);
+};
+
+/// Of the places that a search has found so far, as [outer, length, inner], and how many it chose each from. They then
+/// count along the middle axis too.
+struct Renumbered {
+  void operator()(KernelWriter& writer) const {
+    const Terms at = writer.indices(3);
+    writer.emit(Element::i32, (at[1] * writer.number(1)) + writer.read(0, at, true));
+  }
+};
+
+/// Each of the fold's parts, in the shape that the reduction gives.
+std::vector<Tensor> fold(const RoutineRunner& run, Fold how, const Tensor& tensor, const ReducedShape& shape,
+                         std::optional<double> divisor = {}) {
+  std::vector<Tensor> parts{tensor};
+  std::int64_t searched = 1;
+  for (const Along& step : shape.steps) {
+    for (Tensor& part : parts) part = reshape(part, {step.outer, step.length, step.inner});
+    if (is_search(how) && parts.size() > 1)
+      parts[1] =
+          run(Renumbered{}, {.cells = parts[1].shape(), .arguments = {parts[1], searched}, .numbers = Type::i32});
+    if (is_search(how)) searched *= step.length;
+    parts = fold_all(run, how, std::move(parts), &step == &shape.steps.back() ? divisor : std::nullopt);
+  }
+  for (Tensor& part : parts) part = reshape(part, shape.result);
   return parts;
 }
 
-/// The fold's last part, which is of this type.
-Tensor reduced(Fold how, const Tensor& tensor, Along along, DType dtype) {
-  // Cell kernels are the same for every backend, and a pipeline can fuse them.
-  if (!suits_groups(along.length, along.inner)) return fold(RoutineRunner({tensor}), how, tensor, along).back();
-  const auto by_capability = [&](const Tensor& parts, const Along& rest) {
-    const auto work = [how, rest](const Tensor& given) {
-      return RoutineRunner({given}).by_capability(
-          [&](const RoutineRunner& run) { return fold(run, how, given, rest).back(); });
-    };
-    return as_one_step(parts, rest.rest, dtype, work, fmt::format("fold {} {}", static_cast<int>(how), rest.length));
-  };
-  const std::int32_t lanes = most_lanes(along.length, along.inner);
-  if (Recorder::current() == nullptr || has_two_parts(how) || lanes == 1) return by_capability(tensor, along);
-
-  // The first level reads all the elements, so in a pipeline it is one that can take in the stages that make them.
-  const Tensor parts =
-      fold_once(RoutineRunner({tensor}), how, {reshape(tensor, {along.outer, along.length, 1})}, lanes, kTrees / 2)
-          .front();
-  along.length = parts.shape()[1];
-  return suits_groups(along.length, 1) ? by_capability(parts, along) : reduced(how, parts, along, dtype);
-}
-
-Tensor place_of(std::string_view operation, Fold how, const Tensor& tensor, std::optional<int> axis) {
-  const Along along = along_elements(operation, tensor, axis);
-  require_size(operation, "the number of places", along.length);
-  return reduced(how, tensor, along, DType::i32);
-}
-
-Tensor mean_of_integers(const Tensor& tensor, const Along& along, DType dtype) {
-  return as_one_step(tensor, along.rest, dtype, [along, dtype](const Tensor& given) {
+/// The fold's first part. It waits for a routine that says from both parts where that overflowed.
+template <typename Check>
+Tensor checked(std::string_view operation, Fold how, const Tensor& tensor, const ReducedShape& shape) {
+  return as_one_step(tensor, shape.result, summed(tensor.dtype()), [=](const Tensor& given) {
     return RoutineRunner({given}).by_capability([&](const RoutineRunner& run) {
-      const Fold how = may_overflow(given.dtype(), along.length) ? Fold::long_sum : Fold::wide_sum;
-      const std::vector<Tensor> halves = fold(run, how, given, along);
-      RoutineCall call{.cells = along.rest, .arguments = {halves.begin(), halves.end()}, .numbers = Type::u64};
-      call.arguments.emplace_back(along.length);
+      const std::vector<Tensor> parts = fold(run, how, given, shape);
+      require_no_overflow(operation, run(Check{}, {shape.result, {parts[0], parts[1]}}), parts[0].dtype());
+      return parts[0];
+    });
+  });
+}
+
+Tensor mean_of_integers(const Tensor& tensor, const ReducedShape& shape, DType dtype) {
+  return as_one_step(tensor, shape.result, dtype, [shape, dtype](const Tensor& given) {
+    return RoutineRunner({given}).by_capability([&](const RoutineRunner& run) {
+      const Fold how = may_overflow(given.dtype(), shape.length) ? Fold::long_sum : Fold::wide_sum;
+      const std::vector<Tensor> halves = fold(run, how, given, shape);
+      RoutineCall call{.cells = shape.result, .arguments = {halves.begin(), halves.end()}, .numbers = Type::u64};
+      call.arguments.emplace_back(shape.length);
       return run(Quotient{element_of(dtype)}, call);
     });
   });
 }
 
+void require_elements(std::string_view operation, const Tensor& tensor, std::int64_t length) {
+  if (length == 0) refuse(operation, "the shape {} has no elements to choose from", to_string(tensor.shape()));
+}
+
+/// Of the least or the greatest element, or of its place.
+Tensor chosen(std::string_view operation, Fold how, const Tensor& tensor, const ReduceOptions& options) {
+  const ReducedShape shape(operation, tensor.shape(), options.axes, options.keep);
+  require_elements(operation, tensor, shape.length);
+  if (is_search(how)) require_size(operation, "the number of places", shape.length);
+  return reduced(how, tensor, shape);
+}
+
 }  // namespace
+
+Tensor reduced(Fold how, const Tensor& tensor, ReducedShape shape, std::optional<double> divisor) {
+  if (suits_loop(how, tensor, shape)) return fold_in_loop(how, tensor, shape, divisor);
+  const RoutineRunner runner({tensor});
+  Along& first = shape.steps.front();
+  // Cell kernels are the same for every backend, and a pipeline can fuse them.
+  if (!suits_groups(first.length, first.inner)) return fold(runner, how, tensor, shape, divisor).back();
+
+  // The first level reads all the elements, so in a pipeline it is one that can take in the stages that make them.
+  Tensor terms = tensor;
+  const std::int32_t lanes = most_lanes(first.length, 1);
+  if (Recorder::current() != nullptr && !has_two_parts(how) && lanes > 1) {
+    terms = fold_once(runner, how, {reshape(tensor, {first.outer, first.length, 1})}, lanes, kTrees / 2).front();
+    first.length = terms.shape()[1];
+    if (!suits_groups(first.length, 1)) return fold(runner, how, terms, shape, divisor).back();
+  }
+  std::string key = fmt::format("fold {} {}", static_cast<int>(how), divisor.value_or(1));
+  for (const Along& step : shape.steps) key += fmt::format(" {} {}", step.length, step.inner);
+  const auto work = [=](const Tensor& given) {
+    return RoutineRunner({given}).by_capability(
+        [&](const RoutineRunner& run) { return fold(run, how, given, shape, divisor).back(); });
+  };
+  const auto dtype = static_cast<DType>(FoldRule{how, element_of(tensor.dtype())}.results().back());
+  return as_one_step(terms, shape.result, is_logical(how) ? DType::boolean : dtype, work, std::move(key));
+}
 
 bool may_overflow(DType dtype, std::int64_t count) {
   if (is_real(dtype)) return false;
@@ -114,60 +152,72 @@ void require_no_overflow(std::string_view operation, const Tensor& flags, DType 
 
 Along along_elements(std::string_view operation, const Tensor& tensor, std::optional<int> axis) {
   const Along along(operation, tensor.shape(), axis);
-  if (along.length == 0) refuse(operation, "the shape {} has no elements to choose from", to_string(tensor.shape()));
+  require_elements(operation, tensor, along.length);
   return along;
 }
 
 }  // namespace core::ops
 
+using core::ops::chosen;
 using core::ops::Fold;
-using core::ops::place_of;
 using core::ops::reduced;
 
-Tensor sum(const Tensor& tensor, std::optional<int> axis) {
+Tensor sum(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
   using namespace core::ops;
-  const Along along("sum", tensor.shape(), axis);
-  const DType dtype = summed(tensor.dtype());
-  if (!may_overflow(tensor.dtype(), along.length)) return reduced(Fold::wide_sum, tensor, along, dtype);
-  return as_one_step(tensor, along.rest, dtype, [along](const Tensor& given) {
-    return RoutineRunner({given}).by_capability([&](const RoutineRunner& run) {
-      const std::vector<Tensor> words = fold(run, Fold::long_sum, given, along);
-      require_no_overflow("sum", run(Overflowed{}, {along.rest, {words[0], words[1]}}), words[0].dtype());
-      return words[0];
-    });
-  });
+  ReducedShape shape("sum", tensor.shape(), options.axes, options.keep);
+  if (may_overflow(tensor.dtype(), shape.length)) return checked<Overflowed>("sum", Fold::long_sum, tensor, shape);
+  return reduced(tensor.dtype() == DType::boolean ? Fold::count : Fold::wide_sum, tensor, std::move(shape));
 }
 
-Tensor mean(const Tensor& tensor, std::optional<int> axis) {
+Tensor prod(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
   using namespace core::ops;
-  const Along along("mean", tensor.shape(), axis);
+  const ReducedShape shape("prod", tensor.shape(), options.axes, options.keep);
+  if (is_real(tensor.dtype())) return reduced(Fold::product, tensor, shape);
+  if (tensor.dtype() == DType::boolean) return sum(reduced(Fold::all, tensor, shape), {.axes = std::vector<int>()});
+  return checked<ProductOverflowed>("prod", Fold::long_product, tensor, shape);
+}
+
+Tensor mean(const Tensor& tensor, const ReduceOptions& options) {
+  const core::ApiScope scope;
+  using namespace core::ops;
+  ReducedShape shape("mean", tensor.shape(), options.axes, options.keep);
+  const auto count = static_cast<double>(shape.length);
   const double most = whole_size(tensor);
-  const DType dtype = tensor.dtype() == DType::f64 || most > core::kMaxWholeInFloat ? DType::f64 : DType::f32;
-  if (most * static_cast<double>(std::max<std::int64_t>(along.length, 1)) > core::kMaxWholeInFloat)
-    return mean_of_integers(tensor, along, dtype);
-  return standardize(reduced(Fold::real_sum, tensor, along, dtype), 0, along.length);
+  if (most * std::max(count, 1.0) > core::kMaxWholeInFloat)
+    return mean_of_integers(tensor, shape, most > core::kMaxWholeInFloat ? DType::f64 : DType::f32);
+  return reduced(Fold::real_sum, tensor, std::move(shape), count);
 }
 
-Tensor min(const Tensor& tensor, std::optional<int> axis) {
+Tensor min(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
-  return reduced(Fold::min, tensor, core::ops::along_elements("min", tensor, axis), tensor.dtype());
+  return chosen("min", tensor.dtype() == DType::boolean ? Fold::all : Fold::min, tensor, options);
 }
 
-Tensor max(const Tensor& tensor, std::optional<int> axis) {
+Tensor max(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
-  return reduced(Fold::max, tensor, core::ops::along_elements("max", tensor, axis), tensor.dtype());
+  return chosen("max", tensor.dtype() == DType::boolean ? Fold::any : Fold::max, tensor, options);
 }
 
-Tensor argmin(const Tensor& tensor, std::optional<int> axis) {
+Tensor argmin(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
-  return place_of("argmin", Fold::argmin, tensor, axis);
+  return chosen("argmin", Fold::argmin, tensor, options);
 }
 
-Tensor argmax(const Tensor& tensor, std::optional<int> axis) {
+Tensor argmax(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
-  return place_of("argmax", Fold::argmax, tensor, axis);
+  return chosen("argmax", Fold::argmax, tensor, options);
+}
+
+Tensor any(const Tensor& tensor, const ReduceOptions& options) {
+  const core::ApiScope scope;
+  return reduced(Fold::any, tensor, {"any", tensor.shape(), options.axes, options.keep});
+}
+
+Tensor all(const Tensor& tensor, const ReduceOptions& options) {
+  const core::ApiScope scope;
+  return reduced(Fold::all, tensor, {"all", tensor.shape(), options.axes, options.keep});
 }
 
 }  // namespace polykern

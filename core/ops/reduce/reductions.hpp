@@ -7,9 +7,13 @@
 #include <optional>
 #include <string_view>
 
-#include "core/ops/common/shapes.hpp"
+#include "core/ops/reduce/fold_rule.hpp"
+#include "core/ops/reduce/reduced_shape.hpp"
 
 namespace polykern::core::ops {
+
+/// The fold's last part, over the `divisor` if there is one.
+Tensor reduced(Fold how, const Tensor& tensor, ReducedShape shape, std::optional<double> divisor = {});
 
 /// Whether a sum of so many integers of this type might not fit 64 bits.
 bool may_overflow(DType dtype, std::int64_t count);

@@ -89,6 +89,12 @@ TEST_F(Faults, NorIsAPipelineOrAnOperation) {
   });
 }
 
+TEST_F(Faults, ADeviceThatKeepsAnOperationsPipelineIsStillClosed) {
+  std::ignore = pk::softmax(device("vulkan").tensor(kNumbers));
+  EXPECT_GT(gpu().calls["launch"], 0);
+  EXPECT_EQ(gpu().live, 0);
+}
+
 TEST_F(Faults, AnOperationRunsOnADeviceThatDoesNotGiveItsCapabilities) {
   gpu().faults["capabilities"] = {POLYKERN_FAULT};
   EXPECT_NO_THROW(std::ignore = pk::scan(device().tensor(kNumbers)));

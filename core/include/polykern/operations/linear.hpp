@@ -13,6 +13,14 @@ namespace polykern {
 // f64 if any tensor is, and otherwise f32. If all operands are whole, `gemm`, `axpy` and `affine` are exact: they give
 // the first of f32, i32 and i64 that holds every possible answer, and throw `InvalidError` if an answer leaves i64.
 
+/// The matrix product, with NumPy's rules. A vector counts as a row on the left and as a column on the right, and the
+/// result lacks that axis. Axes before a matrix's two are batches, which broadcast. Integers are exact as in `gemm`,
+/// and give i32 if that holds every possible answer, or else i64. Booleans give booleans.
+[[nodiscard]] POLYKERN_API Tensor matmul(const Tensor& a, const Tensor& b);
+/// The sum of products along the last axis of both, with the types of `matmul`. The other axes broadcast. For two
+/// matrices it so pairs their rows, as NumPy's `vecdot` does, where NumPy's `dot` would be `matmul`.
+[[nodiscard]] POLYKERN_API Tensor dot(const Tensor& a, const Tensor& b);
+
 /// Which operands of `gemm` are stored as their transposes.
 struct GemmOptions {
   bool transpose_a = false;
