@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace polykern::jobs {
 namespace {
@@ -41,11 +42,13 @@ Job::Job(const Device& device, const std::string& json) : device_(device) {
   job.at("job").get_to(name);
   job.at("n").get_to(n);
   job.at("calls_per_wait").get_to(calls_per_wait);
+  job.at("iterations").get_to(iterations);
+  job.at("expressions").get_to(expressions);
   for (const nlohmann::json& input : job.at("inputs")) {
     shapes_.emplace_back(input.at("name"), Shape(input.at("shape").get<std::vector<std::int64_t>>()));
   }
   // Steps with the same text and grid share a kernel, as they would in a program.
-  std::map<std::pair<std::string, std::vector<std::int64_t>>, std::optional<Kernel>> kernels;
+  std::map<std::pair<std::string, std::vector<std::int64_t>>, std::size_t> kernels;
   for (const nlohmann::json& given : job.at("steps")) {
     Step& step = steps_.emplace_back(Step{.to = given.at("to")});
     if (given.contains("sum")) {
@@ -54,9 +57,9 @@ Job::Job(const Device& device, const std::string& json) : device_(device) {
     }
     const std::string source = given.at("source");
     const std::vector<std::int64_t> sizes = given.at("output");
-    std::optional<Kernel>& kernel = kernels[{source, sizes}];
-    if (!kernel) kernel = device.kernel(source, {.output = output_of(sizes)});
-    step.kernel = kernel;
+    const auto [known, fresh] = kernels.try_emplace({source, sizes}, kernels.size());
+    if (fresh) kernels_.at(known->second) = device.kernel(source, {.output = output_of(sizes)});
+    step.kernel = known->second;
     for (const nlohmann::json& argument : given.at("args")) {
       if (argument.is_string()) {
         step.arguments.emplace_back(argument.get<std::string>());
@@ -70,16 +73,29 @@ Job::Job(const Device& device, const std::string& json) : device_(device) {
 
 void Job::make_inputs() {
   const Kernel uniform = device_.kernel(kUniform, {.output = {.x = 1}, .dynamic_output = true});
-  int seed = 0;
+  std::size_t count = 0;
   for (const auto& [input, shape] : shapes_) {
     uniform.set_output({.x = shape.count()});
-    inputs_.insert_or_assign(input, reshape(uniform(++seed), shape));
+    inputs_.at(count) = reshape(uniform(count + 1), shape);
+    ++count;
   }
   device_.wait();
 }
 
+const Tensor& Job::input(const std::string& called) const {
+  const auto place = std::ranges::find(shapes_, called, &std::pair<std::string, Shape>::first);
+  return inputs_.at(static_cast<std::size_t>(place - shapes_.begin()));
+}
+
+const Kernel& Job::kernel(const std::string& to) const {
+  const auto step = std::ranges::find(steps_, to, &Step::to);
+  if (step == steps_.end() || !step->kernel) throw InvalidError("no kernel of the job makes " + to);
+  return kernels_.at(*step->kernel).value();
+}
+
 Tensor Job::operator()() const {
-  std::map<std::string, Tensor> values = inputs_;
+  std::map<std::string, Tensor> values;
+  for (const auto& [called, shape] : shapes_) values.emplace(called, input(called));
   for (const Step& step : steps_) {
     if (!step.kernel) {
       values.insert_or_assign(step.to, reshape(sum(values.at(std::get<std::string>(step.arguments.front()))), {1}));
@@ -90,7 +106,7 @@ Tensor Job::operator()() const {
       const auto* const tensor = std::get_if<std::string>(&argument);
       arguments.push_back(tensor != nullptr ? Argument(values.at(*tensor)) : Argument(std::get<int>(argument)));
     }
-    values.insert_or_assign(step.to, step.kernel->apply(arguments).result);
+    values.insert_or_assign(step.to, kernels_.at(*step.kernel)->apply(arguments).result);
   }
   return values.at(steps_.back().to);
 }

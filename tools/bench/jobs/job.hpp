@@ -3,8 +3,8 @@
 
 #include <polykern/polykern.hpp>
 
+#include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -22,21 +22,29 @@ class Job {
   /// Makes the job's calls one by one, and gives the last one's result.
   Tensor operator()() const;
 
+  [[nodiscard]] const Tensor& input(const std::string& called) const;
+  /// Of the first step that makes this value.
+  [[nodiscard]] const Kernel& kernel(const std::string& to) const;
+
   std::string name{};
   std::int64_t n = 0;
   int calls_per_wait = 1;
+  int iterations = 1;
+  std::vector<std::string> expressions{};  ///< The names of those that do the same work.
 
  private:
   struct Step {
     std::string to{};
-    std::optional<Kernel> kernel{};  ///< Without one, the step is the sum of its argument.
+    std::optional<std::size_t> kernel{};  ///< Without one, the step is the sum of its argument.
     std::vector<std::variant<std::string, int>> arguments{};
   };
 
   Device device_;
   std::vector<std::pair<std::string, Shape>> shapes_;
-  std::map<std::string, Tensor> inputs_;
   std::vector<Step> steps_;
+  // A pipeline that took a handle from the heap would be recorded again at every call.
+  std::array<Tensor, 8> inputs_;
+  std::array<std::optional<Kernel>, 32> kernels_;
 };
 
 /// The greatest difference between two f32 tensors, relative to the second's greatest magnitude. It is NaN if either

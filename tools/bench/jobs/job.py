@@ -31,6 +31,10 @@ class Kind(ABC):
     def peer(self, *inputs: Array) -> Any:
         """The job as a PyTorch user would write it."""
 
+    def expressions(self) -> list[str]:
+        """The names of those in expressions.cpp that do the same work."""
+        return []
+
 
 @dataclass(frozen=True)
 class Job:

@@ -11,7 +11,7 @@ from images import Bilateral, Harris, Pyramid, TopHat, Unsharp
 from job import Job
 from products import Attention, Cosine, Nearest, Training
 from rows import Fft, Hadamard, LayerNorm, Rescale, RmsNorm, Softmax
-from solvers import Gradients, Jacobi, Waves
+from solvers import DenseGradients, Gradients, Jacobi, Waves
 
 MAIN = [
     Job("harris", Harris(), 2000, 6000),
@@ -55,6 +55,8 @@ SIBLINGS = [
     Job("nearest-density", Nearest(centres=500, depth=16, reduction="density", columns=True), 30001, 500001),
     Job("cosine", Cosine(), 3001, 8001),
     Job("gradients-3d", Gradients(rank=3), 101, 209),
+    Job("gradients-dense", DenseGradients(), 2048, 8192),
+    Job("gradients-dense-odd", DenseGradients(), 1001, 3001),
     Job("jacobi-clamped", Jacobi(border="clamp", iterations=37), 2999, 5999),
     Job("jacobi-wrapped", Jacobi(border="wrap", iterations=50), 2001, 5001),
     Job("jacobi-wide", Jacobi(radius=2, iterations=30), 3001, 6001),
@@ -85,7 +87,8 @@ LAYERS = [
     Job("layer-depthwise-strided", Layer(channels=96, filters=96, groups=96, stride=2, window=5, batch=16), 56, 224),
     Job("layer-last-depthwise", Layer(channels=128, filters=128, groups=128, batch=16, channels_last=True), 56, 168),
 ]
-GROUPS = {"main": MAIN, "siblings": SIBLINGS, "layers": LAYERS}
+GROUPS = {"main": MAIN, "siblings": SIBLINGS, "layers": LAYERS,
+          "expressions": [job for job in MAIN + SIBLINGS if job.kind.expressions()]}
 
 
 def choose(patterns: list[str]) -> list[Job]:
@@ -102,7 +105,7 @@ def choose(patterns: list[str]) -> list[Job]:
 
 def add_choices(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("size", choices=["cpu", "gpu"], help="the kind of machine that the sizes suit")
-    parser.add_argument("jobs", nargs="*", help="names, patterns like 'fft*', main (the default), siblings or layers")
+    parser.add_argument("jobs", nargs="*", help=f"names, patterns like 'fft*', or {', '.join(GROUPS)} (default: main)")
     parser.add_argument("--n", type=int, help="another size for every job")
 
 
@@ -119,7 +122,8 @@ def to_json(job: Job, options: argparse.Namespace) -> str:
     n = size_of(job, options)
     inputs = [{"name": name, "shape": shape} for name, shape in job.kind.inputs(n).items()]
     return json.dumps({"job": job.name, "n": n, "calls_per_wait": calls_per_wait(options), "inputs": inputs,
-                       "steps": job.kind.steps(n)})
+                       "steps": job.kind.steps(n), "iterations": job.kind.iterations,
+                       "expressions": job.kind.expressions()})
 
 
 def main() -> None:

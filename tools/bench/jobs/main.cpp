@@ -7,8 +7,10 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <limits>
 #include <span>
 
+#include "tools/bench/jobs/expressions.hpp"
 #include "tools/bench/jobs/job.hpp"
 #include "tools/bench/jobs/meters.hpp"
 #include "tools/bench/jobs/scaling.hpp"
@@ -22,6 +24,7 @@ Reads what jobs.py wrote, and prints a JSON line for each job, or for each that 
   --option BACKEND.KEY=V   an option of a backend
   --brief                  times a job for 0.2 s, in place of 1.2 s
   --calls skip|check|time  what to do with the plain calls; the default is to check the pipeline against them
+  --expressions            times the job's tensor expressions by turns with its kernels, and checks them against those
   --memory                 gives the peak memory of the inputs and one call, in place of times
   --results FOLDER         writes each pipeline's result there, as raw float32
   --scaling WHAT           reads no jobs, and measures shapes, chains or repeat
@@ -37,6 +40,7 @@ struct Options {
   DeviceOptions device{};
   bool brief = false;
   bool memory = false;
+  bool expressions = false;
   std::string calls = "check";
   std::filesystem::path results{};
   std::vector<std::string> scaling{};
@@ -70,6 +74,8 @@ Options parse(std::span<char*> words) {
       options.brief = true;
     } else if (word == "--memory") {
       options.memory = true;
+    } else if (word == "--expressions") {
+      options.expressions = true;
     } else if (!word.starts_with('-')) {
       options.jobs.push_back(word);
     } else if (++index < words.size()) {
@@ -95,8 +101,8 @@ struct Report {
   bool sound = true;
 };
 
-Report measure_memory(const Device& device, Job& job) {
-  const Pipeline pipeline([&] { return job(); });
+Report measure_memory(const Device& device, Job& job, const Options& options) {
+  const Pipeline pipeline([&] { return options.expressions ? evaluate(job.expressions.at(0), job) : job(); });
   const Peak peak = peak_memory([&] {
     job.make_inputs();
     pipeline();
@@ -124,6 +130,34 @@ Report measure_times(const Device& device, Job& job, const Options& options, con
   return report;
 }
 
+/// Each time is the least of a few medians, so that a disturbance of the machine falls on no single pipeline.
+Report measure_expressions(const Device& device, Job& job, const Budget& budget) {
+  constexpr int kRounds = 5;
+  job.make_inputs();
+  std::vector<Pipeline> pipelines{Pipeline([&] { return job(); })};
+  for (const std::string& expression : job.expressions)
+    pipelines.emplace_back([&] { return evaluate(expression, job); });
+  std::vector<double> gaps;
+  gaps.reserve(pipelines.size());
+  for (const Pipeline& pipeline : pipelines) gaps.push_back(difference(device, pipeline(), pipelines.front()()));
+  std::vector<double> ms(pipelines.size(), std::numeric_limits<double>::infinity());
+  for (int round = 0; round < kRounds; ++round) {
+    for (std::size_t index = 0; index < pipelines.size(); ++index) {
+      const Budget share{.warm_ms = round == 0 && index == 0 ? budget.warm_ms : 0,
+                         .timed_ms = budget.timed_ms / kRounds};
+      ms[index] = std::min(ms[index], median_ms(device, share, job.calls_per_wait, [&] { pipelines[index](); }));
+    }
+  }
+  Report report{fmt::format(R"("ms": {:.4g}, "launches": {})", ms.front(), pipelines.front().launches())};
+  for (std::size_t index = 1; index < pipelines.size(); ++index) {
+    report.sound = report.sound && gaps[index] <= kTolerance;
+    report.fields +=
+        fmt::format(R"(, "{}": {{"ratio": {:.2f}, "launches": {}, "difference": "{:.1e}"}})",
+                    job.expressions[index - 1], ms[index] / ms.front(), pipelines[index].launches(), gaps[index]);
+  }
+  return report;
+}
+
 bool measure_jobs(const Device& device, const Options& options) {
   bool sound = true;
   std::size_t count = 0;
@@ -133,7 +167,9 @@ bool measure_jobs(const Device& device, const Options& options) {
     Budget budget = options.brief ? kBrief : kFull;
     if (count++ == 0) budget.warm_ms = kFull.warm_ms;
     try {
-      const Report report = options.memory ? measure_memory(device, job) : measure_times(device, job, options, budget);
+      const Report report = options.memory        ? measure_memory(device, job, options)
+                            : options.expressions ? measure_expressions(device, job, budget)
+                                                  : measure_times(device, job, options, budget);
       fmt::print("{{\"job\": \"{}\", \"n\": {}, {}}}\n", job.name, job.n, report.fields);
       sound = sound && report.sound;
     } catch (const Error& error) {

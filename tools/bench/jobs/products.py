@@ -33,6 +33,9 @@ class Attention(Kind):
         q, k, v = inputs
         return scaled_dot_product_attention(q[None], k[None], v[None], is_causal=self.causal)[0]
 
+    def expressions(self) -> list[str]:
+        return [] if self.causal else ["attention", "spelled attention", *["batched attention"] * (self.heads % 2 == 0)]
+
 
 @dataclass(frozen=True)
 class Training(Kind):

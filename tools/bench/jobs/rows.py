@@ -26,6 +26,11 @@ class Softmax(Kind):
         axis = 0 if self.columns else 1
         return inputs[0].log_softmax(axis) if self.logarithm else inputs[0].softmax(axis)
 
+    def expressions(self) -> list[str]:
+        if self.logarithm:
+            return [] if self.columns else ["log softmax"]
+        return ["column softmax"] if self.columns else ["softmax", "spelled softmax"]
+
 
 @dataclass(frozen=True)
 class LayerNorm(Kind):
@@ -49,6 +54,9 @@ class LayerNorm(Kind):
         from torch.nn.functional import layer_norm  # type: ignore[import]
         a, b, g = inputs
         return layer_norm(a + b, [self.length], g)
+
+    def expressions(self) -> list[str]:
+        return ["layer norm", "spelled layer norm"]
 
 
 @dataclass(frozen=True)

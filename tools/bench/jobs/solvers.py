@@ -2,7 +2,7 @@
 from dataclasses import dataclass
 
 from job import Array, Border, Kind, Shapes, Step, along, faces, kernel, read, shifted
-from products import dot
+from products import dot, summed
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,41 @@ class Gradients(Kind):
         step = rr / (p * ap).sum()
         r = r - step * ap
         return u + step * p, r, r + (r * r).sum() / rr * p
+
+    def expressions(self) -> list[str]:
+        return ["grid gradients"]
+
+
+@dataclass(frozen=True)
+class DenseGradients(Kind):
+    """The steps of conjugate gradients for a dense matrix, whose diagonal is raised by n."""
+
+    iterations: int = 8
+
+    def inputs(self, n: int) -> Shapes:
+        return {"u": [n], "a": [n, n], "r": [n]}
+
+    def steps(self, n: int) -> list[Step]:
+        def inner(to: str, *args: str) -> Step:
+            return kernel(to, "a, b", [1], summed(n, "a[k] * b[k]"), *args)
+
+        def move(to: str, sign: str, *args: str) -> Step:
+            return kernel(to, "a, b, top, bottom", [n], f"return a[x] {sign} top[0] / bottom[0] * b[x];", *args)
+        iteration = [kernel("ap", "a, p", [n], summed(n, "a[x][k] * p[k]", f"s + {n} * p[x]")),
+                     inner("pap", "p", "ap"), inner("rr", "r", "r"),
+                     move("r", "-", "r", "ap", "rr", "pap"), inner("next", "r", "r"),
+                     move("u", "+", "u", "p", "rr", "pap"), move("p", "+", "r", "p", "next", "rr")]
+        return [kernel("p", "r", [n], "return r[x];"), *(iteration * self.iterations)[:-1]]
+
+    def peer(self, *inputs: Array) -> tuple[Array, ...]:
+        u, a, r, p = *inputs[:3], inputs[-1]
+        ap = a @ p + len(p) * p
+        step = (r @ r) / (p @ ap)
+        after = r - step * ap
+        return u + step * p, a, after, after + (after @ after) / (r @ r) * p
+
+    def expressions(self) -> list[str]:
+        return ["dense gradients"]
 
 
 @dataclass(frozen=True)
