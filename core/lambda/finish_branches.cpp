@@ -21,8 +21,10 @@ using ir::Op;
 /// Appends an instruction, so that it has no effect where the condition holds.
 void add_unless(ir::Value condition, ir::Instruction instruction, ir::Region& region, ir::Kernel& kernel) {
   const ir::Effect effect = info(instruction.op).effect;
-  if (effect != ir::Effect::writes && effect != ir::Effect::control) return region.push_back(std::move(instruction));
-  const ir::Value given = instruction.op == Op::atomic ? instruction.result : ir::Value();
+  const bool may_fail = kernel.report_out_of_range && instruction.op == Op::load && instruction.index_count() > 0;
+  if (effect != ir::Effect::writes && effect != ir::Effect::control && !may_fail)
+    return region.push_back(std::move(instruction));
+  const ir::Value given = effect != ir::Effect::control ? instruction.result : ir::Value();
   ir::Region guarded{std::move(instruction)};
   const auto slot = static_cast<std::uint32_t>(kernel.slots.size());
   if (given) {

@@ -120,7 +120,13 @@ std::size_t checked_index(std::int64_t index, std::size_t size) {
 Handle read(Handle input, std::span<const Handle> indices, Where where) {
   Tracer& tracer = Tracer::current();
   tracer.at(where);
-  return tracer.handle(tracer.builder.read(tracer.id(input), tracer.values(indices)));
+  ir::Builder& builder = tracer.builder;
+  const auto element = [&] { return builder.read(tracer.id(input), tracer.values(indices)); };
+  if (!builder.outline().report_out_of_range) return tracer.handle(element());
+  // The read may now fail, which is an effect. In a block, `finish_branches` guards it, and no later read shares it.
+  const std::uint32_t slot = builder.add_slot({value_type(builder.outline().inputs[tracer.id(input)].element)});
+  builder.block([&](ir::Label) { builder.store(slot, element()); });
+  return tracer.handle(builder.load(slot));
 }
 
 Handle element(Handle input, std::span<const Handle> indices, Where where) {

@@ -1,7 +1,7 @@
 // Everything that a program needs to use polykern. For kernels from text alone, <polykern/device.hpp> is enough.
 //
 // What lies in `polykern::detail` or `polykern::core` is not part of the interface. Nor are the members through which
-// the templates pass it around: `handle`, `TracedType`, and the constructors that take it.
+// the templates pass it around: `handle`, `leaf`, `TracedType`, `With`, and the constructors that take a handle.
 #pragma once
 
 #include <polykern/argument.hpp>

@@ -39,7 +39,7 @@ TEST_P(EveryBackend, AStructIsAVariableAChoiceAndAResult) {
       phase += pk::Complex<float>(1, 2);
       frame[1] = spring.end;
     });
-    pk::Var<Machine> copy = machine;
+    pk::Var copy = Machine(machine);
     copy[&Machine::spring] = {{8, 9}, 10};
     pk::keep("lazy", pk::select(thread.x == 1, [&] { return copy.spring; }, [&] { return first.spring; }));
     return pk::select(thread.x == 1, copy, machine);

@@ -38,6 +38,17 @@ TEST(Lambda, AnAtomicInTheConditionOfElseIfRunsInTheOtherCellsOnly) {
   EXPECT_EQ(ints(tickets), Ints{2});
 }
 
+TEST(Lambda, UnderDebugTheConditionOfElseIfReadsInTheOtherCellsOnly) {
+  const auto lambda = [](pk::Thread thread, const pk::In<int, 1>& a) {
+    const pk::Array<int, 2> least{2, 2};
+    pk::if_(thread.x == 0, [] {}).else_if_(a[thread.x - 1] >= least[thread.x - 1], [] { pk::return_(1); });
+    return 0;
+  };
+  const pk::Kernel kernel = reference().kernel(lambda, {.debug = true});
+  EXPECT_EQ(ints(kernel(Ints{1, 2, 3})), (Ints{0, 0, 1}));
+  EXPECT_ERROR(SourceError, "index 2 is out of range", kernel(Ints{1, 2, 3, 4}));
+}
+
 /// Each row is a loop's begin, end and step. Gives its iterations and its last counter.
 template <typename T>
 auto run_loops(pk::Thread thread, const pk::In<T, 2>& loops) {

@@ -136,6 +136,8 @@ struct Leaves {
     if constexpr (Traced<A> && requires { part.leaf(); }) {
       all.push_back(&part.leaf());
     } else if constexpr (Aggregate<A> && std::same_as<A, Plain<A>> && !kIsArray<A>) {
+      static_assert(
+          requires { A{}; }, "this takes a struct or a tuple that holds its values, and no references to them");
       for_each_part(part, [&](const auto& inner) { this->add(inner); });
     } else {
       static_assert(kNever<A>,

@@ -138,6 +138,7 @@ template <typename T, detail::Operand A>
 auto operator/(const A& x, const Complex<T>& z) { return Complex<detail::Real<Value<T>, A>>(x) / z; }
 // clang-format on
 
+/// Whether both parts are equal.
 template <typename A, typename B>
   requires detail::ComplexOperands<A, B>
 Bool operator==(const A& a, const B& b) {
@@ -156,14 +157,14 @@ Bool operator!=(const A& a, const B& b) {
 }
 
 /// The number of this magnitude and angle.
-template <detail::Operand A, detail::Operand B>
-auto polar(const A& magnitude, const B& angle) {
+template <detail::Operand A, detail::Operand B = int>
+auto polar(const A& magnitude, const B& angle = 0) {
   const Value<detail::Real<A, B>> turn(angle);
   return Complex(magnitude * cos(turn), detail::scaled(magnitude, sin(turn)));
 }
 
 // clang-format off
-/// The principal values, with the cut of `log` and `sqrt` along the negative real axis.
+/// The principal values, with the cut of `log` along the negative real axis.
 template <typename T> Complex<T> exp(const Complex<T>& z) { return polykern::polar(exp(z.real()), z.imag()); }
 template <typename T> Complex<T> log(const Complex<T>& z) { return {log(abs(z)), arg(z)}; }
 template <typename T> Complex<T> log10(const Complex<T>& z) { return log(z) * static_cast<T>(0.4342944819032518); }
@@ -181,6 +182,7 @@ template <typename T> Complex<T> cos(const Complex<T>& z) { return conj(cosh(det
 template <typename T> Complex<T> tan(const Complex<T>& z) { return detail::swapped(tanh(detail::swapped(z))); }
 // clang-format on
 
+/// The root whose real part is not negative.
 template <typename T>
 Complex<T> sqrt(const Complex<T>& z) {
   const Value<T> x = z.real();

@@ -141,7 +141,7 @@ Branch if_(const Bool& condition, Body&& body, std::source_location where = std:
 }
 
 /// One of two values, vectors or structs. Given two lambdas, it runs only the one that is chosen.
-template <typename A, typename B = A>
+template <typename A, typename B = detail::Plain<A>>
 [[nodiscard]] auto select(const Bool& condition, const A& if_true, const B& if_false,
                           std::source_location where = std::source_location::current()) {
   if constexpr (detail::Numeric<A> && detail::Numeric<B>) {

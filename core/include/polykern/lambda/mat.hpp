@@ -34,7 +34,6 @@ M matrix_of(const Element& element) {
 /// terms of the columns before `from` are left out.
 template <Matrix A>
 Value<Common<A, A>> subdeterminant(const A& matrix, unsigned rows, unsigned columns, unsigned from = 0) {
-  static_assert(A::kRows == A::kColumns && A::kRows <= 4, "determinant and inverse take a square Mat of up to 4 rows");
   if (rows == 0) return 1;
   unsigned row = 0;
   while ((rows >> row & 1U) == 0) ++row;
@@ -166,6 +165,7 @@ auto operator*(const A& a, const B& b) {
 /// Of a square matrix of up to four rows.
 template <detail::Matrix A>
 auto determinant(const A& matrix) {
+  static_assert(A::kRows == A::kColumns && A::kRows <= 4, "determinant and inverse take a square Mat of up to 4 rows");
   constexpr unsigned kAll = (1U << A::kRows) - 1;
   return detail::subdeterminant(matrix, kAll, kAll);
 }

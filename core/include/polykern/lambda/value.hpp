@@ -52,7 +52,10 @@ using Canonical =
     std::conditional_t<Integer64<T>, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, T>;
 
 template <typename A>
-struct Held {
+struct Held {};
+template <typename A>
+  requires std::is_arithmetic_v<A>
+struct Held<A> {
   using Type = std::conditional_t<std::floating_point<A>, float,
                                   std::conditional_t<std::same_as<A, bool>, bool, Canonical<decltype(+A{})>>>;
 };
@@ -233,7 +236,7 @@ trace::Handle component_of(const A& operand, std::size_t place) {
 
 /// Applies an operation of the IR to scalars, or to each component. The operands are first converted to `type`.
 template <typename Result, typename... As>
-Like<Result, As...> compute_as(trace::Type type, std::string_view operation, const As&... operands) {
+auto compute_as(trace::Type type, std::string_view operation, const As&... operands) {
   using Whole = Like<Result, As...>;
   if constexpr (Shaped<Whole>) {
     static_assert(((!Shaped<As> || std::same_as<Like<Result, As>, Whole>) && ...),
@@ -248,7 +251,7 @@ Like<Result, As...> compute_as(trace::Type type, std::string_view operation, con
 }
 
 template <typename Result, typename T = Result, typename... As>
-Like<Result, As...> compute(std::string_view operation, const As&... operands) {
+auto compute(std::string_view operation, const As&... operands) {
   return compute_as<Result>(traced_type<T>(), operation, operands...);
 }
 
