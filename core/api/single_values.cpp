@@ -26,7 +26,8 @@ bool takes(const SourceParameter& parameter, DType dtype) {
   if (dtype == DType::boolean) return false;
   if (is_float(parameter.scalar)) return true;
   // A kernel that was saved from JavaScript relies on whole numbers within 2^53.
-  return is_integer(given) && !(is_integer64(given) && is_integer64(parameter.scalar) && !parameter.takes_64_bits);
+  const bool is_bounded = is_integer64(parameter.scalar) && !parameter.takes_64_bits;
+  return is_integer64(given) ? !is_bounded : is_integer(given);
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ concept Listed = (kLength<A> >= 0);
 
 /// A `std::pair` or a `std::tuple` counts as a struct.
 template <typename A>
-concept TupleLike = requires { std::tuple_size<A>::value; };
+concept TupleLike = requires { sizeof(std::tuple_size<A>); };
 
 template <typename A>
 concept Aggregate = Listed<Plain<A>> || std::is_aggregate_v<Plain<A>> || TupleLike<Plain<A>>;
@@ -50,23 +50,23 @@ concept Aggregate = Listed<Plain<A>> || std::is_aggregate_v<Plain<A>> || TupleLi
 /// A struct takes one pair of empty braces for each member, even for one that is an array, and no more.
 template <typename A>
 inline constexpr int kMemberCount =
-  requires { A{{}}; } +
-  requires { A{{}, {}}; } +
-  requires { A{{}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; } +
-  requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; };
+  int{requires { A{{}}; }} +
+  int{requires { A{{}, {}}; }} +
+  int{requires { A{{}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }} +
+  int{requires { A{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }};
 
 /// Calls `use` with all the members of a struct.
 template <typename A, typename Use>

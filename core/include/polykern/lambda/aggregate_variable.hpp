@@ -130,10 +130,11 @@ class Var<A, false> : public detail::bases::Named<A> {
 
  private:
   /// The value may be a part of this variable, so all of it is read first.
-  Var& assign(A value) {
-    const detail::Leaves<A> given(value);
-    for (auto next = given.all.begin(); const detail::Leaf* leaf : detail::Leaves<A>(*this).all)
-      leaf->place().store((*next++)->handle());
+  Var& assign(const A& value) {
+    std::vector<detail::trace::Handle> given;
+    for (const detail::Leaf* leaf : detail::Leaves<A>(value).all) given.push_back(leaf->handle());
+    for (auto next = given.begin(); const detail::Leaf* leaf : detail::Leaves<A>(*this).all)
+      leaf->place().store(*next++);
     return *this;
   }
 };
@@ -188,9 +189,11 @@ class Array<A, Size> {
 
 }  // namespace polykern
 
+// NOLINTBEGIN(bugprone-std-namespace-modification)
 template <polykern::detail::Aggregate A>
 struct std::tuple_size<polykern::Var<A>> : std::integral_constant<std::size_t, polykern::detail::part_count<A>()> {};
 
 template <std::size_t Place, polykern::detail::Aggregate A>
 struct std::tuple_element<Place, polykern::Var<A>>
     : std::remove_reference<decltype(polykern::get<Place>(std::declval<polykern::Var<A>&>()))> {};
+// NOLINTEND(bugprone-std-namespace-modification)

@@ -4,6 +4,8 @@
 #include <polykern/lambda/control.hpp>
 #include <polykern/lambda/vec.hpp>
 
+#include <numbers>
+
 namespace polykern {
 
 /// Two values of `float` or `double`. A tensor holds them along a last axis of 2, as an array of `std::complex` does.
@@ -167,7 +169,7 @@ auto polar(const A& magnitude, const B& angle = 0) {
 /// The principal values, with the cut of `log` along the negative real axis.
 template <typename T> Complex<T> exp(const Complex<T>& z) { return polykern::polar(exp(z.real()), z.imag()); }
 template <typename T> Complex<T> log(const Complex<T>& z) { return {log(abs(z)), arg(z)}; }
-template <typename T> Complex<T> log10(const Complex<T>& z) { return log(z) * static_cast<T>(0.4342944819032518); }
+template <typename T> Complex<T> log10(const Complex<T>& z) { return log(z) * std::numbers::log10e_v<T>; }
 template <typename T> Complex<T> sinh(const Complex<T>& z) {
   return {sinh(z.real()) * cos(z.imag()), detail::scaled(cosh(z.real()), sin(z.imag()))};
 }
@@ -200,12 +202,12 @@ template <typename A, typename B>
   requires detail::ComplexOperands<A, B>
 auto pow(const A& base, const B& exponent) {
   using Z = decltype(base * exponent);
-  const Z z(base);
+  const Z z(base);  // NOLINT(performance-unnecessary-copy-initialization)
   if constexpr (std::integral<B>) {
     const auto bits = static_cast<std::uint64_t>(exponent);
     return exponent > 0 || exponent == 0 ? detail::whole_power(z, bits) : detail::whole_power(1 / z, 0 - bits);
   } else {
-    const Z w(exponent);
+    const Z w(exponent);  // NOLINT(performance-unnecessary-copy-initialization)
     return select(w == 0, Z(1), select(z == 0 && w.real() > 0, Z(), exp(exponent * log(z))));
   }
 }

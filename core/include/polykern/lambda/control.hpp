@@ -114,7 +114,7 @@ class Branch {
       const Bool holds = detail::choose(Bool(taken_), [] { return false; }, condition, where);
       return std::move(*this).else_if_(holds, body, where);
     } else {
-      const Bool holds = condition;
+      const Bool holds = condition;  // NOLINT(performance-unnecessary-copy-initialization)
       detail::trace::skip_since(end_, taken_);
       const Bool chosen = !Bool(taken_) && holds;
       const detail::trace::Handle taken = (Bool(taken_) || holds).handle();

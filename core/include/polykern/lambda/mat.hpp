@@ -89,10 +89,9 @@ class Mat : public detail::bases::RowsOf<Vec<T, Columns>, std::make_index_sequen
   }
   /// This number on the diagonal, and zeros elsewhere.
   template <detail::Operand A>
-  explicit Mat(const A& diagonal) {
-    for (std::size_t place = 0; place < Rows && place < Columns; ++place)
-      (*this)[place][place].leaf().hold(Value<T>(diagonal).handle());
-  }
+  explicit Mat(const A& diagonal)
+      : Mat(detail::matrix_of<Mat>(
+            [&](std::size_t row, std::size_t column) { return row == column ? Value<T>(diagonal) : Value<T>(); })) {}
   /// From a matrix of another type, or the top left corner of a larger one.
   template <typename U, std::size_t R, std::size_t C>
     requires(R >= Rows && C >= Columns)
@@ -175,7 +174,7 @@ template <detail::Matrix A>
 auto inverse(const A& matrix) {
   using Real = detail::Like<detail::Real<A>, A>;
   constexpr unsigned kAll = (1U << A::kRows) - 1;
-  const Real real(matrix);
+  const Real& real = matrix;
   const Real adjugate = detail::matrix_of<Real>([&](std::size_t row, std::size_t column) {
     const auto cofactor = detail::subdeterminant(real, kAll ^ 1U << column, kAll ^ 1U << row);
     return (row + column) % 2 == 0 ? cofactor : -cofactor;

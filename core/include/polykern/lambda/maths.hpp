@@ -5,6 +5,7 @@
 #include <polykern/lambda/value.hpp>
 
 #include <limits>
+#include <numbers>
 
 namespace polykern {
 
@@ -26,7 +27,7 @@ auto on_reals(std::string_view operation, const As&... operands) {
 template <typename T, typename A>
 decltype(auto) as_real(const A& operand) {
   if constexpr (std::floating_point<TypeOf<A>>) {
-    return (operand);
+    return operand;
   } else {
     return Like<T, A>(operand);
   }
@@ -149,11 +150,11 @@ auto inversesqrt(const A& x) {
 /// An angle in the other unit.
 template <detail::Computed A>
 auto radians(const A& angle) {
-  return angle * static_cast<detail::Real<A>>(0.017453292519943295);
+  return angle * static_cast<detail::Real<A>>(std::numbers::pi / 180);
 }
 template <detail::Computed A>
 auto degrees(const A& angle) {
-  return angle * static_cast<detail::Real<A>>(57.29577951308232);
+  return angle * static_cast<detail::Real<A>>(180 / std::numbers::pi);
 }
 
 /// From `x` where `share` is 0 or false, along a line to `y` where it is 1 or true.
