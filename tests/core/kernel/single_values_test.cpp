@@ -36,6 +36,14 @@ TEST(SingleValues, ConvertOrAreRefusedByTheirTypes) {
                kernel(device.tensor(x), x, 0, 0, true));
 }
 
+TEST(SingleValues, MayBeViews) {
+  const pk::Kernel kernel = reference().kernel(shifted_share);
+  const auto job = [&](const pk::Tensor& x) { return kernel(x[1], x, 0, pk::slice(x, {{.start = 2}}), false); };
+  const pk::Tensor x = reference().tensor(Floats{1, 2, 4});
+  EXPECT_EQ(floats(job(x)), (Floats{4.5F, 5, 6}));
+  EXPECT_EQ(floats(pk::Pipeline(job)(x)), (Floats{4.5F, 5, 6}));
+}
+
 TEST(SingleValues, ServeSavedKernelsAndEveryKindOfCall) {
   const pk::Device device = reference();
   const pk::Tensor two = device.tensor(Floats{2});

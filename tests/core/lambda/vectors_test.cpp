@@ -194,6 +194,7 @@ TEST(Lambda, ARowOfAnotherLengthIsAnError) {
   EXPECT_ERROR(InvalidError, "takes f32 of shape [any, 3], and is given f32 of shape [1, 2]",
                kernel(std::vector<Floats>{{3, 4}}));
   EXPECT_ERROR(InvalidError, "is given f32 of shape [1, 4]", kernel(std::vector<Floats>{{3, 4, 0, 1}}));
+  EXPECT_EQ(floats(kernel(pk::transpose(reference().tensor(Floats{2, 9, 3, 9, 6, 9}, {3, 2})))), Floats{7});
   const auto refuses = [](const std::string& words, const std::function<void(const pk::InOut<float, 2>&)>& mistake) {
     EXPECT_THAT([&] { return reference().kernel(mistake); },
                 testing::ThrowsMessage<pk::InvalidError>(testing::HasSubstr(words)));
