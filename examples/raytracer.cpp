@@ -1,5 +1,4 @@
-// A ray tracer in C++: mirrored balls over a chequered floor. Plain functions serve as helpers. It writes
-// raytracer.png.
+// A ray tracer in C++: mirrored balls over a chequered floor. Plain functions serve as helpers. It writes raytracer.png.
 #include <polykern/io.hpp>
 #include <polykern/polykern.hpp>
 
@@ -40,8 +39,7 @@ Hit trace(const pk::In<float, 2>& balls, const Vec3& from, const Vec3& way) {
 
 pk::Color shade(const pk::Thread& thread, const pk::In<float, 2>& balls) {
   const Vec3 sun = normalize(Vec3{-2, 3, -2});
-  pk::Var<Vec3> way =
-      normalize(Vec3{thread.x - thread.output.x / 2, thread.y - thread.output.y * 0.65F, thread.output.x});
+  pk::Var<Vec3> way = normalize(Vec3{thread.x - thread.output.x / 2, thread.y - thread.output.y * 0.65F, thread.output.x});
   pk::Var<Vec3> from{0, 1.6F, -6}, light;
   pk::Var<float> share = 1;
   pk::for_(0, 4, [&](pk::Int) {
