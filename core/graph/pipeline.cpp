@@ -57,6 +57,7 @@ class Recordings {
     std::shared_ptr<const Recording> earlier;
     const std::shared_ptr<const Recording> recording = recording_for(given, earlier);
     const ApiScope scope;
+    const SubjectScope subject(recording->device ? recording->device->subject(recording->name) : Subject());
     if (recording->has_live_values) keep_ranges(arguments);
     if (recording->graph.changes_tensors) keep_aliased_ranges(arguments);
     std::optional<Route> route;

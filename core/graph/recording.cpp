@@ -26,6 +26,14 @@ bool same_step(const GraphStep& one, const GraphStep& another) {
          std::ranges::equal(one.body, another.body, same_step);
 }
 
+std::string name_of(const Graph& graph) {
+  std::vector<ir::Stage> stages;
+  walk(graph.steps, [&](const GraphStep& step) {
+    if (!step.name.empty()) stages.push_back({.names = {step.name}});
+  });
+  return ir::title_of(stages);
+}
+
 Demand work_of(const Graph& graph, std::span<const GraphStep> steps) {
   Demand work;
   for (const GraphStep& step : steps) {
@@ -68,7 +76,7 @@ std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
 }
 
 Recording::Recording(Graph recorded, Captures captures, const Recording* earlier)
-    : graph(std::move(recorded)), captures_(std::move(captures)), kinds_(key_of(graph.values)) {
+    : graph(std::move(recorded)), name(name_of(graph)), captures_(std::move(captures)), kinds_(key_of(graph.values)) {
   const ApiScope scope;
   const bool is_alike = earlier != nullptr && kinds_ == earlier->kinds_ && graph.results == earlier->graph.results &&
                         graph.views == earlier->graph.views &&

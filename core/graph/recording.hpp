@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/graph/captures.hpp"
@@ -36,6 +37,7 @@ class Recording {
   };
 
   Graph graph;
+  std::string name;                       ///< Those of its steps, each once.
   std::shared_ptr<LogicalDevice> device;  ///< Of its first call; null if it makes none.
   std::shared_ptr<Planned> planned;
   bool has_live_values = false;

@@ -1,6 +1,6 @@
 # The library as a guest in a process. Each scenario has a process of its own, so that the drivers start under it.
 find_package(TBB REQUIRED)
-add_executable(host_test main.cpp exits.cpp float_modes.cpp forks.cpp limits.cpp locales.cpp)
+add_executable(host_test main.cpp exits.cpp float_modes.cpp forks.cpp limits.cpp locales.cpp profiles.cpp)
 polykern_test_target(host_test)
 target_link_libraries(host_test PRIVATE polykern TBB::tbb)
 
@@ -24,6 +24,7 @@ foreach(backend default reference ${backends})
   endforeach()
 endforeach()
 scenario(shared_tbb cpu)
+scenario(whole_profile vulkan)
 scenario(half_a_gigabyte default)
 scenario(locale default)
 set_tests_properties(host_locale_default PROPERTIES FIXTURES_REQUIRED german_locale)

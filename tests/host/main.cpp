@@ -28,7 +28,8 @@ void run(const std::string& scenario, const std::string& backend) {
       {"call_at_exit", call_at_exit},       {"first_call_at_exit", first_call_at_exit},
       {"fork", fork_after_calls},           {"fork_while_busy", fork_while_busy},
       {"half_a_gigabyte", half_a_gigabyte}, {"little_memory", little_memory},
-      {"no_threads", no_threads},           {"locale", german_locale}};
+      {"no_threads", no_threads},           {"locale", german_locale},
+      {"whole_profile", whole_profile}};
   require(scenarios.contains(scenario), "there is a scenario " + scenario);
   scenarios.at(scenario)(backend == "default" ? "" : backend);
 }

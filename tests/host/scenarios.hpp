@@ -22,6 +22,7 @@ void half_a_gigabyte(const std::string& backend);
 void little_memory(const std::string& backend);
 void no_threads(const std::string& backend);
 void german_locale(const std::string& backend);
+void whole_profile(const std::string& backend);
 
 void require(bool holds, const std::string& claim);
 /// Whether only a GPU's backend is allowed.

@@ -10,7 +10,8 @@ function(require_numpy_and_pillow accepted python)
 endfunction()
 find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED)
 
-foreach(topic machine formats tables pictures run conformance reports export export_gles2 export_shaders snapshots)
+foreach(topic machine formats tables pictures run profile conformance reports export export_gles2 export_shaders
+              snapshots)
   polykern_python_test(command_${topic} ${topic}_test)
   polykern_hurry_llvmpipe(command_${topic})
 endforeach()

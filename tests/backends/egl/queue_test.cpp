@@ -76,6 +76,22 @@ TEST_F(Batches, OneWaitServesAllEarlierTickets) {
   EXPECT_EQ(waits_, 1);
 }
 
+TEST_F(Batches, WorkThatWasKeptBackHasItsTimeAfterTheWait) {
+  if (!query_limits(Current(context_)).extensions.contains("GL_EXT_disjoint_timer_query")) GTEST_SKIP() << "no timers";
+  const auto timer = std::make_shared<backend::Timer>();
+  const polykern_launch values{};
+  queue_.gather(true);
+  const std::uint64_t ticket = [&] {
+    Commands commands(queue_);
+    commands.add_work(backend::Launch(values, timer), [this](const Current& /*gl*/) { sent_.push_back(1); });
+    return commands.end().id;
+  }();
+  EXPECT_THAT(sent_, IsEmpty());
+  wait(ticket);
+  EXPECT_THAT(sent_, ElementsAre(1));
+  EXPECT_GT(timer->seconds(), 0);
+}
+
 TEST_F(Batches, AnErrorInAHurriedLaunchDeclinesOnlyThatLaunch) {
   queue_.gather(true);
   launch(1);

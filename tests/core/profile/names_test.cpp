@@ -122,6 +122,7 @@ TEST_F(KernelNames, APipelinesLogNamesWhatWasFused) {
   const pk::Kernel shift = here.kernel("function shift(a) { return 1 + a[this.thread.x]; }");
   const pk::Pipeline pipeline([&](const pk::Tensor& a) { return scale(shift(scale(a))); });
   const Names lines = log_lines([&] { pipeline(Floats{1, 2}); });
+  EXPECT_THAT(lines, Contains("polykern: scale+shift: a pipeline runs as:"));
   EXPECT_THAT(lines, Contains(HasSubstr("fused from 3 stages: scale+shift")));
   EXPECT_THAT(lines, Contains(StartsWith("polykern: scale+shift: compiled a variant")));
 }
