@@ -117,11 +117,10 @@ void Dispatcher::change(const std::function<void(Settings&)>& edit) {
   });
 }
 
-void Dispatcher::explain_arguments(InvalidError& error) const {
+std::string Dispatcher::explained(const std::string& message) const {
   const std::string parameters = setup()->definition.source->unnamed_parameters();
-  const std::string_view message = error.what();
-  if (parameters.empty() || message.find("argument") == std::string_view::npos || message.ends_with(parameters)) return;
-  set_message(error, fmt::format("{}\nhint: the kernel's parameters are {}", message, parameters));
+  if (parameters.empty() || message.find("argument") == std::string::npos) return message;
+  return fmt::format("{}\nhint: the kernel's parameters are {}", message, parameters);
 }
 
 Results Dispatcher::run(const Setup& setup, Call& call, Candidate* only) {

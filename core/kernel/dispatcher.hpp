@@ -30,9 +30,8 @@ class Dispatcher {
     try {
       return on_behalf_of(name_.empty() ? device_->subject(operation_name()) : Subject{name_, device_.get(), &history_},
                           work);
-    } catch (InvalidError& error) {
-      explain_arguments(error);
-      throw;
+    } catch (const InvalidError& error) {
+      rethrow_with(error, explained(error.what()));
     }
   }
 
@@ -56,8 +55,8 @@ class Dispatcher {
   [[nodiscard]] std::vector<Fallback> latest_fallbacks() const;
 
  private:
-  /// Says what a lambda's parameters are, if the error is about an argument.
-  void explain_arguments(InvalidError& error) const;
+  /// A message about an argument of a lambda goes on to say what the parameters are.
+  [[nodiscard]] std::string explained(const std::string& message) const;
   Results run_on_best(const Definition& definition, Call& call, Variant& variant);
   /// `reasons` has one for each place on the route before `ran`.
   void record(const Route& route, const Candidate* ran, std::span<const Reason> reasons);

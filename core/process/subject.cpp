@@ -1,5 +1,6 @@
 #include "core/process/subject.hpp"
 
+#include <typeinfo>
 #include <utility>
 
 #include "core/process/api_scope.hpp"
@@ -31,8 +32,14 @@ std::string with_name(std::string_view name, std::string_view text) {
   return name.empty() || text.starts_with(prefix) ? std::string(text) : prefix + std::string(text);
 }
 
-void set_message(Error& error, const std::string& message) {
-  static_cast<std::runtime_error&>(error) = std::runtime_error(message);
+void rethrow_with(const Error& error, const std::string& message) {
+  const std::type_info& type = typeid(error);
+  if (type == typeid(Error)) throw Error(message);
+  if (type == typeid(InvalidError)) throw InvalidError(message);
+  if (type == typeid(DeclinedError)) throw DeclinedError(message, static_cast<const DeclinedError&>(error).reasons());
+  if (type != typeid(SourceError)) throw;
+  const auto& placed = static_cast<const SourceError&>(error);
+  throw SourceError(message, placed.line(), placed.column());
 }
 
 }  // namespace polykern::core

@@ -42,8 +42,9 @@ class SubjectScope {
 /// "name: text", unless the name is empty or the text starts so already.
 std::string with_name(std::string_view name, std::string_view text);
 
-/// Changes `what()` in place, so that the error keeps its type and all else that it holds.
-void set_message(Error& error, const std::string& message);
+/// For the error that is being handled: throws a copy with another message. A tensor may keep an error and throw it
+/// again, so the error itself never changes. One of a type that is the program's own passes as it is.
+[[noreturn]] void rethrow_with(const Error& error, const std::string& message);
 
 /// Does work for a subject, and puts its name in front of any error.
 template <typename Work>
@@ -51,9 +52,8 @@ auto on_behalf_of(const Subject& subject, const Work& work) {
   const SubjectScope scope(subject);
   try {
     return work();
-  } catch (Error& error) {
-    set_message(error, with_name(subject.name, error.what()));
-    throw;
+  } catch (const Error& error) {
+    rethrow_with(error, with_name(subject.name, error.what()));
   }
 }
 

@@ -77,6 +77,7 @@ namespace {
 std::mutex profiles_mutex;
 constinit std::vector<std::shared_ptr<GrowingProfile>> growing_profiles;
 std::atomic<bool> any_profile = false;
+thread_local unsigned copy_scopes = 0;
 
 struct ProfilesLock {
   ForkGuard guard;
@@ -111,6 +112,10 @@ Profile Collector::take() && {
   return profile_->take();
 }
 
+CopyScope::CopyScope() noexcept { ++copy_scopes; }
+
+CopyScope::~CopyScope() { --copy_scopes; }
+
 bool is_profiled() {
   if (!any_profile.load(std::memory_order_relaxed)) return false;
   const ProfilesLock lock;
@@ -119,7 +124,7 @@ bool is_profiled() {
 
 ProfileEntry::ProfileEntry(Profile::Kind kind, std::string_view backend, std::size_t bytes,
                            ProfileClock::time_point start)
-    : kind_(kind) {
+    : kind_(kind == Profile::Kind::launch && copy_scopes > 0 ? Profile::Kind::copy : kind) {
   const Subject& subject = current_subject();
   const Profile::Entry entry{.name = std::string(subject.name),
                              .backend = std::string(backend),

@@ -52,6 +52,15 @@ class ProfileEntry {
   std::vector<std::pair<std::weak_ptr<GrowingProfile>, std::size_t>> places_;
 };
 
+/// While it lives, its thread's launches only move numbers that other work needs, and so count as transfers.
+class CopyScope {
+ public:
+  CopyScope() noexcept;
+  CopyScope(const CopyScope&) = delete;
+  CopyScope& operator=(const CopyScope&) = delete;
+  ~CopyScope();
+};
+
 /// For work that is over when the call returns. Work that throws gets no entry.
 template <typename Work>
 void profiled(Profile::Kind kind, std::string_view backend, std::size_t bytes, const Work& work) {

@@ -84,6 +84,13 @@ TEST_F(KernelNames, LeaveAnErrorItsTypeAndItsDetails) {
   EXPECT_THROW(live(), Mine);
 }
 
+TEST_F(KernelNames, DoNotPileUpInAnErrorThatATensorKeeps) {
+  const pk::Tensor overflowed = reference().tensor(Ints{INT32_MAX}) + 1;
+  const pk::Kernel first = reference().kernel(kArrowCopy, {.name = "first"});
+  EXPECT_ERROR(InvalidError, "first: add: ", floats(first(overflowed)));
+  EXPECT_THAT([&] { floats(overflowed); }, testing::ThrowsMessage<pk::InvalidError>(StartsWith("add: ")));
+}
+
 TEST_F(KernelNames, ALambdasArgumentIsExplained) {
   const pk::Kernel scale = reference().kernel(kScaledLambda, {.name = "scale"});
   EXPECT_ERROR(InvalidError,
