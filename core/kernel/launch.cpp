@@ -58,9 +58,11 @@ std::vector<Storage::Change> begin_changes(const Definition& definition, const C
   return changes;
 }
 
+/// A view counts as its own elements, or as those of its base if it repeats them.
 std::size_t bytes_of(const Call& call, std::span<const SharedBuffer> outputs) {
   std::size_t bytes = 0;
-  for (const Tensor* input : call.inputs) bytes += Access::bytes(*input);
+  for (std::size_t index = 0; const Tensor* input : call.inputs)
+    bytes += std::min(input->shape().count(), call.bound_shape(index++).count()) * size_of(input->dtype());
   for (const SharedBuffer& output : outputs) bytes += output->block().bytes();
   return bytes;
 }

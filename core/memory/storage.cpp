@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/profile/collector.hpp"
 #include "host/bulk_memory.hpp"
 
 namespace polykern::core {
@@ -201,7 +202,9 @@ void Storage::read(void* into) const {
   if (!near) return download(*origin, timestamp, into);
   if (near->block().address == into) return;
   // Host memory can be read even if its device has failed.
-  host::copy_memory(into, near->block().address, near->block().bytes());
+  const MemoryBlock& from = near->block();
+  profiled(Profile::Kind::copy, kHostMemory, from.bytes(),
+           [&] { host::copy_memory(into, from.address, from.bytes()); });
 }
 
 SharedBuffer Storage::readable() const {

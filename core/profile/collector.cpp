@@ -84,6 +84,11 @@ struct ProfilesLock {
   std::scoped_lock<std::mutex> lock{profiles_mutex};
 };
 
+Subject named_at_least(Subject subject, std::string_view name) {
+  if (subject.name.empty()) subject.name = name;
+  return subject;
+}
+
 std::uint32_t thread_number() {
   static std::atomic<std::uint32_t> last = 0;
   thread_local const std::uint32_t kNumber = ++last;
@@ -112,7 +117,9 @@ Profile Collector::take() && {
   return profile_->take();
 }
 
-CopyScope::CopyScope() noexcept { ++copy_scopes; }
+CopyScope::CopyScope(std::string_view name) noexcept : subject_(named_at_least(current_subject(), name)) {
+  ++copy_scopes;
+}
 
 CopyScope::~CopyScope() { --copy_scopes; }
 

@@ -55,10 +55,14 @@ class ProfileEntry {
 /// While it lives, its thread's launches only move numbers that other work needs, and so count as transfers.
 class CopyScope {
  public:
-  CopyScope() noexcept;
+  /// They go by the name of that work, or if it has none by this one.
+  explicit CopyScope(std::string_view name) noexcept;
   CopyScope(const CopyScope&) = delete;
   CopyScope& operator=(const CopyScope&) = delete;
   ~CopyScope();
+
+ private:
+  SubjectScope subject_;
 };
 
 /// For work that is over when the call returns. Work that throws gets no entry.

@@ -13,6 +13,7 @@
 #include "core/ops/common/shapes.hpp"
 #include "core/process/api_scope.hpp"
 #include "core/process/log.hpp"
+#include "core/profile/collector.hpp"
 
 namespace polykern {
 namespace core::ops {
@@ -34,6 +35,7 @@ std::shared_ptr<Storage> copied(const Tensor& tensor) {
 
 View::CopyKernel copy_kernel_for(const Tensor& tensor) {
   return [device = Access::device(tensor), dtype = tensor.dtype()](std::shared_ptr<Storage> view, const Shape& shape) {
+    const CopyScope copying("a view");
     try {
       // The numbers are needed now, so the call cannot be left to a replay.
       if (device && Recorder::current() == nullptr)

@@ -42,6 +42,22 @@ TEST_P(EveryBackend, AProfileNamesOperationsAndFusedLaunches) {
   EXPECT_THAT(std::span(names).subspan(1), testing::Each("sort"));
 }
 
+TEST_P(EveryBackend, AViewThatIsMadeDenseCountsAsATransfer) {
+  constexpr std::size_t kCells = std::size_t{150} * 150;
+  const pk::Kernel twice = device().kernel(kTwiceAsMuch);
+  const pk::Tensor square = pk::reshape(twice(Floats(kCells, 1)), {150, 150});
+  const pk::Profile profile = device().profile([&] {
+    twice(pk::reshape(pk::transpose(square), {-1}));
+    twice(square[1]);
+  });
+  ASSERT_EQ(launched(profile), (Names{"twice", "twice"}));
+  EXPECT_EQ(profile.entries[0].bytes, 8 * kCells);
+  EXPECT_EQ(profile.entries[1].bytes, 8U * 150);
+  ASSERT_EQ(profile.transfers.size(), 1U);
+  EXPECT_EQ(profile.transfers[0].kind, pk::Profile::Kind::copy);
+  EXPECT_EQ(profile.transfers[0].name, "twice");
+}
+
 TEST_P(EveryBackend, AProfileFollowsALoopAndALaunchThatMayFail) {
   const pk::Kernel twice = device().kernel(kTwiceAsMuch);
   const pk::Kernel small = device().kernel("function small(a) { let n = 0; while (n < a[0]) n++; return n < 8; }",
