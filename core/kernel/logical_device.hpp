@@ -29,18 +29,23 @@ class OperationCache {
   /// Beyond this many entries, it starts afresh.
   static constexpr std::size_t kCapacity = 512;
 
-  /// Calls `make` the first time.
+  /// Calls `make` the first time. An entry that keeps much memory counts as several.
   template <typename Make>
-  std::shared_ptr<const Entry> get(std::string_view key, const Make& make) {
+  std::shared_ptr<const Entry> get(std::string_view key, const Make& make, std::size_t weight = 1) {
     const std::scoped_lock lock(mutex_);
     if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
-    if (entries_.size() == kCapacity) entries_.clear();
+    if (weight_ + weight > kCapacity) {
+      entries_.clear();
+      weight_ = 0;
+    }
+    weight_ += weight;
     return entries_.emplace(key, make()).first->second;
   }
 
  private:
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Entry>, std::less<>> entries_;
+  std::size_t weight_ = 0;
 };
 
 struct LogicalDevice {

@@ -7,6 +7,8 @@
 
 #include <polykern/operations/arrays.hpp>
 #include <polykern/operations/elementwise.hpp>
+#include <polykern/operations/fourier.hpp>
+#include <polykern/operations/joining.hpp>
 #include <polykern/operations/layout.hpp>
 #include <polykern/operations/like.hpp>
 #include <polykern/operations/linear.hpp>

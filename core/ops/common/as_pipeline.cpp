@@ -11,7 +11,11 @@
 
 namespace polykern::core::ops {
 
-Tensor as_pipeline(std::string_view key, std::vector<Argument> arguments, const Composite& function) {
+/// So a device keeps about 1 GiB of tables at most.
+constexpr std::size_t kBytesOfAnEntry = std::size_t{2} << 20U;
+
+Tensor as_pipeline(std::string_view key, std::vector<Argument> arguments, const Composite& function,
+                   std::size_t kept_bytes) {
   using detail::Access;
   if (Recorder::current() != nullptr) return function(arguments);
   const std::shared_ptr<LogicalDevice> device = RoutineRunner(arguments).device();
@@ -24,10 +28,11 @@ Tensor as_pipeline(std::string_view key, std::vector<Argument> arguments, const 
     Access::device(tensor) = unowned;
     argument = std::move(tensor);
   }
-  const std::shared_ptr<const Pipeline> pipeline = device->pipelines.get(key, [&] {
+  const auto make = [&] {
     const auto results = [function](std::span<const Argument> given) { return std::vector{function(given)}; };
     return std::make_shared<const Pipeline>(Access::pipeline<Pipeline>(arguments.size(), results));
-  });
+  };
+  const std::shared_ptr<const Pipeline> pipeline = device->pipelines.get(key, make, 1 + (kept_bytes / kBytesOfAnEntry));
   Tensor result = std::move(pipeline->apply(arguments).front());
   Access::device(result) = device;
   return result;

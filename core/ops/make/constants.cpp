@@ -40,9 +40,9 @@ RoutineCall call_with(const Shape& cells, const Argument& number, DType dtype) {
   return {cells, {number}, 1, value_type(element_of(dtype)), dtype == DType::boolean};
 }
 
-Tensor filled(std::string_view operation, const std::shared_ptr<LogicalDevice>& device, const Shape& shape,
+Tensor filled(const char* operation, const std::shared_ptr<LogicalDevice>& device, const Shape& shape,
               TypedNumber value, DType dtype) {
-  const ApiScope scope;
+  const ApiScope scope(operation);
   const auto by_host = [&] { return tensor_of(operation, device, {&value, 1}, shape, dtype); };
   if (Recorder::current() == nullptr && shape.count() <= kMostFilledByHost) return by_host();
   try {
@@ -53,7 +53,7 @@ Tensor filled(std::string_view operation, const std::shared_ptr<LogicalDevice>& 
   }
 }
 
-Tensor filled_like(std::string_view operation, const Tensor& tensor, TypedNumber value, std::optional<DType> dtype) {
+Tensor filled_like(const char* operation, const Tensor& tensor, TypedNumber value, std::optional<DType> dtype) {
   return filled(operation, RoutineRunner({tensor}).device(), tensor.shape(), value, dtype.value_or(tensor.dtype()));
 }
 
@@ -95,7 +95,7 @@ class FlatList {
 }  // namespace core::ops
 
 Tensor Device::listed(const NumberList& list, const Shape* shape, std::optional<DType> dtype) const {
-  const core::ApiScope scope;
+  const core::ApiScope scope("tensor");
   const core::ops::FlatList flat(list);
   const Shape own(flat.sizes);
   if (shape != nullptr) core::require_count(*shape, own.count());

@@ -1,8 +1,7 @@
 # Each operation against a plain loop, on every backend. `--gtest_random_seed=N` draws other shapes and numbers.
-add_executable(ops_test operations.cpp arithmetic_test.cpp elementwise_test.cpp errors_test.cpp layout_test.cpp reductions_test.cpp
-                        rows_test.cpp whole_test.cpp)
-target_sources(ops_test PRIVATE booleans_test.cpp making_test.cpp)
-target_sources(ops_test PRIVATE expressions_test.cpp)
+add_executable(ops_test operations.cpp arithmetic_test.cpp booleans_test.cpp elementwise_test.cpp errors_test.cpp
+                        expressions_test.cpp fourier_test.cpp joining_test.cpp layout_test.cpp making_test.cpp
+                        reductions_test.cpp rows_test.cpp whole_test.cpp)
 polykern_test_target(ops_test)
 target_link_libraries(ops_test PRIVATE polykern polykern_test_expect GTest::gtest_main)
 target_compile_definitions(ops_test PRIVATE SCHEDULED_DIRECTORY="$<TARGET_FILE_DIR:polykern_scheduled>")

@@ -1,3 +1,4 @@
+#include <polykern/lambda.hpp>
 #include <polykern/pipeline.hpp>
 
 #include <array>
@@ -44,6 +45,9 @@ TEST_P(Operations, AKernelReadsBooleansAsZeroAndOne) {
                                           {.constants = {{"b", device().tensor({false, true, true})}}});
   EXPECT_EQ(ints(pick(flags)), (Ints{10, 0, 11}));
   EXPECT_EQ(ints(device().load(pick.save({flags}))(flags)), (Ints{10, 0, 11}));
+  const pk::Kernel traced =
+      device().kernel([](pk::Thread thread, pk::In<bool, 1> a) { return pk::select(a[thread.x], 3, 4); });
+  EXPECT_EQ(ints(traced(flags)), (Ints{3, 4, 3}));
 }
 
 TEST(Mistakes, WhatOnlyMovesBooleansKeepsTheirType) {

@@ -85,6 +85,7 @@ Tensor evaluate(const std::string& expression, const Job& job) {
       {"attention", [&] { return attention(job, library_softmax); }},
       {"spelled attention", [&] { return attention(job, spelled_softmax); }},
       {"batched attention", [&] { return attention(job, library_softmax, {2, job.input("q").shape()[0] / 2}); }},
+      {"fft", [&] { return fft(job.input("a")); }},
       {"dense gradients", [&] { return dense_gradients(job); }},
       {"grid gradients", [&] { return grid_gradients(job); }},
   };

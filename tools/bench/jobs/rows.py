@@ -120,6 +120,9 @@ class Fft(Kind):
         import torch  # type: ignore[import]
         return torch.view_as_real(torch.fft.fft(torch.view_as_complex(inputs[0])))
 
+    def expressions(self) -> list[str]:
+        return ["fft"]
+
 
 @dataclass(frozen=True)
 class Hadamard(Kind):

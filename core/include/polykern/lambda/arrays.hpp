@@ -146,8 +146,8 @@ class Linear : public detail::ArgumentView<Linear<Element, Rank>> {
   }
 };
 
-/// A tensor argument of this element type and rank, or a row of one. Elements of 8 and 16 bits are read as `Int`.
-template <Number T, std::size_t Rank>
+/// A tensor argument of this element type and rank, or a row of one. Integers of 8 and 16 bits are read as `Int`.
+template <NumberOrBool T, std::size_t Rank>
   requires(Rank <= Shape::kMaxRank)
 class In : public detail::ArgumentView<In<T, Rank>> {
  public:
@@ -172,8 +172,12 @@ class In : public detail::ArgumentView<In<T, Rank>> {
   auto operator*() const
     requires(Rank == 0)
   {
-    return Value<std::conditional_t<std::same_as<T, double>, double, detail::TypeOf<T>>>(
-        detail::trace::read(this->row_.input, this->row_.indices, where_));
+    const detail::trace::Handle element = detail::trace::read(this->row_.input, this->row_.indices, where_);
+    if constexpr (std::same_as<T, bool>) {
+      return Int(element) != 0;
+    } else {
+      return Value<std::conditional_t<std::same_as<T, double>, double, detail::TypeOf<T>>>(element);
+    }
   }
 
   /// The same elements, and what lies between them.
@@ -184,7 +188,7 @@ class In : public detail::ArgumentView<In<T, Rank>> {
   }
 
  private:
-  template <Number U, std::size_t Other>
+  template <NumberOrBool U, std::size_t Other>
     requires(Other <= Shape::kMaxRank)
   friend class In;
   In(detail::Row row, std::source_location where) : detail::ArgumentView<In>(std::move(row)), where_(where) {}
