@@ -50,7 +50,7 @@ struct Sample {
   double magnitude = 0;
 };
 
-/// Runs only these cells of a kernel that changes no input, and gives the components of output 0 for each in turn.
+/// Runs only these cells, and gives the components of output 0, if there is one, for each in turn.
 /// Throws `CellFailure`.
 std::vector<Sample> interpret_cells(const Kernel& kernel, const HostArguments& arguments,
                                     const std::vector<Coordinates>& cells);

@@ -152,6 +152,7 @@ Results Dispatcher::run_on_best(const Definition& definition, Call& call, Varian
       detail::Access::storage(*input).add_to(demand, detail::Access::bytes(*input));
     return demand;
   });
+  if (variant.printer) variant.printer->print(*definition.source, call, route, variant.demand_of(call).operations);
   auto reasons = call.list<Reason>(0);
   while (Candidate* candidate = route.at(reasons.size())) {
     Reason reason;

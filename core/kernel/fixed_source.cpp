@@ -128,7 +128,7 @@ void FixedSource::require_output(const ir::Signature& signature) const {
   }
 }
 
-std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const {
+ir::Kernel FixedSource::specialised(ir::Kernel kernel, const ir::Signature& signature) const {
   require_output(signature);
   std::vector<ir::Input> inputs;
   std::vector<ir::Scalar> scalars;
@@ -150,20 +150,26 @@ std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const
     require_fit(&known->second, std::get_if<ir::TensorType>(&value), "constant", name);
     inputs.push_back(std::get<ir::TensorType>(value).input);
   }
-
   for (const ir::Bounds size : signature.folded) scalars.push_back({ir::Type::i32, size});
 
-  std::vector<ir::Kernel> specialised = kernels;
-  for (ir::Kernel& kernel : specialised) {
-    for (std::size_t count = folded.count; count > signature.folded.size(); --count)
-      kernel = ir::with_scalar_fixed(std::move(kernel), folded.first_scalar, 0);
-    for (const auto& [scalar, input] : singles) kernel = ScalarToInput(kernel, scalar, input).run();
-    kernel.grid = signature.grid;
-    kernel.inputs = inputs;
-    std::ranges::copy(scalars, kernel.scalars.begin());
-    kernel = ir::Rewriter(kernel).run();
-  }
-  return specialised;
+  for (std::size_t count = folded.count; count > signature.folded.size(); --count)
+    kernel = ir::with_scalar_fixed(std::move(kernel), folded.first_scalar, 0);
+  for (const auto& [scalar, input] : singles) kernel = ScalarToInput(kernel, scalar, input).run();
+  kernel.grid = signature.grid;
+  std::ranges::copy(inputs, kernel.inputs.begin());
+  std::ranges::copy(scalars, kernel.scalars.begin());
+  return ir::Rewriter(kernel).run();
+}
+
+std::vector<ir::Kernel> FixedSource::forms(const ir::Signature& signature) const {
+  std::vector<ir::Kernel> all = kernels;
+  for (ir::Kernel& kernel : all) kernel = specialised(std::move(kernel), signature);
+  return all;
+}
+
+std::optional<ir::PrintingKernel> FixedSource::printing_form(const ir::Signature& signature) const {
+  if (!printing) return std::nullopt;
+  return ir::PrintingKernel{specialised(printing->kernel, signature), printing->formats};
 }
 
 std::string FixedSource::unnamed_parameters() const {

@@ -18,6 +18,7 @@ class FixedSource final : public KernelSource {
 
   /// Throws `InvalidError` unless the signature is within what the kernels declare.
   [[nodiscard]] std::vector<ir::Kernel> forms(const ir::Signature& signature) const override;
+  [[nodiscard]] std::optional<ir::PrintingKernel> printing_form(const ir::Signature& signature) const override;
   void refuse(ir::Position position, const std::string& problem) const override;
   [[nodiscard]] std::string unnamed_parameters() const override;
   [[nodiscard]] bool has_doubles() const override;
@@ -25,6 +26,8 @@ class FixedSource final : public KernelSource {
 
   /// As `forms` gives them, for the widest signature.
   std::vector<ir::Kernel> kernels;
+  /// As `printing_form` gives it, for the widest signature.
+  std::optional<ir::PrintingKernel> printing;
   /// Their scalars that follow those of the parameters.
   ir::FoldedSizes folded;
   /// The tensors that follow the arguments among the inputs, in the order of their names.
@@ -34,6 +37,7 @@ class FixedSource final : public KernelSource {
 
  private:
   void require_output(const ir::Signature& signature) const;
+  [[nodiscard]] ir::Kernel specialised(ir::Kernel kernel, const ir::Signature& signature) const;
 
   std::vector<ir::ArgumentType> types_;
 };

@@ -34,7 +34,7 @@ std::vector<Storage::Change> begin_changes(const Definition& definition, const C
           "argument '{}' is writable, and a range is copied, so nothing would show the change; pass a Tensor",
           parameter_for(definition, call, input)));
     }
-    if (call.inputs[input]->dtype() == DType::boolean && !definition.source->gives_booleans) {
+    if (call.inputs[input]->dtype() == DType::boolean && !definition.source->stores_booleans) {
       throw InvalidError(
           fmt::format("argument '{}' is writable, and a kernel could store any byte in it, so it cannot "
                       "hold booleans; pass a tensor of u8",

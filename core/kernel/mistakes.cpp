@@ -71,29 +71,32 @@ void bisect_sites(const Definition& definition, const ir::Kernel& kernel, const 
 [[noreturn]] void interpret_again(const ir::Kernel& kernel, Call& call) {
   if (!kernel.native_source.empty())
     throw InvalidError(std::string(kSomewhere) + "give each native function a portable body to find it");
-  std::vector<std::unique_ptr<const DeviceBuffer>> scratch;
-  const auto add_scratch = [&](DType dtype, const Shape& shape) {
-    return scratch.emplace_back(std::make_unique<const DeviceBuffer>(host_device(), dtype, shape.count()))->block();
-  };
-
-  const std::vector<std::uint32_t> changed = ir::changed_inputs(kernel);
-  BoundInputs inputs(call, host_device(), changed);
-  for (const std::uint32_t input : changed) {
-    const Tensor& tensor = *call.inputs[input];
-    const MemoryBlock copy = add_scratch(tensor.dtype(), tensor.shape());
-    detail::Access::storage(tensor).read(copy.address);
-    inputs.set(input, copy.buffer);
-  }
+  Rehearsal rehearsal(kernel, call);
   std::vector<void*> outputs;
   outputs.reserve(kernel.outputs.size());
   for (const ir::Output& output : kernel.outputs)
-    outputs.push_back(add_scratch(static_cast<DType>(output.element), shape_of(output, call)).address);
+    outputs.push_back(rehearsal.scratch(static_cast<DType>(output.element), shape_of(output, call)).address);
 
-  ir::interpret(kernel, host_arguments(kernel, inputs.launch(nullptr)), outputs);
+  ir::interpret(kernel, rehearsal.arguments, outputs);
   throw InvalidError(std::string(kSomewhere) + "it depends on the backend's rounding, or on its order of the cells");
 }
 
 }  // namespace
+
+Rehearsal::Rehearsal(const ir::Kernel& kernel, Call& call) : inputs_(call, host_device(), ir::changed_inputs(kernel)) {
+  for (const std::uint32_t input : ir::changed_inputs(kernel)) {
+    const Tensor& tensor = *call.inputs[input];
+    const View* view = call.view_of(input);
+    const MemoryBlock copy = scratch(tensor.dtype(), call.bound_shape(input));
+    (view != nullptr ? *view->base : detail::Access::storage(tensor)).read(copy.address);
+    inputs_.set(input, copy.buffer);
+  }
+  arguments = host_arguments(kernel, inputs_.launch(nullptr));
+}
+
+MemoryBlock Rehearsal::scratch(DType dtype, const Shape& shape) {
+  return scratch_.emplace_back(std::make_unique<const DeviceBuffer>(host_device(), dtype, shape.count()))->block();
+}
 
 void refuse_mistake(const Definition& definition, const ir::Kernel& kernel, const std::shared_ptr<OpenDevice>& device,
                     Call& call) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/frontend/printing.hpp"
 #include "ir/frontend/signature.hpp"
 
 namespace polykern::core {
@@ -35,6 +36,10 @@ class KernelSource {
   /// out. If it calls native functions that all have portable bodies, a second one follows with those in their place.
   /// Throws `InvalidError`.
   [[nodiscard]] virtual std::vector<ir::Kernel> forms(const ir::Signature& signature) const = 0;
+  /// The last of the forms with a log, if the kernel prints. It is asked for only under `debug`. Throws `InvalidError`.
+  [[nodiscard]] virtual std::optional<ir::PrintingKernel> printing_form(const ir::Signature& /*signature*/) const {
+    return std::nullopt;
+  }
   /// Throws the error for a problem at a place, if the place can be shown.
   virtual void refuse(ir::Position position, const std::string& problem) const = 0;
   /// For an error about an argument: the parameters with their types, if they have only numbers for names.
@@ -52,6 +57,8 @@ class KernelSource {
   bool graphical = false;
   /// Its result is u8 that holds only 0 and 1, and becomes a tensor of booleans.
   bool gives_booleans = false;
+  /// It stores only 0 and 1 in the arguments that it changes, so those may hold booleans.
+  bool stores_booleans = false;
   /// If not empty, a mistake does not fail the call. Using a result then throws `InvalidError` with this message.
   std::string problem;
   /// Its types are those of each call's arguments, so a range of `double` gives it double precision.

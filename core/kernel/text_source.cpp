@@ -84,6 +84,14 @@ class TextSource final : public KernelSource {
     throw_public(error);
   }
 
+  [[nodiscard]] std::optional<ir::PrintingKernel> printing_form(const ir::Signature& given) const override try {
+    ir::Signature signature = with_writable(given);
+    signature.portable = true;
+    return program_.compile_printing(signature);
+  } catch (const ir::js::SourceError& error) {
+    throw_public(error);
+  }
+
   void refuse(ir::Position position, const std::string& problem) const override {
     throw_public(program_.error_at(position, problem));
   }

@@ -153,6 +153,10 @@ Variant::Variant(const Definition& definition, const Call& call, std::vector<ir:
     if (!scalars_.has(ScalarRole::random_key))
       scalars_ = {form, call.scalars.size() + views_.scalars(), definition.live_values.size()};
   }
+  if (auto printing = definition.settings.debug ? definition.source->printing_form(signature) : std::nullopt) {
+    printing->kernel = views_.applied_to(printing->kernel, call.scalars.size());
+    printer = std::make_unique<Printer>(std::move(*printing), definition.softens(doubles_));
+  }
   changed_inputs_ = ir::changed_inputs(kernel());
   if (logs(LogLevel::debug)) write_log("IR, as written:\n" + ir::print(kernel()));
 }

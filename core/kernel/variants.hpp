@@ -14,6 +14,7 @@
 #include "core/kernel/call.hpp"
 #include "core/kernel/compilations.hpp"
 #include "core/kernel/definition.hpp"
+#include "core/kernel/printer.hpp"
 #include "core/kernel/scalars.hpp"
 #include "ir/analysis/workload.hpp"
 
@@ -54,6 +55,8 @@ class Variant {
   const Compiled& compiled_on(OpenDevice& device);
 
   Slowdown slowdown;
+  /// Null unless the kernel prints.
+  std::unique_ptr<Printer> printer;
 
  private:
   const ir::Workload& workload();

@@ -76,6 +76,10 @@ std::shared_ptr<const KernelSource> KernelTracer::finish() && {
   } catch (const ir::InvalidKernel& error) {
     throw InvalidError(fmt::format("the traced kernel is beyond polykern's limits: {}", error.what()));
   }
+  if (!log.formats().empty()) {
+    source->printing = {kernel, log.formats()};
+    kernel = ir::without_log(kernel);
+  }
   return source;
 }
 

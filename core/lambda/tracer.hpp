@@ -60,6 +60,7 @@ class Tracer {
   const Settings& settings;
   ir::Builder builder;
   ir::RandomStream random{builder};
+  ir::LogWriter log{builder};
   std::shared_ptr<FixedSource> source = std::make_shared<FixedSource>();
   std::vector<Loop> loops;  ///< Those around the current place.
   std::vector<Element> elements;

@@ -144,12 +144,11 @@ void interpret(const Kernel& kernel, const HostArguments& arguments, const std::
 
 std::vector<Sample> interpret_cells(const Kernel& kernel, const HostArguments& arguments,
                                     const std::vector<Coordinates>& cells) {
-  const Output& result = kernel.outputs[0];
-  const std::size_t components = result.components();
+  const std::size_t components = kernel.outputs.empty() ? 0 : kernel.outputs[0].components();
   std::vector<Sample> samples;
   Interpreter interpreter(kernel, arguments, [&](std::uint32_t output, std::int64_t offset, const Register& value) {
     if (output != 0) return;
-    const double stored = Constant::of_element(result.element, value.bits).real();
+    const double stored = Constant::of_element(kernel.outputs[0].element, value.bits).real();
     samples[samples.size() - components + (static_cast<std::size_t>(offset) % components)] = {
         stored, value.terms >= kLongSum ? value.magnitudes : std::abs(stored)};
   });

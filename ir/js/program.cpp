@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <span>
 
@@ -133,9 +134,17 @@ std::size_t Program::required_arguments() const {
   return parameters.size();
 }
 
-Kernel Program::compile(const Signature& signature) const {
+Kernel Program::compile(const Signature& signature) const { return translate(signature, false).kernel; }
+
+std::optional<PrintingKernel> Program::compile_printing(const Signature& signature) const {
+  if (std::ranges::count(module_->nodes, std::string_view("console"), &Node::text) == 0) return std::nullopt;
+  PrintingKernel printing = translate(signature, true);
+  return printing.formats.empty() ? std::nullopt : std::optional(std::move(printing));
+}
+
+PrintingKernel Program::translate(const Signature& signature, bool prints) const {
   try {
-    const Kernel draft = lower(*module_, signature);
+    auto [draft, formats] = lower(*module_, signature, prints);
     require_within_limits(draft);
     verify(draft, Form::draft);
     // Each element of a small array gets a form of its own, so that a hash can sit beside a fraction. Indices become
@@ -144,7 +153,7 @@ Kernel Program::compile(const Signature& signature) const {
     Kernel kernel = remove_dead(draft.doubles ? hold_in_doubles(promoted) : choose_forms(promoted));
     if (!features_of(kernel).native) kernel.native_source.clear();
     verify(kernel);
-    return kernel;
+    return {std::move(kernel), std::move(formats)};
   } catch (const Problem& problem) {
     throw error_in(*module_, problem);
   } catch (const TooLarge& error) {

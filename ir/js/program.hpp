@@ -2,12 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "ir/frontend/printing.hpp"
 #include "ir/frontend/signature.hpp"
 
 namespace polykern::ir::js {
@@ -68,11 +70,15 @@ class Program {
   /// one. Its outputs are the result, then the map's in order. A kernel that needs a size at compile time, as `new
   /// Array(a.length)` does, is refused unless that size is fixed.
   [[nodiscard]] Kernel compile(const Signature& signature) const;
+  /// The same with a log for `console.log`, which `compile` leaves out; nothing if the kernel has no such call.
+  [[nodiscard]] std::optional<PrintingKernel> compile_printing(const Signature& signature) const;
 
   /// An error about a place in these sources, with the line and a caret.
   [[nodiscard]] SourceError error_at(Position position, const std::string& problem) const;
 
  private:
+  [[nodiscard]] PrintingKernel translate(const Signature& signature, bool prints) const;
+
   std::shared_ptr<const Module> module_;
 };
 

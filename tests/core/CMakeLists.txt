@@ -29,11 +29,12 @@ add_dependencies(core_test mock_plugin)
 # On every backend.
 library_test(features_test every_backend.cpp api/settings_test.cpp api/textures_test.cpp device/large_test.cpp
              device/wide_test.cpp export/saved_test.cpp graph/captures_test.cpp graph/fusion_test.cpp
-             graph/pipeline_test.cpp kernel/debug_test.cpp kernel/doubles_test.cpp kernel/native_test.cpp
-             graph/views_test.cpp kernel/outputs_test.cpp kernel/single_values_test.cpp kernel/wholes_test.cpp
-             kernel/writable_test.cpp lambda/aggregates_test.cpp lambda/control_test.cpp lambda/lambda_test.cpp
-             lambda/meaning_test.cpp lambda/sampling_test.cpp lambda/vectors_test.cpp memory/borrow_test.cpp
-             memory/strides_test.cpp memory/transfers_test.cpp memory/views_test.cpp profile/backends_test.cpp)
+             graph/pipeline_test.cpp graph/views_test.cpp kernel/debug_test.cpp kernel/doubles_test.cpp
+             kernel/native_test.cpp kernel/outputs_test.cpp kernel/print_test.cpp kernel/single_values_test.cpp
+             kernel/wholes_test.cpp kernel/writable_test.cpp lambda/aggregates_test.cpp lambda/control_test.cpp
+             lambda/lambda_test.cpp lambda/meaning_test.cpp lambda/sampling_test.cpp lambda/vectors_test.cpp
+             memory/borrow_test.cpp memory/strides_test.cpp memory/transfers_test.cpp memory/views_test.cpp
+             profile/backends_test.cpp)
 target_compile_definitions(features_test PRIVATE ${backend_list} FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/export")
 add_dependencies(features_test ${plugins})
 

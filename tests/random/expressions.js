@@ -3,7 +3,7 @@
 'use strict';
 
 const { Dice, range } = require('./dice.js');
-const { part, checked } = require('./notation.js');
+const { part, checked, edgeRule } = require('./notation.js');
 
 const WHOLES = [1, 2, 3, 5, 7, 8, 10, 31, 32, 100, 255, 256, 1000, 16807, 65535, 65536, 1664525, 16777215, 16777216,
   16777217, 2147483647, 2147483648, 4294967295, '0xff', '0b101', '1e3'];
@@ -21,6 +21,9 @@ const OWN_CELL = 'own[this.thread.z][this.thread.y][this.thread.x]';
 
 const exact = text => checked('exact', `(${text})`);
 const whole = text => checked('whole', `(${text})`);
+const IS_INPUT = /^(this\.constants\.)?(line|plane|cube|block|bytes|shorts|ints|words)\b/;
+/** An input, or a row of one, may get an edge rule. */
+const read = (array, index) => `${array}${IS_INPUT.test(array) ? edgeRule(index.length) : ''}⟦${index}⟧`;
 
 class Expressions extends Dice {
   /** `numbers` is a key of `CHECKS` in twin.js. */
@@ -111,7 +114,7 @@ class Expressions extends Dice {
     return this.any(() => `${this.pick(WHOLES)}`, () => `(-${this.pick(WHOLES)})`, () => this.small(), () => this.small(),
       () => this.named('whole') ?? this.input('k'), () => this.named('whole') ?? this.input('k'),
       () => (this.chance(0.15) ? this.pick(['Infinity', '(-Infinity)']) : this.named('whole', '0')),
-      () => `${this.input(this.pick(['bytes', 'shorts', 'ints', 'ints', 'words']))}⟦${this.index(0)}⟧`,
+      () => read(this.input(this.pick(['bytes', 'shorts', 'ints', 'ints', 'words'])), this.index(0)),
       typed && (() => `${typed}⟦${this.index(0)}⟧`));
   }
 
@@ -201,7 +204,7 @@ class Expressions extends Dice {
       () => this.any(() => `(${operand()} ${this.pick(['&&', '||'])} ${operand()})`, () => this.channel(),
         () => `${this.pick(['Number', ''])}(+(${this.anything(depth - 1)} ?? ${operand()}))`),
       () => checked('exact', this.whole(depth - 1)),
-      () => `${this.chance(0.5) ? this.row(depth) : this.array(depth - 1)}⟦${this.index(depth)}⟧`,
+      () => read(this.chance(0.5) ? this.row(depth) : this.array(depth - 1), this.index(depth)),
       matrix && (() => `${matrix}⟦${this.index(depth - 1)}⟧⟦${this.index(depth - 1)}⟧`),
       callback && (() => `${callback}(${operand()})`),
       () => this.call('real', depth) ?? this.sideEffect('real', depth)));

@@ -26,6 +26,9 @@ function echo(dice, text, change) {
   return text.replace(/(?<=⦃[rw])[abc](?=⦄)/g, name => (dice.chance(share) ? change(name) : name));
 }
 
+/** `.clamped` or the like for half of all numbers, and nothing for the others. */
+const edgeRule = number => ['.clamped', '.mirrored', '.reflected', '.wrapped'][number % 8] ?? '';
+
 /** A tree of parts. Each is `{kind, pieces}`, and a piece is a part or a text. */
 function parse(text) {
   const open = [{ kind: 's', pieces: [] }];
@@ -73,4 +76,4 @@ const IN_TWIN = { '‹': '', '›': '', '⟦': '.cell(#, ', '⟧': ')', '⟪': '
 const twin = tree =>
   render(tree, (text, number) => text.replace(/[‹›⟦⟧⟪⟫]/g, sign => IN_TWIN[sign]).replaceAll('#', number));
 
-module.exports = { part, checked, echo, parse, partsOf, replaced, kinOf, simplestFor, plain, twin };
+module.exports = { part, checked, echo, edgeRule, parse, partsOf, replaced, kinOf, simplestFor, plain, twin };

@@ -4,7 +4,7 @@
 
 const { Dice, range } = require('./dice.js');
 const { NOT_FINITE, tensor, storageSettings } = require('./inputs.js');
-const { part, checked, parse } = require('./notation.js');
+const { part, checked, edgeRule, parse } = require('./notation.js');
 
 class Shapes extends Dice {
   constructor(seed) {
@@ -165,7 +165,7 @@ class Shapes extends Dice {
     const name = this.input([...(this.extents.z > 1 ? [3] : []), height, width, ...channels]);
     const [column, row] = [this.bordered('X', width), this.bordered('Y', height)];
     const scaled = axis => (stride > 1 ? `${axis} * ${stride}` : axis);
-    const at = (dx, dy) => part('r', `${name}${this.extents.z > 1 ? `⟦z + ${this.between(-1, 1)}⟧` : ''}`
+    const at = (dx, dy) => part('r', `${name}${edgeRule(width + height)}${this.extents.z > 1 ? `⟦z + ${this.between(-1, 1)}⟧` : ''}`
       + `⟦${row.replaceAll('Y', `${scaled('y')} + ${dy}`)}⟧⟦${column.replaceAll('X', `${scaled('x')} + ${dx}`)}⟧`
       + channels.map(count => `⟦${this.below(count)}⟧`).join(''));
     const edge = this.chance(0.3) ? `if (x < ${radius} || y === 0 || x >= this.output.x - 1) return EDGE;\n` : '';

@@ -89,6 +89,22 @@ for (const prototype of [Array.prototype, Object.getPrototypeOf(Int8Array.protot
 }
 for (const [index, name] of [...'rgba'].entries()) Object.defineProperty(Array.prototype, name, { get() { return this[index]; } });
 
+const modulo = (index, period) => ((index % period) + period) % period;
+const EDGES = {
+  clamped: (index, length) => Math.min(Math.max(index, 0), length - 1),
+  mirrored: (index, length) => Math.min(modulo(index, 2 * length), modulo(-1 - index % (2 * length), 2 * length)),
+  reflected: (index, length) => Math.min(...[index, -index].map(one => modulo(one, Math.max(2 * length - 2, 1)))),
+  wrapped: modulo,
+};
+/** Only `cell` may be asked of what it gives. */
+const withEdge = (array, edge) => ({
+  cell(part, index) {
+    const element = array.cell(part, edge(place(index), array.length));
+    return Array.isArray(element) ? withEdge(element, edge) : element;
+  },
+});
+for (const [name, edge] of Object.entries(EDGES)) Object.defineProperty(Array.prototype, name, { get() { return withEdge(this, edge); } });
+
 function nest(numbers, [size, ...inner], offset = 0) {
   if (size === undefined) return numbers[offset];
   const rows = range(size, index => nest(numbers, inner, offset * size + index));

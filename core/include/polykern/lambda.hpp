@@ -15,6 +15,7 @@
 #include <polykern/lambda/control.hpp>
 #include <polykern/lambda/mat.hpp>
 #include <polykern/lambda/maths.hpp>
+#include <polykern/lambda/print.hpp>
 #include <polykern/lambda/value.hpp>
 #include <polykern/lambda/variable.hpp>
 #include <polykern/lambda/vec.hpp>

@@ -26,7 +26,7 @@ class WrittenSource final : public KernelSource {
       parameters.push_back({.name = "of an operation", .scalar = call.numbers, .rounds = true});
     }
     keeps_wholes_in_f64 = true;
-    gives_booleans = call.gives_booleans;
+    gives_booleans = stores_booleans = call.gives_booleans;
     problem = call.problem;
     for (std::size_t output = 1; output < call.outputs; ++output) map_names.push_back(std::to_string(output));
   }

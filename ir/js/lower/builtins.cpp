@@ -230,8 +230,9 @@ JsValue call_atomics(LoweringContext& context, const std::string& name, std::spa
 }  // namespace
 
 bool is_builtin_name(std::string_view name) {
-  return name == "undefined" || name == "Math" || name == "Atomics" || atomic_functions().contains(name) ||
-         constants().contains(name) || constructors().contains(name) || functions().contains(name);
+  return name == "undefined" || name == "Math" || name == "Atomics" || name == "console" || name == "console.log" ||
+         atomic_functions().contains(name) || constants().contains(name) || constructors().contains(name) ||
+         functions().contains(name);
 }
 
 JsValue builtin_value(LoweringContext& context, const std::string& name) {
@@ -243,7 +244,7 @@ JsValue builtin_value(LoweringContext& context, const std::string& name) {
   if (const auto found = constants().find(name); found != constants().end())
     return {context.operators.of(context.operators.literal(found->second))};
   if (is_builtin_name(name)) return {Builtin{name}};
-  std::vector<std::string_view> names;
+  std::vector<std::string_view> names{"console.log"};
   for (const auto& [known, what] : atomic_functions()) names.push_back(known);
   for (const auto& [known, value] : constants()) names.push_back(known);
   for (const auto& [known, function] : functions()) names.push_back(known);

@@ -72,13 +72,14 @@ JsValue Lowering::call(const Node& node, Use use) {
   const Node& callee = node[0];
   const bool fills = callee.syntax == Syntax::member && callee.text == "fill";
   const JsValue target = fills ? pinned(callee[0]) : expression(callee);
+  const auto* builtin = target.as<Builtin>();
+  if (builtin != nullptr && builtin->name == "console.log" && !fills && node.text != "new") return console_log(node);
   std::vector<JsValue> arguments = list(node.rest(), true);
   at(node);
   if (fills) {
     require_array(target, callee[0]);
     return fill(target, arguments);
   }
-  const auto* builtin = target.as<Builtin>();
   if (node.text == "new" && (builtin == nullptr || !builtin->name.ends_with("Array"))) {
     throw Problem(node.position, "a kernel cannot make an object", "`new` works on `Array` and the typed arrays");
   }

@@ -68,6 +68,10 @@ JsValue Lowering::dispatch(const Node& node, Use use) {
   switch (node.syntax) {
     case Syntax::number: return representable({operators_.of(operators_.literal(node.number))}, node);
     case Syntax::boolean: return {operators_.of(builder_.boolean(node.number != 0))};
+    case Syntax::string:
+    case Syntax::template_:
+      throw Problem(node.position, "a kernel cannot use a string here",
+                    "give it to `console.log` alone, or joined with `+`");
     case Syntax::name: return read(node);
     case Syntax::this_: return {Builtin{"this"}};
     case Syntax::function: return {FunctionValue{&node}};

@@ -24,12 +24,12 @@ bool only_changes_arguments(const Signature& signature) {
 
 }  // namespace
 
-Kernel lower(const Module& module, const Signature& signature) {
+PrintingKernel lower(const Module& module, const Signature& signature, bool prints) {
   Facts facts;
-  Kernel draft;
+  PrintingKernel draft;
   while (facts.start_round()) {
     try {
-      draft = Lowering(module, signature, facts).run();
+      draft = Lowering(module, signature, prints, facts).run();
     } catch (const Facts::Restart&) {
       continue;
     } catch (const Problem&) {
@@ -57,15 +57,19 @@ bool may_move_arrays(const Node& later, const Node& array) {
   });
 }
 
-Lowering::Lowering(const Module& module, const Signature& signature, Facts& facts)
-    : module_(module), signature_(signature), context_(signature.outline(), facts), result_(context_, "the kernel") {
+Lowering::Lowering(const Module& module, const Signature& signature, bool prints, Facts& facts)
+    : module_(module),
+      signature_(signature),
+      prints_(prints),
+      context_(signature.outline(), facts),
+      result_(context_, "the kernel") {
   for (std::size_t index = module.texts.size() - module.map_names.size(); index < module.texts.size(); ++index) {
     const Node* function = module.texts[index].function;
     mapped_.emplace_back(function, CellResult(context_, backquoted(function->text)));
   }
 }
 
-Kernel Lowering::run() && {
+PrintingKernel Lowering::run() && {
   const Node& kernel = module_.kernel();
   at(kernel);
   std::vector<JsValue> arguments = kernel_arguments();
@@ -90,7 +94,7 @@ Kernel Lowering::run() && {
     result_.finish(signature_.result ? signature_.result : undeclared, signature_.cell_shape);
   }
   for (auto& [function, result] : mapped_) result.finish(undeclared, std::nullopt);
-  return std::move(builder_).finish();
+  return {std::move(builder_).finish(), log_.formats()};
 }
 
 std::vector<JsValue> Lowering::kernel_arguments() {

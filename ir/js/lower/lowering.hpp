@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "ir/frontend/axes.hpp"
+#include "ir/frontend/printing.hpp"
 #include "ir/frontend/signature.hpp"
 #include "ir/js/lower/results.hpp"
 #include "ir/js/lower/variable.hpp"
@@ -19,14 +20,14 @@
 
 namespace polykern::ir::js {
 
-/// Gives a kernel in `Form::draft`, or throws `Problem`.
-Kernel lower(const Module& module, const Signature& signature);
+/// Gives a kernel in `Form::draft`, or throws `Problem`. Unless it `prints`, it has no log.
+PrintingKernel lower(const Module& module, const Signature& signature, bool prints);
 
 /// One round of it. Code that can never run is lowered too, so that its mistakes are found.
 class Lowering {
  public:
-  Lowering(const Module& module, const Signature& signature, Facts& facts);
-  Kernel run() &&;
+  Lowering(const Module& module, const Signature& signature, bool prints, Facts& facts);
+  PrintingKernel run() &&;
 
  private:
   /// Whether anything uses an expression's value.
@@ -120,12 +121,17 @@ class Lowering {
   void bind_parameters(const Node& function, std::vector<JsValue> arguments);
   void run_body(const Node& function, Frame frame);
 
+  // lower_log.cpp
+  JsValue console_log(const Node& call);
+
   const Module& module_;
   const Signature& signature_;
+  bool prints_;
   LoweringContext context_;
   Builder& builder_ = context_.builder;
   Operators& operators_ = context_.operators;
   Arrays& arrays_ = context_.arrays;
+  LogWriter log_{builder_};
   std::map<std::string, JsValue, std::less<>> constants_;
   CellResult result_;
   std::vector<std::pair<const Node*, CellResult>> mapped_;

@@ -117,7 +117,12 @@ class Lexer {
   TokenKind scan() {
     if (rest_.empty()) return TokenKind::end;
     if (at_digit(0) || (rest_[0] == '.' && at_digit(1))) return scan_number();
-    if (rest_[0] == '"' || rest_[0] == '\'' || rest_[0] == '`') return scan_string();
+    if (rest_[0] == '"' || rest_[0] == '\'' || rest_[0] == '`') return scan_string(rest_[0]);
+    if (!open_braces_.empty() && rest_[0] == '{') ++open_braces_.back();
+    if (!open_braces_.empty() && rest_[0] == '}' && open_braces_.back()-- == 0) {
+      open_braces_.pop_back();
+      return scan_string('`');
+    }
     if (is_name_part(peek())) {
       while (!rest_.empty() && is_name_part(peek())) advance();
       return TokenKind::word;
@@ -144,11 +149,15 @@ class Lexer {
     return TokenKind::number;
   }
 
-  TokenKind scan_string() {
-    const char quote = rest_[0];
+  TokenKind scan_string(char quote) {
     const Position start = position_;
     for (advance(); !rest_.starts_with(quote); advance(rest_[0] == '\\' ? 2 : 1)) {
-      if (rest_.empty()) throw Problem(start, "this string has no end", "a kernel cannot use strings");
+      if (rest_.empty()) throw Problem(start, "this string has no end", "a kernel uses strings only in `console.log`");
+      if (quote == '`' && rest_.starts_with("${")) {
+        open_braces_.push_back(0);
+        advance();
+        break;
+      }
     }
     advance();
     return TokenKind::string;
@@ -157,10 +166,52 @@ class Lexer {
   std::string_view rest_;
   Position position_;
   bool passed_line_break_ = false;
+  std::vector<int> open_braces_;  ///< Within each `${` that is open.
 };
+
+void append_utf8(std::string& text, std::uint32_t code) {
+  const unsigned more = code < 0x80 ? 0 : 1 + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
+  text += static_cast<char>((more > 0 ? 0xFF80U >> more : 0) | (code >> (6 * more)));
+  for (unsigned left = more; left-- > 0;) text += static_cast<char>(0x80U | ((code >> (6 * left)) & 0x3FU));
+}
+
+/// Appends what follows a backslash, and takes that off `rest`.
+void append_escaped(std::string& text, std::string_view& rest) {
+  constexpr std::string_view kLetters = "bfnrtv0";
+  constexpr std::array kMeanings{'\b', '\f', '\n', '\r', '\t', '\v', '\0'};
+  const std::string_view first = first_character(rest);
+  rest.remove_prefix(first.size());
+  if (first == "x" || first == "u") {
+    const bool braced = rest.starts_with('{');
+    const std::size_t size = first == "x" ? 2 : 4;
+    const std::string_view digits = braced ? rest.substr(1, rest.find('}') - 1) : rest.substr(0, size);
+    std::uint32_t code = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), code, 16);
+    append_utf8(text, code);
+    rest.remove_prefix(std::min(digits.size() + (braced ? 2 : 0), rest.size()));
+  } else if (const std::size_t letter = kLetters.find(first); letter != std::string_view::npos) {
+    text += kMeanings.at(letter);
+  } else if (!is_line_break(first)) {
+    text += first;
+  }
+}
 
 }  // namespace
 
 std::vector<Token> tokenize(std::string_view text, std::uint32_t source) { return Lexer(text, source).run(); }
+
+std::string characters_of(std::string_view token) {
+  std::string text;
+  for (std::string_view rest = token.substr(1, token.size() - (token.ends_with('{') ? 3 : 2)); !rest.empty();) {
+    const char first = rest[0];
+    rest.remove_prefix(1);
+    if (first == '\\' && !rest.empty()) {
+      append_escaped(text, rest);
+    } else {
+      text += first;
+    }
+  }
+  return text;
+}
 
 }  // namespace polykern::ir::js

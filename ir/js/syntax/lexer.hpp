@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +10,7 @@
 
 namespace polykern::ir::js {
 
+/// A template is a string from its start to its first `${`, then from each `}` to the next `${` or its end.
 enum class TokenKind : std::uint8_t { word, number, string, symbol, end };
 
 struct Token {
@@ -22,5 +24,8 @@ struct Token {
 
 /// The tokens point into `text`, and the last is `TokenKind::end`. Throws `Problem`.
 std::vector<Token> tokenize(std::string_view text, std::uint32_t source);
+
+/// What the text of a string token stands for, in UTF-8.
+std::string characters_of(std::string_view token);
 
 }  // namespace polykern::ir::js

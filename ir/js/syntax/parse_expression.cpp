@@ -111,7 +111,11 @@ Node* Parser::suffixed(Node* operand, bool calls) {
     } else if (calls && at("(")) {
       operand = make(Syntax::call, next(), {operand});
       operand->position = (*operand)[0].position;
+      const Node& callee = (*operand)[0];
+      const int logs = callee.syntax == Syntax::member && callee[0].text == "console" ? 1 : 0;
+      open_logs_ += logs;
       list(*operand, ")");
+      open_logs_ -= logs;
     } else {
       return first_optional != nullptr ? make(Syntax::chain, *first_optional, {operand}) : operand;
     }
@@ -121,6 +125,7 @@ Node* Parser::suffixed(Node* operand, bool calls) {
 Node* Parser::primary() {
   const Token& start = peek();
   if (start.kind == TokenKind::number) return make(Syntax::number, next());
+  if (start.kind == TokenKind::string && start.text[0] != '}' && open_logs_ > 0) return string();
   if (at_name()) return make(Syntax::name, next());
   if (at("this")) return make(Syntax::this_, next());
   if (at("function")) return function();
@@ -141,6 +146,19 @@ Node* Parser::primary() {
   Node* node = make(Syntax::call, start, {suffixed(primary(), false)});
   if (accept("(")) list(*node, ")");
   return node;
+}
+
+Node* Parser::string() {
+  const Token& start = peek();
+  Node* part = make(Syntax::string, next());
+  if (!part->text.ends_with('{')) return part;
+  Node* whole = make(Syntax::template_, start, {part});
+  while (part->text.ends_with('{')) {
+    whole->children.push_back(expression());
+    if (peek().kind != TokenKind::string || peek().text[0] != '}') expected("`}`");
+    part = whole->children.emplace_back(make(Syntax::string, next()));
+  }
+  return whole;
 }
 
 Node* Parser::object() {

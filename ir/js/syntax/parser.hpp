@@ -59,6 +59,7 @@ class Parser {
   Node* suffixed(Node* operand, bool calls);
   Node* primary();
   Node* object();
+  Node* string();
   /// Appends the entries of a comma-separated list, up to and past `closer`.
   void list(Node& owner, std::string_view closer);
 
@@ -66,6 +67,7 @@ class Parser {
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   int depth_ = 0;
+  int open_logs_ = 0;  ///< The calls of `console.log` around the next token.
 };
 
 }  // namespace polykern::ir::js

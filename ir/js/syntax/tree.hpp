@@ -18,7 +18,9 @@ namespace polykern::ir::js {
 enum class Syntax : std::uint8_t {
   number,
   boolean,
-  name,  ///< text
+  string,     ///< text: its token. Only within the arguments of `console.log`
+  template_,  ///< strings, with an expression between each two
+  name,       ///< text
   this_,
   array,        ///< elements?...; also a pattern
   object,       ///< properties...; only ever a pattern

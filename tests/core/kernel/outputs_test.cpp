@@ -110,6 +110,11 @@ TEST(ReturnTypes, ABooleanHoldsWhetherTheValueIsTrue) {
   }
 }
 
+TEST(ReturnTypes, ABooleanResultLetsNoKernelWriteToBooleans) {
+  const pk::Kernel spoil = reference().kernel("a => a[0] = 7", {.return_type = pk::DType::boolean, .writable = {"a"}});
+  EXPECT_ERROR(InvalidError, "cannot hold booleans", spoil(reference().zeros({1}, pk::DType::boolean)));
+}
+
 TEST(ReturnTypes, AreStrings) {
   pk::Settings settings{.return_type = std::string("f32")};
   const std::string& name = settings.return_type;

@@ -54,6 +54,16 @@ struct Sampling {
   bool from_end = false;  ///< Position 0 is the last element.
 };
 
+/// An argument of `print`, or a part of one.
+struct Printed {
+  enum class Kind : std::uint8_t { text, value, list, members };
+
+  Kind kind = Kind::text;
+  std::string_view characters{};
+  Handle handle{};
+  std::vector<Printed> parts{};
+};
+
 POLYKERN_API Handle real(Type type, double value);
 POLYKERN_API Handle integer(Type type, std::uint64_t bits);
 /// `operation` is a name from the IR's table, or "erf". The operands, but for a condition, are first converted to
@@ -121,6 +131,9 @@ POLYKERN_API void count(Handle begin, Handle end, Handle step, Type taken_as,
                         Callback<void(Handle loop, Handle counter)> body, Where where);
 /// A null loop is the innermost.
 POLYKERN_API void jump(const Handle* loop, bool to_next_iteration, Where where);
+
+POLYKERN_API bool prints();
+POLYKERN_API void print(std::initializer_list<Printed> arguments);
 
 /// Comes first, and calls `body` for the rest. That gives what the kernel returns at its end: no values, if nothing.
 POLYKERN_API void kernel(bool graphical, Callback<Components()> body);
