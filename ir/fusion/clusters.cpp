@@ -32,6 +32,19 @@ void Cluster::add() {
   if (inputs.empty() && offered_ > 0 && program().stages[offered_ - 1].inputs.empty()) candidates_.insert(offered_ - 1);
 }
 
+void Cluster::offer_sole_readers(const std::function<bool(const Stage&)>& suits) {
+  // A reader comes later than its candidate, and so gets its own turn.
+  for (const std::size_t place : candidates_) {
+    const Stage& stage = program().stages[place];
+    if (stage.kind != StageKind::cells || stage.outputs.size() != 1) continue;
+    const std::vector<std::size_t>& readers = uses().consumers[stage.outputs.front()];
+    if (readers.size() != 1 || readers.front() >= offered_) continue;
+    const Stage& reader = program().stages[readers.front()];
+    if (reader.kind == StageKind::cells && reader.grid == stage.grid && suits(reader))
+      candidates_.insert(readers.front());
+  }
+}
+
 const Stage* Cluster::next_candidate() {
   while (!candidates_.empty()) {
     offered_ = candidates_.extract(std::prev(candidates_.end())).value();

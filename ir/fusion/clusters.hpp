@@ -30,6 +30,9 @@ class Cluster {
   const Stage* next_candidate();
   /// Takes the stage that was offered last.
   void add();
+  /// Also offers what alone reads a candidate's result on the same grid, since the candidate can wait only if that
+  /// does.
+  void offer_sole_readers(const std::function<bool(const Stage&)>& suits);
 
   /// Whether anything but the members needs a tensor.
   [[nodiscard]] bool is_needed_outside(TensorId tensor) const;

@@ -164,6 +164,10 @@ class Inliner {
 
   void take(const Stage& stage, const Demand& demand, Totals totals) {
     totals_ = std::move(totals);
+    cluster_.offer_sole_readers([&](const Stage& reader) {
+      return std::ranges::all_of(kernels_.facts(reader).footprints,
+                                 [](const Footprint& read) { return read.is_own_cell(read.axes.size()); });
+    });
     // The two operands of `x * x` are one read.
     std::set<TensorId> at_own_cell;
     for (std::size_t input = 0; const Footprint& footprint : kernels_.facts(stage).footprints) {
