@@ -62,7 +62,7 @@ std::size_t count_of(Op op, const Join& join) {
 
 /// Each round after the first multiplies the sum by the number of lanes.
 void expect_sums(const Join& join) {
-  const auto [count, stride] = join.lanes;
+  const auto [count, stride, pairwise] = join.lanes;
   std::vector<std::int32_t> numbers(join.invocations);
   for (std::int32_t index = 0; std::int32_t& number : numbers) number = (index++ * 37 % 101) - 60;
   std::vector<std::int32_t> expected(numbers.size());
@@ -77,7 +77,8 @@ void expect_sums(const Join& join) {
 
 TEST(JoinLanes, GivesEachLaneTheSumAgainAndAgain) {
   for (const std::uint32_t size : {1U, 2U, 4U, 32U, 128U}) {
-    for (const gpu::LaneLayout lanes : {gpu::LaneLayout{1, 1}, {4, 1}, {128, 1}, {32, 2}, {16, 8}, {8, 3}})
+    for (const gpu::LaneLayout lanes :
+         {gpu::LaneLayout{1, 1}, {4, 1}, {128, 1}, {32, 2}, {16, 8}, {8, 3}, {64, 2, true}})
       expect_sums({lanes, 384, size, Op::add, Element::i32, 3});
     expect_sums({{2, 1}, 6, size, Op::add, Element::i32, 3});
   }
