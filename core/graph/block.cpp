@@ -93,9 +93,7 @@ class BlockLowering {
     const auto [entry, fresh] = sizes_.try_emplace(size);
     if (fresh) entry->second = add_scalar(bucket_of(size), static_cast<std::uint64_t>(size));
     ir::Bounds& bounds = program_.scalars[entry->second].bounds;
-    // A size of 1 has a scalar of its own, so a kernel need not ask of any other whether its axis is broadcast.
-    bounds = {std::max({bounds.low, declared.low, std::min<std::int64_t>(size, 2)}),
-              std::min(bounds.high, declared.high)};
+    bounds = {std::max(bounds.low, declared.low), std::min(bounds.high, declared.high)};
     numbers_.push_back({size});
     return entry->second;
   }

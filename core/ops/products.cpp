@@ -37,7 +37,8 @@ constexpr std::size_t depth_axis(Factor factor, std::size_t rank) { return rank 
 /// The plain product of a and b, and then alpha, beta and c if they are given.
 struct Product {
   std::array<Factor, 2> factors;
-  std::uint8_t rank;  ///< Of the cells.
+  std::array<std::uint8_t, 2> repeats;  ///< What `repeats_of` gives for each factor's batches.
+  std::uint8_t rank;                    ///< Of the cells.
   ResultArithmetic arithmetic;
   /// Each place on the first axis has a cell for each part of the sum.
   bool in_parts = false;
@@ -45,7 +46,8 @@ struct Product {
   /// `batch` is the cell's place without the axes that the factors give, and `own` the one that this factor gives.
   Term element(KernelWriter& writer, std::size_t operand, const Terms& batch, Term own, Term k) const {
     const Factor factor = factors.at(operand);
-    Terms indices = writer.broadcast_indices(operand, std::span(batch).last(writer.rank(operand) - own_axes(factor)));
+    Terms indices =
+        writer.repeating(std::span(batch).last(writer.rank(operand) - own_axes(factor)), repeats.at(operand));
     if (factor == Factor::rows) indices.push_back(own);
     indices.push_back(k);
     if (factor == Factor::columns) indices.push_back(own);
@@ -108,6 +110,7 @@ class Multiplication {
     } catch (const InvalidError&) {
       refuse_shapes("their batches cannot be broadcast together");
     }
+    repeats_ = {repeats_of(batch(0), shape_), repeats_of(batch(1), shape_)};
     std::array<std::int64_t, Shape::kMaxRank> all{};
     auto* end = std::ranges::copy(shape_, all.begin()).out;
     for (std::size_t operand = 0; operand < 2; ++operand) {
@@ -128,7 +131,7 @@ class Multiplication {
     double most = whole_size(a_) * whole_size(b_) * static_cast<double>(std::max<std::int64_t>(depth_, 1));
     if (!scales.empty()) most *= whole_size(arguments[2]);
     if (scales.size() > 1) most += whole_size(arguments[3]) * whole_size(arguments[4]);
-    Product routine{factors_, static_cast<std::uint8_t>(shape_.rank()), {arguments, std::max(most, least)}};
+    Product routine{factors_, repeats_, static_cast<std::uint8_t>(shape_.rank()), {arguments, std::max(most, least)}};
 
     const RoutineRunner runner(arguments);
     const auto run_on = [&](const Shape& cells, std::vector<Argument> given) {
@@ -174,6 +177,7 @@ class Multiplication {
   const Tensor& a_;
   const Tensor& b_;
   std::array<Factor, 2> factors_;
+  std::array<std::uint8_t, 2> repeats_{};
   std::int64_t depth_ = 0;
   Shape shape_;
 };

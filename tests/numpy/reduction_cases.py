@@ -27,12 +27,12 @@ def reduction(name: str, on_rows: OnRows, draw: Draw, x: Expression, **options: 
     rank, keep = x.array.ndim, draw.random() < 0.5
     chosen = draw.sample(range(rank), draw.choice((min(rank, 1), draw.randint(0, rank), rank)))
     axes = None if len(chosen) == rank and draw.random() < 0.7 else [axis - draw.choice((0, rank)) for axis in chosen]
-    if axes and draw.random() < 0.05:
+    if axes and len(axes) < 5 and draw.random() < 0.05:
         axes.append(draw.choice((axes[0], rank, -rank - 1)))
 
     def oracle() -> Any:
         if axes and len(axes) > len(chosen):
-            raise Refusal(name, written(x.array.shape))
+            raise Refusal(name, "twice" if axes[-1] == axes[0] else written(x.array.shape))
         kept = [axis for axis in range(rank) if axis not in chosen]
         count, length = (math.prod(x.array.shape[axis] for axis in some) for some in (kept, chosen))
         rows = x.array.transpose(kept + sorted(chosen)).reshape(count, length)

@@ -50,14 +50,18 @@ Term KernelWriter::read(std::size_t tensor, const Terms& indices, bool in_range)
 
 Term KernelWriter::broadcast(std::size_t argument, std::span<const Term> indices) {
   if (is_number(argument)) return number(argument);
-  return read(argument, broadcast_indices(argument, indices.last(rank(argument))), true);
+  Terms own;
+  for (const Term index : indices.last(rank(argument))) {
+    // A product, in place of a choice, keeps the index linear where the length is known only at launch.
+    own.push_back(index * select(equal(length(argument, own.size()), 1), whole(0), 1));
+  }
+  return read(argument, own, true);
 }
 
-Terms KernelWriter::broadcast_indices(std::size_t tensor, std::span<const Term> indices) {
-  Terms own;
-  for (const Term index : indices) {
-    // A product, in place of a choice, keeps the index linear where the length is known only at launch.
-    own.push_back(index * select(equal(length(tensor, own.size()), 1), whole(0), 1));
+Terms KernelWriter::repeating(std::span<const Term> indices, std::uint8_t repeats) {
+  Terms own(indices.begin(), indices.end());
+  for (std::size_t axis = 0; axis < own.size(); ++axis) {
+    if (((repeats >> axis) & 1U) != 0) own[own.size() - 1 - axis] = whole(0);
   }
   return own;
 }

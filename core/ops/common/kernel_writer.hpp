@@ -68,8 +68,8 @@ class KernelWriter {
   Term read(std::size_t tensor, const Terms& indices, bool in_range = false);
   /// A number as it is, or a tensor's element, with its axes matched to the last of `indices` as NumPy does.
   Term broadcast(std::size_t argument, std::span<const Term> indices);
-  /// Indices for a tensor's first axes, with 0 in place of each whose axis has one element.
-  Terms broadcast_indices(std::size_t tensor, std::span<const Term> indices);
+  /// The indices, with 0 on the axes that `repeats_of` gave.
+  Terms repeating(std::span<const Term> indices, std::uint8_t repeats);
   /// Where the cell lies on the last axes of the results, outermost first.
   Terms indices(std::size_t axes);
   /// These three are for a tensor that the kernel changes, which it cannot `read`.

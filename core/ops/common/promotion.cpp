@@ -22,6 +22,14 @@ Shape broadcast(std::string_view operation, const Shape& one, const Shape& anoth
   return Shape(std::span(sizes).first(longer.rank()));
 }
 
+std::uint8_t repeats_of(const Shape& own, const Shape& cells) {
+  unsigned bits = 0;
+  for (std::size_t axis = 0; axis < own.rank(); ++axis) {
+    if (own[own.rank() - 1 - axis] != cells[cells.rank() - 1 - axis]) bits |= 1U << axis;
+  }
+  return static_cast<std::uint8_t>(bits);
+}
+
 std::optional<DType> common_type(std::span<const Argument> operands) {
   using detail::Access;
   WholeRange all;

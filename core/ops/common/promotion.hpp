@@ -11,6 +11,8 @@ namespace polykern::core::ops {
 
 /// The shape that NumPy broadcasts both to.
 Shape broadcast(std::string_view operation, const Shape& one, const Shape& another);
+/// A bit for each axis along which broadcasting to `cells` repeats one element, from the innermost.
+std::uint8_t repeats_of(const Shape& own, const Shape& cells);
 
 /// With a float among them, f64 if a tensor is, and otherwise f32. For integers, the narrowest type that holds every
 /// value of the tensors' types and each number; none holds both u64 and negative numbers.

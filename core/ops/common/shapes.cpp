@@ -1,5 +1,7 @@
 #include "core/ops/common/shapes.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -13,10 +15,21 @@ std::int64_t product(const Shape& shape, std::size_t begin, std::size_t end) {
   return static_cast<std::int64_t>(std::min(size, ir::kMaxWhole));
 }
 
+std::vector<std::size_t> distinct_axes(std::string_view operation, const Shape& shape, std::size_t rank,
+                                       const IntegerList& axes) {
+  const auto count = static_cast<std::int64_t>(rank);
+  std::vector<std::size_t> places;
+  for (const std::int64_t axis : axes) {
+    if (axis < -count || axis >= count) refuse(operation, "the shape {} has no axis {}", to_string(shape), axis);
+    const auto place = static_cast<std::size_t>(axis < 0 ? axis + count : axis);
+    if (std::ranges::count(places, place) > 0) refuse(operation, "the axes [{}] have one twice", fmt::join(axes, ", "));
+    places.push_back(place);
+  }
+  return places;
+}
+
 std::size_t axis_of(std::string_view operation, const Shape& shape, int axis) {
-  const auto rank = static_cast<int>(shape.rank());
-  if (axis < -rank || axis >= rank) refuse(operation, "the shape {} has no axis {}", to_string(shape), axis);
-  return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+  return distinct_axes(operation, shape, shape.rank(), axis).front();
 }
 
 Along::Along(std::string_view operation, const Shape& shape, std::optional<int> axis) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <polykern/argument.hpp>
 #include <polykern/error.hpp>
+#include <polykern/integer_list.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/element.hpp"
 #include "ir/type.hpp"
@@ -29,6 +31,9 @@ std::int64_t product(const Shape& shape, std::size_t begin, std::size_t end);
 
 /// Counted from the outermost. A negative one counts from the innermost.
 std::size_t axis_of(std::string_view operation, const Shape& shape, int axis);
+/// The same for each of several. The rank is that of the shape, or in `expand_dims` that of the result.
+std::vector<std::size_t> distinct_axes(std::string_view operation, const Shape& shape, std::size_t rank,
+                                       const IntegerList& axes);
 
 /// A tensor as three axes, of which the middle one is worked along.
 struct Along {

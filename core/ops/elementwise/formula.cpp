@@ -23,17 +23,14 @@ struct Elementwise {
   Term (*compute)(const Operands&) = nullptr;
   Types types{};
   std::uint8_t rank = 0;
-  /// For each operand, a bit for each axis along which its one element is repeated, from the innermost.
+  /// What `repeats_of` gives for each operand.
   std::array<std::uint8_t, 3> repeats{};
   /// The result replaces the first operand.
   bool in_place = false;
 
   Term element(KernelWriter& writer, std::size_t operand, const Terms& cell) const {
     if (writer.is_number(operand)) return as_number(writer.number(operand));
-    Terms indices(cell.end() - static_cast<std::ptrdiff_t>(writer.rank(operand)), cell.end());
-    for (std::size_t axis = 0; axis < indices.size(); ++axis) {
-      if (((repeats.at(operand) >> axis) & 1U) != 0) indices[indices.size() - 1 - axis] = writer.whole(0);
-    }
+    const Terms indices = writer.repeating(std::span(cell).last(writer.rank(operand)), repeats.at(operand));
     return in_place && operand == 0 ? writer.load(0, indices) : writer.read(operand, indices, true);
   }
 
@@ -48,14 +45,6 @@ struct Elementwise {
     writer.emit(element_of(types.result), result);
   }
 };
-
-std::uint8_t repeats_of(const Shape& own, const Shape& cells) {
-  unsigned bits = 0;
-  for (std::size_t axis = 0; axis < own.rank(); ++axis) {
-    if (own[own.rank() - 1 - axis] != cells[cells.rank() - 1 - axis]) bits |= 1U << axis;
-  }
-  return static_cast<std::uint8_t>(bits);
-}
 
 /// A call of a formula, checked and ready to run.
 struct Evaluation {

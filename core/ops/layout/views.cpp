@@ -86,20 +86,6 @@ class AxisPicker {
   std::vector<std::int64_t> sizes_;
 };
 
-/// Each from 0 to below the rank, which is that of a result in `expand_dims`.
-std::vector<std::size_t> distinct_axes(std::string_view operation, const Shape& shape, std::size_t rank,
-                                       const IntegerList& axes) {
-  const auto count = static_cast<std::int64_t>(rank);
-  std::vector<std::size_t> places;
-  for (const std::int64_t axis : axes) {
-    if (axis < -count || axis >= count) refuse(operation, "the shape {} has no axis {}", to_string(shape), axis);
-    const auto place = static_cast<std::size_t>(axis < 0 ? axis + count : axis);
-    if (std::ranges::count(places, place) > 0) refuse(operation, "the axes [{}] have one twice", fmt::join(axes, ", "));
-    places.push_back(place);
-  }
-  return places;
-}
-
 std::vector<std::size_t> all_axes(const Tensor& tensor) {
   std::vector<std::size_t> axes(tensor.shape().rank());
   std::iota(axes.begin(), axes.end(), 0U);

@@ -12,6 +12,9 @@
 namespace polykern::core::ops {
 namespace {
 
+/// One cell takes so many in less time than a second launch would.
+constexpr std::int32_t kFewElements = 1024;
+
 /// Where a total lies among a level's results.
 struct FoldCell {
   Term column;
@@ -151,8 +154,7 @@ std::int32_t most_lanes(std::int64_t length, std::int64_t inner) {
 }
 
 bool suits_groups(std::int64_t length, std::int64_t inner) {
-  return inner == 1 && length >= std::int64_t{kGpuInvocations} * kTree &&
-         length <= ir::kMaxAxis - GroupFoldLevel::kTile;
+  return inner == 1 && length > std::int64_t{kGpuInvocations} * kTree && length <= ir::kMaxAxis - GroupFoldLevel::kTile;
 }
 
 std::vector<Tensor> fold_once(const RoutineRunner& run, Fold fold, const std::vector<Tensor>& parts, std::int32_t lanes,
@@ -174,7 +176,9 @@ std::vector<Tensor> fold_all(const RoutineRunner& run, Fold fold, std::vector<Te
   const bool by_groups = run.invocations() > 1 && suits_groups(parts.front().shape()[1], parts.front().shape()[2]);
   for (bool first = true; first || parts.front().shape()[1] > 1; first = false) {
     const Shape shape = parts.front().shape();
-    const std::int32_t lanes = shape[1] > std::int64_t{kTree} * kTrees ? most_lanes(shape[1], shape[2]) : 1;
+    const bool is_long = shape[1] > std::int64_t{kTree} * kTrees;
+    if (is_long && shape.count() <= kFewElements) return fold_once(run, fold, parts, 1, kFewElements / kTree, divisor);
+    const std::int32_t lanes = is_long ? most_lanes(shape[1], shape[2]) : 1;
     parts = by_groups ? fold_by_groups(run, fold, parts, divisor) : fold_once(run, fold, parts, lanes, kTrees, divisor);
   }
   return parts;

@@ -30,7 +30,7 @@ std::vector<Tensor> fold_once(const RoutineRunner& run, Fold fold, const std::ve
 std::vector<Tensor> fold_all(const RoutineRunner& run, Fold fold, std::vector<Tensor> parts,
                              std::optional<double> divisor);
 
-/// Whether an axis runs along memory, and gives each invocation of a GPU's group a tree to add.
+/// Whether an axis runs along memory, and gives a GPU's group more than a tree for each invocation.
 bool suits_groups(std::int64_t length, std::int64_t inner);
 
 /// The most lanes for an axis: 1 where its elements cannot be counted as one row in i32.

@@ -19,11 +19,7 @@ std::int64_t times(std::int64_t one, std::int64_t other) {
 AxisSet axis_set(std::string_view operation, const Shape& shape, const ReducedAxes& axes) {
   AxisSet set;
   if (!axes.list) return set.set();
-  for (const int axis : *axes.list) {
-    const std::size_t index = axis_of(operation, shape, axis);
-    if (set[index]) refuse(operation, "axis {} of the shape {} is given twice", index, to_string(shape));
-    set.set(index);
-  }
+  for (const std::size_t axis : distinct_axes(operation, shape, shape.rank(), *axes.list)) set.set(axis);
   return set;
 }
 

@@ -1,5 +1,6 @@
 #include "core/ops/reduce/reductions.hpp"
 
+#include <polykern/operations/elementwise.hpp>
 #include <polykern/operations/layout.hpp>
 #include <polykern/operations/reductions.hpp>
 
@@ -11,6 +12,7 @@
 #include "core/ops/common/operands.hpp"
 #include "core/ops/reduce/fold.hpp"
 #include "core/ops/reduce/fold_loop.hpp"
+#include "core/ops/reduce/memory_order.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
@@ -105,10 +107,12 @@ void require_elements(std::string_view operation, const Tensor& tensor, std::int
 
 /// Of the least or the greatest element, or of its place.
 Tensor chosen(std::string_view operation, Fold how, const Tensor& tensor, const ReduceOptions& options) {
-  const ReducedShape shape(operation, tensor.shape(), options.axes, options.keep);
-  require_elements(operation, tensor, shape.length);
-  if (is_search(how)) require_size(operation, "the number of places", shape.length);
-  return reduced(how, tensor, shape);
+  const auto choose = [operation, how](const Tensor& x, ReducedShape shape) {
+    require_elements(operation, x, shape.length);
+    if (is_search(how)) require_size(operation, "the number of places", shape.length);
+    return reduced(how, x, std::move(shape));
+  };
+  return in_memory_order(operation, tensor, options, choose, is_search(how));
 }
 
 }  // namespace
@@ -160,34 +164,39 @@ Along along_elements(std::string_view operation, const Tensor& tensor, std::opti
 
 using core::ops::chosen;
 using core::ops::Fold;
+using core::ops::in_memory_order;
 using core::ops::reduced;
+using core::ops::ReducedShape;
 
 Tensor sum(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
   using namespace core::ops;
-  ReducedShape shape("sum", tensor.shape(), options.axes, options.keep);
-  if (may_overflow(tensor.dtype(), shape.length)) return checked<Overflowed>("sum", Fold::long_sum, tensor, shape);
-  return reduced(tensor.dtype() == DType::boolean ? Fold::count : Fold::wide_sum, tensor, std::move(shape));
+  return in_memory_order("sum", tensor, options, [](const Tensor& x, ReducedShape shape) {
+    if (may_overflow(x.dtype(), shape.length)) return checked<Overflowed>("sum", Fold::long_sum, x, shape);
+    return reduced(x.dtype() == DType::boolean ? Fold::count : Fold::wide_sum, x, std::move(shape));
+  });
 }
 
 Tensor prod(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
   using namespace core::ops;
-  const ReducedShape shape("prod", tensor.shape(), options.axes, options.keep);
-  if (is_real(tensor.dtype())) return reduced(Fold::product, tensor, shape);
-  if (tensor.dtype() == DType::boolean) return sum(reduced(Fold::all, tensor, shape), {.axes = std::vector<int>()});
-  return checked<ProductOverflowed>("prod", Fold::long_product, tensor, shape);
+  return in_memory_order("prod", tensor, options, [](const Tensor& x, const ReducedShape& shape) {
+    if (is_real(x.dtype())) return reduced(Fold::product, x, shape);
+    if (x.dtype() == DType::boolean) return astype(reduced(Fold::all, x, shape), DType::i64);
+    return checked<ProductOverflowed>("prod", Fold::long_product, x, shape);
+  });
 }
 
 Tensor mean(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
   using namespace core::ops;
-  ReducedShape shape("mean", tensor.shape(), options.axes, options.keep);
-  const auto count = static_cast<double>(shape.length);
-  const double most = whole_size(tensor);
-  if (most * std::max(count, 1.0) > core::kMaxWholeInFloat)
-    return mean_of_integers(tensor, shape, most > core::kMaxWholeInFloat ? DType::f64 : DType::f32);
-  return reduced(Fold::real_sum, tensor, std::move(shape), count);
+  return in_memory_order("mean", tensor, options, [](const Tensor& x, ReducedShape shape) {
+    const auto count = static_cast<double>(shape.length);
+    const double most = whole_size(x);
+    if (most * std::max(count, 1.0) > core::kMaxWholeInFloat)
+      return mean_of_integers(x, shape, most > core::kMaxWholeInFloat ? DType::f64 : DType::f32);
+    return reduced(Fold::real_sum, x, std::move(shape), count);
+  });
 }
 
 Tensor min(const Tensor& tensor, const ReduceOptions& options) {
@@ -212,12 +221,14 @@ Tensor argmax(const Tensor& tensor, const ReduceOptions& options) {
 
 Tensor any(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
-  return reduced(Fold::any, tensor, {"any", tensor.shape(), options.axes, options.keep});
+  return in_memory_order("any", tensor, options,
+                         [](const Tensor& x, ReducedShape shape) { return reduced(Fold::any, x, std::move(shape)); });
 }
 
 Tensor all(const Tensor& tensor, const ReduceOptions& options) {
   const core::ApiScope scope;
-  return reduced(Fold::all, tensor, {"all", tensor.shape(), options.axes, options.keep});
+  return in_memory_order("all", tensor, options,
+                         [](const Tensor& x, ReducedShape shape) { return reduced(Fold::all, x, std::move(shape)); });
 }
 
 }  // namespace polykern

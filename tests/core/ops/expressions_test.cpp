@@ -86,4 +86,11 @@ TEST(Expressions, ExpressionsFuseAtAnyRank) {
   }
 }
 
+TEST(Expressions, UpdatesThatReadOneTensorShareALaunch) {
+  const pk::Device device({.backend = "reference"});
+  const pk::Pipeline pipeline([](const pk::Tensor& x) { return std::vector{(2 * x) + 1, x - 3}; });
+  EXPECT_EQ(pipeline.results(device.ones({5})).front().to_vector<float>(), Floats(5, 3));
+  EXPECT_EQ(pipeline.launches(), 1U);
+}
+
 }  // namespace

@@ -2,28 +2,27 @@
 #pragma once
 
 #include <polykern/detail/api.hpp>
+#include <polykern/integer_list.hpp>
 #include <polykern/kernel.hpp>
 #include <polykern/tensor.hpp>
 
 #include <concepts>
 #include <initializer_list>
 #include <optional>
-#include <vector>
 
 namespace polykern {
 
-/// All axes, or one, or a list of them in any order. `{}` is all of them, while an empty vector is none.
+/// All axes, or one, or a list of them in any order. `{}` is all of them, while an empty range is none.
 struct ReducedAxes {
   ReducedAxes() = default;
-  ReducedAxes(int axis) : list(std::vector{axis}) {}
-  template <std::integral Axis>
-  ReducedAxes(std::initializer_list<Axis> axes) : list(std::in_place) {
-    for (const Axis axis : axes) list->push_back(static_cast<int>(axis));
-  }
-  ReducedAxes(const std::vector<int>& axes) : list(axes) {}
+  template <std::integral... Axes>
+  ReducedAxes(std::integral auto first, Axes... others) : list(IntegerList(first, others...)) {}
+  template <std::ranges::input_range Range>
+    requires std::integral<std::ranges::range_value_t<Range>>
+  ReducedAxes(const Range& axes) : list(IntegerList(axes)) {}
 
   /// Left empty, it stands for all axes.
-  std::optional<std::vector<int>> list{};
+  std::optional<IntegerList> list{};
 };
 
 /// What a reduction works along, as in `mean(images, {.axes = {1, 2}, .keep = true})`.
