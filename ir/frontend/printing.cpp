@@ -19,6 +19,8 @@ namespace {
 constexpr std::size_t kHeadWords = 4;
 /// As in Node.
 constexpr std::size_t kMaxListItems = 100;
+/// Bounds the memory of a log.
+constexpr std::size_t kMaxLineValues = 1000;
 
 Term word_of(Term value) {
   if (value.type() == Type::boolean) return select(value, value.with(value.builder->constant(Type::u64, 1)), 0);
@@ -104,6 +106,7 @@ class LogRewriter : public Rewriter {
 }  // namespace
 
 void PrintedLine::add_value(Value value, Value shown_as) {
+  if (values_.size() == kMaxLineValues) return add_text("...");
   values_.emplace_back(value, shown_as);
   format_.emplace_back();
 }
@@ -149,13 +152,15 @@ Kernel with_only_log(const Kernel& kernel) { return LogRewriter(kernel, LogRewri
 Kernel marking_printing_cells(const Kernel& kernel) { return LogRewriter(kernel, LogRewriter::Keep::marks).run(); }
 
 Log::Log(const std::vector<LineFormat>& formats)
-    : formats_(formats), width_(row_width(formats)), words_((1 + kMaxPrintedLines) * width_) {}
+    : formats_(formats), width_(row_width(formats)), words_(new std::uint64_t[(1 + kMaxPrintedLines) * width_]) {
+  words_[0] = 0;
+}
 
-HostInput Log::as_input() { return {words_.data(), {1 + kMaxPrintedLines, static_cast<std::int64_t>(width_)}}; }
+HostInput Log::as_input() { return {words_.get(), {1 + kMaxPrintedLines, static_cast<std::int64_t>(width_)}}; }
 
 void Log::read(const std::function<void(const Coordinates&, const std::string&)>& visit) const {
-  for (std::size_t line = 1; line <= std::min<std::size_t>(words_.front(), kMaxPrintedLines); ++line) {
-    const std::span row = std::span(words_).subspan(line * width_, width_);
+  for (std::size_t line = 1; line <= std::min<std::size_t>(words_[0], kMaxPrintedLines); ++line) {
+    const std::span row(&words_[line * width_], width_);
     const LineFormat& format = formats_[row[0]];
     std::string text = format.front();
     for (std::size_t word = kHeadWords; const std::string& after : std::span(format).subspan(1)) {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -79,14 +79,14 @@ class Log {
 
   [[nodiscard]] HostInput as_input();
   /// Whether a cell failed because there was no room for its line.
-  [[nodiscard]] bool has_overflowed() const { return words_.front() > kMaxPrintedLines; }
+  [[nodiscard]] bool has_overflowed() const { return words_[0] > kMaxPrintedLines; }
   /// Calls `visit` with each line in turn. Its numbers are written as JavaScript writes them.
   void read(const std::function<void(const Coordinates& cell, const std::string& text)>& visit) const;
 
  private:
   const std::vector<LineFormat>& formats_;
   std::size_t width_;
-  std::vector<std::uint64_t> words_;
+  std::unique_ptr<std::uint64_t[]> words_;  // NOLINT(modernize-avoid-c-arrays): a vector would write every page.
 };
 
 }  // namespace polykern::ir

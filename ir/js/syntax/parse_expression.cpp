@@ -109,17 +109,21 @@ Node* Parser::suffixed(Node* operand, bool calls) {
       operand = make(Syntax::index, bracket, {operand, expression()});
       expect("]");
     } else if (calls && at("(")) {
-      operand = make(Syntax::call, next(), {operand});
-      operand->position = (*operand)[0].position;
-      const Node& callee = (*operand)[0];
-      const int logs = callee.syntax == Syntax::member && callee[0].text == "console" ? 1 : 0;
-      open_logs_ += logs;
-      list(*operand, ")");
-      open_logs_ -= logs;
+      operand = call(operand);
     } else {
       return first_optional != nullptr ? make(Syntax::chain, *first_optional, {operand}) : operand;
     }
   }
+}
+
+Node* Parser::call(Node* callee) {
+  Node* node = make(Syntax::call, next(), {callee});
+  node->position = callee->position;
+  const int logs = callee->syntax == Syntax::member && (*callee)[0].text == "console" ? 1 : 0;
+  open_logs_ += logs;
+  list(*node, ")");
+  open_logs_ -= logs;
+  return node;
 }
 
 Node* Parser::primary() {

@@ -57,6 +57,7 @@ class Parser {
   Node* binary(int least_precedence);
   Node* unary();
   Node* suffixed(Node* operand, bool calls);
+  Node* call(Node* callee);
   Node* primary();
   Node* object();
   Node* string();

@@ -30,6 +30,7 @@ TEST(ConsoleLog, WritesValuesAsNodeDoes) {
   EXPECT_EQ(logged("a, [[1, true], [n, 4]], [], ...a"), "[ 0.1, -2, 1e+30 ] [ [ 1, true ], [ 7, 4 ] ] [] 0.1 -2 1e+30");
   EXPECT_EQ(logged("a[0], n / 3", pk::Precision::double_), "0.10000000149011612 2.3333333333333335");
   EXPECT_THAT(logged("new Array(150).fill(n)"), testing::EndsWith(" 7, 7, ... 50 more items ]"));
+  EXPECT_THAT(logged("...new Array(1001).fill(n)"), testing::EndsWith(" 7 7 ..."));
 }
 
 TEST(ConsoleLog, JoinsStrings) {
