@@ -156,7 +156,7 @@ def factors(draw: Draw, shapes: tuple[Shape, Shape]) -> list[Expression]:
 
 
 def size_of(operand: Operand) -> int:
-    return max(map(abs, limits(type_of(value_of(operand)))))
+    return max(abs(bound) for bound in limits(type_of(value_of(operand))))
 
 
 def product(name: str, function: Callable[[Array, Array], Any], given: list[Expression], depth: int) -> Array:
@@ -203,7 +203,7 @@ def gemm(draw: Draw) -> Expression:
     flips = [draw.random() < 0.5 for _ in range(2)]
     a, b = (draw.tensor(shape[::-1] if flip else shape, draw.dtype())
             for shape, flip in zip(((rows, depth), (depth, columns)), flips))
-    added: list[Operand] = [-3, draw.tensor(draw.within((rows, columns)), draw.dtype())][:draw.choice((0, 2))]
+    added: list[Operand] = [-3, draw.tensor(draw.within((rows, columns)), draw.dtype())] if draw.random() < 0.5 else []
 
     def oracle() -> Any:
         left, right = (x.array.astype(float).T if flip else x.array.astype(float) for x, flip in zip((a, b), flips))

@@ -99,6 +99,17 @@ class StageWriter : public Coarsener {
     return (context_.interior ? tile_.coordinate(axis, at) : tile_.clamped(axis, at, size(axis))).value;
   }
 
+  /// An empty one for the slot of each.
+  std::map<std::uint32_t, PairwiseSum> float_sums(const Instruction& loop, const Members& members) {
+    std::map<std::uint32_t, PairwiseSum> sums;
+    const LoopReductions found = reductions_of(source(), loop).value_or(LoopReductions{});
+    for (const Reduction& reduction : found.reductions) {
+      if (reduction.op != Op::add || reduction.identity.type != Type::f32) continue;
+      for (const std::size_t cell : members) sums.try_emplace(slot_of(cell, reduction.slot));
+    }
+    return sums;
+  }
+
   /// An iteration beyond the row's end runs too, and is then undone. A branch would keep its values from later stages.
   /// A float sum starts afresh after every two iterations, and those parts are added in pairs.
   void write_row_loop(const Instruction& loop, const Members& members) {
@@ -108,12 +119,7 @@ class StageWriter : public Coarsener {
       if (store.op != Op::store) return;
       for (const std::size_t cell : members) variables.insert(slot_of(cell, store.slot()));
     });
-    std::map<std::uint32_t, PairwiseSum> sums;
-    const LoopReductions found = reductions_of(source(), loop).value_or(LoopReductions{});
-    for (const Reduction& reduction : found.reductions) {
-      if (reduction.op != Op::add || reduction.identity.type != Type::f32) continue;
-      for (const std::size_t cell : members) sums.try_emplace(slot_of(cell, reduction.slot));
-    }
+    std::map<std::uint32_t, PairwiseSum> sums = float_sums(loop, members);
     const auto end_parts = [&] {
       for (auto& [slot, sum] : sums) {
         sum.add(term(builder(), builder().load(slot)));

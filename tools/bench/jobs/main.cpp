@@ -158,6 +158,11 @@ Report measure_expressions(const Device& device, Job& job, const Budget& budget)
   return report;
 }
 
+Report measure(const Device& device, Job& job, const Options& options, const Budget& budget) {
+  if (options.memory) return measure_memory(device, job, options);
+  return options.expressions ? measure_expressions(device, job, budget) : measure_times(device, job, options, budget);
+}
+
 bool measure_jobs(const Device& device, const Options& options) {
   bool sound = true;
   std::size_t count = 0;
@@ -167,9 +172,7 @@ bool measure_jobs(const Device& device, const Options& options) {
     Budget budget = options.brief ? kBrief : kFull;
     if (count++ == 0) budget.warm_ms = kFull.warm_ms;
     try {
-      const Report report = options.memory        ? measure_memory(device, job, options)
-                            : options.expressions ? measure_expressions(device, job, budget)
-                                                  : measure_times(device, job, options, budget);
+      const Report report = measure(device, job, options, budget);
       fmt::print("{{\"job\": \"{}\", \"n\": {}, {}}}\n", job.name, job.n, report.fields);
       sound = sound && report.sound;
     } catch (const Error& error) {

@@ -138,6 +138,7 @@ Kernel totals_of(const TiledKernel& tiled, const LoopReductions& found, std::siz
     b.store(slot, slot < found.reductions.size() ? b.constant(found.reductions[slot].identity) : part(slot, b.i32(0)));
   }
   std::vector<CompensatedSum> sums;
+  sums.reserve(accurate);
   for (std::uint32_t output = 0; output < accurate; ++output) sums.push_back({output, b.add_slot({Type::f32})});
   LoopReductions others = by_output(found);
   others.reductions.erase(others.reductions.begin(), others.reductions.begin() + std::ssize(sums));

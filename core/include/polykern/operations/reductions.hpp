@@ -41,6 +41,7 @@ struct VarianceOptions {
 };
 
 // Each reduction has these forms: `sum(t)`, `sum(t, 1)`, `sum(t, {0, 2})` and `sum(t, {.axes = {0, 2}, .keep = true})`.
+// NOLINTBEGIN(bugprone-macro-parentheses): `Options` is a type.
 #define POLYKERN_REDUCTION(name, Options)                                                \
   [[nodiscard]] POLYKERN_API Tensor name(const Tensor& tensor, const Options& options);  \
   [[nodiscard]] inline Tensor name(const Tensor& tensor, std::optional<int> axis = {}) { \
@@ -50,6 +51,7 @@ struct VarianceOptions {
   [[nodiscard]] Tensor name(const Tensor& tensor, std::initializer_list<Axis> axes) {    \
     return name(tensor, Options{.axes = axes.size() > 0 ? axes : ReducedAxes()});        \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// A sum of f32 is within 1e-6 of the exact one, relative to the sum of magnitudes, and is the same on every run.
 /// Integers give i64, or u64 if they have no sign, and throw `InvalidError` if the sum does not fit. Booleans are
