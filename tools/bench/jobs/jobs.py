@@ -93,7 +93,7 @@ GROUPS = {"main": MAIN, "siblings": SIBLINGS, "layers": LAYERS,
 
 def choose(patterns: list[str]) -> list[Job]:
     """The jobs that these names, patterns or groups select."""
-    every = [job for group in GROUPS.values() for job in group]
+    every = MAIN + SIBLINGS + LAYERS
     chosen: list[Job] = []
     for pattern in patterns or ["main"]:
         found = GROUPS.get(pattern) or [job for job in every if fnmatch(job.name, pattern)]
