@@ -174,7 +174,7 @@ void append_nested(std::string& text, const Tensor& tensor, std::size_t axis, co
   const Shape& shape = tensor.shape();
   if (axis == shape.rank()) {
     const std::string numeral = numerals[next++];
-    text += tensor.dtype() != DType::boolean ? as_json(numeral) : numeral == "1" ? "true" : "false";
+    text += tensor.dtype() == DType::boolean ? fmt::to_string(numeral == "1") : as_json(numeral);
     return;
   }
   text += '[';

@@ -27,7 +27,7 @@ struct ReadOptions {
   /// For tables.
   DecimalMark decimal_mark = DecimalMark::automatic;
   /// A kernel will change the tensor. So numbers in text become f64, which holds the fractions and the whole numbers
-  /// that it may store.
+  /// that it may store, and the booleans of a NumPy file become u8.
   bool writable = false;
 };
 

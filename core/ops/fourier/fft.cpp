@@ -20,7 +20,7 @@ namespace {
 constexpr std::int64_t kLongestTransform = std::int64_t{1} << 28;
 
 /// How a tensor holds a row of complex numbers.
-enum class RowForm : std::int32_t {
+enum class RowForm : std::int32_t {  // NOLINT(performance-enum-size): a routine may have no padding.
   complex,
   real,
   pairs,      ///< It is real, and each two neighbours are one complex number.
@@ -117,6 +117,7 @@ struct Fourier {
 
   [[nodiscard]] Tensor untangled(const Tensor& rows, std::int32_t count) const {
     std::vector<Root> factors;
+    factors.reserve(static_cast<std::size_t>(count));
     for (std::int64_t place = 0; place < count; ++place)
       factors.push_back(Root(0, sign) * root_of_unity(sign * place, length));
     return RoutineRunner({rows})(Untangle{length / 2}, {with_length(rows, count), {rows, table_of(factors, rows)}});

@@ -122,9 +122,9 @@ Tensor Device::arange(TypedNumber start, TypedNumber stop, TypedNumber step, std
   require_finite("arange", {start, stop, step});
   if (step.value == 0) refuse("arange", "the step is 0");
   const auto has = [&](DType type) { return start.dtype == type || stop.dtype == type || step.dtype == type; };
-  const long double steps = has(DType::f64)   ? steps_to<double>(start, stop, step)
-                            : has(DType::f32) ? steps_to<float>(start, stop, step)
-                                              : steps_to<long double>(start, stop, step);
+  long double steps = steps_to<long double>(start, stop, step);
+  if (has(DType::f32)) steps = steps_to<float>(start, stop, step);
+  if (has(DType::f64)) steps = steps_to<double>(start, stop, step);
   if (steps > ir::kMaxAxis) {
     refuse("arange", "it would have {} elements, and an axis may have {}", static_cast<double>(steps), ir::kMaxAxis);
   }
