@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/access.hpp"
-#include "ir/transform/simplify/simplify.hpp"
 
 namespace polykern::core {
 namespace {
@@ -118,21 +117,6 @@ bool has_its_captured_views(const Graph& graph) {
     const std::shared_ptr<const View> now = view_in(graph.values[value]);
     return now && now->base.get() == storage_of(graph, recorded.base) && now->layout == recorded.layout;
   });
-}
-
-ir::SharedKernel read_through_views(ir::KernelTable& kernels, const ir::SharedKernel& kernel,
-                                    std::span<const ir::ViewedInput> views) {
-  std::vector<std::int64_t> numbers;
-  for (const ir::ViewedInput& view : views) {
-    numbers.insert(numbers.end(), {view.input, std::ssize(view.base)});
-    for (const auto& [size, start] : view.base)
-      numbers.insert(numbers.end(), {size.low, size.high, start.low, start.high});
-    for (const ir::ViewedInput::Axis& axis : view.axes)
-      numbers.insert(numbers.end(),
-                     {axis.along, axis.step.low, axis.step.high, axis.backward ? 1 : 0, axis.whole ? 1 : 0});
-  }
-  return kernels.derive(kernel, "read_through_views", std::move(numbers),
-                        [&] { return ir::simplify(ir::read_through_views(*kernel, views, kernel->scalars.size())); });
 }
 
 }  // namespace polykern::core

@@ -3,13 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "core/graph/graph.hpp"
-#include "ir/fusion/kernel_table.hpp"
-#include "ir/transform/read_through_views.hpp"
 
 namespace polykern::core {
 
@@ -38,9 +35,5 @@ void find_views(Graph& graph, const Views& arguments);
 
 /// Whether each captured tensor that was a view is still that view.
 bool has_its_captured_views(const Graph& graph);
-
-/// `ir::read_through_views`, with the new scalars last, and simplified.
-ir::SharedKernel read_through_views(ir::KernelTable& kernels, const ir::SharedKernel& kernel,
-                                    std::span<const ir::ViewedInput> views);
 
 }  // namespace polykern::core

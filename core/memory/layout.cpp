@@ -1,8 +1,10 @@
 #include "core/memory/layout.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "core/element.hpp"
@@ -11,6 +13,11 @@
 
 namespace polykern::core {
 namespace {
+
+constexpr std::int64_t kCacheLine = 64;
+constexpr std::int64_t kTileSide = 64;
+/// Longer runs are cut, for threads to share.
+constexpr std::int64_t kLongestRun = 1 << 16;
 
 PerAxis dense_strides(const Shape& shape) {
   PerAxis strides{};
@@ -141,20 +148,29 @@ void copy_elements(DType dtype, const void* from, const Layout& source, void* to
     if (length == 1) std::tie(from_step, to_step) = std::pair(from_strides.at(axis), to_strides.at(axis));
     if (from_strides.at(axis) != length * from_step || to_strides.at(axis) != length * to_step) break;
   }
-  host::in_slices(shape.count(), size_of(dtype), [&](std::size_t begin, std::size_t end) {
-    for (auto place = static_cast<std::int64_t>(begin), last = static_cast<std::int64_t>(end); place < last;) {
-      const std::int64_t column = place % length;
+  // Where a run crosses memory, the next ones share its cache lines, and so they are copied together, a tile at a time.
+  const bool crosses = std::max(std::abs(from_step), std::abs(to_step)) * bytes >= kCacheLine;
+  const std::int64_t width = std::min(length, crosses ? kTileSide : kLongestRun);
+  const std::int64_t height = crosses ? kTileSide : kLongestRun / width;
+  const std::int64_t runs = static_cast<std::int64_t>(shape.count()) / length;
+  const std::int64_t across = (length + width - 1) / width;
+  const auto copy_tile = [&](std::int64_t first_run, std::int64_t column) {
+    for (std::int64_t place = first_run; place < std::min(first_run + height, runs); ++place) {
       std::int64_t from_offset = column * from_step;
       std::int64_t to_offset = column * to_step;
-      std::int64_t rest = place / length;
+      std::int64_t rest = place;
       for (std::size_t axis = outer; axis-- > 0; rest /= shape[axis]) {
         from_offset += rest % shape[axis] * from_strides.at(axis);
         to_offset += rest % shape[axis] * to_strides.at(axis);
       }
-      const std::int64_t count = std::min(length - column, last - place);
-      run(from_first + (from_offset * bytes), from_step, to_first + (to_offset * bytes), to_step, count);
-      place += count;
+      run(from_first + (from_offset * bytes), from_step, to_first + (to_offset * bytes), to_step,
+          std::min(width, length - column));
     }
+  };
+  const auto tiles = static_cast<std::size_t>((runs + height - 1) / height * across);
+  host::in_slices(tiles, shape.count() * size_of(dtype) / tiles, [&](std::size_t begin, std::size_t end) {
+    for (auto tile = static_cast<std::int64_t>(begin); std::cmp_less(tile, end); ++tile)
+      copy_tile(tile / across * height, tile % across * width);
   });
 }
 

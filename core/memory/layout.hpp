@@ -51,7 +51,8 @@ struct Layout {
   std::array<Axis, Shape::kMaxRank> axes{};
 };
 
-/// Copies elements on the host, between two layouts of one shape that do not overlap. The pointers are to the bases.
+/// Copies elements on the host, between two layouts of one shape, which is not empty, that do not overlap. The pointers
+/// are to the bases.
 void copy_elements(DType dtype, const void* from, const Layout& source, void* to, const Layout& target);
 
 }  // namespace polykern::core

@@ -212,7 +212,7 @@ SharedBuffer Storage::readable() const {
   if (version_.is_borrowed()) return lend(host_device(), false);
   if (const std::shared_ptr<const View> view = version_.view) {
     lock.unlock();
-    return Storage(dense(*view)).readable();
+    return dense(*view)->readable();
   }
   require_numbers();
   if (SharedBuffer near = addressable()) return near;
@@ -224,9 +224,10 @@ SharedBuffer Storage::readable() const {
 }
 
 void Storage::write(SharedBuffer origin) {
+  Version old;  // The owner of borrowed memory is the program's own code, which must not run under the lock.
   const std::scoped_lock lock(mutex_);
   if (origin && version_.is_borrowed()) return fill(*origin, 0);
-  version_ = {std::move(origin)};
+  old = std::exchange(version_, {std::move(origin)});
 }
 
 void Storage::write(const Storage& other) {
@@ -258,7 +259,7 @@ void Storage::require_numbers() const {
   if (version_.origin) return;
   if (version_.lost) std::rethrow_exception(version_.lost);
   if (version_.view) {
-    version_ = dense(*version_.view);
+    version_ = dense(*version_.view)->version_;
     return;
   }
   if (version_.range) {

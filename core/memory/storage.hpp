@@ -55,8 +55,7 @@ class Storage {
 
   /// It stands for the program's own memory. It keeps the `owner` of that for as long as anything uses the memory.
   Storage(const BorrowedMemory& memory, bool writable, std::shared_ptr<void> owner = {});
-  /// For a view that is not borrowed.
-  explicit Storage(View view) : version_{.view = std::make_shared<const View>(std::move(view))} {}
+  explicit Storage(View view);
 
   /// It has a range's numbers, and is destroyed before the range changes, unless `keep_range` is called first.
   explicit Storage(RangeView range)
@@ -127,12 +126,10 @@ class Storage {
     }
   };
 
-  explicit Storage(Version version) : version_(std::move(version)) {}
-
   /// The present version, for another storage to have.
   [[nodiscard]] Version snapshot() const;
-  /// A version with the numbers of a view that is not borrowed, which has an origin.
-  static Version dense(const View& view);
+  /// A storage that has an origin, with the numbers of a view that is not borrowed.
+  static std::shared_ptr<Storage> dense(const View& view);
   static void read(const View& view, void* into);
   /// A dense copy on a device of some of the elements in the host's memory.
   static SharedBuffer gather(const MemoryBlock& base, const Layout& layout, const std::shared_ptr<OpenDevice>& device);

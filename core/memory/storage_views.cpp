@@ -19,6 +19,11 @@ bool has_long_rows(const Layout& layout) {
 
 }  // namespace
 
+Storage::Storage(View view) {
+  if (view.is_borrowed) version_.origin = view.base->on_host();
+  version_.view = std::make_shared<const View>(std::move(view));
+}
+
 std::shared_ptr<Storage> Storage::part(DType dtype, const Layout& part, View::CopyKernel copy_kernel) const {
   if (part.shape.count() == 0) return std::make_shared<Storage>(dtype, 0);
   const std::scoped_lock lock(mutex_);
@@ -81,18 +86,17 @@ SharedBuffer Storage::gather(const MemoryBlock& base, const Layout& layout, cons
   return buffer;
 }
 
-Storage::Version Storage::dense(const View& view) {
+std::shared_ptr<Storage> Storage::dense(const View& view) {
   if (!is_small(view.layout) || !view.base->on_host()) {
-    if (const std::shared_ptr<Storage> copy = view.copy_kernel(std::make_shared<Storage>(view), view.layout.shape))
-      return copy->version_;
+    if (auto copy = view.copy_kernel(std::make_shared<Storage>(view), view.layout.shape)) return copy;
   }
-  return {gather(view.base->readable()->block(), view.layout, host_device())};
+  return std::make_shared<Storage>(gather(view.base->readable()->block(), view.layout, host_device()));
 }
 
 void Storage::read(const View& view, void* into) {
   const Layout& layout = view.layout;
   const SharedBuffer base = view.base->on_host();
-  if (!base || !(view.is_borrowed || is_small(layout) || has_long_rows(layout))) return Storage(dense(view)).read(into);
+  if (!base || !(view.is_borrowed || is_small(layout) || has_long_rows(layout))) return dense(view)->read(into);
   const MemoryBlock& from = base->block();
   const MemoryBlock to{.address = into, .dtype = from.dtype, .count = layout.shape.count()};
   if (!to.overlaps(from)) return copy_elements(from.dtype, from.address, layout, into, Layout::of(layout.shape));

@@ -9,6 +9,8 @@
 namespace polykern::core {
 namespace {
 
+constexpr std::int64_t kWideLoad = 4;
+
 /// The view's axis that is all of this one of the base.
 std::optional<std::size_t> whole_axis_along(const Layout& layout, std::size_t base_axis) {
   for (std::size_t axis = 0; axis < layout.shape.rank(); ++axis) {
@@ -20,6 +22,13 @@ std::optional<std::size_t> whole_axis_along(const Layout& layout, std::size_t ba
 /// A step of one element is always compiled in, since vector code depends on it.
 bool is_long_step(const Layout::Axis& axis) { return std::abs(axis.step) > 1; }
 
+/// Whether its rows run forward along those of the base, from a place where a GPU may load several elements at once.
+bool starts_aligned(const Layout& layout) {
+  const std::size_t last = layout.base.rank() - 1;
+  const auto runs_along_rows = [&](const Layout::Axis& axis) { return axis.along == last && axis.step == 1; };
+  return std::ranges::any_of(layout.axes, runs_along_rows) && layout.starts.at(last) % kWideLoad == 0;
+}
+
 bool have_one_form(const Layout& one, const Layout& other) {
   const auto form = [](const Layout& layout, std::size_t axis) {
     const auto [along, step] = layout.axes.at(axis);
@@ -29,7 +38,7 @@ bool have_one_form(const Layout& one, const Layout& other) {
   for (std::size_t axis = 0; axis < one.shape.rank(); ++axis) {
     if (form(one, axis) != form(other, axis)) return false;
   }
-  return true;
+  return starts_aligned(one) == starts_aligned(other);
 }
 
 }  // namespace
@@ -76,7 +85,11 @@ VariantViews::VariantViews(std::span<const GivenView> views, std::span<const ir:
   const std::vector<std::uint32_t> changed = ir::changed_inputs(kernel);
   for (const auto& [input, view] : views) {
     examples_.push_back({input, view->layout, view->is_borrowed});
-    const ir::ViewedInput viewed = viewed_input(input, view->layout, kernel.inputs[input], sizes);
+    ir::ViewedInput viewed = viewed_input(input, view->layout, kernel.inputs[input], sizes);
+    if (starts_aligned(view->layout)) {
+      viewed.base.back().unit = kWideLoad;
+      viewed.base.back().start = viewed.fitting_starts(static_cast<std::uint32_t>(viewed.base.size() - 1));
+    }
     sizes = sizes.subspan(sizes_in(view->layout).size());
     // A report shows the index that the user wrote, and a write to a view must not show in its base.
     if (kernel.report_out_of_range || (std::ranges::count(changed, input) > 0 && !view->is_borrowed)) continue;
@@ -101,8 +114,11 @@ void VariantViews::bind(std::vector<GivenView>& views, std::pmr::vector<std::uin
   std::erase_if(views, [&](const GivenView& given) {
     return std::ranges::count(read_through_, given.input, &ir::ViewedInput::input) == 0;
   });
-  for (const auto& [place, number] : unknowns_)
-    scalars.push_back(static_cast<std::uint64_t>(value_of(number, views[place].view->layout)));
+  for (const auto& [place, number] : unknowns_) {
+    const bool is_start = number.kind == ir::ViewedInput::Number::Kind::start;
+    const std::int64_t unit = is_start ? read_through_[place].base[number.axis].unit : 1;
+    scalars.push_back(static_cast<std::uint64_t>(value_of(number, views[place].view->layout) / unit));
+  }
 }
 
 }  // namespace polykern::core

@@ -5,6 +5,7 @@
 
 #include "core/ops/common/work_group.hpp"
 #include "core/ops/layout/layout.hpp"
+#include "core/ops/layout/views.hpp"
 #include "core/ops/reduce/reductions.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/transform/accurate_sums.hpp"
@@ -233,7 +234,8 @@ Tensor scan(const Tensor& tensor, const ScanOptions& options) {
   using namespace core::ops;
   const Along along("scan", tensor.shape(), options.axis);
   require_size("scan", "the number of elements in a row", along.length, 0);
-  const auto checked = [exclusive = options.exclusive](const Tensor& terms) {
+  const auto checked = [exclusive = options.exclusive](const Tensor& given) {
+    const Tensor terms = with_rows_in_memory(given);
     const RoutineRunner run({terms});
     Tensor sums = run.by_capability([&](const RoutineRunner& one) { return scan_axis(one, terms, exclusive); });
     if (may_overflow(terms.dtype(), terms.shape()[1])) {

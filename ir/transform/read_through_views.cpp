@@ -64,8 +64,8 @@ class ViewRewriter final : public Rewriter {
 
   BasePlace place_in_base(const ViewedInput& view, const Instruction& access) {
     BasePlace place{{}, std::vector(view.base.size(), true), term(builder(), builder().boolean(true))};
-    for (std::uint32_t axis = 0; axis < view.base.size(); ++axis)
-      place.indices.push_back(number(view, Kind::start, axis, view.base[axis].start).value);
+    for (std::uint32_t axis = 0; const auto& [size, start, unit] : view.base)
+      place.indices.push_back((number(view, Kind::start, axis++, start) * static_cast<double>(unit)).value);
     for (std::uint32_t axis = 0; axis < view.axes.size(); ++axis) {
       const ViewedInput::Axis& own = view.axes[axis];
       const Term index = term(builder(), mapped(access.operands[axis]));
@@ -115,7 +115,8 @@ Bounds ViewedInput::fitting_starts(std::uint32_t base_axis) const {
     if (axis.backward) starts.low += reach;
     if (!axis.backward) starts.high -= reach;
   }
-  return starts;
+  const std::int64_t unit = base[base_axis].unit;
+  return {(starts.low + unit - 1) / unit, starts.high / unit};
 }
 
 std::vector<ViewedInput::Number> ViewedInput::unknowns() const {

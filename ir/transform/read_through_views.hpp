@@ -18,7 +18,8 @@ namespace polykern::ir {
 struct ViewedInput {
   struct BaseAxis {
     Bounds size{};
-    Bounds start{};  ///< The index of the view's first element.
+    Bounds start{};  ///< The index of the view's first element, over the unit.
+    std::int64_t unit = 1;
   };
 
   struct Axis {
@@ -37,7 +38,7 @@ struct ViewedInput {
     Bounds bounds{};
   };
 
-  /// Every start on an axis of the base from which the view lies within that.
+  /// Every start on an axis of the base from which the view lies within that, over the axis's unit.
   [[nodiscard]] Bounds fitting_starts(std::uint32_t base_axis) const;
   [[nodiscard]] std::vector<Number> unknowns() const;
 

@@ -35,7 +35,8 @@ def permuted(draw: random.Random, array: Array, inner: Inner) -> Expression:
 
 
 def reshaped(draw: random.Random, array: Array, inner: Inner) -> Expression:
-    sizes = draw.choice(([array.size], list(reversed(array.shape)), [*array.shape[:-2], int(np.prod(array.shape[-2:]))]))
+    joined = [*array.shape[:-2], int(np.prod(array.shape[-2:]))]
+    sizes = draw.choice(([array.size], list(reversed(array.shape)), joined))
     return call("reshape", [inner(array.reshape(sizes))], lambda: array, sizes=array.shape)
 
 

@@ -25,7 +25,8 @@ def like_numpy(name: str, x: Expression, function: Callable[[Array], Any], **opt
 
 def some_slices(draw: Draw, shape: Shape) -> tuple[slice, ...]:
     def bound(size: int) -> int | None:
-        return None if draw.random() < 0.6 else draw.choice((draw.randint(-size - 2, size + 2), 1, -1, -2**63, 2**63 - 1))
+        near = draw.randint(-size - 2, size + 2)
+        return None if draw.random() < 0.6 else draw.choice((near, near, 1, -1, -2**63, 2**63 - 1))
     return tuple(slice(bound(size), bound(size), draw.choice((1, 1, 1, -1, -1, 2, -2, 3, -2**63)))
                  for size in shape[:draw.randint(len(shape) // 2, len(shape))])
 

@@ -91,7 +91,7 @@ Argument value_for(const Tensor& tensor, const Argument& value, const Shape& sha
   return Access::made_in(true, elements.dtype() == tensor.dtype() ? elements : astype(elements, tensor.dtype()));
 }
 
-void write_part(const Tensor& tensor, const Layout& part, const Argument& value) {
+void write_part(const RoutineRunner& runner, const Tensor& tensor, const Layout& part, const Argument& value) {
   const std::size_t rank = part.shape.rank();
   PartSteps steps{};
   std::ranges::transform(part.axes, steps.begin(), [](const Layout::Axis& axis) {
@@ -114,7 +114,7 @@ void write_part(const Tensor& tensor, const Layout& part, const Argument& value)
     return tensor;
   };
   const double share = static_cast<double>(part.shape.count()) / static_cast<double>(tensor.shape().count());
-  static_cast<void>(RoutineRunner({tensor, value}).by_capability(write, share));
+  static_cast<void>(runner.by_capability(write, share));
 }
 
 }  // namespace
@@ -131,11 +131,12 @@ void assign(const Tensor& tensor, const std::vector<Slice>& slices, const Argume
       assign(*Access::tensor_in(arguments[0]), slices, arguments[1]);
     });
   }
+  const RoutineRunner runner({tensor, value});
   Access::storage(tensor).require_writable();
   const Argument elements = value_for(tensor, value, shape);
   // A kernel changes only what has an axis.
-  if (part.shape.rank() == 0) return write_part(reshape(tensor, {1}), core::Layout::of({1}), elements);
-  if (part.shape.count() > 0) write_part(tensor, part, elements);
+  if (part.shape.rank() == 0) return write_part(runner, reshape(tensor, {1}), core::Layout::of({1}), elements);
+  if (part.shape.count() > 0) write_part(runner, tensor, part, elements);
 }
 
 }  // namespace polykern

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/ops/common/runner.hpp"
+#include "core/ops/layout/views.hpp"
 #include "core/process/api_scope.hpp"
 
 namespace polykern {
@@ -43,7 +44,7 @@ std::int64_t columns_of_first(std::int64_t columns, std::int64_t width) {
 Tensor on_rows(const Tensor& tensor, const Along& along, const Shape& shape,
                const std::function<Tensor(const Tensor&)>& work) {
   const Shape rows{along.outer * along.inner, along.length};
-  if (along.inner == 1) return reshape(work(reshape(tensor, rows)), shape);
+  if (along.inner == 1) return reshape(work(reshape(with_rows_in_memory(tensor), rows)), shape);
   // Such work passes over its rows several times, or has a schedule of its own for rows that lie in one piece.
   const Tensor turned = contiguous(matrix_transpose(reshape(tensor, {along.outer, along.length, along.inner})));
   const Tensor done = reshape(work(reshape(turned, rows)), turned.shape());

@@ -124,6 +124,29 @@ Layout sliced(std::string_view operation, const Shape& shape, const std::vector<
   return picker.finish();
 }
 
+std::optional<MemoryOrder> in_memory_order(const Tensor& tensor) {
+  const std::shared_ptr<const View> view = Access::storage(tensor).view(tensor.shape());
+  if (!view || Recorder::current() != nullptr) return std::nullopt;
+  const PerAxis strides = view->layout.strides();
+  std::vector<std::size_t> moving = all_axes(tensor);
+  std::erase_if(moving, [&](std::size_t axis) { return strides.at(axis) == 0; });
+  std::vector<std::size_t> sorted = moving;
+  std::ranges::sort(sorted, {}, [&](std::size_t axis) { return std::pair(-std::abs(strides.at(axis)), axis); });
+  if (sorted == moving) return std::nullopt;
+
+  MemoryOrder order{.places = all_axes(tensor)};
+  AxisPicker picker(tensor.shape());
+  for (std::size_t place = 0, next = 0; place < tensor.shape().rank(); ++place) {
+    const std::size_t axis = strides.at(place) == 0 ? place : sorted[next++];
+    picker.keep(axis);
+    order.places[axis] = place;
+  }
+  const View turned{view->base, view->layout.then(picker.finish()), view->is_borrowed, copy_kernel_for(tensor)};
+  const auto storage = turned.layout.is_dense() ? turned.base : std::make_shared<Storage>(turned);
+  order.tensor = Access::reshaped(Access::tensor_like(tensor, storage), turned.layout.shape);
+  return order;
+}
+
 }  // namespace core::ops
 
 // NOLINTNEXTLINE(readability-const-return-type): the declaration says why.

@@ -8,6 +8,7 @@
 #include "core/kernel/dispatcher.hpp"
 #include "core/kernel/scalars.hpp"
 #include "core/ops/common/runner.hpp"
+#include "core/ops/layout/views.hpp"
 #include "core/ops/reduce/reductions.hpp"
 #include "core/process/api_scope.hpp"
 #include "ir/bytes.hpp"
@@ -128,7 +129,7 @@ Tensor reduce(const Tensor& tensor, const Kernel& function, std::optional<int> a
   const std::vector<std::uint8_t> bytes = ir::to_bytes(kernel);
   const auto write = [kernel](const ir::Signature& signature) { return ReductionLoop(kernel, signature).run(); };
   const RoutineRunner run({tensor});
-  Tensor parts = reshape(tensor, {along.outer, along.length, along.inner});
+  Tensor parts = reshape(with_rows_in_memory(tensor), {along.outer, along.length, along.inner});
   for (bool first = true; first || parts.shape()[1] > 1; first = false) {
     const RoutineCall call{{along.outer, pieces(parts.shape()[1], kReducedRun), along.inner}, {parts}};
     parts = run.run({bytes.begin(), bytes.end()}, call, write).result;

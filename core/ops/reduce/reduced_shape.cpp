@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
 
 #include "ir/kernel.hpp"
 
 namespace polykern::core::ops {
 namespace {
-
-using AxisSet = std::bitset<Shape::kMaxRank>;
 
 /// It stops growing beyond what any tensor holds, as the other axes of an empty one may.
 std::int64_t times(std::int64_t one, std::int64_t other) {
@@ -25,8 +22,8 @@ AxisSet axis_set(std::string_view operation, const Shape& shape, const ReducedAx
 
 }  // namespace
 
-ReducedShape::ReducedShape(std::string_view operation, const Shape& shape, const ReducedAxes& axes, bool keep) {
-  const AxisSet reduced = axis_set(operation, shape, axes);
+ReducedShape::ReducedShape(std::string_view operation, const Shape& shape, const ReducedAxes& axes, bool keep)
+    : reduced(axis_set(operation, shape, axes)) {
   std::array<std::int64_t, Shape::kMaxRank> left{};
   std::size_t rank = 0;
   for (std::size_t axis = 0; axis < shape.rank(); ++axis) {

@@ -51,6 +51,7 @@ TEST_P(EveryBackend, BorrowedMemoryIsReadWithAnyStrides) {
       Floats expected;
       for (const std::size_t place : matrix.places()) expected.push_back(matrix.memory.elements[place]);
       EXPECT_EQ(floats(borrowed), expected);
+      EXPECT_EQ(floats(pk::argmin(borrowed, 1)), floats(pk::argmin(borrowed.clone(), 1)));
       EXPECT_EQ(floats(around(borrowed)), floats(around(device().tensor(expected, borrowed.shape())))) << row;
     }
   }

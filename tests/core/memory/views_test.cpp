@@ -1,4 +1,5 @@
 // What NumPy cannot judge of views and `assign`: how kernels see them, and what writes do.
+#include <algorithm>
 #include <numeric>
 
 #include "tests/core/every_backend.hpp"
@@ -22,6 +23,7 @@ TEST_P(EveryBackend, AKernelReadsAViewAsItDoesACopyAlsoOutOfRange) {
                                             {.output = {.x = 14, .y = 13}});
   const std::vector views{pk::transpose(base),
                           pk::slice(base, {{2, 7}, {3, -2}}),
+                          pk::slice(base, {{2, 7}, {4, 11}}),
                           pk::slice(base, {{.start = 7, .step = -3}, {.start = 1, .step = 2}}),
                           pk::flip(base),
                           pk::broadcast_to(base[4], {3, 12}),
@@ -91,6 +93,40 @@ TEST_P(EveryBackend, ALargeViewIsReadThroughACopyThatItsDeviceMakes) {
     for (int row = kRows; row-- > 0;) expected.push_back(static_cast<float>((row * kColumns) + column + 1));
   }
   EXPECT_EQ(floats(pk::transpose(pk::flip(numbered(device(), {kRows, kColumns}), 0))), expected);
+}
+
+TEST_P(EveryBackend, AllTheRowsOfAMatrixShareOneCompilationAndOneUpload) {
+  const pk::Tensor matrix = numbered(reference(), {40, 3});
+  const pk::Kernel last = device().kernel("a => a[2]");
+  const pk::Profile profile = device().profile([&] {
+    for (int row = 0; row < 40; ++row) EXPECT_EQ(floats(last(matrix[row])).front(), 3 * (row + 1));
+  });
+  EXPECT_LE(profile.compilations.size(), 1);
+  EXPECT_LE(std::ranges::count(profile.transfers, pk::Profile::Kind::upload, &pk::Profile::Entry::kind), 1);
+}
+
+TEST_P(EveryBackend, AssignCopiesNoMoreThanThePart) {
+  const pk::Tensor tensor = pk::contiguous(numbered(device(), {300, 7}));  // So that it is on the device.
+  const pk::Pipeline last_row([](const pk::Tensor& a) {
+    pk::assign(a, {{.start = -1}}, a[1]);
+    return a;
+  });
+  const pk::Profile profile = device().profile([&] {
+    pk::assign(tensor, {{.stop = 1}}, tensor[1]);
+    last_row(tensor);
+  });
+  for (const pk::Profile::Entry& transfer : profile.transfers) EXPECT_LT(transfer.bytes, 100);
+  EXPECT_EQ(floats(tensor[0]), floats(tensor[1]));
+  EXPECT_EQ(floats(tensor[-1]), floats(tensor[1]));
+}
+
+TEST_P(EveryBackend, AssignKeepsAllTheBitsOfWideElements) {
+  const pk::Tensor reals = device().tensor(Doubles{0.1, 0.2, 0.3});
+  pk::assign(reals, {{.step = 2}}, 1.0 / 3);
+  EXPECT_THAT(reals.to_vector<double>(), ElementsAre(1.0 / 3, 0.2, 1.0 / 3));
+  const pk::Tensor wholes = device().tensor(Longs{1, INT64_MAX});
+  pk::assign(wholes, {{.stop = 1}}, INT64_MIN + 1);
+  EXPECT_THAT(longs(wholes), ElementsAre(INT64_MIN + 1, INT64_MAX));
 }
 
 TEST(Views, AWritableViewChangesAndItsSourceDoesNot) {

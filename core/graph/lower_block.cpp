@@ -1,14 +1,13 @@
+// Lowers a graph to a block.
 #include "core/graph/block.hpp"
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
-#include <set>
 
 #include "core/access.hpp"
 #include "core/element.hpp"
-#include "core/graph/views.hpp"
-#include "core/kernel/buckets.hpp"
+#include "core/graph/block_numbers.hpp"
+#include "core/graph/block_views.hpp"
 #include "ir/analysis/cost.hpp"
 #include "ir/fusion/fuse.hpp"
 #include "ir/term.hpp"
@@ -19,8 +18,6 @@ namespace {
 
 using detail::Access;
 
-/// A whole number that takes more values than this in one recording, as a step's index does, is not compiled in.
-constexpr std::size_t kMostCompiledValues = 16;
 /// An iteration beyond the last may meet numbers that the loop was never meant for, so it must be known to be short.
 constexpr double kMostIterationsAhead = 0x1p32;
 
@@ -53,58 +50,25 @@ class BlockLowering {
 
   /// For the body of a loop, the last of the results is its condition.
   Block run(const std::vector<std::size_t>& results, bool is_body) && {
-    size_id(1);
-    fixed_.insert(1);
     for (std::uint32_t origin = 0; origin < steps_.size(); ++origin) add_step(origin);
     for (const std::size_t value : results) program_.outputs.push_back(own_tensor(value));
-    choose_fixed_numbers();
+    numbers_.choose(context_.generalizer, may_need_slabs());
     for (ir::Stage& stage : program_.stages) {
       if (stage.kind == ir::StageKind::cells) specialize(stage);
-      if (stage.kind == ir::StageKind::cells && views_.contains(*stage.origin)) read_bases(stage);
+      if (stage.kind == ir::StageKind::cells) views_.read_bases(stage, context_.kernels);
     }
     if (is_body && can_run_ahead()) add_tally();
     return std::move(block_);
   }
 
  private:
-  /// A number that might be compiled in.
-  struct Number {
-    std::int64_t value = 0;
-    const std::set<std::int64_t>* rivals =
-        nullptr;  ///< For an argument, all that its parameter takes. Null for a size.
-  };
-
-  /// An input of a stage that is a view.
-  struct StageView {
-    std::uint32_t input = 0;
-    const ViewedValue* view = nullptr;
-    ir::TensorId base = 0;
-    std::vector<const std::set<std::int64_t>*> starts{};  ///< The rivals of each.
-  };
-
-  ir::ScalarId add_scalar(ir::Scalar type, std::uint64_t bits) {
-    program_.scalars.push_back(type);
-    block_.scalars.push_back(bits);
-    return static_cast<ir::ScalarId>(program_.scalars.size() - 1);
-  }
-
-  /// Sizes that are equal in this recording are one scalar, within all the bounds that are declared for any of them.
-  ir::ScalarId size_id(std::int64_t size, ir::Bounds declared = {0, ir::kMaxAxis}) {
-    const auto [entry, fresh] = sizes_.try_emplace(size);
-    if (fresh) entry->second = add_scalar(bucket_of(size), static_cast<std::uint64_t>(size));
-    ir::Bounds& bounds = program_.scalars[entry->second].bounds;
-    bounds = {std::max(bounds.low, declared.low), std::min(bounds.high, declared.high)};
-    numbers_.push_back({size});
-    return entry->second;
-  }
-
   [[nodiscard]] const Tensor& likeness(Block::Source source) const {
     return *Access::tensor_in(graph_.values[source.value], source.doubles);
   }
 
   ir::TensorId add_tensor(Block::Source source) {
     ir::Tensor tensor{element_of(likeness(source).dtype())};
-    for (const std::int64_t size : likeness(source).shape()) tensor.shape.push_back(size_id(size));
+    for (const std::int64_t size : likeness(source).shape()) tensor.shape.push_back(numbers_.add_size(size));
     block_.sources.push_back(source);
     return program_.add_tensor(std::move(tensor));
   }
@@ -214,42 +178,25 @@ class BlockLowering {
     const Shape grid = grid_of(call.cells);
     const std::size_t rank = grid.rank();
     for (std::size_t axis = 0; axis < stage.grid.size(); ++axis)
-      stage.grid.at(axis) = size_id(axis < rank ? grid[rank - 1 - axis] : 1, kernel.grid.at(axis));
+      stage.grid.at(axis) = numbers_.add_size(axis < rank ? grid[rank - 1 - axis] : 1, kernel.grid.at(axis));
     for (std::size_t scalar = call.scalars.size(); const std::int64_t size : folded_sizes(call.cells))
-      size_id(size, kernel.scalars[scalar++].bounds);
+      numbers_.add_size(size, kernel.scalars[scalar++].bounds);
     for (std::size_t input = 0; input < stage.inputs.size(); ++input) {
       for (std::size_t axis = 0; const std::int64_t size : likeness(block_.sources[stage.inputs[input]]).shape())
-        size_id(size, kernel.inputs[input].shape[axis++]);
+        numbers_.add_size(size, kernel.inputs[input].shape[axis++]);
     }
-    for (const ir::Output& output : kernel.outputs) fixed_.insert(output.cell_shape.begin(), output.cell_shape.end());
+    for (const ir::Output& output : kernel.outputs) {
+      for (const std::uint32_t size : output.cell_shape) numbers_.fix_size(size);
+    }
     for_each_scalar(step, [&](std::size_t scalar, std::size_t, std::size_t value) {
       const auto& [type, bits] = call.scalars[scalar];
       if (value < graph_.parameters || type.type != ir::Type::i32) return;
-      std::set<std::int64_t>& rivals = wholes_[{call.variant.get(), scalar}];
-      numbers_.push_back({*rivals.insert(ir::Constant{type.type, bits}.integer()).first, &rivals});
+      numbers_.add_whole(ir::Constant{type.type, bits}.integer(), wholes_[{call.variant.get(), scalar}]);
     });
     for (std::uint32_t input = 0; input < stage.inputs.size(); ++input) {
       if (const auto view = graph_.views.find(block_.sources[stage.inputs[input]].value); view != graph_.views.end())
-        views_[*stage.origin].push_back(describe_view(view->second, *call.variant, input));
+        views_.add(stage, *call.variant, input, view->second, tensor(view->second.base));
     }
-  }
-
-  StageView describe_view(const ViewedValue& view, const Variant& reader, std::uint32_t input) {
-    const Layout& layout = view.layout;
-    StageView described{input, &view, tensor(view.base)};
-    if (likeness({view.base}).shape() != layout.base) {
-      const ir::TensorId given = std::exchange(described.base, add_tensor({view.base}));
-      program_.tensors[described.base].shape.clear();
-      for (const std::int64_t size : layout.base) program_.tensors[described.base].shape.push_back(size_id(size));
-      program_.stages.push_back({.kind = ir::StageKind::reshape, .inputs = {given}, .outputs = {described.base}});
-    }
-    for (const std::int64_t size : sizes_in(layout)) size_id(size);
-    for (std::size_t axis = 0; axis < layout.base.rank(); ++axis) {
-      std::set<std::int64_t>& rivals = starts_[{&reader, input, axis}];
-      numbers_.push_back({*rivals.insert(layout.starts.at(axis)).first, &rivals});
-      described.starts.push_back(&rivals);
-    }
-    return described;
   }
 
   /// Slabs are cut for exact sizes.
@@ -266,35 +213,21 @@ class BlockLowering {
     return largest > std::max(ir::kMostSlabsUncut * ir::kSlabBytes, 2 * largest_result);
   }
 
-  void choose_fixed_numbers() {
-    std::vector<std::int64_t> values(numbers_.size());
-    std::ranges::transform(numbers_, values.begin(), &Number::value);
-    const std::vector<bool> varying = context_.generalizer.varying(values);
-    const bool exact = may_need_slabs();
-    for (std::size_t index = 0; const auto& [value, rivals] : numbers_) {
-      const bool varies = varying[index++];
-      if (rivals == nullptr && (exact || !varies)) fixed_.insert(value);
-      if (rivals != nullptr && (varies || rivals->size() > kMostCompiledValues)) given_at_launch_.insert(rivals);
-    }
-    for (const auto& [size, id] : sizes_) {
-      if (fixed_.contains(size)) program_.scalars[id].bounds = ir::Bounds::exactly(size);
-    }
-  }
-
   ir::ScalarId scalar_id(const GraphStep& step, std::size_t scalar, std::size_t place, std::size_t value) {
     const RecordedCall& call = step.call;
     const SourceParameter& parameter = call.setup->definition.source->parameters[place];
     ir::Scalar type = call.variant->kernel().scalars[scalar];
     const std::uint64_t bits = call.scalars[scalar].second;
     const bool passed = value < graph_.parameters;
-    if (!passed && type.type == ir::Type::i32 && !given_at_launch_.contains(&wholes_.at({call.variant.get(), scalar})))
+    if (!passed && type.type == ir::Type::i32 &&
+        !numbers_.are_given_at_launch(wholes_.at({call.variant.get(), scalar})))
       type.bounds = ir::Bounds::exactly(ir::Constant{type.type, bits}.integer());
     // One parameter may refuse a number that another rounds.
     const std::uint64_t identity =
         passed ? (value * 4) + (parameter.rounds ? 2U : 0U) + (parameter.scalar != ir::Type::none ? 1U : 0U) : bits;
     const auto [entry, fresh] =
         arguments_.try_emplace({passed, identity, type.type, type.bounds.low, type.bounds.high});
-    if (fresh) entry->second = add_scalar(type, bits);
+    if (fresh) entry->second = numbers_.add_scalar(type, bits);
     if (fresh && passed) block_.passed.push_back({entry->second, {value, call.doubles}, &parameter, step.name});
     return entry->second;
   }
@@ -305,7 +238,7 @@ class BlockLowering {
     for_each_scalar(step, [&](std::size_t scalar, std::size_t place, std::size_t value) {
       stage.scalars.push_back(scalar_id(step, scalar, place, value));
     });
-    for (const std::int64_t size : folded_sizes(step.call.cells)) stage.scalars.push_back(sizes_.at(size));
+    for (const std::int64_t size : folded_sizes(step.call.cells)) stage.scalars.push_back(numbers_.id_of(size));
     std::vector<std::int64_t> bounds;
     const auto note = [&](ir::ScalarId id) {
       bounds.insert(bounds.end(), {program_.size(id).low, program_.size(id).high});
@@ -334,35 +267,6 @@ class BlockLowering {
                .names = stage.names};
   }
 
-  /// Gives a stage the base of each view among its inputs. It is then no longer the call that was recorded.
-  void read_bases(ir::Stage& stage) {
-    std::vector<ir::ViewedInput> all;
-    for (const auto& [input, view, base, starts] : views_.at(*stage.origin)) {
-      const Layout& layout = view->layout;
-      std::vector<ir::Bounds> sizes;
-      for (const std::int64_t size : sizes_in(layout)) sizes.push_back(program_.size(sizes_.at(size)));
-      ir::ViewedInput& viewed = all.emplace_back(viewed_input(input, layout, stage.kernel->inputs[input], sizes));
-      for (std::size_t axis = 0; axis < starts.size(); ++axis) {
-        if (!view->argument && !given_at_launch_.contains(starts[axis]))
-          viewed.base[axis].start = ir::Bounds::exactly(layout.starts.at(axis));
-      }
-      for (const ir::ViewedInput::Number& number : viewed.unknowns()) stage.scalars.push_back(scalar_id(number, *view));
-      stage.inputs[input] = base;
-    }
-    stage.kernel = read_through_views(context_.kernels, stage.kernel, all);
-    stage.origin.reset();
-  }
-
-  ir::ScalarId scalar_id(const ir::ViewedInput::Number& number, const ViewedValue& view) {
-    const std::int64_t value = value_of(number, view.layout);
-    if (number.kind != ir::ViewedInput::Number::Kind::start) return sizes_.at(value);
-    const ir::ScalarId id = add_scalar({ir::Type::i32, number.bounds}, static_cast<std::uint64_t>(value));
-    const Shape& base = view.layout.base;
-    const auto stride = std::accumulate(base.begin() + number.axis + 1, base.end(), std::int64_t{1}, std::multiplies());
-    if (view.argument) block_.starts.push_back({id, *view.argument, view.layout.offset(), stride, base[number.axis]});
-    return id;
-  }
-
   [[nodiscard]] bool can_run_ahead() const {
     const auto is_harmless = [](const ir::Stage& stage) {
       if (stage.kind == ir::StageKind::opaque) return !stage.key.empty();
@@ -378,7 +282,7 @@ class BlockLowering {
     const ir::TensorId condition = program_.add_tensor({element});
     program_.inputs.push_back(program_.add_tensor({ir::Element::i32}));
     program_.outputs.back() = program_.add_tensor({ir::Element::i32});
-    const ir::ScalarId one = sizes_.at(1);
+    const ir::ScalarId one = numbers_.id_of(1);
     program_.stages.push_back({.kind = ir::StageKind::reshape, .inputs = {shaped}, .outputs = {condition}});
     program_.stages.push_back({.kernel = context_.kernels.add(tally_kernel(element)),
                                .grid = {one, one, one},
@@ -395,18 +299,13 @@ class BlockLowering {
   std::span<const GraphStep> steps_;
   Block block_;
   ir::Program& program_ = block_.program;
+  BlockNumbers numbers_{block_};
+  BlockViews views_{block_, numbers_};
 
   std::map<Block::Source, ir::TensorId> tensors_;
-  std::map<std::int64_t, ir::ScalarId> sizes_;
   std::map<std::tuple<bool, std::uint64_t, ir::Type, std::int64_t, std::int64_t>, ir::ScalarId> arguments_;
   std::map<const Variant*, ir::SharedKernel> written_;
-  std::vector<Number> numbers_;
-  std::set<std::int64_t> fixed_;  ///< The sizes that are compiled in.
-  std::map<std::pair<const Variant*, std::size_t>, std::set<std::int64_t>> wholes_;  ///< By parameter.
-  /// Of views, by the input that reads them and the axis.
-  std::map<std::tuple<const Variant*, std::uint32_t, std::size_t>, std::set<std::int64_t>> starts_;
-  std::set<const std::set<std::int64_t>*> given_at_launch_;
-  std::map<std::uint32_t, std::vector<StageView>> views_;  ///< By origin.
+  std::map<std::pair<const Variant*, std::size_t>, BlockNumbers::Rivals> wholes_;  ///< By parameter.
 };
 
 }  // namespace
