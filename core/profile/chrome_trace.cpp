@@ -8,6 +8,7 @@
 
 #include "core/process/api_scope.hpp"
 #include "core/process/printable.hpp"
+#include "core/profile/label.hpp"
 
 namespace polykern {
 namespace {
@@ -24,14 +25,10 @@ class TraceWriter {
     // A sum has no place in time, and so is only a mark.
     const double length = entry.count == 1 ? entry.seconds : 0;
     track.busy_until = start + length;
-    const std::string title =
-        entry.kind == Profile::Kind::launch
-            ? entry.name
-            : fmt::format("{}{}{}", to_string(entry.kind), entry.name.empty() ? "" : " for ", entry.name);
     fmt::format_to(next_event(),
                    R"({{"name":{},"cat":"{}","ph":"X","pid":1,"tid":{},"ts":{:.3f},"dur":{:.3f},"args":{{)"
                    R"("backend":{},"timer":"{}","count":{},"seconds":{:.9f},"bytes":{},"GB/s":{:.3f}}}}})",
-                   json_string(title), to_string(entry.kind), track.id, 1e6 * start, 1e6 * length,
+                   json_string(core::label_of(entry)), to_string(entry.kind), track.id, 1e6 * start, 1e6 * length,
                    json_string(entry.backend), to_string(entry.timer), entry.count, entry.seconds, entry.bytes,
                    entry.rate() / 1e9);
   }

@@ -16,6 +16,7 @@
 
 #include "core/process/api_scope.hpp"
 #include "core/process/printable.hpp"
+#include "core/profile/label.hpp"
 
 namespace polykern {
 namespace {
@@ -32,12 +33,6 @@ std::string in_units(double amount, std::span<const char* const> units) {
 std::string as_time(double seconds) { return in_units(seconds * 1e9, std::array{"ns", "us", "ms", "s"}); }
 
 std::string as_size(double bytes) { return in_units(bytes, std::array{"B", "kB", "MB", "GB", "TB", "PB"}); }
-
-std::string label_of(const Profile::Entry& entry) {
-  const std::string name = core::printable(entry.name);
-  if (entry.kind == Profile::Kind::launch || entry.kind == Profile::Kind::compilation) return name;
-  return fmt::format("{}{}{}", to_string(entry.kind), name.empty() ? "" : " for ", name);
-}
 
 void add_to(Profile::Entry& sum, const Profile::Entry& entry) {
   sum.count += entry.count;
@@ -75,7 +70,7 @@ std::string section(std::string_view title, const std::vector<Profile::Entry>& e
                         has_time ? as_time(sum.seconds / static_cast<double>(sum.count)) : "-",
                         sum.bytes > 0 ? as_size(static_cast<double>(sum.bytes)) : "-",
                         sum.rate() > 0 ? as_size(sum.rate()) + "/s" : "-", to_string(sum.timer),
-                        core::printable(sum.backend), label_of(sum));
+                        core::printable(sum.backend), core::printable(core::label_of(sum)));
   }
   return text;
 }

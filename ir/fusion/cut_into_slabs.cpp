@@ -248,7 +248,8 @@ class SlabCutter {
     program_.stages.push_back({.kernel = kernel,
                                .grid = {program_.tensors[all].shape.front(), one, one},
                                .inputs = {rows.begin(), rows.end()},
-                               .outputs = {all}});
+                               .outputs = {all},
+                               .names = {"concat"}});
     return all;
   }
 

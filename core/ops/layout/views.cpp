@@ -167,6 +167,7 @@ Tensor slice(const Tensor& tensor, const std::vector<Slice>& slices) {
 }
 
 Tensor transpose(const Tensor& tensor) {
+  const core::ApiScope scope;
   return permute_dims(tensor, std::views::reverse(core::ops::all_axes(tensor)));
 }
 
