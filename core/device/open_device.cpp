@@ -106,9 +106,9 @@ void OpenDevice::download(const MemoryBlock& block, void* data) {
 bool OpenDevice::copy(const MemoryBlock& from, const MemoryBlock& to) {
   if (from.count == 0) return true;
   if (!guarded([&] { return raw_->copy(from.buffer, to.buffer); })) return false;
+  if (!is_profiled()) return true;
   // The device has only begun, so the host's clock would say nothing.
-  if (is_profiled())
-    ProfileEntry(Profile::Kind::copy, name_, from.bytes(), ProfileClock::now()).set_time(Profile::Timer::none, 0);
+  const ProfileEntry without_time(Profile::Kind::copy, name_, from.bytes(), ProfileClock::now());
   return true;
 }
 
