@@ -76,7 +76,8 @@ std::optional<Layout> Layout::strided(Shape base, std::int64_t offset, const Sha
     const std::optional<std::size_t> overrun = overrun_axis(layout);
     if (!overrun) return layout;
     std::vector<std::int64_t> sizes(base.begin(), base.end());
-    if ((sizes.at(*overrun - 1) *= base[*overrun]) > ir::kMaxAxis) return std::nullopt;
+    sizes.at(*overrun - 1) *= base[*overrun];
+    if (sizes.at(*overrun - 1) > ir::kMaxAxis) return std::nullopt;
     sizes.erase(sizes.begin() + static_cast<std::ptrdiff_t>(*overrun));
     base = Shape(sizes);
   }

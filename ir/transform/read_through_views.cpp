@@ -121,6 +121,7 @@ Bounds ViewedInput::fitting_starts(std::uint32_t base_axis) const {
 
 std::vector<ViewedInput::Number> ViewedInput::unknowns() const {
   std::vector<Number> numbers;
+  numbers.reserve(base.size() + (2 * axes.size()));
   for (std::uint32_t axis = 0; axis < base.size(); ++axis)
     numbers.push_back({Number::Kind::start, axis, base[axis].start});
   for (std::uint32_t axis = 0; axis < axes.size(); ++axis) {

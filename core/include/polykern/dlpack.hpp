@@ -79,7 +79,7 @@ template <typename Managed = ::DLManagedTensor>
 [[nodiscard]] Managed* to_dlpack(const Tensor& tensor) {
   struct Export {
     std::shared_ptr<const detail::DlpackArray> array;
-    Managed managed{};
+    Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): the device is set below.
   };
   auto* made = new Export{detail::export_dlpack(tensor)};
   const detail::DlpackArray& array = *made->array;

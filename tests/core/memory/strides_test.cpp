@@ -30,6 +30,7 @@ struct StridedMatrix {
   /// In row-major order.
   [[nodiscard]] std::vector<std::size_t> places() const {
     std::vector<std::size_t> all;
+    all.reserve(kRows * kColumns);
     for (std::int64_t cell = 0; cell < kRows * kColumns; ++cell)
       all.push_back(static_cast<std::size_t>(first + (cell / kColumns * strides[0]) + (cell % kColumns * strides[1])));
     return all;

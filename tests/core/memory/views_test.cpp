@@ -74,7 +74,7 @@ TEST_P(EveryBackend, AViewIsAConstantALambdasArgumentAndAnExample) {
 }
 
 TEST_P(EveryBackend, AViewOfWholePixelsIsAnImage) {
-  Bytes bytes(2 * 3 * 4);
+  Bytes bytes(24);
   std::iota(bytes.begin(), bytes.end(), 0);
   const pk::Tensor image = device().image(bytes, {2, 3, 4});
   const pk::Tensor crop = pk::slice(image, {{}, {.start = 2}});
