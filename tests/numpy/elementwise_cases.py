@@ -45,6 +45,8 @@ def real_function(name: str, function: Function, count: int, draw: Draw) -> Expr
 
 def arithmetic(name: str, on_reals: Function | None, on_integers: Function, count: int, draw: Draw) -> Expression:
     given = operands(draw, count, tuple(TYPES) if on_reals else INTEGERS)
+    if name == "pow" and isinstance(given[0], Expression) and draw.random() < 0.3:
+        given[1] = draw.choice((2, 2.0, 3, 3.0))
 
     def oracle() -> Array:
         dtype = promoted(name, given)

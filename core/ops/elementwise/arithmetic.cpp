@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/ops/common/shapes.hpp"
+#include "core/ops/common/operands.hpp"
 #include "core/ops/elementwise/formula.hpp"
 #include "ir/lower/maths/formulas.hpp"
 
@@ -98,6 +98,13 @@ Term power(const Operands& x) {
   return near(x, value, estimate);
 }
 
+template <int Exponent>
+Term fixed_power(const Operands& x) {
+  Term value = x[0];
+  for (int factor = 1; factor < Exponent; ++factor) value = exactly(x, Op::mul, value, x[0]);
+  return value;
+}
+
 Term shifted_left(const Operands& x) {
   const Term value = x[0] << x[1];
   x.require((x[1] >= 0) & (equal(x[0], 0) | ((x[1] < bits_in(value)) & equal(value >> x[1], x[0]))));
@@ -146,15 +153,15 @@ Tensor floor_divide(const Argument& a, const Argument& b) {
 }
 
 Tensor pow(const Argument& base, const Argument& exponent) {
+  // A number is not compiled into a kernel, and a square or a cube costs a tenth of any other power.
+  const long double known = fixed_number(exponent);
+  if (known == 2 || known == 3)
+    return evaluate({as_widened, known == 2 ? fixed_power<2> : fixed_power<3>, kOverflow}, {base, exponent});
   return evaluate({as_widened, power, "an exponent is negative, or a result does not fit {}"}, {base, exponent});
 }
 
 Tensor negative(const Tensor& x) { return evaluate({as_widened, negated, kOverflow}, {x}); }
 Tensor abs(const Tensor& x) { return evaluate({as_widened, magnitude, kOverflow}, {x}); }
-
-Tensor square(const Tensor& x) {
-  return evaluate({as_widened, [](const Operands& it) { return exactly(it, ir::Op::mul, it[0], it[0]); }, kOverflow},
-                  {x});
-}
+Tensor square(const Tensor& x) { return evaluate({as_widened, fixed_power<2>, kOverflow}, {x}); }
 
 }  // namespace polykern
