@@ -258,8 +258,10 @@ class BlockLowering {
                              [&](ir::ScalarId id) { return program_.scalars[id]; });
       return ir::simplify(std::move(kernel));
     });
-    // A cell that nobody reads might have failed.
-    if (context_.kernels.facts(stage).features.may_fail)
+    if (!context_.kernels.facts(stage).features.may_fail) return;
+    stage.problem = step.call.setup->definition.source->problem;
+    // A kernel's mistake fails the call, even in a cell that nobody reads.
+    if (stage.problem.empty())
       stage = {.kind = ir::StageKind::opaque,
                .inputs = stage.inputs,
                .outputs = stage.outputs,
@@ -270,7 +272,7 @@ class BlockLowering {
   [[nodiscard]] bool can_run_ahead() const {
     const auto is_harmless = [](const ir::Stage& stage) {
       if (stage.kind == ir::StageKind::opaque) return !stage.key.empty();
-      return stage.is_view() || ir::most_iterations(*stage.kernel) <= kMostIterationsAhead;
+      return stage.is_view() || (stage.problem.empty() && ir::most_iterations(*stage.kernel) <= kMostIterationsAhead);
     };
     return context_.is_asynchronous && likeness(block_.sources[program_.outputs.back()]).shape().count() == 1 &&
            std::ranges::all_of(program_.stages, is_harmless);

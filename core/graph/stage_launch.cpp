@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/kernel/launch.hpp"
 #include "core/process/log.hpp"
 
 namespace polykern::core {
@@ -54,11 +55,19 @@ bool launch_on_best(const Route& route, const Plan& plan, const PlannedStage& pl
       if (reasons.empty()) continue;
       break;
     }
+    bool failed = false;
     const Reason reason = attempt(*candidate, [&]() -> Reason {
       const Compiled& compiled = planned.code->compiled_on(*candidate->device());
-      if (compiled.program) launch_on(candidate->device(), *compiled.program, plan.program, planned.stage, frame);
+      const auto run = [&] { launch_on(candidate->device(), *compiled.program, plan.program, planned.stage, frame); };
+      failed = compiled.program && meets_problem(planned.stage.problem, run);
       return compiled.reason;
     });
+    // The parts tell which of the outputs are errors, and why.
+    if (failed && !planned.parts.empty()) return false;
+    if (failed) {
+      for (const ir::TensorId output : planned.stage.outputs)
+        frame.storages[output] = failed_storage(planned.stage.problem);
+    }
     if (!reason) return true;
     reasons.push_back({candidate->name(), *reason});
     has_other_way = has_other_way || !reasons.back().is_fault();

@@ -68,19 +68,16 @@ std::optional<Results> try_on(const Definition& definition, Candidate& candidate
   reason = attempt(candidate, [&]() -> Reason {
     try {
       const Compiled& compiled = variant.compiled_on(*candidate.device());
-      if (compiled.program) results = launch(definition, variant.kernel(), *compiled.program, candidate.device(), call);
+      const auto run = [&] {
+        results = launch(definition, variant.kernel(), *compiled.program, candidate.device(), call);
+      };
+      if (compiled.program && meets_problem(definition.source->problem, run))
+        results = failed_results(*definition.source, variant.kernel(), call);
       return compiled.reason;
     } catch (const BackendError& error) {
-      if (error.status != POLYKERN_INVALID) throw;
-      if (definition.source->problem.empty()) {
-        refuse_mistake(definition, variant.kernel(), candidate.device(), call);
-        throw;
-      }
-    } catch (const ir::CellFailure&) {
-      if (definition.source->problem.empty()) throw;
+      if (error.status == POLYKERN_INVALID) refuse_mistake(definition, variant.kernel(), candidate.device(), call);
+      throw;
     }
-    results = failed_results(*definition.source, variant.kernel(), call);
-    return nullptr;
   });
   return results;
 }

@@ -87,11 +87,14 @@ Shape shape_of(const ir::Output& output, Call& call) {
   return Shape(sizes);
 }
 
+std::shared_ptr<Storage> failed_storage(const std::string& problem) {
+  return std::make_shared<Storage>(std::make_exception_ptr(InvalidError(problem)));
+}
+
 Results failed_results(const KernelSource& source, const ir::Kernel& kernel, Call& call) {
   return results_of(source, call, [&](std::size_t index) {
     const ir::Output& output = output_of(kernel, index);
-    return Access::tensor(std::make_shared<Storage>(std::make_exception_ptr(InvalidError(source.problem))),
-                          shape_of(output, call), static_cast<DType>(output.element));
+    return Access::tensor(failed_storage(source.problem), shape_of(output, call), static_cast<DType>(output.element));
   });
 }
 

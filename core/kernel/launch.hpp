@@ -7,6 +7,7 @@
 
 #include "core/access.hpp"
 #include "core/kernel/call.hpp"
+#include "ir/interpret.hpp"
 
 namespace polykern::core {
 
@@ -26,6 +27,22 @@ Results results_of(const KernelSource& source, const Call& call, Make make) {
   for (std::size_t index = 0; const std::string& name : source.map_names) results.map.emplace(name, output(++index));
   return results;
 }
+
+/// Runs a launch, and says whether a cell met this `KernelSource::problem`. Without one, a mistake is thrown as usual.
+template <typename Launch>
+bool meets_problem(const std::string& problem, const Launch& run) try {
+  run();
+  return false;
+} catch (const BackendError& error) {
+  if (error.status != POLYKERN_INVALID || problem.empty()) throw;
+  return true;
+} catch (const ir::CellFailure&) {
+  if (problem.empty()) throw;
+  return true;
+}
+
+/// Any use of its numbers throws `InvalidError`.
+std::shared_ptr<Storage> failed_storage(const std::string& problem);
 
 /// Tensors of the results' types and shapes, any use of whose numbers throws the source's `problem`.
 Results failed_results(const KernelSource& source, const ir::Kernel& kernel, Call& call);

@@ -198,7 +198,11 @@ class SlabCutter {
 
   void add_slab_of(const Stage& whole, Slab slab, ScalarId number, std::map<TensorId, std::vector<TensorId>>& pieces) {
     const auto axis = static_cast<std::uint32_t>(grid_rank(program_, whole) - 1);
-    Stage stage{.grid = whole.grid, .scalars = whole.scalars, .softens = whole.softens, .names = whole.names};
+    Stage stage{.grid = whole.grid,
+                .scalars = whole.scalars,
+                .softens = whole.softens,
+                .names = whole.names,
+                .problem = whole.problem};
     stage.grid.at(axis) = program_.fixed_size(slab.thickness);
     stage.scalars.push_back(number);
     std::vector<bool> cut;

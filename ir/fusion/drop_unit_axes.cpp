@@ -82,8 +82,12 @@ Program drop_unit_axes(Program program, KernelTable& kernels) {
     if (from != to) program.stages.push_back({.kind = StageKind::reshape, .inputs = {from}, .outputs = {to}});
   };
   for (const Stage& old : std::exchange(program.stages, {})) {
-    Stage stage{
-        .kernel = old.kernel, .grid = old.grid, .scalars = old.scalars, .softens = old.softens, .names = old.names};
+    Stage stage{.kernel = old.kernel,
+                .grid = old.grid,
+                .scalars = old.scalars,
+                .softens = old.softens,
+                .names = old.names,
+                .problem = old.problem};
     if (old.kind == StageKind::cells) {
       for (const TensorId id : old.inputs) stage.inputs.push_back(without_units(id, program.tensors[id].shape.size()));
       for (const TensorId id : old.outputs) stage.outputs.push_back(without_units(id, grid_rank(program, old)));

@@ -60,7 +60,9 @@ class Grouper {
   }
 
   bool is_taken(const Cluster& cluster) {
-    const Program stages = Excerpt(cluster.program(), cluster.stages(), cluster.outputs()).program;
+    const std::vector<Stage> members = cluster.stages();
+    if (std::ranges::any_of(members, [](const Stage& stage) { return !stage.problem.empty(); })) return false;
+    const Program stages = Excerpt(cluster.program(), members, cluster.outputs()).program;
     const auto [answer, fresh] = answers_.try_emplace(identity_of(stages));
     if (fresh) answer->second = std::ranges::none_of(stages.stages, needs_own_grid) && target_.fuses(stages);
     return answer->second;

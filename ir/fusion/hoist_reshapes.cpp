@@ -108,8 +108,12 @@ class ReshapeHoister {
     std::vector<std::int64_t> numbers(moved.begin(), moved.end());
     for (const Bounds size : sizes) numbers.insert(numbers.end(), {size.low, size.high});
 
-    Stage stage{
-        .inputs = old.inputs, .scalars = old.scalars, .outputs = {output}, .softens = old.softens, .names = old.names};
+    Stage stage{.inputs = old.inputs,
+                .scalars = old.scalars,
+                .outputs = {output},
+                .softens = old.softens,
+                .names = old.names,
+                .problem = old.problem};
     stage.kernel =
         kernels_.derive(old.kernel, "regrid", numbers, [&] { return Regridder(*old.kernel, moved, sizes).run(); });
     stage.grid.fill(program_.fixed_size(1));

@@ -52,6 +52,7 @@ struct Totals {
   bool strict = false;
   bool doubles = false;
   bool softens = false;
+  std::string_view problem{};  ///< Of the earliest that has one.
 };
 
 class Inliner {
@@ -73,6 +74,8 @@ class Inliner {
     const Excerpt excerpt(program_, cluster_.stages(), cluster_.outputs());
     Stage composed = excerpt.in_whole(kernels_.compose(excerpt.program));
     composed.softens = totals_.softens;
+    // Together they may prove that their numbers fit.
+    if (kernels_.facts(composed).features.may_fail) composed.problem = totals_.problem;
     return composed;
   }
 
@@ -120,6 +123,7 @@ class Inliner {
     totals.with_loops += facts.loops ? 1 : 0;
     totals.relaxed_loops = totals.relaxed_loops || (facts.loops && stage.kernel->relaxed);
     totals.strict = totals.strict || !stage.kernel->relaxed;
+    if (!stage.problem.empty()) totals.problem = stage.problem;
     if (facts.features.f64) (stage.softens ? totals.softens : totals.doubles) = true;
     return totals;
   }
@@ -136,11 +140,12 @@ class Inliner {
            totals.copied <= kMaxCopiedLength && !(totals.doubles && totals.softens);
   }
 
-  /// A kernel is scheduled for one loop, and for a sum that may be reordered only if all of it is relaxed.
+  /// A kernel is scheduled for one loop, and for a sum that may be reordered only if all of it is relaxed and none of
+  /// it can fail.
   [[nodiscard]] bool pays(const Stage& stage, const Demand& demand, const Totals& totals) const {
     const KernelFacts& facts = kernels_.facts(stage);
     const auto is_large = [](const Output& output) { return output.components() > kMaxInlinedComponents; };
-    if (totals.with_loops > 1 || (totals.relaxed_loops && totals.strict) ||
+    if (totals.with_loops > 1 || (totals.relaxed_loops && (totals.strict || !totals.problem.empty())) ||
         std::ranges::any_of(stage.kernel->outputs, is_large)) {
       return false;
     }

@@ -31,7 +31,8 @@ Excerpt::Excerpt(const Program& whole, std::span<const Stage> stages, std::span<
                                                      .inputs = given.inputs,
                                                      .scalars = given.scalars,
                                                      .outputs = given.outputs,
-                                                     .names = given.names});
+                                                     .names = given.names,
+                                                     .problem = given.problem});
     for (TensorId& input : stage.inputs) {
       if (renumber_tensor(input)) program.inputs.push_back(input);
     }

@@ -19,8 +19,9 @@ void require_of_program(bool holds, std::string_view problem) {
 void verify_cells(const Program& program, const Stage& stage) {
   require_of_program(stage.kernel != nullptr, "a stage has no kernel");
   const Kernel& kernel = *stage.kernel;
-  require_of_program(!kernel.scheduled() && !changes_inputs(kernel) && !features_of(kernel).may_fail,
-                     "a stage's kernel is scheduled, changes an input or may fail");
+  require_of_program(
+      !kernel.scheduled() && !changes_inputs(kernel) && (!stage.problem.empty() || !features_of(kernel).may_fail),
+      "a stage's kernel is scheduled, changes an input or may fail");
   const auto is_size = [&](ScalarId id, Bounds size) { return program.scalars.at(id) == Scalar{Type::i32, size}; };
   const auto is_input = [&](TensorId id, const Input& input) { return program.as_input(id) == input; };
   const auto is_scalar = [&](ScalarId id, const Scalar& scalar) { return program.scalars.at(id) == scalar; };

@@ -40,8 +40,8 @@ enum class StageKind : std::uint8_t {
 
 struct Stage {
   StageKind kind = StageKind::cells;
-  /// A simplified cell kernel that cannot fail and changes no input. It declares the bounds of the sizes and the
-  /// scalars that the stage gives it. Stages that do the same work share one.
+  /// A simplified cell kernel that changes no input, and can fail only with a `problem`. It declares the bounds of the
+  /// sizes and the scalars that the stage gives it. Stages that do the same work share one.
   std::shared_ptr<const Kernel> kernel{};
   std::array<ScalarId, 3> grid{};  ///< x, y, z.
   std::vector<TensorId> inputs{};
@@ -59,6 +59,9 @@ struct Stage {
   std::vector<Stage> parts{};
   /// What the maker calls the work in it, each name once. They are for people, and never reach a plugin.
   std::vector<std::string> names{};
+  /// If its kernel fails, its outputs are errors with this message. Such a failure matters only to whoever reads them,
+  /// so the stage may be inlined or dropped like any other. It never joins a group.
+  std::string problem{};
 
   [[nodiscard]] bool is_view() const { return kind == StageKind::reshape || kind == StageKind::snapshot; }
 

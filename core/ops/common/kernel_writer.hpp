@@ -78,7 +78,7 @@ class KernelWriter {
   void add_atomically(std::size_t tensor, const Terms& indices, Term amount);
 
   /// If the condition fails in any cell, the results are the error that `RoutineCall::problem` names. Unless the
-  /// ranges of the numbers prove that it holds, the call has to wait for the device, and a pipeline cannot fuse it.
+  /// ranges of the numbers prove that it holds, the call has to wait for the device.
   void require(Term condition);
 
   /// Adds an output, of which this is the cell's element.

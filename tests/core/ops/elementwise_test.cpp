@@ -83,6 +83,18 @@ TEST_P(Operations, ArithmeticThatCannotOverflowIsFused) {
   EXPECT_EQ(shade.launches(), 1);
 }
 
+TEST_P(Operations, AFusedOverflowSpoilsOnlyItsOwnResult) {
+  const pk::Pipeline both([](pk::Tensor x) { return std::vector{((x * 1000) + 1) % 7, pk::floor_divide(x, 2) - 1}; });
+  std::vector<pk::Tensor> results = both.results(device().tensor(std::vector{3, 8}));
+  EXPECT_EQ(wholes_in(results[0]), (Wholes{5, 0}));
+  EXPECT_LE(both.launches(), draws() ? 2 : 1);
+
+  const pk::Pipeline two([](pk::Tensor x) { return std::vector{x * 1000, x - 1}; });
+  results = two.results(device().tensor(std::vector{3, 8000000}));
+  EXPECT_THROW(wholes_in(results[0]), pk::InvalidError);
+  EXPECT_EQ(wholes_in(results[1]), (Wholes{2, 7999999}));
+}
+
 TEST_P(Operations, AReplayComputesWithTheNumbersThatItIsGiven) {
   const pk::Pipeline scale([](pk::Tensor x, pk::Argument factor) { return pk::where(x > factor, x * factor, 0); });
   const pk::Tensor x = device().tensor(std::vector{2, 2000000000});
