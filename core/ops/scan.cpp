@@ -1,6 +1,7 @@
 #include "core/ops/scan.hpp"
 
 #include <polykern/operations/arrays.hpp>
+#include <polykern/operations/elementwise.hpp>
 #include <polykern/operations/layout.hpp>
 
 #include "core/ops/common/work_group.hpp"
@@ -232,6 +233,7 @@ Tensor scan_rows(const RoutineRunner& run, const Tensor& rows, bool exclusive, F
 Tensor scan(const Tensor& tensor, const ScanOptions& options) {
   const core::ApiScope scope;
   using namespace core::ops;
+  if (tensor.dtype() == DType::boolean) return scan(astype(tensor, DType::i8), options);  // A count has a sign.
   const Along along("scan", tensor.shape(), options.axis);
   require_size("scan", "the number of elements in a row", along.length, 0);
   const auto checked = [exclusive = options.exclusive](const Tensor& given) {

@@ -15,6 +15,7 @@
 namespace polykern {
 
 /// The type of a tensor's elements. A `boolean` takes one byte, and a kernel reads it as 0 or 1.
+// NOLINTNEXTLINE(readability-enum-initial-value): all but the last count as the elements of polykern/plugin.h do.
 enum class DType : std::uint8_t { u8, i8, u16, i16, i32, u32, f32, f64, i64, u64, boolean = UINT8_MAX };
 
 /// "u8", "f32" and so on.
