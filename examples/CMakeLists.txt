@@ -1,6 +1,6 @@
 # Each example checks its own result, so each is a test too.
 foreach(name text_kernel lambda_kernel operations network kmeans equalize filters raytracer simulation monte_carlo
-             vectors)
+             tensors vectors)
   add_executable(${name} ${name}.cpp)
   polykern_test_target(${name})
   target_link_libraries(${name} PRIVATE polykern::polykern polykern::io)
@@ -10,6 +10,10 @@ endforeach()
 
 get_property(backends GLOBAL PROPERTY POLYKERN_BACKENDS)
 foreach(backend ${backends})
-  add_test(NAME example_vectors_${backend} COMMAND vectors)
-  set_tests_properties(example_vectors_${backend} PROPERTIES ENVIRONMENT POLYKERN_BACKEND=${backend})
+  foreach(name tensors vectors)
+    add_test(NAME example_${name}_${backend} COMMAND ${name})
+    set_tests_properties(example_${name}_${backend} PROPERTIES ENVIRONMENT POLYKERN_BACKEND=${backend})
+  endforeach()
+  list(APPEND writing_one_file example_tensors_${backend})
 endforeach()
+set_tests_properties(example_tensors ${writing_one_file} PROPERTIES RESOURCE_LOCK tensors.npy)

@@ -13,16 +13,11 @@ namespace pk = polykern;
 int main() {
   const pk::Device device;
   const pk::Tensor dull = device.kernel("() => 120 + 20 * Math.sin(this.thread.x / 40) * Math.cos(this.thread.y / 25)",
-                                        {.output = {.x = 640, .y = 480}, .return_type = "u8"})();
+                                        {.output = {.x = 640, .y = 480}, .return_type = pk::DType::u8})();
 
   // A pixel's new level is the share of all pixels that are no brighter.
   const pk::Tensor no_brighter = pk::scan(pk::histogram(dull, {.bins = 256, .low = 0, .high = 256}));
-  const pk::Kernel stretch = device.kernel(
-      [](pk::Thread thread, pk::In<std::uint8_t, 2> image, pk::In<std::int64_t, 1> counts) {
-        return 255 * counts[image[thread.y][thread.x]] / counts[255];
-      },
-      {.return_type = "u8"});
-  const pk::Tensor vivid = stretch(dull, no_brighter);
+  const pk::Tensor vivid = pk::take(pk::astype(pk::floor_divide(255 * no_brighter, no_brighter[-1]), pk::DType::u8), dull);
   std::printf("levels %d to %d became %d to %d\n", pk::min(dull).item<int>(), pk::max(dull).item<int>(),
               pk::min(vivid).item<int>(), pk::max(vivid).item<int>());
 

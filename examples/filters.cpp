@@ -5,9 +5,7 @@
 namespace pk = polykern;
 
 int main() {
-  const pk::Device device({.functions = {R"(function at(image, x, y) {
-    return image[Math.min(Math.max(y, 0), image.length - 1)][Math.min(Math.max(x, 0), image[0].length - 1)];
-  })"}});
+  const pk::Device device;
 
   // A grainy stand-in for a photograph. For a real one, call device.image(rgba, {rows, columns, 4}).
   const pk::Tensor photo = device.kernel(R"(function () {
@@ -20,15 +18,15 @@ int main() {
   const pk::Kernel blur = device.kernel(R"(function (image, dx, dy) {
       const weights = [1, 4, 6, 4, 1], sum = [0, 0, 0];
       for (let i = -2; i <= 2; i++) {
-        const pixel = at(image, this.thread.x + i * dx, this.thread.y + i * dy);
+        const pixel = image.clamped[this.thread.y + i * dy][this.thread.x + i * dx];
         for (let c = 0; c < 3; c++) sum[c] += pixel[c] * weights[i + 2] / 16;
       }
       this.color(sum[0], sum[1], sum[2]);
     })", {.graphical = true});
   const pk::Kernel edges = device.kernel(R"(function (image) {
-      const {x, y} = this.thread;
+      const {x, y} = this.thread, at = image.clamped;
       const apart = (a, b) => Math.hypot(a.r - b.r, a.g - b.g, a.b - b.b);
-      return Math.hypot(apart(at(image, x - 1, y), at(image, x + 1, y)), apart(at(image, x, y - 1), at(image, x, y + 1)));
+      return Math.hypot(apart(at[y][x - 1], at[y][x + 1]), apart(at[y - 1][x], at[y + 1][x]));
     })");
   const pk::Kernel ink = device.kernel(R"(function (image, edge) {
       const {x, y} = this.thread;
@@ -41,6 +39,6 @@ int main() {
   pk::write_file("filters.png", poster);
 
   // Along the row through the red lamp's centre: grey outside, black on its rim, and full red within.
-  const auto red = [pixels = poster.pixels(pk::RowOrder::bottom_first)](std::size_t x) { return pixels[(95UL * 320 + x) * 4]; };
+  const auto red = [row = pk::flip(poster, 0)[95]](int x) { return row[x][0].item<int>(); };
   return red(20) == 85 && red(50) == 0 && red(80) == 255 ? 0 : 1;
 }

@@ -18,7 +18,7 @@ int main() {
         if (squares < 1) inside++;
       }
       return inside;
-    })", {.output = {.x = kCells}, .return_type = "i32", .random_seed = 7});
+    })", {.output = {.x = kCells}, .return_type = pk::DType::i32, .random_seed = 7});
 
   // The darts fall in one of the 32 unit cubes that meet at the centre.
   const double share = pk::sum(hits(kDarts)).item<double>() / kCells / kDarts;

@@ -18,9 +18,8 @@ int main() {
       field)();
 
   const pk::Kernel step = device.kernel(R"(function (s, feed, kill) {
-      const {x, y} = this.thread, w = this.output.x, h = this.output.y;
-      const spread = c => s[y][(x + 1) % w][c] + s[y][(x + w - 1) % w][c] +
-                          s[(y + 1) % h][x][c] + s[(y + h - 1) % h][x][c] - 4 * s[y][x][c];
+      const {x, y} = this.thread, t = s.wrapped;
+      const spread = c => t[y][x + 1][c] + t[y][x - 1][c] + t[y + 1][x][c] + t[y - 1][x][c] - 4 * t[y][x][c];
       const [u, v] = s[y][x];
       return [u + 0.2 * spread(0) - u * v * v + feed * (1 - u), v + 0.1 * spread(1) + u * v * v - (feed + kill) * v];
     })",
@@ -31,7 +30,7 @@ int main() {
     for (int iteration = 0; iteration < 50; ++iteration) now = step(now, feed, kill);
     return now;
   });
-  const auto eaters = [&] { return pk::mean(pk::reshape(state, {320 * 240, 2}), 0).to_vector<float>()[1]; };
+  const auto eaters = [&] { return pk::mean(state, {0, 1})[1].item<float>(); };
   const float at_first = eaters();
   for (int frame = 0; frame < 60; ++frame) state = advance(state, 0.037F, 0.06F);
 

@@ -86,8 +86,11 @@ Term blend(std::span<const Neighbours> axes, std::vector<Value> indices,
   if (index_below == index_above) return first;
   indices.back() = index_above;
   const Term second = blend(axes.subspan(1), indices, read);
-  // Neither weight is 0, so an infinity stays one. Equal elements give themselves, which the rounded sum might not.
-  const Term sum = first * (above - position).to(first.type()) + second * (position - below).to(first.type());
+  // The weights add up to 1 even where a large position has rounded. Neither is 0, so an infinity stays one.
+  constexpr double kLeast = std::numeric_limits<float>::min();
+  const Term share = lesser(greater((position - below).to(first.type()), kLeast), 1);
+  const Term sum = first * greater(1 - share, kLeast) + second * share;
+  // Equal elements give themselves, which the rounded sum might not.
   return select(equal(below, above) | equal(first, second), first, sum);
 }
 

@@ -52,7 +52,7 @@ def difference(expression: Expression, answer: dict[str, Any]) -> str | None:
         return f"it is {answer['dtype']}{answer['shape']}, not {type_of(wanted)}{list(wanted.shape)}"
     if answer["dtype"] == "bool" and max(answer["bytes"], default=0) > 1:
         return "a boolean is neither 0 nor 1"
-    got = np.frombuffer(bytes(answer["bytes"]), TYPES[answer["dtype"]]).reshape(wanted.shape)
+    got: Array = np.frombuffer(bytes(answer["bytes"]), TYPES[answer["dtype"]]).reshape(wanted.shape)
     right = (got == wanted) | ((got != got) & (wanted != wanted))
     if np.any(expression.tolerance):
         with np.errstate(all="ignore"):

@@ -64,7 +64,8 @@ def split(draw: Draw) -> Expression:
 @case
 def combine(draw: Draw) -> Expression:
     matrix, width, second = stripes(draw)
-    return call("combine", [draw.holding(matrix[:, ~second]), draw.holding(matrix[:, second])], lambda: matrix, width=width)
+    parts: list[Operand] = [draw.holding(matrix[:, ~second]), draw.holding(matrix[:, second])]
+    return call("combine", parts, lambda: matrix, width=width)
 
 
 def with_axis(draw: Draw) -> tuple[Shape, int]:

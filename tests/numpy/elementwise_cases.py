@@ -73,7 +73,7 @@ def comparison(name: str, function: Function, draw: Draw) -> Expression:
     given = operands(draw, 2)
     if isinstance(given[0], Expression) and type_of(given[0].array) in INTEGERS and draw.random() < 0.5:
         # The floats nearest to the integers, which only an exact comparison tells from them.
-        near = given[0].array.astype(TYPES[draw.dtype(REALS)])
+        near: Array = given[0].array.astype(TYPES[draw.dtype(REALS)])
         hair = draw.choice((0, 1e-9, -1e-9))
         given[1] = draw.holding(near) if draw.random() < 0.5 or near.size == 0 else float(near.flat[0]) + hair
     draw.shuffle(given)
@@ -102,9 +102,10 @@ def unless_whole(function: Function) -> Function:
     return lambda array: function(array) if type_of(np.asarray(array)) in REALS else array
 
 
+ANGLES = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 REAL_FUNCTIONS: dict[str, Function] = {
-    **{name: getattr(np, name) for name in "sqrt cbrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh".split()},
-    **{f"a{name}": getattr(np, f"arc{name}") for name in "sin cos tan sinh cosh tanh".split()},
+    **{name: getattr(np, name) for name in ("sqrt", "cbrt", "exp", "expm1", "log", "log1p", "log2", "log10", *ANGLES)},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in ANGLES},
     "reciprocal": np.reciprocal, "rsqrt": lambda x: 1 / np.sqrt(x), "erf": np.vectorize(math.erf, [float])}
 for key, real_one in REAL_FUNCTIONS.items():
     CASES[key] = partial(real_function, key, real_one, 1)
@@ -142,7 +143,7 @@ for key in "logical_not isnan isinf isfinite".split():
 def where(draw: Draw) -> Expression:
     given = operands(draw, 3)
 
-    def oracle() -> Array:
+    def oracle() -> Any:
         dtype = TYPES[promoted("where", given[1:])]
         return np.where(value_of(given[0]), *(value_of(choice).astype(dtype) for choice in given[1:]))
     return call("where", given, oracle)
@@ -159,7 +160,9 @@ def astype(draw: Draw) -> Expression:
         return int(number) if math.isfinite(number) else math.inf
 
     def oracle() -> Array:
-        return fitted("astype", each(as_integer, [whole(x)]), dtype) if dtype in INTEGERS else x.array.astype(TYPES[dtype])
+        if dtype in INTEGERS:
+            return fitted("astype", each(as_integer, [whole(x)]), dtype)
+        return x.array.astype(TYPES[dtype])
     return call("astype", [x], oracle, dtype=dtype, saturate=saturate)
 
 

@@ -24,7 +24,7 @@ def type_of(array: Array) -> str:
 def limits(dtype: str) -> tuple[int, int]:
     if dtype == "bool":
         return 0, 1
-    info = np.iinfo(np.dtype(TYPES[dtype]))
+    info: Any = np.iinfo(np.dtype(TYPES[dtype]))
     return int(info.min), int(info.max)
 
 

@@ -79,7 +79,8 @@ class Options(CommandTest):
                                    ([*run, "--fast"], "--fast"), ([*run, "--arg"], "--arg"),
                                    ([*run, "--const", "n"], "NAME=VALUE"),
                                    ([*run, "--const", "n=1", "--const", "n=2"], "twice"),
-                                   *(([*run, "--output", size], "WxH") for size in ["4x", "4,4", "1x1x1x1x1x1", "2.5"])]:
+                                   *(([*run, "--output", size], "WxH")
+                                     for size in ["4x", "4,4", "1x1x1x1x1x1", "2.5"])]:
             with self.subTest(arguments):
                 self.refuse(arguments, mention, status=2)
 

@@ -83,6 +83,31 @@ void measure_call(const Device& device) {
              kernel.backend(), ours * 1000, plain * 1000);
 }
 
+void measure_operations(const Device& device) {
+  constexpr int kChain = 1000;
+  const Tensor x = device.uniform({4, 4});
+  const Tensor row = device.uniform({4});
+  const Tensor wholes = device.arange(16);
+  Tensor y = x;
+  const auto report = [&](std::string_view call, const std::function<void()>& work) {
+    fmt::print("  {:<18} {:6.2f} us\n", call, 1000 * median_ms(device, kChain, kBudgetMs / 8, work));
+  };
+  fmt::print("An operation on 16 elements, outside a pipeline:\n");
+  report("x + x", [&] { std::ignore = x + x; });
+  report("x * 0.5", [&] { std::ignore = x * 0.5; });
+  report("y += row", [&] { y += row; });
+  report("exp(x)", [&] { std::ignore = exp(x); });
+  report("x > 0", [&] { std::ignore = x > 0; });
+  report("wholes + 1", [&] { std::ignore = wholes + 1; });
+  report("x[1]", [&] { std::ignore = x[1]; });
+  report("transpose(x) + x", [&] { std::ignore = transpose(x) + x; });
+  report("sum(x)", [&] { std::ignore = sum(x); });
+  report("max(x, 1)", [&] { std::ignore = max(x, 1); });
+  report("dot(row, row)", [&] { std::ignore = dot(row, row); });
+  report("matmul(x, x)", [&] { std::ignore = matmul(x, x); });
+  report("softmax(x)", [&] { std::ignore = softmax(x); });
+}
+
 /// A field of /proc/self/status, in MiB.
 double status_mib(std::string_view field) {
   std::ifstream status("/proc/self/status");
@@ -158,6 +183,7 @@ int main(int argc, char** argv) try {
   measure_small_calls();
   const polykern::Device device;
   measure_call(device);
+  measure_operations(device);
   measure_memory(device);
   measure_round_trips(device);
   measure_fusion(device);
