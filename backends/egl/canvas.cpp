@@ -66,7 +66,7 @@ void Canvas::draw(Commands& commands, Extent2D extent, const gpu::Workload& work
   const auto run = [&] {
     pacer_.run(job, commands, [&](std::uint64_t begin, std::uint64_t end) {
       for (const Tile& area : tiles_of_blocks(extent, begin, end))
-        commands.add_work(launch, [this, area](const Current& gl) { draw_tiles(gl, area); });
+        commands.add([this, area](const Current& gl) { draw_tiles(gl, area); });
     });
   };
   tally_ ? tally_->count(commands.current(), extent, run) : run();

@@ -53,7 +53,7 @@ class Commands final : public gpu::Submitter {
   /// The command may run after the launch's call has returned, and a failure then loses the device. So a launch in
   /// which the driver may yet refuse something, such as a program's first, calls `hurry` before.
   void add(Command command);
-  /// The same for a dispatch or a draw, which counts as the launch's time on the device.
+  /// The same for a dispatch, which counts as the launch's time on the device.
   void add_work(const backend::Launch& launch, Command command);
   /// Makes the context current for the rest of the launch, whose commands then run as they are added.
   const Current& current();

@@ -9,7 +9,7 @@ bool was_disjoint(const Current& gl) { return gl.integer(GL_GPU_DISJOINT_EXT) !=
 }  // namespace
 
 bool TimerQueries::work(const Current& gl, const Limits& limits) {
-  // llvmpipe says 1 ns for any dispatch, and gives one draw's time to the next. Waiting costs such a driver little.
+  // llvmpipe says 1 ns for any dispatch. Waiting costs such a driver little.
   if (gl.context().info().kind == POLYKERN_SOFTWARE_GPU) return false;
   if (!limits.extensions.contains("GL_EXT_disjoint_timer_query")) return false;
   GLint bits = 0;

@@ -1,4 +1,4 @@
-// Times dispatches and draws by the device's own clock, through GL_EXT_disjoint_timer_query.
+// Times dispatches by the device's own clock, through GL_EXT_disjoint_timer_query.
 #pragma once
 
 #include <memory>

@@ -36,9 +36,6 @@ class Device : public backend::Device {
     return with_findings(with_launch_limits(describe(driver_->limits), most_fused()), quirks_);
   }
   bool runs_glsl() override { return true; }
-  bool has_timers() override {
-    return egl::TimerQueries::work(egl::Current(driver_->context), driver_->limits.drawing);
-  }
   std::string identity() override { return driver_->identity + ir::serialize(quirks_); }
   void gather(bool on) noexcept override { driver_->queue.gather(on); }
 
@@ -83,6 +80,9 @@ class ComputeDevice final : public Device {
 
   bool runs_groups() override { return true; }
   bool changes_inputs() override { return true; }
+  bool has_timers() override {
+    return egl::TimerQueries::work(egl::Current(driver_->context), driver_->limits.drawing);
+  }
 
  protected:
   [[nodiscard]] gpu::LaunchLimits most_fused() const override { return launch_limits(target_); }

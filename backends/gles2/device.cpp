@@ -52,7 +52,6 @@ class Device final : public backend::Device {
   }
 
   bool runs_glsl() override { return true; }
-  bool has_timers() override { return egl::TimerQueries::work(egl::Current(context_), limits_); }
 
   void wait(std::uint64_t ticket) override {
     renderer_.queue.wait(ticket, [&](const egl::Current& gl) { renderer_.canvas.confirm(gl); });
