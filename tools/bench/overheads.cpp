@@ -103,6 +103,8 @@ void measure_operations(const Device& device) {
   report("transpose(x) + x", [&] { std::ignore = transpose(x) + x; });
   report("sum(x)", [&] { std::ignore = sum(x); });
   report("max(x, 1)", [&] { std::ignore = max(x, 1); });
+  report("mean(x, 0)", [&] { std::ignore = mean(x, 0); });
+  report("argmax(x)", [&] { std::ignore = argmax(x); });
   report("dot(row, row)", [&] { std::ignore = dot(row, row); });
   report("matmul(x, x)", [&] { std::ignore = matmul(x, x); });
   report("softmax(x)", [&] { std::ignore = softmax(x); });

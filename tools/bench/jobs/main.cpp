@@ -27,7 +27,7 @@ Reads what jobs.py wrote, and prints a JSON line for each job, or for each that 
   --expressions            times the job's tensor expressions by turns with its kernels, and checks them against those
   --memory                 gives the peak memory of the inputs and one call, in place of times
   --results FOLDER         writes each pipeline's result there, as raw float32
-  --scaling WHAT           reads no jobs, and measures shapes, chains, repeat or reductions
+  --scaling WHAT           reads no jobs, and measures shapes, chains or repeat
 )";
 
 // A GPU that was idle takes 0.3 s of steady work to raise its clock.

@@ -86,37 +86,13 @@ void measure_repeat(const Device& device) {
              pipeline_us, microseconds(loop));
 }
 
-/// Outside any pipeline, on operands of a few elements and of a thousand.
-void measure_reductions(const Device& device) {
-  constexpr int kCalls = 1000;
-  for (const std::int64_t side : {4, 32}) {
-    const Tensor matrix = device.ones({side, side});
-    const Tensor row = device.ones({side});
-    const auto report = [&](std::string_view call, const std::function<Tensor()>& work) {
-      const double ms = median_ms(device, {.warm_ms = 20, .timed_ms = 40}, kCalls, [&] { work(); });
-      fmt::print("{:<12} of {:2} x {:2}: {:5.2f} us\n", call, side, side, ms * 1000);
-    };
-    report("m + m", [&] { return matrix + matrix; });
-    report("sum(m)", [&] { return sum(matrix); });
-    report("mean(m, 1)", [&] { return mean(matrix, 1); });
-    report("max(m, 0)", [&] { return max(matrix, 0); });
-    report("argmax(m)", [&] { return argmax(matrix); });
-    report("dot(v, v)", [&] { return dot(row, row); });
-    report("matmul(m, v)", [&] { return matmul(matrix, row); });
-    report("matmul(m, m)", [&] { return matmul(matrix, matrix); });
-    report("softmax(m)", [&] { return softmax(matrix); });
-    report("var(m, 1)", [&] { return var(matrix, 1); });
-  }
-}
-
 }  // namespace
 
 void measure_scaling(const Device& device, const std::string& what) {
   if (what == "shapes") return measure_shapes(device);
   if (what == "chains") return measure_chains(device);
   if (what == "repeat") return measure_repeat(device);
-  if (what == "reductions") return measure_reductions(device);
-  throw InvalidError("--scaling takes shapes, chains, repeat or reductions");
+  throw InvalidError("--scaling takes shapes, chains or repeat");
 }
 
 }  // namespace polykern::jobs
