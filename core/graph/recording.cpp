@@ -67,9 +67,10 @@ std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
                              static_cast<std::int64_t>(widest.dtype()), Access::is_single(widest) ? 1 : 0});
       key.insert(key.end(), tensor->shape().begin(), tensor->shape().end());
     } else if (const auto* whole = std::get_if<std::int64_t>(&value)) {
-      key.insert(key.end(), {&bucket_of(*whole) - kBuckets.data(), Access::is_fraction(argument) ? 1 : 0});
+      key.insert(key.end(), {band_of(*whole).low, band_of(*whole).high, Access::is_fraction(argument) ? 1 : 0});
     } else if (fraction != nullptr && is_whole(*fraction)) {
-      key.push_back(&bucket_of(static_cast<std::int64_t>(*fraction)) - kBuckets.data());
+      const ir::Bounds band = band_of(static_cast<std::int64_t>(*fraction));
+      key.insert(key.end(), {band.low, band.high});
     }
   }
   return key;

@@ -37,6 +37,16 @@ inline const ir::Scalar& bucket_of(std::int64_t number) {
       kBuckets, [&](const ir::Scalar& bucket) { return bucket.bounds.low <= number && number <= bucket.bounds.high; });
 }
 
+/// The numbers that share a pipeline's recording with this one: those of its bucket that the same element types hold.
+inline ir::Bounds band_of(std::int64_t number) {
+  ir::Bounds band = bucket_of(number).bounds;
+  for (const std::int64_t first : {INT16_MIN, INT8_MIN, INT8_MAX + 1, UINT8_MAX + 1, INT16_MAX + 1, UINT16_MAX + 1}) {
+    if (first <= number) band.low = std::max(band.low, first);
+    if (first > number) band.high = std::min(band.high, first - 1);
+  }
+  return band;
+}
+
 /// Whether an integer can stand for this number. None can for -0.
 inline bool is_whole(double number) {
   return std::abs(number) <= static_cast<double>(kMaxWhole) && number == std::trunc(number) &&

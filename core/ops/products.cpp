@@ -145,8 +145,8 @@ class Multiplication {
         if (depth_ <= kShortLoop || !worth_retrying(error)) throw;
       }
     }
-    std::vector<std::int64_t> cells(shape_.begin(), shape_.end());
-    if (cells.empty()) cells = {1};
+    const Shape outer = shape_.rank() > 0 ? shape_ : Shape{1};
+    std::vector<std::int64_t> cells(outer.begin(), outer.end());
     const Shape parts{cells.front(), pieces(depth_, kShortLoop), product(shape_, 1, shape_.rank())};
     cells.front() *= parts[1];
     routine.rank = static_cast<std::uint8_t>(cells.size());

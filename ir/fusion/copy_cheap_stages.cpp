@@ -50,6 +50,12 @@ class StageCopier {
   [[nodiscard]] bool is_cheap(const Stage& stage) const {
     const KernelFacts& facts = kernels_.facts(stage);
     if (facts.loops || facts.transcendental || facts.length > kLongestCopied) return false;
+    // One copy's product might fuse with an addition where the other's is rounded, and then `t - min(t)` could be below
+    // 0.
+    bool multiplies = false;
+    walk(stage.kernel->body,
+         [&](const Instruction& step) { multiplies |= step.op == Op::mul && step.result.type == Type::f32; });
+    if (multiplies) return false;
     if (most_cells(*stage.kernel) == 1) return true;
     const auto is_slow = [](const Instruction& step) {
       return step.op == Op::div || step.op == Op::rem || step.op == Op::sqrt;

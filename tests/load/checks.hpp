@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace polykern::load {
+namespace polykern::load_test {
 
 using Floats = std::vector<float>;
 
@@ -31,4 +31,4 @@ void threads(const Device& device, int count);
 /// Leaves this many calls in flight, and their handles in statics, for the end of the process.
 void statics(const Device& device, int count);
 
-}  // namespace polykern::load
+}  // namespace polykern::load_test

@@ -6,7 +6,7 @@
 
 #include "tests/load/checks.hpp"
 
-namespace polykern::load {
+namespace polykern::load_test {
 namespace {
 
 /// Made before any driver is loaded, so it dies after the driver's own statics.
@@ -40,11 +40,11 @@ void statics(const Device& device, int count) {
   std::puts("left to the exit");
 }
 
-}  // namespace polykern::load
+}  // namespace polykern::load_test
 
 int main(int count, char** words) try {
   if (count < 3) throw std::runtime_error("usage: load_test BACKEND {calls|kernels|flood|threads|statics}=COUNT...");
-  polykern::load::run(words[1], {words + 2, words + count});
+  polykern::load_test::run(words[1], {words + 2, words + count});
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "load_test: %s\n", error.what());

@@ -9,7 +9,7 @@
 
 #include "tests/load/checks.hpp"
 
-namespace polykern::load {
+namespace polykern::load_test {
 namespace {
 
 constexpr double kMebibyte = 1 << 20;
@@ -98,4 +98,4 @@ void flood(const Device& device, int count) {
   require(most - before < kMostGrowth, "the caller is held back");
 }
 
-}  // namespace polykern::load
+}  // namespace polykern::load_test

@@ -6,7 +6,7 @@
 
 #include "tests/load/checks.hpp"
 
-namespace polykern::load {
+namespace polykern::load_test {
 namespace {
 
 constexpr int kThreads = 8;
@@ -98,4 +98,4 @@ void threads(const Device& device, int count) {
   std::puts("all right");
 }
 
-}  // namespace polykern::load
+}  // namespace polykern::load_test

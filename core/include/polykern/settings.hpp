@@ -26,7 +26,7 @@ struct Output {
   bool is_shape = false;
 };
 
-/// The name of a type, which a `DType` can give too. In every other way it is a string.
+/// The name of a type, which a `DType` can give too. It is a `std::string`, and converts to one.
 class TypeName : public std::string {
  public:
   using std::string::string;

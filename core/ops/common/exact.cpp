@@ -81,7 +81,7 @@ Term difference(Term a, Term b, Type real) {
   };
   // With opposite signs nothing cancels.
   const Term negative = one.near < 0;
-  const Term cancels = !one.is_huge & !other.is_huge & !(negative ^ (other.near < 0));
+  const Term cancels = !(one.is_huge | other.is_huge | (negative ^ (other.near < 0)));
   return select(cancels, select(negative, less(other, one), less(one, other)), one.near - other.near);
 }
 

@@ -42,8 +42,7 @@ std::optional<WholeRange> whole_range(const Argument& operand) {
   const auto* real = std::get_if<double>(&Access::value(operand));
   if (integer == nullptr && (real == nullptr || !is_whole(*real))) return std::nullopt;
   const std::int64_t number = integer != nullptr ? *integer : static_cast<std::int64_t>(*real);
-  const ir::Bounds bounds =
-      Access::placeholder_id(operand) != 0 ? bucket_of(number).bounds : ir::Bounds::exactly(number);
+  const ir::Bounds bounds = Access::placeholder_id(operand) != 0 ? band_of(number) : ir::Bounds::exactly(number);
   return WholeRange{static_cast<long double>(bounds.low), static_cast<long double>(bounds.high)};
 }
 

@@ -57,11 +57,14 @@ RoutineRunner::RoutineRunner(const std::vector<Argument>& arguments) {
   if (!device_) throw InvalidError("an operation takes its device from a tensor, so pass one from Device::tensor");
 }
 
-Results RoutineRunner::run(std::string key, const RoutineCall& call, const Write& write) const {
-  key += {static_cast<char>(call.arguments.size()), static_cast<char>(call.numbers),
-          static_cast<char>(call.gives_booleans)};
-  key += call.problem;
-  const std::shared_ptr<const Setup> setup = device_->kernels.get(key, [&] {
+Results RoutineRunner::run(std::string_view key, const RoutineCall& call, const Write& write) const {
+  fmt::memory_buffer whole_key;
+  const std::array form{static_cast<char>(call.arguments.size()), static_cast<char>(call.numbers),
+                        static_cast<char>(call.gives_booleans)};
+  whole_key.append(key);
+  whole_key.append(form);
+  whole_key.append(call.problem);
+  const std::shared_ptr<const Setup> setup = device_->kernels.get({whole_key.data(), whole_key.size()}, [&] {
     return std::make_shared<const Setup>(
         Setup{{std::make_shared<const WrittenSource>(write, call), {.random_seed = 0}}});
   });

@@ -4,11 +4,14 @@
 #include <polykern/argument.hpp>
 #include <polykern/kernel.hpp>
 
+#include <array>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -74,7 +77,7 @@ class RoutineRunner {
   }
 
   /// `write` is kept for all later calls with this key.
-  [[nodiscard]] Results run(std::string key, const RoutineCall& call, const Write& write) const;
+  [[nodiscard]] Results run(std::string_view key, const RoutineCall& call, const Write& write) const;
 
   /// Calls `work` with a runner for each backend in turn, until one does not decline: with groups if the backend runs
   /// them, and then without. After a fault, it goes straight on to the next backend. The work takes about as long as
@@ -99,8 +102,11 @@ class RoutineRunner {
   template <Routine R>
   [[nodiscard]] Results run(const R& routine, const RoutineCall& call) const {
     static constexpr char kOneForEachType = 0;
-    std::string key = bytes_of(&kOneForEachType) + (std::is_empty_v<R> ? "" : bytes_of(routine));
-    return run(std::move(key), call, [routine](const ir::Signature& signature) {
+    const char* const type = &kOneForEachType;
+    std::array<char, sizeof(type) + (std::is_empty_v<R> ? 0 : sizeof(R))> key{};
+    std::memcpy(key.data(), static_cast<const void*>(&type), sizeof(type));
+    if constexpr (!std::is_empty_v<R>) std::memcpy(key.data() + sizeof(type), &routine, sizeof(R));
+    return run({key.data(), key.size()}, call, [routine](const ir::Signature& signature) {
       KernelWriter writer(signature);
       routine(writer);
       return std::move(writer).finish();
@@ -108,11 +114,6 @@ class RoutineRunner {
   }
 
   [[nodiscard]] Tensor tensor(const detail::HostArray& array, DType dtype) const;
-
-  template <typename T>
-  static std::string bytes_of(const T& object) {
-    return {reinterpret_cast<const char*>(&object), sizeof(T)};  // NOLINT(bugprone-sizeof-expression): a pointer too.
-  }
 
   std::shared_ptr<LogicalDevice> device_;
   Demand one_pass_;

@@ -101,7 +101,8 @@ Tensor evaluate(const Formula& formula, std::vector<Argument> operands, const Ty
 Tensor& update(const Formula& formula, Tensor& x, const Argument& y) {
   const ApiScope scope(formula.name);
   const bool is_ours = Access::bytes(x) >= kLeastBytesToReuse && Recorder::current() == nullptr && !x.is_image() &&
-                       Access::shared_storage(x).use_count() == 1 && Access::storage(x).holds_alone();
+                       !Access::is_single(x) && Access::shared_storage(x).use_count() == 1 &&
+                       Access::storage(x).holds_alone();
   Evaluation evaluation(formula, {x, y}, nullptr);
   auto& [call, run, routine] = evaluation;
   if (!is_ours || call.cells != x.shape() || routine.types.result != x.dtype() || !call.problem.empty())

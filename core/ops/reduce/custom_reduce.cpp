@@ -132,7 +132,7 @@ Tensor reduce(const Tensor& tensor, const Kernel& function, std::optional<int> a
   Tensor parts = reshape(with_rows_in_memory(tensor), {along.outer, along.length, along.inner});
   for (bool first = true; first || parts.shape()[1] > 1; first = false) {
     const RoutineCall call{{along.outer, pieces(parts.shape()[1], kReducedRun), along.inner}, {parts}};
-    parts = run.run({bytes.begin(), bytes.end()}, call, write).result;
+    parts = run.run(std::string(bytes.begin(), bytes.end()), call, write).result;
   }
   return reshape(parts, along.rest);
 }

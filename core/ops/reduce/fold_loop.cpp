@@ -16,7 +16,7 @@ constexpr std::int64_t kLongestLoop = (1 << 16) - 1;
 /// The same for a loop whose cells lie side by side.
 constexpr std::int64_t kLongestColumnLoop = 1024;
 /// In any order, a plain sum of so many terms is as accurate as `sum` promises.
-constexpr std::int64_t kLongestPlainSum = 16;
+constexpr std::int64_t kLongestPlainSum = 15;
 
 /// Of a tensor with up to three axes, and perhaps a divisor.
 struct FoldLoop {

@@ -64,16 +64,6 @@ struct Renumbered {
 /// Each of the fold's parts, in the shape that the reduction gives.
 std::vector<Tensor> fold(const RoutineRunner& run, Fold how, const Tensor& tensor, const ReducedShape& shape,
                          std::optional<double> divisor = {}) {
-  // A search over several axes counts its places in the view's own order.
-  if (const auto order = is_search(how) && shape.reduced.count() > 1 ? std::nullopt : in_memory_order(tensor)) {
-    std::vector<int> axes;
-    for (std::size_t axis = 0; axis < order->places.size(); ++axis) {
-      if (shape.reduced[axis]) axes.push_back(static_cast<int>(order->places[axis]));
-    }
-    std::vector<Tensor> parts = fold(run, how, order->tensor, {{}, order->tensor.shape(), axes, true}, divisor);
-    for (Tensor& part : parts) part = reshape(permute_dims(part, order->places), shape.result);
-    return parts;
-  }
   std::vector<Tensor> parts{tensor};
   std::int64_t searched = 1;
   for (const Along& step : shape.steps) {

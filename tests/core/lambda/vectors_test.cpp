@@ -227,6 +227,14 @@ TEST(Lambda, AVecIsWrittenToARow) {
   EXPECT_EQ(floats(rows), (Floats{8, 21, 6, 23}));
 }
 
+pk::Float step(const pk::Float& x, const pk::Float& rate) { return x - (x * rate); }
+pk::Float scaled(const pk::In<float, 1>& row, const pk::Int& place) { return 2 * row[place]; }
+
+TEST(Lambda, AProgramsOwnHelperKeepsItsName) {
+  const auto lambda = [](const pk::In<float, 1>& a) { return step(a[0], 0.25F) + scaled(a, 0) + pk::step(1, a[0]); };
+  EXPECT_EQ(reference().kernel(lambda)(Floats{8}).item<float>(), 6 + 16 + 1);
+}
+
 TEST(Lambda, AVecServesAsAColour) {
   const pk::Tensor picture = reference().image(Bytes{10, 20, 30, 40, 50, 60, 70, 80}, {2, 1, 4});
   const auto brighter = [](pk::Thread thread, const pk::Image& image) -> pk::Color {

@@ -104,6 +104,30 @@ TEST_P(Operations, AReplayComputesWithTheNumbersThatItIsGiven) {
   EXPECT_THROW(std::ignore = scale(x, 1000000000).to_vector<float>(), pk::InvalidError);
 }
 
+TEST_P(Operations, ANumberGivesAReplayTheTypeThatItGivesACall) {
+  const pk::Pipeline flipped([](const pk::Tensor& bytes, const pk::Argument& mask) { return ~(bytes ^ mask); });
+  const pk::Tensor five = device().tensor(std::vector<std::uint8_t>{5});
+  EXPECT_EQ(wholes_in(flipped(five, 1)), Wholes{251});
+  EXPECT_EQ(wholes_in(flipped(five, 255)), Wholes{5});
+  EXPECT_EQ(wholes_in(flipped(five, 256)), Wholes{65535 - 261});
+}
+
+TEST_P(Operations, AllReadersInAPipelineSeeTheSameNumbers) {
+  const pk::Pipeline above_least([](const pk::Tensor& x) {
+    const pk::Tensor t = (x * 0.3F) + 0.1F;
+    return t - pk::min(t, {.axes = {0}, .keep = true});
+  });
+  const pk::Tensor gaps = above_least(device().uniform({1100, 40}, {.seed = 1}));
+  EXPECT_EQ(pk::min(gaps, 0).to_vector<float>(), std::vector<float>(40, 0));
+}
+
+TEST_P(Operations, AnUpdateHasThePrecisionOfASum) {
+  if (!has_doubles()) GTEST_SKIP() << "it declines double precision";
+  pk::Tensor halves = device().kernel("a => a[this.thread.x] / 2")(device().arange(10000));
+  halves += device().full({10000}, 0.1, pk::DType::f64);
+  EXPECT_EQ(device().kernel("a => a[this.thread.x] / 3")(halves)[0].item<double>(), 0.1 / 3);
+}
+
 TEST_P(Operations, WholeNumbersOf64BitsAreOperands) {
   const pk::Tensor bits = device().tensor(std::vector<std::uint64_t>{1, UINT64_MAX});
   EXPECT_EQ((bits ^ UINT64_MAX).to_vector<std::uint64_t>(), (std::vector<std::uint64_t>{UINT64_MAX - 1, 0}));

@@ -1,4 +1,4 @@
-// What a pipeline costs as its shapes, its steps and its iterations become many, and what a small reduction costs.
+// What a pipeline costs as its shapes, its steps and its iterations become many.
 #pragma once
 
 #include <polykern/device.hpp>
@@ -7,7 +7,7 @@
 
 namespace polykern::jobs {
 
-/// Prints the figures of "shapes", "chains", "repeat" or "reductions". Throws if a result is wrong.
+/// Prints the figures of "shapes", "chains" or "repeat". Throws if a result is wrong.
 void measure_scaling(const Device& device, const std::string& what);
 
 }  // namespace polykern::jobs

@@ -68,6 +68,8 @@ struct Row {
   Binding binding{};
 };
 
+namespace bases {
+
 /// What every tensor argument and every row of one has.
 template <typename Self>
 class ArgumentView {
@@ -99,6 +101,8 @@ class ArgumentView {
   }
 };
 
+}  // namespace bases
+
 }  // namespace detail
 
 /// A pixel, with components from 0 to 1. A kernel that returns one is graphical.
@@ -123,9 +127,9 @@ Color pixel_at(const Row& pixel, Read read) {
 /// A tensor argument or an image that takes fractions in its square brackets, and blends the elements around them. It
 /// gives a `Float`, a `Double` or a `Color`.
 template <typename Element, std::size_t Rank>
-class Linear : public detail::ArgumentView<Linear<Element, Rank>> {
+class Linear : public detail::bases::ArgumentView<Linear<Element, Rank>> {
  public:
-  explicit Linear(detail::Row row) : detail::ArgumentView<Linear>(std::move(row)) {}
+  explicit Linear(detail::Row row) : detail::bases::ArgumentView<Linear>(std::move(row)) {}
 
   /// A row, or on the last axis an element.
   auto operator[](const detail::Coordinate& coordinate) const {
@@ -149,9 +153,9 @@ class Linear : public detail::ArgumentView<Linear<Element, Rank>> {
 /// A tensor argument of this element type and rank, or a row of one. Integers of 8 and 16 bits are read as `Int`.
 template <NumberOrBool T, std::size_t Rank>
   requires(Rank <= Shape::kMaxRank)
-class In : public detail::ArgumentView<In<T, Rank>> {
+class In : public detail::bases::ArgumentView<In<T, Rank>> {
  public:
-  explicit In(detail::Row row) : detail::ArgumentView<In>(std::move(row)) {}
+  explicit In(detail::Row row) : detail::bases::ArgumentView<In>(std::move(row)) {}
   In(const In&) = default;
   In& operator=(const In&) & = default;
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
@@ -191,16 +195,16 @@ class In : public detail::ArgumentView<In<T, Rank>> {
   template <NumberOrBool U, std::size_t Other>
     requires(Other <= Shape::kMaxRank)
   friend class In;
-  In(detail::Row row, std::source_location where) : detail::ArgumentView<In>(std::move(row)), where_(where) {}
+  In(detail::Row row, std::source_location where) : detail::bases::ArgumentView<In>(std::move(row)), where_(where) {}
 
   std::source_location where_;
 };
 
 /// An image argument, or a row of one: `image[y][x]` is a `Color`, and row 0 is the bottom one.
 template <std::size_t Rank>
-class Pixels : public detail::ArgumentView<Pixels<Rank>> {
+class Pixels : public detail::bases::ArgumentView<Pixels<Rank>> {
  public:
-  explicit Pixels(detail::Row row) : detail::ArgumentView<Pixels>(std::move(row)) {}
+  explicit Pixels(detail::Row row) : detail::bases::ArgumentView<Pixels>(std::move(row)) {}
   Pixels(const Pixels&) = default;
   Pixels& operator=(const Pixels&) & = default;
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)

@@ -158,12 +158,16 @@ Bool operator!=(const A& a, const B& b) {
   return !(a == b);
 }
 
+namespace detail::by_name {
+
 /// The number of this magnitude and angle.
 template <detail::Operand A, detail::Operand B = int>
 auto polar(const A& magnitude, const B& angle = 0) {
   const Value<detail::Real<A, B>> turn(angle);
   return Complex(magnitude * cos(turn), detail::scaled(magnitude, sin(turn)));
 }
+
+}  // namespace detail::by_name
 
 // clang-format off
 /// The principal values, with the cut of `log` along the negative real axis.

@@ -127,6 +127,12 @@ auto isinf(const A& x) {
   return detail::on_reals("abs", x) == std::numeric_limits<float>::infinity();
 }
 
+/// A program may well have helpers of its own with these names, and a call such as `step(x, 0.1F)` must go on meaning
+/// those. The lookup by arguments follows no using-directive, so it finds these only for a `Vec`.
+namespace detail::by_name {
+
+struct FoundFromVec {};
+
 /// x - floor(x).
 template <detail::Computed A>
 auto fract(const A& x) {
@@ -183,6 +189,10 @@ auto smoothstep(const A& low, const B& high, const C& x) {
   const auto t = polykern::clamp((detail::as_real<T>(x) - low) / (detail::as_real<T>(high) - low), 0, 1);
   return detail::multiply(detail::multiply(t, t), 3 - 2 * t);
 }
+
+}  // namespace detail::by_name
+
+using namespace detail::by_name;
 
 /// The zeros above the highest bit that is set.
 inline Int countl_zero(const Uint& bits) { return detail::compute<std::uint32_t>("clz", bits); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polykern/lambda/aggregate.hpp>
+#include <polykern/lambda/maths.hpp>
 
 #include <string_view>
 
@@ -34,11 +35,15 @@ trace::Printed printed(const A& object) {
 
 }  // namespace detail
 
+namespace detail::by_name {
+
 /// Under `debug`, writes a line to standard output each time that a cell comes here. Otherwise it does nothing. The
 /// arguments are separated by spaces, but a string that comes first takes one of them for each `{}` in it.
 template <detail::Printable... As>
 void print(const As&... arguments) {
   if (detail::trace::prints()) detail::trace::print({detail::printed(arguments)...});
 }
+
+}  // namespace detail::by_name
 
 }  // namespace polykern

@@ -91,7 +91,9 @@ struct Named<Vec<T, 4>> : Following<Vec<T, 4>> {
 /// `N` values of one type. Up to four are also called x, y, z and w. Like a `Value` it never changes, and a `Var<Vec3>`
 /// does. A conversion must be written out where it would cut a fraction or leave a component out.
 template <detail::Primitive T, std::size_t N>
-class Vec : public detail::bases::Coordinates<T, N>, public detail::bases::Unchanging {
+class Vec : public detail::bases::Coordinates<T, N>,
+            public detail::bases::Unchanging,
+            public detail::by_name::FoundFromVec {
   static_assert(N > 0, "a Vec has at least one component");
 
  public:

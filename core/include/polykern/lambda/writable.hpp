@@ -22,9 +22,9 @@ auto atomic(std::string_view operation, trace::Where where, const Reference<T>& 
 /// in JavaScript. Elements of 8 and 16 bits are read as `Int`, and wrap when they are written.
 template <Number T, std::size_t Rank>
   requires(Rank > 0 && Rank <= Shape::kMaxRank)
-class InOut : public detail::ArgumentView<InOut<T, Rank>> {
+class InOut : public detail::bases::ArgumentView<InOut<T, Rank>> {
  public:
-  explicit InOut(detail::Row row) : detail::ArgumentView<InOut>(std::move(row)) {}
+  explicit InOut(detail::Row row) : detail::bases::ArgumentView<InOut>(std::move(row)) {}
   InOut(const InOut&) = default;
   InOut& operator=(const InOut&) & = default;
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
