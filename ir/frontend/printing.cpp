@@ -32,7 +32,7 @@ Term word_of(Term value) {
 template <typename Real>
 std::string in_digits(Real number) {
   if (std::isnan(number)) return "NaN";
-  if (std::signbit(number)) return in_digits(-number).insert(0, 1, '-');
+  if (std::signbit(number)) return fmt::format("-{}", in_digits(-number));
   if (std::isinf(number)) return "Infinity";
   std::array<char, 32> buffer{};
   const char* end = std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::scientific).ptr;
