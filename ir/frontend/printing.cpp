@@ -42,9 +42,10 @@ std::string in_digits(Real number) {
   if (exponent < -6 || exponent > 20) return fmt::format("{}e{:+}", significand, exponent);
   std::string digits(significand);
   std::erase(digits, '.');
-  if (exponent < 0) return "0." + std::string(static_cast<std::size_t>(-exponent - 1), '0') + digits;
+  if (exponent < 0) return fmt::format("0.{}{}", std::string(static_cast<std::size_t>(-exponent - 1), '0'), digits);
   const auto whole = static_cast<std::size_t>(exponent) + 1;
-  return digits.size() <= whole ? digits.append(whole - digits.size(), '0') : digits.insert(whole, ".");
+  if (digits.size() <= whole) return digits.append(whole - digits.size(), '0');
+  return fmt::format("{}.{}", digits.substr(0, whole), digits.substr(whole));
 }
 
 /// A number of single precision is a float32, unless it is held more exactly or is a whole number.
