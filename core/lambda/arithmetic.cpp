@@ -97,10 +97,12 @@ Handle reinterpret(Type type, Handle value) {
   return tracer.handle(builder.cast(Op::bitcast, target, builder.convert(real, bits)));
 }
 
-Handle to_index(Handle integer) {
+Handle to_index(Handle integer, Where where) {
   Tracer& tracer = Tracer::current();
   ir::Builder& builder = tracer.builder;
   ir::Value index = tracer.value(integer);
+  // The headers index with constants, and an error must not name those.
+  if (!builder.constant_of(index)) tracer.at(where);
   if (is_integer64(index.type)) {
     // No array has an element at either end of i32.
     index = converted(builder, ir::Type::i64, index);

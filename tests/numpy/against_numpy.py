@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from drawing import CASES, Draw
-from expressions import TYPES, Expression, Operand, Refusal, type_of
+from expressions import TYPES, Array, Expression, Operand, Refusal, type_of
 
 
 def encoded(operand: Operand, inputs: list[dict[str, Any]]) -> Any:

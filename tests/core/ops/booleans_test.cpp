@@ -63,7 +63,7 @@ TEST(Mistakes, WhatOnlyMovesBooleansKeepsTheirType) {
     EXPECT_TRUE(holds(moved[3], {{1, 4}, DType::boolean, {1, 0, 0, 0}}));
   }
   EXPECT_TRUE(holds(pk::compact(flags, flags), {{1}, DType::boolean, {1}}));
-  EXPECT_TRUE(holds(pk::scan(flags), {{4}, DType::u64, {1, 1, 1, 1}}));
+  EXPECT_TRUE(holds(pk::scan(flags), {{4}, DType::i64, {1, 1, 1, 1}}));
   EXPECT_TRUE(holds(pk::argsort(flags), {{2, 2}, DType::i32, {1, 0, 0, 1}}));
   EXPECT_TRUE(holds(pk::histogram(flags, {.bins = 2}), {{2}, DType::i32, {3, 1}}));
 }

@@ -75,7 +75,7 @@ std::size_t launches_of(const Function& function, const pk::Shape& shape) {
 }
 
 TEST(Expressions, ExpressionsFuseAtAnyRank) {
-  const auto softmax = [](const pk::Tensor& x) { return pk::softmax(x * 3) + 1; };
+  const auto softmax = [](const pk::Tensor& x) { return pk::softmax(x + 3) * 2; };
   const auto normalized = [](const pk::Tensor& x) {
     const pk::Tensor centred = x - pk::mean(x, along_rows());
     return centred / pk::sqrt(pk::mean(centred * centred, along_rows()));

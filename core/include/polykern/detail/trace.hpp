@@ -72,7 +72,7 @@ POLYKERN_API Handle compute(std::string_view operation, Type type, std::initiali
 POLYKERN_API Handle convert(Type type, Handle value);
 POLYKERN_API Handle reinterpret(Type type, Handle value);
 /// An i32 that is within an array's range only if the integer is.
-POLYKERN_API Handle to_index(Handle integer);
+POLYKERN_API Handle to_index(Handle integer, Where where);
 POLYKERN_API Handle random();
 POLYKERN_API Handle coordinate(std::uint32_t axis);
 POLYKERN_API Handle output_size(std::uint32_t axis);

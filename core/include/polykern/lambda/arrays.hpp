@@ -16,7 +16,7 @@ namespace detail {
 struct Index {
   template <Operand A>
   Index(const A& index, trace::Where at = trace::Where::current())
-      : given(handle_of(index)), value(trace::to_index(given)), where(at) {
+      : given(handle_of(index)), value(trace::to_index(given, at)), where(at) {
     static_assert(std::integral<TypeOf<A>>, "an index is an integer: convert it with Int(...)");
   }
 
