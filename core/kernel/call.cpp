@@ -108,7 +108,7 @@ std::span<const std::int64_t> folded_sizes(const Shape& cells) {
 Shape grid_of(const Shape& cells) {
   const std::size_t rank = cells.rank();
   if (rank <= Call::kGridAxes) return cells;
-  const double layers = std::accumulate(cells.begin(), cells.end() - 2, 1.0, std::multiplies<double>());
+  const double layers = std::accumulate(cells.begin(), cells.end() - 2, 1.0, std::multiplies());
   if (layers > ir::kMaxAxis) {
     throw InvalidError(fmt::format("the output's shape is {}, and its axes but the last two may have {} cells in all",
                                    to_string(cells), ir::kMaxAxis));

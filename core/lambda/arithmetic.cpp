@@ -99,17 +99,10 @@ Handle reinterpret(Type type, Handle value) {
 
 Handle to_index(Handle integer, Where where) {
   Tracer& tracer = Tracer::current();
-  ir::Builder& builder = tracer.builder;
-  ir::Value index = tracer.value(integer);
+  const ir::Value index = tracer.value(integer);
   // The headers index with constants, and an error must not name those.
-  if (!builder.constant_of(index)) tracer.at(where);
-  if (is_integer64(index.type)) {
-    // No array has an element at either end of i32.
-    index = converted(builder, ir::Type::i64, index);
-    index = builder.apply(Op::max, {index, builder.constant(ir::Type::i64, INT32_MIN)});
-    index = builder.apply(Op::min, {index, builder.constant(ir::Type::i64, INT32_MAX)});
-  }
-  return tracer.handle(converted(builder, ir::Type::i32, index));
+  if (!tracer.builder.constant_of(index)) tracer.at(where);
+  return tracer.handle(core::as_index(tracer.builder, index));
 }
 
 }  // namespace polykern::detail::trace

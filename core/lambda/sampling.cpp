@@ -17,12 +17,13 @@ ir::Sampling sampling_in_ir(Sampling sampling, bool linear) {
 
 Handle locate(Handle input, std::size_t axis, Sampling sampling, Handle position) {
   core::Tracer& tracer = core::Tracer::current();
-  const ir::Type type = tracer.value(position).type;
+  const ir::Value given = tracer.value(position);
+  const ir::Type type = given.type;
   if (is_float(type)) return position;
   // Where an axis repeats, every bit of the index counts.
   const bool keeps_type =
       type != ir::Type::boolean && sampling.edge != Edge::zero && (sampling.edge != Edge::clamp || !is_integer64(type));
-  const ir::Term index = term(tracer.builder, tracer.value(keeps_type ? position : to_index(position)));
+  const ir::Term index = term(tracer.builder, keeps_type ? given : core::as_index(tracer.builder, given));
   const ir::Term length = index.with(tracer.builder.length(tracer.id(input), axis));
   return tracer.handle(ir::sampled_index(sampling_in_ir(sampling, false), index, length).value);
 }

@@ -111,4 +111,14 @@ ir::Value converted(ir::Builder& builder, ir::Type type, ir::Value value) {
   return builder.convert(type, is_detour ? maker.operands[0] : value);
 }
 
+ir::Value as_index(ir::Builder& builder, ir::Value integer) {
+  if (is_integer64(integer.type)) {
+    // No array has an element at either end of i32.
+    integer = converted(builder, ir::Type::i64, integer);
+    integer = builder.apply(ir::Op::max, {integer, builder.constant(ir::Type::i64, INT32_MIN)});
+    integer = builder.apply(ir::Op::min, {integer, builder.constant(ir::Type::i64, INT32_MAX)});
+  }
+  return converted(builder, ir::Type::i32, integer);
+}
+
 }  // namespace polykern::core

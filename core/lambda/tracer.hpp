@@ -85,4 +85,7 @@ class Tracer {
 /// C++'s own conversion, to and from `bool` too.
 ir::Value converted(ir::Builder& builder, ir::Type type, ir::Value value);
 
+/// An integer as an i32, which is out of range wherever it is.
+ir::Value as_index(ir::Builder& builder, ir::Value integer);
+
 }  // namespace polykern::core

@@ -13,8 +13,7 @@
 #include "core/ops/common/work_group.hpp"
 #include "core/process/log.hpp"
 
-namespace polykern {
-namespace core::ops {
+namespace polykern::core::ops {
 namespace {
 
 using detail::Access;
@@ -140,5 +139,4 @@ Tensor as_one_step(const Tensor& tensor, const Shape& shape, DType dtype, std::f
   return recorder->add_operation(tensor, like, {std::move(work), std::move(key)});
 }
 
-}  // namespace core::ops
-}  // namespace polykern
+}  // namespace polykern::core::ops

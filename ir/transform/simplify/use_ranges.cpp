@@ -47,10 +47,7 @@ class RangeUser : public Rewriter {
     if ((op == Op::min || op == Op::max) && (a.high <= b.low || b.high <= a.low)) {
       return (a.high <= b.low) == (op == Op::min) ? first : second;
     }
-    if (op == Op::rem && b.low > 0 && (a.low >= 0 || (!is_unsigned(type) && a.low > -b.low))) {
-      if (a.high < b.low) return first;
-      if (b.fixed() && (a.high / b.low) - (a.low / b.low) <= 1) return wrapped_once(first, a, b.low);
-    }
+    if (const Value rest = op == Op::rem ? short_remainder(first, a, b) : Value()) return rest;
     if (a.low < 0) return {};
     if (op == Op::abs) return first;
     if ((op == Op::div || op == Op::rem) && b.fixed() && b.low > 0 && (b.low & (b.low - 1)) == 0) {
@@ -59,6 +56,13 @@ class RangeUser : public Rewriter {
       return builder().apply(op == Op::div ? Op::shr : Op::bit_and, {first, builder().constant(operand)});
     }
     return {};
+  }
+
+  /// None unless the dividend is within two periods.
+  Value short_remainder(Value dividend, Bounds a, Bounds b) {
+    if (b.low <= 0 || (a.low < 0 && (is_unsigned(dividend.type) || a.low <= -b.low))) return {};
+    if (a.high < b.low) return dividend;
+    return b.fixed() && (a.high / b.low) - (a.low / b.low) <= 1 ? wrapped_once(dividend, a, b.low) : Value();
   }
 
   /// A remainder whose quotient has two values at most, as `(x + 1) % width` has. As a comparison it is a border test

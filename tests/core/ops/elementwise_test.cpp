@@ -71,32 +71,34 @@ TEST_P(Operations, AnIntegerThatDoesNotFitIsAnErrorWhenItIsRead) {
   sum.write(std::vector{1, 2});
   EXPECT_EQ(wholes_in(sum), (Wholes{1, 2}));
 
-  const pk::Pipeline there_and_back([](pk::Tensor x, pk::Argument step) { return x + step - step; });
+  const pk::Pipeline there_and_back([](const pk::Tensor& x, const pk::Argument& step) { return x + step - step; });
   EXPECT_EQ(wholes_in(there_and_back(device().tensor(std::vector{1, 2}), 5)), (Wholes{1, 2}));
   EXPECT_THROW(std::ignore = there_and_back(large, 5).to_vector<int>(), pk::InvalidError);
 }
 
 TEST_P(Operations, ArithmeticThatCannotOverflowIsFused) {
-  const pk::Pipeline shade([](pk::Tensor bytes) { return pk::where(bytes > 9, bytes * 3, -bytes) / 2 + 0.5; });
+  const pk::Pipeline shade([](const pk::Tensor& bytes) { return pk::where(bytes > 9, bytes * 3, -bytes) / 2 + 0.5; });
   EXPECT_EQ(shade(device().tensor(std::vector<std::uint8_t>{3, 255})).to_vector<float>(),
             (std::vector<float>{-1, 383}));
   EXPECT_EQ(shade.launches(), 1);
 }
 
 TEST_P(Operations, AFusedOverflowSpoilsOnlyItsOwnResult) {
-  const pk::Pipeline both([](pk::Tensor x) { return std::vector{((x * 1000) + 1) % 7, pk::floor_divide(x, 2) - 1}; });
+  const pk::Pipeline both(
+      [](const pk::Tensor& x) { return std::vector{((x * 1000) + 1) % 7, pk::floor_divide(x, 2) - 1}; });
   std::vector<pk::Tensor> results = both.results(device().tensor(std::vector{3, 8}));
   EXPECT_EQ(wholes_in(results[0]), (Wholes{5, 0}));
   EXPECT_EQ(both.launches(), 1);
 
-  const pk::Pipeline two([](pk::Tensor x) { return std::vector{x * 1000, x - 1}; });
+  const pk::Pipeline two([](const pk::Tensor& x) { return std::vector{x * 1000, x - 1}; });
   results = two.results(device().tensor(std::vector{3, 8000000}));
   EXPECT_THROW(wholes_in(results[0]), pk::InvalidError);
   EXPECT_EQ(wholes_in(results[1]), (Wholes{2, 7999999}));
 }
 
 TEST_P(Operations, AReplayComputesWithTheNumbersThatItIsGiven) {
-  const pk::Pipeline scale([](pk::Tensor x, pk::Argument factor) { return pk::where(x > factor, x * factor, 0); });
+  const pk::Pipeline scale(
+      [](const pk::Tensor& x, const pk::Argument& factor) { return pk::where(x > factor, x * factor, 0); });
   const pk::Tensor x = device().tensor(std::vector{2, 2000000000});
   EXPECT_EQ(scale(x, 0.5).to_vector<float>(), (std::vector<float>{1, 1e9F}));
   EXPECT_EQ(scale(x, 1.9999999999).to_vector<float>(), (std::vector<float>{4, 4e9F}));
