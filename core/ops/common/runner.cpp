@@ -26,6 +26,7 @@ class WrittenSource final : public KernelSource {
     }
     keeps_wholes_in_f64 = true;
     gives_booleans = stores_booleans = call.gives_booleans;
+    follows_arguments = call.keeps_doubles;
     problem = call.problem;
     for (std::size_t output = 1; output < call.outputs; ++output) map_names.push_back(std::to_string(output));
   }
@@ -59,7 +60,7 @@ RoutineRunner::RoutineRunner(const std::vector<Argument>& arguments) {
 Results RoutineRunner::run(std::string_view key, const RoutineCall& call, const Write& write) const {
   fmt::memory_buffer whole_key;
   const std::array form{static_cast<char>(call.arguments.size()), static_cast<char>(call.numbers),
-                        static_cast<char>(call.gives_booleans)};
+                        static_cast<char>(call.gives_booleans), static_cast<char>(call.keeps_doubles)};
   whole_key.append(key);
   whole_key.append(form);
   whole_key.append(call.problem);

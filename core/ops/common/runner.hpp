@@ -40,6 +40,8 @@ struct RoutineCall {
   Type numbers = Type::none;
   /// Whether the first result, which the routine emits as u8, holds booleans.
   bool gives_booleans = false;
+  /// Whether a range of `double` is read as it is. Otherwise it is rounded to f32, unless a tensor is f64.
+  bool keeps_doubles = false;
   /// The message of the error that reading a result throws if a `KernelWriter::require` has failed.
   std::string problem{};
 };

@@ -19,6 +19,7 @@ using detail::Access;
 /// Whether a tensor of integers and a float can be compared in that float's type. Rounding keeps the order, so it is
 /// enough that either side lies where the type holds every whole number.
 bool compares_in(DType real, const Argument& integers, const Argument& other) {
+  if (Access::unrounded(other) != nullptr) return false;
   if (Access::tensor_in(other) != nullptr)
     return whole_size(integers) <= static_cast<double>(real == DType::f64 ? kMaxWhole : kMaxWholeInFloat);
   const long double number = fixed_number(other);

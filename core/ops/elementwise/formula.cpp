@@ -61,6 +61,7 @@ struct Evaluation {
         routine.repeats.at(index) = repeats_of(tensor->shape(), call.cells);
     }
     if (types.apart) call.numbers = Type::f64;
+    call.keeps_doubles = types.apart && std::ranges::any_of(call.arguments, Access::unrounded);
     call.gives_booleans = types.result == DType::boolean;
     if (!formula.problem.empty() && !is_real(types.result))
       call.problem =

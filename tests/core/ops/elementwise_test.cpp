@@ -130,6 +130,14 @@ TEST_P(Operations, AnUpdateHasThePrecisionOfASum) {
   EXPECT_EQ(device().kernel("a => a[this.thread.x] / 3")(halves)[0].item<double>(), 0.1 / 3);
 }
 
+TEST(Operators, IntegersAreComparedExactlyWithARangeOfDoubles) {
+  const pk::Tensor wholes = pk::Device({.backend = "reference"}).tensor({1, 16777217});
+  const std::vector doubles{1.0000000001, 16777217.0};
+  EXPECT_EQ(wholes_in(wholes == doubles), (Wholes{0, 1}));
+  const pk::Pipeline same([](const pk::Tensor& a, const pk::Argument& b) { return a == b; });
+  EXPECT_EQ(wholes_in(same(wholes, doubles)), (Wholes{0, 1}));
+}
+
 TEST_P(Operations, WholeNumbersOf64BitsAreOperands) {
   const pk::Tensor bits = device().tensor(std::vector<std::uint64_t>{1, UINT64_MAX});
   EXPECT_EQ((bits ^ UINT64_MAX).to_vector<std::uint64_t>(), (std::vector<std::uint64_t>{UINT64_MAX - 1, 0}));
