@@ -88,7 +88,7 @@ TEST_P(Operations, AFusedOverflowSpoilsOnlyItsOwnResult) {
       [](const pk::Tensor& x) { return std::vector{((x * 1000) + 1) % 7, pk::floor_divide(x, 2) - 1}; });
   std::vector<pk::Tensor> results = both.results(device().tensor(std::vector{3, 8}));
   EXPECT_EQ(wholes_in(results[0]), (Wholes{5, 0}));
-  EXPECT_EQ(both.launches(), 1);
+  EXPECT_EQ(both.launches(), is("scheduled") ? 2 : 1);  // That plugin gives one output a launch.
 
   const pk::Pipeline two([](const pk::Tensor& x) { return std::vector{x * 1000, x - 1}; });
   results = two.results(device().tensor(std::vector{3, 8000000}));
