@@ -14,7 +14,7 @@ namespace polykern::core::ops {
 namespace {
 
 bool holds_exactly(DType integer, long double value) {
-  const WholeRange range = integer == DType::boolean ? WholeRange{0, 1} : whole_range(integer);
+  const WholeRange range = whole_range(integer);
   return value >= range.low && value <= range.high && value == std::trunc(value);
 }
 

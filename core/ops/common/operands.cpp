@@ -83,12 +83,8 @@ std::vector<Argument> fitted(std::string_view operation, std::vector<Argument> o
     if (std::holds_alternative<bool>(Access::value(operand)))
       refuse(operation, "it takes numbers and tensors, not a boolean");
     const Tensor* tensor = Access::tensor_in(operand);
-    if (tensor == nullptr) continue;
-    const Shape& own = tensor->shape();
-    const auto fits = [](std::int64_t size, std::int64_t wanted) { return size == 1 || size == wanted; };
-    if (own.rank() > shape.rank() || !std::equal(own.begin(), own.end(), shape.end() - own.rank(), fits)) {
-      refuse(operation, "the shape {} does not fit {}", to_string(own), to_string(shape));
-    }
+    if (tensor != nullptr && !broadcasts_to(tensor->shape(), shape))
+      refuse(operation, "the shape {} does not fit {}", to_string(tensor->shape()), to_string(shape));
   }
   return operands;
 }

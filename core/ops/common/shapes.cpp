@@ -46,6 +46,12 @@ Along::Along(std::string_view operation, const Shape& shape, std::optional<int> 
   rest = Shape(sizes);
 }
 
+bool broadcasts_to(const Shape& shape, const Shape& wanted) {
+  const auto stretches = [](std::int64_t size, std::int64_t other) { return size == other || size == 1; };
+  return shape.rank() <= wanted.rank() &&
+         std::equal(shape.begin(), shape.end(), wanted.end() - shape.rank(), stretches);
+}
+
 void require_matrix(std::string_view operation, const Tensor& tensor) {
   if (tensor.shape().rank() != 2) refuse(operation, "it takes a matrix, not the shape {}", to_string(tensor.shape()));
 }

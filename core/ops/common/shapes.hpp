@@ -47,6 +47,9 @@ struct Along {
   Shape rest;  ///< Without the axis.
 };
 
+/// Whether NumPy broadcasts the one to the other, which stays as it is.
+bool broadcasts_to(const Shape& shape, const Shape& wanted);
+
 void require_matrix(std::string_view operation, const Tensor& tensor);
 /// For a size among the options.
 void require_size(std::string_view operation, std::string_view name, std::int64_t size, std::int64_t least = 1);

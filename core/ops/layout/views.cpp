@@ -94,12 +94,6 @@ std::vector<std::size_t> all_axes(const Tensor& tensor) {
 
 }  // namespace
 
-bool broadcasts_to(const Shape& shape, const Shape& wanted) {
-  const auto stretches = [](std::int64_t size, std::int64_t other) { return size == other || size == 1; };
-  return shape.rank() <= wanted.rank() &&
-         std::equal(shape.begin(), shape.end(), wanted.end() - shape.rank(), stretches);
-}
-
 Layout sliced(std::string_view operation, const Shape& shape, const std::vector<Slice>& slices) {
   if (slices.size() > shape.rank())
     refuse(operation, "the shape {} cannot take {} slices", to_string(shape), slices.size());

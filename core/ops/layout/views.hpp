@@ -11,8 +11,6 @@
 
 namespace polykern::core::ops {
 
-bool broadcasts_to(const Shape& shape, const Shape& wanted);
-
 /// The part of a shape that slices select. Throws `InvalidError`.
 Layout sliced(std::string_view operation, const Shape& shape, const std::vector<Slice>& slices);
 
