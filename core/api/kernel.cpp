@@ -24,6 +24,12 @@ void protect_ranges(const core::Setup& setup, std::span<const Argument> argument
   core::keep_aliased_ranges(arguments, output);
 }
 
+Kernel::ResultType result_type_of(const core::Setup& setup, const core::Call& call) {
+  const ir::Output result = core::Dispatcher::result_of(setup, call);
+  return {core::shape_of(result, call),
+          setup.definition.source->gives_booleans ? DType::boolean : static_cast<DType>(result.element)};
+}
+
 }  // namespace
 
 Tensor Kernel::call(std::span<const Argument> arguments) const { return apply(arguments).result; }
@@ -45,7 +51,7 @@ Results Kernel::apply(std::span<const Argument> arguments) const {
   });
 }
 
-void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments) const {
+void Kernel::apply_into(const Tensor& output, std::span<const Argument> arguments) const {
   const core::ApiScope scope;
   dispatcher_->named([&] {
     core::Recorder::refuse("write to a tensor");
@@ -60,14 +66,13 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
       throw InvalidError("the tensor to write into is also an input of the call; write into a clone, or call plainly");
     }
     // A call that is refused must not have changed an argument.
-    ir::Output result = core::Dispatcher::result_of(*setup, call);
+    ResultType result = result_type_of(*setup, call);
     if (const auto wanted = core::element_of(output.dtype());
-        result.element != wanted && !call.doubles && is_float(value_type(wanted))) {
+        result.dtype != output.dtype() && !call.doubles && is_float(value_type(wanted))) {
       call.result = wanted;
-      result = core::Dispatcher::result_of(*setup, call);
+      result = result_type_of(*setup, call);
     }
-    const Shape shape = core::shape_of(result, call);
-    const auto dtype = setup->definition.source->gives_booleans ? DType::boolean : static_cast<DType>(result.element);
+    const auto& [shape, dtype] = result;
     if (shape != output.shape() || dtype != output.dtype()) {
       throw InvalidError(fmt::format("the result is {} of shape {}, and the tensor to write into is {} of shape {}",
                                      to_string(dtype), to_string(shape), to_string(output.dtype()),
@@ -75,6 +80,16 @@ void Kernel::call_into(const Tensor& output, std::span<const Argument> arguments
     }
     call.destination = storage.borrowed_densely();
     storage.write(Access::storage(dispatcher_->run(*setup, call).result));
+  });
+}
+
+Kernel::ResultType Kernel::result_type(std::span<const Argument> arguments) const {
+  const core::ApiScope scope;
+  return dispatcher_->named([&] {
+    const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
+    std::vector<Argument> fitted;
+    arguments = core::with_fitted_singles(*setup->definition.source, arguments, fitted);
+    return result_type_of(*setup, core::Call(setup->definition, arguments));
   });
 }
 

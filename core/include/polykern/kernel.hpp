@@ -55,6 +55,12 @@ class POLYKERN_API Kernel {
     double magnitude = 0;
   };
 
+  /// What a tensor is, apart from its numbers.
+  struct ResultType {
+    Shape shape{};
+    DType dtype = DType::f32;
+  };
+
   /// Runs over all cells, and gives the result as a new tensor.
   template <std::convertible_to<Argument>... Arguments>
   Tensor operator()(Arguments&&... arguments) const {
@@ -71,11 +77,15 @@ class POLYKERN_API Kernel {
   /// argument or a constant. If it is borrowed, `cpu` writes straight into its memory.
   template <std::convertible_to<Argument>... Arguments>
   void into(const Tensor& output, Arguments&&... arguments) const {
-    call_into(output, detail::pack(std::forward<Arguments>(arguments)...));
+    apply_into(output, detail::pack(std::forward<Arguments>(arguments)...));
   }
 
   /// As `results`, for a list of arguments that is made at run time.
   [[nodiscard]] Results apply(std::span<const Argument> arguments) const;
+  /// The same for `into`.
+  void apply_into(const Tensor& output, std::span<const Argument> arguments) const;
+  /// What a call would give, so that you can find memory for `into`. It runs nothing.
+  [[nodiscard]] ResultType result_type(std::span<const Argument> arguments) const;
 
   /// Computes only these cells, with the reference interpreter, to check a large result. Gives each cell's components
   /// in turn.
@@ -110,7 +120,6 @@ class POLYKERN_API Kernel {
   friend struct detail::Access;
   explicit Kernel(std::shared_ptr<core::Dispatcher> dispatcher) : dispatcher_(std::move(dispatcher)) {}
   [[nodiscard]] Tensor call(std::span<const Argument> arguments) const;
-  void call_into(const Tensor& output, std::span<const Argument> arguments) const;
 
   std::shared_ptr<core::Dispatcher> dispatcher_;
   detail::HandleWatch watch_;

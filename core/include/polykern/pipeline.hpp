@@ -34,6 +34,10 @@ class POLYKERN_API Pipeline {
     requires(!std::same_as<Function, Pipeline>)
   explicit Pipeline(Function function) : Pipeline(adapt(std::move(function))) {}
 
+  /// For a number of parameters that is known only at run time.
+  Pipeline(std::size_t parameters, std::function<std::vector<Tensor>(std::span<const Argument>)> function)
+      : Pipeline(Body{parameters, std::move(function)}) {}
+
   /// Gives the function's first result.
   template <std::convertible_to<Argument>... Arguments>
   Tensor operator()(Arguments&&... arguments) const {

@@ -62,6 +62,12 @@ enum class Precision : std::uint8_t {
   double_,    ///< In float64. A backend without it declines.
 };
 
+/// Whose rules a JavaScript kernel follows, where polykern's and those of gpu.js differ.
+enum class Dialect : std::uint8_t {
+  strict,  ///< A kernel means what it does in JavaScript, or it is refused.
+  gpu_js,  ///< Also takes what programs for gpu.js rely on: see docs/language.md.
+};
+
 /// A type that is declared for a parameter: `"Integer"` for the one at this position, or `{"n", "Integer"}` by name.
 struct ArgumentType {
   /// By position, or by name.
@@ -173,6 +179,8 @@ struct Settings {
   /// What logs, errors and profiles call the kernel. Left empty, it is the name of its JavaScript function, or else the
   /// file and line where it was made.
   std::string name{};
+  /// For a kernel from text.
+  Dialect dialect = Dialect::strict;
 };
 
 }  // namespace polykern
