@@ -3,6 +3,16 @@
 # The time limit, in seconds, of each test that sets none. CTest reads this file from the top of the build.
 file(WRITE ${PROJECT_BINARY_DIR}/CTestConfiguration.ini "TimeOut: 1200\n")
 
+# Results and file formats are held to others' code: NumPy, Pillow and Node.
+function(require_numpy_and_pillow accepted python)
+  execute_process(COMMAND ${python} -c "import numpy, PIL" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${accepted} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED)
+find_program(POLYKERN_NODE NAMES node nodejs REQUIRED)
+
 if(POLYKERN_PRECOMPILE)
   polykern_precompile(tests <random> <gmock/gmock.h>)
   target_compile_options(precompiled_tests PRIVATE -O0)

@@ -4,8 +4,6 @@ add_executable(random_runner runner.cpp)
 polykern_test_target(random_runner)
 target_link_libraries(random_runner PRIVATE polykern_tools nlohmann_json::nlohmann_json)
 
-find_program(POLYKERN_NODE NAMES node nodejs REQUIRED)
-
 # polykern_random(name seed count targets...) adds the test random_<name>.
 function(polykern_random name seed count)
   add_test(NAME random_${name} COMMAND ${POLYKERN_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/check.js --build ${PROJECT_BINARY_DIR}

@@ -1,15 +1,6 @@
 polykern_test(tools_test check_test.cpp)
 target_link_libraries(tools_test PRIVATE polykern_tools)
 
-# NumPy and Pillow write the command's inputs and read its outputs, so the formats are held to others' code.
-function(require_numpy_and_pillow accepted python)
-  execute_process(COMMAND ${python} -c "import numpy, PIL" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-  if(NOT status EQUAL 0)
-    set(${accepted} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED)
-
 foreach(topic machine formats tables pictures run profile conformance reports export export_gles2 export_shaders
               snapshots)
   polykern_python_test(command_${topic} ${topic}_test)
