@@ -33,10 +33,11 @@ PARTS = {
     "backends/vulkan": (rf"{GPU}|backends/glsl/|vulkan/", "."),
     "tools": (r"core/io/|polykern/(?!detail/)|tbb/",
               "common formats conformance measure bench bench/everyday bench/jobs commands ."),
+    "bindings/node/native": (r"polykern/(?!detail/)", "."),
     "examples/backend": (PLUGIN, "."),
     "examples": (r"polykern/(?!detail/)", "."),
 }
-LAYERED = re.compile(r"(host|ir|core|backends|tools|tests|polykern"
+LAYERED = re.compile(r"(host|ir|core|backends|bindings|tools|tests|polykern"
                      r"|llvm|llvm-c|tbb|oneapi|vulkan|shaderc|spirv_cross|EGL|glad|magick|unicode)/")
 # A unit is a header with its source.
 MOST_UNITS = 15

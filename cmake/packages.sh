@@ -15,14 +15,19 @@ build_packages=(
   # The command.
   libcli11-dev
 )
+node_packages=(patchelf zlib1g-dev libzstd-dev)
+# Node often comes from elsewhere, and then Debian's packages would conflict with it.
+command -v node >/dev/null || node_packages+=(nodejs)
+command -v npm >/dev/null || node_packages+=(npm)
 test_packages=(
-  libgtest-dev libgmock-dev libgles-dev vulkan-validationlayers glslang-tools python3-numpy python3-pil nodejs
+  libgtest-dev libgmock-dev libgles-dev vulkan-validationlayers glslang-tools python3-numpy python3-pil
   librapidcheck-dev dpkg-dev file locales xvfb libglx0 libglx-mesa0 libdlpack-dev libeigen3-dev libopencv-core-dev
+  "${node_packages[@]}"
 )
 # For .ci/run, which needs Debian 12.
 sanitize_packages=(clang-22 libclang-rt-22-dev)
 fetch_packages=(git clang-19)
-lint_packages=(git clang-22 clang-format-19 clang-tidy-22 shellcheck flake8 mypy nodejs libopenblas-dev)
+lint_packages=(git clang-22 clang-format-19 clang-tidy-22 shellcheck flake8 mypy libopenblas-dev)
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then

@@ -11,7 +11,7 @@ function(require_numpy_and_pillow accepted python)
   endif()
 endfunction()
 find_program(POLYKERN_PYTHON python3 VALIDATOR require_numpy_and_pillow REQUIRED)
-find_program(POLYKERN_NODE NAMES node nodejs REQUIRED)
+find_program(NODE_PROGRAM NAMES node nodejs REQUIRED)
 
 if(POLYKERN_PRECOMPILE)
   polykern_precompile(tests <random> <gmock/gmock.h>)

@@ -7,7 +7,12 @@ target_link_libraries(polykern_instruction_sets PUBLIC LLVM)
 
 polykern_backend(cpu EXCEPT ${instruction_sets})
 # Generated code names SLEEF's functions and the plugin's own code does not, so the linker is told to keep it.
-target_link_libraries(polykern_cpu PRIVATE polykern_instruction_sets TBB::tbb ${CMAKE_DL_LIBS}
-                                           -Wl,--push-state,--no-as-needed ${SLEEF_LIBRARY} -Wl,--pop-state)
+set(libraries TBB::tbb ${CMAKE_DL_LIBS} -Wl,--push-state,--no-as-needed ${SLEEF_LIBRARY} -Wl,--pop-state)
 # It is still called while the process exits, so it keeps its statics: see host/exit_watch.hpp.
-target_link_options(polykern_cpu PRIVATE LINKER:--wrap=__cxa_atexit)
+set(options LINKER:--wrap=__cxa_atexit)
+target_link_libraries(polykern_cpu PRIVATE polykern_instruction_sets ${libraries})
+target_link_options(polykern_cpu PRIVATE ${options})
+
+if(POLYKERN_NODE)
+  include(static_llvm.cmake)
+endif()

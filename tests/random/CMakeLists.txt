@@ -6,7 +6,7 @@ target_link_libraries(random_runner PRIVATE polykern_tools nlohmann_json::nlohma
 
 # polykern_random(name seed count targets...) adds the test random_<name>.
 function(polykern_random name seed count)
-  add_test(NAME random_${name} COMMAND ${POLYKERN_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/check.js --build ${PROJECT_BINARY_DIR}
+  add_test(NAME random_${name} COMMAND ${NODE_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/check.js --build ${PROJECT_BINARY_DIR}
                                        --seed ${seed} --count ${count} --failures 1 ${ARGN})
 endfunction()
 
