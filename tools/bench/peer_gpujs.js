@@ -15,6 +15,7 @@ async function openDevice() {
   Object.assign(globalThis, globals);
   globalThis.navigator = { gpu: create([]) };
   // gpu.js assigns this handler; the Node binding's setter throws.
+  const { GPUAdapter } = globals;
   const requestDevice = GPUAdapter.prototype.requestDevice;
   GPUAdapter.prototype.requestDevice = async function (options) {
     const device = await requestDevice.call(this, options);
