@@ -24,7 +24,7 @@ void protect_ranges(const core::Setup& setup, std::span<const Argument> argument
   core::keep_aliased_ranges(arguments, output);
 }
 
-Kernel::ResultType result_type_of(const core::Setup& setup, const core::Call& call) {
+Kernel::ResultType result_type_of(const core::Setup& setup, core::Call& call) {
   const ir::Output result = core::Dispatcher::result_of(setup, call);
   return {core::shape_of(result, call),
           setup.definition.source->gives_booleans ? DType::boolean : static_cast<DType>(result.element)};
@@ -89,7 +89,8 @@ Kernel::ResultType Kernel::result_type(std::span<const Argument> arguments) cons
     const std::shared_ptr<const core::Setup> setup = dispatcher_->setup();
     std::vector<Argument> fitted;
     arguments = core::with_fitted_singles(*setup->definition.source, arguments, fitted);
-    return result_type_of(*setup, core::Call(setup->definition, arguments));
+    core::Call call(setup->definition, arguments);
+    return result_type_of(*setup, call);
   });
 }
 
