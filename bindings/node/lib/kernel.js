@@ -1,0 +1,162 @@
+// What `gpu.createKernel` gives: a function that runs over all cells, and that has settings.
+'use strict';
+
+const { countOf } = require('./arrays');
+const { Queue, openDevice } = require('./calls');
+const { STAGE_BYTES } = require('./frame');
+const { fromJSON, toJSON } = require('./json');
+const { Program } = require('./program');
+const { Results, take, takeLater } = require('./results');
+const { KernelSettings } = require('./settings');
+const { splitFunction } = require('./source');
+const { standalone } = require('./standalone');
+const { Trace } = require('./trace');
+const { utils } = require('./utils');
+
+class Kernel extends KernelSettings {
+  static mode = 'gpu';
+  /** As in `DeviceOptions`. The empty name leaves the choice to the library. */
+  static backend = '';
+  static isSupported = true;
+  static isAsync = false;
+  /** Whether `pipeline` gives textures. In gpu.js's modes for the processor, it gives arrays. */
+  static hasTextures = true;
+  static features = Object.freeze({
+    kernelMap: true,
+    isFloatRead: true,
+    isTextureFloat: true,
+    isDrawBuffers: true,
+    isIntegerDivisionAccurate: true,
+    isSpeedTacticSupported: true,
+    channelCount: 4,
+    maxTextureSize: 32768,
+  });
+
+  static getFeatures() {
+    return this.features;
+  }
+
+  #program;
+  #results = new Results(this);
+  #queue = new Queue();
+  #destroyed = false;
+  #logged = null;
+
+  /** `source` is a function, its text, or what `toJSON` gave. */
+  constructor(source, settings = {}) {
+    super((...args) => this.#call(args));
+    const saved = typeof source === 'object' && source !== null ? fromJSON(source) : { source, settings: {} };
+    const parts = ['function', 'string'].includes(typeof saved.source) ? splitFunction(String(saved.source)) : null;
+    if (!parts) throw new TypeError(source === undefined ? 'Missing source parameter' : 'source parameter not a function');
+    this.source = String(saved.source);
+    this.argumentNames = parts.names;
+    /** What errors and profiles call it. */
+    this.label = utils.getFunctionNameFromString(this.source) || saved.source.name || 'kernel';
+    this.gpu = settings.gpu ?? null;
+    this.#program = new Program(this, this.gpu?.device ?? openDevice(new.target.backend));
+    this.mergeSettings(saved.settings);
+    this.mergeSettings(settings);
+  }
+
+  /** gpu.js has two objects where this is one. */
+  get kernel() {
+    return this;
+  }
+
+  get built() {
+    return this.#program.latest !== null;
+  }
+
+  /** The backend that ran the latest call. */
+  get backend() {
+    return this.#program.placement.backend || null;
+  }
+
+  /** Why the latest call passed backends over, if it did. */
+  get fallbackReason() {
+    return Object.entries(this.#program.placement.reasons).map(pair => pair.join(': ')).join('; ') || null;
+  }
+
+  /** In gpu.js, only the `cpu` mode draws on a canvas that is no WebGL one. */
+  get paintsCanvas() {
+    return this.constructor.mode === 'cpu' && typeof this.canvas?.getContext === 'function';
+  }
+
+  /** Reads the kernel's text and checks its settings. Gives the `callee` and the `output` for such arguments. */
+  build(...args) {
+    return this.#buildFor(args);
+  }
+
+  run(...args) {
+    return this.compute(args);
+  }
+
+  /** A call that gives a promise, and leaves the event loop free. */
+  exec(...args) {
+    return this.computeLater(args);
+  }
+
+  compute(args) {
+    const build = this.#buildFor(args);
+    const { callee, output } = build;
+    const results = this.#results;
+    if (this.#keepsTensors) return results.ofTensors(callee.call(args), build);
+    const isLarge = callee.results === 1 && Float32Array.BYTES_PER_ELEMENT * countOf(output) > STAGE_BYTES;
+    return results.ofArrays(isLarge ? [callee.callIntoArray(args)] : callee.call(args).map(take), build);
+  }
+
+  async computeLater(args) {
+    const build = this.#buildFor(args);
+    const results = this.#results;
+    const present = this.#keepsTensors
+      ? slots => results.ofTensors(slots, build)
+      : async slots => results.ofArrays(await Promise.all(slots.map(takeLater)), build);
+    return build.callee.callLater(args, this.#queue, present);
+  }
+
+  getPixels(flip = false) {
+    return this.#results.picture.pixels(flip);
+  }
+
+  /** JavaScript that runs this kernel by itself, for arguments like these. */
+  toString(...args) {
+    return standalone(this, args);
+  }
+
+  toJSON() {
+    return toJSON(this);
+  }
+
+  /** Calls that have been made still finish, and textures stay readable. */
+  destroy() {
+    this.#destroyed = true;
+    this.#program.release();
+    this.#results.picture.replace(null);
+    const index = this.gpu?.kernels.indexOf(this) ?? -1;
+    if (index >= 0) this.gpu.kernels.splice(index, 1);
+  }
+
+  get #keepsTensors() {
+    return this.graphical || (this.pipeline && this.constructor.hasTextures);
+  }
+
+  #call(args) {
+    if (this.#destroyed) this.#refuse();
+    if (Trace.current !== null) return Trace.current.record(this, args);
+    return this.asyncMode || this.constructor.isAsync ? this.computeLater(args) : this.compute(args);
+  }
+
+  #buildFor(args) {
+    if (this.#destroyed) this.#refuse();
+    const build = this.#program.buildFor(args);
+    if (this.debug && this.#logged !== build) console.log(build.callee.exportCode('ir', args));
+    this.#logged = build;
+    return build;
+  }
+
+  #refuse() {
+    throw new Error(`${this.label}: the kernel has been destroyed`);
+  }
+}
+
+module.exports = { Kernel };

@@ -1,0 +1,4 @@
+// The addon. native/addon.cpp describes its functions.
+'use strict';
+
+module.exports = require('../bin/polykern.node');

@@ -1,0 +1,130 @@
+// `gpu.createPipeline`: a function of kernel calls, which is traced once and then runs as a few fused launches.
+'use strict';
+
+const { nest } = require('./arrays');
+const { Callable } = require('./callable');
+const { Callee, Queue, release } = require('./calls');
+const native = require('./native');
+const { vectorTypesOf } = require('./program');
+const { Slot } = require('./slots');
+const { splitFunction } = require('./source');
+const { readLater } = require('./tensors');
+const { Texture } = require('./texture');
+const { Trace } = require('./trace');
+
+const WRONG_RESULT = 'a pipeline must return a handle, or an Array or plain object of handles';
+
+/** Gives a function that builds what the pipeline returned, with other values in place of its handles, and those. */
+function formOf(returned, trace) {
+  if (trace.meaningOf(returned)) return { build: ([only]) => only, handles: [returned] };
+  if (Array.isArray(returned)) return { build: values => values, handles: returned };
+  if (Object.prototype.toString.call(returned) !== '[object Object]') throw new Error(WRONG_RESULT);
+  const keys = Object.keys(returned);
+  return { build: values => Object.fromEntries(keys.map((key, i) => [key, values[i]])), handles: Object.values(returned) };
+}
+
+/** One trace of the function, ready to run. */
+class Plan {
+  constructor(pipeline, reader, args, values) {
+    const trace = new Trace(reader.device);
+    try {
+      const examples = args.map((value, index) => (value instanceof Texture ? value : values[index]));
+      const returned = trace.run(pipeline.fn, { constants: { ...pipeline.constants } }, examples);
+      const { build, handles } = formOf(returned, trace);
+      this.build = build;
+      this.results = handles.map(handle => trace.meaningOf(handle));
+      if (handles.length === 0 || this.results.includes(undefined)) throw new Error(WRONG_RESULT);
+      this.captured = trace.captured;
+      this.steps = trace.steps.length;
+      this.computed = [...new Set(this.results.filter(({ origin }) => origin === 'step').map(({ index }) => index))];
+      this.callee = new Callee({ ...reader, slot: this.#compile(trace, args.length), results: this.computed.length });
+    } finally {
+      trace.finish();
+    }
+  }
+
+  /** `values` are the arguments, as `Callee.keep` gives them. */
+  run(values, queue) {
+    const read = async slots => {
+      const results = this.results.map(async ({ origin, index }) => {
+        const value = origin === 'step' ? slots[this.computed.indexOf(index)] : values[index];
+        return value instanceof Slot ? nest(await readLater(value), value.layout.shape) : value;
+      });
+      return this.build(await Promise.all(results));
+    };
+    if (this.computed.length === 0) return queue.add(() => read([]));
+    return this.callee.callLater([...values, ...this.captured], queue, slots => read(slots).finally(() => release(slots)));
+  }
+
+  release() {
+    release([this.callee.slot, ...this.captured]);
+  }
+
+  #compile(trace, argumentCount) {
+    const starts = { argument: 0, captured: argumentCount, step: argumentCount + trace.captured.length };
+    const steps = trace.steps.map(({ callee, inputs }) => ({
+      callee: callee.slot.id,
+      inputs: inputs.map(({ origin, index }) => starts[origin] + index),
+    }));
+    return Slot.of(id => native.makePipeline(id, starts.step, steps, this.computed.map(index => starts.step + index)));
+  }
+}
+
+class Pipeline extends Callable {
+  #reader;
+  #queue = new Queue();
+  #plans = new Map();
+  destroyed = false;
+  /** The plan of the latest call. */
+  plan = null;
+  executorKind = 'fused';
+  fallbackReason = null;
+
+  constructor(gpu, fn, settings) {
+    super((...args) => this.#call(args));
+    if (typeof fn !== 'function') throw new TypeError('createPipeline requires an orchestration function');
+    this.gpu = gpu;
+    this.fn = fn;
+    this.constants = { ...settings?.constants };
+    const parameters = splitFunction(String(fn))?.names;
+    this.#reader = new Callee({ device: gpu.device, name: fn.name || 'pipeline', parameters });
+  }
+
+  /** gpu.js has two objects where this is one. */
+  get pipeline() {
+    return this;
+  }
+
+  get backend() {
+    return this.plan && this.gpu.Kernel.mode;
+  }
+
+  /** The next call traces the function again. */
+  setConstants(constants) {
+    this.constants = { ...constants };
+    for (const plan of this.#plans.values()) plan.release();
+    this.#plans.clear();
+    this.plan = null;
+    return this;
+  }
+
+  /** Calls that have been made still finish. */
+  destroy() {
+    this.destroyed = true;
+    this.gpu.pipelines = this.gpu.pipelines.filter(other => other !== this);
+    this.setConstants(this.constants);
+    return this.#queue.drained;
+  }
+
+  async #call(args) {
+    if (this.destroyed) throw new Error('the pipeline has been destroyed');
+    if (this.fn[Symbol.toStringTag]) throw new TypeError('the orchestration function must be synchronous');
+    const values = this.#reader.keep(args);
+    const key = `${args.length} ${vectorTypesOf(args)}`;
+    if (!this.#plans.has(key)) this.#plans.set(key, new Plan(this, this.#reader, args, values));
+    this.plan = this.#plans.get(key);
+    return this.plan.run(values, this.#queue).finally(() => release(values));
+  }
+}
+
+module.exports = { Pipeline };
