@@ -16,6 +16,7 @@ const {
 } = require('./lib/modes');
 const { Texture } = require('./lib/texture');
 const { utils } = require('./lib/utils');
+const weblas = require('./weblas');
 
 /** `Math.random` needs no plugin here, but programs name gpu.js's. */
 const plugins = { mathRandom: { name: 'math-random-uniformly-distributed', functionMatch: 'Math.random()' } };
@@ -37,4 +38,7 @@ module.exports = {
   WebGL2Kernel,
   WebGLKernel,
   WebGPUKernel,
+  weblas,
+  // For a program that has installed the package under the name `weblas`.
+  ...require('./weblas'),
 };

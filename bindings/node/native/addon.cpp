@@ -9,6 +9,7 @@
 #include "bindings/node/native/frame.hpp"
 #include "bindings/node/native/kernels.hpp"
 #include "bindings/node/native/node.hpp"
+#include "bindings/node/native/operations.hpp"
 #include "bindings/node/native/pipelines.hpp"
 #include "bindings/node/native/slots.hpp"
 
@@ -92,6 +93,11 @@ void make_pipeline(const CallbackInfo& call) {
   };
   slots.put(index_from(call[0]),
             pipeline_of(index_from(call[1]), list_from(call[2], step_from), list_from(call[3], index_from)));
+}
+
+/// Takes the slot, the operation's name, and its sizes.
+void make_operation(const CallbackInfo& call) {
+  state_of(call).slots.put(index_from(call[0]), operation(text_from(call[1]), list_from(call[2], index_from)));
 }
 
 /// Copies the frame's one array into the slot that stands where a callee would.
@@ -232,6 +238,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   add("openDevice", open_device);
   add("makeKernel", make_kernel);
   add("makePipeline", make_pipeline);
+  add("makeOperation", make_operation);
   add("upload", upload);
   add("run", run);
   add("runIntoBuffer", run_into_buffer);
