@@ -146,4 +146,4 @@ class Program {
   }
 }
 
-module.exports = { Program, vectorTypesOf };
+module.exports = { Program, checkedOutput, outputFrom, vectorTypesOf };

@@ -86,4 +86,4 @@ class Results {
   }
 }
 
-module.exports = { Results, take, takeLater };
+module.exports = { Results, gathered, take, takeLater };
