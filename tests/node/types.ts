@@ -28,7 +28,7 @@ const mapped = gpu.createKernelMap({ half }, function (x: number[]) { return hal
 export const halves = (mapped.setPipeline(true)([1, 2]).half as Texture).toArray();
 export const fused = gpu.createPipeline((a, b) => multiply(multiply(a, b), b))(rows, rows);
 
-export const flat: Float32Array = sgemm(1, 1, 2, 1, [1, 2], weblas.util.transpose(1, 2, Float32Array.of(3, 4)), 0, null);
+export const flat: Float32Array = sgemm(1, 1, 2, 1, [1, 2], weblas.util.fromArray([[3], [4]]), 0, null);
 const [left, right] = new pipeline.Tensor([1, 8], new Float32Array(8)).split(4);
 export const joined: Float32Array = pipeline.sclmp(0, null, pipeline.Tensor.combine(left, right, 4)).transfer();
 

@@ -108,7 +108,8 @@ class DevKernel extends Kernel {
         results[0].set(cell, main.apply(self, values));
       }
     });
-    if (!this.graphical) return gathered(results.map(cells => cells.toArray()), this.subKernels?.map(p => p.property));
+    const properties = this.subKernels?.map(({ property }) => property);
+    if (!this.graphical) return gathered(results.map(cells => cells.toArray()), properties);
     this.#picture = { pixels, width, height };
   }
 

@@ -18,7 +18,7 @@ function isIdentifier(name) {
 
 /** The text with spaces in place of its comments and strings, so that a search finds only code, where it was. */
 function codeOf(text) {
-  return text.replace(COMMENT_OR_STRING, (found) => ' '.repeat(found.length));
+  return text.replace(COMMENT_OR_STRING, found => ' '.repeat(found.length));
 }
 
 /** The places of the commas between the bracket at `open` and its partner, and last the place of that partner. */
@@ -53,7 +53,7 @@ function splitFunction(text) {
     parameters: text.slice(open + 1, close),
     names: separators
       .map((end, i) => code.slice((i ? separators[i - 1] : open) + 1, end).split('=')[0].trim())
-      .filter((name) => name !== ''),
+      .filter(name => name !== ''),
     body: brace ? text.slice(start, code.lastIndexOf('}')) : `return (${text.slice(start).trim()}\n);`,
   };
 }
@@ -65,7 +65,7 @@ function splitFunction(text) {
 function detach(source, { findDependency, thisLookup }) {
   const member = new RegExp(String.raw`(?<![.$\p{ID_Continue}])(${NAME})\.(${NAME})(?=(\s*\()?)`, 'gu');
   const dependencies = new Map();
-  const rewrite = (text) => {
+  const rewrite = text => {
     const code = codeOf(text);
     return text.replace(member, (whole, object, name, call, at) => {
       if (code[at] === ' ') return whole;

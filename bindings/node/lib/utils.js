@@ -3,7 +3,7 @@
 
 const os = require('node:os');
 const { inspect } = require('node:util');
-const { flatten, nest, shapeOf } = require('./arrays');
+const { countOf, flatten, nest, shapeOf } = require('./arrays');
 const { Input } = require('./input');
 const { codeOf, detach, isIdentifier, splitFunction } = require('./source');
 const { Texture } = require('./texture');
@@ -11,8 +11,9 @@ const { Texture } = require('./texture');
 /** The numbers in one texel, and the bytes in one pixel. */
 const CHANNELS = 4;
 
-const product = (sizes) => Array.from(sizes).reduce((count, size) => count * (size || 1), 1);
-const isArray = (value) => typeof value?.length === 'number';
+/** A size that is 0 or missing stands for no axis. */
+const product = sizes => countOf(Array.from(sizes, size => size || 1));
+const isArray = value => typeof value?.length === 'number';
 const roundTo = (number, step) => Math.floor((number + step - 1) / step) * step;
 
 /** `ancestors` stops at a cycle, where the copy refers to the original. */
@@ -118,9 +119,9 @@ function flipPixels(pixels, width, height) {
  */
 function erectors(pattern, used) {
   const erect = (array, shape) => {
-    if (!used) return nest(array.subarray(0, product(shape)), shape);
+    if (!used) return nest(array.subarray(0, countOf(shape)), shape);
     const channel = (_, i) => array[Math.floor(i / used) * CHANNELS + (i % used)];
-    return nest(Float32Array.from({ length: product(shape) * used }, channel), used > 1 ? [...shape, used] : shape);
+    return nest(Float32Array.from({ length: countOf(shape) * used }, channel), used > 1 ? [...shape, used] : shape);
   };
   return {
     [pattern.replace('*', '')]: (array, width) => erect(array, [width]),
@@ -132,22 +133,22 @@ function erectors(pattern, used) {
 const utils = {
   systemEndianness: () => os.endianness(),
   getSystemEndianness: () => os.endianness(),
-  clone: (value) => clone(value),
+  clone: value => clone(value),
   allPropertiesOf,
   warnDeprecated(kind, name, replacement) {
     console.warn(`The ${kind} "${name}" is deprecated${replacement ? `: use "${replacement}"` : ''}.`);
   },
 
-  isFunction: (value) => typeof value === 'function',
-  isFunctionString: (value) => typeof value === 'string' && /^function/i.test(value),
+  isFunction: value => typeof value === 'function',
+  isFunctionString: value => typeof value === 'string' && /^function/i.test(value),
   getFunctionNameFromString,
-  getFunctionBodyFromString: (text) => splitFunction(text)?.body ?? '',
-  getArgumentNamesFromString: (text) => splitFunction(text)?.names ?? [],
+  getFunctionBodyFromString: text => splitFunction(text)?.body ?? '',
+  getArgumentNamesFromString: text => splitFunction(text)?.names ?? [],
   flattenFunctionToString: detach,
   getMinifySafeName,
   sanitizeName,
-  linesToString: (lines) => lines.map((line) => `${line};\n`).join('') || '\n',
-  glslFloatLiteral: (number) => (/[.e]/i.test(number) ? `${number}` : `${number}.0`),
+  linesToString: lines => lines.map(line => `${line};\n`).join('') || '\n',
+  glslFloatLiteral: number => (/[.e]/i.test(number) ? `${number}` : `${number}.0`),
 
   isArray,
   getVariableType,

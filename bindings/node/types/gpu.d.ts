@@ -77,6 +77,7 @@ export class GPU {
     settings?: IGPUFunctionSettings,
   ): this;
   addNativeFunction(name: string, source: string, settings?: IGPUFunctionSettings): this;
+  injectNative(source: string): this;
   setFunctions(functions: any): this;
   setNativeFunctions(functions: IGPUNativeFunction[]): this;
 

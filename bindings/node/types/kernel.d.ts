@@ -5,7 +5,9 @@ import type {
 import type {
   GPUInternalMode, GPUMode, IDirectKernelSettings, IKernelJSON, IKernelSettings, IKernelValueTypes, Precision, Tactic,
 } from './settings';
-import type { GPUVariableType, IConstants, KernelOutput, KernelVariable, Texture, ThreadKernelVariable } from './values';
+import type {
+  GPUVariableType, IConstants, KernelOutput, KernelVariable, Texture, ThreadKernelVariable,
+} from './values';
 
 type PrecisionFormats = Record<`${'low' | 'medium' | 'high'}${'Int' | 'Float'}Precision`, { rangeMax: number }>;
 
@@ -30,11 +32,14 @@ export interface IPlugin {
   onBeforeRun: (kernel: Kernel) => void;
 }
 
+export const plugins: { mathRandom: IPlugin };
+
 /** Its settings are properties, which `IKernelSettings` describes, and each has a setter that can be chained. */
 export class Kernel {
   static mode: GPUMode | GPUInternalMode;
   static isSupported: boolean;
   static features: IKernelFeatures;
+  static getFeatures(): IKernelFeatures;
 
   constructor(source: KernelFunction | IKernelJSON | string, settings?: IDirectKernelSettings);
 
@@ -76,7 +81,11 @@ export class Kernel {
   destroy(removeCanvasReferences?: boolean): void;
 
   addFunction<Args extends ThreadKernelVariable[]>(source: GPUFunction<Args>, settings?: IFunctionSettings): this;
+  addNativeFunction(name: string, source: string): this;
   addSubKernel(part: ISubKernel): this;
+  /** Puts GLSL before the native functions. */
+  prependString(text: string): void;
+  hasPrependString(text: string): boolean;
   setArgumentTypes(types: IKernelValueTypes | GPUVariableType[]): this;
   setAsyncMode(on: boolean): this;
   setCanvas(canvas: any): this;
@@ -105,6 +114,7 @@ export class Kernel {
 
 export class CPUKernel extends Kernel {}
 export class WebAssemblyKernel extends Kernel {}
+export class WebGPUKernel extends Kernel {}
 export class GLKernel extends Kernel {}
 export class WebGLKernel extends GLKernel {}
 export class WebGL2Kernel extends WebGLKernel {}
