@@ -3,6 +3,7 @@
 #include "backends/gpu/lower/passes.hpp"
 #include "ir/features.hpp"
 #include "ir/lower/maths/passes.hpp"
+#include "ir/lower/wide/narrow_offsets.hpp"
 #include "ir/transform/flatten_accesses.hpp"
 #include "ir/transform/float_indices.hpp"
 #include "ir/transform/simplify/passes.hpp"

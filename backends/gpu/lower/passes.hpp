@@ -18,6 +18,5 @@ ir::Kernel guard_domains(const ir::Kernel& kernel);
 ir::Kernel guard_integers(const ir::Kernel& kernel);
 ir::Kernel clear_arrays(const ir::Kernel& kernel);
 ir::Kernel pack_outputs(const ir::Kernel& kernel);
-ir::Kernel narrow_offsets(const ir::Kernel& kernel);
 
 }  // namespace polykern::gpu

@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "backends/gpu/lower/expand_atomics.hpp"
-#include "backends/gpu/lower/passes.hpp"
 #include "backends/gpu/schedule/passes/join_lanes.hpp"
 #include "backends/gpu/schedule/passes/tiling.hpp"
 #include "ir/analysis/changes.hpp"
 #include "ir/atomics.hpp"
+#include "ir/lower/wide/narrow_offsets.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/transform/flatten_accesses.hpp"
 #include "ir/transform/simplify/passes.hpp"

@@ -1,15 +1,8 @@
-// For a target whose buffers have fewer than 2^32 elements: computes the i64 offsets of `fetch` and `put` in 32 bits.
-// They wrap, so the backend must take an i32 offset as unsigned.
-//
-//   %2 = fetch in0, (mul (convert i64 %0), (convert i64 %1)), true      =>      %2 = fetch in0, (mul %0, %1), true
-#include "backends/gpu/lower/passes.hpp"
+#include "ir/lower/wide/narrow_offsets.hpp"
 
 #include "ir/rewriter.hpp"
 
-namespace polykern::gpu {
-
-using namespace ir;
-
+namespace polykern::ir {
 namespace {
 
 class OffsetNarrower : public Rewriter {
@@ -49,4 +42,4 @@ class OffsetNarrower : public Rewriter {
 
 Kernel narrow_offsets(const Kernel& kernel) { return OffsetNarrower(kernel).run(); }
 
-}  // namespace polykern::gpu
+}  // namespace polykern::ir
