@@ -140,7 +140,8 @@ int dispatch(int argc, char** argv) {
   add_run_options(*export_command, run_options, "A file for the code (default: print it)");
   std::string target;
   export_command
-      ->add_option("--target", target, "ir, cpp, asm, spirv, glsl, essl310, essl300, essl100, msl, hlsl or standalone")
+      ->add_option("--target", target,
+                   "ir, cpp, js, asm, spirv, glsl, essl310, essl300, essl100, msl, hlsl or standalone")
       ->required();
   std::vector<std::string> case_files;
   conformance_command->add_option("files", case_files, "Case files (default: those installed with polykern)");

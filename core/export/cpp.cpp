@@ -7,8 +7,8 @@
 #include <cmath>
 #include <optional>
 
+#include "core/export/sequential.hpp"
 #include "ir/atomics.hpp"
-#include "ir/emit/emitter.hpp"
 #include "ir/transform/flatten_accesses.hpp"
 
 namespace polykern::core {
@@ -85,41 +85,15 @@ constexpr auto kHelpers = std::to_array<CppHelper>({
 });
 // clang-format on
 
-/// An operation without a helper or an operator is the function of <cmath> by its name, called on doubles.
-std::string computed(Op op, const OperandTexts& operands, ir::Type result) {
-  const ir::OpInfo& row = info(op);
-  if (std::ranges::find(kHelpers, op, &CppHelper::op) != kHelpers.end()) {
-    const std::string argument = row.typing == ir::Typing::cast ? fmt::format("<{}>", cpp_name_of(result)) : "";
-    return fmt::format("op::{}{}({})", row.name, argument, fmt::join(operands, ", "));
-  }
-  const std::string_view pattern = op == Op::fma ? "std::fma({0}, {1}, {2})" : operator_pattern(op, false);
-  if (!pattern.empty()) return spell(op, pattern, operands);
-  return fmt::format("std::{}(double({}))", row.name, fmt::join(operands, "), double("));
-}
-
-class CppEmitter : public ir::Emitter {
+class CppEmitter : public SequentialEmitter {
  public:
-  using Emitter::Emitter;
+  using SequentialEmitter::SequentialEmitter;
 
   std::string run() && {
     line("namespace op = polykern_op;");
     line("const op::DefaultFloatMode float_mode;");
     line("bool succeeded = true;");
-    for (std::size_t index = 0; const ir::Slot& slot : kernel().slots) {
-      if (slot.length > 0) line("std::vector<{}> s{}{{{}}};", cpp_name_of(slot.type), index, table_of(slot));
-      ++index;
-    }
-    for (const std::size_t axis : {2U, 1U, 0U}) {
-      line("for (std::int32_t {0} = 0; {0} < {1}; ++{0})", "xyz"[axis], grid(axis));
-    }
-    open("");
-    for (std::size_t index = 0; const ir::Slot& slot : kernel().slots) {
-      if (slot.length == 0) line("{} s{} = 0;", cpp_name_of(slot.type), index);
-      if (slot.length > 0 && slot.table.empty()) line("s{}.assign({}, 0);", index, slot.length);
-      ++index;
-    }
-    write_region(kernel().body);
-    close();
+    write_cells();
     line("return succeeded;");
 
     std::string prelude(kIntroduction);
@@ -142,33 +116,47 @@ class CppEmitter : public ir::Emitter {
     return std::string("const ").append(cpp_name_of(type));
   }
 
-  std::string expression(const Instruction& instruction, const OperandTexts& operands) override {
-    switch (instruction.op) {
-      case Op::cell: return {"xyz"[instruction.axis()]};
-      case Op::grid: return grid(instruction.axis());
-      case Op::length: return fmt::format("in{}_size{}", instruction.input(), instruction.axis());
-      case Op::scalar: return fmt::format("scalar{}", instruction.scalar());
-      case Op::fetch: return fmt::format("{} ? in{}[{}] : 0", operands[1], instruction.input(), operands[0]);
-      default: return computed(instruction.op, operands, instruction.result.type);
+  [[nodiscard]] std::string variable(ir::Type type) const override { return std::string(cpp_name_of(type)); }
+
+  /// An operation without a helper or an operator is the function of <cmath> by its name, called on doubles.
+  std::string computed(Op op, const OperandTexts& operands, ir::Type /*from*/, ir::Type result) override {
+    const ir::OpInfo& row = info(op);
+    if (std::ranges::find(kHelpers, op, &CppHelper::op) != kHelpers.end()) {
+      const std::string argument = row.typing == ir::Typing::cast ? fmt::format("<{}>", cpp_name_of(result)) : "";
+      return fmt::format("op::{}{}({})", row.name, argument, fmt::join(operands, ", "));
     }
+    const std::string_view pattern = op == Op::fma ? "std::fma({0}, {1}, {2})" : operator_pattern(op, false);
+    if (!pattern.empty()) return spell(op, pattern, operands);
+    return fmt::format("std::{}(double({}))", row.name, fmt::join(operands, "), double("));
+  }
+
+  std::string stored(ir::Element element, const std::string& value) override {
+    return fmt::format("{}({})", cpp_name_of(element), value);
+  }
+
+  [[nodiscard]] std::string same_bits(const std::string& one, const std::string& other) const override {
+    return fmt::format("op::same_bits({}, {})", one, other);
+  }
+
+  void make_array(std::size_t index, const ir::Slot& slot) override {
+    line("std::vector<{}> s{}{{{}}};", cpp_name_of(slot.type), index, table_of(slot));
+  }
+
+  void clear_array(std::size_t index, const ir::Slot& slot) override { line("s{}.assign({}, 0);", index, slot.length); }
+
+  void define_old_value(ir::Value old, std::string_view text) override {
+    line("[[maybe_unused]] {} {} = {};", declared(old.type), name(old), text);
   }
 
   void write(const Instruction& instruction, const OperandTexts& operands) override {
     switch (instruction.op) {
-      case Op::put: return line("out{}[{}] = {};", instruction.output(), operands[0], operands[1]);
-      case Op::atomic_at: return write_atomic(instruction, operands);
       case Op::fail: return line("succeeded = false;");
       case Op::for_: return write_counted_loop(instruction, operands[0], operands[1]);
-      default: return Emitter::write(instruction, operands);
+      default: return SequentialEmitter::write(instruction, operands);
     }
   }
 
  private:
-  [[nodiscard]] std::string grid(std::size_t axis) const {
-    const ir::Bounds cells = kernel().grid.at(axis);
-    return cells.fixed() ? std::to_string(cells.low) : fmt::format("cells_{}", "xyz"[axis]);
-  }
-
   [[nodiscard]] std::vector<std::string> parameters() const {
     const std::vector<std::uint32_t> changed = changed_inputs(kernel());
     std::vector<std::string> list;
@@ -195,23 +183,6 @@ class CppEmitter : public ir::Emitter {
                                  grid(1), grid(0), output.components()));
     }
     return list;
-  }
-
-  /// The cells run one after another, so an atomic is a plain read and write.
-  void write_atomic(const Instruction& atomic, const OperandTexts& operands) {
-    const std::string_view stored = cpp_name_of(kernel().inputs[atomic.input()].element);
-    const std::string place = fmt::format("in{}[{}]", atomic.input(), operands[0]);
-    const ir::Value old = atomic.result;
-    if (old) line("[[maybe_unused]] {} {} = {} ? {} : 0;", declared(old.type), name(old), operands[1], place);
-    if (atomic.atomic() == ir::Atomic::load) return;
-    std::string condition = operands[1];
-    std::string next = fmt::format("{}({})", stored, operands.back());
-    if (atomic.atomic() == ir::Atomic::compare_exchange) {
-      condition += fmt::format(" && op::same_bits({}, {}({}))", place, stored, operands[2]);
-    } else if (const std::optional<Op> op = combining_op(atomic.atomic())) {
-      next = fmt::format("{}({})", stored, computed(*op, {place, next}, old.type));
-    }
-    line("if ({}) {} = {};", condition, place, next);
   }
 
   /// In 64 bits, the last step cannot overflow.

@@ -4,6 +4,7 @@
 
 #include "core/device/plugin_device.hpp"
 #include "core/export/cpp.hpp"
+#include "core/export/js.hpp"
 #include "core/kernel/variants.hpp"
 #include "ir/bytes.hpp"
 #include "ir/frontend/axes.hpp"
@@ -19,6 +20,7 @@ struct ExportTarget {
 
 constexpr auto kTargets = std::to_array<ExportTarget>({{"ir", ""},
                                                        {"cpp", ""},
+                                                       {"js", ""},
                                                        {"asm", "cpu"},
                                                        {"spirv", "vulkan"},
                                                        {"glsl", "vulkan"},
@@ -70,13 +72,14 @@ ir::Kernel without_fixed_sizes(ir::Kernel kernel, const Call& call) {
   return kernel;
 }
 
-std::string write(Candidates& candidates, const ExportTarget& target, KernelCode code) {
+std::string write(Candidates& candidates, const ExportTarget& target, KernelCode code, const JsRandomness& randomness) {
   const ir::Kernel kernel = ir::from_plugin_bytes(code.simplified());
   if (target.name == "ir") return ir::print(kernel);
-  if (!kernel.native_source.empty() && (target.name == "cpp" || target.name == "asm")) {
+  if (!kernel.native_source.empty() && (target.plugin.empty() || target.name == "asm")) {
     throw BackendError(POLYKERN_UNSUPPORTED, "a native function has no portable body");
   }
   if (target.name == "cpp") return to_cpp(kernel);
+  if (target.name == "js") return to_js(kernel, randomness);
   const polykern_plugin_table& plugin = candidates.plugin(target.plugin);
   for (const auto form : {&KernelCode::simplified, &KernelCode::softened}) {
     try {
@@ -99,7 +102,9 @@ std::string export_code(Candidates& candidates, const Definition& definition, st
   const std::vector<ir::Kernel> forms = definition.source->forms(widest_signature(definition, call));
   for (auto form = forms.begin();; ++form) {
     try {
-      return write(candidates, chosen, KernelCode(without_fixed_sizes(*form, call), definition.softens(call.doubles)));
+      const ScalarLayout scalars(*form, call.scalars.size(), definition.live_values.size());
+      return write(candidates, chosen, KernelCode(without_fixed_sizes(*form, call), definition.softens(call.doubles)),
+                   {scalars.has(ScalarRole::random_key), definition.settings.random_seed});
     } catch (const BackendError& error) {
       if (error.status != POLYKERN_FAULT && form + 1 != forms.end()) continue;
       throw DeclinedError(fmt::format("cannot export as {}: {}", target, error.what()),

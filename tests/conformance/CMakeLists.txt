@@ -12,6 +12,9 @@ target_link_libraries(polykern_simplified PRIVATE polykern_plugin)
 polykern_conformance(simplified simplified)
 set_tests_properties(conformance_simplified PROPERTIES ENVIRONMENT POLYKERN_PLUGIN_PATH=${CMAKE_CURRENT_BINARY_DIR})
 
+# The export target "js", in Node.
+polykern_add_test(exported_js ${NODE_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/export_js.js ${PROJECT_BINARY_DIR} ${cases})
+
 polykern_conformance(reference reference)
 polykern_conformance(cpu cpu)
 polykern_conformance(cpu_unoptimized cpu --option cpu.optimize=off)

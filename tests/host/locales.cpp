@@ -13,7 +13,7 @@ std::vector<std::string> texts() {
   const Kernel kernel = device.kernel("a => Math.sin(a[this.thread.x % 2] * 1.5) + 12345.25", {.output = {.x = 4096}});
   std::vector<std::string> all;
   for (const char* target :
-       {"ir", "cpp", "asm", "spirv", "glsl", "essl310", "essl300", "essl100", "msl", "hlsl", "standalone"})
+       {"ir", "cpp", "js", "asm", "spirv", "glsl", "essl310", "essl300", "essl100", "msl", "hlsl", "standalone"})
     all.push_back(kernel.export_code(target, {Floats{1, 2}}));
   const std::vector<std::byte> saved = kernel.save({Floats{1, 2}});
   all.emplace_back(reinterpret_cast<const char*>(saved.data()), saved.size());

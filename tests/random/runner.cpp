@@ -4,7 +4,8 @@
 //
 // With `"tell": true` it judges nothing, and adds "outputs", which has the JSON text of each by name. With
 // `"guard": "before"` or `"after"`, the tensors are borrowed from memory that has a forbidden page there. A decline
-// comes with the features that the device "lacks", and whether it is allowed is left to declines.js.
+// comes with the features that the device "lacks", and whether it is allowed is left to declines.js. With
+// `"export": "js"` it runs nothing, and adds the "code" for exported.js to judge, unless the kernel is rightly refused.
 #include <nlohmann/json.hpp>
 
 #include <array>
@@ -26,6 +27,15 @@ Report outputs_of(const Case& test, const Device& device) {
   Report outputs{{"result", formats::encode_json(results.result)}};
   for (const auto& [name, output] : results.map) outputs[name] = formats::encode_json(output);
   return outputs;
+}
+
+Report exported(const Case& test, const Device& device, const std::string& target) try {
+  const Kernel kernel = device.kernel(test.source, test.settings);
+  return {{"code", kernel.export_code(target, test.arguments)},
+          {"parameters", kernel.parameters()},
+          {"doubles", test.doubles}};
+} catch (const InvalidError& error) {
+  return {{"outcome", test.refusal ? "passed" : "failed"}, {"detail", error.what()}};
 }
 
 /// Gives the memory that the arguments now stand for.
@@ -58,6 +68,7 @@ const Features& lacking(const std::string& target, const Device& device) {
 
 Report answer(const Json& request, const Device& device) {
   Case test = read_cases(request.at("file").get<std::string>(), device).at(0);
+  if (request.contains("export")) return exported(test, device, request["export"]);
   std::vector<std::shared_ptr<void>> memory;
   if (request.contains("guard")) {
     memory = guard_arguments<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::int32_t, std::uint32_t, float,

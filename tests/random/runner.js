@@ -8,6 +8,7 @@ const path = require('node:path');
 const readline = require('node:readline');
 const { toJson } = require('./cases.js');
 const { judgeDecline } = require('./declines.js');
+const { judgeExported } = require('./exported.js');
 
 const TIME_LIMIT_MS = 300_000;
 
@@ -34,7 +35,8 @@ class Runner {
     const timer = setTimeout(() => this.child.kill(), TIME_LIMIT_MS);
     const { value } = await this.answers.next();
     clearTimeout(timer);
-    if (value) return judgeDecline(JSON.parse(value), test.limits);
+    const answer = value && JSON.parse(value);
+    if (answer) return answer.code ? judgeExported(test, answer) : judgeDecline(answer, test.limits);
     this.child = undefined;
     return { outcome: 'failed', detail: 'it crashed or hung' };
   }

@@ -24,6 +24,7 @@ const TARGETS = {
   simplified: () => ({ backend: 'simplified' }),
   scheduled: dice => ({ backend: 'scheduled', options: { schedule: anySchedule(dice) } }),
   narrow: dice => ({ backend: 'scheduled', options: { narrow_schedule: anySchedule(dice) } }),
+  js: () => ({ backend: 'reference', export: 'js' }),
   cpu: dice => ({ backend: 'cpu', options: { optimize: dice.pick(['on', 'on', 'always', 'always', 'off']),
     ...(process.arch === 'x64' ? dice.pick([{}, {}, {}, { isa: 'avx2' }, { isa: 'sse2' }]) : {}) } }),
   cpu_borrowing: dice => ({ ...TARGETS.cpu(dice), guard: dice.pick(['before', 'after']) }),

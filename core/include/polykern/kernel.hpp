@@ -102,9 +102,9 @@ class POLYKERN_API Kernel {
   /// types and shapes; of any shapes under `dynamic_arguments`, and of any output size under `dynamic_output`.
   [[nodiscard]] std::vector<std::byte> save(const std::vector<Argument>& arguments) const;
 
-  /// The kernel as code, for the arguments that `save` would serve. The target is "ir", "cpp", "asm", "spirv", "glsl",
-  /// "essl310", "essl300", "essl100", "msl", "hlsl" or "standalone". Throws `DeclinedError` if it cannot say the
-  /// kernel.
+  /// The kernel as code, for the arguments that `save` would serve. The target is "ir", "cpp", "js", "asm", "spirv",
+  /// "glsl", "essl310", "essl300", "essl100", "msl", "hlsl" or "standalone". Throws `DeclinedError` if it cannot say
+  /// the kernel.
   [[nodiscard]] std::string export_code(std::string_view target, const std::vector<Argument>& arguments) const;
 
   /// What logs, errors and profiles call it: `Settings::name`, or its default.
