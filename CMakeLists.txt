@@ -22,6 +22,11 @@ option(POLYKERN_JOIN "Compile each folder as one file: a whole build is faster, 
 option(POLYKERN_PRECOMPILE "Precompile other projects' headers: a cold build is faster, but ccache cannot serve it" OFF)
 set(POLYKERN_SANITIZE "" CACHE STRING "What Clang's -fsanitize= gets for the whole build")
 
+# The tests cover the Node package wherever this machine's Node could load it.
+if(POLYKERN_TESTS AND NOT POLYKERN_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  set(POLYKERN_NODE ON)
+endif()
+
 include(GNUInstallDirs)
 find_package(fmt REQUIRED)
 find_path(XXHASH_HEADERS xxhash.h REQUIRED)

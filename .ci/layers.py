@@ -49,6 +49,7 @@ MAY_LINK = {
     "lib/polykern/libpolykern_gl.so": rf"{RUNTIME}|libspirv-cross",
     "lib/polykern/libpolykern_gles2.so": RUNTIME,
     "lib/polykern/libpolykern_vulkan.so": RUNTIME,
+    "bindings/node/polykern.node": rf"{RUNTIME}|libpolykern\.",
     "bin/polykern": rf"{RUNTIME}|libpolykern(_io)?\.",
 }
 

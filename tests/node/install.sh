@@ -11,7 +11,8 @@ if (($# == 1)); then exit; fi
 
 project=$(mktemp -d -t 'polykern user.XXXXXX')
 ln -s "$project" "$1"
-tarball=$(node "$package/pack/pack.js" "$2/build.json" "$project" 1)
+# Compressing and expanding would take half of the time.
+tarball=$(node "$package/pack/pack.js" "$2/build.json" "$project" tar)
 brain=$(node -p 'require(process.argv[1]).devDependencies["brain.js"]' "$package/package.json")
 cat >"$project/package.json" <<END
 {

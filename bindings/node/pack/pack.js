@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Makes the npm tarball from a finished build: pack.js BUILD/bindings/node/build.json FOLDER [GZIP_LEVEL]
+// Makes the npm tarball from a finished build: pack.js BUILD/bindings/node/build.json FOLDER [tgz|tar]
 'use strict';
 
 const { execFileSync } = require('node:child_process');
@@ -39,17 +39,17 @@ function removeEarlierTarballs(folder) {
   }
 }
 
-function pack(description, destination, level = '6') {
+function pack(description, destination, format = 'tgz') {
   const build = JSON.parse(fs.readFileSync(description, 'utf8'));
-  const tarball = path.resolve(destination, `polykern-${build.version}.tgz`);
+  const tarball = path.resolve(destination, `polykern-${build.version}.${format}`);
   const work = fs.mkdtempSync(path.join(os.tmpdir(), 'polykern-pack-'));
   try {
     fill(path.join(work, 'package'), build);
     fs.mkdirSync(destination, { recursive: true });
     removeEarlierTarballs(destination);
     // `npm pack` always compresses at the highest level, which takes several times as long.
-    execFileSync('tar', ['--create', `--file=${tarball}`, `--use-compress-program=gzip -${level}`, '--sort=name',
-      '--owner=0', '--group=0', '--numeric-owner', '--mode=u+w,go-w,a+rX', 'package'], { cwd: work });
+    execFileSync('tar', ['--create', `--file=${tarball}`, '--auto-compress', '--sort=name', '--owner=0', '--group=0',
+      '--numeric-owner', '--mode=u+w,go-w,a+rX', 'package'], { cwd: work });
   } finally {
     fs.rmSync(work, { recursive: true });
   }
