@@ -99,7 +99,9 @@ bool asks_for_doubles(const Settings& settings) {
 bool gives_booleans(const Settings& settings) { return !settings.graphical && settings.return_type == DType::boolean; }
 
 ir::Signature signature_for(const Settings& settings, bool doubles) {
-  const ResultType declared = result_type_named(settings.return_type);
+  ResultType declared = result_type_named(settings.return_type);
+  // gpu.js gives floats whatever is declared, and does not even round them.
+  if (settings.dialect != Dialect::strict && settings.return_type == "Integer") declared.element.reset();
   const ResultType result = settings.graphical ? ResultType{ir::Element::u8} : declared;
   ir::Signature signature{.result = result.element,
                           .boolean_result = gives_booleans(settings),

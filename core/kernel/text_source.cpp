@@ -35,6 +35,28 @@ std::vector<std::string> declared_types(const std::vector<std::string>& paramete
   return types;
 }
 
+ir::js::FunctionTypes types_for_gpu_js(const std::vector<ArgumentType>& parameters, std::string_view result) {
+  ir::js::FunctionTypes types{.result = declared_type_named(result)};
+  for (const auto& [name, type] : parameters) types.parameters.emplace_back(name, declared_type_named(type));
+  return types;
+}
+
+/// None of it can change during a kernel's life, so it belongs to the source and not to a signature.
+ir::js::GpuJsDialect gpu_js_dialect(const Settings& settings, const std::vector<Function>& device_functions) {
+  const bool doubles = settings.precision == Precision::double_ || settings.return_type == DType::f64;
+  ir::js::GpuJsDialect dialect{.kernel = types_for_gpu_js(settings.argument_types, settings.return_type),
+                               .result = doubles ? ir::Element::f64 : ir::Element::f32,
+                               .dynamic_output = settings.dynamic_output,
+                               .truncates_colors = settings.dialect == Dialect::gpu_js_canvas};
+  for (const std::vector<Function>* helpers : {&settings.functions, &device_functions}) {
+    for (const Function& helper : *helpers)
+      dialect.helpers.push_back(types_for_gpu_js(helper.argument_types, helper.return_type));
+  }
+  for (const auto& [name, value] : settings.constants) dialect.constants[name] = {};
+  for (const auto& [name, type] : settings.constant_types) dialect.constants[name] = declared_type_named(type);
+  return dialect;
+}
+
 class TextSource final : public KernelSource {
  public:
   TextSource(const ir::js::Sources& sources, const Settings& settings, const std::vector<Function>& device_functions)
@@ -46,7 +68,10 @@ class TextSource final : public KernelSource {
     }
     for (std::size_t index = 0; const std::vector<Function>* helpers : {&settings.functions, &device_functions}) {
       for (const Function& helper : *helpers) {
-        declared_types(program_.helper_parameters(index++), helper.argument_types, "its helper");
+        // A helper for gpu.js may not even have been parsed.
+        if (!sources.gpu_js) declared_types(program_.helper_parameters(index++), helper.argument_types, "its helper");
+        for (const auto& [name, type] : helper.argument_types)
+          require_known_type(type, name.empty() ? "a helper" : name);
         result_type_named(helper.return_type);
       }
     }
@@ -128,6 +153,7 @@ std::shared_ptr<const KernelSource> text_source(std::string_view text, const Set
   for (const auto& [name, glsl, portable] : settings.native_functions)
     sources.natives.push_back({name, glsl, portable});
   for (const auto& [name, value] : settings.live_values) sources.live_values.push_back(name);
+  if (settings.dialect != Dialect::strict) sources.gpu_js = gpu_js_dialect(settings, device_functions);
   return std::make_shared<const TextSource>(sources, settings, device_functions);
 } catch (const ir::js::SourceError& error) {
   throw_public(error);

@@ -8,14 +8,17 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/frontend/pixels.hpp"
+
 namespace polykern::core {
 namespace {
 
 using ir::Element;
 using CellShape = std::vector<std::uint32_t>;
 
-/// The first of these are a single number.
+/// The first of these are a single number, and the last are images.
 constexpr std::ptrdiff_t kScalarNames = 8;
+constexpr std::ptrdiff_t kImageNames = 7;
 constexpr auto kPlainNames = std::to_array<std::string_view>(
     {"Number", "Float", "Integer", "LiteralInteger", "Boolean", "NumberTexture", "MemoryOptimizedNumberTexture",
      "ArrayTexture(1)", "Array", "Array2D", "Array3D", "Input", "HTMLCanvas", "OffscreenCanvas", "HTMLImage",
@@ -31,6 +34,14 @@ std::uint32_t size_in(std::string_view name, std::string_view stem) {
   return 0;
 }
 
+/// Empty unless it is the name of a vector or a matrix, or of an array of vectors.
+CellShape cell_named(std::string_view name) {
+  for (const std::string_view stem : kSizedNames) {
+    if (const std::uint32_t size = size_in(name, stem)) return CellShape(stem == "Matrix" ? 2 : 1, size);
+  }
+  return {};
+}
+
 }  // namespace
 
 ResultType result_type_named(std::string_view name) {
@@ -39,10 +50,7 @@ ResultType result_type_named(std::string_view name) {
   if (const auto* plain = std::ranges::find(kPlainNames, name); plain != kPlainNames.end()) {
     return plain - kPlainNames.begin() < kScalarNames ? ResultType{.cell_shape = CellShape()} : ResultType{};
   }
-  for (const std::string_view stem : kSizedNames) {
-    if (const std::uint32_t size = size_in(name, stem))
-      return {.cell_shape = CellShape(stem == "Matrix" ? 2 : 1, size)};
-  }
+  if (CellShape cell = cell_named(name); !cell.empty()) return {.cell_shape = std::move(cell)};
   std::vector<std::string_view> elements{to_string(DType::boolean)};
   if (name == elements.front()) return {Element::u8};
   for (const Element element : ir::kElements) {
@@ -54,9 +62,13 @@ ResultType result_type_named(std::string_view name) {
                   name, fmt::join(elements, ", ")));
 }
 
+ir::js::DeclaredType declared_type_named(std::string_view name) {
+  const bool image = std::find(kPlainNames.end() - kImageNames, kPlainNames.end(), name) != kPlainNames.end();
+  return {.integer = name == "Integer", .cell = image ? CellShape{ir::kChannels} : cell_named(name)};
+}
+
 void require_known_type(std::string_view type, std::string_view owner) {
-  if (std::ranges::find(kPlainNames, type) != kPlainNames.end()) return;
-  if (std::ranges::any_of(kSizedNames, [&](std::string_view stem) { return size_in(type, stem) > 0; })) return;
+  if (type.empty() || std::ranges::find(kPlainNames, type) != kPlainNames.end() || !cell_named(type).empty()) return;
   throw InvalidError(fmt::format("the type '{}' declared for '{}' is not one of {}, {}(n) with n from 2 to 4", type,
                                  owner, fmt::join(kPlainNames, ", "), fmt::join(kSizedNames, "(n), ")));
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/js/syntax/dialect.hpp"
 #include "ir/type.hpp"
 
 namespace polykern::core {
@@ -20,7 +21,10 @@ struct ResultType {
 /// What `Settings::return_type` means. Throws `InvalidError`.
 ResultType result_type_named(std::string_view name);
 
-/// Refuses an unknown name for the type of a parameter or a constant.
+/// What a name means in the dialect of gpu.js. An unknown one means nothing.
+ir::js::DeclaredType declared_type_named(std::string_view name);
+
+/// Refuses an unknown name for the type of a parameter or a constant. An empty one declares nothing.
 void require_known_type(std::string_view type, std::string_view owner);
 
 }  // namespace polykern::core

@@ -27,6 +27,26 @@ SourceError error_in(const Module& module, const Problem& problem) {
   return {explain(problem, text.content, text.owner), problem.position};
 }
 
+/// A helper for gpu.js, which looks only at those that are called.
+void parse_leniently(Module& module, std::uint32_t source) {
+  Module::Text& text = module.texts[source];
+  try {
+    Parser parser(module, source);
+    text.function = parser.whole_function();
+    text.own_name = parser.function_names().own;
+    return;
+  } catch (const Problem&) {
+    text.mistake = std::current_exception();
+  }
+  // A text without even a name is a mistake at once.
+  const Parser::Names names = Parser(module, source, text.content.find('{')).function_names();
+  if (names.name.empty()) std::rethrow_exception(text.mistake);
+  text.own_name = names.own;
+  Node* body = &module.nodes.emplace_back();
+  text.function = &module.nodes.emplace_back(
+      Node{.syntax = Syntax::function, .position = {source, 1, 1}, .text = names.name, .children = {body}});
+}
+
 /// `name` is for a function that has none of its own.
 void add_text(Module& module, std::string content, std::string owner, std::string_view name = {}) {
   const auto source = static_cast<std::uint32_t>(module.texts.size());
@@ -38,7 +58,11 @@ void add_text(Module& module, std::string content, std::string owner, std::strin
     throw Problem({source, 1, 1}, fmt::format("the text is longer than {} bytes", kMaxTextBytes),
                   "pass tables as constants");
   }
-  text.function = Parser(module, source).whole_function();
+  if (module.gpu_js && source > 0) {
+    parse_leniently(module, source);
+  } else {
+    text.function = Parser(module, source).whole_function();
+  }
   if (text.function->text.empty()) text.function->text = name;
   if (source > 0 && !text.function->text.empty()) text.owner = "function " + backquoted(text.function->text);
 }
@@ -72,6 +96,7 @@ std::vector<std::string> parameter_names(const Node& function) {
 
 void add_helper(Module& module, std::string content, std::string owner) {
   add_text(module, std::move(content), std::move(owner));
+  if (module.gpu_js) module.texts.back().types = module.gpu_js->helpers.at(module.helper_parameters.size());
   module.helper_parameters.push_back(parameter_names(*module.texts.back().function));
 }
 
@@ -93,15 +118,17 @@ std::string function_name(std::string_view text) try {
   if (text.size() > kMaxTextBytes) return {};
   Module module;
   module.texts.push_back({std::string(text)});
-  return std::string(Parser(module, 0).function_name());
+  return std::string(Parser(module, 0).function_names().name);
 } catch (const Problem&) {
   return {};
 }
 
 Program::Program(Sources sources) {
   const auto module = std::make_shared<Module>();
+  module->gpu_js = std::move(sources.gpu_js);
   try {
     add_text(*module, std::move(sources.kernel), "");
+    if (module->gpu_js) module->texts.back().types = module->gpu_js->kernel;
     for (std::string& function : sources.functions)
       add_helper(*module, std::move(function), fmt::format("helper {}", module->texts.size()));
     add_spare_functions(*module, sources);

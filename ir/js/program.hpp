@@ -11,6 +11,7 @@
 
 #include "ir/frontend/printing.hpp"
 #include "ir/frontend/signature.hpp"
+#include "ir/js/syntax/dialect.hpp"
 
 namespace polykern::ir::js {
 
@@ -42,6 +43,8 @@ struct Sources {
   std::string native_prelude{};
   /// The names of functions without parameters, whose values are given at each launch.
   std::vector<std::string> live_values{};
+  /// If set, the texts are in the dialect of gpu.js.
+  std::optional<GpuJsDialect> gpu_js{};
 };
 
 /// The name of the function in a text, even if its body has a mistake. Empty if it has none.

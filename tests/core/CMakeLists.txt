@@ -20,7 +20,7 @@ endfunction()
 # On the interpreter and the mock plugin.
 library_test(core_test mock_machine.cpp api/arguments_test.cpp api/kernel_test.cpp api/tensor_test.cpp
              device/fallback_test.cpp device/faults_test.cpp device/placement_test.cpp device/selection_test.cpp
-             graph/plan_test.cpp kernel/variants_test.cpp memory/storage_test.cpp
+             graph/plan_test.cpp kernel/dialect_test.cpp kernel/variants_test.cpp memory/storage_test.cpp
              profile/collecting_test.cpp profile/names_test.cpp)
 target_compile_definitions(core_test PRIVATE MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
                                              LIBPOLYKERN="$<TARGET_FILE:polykern>")

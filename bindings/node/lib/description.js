@@ -84,7 +84,7 @@ function describe(kernel, argumentTypes, constantTypes) {
     graphical: kernel.graphical,
     paintsCanvas: kernel.paintsCanvas,
     returnType: text('returnType', kernel.returnType),
-    argumentTypes: kernel.argumentNames.map((_, index) => argumentTypes[index] || declared[index] || 'Array'),
+    argumentTypes: kernel.argumentNames.map((_, index) => argumentTypes[index] || declared[index] || ''),
     constantTypes: Object.fromEntries([
       ...declaredConstants.map(([name, type]) => [name, text('a type', type)]),
       ...Object.entries(constantTypes).filter(([, type]) => type),

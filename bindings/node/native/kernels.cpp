@@ -36,7 +36,7 @@ Settings settings_from(const Napi::Object& description, const Configuration& con
       .dynamic_output = flag("dynamicOutput"),
       .dynamic_arguments = flag("dynamicArguments"),
       .name = text_from(description["name"]),
-      .dialect = Dialect::gpu_js};
+      .dialect = flag("paintsCanvas") ? Dialect::gpu_js_canvas : Dialect::gpu_js};
   const auto types = description.Get("constantTypes").As<Napi::Object>();
   for (const std::string& name : list_from(types.GetPropertyNames(), text_from))
     settings.constant_types[name] = text_from(types[name]);

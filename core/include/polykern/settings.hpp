@@ -64,8 +64,9 @@ enum class Precision : std::uint8_t {
 
 /// Whose rules a JavaScript kernel follows, where polykern's and those of gpu.js differ.
 enum class Dialect : std::uint8_t {
-  strict,  ///< A kernel means what it does in JavaScript, or it is refused.
-  gpu_js,  ///< Also takes what programs for gpu.js rely on: see docs/language.md.
+  strict,         ///< A kernel means what it does in JavaScript, or it is refused.
+  gpu_js,         ///< Also takes what programs for gpu.js rely on: see docs/language.md.
+  gpu_js_canvas,  ///< As `gpu_js`, but `this.color` rounds down, as gpu.js's `cpu` mode does on a canvas.
 };
 
 /// A type that is declared for a parameter: `"Integer"` for the one at this position, or `{"n", "Integer"}` by name.
@@ -81,7 +82,7 @@ struct ArgumentType {
   std::string type;
 };
 
-/// A helper in JavaScript. Its types are inferred at each call, so those that are declared change nothing.
+/// A helper in JavaScript. Its types are inferred at each call, so those that are declared count only for gpu.js.
 struct Function {
   /// From its text, with or without declared types.
   Function(const char* text) : source(text) {}
@@ -154,7 +155,7 @@ struct Settings {
   std::map<std::string, std::string> constant_types{};
   /// Passes every `float` or `double` that is whole as a whole number.
   bool strict_integers = false;
-  /// If set, a loop that would make more iterations fails the call.
+  /// If set, a loop that would make more iterations fails the call. In the dialect of gpu.js it ends there.
   std::optional<std::uint32_t> loop_max_iterations{};
   /// With it, the nth call of a kernel always draws the same random numbers, on every backend.
   std::optional<std::uint64_t> random_seed{};

@@ -18,6 +18,7 @@ struct TensorSource {
   std::string description{};  ///< "the argument `a`".
   bool image = false;
   bool writable = false;
+  std::vector<std::uint32_t> cell{};  ///< For gpu.js: the last axes, if they make a vector or a matrix.
 };
 
 /// Each function throws `Problem`, at the builder's position, for what a kernel cannot do.
@@ -44,6 +45,8 @@ class Arrays {
   /// Does an atomic to an element of a writable tensor's row, with numbers that it converts to the element's type.
   /// Gives what `Builder::atomic` does.
   Value change(Atomic what, const TensorView& row, Value index, std::span<const Value> numbers);
+  /// The option that a number picks.
+  JsValue choose(Value selector, std::vector<JsValue> options);
   /// Calls `body` for each option, in a branch that runs if that is the one picked.
   void branch_on(const ArrayChoice& choice, const std::function<void(const JsValue&)>& body);
   /// The same value, out of the reach of later assignments.
@@ -63,7 +66,6 @@ class Arrays {
   Value interpolated(const TensorView& view);
   Value stored_element(std::uint32_t input, const std::vector<Value>& indices);
   [[nodiscard]] Type fraction_type() const { return builder_.outline().doubles ? Type::f64 : Type::f32; }
-  JsValue choose(Value selector, std::vector<JsValue> options);
   Value is_option(Value selector, std::size_t option);
 
   Builder& builder_;

@@ -263,6 +263,7 @@ JsValue call_builtin(LoweringContext& context, const std::string& name, std::vec
     throw context.problem(fmt::format("{} is given too few arguments", backquoted(name)),
                           fmt::format("it takes {}", found->second.arguments));
   }
+  for (JsValue& argument : arguments) argument = context.flat.completed(std::move(argument));
   require_numbers(context, name, arguments);
   std::vector<Primitive> primitives;
   primitives.reserve(arguments.size());

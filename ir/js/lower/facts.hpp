@@ -9,6 +9,7 @@
 #include <exception>
 #include <list>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -52,6 +53,8 @@ struct PointsToSet {
   };
 
   std::list<Option> options{};
+  /// It is given both numbers and short reads, so those are numbers too, and the options do not count.
+  bool holds_numbers = false;
 };
 
 class Facts {
@@ -73,6 +76,15 @@ class Facts {
   /// Whether anything tests for undefined. Only then is it followed which reads found no element.
   [[nodiscard]] bool tracks_absence() const { return tracks_absence_; }
   void note_test_for_undefined() { learned_ = !std::exchange(tracks_absence_, true) || learned_; }
+
+  /// Whether a row of an input is ever used as an array, and not as a short read.
+  bool uses_rows(std::uint32_t input) {
+    asked_about_rows_ = true;
+    return used_rows_.contains(input);
+  }
+  void note_rows_used(std::uint32_t input) {
+    learned_ = (used_rows_.insert(input).second && asked_about_rows_) || learned_;
+  }
 
   /// For the next allocation site, where an array is made, and that site's number.
   std::pair<AliasSet&, std::size_t> next_alias_set() {
@@ -127,11 +139,13 @@ class Facts {
   std::deque<AliasSet> alias_sets_;
   std::deque<PointsToSet> points_to_;
   std::map<std::size_t, ArrayLayout> rows_;
+  std::set<std::uint32_t> used_rows_;
   std::size_t next_alias_set_ = 0;
   std::size_t next_points_to_ = 0;
   bool learned_ = true;
   bool stale_ = false;
   bool tracks_absence_ = false;
+  bool asked_about_rows_ = false;
 };
 
 }  // namespace polykern::ir::js

@@ -30,6 +30,7 @@ struct TensorView {
   std::uint32_t input = 0;
   std::vector<Value> indices{};  ///< Where they are in the input, but on a linear axis as they were given.
   std::array<Sampling, kMaxRank> sampling{};
+  Value surplus{};  ///< For gpu.js, while a read has more indices to come than axes: the sum of those so far.
 };
 
 struct LocalArray;

@@ -95,12 +95,17 @@ JsValue Lowering::call(const Node& node, Use use) {
     return {operators_.of(builder_.scalar(first_live_value_ + static_cast<std::uint32_t>(which)))};
   }
   if (builtin->name != "this.color") return call_builtin(context_, builtin->name, std::move(arguments));
+  return color(std::move(arguments));
+}
+
+JsValue Lowering::color(std::vector<JsValue> arguments) {
   if (!signature_.graphical)
-    throw Problem(node.position, "`this.color` needs a graphical kernel", "turn on the `graphical` setting");
+    throw context_.problem("`this.color` needs a graphical kernel", "turn on the `graphical` setting");
   const auto* whole = arguments.size() == 1 ? arguments[0].as<TensorView>() : nullptr;
   if (whole != nullptr && builder_.outline().inputs[whole->input].shape.size() == whole->indices.size() + 3) {
     arguments[0] = own_pixel(arguments[0]);
   }
+  for (JsValue& argument : arguments) argument = flat_.completed(std::move(argument), arguments.size() == 1 ? 1 : 0);
   result_.give_color(arguments);
   return {operators_.undefined()};
 }
@@ -114,7 +119,8 @@ std::vector<Value> Lowering::native_arguments(const External& function, std::spa
   std::vector<Value> floats;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     std::vector<Primitive> components;
-    if (arrays_.flatten(arguments[index], components) != parameters[index].shape()) {
+    const std::vector<std::uint32_t> shape = parameters[index].shape();
+    if (arrays_.flatten(flat_.completed(arguments[index], shape.size()), components) != shape) {
       throw context_.problem(fmt::format("argument {} of {} does not have the shape of a `{}`", index + 1,
                                          backquoted(function.name), parameters[index].name));
     }
@@ -176,7 +182,7 @@ JsValue Lowering::fill(const JsValue& array, const std::vector<JsValue>& argumen
   const Value begin = end_at(1, operators_.literal(0));
   const Value end = end_at(2, length);
   // Every element shares the one array that it is filled with.
-  const JsValue value = arguments[0];  // NOLINT(performance-unnecessary-copy-initialization)
+  const JsValue value = flat_.completed(arguments[0]);
   const auto size = operators_.known(length);
   arrays_.locals().repeat(size ? static_cast<std::uint32_t>(*size) : arrays_.fixed_length(array), [&](Value index) {
     const Value inside =
@@ -191,7 +197,7 @@ JsValue Lowering::inline_call(const Node& function, std::vector<JsValue> argumen
   if (std::ranges::find(entered_, &function) != entered_.end()) throw recursion_problem(call.position, name);
   const auto mapped = std::ranges::find(mapped_, &function, &std::pair<const Node*, CellResult>::first);
   if (mapped != mapped_.end()) use = Use::value;
-  if (use == Use::value && may_return_nothing(function)) {
+  if (use == Use::value && !module_.gpu_js && may_return_nothing(function)) {
     throw Problem(call.position,
                   fmt::format("the value of {} is used, but it can end without returning one", backquoted(name)),
                   "end every path through it with `return` and a value");
@@ -221,14 +227,17 @@ JsValue Lowering::inline_call(const Node& function, std::vector<JsValue> argumen
     throw Problem(call.position, backquoted(name) + " returns a function, and a kernel cannot keep one",
                   "call it there, and return its value");
   }
-  if (mapped != mapped_.end()) mapped->second.give(result);
+  result = flat_.as_declared(std::move(result), types_of(function).result);
+  if (mapped != mapped_.end()) mapped->second.give(flat_.completed(result));
   return result;
 }
 
 void Lowering::bind_parameters(const Node& function, std::vector<JsValue> arguments) {
   arguments.resize(function.parameters().size(), {operators_.undefined()});
-  for (std::size_t index = 0; index < arguments.size(); ++index)
-    bind(function[index], std::move(arguments[index]), true);
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const DeclaredType type = types_of(function).of_parameter(index, function[index].text);
+    bind(function[index], flat_.as_declared(std::move(arguments[index]), type), true);
+  }
 }
 
 void Lowering::run_body(const Node& function, Frame frame) {

@@ -78,6 +78,7 @@ JsValue Lowering::dispatch(const Node& node, Use use) {
     case Syntax::array: {
       std::vector<JsValue> elements = list(node.children, false);
       at(node);
+      for (JsValue& element : elements) element = flat_.completed(std::move(element));
       return arrays_.locals().gather(std::move(elements));
     }
     case Syntax::member: return member(expression(node[0]), node, node[0]);
@@ -117,7 +118,8 @@ JsValue Lowering::representable(JsValue value, const Node& node) const {
   const auto* found = value.as<Primitive>();
   const double constant = found != nullptr ? operators_.known(found->value).value_or(0) : 0;
   const float size = std::abs(static_cast<float>(constant));
-  if (signature_.doubles || constant == 0 || !std::isfinite(constant) || std::isnormal(size)) return value;
+  if (signature_.doubles || module_.gpu_js || constant == 0 || !std::isfinite(constant) || std::isnormal(size))
+    return value;
   using Limits = std::numeric_limits<float>;
   throw Problem(node.position, fmt::format("this is {}, which float32 cannot hold", constant),
                 fmt::format("write {}, or set `precision` to double",
@@ -126,20 +128,22 @@ JsValue Lowering::representable(JsValue value, const Node& node) const {
 }
 
 Primitive Lowering::primitive(const JsValue& value, const Node& node) {
-  if (const auto* found = value.as<Primitive>()) return *found;
+  if (const JsValue cell = flat_.completed(value); cell.is<Primitive>()) return *cell.as<Primitive>();
   throw Problem(node.position, fmt::format("{} is {}, where a number is needed", name_for(node), kind_of(value)),
                 value.is_array() ? "index it down to one element: operators do not work on whole arrays"
                                  : "call it, or name one of its members");
 }
 
-Value Lowering::truth(const JsValue& value) {
+Value Lowering::truth(const JsValue& given) {
+  const JsValue value = flat_.tested(given);
   if (const auto* found = value.as<Primitive>()) return operators_.truth(*found);
   if (!value.is_array()) return builder_.boolean(true);
   context_.facts.note_test_for_undefined();
   return arrays_.exists(value);
 }
 
-Value Lowering::is_undefined(const JsValue& value) {
+Value Lowering::is_undefined(const JsValue& given) {
+  const JsValue value = flat_.tested(given);
   const auto* found = value.as<Primitive>();
   if (found == nullptr) return builder_.apply(Op::bit_not, {truth(value)});
   if (!builder_.constant_of(found->value)) context_.facts.note_test_for_undefined();
@@ -195,7 +199,7 @@ JsValue Lowering::choose(Value condition, const std::function<JsValue()>& if_tru
   const std::uint32_t truthy = builder_.add_slot({.type = Type::boolean});
   std::array<Value, 2> tags;
   const auto arm = [&](const std::function<JsValue()>& evaluate, Value& tag) {
-    const JsValue value = evaluate();
+    const JsValue value = chosen.converted(evaluate());
     builder_.set_position(position);
     chosen.assign(value);
     if (const auto* found = value.as<Primitive>()) {
@@ -216,15 +220,16 @@ JsValue Lowering::choose(Value condition, const std::function<JsValue()>& if_tru
 JsValue Lowering::logical(std::string_view symbol, const JsValue& left, const std::function<JsValue()>& right,
                           Use use) {
   const auto kept = [&] {
-    JsValue value = left;
+    JsValue value = symbol == "&&" ? flat_.tested(left) : left;
+    // An array is only ever falsy by being undefined.
+    if (symbol == "&&" && value.is_array()) return JsValue{operators_.undefined()};
     auto* found = std::get_if<Primitive>(&value.form);
     if (found != nullptr && symbol != "??") found->truth = builder_.boolean(symbol == "||");
     return value;
   };
   if (symbol == "||") return choose(truth(left), kept, right, use);
   if (symbol == "??") return choose(is_undefined(left), right, kept, use);
-  // An array is only ever falsy by being undefined.
-  return choose(truth(left), right, [&] { return left.is_array() ? JsValue{operators_.undefined()} : kept(); }, use);
+  return choose(truth(left), right, kept, use);
 }
 
 JsValue Lowering::tested(const Node& node) {
@@ -263,8 +268,9 @@ JsValue Lowering::member(const JsValue& owner, const Node& node, const Node& sou
                   fmt::format("{} is {}, and has no {}", name_for(source), kind_of(owner), backquoted(node.text)),
                   "check the number of indices against the data");
   }
+  if (const auto channel = channel_named(node.text)) return flat_.element(owner, operators_.literal(*channel), node);
+  flat_.note_array(owner);
   if (node.text == "length") return {operators_.of(arrays_.length(owner))};
-  if (const auto channel = channel_named(node.text)) return arrays_.element(owner, operators_.literal(*channel));
   if (node.text == "linear") return arrays_.resampled(owner, [](Sampling& axis) { axis.linear = true; });
   if (const auto edge = edge_named(node.text))
     return arrays_.resampled(owner, [&](Sampling& axis) { axis.edge = *edge; });
@@ -300,8 +306,8 @@ Lowering::Reference Lowering::reference_to(const Node& target, bool pins) {
 JsValue Lowering::read(const Reference& reference) {
   at(*reference.node);
   if (reference.node->syntax == Syntax::name) return read(*reference.node);
-  const auto element = [&] { return arrays_.element(reference.array, reference.index); };
-  if (!tested_reads_.contains(reference.node)) return element();
+  const auto element = [&] { return flat_.element(reference.array, reference.index, *reference.node); };
+  if (!tested_reads_.contains(reference.node) || !flat_.is_plain(reference.array)) return element();
   context_.facts.note_test_for_undefined();
   const Value inside = arrays_.has_element(reference.array, reference.index);
   return choose(inside, element, [&] { return JsValue{operators_.absent()}; }, Use::value);
@@ -309,7 +315,11 @@ JsValue Lowering::read(const Reference& reference) {
 
 void Lowering::write(const Reference& reference, const JsValue& value) {
   at(*reference.node);
-  if (reference.node->syntax != Syntax::name) return arrays_.assign(reference.array, reference.index, value);
+  if (reference.node->syntax != Syntax::name) {
+    // A second handle on a local array would make it count as shared.
+    if (!flat_.is_short(value)) return arrays_.assign(reference.array, reference.index, value);
+    return arrays_.assign(reference.array, reference.index, flat_.completed(value));
+  }
   read(*reference.node);  // It must be declared by now.
   names_.at(reference.node->binding).variable->assign(value);
 }

@@ -1,4 +1,5 @@
 #include "ir/js/lower/lowering.hpp"
+#include "ir/js/syntax/capped_loops.hpp"
 
 namespace polykern::ir::js {
 
@@ -23,7 +24,7 @@ void Lowering::statement(const Node& node) {
     case Syntax::for_: in_scope(node.declared, [&] { for_statement(node); }); break;
     case Syntax::for_of: in_scope(node.declared, [&] { for_of(node); }); break;
     case Syntax::do_while:
-      loop(node, node[0], {}, {},
+      loop(node, node[0], limit_of(node), {}, {},
            [&] { builder_.if_(truth(expression(node[1])), {}, [&] { builder_.break_(labels_.at(&node).end); }); });
       break;
     case Syntax::switch_: switch_statement(node); break;
@@ -51,24 +52,31 @@ void Lowering::declaration(const Node& node) {
   }
 }
 
-void Lowering::loop(const Node& node, const Node& body, const std::function<Value()>& test,
-                    const std::function<void()>& begin_iteration, const std::function<void()>& end_iteration) {
-  const std::optional<std::uint32_t> limit = signature_.loop_max_iterations;
+std::optional<std::uint32_t> Lowering::limit_of(const Node& loop) const {
+  const bool spared = module_.gpu_js && (!loop.capped || signature_.loop_max_iterations == 0U);
+  return spared ? std::nullopt : signature_.loop_max_iterations;
+}
+
+void Lowering::loop(const Node& node, const Node& body, std::optional<std::uint32_t> limit,
+                    const std::function<Value()>& test, const std::function<void()>& begin_iteration,
+                    const std::function<void()>& end_iteration) {
   const std::uint32_t iterations = builder_.add_slot({.type = Type::number});
   if (limit) builder_.store(iterations, operators_.literal(0));
   builder_.loop([&](Label end) {
     labels_[&node].end = end;
-    const Value continues = test ? test() : builder_.boolean(true);
-    builder_.if_(continues, {}, [&] { builder_.break_(end); });
-    if (limit) {
+    const auto count_iteration = [&] {
       at(node);
       const Value made = builder_.load(iterations);
       builder_.if_(builder_.apply(Op::le, {operators_.literal(*limit), made}), [&] {
-        builder_.fail(Mistake::loop_limit);
+        if (!module_.gpu_js) builder_.fail(Mistake::loop_limit);
         builder_.break_(end);
       });
       builder_.store(iterations, builder_.apply(Op::add, {made, operators_.literal(1)}));
-    }
+    };
+    if (limit && module_.gpu_js) count_iteration();
+    const Value continues = test ? test() : builder_.boolean(true);
+    builder_.if_(continues, {}, [&] { builder_.break_(end); });
+    if (limit && !module_.gpu_js) count_iteration();
     if (begin_iteration) begin_iteration();
     builder_.block([&](Label next_iteration) {
       labels_[&node].next_iteration = next_iteration;
@@ -80,8 +88,18 @@ void Lowering::loop(const Node& node, const Node& body, const std::function<Valu
 
 void Lowering::for_statement(const Node& node) {
   statements(std::span(node.children).first(1));
-  const auto test = [&] { return node.children[1] != nullptr ? truth(expression(node[1])) : builder_.boolean(true); };
-  loop(node, node[3], test, {}, [&] {
+  const std::optional<std::uint32_t> limit = limit_of(node);
+  const std::optional<double> start = module_.gpu_js ? start_of_count(node) : std::nullopt;
+  const auto test = [&] {
+    if (node.children[1] == nullptr) return builder_.boolean(true);
+    const Node& condition = node[1];
+    if (!limit || !start) return truth(expression(condition));
+    const JsValue counter = expression(condition[0]);
+    const Value given = operators_.number(primitive(expression(condition[1]), condition[1]));
+    const Value cap = operators_.literal(*start + *limit - (condition.text == "<=" ? 1 : 0));
+    return truth(binary(condition.text, counter, {operators_.of(builder_.apply(Op::min, {given, cap}))}, condition));
+  };
+  loop(node, node[3], start ? std::nullopt : limit, test, {}, [&] {
     if (node.children[2] != nullptr) expression(node[2], Use::effects);
   });
 }
@@ -89,12 +107,13 @@ void Lowering::for_statement(const Node& node) {
 void Lowering::for_of(const Node& node) {
   const JsValue array = pinned(node[1]);
   require_array(array, node[1]);
+  flat_.note_array(array);
   const Value length = arrays_.length(array);
   const std::uint32_t counter = builder_.add_slot({.type = Type::number});
   builder_.store(counter, operators_.literal(0));
   const bool declares = node[0].syntax == Syntax::declaration;
   loop(
-      node, node[2], [&] { return builder_.apply(Op::lt, {builder_.load(counter), length}); },
+      node, node[2], limit_of(node), [&] { return builder_.apply(Op::lt, {builder_.load(counter), length}); },
       [&] { bind(declares ? node[0][0][0] : node[0], arrays_.element(array, builder_.load(counter)), declares); },
       [&] { builder_.store(counter, builder_.apply(Op::add, {builder_.load(counter), operators_.literal(1)})); });
 }
@@ -125,6 +144,8 @@ void Lowering::switch_statement(const Node& node) {
       first_cases(count - 1);
     });
     statements(cases[count - 1]->rest());
+    // gpu.js ends each case that has statements. Its GL modes long refused a `break` there, so programs leave it out.
+    if (module_.gpu_js && !cases[count - 1]->rest().empty()) builder_.break_(labels_.at(&node).end);
   };
   in_scope(node.declared, [&] {
     builder_.block([&](Label end) {

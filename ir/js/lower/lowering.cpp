@@ -61,7 +61,7 @@ Lowering::Lowering(const Module& module, const Signature& signature, bool prints
     : module_(module),
       signature_(signature),
       prints_(prints),
-      context_(signature.outline(), facts),
+      context_(signature.outline(), facts, module.gpu_js.has_value()),
       result_(context_, "the kernel") {
   for (std::size_t index = module.texts.size() - module.map_names.size(); index < module.texts.size(); ++index) {
     const Node* function = module.texts[index].function;
@@ -83,13 +83,16 @@ PrintingKernel Lowering::run() && {
   in_scope(module_.helpers, [&] {
     in_scope(kernel.declared, [&] {
       bind_parameters(kernel, std::move(arguments));
-      run_body(kernel, {.use = signature_.graphical ? Use::effects : Use::value,
-                        .give = [&](const JsValue& value) { result_.give(value, signature_.boolean_result); }});
+      run_body(kernel, {.use = signature_.graphical ? Use::effects : Use::value, .give = [&](const JsValue& value) {
+                          result_.give(flat_.completed(value, types_of(kernel).result.cell.size()),
+                                       signature_.boolean_result);
+                        }});
     });
   });
-  const auto undeclared = signature_.doubles ? std::optional(fraction) : std::nullopt;
+  auto undeclared = signature_.doubles ? std::optional(fraction) : std::nullopt;
+  if (module_.gpu_js) undeclared = module_.gpu_js->result;
   if (signature_.graphical) {
-    result_.finish_color();
+    result_.finish_color(module_.gpu_js && module_.gpu_js->truncates_colors);
   } else if (result_.is_given() || !mapped_.empty() || !only_changes_arguments(signature_)) {
     result_.finish(signature_.result ? signature_.result : undeclared, signature_.cell_shape);
   }
@@ -110,7 +113,8 @@ std::vector<JsValue> Lowering::kernel_arguments() {
       if (parameter->syntax == Syntax::assignment) parameter = parameter->children[0];
       const std::string name =
           parameter->syntax == Syntax::name ? "the argument " + backquoted(parameter->text) : "an argument";
-      arguments.push_back(arrays_.add_tensor(tensor->input, {name, tensor->image, tensor->writable}));
+      arguments.push_back(
+          add_tensor(*tensor, name, types_of(module_.kernel()).of_parameter(arguments.size(), parameter->text)));
     } else {
       std::vector<Scalar>& scalars = builder_.outline().scalars;
       scalars.push_back(std::get<Scalar>(type));
@@ -119,7 +123,9 @@ std::vector<JsValue> Lowering::kernel_arguments() {
   }
   for (const auto& [name, value] : signature_.constants) {
     if (const auto* tensor = std::get_if<TensorType>(&value)) {
-      constants_[name] = arrays_.add_tensor(tensor->input, {"the constant " + backquoted(name), tensor->image});
+      const bool declared = module_.gpu_js && module_.gpu_js->constants.contains(name);
+      constants_[name] = add_tensor(*tensor, "the constant " + backquoted(name),
+                                    declared ? module_.gpu_js->constants.at(name) : DeclaredType{});
     } else {
       const bool* truth = std::get_if<bool>(&value);
       constants_[name] = {
@@ -127,6 +133,22 @@ std::vector<JsValue> Lowering::kernel_arguments() {
     }
   }
   return arguments;
+}
+
+JsValue Lowering::add_tensor(const TensorType& tensor, std::string description, const DeclaredType& type) {
+  TensorSource source{std::move(description), tensor.image, tensor.writable};
+  const std::vector<std::uint32_t> cell = tensor.image ? std::vector<std::uint32_t>{kChannels} : type.cell;
+  const auto fits = [](std::uint32_t size, Bounds axis) { return axis.contains(Bounds::exactly(size)); };
+  // Where the data contradicts the declared type, the data wins.
+  const std::span shape = tensor.input.shape;
+  if (cell.size() <= shape.size() && std::ranges::equal(cell, shape.last(cell.size()), fits)) source.cell = cell;
+  return arrays_.add_tensor(tensor.input, std::move(source));
+}
+
+const FunctionTypes& Lowering::types_of(const Node& function) const {
+  static const FunctionTypes kNone;
+  const Module::Text& text = module_.texts[function.position.source];
+  return text.function == &function ? text.types : kNone;
 }
 
 JsValue Lowering::member_of_this(const std::string& owner, std::string_view name) {
@@ -193,6 +215,7 @@ void Lowering::bind(const Node& pattern, JsValue value, bool declares) {
         choose(is_undefined(value), [&] { return pinned(pattern[1]); }, [&] { return value; }, Use::value);
     bind(pattern[0], given, declares);
   } else if (pattern.syntax == Syntax::array) {
+    flat_.note_array(value);
     require_array(value, pattern);
     bind_elements(pattern, arrays_.pin(std::move(value)), declares);
   } else if (pattern.syntax == Syntax::object) {

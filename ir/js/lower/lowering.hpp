@@ -62,6 +62,9 @@ class Lowering {
 
   // lowering.cpp: the kernel's interface, names and patterns.
   std::vector<JsValue> kernel_arguments();
+  JsValue add_tensor(const TensorType& tensor, std::string description, const DeclaredType& type);
+  /// What gpu.js's settings declare. In the strict dialect that is nothing.
+  [[nodiscard]] const FunctionTypes& types_of(const Node& function) const;
   JsValue member_of_this(const std::string& owner, std::string_view name);
   void in_scope(std::span<Binding* const> bindings, const std::function<void()>& body);
   Variable new_variable(std::string description);
@@ -77,8 +80,10 @@ class Lowering {
   void statement(const Node& node);
   void statements(std::span<Node* const> nodes);
   void declaration(const Node& node);
-  void loop(const Node& node, const Node& body, const std::function<Value()>& test,
+  void loop(const Node& node, const Node& body, std::optional<std::uint32_t> limit, const std::function<Value()>& test,
             const std::function<void()>& begin_iteration, const std::function<void()>& end_iteration);
+  /// The most iterations that a loop may make.
+  [[nodiscard]] std::optional<std::uint32_t> limit_of(const Node& loop) const;
   void for_statement(const Node& node);
   void for_of(const Node& node);
   void switch_statement(const Node& node);
@@ -90,9 +95,9 @@ class Lowering {
   JsValue pinned(const Node& node) { return arrays_.pin(expression(node)); }
   /// Refuses a literal or a constant that the kernel's precision would turn into 0 or an infinity.
   [[nodiscard]] JsValue representable(JsValue value, const Node& node) const;
-  static Primitive primitive(const JsValue& value, const Node& node);
-  Value truth(const JsValue& value);
-  Value is_undefined(const JsValue& value);
+  Primitive primitive(const JsValue& value, const Node& node);
+  Value truth(const JsValue& given);
+  Value is_undefined(const JsValue& given);
   JsValue unary(const Node& node);
   JsValue binary(std::string_view symbol, const JsValue& left, const JsValue& right, const Node& node);
   JsValue choose(Value condition, const std::function<JsValue()>& if_true, const std::function<JsValue()>& if_false,
@@ -116,6 +121,7 @@ class Lowering {
   std::vector<Value> native_arguments(const External& function, std::span<const JsValue> arguments);
   JsValue native_call(const External& function, std::span<const JsValue> arguments);
   JsValue own_pixel(const JsValue& image);
+  JsValue color(std::vector<JsValue> arguments);
   JsValue fill(const JsValue& array, const std::vector<JsValue>& arguments);
   JsValue inline_call(const Node& function, std::vector<JsValue> arguments, const Node& call, Use use);
   void bind_parameters(const Node& function, std::vector<JsValue> arguments);
@@ -131,6 +137,7 @@ class Lowering {
   Builder& builder_ = context_.builder;
   Operators& operators_ = context_.operators;
   Arrays& arrays_ = context_.arrays;
+  FlatReads& flat_ = context_.flat;
   LogWriter log_{builder_};
   std::map<std::string, JsValue, std::less<>> constants_;
   CellResult result_;

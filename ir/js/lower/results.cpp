@@ -89,10 +89,12 @@ void CellResult::finish(std::optional<Element> element, const std::optional<Shap
        [&](Value number) { return element ? context_->operators.stored(number, *element) : number; });
 }
 
-void CellResult::finish_color() {
+void CellResult::finish_color(bool truncates) {
   Builder& builder = context_->builder;
-  emit({Element::u8, {kChannels}},
-       [&](Value number) { return channel_byte(builder, builder.convert(Type::f32, number)); });
+  emit({Element::u8, {kChannels}}, [&](Value number) {
+    const Term level = term(builder, number).to(Type::f32);
+    return channel_byte(builder, (truncates ? (level * UINT8_MAX).apply(Op::floor) / UINT8_MAX : level).value);
+  });
 }
 
 }  // namespace polykern::ir::js

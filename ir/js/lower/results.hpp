@@ -30,7 +30,7 @@ class CellResult {
   /// Without an `element` it emits numbers, and `choose_forms` finds the type that holds them.
   void finish(std::optional<Element> element, const std::optional<Shape>& declared);
   /// The same for RGBA bytes.
-  void finish_color();
+  void finish_color(bool truncates);
 
  private:
   struct Given {

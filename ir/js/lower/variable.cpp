@@ -29,7 +29,10 @@ Variable::Variable(LoweringContext& context, PointsToSet& points_to, std::string
       value_(context.builder.add_slot({.type = Type::number})),
       tag_(context.builder.add_slot({.type = Type::i32})) {
   if (context.facts.tracks_absence()) absent_ = context.builder.add_slot({.type = Type::boolean});
-  for (PointsToSet::Option& known : points_to.options) add_option(known);
+  held_number_ = points_to.holds_numbers;
+  if (!held_number_) {
+    for (PointsToSet::Option& known : points_to.options) add_option(known);
+  }
   assign({context.operators.undefined()});
 }
 
@@ -64,13 +67,30 @@ void Variable::refuse_mixture() const {
                           "keep to one shape, or use a second variable");
 }
 
+void Variable::keep_to_numbers() {
+  for (const Option& option : options_) {
+    if (option.known->kind != OptionKind::tensor || !context_->flat.is_short(read_option(option, false)))
+      refuse_mixture();
+  }
+  options_.clear();
+  points_to_->holds_numbers = true;
+  context_->facts.note_change();
+}
+
+JsValue Variable::converted(JsValue value) const {
+  return held_number_ ? context_->flat.completed(std::move(value)) : value;
+}
+
 void Variable::assign(const JsValue& value) {
+  if (held_number_ && context_->flat.is_short(value)) return assign(converted(value));
   Builder& builder = context_->builder;
   Operators& operators = context_->operators;
   if (value.is_array()) {
     if (held_number_) refuse_mixture();
     assign_array(value);
-    const Value exists = context_->arrays.exists(value);
+    // The index of a short read may well be beyond the rows.
+    Value exists = value.defined ? value.defined : builder.boolean(true);
+    if (!context_->flat.is_short(value)) exists = context_->arrays.exists(value);
     builder.store(tag_, builder.select(exists, operators.tag(TypeTag::number), operators.tag(TypeTag::undefined)));
     if (absent_) builder.store(*absent_, builder.boolean(false));
     return;
@@ -82,7 +102,7 @@ void Variable::assign(const JsValue& value) {
   }
   const Value absent = operators.is_absent(*primitive);
   held_number_ = held_number_ || (!operators.is_undefined(*primitive) && absent != builder.boolean(true));
-  if (held_number_ && !options_.empty()) refuse_mixture();
+  if (held_number_ && !options_.empty()) keep_to_numbers();
   builder.store(value_, options_.empty() ? operators.number(*primitive) : operators.literal(0));
   builder.store(tag_, primitive->tag);
   if (absent_) builder.store(*absent_, absent);

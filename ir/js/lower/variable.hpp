@@ -15,6 +15,8 @@ class Variable {
   /// Starts as undefined. `description` is its name in messages.
   Variable(LoweringContext& context, PointsToSet& points_to, std::string description);
 
+  /// What it would hold if it were given this value: a short read is a number among numbers.
+  [[nodiscard]] JsValue converted(JsValue value) const;
   void assign(const JsValue& value);
   /// An array that comes back is not pinned: later assignments change which one it is.
   [[nodiscard]] JsValue read() const { return read(true); }
@@ -35,6 +37,7 @@ class Variable {
   void assign_array(const JsValue& array);
   [[nodiscard]] JsValue read_option(const Option& option, bool unpinned) const;
   [[nodiscard]] JsValue read(bool unpinned) const;
+  void keep_to_numbers();
   [[noreturn]] void refuse_mixture() const;
 
   LoweringContext* context_;

@@ -129,7 +129,7 @@ Node* Parser::call(Node* callee) {
 Node* Parser::primary() {
   const Token& start = peek();
   if (start.kind == TokenKind::number) return make(Syntax::number, next());
-  if (start.kind == TokenKind::string && start.text[0] != '}' && open_logs_ > 0) return string();
+  if (start.kind == TokenKind::string && start.text[0] != '}' && (open_logs_ > 0 || module_.gpu_js)) return string();
   if (at_name()) return make(Syntax::name, next());
   if (at("this")) return make(Syntax::this_, next());
   if (at("function")) return function();

@@ -39,8 +39,8 @@ constexpr auto kUnsupported = std::to_array<UnsupportedWord>({
 
 }  // namespace
 
-Parser::Parser(Module& module, std::uint32_t source)
-    : module_(module), tokens_(tokenize(module.texts[source].content, source)) {}
+Parser::Parser(Module& module, std::uint32_t source, std::size_t length)
+    : module_(module), tokens_(tokenize(std::string_view(module.texts[source].content).substr(0, length), source)) {}
 
 bool Parser::accept_export() {
   if (accept("export")) return accept("default");
@@ -58,11 +58,13 @@ std::string_view Parser::preamble() {
   return declared;
 }
 
-std::string_view Parser::function_name() {
-  if (const std::string_view declared = preamble(); !declared.empty()) return declared;
+Parser::Names Parser::function_names() {
+  next_ = 0;
+  const std::string_view declared = preamble();
   while (!at_arrow() && at("(")) next();
   accept("function");
-  return at_name() && at("(", 1) ? peek().text : std::string_view();
+  const std::string_view own = at_name() && at("(", 1) ? peek().text : std::string_view();
+  return {declared.empty() ? own : declared, own};
 }
 
 Node* Parser::whole_function() {

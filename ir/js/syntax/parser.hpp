@@ -13,13 +13,18 @@ namespace polykern::ir::js {
 /// Throws `Problem`. parser.cpp has the tokens and functions, beside parse_statement.cpp and parse_expression.cpp.
 class Parser {
  public:
-  /// Reads `module.texts[source]`, and keeps its nodes in the module.
-  Parser(Module& module, std::uint32_t source);
+  /// Reads `module.texts[source]`, or its first `length` bytes, and keeps its nodes in the module.
+  Parser(Module& module, std::uint32_t source, std::size_t length = std::string_view::npos);
 
   /// The whole text as one function, in any of the ways that a program or a file may hold one.
   Node* whole_function();
-  /// In place of that: its name, even if its body has a mistake. Empty if it has none.
-  std::string_view function_name();
+
+  struct Names {
+    std::string_view name{};
+    std::string_view own{};  ///< It differs in `const name = function own`.
+  };
+  /// What the function is called, even if its body has a mistake. Empty if it has no name.
+  Names function_names();
 
  private:
   [[nodiscard]] const Token& peek(std::size_t ahead = 0) const;

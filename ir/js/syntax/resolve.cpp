@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <span>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
+#include "ir/js/syntax/bundlers.hpp"
+#include "ir/js/syntax/capped_loops.hpp"
 #include "ir/js/syntax/problem.hpp"
 
 namespace polykern::ir::js {
@@ -27,22 +30,18 @@ class Resolver {
   void run() {
     Node outermost;
     scopes_.push_back({&outermost, {}});
-    for (Module::Text& text : module_.texts) {
-      Node& function = *text.function;
-      if (&function == &module_.kernel()) continue;
-      if (function.text.empty())
-        throw Problem(function.position, "a helper needs a name", "write it as in `function twice(x) { ... }`");
-      declare_function(function);
-    }
-    for (const External& external : module_.externals) {
-      // A helper of a native function's name is its portable body.
-      Binding* helper = find(external.name);
-      const bool portable = helper != nullptr && helper->external == nullptr && external.native;
-      (portable ? *helper : declare({.text = external.name}, BindingKind::function)).external = &external;
-    }
+    declare_helpers();
     module_.helpers = outermost.declared;
-    for (Module::Text& text : module_.texts) visit(text.function);
-    for (const Module::Text& text : module_.texts) refuse_recursion(*text.function);
+    for (Module::Text& text : module_.texts) {
+      if (!module_.gpu_js || text.function == &module_.kernel()) wanted_.push_back(&text);
+    }
+    for (std::size_t next = 0; next < wanted_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
+      const Module::Text& text = *wanted_[next];
+      if (text.mistake) std::rethrow_exception(text.mistake);
+      visit(text.function);
+      if (module_.gpu_js) mark_capped_loops(*text.function, module_.gpu_js->dynamic_output);
+    }
+    for (const Module::Text* text : wanted_) refuse_recursion(*text->function);
     for (const auto& [function, calls] : calls_) refuse_recursion(*function);
   }
 
@@ -51,6 +50,35 @@ class Resolver {
     Node* node;
     std::map<std::string_view, Binding*> names;
   };
+
+  void declare_helpers() {
+    const std::size_t first_mapped = module_.texts.size() - module_.map_names.size();
+    for (std::size_t index = 1; index < module_.texts.size(); ++index) {
+      const Module::Text& text = module_.texts[index];
+      const Node& function = *text.function;
+      if (function.text.empty() && !module_.gpu_js)
+        throw Problem(function.position, "a helper needs a name", "write it as in `function twice(x) { ... }`");
+      // To replace a helper of the kernel map would leave its output at 0.
+      const Binding* earlier = find(function.text);
+      if (earlier != nullptr && earlier->function->position.source >= first_mapped) throw declared_twice(function);
+      declare_function(function);
+    }
+    for (const External& external : module_.externals) {
+      // A helper of a native function's name is its portable body.
+      Binding* helper = find(external.name);
+      const bool portable = helper != nullptr && helper->external == nullptr && external.native;
+      (portable ? *helper : declare({.text = external.name}, BindingKind::function)).external = &external;
+    }
+    for (const Module::Text& text : module_.texts | std::views::reverse) {
+      Binding* helper = find(text.function->text);
+      if (!text.own_name.empty() && helper != nullptr && !is_builtin_(text.own_name))
+        scopes_.back().names.try_emplace(text.own_name, helper);
+    }
+  }
+
+  static Problem declared_twice(const Node& name) {
+    return {name.position, backquoted(name.text) + " is declared twice", "give one of them another name"};
+  }
 
   Binding& declare(const Node& name, BindingKind kind) {
     Scope& scope = scopes_.back();
@@ -63,10 +91,10 @@ class Resolver {
       return *entry->second;
     }
     Binding& earlier = *entry->second;
+    if (module_.gpu_js && name.syntax == Syntax::function && earlier.function != nullptr) return earlier;
     const bool repeats_var =
         kind == BindingKind::var && (earlier.kind == BindingKind::var || earlier.kind == BindingKind::parameter);
-    if (!repeats_var)
-      throw Problem(name.position, backquoted(name.text) + " is declared twice", "give one of them another name");
+    if (!repeats_var) throw declared_twice(name);
     earlier.varies = true;
     return earlier;
   }
@@ -158,6 +186,9 @@ class Resolver {
     if (pointer == nullptr) return;
     Node& node = *pointer;
     const DepthGuard guard(depth_, node.position);
+    unbundle(module_, node, visible_);
+    if (node.syntax == Syntax::index && node[0].syntax == Syntax::index)
+      node.children[0]->indices_after = node.indices_after + 1;
     switch (node.syntax) {
       case Syntax::name: return use(node);
       case Syntax::object:
@@ -257,16 +288,8 @@ class Resolver {
   }
 
   void visit_call(Node& call) {
-    // A bundler writes a call of an imported helper as `(0, _module.helper)(x)`.
-    Node* callee = call.children[0]->syntax == Syntax::sequence ? call.children[0]->children.back() : call.children[0];
-    if (callee->syntax == Syntax::member && (*callee)[0].syntax == Syntax::name && find((*callee)[0].text) == nullptr &&
-        !is_builtin_((*callee)[0].text) && scopes_.front().names.contains(callee->text)) {
-      *callee = {.syntax = Syntax::name,
-                 .position = callee->position,
-                 .text = callee->text,
-                 .binding = scopes_.front().names[callee->text]};
-    }
     for (Node* child : call.children) visit(child);
+    const Node* callee = &callee_of(call);
     if (callee->binding != nullptr && callee->binding->function != nullptr) calls_[function_].push_back(callee);
   }
 
@@ -281,6 +304,10 @@ class Resolver {
     if (name.binding == nullptr && !is_builtin_(name.text)) throw unknown(name);
     if (name.binding == nullptr) return;
     if (name.binding->kind == BindingKind::var && !is_initialized_.contains(name.binding)) name.binding->varies = true;
+    if (name.binding->function != nullptr) {
+      Module::Text* text = &module_.texts[name.binding->function->position.source];
+      if (std::ranges::count(wanted_, text) == 0) wanted_.push_back(text);
+    }
     const External* external = name.binding->external;
     if (external != nullptr && !external->native && std::ranges::count(module_.live_values, name.text) == 0) {
       module_.live_values.push_back(name.text);
@@ -310,8 +337,8 @@ class Resolver {
     visit(&target);
     if (target.syntax != Syntax::name) return;
     Binding* binding = target.binding;
-    if (binding == nullptr || binding->kind == BindingKind::constant || binding->kind == BindingKind::function) {
-      const bool constant = binding != nullptr && binding->kind == BindingKind::constant;
+    const bool constant = binding != nullptr && binding->kind == BindingKind::constant && !module_.gpu_js;
+    if (binding == nullptr || constant || binding->kind == BindingKind::function) {
       throw Problem(target.position,
                     backquoted(target.text) + (constant ? " is a `const`, and" : "") + " cannot be assigned to",
                     "declare a variable with `let`");
@@ -357,6 +384,14 @@ class Resolver {
 
   Module& module_;
   IsBuiltin is_builtin_;
+  VisibleNames visible_{
+      .is_free = [this](std::string_view name) { return find(name) == nullptr && !is_builtin_(name); },
+      .helper =
+          [this](std::string_view name) {
+            return scopes_.front().names.contains(name) ? scopes_.front().names.at(name) : nullptr;
+          }};
+  /// The texts to resolve. gpu.js looks at a helper only once it is named.
+  std::vector<Module::Text*> wanted_;
   std::vector<Scope> scopes_;
   const Node* function_ = nullptr;
   std::vector<std::string_view> own_names_;

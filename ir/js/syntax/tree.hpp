@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ir/js/syntax/dialect.hpp"
 #include "ir/js/syntax/native.hpp"
 #include "ir/kernel.hpp"
 
@@ -18,7 +20,7 @@ namespace polykern::ir::js {
 enum class Syntax : std::uint8_t {
   number,
   boolean,
-  string,     ///< text: its token. Only within the arguments of `console.log`
+  string,     ///< text: its token. Only `console.log` takes one
   template_,  ///< strings, with an expression between each two
   name,       ///< text
   this_,
@@ -91,6 +93,8 @@ struct Node {
   Binding* binding = nullptr;         ///< Of a name; null for a built-in one.
   std::vector<Binding*> declared{};   ///< In the scope that the node opens.
   const Node* jump_target = nullptr;  ///< The statement that a `break` or `continue` applies to.
+  std::size_t indices_after = 0;      ///< Of an index: 1 for the first in `a[y][x]`.
+  bool capped = false;                ///< Of a loop: whether gpu.js ends it at `loopMaxIterations`.
 
   [[nodiscard]] const Node& operator[](std::size_t index) const { return *children[index]; }
   /// All children but the first, such as a call's arguments or a case's statements.
@@ -121,8 +125,14 @@ struct Module {
     std::string content{};
     std::string owner{};  ///< What messages call it; empty for the kernel.
     Node* function = nullptr;
+    // The rest is for gpu.js.
+    std::string_view own_name{};  ///< The `g` of `const f = function g`.
+    FunctionTypes types{};
+    /// What kept a helper from being parsed. It counts only if the helper is named, and its function is empty.
+    std::exception_ptr mistake{};
   };
 
+  std::optional<GpuJsDialect> gpu_js{};
   /// The kernel, the helpers, the natives' portable bodies, then the helpers of the kernel map.
   std::deque<Text> texts{};
   /// Of each helper that was given, even one that gave way and is not among the texts.
