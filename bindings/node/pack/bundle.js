@@ -9,7 +9,9 @@ const path = require('node:path');
 /** What every Node for glibc links. */
 const RUNTIME = /^(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.)/;
 
-const run = (program, ...words) => execFileSync(program, words, { encoding: 'utf8' });
+/** LD_LIBRARY_PATH could lead `ldd` to an installed polykern in place of the one that was built. */
+const env = { ...process.env, LD_LIBRARY_PATH: '' };
+const run = (program, ...words) => execFileSync(program, words, { encoding: 'utf8', env });
 
 /** The libraries that these binaries load, directly or not: a map from the name that is asked for to the file. */
 function librariesOf(binaries) {
