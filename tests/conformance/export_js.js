@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const { Runner } = require('../random/runner.js');
 const { TARGETS } = require('../random/targets.js');
 
-/** Exported code does not report accesses out of range, as `debug` does, and its outputs may have any number of axes. */
+/** Exported code ignores `debug`, and its outputs may have any number of axes. */
 const applies = ({ error, settings }) => !(error && (settings.debug || settings.output?.length > 3));
 
 async function main([build, ...files]) {

@@ -38,7 +38,8 @@ function run({ map = {}, settings, args = [] }, { code, parameters }, doubles) {
 function matches({ settings, tolerance }, doubles, data, got, want) {
   if (settings.graphical) return Math.abs(got - want) <= 1;
   if (Number.isNaN(want)) return Number.isNaN(got);
-  if (tolerance !== undefined && Number.isFinite(want)) return Math.abs(got - want) <= tolerance * Math.max(1, Math.abs(want));
+  if (tolerance !== undefined && Number.isFinite(want))
+    return Math.abs(got - want) <= tolerance * Math.max(1, Math.abs(want));
   const isWhole = Number.isInteger(want) && Math.abs(want) <= 2 ** 53;
   const type = data.constructor.name;
   const mayRound = type === 'Float32Array' || (type === 'Float64Array' && !doubles && !isWhole);

@@ -1,4 +1,4 @@
-// Between nested arrays and flat typed ones. Each function stands alone, so that exported kernels can carry its text.
+// Between nested arrays and flat typed ones.
 'use strict';
 
 /** The sizes of an array and of its first items, outermost first. */

@@ -99,4 +99,4 @@ function describe(kernel, argumentTypes, constantTypes) {
   };
 }
 
-module.exports = { describe };
+module.exports = { PRECISIONS, describe };

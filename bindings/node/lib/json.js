@@ -9,15 +9,16 @@ const { Texture } = require('./texture');
 const SAVED = ['output', 'pipeline', 'immutable', 'asyncMode', 'graphical', 'argumentTypes', 'returnType', 'precision',
   'tactic', 'loopMaxIterations', 'randomSeed', 'dynamicOutput', 'dynamicArguments', 'injectedNative', 'nativeFunctions'];
 
+const spelled = number => (Object.is(number, -0) ? '-0' : String(number));
+
 /** JSON has no typed arrays, infinities or NaN, so such a constant is saved as `{ type, shape, numbers }`, in text. */
 function savedConstant(value, Float) {
-  const text = number => (Object.is(number, -0) ? '-0' : String(number));
   if (typeof value === 'number') {
-    return Object.is(JSON.parse(JSON.stringify(value)), value) ? value : { type: 'Number', numbers: [text(value)] };
+    return Object.is(JSON.parse(JSON.stringify(value)), value) ? value : { type: 'Number', numbers: [spelled(value)] };
   }
   const array = value instanceof Texture ? value.slot.layout : hostArrayOf(value, Float);
   if (!array) return value;
-  const numbers = Array.from(value instanceof Texture ? read(value.slot) : array.flat(), text);
+  const numbers = Array.from(value instanceof Texture ? read(value.slot) : array.flat(), spelled);
   return { type: array.isImage ? 'ImageData' : array.Type.name, shape: array.shape, numbers };
 }
 
@@ -72,4 +73,4 @@ function fromJSON(json) {
   };
 }
 
-module.exports = { toJSON, fromJSON };
+module.exports = { toJSON, fromJSON, spelled };

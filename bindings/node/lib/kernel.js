@@ -10,6 +10,7 @@ const { Results, take, takeLater } = require('./results');
 const { KernelSettings } = require('./settings');
 const { splitFunction } = require('./source');
 const { standalone } = require('./standalone');
+const { examplesOf } = require('./standalone-forms');
 const { Trace } = require('./trace');
 const { utils } = require('./utils');
 
@@ -41,6 +42,7 @@ class Kernel extends KernelSettings {
   #queue = new Queue();
   #destroyed = false;
   #logged = null;
+  #examples = [];
 
   /** `source` is a function, its text, or what `toJSON` gave. */
   constructor(source, settings = {}) {
@@ -118,9 +120,10 @@ class Kernel extends KernelSettings {
     return this.#results.picture.pixels(flip);
   }
 
-  /** JavaScript that runs this kernel by itself, for arguments like these. */
+  /** JavaScript that runs this kernel by itself, for arguments like these, or else like those of its first call. */
   toString(...args) {
-    return standalone(this, args);
+    const build = this.#buildFor(args);
+    return standalone(this, build, args, this.#examples);
   }
 
   toJSON() {
@@ -151,6 +154,7 @@ class Kernel extends KernelSettings {
     const build = this.#program.buildFor(args);
     if (this.debug && this.#logged !== build) console.log(build.callee.exportCode('ir', args));
     this.#logged = build;
+    if (this.#examples.length < args.length) this.#examples = examplesOf(args, build);
     return build;
   }
 

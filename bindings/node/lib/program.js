@@ -146,4 +146,4 @@ class Program {
   }
 }
 
-module.exports = { Program, checkedOutput, outputFrom, vectorTypesOf };
+module.exports = { Program, checkedOutput, outputFrom, vectorTypeOf, vectorTypesOf };
