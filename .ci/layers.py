@@ -33,7 +33,7 @@ PARTS = {
     "backends/vulkan": (rf"{GPU}|backends/glsl/|vulkan/", "."),
     "tools": (r"core/io/|polykern/(?!detail/)|tbb/",
               "common formats conformance measure bench bench/everyday bench/jobs commands ."),
-    "bindings/node/native": (r"polykern/(?!detail/)", "."),
+    "bindings/node/native": (r"host/|polykern/(?!detail/)", "."),
     "examples/backend": (PLUGIN, "."),
     "examples": (r"polykern/(?!detail/)", "."),
 }

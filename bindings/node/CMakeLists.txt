@@ -19,7 +19,7 @@ add_library(polykern_node MODULE ${sources})
 polykern_target(polykern_node)
 target_include_directories(polykern_node SYSTEM PRIVATE ${modules}/node-addon-api ${modules}/node-api-headers/include)
 target_compile_definitions(polykern_node PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS)
-target_link_libraries(polykern_node PRIVATE polykern fmt::fmt)
+target_link_libraries(polykern_node PRIVATE polykern polykern_host fmt::fmt)
 # Node unloads an addon with the last worker thread that used it, while the library may still hold its callbacks.
 target_link_options(polykern_node PRIVATE LINKER:-z,nodelete)
 set_target_properties(polykern_node PROPERTIES PREFIX "" OUTPUT_NAME polykern SUFFIX .node

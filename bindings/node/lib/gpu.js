@@ -52,12 +52,15 @@ class GPU {
   }
 
   createKernel(source, settings) {
-    const { canvas, context, injectedNative } = this;
+    // Node has neither, but programs pass them from kernel to kernel, and ask the canvas for the size of a picture.
+    this.canvas ??= { width: 2, height: 2 };
+    this.context ??= { canvas: this.canvas };
+    const { injectedNative } = this;
     const kernel = new this.Kernel(source, {
-      canvas,
-      context,
       injectedNative: injectedNative ?? undefined,
       ...settings,
+      canvas: settings?.canvas ?? this.canvas,
+      context: settings?.context ?? this.context,
       functions: [...this.functions, ...helpersFrom(settings?.functions ?? [])],
       nativeFunctions: [...this.nativeFunctions, ...nativeFunctionsFrom(settings?.nativeFunctions ?? [])],
       gpu: this,

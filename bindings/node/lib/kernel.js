@@ -69,6 +69,14 @@ class Kernel extends KernelSettings {
     return this.#program.latest !== null;
   }
 
+  get texture() {
+    return this.#results.textures[0] ?? null;
+  }
+
+  get mappedTextures() {
+    return this.#results.textures.slice(1);
+  }
+
   /** The backend that ran the latest call. */
   get backend() {
     return this.#program.placement.backend || null;

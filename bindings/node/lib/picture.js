@@ -26,10 +26,15 @@ class Picture {
     return pixels;
   }
 
+  /** Gives a canvas the picture's size. */
+  fit(canvas) {
+    const [height, width] = this.#slot.layout.shape;
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  }
+
   /** For a canvas with a 2-D context, such as one of the package `canvas`. */
   paint(canvas) {
     const context = canvas.getContext('2d');
-    [canvas.height, canvas.width] = this.#slot.layout.shape;
     const image = context.createImageData(canvas.width, canvas.height);
     image.data.set(this.pixels());
     context.putImageData(image, 0, 0);

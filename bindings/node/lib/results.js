@@ -49,6 +49,7 @@ class Results {
   ofTensors(slots, build) {
     if (slots[0].layout.isImage) {
       this.picture.replace(slots[0].retain());
+      if (this.#kernel.canvas) this.picture.fit(this.#kernel.canvas);
       if (this.#kernel.paintsCanvas) this.picture.paint(this.#kernel.canvas);
       if (!this.#kernel.pipeline) return release(slots);
     }
@@ -59,6 +60,11 @@ class Results {
   /** Each is `{ flat, shape }`. */
   ofArrays(arrays, build) {
     return gathered(arrays.map((array, index) => this.#nested(array, index)), build.properties);
+  }
+
+  /** The textures that the next call will overwrite. */
+  get textures() {
+    return this.#previous.filter(result => result instanceof Texture);
   }
 
   get #recycles() {

@@ -2,7 +2,7 @@
 'use strict';
 
 const { Callable } = require('./callable');
-const { helpersFrom, nativeFunctionsFrom } = require('./helpers');
+const { helpersFrom, nativeFunctionsFrom, typesByPosition } = require('./helpers');
 const { sizesFrom } = require('./input');
 
 /** These decide how a kernel is compiled. Each is a property, and has a method such as `setTactic`. */
@@ -66,7 +66,7 @@ class KernelSettings extends Callable {
         set(value) {
           // A seed starts its sequence again.
           if (value !== this.#compiled[name] || name === 'randomSeed') this.revision++;
-          this.#compiled[name] = value;
+          this.#compiled[name] = name === 'argumentTypes' && value ? typesByPosition(value, this.argumentNames) : value;
         },
       });
     }

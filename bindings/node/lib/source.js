@@ -58,6 +58,21 @@ function splitFunction(text) {
   };
 }
 
+/** The texts of the functions that a script declares. It may hold nothing else. */
+function functionsIn(script) {
+  const code = codeOf(script);
+  const functions = [];
+  for (let start = 0; /[^\s;]/.test(code.slice(start)); ) {
+    const head = /^[\s;]*(?=function\b)/.exec(code.slice(start));
+    const parametersEnd = head && separatorsFrom(code, code.indexOf('(', start))?.at(-1);
+    const end = parametersEnd && separatorsFrom(code, code.indexOf('{', parametersEnd))?.at(-1);
+    if (!end) throw new SyntaxError('injected JavaScript may only declare functions');
+    functions.push(script.slice(start + head[0].length, end + 1));
+    start = end + 1;
+  }
+  return functions;
+}
+
 /**
  * Makes the text of a function independent of the objects that it uses. `this.f()` and `object.f()` become `f()`, after
  * the text that `findDependency(object, 'f')` gives, unless that is null. `this.x` becomes `thisLookup('x')`.
@@ -83,4 +98,4 @@ function detach(source, { findDependency, thisLookup }) {
   return [...dependencies.values(), main].join('\n');
 }
 
-module.exports = { codeOf, detach, isIdentifier, splitFunction };
+module.exports = { codeOf, detach, functionsIn, isIdentifier, splitFunction };

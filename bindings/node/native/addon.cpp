@@ -12,6 +12,7 @@
 #include "bindings/node/native/operations.hpp"
 #include "bindings/node/native/pipelines.hpp"
 #include "bindings/node/native/slots.hpp"
+#include "host/bulk_memory.hpp"
 
 namespace polykern::node {
 namespace {
@@ -138,6 +139,7 @@ Napi::Value run_into_buffer(const CallbackInfo& call) {
     const auto [shape, dtype] = kernel.result_type(request.arguments.values);
     const std::size_t bytes = shape.count() * size_of(dtype);
     auto buffer = Napi::ArrayBuffer::New(call.Env(), bytes);
+    host::prefer_huge_pages(buffer.Data(), bytes);
     const Loan output(request.device, {static_cast<std::byte*>(buffer.Data()), bytes}, dtype, shape);
     kernel.apply_into(output.tensor, request.arguments.values);
     frame.rewind();
@@ -203,18 +205,25 @@ void describe(const CallbackInfo& call) {
   state_of(call).frame.write_layout(tensor.dtype(), tensor.shape(), tensor.is_image());
 }
 
+/// The memory of a typed array that has just been made.
+std::span<std::byte> fresh_memory_of(const Napi::Value& typed_array) {
+  const std::span<std::byte> memory = memory_of(typed_array);
+  host::prefer_huge_pages(memory.data(), memory.size());
+  return memory;
+}
+
 /// Reads into a typed array, or without one onto the stage.
 void read(const CallbackInfo& call) {
   const Tensor& tensor = tensor_of(call);
   const std::span<std::byte> stage = state_of(call).frame.stage();
   const std::size_t bytes = std::min(tensor.shape().count() * size_of(tensor.dtype()), stage.size());
-  tensor.read_bytes(call.Length() > 1 ? memory_of(call[1]) : stage.first(bytes));
+  tensor.read_bytes(call.Length() > 1 ? fresh_memory_of(call[1]) : stage.first(bytes));
 }
 
 /// The program must not get hold of the typed array before the promise is settled.
 Napi::Value read_later(const CallbackInfo& call) {
   return in_background(
-      call.Env(), [tensor = tensor_of(call), memory = memory_of(call[1])] { tensor.read_bytes(memory); },
+      call.Env(), [tensor = tensor_of(call), memory = fresh_memory_of(call[1])] { tensor.read_bytes(memory); },
       [kept_alive = std::make_shared<Napi::ObjectReference>(Napi::Persistent(call[1].As<Napi::Object>()))] {});
 }
 

@@ -66,7 +66,6 @@ export class Kernel {
   plugins: IPlugin[];
   subKernels: ISubKernel[];
   tactic: Tactic;
-  texSize: [number, number];
   useLegacyEncoder: boolean;
   validate: boolean;
 
