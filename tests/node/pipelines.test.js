@@ -86,6 +86,5 @@ test("a pipeline's calls are fused", () => {
     gpu.createPipeline(a => second(first(a)))(new Float32Array(64));`;
   const env = { ...process.env, POLYKERN_PROFILE: '1' };
   const { stderr } = spawnSync(process.execPath, ['-e', program], { env, encoding: 'utf8' });
-  assert.equal(stderr.split('\n').filter(line => /first|second/.test(line)).length, 1, stderr);
-  assert.match(stderr, /first.*second/);
+  assert.match(stderr, /^polykern: 1 launch /);
 });
