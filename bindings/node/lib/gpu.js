@@ -7,6 +7,7 @@ const { helpersFrom, nativeFunctionsFrom } = require('./helpers');
 const { Kernel } = require('./kernel');
 const { MODES } = require('./modes');
 const { Pipeline } = require('./pipeline');
+const { shortcutOf } = require('./shortcut');
 const { Texture } = require('./texture');
 const { utils } = require('./utils');
 
@@ -67,7 +68,7 @@ class GPU {
     });
     if (this.mode === 'async') kernel.setAsyncMode(true);
     this.kernels.push(kernel);
-    return kernel;
+    return shortcutOf(kernel);
   }
 
   /** `helpers` is an array or an object of functions. What each last returned in a cell is a further result. */
@@ -86,7 +87,7 @@ class GPU {
   /** Takes kernels, and last a function that calls them. Their results then stay on the device until it returns. */
   combineKernels(...kernels) {
     const combined = kernels.pop();
-    if (typeof combined !== 'function' || !kernels.every(kernel => kernel instanceof Kernel)) {
+    if (typeof combined !== 'function' || !kernels.every(shortcut => shortcut?.kernel instanceof Kernel)) {
       throw new TypeError('combineKernels needs kernels, and last a function that calls them');
     }
     if (!this.Kernel.hasTextures) return combined;
@@ -102,7 +103,7 @@ class GPU {
   createPipeline(fn, settings) {
     const pipeline = new Pipeline(this, fn, settings);
     this.pipelines.push(pipeline);
-    return pipeline;
+    return shortcutOf(pipeline);
   }
 
   // Kernels that are made later get these.

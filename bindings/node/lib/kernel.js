@@ -1,4 +1,4 @@
-// What `gpu.createKernel` gives: a function that runs over all cells, and that has settings.
+// A kernel: its settings, and the ways to call it.
 'use strict';
 
 const { countOf } = require('./arrays');
@@ -46,7 +46,7 @@ class Kernel extends KernelSettings {
 
   /** `source` is a function, its text, or what `toJSON` gave. */
   constructor(source, settings = {}) {
-    super((...args) => this.#call(args));
+    super();
     const saved = typeof source === 'object' && source !== null ? fromJSON(source) : { source, settings: {} };
     const parts = ['function', 'string'].includes(typeof saved.source) ? splitFunction(String(saved.source)) : null;
     if (!parts) throw new TypeError(source === undefined ? 'Missing source parameter' : 'source parameter not a function');
@@ -60,7 +60,7 @@ class Kernel extends KernelSettings {
     this.mergeSettings(settings);
   }
 
-  /** gpu.js has two objects where this is one. */
+  /** On a shortcut, this gives what it stands for. */
   get kernel() {
     return this;
   }
@@ -97,6 +97,13 @@ class Kernel extends KernelSettings {
     return this.#buildFor(args);
   }
 
+  /** What calling its shortcut does. */
+  invoke(args) {
+    if (this.#destroyed) this.#refuse();
+    if (Trace.current !== null) return Trace.current.record(this, args);
+    return this.asyncMode || this.constructor.isAsync ? this.computeLater(args) : this.compute(args);
+  }
+
   run(...args) {
     return this.compute(args);
   }
@@ -110,7 +117,7 @@ class Kernel extends KernelSettings {
     const build = this.#buildFor(args);
     const { callee, output } = build;
     const results = this.#results;
-    if (this.#keepsTensors) return results.ofTensors(callee.call(args), build);
+    if (this.#keepsTensors(build)) return results.ofTensors(callee.call(args), build);
     const isLarge = callee.results === 1 && Float32Array.BYTES_PER_ELEMENT * countOf(output) > STAGE_BYTES;
     return results.ofArrays(isLarge ? [callee.callIntoArray(args)] : callee.call(args).map(take), build);
   }
@@ -118,7 +125,7 @@ class Kernel extends KernelSettings {
   async computeLater(args) {
     const build = this.#buildFor(args);
     const results = this.#results;
-    const present = this.#keepsTensors
+    const present = this.#keepsTensors(build)
       ? slots => results.ofTensors(slots, build)
       : async slots => results.ofArrays(await Promise.all(slots.map(takeLater)), build);
     return build.callee.callLater(args, this.#queue, present);
@@ -147,14 +154,8 @@ class Kernel extends KernelSettings {
     if (index >= 0) this.gpu.kernels.splice(index, 1);
   }
 
-  get #keepsTensors() {
-    return this.graphical || (this.pipeline && this.constructor.hasTextures);
-  }
-
-  #call(args) {
-    if (this.#destroyed) this.#refuse();
-    if (Trace.current !== null) return Trace.current.record(this, args);
-    return this.asyncMode || this.constructor.isAsync ? this.computeLater(args) : this.compute(args);
+  #keepsTensors({ graphical }) {
+    return graphical || (this.pipeline && this.constructor.hasTextures);
   }
 
   #buildFor(args) {

@@ -1,4 +1,5 @@
 // The addon. native/addon.cpp describes its functions.
 'use strict';
 
-module.exports = require('../bin/polykern.node');
+// The engine finds the functions sooner in a copy.
+module.exports = { ...require('../bin/polykern.node') };

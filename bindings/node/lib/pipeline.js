@@ -2,7 +2,6 @@
 'use strict';
 
 const { nest } = require('./arrays');
-const { Callable } = require('./callable');
 const { Callee, Queue, release } = require('./calls');
 const native = require('./native');
 const { vectorTypesOf } = require('./program');
@@ -70,7 +69,7 @@ class Plan {
   }
 }
 
-class Pipeline extends Callable {
+class Pipeline {
   #reader;
   #queue = new Queue();
   #plans = new Map();
@@ -81,7 +80,6 @@ class Pipeline extends Callable {
   fallbackReason = null;
 
   constructor(gpu, fn, settings) {
-    super((...args) => this.#call(args));
     if (typeof fn !== 'function') throw new TypeError('createPipeline requires an orchestration function');
     this.gpu = gpu;
     this.fn = fn;
@@ -90,7 +88,7 @@ class Pipeline extends Callable {
     this.#reader = new Callee({ device: gpu.device, name: fn.name || 'pipeline', parameters });
   }
 
-  /** gpu.js has two objects where this is one. */
+  /** On a shortcut, this gives what it stands for. */
   get pipeline() {
     return this;
   }
@@ -116,7 +114,8 @@ class Pipeline extends Callable {
     return this.#queue.drained;
   }
 
-  async #call(args) {
+  /** What calling its shortcut does. */
+  async invoke(args) {
     if (this.destroyed) throw new Error('the pipeline has been destroyed');
     if (this.fn[Symbol.toStringTag]) throw new TypeError('the orchestration function must be synchronous');
     const values = this.#reader.keep(args);

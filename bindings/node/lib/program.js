@@ -140,7 +140,7 @@ class Program {
     const slot = Slot.of(id => native.makeKernel(basis.write(constants.values), id, description, output, constants.names));
     earlier?.callee.slot.release();
     const properties = kernel.subKernels?.map(({ property }) => property);
-    const build = { key, output, constants, properties, callee: new Callee({ ...basis, slot }) };
+    const build = { key, output, constants, properties, graphical: kernel.graphical, callee: new Callee({ ...basis, slot }) };
     this.#builds.set(key, build);
     return build;
   }

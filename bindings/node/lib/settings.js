@@ -1,7 +1,6 @@
 // A kernel's settings, and the methods that change them.
 'use strict';
 
-const { Callable } = require('./callable');
 const { helpersFrom, nativeFunctionsFrom, typesByPosition } = require('./helpers');
 const { sizesFrom } = require('./input');
 
@@ -46,7 +45,7 @@ const RENAMED = {
   floatTextures: flag => ({ optimizeFloatMemory: Boolean(flag) }),
 };
 
-class KernelSettings extends Callable {
+class KernelSettings {
   #compiled = { ...COMPILED };
   #constants = null;
   #output = null;
@@ -81,8 +80,7 @@ class KernelSettings extends Callable {
     }
   }
 
-  constructor(body) {
-    super(body);
+  constructor() {
     Object.assign(this, PLAIN);
   }
 
