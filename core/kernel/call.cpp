@@ -184,7 +184,10 @@ void Call::add(const Argument& argument, const SourceParameter& parameter, const
   if (const Tensor* tensor = Access::tensor_in(argument, doubles)) {
     const bool converts = needs_converting(*tensor, parameter) && !source.changes(kinds.size());
     add_tensor(converts ? converted_inputs.emplace_front(converted(*tensor, parameter)) : *tensor);
-    kinds.back().fixed_axes = parameter.fixed_axes;
+    ArgumentKind& kind = kinds.back();
+    kind.fixed_axes = parameter.fixed_axes;
+    for (std::size_t axis = kind.rank - std::min(kind.rank, parameter.cell_axes); axis < kind.rank; ++axis)
+      kind.fixed_axes.set(axis);
   } else {
     const auto [type, bits] = scalar_for(argument, parameter, doubles);
     add_scalar(type, {type.type, bits});

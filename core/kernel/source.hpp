@@ -25,6 +25,8 @@ struct SourceParameter {
   std::optional<ir::Element> element{};
   /// The axes of a tensor that can have only one size, even under `dynamic_arguments`.
   std::bitset<ir::kMaxRank> fixed_axes{};
+  /// So do this many of its last axes, whatever its rank. They make a vector or a matrix.
+  std::size_t cell_axes = 0;
 };
 
 /// It does not change once it is shared.

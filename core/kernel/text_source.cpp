@@ -12,6 +12,10 @@
 namespace polykern::core {
 namespace {
 
+/// gpu.js truncates a colour to a byte on a canvas. A GPU holds it in fixed point first, so 0.1 becomes 25 and not 26.
+constexpr std::uint32_t kCanvasSteps = UINT8_MAX;
+constexpr std::uint32_t kBlenderSteps = 1U << 16U;
+
 [[noreturn]] void throw_public(const ir::js::SourceError& error) {
   if (error.position.line == 0) throw InvalidError(error.what());
   throw SourceError(error.what(), static_cast<int>(error.position.line), static_cast<int>(error.position.column));
@@ -44,10 +48,11 @@ ir::js::FunctionTypes types_for_gpu_js(const std::vector<ArgumentType>& paramete
 /// None of it can change during a kernel's life, so it belongs to the source and not to a signature.
 ir::js::GpuJsDialect gpu_js_dialect(const Settings& settings, const std::vector<Function>& device_functions) {
   const bool doubles = settings.precision == Precision::double_ || settings.return_type == DType::f64;
-  ir::js::GpuJsDialect dialect{.kernel = types_for_gpu_js(settings.argument_types, settings.return_type),
-                               .result = doubles ? ir::Element::f64 : ir::Element::f32,
-                               .dynamic_output = settings.dynamic_output,
-                               .truncates_colors = settings.dialect == Dialect::gpu_js_canvas};
+  ir::js::GpuJsDialect dialect{
+      .kernel = types_for_gpu_js(settings.argument_types, settings.return_type),
+      .result = doubles ? ir::Element::f64 : ir::Element::f32,
+      .dynamic_output = settings.dynamic_output,
+      .color_steps = settings.dialect == Dialect::gpu_js_canvas ? kCanvasSteps : kBlenderSteps};
   for (const std::vector<Function>* helpers : {&settings.functions, &device_functions}) {
     for (const Function& helper : *helpers)
       dialect.helpers.push_back(types_for_gpu_js(helper.argument_types, helper.return_type));
@@ -65,6 +70,7 @@ class TextSource final : public KernelSource {
     for (std::size_t index = 0;
          const std::string& type : declared_types(names, settings.argument_types, "the kernel")) {
       parameters.push_back({names[index++], type == "Integer" || (settings.strict_integers && type != "Float")});
+      if (sources.gpu_js) parameters.back().cell_axes = declared_type_named(type).cell.size();
     }
     for (std::size_t index = 0; const std::vector<Function>* helpers : {&settings.functions, &device_functions}) {
       for (const Function& helper : *helpers) {

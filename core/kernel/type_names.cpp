@@ -64,7 +64,9 @@ ResultType result_type_named(std::string_view name) {
 
 ir::js::DeclaredType declared_type_named(std::string_view name) {
   const bool image = std::find(kPlainNames.end() - kImageNames, kPlainNames.end(), name) != kPlainNames.end();
-  return {.integer = name == "Integer", .cell = image ? CellShape{ir::kChannels} : cell_named(name)};
+  return {.integer = name == "Integer",
+          .flat = name == "Input",
+          .cell = image ? CellShape{ir::kChannels} : cell_named(name)};
 }
 
 void require_known_type(std::string_view type, std::string_view owner) {

@@ -5,6 +5,7 @@ const { sameSizes } = require('./arrays');
 const { Callee, isScalar, release } = require('./calls');
 const { describe } = require('./description');
 const { hostArrayOf } = require('./host-arrays');
+const { Input } = require('./input');
 const native = require('./native');
 const { Slot } = require('./slots');
 const { Texture } = require('./texture');
@@ -12,8 +13,11 @@ const { Texture } = require('./texture');
 /** gpu.js has types for vectors of these lengths. Longer ones are rows like any other. */
 const hasVectors = ({ components }) => components >= 2 && components <= 4;
 
-/** The library has to be told that a texture's last axis is a vector in each cell. */
-const vectorTypeOf = value => (value instanceof Texture && value.texture && hasVectors(value) ? value.type : '');
+/** The library has to be told that a texture's last axis is a vector in each cell, or that an Input's rows run on. */
+function vectorTypeOf(value) {
+  if (value instanceof Texture) return value.texture && hasVectors(value) ? value.type : '';
+  return value instanceof Input && value.size.length > 1 ? 'Input' : '';
+}
 
 /** Text that is the same for two calls if their arguments have the same vector types. */
 function vectorTypesOf(args) {

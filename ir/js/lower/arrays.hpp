@@ -18,7 +18,7 @@ struct TensorSource {
   std::string description{};  ///< "the argument `a`".
   bool image = false;
   bool writable = false;
-  std::vector<std::uint32_t> cell{};  ///< For gpu.js: the last axes, if they make a vector or a matrix.
+  DeclaredType type{};  ///< It counts only for gpu.js.
 };
 
 /// Each function throws `Problem`, at the builder's position, for what a kernel cannot do.

@@ -4,13 +4,20 @@
 #include <utility>
 
 namespace polykern::ir::js {
+namespace {
+
+bool is_resampled(const TensorView& view) {
+  return std::ranges::any_of(view.sampling, [](Sampling axis) { return axis.edge != Edge::zero || axis.linear; });
+}
+
+}  // namespace
 
 std::size_t FlatReads::axes_left(const TensorView& view) const {
   return builder_.outline().inputs[view.input].shape.size() - view.indices.size();
 }
 
-Value FlatReads::size(const TensorView& view, std::size_t axis) {
-  return builder_.convert(Type::number, builder_.length(view.input, axis));
+Term FlatReads::size(const TensorView& view, std::size_t axis) {
+  return term(builder_, builder_.length(view.input, axis)).to(Type::number);
 }
 
 bool FlatReads::is_short(const JsValue& value, std::size_t cell_axes) const {
@@ -18,14 +25,17 @@ bool FlatReads::is_short(const JsValue& value, std::size_t cell_axes) const {
   if (const auto* choice = value.as<ArrayChoice>())
     return std::ranges::any_of(choice->options, [&](const JsValue& option) { return is_short(option, cell_axes); });
   const auto* view = value.as<TensorView>();
-  const auto resamples = [](Sampling axis) { return axis.edge != Edge::zero || axis.linear; };
-  return view != nullptr && !view->indices.empty() && std::ranges::none_of(view->sampling, resamples) &&
-         axes_left(*view) > std::max(cell_axes, arrays_.source_of(*view).cell.size());
+  return view != nullptr && !view->indices.empty() && !is_resampled(*view) &&
+         axes_left(*view) > std::max(cell_axes, arrays_.source_of(*view).type.cell.size());
 }
 
 bool FlatReads::is_plain(const JsValue& array) const {
   const auto* view = array.as<TensorView>();
-  return !enabled_ || view == nullptr || (axes_left(*view) == 1 && !view->surplus);
+  return !enabled_ || view == nullptr || (axes_left(*view) == 1 && !view->surplus && !runs_on(*view));
+}
+
+bool FlatReads::runs_on(const TensorView& row) const {
+  return arrays_.source_of(row).type.flat && !row.indices.empty() && axes_left(row) == 1 && !is_resampled(row);
 }
 
 void FlatReads::note_array(const JsValue& value) {
@@ -45,24 +55,47 @@ JsValue FlatReads::element(JsValue array, Value index, const Node& read) {
   if (!enabled_) return arrays_.element(array, index);
   std::vector<std::uint32_t> cell;
   if (auto* view = std::get_if<TensorView>(&array.form)) {
-    cell = arrays_.source_of(*view).cell;
+    cell = arrays_.source_of(*view).type.cell;
     const Value surplus = std::exchange(view->surplus, {});
     const auto whole = [&] { return term(builder_, index).apply(Op::trunc); };
-    if (read.indices_after >= axes_left(*view) - (surplus ? cell.size() : 0) && axes_left(*view) > cell.size()) {
+    const std::size_t left = axes_left(*view);
+    const bool takes_more = left > cell.size() && !arrays_.source_of(*view).writable;
+    if (takes_more && read.indices_after >= left - (surplus ? cell.size() : 0)) {
       // It belongs to an axis of size 1 before the array's own.
       view->surplus = surplus ? (whole() + term(builder_, surplus)).value : whole().value;
       return array;
     }
-    if (surplus) index = (whole() + term(builder_, surplus) * term(builder_, arrays_.length(array))).value;
+    if (surplus) index = (whole() + term(builder_, surplus) * size(*view, view->indices.size())).value;
     // After `const pixel = image[i]`, the `pixel[0]` is a component, though `row[x]` would be a pixel.
     const bool alone = read.syntax == Syntax::member || (read.indices_after == 0 && read[0].syntax != Syntax::index);
     if (!cell.empty() && alone && operators_.known(index)) array = completed(std::move(array));
   }
-  note_array(array);
-  JsValue found = arrays_.element(array, index);
-  // Its index may well be beyond the rows.
-  if (is_short(found)) found.defined = array.defined;
+  const auto* row = array.as<TensorView>();
+  JsValue found = row != nullptr && runs_on(*row) ? element_of_input(*row, index) : arrays_.element(array, index);
+  if (is_short(found)) {
+    found.defined = array.defined;  // Its index may well be beyond the rows.
+  } else {
+    note_array(array);
+  }
   return read.indices_after == 0 ? copied(std::move(found), cell) : found;
+}
+
+// Where ranges show that the indices are within their axes, only the plain read is left for the optimiser to see.
+JsValue FlatReads::element_of_input(const TensorView& row, Value index) {
+  TensorView whole = row;
+  whole.indices.push_back(builder_.apply(Op::trunc, {index}));
+  Term plain = term(builder_, builder_.boolean(true));
+  for (std::size_t axis = 1; axis < whole.indices.size(); ++axis)
+    plain = plain & term(builder_, operators_.is_index(whole.indices[axis], size(whole, axis).value));
+  const std::uint32_t number = builder_.add_slot({.type = Type::number});
+  const std::uint32_t absent = builder_.add_slot({.type = Type::boolean});
+  const auto keep = [&](const JsValue& element) {
+    builder_.store(number, element.as<Primitive>()->value);
+    builder_.store(absent, operators_.is_absent(*element.as<Primitive>()));
+  };
+  builder_.if_(plain.value, [&] { keep(arrays_.element({row}, index)); }, [&] { keep(cell_at_offset(whole, 0)); });
+  return {Primitive{
+      .value = builder_.load(number), .tag = operators_.tag(TypeTag::number), .absent = builder_.load(absent)}};
 }
 
 JsValue FlatReads::completed(JsValue value, std::size_t cell_axes) {
@@ -73,7 +106,7 @@ JsValue FlatReads::completed(JsValue value, std::size_t cell_axes) {
     cell = arrays_.choose(choice->selector, std::move(choice->options));
   } else {
     const TensorView& view = *value.as<TensorView>();
-    cell = cell_at_offset(view, std::max(cell_axes, arrays_.source_of(view).cell.size()));
+    cell = cell_at_offset(view, std::max(cell_axes, arrays_.source_of(view).type.cell.size()));
   }
   const auto* number = cell.as<Primitive>();
   if (number != nullptr && value.defined) return {operators_.select(value.defined, *number, operators_.undefined())};
@@ -81,26 +114,47 @@ JsValue FlatReads::completed(JsValue value, std::size_t cell_axes) {
   return cell;
 }
 
-// Where ranges allow, the quotients become 0 and the remainder the index itself. Otherwise they make up the offset
-// again when the access is flattened.
-JsValue FlatReads::cell_at_offset(const TensorView& view, std::size_t cell_axes) {
-  const std::size_t missing = axes_left(view) - cell_axes;
-  std::vector<Value> indices(missing + view.indices.size());
+Term FlatReads::offset_of(const TensorView& view, std::size_t axes) {
+  const std::size_t missing = axes - view.indices.size();
   Term offset;
   for (std::size_t axis = 0; axis < view.indices.size(); ++axis) {
     Term given = term(builder_, view.indices[axis]);
-    if (view.sampling.at(axis).from_end) given = term(builder_, size(view, axis)) - 1 - given;
-    offset = axis == 0 ? given : offset * term(builder_, size(view, missing + axis)) + given;
+    if (view.sampling.at(axis).from_end) given = size(view, axis) - 1 - given;
+    offset = axis == 0 ? given : offset * size(view, missing + axis) + given;
   }
-  for (std::size_t axis = indices.size() - 1; axis > 0; --axis) {
-    const Term length = term(builder_, size(view, axis));
-    indices[axis] = (offset % length).value;
-    offset = (offset / length).apply(Op::trunc);
+  return offset;
+}
+
+// The offset is checked once and then held within the array, so that its digits need no check of their own. They then
+// add up to it again when the access is flattened, and no division is left.
+JsValue FlatReads::cell_at_offset(const TensorView& view, std::size_t cell_axes) {
+  const std::vector<Bounds> shape = builder_.outline().inputs[view.input].shape;
+  const std::size_t axes = shape.size() - cell_axes;
+  Term count = term(builder_, operators_.literal(1));
+  double most = 1;
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    count = count * size(view, axis);
+    most *= static_cast<double>(shape[axis].high);
   }
-  indices.front() = offset.value;
+  Term offset = offset_of(view, axes);
+  const Term inside = term(builder_, operators_.is_index(offset.value, count.value));
+  const bool narrow = most <= INT32_MAX;
+  const auto bits = [&](Term number) { return term(builder_, operators_.int32(number.value)).to(Type::u32); };
+  if (narrow) offset = lesser(bits(offset), bits(count - 1));
+
+  std::vector<Term> indices(axes);
+  for (std::size_t axis = axes - 1; axis > 0; --axis) {
+    const Term length = narrow ? bits(size(view, axis)) : size(view, axis);
+    indices[axis] = (offset % length).to(Type::number);
+    offset = narrow ? offset / length : (offset / length).apply(Op::trunc);
+  }
+  indices.front() = offset.to(Type::number);
+  // A vector is read later, and `debug` must see a read that is out of range.
+  if (cell_axes > 0 || builder_.outline().report_out_of_range) indices.front() = select(inside, indices.front(), -1);
+
   JsValue cell{TensorView{.input = view.input, .sampling = view.sampling}};
-  for (const Value index : indices) cell = arrays_.element(cell, index);
-  return cell;
+  for (const Term index : indices) cell = arrays_.element(cell, index.value);
+  return cell_axes > 0 ? cell : JsValue{operators_.select(inside.value, *cell.as<Primitive>(), operators_.absent())};
 }
 
 JsValue FlatReads::tested(JsValue value) {
@@ -127,10 +181,7 @@ JsValue FlatReads::copied(JsValue value, std::span<const std::uint32_t> cell) {
     facts_.next_alias_set();  // Alias sets go by the order in which they are asked for, so every path asks.
     return value;
   }
-  std::vector<JsValue> components(cell.front());
-  for (double index = 0; JsValue & component : components)
-    component = arrays_.element(value, operators_.literal(index++));
-  JsValue copy = arrays_.locals().gather(std::move(components));
+  JsValue copy = arrays_.locals().gather(arrays_.elements(value));
   if (facts_.tracks_absence() || value.defined) copy.defined = arrays_.exists(value);
   return copy;
 }

@@ -3,6 +3,7 @@
 //
 //   a[i] * 2         =>      a[i / width][i % width] * 2         (a has two axes)
 //   a[y][x]          =>      a[x + width * y]                    (a has one)
+//   a[0][i]          =>      a[i / width][i % width]             (a is an `Input` with two axes)
 #pragma once
 
 #include "ir/js/lower/arrays.hpp"
@@ -32,8 +33,13 @@ class FlatReads {
  private:
   [[nodiscard]] bool is_short(const JsValue& value, std::size_t cell_axes) const;
   [[nodiscard]] std::size_t axes_left(const TensorView& view) const;
+  /// Whether an index past the end of this row goes on into the next one.
+  [[nodiscard]] bool runs_on(const TensorView& row) const;
   [[nodiscard]] bool rows_are_used(const JsValue& value);
-  Value size(const TensorView& view, std::size_t axis);
+  Term size(const TensorView& view, std::size_t axis);
+  /// Where its indices lead if they are the last of the first `axes`.
+  Term offset_of(const TensorView& view, std::size_t axes);
+  JsValue element_of_input(const TensorView& row, Value index);
   JsValue cell_at_offset(const TensorView& view, std::size_t cell_axes);
   JsValue copied(JsValue value, std::span<const std::uint32_t> cell);
 

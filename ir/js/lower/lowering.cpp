@@ -92,7 +92,7 @@ PrintingKernel Lowering::run() && {
   auto undeclared = signature_.doubles ? std::optional(fraction) : std::nullopt;
   if (module_.gpu_js) undeclared = module_.gpu_js->result;
   if (signature_.graphical) {
-    result_.finish_color(module_.gpu_js && module_.gpu_js->truncates_colors);
+    result_.finish_color(module_.gpu_js ? module_.gpu_js->color_steps : 0);
   } else if (result_.is_given() || !mapped_.empty() || !only_changes_arguments(signature_)) {
     result_.finish(signature_.result ? signature_.result : undeclared, signature_.cell_shape);
   }
@@ -136,12 +136,8 @@ std::vector<JsValue> Lowering::kernel_arguments() {
 }
 
 JsValue Lowering::add_tensor(const TensorType& tensor, std::string description, const DeclaredType& type) {
-  TensorSource source{std::move(description), tensor.image, tensor.writable};
-  const std::vector<std::uint32_t> cell = tensor.image ? std::vector<std::uint32_t>{kChannels} : type.cell;
-  const auto fits = [](std::uint32_t size, Bounds axis) { return axis.contains(Bounds::exactly(size)); };
-  // Where the data contradicts the declared type, the data wins.
-  const std::span shape = tensor.input.shape;
-  if (cell.size() <= shape.size() && std::ranges::equal(cell, shape.last(cell.size()), fits)) source.cell = cell;
+  TensorSource source{std::move(description), tensor.image, tensor.writable, type};
+  if (tensor.image) source.type = {.cell = {kChannels}};
   return arrays_.add_tensor(tensor.input, std::move(source));
 }
 

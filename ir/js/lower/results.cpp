@@ -89,11 +89,11 @@ void CellResult::finish(std::optional<Element> element, const std::optional<Shap
        [&](Value number) { return element ? context_->operators.stored(number, *element) : number; });
 }
 
-void CellResult::finish_color(bool truncates) {
+void CellResult::finish_color(std::uint32_t steps) {
   Builder& builder = context_->builder;
   emit({Element::u8, {kChannels}}, [&](Value number) {
     const Term level = term(builder, number).to(Type::f32);
-    return channel_byte(builder, (truncates ? (level * UINT8_MAX).apply(Op::floor) / UINT8_MAX : level).value);
+    return channel_byte(builder, (steps > 0 ? (level * steps).apply(Op::floor) / steps : level).value);
   });
 }
 

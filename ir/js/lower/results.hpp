@@ -29,8 +29,8 @@ class CellResult {
   /// Adds the output to the kernel and emits it. Throws `Problem` if the shapes given differ, or are not `declared`.
   /// Without an `element` it emits numbers, and `choose_forms` finds the type that holds them.
   void finish(std::optional<Element> element, const std::optional<Shape>& declared);
-  /// The same for RGBA bytes.
-  void finish_color(bool truncates);
+  /// The same for RGBA bytes. Unless `steps` is 0, a component is first cut down to a multiple of one over that.
+  void finish_color(std::uint32_t steps);
 
  private:
   struct Given {

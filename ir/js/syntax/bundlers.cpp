@@ -10,6 +10,8 @@ namespace {
 /// imports, so a name need only start with one of these.
 constexpr auto kPassingOn = std::to_array<std::string_view>({"_slicedToArray", "__read", "__name"});
 
+constexpr auto kPartsOfThis = std::to_array<std::string_view>({"thread", "output", "constants", "color"});
+
 class Unbundler {
  public:
   Unbundler(Module& module, const VisibleNames& names) : module_(module), names_(names) {}
@@ -58,7 +60,7 @@ class Unbundler {
   /// Babel turns the `this` of an arrow function into a variable outside it, and gpu.js knows a constant by its bare
   /// name too.
   void restore_this(Node& node) {
-    const bool part_of_this = node.text == "thread" || node.text == "output" || node.text == "constants";
+    const bool part_of_this = std::ranges::count(kPartsOfThis, node.text) > 0;
     if (node.syntax == Syntax::member && part_of_this && is_free(node[0])) node.children[0] = this_at(node.position);
     if (!is_free(node) || !module_.gpu_js->constants.contains(node.text)) return;
     node.syntax = Syntax::member;

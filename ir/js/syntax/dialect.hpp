@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/type.hpp"
@@ -14,6 +15,8 @@ namespace polykern::ir::js {
 /// What one of gpu.js's type names says about a value.
 struct DeclaredType {
   bool integer = false;
+  /// It is an `Input`, which every mode of gpu.js reads by its offset alone.
+  bool flat = false;
   /// The shape of the value, or of each of its cells, if that is a vector or a matrix.
   std::vector<std::uint32_t> cell{};
 };
@@ -42,8 +45,8 @@ struct GpuJsDialect {
   /// Of each output that declares none.
   Element result = Element::f32;
   bool dynamic_output = false;
-  /// A colour's byte is rounded down, and not to the nearest.
-  bool truncates_colors = false;
+  /// A colour is cut down to a multiple of one over this, before it is rounded to a byte.
+  std::uint32_t color_steps = 0;
 };
 
 }  // namespace polykern::ir::js

@@ -57,6 +57,7 @@ TEST(Dialect, AShortReadIsANumberWhereverOneIsNeeded) {
        }) {
     EXPECT_THAT(gpu_js(body, counting({2, 2})), ElementsAre(1, 2, 3, 4)) << body;
   }
+  EXPECT_THAT(gpu_js("return a[1][x] ?? -1;", counting({2, 1, 3})), ElementsAre(4, 5, 6, -1));
   EXPECT_ERROR(SourceError, "a number in one place", gpu_js("let v = 0; v = a; return 0;", counting({2, 2})));
 }
 
@@ -74,9 +75,17 @@ TEST(Dialect, SurplusIndicesBelongToAxesOfSizeOne) {
   EXPECT_THAT(gpu_js("return a[0][0][x] + a[0][x][1];", counting({1, 3})), ElementsAre(3, 2, 3, 0));
 }
 
+TEST(Dialect, OnlyAnInputRunsOnIntoItsNextRow) {
+  const pk::Settings input{.argument_types = {"Input"}};
+  EXPECT_THAT(gpu_js("return a[1][x * 2 - 1];", counting({2, 3})), ElementsAre(0, 5, 0, 0));
+  EXPECT_THAT(gpu_js("return a[1][x * 2 - 1] ?? -1;", counting({2, 3}), input), ElementsAre(3, 5, -1, -1));
+  EXPECT_THAT(gpu_js("return a[0][x][x];", counting({2, 2, 2}), input), ElementsAre(1, 4, 7, 0));
+}
+
 TEST(Dialect, DeclaredVectorsAreCells) {
   const pk::Settings pairs{.output = {2}, .argument_types = {"ArrayTexture(2)"}};
   EXPECT_THAT(gpu_js("return a[x];", counting({2, 2}), pairs), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(gpu_js("return a[x];", counting({1, 3}), pairs), ElementsAre(1, 2, 3, 0, 0, 0));
   EXPECT_THAT(gpu_js("return a[0][0][x];", counting({2, 2}), pairs), ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(gpu_js("return a[x + 2];", counting({2, 2, 2}), pairs), ElementsAre(5, 6, 7, 8));
   EXPECT_THAT(gpu_js("const p = a[x + 2]; return p[0] + p.g;", counting({2, 2, 2}), pairs), ElementsAre(11, 15));
@@ -153,13 +162,13 @@ TEST(Dialect, TheLoopLimitEndsAllButPlainLoops) {
   EXPECT_EQ(first_cell("let n = 0; while (n < 2000) n++; return n;"), 2000);
 }
 
-TEST(Dialect, ACanvasRoundsColoursDown) {
+TEST(Dialect, ColoursAreRoundedAsOnAGpuOrOnACanvas) {
   const auto drawn = [](pk::Dialect dialect) {
-    return ints(
-        for_gpu_js("this.color(0.25, 0.5, a / 255);", {.output = {1, 1}, .graphical = true, .dialect = dialect})(51));
+    return ints(for_gpu_js("this.color(0.25, 0.5, a / 255, 0.1);",
+                           {.output = {1, 1}, .graphical = true, .dialect = dialect})(51));
   };
-  EXPECT_THAT(drawn(pk::Dialect::gpu_js), ElementsAre(64, 128, 51, 255));
-  EXPECT_THAT(drawn(pk::Dialect::gpu_js_canvas), ElementsAre(63, 127, 51, 255));
+  EXPECT_THAT(drawn(pk::Dialect::gpu_js), ElementsAre(64, 128, 51, 25));
+  EXPECT_THAT(drawn(pk::Dialect::gpu_js_canvas), ElementsAre(63, 127, 51, 25));
 }
 
 }  // namespace
