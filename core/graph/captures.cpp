@@ -5,6 +5,7 @@
 #include <polykern/error.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <utility>
 
@@ -13,6 +14,8 @@ namespace core {
 namespace {
 
 thread_local Captures::Collector* current_collector = nullptr;
+/// Every copy of a handle asks for its thread's collector, and a shared library reads this sooner than that.
+std::atomic<unsigned> collectors = 0;
 
 std::span<const std::byte> own_stack() {
   pthread_attr_t attributes;
@@ -48,11 +51,17 @@ bool Captures::unchanged() const {
 Captures::Collector::Collector() {
   made_->is_common = true;
   current_collector = this;
+  ++collectors;
 }
 
-Captures::Collector::~Collector() { current_collector = nullptr; }
+Captures::Collector::~Collector() {
+  current_collector = nullptr;
+  --collectors;
+}
 
-Captures::Collector* Captures::Collector::current() { return current_collector; }
+Captures::Collector* Captures::Collector::current() {
+  return collectors.load(std::memory_order_relaxed) > 0 ? current_collector : nullptr;
+}
 
 std::shared_ptr<HandleState> Captures::Collector::state_of(const detail::HandleWatch& handle) const {
   static std::mutex mutex;

@@ -33,6 +33,10 @@ bool is_any_buffer(const DeviceBuffer& /*buffer*/) { return true; }
 
 }  // namespace
 
+Storage::Storage(SharedBuffer origin, Timestamp timestamp)
+    : version_{std::move(origin), timestamp},
+      is_plain_(version_.origin && is_addressable(*version_.origin) && !version_.is_borrowed()) {}
+
 Storage::Storage(const BorrowedMemory& memory, bool writable, std::shared_ptr<void> owner) {
   const auto both = std::make_shared<std::pair<std::shared_ptr<void>, SharedBuffer>>(
       std::move(owner), borrow(host_device(), memory.span));
@@ -92,6 +96,7 @@ bool Storage::is_writable() const {
 }
 
 void Storage::add_to(Demand& demand, std::size_t bytes) const {
+  if (is_plain_) return;
   const auto is_on_gpu = [](const DeviceBuffer& buffer) { return !is_addressable(buffer) && buffer.block().count > 0; };
   const std::scoped_lock lock(mutex_);
   if (version_.view) {
@@ -148,6 +153,7 @@ SharedBuffer Storage::find_copy(const std::shared_ptr<OpenDevice>& device) const
 }
 
 SharedBuffer Storage::keep_copy(SharedBuffer copy) {
+  is_plain_ = false;
   if (!version_.copies) version_.copies = std::make_shared<Copies>();
   version_.copies->add(copy);
   return copy;
@@ -227,6 +233,7 @@ void Storage::write(SharedBuffer origin) {
   Version old;  // The owner of borrowed memory is the program's own code, which must not run under the lock.
   const std::scoped_lock lock(mutex_);
   if (origin && version_.is_borrowed()) return fill(*origin, 0);
+  is_plain_ = false;
   old = std::exchange(version_, {std::move(origin)});
 }
 
@@ -239,6 +246,7 @@ void Storage::write(const Storage& other) {
   Version version = other.snapshot();
   others.unlock();
   const std::scoped_lock lock(mutex_);
+  is_plain_ = false;
   version_ = std::move(version);
 }
 
@@ -246,6 +254,7 @@ Storage::Version Storage::snapshot() const {
   if (version_.is_borrowed()) return {lend(host_device(), false)};
   if (version_.view) return version_;
   require_numbers();
+  is_plain_ = false;
   if (!version_.copies) version_.copies = std::make_shared<Copies>();
   return version_;
 }
@@ -279,6 +288,7 @@ void Storage::require_numbers() const {
 Storage::Change::Change(Storage& storage, const std::shared_ptr<OpenDevice>& device, bool may_corrupt,
                         const View* through)
     : storage_(&storage), lock_(storage.mutex_), is_base_(through != nullptr) {
+  storage.is_plain_ = false;
   const Version& version = storage.version_;
   if (is_base_ && !version.is_borrowed()) throw InvalidError("a tensor was released during a call that changes it");
   if (version.is_borrowed()) {

@@ -1,6 +1,7 @@
 // A tensor's numbers, with a copy on each device that has used them.
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <exception>
 #include <functional>
@@ -47,7 +48,7 @@ class Storage {
   /// Zeros, which take no memory until they are needed.
   Storage(DType dtype, std::size_t count) : version_{.zeros = MemoryBlock{.dtype = dtype, .count = count}} {}
   /// `origin` is filled by the launches up to `timestamp` on its device. Without one, there are no numbers.
-  explicit Storage(SharedBuffer origin, Timestamp timestamp = 0) : version_{std::move(origin), timestamp} {}
+  explicit Storage(SharedBuffer origin, Timestamp timestamp = 0);
 
   /// Any use of the numbers throws this, until they are written.
   template <std::same_as<std::exception_ptr> Failure>
@@ -157,6 +158,9 @@ class Storage {
 
   mutable std::mutex mutex_;
   mutable Version version_;
+  /// Set for as long as it is only the buffer in host memory that it was made with. A call then need not lock it to
+  /// learn that it is no view, and is not on a GPU.
+  mutable std::atomic<bool> is_plain_ = false;
 };
 
 /// A buffer with a storage's numbers, for a launch to change. Nothing else can use the storage meanwhile. The buffer is

@@ -46,6 +46,7 @@ std::shared_ptr<Storage> Storage::part(DType dtype, const Layout& part, View::Co
 }
 
 std::shared_ptr<const View> Storage::view(const Shape& shape) const {
+  if (is_plain_) return nullptr;
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<const View>& own = version_.view;
   if (!own || own->layout.shape == shape) return own;

@@ -10,8 +10,9 @@
 
 namespace polykern::cpu {
 
-ir::HostArguments arguments_of(const ir::Kernel& kernel, const backend::Launch& launch);
-std::vector<void*> outputs_of(const ir::Kernel& kernel, const backend::Launch& launch);
+/// Fills these in, and reuses the memory that they have.
+void read_launch(const ir::Kernel& kernel, const backend::Launch& launch, ir::HostArguments& arguments,
+                 std::vector<void*>& outputs);
 
 /// It hands the kernel to the interpreter, on the calling thread.
 class InterpretedProgram final : public backend::Program {

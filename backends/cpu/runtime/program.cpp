@@ -71,7 +71,11 @@ Program* Program::specialized_for(const ir::HostArguments& launch) {
 }
 
 polykern_ticket Program::launch(const backend::Launch& launch) {
-  LaunchArguments arguments{arguments_of(kernel_, launch)};
+  Lists own_lists;
+  const std::unique_lock lock(lists_mutex_, std::try_to_lock);
+  auto& [arguments, outputs] = lock ? spare_lists_ : own_lists;
+  read_launch(kernel_, launch, arguments, outputs);
+  arguments.edges.clear();
   if (Program* specialized = specialized_for(arguments)) return specialized->launch(launch);
   for (std::size_t index = 0; index < arguments.inputs.size(); ++index) {
     const auto& input = static_cast<Buffer&>(launch.input(index));
@@ -79,7 +83,6 @@ polykern_ticket Program::launch(const backend::Launch& launch) {
     arguments.edges.resize(index + 1);
     arguments.edges.back() = input.edge_shifts();
   }
-  std::vector<void*> outputs = outputs_of(kernel_, launch);
   const Memory carried =
       outputs.empty() ? nullptr : stand_in_for(plans().back(), static_cast<Buffer&>(launch.output(0)));
   if (carried) outputs.front() = carried.get();

@@ -24,6 +24,12 @@ class Program : public CompiledProgram {
   std::string summary() override;
 
  private:
+  /// The lists that a launch fills.
+  struct Lists {
+    LaunchArguments arguments;
+    std::vector<void*> outputs;
+  };
+
   /// Code that knows the length of each tuple is several times as fast. So where those lengths are given only at
   /// launch, a large launch gets a program of its own. Null if it needs none.
   Program* specialized_for(const ir::HostArguments& launch);
@@ -35,6 +41,9 @@ class Program : public CompiledProgram {
   Workers& workers_;
   std::mutex mutex_;
   std::map<TupleLengths, std::unique_ptr<Program>> specialized_;
+  /// Allocating would be a third of a small launch's time here, so a launch uses these unless another one has them.
+  Lists spare_lists_;
+  std::mutex lists_mutex_;
 };
 
 }  // namespace polykern::cpu

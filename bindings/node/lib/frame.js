@@ -28,11 +28,11 @@ function begin() {
   return ++uses;
 }
 
-/** Gives the arrays that are lent to the call. The addon's answer is then read from the start. */
+/** Gives the arrays that are lent to the call. The addon's answer follows what was written. */
 function end(ticket) {
   if (ticket !== uses) throw new Error("an argument's getter used polykern while the argument was being read");
   const arrays = lent;
-  begin();
+  lent = NOTHING_LENT;
   return arrays;
 }
 

@@ -31,7 +31,7 @@ State& state_of(const CallbackInfo& call) { return *static_cast<State*>(call.Dat
 
 /// What every frame starts with.
 struct Request {
-  Device device;
+  const Device& device;
   std::uint32_t callee = 0;
   Arguments arguments;
 };
@@ -49,20 +49,13 @@ Runnable runnable_in(const Slots& slots, std::uint32_t slot) {
   return slots.get<Runnable>(slot);
 }
 
-/// The frame ends with a slot for each result.
-std::vector<std::uint32_t> read_result_slots(Frame& frame) {
-  std::vector<std::uint32_t> slots(frame.read_index());
-  for (std::uint32_t& slot : slots) slot = frame.read_index();
-  return slots;
-}
-
 // Slots
 
 Napi::Value add_slot(const CallbackInfo& call) {
   return Napi::Number::New(call.Env(), state_of(call).slots.add(call[0].As<Napi::Object>()));
 }
 
-void empty_slot(const CallbackInfo& call) { state_of(call).slots.put(index_from(call[0]), {}); }
+void empty_slot(const CallbackInfo& call) { state_of(call).slots.put(index_from(call[0]), std::monostate()); }
 
 void sweep(const CallbackInfo& call) { state_of(call).slots.sweep(); }
 
@@ -114,20 +107,22 @@ void upload(const CallbackInfo& call) {
 
 // Calls
 
-/// Puts the results into their slots, and their layouts into the frame.
+/// The frame ends with a slot for each result. The results' layouts follow those.
 void run(const CallbackInfo& call) {
   auto& [slots, frame] = state_of(call);
   const Request request = read_request(call);
-  const std::vector<std::uint32_t> result_slots = read_result_slots(frame);
-  const auto* kernel = std::get_if<ConfiguredKernel>(&slots.at(request.callee));
-  std::vector<Tensor> results = kernel != nullptr ? (*kernel)(request.arguments.values)
-                                                  : slots.get<Runnable>(request.callee)(request.arguments.values);
-  frame.rewind();
-  for (std::size_t index = 0; index < result_slots.size(); ++index) {
-    Tensor& result = results.at(index);
+  const std::span<const double> result_slots = frame.read_list();
+  std::size_t index = 0;
+  const auto keep = [&, &slots = slots, &frame = frame](Tensor&& result) {
     frame.write_layout(result.dtype(), result.shape(), result.is_image());
     // An operation may give back its argument, which must not outlive the loan.
-    slots.put(result_slots[index], request.arguments.loans.empty() ? std::move(result) : result.clone());
+    if (!request.arguments.loans.empty()) result = result.clone();
+    if (index < result_slots.size()) slots.put(static_cast<std::uint32_t>(result_slots[index++]), std::move(result));
+  };
+  if (const auto* kernel = std::get_if<ConfiguredKernel>(&slots.at(request.callee))) {
+    kernel->call(request.arguments.values, keep);
+  } else {
+    for (Tensor& result : slots.get<Runnable>(request.callee)(request.arguments.values)) keep(std::move(result));
   }
 }
 
@@ -142,7 +137,7 @@ Napi::Value run_into_buffer(const CallbackInfo& call) {
     host::prefer_huge_pages(buffer.Data(), bytes);
     const Loan output(request.device, {static_cast<std::byte*>(buffer.Data()), bytes}, dtype, shape);
     kernel.apply_into(output.tensor, request.arguments.values);
-    frame.rewind();
+    frame.read_list();
     frame.write_layout(dtype, shape, false);
     return buffer;
   });
@@ -152,13 +147,14 @@ Napi::Value run_into_buffer(const CallbackInfo& call) {
 Napi::Value run_later(const CallbackInfo& call) {
   auto& [slots, frame] = state_of(call);
   Request request = read_request(call);
+  const std::span<const double> listed = frame.read_list();
   const auto results = std::make_shared<std::vector<Tensor>>();
   return in_background(
       call.Env(),
       [results, callee = runnable_in(slots, request.callee), values = std::move(request.arguments.values)] {
         *results = callee(values);
       },
-      [results, &slots = slots, result_slots = read_result_slots(frame)] {
+      [results, &slots = slots, result_slots = std::vector<std::uint32_t>(listed.begin(), listed.end())] {
         for (std::size_t index = 0; index < result_slots.size(); ++index)
           slots.put(result_slots[index], results->at(index));
       });

@@ -60,10 +60,9 @@ void Frame::share(Napi::Object exports) const {
   exports["stage"] = stage_array_.Value().ArrayBuffer();
 }
 
-double& Frame::next() {
-  if (position_ == numbers_.size()) throw std::length_error("the call has too many arguments and results");
-  return numbers_[position_++];
-}
+void Frame::refuse_length() { throw std::length_error("the call has too many arguments and results"); }
+
+std::span<const double> Frame::read_list() { return take(read_index()); }
 
 Arguments Frame::read_arguments(const Slots& slots, const Device& device, const Napi::Value& lent) {
   Arguments arguments;

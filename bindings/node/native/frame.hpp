@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "bindings/node/native/node.hpp"
@@ -46,9 +47,11 @@ class Frame {
   void share(Napi::Object exports) const;
   [[nodiscard]] std::span<std::byte> stage() const { return stage_; }
 
-  /// Goes back to the first number, to read or to write.
+  /// Goes back to the first number. What is written follows what was read.
   void rewind() { position_ = 0; }
   std::uint32_t read_index() { return static_cast<std::uint32_t>(next()); }
+  /// Reads a count, and as many numbers.
+  std::span<const double> read_list();
   /// Reads a count, and as many arguments. Those that are not on the stage lie in the typed arrays of the list `lent`.
   Arguments read_arguments(const Slots& slots, const Device& device, const Napi::Value& lent);
   Tensor read_array(const Device& device, const Napi::Value& lent, std::vector<Loan>& loans);
@@ -56,7 +59,12 @@ class Frame {
   void write_layout(DType dtype, const Shape& shape, bool is_image);
 
  private:
-  double& next();
+  std::span<double> take(std::size_t count) {
+    if (count > numbers_.size() - position_) refuse_length();
+    return numbers_.subspan(std::exchange(position_, position_ + count), count);
+  }
+  double& next() { return take(1).front(); }
+  [[noreturn]] static void refuse_length();
 
   Napi::Reference<Napi::Float64Array> numbers_array_;
   Napi::Reference<Napi::Uint8Array> stage_array_;

@@ -64,11 +64,8 @@ ConfiguredKernel ConfiguredKernel::with(Configuration configuration) const {
 }
 
 std::vector<Tensor> ConfiguredKernel::operator()(std::span<const Argument> arguments) const {
-  Results results = use([&](const Kernel& kernel) { return kernel.apply(arguments); });
   std::vector<Tensor> tensors;
-  tensors.reserve(1 + shared_->map_names.size());
-  tensors.push_back(std::move(results.result));
-  for (const std::string& name : shared_->map_names) tensors.push_back(std::move(results.map.at(name)));
+  call(arguments, [&](Tensor&& result) { tensors.push_back(std::move(result)); });
   return tensors;
 }
 

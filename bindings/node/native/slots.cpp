@@ -33,11 +33,9 @@ std::uint32_t Slots::add(const Napi::Object& owner) {
   return slot;
 }
 
-void Slots::put(std::uint32_t slot, Content content) {
-  Slot& place = slots_.at(slot);
-  const std::int64_t bytes = bytes_of(content);
-  bytes_ += bytes - std::exchange(place.bytes, bytes);
-  place.content = std::move(content);
+void Slots::account_for(Slot& slot) {
+  const std::int64_t bytes = bytes_of(slot.content);
+  bytes_ += bytes - std::exchange(slot.bytes, bytes);
   if (std::abs(bytes_ - reported_) < kReportStep) return;
   report();
   if (growth_ > kGrowthPerSlot * std::ssize(slots_)) sweep();

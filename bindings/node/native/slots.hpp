@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -27,7 +28,11 @@ class Slots {
 
   /// Gives the number of a new, empty slot.
   std::uint32_t add(const Napi::Object& owner);
-  void put(std::uint32_t slot, Content content);
+  template <typename T>
+  void put(std::uint32_t slot, T&& content) {
+    slots_.at(slot).content = std::forward<T>(content);
+    account_for(slots_[slot]);
+  }
   /// Empties the slots whose owners are gone, and makes their numbers available.
   void sweep();
 
@@ -46,6 +51,7 @@ class Slots {
     std::int64_t bytes = 0;
   };
 
+  void account_for(Slot& slot);
   void report();
 
   Napi::Env env_;
