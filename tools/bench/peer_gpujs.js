@@ -1,13 +1,13 @@
 #!/usr/bin/env node
 // Times a suite's kernels in gpu.js, unchanged. Needs `npm install gpu.js@2.24.1` on NODE_PATH.
-// usage: node peer_gpujs.js SUITE.json cpu|webasm|webgpu [cpu|gpu sizes]
+// usage: node peer_gpujs.js SUITE.json cpu|webasm|webgpu|gpu [cpu|gpu sizes] [PACKAGE in place of gpu.js]
 // Prints one JSON line a kernel: the median time of a call, in the mode's fastest documented form
 // (threads for webasm; inputs and output resident on the device for webgpu).
 const fs = require('fs');
 const path = require('path');
-const { GPU, input } = require('gpu.js');
 
-const [suitePath, mode, size = mode === 'webgpu' ? 'gpu' : 'cpu'] = process.argv.slice(2);
+const [suitePath, mode, size = mode === 'webgpu' ? 'gpu' : 'cpu', library = 'gpu.js'] = process.argv.slice(2);
+const { GPU, input } = require(library);
 const resident = mode === 'webgpu';
 
 async function openDevice() {
@@ -47,13 +47,13 @@ async function measure(entry, device) {
   const gpu = new GPU({ mode });
   const source = fs.readFileSync(path.join(path.dirname(suitePath), entry.kernel), 'utf8');
   const settings = { output: sized(entry.output), constants: { n }, loopMaxIterations: 1e6,
-                     pipeline: resident, asyncMode: mode !== 'cpu' };
+                     pipeline: resident, asyncMode: mode.startsWith('web') };
   const args = [];
   for (const arg of entry.args) args.push(arg.random ? await randomArray(gpu, sized(arg.random)) : arg);
   const pair = [gpu.createKernel(source, settings), gpu.createKernel(source, settings)];
 
   let call = () => pair[0](...args);
-  if (entry.steps && mode === 'webasm') {
+  if (entry.steps && ['webasm', 'gpu'].includes(mode)) {
     const plan = gpu.createPipeline(u => { for (let s = 0; s < entry.steps; s++) u = pair[0](u); return u; });
     call = () => plan(args[0]);
   } else if (entry.steps) {
@@ -70,7 +70,7 @@ async function measure(entry, device) {
   for (let i = 0; i < 3; i++) times.push(await timed(resident ? 10 : 1));
   const ran = pair[0].kernel.constructor.mode;
   await gpu.destroy();
-  return { kernel: entry.kernel, peer: `gpu.js ${ran}`, n, ms: +times.sort((a, b) => a - b)[1].toFixed(3), first_ms: +first.toFixed(1) };
+  return { kernel: entry.kernel, peer: `${library} ${ran}`, n, ms: +times.sort((a, b) => a - b)[1].toFixed(3), first_ms: +first.toFixed(1) };
 }
 
 (async () => {
