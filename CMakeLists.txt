@@ -15,7 +15,7 @@ elseif(CMAKE_CXX_BYTE_ORDER STREQUAL BIG_ENDIAN)
 endif()
 
 option(POLYKERN_TOOLS "Build the command, the demo and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(POLYKERN_NODE "Build the Node package, which needs node, npm and patchelf" OFF)
+option(POLYKERN_NPM "Build the Node package, which needs node, npm and patchelf" OFF)
 option(POLYKERN_TESTS "Build the tests and the examples, which need every backend and the tools" OFF)
 option(POLYKERN_WERROR "Treat warnings as errors" OFF)
 option(POLYKERN_JOIN "Compile each folder as one file: a whole build is faster, and a small change slower" ON)
@@ -24,7 +24,7 @@ set(POLYKERN_SANITIZE "" CACHE STRING "What Clang's -fsanitize= gets for the who
 
 # The tests cover the Node package wherever this machine's Node could load it.
 if(POLYKERN_TESTS AND NOT POLYKERN_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
-  set(POLYKERN_NODE ON)
+  set(POLYKERN_NPM ON)
 endif()
 
 include(GNUInstallDirs)
@@ -41,7 +41,7 @@ add_subdirectory(backends)
 if(POLYKERN_TOOLS OR POLYKERN_TESTS)
   add_subdirectory(tools)
 endif()
-if(POLYKERN_NODE)
+if(POLYKERN_NPM)
   add_subdirectory(bindings/node)
 endif()
 include(cmake/Install.cmake)

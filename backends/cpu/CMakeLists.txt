@@ -13,6 +13,6 @@ set(options LINKER:--wrap=__cxa_atexit)
 target_link_libraries(polykern_cpu PRIVATE polykern_instruction_sets ${libraries})
 target_link_options(polykern_cpu PRIVATE ${options})
 
-if(POLYKERN_NODE)
+if(POLYKERN_NPM)
   include(static_llvm.cmake)
 endif()
