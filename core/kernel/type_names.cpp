@@ -37,7 +37,8 @@ std::uint32_t size_in(std::string_view name, std::string_view stem) {
 /// Empty unless it is the name of a vector or a matrix, or of an array of vectors.
 CellShape cell_named(std::string_view name) {
   for (const std::string_view stem : kSizedNames) {
-    if (const std::uint32_t size = size_in(name, stem)) return CellShape(stem == "Matrix" ? 2 : 1, size);
+    if (const std::uint32_t size = size_in(name, stem))
+      return stem == "Matrix" ? CellShape{size, size} : CellShape{size};
   }
   return {};
 }

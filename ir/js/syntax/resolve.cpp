@@ -1,7 +1,5 @@
 #include "ir/js/syntax/resolve.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -18,10 +16,6 @@ namespace polykern::ir::js {
 namespace {
 
 using BindingKind = Binding::Kind;
-
-bool is_loop(const Node& node) {
-  return node.syntax == Syntax::for_ || node.syntax == Syntax::for_of || node.syntax == Syntax::do_while;
-}
 
 class Resolver {
  public:
@@ -211,7 +205,7 @@ class Resolver {
         visit_branch(node.children[1]);
         return visit_branch(node.children[2]);
       case Syntax::break_:
-      case Syntax::continue_: return resolve_jump(node);
+      case Syntax::continue_: return resolve_jump(node, jump_targets_);
       case Syntax::for_:
       case Syntax::for_of:
       case Syntax::do_while:
@@ -345,27 +339,6 @@ class Resolver {
     }
     binding->varies = true;
     binding->assigned_by_helper = binding->assigned_by_helper || binding->owner != function_;
-  }
-
-  void resolve_jump(Node& jump) const {
-    const bool continues = jump.syntax == Syntax::continue_;
-    const auto found = std::ranges::find_if(jump_targets_.rbegin(), jump_targets_.rend(), [&](const Node* around) {
-      if (!jump.text.empty()) return around->syntax == Syntax::labeled && around->text == jump.text;
-      return is_loop(*around) || (around->syntax == Syntax::switch_ && !continues);
-    });
-    if (found == jump_targets_.rend()) {
-      throw Problem(
-          jump.position,
-          fmt::format("there is no {} around this `{}`", jump.text.empty() ? "loop" : "label " + backquoted(jump.text),
-                      continues ? "continue" : "break"),
-          "a jump cannot leave a function: use `return`");
-    }
-    const Node* target = *found;
-    while (target->syntax == Syntax::labeled && ((*target)[0].syntax == Syntax::labeled || is_loop((*target)[0])))
-      target = target->children[0];
-    if (continues && !is_loop(*target))
-      throw Problem(jump.position, backquoted(jump.text) + " does not label a loop", "use `break`");
-    jump.jump_target = target;
   }
 
   /// Among declared functions, called or not. One that is held in a variable is caught when it is inlined.

@@ -10,6 +10,10 @@
 namespace polykern::ir::js {
 namespace {
 
+bool is_loop(const Node& node) {
+  return node.syntax == Syntax::for_ || node.syntax == Syntax::for_of || node.syntax == Syntax::do_while;
+}
+
 bool is_always_true(const Node* condition) {
   if (condition == nullptr) return true;
   if (condition->syntax == Syntax::unary && condition->text == "!") {
@@ -52,6 +56,27 @@ DepthGuard::DepthGuard(int& depth, Position position) : depth_(depth) {
                   "keep parts of long expressions in variables");
   }
   ++depth;
+}
+
+void resolve_jump(Node& jump, std::span<const Node* const> targets) {
+  const bool continues = jump.syntax == Syntax::continue_;
+  const auto found = std::ranges::find_if(targets.rbegin(), targets.rend(), [&](const Node* around) {
+    if (!jump.text.empty()) return around->syntax == Syntax::labeled && around->text == jump.text;
+    return is_loop(*around) || (around->syntax == Syntax::switch_ && !continues);
+  });
+  if (found == targets.rend()) {
+    throw Problem(
+        jump.position,
+        fmt::format("there is no {} around this `{}`", jump.text.empty() ? "loop" : "label " + backquoted(jump.text),
+                    continues ? "continue" : "break"),
+        "a jump cannot leave a function: use `return`");
+  }
+  const Node* target = *found;
+  while (target->syntax == Syntax::labeled && ((*target)[0].syntax == Syntax::labeled || is_loop((*target)[0])))
+    target = target->children[0];
+  if (continues && !is_loop(*target))
+    throw Problem(jump.position, backquoted(jump.text) + " does not label a loop", "use `break`");
+  jump.jump_target = target;
 }
 
 bool may_return_nothing(const Node& function) {

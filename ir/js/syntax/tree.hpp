@@ -148,6 +148,9 @@ struct Module {
   [[nodiscard]] const Node& kernel() const { return *texts.front().function; }
 };
 
+/// Sets the target of a `break` or `continue`, given the statements around it, outermost first. Throws `Problem`.
+void resolve_jump(Node& jump, std::span<const Node* const> targets);
+
 /// Whether a function may end without a value, going by its structure alone.
 bool may_return_nothing(const Node& function);
 
