@@ -25,8 +25,7 @@ test_packages=(
   "${node_packages[@]}"
 )
 # For .ci/run, which needs Debian 12.
-sanitize_packages=(clang-22 libclang-rt-22-dev)
-fetch_packages=(git clang-19)
+sanitize_packages=(git clang-19 libclang-rt-19-dev)
 lint_packages=(git clang-22 clang-format-19 clang-tidy-22 shellcheck flake8 mypy libopenblas-dev)
 
 install_missing() {

@@ -1,6 +1,6 @@
-# The fuzz targets. They are programs only in a build with libFuzzer; elsewhere they just give clang-tidy their flags.
+# The fuzz targets. They are programs only in a sanitized build; elsewhere they just give clang-tidy their flags.
 function(polykern_fuzzer name)
-  if(POLYKERN_SANITIZE MATCHES fuzzer)
+  if(POLYKERN_SANITIZE)
     polykern_test_program(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   else()

@@ -4,7 +4,7 @@
 #   check.sh packages BUILD        the Debian packages
 #   check.sh options               a missing dependency
 #   check.sh 32_bit                a compiler that makes 32-bit programs, on x86-64
-#   check.sh fetch                 FetchContent, which builds everything again
+#   check.sh fetch [DIR OPTION...] FetchContent, which builds everything again: in DIR, to stay, and with CMake's options
 set -euo pipefail
 unset POLYKERN_BACKEND POLYKERN_PLUGIN_PATH
 export POLYKERN_CACHE_DIR=
@@ -13,15 +13,19 @@ trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=$here/../..
 backends=(reference cpu vulkan gl gles2)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+if [[ ${1:-} == fetch && -n ${2:-} ]]; then
+  work=$(realpath "$2")
+else
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+fi
 
 # lacks PATTERN fails if standard input has a line that matches.
 lacks() { if grep -E -e "$1"; then return 1; fi; }
 
 # build_program LINES OPTION...: builds program.cpp and files.cpp in a project that gets polykern by these lines.
 build_program() {
-  mkdir "$work/user"
+  mkdir -p "$work/user"
   cp "$here/program.cpp" "$here/files.cpp" "$work/user"
   cat >"$work/user/CMakeLists.txt" <<END
 cmake_minimum_required(VERSION 3.25)
@@ -103,17 +107,18 @@ case ${1:-} in
     git init --quiet --bare --initial-branch=main "$work/polykern.git"
     snapshot=(git --git-dir="$work/polykern.git" --work-tree="$root" -c user.name=test -c user.email=test@localhost)
     "${snapshot[@]}" add --all
-    "${snapshot[@]}" commit --quiet --message=snapshot
+    "${snapshot[@]}" commit --quiet --allow-empty --message=snapshot
     build_program "include(FetchContent)
 FetchContent_Declare(polykern GIT_REPOSITORY file://$work/polykern.git GIT_TAG main)
 FetchContent_MakeAvailable(polykern)
-enable_testing()" -G Ninja -DCMAKE_CXX_FLAGS=-O0 -DPOLYKERN_PRECOMPILE=ON | tee "$work/log"
+enable_testing()" -G Ninja -UPOLYKERN_TESTS -DCMAKE_CXX_FLAGS=-O0 -DPOLYKERN_PRECOMPILE=ON "${@:3}" |
+      tee "$work/log" | sed -E '/^(\[[0-9]+\/[0-9]+\]|--) /d'
     lacks 'warning:' <"$work/log"
     lacks -Werror <"$work/build/compile_commands.json"
     ctest --test-dir "$work/build" --show-only | grep 'Total Tests: 0'
     ;;
   *)
-    echo "usage: check.sh prefix|packages|options|32_bit|fetch [BUILD LIBDIR]" >&2
+    echo "usage: check.sh prefix|packages|options|32_bit|fetch [ARGUMENT]..." >&2
     exit 2
     ;;
 esac
