@@ -15,6 +15,10 @@ set_tests_properties(load_finds_a_leak PROPERTIES PASS_REGULAR_EXPRESSION "not s
 
 # The same program with its own copy of `core`, under ThreadSanitizer. .ci/sanitize builds and runs it.
 get_target_property(core polykern SOURCES)
+# The threads call no operation and trace no lambda, so those folders are not compiled again, and are not checked.
+set(uncalled "(ops|lambda)")
+list(FILTER core EXCLUDE REGEX "/core/${uncalled}/")
+set(uncalled_objects "$<FILTER:$<TARGET_OBJECTS:polykern>,INCLUDE,(unity_core_|polykern.dir/)${uncalled}>")
 get_target_property(libraries polykern LINK_LIBRARIES)
 add_executable(load_tsan EXCLUDE_FROM_ALL ${sources} ${core})
 set(flags -fsanitize=thread -O0 -g1)
@@ -27,7 +31,7 @@ polykern_target(load_tsan PRECOMPILED tsan)
 target_compile_options(load_tsan PRIVATE ${flags})
 target_link_options(load_tsan PRIVATE -fsanitize=thread)
 target_include_directories(load_tsan PRIVATE $<TARGET_PROPERTY:polykern,INCLUDE_DIRECTORIES>)
-target_link_libraries(load_tsan PRIVATE ${libraries})
+target_link_libraries(load_tsan PRIVATE ${uncalled_objects} ${libraries})
 set_target_properties(load_tsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
                                            EXPORT_COMPILE_COMMANDS OFF)
-add_dependencies(load_tsan polykern_faulty)
+add_dependencies(load_tsan polykern polykern_faulty)
