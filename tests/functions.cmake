@@ -70,8 +70,11 @@ function(polykern_validate_vulkan test)
                                           FIXTURES_REQUIRED vulkan_validation)
 endfunction()
 
-# polykern_hurry_llvmpipe(test) halves the time that Mesa's software driver takes to compile a test's shaders. Its
-# shader optimiser still runs; LLVM's does not.
+# polykern_hurry_llvmpipe(test [WIDE]) halves the time that Mesa's software driver takes to compile a test's shaders. Its
+# shader optimiser still runs; LLVM's does not. Its vectors, and so its subgroups, have four lanes unless they stay WIDE.
 function(polykern_hurry_llvmpipe test)
-  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=128)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
+  if(NOT WIDE IN_LIST ARGN)
+    set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT LP_NATIVE_VECTOR_WIDTH=128)
+  endif()
 endfunction()

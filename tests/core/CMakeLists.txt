@@ -37,10 +37,12 @@ library_test(features_test every_backend.cpp api/settings_test.cpp api/textures_
              profile/backends_test.cpp)
 target_compile_definitions(features_test PRIVATE ${backend_list} FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/export")
 add_dependencies(features_test ${plugins})
+polykern_hurry_llvmpipe(features_test WIDE)
 
 polykern_test(scatter_test kernel/scatter_test.cpp)
 target_link_libraries(scatter_test PRIVATE polykern)
 add_dependencies(scatter_test ${plugins})
+polykern_hurry_llvmpipe(scatter_test WIDE)
 
 add_test(NAME lambda_misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lambda/misuse_test.sh ${CMAKE_CXX_COMPILER}
                                     ${PROJECT_SOURCE_DIR}/core/include)

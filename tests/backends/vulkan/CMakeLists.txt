@@ -14,3 +14,4 @@ target_link_libraries(vulkan_test PRIVATE polykern_backend_suite polykern_driver
 target_compile_definitions(vulkan_test PRIVATE VULKAN_PLUGIN="$<TARGET_FILE:polykern_vulkan>")
 add_dependencies(vulkan_test polykern_vulkan)
 polykern_validate_vulkan(vulkan_test)
+polykern_hurry_llvmpipe(vulkan_test WIDE)
