@@ -26,6 +26,10 @@ namespace fs = std::filesystem;
 
 /// Each of the 16 folders is bounded by itself, so that a write looks at a sixteenth of the entries.
 constexpr std::uintmax_t kMaxFolderBytes = std::uintmax_t{8} << 20U;
+/// Looking at a full folder takes longer than compiling a small kernel, so only one in 16 of the entries up to this
+/// size has it trimmed. Trimming leaves room for the others.
+constexpr std::size_t kSmallEntryBytes = std::size_t{16} << 10U;
+constexpr std::uintmax_t kTrimmedFolderBytes = kMaxFolderBytes - (64 * kSmallEntryBytes);
 /// What a file takes on disk at least.
 constexpr std::uintmax_t kBlockBytes = 4096;
 constexpr std::size_t kHashDigits = 32;
@@ -85,7 +89,7 @@ void trim(const fs::path& folder) {
   std::ranges::sort(entries, std::greater{});
   for (std::uintmax_t total = 0; const auto& [used, size, path] : entries) {
     total += size;
-    if (total > kMaxFolderBytes) fs::remove(path, error);
+    if (total > kTrimmedFolderBytes) fs::remove(path, error);
   }
 }
 
@@ -133,7 +137,7 @@ void remember(std::string_view key, std::string_view value) {
   if (file < 0) return;
   const bool written = write(file, content.data(), content.size()) == std::ssize(content);
   if (close(file) != 0 || !written || std::rename(draft.c_str(), place.c_str()) != 0) unlink(draft.c_str());
-  trim(place.parent_path());
+  if (content.size() > kSmallEntryBytes || place.native().ends_with('0')) trim(place.parent_path());
 }
 
 }  // namespace polykern::backend
