@@ -155,6 +155,7 @@ polykern_program* load_or_make(const polykern_device& device, std::span<const st
   const bool loaded = made != nullptr;
   if (!loaded) made = make();
   if (const std::string saved = caches && !loaded ? made->save() : ""; !saved.empty()) remember(key, saved);
+  if (caches) made->set_cache_key(key);
   std::string summary = made->summary();
   if (loaded) summary += summary.empty() ? "from the disk cache" : "; from the disk cache";
   return new polykern_program{std::move(made), std::move(summary)};

@@ -101,6 +101,8 @@ class Program : public Object {
   virtual std::string summary() { return {}; }
   /// Bytes from which `Device::load` makes this program again, for the disk cache; empty to leave it out.
   virtual std::string save() { return {}; }
+  /// Gives it its key in the disk cache before any launch, from which it may make keys for what it compiles later.
+  virtual void set_cache_key(std::string_view /*key*/) {}
 };
 
 /// Names and values.

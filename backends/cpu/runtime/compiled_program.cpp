@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "backends/common/cache.hpp"
 #include "backends/cpu/runtime/threads/lifetime.hpp"
 
 namespace polykern::cpu {
@@ -36,7 +37,10 @@ const std::vector<Routines>& CompiledProgram::routines_for(const backend::Launch
       nest.streams.low = 0;
     }
   }
-  borrowing_ = std::make_unique<const CompiledPlans>(std::move(plans), isa_);
+  const bool caches = !borrowing_key_.empty();
+  const std::string saved = caches ? backend::cached(borrowing_key_).value_or("") : "";
+  borrowing_ = std::make_unique<const CompiledPlans>(std::move(plans), isa_, saved);
+  if (caches && saved.empty()) backend::remember(borrowing_key_, borrowing_->object);
   return borrowing_->routines;
 }
 

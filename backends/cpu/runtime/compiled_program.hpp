@@ -17,6 +17,7 @@ class CompiledProgram : public backend::Program {
  public:
   const char* generated_code() override;
   std::string save() override { return usual_.object; }
+  void set_cache_key(std::string_view key) override { borrowing_key_ = std::string("borrowing ").append(key); }
 
  protected:
   /// Compiles the plans, unless there is an `object` from an earlier time.
@@ -48,6 +49,7 @@ class CompiledProgram : public backend::Program {
   CompiledPlans usual_;
   std::mutex mutex_;
   std::unique_ptr<const CompiledPlans> borrowing_;
+  std::string borrowing_key_;  ///< In the disk cache; empty if it is not kept there.
   std::once_flag listed_;
   std::string listing_;
 };
