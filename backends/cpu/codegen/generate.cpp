@@ -132,6 +132,15 @@ void emit_cells(Code& code, const LoopNest& nest, const ir::Ranges& ranges, Step
   });
 }
 
+/// The place and the count are constants, so most of the tests of borders and lanes fold away.
+void emit_single_step(Code& code, const LoopNest& nest, const ir::Ranges& ranges, StepPosition cells) {
+  const unsigned lanes = code.isa().lanes();
+  const auto width = static_cast<std::uint32_t>(nest.kernel.grid[0].high);
+  cells.x = cells.y = cells.z = code.getInt32(0);
+  emit_step(code, nest, Lanes(nest.kernel, ranges, {.lanes = lanes}),
+            {.cells = cells, .count = width < lanes ? code.getInt32(width) : nullptr, .streams = code.getFalse()});
+}
+
 void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNest& nest, std::size_t index) {
   Code code(module, isa, entry_name(index));
   code.set_changes_fetched(ir::reads_changed_input(nest.kernel));
@@ -142,16 +151,20 @@ void emit_routine(llvm::Module& module, const InstructionSet& isa, const LoopNes
   llvm::AllocaInst* cursor =
       kept_cursor != nullptr ? code.variable(code.CreateLoad(code.getInt64Ty(), kept_cursor)) : nullptr;
   llvm::AllocaInst* is_small = code.variable(code.getTrue());
+  StepPosition cells{.z = code.parameter(Parameter::z),
+                     .failures = failures,
+                     .cursor = cursor,
+                     .queues = &queues,
+                     .is_small = is_small};
   const auto row = [&](llvm::Value* y) {
-    const StepPosition cells{.y = y,
-                             .z = code.parameter(Parameter::z),
-                             .failures = failures,
-                             .cursor = cursor,
-                             .queues = &queues,
-                             .is_small = is_small};
+    cells.y = y;
     nest.lane_loops ? emit_cells(code, nest, ranges, cells) : emit_row(code, nest, ranges, cells);
   };
-  code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, nest.rows);
+  if (nest.single_step) {
+    emit_single_step(code, nest, ranges, cells);
+  } else {
+    code.repeat(code.parameter(Parameter::y_begin), code.parameter(Parameter::y_end), row, nest.rows);
+  }
   if (cursor != nullptr) code.CreateStore(code.load(cursor), kept_cursor);
   queues.finish();
   code.CreateRet(code.load(failures));

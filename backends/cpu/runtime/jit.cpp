@@ -9,14 +9,19 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
+#include <mutex>
 #include <new>
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "backends/common/errors.hpp"
 #include "backends/cpu/codegen/generate.hpp"
+#include "backends/cpu/codegen/translator.hpp"
 #include "backends/cpu/runtime/threads/lifetime.hpp"
 #include "host/resources.hpp"
 
@@ -27,6 +32,7 @@ namespace {
 /// narrow the masks that are kept wide on purpose.
 constexpr const char* kPasses =
     "function(sroa,early-cse<memssa>,instsimplify,simplifycfg,loop-mssa(licm),early-cse,adce,simplifycfg)";
+constexpr const char* kBriefPasses = "function(mem2reg,early-cse,simplifycfg)";
 
 /// LLVM's better register allocator takes time in the square of a function's length: seconds at this many instructions.
 /// A longer function gets the linear one, and runs slower.
@@ -48,22 +54,12 @@ void check_linked(LLVMErrorRef error) {
   if (error != nullptr) backend::decline("{}", text_of(error));
 }
 
-/// For calls that return true on failure, and write a message through their argument.
-template <typename Call>
-void check_call(Call call) {
+/// LLVM ends the process on code that is not valid, where an exception lets another backend take the kernel.
+void verify_module(LLVMModuleRef module) {
   char* text = nullptr;
-  const bool failed = call(&text) != 0;
+  const bool failed = LLVMVerifyModule(module, LLVMReturnStatusAction, &text) != 0;
   const auto message = owned(text, LLVMDisposeMessage);
   if (failed) throw std::runtime_error(message.get());
-}
-
-auto machine_for(const InstructionSet& isa, LLVMCodeGenOptLevel effort) {
-  const auto triple = owned(LLVMGetDefaultTargetTriple(), LLVMDisposeMessage);
-  LLVMTargetRef architecture = nullptr;
-  check_call([&](char** message) { return LLVMGetTargetFromTriple(triple.get(), &architecture, message); });
-  return owned(LLVMCreateTargetMachine(architecture, triple.get(), isa.cpu.c_str(), isa.features.c_str(), effort,
-                                       LLVMRelocPIC, LLVMCodeModelSmall),
-               LLVMDisposeTargetMachine);
 }
 
 std::size_t longest_function(LLVMModuleRef module) {
@@ -89,28 +85,40 @@ void initialize_llvm() {
   if (!kReady) backend::decline("LLVM cannot generate code for this processor");
 }
 
+/// Calls `use` with a translator that no other thread has, and keeps that for the next time unless `use` throws.
+template <typename Use>
+std::string with_translator(const InstructionSet& isa, Effort effort, LLVMCodeGenFileType kind, Use use) {
+  static std::mutex mutex;
+  static std::multimap<std::tuple<std::string, Effort, LLVMCodeGenFileType>, Translator> idle;
+  const std::tuple key(isa.name, effort, kind);
+  std::unique_lock lock(mutex);
+  auto kept = idle.extract(key);
+  lock.unlock();
+  Translator translator = kept ? std::move(kept.mapped()) : Translator(isa, effort, kind);
+  std::string file = use(translator);
+  lock.lock();
+  idle.emplace(key, std::move(translator));
+  return file;
+}
+
 std::string translate(const std::vector<LaunchPlan>& plans, const InstructionSet& isa, LLVMCodeGenFileType kind) {
   initialize_llvm();
-  auto machine = machine_for(isa, LLVMCodeGenLevelLess);
-  const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
-  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("polykern", context.get());
-  LLVMSetTarget(module, owned(LLVMGetTargetMachineTriple(machine.get()), LLVMDisposeMessage).get());
-  LLVMSetModuleDataLayout(module, owned(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
-  generate(plans, isa, module);
-  require_memory(longest_function(module));
-
-  // LLVM ends the process on code that is not valid, where an exception lets another backend take the kernel.
-  check_call([&](char** message) { return LLVMVerifyModule(module, LLVMReturnStatusAction, message); });
-  const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  if (auto* error = LLVMRunPasses(module, kPasses, machine.get(), options.get()))
-    throw std::runtime_error(text_of(error));
-  if (longest_function(module) > kLongFunction) machine = machine_for(isa, LLVMCodeGenLevelNone);
-  LLVMMemoryBufferRef buffer = nullptr;
-  check_call([&](char** message) {
-    return LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, kind, message, &buffer);
+  const bool brief = std::ranges::all_of(plans, &LaunchPlan::brief);
+  return with_translator(isa, brief ? Effort::little : Effort::usual, kind, [&](Translator& translator) {
+    LLVMTargetMachineRef machine = translator.machine();
+    const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
+    LLVMModuleRef module = LLVMModuleCreateWithNameInContext("polykern", context.get());
+    LLVMSetTarget(module, owned(LLVMGetTargetMachineTriple(machine), LLVMDisposeMessage).get());
+    LLVMSetModuleDataLayout(module, owned(LLVMCreateTargetDataLayout(machine), LLVMDisposeTargetData).get());
+    generate(plans, isa, module);
+    require_memory(longest_function(module));
+    verify_module(module);
+    const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+    if (auto* error = LLVMRunPasses(module, brief ? kBriefPasses : kPasses, machine, options.get()))
+      throw std::runtime_error(text_of(error));
+    if (longest_function(module) > kLongFunction) return Translator(isa, Effort::least, kind).translate(module);
+    return translator.translate(module);
   });
-  const auto file = owned(buffer, LLVMDisposeMemoryBuffer);
-  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
 /// Gives ORC the addresses of what generated code calls. ORC's own search would miss SLEEF, which only a `dlsym` from
@@ -144,8 +152,14 @@ std::string listing(const std::vector<LaunchPlan>& plans, const InstructionSet& 
 
 MachineCode::MachineCode(std::string_view object) {
   initialize_llvm();
+  // It only links. Left to itself, it would spend longer on describing this processor, for a compiler that it never
+  // uses.
+  TargetMachine plain = machine_for({}, Effort::least);
+  LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+  LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder,
+                                                LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(plain.release()));
   LLVMOrcLLJITRef jit = nullptr;
-  check_linked(LLVMOrcCreateLLJIT(&jit, nullptr));
+  check_linked(LLVMOrcCreateLLJIT(&jit, builder));
   jit_.reset(jit, [](LLVMOrcLLJITRef done) {
     if (!libraries_are_gone()) LLVMConsumeError(LLVMOrcDisposeLLJIT(done));
   });

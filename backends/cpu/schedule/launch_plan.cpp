@@ -67,11 +67,22 @@ Strategy choose(ir::Kernel& kernel, const StrategyContext& context, std::vector<
   return plain;
 }
 
+/// Whether the largest launch takes no longer than it does to start one.
+bool is_brief(const ScheduledKernel& scheduled, const InstructionSet& isa) {
+  constexpr double kMostCycles = 600;
+  const ir::Kernel& kernel = scheduled.kernel;
+  const auto& [x, y, z] = kernel.grid;
+  const std::int64_t steps_in_row = scheduled.strategy.cells.cell_by_cell ? x.high : ceil_div(x.high, isa.lanes());
+  const double steps = static_cast<double>(steps_in_row) * static_cast<double>(y.high * z.high);
+  return steps <= kMostCycles && steps * (1 + cycles_of(kernel)) <= kMostCycles && ends_soon(kernel);
+}
+
 ScheduledKernel schedule(ir::Kernel kernel, const InstructionSet& isa, Optimize optimize, bool in_group = false) {
   ScheduledKernel scheduled{.kernel = std::move(kernel)};
   scheduled.strategy = optimize == Optimize::off
                            ? noted({.cells = {.vectors = 1, .inlines = false}}, "optimize is off")
                            : choose(scheduled.kernel, {isa, optimize == Optimize::always, in_group}, scheduled.merges);
+  scheduled.brief = optimize == Optimize::on && !in_group && is_brief(scheduled, isa);
   return scheduled;
 }
 
@@ -91,15 +102,17 @@ std::vector<InputChanges> input_changes(const ir::Kernel& kernel) {
 
 LaunchPlan plan_launch(ScheduledKernel scheduled, const InstructionSet& isa, const StageSetting& setting = {}) {
   const Windows& windows = setting.windows;
-  auto& [kernel, merges, strategy] = scheduled;
+  auto& [kernel, merges, strategy, brief] = scheduled;
   LaunchPlan plan{.merges = merges,
                   .tiled = std::move(strategy.tiled),
                   .changes = input_changes(kernel),
                   .windows = windows.inputs.size(),
-                  .cycles_per_cell = (1 + cycles_of(kernel)) / isa.lanes()};
+                  .cycles_per_cell = (1 + cycles_of(kernel)) / isa.lanes(),
+                  .brief = brief};
   if (plan.tiled && plan.tiled->loop_bounds) ir::verify(*plan.tiled->loop_bounds, ir::Form::structured);
   strategy.cells.ragged = plan.tiled || setting.cuts_rows;
   strategy.cells.may_repeat_cells = !strategy.cells.ragged && !ir::changes_inputs(kernel);
+  strategy.cells.may_drop_loops = brief && !strategy.cells.ragged;
   strategy.cells.pace = setting.pace;
   strategy.cells.windows = windows;
   strategy.cells.footprints = Footprints::kept;

@@ -50,6 +50,7 @@ struct LaunchPlan {
   std::vector<InputChanges> changes{};
   std::size_t windows = 0;     ///< How many of the first inputs have origins among the scalars.
   double cycles_per_cell = 0;  ///< A rough estimate.
+  bool brief = false;          ///< Whether every launch is so short that better code would never repay its compiling.
   std::string summary{};       ///< For the log.
 };
 
@@ -63,6 +64,7 @@ struct ScheduledKernel {
   ir::Kernel kernel{};  ///< With its short rows merged.
   std::vector<RowMerge> merges{};
   Strategy strategy{};
+  bool brief = false;  ///< As `LaunchPlan` has it.
 };
 
 /// What a group asks of one of its stages.

@@ -148,6 +148,12 @@ LoopNest make_loop_nest(const ir::Kernel& written, const InstructionSet& isa, co
   if (options.cell_by_cell) return cell_by_cell(std::move(nest), isa);
 
   const ir::Bounds width = kernel.grid[0];
+  nest.single_step = options.may_drop_loops && width.fixed() && width.high <= std::int64_t{isa.lanes()} &&
+                     kernel.grid[1].high == 1 && kernel.grid[2].high == 1;
+  if (nest.single_step) {
+    nest.step = static_cast<std::int32_t>(isa.lanes());
+    return nest;
+  }
   const bool has_short_rows = width.high <= std::int64_t{kMaxVectors} * isa.lanes();
   if (options.vectors != 0U && width.high >= std::int64_t{isa.lanes()})
     nest.interior = find_interior(stacked, has_short_rows);

@@ -33,6 +33,7 @@ struct LoopNest {
   bool ragged = true;                     ///< Whether a rectangle may hold less than a whole number of steps.
   bool has_borders = false;               ///< Whether even whole steps may have to be narrow ones.
   bool interchanged = false;              ///< Whether it goes down all the rows with one step before it takes the next.
+  bool single_step = false;               ///< Whether the whole grid is one narrow step, which then needs no loops.
   bool borrows = false;                   ///< Whether inputs may lack padding, and outputs alignment.
   /// Whether a narrow step always has a whole vector. A row's last one then moves back, and writes some cells again.
   bool whole_vectors = false;
@@ -65,6 +66,7 @@ struct LoopNestOptions {
   bool ragged = false;        ///< Even if the step divides the grid.
   Prefetch prefetch{};
   bool may_repeat_cells = false;  ///< Even those to the left of its rectangle.
+  bool may_drop_loops = false;    ///< Whether it may be a `single_step`.
   bool may_stream = false;
   bool inlines = true;  ///< Whether `Math` functions may become formulas.
   double pace = 0;      ///< The lines to read ahead for each cycle of `cycles_of`.

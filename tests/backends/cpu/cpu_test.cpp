@@ -1,7 +1,10 @@
 // Runs the backend suite at every vector width that this processor has, and tests what only the cpu backend does.
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <cstdint>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <span>
 #include <thread>
@@ -139,6 +142,70 @@ TEST_P(Backend, ThreadsCompileAndLaunchSideBySide) {
       EXPECT_TRUE(agrees(with_local_array(call, 50'000), call));
     });
   }
+}
+
+/// Each cell is the product of its element and the next, over a grid of fixed size.
+Trial neighbours(std::int32_t width) {
+  const Call call{.grid = {width, 1, 1}, .inputs = {Array::mixed(Element::f32, {width})}};
+  ir::Builder b(outline_for(call, {{Element::f32}}));
+  const Value next = b.apply(Op::add, {b.cell(0), b.i32(1)});
+  b.emit(0, 0, b.apply(Op::mul, {b.read(0, {b.cell(0)}), b.read(0, {next})}));
+  return {ir::simplify(std::move(b).finish()), call};
+}
+
+TEST_P(Backend, TinyGridsAreRightBelowAndAboveOneVector) {
+  for (const std::int32_t width : {1, 3, 4, 5, 8, 9, 15, 16, 17, 64}) EXPECT_TRUE(agrees(neighbours(width))) << width;
+}
+
+TEST_P(Backend, CodeDoesNotDependOnWhatWasCompiledBefore) {
+  const auto code_of = [](const Trial& trial) {
+    return std::string(device().table().generated_code(device().handle(), device().compile(trial.kernel).get()));
+  };
+  for (const std::int32_t width : {3, 5000}) {
+    const std::string first = code_of(neighbours(width));
+    EXPECT_NE(code_of(neighbours(width - 1)), first);
+    EXPECT_EQ(code_of(neighbours(width)), first);
+  }
+}
+
+TEST(Cpu, TheDiskCacheKeepsTheCodeForBorrowedMemoryToo) {
+  namespace fs = std::filesystem;
+  const fs::path folder = testing::TempDir().append("polykern-cpu-").append(std::to_string(getpid()));
+  setenv("POLYKERN_CACHE_DIR", folder.c_str(), 1);
+  const auto run_borrowed = [] {
+    const PluginDevice device(POLYKERN_CPU_PLUGIN, {});
+    Trial trial = neighbours(21);
+    std::vector<Array> outputs = blank_outputs(trial.kernel, trial.call);
+    const auto borrow = [&](Array& array) {
+      polykern_buffer* buffer = nullptr;
+      checked(device.table().borrow, device.handle(), POLYKERN_F32, array.count(), array.bytes.data(), &buffer);
+      return PluginDevice::Buffer(buffer, [&](polykern_buffer* done) { device.table().free(device.handle(), done); });
+    };
+    const PluginDevice::Buffer from = borrow(trial.call.inputs[0]);
+    const PluginDevice::Buffer to = borrow(outputs[0]);
+    const polykern_input input{from.get(), trial.call.inputs[0].shape.data()};
+    polykern_buffer* output = to.get();
+    device.launch(device.compile(trial.kernel), {.size = sizeof(polykern_launch),
+                                                 .grid = {21, 1, 1},
+                                                 .inputs = &input,
+                                                 .scalars = nullptr,
+                                                 .outputs = &output});
+    EXPECT_EQ(outputs[0].values(), interpreted(trial.kernel, trial.call)[0].values());
+  };
+  const auto entries = [&] {
+    std::vector<fs::path> files;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder / "v1"))
+      if (entry.is_regular_file()) files.push_back(entry);
+    return files;
+  };
+  run_borrowed();
+  // An entry that was written again would be a new file, without the second link.
+  for (const fs::path& entry : entries()) fs::create_hard_link(entry, folder / entry.filename());
+  run_borrowed();
+  EXPECT_EQ(entries().size(), 2);
+  for (const fs::path& entry : entries()) EXPECT_EQ(fs::hard_link_count(entry), 2);
+  setenv("POLYKERN_CACHE_DIR", "", 1);
+  fs::remove_all(folder);
 }
 
 #if defined(__x86_64__) || defined(__aarch64__)
