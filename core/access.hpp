@@ -80,12 +80,6 @@ struct Access {
     return kernel.dispatcher_;
   }
 
-  /// For a function that takes all its arguments as one span. `Made` is `Pipeline`.
-  template <typename Made, typename Function>
-  static Made pipeline(std::size_t parameters, Function function) {
-    return Made(typename Made::Body{parameters, std::move(function)});
-  }
-
   static Kernel kernel(std::shared_ptr<core::Dispatcher> dispatcher) { return Kernel(std::move(dispatcher)); }
 };
 

@@ -137,18 +137,41 @@ Results Dispatcher::adopt(Results results) const {
   return results;
 }
 
+std::shared_ptr<Variant> Dispatcher::variant_for(const Setup& setup, const Call& call) {
+  return translating(setup.definition, call, [&] { return setup.variants->for_call(setup.definition, call); });
+}
+
 ir::Output Dispatcher::result_of(const Setup& setup, const Call& call) {
-  return translating(setup.definition, call,
-                     [&] { return output_of(setup.variants->for_call(setup.definition, call)->kernel(), 0); });
+  return output_of(variant_for(setup, call)->kernel(), 0);
+}
+
+Route Dispatcher::route_of(const Call& call, Variant& variant) const {
+  return {device_->placement, &variant.slowdown, [&] {
+            Demand demand = variant.demand_of(call);
+            for (const Tensor* input : call.inputs)
+              detail::Access::storage(*input).add_to(demand, detail::Access::bytes(*input));
+            return demand;
+          }};
+}
+
+std::pair<std::shared_ptr<OpenDevice>, const DeviceProgram*> Dispatcher::program_on_host(const Call& call,
+                                                                                         Variant& variant) {
+  const Route route = route_of(call, variant);
+  Candidate* first = route.at(0);
+  if (first == nullptr || !first->is_host()) return {};
+  const DeviceProgram* program = nullptr;
+  const Reason reason = attempt(*first, [&] {
+    const Compiled& compiled = variant.compiled_on(*first->device());
+    program = compiled.program.get();
+    return compiled.reason;
+  });
+  if (reason) return {};
+  record(route, first, {});
+  return {first->device(), program};
 }
 
 Results Dispatcher::run_on_best(const Definition& definition, Call& call, Variant& variant) {
-  const Route route(device_->placement, &variant.slowdown, [&] {
-    Demand demand = variant.demand_of(call);
-    for (const Tensor* input : call.inputs)
-      detail::Access::storage(*input).add_to(demand, detail::Access::bytes(*input));
-    return demand;
-  });
+  const Route route = route_of(call, variant);
   if (variant.printer) variant.printer->print(*definition.source, call, route, variant.demand_of(call).operations);
   auto reasons = call.list<Reason>(0);
   while (Candidate* candidate = route.at(reasons.size())) {

@@ -46,6 +46,10 @@ class Dispatcher {
   Results run(const Setup& setup, Call& call, Candidate* only = nullptr);
   /// Makes the results those of this kernel's `Device`.
   [[nodiscard]] Results adopt(Results results) const;
+  static std::shared_ptr<Variant> variant_for(const Setup& setup, const Call& call);
+  /// For a caller that launches by itself: the device that the call would try first, and its program there. Both are
+  /// null unless that device works in the host's memory, and takes the kernel.
+  std::pair<std::shared_ptr<OpenDevice>, const DeviceProgram*> program_on_host(const Call& call, Variant& variant);
   /// What a call's result would be.
   static ir::Output result_of(const Setup& setup, const Call& call);
   /// With the random numbers of the latest call.
@@ -57,6 +61,7 @@ class Dispatcher {
  private:
   /// A message about an argument of a lambda goes on to say what the parameters are.
   [[nodiscard]] std::string explained(const std::string& message) const;
+  Route route_of(const Call& call, Variant& variant) const;
   Results run_on_best(const Definition& definition, Call& call, Variant& variant);
   /// `reasons` has one for each place on the route before `ran`.
   void record(const Route& route, const Candidate* ran, std::span<const Reason> reasons);

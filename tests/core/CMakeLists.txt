@@ -27,7 +27,8 @@ target_compile_definitions(core_test PRIVATE MOCK_PLUGIN="$<TARGET_FILE:mock_plu
 add_dependencies(core_test mock_plugin)
 
 # On every backend.
-library_test(features_test every_backend.cpp api/settings_test.cpp api/textures_test.cpp device/large_test.cpp
+library_test(features_test every_backend.cpp api/prepared_test.cpp
+             api/settings_test.cpp api/textures_test.cpp device/large_test.cpp
              device/wide_test.cpp export/saved_test.cpp graph/captures_test.cpp graph/fusion_test.cpp
              graph/pipeline_test.cpp graph/views_test.cpp kernel/debug_test.cpp kernel/doubles_test.cpp
              kernel/native_test.cpp kernel/outputs_test.cpp kernel/print_test.cpp kernel/single_values_test.cpp

@@ -37,7 +37,7 @@ const BAD_ARGUMENTS = [
   [[long, long.subarray(1)], /ragged/],
   [[[1, '2']], /its item \[0\]\[1\] is of type string, and should be a number/],
   [[[1, null]], /is null/],
-  [[new Array(2)], /is undefined/],
+  [[[1, undefined]], /is undefined/],
   [detached(4), /detached/],
   [[Float32Array.of(1), detached(1)], /detached/],
   [emptied, /detached/],
@@ -60,7 +60,8 @@ test('a bad argument is named, with its fault', async () => {
     assert.deepEqual(kernel([[7]]), Float32Array.of(7));
   }
   assert.throws(() => kernel(), /argument 'grid' is missing/);
-  assert.throws(() => kernel.setConstants({ table: [[1], []] })([[1]]), /constant 'table': the array is ragged/);
+  const lookUp = gpu.createKernel(function () { return this.constants.table[0][0]; }, { output: [1] });
+  assert.throws(lookUp.setConstants({ table: [[1], []] }), /constant 'table': the array is ragged/);
 });
 
 test('a getter that calls a kernel cannot mix two calls up', () => {
@@ -72,7 +73,8 @@ test('a getter that calls a kernel cannot mix two calls up', () => {
 test('bad settings are refused', () => {
   for (const [settings, cause] of [
     [{ output: [0] }, /output\[0\] is 0/],
-    [{ output: [1.5] }, /whole number/],
+    [{ output: [NaN] }, /is NaN/],
+    [{ output: [1e5, 1e5, 1e3] }, /length|allocation/],
     [{ output: [2 ** 40] }, /1099511627776/],
     [{ output: 'big' }, /sizes must be/],
     [{ output: [1], graphical: true }, /2 dimensions/],

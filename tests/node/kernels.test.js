@@ -173,3 +173,49 @@ test('JSON in the layout of the first release loads', () => {
   };
   assert.deepEqual(gpu.createKernel(saved)(), floats(3, -Infinity));
 });
+
+test('small calls follow every change of their arguments', () => {
+  const kernel = gpu.createKernel(function (a, n) { return a[this.thread.x] * n; }, { output: [2], pipeline: true, immutable: true });
+  const large = gpu.createKernel(function (a) { return a[this.thread.x % 2]; }, { output: [1 << 15] });
+  let texture = kernel([1, 2], 1);
+  let expected = floats(1, 2);
+  for (const n of [2, 3, 0.5, -1, 70000, true, 2 ** -14, 0]) {
+    texture = kernel(texture, n);
+    expected = expected.map(x => x * n);
+    assert.deepEqual(texture.toArray(), expected);
+    assert.deepEqual(large(texture).subarray(2, 4), expected);
+  }
+  for (const [a, wanted] of [[[1, 2], [2, 4]], [[3, 4], [6, 8]], [Int32Array.of(5, 6), [10, 12]], [[7], [14, 0]]]) {
+    assert.deepEqual(kernel(a, 2).toArray(), floats(...wanted));
+  }
+});
+
+test('constants stay as they were copied, and those that are not read may be anything', () => {
+  const constants = Object.assign(Object.create({ inherited: 10 }), { table: [1], names: ['a', 'b'] });
+  const kernel = gpu.createKernel(function () { return this.constants.table[0] + this.constants.inherited; },
+    { output: [1.5], constants });
+  assert.deepEqual(kernel(), floats(11));
+  constants.table[0] = 2;
+  assert.deepEqual(kernel.setTactic('precision')(), floats(11));
+  assert.deepEqual(kernel.setConstants(constants)(), floats(12));
+});
+
+test("pipeline gives arrays on the processor, which 'cpu' overwrites and 'webasm' does not", () => {
+  const [cpu, webasm] = ['cpu', 'webasm'].map(mode => new GPU({ mode }).createKernel(copy2d, { pipeline: true }));
+  const first = cpu([[1], [2]]).reverse();
+  assert.equal(cpu([[3], [4]]), first);
+  assert.deepEqual(first, [floats(3), floats(4)]);
+  assert.deepEqual([webasm([[1]]), webasm([[2]])], [[floats(1)], [floats(2)]]);
+});
+
+test("JSON in gpu.js's form loads, without the types that gpu.js guessed", () => {
+  const node = settings => ({ ast: {}, settings });
+  const saved = {
+    settings: { output: [1], constants: { a: { 0: 3, 1: 4 } } },
+    functionNodes: [
+      node({ name: 'half', source: 'function half(x) { return x / 2; }', argumentTypes: ['Integer'] }),
+      node({ source: 'function (x) { return half(x) + this.constants.a[1]; }', isRootKernel: true }),
+    ],
+  };
+  assert.deepEqual(gpu.createKernel(saved)(0.5), floats(4.25));
+});

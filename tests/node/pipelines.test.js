@@ -4,7 +4,7 @@
 const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
 const test = require('node:test');
-const { GPU } = require('polykern');
+const { GPU, input } = require('polykern');
 
 const floats = (...numbers) => Float32Array.from(numbers);
 const gpu = new GPU();
@@ -31,6 +31,32 @@ test('a texture may be deleted while a call still needs it', async () => {
   const promises = [kernel(texture, 3), kernel(texture, 4)];
   texture.delete();
   assert.deepEqual((await Promise.all(promises)).map(result => result.toArray()), [floats(6), floats(8)]);
+});
+
+test('calls overwrite a texture in their order, whether or not they are awaited', async () => {
+  const next = gpu.createKernel(function (a) { return a[0] + 1; }, { output: [1], pipeline: true });
+  const reader = gpu.createKernel(scaled, { output: [1] });
+  const counter = next([0]);
+  next.exec(counter);
+  next.exec(counter);
+  assert.throws(() => counter.toArray(), /has to be awaited/);
+  assert.deepEqual(await reader.exec(counter, 1), floats(3));
+
+  const earlier = next.exec([10]);
+  assert.equal(next([20]), counter);
+  assert.deepEqual([(await earlier).toArray(), counter.toArray()], [floats(11), floats(21)]);
+
+  const failed = next.exec();
+  await Promise.all([assert.rejects(reader.exec(counter, 1), /has failed/), assert.rejects(failed, /missing/)]);
+  assert.deepEqual(counter.toArray(), floats(21));
+});
+
+test('getPixels waits for a call that was not awaited', async () => {
+  const kernel = gpu.createKernel(function (red) { this.color(red, 0, 0); }, { output: [1, 1], graphical: true, asyncMode: true });
+  for (const red of [1, 0]) {
+    kernel(red);
+    assert.deepEqual(await kernel.getPixels(), Uint8ClampedArray.of(255 * red, 0, 0, 255));
+  }
 });
 
 test('a call that fails rejects its own promise only', async () => {
@@ -64,13 +90,22 @@ test("a pipeline's intermediates keep their vectors", async () => {
   assert.deepEqual(await gpu.createPipeline(a => [same(pair(a))])([1, 2]), [[floats(1, 9), floats(2, 9)]]);
 });
 
+test("a pipeline reads each argument as its kernel would, and ignores those that it does not use", async () => {
+  const along = gpu.createKernel(function (a) { return a[0][this.thread.x]; }, { output: [4] });
+  const exact = gpu.createKernel(scaled, { output: [1], precision: 'double' });
+  const rounded = gpu.createKernel(scaled, { output: [1] });
+  const pipeline = gpu.createPipeline((grid, a) => [along(grid), exact(a, 1), rounded(a, 1), 7]);
+  assert.deepEqual(await pipeline(input([1, 2, 3, 4], [2, 2]), [0.1], undefined),
+    [floats(1, 2, 3, 4), Float64Array.of(0.1), floats(0.1), 7]);
+});
+
 test('what cannot be traced is refused', async () => {
   const scale = gpu.createKernel(scaled, { output: [1] });
   for (const [body, cause] of [
     [a => scale(a, a[0]), /cannot be read/],
     [a => scale(a, a + 1), /arithmetic/],
     [a => scale(a, Math.random()), /Math.random/],
-    [() => 1, /must return a handle/],
+    [() => 'text', /must return a handle/],
     [async a => scale(a, 1), /synchronous/],
   ]) {
     await assert.rejects(gpu.createPipeline(body)([1]), cause);

@@ -107,8 +107,8 @@ test('what it cannot serve is an error that names the cause', () => {
   const settings = { output: [1], argumentTypes: { a: 'Array1D(2)' } };
   const kernel = exported('function row(a, n) { return a[n]; }', settings, [[0, 0]], 0);
   assert.deepEqual(plain(kernel([[1, 2], [3, 4]], 1)), rows([3, 4]));
-  assert.throws(() => kernel([[1, 2, 3]], 0), /row: argument 'a' must hold vectors of 2/);
-  assert.throws(() => kernel([1, 2], 0), /argument 'a' must have the shape \[any, any\]/);
+  assert.throws(() => kernel([[1, 2, 3]], 0), /row: argument 'a' must have the shape \[any, 2\], not \[1, 3\]/);
+  assert.throws(() => kernel([1, 2], 0), /argument 'a' must have the shape \[any, 2\]/);
   assert.throws(() => kernel([[1, 2], [3]], 0), /argument 'a': the array is ragged/);
   assert.throws(() => kernel([[1, 2]], '0'), /argument 'n': it should be a number/);
   assert.throws(() => kernel([[1, 2]], [0]), /argument 'n' is of the kind Float32Array/);

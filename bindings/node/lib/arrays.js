@@ -35,7 +35,8 @@ function flatten(value, shape, target, offset = 0) {
     if (typed) return target.set(list, start);
     for (let index = 0; index < length; index++) {
       const number = list[index];
-      if (typeof number !== 'number' && typeof number !== 'boolean') {
+      // A hole, as in `new Array(n)`, becomes NaN.
+      if (typeof number !== 'number' && typeof number !== 'boolean' && index in list) {
         path[axis] = index;
         refuse(number, axis + 1, 'a number');
       }

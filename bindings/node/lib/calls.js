@@ -1,6 +1,7 @@
 // Calls to the library's kernels, pipelines and operations.
 'use strict';
 
+const { inBackground } = require('./background');
 const frame = require('./frame');
 const { hostArrayOf } = require('./host-arrays');
 const native = require('./native');
@@ -54,9 +55,13 @@ class Callee {
 
   /** For a kernel with one result, which it writes straight into a typed array. */
   callIntoArray(args) {
-    const buffer = native.runIntoBuffer(this.write(args));
-    const { Type, shape } = frame.readLayout();
-    return { flat: new Type(buffer), shape };
+    let result;
+    native.runIntoArray(this.write(args), () => {
+      const { Type, shape, count } = frame.readLayout();
+      result = { flat: new Type(count), shape };
+      return result.flat;
+    });
+    return result;
   }
 
   /**
@@ -64,14 +69,16 @@ class Callee {
    * makes of the slots.
    */
   callLater(args, queue, use) {
-    const values = this.keep(args);
-    const held = [...values, this.slot.retain()];
+    let values = args.map((value, index) => (value instanceof Texture && value.pending?.slot()) || this.keep(value, index));
+    this.slot.retain();
     return queue.add(async () => {
       const slots = this.#takeSlots();
       try {
-        await native.runLater(this.write(values, slots));
+        if (values.some(value => value instanceof Promise)) values = await Promise.all(values);
+        if (values.includes(null)) throw new Error(`${this.name}: the call that was to fill an argument has failed`);
+        await inBackground(() => native.runLater(this.write(values, slots)));
       } finally {
-        release(held);
+        release([...values, this.slot]);
       }
       return use(slots.map(described));
     });
@@ -86,12 +93,8 @@ class Callee {
     return native.exportCode(this.write(args), target);
   }
 
-  /** The arguments as numbers, booleans and slots, which nothing that the program does can change. */
-  keep(args) {
-    return args.map((value, index) => this.keepOne(value, index));
-  }
-
-  keepOne(value, index) {
+  /** An argument as a number, a boolean or a slot, which nothing that the program does can change. */
+  keep(value, index) {
     return this.blaming(index, () => {
       if (isScalar(value)) return value;
       if (value instanceof Texture) return value.slot.retain();
@@ -142,24 +145,4 @@ class Callee {
   }
 }
 
-/** Runs tasks one after the other. The first starts at once, so that it overlaps with what the program does next. */
-class Queue {
-  #last = null;
-
-  add(task) {
-    const outcome = this.#last ? this.#last.then(task) : task();
-    const finish = () => {
-      if (this.#last === settled) this.#last = null;
-    };
-    const settled = outcome.then(finish, finish);
-    this.#last = settled;
-    return outcome;
-  }
-
-  /** Settles when all tasks so far have. */
-  get drained() {
-    return Promise.resolve(this.#last);
-  }
-}
-
-module.exports = { Callee, Queue, isScalar, openDevice, release };
+module.exports = { Callee, isScalar, openDevice, release };

@@ -50,6 +50,9 @@ function mostIterationsOf(most) {
 
 /** `argumentTypes` and `constantTypes` are those that the values have, which count where none is declared. */
 function describe(kernel, argumentTypes, constantTypes) {
+  for (const setting of ['plugins', 'subKernels']) {
+    if (!Array.isArray(kernel[setting] ?? [])) throw new TypeError(`${setting} must be an array`);
+  }
   const foreign = kernel.plugins?.find(plugin => plugin?.functionMatch !== 'Math.random()');
   if (foreign) throw new Error(`the plugin ${foreign.name} edits gpu.js's shaders, which polykern does not use`);
   const declared = index => text('a type', kernel.argumentTypes?.[index]);

@@ -5,6 +5,7 @@ const { nest } = require('./arrays');
 const { TYPES, hostArrayOf } = require('./host-arrays');
 const { read } = require('./tensors');
 const { Texture } = require('./texture');
+const { impliedTypeOf } = require('./types');
 
 const SAVED = ['output', 'pipeline', 'immutable', 'asyncMode', 'graphical', 'argumentTypes', 'returnType', 'precision',
   'tactic', 'loopMaxIterations', 'randomSeed', 'dynamicOutput', 'dynamicArguments', 'injectedNative', 'nativeFunctions'];
@@ -23,6 +24,10 @@ function savedConstant(value, Float) {
 }
 
 function loadedConstant(saved) {
+  // That is how gpu.js's typed arrays come out of JSON.
+  if (typeof saved === 'object' && saved?.[0] !== undefined && !ArrayBuffer.isView(saved)) {
+    return Object.values(saved).map(loadedConstant);
+  }
   if (!Array.isArray(saved?.numbers)) return saved;
   const { type, shape, numbers } = saved;
   if (type === 'Number') return Number(numbers[0]);
@@ -36,7 +41,7 @@ const mapValues = (object, change) => Object.fromEntries(Object.entries(object ?
 
 function toJSON(kernel) {
   const Float = kernel.precision === 'double' ? Float64Array : Float32Array;
-  const vectors = Object.entries(kernel.constants ?? {}).filter(([, value]) => value instanceof Texture);
+  const implied = Object.entries(mapValues(kernel.constants, impliedTypeOf)).filter(([, type]) => type);
   const nodes = [
     ...kernel.functions,
     ...(kernel.subKernels ?? []).map(subKernel => ({ ...subKernel, isSubKernel: true })),
@@ -47,15 +52,20 @@ function toJSON(kernel) {
       ...Object.fromEntries(SAVED.map(name => [name, kernel[name]])),
       argumentNames: kernel.argumentNames,
       constants: mapValues(kernel.constants, value => savedConstant(value, Float)),
-      constantTypes: { ...kernel.constantTypes, ...mapValues(Object.fromEntries(vectors), ({ type }) => type) },
+      constantTypes: { ...kernel.constantTypes, ...Object.fromEntries(implied) },
     },
     functionNodes: nodes.map(settings => ({ settings })),
   };
 }
 
+/** gpu.js saves a function with its syntax tree and the types that it guessed. A guess of 'Integer' must not truncate. */
+function settingsOf(node) {
+  return node?.ast ? { ...node.settings, argumentTypes: null, returnType: null } : node?.settings;
+}
+
 /** Gives the `source` and the `settings`. */
 function fromJSON(json) {
-  const nodes = Array.isArray(json.functionNodes) ? json.functionNodes.map(node => node?.settings).filter(Boolean) : [];
+  const nodes = Array.isArray(json.functionNodes) ? json.functionNodes.map(settingsOf).filter(Boolean) : [];
   const root = nodes.find(node => node.isRootKernel);
   if (!root) throw new TypeError('source parameter not a function, and not what toJSON gives');
   const map = nodes.filter(node => node.isSubKernel);

@@ -2,11 +2,12 @@
 'use strict';
 
 const { countOf } = require('./arrays');
-const { Queue, openDevice } = require('./calls');
+const { Queue } = require('./background');
+const { openDevice } = require('./calls');
 const { STAGE_BYTES } = require('./frame');
 const { fromJSON, toJSON } = require('./json');
 const { Program } = require('./program');
-const { Results, take, takeLater } = require('./results');
+const { Results, take } = require('./results');
 const { KernelSettings } = require('./settings');
 const { splitFunction } = require('./source');
 const { standalone } = require('./standalone');
@@ -69,6 +70,14 @@ class Kernel extends KernelSettings {
     return this.#program.latest !== null;
   }
 
+  get threadDim() {
+    return this.output && [0, 1, 2].map(axis => this.output[axis] ?? 1);
+  }
+
+  get texSize() {
+    return this.output && [this.threadDim[0], this.threadDim[1] * this.threadDim[2]];
+  }
+
   get texture() {
     return this.#results.textures[0] ?? null;
   }
@@ -101,7 +110,7 @@ class Kernel extends KernelSettings {
   invoke(args) {
     if (this.#destroyed) this.#refuse();
     if (Trace.current !== null) return Trace.current.record(this, args);
-    return this.asyncMode || this.constructor.isAsync ? this.computeLater(args) : this.compute(args);
+    return this.#givesPromises ? this.computeLater(args) : this.compute(args);
   }
 
   run(...args) {
@@ -124,15 +133,20 @@ class Kernel extends KernelSettings {
 
   async computeLater(args) {
     const build = this.#buildFor(args);
-    const results = this.#results;
-    const present = this.#keepsTensors(build)
-      ? slots => results.ofTensors(slots, build)
-      : async slots => results.ofArrays(await Promise.all(slots.map(takeLater)), build);
-    return build.callee.callLater(args, this.#queue, present);
+    const start = use => build.callee.callLater(args, this.#queue, use);
+    if (this.#keepsTensors(build)) return this.#results.ofTensorsLater(build, start);
+    return start(slots => this.#results.ofArraysLater(slots, build));
   }
 
+  /** A kernel that gives promises does so here too, for the picture of its latest call. */
   getPixels(flip = false) {
-    return this.#results.picture.pixels(flip);
+    const { picture } = this.#results;
+    return this.#givesPromises ? this.#queue.add(async () => picture.pixels(flip)) : picture.pixels(flip);
+  }
+
+  /** For native functions. No setting lowers the precision here. */
+  getVariablePrecisionString() {
+    return 'highp';
   }
 
   /** JavaScript that runs this kernel by itself, for arguments like these, or else like those of its first call. */
@@ -152,6 +166,10 @@ class Kernel extends KernelSettings {
     this.#results.picture.replace(null);
     const index = this.gpu?.kernels.indexOf(this) ?? -1;
     if (index >= 0) this.gpu.kernels.splice(index, 1);
+  }
+
+  get #givesPromises() {
+    return this.asyncMode || this.constructor.isAsync;
   }
 
   #keepsTensors({ graphical }) {

@@ -2,14 +2,14 @@
 'use strict';
 
 const { nest } = require('./arrays');
-const { Callee, Queue, release } = require('./calls');
+const { Queue } = require('./background');
+const { Callee, isScalar, release } = require('./calls');
 const native = require('./native');
-const { vectorTypesOf } = require('./program');
 const { Slot } = require('./slots');
 const { splitFunction } = require('./source');
 const { readLater } = require('./tensors');
-const { Texture } = require('./texture');
 const { Trace } = require('./trace');
+const { impliedTypesOf } = require('./types');
 
 const WRONG_RESULT = 'a pipeline must return a handle, or an Array or plain object of handles';
 
@@ -24,42 +24,46 @@ function formOf(returned, trace) {
 
 /** One trace of the function, ready to run. */
 class Plan {
-  constructor(pipeline, reader, args, values) {
+  constructor(pipeline, reader, args) {
     const trace = new Trace(reader.device);
     try {
-      const examples = args.map((value, index) => (value instanceof Texture ? value : values[index]));
-      const returned = trace.run(pipeline.fn, { constants: { ...pipeline.constants } }, examples);
-      const { build, handles } = formOf(returned, trace);
+      const { build, handles } = formOf(trace.run(pipeline.fn, { constants: { ...pipeline.constants } }, args), trace);
       this.build = build;
-      this.results = handles.map(handle => trace.meaningOf(handle));
-      if (handles.length === 0 || this.results.includes(undefined)) throw new Error(WRONG_RESULT);
+      this.results = handles.map(value => {
+        const meaning = trace.meaningOf(value);
+        if (!meaning && !isScalar(value)) throw new Error(WRONG_RESULT);
+        return meaning ? trace.sourceOf(meaning, trace.uses.find(use => use.index === meaning.index)?.Float ?? Float32Array) : { value };
+      });
+      this.uses = trace.uses.map(({ index, Float }) => ({ index, reader: new Callee({ ...reader, Float }) }));
       this.captured = trace.captured;
-      this.steps = trace.steps.length;
       this.computed = [...new Set(this.results.filter(({ origin }) => origin === 'step').map(({ index }) => index))];
-      this.callee = new Callee({ ...reader, slot: this.#compile(trace, args.length), results: this.computed.length });
+      this.callee = new Callee({ ...reader, slot: this.#compile(trace), results: this.computed.length });
     } finally {
       trace.finish();
     }
   }
 
-  /** `values` are the arguments, as `Callee.keep` gives them. */
-  run(values, queue) {
+  async run(args, queue) {
+    const values = this.uses.map(({ index, reader }) => reader.keep(args[index], index));
     const read = async slots => {
-      const results = this.results.map(async ({ origin, index }) => {
-        const value = origin === 'step' ? slots[this.computed.indexOf(index)] : values[index];
-        return value instanceof Slot ? nest(await readLater(value), value.layout.shape) : value;
+      const results = this.results.map(async ({ origin, index, value }) => {
+        const result = value ?? (origin === 'step' ? slots[this.computed.indexOf(index)] : values[index]);
+        return result instanceof Slot ? nest(await readLater(result), result.layout.shape) : result;
       });
-      return this.build(await Promise.all(results));
+      return this.build(await Promise.all(results).finally(() => release(slots)));
     };
-    if (this.computed.length === 0) return queue.add(() => read([]));
-    return this.callee.callLater([...values, ...this.captured], queue, slots => read(slots).finally(() => release(slots)));
+    const outcome = this.computed.length > 0
+      ? this.callee.callLater([...values, ...this.captured], queue, read)
+      : queue.add(() => read([]));
+    return outcome.finally(() => release(values));
   }
 
   release() {
     release([this.callee.slot, ...this.captured]);
   }
 
-  #compile(trace, argumentCount) {
+  #compile(trace) {
+    const argumentCount = trace.uses.length;
     const starts = { argument: 0, captured: argumentCount, step: argumentCount + trace.captured.length };
     const steps = trace.steps.map(({ callee, inputs }) => ({
       callee: callee.slot.id,
@@ -118,11 +122,10 @@ class Pipeline {
   async invoke(args) {
     if (this.destroyed) throw new Error('the pipeline has been destroyed');
     if (this.fn[Symbol.toStringTag]) throw new TypeError('the orchestration function must be synchronous');
-    const values = this.#reader.keep(args);
-    const key = `${args.length} ${vectorTypesOf(args)}`;
-    if (!this.#plans.has(key)) this.#plans.set(key, new Plan(this, this.#reader, args, values));
+    const key = `${args.length} ${impliedTypesOf(args)}`;
+    if (!this.#plans.has(key)) this.#plans.set(key, new Plan(this, this.#reader, args));
     this.plan = this.#plans.get(key);
-    return this.plan.run(values, this.#queue).finally(() => release(values));
+    return this.plan.run(args, this.#queue);
   }
 }
 

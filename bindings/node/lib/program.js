@@ -3,38 +3,20 @@
 
 const { sameSizes } = require('./arrays');
 const { Callee, isScalar, release } = require('./calls');
+const { Constants } = require('./constants');
 const { describe } = require('./description');
 const { hostArrayOf } = require('./host-arrays');
-const { Input } = require('./input');
 const native = require('./native');
 const { Slot } = require('./slots');
 const { Texture } = require('./texture');
-
-/** gpu.js has types for vectors of these lengths. Longer ones are rows like any other. */
-const hasVectors = ({ components }) => components >= 2 && components <= 4;
-
-/** The library has to be told that a texture's last axis is a vector in each cell, or that an Input's rows run on. */
-function vectorTypeOf(value) {
-  if (value instanceof Texture) return value.texture && hasVectors(value) ? value.type : '';
-  return value instanceof Input && value.size.length > 1 ? 'Input' : '';
-}
-
-/** Text that is the same for two calls if their arguments have the same vector types. */
-function vectorTypesOf(args) {
-  let text = '';
-  for (let index = 0; index < args.length; index++) {
-    const type = vectorTypeOf(args[index]);
-    if (type) text += index + type;
-  }
-  return text;
-}
+const { impliedTypeOf, impliedTypesOf } = require('./types');
 
 function checkedOutput(output, graphical) {
   if (graphical && output.length !== 2) throw new Error('Output must have 2 dimensions on graphical mode');
   if (output.length === 0) throw new Error('kernel.output is empty, needs at least 1 value');
   return Object.freeze(output.map((size, axis) => {
-    if (Number.isInteger(Number(size)) && size >= 1) return Number(size);
-    throw new RangeError(`kernel.output[${axis}] is ${String(size)}, and needs to be a whole number greater than 0`);
+    if (size >= 1 && size < Infinity) return Math.floor(size);
+    throw new RangeError(`kernel.output[${axis}] is ${String(size)}, and needs to be a number of at least 1`);
   }));
 }
 
@@ -48,33 +30,12 @@ function outputFrom(args) {
   throw new Error('no output size is set, and there is no array argument to take it from');
 }
 
-/** The constants as they were when they were set. A texture among them is followed. */
-class Constants {
-  constructor(kernel, device, Float) {
-    // Programs keep other things among their constants too, which no kernel can read.
-    const isReadable = value => isScalar(value) || value instanceof Texture || Array.isArray(value) ||
-      ArrayBuffer.isView(value) || (typeof value === 'object' && hostArrayOf(value, Float));
-    const entries = Object.entries(kernel.constants ?? {}).filter(([, value]) => isReadable(value));
-    const given = entries.map(([, value]) => value);
-    this.revision = kernel.constantsRevision;
-    this.names = entries.map(([name]) => name);
-    this.types = Object.fromEntries(entries.map(([name, value]) => [name, vectorTypeOf(value)]));
-    this.values = new Callee({ device, name: kernel.label, parameters: this.names, Float, role: 'constant' }).keep(given);
-    this.textures = given.flatMap((value, index) => (value instanceof Texture ? [[value, this.values[index]]] : []));
-  }
-
-  areThoseOf(kernel) {
-    if (this.revision !== kernel.constantsRevision) return false;
-    return this.textures.length === 0 || this.textures.every(([texture, slot]) => texture.texture === slot);
-  }
-}
-
 class Program {
   #kernel;
   #device;
   #revision = -1;
   #constants = null;
-  /** By the vector types of the arguments. */
+  /** By the implied types of the arguments. */
   #builds = new Map();
   /** The build that the latest call used. */
   latest = null;
@@ -88,11 +49,11 @@ class Program {
   buildFor(args) {
     const kernel = this.#kernel;
     if (this.#revision !== kernel.revision || !this.#constants.areThoseOf(kernel)) this.#update();
-    const key = vectorTypesOf(args);
+    const key = impliedTypesOf(args);
     const output = kernel.output ?? outputFrom(args);
     let build = key === this.latest?.key ? this.latest : this.#builds.get(key);
-    if (build?.constants !== this.#constants || !sameSizes(build.output, output)) {
-      build = this.#build(key, args, checkedOutput(output, kernel.graphical), build);
+    if (build?.constants !== this.#constants || !sameSizes(build.asked, output)) {
+      build = this.#build(key, args, [...output], build);
     }
     return (this.latest = build);
   }
@@ -120,7 +81,7 @@ class Program {
   }
 
   #update() {
-    const constants = new Constants(this.#kernel, this.#device, this.#Float);
+    const constants = new Constants(this.#kernel, this.#device, this.#Float, this.#constants);
     const sameTypes = JSON.stringify(constants.types) === JSON.stringify(this.#constants?.types);
     if (this.#revision !== this.#kernel.revision || !sameTypes) this.#dropBuilds();
     release(this.#constants?.values ?? []);
@@ -129,10 +90,11 @@ class Program {
   }
 
   /** An earlier build hands on its compiled code. */
-  #build(key, args, output, earlier) {
+  #build(key, args, asked, earlier) {
     const kernel = this.#kernel;
+    const output = checkedOutput(asked, kernel.graphical);
     const constants = this.#constants;
-    const description = earlier ? null : describe(kernel, args.map(vectorTypeOf), constants.types);
+    const description = earlier ? null : describe(kernel, args.map(impliedTypeOf), constants.types);
     const basis = new Callee({
       device: this.#device,
       slot: earlier?.callee.slot,
@@ -144,10 +106,10 @@ class Program {
     const slot = Slot.of(id => native.makeKernel(basis.write(constants.values), id, description, output, constants.names));
     earlier?.callee.slot.release();
     const properties = kernel.subKernels?.map(({ property }) => property);
-    const build = { key, output, constants, properties, graphical: kernel.graphical, callee: new Callee({ ...basis, slot }) };
+    const build = { key, asked, output, constants, properties, graphical: kernel.graphical, callee: new Callee({ ...basis, slot }) };
     this.#builds.set(key, build);
     return build;
   }
 }
 
-module.exports = { Program, checkedOutput, outputFrom, vectorTypeOf, vectorTypesOf };
+module.exports = { Program, checkedOutput, outputFrom };

@@ -5,7 +5,7 @@ const { nest, sameSizes } = require('./arrays');
 const { release } = require('./calls');
 const { Picture } = require('./picture');
 const { read, readLater } = require('./tensors');
-const { Texture } = require('./texture');
+const { Pending, Texture } = require('./texture');
 
 /** Reads a result, and gives its slot up. */
 function take(slot) {
@@ -24,6 +24,8 @@ async function takeLater(slot) {
   }
 }
 
+const nested = ({ flat, shape }) => nest(flat, shape);
+
 /** A kernel map has `properties`, and gives an object. */
 function gathered(values, properties) {
   if (!properties) return values[0];
@@ -39,27 +41,12 @@ function gathered(values, properties) {
 class Results {
   #kernel;
   #previous = [];
+  #calls = 0;
+  #drawnBy = 0;
   picture = new Picture();
 
   constructor(kernel) {
     this.#kernel = kernel;
-  }
-
-  /** Takes the slots over. `build` is the `Program`'s. */
-  ofTensors(slots, build) {
-    if (slots[0].layout.isImage) {
-      this.picture.replace(slots[0].retain());
-      if (this.#kernel.canvas) this.picture.fit(this.#kernel.canvas);
-      if (this.#kernel.paintsCanvas) this.picture.paint(this.#kernel.canvas);
-      if (!this.#kernel.pipeline) return release(slots);
-    }
-    for (let index = 0; index < slots.length; index++) slots[index] = this.#texture(slots[index], build.output, index);
-    return gathered(slots, build.properties);
-  }
-
-  /** Each is `{ flat, shape }`. */
-  ofArrays(arrays, build) {
-    return gathered(arrays.map((array, index) => this.#nested(array, index)), build.properties);
   }
 
   /** The textures that the next call will overwrite. */
@@ -67,29 +54,81 @@ class Results {
     return this.#previous.filter(result => result instanceof Texture);
   }
 
+  /** Takes the slots over. `build` is the `Program`'s. The other arguments describe a call that was made earlier. */
+  ofTensors(slots, build, call = ++this.#calls, pipeline = this.#kernel.pipeline, recycles = this.#recycles) {
+    if (build.graphical) {
+      if (call > this.#drawnBy) this.#draw(slots[0], call);
+      if (!pipeline) return release(slots);
+    }
+    for (let index = 0; index < slots.length; index++) {
+      const texture = new Texture({ texture: slots[index], output: build.output, kernel: this.#kernel });
+      slots[index] = recycles && call === this.#calls ? this.#recycled(texture, index) : texture;
+    }
+    return gathered(slots, build.properties);
+  }
+
+  /** The same for a call in the background, which `start` makes. It is given what to do with the slots. */
+  ofTensorsLater(build, start) {
+    const described = [++this.#calls, this.#kernel.pipeline, this.#recycles];
+    const claims = [];
+    const settle = slots => claims.forEach(([texture, pending], index) => {
+      pending.settle(slots?.[index]);
+      if (texture.pending === pending) texture.pending = null;
+    });
+    const outcome = start(slots => {
+      settle(slots);
+      return this.ofTensors(slots, build, ...described);
+    });
+    if (this.#recycles) {
+      this.#previous.forEach((texture, index) => {
+        if (texture.texture && sameSizes(texture.output, build.output)) claims[index] = [texture, (texture.pending = new Pending())];
+      });
+    }
+    return outcome.finally(() => settle(null));
+  }
+
+  /** Each is `{ flat, shape }`. */
+  ofArrays(arrays, build) {
+    const recycles = this.#recycles && this.#kernel.constructor.mode === 'cpu';
+    return gathered(arrays.map(recycles ? (array, index) => this.#refilled(array, index) : nested), build.properties);
+  }
+
+  async ofArraysLater(slots, build) {
+    return gathered((await Promise.all(slots.map(takeLater))).map(nested), build.properties);
+  }
+
   get #recycles() {
     return this.#kernel.pipeline && !this.#kernel.immutable;
   }
 
-  #texture(slot, output, index) {
-    if (!this.#recycles) return new Texture({ texture: slot, output, kernel: this.#kernel });
+  #draw(slot, call) {
+    const { canvas, paintsCanvas } = this.#kernel;
+    this.#drawnBy = call;
+    this.picture.replace(slot.retain());
+    if (canvas) this.picture.fit(canvas);
+    if (paintsCanvas) this.picture.paint(canvas);
+  }
+
+  /** Moves a new texture's numbers into the previous one, if that still exists and is like it. */
+  #recycled(texture, index) {
     const previous = this.#previous[index];
-    if (!previous?.texture || !sameSizes(previous.output, output)) {
-      return (this.#previous[index] = new Texture({ texture: slot, output, kernel: this.#kernel }));
-    }
-    previous.texture.release();
-    previous.texture = slot;
+    if (!previous?.texture || !sameSizes(previous.output, texture.output)) return (this.#previous[index] = texture);
+    previous.delete();
+    previous.texture = texture.texture;
+    previous.components = texture.components;
     return previous;
   }
 
-  #nested({ flat, shape }, index) {
-    if (!this.#recycles) return nest(flat, shape);
+  #refilled({ flat, shape }, index) {
     const previous = this.#previous[index];
     const fits = previous?.flat?.constructor === flat.constructor && previous.flat.length === flat.length;
-    if (fits && sameSizes(previous.shape, shape)) previous.flat.set(flat);
-    else this.#previous[index] = { flat, shape, nested: nest(flat, shape) };
-    return this.#previous[index].nested;
+    if (!fits || !sameSizes(previous.shape, shape)) {
+      return (this.#previous[index] = { flat, shape, rows: nest(flat, shape) }).rows;
+    }
+    previous.flat.set(flat);
+    // The program may have moved the rows.
+    return shape.length > 1 ? Object.assign(previous.rows, nest(previous.flat, shape)) : previous.rows;
   }
 }
 
-module.exports = { Results, gathered, take, takeLater };
+module.exports = { Results, gathered, take };

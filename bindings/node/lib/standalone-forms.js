@@ -7,10 +7,10 @@ const { PRECISIONS, describe } = require('./description');
 const { hostArrayOf } = require('./host-arrays');
 const { Input } = require('./input');
 const native = require('./native');
-const { vectorTypeOf } = require('./program');
 const { Slot } = require('./slots');
 const { kindOf } = require('./standalone-runtime');
 const { Texture } = require('./texture');
+const { impliedTypeOf } = require('./types');
 
 /** A number of each kind that `kindOf` knows. */
 const NUMBERS = { int32: 1, whole: 2 ** 53, fraction: 0.5, boolean: true };
@@ -21,7 +21,7 @@ const MOST_MIXES = 16;
 function exampleOf(value, Float) {
   if (isScalar(value)) return { kind: kindOf(value) };
   const { Type, shape, isImage } = value instanceof Texture ? value.slot.layout : hostArrayOf(value, Float);
-  return { kind: kindOf({ Type, isImage }), Type, shape, vectorType: vectorTypeOf(value) };
+  return { kind: kindOf({ Type, isImage }), Type, shape, vectorType: impliedTypeOf(value) };
 }
 
 /** Gives nothing if an argument is unusable, which the call itself will say. */

@@ -40,15 +40,12 @@ function readArray(value, Float, name) {
 
 function readArguments({ parameters, float }, args) {
   if (args.length !== parameters.length) {
-    const names = parameters.map(({ name }) => name).join(', ');
-    throw new TypeError(`it was exported for (${names}), and was given ${args.length}`);
+    throw new TypeError(`it was exported for (${parameters.join(', ')}), and was given ${args.length}`);
   }
-  return parameters.map(({ name, vectorSize }, index) => {
+  return parameters.map((name, index) => {
     const value = args[index];
     if (typeof value === 'number' || typeof value === 'boolean') return value;
-    const array = readArray(value, typeNamed(float), `argument '${name}'`);
-    if (vectorSize === 0 || array.shape.at(-1) === vectorSize) return array;
-    throw new RangeError(`argument '${name}' must hold vectors of ${vectorSize} numbers`);
+    return readArray(value, typeNamed(float), `argument '${name}'`);
   });
 }
 

@@ -7,9 +7,6 @@ const { spelled } = require('./json');
 const { Exporter, examplesOf } = require('./standalone-forms');
 const { read } = require('./tensors');
 
-/** The size in a type such as "Array2D(3)", which a kernel takes for granted. */
-const vectorSizeOf = type => Number(/\(([2-4])\)/.exec(type)?.[1] ?? 0);
-
 /** Those that are arrays, in the library's order. As in gpu.js, a vector or a matrix cannot be replaced. */
 function arrayConstantsOf({ names, values }, types) {
   const describeConstant = ([name, slot]) => {
@@ -40,16 +37,14 @@ function standalone(kernel, build, args, earlier) {
   // This throws what a call would.
   if (examples.length < args.length) build.callee.write(args);
   const exporter = new Exporter(kernel, build, examples);
-  const { argumentTypes, constantTypes } = exporter.description;
-  const vectorSizes = examples.map(({ shape }, index) => (shape ? vectorSizeOf(argumentTypes[index]) : 0));
-  const areAsDeclared = examples.every(({ shape }, index) => [0, shape?.at(-1)].includes(vectorSizes[index]));
+  const { constantTypes } = exporter.description;
   const doubles = kernel.precision === 'double' || kernel.returnType === 'f64';
   // Without an output, the arguments give its size.
-  const mayResize = Boolean(kernel.output) && areAsDeclared;
+  const mayResize = Boolean(kernel.output);
   const forms = exporter.forms({ mayResize, doubles: doubles || examples.some(({ Type }) => Type === Float64Array) });
   const plan = {
     label: kernel.label,
-    parameters: examples.map((_, index) => ({ name: kernel.argumentNames[index], vectorSize: vectorSizes[index] })),
+    parameters: kernel.argumentNames.slice(0, examples.length),
     constants: arrayConstantsOf(build.constants, constantTypes),
     output: build.output,
     properties: build.properties,

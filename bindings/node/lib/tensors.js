@@ -1,6 +1,7 @@
 // Numbers into and out of the library's tensors, each of which is in a `Slot`. A tensor never changes.
 'use strict';
 
+const { inBackground } = require('./background');
 const frame = require('./frame');
 const native = require('./native');
 const { Slot } = require('./slots');
@@ -19,6 +20,7 @@ function upload(device, array) {
     const ticket = frame.begin();
     frame.write(device.id);
     frame.write(id);
+    frame.write(1);
     frame.writeArray(array);
     native.upload(frame.end(ticket));
   }));
@@ -39,9 +41,10 @@ function read({ id, layout }) {
 }
 
 /** The same, while the event loop goes on. */
-async function readLater({ id, layout }) {
-  const flat = new layout.Type(layout.count);
-  await native.readLater(id, flat);
+async function readLater(slot) {
+  const flat = new slot.layout.Type(slot.layout.count);
+  slot.retain();
+  await inBackground(() => native.readLater(slot.id, flat)).finally(() => slot.release());
   return flat;
 }
 

@@ -4,24 +4,48 @@
 const { nest } = require('./arrays');
 const { read, readLater, zerosLike } = require('./tensors');
 
+/** Stands for the numbers that a call in the background will put into a texture. */
+class Pending {
+  #waiting = [];
+
+  /** A promise of their slot, which the caller must release. It gives null if the call fails. */
+  slot() {
+    return new Promise(resolve => this.#waiting.push(resolve));
+  }
+
+  settle(slot) {
+    for (const resolve of this.#waiting.splice(0)) resolve(slot?.retain() ?? null);
+  }
+}
+
+async function arrayLater(texture) {
+  const slot = texture.pending ? await texture.pending.slot() : texture.slot.retain();
+  if (!slot) throw new Error('the call that was to fill the texture has failed');
+  const { shape } = slot.layout;
+  return nest(await readLater(slot).finally(() => slot.release()), shape);
+}
+
 class Texture {
-  /** `texture` is the `Slot` of its tensor, which it takes over. `output` has the sizes of the cells, from x on. */
-  constructor({ texture, output, kernel }) {
-    this.texture = texture;
+  /**
+   * `texture` is the `Slot` of its tensor, which it takes over, or shares if it is given another `Texture`. `output` has
+   * the sizes of the cells, from x on.
+   */
+  constructor(settings) {
+    const { texture, output, kernel } = settings;
+    this.texture = settings instanceof Texture ? settings.slot.retain() : texture;
     this.output = output;
     this.kernel = kernel;
+    this.pending = null;
+    const { shape, isImage } = texture.layout;
+    /** How many numbers a cell holds, if it holds a row of them, and otherwise 0. */
+    this.components = shape.length === output.length + 1 && !isImage ? shape[shape.length - 1] : 0;
   }
 
-  /** The slot, for as long as the texture has not been deleted. */
+  /** The slot with its present numbers. */
   get slot() {
     if (!this.texture) throw new Error('the texture was destroyed by delete()');
+    if (this.pending) throw new Error('a call is overwriting the texture, and has to be awaited first');
     return this.texture;
-  }
-
-  /** How many numbers a cell holds, if it holds a row of them, and otherwise 0. */
-  get components() {
-    const { shape, isImage } = this.slot.layout;
-    return shape.length === this.output.length + 1 && !isImage ? shape[shape.length - 1] : 0;
   }
 
   get type() {
@@ -38,15 +62,13 @@ class Texture {
   }
 
   toArray() {
-    const { slot } = this;
-    const { shape } = slot.layout;
-    if (this.kernel?.constructor.isAsync) return readLater(slot).then(flat => nest(flat, shape));
-    return nest(read(slot), shape);
+    if (this.kernel?.constructor.isAsync) return arrayLater(this);
+    return nest(read(this.slot), this.slot.layout.shape);
   }
 
   /** It copies nothing. */
   clone() {
-    return new Texture({ texture: this.slot.retain(), output: this.output, kernel: this.kernel });
+    return new Texture(this);
   }
 
   clear() {
@@ -59,7 +81,8 @@ class Texture {
   delete() {
     this.texture?.release();
     this.texture = null;
+    this.pending = null;
   }
 }
 
-module.exports = { Texture };
+module.exports = { Pending, Texture };

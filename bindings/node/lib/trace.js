@@ -28,6 +28,8 @@ class Trace {
 
   /** Each has a `callee`, and its `inputs` as `{ origin, index }`. The origins are 'argument', 'captured' and 'step'. */
   steps = [];
+  /** Each has the `index` of an argument, and the `Float` to read it in. Those are the inputs of the origin 'argument'. */
+  uses = [];
   /** The values that the function itself gave to kernels, as they were then. */
   captured = [];
   #capturedBefore = new Map();
@@ -62,16 +64,25 @@ class Trace {
     return meaning;
   }
 
+  /** Where a handle's value comes from. An argument is read once for each precision in which it is used. */
+  sourceOf({ origin, index }, Float) {
+    if (origin === 'step') return { origin, index };
+    const known = this.uses.findIndex(use => use.index === index && use.Float === Float);
+    return { origin, index: known >= 0 ? known : this.uses.push({ index, Float }) - 1 };
+  }
+
   /** Gives a handle for the call's result. */
   record(kernel, args) {
     if (kernel.graphical) throw new Error('graphical kernels are not supported inside pipelines');
     if (kernel.subKernels?.length) throw new Error('kernel maps are not supported inside pipelines');
     if (!kernel.output) throw new Error('kernels called inside a pipeline must have a fixed output size');
-    const standIns = args.map(value => this.meaningOf(value)?.standIn ?? value);
+    const known = args.map(value => this.meaningOf(value));
+    const standIns = args.map((value, index) => (known[index] ? known[index].standIn : value));
     const { callee, output } = this.#programOf(kernel).buildFor(standIns);
-    const inputs = args.map((value, index) => this.meaningOf(value) ?? this.#capture(value, callee, index));
-    const given = inputs.map(({ standIn, index }) => standIn ?? this.captured[index]);
-    const slot = callee.predict(given);
+    const slot = callee.predict(standIns);
+    const inputs = args.map((value, index) => {
+      return known[index] ? this.sourceOf(known[index], callee.Float) : this.#capture(value, callee, index);
+    });
     this.#held.push(slot, callee.slot.retain());
     return this.#handle('step', this.steps.push({ callee, inputs }) - 1, new Texture({ texture: slot, output }));
   }
@@ -96,9 +107,9 @@ class Trace {
     const key = value instanceof Texture ? value.texture : value;
     const content = callee.blaming(position, () => hostArrayOf(value, callee.Float))?.flat() ?? key;
     const before = this.#capturedBefore.get(key);
-    if (before && isDeepStrictEqual(before.content, content)) return before;
-    const index = this.captured.push(callee.keepOne(value, position)) - 1;
-    const input = { origin: 'captured', index, content: content.slice?.() ?? content };
+    if (before?.Float === callee.Float && isDeepStrictEqual(before.content, content)) return before;
+    const index = this.captured.push(callee.keep(value, position)) - 1;
+    const input = { origin: 'captured', index, Float: callee.Float, content: content.slice?.() ?? content };
     this.#capturedBefore.set(key, input);
     return input;
   }

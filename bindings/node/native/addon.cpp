@@ -33,20 +33,32 @@ State& state_of(const CallbackInfo& call) { return *static_cast<State*>(call.Dat
 struct Request {
   const Device& device;
   std::uint32_t callee = 0;
-  Arguments arguments;
+  std::span<const Operand> operands;
+
+  [[nodiscard]] Arguments arguments() const { return {device, operands}; }
 };
 
 /// The first JavaScript argument is the list of the arrays that are lent.
 Request read_request(const CallbackInfo& call) {
   auto& [slots, frame] = state_of(call);
   frame.rewind();
-  const auto& device = slots.get<Device>(frame.read_index());
-  return {device, frame.read_index(), frame.read_arguments(slots, device, call[0])};
+  return {slots.get<Device>(frame.read_index()), frame.read_index(), frame.read_operands(slots, call[0])};
 }
 
-Runnable runnable_in(const Slots& slots, std::uint32_t slot) {
-  if (const auto* kernel = std::get_if<ConfiguredKernel>(&slots.at(slot))) return *kernel;
+const ConfiguredKernel& kernel_in(const CallbackInfo& call, std::uint32_t slot) {
+  return state_of(call).slots.get<HeldKernel>(slot).kernel;
+}
+
+Runnable runnable_in(Slots& slots, std::uint32_t slot) {
+  if (const auto* held = std::get_if<HeldKernel>(&slots.at(slot))) return held->kernel;
   return slots.get<Runnable>(slot);
+}
+
+/// The memory of a typed array that has just been made.
+std::span<std::byte> fresh_memory_of(const Napi::Value& typed_array) {
+  const std::span<std::byte> memory = memory_of(typed_array);
+  host::prefer_huge_pages(memory.data(), memory.size());
+  return memory;
 }
 
 // Slots
@@ -69,13 +81,15 @@ void open_device(const CallbackInfo& call) {
 /// constants. Without a description, the frame's callee is the kernel to configure anew.
 void make_kernel(const CallbackInfo& call) {
   const Request request = read_request(call);
+  const Arguments constants = request.arguments();
   Configuration configuration{.output = output_from(call[3])};
-  for (std::size_t index = 0; std::string & name : list_from(call[4], text_from))
-    configuration.constants.emplace(std::move(name), request.arguments.values.at(index++));
-  Slots& slots = state_of(call).slots;
-  slots.put(index_from(call[1]),
-            call[2].IsObject() ? ConfiguredKernel(request.device, call[2].As<Napi::Object>(), std::move(configuration))
-                               : slots.get<ConfiguredKernel>(request.callee).with(std::move(configuration)));
+  std::size_t index = 0;
+  for (const std::string& name : list_from(call[4], text_from))
+    configuration.constants.emplace(name, constants.values.at(index++));
+  ConfiguredKernel kernel = call[2].IsObject()
+                                ? ConfiguredKernel(request.device, call[2].As<Napi::Object>(), std::move(configuration))
+                                : kernel_in(call, request.callee).with(std::move(configuration));
+  state_of(call).slots.put(index_from(call[1]), HeldKernel{std::move(kernel)});
 }
 
 /// Takes the slot, the number of parameters, the steps, and the values to return.
@@ -96,13 +110,10 @@ void make_operation(const CallbackInfo& call) {
 
 /// Copies the frame's one array into the slot that stands where a callee would.
 void upload(const CallbackInfo& call) {
-  auto& [slots, frame] = state_of(call);
-  frame.rewind();
-  const auto& device = slots.get<Device>(frame.read_index());
-  const std::uint32_t slot = frame.read_index();
-  frame.read_index();  // Its kind.
-  std::vector<Loan> loans;
-  slots.put(slot, frame.read_array(device, call[0], loans).clone());
+  const Request request = read_request(call);
+  Arguments loans(request.device, {});
+  const Tensor tensor = loans.tensor_for(request.device, std::get<JsArray>(request.operands.front()));
+  state_of(call).slots.put(request.callee, HeldTensor(loans.lasting(tensor)));
 }
 
 // Calls
@@ -112,77 +123,79 @@ void run(const CallbackInfo& call) {
   auto& [slots, frame] = state_of(call);
   const Request request = read_request(call);
   const std::span<const double> result_slots = frame.read_list();
-  std::size_t index = 0;
-  const auto keep = [&, &slots = slots, &frame = frame](Tensor&& result) {
-    frame.write_layout(result.dtype(), result.shape(), result.is_image());
-    // An operation may give back its argument, which must not outlive the loan.
-    if (!request.arguments.loans.empty()) result = result.clone();
-    if (index < result_slots.size()) slots.put(static_cast<std::uint32_t>(result_slots[index++]), std::move(result));
-  };
-  if (const auto* kernel = std::get_if<ConfiguredKernel>(&slots.at(request.callee))) {
-    kernel->call(request.arguments.values, keep);
-  } else {
-    for (Tensor& result : slots.get<Runnable>(request.callee)(request.arguments.values)) keep(std::move(result));
+  auto* held = std::get_if<HeldKernel>(&slots.at(request.callee));
+  std::span<const PreparedCall::Array> small;
+  if (held != nullptr) small = held->small_calls.run(held->kernel, request.device, request.operands);
+  if (small.size() == result_slots.size()) {
+    for (std::size_t index = 0; index < small.size(); ++index) {
+      frame.write_layout({small[index].shape, small[index].dtype});
+      slots.put_copy(static_cast<std::uint32_t>(result_slots[index]), small[index]);
+    }
+    return;
+  }
+  const Arguments arguments = request.arguments();
+  std::vector<Tensor> results =
+      held != nullptr ? held->kernel(arguments.values) : slots.get<Runnable>(request.callee)(arguments.values);
+  for (std::size_t index = 0; index < result_slots.size(); ++index) {
+    HeldTensor result(arguments.lasting(std::move(results.at(index))));
+    frame.write_layout(result.layout());
+    slots.put(static_cast<std::uint32_t>(result_slots[index]), std::move(result));
   }
 }
 
-/// Has a kernel write straight into a new ArrayBuffer, and gives that. Its layout goes into the frame.
-Napi::Value run_into_buffer(const CallbackInfo& call) {
-  auto& [slots, frame] = state_of(call);
+/// Has a kernel write straight into a new typed array. The second argument makes that for the layout in the frame,
+/// since Node-API would end the process if there were no memory for it.
+void run_into_array(const CallbackInfo& call) {
   const Request request = read_request(call);
-  return slots.get<ConfiguredKernel>(request.callee).use([&, &frame = frame](const Kernel& kernel) {
-    const auto [shape, dtype] = kernel.result_type(request.arguments.values);
-    const std::size_t bytes = shape.count() * size_of(dtype);
-    auto buffer = Napi::ArrayBuffer::New(call.Env(), bytes);
-    host::prefer_huge_pages(buffer.Data(), bytes);
-    const Loan output(request.device, {static_cast<std::byte*>(buffer.Data()), bytes}, dtype, shape);
-    kernel.apply_into(output.tensor, request.arguments.values);
-    frame.read_list();
-    frame.write_layout(dtype, shape, false);
-    return buffer;
+  const Arguments arguments = request.arguments();
+  kernel_in(call, request.callee).use([&](const Kernel& kernel) {
+    const auto [shape, dtype] = kernel.result_type(arguments.values);
+    state_of(call).frame.read_list();
+    state_of(call).frame.write_layout({shape, dtype});
+    const JsArray output{{shape, dtype}, fresh_memory_of(call[1].As<Napi::Function>()({}))};
+    kernel.apply_into(Loan(request.device, output).tensor, arguments.values);
   });
 }
 
 /// As `run`, with a promise, and without the layouts. No array may be lent.
 Napi::Value run_later(const CallbackInfo& call) {
   auto& [slots, frame] = state_of(call);
-  Request request = read_request(call);
+  const Request request = read_request(call);
   const std::span<const double> listed = frame.read_list();
   const auto results = std::make_shared<std::vector<Tensor>>();
   return in_background(
       call.Env(),
-      [results, callee = runnable_in(slots, request.callee), values = std::move(request.arguments.values)] {
+      [results, callee = runnable_in(slots, request.callee), values = request.arguments().values] {
         *results = callee(values);
       },
       [results, &slots = slots, result_slots = std::vector<std::uint32_t>(listed.begin(), listed.end())] {
         for (std::size_t index = 0; index < result_slots.size(); ++index)
-          slots.put(result_slots[index], results->at(index));
+          slots.put(result_slots[index], HeldTensor(results->at(index)));
       });
 }
 
 /// Takes the lent arrays, and a slot for a view of zeros that has the type of the kernel's result.
 void predict(const CallbackInfo& call) {
-  Slots& slots = state_of(call).slots;
   const Request request = read_request(call);
-  const auto [shape, dtype] = slots.get<ConfiguredKernel>(request.callee).use([&](const Kernel& kernel) {
-    return kernel.result_type(request.arguments.values);
+  const auto [shape, dtype] = kernel_in(call, request.callee).use([&](const Kernel& kernel) {
+    return kernel.result_type(request.arguments().values);
   });
-  const std::vector<std::byte> zero(size_of(dtype));
-  slots.put(index_from(call[1]), broadcast_to(request.device.tensor(zero, dtype, {}), shape));
+  const Tensor zero = request.device.tensor(std::vector<std::byte>(size_of(dtype)), dtype, {});
+  state_of(call).slots.put(index_from(call[1]), HeldTensor(broadcast_to(zero, shape)));
 }
 
 /// Takes the lent arrays and the target.
 Napi::Value export_code(const CallbackInfo& call) {
   const Request request = read_request(call);
   const auto code = [&](const Kernel& kernel) {
-    return kernel.export_code(text_from(call[1]), request.arguments.values);
+    return kernel.export_code(text_from(call[1]), request.arguments().values);
   };
-  return Napi::String::New(call.Env(), state_of(call).slots.get<ConfiguredKernel>(request.callee).use(code));
+  return Napi::String::New(call.Env(), kernel_in(call, request.callee).use(code));
 }
 
 /// Gives where a kernel's latest call ran, and why not elsewhere.
 Napi::Value placement(const CallbackInfo& call) {
-  const Kernel& kernel = state_of(call).slots.get<ConfiguredKernel>(index_from(call[0])).kernel();
+  const Kernel& kernel = kernel_in(call, index_from(call[0])).kernel();
   auto reasons = Napi::Object::New(call.Env());
   for (const Fallback& fallback : kernel.fallbacks()) reasons[fallback.backend] = fallback.reason;
   auto answer = Napi::Object::New(call.Env());
@@ -193,41 +206,33 @@ Napi::Value placement(const CallbackInfo& call) {
 
 // Tensors
 
-const Tensor& tensor_of(const CallbackInfo& call) { return state_of(call).slots.get<Tensor>(index_from(call[0])); }
-
-void describe(const CallbackInfo& call) {
-  const Tensor& tensor = tensor_of(call);
-  state_of(call).frame.rewind();
-  state_of(call).frame.write_layout(tensor.dtype(), tensor.shape(), tensor.is_image());
+const HeldTensor& tensor_of(const CallbackInfo& call) {
+  return state_of(call).slots.get<HeldTensor>(index_from(call[0]));
 }
 
-/// The memory of a typed array that has just been made.
-std::span<std::byte> fresh_memory_of(const Napi::Value& typed_array) {
-  const std::span<std::byte> memory = memory_of(typed_array);
-  host::prefer_huge_pages(memory.data(), memory.size());
-  return memory;
+void describe(const CallbackInfo& call) {
+  state_of(call).frame.rewind();
+  state_of(call).frame.write_layout(tensor_of(call).layout());
 }
 
 /// Reads into a typed array, or without one onto the stage.
 void read(const CallbackInfo& call) {
-  const Tensor& tensor = tensor_of(call);
+  const HeldTensor& tensor = tensor_of(call);
   const std::span<std::byte> stage = state_of(call).frame.stage();
-  const std::size_t bytes = std::min(tensor.shape().count() * size_of(tensor.dtype()), stage.size());
-  tensor.read_bytes(call.Length() > 1 ? fresh_memory_of(call[1]) : stage.first(bytes));
+  tensor.read(call.Length() > 1 ? fresh_memory_of(call[1])
+                                : stage.first(std::min(tensor.size_in_bytes(), stage.size())));
 }
 
 /// The program must not get hold of the typed array before the promise is settled.
 Napi::Value read_later(const CallbackInfo& call) {
   return in_background(
-      call.Env(), [tensor = tensor_of(call), memory = fresh_memory_of(call[1])] { tensor.read_bytes(memory); },
+      call.Env(), [tensor = tensor_of(call), memory = fresh_memory_of(call[1])] { tensor.read(memory); },
       [kept_alive = std::make_shared<Napi::ObjectReference>(Napi::Persistent(call[1].As<Napi::Object>()))] {});
 }
 
 /// Fills the second slot with zeros like the first one's tensor.
 void zeros_like(const CallbackInfo& call) {
-  const Tensor zeros = tensor_of(call).clone();
-  zeros.clear();
-  state_of(call).slots.put(index_from(call[1]), zeros);
+  state_of(call).slots.put(index_from(call[1]), tensor_of(call).zeros_like());
 }
 
 Napi::Object initialise(Napi::Env env, Napi::Object exports) {
@@ -246,7 +251,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   add("makeOperation", make_operation);
   add("upload", upload);
   add("run", run);
-  add("runIntoBuffer", run_into_buffer);
+  add("runIntoArray", run_into_array);
   add("runLater", run_later);
   add("predict", predict);
   add("exportCode", export_code);

@@ -1,7 +1,6 @@
 #include "bindings/node/native/frame.hpp"
 
 #include <array>
-#include <cmath>
 #include <stdexcept>
 
 namespace polykern::node {
@@ -14,24 +13,6 @@ constexpr std::size_t kStageBytes = 64 << 10;
 /// As in lib/frame.js.
 enum class Kind : std::uint8_t { number, boolean, slot, array };
 
-/// JavaScript's whole numbers are exact, so an index that is computed from them must be exact too.
-Argument number_argument(double number) {
-  const bool whole =
-      std::trunc(number) == number && std::abs(number) <= 0x1p53 && (number != 0 || !std::signbit(number));
-  return whole ? Argument(static_cast<std::int64_t>(number)) : Argument(number);
-}
-
-template <typename T>
-Tensor borrow_as(const Device& device, std::span<std::byte> memory, const Shape& shape) {
-  return device.borrow(std::span(reinterpret_cast<T*>(memory.data()), memory.size() / sizeof(T)), shape);
-}
-
-/// In the order of `DType`.
-constexpr std::array kBorrow{borrow_as<std::uint8_t>, borrow_as<std::int8_t>,  borrow_as<std::uint16_t>,
-                             borrow_as<std::int16_t>, borrow_as<std::int32_t>, borrow_as<std::uint32_t>,
-                             borrow_as<float>,        borrow_as<double>,       borrow_as<std::int64_t>,
-                             borrow_as<std::uint64_t>};
-
 }  // namespace
 
 std::span<std::byte> memory_of(const Napi::Value& typed_array) {
@@ -40,13 +21,6 @@ std::span<std::byte> memory_of(const Napi::Value& typed_array) {
   if (napi_get_typedarray_info(typed_array.Env(), typed_array, nullptr, nullptr, &data, nullptr, nullptr) != napi_ok)
     throw Napi::Error::New(typed_array.Env());
   return {static_cast<std::byte*>(data), typed_array.As<Napi::TypedArray>().ByteLength()};
-}
-
-Loan::Loan(const Device& device, std::span<std::byte> memory, DType dtype, const Shape& shape)
-    : tensor(kBorrow.at(static_cast<std::size_t>(dtype))(device, memory, shape)) {}
-
-Loan::~Loan() {
-  if (tensor.has_value()) tensor.release();
 }
 
 Frame::Frame(Napi::Env env)
@@ -64,23 +38,21 @@ void Frame::refuse_length() { throw std::length_error("the call has too many arg
 
 std::span<const double> Frame::read_list() { return take(read_index()); }
 
-Arguments Frame::read_arguments(const Slots& slots, const Device& device, const Napi::Value& lent) {
-  Arguments arguments;
-  const std::uint32_t count = read_index();
-  arguments.values.reserve(count);
-  while (arguments.values.size() < count) {
+std::span<const Operand> Frame::read_operands(Slots& slots, const Napi::Value& lent) {
+  operands_.resize(read_index());
+  for (Operand& operand : operands_) {
     switch (static_cast<Kind>(read_index())) {
-      case Kind::number: arguments.values.push_back(number_argument(next())); break;
-      case Kind::boolean: arguments.values.emplace_back(next() != 0); break;
-      case Kind::slot: arguments.values.emplace_back(slots.get<Tensor>(read_index())); break;
-      default: arguments.values.emplace_back(read_array(device, lent, arguments.loans));
+      case Kind::number: operand = next(); break;
+      case Kind::boolean: operand = next() != 0; break;
+      case Kind::slot: operand = &slots.get<HeldTensor>(read_index()); break;
+      default: operand = read_array(lent);
     }
   }
-  return arguments;
+  return operands_;
 }
 
-Tensor Frame::read_array(const Device& device, const Napi::Value& lent, std::vector<Loan>& loans) {
-  const bool staged = next() != 0;
+JsArray Frame::read_array(const Napi::Value& lent) {
+  const bool is_lent = next() == 0;
   const std::uint32_t place = read_index();
   const auto dtype = static_cast<DType>(read_index());
   const bool is_image = next() != 0;
@@ -89,19 +61,17 @@ Tensor Frame::read_array(const Device& device, const Napi::Value& lent, std::vec
   for (std::uint32_t axis = 0; axis < rank; ++axis) sizes.at(axis) = static_cast<std::int64_t>(next());
   const Shape shape(std::span<const std::int64_t>(sizes.data(), rank));
 
-  std::span<std::byte> memory = staged ? stage_.subspan(place) : memory_of(lent.As<Napi::Array>().Get(place));
+  const std::span<std::byte> memory = is_lent ? memory_of(lent.As<Napi::Array>().Get(place)) : stage_.subspan(place);
   const std::size_t bytes = shape.count() * size_of(dtype);
   if (memory.size() < bytes) throw std::invalid_argument("an array was detached or shrunk while a call was reading it");
-  memory = memory.first(bytes);
-  if (is_image) return device.image({reinterpret_cast<const std::uint8_t*>(memory.data()), bytes}, shape);
-  return staged ? device.tensor(memory, dtype, shape) : loans.emplace_back(device, memory, dtype, shape).tensor;
+  return {{shape, dtype, is_image}, memory.first(bytes), is_lent};
 }
 
-void Frame::write_layout(DType dtype, const Shape& shape, bool is_image) {
-  next() = static_cast<double>(dtype == DType::boolean ? DType::u8 : dtype);
-  next() = is_image ? 1 : 0;
-  next() = static_cast<double>(shape.rank());
-  for (const std::int64_t size : shape) next() = static_cast<double>(size);
+void Frame::write_layout(const Layout& layout) {
+  next() = static_cast<double>(layout.dtype == DType::boolean ? DType::u8 : layout.dtype);
+  next() = layout.is_image ? 1 : 0;
+  next() = static_cast<double>(layout.shape.rank());
+  for (const std::int64_t size : layout.shape) next() = static_cast<double>(size);
 }
 
 }  // namespace polykern::node

@@ -4,8 +4,6 @@
 // call down as numbers, in an array that both sides can read.
 #pragma once
 
-#include <polykern/device.hpp>
-
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,31 +11,13 @@
 #include <vector>
 
 #include "bindings/node/native/node.hpp"
+#include "bindings/node/native/operands.hpp"
 #include "bindings/node/native/slots.hpp"
 
 namespace polykern::node {
 
 /// The memory of a typed array, which is valid until JavaScript runs again.
 std::span<std::byte> memory_of(const Napi::Value& typed_array);
-
-/// A tensor that stands for a typed array's memory, and gives that up when it is destroyed.
-class Loan {
- public:
-  Loan(const Device& device, std::span<std::byte> memory, DType dtype, const Shape& shape);
-  Loan(Loan&&) = default;
-  Loan(const Loan&) = delete;
-  Loan& operator=(Loan&&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan();
-
-  Tensor tensor;
-};
-
-/// The values of one call.
-struct Arguments {
-  std::vector<Argument> values;
-  std::vector<Loan> loans;
-};
 
 class Frame {
  public:
@@ -52,11 +32,10 @@ class Frame {
   std::uint32_t read_index() { return static_cast<std::uint32_t>(next()); }
   /// Reads a count, and as many numbers.
   std::span<const double> read_list();
-  /// Reads a count, and as many arguments. Those that are not on the stage lie in the typed arrays of the list `lent`.
-  Arguments read_arguments(const Slots& slots, const Device& device, const Napi::Value& lent);
-  Tensor read_array(const Device& device, const Napi::Value& lent, std::vector<Loan>& loans);
-  /// Writes all that a tensor is, apart from its numbers.
-  void write_layout(DType dtype, const Shape& shape, bool is_image);
+  /// Reads a count, and as many values, which hold until the next time. Arrays that are not on the stage lie in the
+  /// typed arrays of the list `lent`.
+  std::span<const Operand> read_operands(Slots& slots, const Napi::Value& lent);
+  void write_layout(const Layout& layout);
 
  private:
   std::span<double> take(std::size_t count) {
@@ -65,12 +44,14 @@ class Frame {
   }
   double& next() { return take(1).front(); }
   [[noreturn]] static void refuse_length();
+  JsArray read_array(const Napi::Value& lent);
 
   Napi::Reference<Napi::Float64Array> numbers_array_;
   Napi::Reference<Napi::Uint8Array> stage_array_;
   std::span<double> numbers_;
   std::span<std::byte> stage_;
   std::size_t position_ = 0;
+  std::vector<Operand> operands_;
 };
 
 }  // namespace polykern::node

@@ -64,8 +64,11 @@ ConfiguredKernel ConfiguredKernel::with(Configuration configuration) const {
 }
 
 std::vector<Tensor> ConfiguredKernel::operator()(std::span<const Argument> arguments) const {
+  Results results = use([&](const Kernel& kernel) { return kernel.apply(arguments); });
   std::vector<Tensor> tensors;
-  call(arguments, [&](Tensor&& result) { tensors.push_back(std::move(result)); });
+  tensors.reserve(1 + shared_->map_names.size());
+  tensors.push_back(std::move(results.result));
+  for (const std::string& name : shared_->map_names) tensors.push_back(std::move(results.map.at(name)));
   return tensors;
 }
 

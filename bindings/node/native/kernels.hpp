@@ -38,15 +38,7 @@ class ConfiguredKernel {
     return work(std::as_const(shared_->kernel));
   }
 
-  /// Hands `keep` the result, and then each output of a kernel map.
-  template <typename Keep>
-  void call(std::span<const Argument> arguments, Keep keep) const {
-    Results results = use([&](const Kernel& kernel) { return kernel.apply(arguments); });
-    keep(std::move(results.result));
-    for (const std::string& name : shared_->map_names) keep(std::move(results.map.at(name)));
-  }
-
-  /// The same, as a `Runnable`.
+  /// Gives the result, and then the outputs of a kernel map.
   std::vector<Tensor> operator()(std::span<const Argument> arguments) const;
 
   /// For what does not depend on the configuration. It does not wait for a call.

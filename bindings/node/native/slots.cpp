@@ -15,8 +15,8 @@ constexpr std::int64_t kReportStep = 256 << 10;
 constexpr std::int64_t kGrowthPerSlot = 128;
 
 std::int64_t bytes_of(const Slots::Content& content) {
-  if (const auto* tensor = std::get_if<Tensor>(&content))
-    return kTensorBytes + static_cast<std::int64_t>(tensor->shape().count() * size_of(tensor->dtype()));
+  if (const auto* tensor = std::get_if<HeldTensor>(&content))
+    return kTensorBytes + static_cast<std::int64_t>(tensor->size_in_bytes());
   return std::holds_alternative<std::monostate>(content) ? 0 : kCodeBytes;
 }
 
@@ -31,6 +31,13 @@ std::uint32_t Slots::add(const Napi::Object& owner) {
   unused_.pop_back();
   slots_[slot].owner = Napi::Weak(owner);
   return slot;
+}
+
+void Slots::put_copy(std::uint32_t slot, const PreparedCall::Array& array) {
+  Content& content = at(slot);
+  auto* held = std::get_if<HeldTensor>(&content);
+  (held != nullptr ? *held : content.emplace<HeldTensor>()).assign(array);
+  account_for(slots_[slot]);
 }
 
 void Slots::account_for(Slot& slot) {

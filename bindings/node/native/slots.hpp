@@ -10,11 +10,18 @@
 #include <variant>
 #include <vector>
 
+#include "bindings/node/native/held_tensor.hpp"
 #include "bindings/node/native/kernels.hpp"
 #include "bindings/node/native/node.hpp"
 #include "bindings/node/native/runnable.hpp"
+#include "bindings/node/native/small_calls.hpp"
 
 namespace polykern::node {
+
+struct HeldKernel {
+  ConfiguredKernel kernel;
+  SmallCalls small_calls{};
+};
 
 /// A slot belongs to a JavaScript object, and is emptied once the garbage collector has taken that.
 ///
@@ -22,7 +29,7 @@ namespace polykern::node {
 /// the slots hold weak references, and look through them whenever their memory has grown.
 class Slots {
  public:
-  using Content = std::variant<std::monostate, Tensor, Device, ConfiguredKernel, Runnable>;
+  using Content = std::variant<std::monostate, HeldTensor, Device, HeldKernel, Runnable>;
 
   explicit Slots(Napi::Env env) : env_(env) {}
 
@@ -33,14 +40,16 @@ class Slots {
     slots_.at(slot).content = std::forward<T>(content);
     account_for(slots_[slot]);
   }
+  /// Reuses the memory of the tensor that the slot held before.
+  void put_copy(std::uint32_t slot, const PreparedCall::Array& array);
   /// Empties the slots whose owners are gone, and makes their numbers available.
   void sweep();
 
-  [[nodiscard]] const Content& at(std::uint32_t slot) const { return slots_.at(slot).content; }
+  [[nodiscard]] Content& at(std::uint32_t slot) { return slots_.at(slot).content; }
 
   template <typename T>
-  [[nodiscard]] const T& get(std::uint32_t slot) const {
-    if (const T* content = std::get_if<T>(&at(slot))) return *content;
+  [[nodiscard]] T& get(std::uint32_t slot) {
+    if (T* content = std::get_if<T>(&at(slot))) return *content;
     throw std::invalid_argument("an object was used after it had been deleted");
   }
 

@@ -51,6 +51,8 @@ export class Kernel {
   /** The latest result of a kernel with `pipeline`, and those of a kernel map's parts. */
   texture: Texture;
   mappedTextures?: Texture[];
+  readonly texSize: [number, number];
+  getVariablePrecisionString(textureSize?: number[], tactic?: Tactic, isInt?: boolean): string;
 
   canvas: any;
   constants: IConstants;

@@ -13,6 +13,7 @@
 #include <polykern/lambda.hpp>
 #include <polykern/operations.hpp>
 #include <polykern/pipeline.hpp>
+#include <polykern/prepared_call.hpp>
 #include <polykern/profile.hpp>
 #include <polykern/settings.hpp>
 #include <polykern/shape.hpp>

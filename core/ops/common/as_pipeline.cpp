@@ -30,7 +30,7 @@ Tensor as_pipeline(std::string_view key, std::vector<Argument> arguments, const 
   }
   const auto make = [&] {
     const auto results = [function](std::span<const Argument> given) { return std::vector{function(given)}; };
-    return std::make_shared<const Pipeline>(Access::pipeline<Pipeline>(arguments.size(), results));
+    return std::make_shared<const Pipeline>(arguments.size(), results);
   };
   const std::shared_ptr<const Pipeline> pipeline = device->pipelines.get(key, make, 1 + (kept_bytes / kBytesOfAnEntry));
   Tensor result = std::move(pipeline->apply(arguments).front());
