@@ -24,7 +24,9 @@ for (const backend of ['cpu', 'vulkan', 'gl', 'gles2']) {
     assert.deepEqual(kernel(a, input(Float32Array.from(a.flatMap(row => [...row])), [N, N])), product);
     assert.equal(kernel.backend, backend);
 
-    const negate = gpu.createKernel(function (m) { return 0 - m[this.thread.y][this.thread.x]; }, settings);
+    const negate = gpu.createKernel(function (m) {
+      return 0 - m[this.thread.y][this.thread.x];
+    }, settings);
     const texture = await negate.setPipeline(true).exec(a);
     assert.deepEqual(await kernel.exec(texture, texture), product);
     assert.deepEqual(await gpu.createPipeline(m => negate(kernel(m, a)))(texture), product);

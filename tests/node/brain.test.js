@@ -18,10 +18,11 @@ function seedRandom(context) {
 }
 
 /** A sample for each pattern of three bits. */
-const samplesOf = (answer) => Array.from({ length: 8 }, (_, pattern) => {
-  const input = [pattern & 1, (pattern >> 1) & 1, pattern >> 2];
-  return { input, output: answer(...input) };
-});
+const samplesOf = answer =>
+  Array.from({ length: 8 }, (_, pattern) => {
+    const input = [pattern & 1, (pattern >> 1) & 1, pattern >> 2];
+    return { input, output: answer(...input) };
+  });
 
 /** The two bits of the sum. No net without a hidden layer can learn the lower one. */
 const adder = samplesOf((a, b, carry) => [(a + b + carry) & 1, (a + b + carry) >> 1]);
@@ -31,7 +32,7 @@ test("brain.js's gpu.js is this package", () => {
   assert.equal(require(found).name, 'polykern');
 });
 
-test('NeuralNetworkGPU learns to add three bits, and the net that it saves can too', (context) => {
+test('NeuralNetworkGPU learns to add three bits, and the net that it saves can too', context => {
   seedRandom(context);
   const net = new NeuralNetworkGPU({ hiddenLayers: [8] });
   net.train(adder, { iterations: 400, learningRate: 0.9, momentum: 0.5, errorThresh: 1e-9 });
@@ -42,13 +43,13 @@ test('NeuralNetworkGPU learns to add three bits, and the net that it saves can t
   }
 });
 
-test('FeedForward learns to choose between two bits by a third', (context) => {
+test('FeedForward learns to choose between two bits by a third', context => {
   seedRandom(context);
   const samples = samplesOf((a, b, choice) => [choice ? b : a]);
   const net = new FeedForward({
     inputLayer: () => layer.input({ height: 3 }),
-    hiddenLayers: [6, 1].map((height) => (below) => layer.feedForward({ height }, below)),
-    outputLayer: (below) => layer.target({ height: 1 }, below),
+    hiddenLayers: [6, 1].map(height => below => layer.feedForward({ height }, below)),
+    outputLayer: below => layer.target({ height: 1 }, below),
     praxisOpts: { decayRate: 0.99 },
   });
   net.train(samples, { iterations: 300, errorThresh: 1e-9 });

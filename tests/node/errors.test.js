@@ -60,7 +60,12 @@ test('a bad argument is named, with its fault', async () => {
     assert.deepEqual(kernel([[7]]), Float32Array.of(7));
   }
   assert.throws(() => kernel(), /argument 'grid' is missing/);
-  const lookUp = gpu.createKernel(function () { return this.constants.table[0][0]; }, { output: [1] });
+  const lookUp = gpu.createKernel(
+    function () {
+      return this.constants.table[0][0];
+    },
+    { output: [1] },
+  );
   assert.throws(lookUp.setConstants({ table: [[1], []] }), /constant 'table': the array is ragged/);
 });
 
@@ -93,7 +98,10 @@ test('bad settings are refused', () => {
 });
 
 test("a mistake in a kernel's text is shown at its place", () => {
-  assert.throws(gpu.createKernel('function move(speed) {\n  return sped;\n}', { output: [1] }), /move: line 2, column 10/);
+  assert.throws(
+    gpu.createKernel('function move(speed) {\n  return sped;\n}', { output: [1] }),
+    /move: line 2, column 10/,
+  );
 });
 
 test('what has been destroyed says so', async () => {

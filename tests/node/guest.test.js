@@ -12,7 +12,9 @@ const MIB = 1 << 20;
 
 /** Runs a function in a process of its own, where `gpu` is at hand. Gives what it returns. */
 function alone(body) {
-  const program = `Promise.resolve((${body})(new (require('polykern').GPU)())).then(x => console.log(JSON.stringify(x)))`;
+  const program = `
+    const gpu = new (require('polykern').GPU)();
+    console.log(JSON.stringify((${body})(gpu)));`;
   return JSON.parse(execFileSync(process.execPath, ['-e', program], { encoding: 'utf8' }));
 }
 
@@ -43,7 +45,10 @@ test('worker threads compute side by side, and hand their results over', async (
     const kernel = gpu.createKernel(function (n) { return this.thread.x * n; }, { output: [100000] });
     kernel.exec(kernel(workerData)[1]).then(result => parentPort.postMessage(result, [result.buffer]));`;
   const messages = [1, 2, 3].map(workerData => once(new Worker(program, { eval: true, workerData }), 'message'));
-  assert.deepEqual((await Promise.all(messages)).map(([result]) => result[99999]), [99999, 199998, 299997]);
+  assert.deepEqual(
+    (await Promise.all(messages)).map(([result]) => result[99999]),
+    [99999, 199998, 299997],
+  );
 });
 
 test('a worker may be terminated in the middle of its calls', async () => {
@@ -60,17 +65,31 @@ test('a worker may be terminated in the middle of its calls', async () => {
 });
 
 test('the process may exit in the middle of a call', () => {
-  assert.equal(alone(gpu => {
-    gpu.createKernel(function (n) { return Math.sin(n + this.thread.x); }, { output: [1 << 22] }).exec(1);
-    console.log(1);
-    process.exit();
-  }), 1);
+  assert.equal(
+    alone(gpu => {
+      gpu
+        .createKernel(
+          function (n) {
+            return Math.sin(n + this.thread.x);
+          },
+          { output: [1 << 22] },
+        )
+        .exec(1);
+      console.log(1);
+      process.exit();
+    }),
+    1,
+  );
 });
 
 test('a loop that deletes nothing and never yields keeps its memory bounded', () => {
   const { last, peak } = alone(gpu => {
-    const next = gpu.createKernel(function (a) { return a[this.thread.x] + this.constants.one[0]; },
-      { output: [1 << 20], pipeline: true, immutable: true });
+    const next = gpu.createKernel(
+      function (a) {
+        return a[this.thread.x] + this.constants.one[0];
+      },
+      { output: [1 << 20], pipeline: true, immutable: true },
+    );
     const one = new Float32Array(1 << 18).fill(1);
     let texture = new Float32Array(1 << 20);
     for (let call = 0; call < 600; call++) texture = next.setConstants({ one })(texture);
@@ -83,7 +102,9 @@ test('a loop that deletes nothing and never yields keeps its memory bounded', ()
 test('typed arrays are not copied on cpu', () => {
   const growth = alone(gpu => {
     const length = 32 << 20;
-    const kernel = new gpu.constructor({ mode: 'cpu' }).createKernel(function (a) { return a[this.thread.x] + 1; });
+    const kernel = new gpu.constructor({ mode: 'cpu' }).createKernel(function (a) {
+      return a[this.thread.x] + 1;
+    });
     const numbers = new Float32Array(length).fill(1);
     const before = process.memoryUsage.rss();
     return kernel(numbers)[length - 1] === 2 && process.resourceUsage().maxRSS * 1024 - before;

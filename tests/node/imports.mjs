@@ -17,6 +17,11 @@ for (const entry of ['polykern', 'polykern/weblas']) {
 }
 
 test('a module that imports gpu.js runs its kernel here', () => {
-  const squares = new GPU().createKernel(function () { return this.thread.x * this.thread.x; }, { output: [4] });
+  const squares = new GPU().createKernel(
+    function () {
+      return this.thread.x * this.thread.x;
+    },
+    { output: [4] },
+  );
   assert.deepEqual(squares(), Float32Array.of(0, 1, 4, 9));
 });

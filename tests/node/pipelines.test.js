@@ -18,9 +18,13 @@ function scaled(a, by) {
 }
 
 test('a promise is for the arguments and the settings at its call', async () => {
-  const kernel = new GPU({ mode: 'async' }).createKernel(function (a) { return a[this.thread.x] + this.constants.plus; });
+  const kernel = new GPU({ mode: 'async' }).createKernel(function (a) {
+    return a[this.thread.x] + this.constants.plus;
+  });
   const numbers = new Float32Array(1 << 16);
-  const promises = [1, 2, 3].map(size => kernel.setOutput([size]).setConstants({ plus: size })(numbers.fill(10 * size)));
+  const promises = [1, 2, 3].map(size =>
+    kernel.setOutput([size]).setConstants({ plus: size })(numbers.fill(10 * size)),
+  );
   structuredClone(numbers.buffer, { transfer: [numbers.buffer] });
   assert.deepEqual(await Promise.all(promises), [floats(11), floats(22, 22), floats(33, 33, 33)]);
 });
@@ -30,11 +34,19 @@ test('a texture may be deleted while a call still needs it', async () => {
   const texture = await kernel([1], 2);
   const promises = [kernel(texture, 3), kernel(texture, 4)];
   texture.delete();
-  assert.deepEqual((await Promise.all(promises)).map(result => result.toArray()), [floats(6), floats(8)]);
+  assert.deepEqual(
+    (await Promise.all(promises)).map(result => result.toArray()),
+    [floats(6), floats(8)],
+  );
 });
 
 test('calls overwrite a texture in their order, whether or not they are awaited', async () => {
-  const next = gpu.createKernel(function (a) { return a[0] + 1; }, { output: [1], pipeline: true });
+  const next = gpu.createKernel(
+    function (a) {
+      return a[0] + 1;
+    },
+    { output: [1], pipeline: true },
+  );
   const reader = gpu.createKernel(scaled, { output: [1] });
   const counter = next([0]);
   next.exec(counter);
@@ -52,7 +64,12 @@ test('calls overwrite a texture in their order, whether or not they are awaited'
 });
 
 test('getPixels waits for a call that was not awaited', async () => {
-  const kernel = gpu.createKernel(function (red) { this.color(red, 0, 0); }, { output: [1, 1], graphical: true, asyncMode: true });
+  const kernel = gpu.createKernel(
+    function (red) {
+      this.color(red, 0, 0);
+    },
+    { output: [1, 1], graphical: true, asyncMode: true },
+  );
   for (const red of [1, 0]) {
     kernel(red);
     assert.deepEqual(await kernel.getPixels(), Uint8ClampedArray.of(255 * red, 0, 0, 255));
@@ -70,13 +87,16 @@ test('a pipeline is traced once, and gives the form that its function returned',
   const add = gpu.createKernel(addTo, { output: [2] });
   const scale = gpu.createKernel(scaled, { output: [2] });
   let traces = 0;
-  const pipeline = gpu.createPipeline(function (a, by) {
-    traces++;
-    const offset = [0, 0];
-    let sum = a;
-    for (let step = 1; step <= this.constants.steps; step++) sum = add(sum, offset.fill(step));
-    return { same: a, sum, scaled: scale(sum, by) };
-  }, { constants: { steps: 3 } });
+  const pipeline = gpu.createPipeline(
+    function (a, by) {
+      traces++;
+      const offset = [0, 0];
+      let sum = a;
+      for (let step = 1; step <= this.constants.steps; step++) sum = add(sum, offset.fill(step));
+      return { same: a, sum, scaled: scale(sum, by) };
+    },
+    { constants: { steps: 3 } },
+  );
   assert.deepEqual(await pipeline([1, 2], 2), { same: floats(1, 2), sum: floats(7, 8), scaled: floats(14, 16) });
   scale.setOutput([1]);
   assert.deepEqual((await pipeline([0, 1], 0.5)).scaled, floats(3, 3.5));
@@ -85,18 +105,37 @@ test('a pipeline is traced once, and gives the form that its function returned',
 });
 
 test("a pipeline's intermediates keep their vectors", async () => {
-  const pair = gpu.createKernel(function (a) { return [a[this.thread.x], 9]; }, { output: [2] });
-  const same = gpu.createKernel(function (a) { return a[this.thread.x]; }, { output: [2] });
+  const pair = gpu.createKernel(
+    function (a) {
+      return [a[this.thread.x], 9];
+    },
+    { output: [2] },
+  );
+  const same = gpu.createKernel(
+    function (a) {
+      return a[this.thread.x];
+    },
+    { output: [2] },
+  );
   assert.deepEqual(await gpu.createPipeline(a => [same(pair(a))])([1, 2]), [[floats(1, 9), floats(2, 9)]]);
 });
 
-test("a pipeline reads each argument as its kernel would, and ignores those that it does not use", async () => {
-  const along = gpu.createKernel(function (a) { return a[0][this.thread.x]; }, { output: [4] });
+test('a pipeline reads each argument as its kernel would, and ignores those that it does not use', async () => {
+  const along = gpu.createKernel(
+    function (a) {
+      return a[0][this.thread.x];
+    },
+    { output: [4] },
+  );
   const exact = gpu.createKernel(scaled, { output: [1], precision: 'double' });
   const rounded = gpu.createKernel(scaled, { output: [1] });
   const pipeline = gpu.createPipeline((grid, a) => [along(grid), exact(a, 1), rounded(a, 1), 7]);
-  assert.deepEqual(await pipeline(input([1, 2, 3, 4], [2, 2]), [0.1], undefined),
-    [floats(1, 2, 3, 4), Float64Array.of(0.1), floats(0.1), 7]);
+  assert.deepEqual(await pipeline(input([1, 2, 3, 4], [2, 2]), [0.1], undefined), [
+    floats(1, 2, 3, 4),
+    Float64Array.of(0.1),
+    floats(0.1),
+    7,
+  ]);
 });
 
 test('what cannot be traced is refused', async () => {

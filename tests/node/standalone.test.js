@@ -15,25 +15,47 @@ const load = (text, settings) => vm.runInNewContext(`(${text})`)(settings);
 const exported = (source, settings, ...args) => load(gpu.createKernel(source, settings).toString(...args));
 
 test('the text can be returned or exported, and gives rows of float32', () => {
-  const text = gpu.createKernel('function (a) { return a[this.thread.y][this.thread.x] / 3; }', { output: [2, 2] })
-    .toString([[0, 0], [0, 0]]);
+  const text = gpu
+    .createKernel('function (a) { return a[this.thread.y][this.thread.x] / 3; }', { output: [2, 2] })
+    .toString([
+      [0, 0],
+      [0, 0],
+    ]);
   const module = {};
   new Function('module', `module.exports = ${text};`)(module);
   for (const make of [new Function(`return ${text}`)(), module.exports])
-    assert.deepEqual(make()([[1, 2], [3, Infinity]]), rows([1 / 3, 2 / 3], [1, Infinity]));
+    assert.deepEqual(
+      make()([
+        [1, 2],
+        [3, Infinity],
+      ]),
+      rows([1 / 3, 2 / 3], [1, Infinity]),
+    );
 });
 
 test('an array may have any size and form, and is 0 out of range', () => {
   const kernel = exported('a => a[1][this.thread.x] + 10 * a.length', { output: [3] }, [[0]]);
   const texture = gpu.createKernel('() => this.thread.x + 2 * this.thread.y + 1', { output: [2, 2], pipeline: true })();
   const typed = [Uint8Array.of(1, 2), Uint8Array.of(3, 4)];
-  for (const value of [[[1, 2], [3, 4]], rows([1, 2], [3, 4]), typed, input([1, 2, 3, 4], [2, 2]), texture])
+  for (const value of [
+    [
+      [1, 2],
+      [3, 4],
+    ],
+    rows([1, 2], [3, 4]),
+    typed,
+    input([1, 2, 3, 4], [2, 2]),
+    texture,
+  ])
     assert.deepEqual(plain(kernel(value)), Float32Array.of(23, 24, 20));
 });
 
 test('a whole number is exact and a fraction is float32, whatever the example was', () => {
   const { fround } = Math;
-  for (const examples of [[1, 1], [0.5, -(2 ** 40)]]) {
+  for (const examples of [
+    [1, 1],
+    [0.5, -(2 ** 40)],
+  ]) {
     const kernel = exported('(a, b) => [a * b % 7, a + b - b]', { output: [1] }, ...examples);
     const computed = (...args) => [...kernel(...args)[0]];
     assert.deepEqual(computed(12345, -54321), [(12345 * -54321) % 7, 12345]);
@@ -65,7 +87,11 @@ test('array constants are carried along, and can be replaced', () => {
 });
 
 test('a kernel map gives textures, which an exported kernel can read', () => {
-  const map = { 'a"b': function twice(n) { return 2 * n; } };
+  const map = {
+    'a"b': function twice(n) {
+      return 2 * n;
+    },
+  };
   const original = gpu.createKernelMap(map, 'a => twice(a[this.thread.x]) + 1', { output: [2], pipeline: true });
   const kernel = load(original.toString([0, 0]));
   const results = kernel(kernel([1, 2]).result);
@@ -93,7 +119,16 @@ test('a seed gives the numbers that the kernel draws, call by call', () => {
 test("gpu.js's rules hold: flat reads, and a limit that ends a loop", () => {
   const source = 'function (a, n) { let sum = 0; for (let i = 0; i < n; i++) sum += a[i]; return sum; }';
   const kernel = exported(source, { output: [1], loopMaxIterations: 3 }, [[0]], 1);
-  assert.equal(kernel([[1, 2], [4, 8]], 100)[0], 7);
+  assert.equal(
+    kernel(
+      [
+        [1, 2],
+        [4, 8],
+      ],
+      100,
+    )[0],
+    7,
+  );
 });
 
 test('without arguments, those of an earlier call are the example', () => {
@@ -106,7 +141,18 @@ test('without arguments, those of an earlier call are the example', () => {
 test('what it cannot serve is an error that names the cause', () => {
   const settings = { output: [1], argumentTypes: { a: 'Array1D(2)' } };
   const kernel = exported('function row(a, n) { return a[n]; }', settings, [[0, 0]], 0);
-  assert.deepEqual(plain(kernel([[1, 2], [3, 4]], 1)), rows([3, 4]));
+  assert.deepEqual(
+    plain(
+      kernel(
+        [
+          [1, 2],
+          [3, 4],
+        ],
+        1,
+      ),
+    ),
+    rows([3, 4]),
+  );
   assert.throws(() => kernel([[1, 2, 3]], 0), /row: argument 'a' must have the shape \[any, 2\], not \[1, 3\]/);
   assert.throws(() => kernel([1, 2], 0), /argument 'a' must have the shape \[any, 2\]/);
   assert.throws(() => kernel([[1, 2], [3]], 0), /argument 'a': the array is ragged/);

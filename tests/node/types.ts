@@ -14,17 +14,35 @@ function product(this: IKernelFunctionThis<Constants>, a: number[][], b: number[
 }
 
 const half = (x: number) => x / 2;
-const gpu = new GPU({ backend: 'cpu' }).addFunction(alias(utils.getMinifySafeName(() => half), half));
+const gpu = new GPU({ backend: 'cpu' }).addFunction(
+  alias(
+    utils.getMinifySafeName(() => half),
+    half,
+  ),
+);
 
 const multiply: IKernelRunShortcut = gpu.createKernel(product, { constants: { size: 2 } }).setOutput([2, 2]);
-export const rows = multiply([[1, 2], [3, 4]], input(new Float32Array(4), [2, 2])) as Float32Array[];
+export const rows = multiply(
+  [
+    [1, 2],
+    [3, 4],
+  ],
+  input(new Float32Array(4), [2, 2]),
+) as Float32Array[];
 export const later: Promise<KernelOutput> = multiply.exec(rows, rows);
 export const backend: string | null = multiply.backend;
 
-const third = gpu.createKernel(function () { return this.thread.x / 3; }, { output: [4], precision: 'double' });
+const third = gpu.createKernel(
+  function () {
+    return this.thread.x / 3;
+  },
+  { output: [4], precision: 'double' },
+);
 export const thirds = third() as Float64Array;
 
-const mapped = gpu.createKernelMap({ half }, function (x: number[]) { return half(x[this.thread.x]); });
+const mapped = gpu.createKernelMap({ half }, function (x: number[]) {
+  return half(x[this.thread.x]);
+});
 export const halves = (mapped.setPipeline(true)([1, 2]).half as Texture).toArray();
 export const fused = gpu.createPipeline((a, b) => multiply(multiply(a, b), b))(rows, rows);
 
@@ -37,6 +55,8 @@ new GPU({ mode: 'fast' });
 // @ts-expect-error: a kernel takes no strings.
 multiply('a', 'b');
 // @ts-expect-error: a thread has three axes.
-gpu.createKernel(function () { return this.thread.w; });
+gpu.createKernel(function () {
+  return this.thread.w;
+});
 // @ts-expect-error: the pipeline's functions take tensors.
 pipeline.sscal(2, 0, flat);

@@ -5,12 +5,25 @@ const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { alias, input, utils } = require('polykern');
 
-const counting = (length) => Float32Array.from({ length }, (_, i) => i);
-const plain = (value) => (typeof value === 'number' ? value : Array.from(value, plain));
+const counting = length => Float32Array.from({ length }, (_, i) => i);
+const plain = value => (typeof value === 'number' ? value : Array.from(value, plain));
 
 test('alias renames a function, an arrow function, a method and a text', () => {
-  const methods = { scale(x /* ) */, by = Math.max(1, 3)) { return x * by; } };
-  const sources = [function old(x) { return x * 3; }, (x) => { return x * 3; }, methods.scale, 'x => x * 3 // }'];
+  const methods = {
+    scale(x /* ) */, by = Math.max(1, 3)) {
+      return x * by;
+    },
+  };
+  const sources = [
+    function old(x) {
+      return x * 3;
+    },
+    x => {
+      return x * 3;
+    },
+    methods.scale,
+    'x => x * 3 // }',
+  ];
   for (const source of sources) {
     const triple = alias('triple', source);
     assert.match(triple.toString(), /^function triple\(x/);
@@ -36,8 +49,16 @@ test('the parts of a function are found in its text', () => {
 });
 
 test('getMinifySafeName gives the name of the variable that a function returns', () => {
-  assert.equal(utils.getMinifySafeName(() => counting), 'counting');
-  assert.equal(utils.getMinifySafeName(function () { return plain; }), 'plain');
+  assert.equal(
+    utils.getMinifySafeName(() => counting),
+    'counting',
+  );
+  assert.equal(
+    utils.getMinifySafeName(function () {
+      return plain;
+    }),
+    'plain',
+  );
   assert.throws(() => utils.getMinifySafeName(() => utils.clone), /Unrecognized function type/);
 });
 
@@ -50,10 +71,19 @@ test('flattenFunctionToString takes along what a function uses', () => {
 });
 
 test('flat arrays are nested, and nested ones flattened', () => {
-  assert.deepEqual(plain(utils.erect2DPackedFloat(counting(8), 3, 2)), [[0, 1, 2], [3, 4, 5]]);
+  assert.deepEqual(plain(utils.erect2DPackedFloat(counting(8), 3, 2)), [
+    [0, 1, 2],
+    [3, 4, 5],
+  ]);
   assert.deepEqual(plain(utils.erect3DFloat(counting(16), 2, 1, 2)), [[[0, 4]], [[8, 12]]]);
-  assert.deepEqual(plain(utils.erectArray3(counting(8), 2)), [[0, 1, 2], [4, 5, 6]]);
-  assert.deepEqual(plain(utils.splitArray(counting(4), 2)), [[0, 1], [2, 3]]);
+  assert.deepEqual(plain(utils.erectArray3(counting(8), 2)), [
+    [0, 1, 2],
+    [4, 5, 6],
+  ]);
+  assert.deepEqual(plain(utils.splitArray(counting(4), 2)), [
+    [0, 1],
+    [2, 3],
+  ]);
   assert.deepEqual(plain(utils.flipPixels(counting(12), 1, 3)), [8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3]);
   const target = new Float32Array(5);
   utils.flattenTo([[[1, 2]], [[3, 4]]], target);
@@ -61,7 +91,13 @@ test('flat arrays are nested, and nested ones flattened', () => {
 });
 
 test('dimensions have x first', () => {
-  assert.deepEqual(utils.getDimensions([[1, 2, 3], [4, 5, 6]]), Int32Array.of(3, 2));
+  assert.deepEqual(
+    utils.getDimensions([
+      [1, 2, 3],
+      [4, 5, 6],
+    ]),
+    Int32Array.of(3, 2),
+  );
   assert.deepEqual(utils.getDimensions(input(counting(6), [3, 2]), true), Int32Array.of(3, 2, 1));
   assert.throws(() => utils.getDimensions(3), /Unknown dimensions of 3/);
 });

@@ -22,11 +22,23 @@ test('the package has weblas under its own names too', () => {
 test('the elementwise functions', () => {
   const X = sample(3, 7);
   const Y = sample(7, 3);
-  assert.deepEqual(weblas.saxpy(21, 2.5, X, Y), X.map((x, index) => 2.5 * x + Y[index]));
+  assert.deepEqual(
+    weblas.saxpy(21, 2.5, X, Y),
+    X.map((x, index) => 2.5 * x + Y[index]),
+  );
   assert.deepEqual(weblas.saxpy(2, 0.5, Int8Array.of(2, 4, 6), 1.5), Float32Array.of(2.5, 3.5));
-  assert.deepEqual(weblas.sscal(3, 7, -0.5, 1.5, [...X]), X.map(x => -0.5 * x + 1.5));
-  assert.deepEqual(weblas.sstd(3, 7, 1.25, 0.5, X), X.map(x => (x - 1.25) / 0.5));
-  assert.deepEqual(weblas.sclmp(3, 7, -1, 2, X), X.map(x => Math.min(Math.max(x, -1), 2)));
+  assert.deepEqual(
+    weblas.sscal(3, 7, -0.5, 1.5, [...X]),
+    X.map(x => -0.5 * x + 1.5),
+  );
+  assert.deepEqual(
+    weblas.sstd(3, 7, 1.25, 0.5, X),
+    X.map(x => (x - 1.25) / 0.5),
+  );
+  assert.deepEqual(
+    weblas.sclmp(3, 7, -1, 2, X),
+    X.map(x => Math.min(Math.max(x, -1), 2)),
+  );
   assert.deepEqual(weblas.sclmp(1, 3, null, null, [-1, 1, Infinity]), Float32Array.of(0, 1, Infinity));
 });
 
@@ -57,19 +69,28 @@ test('sdwns and slokn take windows of pixels whose channels lie side by side', (
 
   const patches = pipeline.slokn(channels, 2, 2, 1, new Tensor([M, N * channels], X));
   assert.deepEqual(patches.shape, [4 * 5, 4 * channels]);
-  assert.deepEqual(patches.transfer(), table(4 * 5, 4 * channels, (patch, column) => {
-    const k = Math.floor(column / channels);
-    return pixel(2 * Math.floor(patch / 5) + (k >> 1) - 1, 2 * (patch % 5) + (k & 1) - 1, column % channels);
-  }));
+  assert.deepEqual(
+    patches.transfer(),
+    table(4 * 5, 4 * channels, (patch, column) => {
+      const k = Math.floor(column / channels);
+      return pixel(2 * Math.floor(patch / 5) + (k >> 1) - 1, 2 * (patch % 5) + (k & 1) - 1, column % channels);
+    }),
+  );
 });
 
 test('a Tensor is rearranged, and deleted unless it is kept', () => {
   const X = table(3, 8, (y, x) => 10 * y + x);
   const tensor = new Tensor([3, 8], X);
-  assert.deepEqual(tensor.transpose(true).reshape([2, 12]).transfer(), table(8, 3, (y, x) => 10 * x + y));
+  assert.deepEqual(
+    tensor.transpose(true).reshape([2, 12]).transfer(),
+    table(8, 3, (y, x) => 10 * x + y),
+  );
   const [even, odd] = tensor.split(2);
   assert.throws(() => tensor.transfer(), /Tensor.transfer: the tensor has been deleted/);
-  assert.deepEqual(odd.transfer(true), table(3, 4, (y, x) => 10 * y + [2, 3, 6, 7][x]));
+  assert.deepEqual(
+    odd.transfer(true),
+    table(3, 4, (y, x) => 10 * y + [2, 3, 6, 7][x]),
+  );
   assert.deepEqual(Tensor.combine(even, odd, 2).transfer(), X);
   assert.equal(even.shape, null);
 });
@@ -82,8 +103,24 @@ test('a Tensor keeps its numbers when the array changes', () => {
 });
 
 test('fromArray flattens rows or columns', () => {
-  assert.deepEqual(util.fromArray([[1, 2, 3], [4, 5, 6]]), Float32Array.of(1, 2, 3, 4, 5, 6));
-  assert.deepEqual(util.fromArray([[1, 2, 3], [4, 5, 6]], Int32Array, true), Int32Array.of(1, 4, 2, 5, 3, 6));
+  assert.deepEqual(
+    util.fromArray([
+      [1, 2, 3],
+      [4, 5, 6],
+    ]),
+    Float32Array.of(1, 2, 3, 4, 5, 6),
+  );
+  assert.deepEqual(
+    util.fromArray(
+      [
+        [1, 2, 3],
+        [4, 5, 6],
+      ],
+      Int32Array,
+      true,
+    ),
+    Int32Array.of(1, 4, 2, 5, 3, 6),
+  );
 });
 
 test('bad arguments are refused, with the cause', () => {

@@ -22,8 +22,8 @@ function heading(...cells) {
 
 /** The peer counts with its faster mode for each kernel. */
 function compareKernels() {
-  const timesOf = (library, mode) => linesOf('peer_gpujs.js', [path.join(__dirname, 'suite.json'), mode, 'cpu', library])
-    .map(line => JSON.parse(line));
+  const suite = path.join(__dirname, 'suite.json');
+  const timesOf = (library, mode) => linesOf('peer_gpujs.js', [suite, mode, 'cpu', library]).map(line => JSON.parse(line));
   const peers = PEER_MODES.map(mode => timesOf('gpu.js', mode));
   heading('Kernel', 'n', 'polykern, ms', 'gpu.js, ms', 'Ratio');
   const ratios = timesOf('polykern', 'gpu').map(({ kernel, n, ms, error }, index) => {

@@ -69,7 +69,9 @@ class Callee {
    * makes of the slots.
    */
   callLater(args, queue, use) {
-    let values = args.map((value, index) => (value instanceof Texture && value.pending?.slot()) || this.keep(value, index));
+    let values = args.map(
+      (value, index) => (value instanceof Texture && value.pending?.slot()) || this.keep(value, index),
+    );
     this.slot.retain();
     return queue.add(async () => {
       const slots = this.#takeSlots();

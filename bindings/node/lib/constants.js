@@ -5,11 +5,13 @@ const { Callee } = require('./calls');
 const { Texture } = require('./texture');
 const { impliedTypeOf } = require('./types');
 
-/** Programs keep other things among their constants too. A kernel that reads one in another way is told it is missing. */
+/** Programs keep other things among their constants too. So a bad one is an error only if a function names it. */
 function isNamed(kernel, name) {
   const helpers = [...kernel.functions, ...kernel.nativeFunctions, ...(kernel.subKernels ?? [])];
   return [kernel.source, kernel.injectedNative, ...helpers.map(({ source }) => source)].some(text => {
-    return String(text).match(/(?<=constants\W+)[\w$]+/g)?.includes(name);
+    return String(text)
+      .match(/(?<=constants\W+)[\w$]+/g)
+      ?.includes(name);
   });
 }
 
@@ -43,7 +45,9 @@ class Constants {
 
   areThoseOf(kernel) {
     if (this.revision !== kernel.constantsRevision) return false;
-    return this.#textures.length === 0 || this.#textures.every(([given, slot]) => given.texture === slot && !given.pending);
+    return (
+      this.#textures.length === 0 || this.#textures.every(([given, slot]) => given.texture === slot && !given.pending)
+    );
   }
 }
 

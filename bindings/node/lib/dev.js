@@ -82,7 +82,10 @@ class DevKernel extends Kernel {
       constants: Object.fromEntries(Object.entries(this.constants ?? {}).map(([key, value]) => [key, readable(value)])),
       color: (r, g, b, a = 1) => {
         if (!this.graphical) throw new Error(`${this.label}: this.color needs a graphical kernel`);
-        pixels.set([r, g, b, a].map(part => Math.floor(part * 255)), ((height - 1 - thread.y) * width + thread.x) * 4);
+        pixels.set(
+          [r, g, b, a].map(part => Math.floor(part * 255)),
+          ((height - 1 - thread.y) * width + thread.x) * 4,
+        );
       },
     };
 
@@ -109,7 +112,11 @@ class DevKernel extends Kernel {
       }
     });
     const properties = this.subKernels?.map(({ property }) => property);
-    if (!this.graphical) return gathered(results.map(cells => cells.toArray()), properties);
+    if (!this.graphical)
+      return gathered(
+        results.map(cells => cells.toArray()),
+        properties,
+      );
     this.#picture = { pixels, width, height };
   }
 

@@ -26,7 +26,9 @@ function helperFrom(given, settings) {
   if (!isCode(given)) throw new TypeError('function not properly defined');
   const source = String(given);
   const name = settings.name || utils.getFunctionNameFromString(source) || given.name || null;
-  const argumentTypes = settings.argumentTypes ? typesByPosition(settings.argumentTypes, splitFunction(source)?.names ?? []) : [];
+  const argumentTypes = settings.argumentTypes
+    ? typesByPosition(settings.argumentTypes, splitFunction(source)?.names ?? [])
+    : [];
   return { name, source, argumentTypes, returnType: settings.returnType ?? null };
 }
 

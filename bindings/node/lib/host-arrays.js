@@ -5,8 +5,18 @@ const { countOf, flatten, shapeOf } = require('./arrays');
 const { Input, shapeOfInput } = require('./input');
 
 /** In the order of the library's `DType`. */
-const TYPES = [Uint8Array, Int8Array, Uint16Array, Int16Array, Int32Array, Uint32Array, Float32Array, Float64Array,
-  BigInt64Array, BigUint64Array];
+const TYPES = [
+  Uint8Array,
+  Int8Array,
+  Uint16Array,
+  Int16Array,
+  Int32Array,
+  Uint32Array,
+  Float32Array,
+  Float64Array,
+  BigInt64Array,
+  BigUint64Array,
+];
 
 // By name, since an array from another realm, such as a test runner's, has other constructors.
 const INTEGER_TYPES = new Map([

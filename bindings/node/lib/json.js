@@ -7,8 +7,23 @@ const { read } = require('./tensors');
 const { Texture } = require('./texture');
 const { impliedTypeOf } = require('./types');
 
-const SAVED = ['output', 'pipeline', 'immutable', 'asyncMode', 'graphical', 'argumentTypes', 'returnType', 'precision',
-  'tactic', 'loopMaxIterations', 'randomSeed', 'dynamicOutput', 'dynamicArguments', 'injectedNative', 'nativeFunctions'];
+const SAVED = [
+  'output',
+  'pipeline',
+  'immutable',
+  'asyncMode',
+  'graphical',
+  'argumentTypes',
+  'returnType',
+  'precision',
+  'tactic',
+  'loopMaxIterations',
+  'randomSeed',
+  'dynamicOutput',
+  'dynamicArguments',
+  'injectedNative',
+  'nativeFunctions',
+];
 
 const spelled = number => (Object.is(number, -0) ? '-0' : String(number));
 
@@ -37,7 +52,8 @@ function loadedConstant(saved) {
   return shape.length === 3 ? { width, height, data: images[0] } : images.map(data => ({ width, height, data }));
 }
 
-const mapValues = (object, change) => Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value)]));
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value)]));
 
 function toJSON(kernel) {
   const Float = kernel.precision === 'double' ? Float64Array : Float32Array;
@@ -58,7 +74,7 @@ function toJSON(kernel) {
   };
 }
 
-/** gpu.js saves a function with its syntax tree and the types that it guessed. A guess of 'Integer' must not truncate. */
+/** gpu.js saves a function with its syntax tree and the types that it guessed, which must not count as declared. */
 function settingsOf(node) {
   return node?.ast ? { ...node.settings, argumentTypes: null, returnType: null } : node?.settings;
 }

@@ -50,7 +50,8 @@ class Kernel extends KernelSettings {
     super();
     const saved = typeof source === 'object' && source !== null ? fromJSON(source) : { source, settings: {} };
     const parts = ['function', 'string'].includes(typeof saved.source) ? splitFunction(String(saved.source)) : null;
-    if (!parts) throw new TypeError(source === undefined ? 'Missing source parameter' : 'source parameter not a function');
+    if (!parts)
+      throw new TypeError(source === undefined ? 'Missing source parameter' : 'source parameter not a function');
     this.source = String(saved.source);
     this.argumentNames = parts.names;
     /** What errors and profiles call it. */
@@ -93,7 +94,11 @@ class Kernel extends KernelSettings {
 
   /** Why the latest call passed backends over, if it did. */
   get fallbackReason() {
-    return Object.entries(this.#program.placement.reasons).map(pair => pair.join(': ')).join('; ') || null;
+    return (
+      Object.entries(this.#program.placement.reasons)
+        .map(pair => pair.join(': '))
+        .join('; ') || null
+    );
   }
 
   /** In gpu.js, only the `cpu` mode draws on a canvas that is no WebGL one. */

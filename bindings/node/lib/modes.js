@@ -1,4 +1,4 @@
-// gpu.js has a class of kernels for each mode. Here they differ only in where calls may run, and in the form of results.
+// gpu.js has a class of kernels for each mode. Here they differ in where calls may run, and in the form of results.
 'use strict';
 
 const { DevKernel } = require('./dev');
@@ -30,17 +30,19 @@ class WebAssemblyKernel extends CPUKernel {
   static mode = 'webasm';
 }
 
-const MODES = new Map(Object.entries({
-  gpu: HeadlessGLKernel,
-  async: HeadlessGLKernel,
-  headlessgl: HeadlessGLKernel,
-  webgl: WebGLKernel,
-  webgl2: WebGL2Kernel,
-  webgpu: WebGPUKernel,
-  cpu: CPUKernel,
-  webasm: WebAssemblyKernel,
-  dev: DevKernel,
-}));
+const MODES = new Map(
+  Object.entries({
+    gpu: HeadlessGLKernel,
+    async: HeadlessGLKernel,
+    headlessgl: HeadlessGLKernel,
+    webgl: WebGLKernel,
+    webgl2: WebGL2Kernel,
+    webgpu: WebGPUKernel,
+    cpu: CPUKernel,
+    webasm: WebAssemblyKernel,
+    dev: DevKernel,
+  }),
+);
 
 module.exports = {
   MODES,

@@ -19,7 +19,10 @@ function formOf(returned, trace) {
   if (Array.isArray(returned)) return { build: values => values, handles: returned };
   if (Object.prototype.toString.call(returned) !== '[object Object]') throw new Error(WRONG_RESULT);
   const keys = Object.keys(returned);
-  return { build: values => Object.fromEntries(keys.map((key, i) => [key, values[i]])), handles: Object.values(returned) };
+  return {
+    build: values => Object.fromEntries(keys.map((key, i) => [key, values[i]])),
+    handles: Object.values(returned),
+  };
 }
 
 /** One trace of the function, ready to run. */
@@ -32,7 +35,8 @@ class Plan {
       this.results = handles.map(value => {
         const meaning = trace.meaningOf(value);
         if (!meaning && !isScalar(value)) throw new Error(WRONG_RESULT);
-        return meaning ? trace.sourceOf(meaning, trace.uses.find(use => use.index === meaning.index)?.Float ?? Float32Array) : { value };
+        if (!meaning) return { value };
+        return trace.sourceOf(meaning, trace.uses.find(use => use.index === meaning.index)?.Float ?? Float32Array);
       });
       this.uses = trace.uses.map(({ index, Float }) => ({ index, reader: new Callee({ ...reader, Float }) }));
       this.captured = trace.captured;
@@ -52,9 +56,10 @@ class Plan {
       });
       return this.build(await Promise.all(results).finally(() => release(slots)));
     };
-    const outcome = this.computed.length > 0
-      ? this.callee.callLater([...values, ...this.captured], queue, read)
-      : queue.add(() => read([]));
+    const outcome =
+      this.computed.length > 0
+        ? this.callee.callLater([...values, ...this.captured], queue, read)
+        : queue.add(() => read([]));
     return outcome.finally(() => release(values));
   }
 
@@ -69,7 +74,14 @@ class Plan {
       callee: callee.slot.id,
       inputs: inputs.map(({ origin, index }) => starts[origin] + index),
     }));
-    return Slot.of(id => native.makePipeline(id, starts.step, steps, this.computed.map(index => starts.step + index)));
+    return Slot.of(id =>
+      native.makePipeline(
+        id,
+        starts.step,
+        steps,
+        this.computed.map(index => starts.step + index),
+      ),
+    );
   }
 }
 

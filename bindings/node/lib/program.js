@@ -14,10 +14,12 @@ const { impliedTypeOf, impliedTypesOf } = require('./types');
 function checkedOutput(output, graphical) {
   if (graphical && output.length !== 2) throw new Error('Output must have 2 dimensions on graphical mode');
   if (output.length === 0) throw new Error('kernel.output is empty, needs at least 1 value');
-  return Object.freeze(output.map((size, axis) => {
-    if (size >= 1 && size < Infinity) return Math.floor(size);
-    throw new RangeError(`kernel.output[${axis}] is ${String(size)}, and needs to be a number of at least 1`);
-  }));
+  return Object.freeze(
+    output.map((size, axis) => {
+      if (size >= 1 && size < Infinity) return Math.floor(size);
+      throw new RangeError(`kernel.output[${axis}] is ${String(size)}, and needs to be a number of at least 1`);
+    }),
+  );
 }
 
 /** The sizes of the first array among the arguments. */
@@ -103,10 +105,20 @@ class Program {
       results: 1 + (kernel.subKernels?.length ?? 0),
       Float: this.#Float,
     });
-    const slot = Slot.of(id => native.makeKernel(basis.write(constants.values), id, description, output, constants.names));
+    const slot = Slot.of(id =>
+      native.makeKernel(basis.write(constants.values), id, description, output, constants.names),
+    );
     earlier?.callee.slot.release();
     const properties = kernel.subKernels?.map(({ property }) => property);
-    const build = { key, asked, output, constants, properties, graphical: kernel.graphical, callee: new Callee({ ...basis, slot }) };
+    const build = {
+      key,
+      asked,
+      output,
+      constants,
+      properties,
+      graphical: kernel.graphical,
+      callee: new Callee({ ...basis, slot }),
+    };
     this.#builds.set(key, build);
     return build;
   }

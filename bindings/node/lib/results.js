@@ -71,17 +71,20 @@ class Results {
   ofTensorsLater(build, start) {
     const described = [++this.#calls, this.#kernel.pipeline, this.#recycles];
     const claims = [];
-    const settle = slots => claims.forEach(([texture, pending], index) => {
-      pending.settle(slots?.[index]);
-      if (texture.pending === pending) texture.pending = null;
-    });
+    const settle = slots =>
+      claims.forEach(([texture, pending], index) => {
+        pending.settle(slots?.[index]);
+        if (texture.pending === pending) texture.pending = null;
+      });
     const outcome = start(slots => {
       settle(slots);
       return this.ofTensors(slots, build, ...described);
     });
     if (this.#recycles) {
       this.#previous.forEach((texture, index) => {
-        if (texture.texture && sameSizes(texture.output, build.output)) claims[index] = [texture, (texture.pending = new Pending())];
+        if (!texture.texture || !sameSizes(texture.output, build.output)) return;
+        texture.pending = new Pending();
+        claims[index] = [texture, texture.pending];
       });
     }
     return outcome.finally(() => settle(null));

@@ -56,7 +56,8 @@ class KernelSettings {
   nativeFunctions = [];
 
   static {
-    const define = (name, descriptor) => Object.defineProperty(this.prototype, name, { configurable: true, ...descriptor });
+    const define = (name, descriptor) =>
+      Object.defineProperty(this.prototype, name, { configurable: true, ...descriptor });
     for (const name of Object.keys(COMPILED)) {
       define(name, {
         get() {

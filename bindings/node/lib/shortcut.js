@@ -7,20 +7,25 @@
  */
 function shortcutOf(target) {
   const shortcut = (...args) => target.invoke(args);
-  const forwarded = method => (...args) => {
-    const result = method.apply(target, args);
-    return result === target ? shortcut : result;
-  };
-  return Object.setPrototypeOf(shortcut, new Proxy(Object.create(Function.prototype), {
-    get(_, key) {
-      if (!(key in target)) return Function.prototype[key];
-      // A function that the program stored is no method.
-      const isMethod = typeof target[key] === 'function' && key !== 'constructor' && !Object.hasOwn(target, key);
-      return isMethod ? forwarded(target[key]) : target[key];
-    },
-    has: (_, key) => key in target || key in Function.prototype,
-    set: (_, key, value) => Reflect.set(target, key, value),
-  }));
+  const forwarded =
+    method =>
+    (...args) => {
+      const result = method.apply(target, args);
+      return result === target ? shortcut : result;
+    };
+  return Object.setPrototypeOf(
+    shortcut,
+    new Proxy(Object.create(Function.prototype), {
+      get(_, key) {
+        if (!(key in target)) return Function.prototype[key];
+        // A function that the program stored is no method.
+        const isMethod = typeof target[key] === 'function' && key !== 'constructor' && !Object.hasOwn(target, key);
+        return isMethod ? forwarded(target[key]) : target[key];
+      },
+      has: (_, key) => key in target || key in Function.prototype,
+      set: (_, key, value) => Reflect.set(target, key, value),
+    }),
+  );
 }
 
 module.exports = { shortcutOf };

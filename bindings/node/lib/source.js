@@ -52,7 +52,12 @@ function splitFunction(text) {
     head: code.slice(0, open),
     parameters: text.slice(open + 1, close),
     names: separators
-      .map((end, i) => code.slice((i ? separators[i - 1] : open) + 1, end).split('=')[0].trim())
+      .map((end, i) =>
+        code
+          .slice((i ? separators[i - 1] : open) + 1, end)
+          .split('=')[0]
+          .trim(),
+      )
       .filter(name => name !== ''),
     body: brace ? text.slice(start, code.lastIndexOf('}')) : `return (${text.slice(start).trim()}\n);`,
   };
@@ -62,7 +67,7 @@ function splitFunction(text) {
 function functionsIn(script) {
   const code = codeOf(script);
   const functions = [];
-  for (let start = 0; /[^\s;]/.test(code.slice(start)); ) {
+  for (let start = 0; /[^\s;]/.test(code.slice(start));) {
     const head = /^[\s;]*(?=function\b)/.exec(code.slice(start));
     const parametersEnd = head && separatorsFrom(code, code.indexOf('(', start))?.at(-1);
     const end = parametersEnd && separatorsFrom(code, code.indexOf('{', parametersEnd))?.at(-1);

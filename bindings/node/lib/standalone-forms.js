@@ -54,7 +54,7 @@ function mixesOf(kinds) {
   const mixes = new Map([[`${first}`, first]]);
   for (const mix of mixes.values()) {
     for (let index = 0; index < mix.length && mixes.size < MOST_MIXES; index++) {
-      const changed = mix.map((kind, place) => (place === index ? other[kind] ?? kind : kind));
+      const changed = mix.map((kind, place) => (place === index ? (other[kind] ?? kind) : kind));
       mixes.set(`${changed}`, changed);
     }
   }
@@ -78,7 +78,11 @@ class Exporter {
     this.build = build;
     this.examples = examples;
     this.description = {
-      ...describe(kernel, examples.map(({ vectorType }) => vectorType), build.constants.types),
+      ...describe(
+        kernel,
+        examples.map(({ vectorType }) => vectorType),
+        build.constants.types,
+      ),
       // The output is fixed, but this setting also says which loops are limited.
       dynamicOutput: kernel.dynamicOutput && kernel.loopMaxIterations > 0,
     };

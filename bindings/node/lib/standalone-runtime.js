@@ -27,7 +27,7 @@ const SERVES = {
 function readArray(value, Float, name) {
   try {
     const isInput = value?.size !== undefined && value.value !== undefined;
-    const array = hostArrayOf(isInput ? new Input(value.value, value.size) : value?.toArray?.() ?? value, Float);
+    const array = hostArrayOf(isInput ? new Input(value.value, value.size) : (value?.toArray?.() ?? value), Float);
     if (!array) throw new TypeError('it should be a number, a boolean, an array, an Input, a texture or an image');
     // A texture keeps its precision.
     if (!isInput && value.toArray && array.rowType === 'Float64Array') array.Type = Float64Array;
@@ -66,8 +66,10 @@ function formFor({ parameters }, forms, values) {
   if (form) return form;
   const { kinds } = forms.at(-1);
   const index = kinds.findIndex((kind, place) => !serves(kind, place));
-  throw new TypeError(`argument '${parameters[index].name}' is of the kind ${given[index]}, ` +
-    `and the kernel was exported for the kind ${kinds[index]}`);
+  throw new TypeError(
+    `argument '${parameters[index]}' is of the kind ${given[index]}, ` +
+      `and the kernel was exported for the kind ${kinds[index]}`,
+  );
 }
 
 /** Gives each output as `{ flat, shape }`. Code in double precision gets and gives float32 if the kernel does. */
@@ -143,7 +145,10 @@ function makeKernel(plan, forms, { constants: given, canvas, context }) {
   /** RGBA bytes, with the top row first unless `flip` is set. */
   function getPixels(flip = false) {
     if (!picture) throw new Error('getPixels needs a graphical kernel that has been called');
-    const { flat, shape: [height, width] } = picture;
+    const {
+      flat,
+      shape: [height, width],
+    } = picture;
     const rows = nest(flat, [height, 4 * width]);
     return flatten(flip ? rows.reverse() : rows, [height, 4 * width], new Uint8ClampedArray(flat.length));
   }

@@ -16,14 +16,16 @@ function described(slot) {
 
 /** Copies a `HostArray`. */
 function upload(device, array) {
-  return described(Slot.of(id => {
-    const ticket = frame.begin();
-    frame.write(device.id);
-    frame.write(id);
-    frame.write(1);
-    frame.writeArray(array);
-    native.upload(frame.end(ticket));
-  }));
+  return described(
+    Slot.of(id => {
+      const ticket = frame.begin();
+      frame.write(device.id);
+      frame.write(id);
+      frame.write(1);
+      frame.writeArray(array);
+      native.upload(frame.end(ticket));
+    }),
+  );
 }
 
 const zerosLike = slot => described(Slot.of(id => native.zerosLike(slot.id, id)));

@@ -27,8 +27,8 @@ async function arrayLater(texture) {
 
 class Texture {
   /**
-   * `texture` is the `Slot` of its tensor, which it takes over, or shares if it is given another `Texture`. `output` has
-   * the sizes of the cells, from x on.
+   * `texture` is the `Slot` of its tensor, which it takes over, or shares if it is given another `Texture`.
+   * `output` has the sizes of the cells, from x on.
    */
   constructor(settings) {
     const { texture, output, kernel } = settings;

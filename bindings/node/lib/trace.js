@@ -26,9 +26,9 @@ class Trace {
   /** The trace that kernel calls go to. */
   static current = null;
 
-  /** Each has a `callee`, and its `inputs` as `{ origin, index }`. The origins are 'argument', 'captured' and 'step'. */
+  /** Each has a `callee`, and `inputs` as `{ origin, index }`. The origins are 'argument', 'captured' and 'step'. */
   steps = [];
-  /** Each has the `index` of an argument, and the `Float` to read it in. Those are the inputs of the origin 'argument'. */
+  /** The inputs of the origin 'argument'. Each has an argument's `index`, and the `Float` to read it in. */
   uses = [];
   /** The values that the function itself gave to kernels, as they were then. */
   captured = [];
@@ -50,7 +50,10 @@ class Trace {
       throw new Error('Math.random() is not allowed during pipeline orchestration, since it would be drawn only once');
     };
     try {
-      return body.apply(self, examples.map((example, index) => this.#handle('argument', index, example)));
+      return body.apply(
+        self,
+        examples.map((example, index) => this.#handle('argument', index, example)),
+      );
     } finally {
       Math.random = random;
       Trace.current = outer;

@@ -36,7 +36,7 @@ function privateName(name, file) {
 function bundle(addon, plugins, folder) {
   const libraries = librariesOf([addon, ...plugins]);
   const names = new Map([...libraries].map(([name, file]) => [name, privateName(name, file)]));
-  const renamings = [...names].flatMap((pair) => ['--replace-needed', ...pair]);
+  const renamings = [...names].flatMap(pair => ['--replace-needed', ...pair]);
 
   function copy(file, place, ...edits) {
     const copied = path.join(folder, place);

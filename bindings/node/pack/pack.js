@@ -15,7 +15,7 @@ const SOURCES = path.join(__dirname, '..');
 const ROOT = path.join(SOURCES, '..', '..');
 
 /** Splits a list that CMake wrote. */
-const listOf = (text) => text.split(';').filter(Boolean);
+const listOf = text => text.split(';').filter(Boolean);
 
 /** The package.json that users get. Its version is the library's, which is why the one in the sources has none. */
 function manifestText(version) {
@@ -48,8 +48,21 @@ function pack(description, destination, format = 'tgz') {
     fs.mkdirSync(destination, { recursive: true });
     removeEarlierTarballs(destination);
     // `npm pack` always compresses at the highest level, which takes several times as long.
-    execFileSync('tar', ['--create', `--file=${tarball}`, '--auto-compress', '--sort=name', '--owner=0', '--group=0',
-      '--numeric-owner', '--mode=u+w,go-w,a+rX', 'package'], { cwd: work });
+    execFileSync(
+      'tar',
+      [
+        '--create',
+        `--file=${tarball}`,
+        '--auto-compress',
+        '--sort=name',
+        '--owner=0',
+        '--group=0',
+        '--numeric-owner',
+        '--mode=u+w,go-w,a+rX',
+        'package',
+      ],
+      { cwd: work },
+    );
   } finally {
     fs.rmSync(work, { recursive: true });
   }

@@ -1,7 +1,13 @@
 // The functions that run for each cell: kernels, their helpers, and the parts of kernel maps.
 import type { IKernelValueTypes, ITypesList } from './settings';
 import type {
-  GPUVariableType, IConstants, IKernelXYZ, KernelOutput, KernelVariable, ThreadFunctionResult, ThreadKernelVariable,
+  GPUVariableType,
+  IConstants,
+  IKernelXYZ,
+  KernelOutput,
+  KernelVariable,
+  ThreadFunctionResult,
+  ThreadKernelVariable,
 } from './values';
 
 /** `this` in a kernel or a helper. */
@@ -19,8 +25,10 @@ export interface KernelFunction<Args extends ThreadKernelVariable[] = ThreadKern
 }
 
 /** A helper, which kernels call by its name. */
-export type ThreadFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}> =
-  (this: IKernelFunctionThis<Constants>, ...args: Args) => ThreadFunctionResult;
+export type ThreadFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}> = (
+  this: IKernelFunctionThis<Constants>,
+  ...args: Args
+) => ThreadFunctionResult;
 
 /** A helper in any form that `addFunction` takes. */
 export type GPUFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}> =

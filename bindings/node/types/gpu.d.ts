@@ -1,7 +1,14 @@
 // The object that makes kernels.
 import type {
-  GPUFunction, IGPUFunctionSettings, IGPUNativeFunction, IKernelFunctionThis, IMappedKernelResult, ISubKernelArray,
-  ISubKernelObject, KernelFunction, ThreadFunction,
+  GPUFunction,
+  IGPUFunctionSettings,
+  IGPUNativeFunction,
+  IKernelFunctionThis,
+  IMappedKernelResult,
+  ISubKernelArray,
+  ISubKernelObject,
+  KernelFunction,
+  ThreadFunction,
 } from './functions';
 import type { IKernelMapRunShortcut, IKernelRunShortcut, IKernelRunShortcutBase, Kernel } from './kernel';
 import type { IPipelineRunShortcut, IPipelineSettings, PipelineFunction } from './pipeline';
@@ -9,12 +16,16 @@ import type { IGPUKernelSettings, IGPUSettings, IKernelJSON } from './settings';
 import type { DoubleKernelOutput, IConstantsThis, Texture, ThreadKernelVariable } from './values';
 
 /** A kernel that takes the parameters of its function, and gives a grid of what that returns. */
-type TypedKernel<F extends KernelFunction> =
-  & ((...args: Parameters<F>) => ReturnType<F>[] | ReturnType<F>[][] | ReturnType<F>[][][] | Texture | void)
-  & IKernelRunShortcutBase;
+type TypedKernel<F extends KernelFunction> = ((
+  ...args: Parameters<F>
+) => ReturnType<F>[] | ReturnType<F>[][] | ReturnType<F>[][][] | Texture | void) &
+  IKernelRunShortcutBase;
 
-type KernelMap<Args extends ThreadKernelVariable[], Constants, Parts> =
-  ((this: IKernelFunctionThis<Constants>, ...args: Args) => IMappedKernelResult) & IKernelMapRunShortcut<Parts>;
+type KernelMap<Args extends ThreadKernelVariable[], Constants, Parts> = ((
+  this: IKernelFunctionThis<Constants>,
+  ...args: Args
+) => IMappedKernelResult) &
+  IKernelMapRunShortcut<Parts>;
 
 export class GPU {
   static isCanvasSupported: boolean;

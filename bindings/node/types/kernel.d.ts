@@ -1,12 +1,30 @@
 // A kernel, and the function that runs it.
 import type {
-  GPUFunction, IFunction, IFunctionSettings, IGPUNativeFunction, IInternalNativeFunction, ISubKernel, KernelFunction,
+  GPUFunction,
+  IFunction,
+  IFunctionSettings,
+  IGPUNativeFunction,
+  IInternalNativeFunction,
+  ISubKernel,
+  KernelFunction,
 } from './functions';
 import type {
-  GPUInternalMode, GPUMode, IDirectKernelSettings, IKernelJSON, IKernelSettings, IKernelValueTypes, Precision, Tactic,
+  GPUInternalMode,
+  GPUMode,
+  IDirectKernelSettings,
+  IKernelJSON,
+  IKernelSettings,
+  IKernelValueTypes,
+  Precision,
+  Tactic,
 } from './settings';
 import type {
-  GPUVariableType, IConstants, KernelOutput, KernelVariable, Texture, ThreadKernelVariable,
+  GPUVariableType,
+  IConstants,
+  KernelOutput,
+  KernelVariable,
+  Texture,
+  ThreadKernelVariable,
 } from './values';
 
 type PrecisionFormats = Record<`${'low' | 'medium' | 'high'}${'Int' | 'Float'}Precision`, { rangeMax: number }>;
@@ -131,8 +149,9 @@ export interface IKernelRunShortcutBase<Result = KernelOutput> extends Kernel {
 
 export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
 
-export interface IKernelMapRunShortcut<Parts>
-  extends IKernelRunShortcutBase<{ result: KernelOutput } & { [Name in keyof Parts]: KernelOutput }> {}
+export interface IKernelMapRunShortcut<Parts> extends IKernelRunShortcutBase<
+  { result: KernelOutput } & { [Name in keyof Parts]: KernelOutput }
+> {}
 
 // Without this line, a declaration file exports its private names too.
 export {};

@@ -10,10 +10,12 @@ type Nested = ArrayLike<number> | ArrayLike<Nested>;
 type Flatten = (array: Nested, target: { set(numbers: ArrayLike<number>, offset?: number): void }) => void;
 
 /** The functions that nest a flat array in rows, on one, two and three axes. */
-type Erectors<Start extends string, End extends string, Row> =
-  & Record<`${Start}${End}`, (array: Float32Array, width: number) => Row>
-  & Record<`${Start}2D${End}`, (array: Float32Array, width: number, height: number) => Row[]>
-  & Record<`${Start}3D${End}`, (array: Float32Array, width: number, height: number, depth: number) => Row[][]>;
+type Erectors<Start extends string, End extends string, Row> = Record<
+  `${Start}${End}`,
+  (array: Float32Array, width: number) => Row
+> &
+  Record<`${Start}2D${End}`, (array: Float32Array, width: number, height: number) => Row[]> &
+  Record<`${Start}3D${End}`, (array: Float32Array, width: number, height: number, depth: number) => Row[][]>;
 
 interface Utils extends Record<`flatten${'' | `${2 | 3 | 4}dArray`}To`, Flatten> {
   systemEndianness(): 'LE' | 'BE';
@@ -27,10 +29,13 @@ interface Utils extends Record<`flatten${'' | `${2 | 3 | 4}dArray`}To`, Flatten>
   getFunctionNameFromString(text: string): string | null;
   getFunctionBodyFromString(text: string): string;
   getArgumentNamesFromString(text: string): string[];
-  flattenFunctionToString(source: string | Function, lookups: {
-    findDependency(object: string, name: string): string | null;
-    thisLookup(name: string): string;
-  }): string;
+  flattenFunctionToString(
+    source: string | Function,
+    lookups: {
+      findDependency(object: string, name: string): string | null;
+      thisLookup(name: string): string;
+    },
+  ): string;
   /** The name that a minifier has left to the variable in `() => variable`. */
   getMinifySafeName<T>(getter: () => T): string;
   sanitizeName(name: string): string;
@@ -52,10 +57,10 @@ interface Utils extends Record<`flatten${'' | `${2 | 3 | 4}dArray`}To`, Flatten>
   flipPixels<T extends Uint8Array | Uint8ClampedArray>(pixels: T, width: number, height: number): T;
 }
 
-export const utils: Utils
-  & Erectors<'erect', 'Float' | 'PackedFloat', Float32Array>
-  & Erectors<'erectMemoryOptimized', 'Float', Float32Array>
-  & Erectors<'erect', `Array${2 | 3 | 4}`, Float32Array[]>;
+export const utils: Utils &
+  Erectors<'erect', 'Float' | 'PackedFloat', Float32Array> &
+  Erectors<'erectMemoryOptimized', 'Float', Float32Array> &
+  Erectors<'erect', `Array${2 | 3 | 4}`, Float32Array[]>;
 
 // Without this line, a declaration file exports its private names too.
 export {};

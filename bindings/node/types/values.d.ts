@@ -6,13 +6,24 @@ import type { Kernel } from './kernel';
 type Grid<Cell> = Cell[] | Cell[][] | Cell[][][];
 type Vector = [number, number] | [number, number, number] | [number, number, number, number];
 type TypedArray =
-  | Float32Array | Float64Array | Int8Array | Int16Array | Int32Array
-  | Uint8Array | Uint8ClampedArray | Uint16Array | Uint32Array;
+  | Float32Array
+  | Float64Array
+  | Int8Array
+  | Int16Array
+  | Int32Array
+  | Uint8Array
+  | Uint8ClampedArray
+  | Uint16Array
+  | Uint32Array;
 /** An instance of a browser's class in a program that has the DOM's types, and otherwise nothing. */
 type FromDom<Name extends string> = typeof globalThis extends Record<Name, { prototype: infer T }> ? T : never;
 type Picture =
-  | FromDom<'HTMLCanvasElement'> | FromDom<'HTMLImageElement'> | FromDom<'HTMLVideoElement'>
-  | FromDom<'ImageBitmap'> | FromDom<'ImageData'> | FromDom<'OffscreenCanvas'>;
+  | FromDom<'HTMLCanvasElement'>
+  | FromDom<'HTMLImageElement'>
+  | FromDom<'HTMLVideoElement'>
+  | FromDom<'ImageBitmap'>
+  | FromDom<'ImageData'>
+  | FromDom<'OffscreenCanvas'>;
 
 export type Pixel = { r: number; g: number; b: number; a: number };
 
@@ -25,7 +36,7 @@ export type DoubleKernelOutput = Float64Array | Grid<Float64Array> | Texture;
 
 /** An argument or a constant, as the caller passes it. */
 export type KernelVariable =
-  | KernelOutput | boolean | TypedArray | Grid<TypedArray> | Input | Picture | FromDom<'HTMLImageElement'>[];
+  KernelOutput | boolean | TypedArray | Grid<TypedArray> | Input | Picture | FromDom<'HTMLImageElement'>[];
 /** An argument or a constant, as the kernel's function sees it. */
 export type ThreadKernelVariable = TextureArrayOutput | Vector | number | boolean | Pixel | Pixel[][];
 /** What a helper returns. */
@@ -53,9 +64,17 @@ export type TextureDimensions = [number, number];
 export type GPUTextureType = 'NumberTexture' | `ArrayTexture(${1 | 2 | 3 | 4})`;
 /** The name of a type, for `argumentTypes`, `constantTypes` and `returnType`. */
 export type GPUVariableType =
-  | 'Number' | 'Float' | 'Integer' | 'Boolean' | 'Array' | 'Input'
+  | 'Number'
+  | 'Float'
+  | 'Integer'
+  | 'Boolean'
+  | 'Array'
+  | 'Input'
   | `Array${'' | '1D' | '2D' | '3D'}(${2 | 3 | 4})`
-  | 'HTMLCanvas' | 'HTMLImage' | 'HTMLImageArray' | GPUTextureType;
+  | 'HTMLCanvas'
+  | 'HTMLImage'
+  | 'HTMLImageArray'
+  | GPUTextureType;
 
 /** A flat array that a kernel reads as if it had the axes of `size`. */
 export class Input {

@@ -11,7 +11,14 @@ export function saxpy(N: number, a: number, X: Numbers, Y: Numbers | number): Fl
 export function sscal(M: number, N: number, a: number, b: number, X: Numbers): Float32Array;
 /** alpha A B + beta C, where A is M by K, B is K by N, and C is a row that is added to every row. */
 export function sgemm(
-  M: number, N: number, K: number, alpha: number, A: Numbers, B: Numbers, beta?: number | null, C?: Numbers | null,
+  M: number,
+  N: number,
+  K: number,
+  alpha: number,
+  A: Numbers,
+  B: Numbers,
+  beta?: number | null,
+  C?: Numbers | null,
 ): Float32Array;
 /** (X - mu) / sigma. */
 export function sstd(M: number, N: number, mu: number, sigma: number, X: Numbers): Float32Array;
@@ -67,11 +74,24 @@ export namespace gpu {
 
   function sscal(M: number, N: number, a: number, b: number, X: Texture, out: Texture): void;
   function sgemm(
-    M: number, N: number, K: number, alpha: number, A: Texture, transposedB: Texture, beta: number | null,
-    C: Texture | null, out: Texture,
+    M: number,
+    N: number,
+    K: number,
+    alpha: number,
+    A: Texture,
+    transposedB: Texture,
+    beta: number | null,
+    C: Texture | null,
+    out: Texture,
   ): void;
   function sdwns(
-    M: number, N: number, channels: number, factor: number, stride: number, X: Texture, out: Texture,
+    M: number,
+    N: number,
+    channels: number,
+    factor: number,
+    stride: number,
+    X: Texture,
+    out: Texture,
   ): void;
   function sclmp(M: number, N: number, a: Bound, b: Bound, X: Texture, out: Texture): void;
   /** Copies X. N may include the columns of `getPad`, which are zeros. */
@@ -81,7 +101,9 @@ export namespace gpu {
 export namespace util {
   /** The rows, or with `transpose` the columns, one after another. */
   function fromArray<T = Float32Array>(
-    rows: ArrayLike<Numbers>, type?: (new (length: number) => T) | null, transpose?: boolean,
+    rows: ArrayLike<Numbers>,
+    type?: (new (length: number) => T) | null,
+    transpose?: boolean,
   ): T;
   function transpose<T extends Numbers>(M: number, N: number, X: T): T;
 }

@@ -85,5 +85,18 @@ function combine(first, second, stride) {
 }
 
 module.exports = {
-  create, numbersOf, shapeOf, saxpy, sscal, sstd, sclmp, sgemm, sdwns, slokn, reshape, transpose, split, combine,
+  create,
+  numbersOf,
+  shapeOf,
+  saxpy,
+  sscal,
+  sstd,
+  sclmp,
+  sgemm,
+  sdwns,
+  slokn,
+  reshape,
+  transpose,
+  split,
+  combine,
 };
