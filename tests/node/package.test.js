@@ -88,3 +88,9 @@ test('a second copy of the package works beside the first, and shares its librar
     ['polykern.node'],
   );
 });
+
+test("the README's first program prints what it says", () => {
+  const [program] = matches(fs.readFileSync(path.join(FOLDER, 'README.md'), 'utf8'), /```js\n([^]*?)```/g);
+  const printed = execFileSync(process.execPath, ['-e', program], { encoding: 'utf8' });
+  assert.equal(printed.trim(), matches(program, /\/\/ (.*)/g).join());
+});

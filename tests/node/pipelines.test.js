@@ -52,7 +52,12 @@ test('calls overwrite a texture in their order, whether or not they are awaited'
   next.exec(counter);
   next.exec(counter);
   assert.throws(() => counter.toArray(), /has to be awaited/);
-  assert.deepEqual(await reader.exec(counter, 1), floats(3));
+  const readers = [
+    reader.exec(counter, 1),
+    gpu.createPipeline(a => reader(a, 2))(counter),
+    gpu.createPipeline(a => a)(counter),
+  ];
+  assert.deepEqual(await Promise.all(readers), [floats(3), floats(6), floats(3)]);
 
   const earlier = next.exec([10]);
   assert.equal(next([20]), counter);

@@ -65,24 +65,21 @@ class Callee {
   }
 
   /**
-   * As `call`, but on another thread, once `queue` gets to it. The arguments count as they are now. Gives what `use`
-   * makes of the slots.
+   * As `call`, but on another thread, once `queue` gets to it. It takes over `kept`, which `keepSoon` gave. Gives what
+   * `use` makes of the results' slots and of the arguments.
    */
-  callLater(args, queue, use) {
-    let values = args.map(
-      (value, index) => (value instanceof Texture && value.pending?.slot()) || this.keep(value, index),
-    );
+  callLater(kept, queue, use) {
     this.slot.retain();
     return queue.add(async () => {
-      const slots = this.#takeSlots();
+      const values = kept.some(value => value instanceof Promise) ? await Promise.all(kept) : kept;
       try {
-        if (values.some(value => value instanceof Promise)) values = await Promise.all(values);
         if (values.includes(null)) throw new Error(`${this.name}: the call that was to fill an argument has failed`);
-        await inBackground(() => native.runLater(this.write(values, slots)));
+        const slots = this.#takeSlots();
+        if (slots.length > 0) await inBackground(() => native.runLater(this.write(values, slots)));
+        return await use(slots.map(described), values);
       } finally {
         release([...values, this.slot]);
       }
-      return use(slots.map(described));
     });
   }
 
@@ -102,6 +99,11 @@ class Callee {
       if (value instanceof Texture) return value.slot.retain();
       return value instanceof Slot ? value.retain() : upload(this.device, requireArray(value, this.Float));
     });
+  }
+
+  /** The same, or a promise of that for a texture which a call is overwriting. */
+  keepSoon(value, index) {
+    return value instanceof Texture && value.pending ? value.pending.slot() : this.keep(value, index);
   }
 
   /** Gives what `read` does. If that throws, the error says which argument was being read. */

@@ -138,7 +138,8 @@ class Kernel extends KernelSettings {
 
   async computeLater(args) {
     const build = this.#buildFor(args);
-    const start = use => build.callee.callLater(args, this.#queue, use);
+    const kept = args.map((value, index) => build.callee.keepSoon(value, index));
+    const start = use => build.callee.callLater(kept, this.#queue, use);
     if (this.#keepsTensors(build)) return this.#results.ofTensorsLater(build, start);
     return start(slots => this.#results.ofArraysLater(slots, build));
   }

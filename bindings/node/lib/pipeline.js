@@ -8,6 +8,7 @@ const native = require('./native');
 const { Slot } = require('./slots');
 const { splitFunction } = require('./source');
 const { readLater } = require('./tensors');
+const { Texture } = require('./texture');
 const { Trace } = require('./trace');
 const { impliedTypesOf } = require('./types');
 
@@ -30,7 +31,12 @@ class Plan {
   constructor(pipeline, reader, args) {
     const trace = new Trace(reader.device);
     try {
-      const { build, handles } = formOf(trace.run(pipeline.fn, { constants: { ...pipeline.constants } }, args), trace);
+      // Only the type of an example counts, so a texture serves even while a call is overwriting it.
+      const examples = args.map(value =>
+        value instanceof Texture && value.pending ? new Texture({ ...value }) : value,
+      );
+      const returned = trace.run(pipeline.fn, { constants: { ...pipeline.constants } }, examples);
+      const { build, handles } = formOf(returned, trace);
       this.build = build;
       this.results = handles.map(value => {
         const meaning = trace.meaningOf(value);
@@ -48,19 +54,15 @@ class Plan {
   }
 
   async run(args, queue) {
-    const values = this.uses.map(({ index, reader }) => reader.keep(args[index], index));
-    const read = async slots => {
+    const values = this.uses.map(({ index, reader }) => reader.keepSoon(args[index], index));
+    const read = async (slots, given) => {
       const results = this.results.map(async ({ origin, index, value }) => {
-        const result = value ?? (origin === 'step' ? slots[this.computed.indexOf(index)] : values[index]);
+        const result = value ?? (origin === 'step' ? slots[this.computed.indexOf(index)] : given[index]);
         return result instanceof Slot ? nest(await readLater(result), result.layout.shape) : result;
       });
       return this.build(await Promise.all(results).finally(() => release(slots)));
     };
-    const outcome =
-      this.computed.length > 0
-        ? this.callee.callLater([...values, ...this.captured], queue, read)
-        : queue.add(() => read([]));
-    return outcome.finally(() => release(values));
+    return this.callee.callLater([...values, ...this.captured.map(value => this.callee.keep(value))], queue, read);
   }
 
   release() {
