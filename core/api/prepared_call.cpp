@@ -48,7 +48,7 @@ struct PreparedCall::State {
     call.find_views();
     const auto is_borrowed = [](const Tensor* input) { return detail::Access::storage(*input).borrowed().has_value(); };
     if (!call.views.empty() || std::ranges::any_of(call.inputs, is_borrowed) || call.cells.count() == 0) return false;
-    variant = dispatcher->variant_for(*setup, call);
+    variant = core::Dispatcher::variant_for(*setup, call);
     if (!only_launches(*setup->definition.source, *variant) || !variant->demand_of(call).is_trivial()) return false;
     std::size_t result_bytes = 0;
     for (const ir::Output& output : variant->kernel().outputs)

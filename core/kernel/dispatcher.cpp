@@ -124,7 +124,7 @@ Results Dispatcher::run(const Setup& setup, Call& call, Candidate* only) {
   const Definition& definition = setup.definition;
   return translating(definition, call, [&] {
     call.find_views();
-    const std::shared_ptr<Variant> variant = setup.variants->for_call(definition, call);
+    const std::shared_ptr<Variant> variant = variant_for(setup, call);
     variant->views().bind(call.views, call.scalars);
     supply_scalars(definition, *variant, calls_++, call);
     return adopt(only != nullptr ? run_on(*only, definition, call, *variant) : run_on_best(definition, call, *variant));

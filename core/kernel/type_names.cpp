@@ -67,6 +67,7 @@ ir::js::DeclaredType declared_type_named(std::string_view name) {
   const bool image = std::find(kPlainNames.end() - kImageNames, kPlainNames.end(), name) != kPlainNames.end();
   return {.integer = name == "Integer",
           .flat = name == "Input",
+          .texels = image || name.starts_with("ArrayTexture"),
           .cell = image ? CellShape{ir::kChannels} : cell_named(name)};
 }
 

@@ -69,6 +69,13 @@ test('a bad argument is named, with its fault', async () => {
   assert.throws(lookUp.setConstants({ table: [[1], []] }), /constant 'table': the array is ragged/);
 });
 
+test('a bad constant is refused however the kernel names it', () => {
+  const settings = { output: [1], constants: { table: [[1], []] } };
+  for (const body of ['const { table = [7] } = this.constants; return table[0];', 'return table[0][0];']) {
+    assert.throws(gpu.createKernel(`function () { ${body} }`, settings), /constant 'table': the array is ragged/);
+  }
+});
+
 test('a getter that calls a kernel cannot mix two calls up', () => {
   const kernel = gpu.createKernel(corner, { output: [1] });
   const row = Object.defineProperty([1, 2], 1, { get: () => kernel([[9]])[0] });

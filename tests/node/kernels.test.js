@@ -136,6 +136,11 @@ test('a seed gives the same random numbers again', () => {
   assert.deepEqual(draw.setRandomSeed(5)(), first);
 });
 
+test('a seed does not start again for an argument of another kind', () => {
+  const draw = gpu.createKernel('a => a[0][0] + Math.random()', { output: [4], randomSeed: 5 });
+  assert.notDeepEqual(draw([[0]]), draw(input([0], [1, 1])));
+});
+
 test('helpers come from the GPU and from the kernel, under any of their names', () => {
   const twice = x => 2 * x;
   const own = new GPU({ mode: 'cpu', functions: [twice] })

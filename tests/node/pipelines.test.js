@@ -63,9 +63,10 @@ test('calls overwrite a texture in their order, whether or not they are awaited'
   assert.equal(next([20]), counter);
   assert.deepEqual([(await earlier).toArray(), counter.toArray()], [floats(11), floats(21)]);
 
+  next.exec([30]);
   const failed = next.exec();
   await Promise.all([assert.rejects(reader.exec(counter, 1), /has failed/), assert.rejects(failed, /missing/)]);
-  assert.deepEqual(counter.toArray(), floats(21));
+  assert.deepEqual(counter.toArray(), floats(31));
 });
 
 test('getPixels waits for a call that was not awaited', async () => {

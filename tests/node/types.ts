@@ -54,8 +54,8 @@ export const joined: Float32Array = pipeline.sclmp(0, null, pipeline.Tensor.comb
 new GPU({ mode: 'fast' });
 // @ts-expect-error: a kernel takes no strings.
 multiply('a', 'b');
-// @ts-expect-error: a thread has three axes.
 gpu.createKernel(function () {
+  // @ts-expect-error: a thread has three axes.
   return this.thread.w;
 });
 // @ts-expect-error: the pipeline's functions take tensors.

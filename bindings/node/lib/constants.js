@@ -8,11 +8,12 @@ const { impliedTypeOf } = require('./types');
 /** Programs keep other things among their constants too. So a bad one is an error only if a function names it. */
 function isNamed(kernel, name) {
   const helpers = [...kernel.functions, ...kernel.nativeFunctions, ...(kernel.subKernels ?? [])];
-  return [kernel.source, kernel.injectedNative, ...helpers.map(({ source }) => source)].some(text => {
-    return String(text)
-      .match(/(?<=constants\W+)[\w$]+/g)
-      ?.includes(name);
-  });
+  const texts = [kernel.source, kernel.injectedNative, ...helpers.map(({ source }) => source)];
+  return texts.some(text =>
+    String(text)
+      .split(/[^\p{ID_Continue}$]/u)
+      .includes(name),
+  );
 }
 
 class Constants {
@@ -34,7 +35,7 @@ class Constants {
       try {
         this.values.push(reader.keep(copy ?? given, 0));
       } catch (error) {
-        if (isNamed(kernel, name)) throw error;
+        if (given != null && isNamed(kernel, name)) throw error;
         continue;
       }
       this.names.push(name);

@@ -97,6 +97,8 @@ class Program {
     const output = checkedOutput(asked, kernel.graphical);
     const constants = this.#constants;
     const description = earlier ? null : describe(kernel, args.map(impliedTypeOf), constants.types);
+    // Each of the library's kernels counts its own calls, so with one seed two of them would draw the same numbers.
+    if (description?.randomSeed != null) description.randomSeed += this.#builds.size * 2 ** 40;
     const basis = new Callee({
       device: this.#device,
       slot: earlier?.callee.slot,

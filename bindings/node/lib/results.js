@@ -43,6 +43,7 @@ class Results {
   #previous = [];
   #calls = 0;
   #drawnBy = 0;
+  #recycledBy = 0;
   picture = new Picture();
 
   constructor(kernel) {
@@ -61,19 +62,24 @@ class Results {
       if (!pipeline) return release(slots);
     }
     for (let index = 0; index < slots.length; index++) {
-      const texture = new Texture({ texture: slots[index], output: build.output, kernel: this.#kernel });
-      slots[index] = recycles && call === this.#calls ? this.#recycled(texture, index) : texture;
+      slots[index] =
+        recycles && call === this.#calls
+          ? this.#recycled(slots[index], build.output, index)
+          : new Texture({ texture: slots[index], output: build.output, kernel: this.#kernel });
     }
     return gathered(slots, build.properties);
   }
 
   /** The same for a call in the background, which `start` makes. It is given what to do with the slots. */
   ofTensorsLater(build, start) {
-    const described = [++this.#calls, this.#kernel.pipeline, this.#recycles];
+    const call = ++this.#calls;
+    const described = [call, this.#kernel.pipeline, this.#recycles];
     const claims = [];
     const settle = slots =>
-      claims.forEach(([texture, pending], index) => {
+      claims.splice(0).forEach(([texture, pending], index) => {
         pending.settle(slots?.[index]);
+        // Calls in the background end in their order, but a plain call may have overtaken this one.
+        if (slots && texture.pending && call > this.#recycledBy) texture.overwrite(slots[index].retain());
         if (texture.pending === pending) texture.pending = null;
       });
     const outcome = start(slots => {
@@ -112,13 +118,15 @@ class Results {
     if (paintsCanvas) this.picture.paint(canvas);
   }
 
-  /** Moves a new texture's numbers into the previous one, if that still exists and is like it. */
-  #recycled(texture, index) {
+  /** For the latest call. Puts the slot into the previous texture, if that still exists and has these sizes. */
+  #recycled(slot, output, index) {
     const previous = this.#previous[index];
-    if (!previous?.texture || !sameSizes(previous.output, texture.output)) return (this.#previous[index] = texture);
-    previous.delete();
-    previous.texture = texture.texture;
-    previous.components = texture.components;
+    this.#recycledBy = this.#calls;
+    if (!previous?.texture || !sameSizes(previous.output, output)) {
+      return (this.#previous[index] = new Texture({ texture: slot, output, kernel: this.#kernel }));
+    }
+    previous.overwrite(slot);
+    previous.pending = null;
     return previous;
   }
 

@@ -32,13 +32,21 @@ class Texture {
    */
   constructor(settings) {
     const { texture, output, kernel } = settings;
-    this.texture = settings instanceof Texture ? settings.slot.retain() : texture;
+    this.texture = null;
     this.output = output;
     this.kernel = kernel;
     this.pending = null;
-    const { shape, isImage } = texture.layout;
     /** How many numbers a cell holds, if it holds a row of them, and otherwise 0. */
-    this.components = shape.length === output.length + 1 && !isImage ? shape[shape.length - 1] : 0;
+    this.components = 0;
+    this.overwrite(settings instanceof Texture ? settings.slot.retain() : texture);
+  }
+
+  /** Takes a slot over, in place of its own. */
+  overwrite(slot) {
+    const { shape, isImage } = slot.layout;
+    this.texture?.release();
+    this.texture = slot;
+    this.components = shape.length === this.output.length + 1 && !isImage ? shape[shape.length - 1] : 0;
   }
 
   /** The slot with its present numbers. */
@@ -72,9 +80,7 @@ class Texture {
   }
 
   clear() {
-    const { slot } = this;
-    this.texture = zerosLike(slot);
-    slot.release();
+    this.overwrite(zerosLike(this.slot));
   }
 
   /** Frees the memory now. The garbage collector would do so later. */

@@ -108,11 +108,11 @@ class Trace {
   /** A value that many steps read is kept once, unless it changed between them. */
   #capture(value, callee, position) {
     const key = value instanceof Texture ? value.texture : value;
-    const content = callee.blaming(position, () => hostArrayOf(value, callee.Float))?.flat() ?? key;
+    const array = callee.blaming(position, () => hostArrayOf(value, callee.Float));
+    const content = array ? [array.shape, callee.blaming(position, () => array.flat().slice())] : key;
     const before = this.#capturedBefore.get(key);
-    if (before?.Float === callee.Float && isDeepStrictEqual(before.content, content)) return before;
-    const index = this.captured.push(callee.keep(value, position)) - 1;
-    const input = { origin: 'captured', index, Float: callee.Float, content: content.slice?.() ?? content };
+    if (before && isDeepStrictEqual(before.content, content)) return before;
+    const input = { origin: 'captured', index: this.captured.push(callee.keep(value, position)) - 1, content };
     this.#capturedBefore.set(key, input);
     return input;
   }

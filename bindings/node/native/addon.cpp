@@ -50,8 +50,11 @@ const ConfiguredKernel& kernel_in(const CallbackInfo& call, std::uint32_t slot) 
 }
 
 Runnable runnable_in(Slots& slots, std::uint32_t slot) {
-  if (const auto* held = std::get_if<HeldKernel>(&slots.at(slot))) return held->kernel;
-  return slots.get<Runnable>(slot);
+  auto* held = std::get_if<HeldKernel>(&slots.at(slot));
+  if (held == nullptr) return slots.get<Runnable>(slot);
+  // The call may run elsewhere, and only preparing tells the kernel that its calls are back on the processor.
+  held->small_calls = {};
+  return held->kernel;
 }
 
 /// The memory of a typed array that has just been made.

@@ -13,7 +13,7 @@ class Job : public Napi::AsyncWorker {
 
   Napi::Promise::Deferred outcome;
 
- private:
+ protected:
   void Execute() override { work_(); }
 
   void OnOK() override {
@@ -27,6 +27,7 @@ class Job : public Napi::AsyncWorker {
 
   void OnError(const Napi::Error& error) override { outcome.Reject(error.Value()); }
 
+ private:
   std::function<void()> work_;
   std::function<void()> finish_;
 };

@@ -32,7 +32,7 @@ class ConfiguredKernel {
 
   /// Calls `work` with the library's kernel, which has this configuration until that returns.
   template <typename Work>
-  auto use(Work work) const {
+  auto use(Work work) const {  // NOLINT(modernize-use-nodiscard): `work` may give nothing.
     const std::scoped_lock lock(shared_->mutex);
     if (shared_->applied != configuration_) apply();
     return work(std::as_const(shared_->kernel));

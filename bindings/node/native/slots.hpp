@@ -54,7 +54,7 @@ class Slots {
   }
 
  private:
-  struct Slot {
+  struct Slot {  // NOLINT(bugprone-exception-escape): Node-API's wrapper checks that a reference was deleted.
     Napi::ObjectReference owner{};
     Content content{};
     std::int64_t bytes = 0;

@@ -67,8 +67,10 @@ JsValue FlatReads::element(JsValue array, Value index, const Node& read) {
     }
     if (surplus) index = (whole() + term(builder_, surplus) * size(*view, view->indices.size())).value;
     // After `const pixel = image[i]`, the `pixel[0]` is a component, though `row[x]` would be a pixel.
-    const bool alone = read.syntax == Syntax::member || (read.indices_after == 0 && read[0].syntax != Syntax::index);
-    if (!cell.empty() && alone && operators_.known(index)) array = completed(std::move(array));
+    const bool is_component =
+        read.syntax == Syntax::member || (arrays_.source_of(*view).type.texels && read.indices_after == 0 &&
+                                          read[0].syntax != Syntax::index && read[1].syntax == Syntax::number);
+    if (!cell.empty() && is_component) array = completed(std::move(array));
   }
   const auto* row = array.as<TensorView>();
   JsValue found = row != nullptr && runs_on(*row) ? element_of_input(*row, index) : arrays_.element(array, index);

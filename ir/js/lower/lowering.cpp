@@ -137,7 +137,7 @@ std::vector<JsValue> Lowering::kernel_arguments() {
 
 JsValue Lowering::add_tensor(const TensorType& tensor, std::string description, const DeclaredType& type) {
   TensorSource source{std::move(description), tensor.image, tensor.writable, type};
-  if (tensor.image) source.type = {.cell = {kChannels}};
+  if (tensor.image) source.type = {.texels = true, .cell = {kChannels}};
   return arrays_.add_tensor(tensor.input, std::move(source));
 }
 

@@ -17,6 +17,8 @@ struct DeclaredType {
   bool integer = false;
   /// It is an `Input`, which every mode of gpu.js reads by its offset alone.
   bool flat = false;
+  /// It is a texture or an image, of which gpu.js can only read single cells, and never a row.
+  bool texels = false;
   /// The shape of the value, or of each of its cells, if that is a vector or a matrix.
   std::vector<std::uint32_t> cell{};
 };

@@ -82,6 +82,17 @@ TEST(Dialect, OnlyAnInputRunsOnIntoItsNextRow) {
   EXPECT_THAT(gpu_js("return a[0][x][x];", counting({2, 2, 2}), input), ElementsAre(1, 4, 7, 0));
 }
 
+TEST(Dialect, ARowOfVectorsIsOneWhateverTheOutputsSize) {
+  for (const char* type : {"Array2D(2)", "ArrayTexture(2)"}) {
+    EXPECT_THAT(
+        gpu_js("const row = a[1]; return row[x];", counting({2, 2, 2}), {.output = {1}, .argument_types = {type}}),
+        ElementsAre(5, 6));
+  }
+  EXPECT_THAT(gpu_js("const row = a[1]; return row[0];", counting({2, 2, 2}),
+                     {.output = {1}, .argument_types = {"Array2D(2)"}}),
+              ElementsAre(5, 6));
+}
+
 TEST(Dialect, DeclaredVectorsAreCells) {
   const pk::Settings pairs{.output = {2}, .argument_types = {"ArrayTexture(2)"}};
   EXPECT_THAT(gpu_js("return a[x];", counting({2, 2}), pairs), ElementsAre(1, 2, 3, 4));
