@@ -24,7 +24,15 @@ async function takeLater(slot) {
   }
 }
 
-const nested = ({ flat, shape }) => nest(flat, shape);
+/** The engine keeps a typed array this small on its heap, and is slow to give it the buffer that views would need. */
+const MOST_BYTES_ON_HEAP = 64;
+
+function nested({ flat, shape }) {
+  if (shape.length !== 2 || flat.byteLength > MOST_BYTES_ON_HEAP) return nest(flat, shape);
+  const rows = new Array(shape[0]);
+  for (let y = 0; y < rows.length; y++) rows[y] = flat.slice(y * shape[1], (y + 1) * shape[1]);
+  return rows;
+}
 
 /** A kernel map has `properties`, and gives an object. */
 function gathered(values, properties) {
