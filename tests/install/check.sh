@@ -108,6 +108,8 @@ case ${1:-} in
     snapshot=(git --git-dir="$work/polykern.git" --work-tree="$root" -c user.name=test -c user.email=test@localhost)
     "${snapshot[@]}" add --all
     "${snapshot[@]}" commit --quiet --allow-empty --message=snapshot
+    # A folder that is used again may have been configured with the tests since, and CMake leaves their list there.
+    rm -f "$work/build/_deps/polykern-build/CTestTestfile.cmake"
     build_program "include(FetchContent)
 FetchContent_Declare(polykern GIT_REPOSITORY file://$work/polykern.git GIT_TAG main)
 FetchContent_MakeAvailable(polykern)
