@@ -24,7 +24,8 @@ class Constants {
   #textures = [];
 
   /** `earlier` hands on its copies of the arrays, unless the constants have been set since. */
-  constructor(kernel, device, Float, earlier) {
+  constructor(kernel, device, earlier) {
+    const { Float } = kernel;
     this.revision = kernel.constantsRevision;
     this.Float = Float;
     const reuses = earlier?.revision === this.revision && earlier.Float === Float;

@@ -4,9 +4,9 @@
 const { alias } = require('./alias');
 const { countOf, flatten, nest, shapeOf } = require('./arrays');
 const { Kernel } = require('./kernel');
+const { flipPixels } = require('./pixels');
 const { checkedOutput, outputFrom } = require('./program');
 const { gathered } = require('./results');
-const { utils } = require('./utils');
 
 /** An `Input` or a `Texture` becomes nested arrays. */
 const readable = value => (typeof value?.toArray === 'function' ? value.toArray() : value);
@@ -91,8 +91,7 @@ class DevKernel extends Kernel {
 
     let cell = 0;
     const parts = this.subKernels ?? [];
-    const Float = this.precision === 'double' ? Float64Array : Float32Array;
-    const results = Array.from({ length: 1 + parts.length }, () => new Cells(output, Float));
+    const results = Array.from({ length: 1 + parts.length }, () => new Cells(output, this.Float));
     const bound = ({ name, source }) => alias(name, source).bind(self);
     const helpers = new Map(this.functions.filter(({ name }) => name).map(helper => [helper.name, bound(helper)]));
     parts.forEach((part, index) => {
@@ -127,7 +126,7 @@ class DevKernel extends Kernel {
   getPixels(flip = false) {
     if (!this.#picture) return super.getPixels(flip);
     const { pixels, width, height } = this.#picture;
-    return flip ? utils.flipPixels(pixels, width, height) : pixels.slice();
+    return flip ? flipPixels(pixels, width, height) : pixels.slice();
   }
 }
 

@@ -56,7 +56,6 @@ const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value)]));
 
 function toJSON(kernel) {
-  const Float = kernel.precision === 'double' ? Float64Array : Float32Array;
   const implied = Object.entries(mapValues(kernel.constants, impliedTypeOf)).filter(([, type]) => type);
   const nodes = [
     ...kernel.functions,
@@ -67,7 +66,7 @@ function toJSON(kernel) {
     settings: {
       ...Object.fromEntries(SAVED.map(name => [name, kernel[name]])),
       argumentNames: kernel.argumentNames,
-      constants: mapValues(kernel.constants, value => savedConstant(value, Float)),
+      constants: mapValues(kernel.constants, value => savedConstant(value, kernel.Float)),
       constantTypes: { ...kernel.constantTypes, ...Object.fromEntries(implied) },
     },
     functionNodes: nodes.map(settings => ({ settings })),

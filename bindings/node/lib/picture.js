@@ -1,6 +1,7 @@
 // What a graphical kernel drew last.
 'use strict';
 
+const { flipPixels, paint } = require('./pixels');
 const { read } = require('./tensors');
 
 class Picture {
@@ -15,15 +16,9 @@ class Picture {
   /** RGBA bytes, with the top row first unless `flip` is set. */
   pixels(flip) {
     if (!this.#slot) throw new Error('getPixels needs a graphical kernel that has been called');
-    const { buffer } = read(this.#slot);
-    const pixels = new Uint8ClampedArray(buffer);
-    if (flip) {
-      // Reversing all pixels, and then those of each row, reverses the rows.
-      const words = new Uint32Array(buffer).reverse();
-      const width = this.#slot.layout.shape[1];
-      for (let start = 0; start < words.length; start += width) words.subarray(start, start + width).reverse();
-    }
-    return pixels;
+    const [height, width] = this.#slot.layout.shape;
+    const pixels = new Uint8ClampedArray(read(this.#slot).buffer);
+    return flip ? flipPixels(pixels, width, height) : pixels;
   }
 
   /** Gives a canvas the picture's size. */
@@ -32,12 +27,9 @@ class Picture {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   }
 
-  /** For a canvas with a 2-D context, such as one of the package `canvas`. */
+  /** The canvas must have been fitted. */
   paint(canvas) {
-    const context = canvas.getContext('2d');
-    const image = context.createImageData(canvas.width, canvas.height);
-    image.data.set(this.pixels());
-    context.putImageData(image, 0, 0);
+    paint(canvas.getContext('2d'), this.pixels(), canvas.width, canvas.height);
   }
 }
 

@@ -72,10 +72,6 @@ class Program {
     this.#revision = -1;
   }
 
-  get #Float() {
-    return this.#kernel.precision === 'double' ? Float64Array : Float32Array;
-  }
-
   #dropBuilds() {
     for (const { callee } of this.#builds.values()) callee.slot.release();
     this.#builds.clear();
@@ -83,7 +79,7 @@ class Program {
   }
 
   #update() {
-    const constants = new Constants(this.#kernel, this.#device, this.#Float, this.#constants);
+    const constants = new Constants(this.#kernel, this.#device, this.#constants);
     const sameTypes = JSON.stringify(constants.types) === JSON.stringify(this.#constants?.types);
     if (this.#revision !== this.#kernel.revision || !sameTypes) this.#dropBuilds();
     release(this.#constants?.values ?? []);
@@ -105,7 +101,7 @@ class Program {
       name: kernel.label,
       parameters: kernel.argumentNames,
       results: 1 + (kernel.subKernels?.length ?? 0),
-      Float: this.#Float,
+      Float: kernel.Float,
     });
     const slot = Slot.of(id =>
       native.makeKernel(basis.write(constants.values), id, description, output, constants.names),

@@ -102,6 +102,11 @@ class KernelSettings {
     this.#output = sizes == null ? null : sizesFrom(sizes);
   }
 
+  /** The type that fractions in arrays get. */
+  get Float() {
+    return this.precision === 'double' ? Float64Array : Float32Array;
+  }
+
   /** As in gpu.js, a name that is no setting is ignored. */
   mergeSettings(settings) {
     for (const [name, value] of Object.entries(settings)) {

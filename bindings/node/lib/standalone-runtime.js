@@ -2,9 +2,10 @@
 // so none of them may use anything of Node's.
 'use strict';
 
-const { countOf, flatten, nest } = require('./arrays');
+const { countOf, nest } = require('./arrays');
 const { TYPES, hostArrayOf } = require('./host-arrays');
 const { Input } = require('./input');
+const { flipPixels, paint } = require('./pixels');
 
 const typeNamed = wanted => TYPES.find(({ name }) => name === wanted);
 
@@ -103,12 +104,6 @@ function textureOf(result, kernel) {
   };
 }
 
-function paint(context, { flat, shape: [height, width] }) {
-  const image = context.createImageData(width, height);
-  image.data.set(flat);
-  context.putImageData(image, 0, 0);
-}
-
 /**
  * @param plan What standalone.js found out about the kernel.
  * @param forms Its code for several `kinds` of arguments. The first that serves a call is `run`.
@@ -133,8 +128,8 @@ function makeKernel(plan, forms, { constants: given, canvas, context }) {
     });
     calls++;
     if (plan.graphical) {
-      picture = results[0];
-      if (plan.paintsCanvas && (context ?? canvas)) paint(context ?? canvas.getContext('2d'), picture);
+      picture = new Uint8ClampedArray(results[0].flat);
+      if (plan.paintsCanvas && (context ?? canvas)) paint(context ?? canvas.getContext('2d'), picture, ...plan.output);
       if (!plan.givesTextures) return undefined;
     }
     const [result, ...mapped] = results.map(plan.givesTextures ? one => textureOf(one, kernel) : arrayOf);
@@ -145,12 +140,7 @@ function makeKernel(plan, forms, { constants: given, canvas, context }) {
   /** RGBA bytes, with the top row first unless `flip` is set. */
   function getPixels(flip = false) {
     if (!picture) throw new Error('getPixels needs a graphical kernel that has been called');
-    const {
-      flat,
-      shape: [height, width],
-    } = picture;
-    const rows = nest(flat, [height, 4 * width]);
-    return flatten(flip ? rows.reverse() : rows, [height, 4 * width], new Uint8ClampedArray(flat.length));
+    return flip ? flipPixels(picture, ...plan.output) : picture.slice();
   }
 
   return Object.assign(kernel, { output: [...plan.output], graphical: plan.graphical, getPixels });

@@ -5,6 +5,7 @@ const os = require('node:os');
 const { inspect } = require('node:util');
 const { countOf, flatten, nest, shapeOf } = require('./arrays');
 const { Input } = require('./input');
+const { flipPixels } = require('./pixels');
 const { codeOf, detach, isIdentifier, splitFunction } = require('./source');
 const { Texture } = require('./texture');
 
@@ -103,14 +104,6 @@ function flattenTo(array, target) {
 function splitArray(array, length) {
   const count = Math.ceil(array.length / length);
   return Array.from({ length: count }, (_, i) => array.subarray(i * length, (i + 1) * length));
-}
-
-/** A copy of RGBA bytes, upside down. */
-function flipPixels(pixels, width, height) {
-  const flipped = pixels.slice();
-  const rows = splitArray(pixels.subarray(0, width * height * CHANNELS), width * CHANNELS);
-  rows.reverse().forEach((row, y) => flipped.set(row, y * row.length));
-  return flipped;
 }
 
 /**
